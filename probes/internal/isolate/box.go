@@ -1,0 +1,103 @@
+//go:build linux
+
+package isolate
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes/internal/mono"
+)
+
+// Options are what differs between boxes of one workspace.
+type Options struct {
+	Network   bool // share the probe's network
+	KeepFiles bool // let changes to the target's folder last
+}
+
+// Box is the mount, IPC, UTS and network namespaces of one trial. Threads of
+// the probe enter it, and so see paths and ports just as the target does.
+type Box struct {
+	*Workspace
+	namespaces []int
+	threads    sync.WaitGroup
+}
+
+// Within calls body on a thread inside a new box, and returns once that and
+// all threads from [Box.Go] are done. The kernel then frees the box.
+func (w *Workspace) Within(o Options, body func(*Box) error) error {
+	result := make(chan error, 1)
+	go func() {
+		runtime.LockOSThread() // never unlocked: the thread must end with the goroutine
+		box := &Box{Workspace: w}
+		err := box.create(o)
+		if err == nil {
+			mono.Punctual()
+			err = body(box)
+		}
+		box.threads.Wait()
+		for _, fd := range box.namespaces {
+			_ = unix.Close(fd)
+		}
+		result <- err
+	}()
+	return <-result
+}
+
+func (b *Box) create(o Options) error {
+	flags, kinds := unix.CLONE_FS|unix.CLONE_NEWNS|unix.CLONE_NEWIPC|unix.CLONE_NEWUTS, []string{"mnt", "ipc", "uts"}
+	if !o.Network {
+		flags, kinds = flags|unix.CLONE_NEWNET, append(kinds, "net")
+	}
+	if err := unix.Unshare(flags); err != nil {
+		return fmt.Errorf("make the trial's namespaces (needs SYS_ADMIN): %w", err)
+	}
+	for _, kind := range kinds {
+		fd, err := unix.Openat(int(b.Proc), "thread-self/ns/"+kind, unix.O_CLOEXEC, 0)
+		if err != nil {
+			return fmt.Errorf("open the trial's %s namespace: %w", kind, err)
+		}
+		b.namespaces = append(b.namespaces, fd)
+	}
+	if !o.Network {
+		if err := raiseLoopback(); err != nil {
+			return fmt.Errorf("bring up the trial's loopback (needs NET_ADMIN): %w", err)
+		}
+	}
+	return errors.Join(unix.Sethostname([]byte(hostname)), b.buildRoot(o))
+}
+
+func raiseLoopback() error {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(socket)
+	request, err := unix.NewIfreq("lo")
+	if err != nil {
+		return err
+	}
+	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
+	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
+}
+
+// Go calls body on a new thread inside the box.
+func (b *Box) Go(body func()) {
+	b.threads.Go(func() {
+		runtime.LockOSThread() // as in Within
+		err := unix.Unshare(unix.CLONE_FS)
+		for _, fd := range b.namespaces {
+			err = errors.Join(err, unix.Setns(fd, 0))
+		}
+		if err != nil {
+			// Only a lack of kernel memory gets here, and body must not run on the probe's own files.
+			panic(fmt.Errorf("enter the trial's namespaces: %w", err))
+		}
+		mono.Punctual()
+		body()
+	})
+}

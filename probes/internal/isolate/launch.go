@@ -1,0 +1,190 @@
+//go:build linux
+
+package isolate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes/internal/spawn"
+)
+
+// containerCaps is what a default Docker container has.
+var containerCaps = []uintptr{
+	unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_FSETID, unix.CAP_KILL,
+	unix.CAP_SETGID, unix.CAP_SETUID, unix.CAP_SETPCAP, unix.CAP_NET_BIND_SERVICE, unix.CAP_NET_RAW,
+	unix.CAP_SYS_CHROOT, unix.CAP_MKNOD, unix.CAP_AUDIT_WRITE, unix.CAP_SETFCAP,
+}
+
+// A fresh /proc lacks the engine's masks, and much of it is the host's.
+var (
+	readOnlyProc = []string{"sys", "sysrq-trigger", "irq", "bus", "fs", "acpi", "scsi", "asound"}
+	hiddenProc   = []string{"kcore", "keys", "timer_list", "sched_debug", "latency_stats"}
+)
+
+// View is which /proc a process gets.
+type View int
+
+// The views of /proc.
+const (
+	SharedProc  View = iota // the one that the target mounted
+	TargetProc              // mount it for the whole box
+	PrivateProc             // mount one that only this process and its children see
+)
+
+// Command is a program to start in a box, as the target's user.
+type Command struct {
+	Path      string
+	Argv, Env []string
+	Cwd       string
+	Stdio     [3]int
+	TTY       bool // standard input is a terminal, to become the controlling one
+	Proc      View
+	CPUs      *unix.CPUSet
+	Filter    []unix.SockFilter
+	// Attach, if set, is called before the process does anything. Launch then
+	// returns without waiting for the exec, and the caller reaps the process.
+	Attach func(pid int) error
+}
+
+// StartInit starts a PID namespace whose first process only reaps orphans.
+func (b *Box) StartInit() (*spawn.Process, error) {
+	const ignore, sigsetSize = 1, 8
+	p := new(spawn.Program)
+	p.Must("reap orphans", unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), spawn.Pin(p, &[4]uint64{ignore}), 0, sigsetSize)
+	p.Try(unix.SYS_PPOLL)
+	// Sharing the descriptor table, rather than copying it, keeps no pipe open.
+	return p.Start(unix.CLONE_NEWPID | unix.CLONE_FILES)
+}
+
+// StartSpinner starts a process that does nothing but use a core.
+func (b *Box) StartSpinner(beside *spawn.Process, cpus *unix.CPUSet) (*spawn.Process, error) {
+	p := new(spawn.Program)
+	p.Must("start a session", unix.SYS_SETSID)
+	pin(p, cpus)
+	p.Try(unix.SYS_GETPID)
+	return b.start(p, beside, unix.CLONE_FILES)
+}
+
+// Launch starts c in the PID namespace of beside or, if that is nil, as the
+// first process of a new one. The calling thread must be in the box.
+func (b *Box) Launch(c Command, beside *spawn.Process) (*spawn.Process, error) {
+	p := new(spawn.Program)
+	flags := uintptr(unix.CLONE_VFORK)
+	gate := -1
+	if c.Attach != nil {
+		var err error
+		if gate, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
+			return nil, fmt.Errorf("make an eventfd: %w", err)
+		}
+		defer unix.Close(gate)
+		p.Must("wait for the tracer", unix.SYS_READ, uintptr(gate), spawn.Pin(p, new(uint64)), 8)
+		flags = 0
+	}
+	if c.Proc == PrivateProc {
+		flags |= unix.CLONE_NEWNS
+	}
+	b.compose(p, c)
+	process, err := b.start(p, beside, flags)
+	if err != nil {
+		return nil, err
+	}
+	if c.Attach == nil {
+		err = process.Err()
+	} else if err = c.Attach(process.PID); err == nil {
+		_, err = unix.Write(gate, []byte{1, 0, 0, 0, 0, 0, 0, 0})
+	}
+	if err != nil {
+		process.Signal(unix.SIGKILL)
+		process.Wait()
+		return nil, err
+	}
+	return process, nil
+}
+
+func (b *Box) start(p *spawn.Program, beside *spawn.Process, flags uintptr) (*spawn.Process, error) {
+	if beside == nil {
+		return p.Start(flags | unix.CLONE_NEWPID)
+	}
+	if err := beside.Adopt(); err != nil {
+		return nil, fmt.Errorf("join the trial's processes: %w", err)
+	}
+	process, err := p.Start(flags)
+	return process, errors.Join(err, unix.Setns(b.pidNamespace, unix.CLONE_NEWPID))
+}
+
+func (b *Box) compose(p *spawn.Program, c Command) {
+	const ordinarySlack = 50_000 // ns; the starting thread has none
+	if c.Proc != SharedProc {
+		b.mountProc(p)
+	}
+	p.Must("start a session", unix.SYS_SETSID)
+	for fd, from := range c.Stdio { // every other descriptor closes on exec
+		p.Must("connect standard streams", unix.SYS_DUP3, uintptr(from), uintptr(fd))
+	}
+	if c.TTY {
+		p.Must("take the terminal", unix.SYS_IOCTL, 0, unix.TIOCSCTTY)
+	}
+	p.Must("enter "+c.Cwd, unix.SYS_CHDIR, p.String(c.Cwd))
+	p.Try(unix.SYS_PRCTL, unix.PR_SET_TIMERSLACK, ordinarySlack)
+	p.Try(unix.SYS_PRLIMIT64, 0, unix.RLIMIT_CORE, spawn.Pin(p, new(unix.Rlimit))) // the host may collect cores
+	pin(p, c.CPUs)
+	if len(c.Filter) > 0 {
+		program := &unix.SockFprog{Len: uint16(len(c.Filter)), Filter: &c.Filter[0]}
+		p.Must("install the seccomp filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
+			unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, spawn.Pin(p, program))
+	}
+	b.dropPrivileges(p)
+	p.Exec(c.Path, c.Argv, c.Env)
+}
+
+func pin(p *spawn.Program, cpus *unix.CPUSet) {
+	if cpus != nil {
+		p.Must("pin to cores", unix.SYS_SCHED_SETAFFINITY, 0, uintptr(8*len(cpus)), spawn.Pin(p, cpus))
+	}
+}
+
+// mountProc must run in the child, as a /proc shows its mounter's namespace.
+func (b *Box) mountProc(p *spawn.Program) {
+	p.Must("mount /proc", unix.SYS_MOUNT, p.String("proc"), p.String("/proc"), p.String("proc"), plainData)
+	readOnly := spawn.Pin(p, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+	for _, name := range b.present(readOnlyProc) {
+		path := p.String("/proc/" + name)
+		p.Must("protect /proc/"+name, unix.SYS_MOUNT, path, path, 0, unix.MS_BIND)
+		p.Must("protect /proc/"+name, unix.SYS_MOUNT_SETATTR, 0, path, 0, readOnly, unix.MOUNT_ATTR_SIZE_VER0)
+	}
+	for _, name := range b.present(hiddenProc) {
+		p.Must("hide /proc/"+name, unix.SYS_MOUNT, p.String("/dev/null"), p.String("/proc/"+name), 0, unix.MS_BIND)
+	}
+}
+
+func (b *Box) present(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return unix.Faccessat(int(b.Proc), name, unix.F_OK, 0) != nil
+	})
+}
+
+// dropPrivileges leaves the process no capability. An exec gives root the
+// bounding set back, so that is first cut to a default container's.
+func (b *Box) dropPrivileges(p *spawn.Program) {
+	for capability := range uintptr(64) {
+		switch {
+		case slices.Contains(containerCaps, capability):
+		case capability <= unix.CAP_AUDIT_READ:
+			p.Must("drop capabilities", unix.SYS_PRCTL, unix.PR_CAPBSET_DROP, capability)
+		default: // newer than some kernels
+			p.Try(unix.SYS_PRCTL, unix.PR_CAPBSET_DROP, capability)
+		}
+	}
+	if u := b.user; u.switched {
+		groups := append(slices.Clone(u.groups), uint32(u.gid))
+		p.Must("set groups", unix.SYS_SETGROUPS, uintptr(len(groups)), spawn.Pin(p, &groups[0]))
+		p.Must("set the group", unix.SYS_SETGID, uintptr(u.gid))
+		p.Must("set the user", unix.SYS_SETUID, uintptr(u.uid))
+	}
+	header := &unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	p.Must("drop capabilities", unix.SYS_CAPSET, spawn.Pin(p, header), spawn.Pin(p, new([2]unix.CapUserData)))
+}

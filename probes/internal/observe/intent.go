@@ -1,0 +1,67 @@
+//go:build linux
+
+package observe
+
+import (
+	"bytes"
+	"path"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Actor is a traced process.
+type Actor struct {
+	PID  int
+	Fork *probes.Place
+}
+
+// Intent is a call that a traced thread is in. inotify does not say who caused
+// an event; an intent does, and it promises that the thread stays in the call
+// until the event has been taken.
+type Intent struct {
+	Actor
+	Path string // what the call makes, changes or removes
+	Data []byte // what it writes
+}
+
+// Enter notes the call that a thread is about to make.
+func (o *Observer) Enter(thread int, intent Intent) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.drain() // or an earlier event could be taken for this call's
+	o.intents[thread] = intent
+}
+
+// Leave takes the events of the thread's call, which has ended.
+func (o *Observer) Leave(thread int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.drain()
+	delete(o.intents, thread)
+}
+
+// intentFor falls back on the last name alone, as links give a file many paths.
+func (o *Observer) intentFor(file string) (by Actor, found bool) {
+	for _, intent := range o.intents {
+		if intent.Path == file {
+			return intent.Actor, true
+		}
+		if intent.Path != "" && path.Base(intent.Path) == path.Base(file) {
+			by, found = intent.Actor, true
+		}
+	}
+	return by, found
+}
+
+// writerOf finds who is writing a line, or the piece that completes it.
+func (o *Observer) writerOf(line []byte) (by Actor) {
+	for _, intent := range o.intents {
+		if bytes.Contains(intent.Data, line) {
+			return intent.Actor
+		}
+		if piece, _, ends := bytes.Cut(intent.Data, []byte("\n")); ends && bytes.HasSuffix(line, piece) {
+			by = intent.Actor
+		}
+	}
+	return by
+}

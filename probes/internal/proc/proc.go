@@ -1,0 +1,140 @@
+//go:build linux
+
+// Package proc reads processes from a /proc. A process may vanish at any
+// moment, so a missing one is an ordinary answer and not an error.
+package proc
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// FS is an open /proc. It stays usable from threads that have another root,
+// which is why the reading is by descriptor and not left to a library.
+type FS int
+
+// Open opens the /proc that the calling thread sees.
+func Open() (FS, error) {
+	fd, err := unix.Open("/proc", unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return -1, fmt.Errorf("open /proc: %w", err)
+	}
+	return FS(fd), nil
+}
+
+// Close releases the descriptor.
+func (p FS) Close() { _ = unix.Close(int(p)) }
+
+func (p FS) read(pid int, name string) string {
+	fd, err := unix.Openat(int(p), strconv.Itoa(pid)+"/"+name, unix.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(fd)
+	var buf [8192]byte
+	n, _ := unix.Read(fd, buf[:])
+	return string(buf[:max(n, 0)])
+}
+
+// Link returns where the link /proc/pid/name points.
+func (p FS) Link(pid int, name string) string {
+	var buf [unix.PathMax]byte
+	n, _ := unix.Readlinkat(int(p), strconv.Itoa(pid)+"/"+name, buf[:])
+	return string(buf[:max(n, 0)])
+}
+
+// Command returns the process's arguments, joined by spaces.
+func (p FS) Command(pid int) string {
+	return strings.ReplaceAll(strings.TrimRight(p.read(pid, "cmdline"), "\x00"), "\x00", " ")
+}
+
+// PIDs lists all processes.
+func (p FS) PIDs() []int { return p.numbers(".") }
+
+// Threads lists the threads of one process.
+func (p FS) Threads(pid int) []int { return p.numbers(strconv.Itoa(pid) + "/task") }
+
+func (p FS) numbers(dir string) []int {
+	fd, err := unix.Openat(int(p), dir, unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	folder := os.NewFile(uintptr(fd), dir)
+	defer folder.Close()
+	names, _ := folder.Readdirnames(-1)
+	var numbers []int
+	for _, name := range names {
+		if n, err := strconv.Atoi(name); err == nil {
+			numbers = append(numbers, n)
+		}
+	}
+	slices.Sort(numbers)
+	return numbers
+}
+
+// Status is the text of /proc/pid/status, empty if the process is gone.
+type Status string
+
+// Status reads the status of a process or thread.
+func (p FS) Status(pid int) Status { return Status(p.read(pid, "status")) }
+
+// Field returns the value of one line.
+func (s Status) Field(key string) string {
+	_, rest, _ := strings.Cut("\n"+string(s), "\n"+key+":")
+	value, _, _ := strings.Cut(rest, "\n")
+	return strings.TrimSpace(value)
+}
+
+// ID returns a line's number as the reading /proc numbers it.
+func (s Status) ID(key string) int {
+	first, _, _ := strings.Cut(s.Field(key), "\t")
+	n, _ := strconv.Atoi(first)
+	return n
+}
+
+// InnerID returns the number in an NS line as the process itself knows it.
+func (s Status) InnerID(key string) int {
+	value := s.Field(key)
+	n, _ := strconv.Atoi(value[strings.LastIndexByte(value, '\t')+1:])
+	return n
+}
+
+func (s Status) signals(key string) probes.SignalSet {
+	mask, _ := strconv.ParseUint(s.Field(key), 16, 64)
+	return probes.SignalSet(mask)
+}
+
+// Alive reports whether the process can still run code of its own.
+func (p FS) Alive(pid int) bool {
+	const exiting = 0x4 // PF_EXITING, in the seventh field after the name
+	return slices.ContainsFunc(p.Threads(pid), func(tid int) bool {
+		stat := p.read(tid, "stat")
+		fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+		if len(fields) < 7 {
+			return false
+		}
+		flags, _ := strconv.ParseUint(fields[6], 10, 64)
+		return flags&exiting == 0 && !p.Status(tid).signals("SigPnd").Has("KILL")
+	})
+}
+
+// Describe returns the process, or nil if it is gone.
+func (p FS) Describe(pid int) *probes.Process {
+	s := p.Status(pid)
+	if s == "" {
+		return nil
+	}
+	return &probes.Process{
+		PID: pid, Parent: s.ID("PPid"), Group: s.ID("NSpgid"),
+		Name: s.Field("Name"), Command: p.Command(pid), Cwd: p.Link(pid, "cwd"),
+		Handled: s.signals("SigCgt"), Ignored: s.signals("SigIgn"),
+		Blocked: s.signals("SigBlk"), Pending: s.signals("ShdPnd"),
+	}
+}

@@ -1,0 +1,130 @@
+package probes
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Phase is a part of the target's life. Occurrences count from its beginning.
+type Phase string
+
+// The phases in which a sweep finds points.
+const (
+	Running  Phase = "running"  // from ready to the signal
+	Shutdown Phase = "shutdown" // from the signal on
+)
+
+// Edge is a side of a system call.
+type Edge string
+
+// The edges of a call. A signal at Entry is handled before the call is made.
+const (
+	Entry Edge = "entry"
+	Exit  Edge = "exit"
+)
+
+// Call names a system call by what the program is doing, so that it can be
+// found again in another trial.
+type Call struct {
+	Process string `json:"process"` // the programs from the target down, as in "bash>sleep"
+	Name    string `json:"call"`
+	Detail  string `json:"detail,omitempty"` // path, command or signal, with * for what varies
+	N       int    `json:"n"`                // which occurrence: in the phase, or since Since
+	Since   string `json:"since,omitempty"`  // the process's last notable call, for a minor one
+}
+
+func (c Call) String() string {
+	text := fmt.Sprintf("%s #%d", strings.TrimSpace(c.Name+" "+c.Detail), c.N)
+	if c.Since != "" {
+		text += " since " + c.Since
+	}
+	return text
+}
+
+// Point is a place at which a sweep can act.
+type Point struct {
+	Phase Phase `json:"phase"`
+	Call
+	Edge Edge `json:"edge"`
+}
+
+func (p Point) String() string { return fmt.Sprintf("%s: %s of %s", p.Process, p.Edge, p.Call) }
+
+// Aim is what to do at a point. While Running, the stop signal is sent there.
+// In the Shutdown, a second signal is sent if Again is set.
+type Aim struct {
+	Point
+	Again bool          `json:"again,omitempty"`
+	Hold  time.Duration `json:"hold_ns,omitempty"` // keep the thread there this long
+	Wait  time.Duration `json:"wait_ns,omitempty"` // give up if the point has not come by then
+}
+
+// Class groups calls by how likely a race lies next to them.
+type Class string
+
+// The classes of calls.
+const (
+	ForkCall   Class = "fork"
+	ChangeCall Class = "change"
+	SignalCall Class = "signal"
+	WaitCall   Class = "wait"
+	LookupCall Class = "lookup"
+	MinorCall  Class = "minor"
+)
+
+// Step is one call that a profile saw.
+type Step struct {
+	Call
+	Class    Class         `json:"class"`
+	At       time.Duration `json:"at_ns"` // from the beginning of the phase
+	Thread   int           `json:"thread"`
+	Returned bool          `json:"returned"`
+	Alone    bool          `json:"alone"` // no other thread or process of the target existed
+}
+
+// Hit tells where an aimed trial acted, in the words of that trial.
+type Hit struct {
+	PID  int    `json:"pid"`
+	Last string `json:"last,omitempty"` // the last call the thread completed, with its result
+}
+
+// Activity is what a diagnostic trial saw the target do.
+type Activity struct {
+	Touches  []Touch       `json:"touches,omitempty"`
+	Lives    []Life        `json:"lives,omitempty"`
+	AtSignal []Process     `json:"at_signal,omitempty"`
+	Reacted  time.Duration `json:"reacted_ns,omitempty"` // the target's first notable call after the signal
+}
+
+// Action is what was done to a path.
+type Action string
+
+// The actions in an Activity.
+const (
+	Created   Action = "create"
+	MadeDir   Action = "mkdir"
+	Wrote     Action = "write"
+	Removed   Action = "remove"
+	LookedFor Action = "lookup" // recorded only for the stop file's name
+	Bound     Action = "bind"   // Path is a port number
+)
+
+// Touch is all the times that one action was done to one path.
+type Touch struct {
+	Action Action        `json:"action"`
+	Path   string        `json:"path"`
+	First  time.Duration `json:"first_ns"`
+	Last   time.Duration `json:"last_ns"`
+	Count  int           `json:"count"`
+	Bytes  int64         `json:"bytes,omitempty"`
+}
+
+// Life is what became of one process.
+type Life struct {
+	PID       int           `json:"pid"`
+	Ended     time.Duration `json:"ended_ns"`
+	Killed    bool          `json:"killed,omitempty"`    // it died of KILL
+	Signalled bool          `json:"signalled,omitempty"` // it got a signal that could mean stop
+	Forwarded bool          `json:"forwarded,omitempty"` // it signalled another process after the stop
+}

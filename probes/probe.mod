@@ -1,0 +1,10 @@
+// The go.mod for compiling the probe on its own. Its versions are the project's.
+module github.com/racewindow/racewindow
+
+go 1.26.0
+
+require (
+	github.com/bmatcuk/doublestar/v4 v4.10.7
+	github.com/elastic/go-seccomp-bpf v1.6.0
+	golang.org/x/sys v0.50.0
+)

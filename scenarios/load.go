@@ -1,0 +1,107 @@
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios/internal/document"
+)
+
+var shorthands = func() document.Shorthands {
+	s := document.Shorthands{}
+	document.Shorthand(s, splitCommand)
+	document.Shorthand(s, func(glob string) (Evidence, error) { return Evidence{File: glob}, nil })
+	return s
+}()
+
+// Load reads and validates a scenario file. Each override is key.path=value.
+func Load(path string, overrides ...string) (*Scenario, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the scenario: %w", err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, document.MaxBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("read the scenario: %w", err)
+	}
+	return Parse(path, data, overrides...)
+}
+
+// Parse is [Load] for a scenario in memory. The paths of the host in it are
+// made absolute, starting from the folder of name; none need exist.
+func Parse(name string, data []byte, overrides ...string) (*Scenario, error) {
+	doc, err := document.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	for _, override := range overrides {
+		if err := doc.Set(override); err != nil {
+			return nil, err
+		}
+	}
+	// A newer file has keys that mean nothing here; its version is the real cause.
+	s := &Scenario{source: doc}
+	if err := document.Decode(doc, s, shorthands); err != nil && s.Version <= 1 && s.Format <= probes.Format {
+		return nil, err
+	}
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	folder, err := filepath.Abs(filepath.Dir(name))
+	if err != nil {
+		return nil, err
+	}
+	s.Target.anchor(folder)
+	return s, nil
+}
+
+func (t *Target) anchor(folder string) {
+	absolute := func(path string) string {
+		if filepath.IsAbs(path) {
+			return filepath.Clean(path)
+		}
+		return filepath.Join(folder, path)
+	}
+	if t.Dir != "" || len(t.Command) > 0 { // an image's own command needs no files of the host
+		t.Dir = absolute(t.Dir)
+	}
+	if t.Dockerfile != "" {
+		t.Dockerfile = absolute(t.Dockerfile)
+	}
+	for i, mount := range t.Mounts {
+		host, inside, renamed := strings.Cut(mount, ":")
+		if t.Mounts[i] = absolute(host); renamed {
+			t.Mounts[i] += ":" + inside
+		}
+	}
+}
+
+// Name returns the path that the scenario was loaded from, or else its command or image.
+func (s *Scenario) Name() string {
+	switch {
+	case s.source != nil && s.source.Name != "":
+		return s.source.Name
+	case len(s.Target.Command) > 0:
+		return s.Target.Command.String()
+	default:
+		return s.Target.Image + s.Target.Dockerfile
+	}
+}
+
+// ErrorAt returns an error about a dotted key, with the file, line and excerpt
+// where the scenario has them.
+func (s *Scenario) ErrorAt(key, message string) error {
+	if s.source == nil {
+		return errors.New(key + ": " + message)
+	}
+	return s.source.ErrorAtKey(key, message)
+}
+
+// YAML writes the scenario as a file. ${VAR} stays unexpanded.
+func (s *Scenario) YAML() ([]byte, error) { return document.Encode(s) }

@@ -1,0 +1,124 @@
+// Package scenarios says what to do to a target and what must hold: the
+// [Scenario], its loader and schema, and the pure judge of recorded trials.
+package scenarios
+
+import (
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios/internal/document"
+)
+
+// Scenario is a scenario file. The json tags are its keys. A nil or zero field
+// is unset; [Scenario.WithDefaults] fills those in.
+type Scenario struct {
+	Format   int                      `json:"format,omitempty" jsonschema_description:"Set in scenarios that racewindow stores with a run."`
+	Version  int                      `json:"version,omitempty" jsonschema_description:"The version of this file's format: 1."`
+	Target   Target                   `json:"target" jsonschema_description:"The program under test."`
+	Services []Service                `json:"services,omitempty" jsonschema_description:"Programs the target needs, fresh for each trial."`
+	Ready    *Evidence                `json:"ready,omitempty" jsonschema_description:"When the target is up. Default: when it first goes idle; in a sweep, at exec."`
+	Load     Traffic                  `json:"load,omitzero" jsonschema_description:"What keeps the target busy from ready on."`
+	Stop     Stop                     `json:"stop,omitzero" jsonschema_description:"How the target is stopped."`
+	Sentinel *Evidence                `json:"sentinel,omitempty" jsonschema_description:"What the target produces to show that it is stopping."`
+	Workers  Workers                  `json:"workers,omitzero" jsonschema_description:"How the start and end of a worker show."`
+	Events   map[probes.Name]Evidence `json:"events,omitempty" jsonschema_description:"Further evidence, by a name for expect.order and expect.within."`
+	Chaos    Chaos                    `json:"chaos,omitzero" jsonschema_description:"Disturbance to run under."`
+	Expect   Expect                   `json:"expect,omitzero" jsonschema_description:"The rules. Numbers are the most allowed in any one trial."`
+	Trials   int                      `json:"trials,omitempty" jsonschema_description:"How many trials. Default: 100."`
+
+	source *document.Document // nil for a scenario built in code
+}
+
+// Target is the program under test.
+type Target struct {
+	Command    Command           `json:"command,omitempty" jsonschema_description:"A string, split as a shell would, or a list. No shell runs."`
+	Dir        string            `json:"dir,omitempty" jsonschema_description:"The target's files; each trial has a fresh copy. Default: this file's folder."`
+	Shared     []string          `json:"shared,omitempty" jsonschema_description:"Paths that both sides of a comparison take from the working tree."`
+	Image      string            `json:"image,omitempty" jsonschema_description:"An image to run in. Default: the host's programs."`
+	Dockerfile string            `json:"dockerfile,omitempty" jsonschema_description:"A Dockerfile to build the image from."`
+	Build      string            `json:"build,omitempty" jsonschema_description:"Run by sh, once a side, in a copy of dir."`
+	Setup      string            `json:"setup,omitempty" jsonschema_description:"Run by sh before each trial, untimed."`
+	Mounts     []string          `json:"mounts,omitempty" jsonschema_description:"HOST[:PATH], read-only."`
+	Env        map[string]string `json:"env,omitempty" jsonschema_description:"Variables. ${VAR} reads the caller's environment."`
+	Cwd        string            `json:"cwd,omitempty" jsonschema_description:"The working folder. Default: dir."`
+	User       string            `json:"user,omitempty" jsonschema_description:"USER[:GROUP], by name or id. Needs the docker runtime."`
+	Network    bool              `json:"network,omitempty" jsonschema_description:"Give the target more than loopback."`
+	TTY        bool              `json:"tty,omitempty" jsonschema_description:"Give the target a terminal, so that it does not buffer its output."`
+}
+
+// Service is a program that runs beside the target, never signalled or counted.
+type Service struct {
+	Command Command   `json:"command"`
+	Ready   *Evidence `json:"ready,omitempty" jsonschema_description:"tcp, http, file, or a line of its output."`
+}
+
+// Traffic is the scenario's load.
+type Traffic struct {
+	Command     Command `json:"command,omitempty" jsonschema_description:"A program that feeds the target."`
+	HTTP        string  `json:"http,omitempty" jsonschema_description:"A URL to keep GET requests in flight to."`
+	Concurrency int     `json:"concurrency,omitempty" jsonschema_description:"How many at once. Default: 8."`
+}
+
+// Stop is how the target is stopped.
+type Stop struct {
+	As      Stoppers      `json:"as,omitempty" jsonschema_description:"A real stopper whose defaults to use, or a list to run under each."`
+	Signal  probes.Signal `json:"signal,omitempty" jsonschema_description:"Default: the image's STOPSIGNAL, or TERM."`
+	File    string        `json:"file,omitempty" jsonschema_description:"Make this file instead of signalling."`
+	Command string        `json:"command,omitempty" jsonschema_description:"Run this by sh instead of signalling."`
+	To      probes.Scope  `json:"to,omitempty" jsonschema:"enum=process,enum=group,enum=all"`
+	Delay   *Range        `json:"delay,omitempty" jsonschema_description:"From ready to the signal. Default: 0ms..20ms; in a sweep, 0s..1s."`
+	Again   *Range        `json:"again,omitempty" jsonschema_description:"From the first signal to a second."`
+	Grace   *Duration     `json:"grace,omitempty" jsonschema_description:"From the signal to KILL. Default: 10s."`
+	Settle  *Duration     `json:"settle,omitempty" jsonschema_description:"How long a process may outlive the target. Default: 100ms."`
+	PID1    *bool         `json:"pid1,omitempty" jsonschema_description:"Run the target as PID 1."`
+	PreStop string        `json:"pre_stop,omitempty" jsonschema_description:"Run by sh before the signal, out of the grace."`
+}
+
+// Dating is what dates a worker's start.
+type Dating string
+
+// The ways to date a start.
+const (
+	ByMarker Dating = "marker"
+	ByFork   Dating = "fork"
+)
+
+// Workers is how workers show.
+type Workers struct {
+	Start   *Evidence `json:"start,omitempty"`
+	Done    *Evidence `json:"done,omitempty"`
+	DatedBy Dating    `json:"dated_by,omitempty" jsonschema:"enum=marker,enum=fork" jsonschema_description:"fork dates a start by the fork of the process that wrote its marker."`
+}
+
+// Chaos is the disturbance under which the target runs.
+type Chaos struct {
+	CPU   int    `json:"cpu,omitempty" jsonschema_description:"How many busy neighbours."`
+	CPUs  int    `json:"cpus,omitempty" jsonschema_description:"Pin the target to so many cores."`
+	Pause *Range `json:"pause,omitempty" jsonschema_description:"Freeze the target for this long at seeded moments."`
+}
+
+// Expect is the rules.
+type Expect struct {
+	Window              *Duration       `json:"window,omitempty" jsonschema_description:"From the signal to the sentinel."`
+	LateStarts          *int            `json:"late_starts,omitempty" jsonschema_description:"Starts after the signal."`
+	StartsAfterSentinel *int            `json:"starts_after_sentinel,omitempty"`
+	Starts              *int            `json:"starts,omitempty" jsonschema_description:"Starts in all."`
+	Duplicates          *int            `json:"duplicates,omitempty" jsonschema_description:"Starts of an id that had started before."`
+	LastStart           *Duration       `json:"last_start,omitempty" jsonschema_description:"From the signal to the last start."`
+	Unfinished          *int            `json:"unfinished,omitempty" jsonschema_description:"Workers started and never done."`
+	DroppedRequests     *int            `json:"dropped_requests,omitempty" jsonschema_description:"Requests fully sent before the signal and never fully answered."`
+	KeepsServing        *Duration       `json:"keeps_serving,omitempty" jsonschema_description:"Requests sent this long after the signal are still answered."`
+	Orphans             *int            `json:"orphans,omitempty" jsonschema_description:"Processes that outlive the target. Default: 0."`
+	ExitWithin          *Duration       `json:"exit_within,omitempty" jsonschema_description:"From the signal to the exit. Default: stop.grace."`
+	ReadyWithin         *Duration       `json:"ready_within,omitempty" jsonschema_description:"From the launch to ready."`
+	Exit                []Ending        `json:"exit,omitempty" jsonschema_description:"The exit codes, or signals to die of, that are allowed."`
+	Leftovers           []string        `json:"leftovers,omitempty" jsonschema_description:"Globs that must match nothing at the end."`
+	Order               [][]probes.Name `json:"order,omitempty" jsonschema_description:"Chains of events: the last of each before the first of the next."`
+	Within              []Interval      `json:"within,omitempty" jsonschema_description:"The most time between two events."`
+	Check               string          `json:"check,omitempty" jsonschema_description:"Run by sh in the trial's files; its exit status is the verdict."`
+}
+
+// Interval is the most time allowed between two events.
+type Interval struct {
+	From probes.Name `json:"from"`
+	To   probes.Name `json:"to"`
+	Max  *Duration   `json:"max"`
+}

@@ -1,0 +1,63 @@
+package scenarios
+
+import (
+	"encoding/json"
+	"reflect"
+
+	"github.com/invopop/jsonschema"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Schema returns the JSON Schema of a scenario file, for editors.
+func Schema() ([]byte, error) {
+	const duration = `\s*(0|([0-9]*\.?[0-9]+\s*(ns|us|µs|ms|s|m|h)\s*)+)\s*`
+	of := func(kind string) *jsonschema.Schema { return &jsonschema.Schema{Type: kind} }
+	either := func(choices ...*jsonschema.Schema) *jsonschema.Schema { return &jsonschema.Schema{AnyOf: choices} }
+	oneOrList := func(item *jsonschema.Schema) *jsonschema.Schema {
+		return either(item, &jsonschema.Schema{Type: "array", Items: item})
+	}
+	timed := func(pattern string) *jsonschema.Schema {
+		return either(&jsonschema.Schema{Type: "string", Pattern: "^" + pattern + "$"}, &jsonschema.Schema{Const: 0})
+	}
+	word := either(of("string"), of("number"), of("boolean"))
+	stopper := of("string")
+	for _, name := range stopperNames() {
+		stopper.Enum = append(stopper.Enum, name)
+	}
+	plain := jsonschema.Reflector{DoNotReference: true, Anonymous: true, RequiredFromJSONSchemaTags: true}
+	evidence := plain.Reflect(Evidence{})
+	evidence.Version = ""
+
+	reflector := plain
+	reflector.Mapper = func(t reflect.Type) *jsonschema.Schema {
+		switch t {
+		case reflect.TypeFor[Duration]():
+			return timed(duration)
+		case reflect.TypeFor[Range]():
+			return timed(duration + `(\.\.` + duration + `)?`)
+		case reflect.TypeFor[Command]():
+			return oneOrList(word)
+		case reflect.TypeFor[[]string]():
+			return oneOrList(of("string"))
+		case reflect.TypeFor[Stoppers]():
+			return oneOrList(stopper)
+		case reflect.TypeFor[probes.Signal]():
+			return either(of("string"), of("integer"))
+		case reflect.TypeFor[[]Ending]():
+			return oneOrList(either(of("string"), of("integer")))
+		case reflect.TypeFor[[][]probes.Name]():
+			return &jsonschema.Schema{Type: "array", Items: oneOrList(of("string"))}
+		case reflect.TypeFor[map[string]string]():
+			return &jsonschema.Schema{Type: "object", AdditionalProperties: word}
+		case reflect.TypeFor[Evidence]():
+			return either(of("string"), evidence)
+		}
+		return nil
+	}
+	schema := reflector.Reflect(Scenario{})
+	schema.Title, schema.Required = "racewindow scenario", []string{"target"}
+	schema.PatternProperties = map[string]*jsonschema.Schema{`^(x-|\$schema$)`: jsonschema.TrueSchema}
+	text, err := json.MarshalIndent(schema, "", "  ")
+	return append(text, '\n'), err
+}

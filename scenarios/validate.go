@@ -1,0 +1,169 @@
+package scenarios
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios/internal/document"
+)
+
+const (
+	maxTrials   = 1_000_000
+	maxParallel = 256 // requests, or busy neighbours
+)
+
+// builtIn are the events that need no evidence.
+var builtIn = []probes.Name{probes.Ready, probes.PreStop, probes.Stopped, probes.Again, probes.Exited}
+
+// checker keeps the first fault found.
+type checker struct {
+	*Scenario
+	err error
+}
+
+func (c *checker) refuse(bad bool, key, message string) {
+	if bad && c.err == nil {
+		c.err = c.ErrorAt(key, message)
+	}
+}
+
+func (c *checker) check(key string, err error) {
+	if err != nil {
+		c.refuse(true, key, err.Error())
+	}
+}
+
+func oneOf[T ~string](what string, value T, choices ...T) error {
+	if value == "" || slices.Contains(choices, value) {
+		return nil
+	}
+	var names []string
+	for _, choice := range choices {
+		names = append(names, string(choice))
+	}
+	return document.Unknown(what, string(value), names)
+}
+
+// Validate reports the first thing in the scenario that cannot be run or judged.
+// It does not look at the file system.
+func (s *Scenario) Validate() error {
+	c := &checker{Scenario: s}
+	c.refuse(s.Version > 1, "version", fmt.Sprintf("version %d is newer than this racewindow, which reads version 1; upgrade it", s.Version))
+	c.refuse(s.Format > probes.Format, "format", fmt.Sprintf("format %d is newer than this racewindow; upgrade it", s.Format))
+	c.refuse(s.Trials < 0 || s.Trials > maxTrials || s.Trials == 0 && s.source != nil && s.source.Has("trials"),
+		"trials", fmt.Sprintf("must be from 1 to %d", maxTrials))
+	c.target()
+	c.neighbours()
+	c.stop()
+	c.watched()
+	c.rules()
+	return c.err
+}
+
+func (c *checker) target() {
+	t := c.Target
+	c.refuse(len(t.Command) == 0 && t.Image == "" && t.Dockerfile == "", "target", "needs a command, an image or a dockerfile")
+	c.refuse(len(t.Command) > 0 && t.Command[0] == "", "target.command", "the program's name is empty")
+	c.refuse(t.Image != "" && t.Dockerfile != "", "target.dockerfile", "give an image or a dockerfile, not both")
+	c.refuse(t.Build != "" && t.Dir == "" && len(t.Command) == 0, "target.build", "needs target.dir to build in")
+	for i, shared := range t.Shared {
+		c.refuse(!filepath.IsLocal(shared), fmt.Sprintf("target.shared.%d", i), "must be a path inside target.dir")
+	}
+	for i, mount := range t.Mounts {
+		host, inside, renamed := strings.Cut(mount, ":")
+		c.refuse(host == "" || renamed && (!path.IsAbs(inside) || strings.Contains(inside, ":")),
+			fmt.Sprintf("target.mounts.%d", i), "write HOST or HOST:/absolute/path; a mount is always read-only")
+	}
+	for name := range t.Env {
+		c.refuse(name == "" || strings.Contains(name, "="), "target.env."+name, "is not a variable's name")
+	}
+	_, _, err := c.Environment(func(string) (string, bool) { return "", true })
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+func (c *checker) neighbours() {
+	for i, service := range c.Services {
+		key := fmt.Sprintf("services.%d", i)
+		c.refuse(len(service.Command) == 0, key, "needs a command")
+		if e := service.Ready; e != nil {
+			c.check(key+".ready", e.validate())
+			c.refuse(e.TCP == 0 && e.HTTP+e.File+e.Line == "" || e.In != "", key+".ready", "a service is ready by tcp, http, file, or a line of its output")
+		}
+	}
+	if c.Load.HTTP != "" {
+		c.check("load.http", validateURL(c.Load.HTTP))
+	}
+	c.refuse(c.Load.Concurrency != 0 && c.Load.HTTP == "", "load.concurrency", "needs load.http")
+	c.refuse(c.Load.Concurrency > maxParallel, "load.concurrency", fmt.Sprintf("may be at most %d", maxParallel))
+	c.refuse(c.Chaos.CPU > maxParallel, "chaos.cpu", fmt.Sprintf("may be at most %d", maxParallel))
+}
+
+func (c *checker) stop() {
+	s := c.Stop
+	for i, stopper := range s.As {
+		c.check("stop.as", stopper.validate())
+		c.refuse(slices.Index(s.As, stopper) < i, "stop.as", fmt.Sprintf("%s is listed twice", stopper))
+	}
+	c.check("stop.to", oneOf("scope", s.To, probes.ToProcess, probes.ToGroup, probes.ToAll))
+	c.refuse(s.Signal != "" && s.Signal.Number() == 0, "stop.signal", "is not a signal")
+	c.refuse(s.File != "" && s.Command != "" || s.Signal != "" && s.File+s.Command != "", "stop", "give one of signal, file and command")
+	c.refuse(s.Again != nil && s.File+s.Command != "", "stop.again", "repeats a signal, and this scenario sends none")
+	c.refuse(s.Grace != nil && *s.Grace == 0, "stop.grace", "must be longer than 0s")
+	c.refuse(s.File != "" && c.Sentinel != nil && path.Clean(c.Sentinel.File) == path.Clean(s.File), "sentinel",
+		"is the stop file, which racewindow itself makes; a sentinel is what the target makes")
+}
+
+func (c *checker) watched() {
+	for _, e := range c.evidence() {
+		c.check(e.key, e.validate())
+		if e.name == probes.Start || e.name == probes.Done {
+			c.refuse(e.watch().Address != "", e.key, "a port or URL cannot count workers; use file, line or exec")
+			c.refuse(e.Changed != "" && !e.capturesID(), e.key,
+				"writes to one file cannot be counted, as the kernel merges them; use line with in, or a file for each {id}")
+		}
+	}
+	for name := range c.Events {
+		c.refuse(name == "" || slices.Contains(builtIn, name) || slices.Contains([]probes.Name{probes.Sentinel, probes.Start, probes.Done, probes.Killed}, name),
+			"events."+string(name), "that name is taken; choose another")
+	}
+	w := c.Workers
+	c.check("workers.dated_by", oneOf("dating", w.DatedBy, ByMarker, ByFork))
+	c.refuse(w.Start == nil && (w.Done != nil || w.DatedBy != ""), "workers", "needs start")
+	c.refuse(w.Start != nil && w.Done != nil && w.Start.capturesID() != w.Done.capturesID(), "workers.done",
+		"start and done must both capture an id, or neither")
+}
+
+func (c *checker) rules() {
+	for _, r := range rules {
+		if r.set(c.Scenario) && r.needs != nil {
+			missing := r.needs(c.Scenario)
+			c.refuse(missing != "", "expect."+string(r.name), "needs "+missing)
+		}
+	}
+	known := slices.Clone(builtIn)
+	for _, e := range c.evidence() {
+		known = append(known, e.name)
+	}
+	for i, chain := range c.Expect.Order {
+		key := fmt.Sprintf("expect.order.%d", i)
+		c.refuse(len(chain) < 2 || slices.Contains(chain, ""), key, "a chain needs two events or more")
+		for j, name := range chain {
+			c.check(fmt.Sprintf("%s.%d", key, j), oneOf("event", name, known...))
+		}
+	}
+	for i, interval := range c.Expect.Within {
+		key := fmt.Sprintf("expect.within.%d", i)
+		c.refuse(interval.From == "" || interval.To == "" || interval.Max == nil, key, "needs from, to and max")
+		c.check(key+".from", oneOf("event", interval.From, known...))
+		c.check(key+".to", oneOf("event", interval.To, known...))
+	}
+	for i, glob := range c.Expect.Leftovers {
+		c.check(fmt.Sprintf("expect.leftovers.%d", i), Evidence{File: glob}.validate())
+	}
+}

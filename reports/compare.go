@@ -1,0 +1,134 @@
+package reports
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/reports/internal/stats"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// Change is what a comparison shows.
+type Change string
+
+// The changes. The first that applies is the one reported.
+const (
+	Fixed     Change = "fixed"     // before broke a rule other than window, significantly; after held
+	Regressed Change = "regressed" // after breaks a rule more often, or its window is longer
+	Narrowed  Change = "narrowed"  // fewer violations, or a shorter window
+	Unchanged Change = "unchanged" // after is violated
+	Clean     Change = "clean"     // both held
+	Unproven  Change = "unproven"  // too few violations to tell, or a side is inconclusive
+)
+
+// Overlap is the range of windows that both sides cover, and the share of trials inside it.
+type Overlap struct {
+	Ms    float64 `json:"ms"`
+	Share float64 `json:"share"`
+}
+
+// Test is one of a comparison's tests: of a rule's rate or, with no rule, of the windows.
+type Test struct {
+	Rule        scenarios.Rule `json:"rule,omitempty"`
+	Method      string         `json:"method"`
+	P           *float64       `json:"p,omitempty"` // nil between sweeps
+	Significant bool           `json:"significant"` // with all tests held together to 5%
+	Better      bool           `json:"better"`      // after is, if the difference is real
+}
+
+// leastShift is how far apart, as a share of the shorter, two medians must be to matter.
+const leastShift = 0.1
+
+func compare(before, after *Summary) *Summary {
+	s := &Summary{
+		Format: probes.Format, Kind: KindCompare, Verdict: after.Verdict, Runtime: after.Runtime, Tally: after.Tally,
+		Before: before, After: after, Overlap: &Overlap{}, Warnings: append([]string{}, slices.Concat(before.Warnings, after.Warnings)...),
+	}
+	length, share := stats.Overlap(before.side.windows, after.side.windows)
+	s.Overlap.Ms, s.Overlap.Share = math.Round(length*1e4)/1e4, share
+	if after.Points != nil {
+		s.Tests = testFindings(before, after)
+	} else {
+		s.Tests = testRates(before, after)
+	}
+	s.Change = s.decide()
+	s.Headline = fmt.Sprintf("%s: before, %s; after, %s", s.Change, before.brief(), after.outcome())
+	if i := slices.IndexFunc(s.Tests, func(t Test) bool { return t.Rule == "" && t.Significant }); i >= 0 && s.Change != Fixed {
+		s.Headline += fmt.Sprintf("; median window %s → %s", median(before.Window), median(after.Window))
+	}
+	if s.Change == Unproven && before.Verdict == scenarios.Violated && after.Verdict == scenarios.Held && after.Points == nil {
+		worst := slices.MaxFunc(before.Rules, func(a, b RuleResult) int { return a.Broken - b.Broken })
+		s.TrialsToSettle = max(stats.TrialsToSettle(float64(worst.Broken)/float64(worst.Of), len(s.Tests)), before.Trials+1)
+		s.Headline += fmt.Sprintf("; about %d trials a side would settle it", s.TrialsToSettle)
+	}
+	return s
+}
+
+func (s *Summary) brief() string {
+	if s.Verdict == scenarios.Held && s.Points == nil {
+		return fmt.Sprintf("0 of %d trials broke a rule", s.Trials-s.Inconclusive)
+	}
+	return s.outcome()
+}
+
+func testRates(before, after *Summary) (tests []Test) {
+	var p []float64
+	// A rule that neither side broke cannot differ, and would only cost the others power.
+	for i, b := range before.Rules {
+		if a := after.Rules[i]; b.Broken+a.Broken > 0 && b.Of > 0 && a.Of > 0 {
+			tests = append(tests, Test{Rule: b.Rule, Method: "Fisher's exact test", Better: a.Broken*b.Of < b.Broken*a.Of})
+			p = append(p, stats.Fisher(b.Broken, b.Of, a.Broken, a.Of))
+		}
+	}
+	shifted := false
+	if b, a := before.side.windows, after.side.windows; len(b) > 0 && len(a) > 0 {
+		medianB, _, _ := stats.Median(b)
+		medianA, _, _ := stats.Median(a)
+		shifted = math.Abs(medianA-medianB) >= leastShift*min(medianA, medianB)
+		tests = append(tests, Test{Method: "Mann-Whitney U", Better: medianA < medianB})
+		p = append(p, stats.MannWhitney(b, a))
+	}
+	for i, significant := range stats.Holm(p) {
+		tests[i].P, tests[i].Significant = &p[i], significant && (tests[i].Rule != "" || shifted)
+	}
+	return tests
+}
+
+func testFindings(before, after *Summary) (tests []Test) {
+	found := func(s *Summary, rule scenarios.Rule) bool {
+		return slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Rule == rule && f.replays() })
+	}
+	// A side that was not swept to its end shows nothing by lacking a finding.
+	free := func(s *Summary, rule scenarios.Rule) bool { return s.Violations[rule] == 0 && len(s.Doubts) == 0 }
+	for _, r := range before.Rules {
+		if b, a := found(before, r.Rule), found(after, r.Rule); b || a {
+			tests = append(tests, Test{
+				Rule: r.Rule, Method: "replay", Better: !a, Significant: b && free(after, r.Rule) || a && free(before, r.Rule),
+			})
+		}
+	}
+	return tests
+}
+
+func (s *Summary) decide() Change {
+	shows := func(what func(Test) bool) bool {
+		return slices.ContainsFunc(s.Tests, func(t Test) bool { return t.Significant && what(t) })
+	}
+	before, after := s.Before.Verdict, s.After.Verdict
+	switch {
+	case after == scenarios.Held && shows(func(t Test) bool { return t.Better && t.Rule != "" && t.Rule != scenarios.WindowRule }):
+		return Fixed
+	case shows(func(t Test) bool { return !t.Better }):
+		return Regressed
+	case shows(func(t Test) bool { return t.Better }) && after != scenarios.Inconclusive:
+		return Narrowed
+	case after == scenarios.Violated:
+		return Unchanged
+	case before == scenarios.Held && after == scenarios.Held:
+		return Clean
+	default:
+		return Unproven
+	}
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/racewindow/racewindow/harness/internal/hostfs"
+	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+func (a *app) check() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "check [SCENARIO | FOLDER]...",
+		Short:   "Validate scenarios and print what would run; launches nothing",
+		Example: "  racewindow check racewindow.yaml\n  racewindow check scenarios/ --set stop.as=kubernetes",
+	}
+	load := addScenarioFlags(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		all, err := load(args)
+		if err != nil {
+			return err
+		}
+		var documents []string
+		for _, s := range all {
+			err = errors.Join(err, checkHost(s))
+			for _, variant := range s.Variants() {
+				filled := variant.WithDefaults(scenarios.Defaults{})
+				text, yamlErr := filled.YAML()
+				documents, err = append(documents, planComment(filled)+string(text)), errors.Join(err, yamlErr)
+			}
+		}
+		if err == nil {
+			_, err = fmt.Fprint(a.stdout, reports.Plain(strings.Join(documents, "---\n")))
+		}
+		return err
+	}
+	return cmd
+}
+
+// checkHost looks for what the scenario needs of this machine.
+func checkHost(s *scenarios.Scenario) error {
+	if _, _, err := s.Environment(os.LookupEnv); err != nil {
+		return err
+	}
+	t := s.Target
+	for key, path := range map[string]string{"target.dir": t.Dir, "target.dockerfile": t.Dockerfile} {
+		if _, err := os.Stat(path); path != "" && err != nil {
+			return s.ErrorAt(key, err.Error())
+		}
+	}
+	for i, mount := range t.Mounts {
+		if _, err := hostfs.Parse(mount); err != nil {
+			return s.ErrorAt(fmt.Sprintf("target.mounts.%d", i), err.Error())
+		}
+	}
+	// Any of these can supply the program later.
+	if t.Image+t.Dockerfile+t.Build+t.Setup+t.Cwd+t.Env["PATH"] == "" && len(t.Mounts) == 0 && hostfs.LookPath(t.Command[0], os.Getenv("PATH"), t.Dir) == "" {
+		return s.ErrorAt("target.command", fmt.Sprintf("command %q not found, or it has no run bit", t.Command[0]))
+	}
+	return nil
+}
+
+func planComment(s *scenarios.Scenario) string {
+	ready := "when the target first goes idle (in a sweep, at exec)"
+	if s.Ready != nil {
+		ready = s.Ready.String()
+	}
+	lines := []string{s.Name(), "ready: " + ready, fmt.Sprintf("rules: %s", strings.Trim(fmt.Sprint(s.Rules()), "[]"))}
+	if s.Target.Image+s.Target.Dockerfile != "" {
+		lines = append(lines, "the image supplies what is not set here, and its STOPSIGNAL replaces a default TERM")
+	}
+	var comment strings.Builder
+	for _, line := range lines {
+		comment.WriteString("# " + strings.ReplaceAll(line, "\n", " ") + "\n")
+	}
+	return comment.String()
+}
+
+func (a *app) schema() *cobra.Command {
+	return &cobra.Command{
+		Use: "schema", Short: "Print the JSON Schema of a scenario, for editors", Example: "  racewindow schema > racewindow.schema.json", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			schema, err := scenarios.Schema()
+			if err == nil {
+				_, err = a.stdout.Write(schema)
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/racewindow/racewindow/harness"
+	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// runFlags are the flags of every command that runs trials.
+type runFlags struct {
+	options       harness.Options
+	runtime       string
+	format, shard string
+	seed          uint64
+	hold          time.Duration
+}
+
+func choices(cmd *cobra.Command, flag string, values ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func addRuntimeFlag(cmd *cobra.Command, runtime *string) {
+	cmd.Flags().StringVar(runtime, "runtime", "auto", "where trials run: auto, docker or local")
+	choices(cmd, "runtime", "auto", "docker", "local")
+}
+
+func addFormatFlag(cmd *cobra.Command, format *string) {
+	cmd.Flags().StringVar(format, "format", "text", "what to print: text, json, markdown, html, junit, csv or bench")
+	choices(cmd, "format", "text", "json", "markdown", "html", "junit", "csv", "bench")
+}
+
+func addRunFlags(cmd *cobra.Command) *runFlags {
+	f, flags := &runFlags{}, cmd.Flags()
+	flags.IntVarP(&f.options.Trials, "trials", "n", 0, "how many trials (default: the scenario's, or 100; for a replay, 5)")
+	flags.StringVar(&f.options.Out, "out", "", "the run's folder (default: a new one under .racewindow/)")
+	flags.Uint64Var(&f.seed, "seed", 0, "seed for delays and order (default: random; with --shard, 1)")
+	flags.IntVar(&f.options.Jobs, "jobs", 1, "trials at once; more than 1 disturbs timings")
+	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan")
+	addRuntimeFlag(cmd, &f.runtime)
+	addFormatFlag(cmd, &f.format)
+	return f
+}
+
+func (f *runFlags) addSweepFlags(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&f.hold, "hold", harness.DefaultHold, "also try each point with its thread held this long; 0 for never")
+	cmd.Flags().DurationVar(&f.options.Budget, "budget", 0, fmt.Sprintf("time for the points of each side (default %v)", harness.DefaultBudget))
+}
+
+// execute runs work with the flags' options, and prints its summary.
+func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options) (*reports.Summary, error)) error {
+	format, err := reports.ParseFormat(f.format)
+	if err != nil {
+		return err
+	}
+	o, changed := f.options, cmd.Flags().Changed
+	if changed("trials") && o.Trials < 1 || o.Jobs < 1 {
+		return errors.New("--trials and --jobs must be 1 or more")
+	}
+	if changed("shard") {
+		if o.Shard, err = reports.ParseShard(f.shard); err != nil {
+			return err
+		}
+	}
+	if changed("hold") {
+		o.Hold = &f.hold
+	}
+	command := append([]string{"racewindow"}, a.args...)
+	if !changed("seed") && o.Shard.Count == 0 {
+		f.seed = uint64(rand.Uint32())
+		end := slices.Index(append(command, "--"), "--")
+		command = slices.Insert(command, end, "--seed", strconv.FormatUint(f.seed, 10))
+	}
+	if changed("seed") || o.Shard.Count == 0 {
+		o.Seed = &f.seed
+	}
+	progress := newProgress(a)
+	o.Runtime, o.Command, o.Log, o.Progress = harness.Runtime(f.runtime), scenarios.Command(command).String(), progress.log, progress.update
+	summary, err := work(o)
+	progress.clear()
+	if summary == nil {
+		return err
+	}
+	a.say("saved in " + summary.Dirs[0])
+	return errors.Join(err, a.print(summary, format))
+}
+
+func (a *app) print(summary *reports.Summary, format reports.Format) error {
+	a.status = summary.ExitCode()
+	if format == reports.Text {
+		return summary.WriteText(a.stdout, isTerminal(a.stdout) && os.Getenv("NO_COLOR") == "")
+	}
+	for _, warning := range summary.Warnings { // not every format has a place for them
+		a.say("warning: " + warning)
+	}
+	return summary.Render(a.stdout, format)
+}
+
+// scenarioFiles expands folders to the scenarios directly in them.
+func scenarioFiles(args []string) (files []string, err error) {
+	for _, arg := range args {
+		entries, err := os.ReadDir(arg)
+		if err != nil {
+			files = append(files, arg) // if it is no file either, loading it says so
+			continue
+		}
+		before := len(files)
+		for _, entry := range entries {
+			if ext := filepath.Ext(entry.Name()); !entry.IsDir() && entry.Name()[0] != '.' && (ext == ".yaml" || ext == ".yml") {
+				files = append(files, filepath.Join(arg, entry.Name()))
+			}
+		}
+		if len(files) == before {
+			return nil, fmt.Errorf("the folder %s has no .yaml or .yml file", arg)
+		}
+	}
+	return files, nil
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/racewindow/racewindow/harness/internal/draft"
+	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+func (a *app) init() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "init -- COMMAND...",
+		Short:   "Watch a program start and stop, and write its scenario",
+		Example: "  racewindow init -- ./app --port 8080\n  racewindow init -o worker.yaml -- python3 worker.py",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	var runtime string
+	addRuntimeFlag(cmd, &runtime)
+	path := cmd.Flags().StringP("output", "o", defaultScenario, "the file to write; it is never overwritten")
+	cmd.RunE = func(cmd *cobra.Command, command []string) error {
+		taken := fmt.Errorf("%s exists already; name another file with -o", *path)
+		if _, err := os.Lstat(*path); err == nil {
+			return taken
+		}
+		folder, err := filepath.Abs(filepath.Dir(*path))
+		if err != nil {
+			return err
+		}
+		scenario, err := scenarios.Parse("", nil, "target.command="+quote(command))
+		if err != nil {
+			return err
+		}
+		text, err := draft.Write(cmd.Context(), scenario, runtime, folder, a.say)
+		if err != nil {
+			return err
+		}
+		file, err := os.OpenFile(*path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if errors.Is(err, os.ErrExist) {
+			return taken
+		} else if err != nil {
+			return err
+		}
+		_, err = file.WriteString(text)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		fmt.Fprint(a.stdout, reports.Plain(text))
+		a.say(fmt.Sprintf("wrote %s; check its guesses, then: %v", *path, scenarios.Command{"racewindow", "run", *path}))
+		return nil
+	}
+	return cmd
+}

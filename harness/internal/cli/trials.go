@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/racewindow/racewindow/harness"
+	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// withScenarios completes a command that runs scenarios.
+func (a *app) withScenarios(cmd *cobra.Command, work func(harness.Options, []*scenarios.Scenario) (*reports.Summary, error)) *runFlags {
+	flags, load := addRunFlags(cmd), addScenarioFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		all, err := load(args)
+		if err != nil {
+			return err
+		}
+		return a.execute(cmd, flags, func(o harness.Options) (*reports.Summary, error) { return work(o, all) })
+	}
+	return flags
+}
+
+func (a *app) run() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [SCENARIO | FOLDER]... [-- COMMAND...]",
+		Short: "Stop the target many times, and measure its shutdown",
+		Example: `  racewindow run racewindow.yaml -n 300
+  racewindow run -- ./app
+  racewindow run --sentinel state/stopping --start 'started/{id}' -- bash watcher.sh
+  racewindow run --image app --as docker,kubernetes`,
+	}
+	a.withScenarios(cmd, func(o harness.Options, all []*scenarios.Scenario) (*reports.Summary, error) {
+		return harness.Run(cmd.Context(), o, all...)
+	})
+	return cmd
+}
+
+func (a *app) sweep() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sweep [SCENARIO | FOLDER]... [-- COMMAND...]",
+		Short: "Send the signal at every system call, and save what breaks as a case",
+		Example: `  racewindow sweep -- timeout 30 sleep 30
+  racewindow sweep racewindow.yaml --hold 50ms --budget 2m --jobs 2`,
+	}
+	a.withScenarios(cmd, func(o harness.Options, all []*scenarios.Scenario) (*reports.Summary, error) {
+		return harness.Sweep(cmd.Context(), o, all...)
+	}).addSweepFlags(cmd)
+	return cmd
+}
+
+func (a *app) compare() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compare [SCENARIO] --before X [--after Y]",
+		Short: "Run two versions, and say whether the race is fixed",
+		Long:  "Run two versions under one scenario. Each is a folder that stands in for target.dir,\na git ref, or image:NAME.",
+		Example: `  racewindow compare racewindow.yaml --before main --format markdown
+  racewindow compare racewindow.yaml --before old/ --after new/ --require fixed
+  racewindow compare racewindow.yaml --before v1.2.0 --sweep`,
+	}
+	var sides harness.Sides
+	cmd.Flags().StringVar(&sides.Before, "before", "", "the version with the bug")
+	cmd.Flags().StringVar(&sides.After, "after", "", "the version with the fix (default: the working tree)")
+	cmd.Flags().BoolVar(&sides.Sweep, "sweep", false, "sweep both sides instead of timing them")
+	cmd.Flags().StringVar((*string)(&sides.Require), "require", "", "exit 1 unless this is the `change`, as in fixed")
+	choices(cmd, "require", "fixed", "narrowed", "clean")
+	a.withScenarios(cmd, func(o harness.Options, all []*scenarios.Scenario) (*reports.Summary, error) {
+		if !sides.Sweep && (cmd.Flags().Changed("hold") || cmd.Flags().Changed("budget")) {
+			return nil, errors.New("--hold and --budget go with --sweep")
+		}
+		return harness.Compare(cmd.Context(), o, sides, all...)
+	}).addSweepFlags(cmd)
+	return cmd
+}
+
+func (a *app) replay() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "replay CASE",
+		Short: "Run one finding again, on this or another version",
+		Example: `  racewindow replay run/cases/1.json
+  racewindow replay run/cases/1.json --dir ../fixed -n 20`,
+		Args: cobra.ExactArgs(1),
+	}
+	flags, sets := addRunFlags(cmd), addSetFlag(cmd)
+	on := cmd.Flags().String("dir", "", "another version: a folder, a git ref or image:NAME")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.execute(cmd, flags, func(o harness.Options) (*reports.Summary, error) {
+			return harness.Replay(cmd.Context(), o, harness.Case{Path: args[0], On: *on, Overrides: *sets})
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,214 @@
+package draft
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// guesses is what the watched trials suggest.
+type guesses struct {
+	ready, sentinel, start, done suggestion
+	firstStart                   time.Duration // how long after ready a few workers have started
+	locks                        []string
+}
+
+type suggestion struct{ evidence, why string }
+
+// habit is a kind of thing that the target did: a file it made, a line it printed, a port it bound.
+type habit struct {
+	kind    probes.Kind
+	pattern string // a glob with {id}, a regexp with a group named id, or a port
+	words   string // what to look for hints in
+
+	trials map[int]bool
+	ids    map[string]bool
+	before map[int]bool    // the trials in which it came before the signal
+	times  []time.Duration // in the first trial, from ready
+}
+
+var (
+	varying   = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]*[0-9][0-9a-f]*\b|[0-9]+`)
+	globChars = regexp.MustCompile(`[*?\[\]{}\\]`)
+
+	readyWords = regexp.MustCompile(`(?i)ready|listen|serving|running|started|\bup\b`)
+	stopWords  = regexp.MustCompile(`(?i)stop|shut|drain|term|quit|clos|exit|halt`)
+	startWords = regexp.MustCompile(`(?i)start|begin|spawn|launch|running|dispatch|claim|took|process`)
+	doneWords  = regexp.MustCompile(`(?i)done|finish|complete|\bend|result|\bout`)
+	lockNames  = regexp.MustCompile(`(?i)(^|[._-])(lock|lck|pid)$`)
+)
+
+// leastFamily is how many ids make a series of markers.
+const leastFamily = 3
+
+func guess(trials []*probes.Trial, cwd string) (g guesses) {
+	habits := slices.DeleteFunc(collect(trials, cwd), func(h *habit) bool { return len(h.trials) < len(trials) })
+	pick := func(hint *regexp.Regexp, needHint bool, fits func(*habit) bool) *habit {
+		var first *habit
+		for _, h := range habits {
+			if fits(h) {
+				if hint.MatchString(h.words) {
+					return h
+				}
+				first = cmp.Or(first, h)
+			}
+		}
+		if needHint {
+			return nil
+		}
+		return first
+	}
+	series := func(h *habit) bool { return len(h.times) >= leastFamily && len(h.ids) >= leastFamily }
+	once := func(h *habit) bool { return len(h.times) == 1 && len(h.before) == len(trials) }
+
+	ready := cmp.Or(pick(readyWords, true, func(h *habit) bool { return once(h) && h.kind != probes.TCP }),
+		pick(readyWords, false, func(h *habit) bool { return h.kind == probes.TCP }))
+	g.ready = ready.suggest(false, "it came once, before the signal, and looks like readiness")
+	g.sentinel = pick(stopWords, false, func(h *habit) bool { return len(h.before) == 0 && !series(h) && h.kind != probes.TCP }).
+		suggest(false, "it came after the signal every time, and never before")
+	start := cmp.Or(pick(startWords, true, series), pick(startWords, false, func(h *habit) bool { return series(h) && !doneWords.MatchString(h.words) }))
+	if start != nil {
+		g.start = start.suggest(true, fmt.Sprintf("one for each of %d ids", len(start.ids)))
+		if third := start.times[leastFamily-1]; third > 20*time.Millisecond {
+			g.firstStart = third.Round(10 * time.Millisecond)
+		}
+		g.done = pick(doneWords, false, func(h *habit) bool {
+			shared := slices.DeleteFunc(slices.Collect(maps.Keys(h.ids)), func(id string) bool { return !start.ids[id] })
+			return h != start && series(h) && len(shared) == len(h.ids) && h.times[0] > start.times[0]
+		}).suggest(true, "it follows a start, with the same id")
+	}
+	for _, h := range habits {
+		if h.kind == probes.File && lockNames.MatchString(path.Base(h.words)) {
+			g.locks = append(g.locks, strings.Replace(h.pattern, "{id}", "*", 1))
+		}
+	}
+	return g
+}
+
+func (h *habit) suggest(withID bool, why string) suggestion {
+	switch {
+	case h == nil:
+		return suggestion{}
+	case h.kind == probes.TCP:
+		return suggestion{"{tcp: " + h.pattern + "}", "it binds this port"}
+	}
+	pattern := h.pattern
+	if !withID {
+		pattern = strings.NewReplacer("{id}", "*", "(?P<id>"+anyID+")", anyID).Replace(pattern)
+	}
+	return suggestion{fmt.Sprintf("{%s: %s}", h.kind, quote(pattern)), why}
+}
+
+const anyID = "[0-9a-f-]+"
+
+// collect returns the habits in the order of their first appearance.
+func collect(trials []*probes.Trial, cwd string) (habits []*habit) {
+	stable := stableNames(trials)
+	known := map[string]*habit{}
+	for i, t := range trials {
+		ready, _ := t.First(probes.Ready)
+		signal, _ := t.First(probes.Stopped)
+		note := func(kind probes.Kind, pattern, words, id string, at time.Duration) {
+			h := known[string(kind)+pattern]
+			if h == nil {
+				if i > 0 {
+					return
+				}
+				h = &habit{kind: kind, pattern: pattern, words: words, trials: map[int]bool{}, ids: map[string]bool{}, before: map[int]bool{}}
+				known[string(kind)+pattern], habits = h, append(habits, h)
+			}
+			h.trials[i], h.ids[id] = true, true
+			if at < signal.At {
+				h.before[i] = true
+			}
+			if i == 0 {
+				h.times = append(h.times, at-ready.At)
+			}
+		}
+		for _, touch := range t.Activity.Touches {
+			name := strings.TrimPrefix(touch.Path, cwd+"/")
+			switch {
+			case touch.Action == probes.Bound && touch.Path != "" && touch.Path != "0":
+				note(probes.TCP, touch.Path, "", "", touch.First)
+			case strings.HasPrefix(name, "/dev/") || strings.Contains(name, "__pycache__") || strings.HasSuffix(name, ".tmp"):
+			case touch.Action == probes.Created, touch.Action == probes.MadeDir && lockNames.MatchString(name):
+				glob, id := fileShape(name, stable)
+				note(probes.File, glob, name, id, touch.First)
+			}
+		}
+		for _, line := range t.Output {
+			// Lines that came all at once, at the end, sat in a buffer.
+			burst := line.At > signal.At && !slices.ContainsFunc(t.Output, func(l probes.OutputLine) bool { return l.Stream == line.Stream && l.At != line.At }) && len(t.Output) > leastFamily
+			if text := strings.TrimSpace(line.Text); text != "" && !burst {
+				pattern, id := lineShape(text)
+				note(probes.Line, pattern, text, id, line.At)
+			}
+		}
+	}
+	slices.SortStableFunc(habits, func(a, b *habit) int { return cmp.Compare(a.times[0], b.times[0]) })
+	return habits
+}
+
+// stableNames returns the names of files and folders that every trial used; the rest are random.
+func stableNames(trials []*probes.Trial) func(string) bool {
+	seen := map[string]map[int]bool{}
+	for i, t := range trials {
+		for _, touch := range t.Activity.Touches {
+			for name := range strings.SplitSeq(touch.Path, "/") {
+				if seen[name] == nil {
+					seen[name] = map[int]bool{}
+				}
+				seen[name][i] = true
+			}
+		}
+	}
+	return func(name string) bool { return len(seen[name]) == len(trials) }
+}
+
+func fileShape(file string, stable func(string) bool) (glob, id string) {
+	escape := func(text string) string { return globChars.ReplaceAllString(text, `\$0`) }
+	names := strings.Split(file, "/")
+	last := len(names) - 1
+	for i, name := range names[:last] {
+		if names[i] = escape(name); !stable(name) {
+			names[i] = "*"
+		}
+	}
+	base := names[last]
+	switch spans := varying.FindAllStringIndex(base, -1); {
+	case len(spans) > 0:
+		from, to := spans[0][0], spans[len(spans)-1][1]
+		id, names[last] = base[from:to], escape(base[:from])+"{id}"+escape(base[to:])
+	case !stable(base):
+		id, names[last] = base, "{id}"
+	default:
+		names[last] = escape(base)
+	}
+	return strings.Join(names, "/"), id
+}
+
+// lineShape takes for the id the first number that follows a word, and so not a timestamp.
+func lineShape(line string) (pattern, id string) {
+	const longest = 60
+	word := regexp.MustCompile(`[A-Za-z]{3}`).FindStringIndex(varying.ReplaceAllStringFunc(line, func(s string) string { return strings.Repeat("0", len(s)) }))
+	if word != nil {
+		line = line[word[0]:]
+	}
+	line = strings.ToValidUTF8(line[:min(len(line), longest)], "")
+	span := varying.FindStringIndex(line)
+	if span == nil {
+		return regexp.QuoteMeta(line), ""
+	}
+	rest := line[span[1]:]
+	if next := varying.FindStringIndex(rest); next != nil {
+		rest = rest[:next[0]]
+	}
+	return regexp.QuoteMeta(line[:span[0]]) + "(?P<id>" + anyID + ")" + regexp.QuoteMeta(rest), line[span[0]:span[1]]
+}

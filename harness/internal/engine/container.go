@@ -1,0 +1,146 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/client"
+	"github.com/testcontainers/testcontainers-go"
+)
+
+const (
+	probePath     = "/.racewindow-probe"
+	removeTimeout = 4 * time.Second
+	// taskLimit is a backstop for the probe's own, lower limit on a fork loop.
+	taskLimit = 16384
+)
+
+// ErrNotShared means that the engine does not see the caller's files.
+var ErrNotShared = errors.New("the engine does not share this machine's files")
+
+// BindPath is where the probe finds a host path. It is under /dev, which is no
+// part of the image's root.
+func BindPath(i int) string { return fmt.Sprintf("/dev/racewindow/%d", i) }
+
+// Spec is the probe's container.
+type Spec struct {
+	Image   string
+	Probe   []byte
+	Binds   map[int]string // host paths, each to appear at its BindPath
+	Network bool
+}
+
+// Probe is a running probe: read its replies, write its requests.
+type Probe struct {
+	io.Reader
+	io.Writer
+	engine   *Engine
+	id       string
+	attached *client.ContainerAttachResult
+	copying  sync.WaitGroup
+	replies  *io.PipeReader
+	stderr   bytes.Buffer
+}
+
+// Start starts the probe in a container of its own.
+func (e *Engine) Start(ctx context.Context, spec Spec) (*Probe, error) {
+	// An interrupted create could still make a container whose id nobody knows.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	p := &Probe{engine: e}
+	created, err := e.provider.CreateContainer(ctx, spec.request())
+	if docker, ok := created.(*testcontainers.DockerContainer); ok && docker != nil {
+		p.id = docker.ID
+	}
+	if err == nil {
+		err = p.attach(ctx)
+	}
+	if err == nil {
+		err = created.Start(ctx)
+	}
+	if err == nil {
+		return p, nil
+	}
+	if text := err.Error(); strings.Contains(text, "bind source path does not exist") || strings.Contains(text, "ounts denied") {
+		err = ErrNotShared
+	}
+	return nil, errors.Join(err, p.Close())
+}
+
+func (spec Spec) request() testcontainers.ContainerRequest {
+	return testcontainers.ContainerRequest{
+		Image: spec.Image, Entrypoint: []string{probePath}, Cmd: []string{"unlink"},
+		Labels: map[string]string{ownerLabel: owner()},
+		Files:  []testcontainers.ContainerFile{{Reader: bytes.NewReader(spec.Probe), ContainerFilePath: probePath, FileMode: 0o755}},
+		ConfigModifier: func(c *container.Config) {
+			c.User, c.WorkingDir, c.Healthcheck = "0:0", "/", &container.HealthConfig{Test: []string{"NONE"}}
+			// With these, the end of the harness is the end of the probe's input.
+			c.OpenStdin, c.StdinOnce, c.AttachStdin, c.AttachStdout, c.AttachStderr = true, true, true, true, true
+		},
+		HostConfigModifier: func(h *container.HostConfig) {
+			h.AutoRemove, h.Init, h.PidsLimit = true, new(false), new(int64(taskLimit))
+			h.CapAdd, h.SecurityOpt = []string{"SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE"}, []string{"apparmor=unconfined"}
+			h.LogConfig = container.LogConfig{Type: "none"}
+			if !spec.Network {
+				h.NetworkMode = "none"
+			}
+			for i, source := range spec.Binds {
+				h.Mounts = append(h.Mounts, mount.Mount{Type: mount.TypeBind, Source: source, Target: BindPath(i), ReadOnly: true})
+			}
+		},
+	}
+}
+
+func (p *Probe) attach(ctx context.Context) error {
+	attached, err := p.engine.client.ContainerAttach(ctx, p.id, client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	if err != nil {
+		return fmt.Errorf("attach to the container: %w", err)
+	}
+	replies, stdout := io.Pipe()
+	p.attached, p.replies, p.Reader, p.Writer = &attached, replies, replies, attached.Conn
+	p.copying.Go(func() {
+		_, err := stdcopy.StdCopy(stdout, &p.stderr, attached.Reader)
+		stdout.CloseWithError(err)
+	})
+	return nil
+}
+
+// Close removes the container, and waits until it is gone.
+func (p *Probe) Close() error {
+	if p.attached != nil {
+		p.attached.Close()
+		_ = p.replies.Close() // a pipe's Close cannot fail
+		p.copying.Wait()
+	}
+	if p.id == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
+	defer cancel()
+	_, err := p.engine.client.ContainerRemove(ctx, p.id, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+	if errdefs.IsConflict(err) { // it is removing itself
+		wait := p.engine.client.ContainerWait(ctx, p.id, client.ContainerWaitOptions{Condition: container.WaitConditionRemoved})
+		select {
+		case <-wait.Result:
+			err = nil
+		case err = <-wait.Error:
+		}
+	}
+	if err != nil && !errdefs.IsNotFound(err) {
+		return fmt.Errorf("remove container %.12s: %w", p.id, err)
+	}
+	return nil
+}
+
+// Stderr returns the probe's last words, after Close.
+func (p *Probe) Stderr() string { return p.stderr.String() }

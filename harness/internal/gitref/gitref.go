@@ -1,0 +1,111 @@
+// Package gitref reads versions of a folder from git, without touching the
+// user's checkout, index, stash or worktrees.
+package gitref
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Folder is a folder inside a repository.
+type Folder string
+
+// git runs with no optional lock, for even `git status` would rewrite the index.
+func (f Folder) git(ctx context.Context, env []string, args ...string) (string, error) {
+	settings := []string{
+		"--no-optional-locks", "-C", string(f), "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false",
+		"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "index.sparse=false",
+	}
+	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
+	var stderr bytes.Buffer
+	cmd.Env, cmd.Stderr = append(os.Environ(), env...), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))
+	}
+	return strings.TrimSuffix(string(out), "\n"), nil
+}
+
+// State returns the commit that is checked out, and whether the folder differs
+// from it. Outside a repository there is no commit.
+func (f Folder) State(ctx context.Context) (commit string, dirty bool) {
+	commit, err := f.git(ctx, nil, "rev-parse", "--verify", "--quiet", "HEAD")
+	if err != nil {
+		return "", false
+	}
+	changes, err := f.git(ctx, nil, "status", "--porcelain", "--", ".")
+	return commit, changes != "" || err != nil
+}
+
+var (
+	objectID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+	branch   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_./-]*$`)
+)
+
+// Resolve returns the commit that ref names.
+func (f Folder) Resolve(ctx context.Context, ref string) (string, error) {
+	shallow, err := f.git(ctx, nil, "rev-parse", "--is-shallow-repository")
+	if err != nil {
+		return "", fmt.Errorf("%q is not a folder, and %s is in no git repository where it could be a ref (%w)", ref, f, err)
+	}
+	verify := func(name string) (string, error) {
+		return f.git(ctx, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+	}
+	if commit, err := verify(ref); err == nil {
+		return commit, nil
+	}
+	unknown := fmt.Sprintf("%q is neither a folder nor a ref of the repository", ref)
+	if _, err := verify("origin/" + ref); err == nil {
+		return "", fmt.Errorf("%s; did you mean origin/%s?", unknown, ref)
+	}
+	if shallow != "true" {
+		return "", errors.New(unknown)
+	}
+	fetch := "git fetch --unshallow --tags origin"
+	switch name, remote := strings.CutPrefix(ref, "origin/"); {
+	case objectID.MatchString(ref):
+		fetch = "git fetch --depth=1 origin " + ref
+	case !branch.MatchString(ref):
+	case remote:
+		fetch = fmt.Sprintf("git fetch --depth=1 origin %s:refs/remotes/%s", name, ref)
+	default:
+		fetch = fmt.Sprintf("git fetch --depth=1 origin %s:%[1]s", ref)
+	}
+	return "", fmt.Errorf("%s, which is a shallow clone. Fetch it with:\n  %s", unknown, fetch)
+}
+
+// Export writes the folder as it was at commit into the new folder dest, and
+// returns the submodules, which it leaves empty. Unlike `git archive`, it gives
+// what a checkout would: export-ignore hides nothing.
+func (f Folder) Export(ctx context.Context, commit, dest string) (submodules []string, err error) {
+	where, err := f.git(ctx, nil, "rev-parse", "--absolute-git-dir", "--show-prefix")
+	if err != nil {
+		return nil, err
+	}
+	gitDir, prefix, _ := strings.Cut(where, "\n")
+	if err := os.Mkdir(dest, 0o755); err != nil {
+		return nil, err
+	}
+	private := []string{"GIT_DIR=" + gitDir, "GIT_WORK_TREE=" + dest, "GIT_INDEX_FILE=" + filepath.Clean(dest) + ".index"}
+	out := Folder(dest)
+	if _, err := out.git(ctx, private, "read-tree", commit+":"+prefix); err != nil {
+		return nil, fmt.Errorf("commit %.12s has no folder %s (%w)", commit, prefix, err)
+	}
+	if _, err := out.git(ctx, private, "checkout-index", "--all"); err != nil {
+		return nil, err
+	}
+	staged, err := out.git(ctx, private, "ls-files", "--stage", "-z")
+	for line := range strings.SplitSeq(staged, "\x00") {
+		if _, name, _ := strings.Cut(line, "\t"); strings.HasPrefix(line, "160000 ") {
+			submodules = append(submodules, name)
+		}
+	}
+	return submodules, err
+}

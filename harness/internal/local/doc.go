@@ -1,0 +1,2 @@
+// Package local runs the probe on this machine, in a user namespace.
+package local

@@ -1,0 +1,105 @@
+package session
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/racewindow/racewindow/harness/internal/files"
+	"github.com/racewindow/racewindow/harness/internal/hostfs"
+)
+
+// build makes the side's image or, with none, runs target.build on the host.
+func (s *Session) build(ctx context.Context) (err error) {
+	g := s.group
+	switch {
+	case s.dockerfile != "":
+		if err := s.buildImage(ctx); err != nil {
+			return g.Scenario.ErrorAt("target.dockerfile", err.Error())
+		}
+	case s.imageName != "":
+		return s.findImage(ctx, s.imageName)
+	case g.Scenario.Target.Build != "":
+		g.Log("building " + s.label())
+		if err := s.buildOnHost(ctx); err != nil {
+			return g.Scenario.ErrorAt("target.build", err.Error())
+		}
+	}
+	return nil
+}
+
+func (s *Session) label() string {
+	if s.Name == "" {
+		return "the target"
+	}
+	return "the " + s.Name + " side"
+}
+
+func (s *Session) findImage(ctx context.Context, name string) (err error) {
+	if s.image, err = s.group.engine.Image(ctx, name, func() { s.group.Log("pulling " + name) }); err != nil {
+		return s.group.Scenario.ErrorAt("target.image", err.Error())
+	}
+	return nil
+}
+
+func (s *Session) buildImage(ctx context.Context) error {
+	if _, err := os.Stat(s.dockerfile); err != nil {
+		return err
+	}
+	folder := filepath.Dir(s.dockerfile)
+	if hostfs.Within(s.dockerfile, s.tree.Root) {
+		folder = s.tree.Root
+	}
+	name, err := filepath.Rel(folder, s.dockerfile)
+	if err == nil && folder == s.tree.Root { // the copy has the shared paths, and no results of ours to spoil the cache
+		if folder, err = s.scratchPath("context"); err == nil {
+			err = s.tree.Copy(ctx, folder)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	s.group.Log("building the image of " + s.label())
+	s.image, err = s.group.engine.Build(ctx, folder, name, s.group.Scenario.Target.Dockerfile+s.Name)
+	return err
+}
+
+// lifeline runs $1, and kills its own process group when descriptor 3 closes:
+// so a build ends with the harness, even if that is killed.
+const lifeline = `(read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec sh -c "$1" 3<&-`
+
+func (s *Session) buildOnHost(ctx context.Context) error {
+	const shownOutput = 4000
+	folder, err := s.scratchPath("build")
+	if err == nil {
+		err = s.tree.Copy(ctx, folder)
+	}
+	if err != nil {
+		return err
+	}
+	s.tree = files.Tree{Root: folder, Skipped: s.noteSkipped}
+	watched, held, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer watched.Close()
+	defer held.Close()
+	var output bytes.Buffer
+	cmd := exec.CommandContext(ctx, "sh", "-c", lifeline, "sh", s.group.Scenario.Target.Build)
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = folder, &output, &output, []*os.File{watched}
+	cmd.SysProcAttr, cmd.Cancel, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, held.Close, time.Second
+	cmd.Env = slices.Concat(cmd.Environ(), s.group.env)
+	if !s.group.sameKernel() {
+		cmd.Env = append(cmd.Env, "GOOS=linux", "GOARCH="+s.group.Arch())
+	}
+	if err := cmd.Run(); cmd.ProcessState == nil || !cmd.ProcessState.Success() {
+		return fmt.Errorf("the build failed with %w:\n%s", err, bytes.TrimSpace(output.Bytes()[max(0, output.Len()-shownOutput):]))
+	}
+	return nil
+}

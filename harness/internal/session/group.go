@@ -1,0 +1,206 @@
+// Package session gets the sides of a run ready for trials: their files, their
+// builds and images, and a probe for each.
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/racewindow/racewindow/harness/internal/engine"
+	"github.com/racewindow/racewindow/harness/internal/local"
+	"github.com/racewindow/racewindow/harness/internal/scratch"
+	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// The runtimes.
+const (
+	Auto   = "auto"
+	Docker = "docker"
+	Local  = "local"
+)
+
+// Config is what to get ready.
+type Config struct {
+	Scenario *scenarios.Scenario
+	Runtime  string
+	Sides    []reports.Side // their names and sources; no source is the working tree
+	Sweep    bool
+	Digest   bool         // fingerprint each side's files
+	Log      func(string) // told of steps that take a while, and of warnings
+}
+
+// Group is the sessions of one run, all on one runtime.
+type Group struct {
+	Config
+	Sessions []*Session
+	Kernel   string
+
+	engine      *engine.Engine
+	env         []string
+	secrets     map[string]string
+	scratch     func() (*scratch.Dir, error)
+	usedScratch atomic.Bool
+	// holdFolders, once any trial needs it, goes for all, so that the sides run alike.
+	holdFolders atomic.Bool
+
+	mu       sync.Mutex
+	warnings []string
+}
+
+// refusal means that a runtime cannot host trials here, whatever the scenario.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+// Open prepares every side and rehearses a trial on each, so that bad input
+// shows now, and once.
+func Open(ctx context.Context, config Config) (_ *Group, err error) {
+	g := &Group{Config: config}
+	g.scratch = sync.OnceValues(func() (*scratch.Dir, error) {
+		g.usedScratch.Store(true)
+		return scratch.New()
+	})
+	defer func() {
+		if err != nil {
+			err = cmp.Or(context.Cause(ctx), err)
+			_ = g.Close() // the first error is the one that matters
+		}
+	}()
+	scratch.Tidy()
+	if g.env, g.secrets, err = g.Scenario.Environment(os.LookupEnv); err != nil {
+		return nil, err
+	}
+	for _, side := range config.Sides {
+		s := &Session{Side: side, group: g}
+		g.Sessions = append(g.Sessions, s)
+		if err := s.findSource(ctx); err != nil {
+			return nil, err
+		}
+	}
+	mayFallBack, err := g.chooseRuntime(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := g.each(ctx, (*Session).build); err != nil {
+		return nil, err
+	}
+	err = g.each(ctx, (*Session).start)
+	if mayFallBack && errors.As(err, new(refusal)) && ctx.Err() == nil {
+		g.Warn(fmt.Sprintf("The local runtime is used, as %v", err))
+		g.Runtime = Local
+		err = errors.Join(g.stop(), g.each(ctx, (*Session).start))
+	}
+	return g, err
+}
+
+func (g *Group) each(ctx context.Context, step func(*Session, context.Context) error) error {
+	steps, ctx := errgroup.WithContext(ctx)
+	for _, s := range g.Sessions {
+		steps.Go(func() error {
+			err := step(s, ctx)
+			if err != nil && s.Name != "" && !errors.As(err, new(refusal)) {
+				err = fmt.Errorf("%s: %w", s.Name, err)
+			}
+			return err
+		})
+	}
+	return steps.Wait()
+}
+
+func (g *Group) chooseRuntime(ctx context.Context) (mayFallBack bool, err error) {
+	key, target := "", g.Scenario.Target
+	switch {
+	case target.Dockerfile != "":
+		key = "target.dockerfile"
+	case slices.ContainsFunc(g.Sessions, func(s *Session) bool { return s.imageName != "" }):
+		key = "target.image"
+	case target.User != "":
+		key = "target.user"
+	}
+	asked := cmp.Or(g.Runtime, Auto)
+	switch asked {
+	case Local:
+		if key != "" {
+			return false, g.Scenario.ErrorAt(key, "needs the docker runtime, not local")
+		}
+		return false, nil
+	case Auto, Docker:
+	default:
+		return false, fmt.Errorf("unknown runtime %q; the choices are auto, docker and local", asked)
+	}
+	mayFallBack = asked == Auto && key == "" && runtime.GOOS == "linux"
+	g.Runtime = Docker
+	switch g.engine, err = engine.Connect(ctx); {
+	case err == nil:
+		return mayFallBack, nil
+	case mayFallBack:
+		g.Runtime = Local
+		return false, nil
+	case key != "":
+		return false, g.Scenario.ErrorAt(key, fmt.Sprintf("needs the docker runtime, but %v", err))
+	default:
+		return false, fmt.Errorf("%w\nStart Docker, check DOCKER_HOST and your access to its socket, or on Linux use --runtime local", err)
+	}
+}
+
+// Arch returns the architecture that trials run on.
+func (g *Group) Arch() string {
+	if g.Runtime == Docker {
+		return g.engine.Arch
+	}
+	return runtime.GOARCH
+}
+
+// sameKernel reports whether the host's programs stand a chance of being usable.
+func (g *Group) sameKernel() bool { return g.Runtime == Local || g.engine.Kernel == local.Kernel() }
+
+// Warn reports something now, and keeps it for the report.
+func (g *Group) Warn(message string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !slices.Contains(g.warnings, message) {
+		g.warnings = append(g.warnings, message)
+		g.Log(message)
+	}
+}
+
+// Warnings returns all warnings so far.
+func (g *Group) Warnings() []string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Clone(g.warnings)
+}
+
+func (g *Group) stop() error {
+	errs := make([]error, len(g.Sessions))
+	var stopping sync.WaitGroup
+	for i, s := range g.Sessions {
+		stopping.Go(func() { errs[i] = s.stop() })
+	}
+	stopping.Wait()
+	return errors.Join(errs...)
+}
+
+// Close ends the probes, and removes all that was made for them.
+func (g *Group) Close() error {
+	err := g.stop()
+	if g.usedScratch.Load() {
+		if dir, _ := g.scratch(); dir != nil {
+			err = errors.Join(err, dir.Remove())
+		}
+	}
+	if g.engine != nil {
+		err = errors.Join(err, g.engine.Close())
+	}
+	return err
+}

@@ -1,0 +1,141 @@
+package session
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/harness/internal/files"
+	"github.com/racewindow/racewindow/harness/internal/gitref"
+	"github.com/racewindow/racewindow/harness/internal/hostfs"
+)
+
+var lockfiles = strings.Fields(`package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock go.sum Cargo.lock
+	poetry.lock uv.lock Pipfile.lock pdm.lock requirements.txt Gemfile.lock composer.lock mix.lock gradle.lockfile`)
+
+// findSource finds the side's files: in the working tree, in another folder or in git.
+func (s *Session) findSource(ctx context.Context) error {
+	scenario := s.group.Scenario
+	target := scenario.Target
+	s.imageName, s.dockerfile = target.Image, target.Dockerfile
+	// What a side stands in for is the target's folder or, with none, the Dockerfile's.
+	home := target.Dir
+	if home == "" && s.dockerfile != "" {
+		home = filepath.Dir(s.dockerfile)
+	}
+	source := s.Source
+	if image, ok := strings.CutPrefix(source, "image:"); ok {
+		s.imageName, s.dockerfile, s.Resolved, source, home = image, "", source, "", target.Dir
+	}
+	if home == "" {
+		if source != "" {
+			return scenario.ErrorAt("target", fmt.Sprintf("has no dir or dockerfile for %q to stand in for; name an image as image:NAME", source))
+		}
+		return nil
+	}
+	real, err := filepath.EvalSymlinks(home)
+	if info, statErr := os.Stat(home); err != nil && !isFolder(source) || statErr == nil && !info.IsDir() || real == "/" {
+		return scenario.ErrorAt("target.dir", home+" is not a folder that can be copied")
+	}
+	if target.Dir != "" {
+		s.dir = cmp.Or(real, home)
+	}
+	s.tree = files.Tree{Root: home, Skipped: s.noteSkipped}
+	if source != "" {
+		if err := s.substitute(ctx, source, home); err != nil {
+			return err
+		}
+	} else {
+		s.Commit, s.Dirty = gitref.Folder(home).State(ctx)
+	}
+	if s.group.Digest {
+		s.Digest, err = s.tree.Digest(ctx)
+		return err
+	}
+	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func (s *Session) substitute(ctx context.Context, source, home string) (err error) {
+	repository := gitref.Folder(home)
+	ref, explicit := strings.CutPrefix(source, "git:")
+	commit, refErr := repository.Resolve(ctx, ref)
+	switch folder := !explicit && isFolder(source); {
+	case folder && refErr == nil:
+		return fmt.Errorf("%q is both a folder and a git ref; write ./%[1]s or git:%[1]s", source)
+	case folder:
+		if s.tree.Root, err = filepath.Abs(source); err != nil {
+			return err
+		}
+		s.Resolved = s.tree.Root
+		s.Commit, s.Dirty = gitref.Folder(source).State(ctx)
+	case refErr != nil:
+		return refErr
+	default:
+		s.Commit, s.Resolved = commit, "git:"+commit
+		if s.tree.Root, err = s.scratchPath("export"); err != nil {
+			return err
+		}
+		submodules, err := repository.Export(ctx, commit, s.tree.Root)
+		if err != nil {
+			return err
+		}
+		for _, name := range submodules {
+			if !slices.ContainsFunc(s.group.Scenario.Target.Shared, func(shared string) bool { return hostfs.Within(name, filepath.Clean(shared)) }) {
+				s.group.Warn(fmt.Sprintf("The submodule %s is empty in %s; list it under target.shared to take it from the working tree.", name, source))
+			}
+		}
+	}
+	if inner, err := filepath.Rel(home, s.dockerfile); err == nil && filepath.IsLocal(inner) {
+		s.dockerfile = filepath.Join(s.tree.Root, inner)
+	} else if s.dockerfile != "" {
+		s.group.Warn("The Dockerfile lies outside target.dir, so every side is built from the same one.")
+	}
+	return s.share(source, home)
+}
+
+func (s *Session) share(source, home string) error {
+	scenario := s.group.Scenario
+	s.tree.SharedRoot = home
+	for i, shared := range scenario.Target.Shared {
+		if _, err := os.Stat(filepath.Join(home, shared)); err != nil {
+			return scenario.ErrorAt(fmt.Sprintf("target.shared.%d", i), err.Error())
+		}
+		s.tree.Shared = append(s.tree.Shared, filepath.Clean(shared))
+		for _, name := range lockfiles {
+			lockfile := filepath.Join(filepath.Dir(filepath.Clean(shared)), name)
+			ours, _ := os.ReadFile(filepath.Join(home, lockfile)) // a missing one is an empty one
+			theirs, _ := os.ReadFile(filepath.Join(s.tree.Root, lockfile))
+			if !bytes.Equal(ours, theirs) {
+				s.group.Warn(fmt.Sprintf("%s differs between %s and the working tree, from which it takes target.shared: it may run with the wrong dependencies.", lockfile, source))
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Session) scratchPath(what string) (string, error) {
+	dir, err := s.group.scratch()
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(dir.Path, what+"-"+s.Name), nil
+}
+
+func (s *Session) noteSkipped(why string) {
+	const mostWarnings = 3
+	if s.skipped++; s.skipped <= mostWarnings {
+		s.group.Warn("Left out of the trial's files: " + why)
+	} else if s.skipped == mostWarnings+1 {
+		s.group.Warn("More files were left out of the trial's files.")
+	}
+}

@@ -1,0 +1,211 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/racewindow/racewindow/harness/internal/engine"
+	"github.com/racewindow/racewindow/harness/internal/files"
+	"github.com/racewindow/racewindow/harness/internal/hostfs"
+	"github.com/racewindow/racewindow/harness/internal/local"
+	"github.com/racewindow/racewindow/harness/internal/probebin"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/client"
+)
+
+// fallbackImage stands in for the host's programs where the engine cannot see them.
+const fallbackImage = "debian:stable-slim"
+
+// start starts the side's probe, gives it the files and rehearses a trial.
+func (s *Session) start(ctx context.Context) error {
+	g := s.group
+	probe, err := probebin.Get(ctx, g.Arch(), func() { g.Log("compiling the probe for " + g.Arch() + "; this happens once") })
+	if err != nil {
+		return err
+	}
+	if err := s.connectAnyhow(ctx, probe); err != nil {
+		return s.explain(err, true)
+	}
+	if err := s.makePlan(); err != nil {
+		return err
+	}
+	if build := g.Scenario.Target.Build; build != "" && s.imageName+s.dockerfile != "" {
+		g.Log("building " + s.label())
+		plan := probes.Plan{Shot: probes.Shot{Purpose: probes.Build}, Setup: build, Cwd: s.dir, Env: s.Plan.Env, Secrets: g.secrets, Network: true}
+		if _, err := s.client.Run(ctx, plan); err != nil {
+			return s.explain(err, true)
+		}
+	}
+	plan := s.Plan
+	plan.Purpose = probes.Rehearse
+	rehearsal, err := s.client.Run(ctx, plan)
+	if err != nil {
+		return s.explain(err, true)
+	}
+	if rehearsal.Tracing == probes.TraceFolders {
+		g.holdFolders.Store(true)
+	}
+	return nil
+}
+
+// connectAnyhow mounts what the engine can see of this machine, and copies in the rest.
+func (s *Session) connectAnyhow(ctx context.Context, probe []byte) error {
+	g := s.group
+	own, err := s.ownMounts()
+	if err != nil {
+		return err
+	}
+	if g.sameKernel() {
+		system, others := []probes.Mount(nil), own
+		if s.image == nil {
+			installations, err := s.installations(own)
+			if err != nil {
+				return err
+			}
+			system, others = hostfs.System(), slices.Concat(own, installations)
+		}
+		err = s.connect(ctx, probe, slices.Concat(system, others), nil)
+		if errors.Is(err, engine.ErrNotShared) && len(others) > 0 && len(system) > 0 {
+			err = s.connect(ctx, probe, system, others)
+		}
+		if !errors.Is(err, engine.ErrNotShared) {
+			return err
+		}
+	}
+	if s.image == nil {
+		g.Warn("The engine cannot see this machine's programs, so the target runs in " + fallbackImage + "; set target.image to choose.")
+		if err := s.findImage(ctx, fallbackImage); err != nil {
+			return refusal{err}
+		}
+	}
+	return s.connect(ctx, probe, nil, own)
+}
+
+func (s *Session) ownMounts() (mounts []probes.Mount, err error) {
+	for i, spec := range s.group.Scenario.Target.Mounts {
+		m, err := hostfs.Parse(spec)
+		if err == nil && m.Path == s.dir {
+			err = errors.New("is target.dir, which the trial has already")
+		}
+		if err != nil {
+			return nil, &probes.SetupError{Key: fmt.Sprintf("target.mounts.%d", i), Message: err.Error()}
+		}
+		mounts = append(mounts, m)
+	}
+	return mounts, nil
+}
+
+func (s *Session) installations(own []probes.Mount) (mounts []probes.Mount, err error) {
+	scenario := s.group.Scenario
+	commands := [][]string{scenario.Target.Command, scenario.Load.Command}
+	for _, script := range []string{scenario.Target.Setup, scenario.Stop.Command, scenario.Stop.PreStop, scenario.Expect.Check} {
+		commands = append(commands, strings.Fields(script))
+	}
+	for _, service := range scenario.Services {
+		commands = append(commands, service.Command)
+	}
+	for _, command := range commands {
+		if len(command) == 0 {
+			continue
+		}
+		for _, folder := range hostfs.Installations(command[0], lookUp(s.environment(), "PATH"), s.dir) {
+			if slices.ContainsFunc(slices.Concat(own, mounts), func(m probes.Mount) bool { return hostfs.Within(folder, m.Path) }) || folder == s.dir {
+				continue
+			}
+			m, err := hostfs.Parse(folder)
+			if err != nil {
+				return nil, &probes.SetupError{Key: "target.command", Message: fmt.Sprintf("the installation of %s cannot be mounted: %v", command[0], err)}
+			}
+			mounts = append(mounts, m)
+		}
+	}
+	return mounts, nil
+}
+
+// connect starts a probe that has the bound mounts from the host, and the copied ones from us.
+func (s *Session) connect(ctx context.Context, probe []byte, bound, copied []probes.Mount) (err error) {
+	if err := s.stop(); err != nil {
+		return err
+	}
+	workspace := probes.Workspace{Image: s.image != nil, Dir: s.dir, Mounts: slices.Clone(bound)}
+	for _, m := range copied {
+		workspace.Mounts = append(workspace.Mounts, probes.Mount{Path: m.Path})
+	}
+	if s.group.Runtime == Docker {
+		err = s.startContainer(ctx, probe, &workspace)
+	} else if started, startErr := local.Start(probe); startErr != nil {
+		err = startErr
+	} else {
+		s.link = started
+	}
+	if err != nil {
+		return err
+	}
+	s.client = client.New(s.link, s.link)
+	kernel, inodes, err := s.client.Open(ctx, workspace)
+	if err != nil {
+		return err
+	}
+	s.group.mu.Lock()
+	s.group.Kernel = kernel
+	s.group.mu.Unlock()
+	// An engine can have a path of the same name that is not ours, as from inside a container.
+	for i, m := range bound {
+		if info, err := os.Stat(m.Source); err == nil {
+			if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Ino != inodes[i] {
+				return engine.ErrNotShared
+			}
+		}
+	}
+	for _, m := range copied {
+		if err := s.upload(ctx, m.Path, files.Tree{Root: m.Source, Whole: true, Skipped: s.noteSkipped}); err != nil {
+			return err
+		}
+	}
+	if s.dir == "" {
+		return nil
+	}
+	return s.upload(ctx, s.dir, s.tree)
+}
+
+func (s *Session) upload(ctx context.Context, path string, tree files.Tree) error {
+	err := s.client.Upload(ctx, path, func(w io.Writer) error { return tree.Archive(ctx, w) })
+	if err != nil && ctx.Err() == nil {
+		return &probes.SetupError{Key: "target.dir", Message: s.explain(err, false).Error()}
+	}
+	return err
+}
+
+func (s *Session) startContainer(ctx context.Context, probe []byte, workspace *probes.Workspace) (err error) {
+	g, target, image := s.group, s.group.Scenario.Target, s.image
+	if image != nil {
+		workspace.User = cmp.Or(target.User, image.User, "0")
+	} else {
+		if image, err = g.engine.Empty(ctx); err != nil {
+			return err
+		}
+		if workspace.User = target.User; target.User == "" {
+			workspace.User = strconv.Itoa(os.Getuid()) + ":" + strconv.Itoa(os.Getgid())
+			workspace.Groups, _ = os.Getgroups() // they only let it read more
+		}
+	}
+	spec := engine.Spec{Image: image.ID, Probe: probe, Binds: map[int]string{}, Network: target.Network || target.Build != "" && s.image != nil}
+	for i, m := range workspace.Mounts {
+		if m.Source != "" {
+			spec.Binds[i], workspace.Mounts[i].Source = m.Source, engine.BindPath(i)
+		}
+	}
+	started, err := g.engine.Start(ctx, spec)
+	if err == nil {
+		s.link = started
+	}
+	return err
+}

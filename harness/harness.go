@@ -38,7 +38,7 @@ type Options struct {
 	Trials  int     // instead of the scenario's
 	Out     string  // the run's folder; by default a new one under .racewindow
 	Seed    *uint64 // by default a random one; with Shard, 1
-	Jobs    int     // how many trials at once; more than one disturbs timings
+	Jobs    int     // trials at once, which disturbs timings; by default 1, or up to 4 in a sweep with no time limit among its rules
 	Shard   reports.Shard
 
 	Hold   *time.Duration // in a sweep; 0 holds nothing

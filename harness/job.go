@@ -155,7 +155,7 @@ func (j *job) inParallel(ctx context.Context, jobs, n int, enough func() string,
 		next++
 		return next - 1, next <= n
 	}
-	for range jobs {
+	for range max(jobs, 1) {
 		workers.Go(func() error {
 			for i, ok := take(); ok; i, ok = take() {
 				if err := do(ctx, i); err != nil {

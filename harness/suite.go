@@ -45,7 +45,7 @@ func (o Options) withDefaults() (Options, error) {
 	case o.Shard.Count > 0: // the shards must agree
 		o.Seed = cmp.Or(o.Seed, new(uint64(1)))
 	}
-	o.Seed, o.Hold, o.Jobs = cmp.Or(o.Seed, new(uint64(mathrand.Uint32()))), cmp.Or(o.Hold, new(DefaultHold)), max(o.Jobs, 1)
+	o.Seed, o.Hold = cmp.Or(o.Seed, new(uint64(mathrand.Uint32()))), cmp.Or(o.Hold, new(DefaultHold))
 	if o.Log == nil {
 		o.Log = func(string) {}
 	}

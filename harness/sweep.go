@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 
 const (
 	profiles = 3
+	sweepJobs = 4
 	// attempts is how often a point is aimed at before it counts as unreached.
 	// Only whether it was reached decides on another; a verdict never does.
 	attempts = 3
@@ -27,6 +29,9 @@ const (
 
 func (j *job) sweep(ctx context.Context, sides []reports.Side) error {
 	j.manifest.Hold = *j.Hold
+	if e := j.scenario.Expect; j.Jobs == 0 && e.Window == nil && e.LastStart == nil && e.ExitWithin == nil && e.ReadyWithin == nil && e.Within == nil {
+		j.Jobs = min(runtime.NumCPU(), sweepJobs) // no rule has a limit that the load could break
+	}
 	if err := j.open(ctx, reports.KindSweep, sides); err != nil {
 		return err
 	}
@@ -90,7 +95,7 @@ func phasePlan(s *side, phase probes.Phase, shot probes.Shot) probes.Plan {
 // chart profiles the side, stores its points, and returns this shard's tries in order.
 func (j *job) chart(ctx context.Context, s *side) ([]points.Try, error) {
 	chart := reports.Chart{Side: s.Name, Points: []reports.ChartPoint{}}
-	options := points.Options{Hold: *j.Hold, Again: s.Scenario.Stop.Again != nil}
+	options := points.Options{Hold: *j.Hold, Again: s.Scenario.Stop.Again != nil, To: s.Scenario.Stop.To}
 	phases := []probes.Phase{probes.Running}
 	if options.Again || options.Hold > 0 {
 		phases = append(phases, probes.Shutdown)
@@ -145,7 +150,7 @@ func (j *job) aim(ctx context.Context, s *side, shot probes.Shot) (*probes.Trial
 			return trial, err
 		}
 		longer := *shot.Aim
-		longer.Wait += longer.Wait / 2
+		longer.Wait *= 2
 		shot.Aim = &longer
 	}
 }

@@ -146,7 +146,7 @@ type Load struct {
 
 // Stop is how the target is asked, and then made, to end.
 type Stop struct {
-	Signal  Signal
+	Signal  Signal `json:",omitempty"`
 	File    string
 	Command string
 	To      Scope

@@ -97,9 +97,10 @@ func (s *Summary) notes() (notes []string) {
 		if p := x.Poll; p != nil {
 			polls = append(polls, fmt.Sprintf("every %s (p99 %s)%s", duration(p.Median), duration(p.P99), x.side.on()))
 		}
-		if p := x.Points; p != nil && p.Folded+p.Unstable > 0 {
-			notes = append(notes, fmt.Sprintf("Not made points%s: %d calls that repeat a loop, and %d that did not recur between profiles.",
-				x.side.on(), p.Folded, p.Unstable))
+		if p := x.Points; p != nil && p.Folded+p.Unstable+p.Inert > 0 {
+			notes = append(notes, fmt.Sprintf("Not made points%s: %d calls that repeat a loop, %d that did not recur between profiles, "+
+"and %d of child processes that nothing else can see.",
+				x.side.on(), p.Folded, p.Unstable, p.Inert))
 		}
 	}
 	if dating := s.sides()[0].side.scenario.Workers.DatedBy; late > 0 && dating == scenarios.ByMarker {

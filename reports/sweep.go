@@ -19,6 +19,7 @@ type Points struct {
 	Unreached int `json:"unreached"` // tried, and the program never came there
 	Left      int `json:"left"`      // not tried, or not in every way
 	Folded    int `json:"folded"`    // further calls that only repeat a loop
+	Inert int `json:"inert"` // further calls of children, which no other process can see
 	Unstable  int `json:"unstable"`  // further calls that did not recur between profiles
 }
 
@@ -100,6 +101,7 @@ func (s *side) describeSweep() error {
 				return
 			}
 			s.Points.Folded, s.Points.Unstable = max(s.Points.Folded, c.Folded), max(s.Points.Unstable, c.Unstable)
+			s.Points.Inert = max(s.Points.Inert, c.Inert)
 			if c.Problem != "" {
 				s.Doubts = []string{"the target could not be profiled"}
 				s.Causes[c.Problem]++

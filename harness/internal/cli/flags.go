@@ -45,7 +45,7 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	flags.IntVarP(&f.options.Trials, "trials", "n", 0, "how many trials (default: the scenario's, or 100; for a replay, 5)")
 	flags.StringVar(&f.options.Out, "out", "", "the run's folder (default: a new one under .racewindow/)")
 	flags.Uint64Var(&f.seed, "seed", 0, "seed for delays and order (default: random; with --shard, 1)")
-	flags.IntVar(&f.options.Jobs, "jobs", 1, "trials at once; more than 1 disturbs timings")
+	flags.IntVar(&f.options.Jobs, "jobs", 0, "trials at once, which disturbs timings (default 1; in a sweep with no time limits, up to 4)")
 	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan")
 	addRuntimeFlag(cmd, &f.runtime)
 	addFormatFlag(cmd, &f.format)
@@ -64,7 +64,7 @@ func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options
 		return err
 	}
 	o, changed := f.options, cmd.Flags().Changed
-	if changed("trials") && o.Trials < 1 || o.Jobs < 1 {
+	if changed("trials") && o.Trials < 1 || changed("jobs") && o.Jobs < 1 {
 		return errors.New("--trials and --jobs must be 1 or more")
 	}
 	if changed("shard") {

@@ -16,13 +16,14 @@ const (
 	// turnsKept is how many turns of a loop get points: the first often differs from the rest.
 	turnsKept = 2
 	// leastWait is added to twice the time at which a profile met a point.
-	leastWait = 200 * time.Millisecond
+	leastWait = 60 * time.Millisecond
 )
 
 // Options is what to try at each point.
 type Options struct {
 	Hold  time.Duration
 	Again bool // a second signal, in the shutdown
+	To probes.Scope
 }
 
 // Try is one trial of a sweep.
@@ -39,11 +40,17 @@ type sighting struct {
 	profiles, returns int
 }
 
+func (s *sighting) inChild() bool { return strings.Contains(s.Process, ">") }
+
+// visible reports whether another process could tell that the call was made.
+func (s *sighting) visible() bool { return s.Class != probes.MinorCall && s.Class != probes.LookupCall }
+
 // Add puts the points of one phase on the chart, and returns what to try at them.
 //
 // A call is a point if most profiles saw it, since one that came by chance
 // cannot be aimed at, and if it is no mere repeat: a call that the same two
-// calls have led to before.
+// calls have led to before. In a process that does not get the signal, a call
+// that nobody else can see marks no moment of its own, and is no point either.
 func Add(chart *reports.Chart, phase probes.Phase, profiles [][]probes.Step, o Options) (tries []Try) {
 	for _, s := range merge(profiles) {
 		switch {
@@ -51,6 +58,8 @@ func Add(chart *reports.Chart, phase probes.Phase, profiles [][]probes.Step, o O
 			chart.Folded++
 		case 2*s.profiles <= len(profiles):
 			chart.Unstable++
+		case o.To == probes.ToProcess && s.inChild() && !s.visible():
+			chart.Inert++
 		default:
 			edges := []probes.Edge{probes.Entry}
 			if 2*s.returns > len(profiles) {
@@ -111,7 +120,8 @@ func triesAt(point probes.Point, s *sighting, o Options) (tries []Try) {
 		add(probes.Aim{Again: true})
 	}
 	// A hold matters only if something else can run, and a fork makes it so.
-	if o.Hold > 0 && (!s.Alone || s.Class == probes.ForkCall && point.Edge == probes.Exit) {
+	// At a minor call it is the same as at the next notable one.
+	if o.Hold > 0 && s.Class != probes.MinorCall && (!s.Alone || s.Class == probes.ForkCall && point.Edge == probes.Exit) {
 		add(probes.Aim{Hold: o.Hold})
 	}
 	return tries

@@ -51,7 +51,7 @@ func (t *Tracer) strikeRewound(th *thread) {
 func (t *Tracer) strike(th *thread) {
 	t.struck, t.hit = th, &probes.Hit{PID: th.process.PID}
 	if th.last != nil {
-		t.hit.Last = th.last.outcome()
+		t.hit.Last = th.last.outcome(t.Dir)
 	}
 	t.held, t.heldFrom = th, t.observer.Now()
 	t.Fire()

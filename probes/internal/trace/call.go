@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,9 @@ import (
 
 // The kernel's private errnos for a call that it may restart.
 const firstRestart, lastRestart = 512, 516
+
+// everyday are the signals whose set-up is a notable step.
+var everyday = []string{"TERM", "INT", "HUP", "QUIT", "CHLD", "USR1", "USR2", "ALRM"}
 
 // call is one system call of one thread.
 type call struct {
@@ -96,7 +100,9 @@ func (t *Tracer) leave(th *thread, result int64) {
 		t.steps[c.step-1].Returned = true
 	}
 	t.noteCall(th, c)
-	th.last = c
+	if c.name != "rt_sigreturn" { // whose result is another call's
+		th.last = c
+	}
 	if t.aimsAt(c, probes.Exit) {
 		t.strike(th)
 	}
@@ -125,6 +131,8 @@ func (t *Tracer) decode(th *thread, name string, info syscallInfo) *call {
 	case c.flags != 0 && info.args[c.flags]&unix.O_CREAT != 0:
 		c.class, c.action = probes.ChangeCall, probes.Created
 	case c.class == probes.LookupCall && c.detail == "": // fstat, in effect
+		c.class = probes.MinorCall
+	case name == "rt_sigaction" && !slices.Contains(everyday, c.detail): // runtimes set all 64
 		c.class = probes.MinorCall
 	case startsThread(th.id, c), c.detail == "URG" && name == "tgkill", strings.HasPrefix(c.detail, "anon_inode"):
 		c.class, c.noise = probes.MinorCall, true
@@ -180,8 +188,8 @@ func written(tid int, c *call) []byte {
 }
 
 // outcome words a finished call for a person.
-func (c *call) outcome() string {
-	text := "`" + strings.TrimSpace(c.name+" "+c.detail) + "`"
+func (c *call) outcome(dir string) string {
+	text := "`" + strings.TrimSpace(c.name+" "+relative(c.detail, dir)) + "`"
 	switch {
 	case c.result < 0:
 		return fmt.Sprintf("%s failed with %s", text, unix.ErrnoName(unix.Errno(-c.result)))

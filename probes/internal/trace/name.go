@@ -88,16 +88,19 @@ var (
 	temporary = regexp.MustCompile(`\btmp(\.[A-Za-z0-9]{10}|[a-z0-9_]{8})\b`)
 )
 
+func relative(text, dir string) string {
+	if dir == "" {
+		return text
+	}
+	return strings.TrimPrefix(text, dir+"/")
+}
+
 // generalise puts * for what differs from trial to trial: numbers and random names.
 func (t *Tracer) generalise(text string) string {
 	if known, ok := t.general[text]; ok {
 		return known
 	}
-	general := text
-	if t.Dir != "" {
-		general = strings.TrimPrefix(general, t.Dir+"/")
-	}
-	general = words.ReplaceAllStringFunc(temporary.ReplaceAllString(t.Redact(general), "tmp*"), func(word string) string {
+	general := words.ReplaceAllStringFunc(temporary.ReplaceAllString(t.Redact(relative(text, t.Dir)), "tmp*"), func(word string) string {
 		switch {
 		case ordinary.MatchString(word):
 			return word

@@ -1,0 +1,16 @@
+# A clean-up that lets go of its lock too early, leaves a file and exits with 1.
+version: 1
+target:
+  command: sh app.sh
+  dir: ../../fixtures/lock-order/after
+ready: ready
+sentinel: stopping
+events:
+  flushed: flushed
+  unlocked: {gone: app.lock}
+expect:
+  order: [[signal, sentinel, flushed, unlocked, exit]]
+  within: [{from: unlocked, to: exit, max: 350ms}]
+  leftovers: ["*.tmp", "*.lock"]
+  exit: [0]
+trials: 6

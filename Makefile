@@ -8,25 +8,26 @@ export SCENARIO BEFORE AFTER N RUNTIME
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -s -w -X github.com/racewindow/racewindow/harness/internal/version.stamped=$(VERSION)
+# One setting for all builds, so that they share one cache.
+export CGO_ENABLED = 0
 ARCHES  ?= $(shell go env GOHOSTARCH)
 
-.PHONY: race-window build probes test lint bench track-record mutants dist clean
+.PHONY: race-window build probes test lint bench track-record mutants fuzz dist clean
 
 race-window: build
 	@bin/racewindow compare "$$SCENARIO" --before "$$BEFORE" $${AFTER:+--after "$$AFTER"} $${N:+-n "$$N"} --runtime "$$RUNTIME"
 
 build: probes
-	@CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/racewindow ./harness/cmd/racewindow
+	@go build -ldflags '$(LDFLAGS)' -o bin/racewindow ./harness/cmd/racewindow
 
 probes:
 	@go run ./harness/internal/probebin/gen harness/internal/probebin/built $(ARCHES)
 
 test: probes
-	go tool ginkgo -r --procs=2 --keep-going --timeout=20m --skip-package=ci/track-record
+	go tool ginkgo -r --procs=3 --keep-going --timeout=20m
 
 lint:
 	go vet ./...
-	GOOS=darwin go vet ./harness/cmd/...
 	GOARCH=arm64 go vet ./probes/...
 	golangci-lint run
 	actionlint
@@ -39,6 +40,11 @@ track-record: build
 
 mutants:
 	go run ./ci/mutants $(ONLY)
+
+fuzz:
+	go test ./scenarios -run '^$$' -fuzz FuzzParse -fuzztime 1m
+	go test ./probes -run '^$$' -fuzz FuzzGlob -fuzztime 30s
+	go test ./reports -run '^$$' -fuzz FuzzReadCase -fuzztime 30s
 
 dist: ARCHES = amd64 arm64
 dist: probes

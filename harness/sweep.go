@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	profiles = 3
+	profiles  = 3
 	sweepJobs = 4
 	// attempts is how often a point is aimed at before it counts as unreached.
 	// Only whether it was reached decides on another; a verdict never does.

@@ -91,7 +91,7 @@ type Chart struct {
 	Points   []ChartPoint `json:"points"`
 	Folded   int          `json:"folded"`            // calls left out as repeats of a loop
 	Unstable int          `json:"unstable"`          // calls left out as not recurring between profiles
-	Inert int `json:"inert"` // calls left out as a child's, which no other process can see
+	Inert    int          `json:"inert"`             // calls left out as a child's, which no other process can see
 	Problem  string       `json:"problem,omitempty"` // why points are lacking
 }
 

@@ -99,7 +99,7 @@ func (s *Summary) notes() (notes []string) {
 		}
 		if p := x.Points; p != nil && p.Folded+p.Unstable+p.Inert > 0 {
 			notes = append(notes, fmt.Sprintf("Not made points%s: %d calls that repeat a loop, %d that did not recur between profiles, "+
-"and %d of child processes that nothing else can see.",
+				"and %d of child processes that nothing else can see.",
 				x.side.on(), p.Folded, p.Unstable, p.Inert))
 		}
 	}

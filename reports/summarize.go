@@ -67,9 +67,7 @@ func (r *run) summarize() (*Summary, error) {
 	if r.judgedBy != "" {
 		s.Warnings = append(s.Warnings, "The trials were judged again, by the rules of "+r.judgedBy+".")
 	}
-	if s.unmet() {
-		s.Headline += fmt.Sprintf("; %s was required", manifest.Require)
-	}
+	s.Require(manifest.Require)
 	return s, nil
 }
 

@@ -132,6 +132,16 @@ func (s *Summary) ExitCode() int {
 	}
 }
 
+// Require makes any other change of a comparison give exit code 1.
+func (s *Summary) Require(change Change) {
+	for _, run := range s.parts() {
+		run.Run.Require = change
+		if note := fmt.Sprintf("; %s was required", change); run.unmet() && !strings.HasSuffix(run.Headline, note) {
+			run.Headline += note
+		}
+	}
+}
+
 func (s *Summary) unmet() bool {
 	return s.Kind == KindCompare && s.Run != nil && s.Run.Require != "" && s.Run.Require != s.Change
 }

@@ -19,7 +19,7 @@ type Points struct {
 	Unreached int `json:"unreached"` // tried, and the program never came there
 	Left      int `json:"left"`      // not tried, or not in every way
 	Folded    int `json:"folded"`    // further calls that only repeat a loop
-	Inert int `json:"inert"` // further calls of children, which no other process can see
+	Inert     int `json:"inert"`     // further calls of children, which no other process can see
 	Unstable  int `json:"unstable"`  // further calls that did not recur between profiles
 }
 

@@ -104,9 +104,10 @@ func judge(s *Scenario, t *probes.Trial, buffered []probes.Name) Judgement {
 		ruling := r.judge(h)
 		ruling.Rule = r.name
 		j.Rulings = append(j.Rulings, ruling)
-		if ruling.Outcome == Broken {
+		switch ruling.Outcome {
+		case Broken:
 			j.Verdict = Violated
-		} else if ruling.Outcome == Unknown {
+		case Unknown:
 			j.Verdict, j.Cause = Worst(j.Verdict, Inconclusive), cmp.Or(j.Cause, ruling.Reason)
 		}
 	}

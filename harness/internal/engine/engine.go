@@ -36,7 +36,7 @@ type Engine struct {
 var withoutReaper = sync.OnceFunc(func() {
 	if _, set := os.LookupEnv(reaperSwitch); !set {
 		_ = os.Setenv(reaperSwitch, "true") // the name is valid
-		defer os.Unsetenv(reaperSwitch)     //nolint:errcheck // likewise
+		defer os.Unsetenv(reaperSwitch)
 	}
 	testcontainers.ReadConfig()
 })

@@ -23,7 +23,7 @@ const (
 type Options struct {
 	Hold  time.Duration
 	Again bool // a second signal, in the shutdown
-	To probes.Scope
+	To    probes.Scope
 }
 
 // Try is one trial of a sweep.

@@ -64,8 +64,8 @@ func (r *run) inspect(key string, argv []string) (string, error) {
 			return fail(fmt.Sprintf("script %q not found: the trial has no %s", argv[1], given))
 		}
 	}
-	if text := head(script); bytes.Contains(text, []byte("\r\n")) {
-		line := bytes.Count(text[:bytes.Index(text, []byte("\r\n"))], []byte("\n")) + 1
+	if before, _, found := bytes.Cut(head(script), []byte("\r\n")); found {
+		line := bytes.Count(before, []byte("\n")) + 1
 		return fail(fmt.Sprintf(crlf, strings.TrimPrefix(script, r.plan.Cwd+"/"), line))
 	}
 	return program, nil

@@ -1,0 +1,90 @@
+name: racewindow
+description: Compare a pull request with its merge base, and say whether a shutdown race is fixed.
+
+inputs:
+  scenario:
+    description: The scenario file.
+    default: racewindow.yaml
+  before:
+    description: A git ref, a folder or image:NAME. By default, the merge base.
+    default: ""
+  after:
+    description: The same. By default, the checkout.
+    default: ""
+  trials:
+    description: Trials for each side. By default, the scenario's.
+    default: ""
+  sweep:
+    description: Sweep both sides instead of timing them.
+    default: "false"
+  require:
+    description: Fail unless this is the change, as in "fixed".
+    default: ""
+  runtime:
+    description: auto, docker or local.
+    default: auto
+  seed:
+    description: The seed. By default random; with shard, 1.
+    default: ""
+  shard:
+    description: Run only part I/N of the plan, and post no comment.
+    default: ""
+  merge:
+    description: A folder of downloaded shards to report on, instead of running.
+    default: ""
+  comment:
+    description: Keep one comment on the pull request up to date.
+    default: "true"
+  token:
+    description: "The token for the comment; it needs pull-requests: write."
+    default: ${{ github.token }}
+  artifact:
+    description: The name to upload the run under. It must be unique in the workflow.
+    default: racewindow
+
+outputs:
+  verdict:
+    description: held, violated or inconclusive, for the after side.
+    value: ${{ steps.compare.outputs.verdict }}
+  change:
+    description: fixed, regressed, narrowed, unchanged, clean or unproven.
+    value: ${{ steps.compare.outputs.change }}
+  headline:
+    description: The verdict in one line.
+    value: ${{ steps.compare.outputs.headline }}
+  dir:
+    description: The run's folder.
+    value: ${{ steps.compare.outputs.dir }}
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v7
+      with:
+        go-version: stable
+        cache: false
+    - name: Build racewindow
+      shell: bash
+      run: CGO_ENABLED=0 go -C "$GITHUB_ACTION_PATH" build -o "$RUNNER_TEMP/racewindow-action" .
+    - name: Compare
+      id: compare
+      shell: bash
+      run: exec "$RUNNER_TEMP/racewindow-action"
+      env:
+        INPUT_SCENARIO: ${{ inputs.scenario }}
+        INPUT_BEFORE: ${{ inputs.before }}
+        INPUT_AFTER: ${{ inputs.after }}
+        INPUT_TRIALS: ${{ inputs.trials }}
+        INPUT_SWEEP: ${{ inputs.sweep }}
+        INPUT_REQUIRE: ${{ inputs.require }}
+        INPUT_RUNTIME: ${{ inputs.runtime }}
+        INPUT_SEED: ${{ inputs.seed }}
+        INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_MERGE: ${{ inputs.merge }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_TOKEN: ${{ inputs.token }}
+    - if: always() && steps.compare.outputs.dir != ''
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ steps.compare.outputs.dir }}

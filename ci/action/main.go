@@ -1,0 +1,102 @@
+// Command action is the logic of the GitHub Action; action.yml only builds and runs it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	containerlog "github.com/testcontainers/testcontainers-go/log"
+
+	"github.com/racewindow/racewindow/harness"
+	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+const exitBadInput = 2
+
+func main() {
+	containerlog.SetDefault(log.New(io.Discard, "", 0))
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	status, err := run(ctx, &runner{out: os.Stdout})
+	stop()
+	if err != nil {
+		(&runner{out: os.Stdout}).annotate(levelError, "", "racewindow", err.Error())
+		if status == 0 {
+			status = exitBadInput
+		}
+	}
+	os.Exit(status)
+}
+
+func run(ctx context.Context, r *runner) (status int, err error) {
+	in, err := readInputs()
+	if err != nil {
+		return 0, err
+	}
+	event, err := readEvent()
+	if err != nil {
+		return 0, err
+	}
+	if in.options.Out, err = os.MkdirTemp(os.Getenv("RUNNER_TEMP"), "racewindow-"); err != nil {
+		return 0, err
+	}
+	var summary *reports.Summary
+	if in.merge != "" {
+		summary, err = merge(in)
+	} else {
+		summary, err = compare(ctx, in, event, r)
+	}
+	if summary == nil {
+		return 0, err
+	}
+	var markdown strings.Builder
+	err = errors.Join(err, summary.WriteText(r.out, false), summary.Render(&markdown, reports.Markdown),
+		r.publish(summary, markdown.String(), in))
+	if in.comment && event.PullRequest.Number != 0 && in.options.Shard.Count == 0 {
+		// The comment is a convenience: without it the job still passes or fails as it should.
+		if err := newComments(in.token, event.PullRequest.Number).keep(ctx, in.commentKey(), markdown.String()); errors.Is(err, errReadOnly) {
+			r.annotate(levelNotice, "", "racewindow", "No comment was posted: "+err.Error()+". The report is in the job summary.")
+		} else if err != nil {
+			r.annotate(levelWarning, "", "racewindow", "No comment was posted: "+err.Error())
+		}
+	}
+	return summary.ExitCode(), err
+}
+
+func compare(ctx context.Context, in inputs, event event, r *runner) (*reports.Summary, error) {
+	scenario, err := scenarios.Load(in.scenario)
+	if err != nil {
+		return nil, err
+	}
+	if in.sides.Before == "" {
+		commit, err := event.mergeBase(ctx)
+		if err != nil {
+			return nil, err
+		}
+		in.sides.Before = "git:" + commit
+	}
+	if in.options.Shard.Count > 0 { // only all shards together can show a change
+		in.sides.Require = ""
+	}
+	in.options.Command = in.command().String()
+	in.options.Log = func(message string) { fmt.Fprintln(r.out, reports.Plain(message)) }
+	return harness.Compare(ctx, in.options, in.sides, scenario)
+}
+
+func merge(in inputs) (*reports.Summary, error) {
+	summary, err := reports.Open(in.merge)
+	if err != nil {
+		return nil, err
+	}
+	if in.sides.Require != "" {
+		summary.Require(in.sides.Require)
+	}
+	return summary, summary.Save(in.options.Out)
+}

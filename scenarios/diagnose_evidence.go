@@ -43,6 +43,7 @@ func misplacedEvidence(v *Survey) (found []Diagnosis) {
 				Message: fmt.Sprintf("%s watches %s, but the target made %s: it takes that path from another folder.", e.key, watched, elsewhere),
 				Next:    fmt.Sprintf("Point %s there, or set target.cwd or target.env so that the target writes where it is watched.", e.key),
 			})
+		case e.name == probes.Done && v.sightings[probes.Start].missed > 0: // there may have been nothing to finish
 		case len(others) > 0 && (e.name != probes.Sentinel || v.killed == nil) && e.Gone == "":
 			found = append(found, Diagnosis{
 				Code:    "evidence-silent",

@@ -57,7 +57,7 @@ func signalStuck(v *Survey) []Diagnosis {
 		}
 		// A shell without job control starts background commands with INT ignored.
 		foreground := !child.Ignored.Has("INT") && child.Group == target.Group
-		waited := life.Ended-sent.At > deferral && (a.Reacted == 0 || a.Reacted > life.Ended)
+		waited := v.slow && life.Ended-sent.At > deferral && (a.Reacted == 0 || a.Reacted > life.Ended)
 		if shellName.MatchString(target.Command) && target.Handled.Has(signal) && foreground && waited {
 			return []Diagnosis{{
 				Code: "trap-deferred",

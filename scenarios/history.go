@@ -120,14 +120,14 @@ func (h *history) events(name probes.Name) []probes.Event {
 func (h *history) doubt(names ...probes.Name) string {
 	for _, name := range names {
 		switch {
+		case h.Blind[name] != "":
+			return fmt.Sprintf("%s evidence may have been missed: %s", name, h.Blind[name])
 		case slices.Contains(h.buffered, name):
 			return fmt.Sprintf("the %s lines sat in the target's output buffer, so their time is only that of the flush", name)
 		case name == probes.Sentinel && h.sentinel == nil && h.Stale[name] != "":
 			return "the sentinel was there before the target started"
 		case name == probes.Sentinel && h.early:
 			return "the sentinel came before the signal"
-		case h.Blind[name] != "":
-			return fmt.Sprintf("%s evidence may have been missed: %s", name, h.Blind[name])
 		case name == probes.Sentinel && h.polled:
 			return "only the poll saw the sentinel, so it has no place among the events"
 		case name == probes.Start && h.undated:

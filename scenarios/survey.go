@@ -29,6 +29,7 @@ type Survey struct {
 	killed     *probes.Trial
 	diagnostic *probes.Trial
 	late       bool // a start came after the sentinel
+	slow       bool // a stop took long, or too long for a rule
 	stale      map[probes.Name]string
 	sightings  map[probes.Name]*sightings
 
@@ -72,7 +73,11 @@ func (v *Survey) Add(t *probes.Trial) {
 	if t.AtKill != nil && v.killed == nil {
 		v.killed = t
 	}
-	symptom := j.Verdict != Held || j.AfterSentinel > 0 || stopped && end.At-signal.At > slowStop
+	slow := stopped && end.At-signal.At > slowStop || slices.ContainsFunc(j.Violations(), func(r Ruling) bool {
+		return slices.Contains([]Rule{"exit_within", WindowRule, "last_start", "within"}, r.Rule) && r.Subject != "missing"
+	})
+	v.slow = v.slow || slow
+	symptom := j.Verdict != Held || j.AfterSentinel > 0 || slow
 	for _, e := range v.scenario.evidence() {
 		events, s := t.Named(e.name), v.sightings[e.name]
 		switch {

@@ -7,7 +7,7 @@ target:
 services:
   - {command: redis-server --save "", ready: {tcp: 6379}}
 ready: ready
-stop: {delay: 10ms..60ms, grace: 2s}
+stop: {delay: 100ms..150ms, grace: 2s}
 workers: {start: "started/{id}", done: "done/{id}"}
 expect:
   unfinished: 0

@@ -113,7 +113,7 @@ func next(file, path, dir string) string {
 	if i := slices.IndexFunc(words[1:], func(w string) bool { return w[0] != '-' }); i >= 0 && filepath.Base(words[0]) == "env" {
 		return LookPath(words[1+i], path, dir)
 	}
-	return words[0]
+	return LookPath(words[0], path, dir)
 }
 
 // LookPath finds a program as a target in dir with this PATH would, or returns "".

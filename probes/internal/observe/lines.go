@@ -106,7 +106,7 @@ func (o *Observer) takeLine(s *stream) (matched bool) {
 	for _, w := range s.watches {
 		if id, ok := w.matchText(line); ok {
 			if id == "" && s.isLog {
-				id, _ = w.glob.Match(s.name)
+				id, _ = w.glob.Match(s.file)
 			}
 			by := o.writerOf(raw)
 			o.record(w, probes.Event{Place: place, ID: id[:min(len(id), maxText)], Text: string(text), PID: by.PID, Fork: by.Fork})

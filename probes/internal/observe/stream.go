@@ -20,7 +20,8 @@ const (
 
 // stream is stdout, stderr, a terminal or a log file.
 type stream struct {
-	name    string
+	name    string // unlike file, never shared with another stream
+	file    string
 	fd      int
 	packets bool // each read returns one write
 	watches []*watch
@@ -100,7 +101,7 @@ func (o *Observer) addOutput(s *stream, writeEnd int, path string) error {
 
 // openLog begins to follow a file that line evidence is in.
 func (o *Observer) openLog(file string, how arrival) {
-	s := &stream{name: file, isLog: true}
+	s := &stream{name: file, file: file, isLog: true}
 	for _, w := range o.onPaths {
 		if _, ok := w.glob.Match(file); ok && w.Kind == probes.Line {
 			s.watches = append(s.watches, w)
@@ -126,6 +127,9 @@ func (o *Observer) openLog(file string, how arrival) {
 		if err == nil && known.isLog && known.inode == stat.Ino { // opened for another watch, or rotated
 			o.logs[file] = known
 			return
+		}
+		if known.name == file { // its predecessor, whose lines are numbered apart
+			s.name = fmt.Sprintf("%s (%d)", file, len(o.streams))
 		}
 	}
 	if s.fd, err = unix.Open(file, unix.O_CLOEXEC|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0); err != nil {

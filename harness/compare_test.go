@@ -1,0 +1,115 @@
+package harness_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/harness/internal/rig"
+	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/reports"
+)
+
+const git = `git() { command git -c user.name=test -c user.email=test@localhost -c init.defaultBranch=main "$@"; }` + "\n"
+
+var _ = Describe("A comparison", func() {
+	var p *rig.Project
+	compare := func(more ...string) rig.Result {
+		return p.Run(append([]string{"compare", "app/s.yaml", "--runtime", "local", "-n", "6"}, more...)...)
+	}
+	exiting := func(status int) string {
+		return fmt.Sprintf("cat deps/lib built; pwd; trap 'exit %d' TERM%s", status, idle)
+	}
+
+	BeforeEach(func() {
+		p = rig.New(rig.Files{
+			"app/app.sh": exiting(1), "app/package-lock.json": "1", "app/deps/lib": "shared\n", ".gitignore": "deps\n", ".gitattributes": "app.sh export-ignore\n",
+			"app/s.yaml": "target: {command: bash app.sh, shared: [deps], build: 'grep -o \"exit .\" app.sh >built'}\nready: ready\nexpect: {exit: 0}",
+		})
+		rig.Sh(p.Dir, git+"git init -q; git add .; git commit -qm broken; echo stashed >>app/app.sh; git stash -q")
+		p.Write(rig.Files{"app/app.sh": exiting(0)})
+	})
+
+	It("takes a git ref against the working tree, builds each apart, and touches nothing", func() {
+		const state = `find . -path ./.racewindow -prune -o -type f -exec stat -c '%n %s %y' {} + | sort`
+		head, before := rig.Sh(p.Dir, "git rev-parse HEAD"), rig.Sh(p.Dir, state)
+		result := compare("--before", "main", "--require", "fixed")
+		summary := result.Summary()
+		Expect(result.Status).To(BeZero())
+		Expect(summary).To(BeFixed())
+		Expect(rig.Sh(p.Dir, state)).To(Equal(before))
+		Expect(result.Outputs()).To(ContainElements("shared\nexit 1\n"+p.Path("app"), "shared\nexit 0\n"+p.Path("app")))
+		Expect(summary.Run.Sides).To(HaveExactElements(
+			reports.Side{Name: "before", Source: "main", Commit: head}, reports.Side{Name: "after", Commit: head, Dirty: true}))
+		Expect(summary.Run.Command).To(HaveSuffix(fmt.Sprint("--seed ", summary.Run.Seed)))
+		Expect(summary.Warnings).To(BeEmpty())
+	})
+
+	It("interleaves the sides in seeded, balanced order, with the same delays", func() {
+		plan := func(seed string) (order []string, delays []time.Duration) {
+			for _, trial := range compare("--before", "main", "--seed", seed).Trials() {
+				order, delays = append(order, trial.Side), append(delays, trial.Delay)
+			}
+			return order, delays
+		}
+		order, delays := plan("7")
+		firsts := map[string]int{}
+		for i := 0; i < len(order); i += 2 {
+			firsts[order[i]]++
+			Expect(order[i+1]).NotTo(Equal(order[i]))
+			Expect(delays[i+1]).To(Equal(delays[i]))
+		}
+		Expect(firsts).To(Equal(map[string]int{"before": 3, "after": 3}))
+		sameOrder, sameDelays := plan("7")
+		_, otherDelays := plan("8")
+		Expect(sameOrder).To(Equal(order))
+		Expect(delays).To(And(Equal(sameDelays), Not(Equal(otherDelays))))
+	})
+
+	It("exits as its after side does, or with 1 if the required change is not shown", func() {
+		Expect(compare("--before", "app", "--after", "main").Status).To(Equal(1))
+		Expect(compare("--before", "app").Status).To(BeZero())
+		unmet := compare("--before", "app", "--require", "fixed")
+		Expect(unmet.Status).To(Equal(1))
+		Expect(unmet.Stdout).To(ContainSubstring("fixed was required"))
+	})
+
+	It("warns when a lockfile differs", func() {
+		p.Write(rig.Files{"app/package-lock.json": "2"})
+		Expect(compare("--before", "main").Summary().Warnings).To(ConsistOf(ContainSubstring("package-lock.json differs")))
+	})
+
+	It("gives a shallow clone the fetch to run", func() {
+		rig.Sh(p.Dir, git+`git checkout -qb fix; git commit -qam fixed; git clone -q --depth=1 "file://$PWD" ../clone; cp -r app/deps ../clone/app`)
+		p.Dir = p.Path("../clone")
+		Expect(compare("--before", "main")).To(refusal("shallow clone", "git fetch --depth=1 origin main:main"))
+		Expect(p.Finish(rig.Start(p.Program("git", "fetch", "--depth=1", "origin", "main:main"))).Status).To(BeZero())
+		Expect(compare("--before", "main").Summary()).To(BeFixed())
+	})
+
+	It("splits into shards that keep pairs together, and merge", func() {
+		var dirs []string
+		for _, shard := range []string{"1/2", "2/2"} {
+			result := compare("--before", "main", "--shard", shard)
+			Expect(result.Summary()).To(And(HaveField("Before.Trials", 3), HaveField("After.Trials", 3), ShowChange(reports.Unproven)))
+			dirs = append(dirs, result.Dir())
+		}
+		Expect(reports.Open(dirs...)).To(BeFixed())
+		p.Write(rig.Files{"app/app.sh": exiting(2)})
+		Expect(p.Run("report", dirs[0], compare("--before", "main", "--shard", "2/2").Dir())).To(refusal("mismatched shards", "files"))
+	})
+
+	It("never stores what it took from the caller's environment", func() {
+		p = script(`echo "token $TOKEN"; : >"start-$TOKEN"; setsid sh -c 'sleep 600; :' "$TOKEN" &`+idle, `workers: {start: "start-{id}"}`)
+		p.Env = []string{"API_TOKEN=hunter2hunter2"}
+		result := run(p, "local", 1, "--set", "target.env.TOKEN=${API_TOKEN}")
+		Expect(result.Outputs()).To(ConsistOf("token ${API_TOKEN}"))
+		for _, file := range rig.Must(filepath.Glob(result.Dir() + "/*")) {
+			Expect(os.ReadFile(file)).NotTo(ContainSubstring("hunter2"), file)
+		}
+	})
+})

@@ -1,0 +1,47 @@
+package harness_test
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/harness/internal/rig"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// Each racewindow command in a ```sh block is run, with few trials, in a copy of
+// the examples. A comment that ends in "exit N" gives its status.
+var _ = Describe("The manual's page", func() {
+	blocks := regexp.MustCompile("(?s)```(sh|yaml)\n(.*?)```")
+	command := regexp.MustCompile(`(?m)^((?:racewindow|make race-window).*?)(?: +# .*?(?:exit (\d))?)?$`)
+	withTrials := regexp.MustCompile(`^racewindow (run|compare|replay|doctor|demo)`)
+	pages, _ := filepath.Glob(rig.Root() + "/docs/*.md") // the pattern is valid
+
+	for _, page := range append(pages, rig.Root()+"/README.md") {
+		It(filepath.Base(page)+" has commands that work, and scenarios that load", func() {
+			p := checkout()
+			p.Dir = p.Tmp
+			p.Env = append(p.Env, "N=3", p.Env[0]+":"+rig.Home)
+			rig.Sh(rig.Root(), `cp -r fixtures scenarios Makefile "$1"; mkdir "$1/bin"; ln -s "$2/racewindow" "$1/bin"`, p.Dir, rig.Home)
+			for _, block := range blocks.FindAllStringSubmatch(string(rig.Must(os.ReadFile(page))), -1) {
+				if block[1] == "yaml" && strings.Contains("\n"+block[2], "\ntarget:") {
+					Expect(scenarios.Parse(page, []byte(block[2]))).Error().NotTo(HaveOccurred())
+				}
+				for _, line := range command.FindAllStringSubmatch(block[2], -1) {
+					typed := strings.Replace(line[1], "make ", "make -o build ", 1)
+					if !strings.Contains(typed, " -n ") {
+						typed = withTrials.ReplaceAllString(typed, "$0 -n 3")
+					}
+					result := p.Finish(rig.Start(p.Program("sh", "-c", typed)))
+					Expect(strconv.Itoa(result.Status)).To(Equal(cmp.Or(line[2], "0")), typed)
+				}
+			}
+		})
+	}
+})

@@ -1,0 +1,113 @@
+package harness_test
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/harness/internal/rig"
+	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/reports"
+)
+
+// checkout is a project in which to run the shipped examples, with the compilers that build them.
+func checkout() *rig.Project {
+	p := rig.New(nil)
+	p.Dir, p.AsRoot = rig.Root(), true
+	p.Env = []string{"PATH=" + rig.Path + ":" + os.Getenv("PATH"), "GOCACHE=" + rig.Sh("/", "go env GOCACHE")}
+	return p
+}
+
+func compareTwins(p *rig.Project, name, runtime string, more ...string) rig.Result {
+	return p.Run(append([]string{
+		"compare", "scenarios/examples/" + name + ".yaml", "--before", "fixtures/" + name + "/before", "--runtime", runtime, "--out", filepath.Join(p.Tmp, "out"),
+	}, more...)...)
+}
+
+func rulesBroken(s *reports.Summary) (rules []string) {
+	for _, rule := range slices.Sorted(maps.Keys(s.Violations)) {
+		rules = append(rules, string(rule))
+	}
+	return rules
+}
+
+func diagnoses(s *reports.Summary) (codes []string) {
+	for _, d := range s.Diagnoses {
+		codes = append(codes, d.Code)
+	}
+	return slices.Compact(codes)
+}
+
+var _ = Describe("The twins", func() {
+	DescribeTable("under timed trials: the broken one is caught and explained, the fixed one is not", func(name, runtime, trials, rules, diagnosis string) {
+		rig.Need(runtime, "redis-server")
+		summary := compareTwins(checkout(), name, runtime, "-n", trials).Summary()
+		Expect(rulesBroken(summary.Before)).To(ConsistOf(strings.Fields(rules)))
+		Expect(diagnoses(summary.Before)).To(ConsistOf(strings.Fields(diagnosis)))
+		Expect(summary.Before.ExitCode()).NotTo(BeZero())
+		Expect(summary.After).To(Hold())
+		Expect(summary.After.Diagnoses).To(BeEmpty())
+	},
+		EntryDescription("%s on %s%.0s%.0s%.0s"),
+		Entry(nil, "watcher", "docker", "40", "late_starts", ""),
+		Entry(nil, "watcher-go", "local", "40", "order", ""),
+		Entry(nil, "own-markers", "local", "10", "starts_after_sentinel", ""),
+		Entry(nil, "entrypoint", "docker", "2", "exit orphans window", "not-forwarded"),
+		Entry(nil, "pid1", "docker", "1", "exit_within", "no-handler"),
+		Entry(nil, "deferred-trap", "local", "1", "exit_within", "trap-deferred"),
+		Entry(nil, "buffered", "local", "3", "", "output-buffered"),
+		Entry(nil, "wrong-folder", "local", "2", "window", "sentinel-elsewhere"),
+		Entry(nil, "wrong-log", "local", "2", "window", "evidence-silent"),
+		Entry(nil, "stale-sentinel", "local", "2", "", "stale-evidence"),
+		Entry(nil, "stop-file", "docker", "1", "exit_within", "stop-file-elsewhere"),
+		Entry(nil, "detached", "docker", "2", "orphans", ""),
+		Entry(nil, "lock-order", "local", "1", "exit leftovers order within", ""),
+		Entry(nil, "retry", "local", "2", "duplicates last_start starts", ""),
+		Entry(nil, "slow-start", "local", "1", "ready_within", ""),
+		Entry(nil, "server", "docker", "5", "dropped_requests keeps_serving order", ""),
+		Entry(nil, "redis-worker", "docker", "15", "check unfinished", ""),
+	)
+
+	DescribeTable("under a sweep: the broken one has a finding that replays, the fixed one has none", func(name, runtime, rule string, more ...string) {
+		rig.Need(runtime, "node", "cc")
+		summary := compareTwins(checkout(), name, runtime, append(more, "--sweep")...).Summary()
+		Expect(summary.Before.Findings).To(ContainElement(And(HaveField("Rule", BeEquivalentTo(rule)), HaveField("Replays", 20), HaveField("Reproduced", BeNumerically(">", 0)))))
+		Expect(summary.After.Violations).To(BeEmpty())
+		Expect(summary.After.Points.Reached).To(BeNumerically(">", 0))
+		if len(more) == 0 {
+			Expect(summary).To(BeFixed())
+		}
+	},
+		Entry("Go: a start after the sentinel", "check-then-act", "docker", "starts_after_sentinel"),
+		Entry("Python: a signal before the handler", "early-signal", "local", "leftovers"),
+		Entry("C: a lost wake-up", "lost-wakeup", "docker", "exit_within"),
+		Entry("Python: a second signal in clean-up", "second-signal", "local", "leftovers"),
+		// These have hundreds of points, so here a shard stands for all; `make bench` sweeps them whole.
+		Entry("bash: a child not yet recorded", "unrecorded-child", "local", "orphans", "--shard", "1/6"),
+		Entry("Node: a respawn", "respawn", "local", "starts_after_sentinel", "--shard", "1/8"),
+	)
+
+	DescribeTable("output-buffered", func(body string, buffered bool) {
+		summary := run(pythonScript(body, "sentinel: {line: stopping}"), "local", 2).Summary()
+		if buffered {
+			Expect(summary).To(And(BeInconclusive(), HaveDiagnosis("output-buffered"), HaveField("Window.N", 0)))
+		} else {
+			Expect(summary).To(And(Hold(), HaveField("Diagnoses", BeEmpty())))
+		}
+	},
+		Entry("fires on a line that died in the buffer", `stopped(); print("stopping"); os._exit(0)`, true),
+		Entry("fires on blocks", `stopped(); print("stopping"); [print("x" * 60) for _ in range(300)]`, true),
+		Entry("is silent on a last line that was flushed", `stopped(); say("stopping")`, false),
+		Entry("is silent on two lines written at once", `stopped(); say("stopping\nbye")`, false),
+	)
+
+	It("gives a buffering target its window back on a terminal", func() {
+		p := pythonScript(`stopped(); print("\x1b[1mstopping\x1b[0m"); os._exit(0)`, "sentinel: {line: ^stopping$}")
+		Expect(run(p, "local", 2, "--set", "target.tty=true").Summary()).To(And(Hold(), HaveField("Window.N", 2)))
+	})
+})

@@ -1,0 +1,72 @@
+package harness_test
+
+import (
+	"os"
+	"strconv"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/harness/internal/rig"
+)
+
+func TestHarness(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(time.Minute) // a bound on hangs, not a measure
+	RunSpecs(t, "harness")
+}
+
+var _ = SynchronizedBeforeSuite(func() []byte { return []byte(rig.Install()) }, func(home []byte) { rig.Home = string(home) })
+
+var _ = SynchronizedAfterSuite(func() {}, func() { Expect(os.RemoveAll(rig.Home)).To(Succeed()) })
+
+// onBothRuntimes declares the same specs for docker and for local.
+func onBothRuntimes(text string, specs func(runtime string)) bool {
+	for _, runtime := range []string{"docker", "local"} {
+		Describe(text+" on "+runtime, Label(runtime), func() {
+			BeforeEach(func() { rig.Need(runtime) })
+			specs(runtime)
+		})
+	}
+	return true
+}
+
+// idle ends a shell script: it gets ready, and waits for the signal.
+const idle = "\n: >ready\nwhile true; do sleep 0.01; done\n"
+
+// python begins a script whose TERM waits for stopped(), so that the order of what it does is forced.
+const python = `import os, signal, sys, time
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+def touch(name): os.close(os.open(name, os.O_CREAT | os.O_WRONLY))
+def say(text): os.write(1, text.encode() + b"\n")
+def stopped():
+    touch("ready")
+    signal.sigwait([signal.SIGTERM])
+    time.sleep(0.03)  # past the second fence, however the sender is scheduled
+`
+
+// script makes a project that runs app.sh, ready at the file "ready", under the rest of a scenario.
+func script(body, rest string) *rig.Project {
+	return rig.New(rig.Files{"app.sh": body, "s.yaml": "target: {command: bash app.sh}\nready: ready\n" + rest})
+}
+
+// pythonScript is script for app.py, which begins with python.
+func pythonScript(body, rest string) *rig.Project {
+	return rig.New(rig.Files{"app.py": python + body, "s.yaml": "target: {command: python3 app.py}\nready: ready\n" + rest})
+}
+
+// run runs n trials of a project's s.yaml.
+func run(p *rig.Project, runtime string, n int, more ...string) rig.Result {
+	return p.Run(append([]string{"run", "s.yaml", "--runtime", runtime, "-n", strconv.Itoa(n)}, more...)...)
+}
+
+// refusal matches a command that exited with 2, naming the cause, and saved nothing.
+func refusal(causes ...string) OmegaMatcher {
+	all := []OmegaMatcher{HaveField("Status", 2), HaveField("Stdout", ""), HaveField("Stderr", Not(ContainSubstring("saved in")))}
+	for _, cause := range causes {
+		all = append(all, HaveField("Stderr", ContainSubstring(cause)))
+	}
+	return And(all...)
+}

@@ -1,0 +1,109 @@
+package harness_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/harness/internal/rig"
+	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/reports"
+)
+
+// forbidPtrace runs its arguments under a seccomp filter that refuses ptrace.
+const forbidPtrace = `#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+  struct sock_filter f[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_ptrace, 0, 1),
+    BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
+  struct sock_fprog program = {4, f};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program)) return 99;
+  return execv(argv[1], argv + 1);
+}`
+
+var _ = Describe("A sweep", func() {
+	sweep := func(p *rig.Project, more ...string) rig.Result {
+		return p.Run(append([]string{"sweep", "s.yaml", "--runtime", "local"}, more...)...)
+	}
+
+	It("saves a case that replays, holds on a fixed version, and is inconclusive where its point is gone", func() {
+		const unblock = "signal.pthread_sigmask(signal.SIG_SETMASK, []); touch('ready')\n"
+		const work = "touch('app.lock'); os.unlink('app.lock'); time.sleep(0.5)"
+		p := pythonScript(unblock+work, "stop: {delay: 100ms}\nexpect: {leftovers: app.lock}")
+		p.Write(rig.Files{"../fixed/app.py": python + "touch('ready')\n" + work, "../other/app.py": python + unblock + "time.sleep(600)"})
+		result := sweep(p, "--out", "my run")
+		finding := result.Summary().Findings[0]
+		Expect(result.Status).To(Equal(1))
+		Expect(finding).To(And(HaveField("Case", "cases/1.json"), HaveField("Reproduced", 20), HaveField("Aim.Hold", BeZero())))
+		Expect(finding.Explanation[0]).To(HavePrefix("TERM came after `openat app.lock` returned, before `close app.lock`"))
+
+		pasted := func(more string) rig.Result {
+			return p.Finish(rig.Start(p.Program("sh", "-c", finding.Replay+" --runtime local -n 2 "+more)))
+		}
+		Expect(pasted("").Summary()).To(HaveField("Violated", 2))
+		Expect(pasted("--dir ../fixed").Summary()).To(Hold())
+		gone := pasted("--dir ../other")
+		Expect(gone.Status).To(Equal(3))
+		Expect(gone.Stdout).To(ContainSubstring("the point was not reached"))
+
+		saved := string(rig.Must(os.ReadFile(p.Path("my run/cases/1.json"))))
+		p.Write(rig.Files{"torn.json": saved[:len(saved)/2], "newer.json": strings.Replace(saved, `"format": 1`, `"format": 2`, 1), "other.json": `{"format": 1}`})
+		Expect(p.Run("replay", "torn.json")).To(refusal("torn.json", "damaged"))
+		Expect(p.Run("replay", "newer.json")).To(refusal("format 2", "upgrade"))
+		Expect(p.Run("replay", "other.json")).To(refusal("not a case"))
+	})
+
+	It("holds a step of the shutdown, and does not count that time against the target", func() {
+		result := sweep(pythonScript(`
+go, tell = os.pipe()
+if os.fork() == 0:
+    os.read(go, 1); time.sleep(0.15); touch("second"); os._exit(0)
+touch("ready"); signal.sigwait([signal.SIGTERM]); os.write(tell, b"x"); touch("stopping"); os.wait(); os._exit(0)
+`, "stop: {delay: 10ms, grace: 500ms}\nsentinel: stopping\nevents: {second: second}\nexpect: {window: 500ms, order: [sentinel, second]}"), "--hold", "600ms", "--jobs", "10")
+		Expect(rulesBroken(result.Summary())).To(ConsistOf("order"))
+		Expect(result.Trials()).To(ContainElement(HaveField("Aim", And(HaveField("Phase", probes.Shutdown), HaveField("Detail", "stopping"), HaveField("Hold", Not(BeZero()))))))
+	})
+
+	It("finds its points again though names are random, and folds a loop", func() {
+		summary := sweep(pythonScript(`
+import tempfile
+tempfile.mkdtemp(); touch("ready")
+for i in range(50): os.rmdir(tempfile.mkdtemp())
+signal.sigwait([signal.SIGTERM])`, "stop: {delay: 500ms}"), "--shard", "1/3").Summary()
+		Expect(summary).To(Hold())
+		Expect(summary.Points).To(And(HaveField("Unreached", 0), HaveField("Unstable", 0), HaveField("Folded", BeNumerically(">", 80))))
+	})
+
+	It("says what a budget left, and does not pass", func() {
+		result := sweep(script(idle, "stop: {delay: 50ms}"), "--budget", "1ms")
+		summary := result.Summary()
+		Expect(summary).To(BeInconclusive())
+		Expect(summary.Points.Left).To(And(Equal(summary.Points.Total), BeNumerically(">", 0)))
+		Expect(result.Stdout).To(ContainSubstring("raise --budget"))
+	})
+
+	It("splits into shards that merge into the whole", func() {
+		p := pythonScript(`touch("ready"); [touch(n) for n in "abc"]; signal.sigwait([signal.SIGTERM])`, "stop: {delay: 200ms}")
+		whole := sweep(p).Summary().Points
+		merged := rig.Must(reports.Open(sweep(p, "--shard", "1/2").Dir(), sweep(p, "--shard", "2/2").Dir()))
+		Expect(merged).To(And(Hold(), HaveField("Points", whole)))
+	})
+
+	It("says so where ptrace is forbidden, and then calls absence in a new folder inconclusive", func() {
+		rig.Need("cc")
+		p := script("mkdir state; sleep 0.1"+idle, "sentinel: state/stopping")
+		p.Write(rig.Files{"../forbid.c": forbidPtrace})
+		rig.Sh(filepath.Dir(p.Dir), "cc -o forbid forbid.c")
+		p.Wrap = []string{p.Path("../forbid")}
+		Expect(sweep(p)).To(refusal("ptrace is forbidden", "seccomp"))
+		Expect(run(p, "local", 1).Summary()).To(And(BeInconclusive(), HaveField("Window.Missing", 0)))
+	})
+})

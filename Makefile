@@ -12,7 +12,7 @@ LDFLAGS := -s -w -X github.com/racewindow/racewindow/harness/internal/version.st
 export CGO_ENABLED = 0
 ARCHES  ?= $(shell go env GOHOSTARCH)
 
-.PHONY: race-window build probes test lint bench track-record mutants fuzz dist clean
+.PHONY: race-window build probes test test-install lint bench track-record mutants fuzz dist clean
 
 race-window: build
 	@bin/racewindow compare "$$SCENARIO" --before "$$BEFORE" $${AFTER:+--after "$$AFTER"} $${N:+-n "$$N"} --runtime "$$RUNTIME"
@@ -24,7 +24,11 @@ probes:
 	@go run ./harness/internal/probebin/gen harness/internal/probebin/built $(ARCHES)
 
 test: probes
-	go tool ginkgo -r --procs=3 --keep-going --timeout=20m
+	RAPID_SEED=1 go tool ginkgo -r --procs=3 --keep-going --timeout=20m --label-filter='!install'
+	go test ./harness -run '^Example'
+
+test-install:
+	go tool ginkgo --label-filter=install ./ci/repo
 
 lint:
 	go vet ./...

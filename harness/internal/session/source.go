@@ -38,6 +38,10 @@ func (s *Session) findSource(ctx context.Context) error {
 		}
 		return nil
 	}
+	home, err := filepath.Abs(home) // a scenario built in code may have relative paths
+	if err != nil {
+		return err
+	}
 	real, err := filepath.EvalSymlinks(home)
 	if info, statErr := os.Stat(home); err != nil && !isFolder(source) || statErr == nil && !info.IsDir() || real == "/" {
 		return scenario.ErrorAt("target.dir", home+" is not a folder that can be copied")

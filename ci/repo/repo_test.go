@@ -1,0 +1,82 @@
+// Package repo_test checks the shape of the repository, and that it installs.
+package repo_test
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+const module = "github.com/racewindow/racewindow"
+
+// sh runs a script at the root, with $T a new folder.
+func sh(script string) string {
+	GinkgoHelper()
+	temp := GinkgoT().TempDir()
+	cmd := exec.Command("bash", "-eo", "pipefail", "-c", script)
+	cmd.Dir, cmd.Env = "../..", append(os.Environ(), "T="+temp, "MODULE="+module)
+	cmd.Stderr = GinkgoWriter
+	out, err := cmd.Output()
+	Expect(err).NotTo(HaveOccurred(), "%s", out)
+	return string(out)
+}
+
+var _ = Describe("The repository", func() {
+	It("has imports that run one way", func() {
+		layers := []string{"probes", "scenarios", "reports", "harness", "ci"}
+		folder := func(path string) string { return strings.Split(strings.TrimPrefix(path, module+"/"), "/")[0] }
+		for line := range strings.Lines(sh(`go list -f '{{.ImportPath}} {{join .Imports " "}}' ./...`)) {
+			paths := strings.Fields(line)
+			from := folder(paths[0])
+			for _, path := range paths[1:] {
+				if strings.HasPrefix(path, module) && (folder(path) != "fixtures" || from != "harness") {
+					Expect(layers[:slices.Index(layers, from)+1]).To(ContainElement(folder(path)), "%s imports %s", paths[0], path)
+				}
+				if from == "scenarios" || from == "reports" {
+					Expect(path).NotTo(MatchRegexp("os/exec|testcontainers|moby"), paths[0])
+				}
+			}
+		}
+	})
+
+	It("compiles the probe on its own with the project's versions", func() {
+		Expect(sh(`grep '^	' probes/probe.mod | grep -vxFf go.mod || true; grep -vxFf go.sum probes/probe.sum || true`)).To(BeEmpty())
+	})
+})
+
+// These compile everything again, for other systems or with cgo, so they have a lane of their own.
+var _ = Describe("Installing", Label("install"), func() {
+	It("by go install from a git URL, with cgo on, gives a command that runs the main job", func() {
+		Expect(sh(`
+			mkdir "$T/origin" "$T/use"; git ls-files -co --exclude-standard | tar -c --ignore-failed-read -T - | tar -x -C "$T/origin"
+			export GOPROXY=file://$(go env GOMODCACHE)/cache/download GOCACHE=$(go env GOCACHE)
+			export GIT_CONFIG_GLOBAL=$T/gitconfig GOMODCACHE=$T/modules GOFLAGS=-modcacherw GOPRIVATE=$MODULE GONOSUMDB='*' GOBIN=$T/bin XDG_CACHE_HOME=$T/cache
+			git config --global "url.file://$T/origin.insteadOf" "https://$MODULE"
+			cd "$T/origin"; git init -q; git add .; git -c user.name=test -c user.email=test@localhost commit -qm release; git tag v0.9.0
+			cd "$T/use"; CGO_ENABLED=1 go install "$MODULE/harness/cmd/racewindow@v0.9.0"
+			"$T/bin/racewindow" --version; "$T/bin/racewindow" demo -n 60 2>&1`)).
+			To(And(ContainSubstring("version v0.9.0"), ContainSubstring("compiling the probe"), ContainSubstring("FIXED")))
+	})
+
+	It("from an archive needs no Go", func() {
+		Expect(sh(`
+			make -s dist DIST="$T/dist" VERSION=v0.9.0 >&2; cd "$T/dist"; shasum -c checksums.txt
+			tar -xzf racewindow_v0.9.0_linux_$(go env GOARCH).tar.gz; mkdir path; for p in bash sh mkdir gzip ls sleep; do ln -s "$(command -v $p)" path; done
+			PATH=$T/dist/path XDG_CACHE_HOME=$T/cache ./racewindow demo -n 60 2>&1`)).
+			To(And(ContainSubstring("darwin_arm64.tar.gz: OK"), ContainSubstring("racewindow v0.9.0"), ContainSubstring("FIXED"), Not(ContainSubstring("compiling"))))
+	})
+})
+
+var _ = Describe("The Go API", func() {
+	It("works from a module of its own, under parallel Ginkgo specs", func() {
+		Expect(sh(`
+			cp ci/repo/testdata/user_test.go "$T"; go build -o "$T/ginkgo" github.com/onsi/ginkgo/v2/ginkgo
+			sed "s|^module .*|module example.com/user|" go.mod >"$T/go.mod"; cp go.sum "$T"
+			export EXAMPLES=$PWD; cd "$T"; go mod edit -require "$MODULE@v0.0.0" -replace "$MODULE=$EXAMPLES"
+			./ginkgo --procs=2 -v --no-color`)).To(And(ContainSubstring("3 Passed"), ContainSubstring("racewindow - "), ContainSubstring("FIXED: before")))
+	})
+})

@@ -1,0 +1,74 @@
+package reports_test
+
+import (
+	"math"
+	"math/rand/v2"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+func failing(first int) func(int) shape {
+	return func(i int) shape { return shape{window: 5, failed: i < first} }
+}
+
+var _ = Describe("A summary", func() {
+	DescribeTable("of 100 trials a side gives the change", func(before, after func(int) shape, want reports.Change, headline string) {
+		summary := sum(100, before, after)
+		Expect(summary.Change).To(Equal(want))
+		Expect(summary.Headline).To(ContainSubstring(headline))
+	},
+		Entry("many violations, then none", side(5, 20), side(5, 0), reports.Fixed, "0 of 100: below 3.0%"),
+		Entry("too few, then none", side(5, 3), side(5, 0), reports.Unproven, "trials a side would settle it"),
+		Entry("many, then fewer", side(5, 40), side(5, 2), reports.Narrowed, "after, 2 of 100"),
+		Entry("a shorter window is not a closed one", side(9, 20), side(1, 20), reports.Narrowed, "median window"),
+		Entry("a shorter window alone", side(9, 0), side(1, 0), reports.Narrowed, "median window"),
+		Entry("a longer window", side(1, 0), side(9, 0), reports.Regressed, "median window"),
+		Entry("a window longer by under a tenth", side(5, 0), side(5.4, 0), reports.Clean, ""),
+		Entry("more violations", side(5, 0), side(5, 20), reports.Regressed, ""),
+		Entry("as many", side(5, 20), side(5, 18), reports.Unchanged, ""),
+		Entry("many, then an inconclusive side", side(5, 50), failing(60), reports.Unproven, "could not be judged"),
+	)
+
+	It("names a number of trials that does settle it", func() {
+		n := sum(100, side(5, 3), side(5, 0)).TrialsToSettle
+		Expect(sum(n, side(5, 3*n/100), side(5, 0)).Change).To(Equal(reports.Fixed))
+	})
+
+	It("calls identical sides different in at most 5% of comparisons", func() {
+		const comparisons = 300
+		random, different := rand.New(rand.NewPCG(1, 1)), 0
+		noisy := func(int) shape { return shape{window: math.Exp(random.NormFloat64()), late: random.IntN(4) / 3} }
+		for range comparisons {
+			if change := sum(40, noisy, noisy).Change; change == reports.Fixed || change == reports.Narrowed || change == reports.Regressed {
+				different++
+			}
+		}
+		AddReportEntry("called different", different)
+		Expect(different).To(BeNumerically("<=", comparisons*5/100))
+	})
+
+	It("is inconclusive above a tenth of inconclusive trials, and bounds the rate by the rest", func() {
+		Expect(sum(100, failing(10))).To(And(HaveField("Verdict", scenarios.Held), HaveField("Headline", ContainSubstring("0 of 90"))))
+		Expect(sum(100, failing(11)).ExitCode()).To(Equal(3))
+	})
+
+	It("ranks missing sentinels above every window", func() {
+		windows := func(values ...float64) reports.Window {
+			return sum(len(values), func(i int) shape { return shape{window: values[i]} }).Window
+		}
+		Expect(windows(1, 2, 3, -1, -1)).To(Equal(reports.Window{N: 3, Missing: 2, Min: new(1.0), Median: new(3.0), Max: new(3.0)}))
+		Expect(windows(1, 2, -1, -1).Median).To(BeNil())
+	})
+
+	It("gives the range that both sides cover, and the share of trials in it", func() {
+		from := func(first float64) func(int) shape {
+			return func(i int) shape { return shape{window: first + float64(i)} }
+		}
+		Expect(sum(5, from(1), from(4)).Overlap).To(Equal(&reports.Overlap{Ms: 1, Share: 0.4}))
+		Expect(sum(5, from(1), from(9)).Overlap).To(Equal(&reports.Overlap{}))
+	})
+})

@@ -1,0 +1,149 @@
+package scenarios_test
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+const (
+	ms       = time.Millisecond
+	watching = `
+target: {command: x}
+sentinel: stopping
+workers: {start: "s/{id}", done: "d/{id}"}
+events: {flushed: f}
+load: {http: "http://localhost/"}
+`
+)
+
+// history writes a trial out: events a millisecond apart, as name, name:id or
+// name@ms. One that begins with ~ is tied with the one before it.
+func history(events string, changes ...func(*probes.Trial)) *probes.Trial {
+	t := &probes.Trial{Ending: probes.Complete, Exit: &probes.Status{}}
+	var at time.Duration
+	for seq, word := range strings.Fields("ready " + events + " exit") {
+		word, when, timed := strings.Cut(word, "@")
+		if at += ms; timed {
+			n, _ := strconv.Atoi(when)
+			at = time.Duration(n) * ms
+		}
+		word, tied := strings.CutPrefix(word, "~")
+		if tied {
+			t.Events[len(t.Events)-1].Spread++
+		}
+		name, id, _ := strings.Cut(word, ":")
+		t.Events = append(t.Events, probes.Event{Name: probes.Name(name), ID: id, Text: id, Place: probes.Place{At: at, Seq: seq}})
+	}
+	for _, change := range changes {
+		change(t)
+	}
+	return t
+}
+
+func blind(name probes.Name) func(*probes.Trial) {
+	return func(t *probes.Trial) { t.Blind = map[probes.Name]string{name: "lost"} }
+}
+
+func polled(lastMiss, firstHit time.Duration) func(*probes.Trial) {
+	return func(t *probes.Trial) { t.Poll = &probes.Poll{LastMiss: lastMiss, FirstHit: firstHit} }
+}
+
+func requests(all ...probes.Requests) func(*probes.Trial) {
+	return func(t *probes.Trial) { t.Requests = all }
+}
+
+var _ = Describe("The judge", func() {
+	const kept, broken, unknown, idle = scenarios.Kept, scenarios.Broken, scenarios.Unknown, scenarios.Idle
+
+	DescribeTable("rules", func(rule string, want scenarios.Outcome, events string, changes ...func(*probes.Trial)) {
+		name, _, _ := strings.Cut(rule, ":")
+		j := parse(watching + "expect: {" + rule + "}").Judge(history(events, changes...))
+		Expect(j.Rulings).To(ContainElement(And(HaveField("Rule", scenarios.Rule(name)), HaveField("Outcome", want))))
+		Expect(j.Verdict).To(Equal(map[scenarios.Outcome]scenarios.Verdict{kept: "held", idle: "held", unknown: "inconclusive", broken: "violated"}[want]))
+	},
+		func(rule string, want scenarios.Outcome, events string, _ ...func(*probes.Trial)) string {
+			return rule + " is " + string(want) + " by " + events
+		},
+		Entry(nil, "window: 5ms", kept, "signal@10 sentinel@15"),
+		Entry(nil, "window: 5ms", broken, "signal@10 sentinel@16"),
+		Entry(nil, "window: 5ms", broken, "signal"),
+		Entry(nil, "window: 5ms", unknown, "signal", blind(probes.Sentinel)),
+		Entry(nil, "window: 5ms", unknown, "sentinel signal"),
+		Entry("an event read late is not the target's fault", "window: 5ms", kept, "signal@10 sentinel@30", polled(11*ms, 12*ms)),
+		Entry("nor is a starved observer", "window: 5ms", unknown, "signal@10 sentinel@30", polled(11*ms, 30*ms)),
+		Entry("the poll stands in for a lost event", "window: 5ms", broken, "signal@10", polled(20*ms, 21*ms), blind(probes.Sentinel)),
+		Entry("time held does not count", "window: 5ms", kept, "signal@10 sentinel@34", func(t *probes.Trial) { t.Held = []probes.Span{{From: 9 * ms, To: 30 * ms}} }),
+
+		Entry(nil, "late_starts: 1", kept, "start:1 signal start:2 sentinel"),
+		Entry(nil, "late_starts: 1", broken, "signal start:1 sentinel start:2"),
+		Entry(nil, "late_starts: 0", kept, "signal ~start:1 sentinel"),
+		Entry("order is the queue's, not the clock's", "late_starts: 0", kept, "start:1@50 signal@10 sentinel@60"),
+		Entry(nil, "late_starts: 0", idle, "signal sentinel"),
+		Entry(nil, "late_starts: 0", unknown, "start:1 signal sentinel", blind(probes.Start)),
+		Entry(nil, "late_starts: 0", broken, "signal start:1 sentinel", blind(probes.Start)),
+		Entry(nil, "starts_after_sentinel: 0", kept, "signal start:1 sentinel ~start:2"),
+		Entry(nil, "starts_after_sentinel: 0", broken, "signal sentinel start:1"),
+		Entry(nil, "starts_after_sentinel: 0", broken, "start:1 signal"),
+		Entry(nil, "starts: 1", broken, "start:1 start:2 signal sentinel"),
+		Entry(nil, "duplicates: 0", kept, "start:1 start:2 signal sentinel"),
+		Entry(nil, "duplicates: 0", broken, "start:1 signal start:1 sentinel"),
+		Entry(nil, "last_start: 5ms", kept, "signal@10 start:1@15 sentinel"),
+		Entry(nil, "last_start: 5ms", broken, "signal@10 start:1@16 sentinel"),
+		Entry(nil, "unfinished: 0", kept, "start:1 signal sentinel done:1"),
+		Entry(nil, "unfinished: 0", broken, "start:1 signal sentinel done:2"),
+		Entry(nil, "unfinished: 0", unknown, "start:1 signal sentinel", blind(probes.Done)),
+
+		Entry(nil, "dropped_requests: 0", broken, "signal sentinel", requests(probes.Requests{InFlight: true, Answer: probes.Reset, Count: 1})),
+		Entry(nil, "dropped_requests: 0", kept, "signal sentinel", requests(probes.Requests{InFlight: true, Answer: probes.Served, Count: 1}, probes.Requests{Answer: probes.Reset, Count: 9})),
+		Entry(nil, "dropped_requests: 0", idle, "signal sentinel", requests(probes.Requests{Answer: probes.Refused, Count: 9})),
+		Entry(nil, "keeps_serving: 5ms", broken, "signal@10 sentinel", requests(probes.Requests{Answer: probes.Served, First: 11 * ms}, probes.Requests{Answer: probes.Refused, First: 14 * ms})),
+		Entry(nil, "keeps_serving: 5ms", kept, "signal@10 sentinel", requests(probes.Requests{Answer: probes.Served, First: 11 * ms}, probes.Requests{Answer: probes.Refused, First: 16 * ms})),
+
+		Entry(nil, "orphans: 0", broken, "signal sentinel", func(t *probes.Trial) { t.Orphans = []probes.Process{{PID: 3}} }),
+		Entry(nil, "exit_within: 5ms", broken, "signal@10 sentinel@15"),
+		Entry(nil, "exit_within: 1m", broken, "signal sentinel kill", func(t *probes.Trial) { t.AtKill = &probes.Process{} }),
+		Entry(nil, "exit: [143]", broken, "signal sentinel", func(t *probes.Trial) { t.Exit.Signal = "TERM" }),
+		Entry(nil, "exit: [1, SIGTERM]", kept, "signal sentinel", func(t *probes.Trial) { t.Exit.Signal = "TERM" }),
+		Entry(nil, "ready_within: 500us", broken, "signal sentinel"),
+		Entry("a rule that the trial did not record", "leftovers: x", unknown, "signal sentinel"),
+		Entry("another check than was run", "check: x", unknown, "signal sentinel", func(t *probes.Trial) { t.Check = &probes.Check{Command: "y"} }),
+
+		Entry(nil, "order: [signal, flushed, sentinel]", kept, "signal sentinel ~flushed"),
+		Entry(nil, "order: [flushed, sentinel]", broken, "signal flushed sentinel flushed"),
+		Entry(nil, "order: [flushed, sentinel]", broken, "signal sentinel"),
+		Entry(nil, "order: [start, sentinel]", idle, "signal sentinel"),
+		Entry(nil, "within: {from: flushed, to: sentinel, max: 2ms}", kept, "signal flushed@10 sentinel@12"),
+		Entry(nil, "within: {from: flushed, to: sentinel, max: 2ms}", broken, "signal flushed@10 sentinel@13"),
+		Entry(nil, "within: {from: flushed, to: sentinel, max: 2ms}", broken, "signal sentinel flushed"),
+	)
+
+	DescribeTable("never blames the target for, or passes, a trial that is", func(change func(*probes.Trial)) {
+		j := parse(watching + "expect: {exit: 1}").Judge(history("signal", change))
+		Expect(j).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Cause", Not(BeEmpty())), HaveField("Missing", false)))
+	},
+		Entry("failed", func(t *probes.Trial) { t.Ending = probes.Failed }),
+		Entry("never ready", func(t *probes.Trial) { t.Ending = probes.NeverReady }),
+		Entry("aimed and not hit", func(t *probes.Trial) { t.Aim = &probes.Aim{} }),
+		Entry("incomplete", func(t *probes.Trial) { t.Exit = nil }),
+	)
+
+	It("does not date a dispatcher's markers by its own fork", func() {
+		forked := func(pids ...int) func(*probes.Trial) {
+			return func(t *probes.Trial) {
+				for i, pid := range pids {
+					t.Events[3+i].PID, t.Events[3+i].Fork = pid, &probes.Place{}
+				}
+			}
+		}
+		s := parse(watching, "workers.dated_by=fork")
+		Expect(s.Judge(history("signal sentinel start:1 start:2", forked(3, 4))).AfterSentinel).To(BeZero())
+		Expect(s.Judge(history("signal sentinel start:1 start:2", forked(3, 3))).AfterSentinel).To(Equal(2))
+	})
+})

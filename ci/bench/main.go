@@ -1,0 +1,50 @@
+// Command bench measures racewindow against its targets. Run it through
+// `make bench`, on a quiet machine; ONLY="timing cost" picks parts.
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/racewindow/racewindow/ci/internal/drive"
+)
+
+var runtimes = []string{"docker", "local"}
+
+func main() {
+	b := drive.New()
+	defer os.RemoveAll(b.Dir)
+	for _, part := range []struct {
+		name string
+		run  func(*drive.Bench)
+	}{{"timing", timing}, {"cost", cost}, {"traced", traced}, {"job", mainJob}, {"sweeps", sweeps}, {"scale", scale}} {
+		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
+			fmt.Printf("\n## %s\n", part.name)
+			part.run(b)
+		}
+	}
+}
+
+// against prints a figure beside its target.
+func against(what string, figure float64, unit, relation string, target float64) {
+	verdict := "MISSED"
+	if relation == "≤" && figure <= target || relation == "≥" && figure >= target {
+		verdict = "met"
+	}
+	fmt.Printf("%-62s %9.2f %-2s  target %s %g: %s\n", what, figure, unit, relation, target, verdict)
+}
+
+func plain(what string, figure float64, unit string) {
+	fmt.Printf("%-62s %9.2f %s\n", what, figure, unit)
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return stat.Quantile(0.5, stat.Empirical, values, nil)
+}
+
+func ms(d time.Duration) float64 { return d.Seconds() * 1000 }

@@ -16,7 +16,7 @@ import (
 const (
 	replays       = 20
 	auditions     = 6 // points of a finding that are tried as its case
-	auditionTries = 5
+	auditionTries = 10
 	maxFindings   = 12
 	// A trial that takes this long spends it waiting, so its replays can run side by side.
 	slowTrial = 250 * time.Millisecond

@@ -80,7 +80,8 @@ type Step struct {
 	At       time.Duration `json:"at_ns"` // from the beginning of the phase
 	Thread   int           `json:"thread"`
 	Returned bool          `json:"returned"`
-	Alone    bool          `json:"alone"` // no other thread or process of the target existed
+	ExitOnly bool          `json:"exit_only,omitempty"` // it was entered before the phase
+	Alone    bool          `json:"alone"`               // no other thread or process of the target existed
 }
 
 // Hit tells where an aimed trial acted, in the words of that trial.

@@ -17,7 +17,7 @@ import (
 const (
 	maxCauses = 20
 	// starvedGap is the 99th-percentile gap between polls, in ms, at which timings deserve doubt.
-	starvedGap = 2.0
+	starvedGap = 3.0
 	// A run is inconclusive if more than one trial in this many is.
 	inconclusiveOneIn = 10
 )

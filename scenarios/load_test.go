@@ -83,6 +83,7 @@ var _ = Describe("A scenario", func() {
 		Entry("two kinds of evidence", with("stopping", "a, gone: b"), 8, "exactly one"),
 		Entry("a bad regexp", with("file: stopping", "line: '('"), 8, "missing closing )"),
 		Entry("shell syntax", "target:\n  command: a && b", 2, "needs a shell"),
+		Entry("a no-break space", "target:\n  command: a\u00a0b", 2, "no-break"),
 		Entry("an unknown stopper", with("signal: TERM", "as: kubernets"), 6, `did you mean "kubernetes"`),
 		Entry("no trials", clean+"trials: 0", 11, "from 1 to"),
 		Entry("a newer version", "version: 2\nnovelty: 1", 1, "upgrade"),

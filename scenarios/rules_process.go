@@ -49,7 +49,11 @@ func exitWithin(h *history) Ruling {
 	end, _ := h.First(probes.Exited)
 	switch took := h.sinceSignal(end.At); {
 	case h.AtKill != nil:
-		return broken(fmt.Sprintf("the target was still running when its grace of %v ended, and was killed", grace))
+		reason := fmt.Sprintf("the target was still running when its grace of %v ended, and was killed", grace)
+		if p, signal := h.Target, h.scenario.Stop.Signal; p != nil && p.PID == 1 && signal != "" && !(p.Handled | p.Blocked).Has(signal) {
+			return broken(reason + ": as PID 1 with no handler at that moment, it never got the signal").about("no handler")
+		}
+		return broken(reason)
 	case limit < grace && took > time.Duration(limit): // at the grace, only the KILL decides
 		return broken(fmt.Sprintf("the target took %s to exit; the limit is %v", millis(took), limit))
 	}

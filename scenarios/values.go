@@ -116,6 +116,9 @@ func (c Command) String() string {
 // splitCommand splits as a shell would, and refuses all else that a shell
 // would do: passing "&&" or "$HOME" on as a word would run something unmeant.
 func splitCommand(text string) (Command, error) {
+	if strings.ContainsRune(text, '\u00a0') {
+		return nil, errors.New("the command has a no-break space, which splits no words; use a plain one, or write the command as a list")
+	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
 		return nil, fmt.Errorf("cannot split the command: %w", err)

@@ -34,12 +34,12 @@ func sweeps(b *drive.Bench) {
 	}
 }
 
-// traced times a workload under the tracer at its slowest: stopping at and
-// naming every call, on the way to a point at the workload's end.
+// traced times a sweep's trial on its way to a point at the end of a workload:
+// one whose calls are all in the aimed process, and one whose are mostly in children.
 func traced(b *drive.Bench) {
-	const rounds = 15
+	const rounds = 9
 	for name, work := range map[string]string{
-		"many calls": "find /usr/include /usr/share/doc -size +1 >/dev/null",
+		"many calls": "for i in $(seq 5000); do [ -e /usr/$i ]; echo >&2; done 2>/dev/null",
 		"many forks": "for i in $(seq 100); do /bin/true; done",
 	} {
 		dir := drive.Must(os.MkdirTemp(b.Dir, "traced"))

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,18 +19,18 @@ import (
 type subject struct {
 	name, debian, module string
 	rule                 scenarios.Rule
-	trials               string
+	trials, jobs         string
 }
 
 var subjects = []subject{
 	{name: "timeout", debian: "coreutils", rule: "orphans", trials: "1000"},
 	{name: "bash", debian: "bash", rule: "leftovers", trials: "100"},
-	{name: "gocron", module: "broken", rule: "order", trials: "100"},
-	{name: "gocron", module: "fixed", rule: "order", trials: "100"},
+	{name: "gocron", module: "broken", rule: "starts_after_sentinel", trials: "100"},
+	{name: "gocron", module: "fixed", rule: "starts_after_sentinel", trials: "100"},
 	{name: "fasthttp", module: "broken", rule: "exit_within", trials: "20"},
 	{name: "fasthttp", module: "fixed", rule: "exit_within", trials: "20"},
 	{name: "nginx", debian: "nginx", trials: "100"},
-	{name: "supervisord", debian: "supervisor", trials: "20"},
+	{name: "supervisord", debian: "supervisor", trials: "20", jobs: "10"}, // it mostly sleeps
 	{name: "tini", debian: "tini", trials: "100"},
 	{name: "dumb-init", debian: "dumb-init", trials: "100"},
 }
@@ -51,7 +52,7 @@ func main() {
 			args = append(args, "--set", "target.env.VERSIONS="+s.module)
 		}
 		title := s.name + " " + s.version()
-		random, swept := b.Run("run", append(args, "-n", s.trials)...), b.Run("sweep", append(args, "--budget", "90s")...)
+		random, swept := b.Run("run", append(args, "-n", s.trials)...), b.Run("sweep", append(args, "--budget", "3m", "--jobs", cmp.Or(s.jobs, "2"))...)
 		rule, broken := s.rule, random.Violations[s.rule]
 		if rule == "" {
 			if broken = random.Violated; len(swept.Findings) > 0 {

@@ -61,7 +61,10 @@ func Add(chart *reports.Chart, phase probes.Phase, profiles [][]probes.Step, o O
 		case o.To == probes.ToProcess && s.inChild() && !s.visible():
 			chart.Inert++
 		default:
-			edges := []probes.Edge{probes.Entry}
+			var edges []probes.Edge
+			if !s.ExitOnly {
+				edges = append(edges, probes.Entry)
+			}
 			if 2*s.returns > len(profiles) {
 				edges = append(edges, probes.Exit)
 			}
@@ -97,6 +100,7 @@ func merge(profiles [][]probes.Step) (all []*sighting) {
 				known[step.Call], all = s, append(all, s)
 			}
 			s.profiles, s.At, s.Alone = s.profiles+1, max(s.At, step.At), s.Alone && step.Alone
+			s.ExitOnly = s.ExitOnly || step.ExitOnly
 			if step.Returned {
 				s.returns++
 			}

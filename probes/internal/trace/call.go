@@ -32,8 +32,9 @@ type call struct {
 	result int64
 	intent bool // the observer was told of it, and must be told of its end
 
-	point *probes.Point // set if it is a step of the current phase
-	step  int           // its index in the profile, plus one
+	beforeReady bool          // a change made before the phases began
+	point       *probes.Point // set if it is a step of the current phase
+	step        int           // its index in the profile, plus one
 }
 
 func (t *Tracer) atCall(th *thread) {
@@ -67,8 +68,8 @@ func (t *Tracer) enter(th *thread, info syscallInfo) {
 	}
 	c := th.call
 	// Until ready, every change is taken at once, so that steps count from exactly there.
-	awaitsReady := t.stepping() && t.phase.Load() == nil && c.class == probes.ChangeCall
-	if c.intent = c.folder && t.Folders || t.attributes(c.action) || awaitsReady; c.intent {
+	c.beforeReady = t.stepping() && t.phase.Load() == nil && c.class == probes.ChangeCall
+	if c.intent = c.folder && t.Folders || t.attributes(c.action) || c.beforeReady; c.intent {
 		intent := observe.Intent{Actor: th.process.Actor, Path: t.resolve(th, c)}
 		if c.action == probes.Wrote && t.attributes(c.action) {
 			intent.Data = written(th.id, c)
@@ -89,6 +90,11 @@ func (t *Tracer) leave(th *thread, result int64) {
 		select {
 		case <-t.observer.Seen(probes.Ready):
 			t.Ready()
+			if c.beforeReady && c.point == nil { // it made the target ready, so its exit is the first point
+				if t.nameStep(th, c); c.step > 0 {
+					t.steps[c.step-1].ExitOnly = true
+				}
+			}
 		default:
 		}
 	}
@@ -100,7 +106,7 @@ func (t *Tracer) leave(th *thread, result int64) {
 		t.steps[c.step-1].Returned = true
 	}
 	t.noteCall(th, c)
-	if c.name != "rt_sigreturn" { // whose result is another call's
+	if c.name != "rt_sigreturn" && (!c.noise || !th.process.threaded) { // these say nothing of the program
 		th.last = c
 	}
 	if t.aimsAt(c, probes.Exit) {

@@ -57,11 +57,19 @@ func (t *Tracer) nameStep(th *thread, c *call) {
 	if phase == nil || c.noise && p.threaded {
 		return
 	}
+	minor := c.class == probes.MinorCall && !p.threaded
+	// Only a profile needs every name. An aim needs those of its own call, and of the one it counts from.
+	if aim := t.Aim; t.Profile == "" && (aim == nil || p.lineage != aim.Process || c.name != aim.Name && !strings.HasPrefix(aim.Since, c.name)) {
+		if !minor {
+			p.since, p.minors = "another call", nil
+		}
+		return
+	}
 	name := probes.Call{Process: p.lineage, Name: c.name, Detail: c.detail}
 	if c.subject != aSignal {
 		name.Detail = t.generalise(c.detail)
 	}
-	if c.class == probes.MinorCall && !p.threaded {
+	if minor {
 		if p.minors == nil {
 			p.minors = map[probes.Call]int{}
 		}

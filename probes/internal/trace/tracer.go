@@ -172,7 +172,7 @@ func (t *Tracer) stopped(tid int, status unix.WaitStatus) {
 
 func (t *Tracer) resume(th *thread, deliver unix.Signal) {
 	how := unix.PTRACE_CONT
-	if t.stepping() || th.call != nil && th.call.intent {
+	if t.stepping() && t.concerns(th) || th.call != nil && th.call.intent {
 		how = unix.PTRACE_SYSCALL
 	} else {
 		th.call = nil // its exit will not be seen
@@ -183,6 +183,13 @@ func (t *Tracer) resume(th *thread, deliver unix.Signal) {
 // stepping reports whether every call still matters.
 func (t *Tracer) stepping() bool {
 	return t.launched && t.Level == probes.TraceCalls && t.hit == nil
+}
+
+// concerns reports whether the thread's calls matter. Once the target is ready,
+// an aim needs only those of its own process.
+func (t *Tracer) concerns(th *thread) bool {
+	return t.Aim == nil || t.phase.Load() == nil || th.process.lineage == t.Aim.Process ||
+		th.call != nil && th.call.point != nil // an exec, which has just renamed the process
 }
 
 // adopt registers a new thread or process. Its own first stop and its parent's

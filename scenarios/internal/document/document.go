@@ -225,6 +225,9 @@ func (d *Document) ErrorAtKey(path, message string) error {
 		}
 		n = n.Content[i]
 	}
+	if place == d.root && place.Line == 0 && d.Name != "" { // an empty file
+		return fmt.Errorf("%s: %s: %s", d.Name, path, message)
+	}
 	return d.errorAt(place, path+": "+message)
 }
 

@@ -5,6 +5,7 @@ target:
   env: {VERSIONS: broken}
 ready: {line: ^up}
 stop: {delay: 0ms..30ms, grace: 1s}
+chaos: {cpus: 1}
 sentinel: {line: ^stopped}
 workers:
   start: {line: '^start (?P<id>\d+)'}

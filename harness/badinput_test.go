@@ -30,6 +30,7 @@ var _ = Describe("Bad input", func() {
 		Entry("CRLF in a script given to a shell", "target: {command: bash a.sh}", rig.Files{"a.sh": "true\ntrue\r\n"}, "CRLF", "a.sh:2"),
 		Entry("no run bit", "target: {command: ./a.sh}", rig.Files{"a.sh": "true"}, "no run bit"),
 		Entry("a missing interpreter", "target: {command: ./a}", rig.Files{"a": "#!/opt/none\n"}, "no interpreter /opt/none"),
+		Entry("a file that is no program", "target: {command: ./a, setup: chmod +x a}", rig.Files{"a": "true"}, "no #! line"),
 		Entry("a failing setup", "target:\n  command: 'true'\n  setup: echo $((6*7)); exit 9", nil, "exit status 9", "42", "s.yaml:3"),
 		Entry("a failing build", "target:\n  command: 'true'\n  build: echo $((6*7)); exit 9", nil, "the build failed", "42", "s.yaml:3"),
 		Entry("a failing service", "target: {command: 'true'}\nservices: [{command: 'false', ready: {tcp: 1}}]", nil, "before it was ready", "s.yaml:2"),
@@ -44,6 +45,8 @@ var _ = Describe("Bad input", func() {
 		first := rig.Must(os.ReadFile(p.Path("out/trials.jsonl")))
 		Expect(run(p, "local", 1, "--out", "out")).To(refusal("holds a run already"))
 		Expect(os.ReadFile(p.Path("out/trials.jsonl"))).To(Equal(first))
+		p.Write(rig.Files{"scenario.yaml": "the user's own"})
+		Expect(run(p, "local", 1, "--out", ".")).To(refusal("its own scenario.yaml"))
 	})
 
 	It("gives up early on a target that never gets ready", func() {

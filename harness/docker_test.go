@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"io"
@@ -40,7 +41,7 @@ func engineProxy(p *rig.Project, refuse func(*http.Request) string) (cut func())
 	opened := make(chan net.Conn, 1000)
 	proxy := &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", "engine" },
-		Transport: &http.Transport{Dial: func(string, string) (net.Conn, error) {
+		Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
 			conn, err := net.Dial("unix", socket)
 			if err == nil {
 				opened <- conn

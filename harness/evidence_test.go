@@ -118,6 +118,13 @@ stopped(); touch("stopping"); os.write(wait, b"x"); os.wait()
 		Entry("a line", `say("start 1")`, `{line: start}`),
 	)
 
+	It("does not undercount when a marker of an earlier run is written again", func() {
+		p := pythonScript(`touch("started/new"); stopped(); "AGAIN" in os.environ and open("started/old", "w")`, "workers: {start: 'started/{id}'}\nexpect: {late_starts: 0}")
+		p.Write(rig.Files{"started/old": ""})
+		Expect(run(p, runtime, 1).Summary()).To(Hold())
+		Expect(run(p, runtime, 1, "--set", "target.env.AGAIN=1").Summary()).To(BeInconclusive())
+	})
+
 	It("counts a missing sentinel, and never as zero", func() {
 		result := run(pythonScript(`signal.pthread_sigmask(signal.SIG_SETMASK, []); touch("ready"); time.sleep(600)`, "sentinel: stopping"), runtime, 3)
 		summary := result.Summary()

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	mathrand "math/rand/v2"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -55,12 +54,7 @@ func (o Options) withDefaults() (Options, error) {
 	if o.Out == "" {
 		o.Out = filepath.Join(resultsDir, time.Now().Format("20060102-150405-")+strings.ToLower(rand.Text()[:4]))
 	}
-	for _, name := range []string{"trials.jsonl", "summary.json"} {
-		if _, err := os.Lstat(filepath.Join(o.Out, name)); err == nil {
-			return o, fmt.Errorf("%s holds a run already, which would be lost; choose another --out", o.Out)
-		}
-	}
-	return o, nil
+	return o, reports.Vacant(o.Out)
 }
 
 var notInFolderName = regexp.MustCompile(`[^A-Za-z0-9_.-]+`)

@@ -104,6 +104,6 @@ signal.sigwait([signal.SIGTERM])`, "stop: {delay: 500ms}"), "--shard", "1/3").Su
 		rig.Sh(filepath.Dir(p.Dir), "cc -o forbid forbid.c")
 		p.Wrap = []string{p.Path("../forbid")}
 		Expect(sweep(p)).To(refusal("ptrace is forbidden", "seccomp"))
-		Expect(run(p, "local", 1).Summary()).To(And(BeInconclusive(), HaveField("Window.Missing", 0)))
+		Expect(run(p, "local", 1).Summary()).To(And(BeInconclusive(), HaveField("Window.Missing", 0), HaveField("Target.Command", "bash app.sh")))
 	})
 })

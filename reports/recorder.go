@@ -24,6 +24,9 @@ const (
 	chartsFile   = "points.jsonl"
 	casesDir     = "cases"
 	summaryFile  = "summary.json"
+	markdownFile = "report.md"
+	htmlFile     = "report.html"
+	junitFile    = "junit.xml"
 )
 
 // Recorder writes a run's folder as the run goes, so that whatever ends the
@@ -34,6 +37,16 @@ type Recorder struct {
 	mu    sync.Mutex
 	files map[string]*os.File
 	cases int
+}
+
+// Vacant returns an error if storing a run in dir would overwrite anything.
+func Vacant(dir string) error {
+	for _, name := range []string{trialsFile, manifestFile, scenarioFile, extrasFile, chartsFile, casesDir, summaryFile, markdownFile, htmlFile, junitFile} {
+		if exists(filepath.Join(dir, name)) {
+			return fmt.Errorf("%s holds a run already, or its own %s, which would be lost; choose another --out", dir, name)
+		}
+	}
+	return nil
 }
 
 // Record begins a run in dir, which must not hold one already.
@@ -153,9 +166,9 @@ func replaceFile(path string, write func(io.Writer) error) error {
 // Save writes summary.json, report.md and report.html into dir, and for a
 // suite also junit.xml.
 func (s *Summary) Save(dir string) error {
-	files := map[string]Format{summaryFile: JSON, "report.md": Markdown, "report.html": HTML}
+	files := map[string]Format{summaryFile: JSON, markdownFile: Markdown, htmlFile: HTML}
 	if s.Kind == KindSuite {
-		files["junit.xml"] = JUnit
+		files[junitFile] = JUnit
 	}
 	var errs []error
 	for name, format := range files {

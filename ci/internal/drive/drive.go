@@ -71,9 +71,10 @@ func (b *Bench) Watch(sample func(pid int), subcommand string, args ...string) R
 	began, done := time.Now(), make(chan error)
 	Check(cmd.Start())
 	go func() { done <- cmd.Wait() }()
+	var ended error
 	for running, tick := true, time.Tick(50*time.Millisecond); running; {
 		select {
-		case <-done: // its status is the verdict, which the summary has
+		case ended = <-done: // its status is the verdict, which the summary has
 			running = false
 		case <-tick:
 			sample(cmd.Process.Pid)
@@ -81,7 +82,7 @@ func (b *Bench) Watch(sample func(pid int), subcommand string, args ...string) R
 	}
 	r.Took, r.stderr = time.Since(began), stderr.Bytes()
 	if err := json.Unmarshal(stdout.Bytes(), r.Summary); err != nil {
-		log.Panicf("%v: %s", cmd.Args, r.stderr)
+		log.Panicf("%v: %v: %s", cmd.Args, ended, r.stderr)
 	}
 	return r
 }

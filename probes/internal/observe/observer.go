@@ -33,7 +33,7 @@ type watch struct {
 	probes.Watch
 	glob    probes.Glob
 	regexp  *regexp.Regexp
-	present map[string]bool // for Gone: the matches that exist
+	present map[string]bool // for Gone, the matches that exist; for File, those left from before the launch
 	seen    chan struct{}   // closed at the first event
 	fired   bool
 }

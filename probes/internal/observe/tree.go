@@ -41,7 +41,10 @@ func (o *Observer) takeFileEvent(e rawEvent) {
 	for _, dir := range slices.Clone(o.folders[e.watch]) {
 		file := path.Join(dir, e.name)
 		switch {
+		case e.mask&unix.IN_ATTRIB != 0:
+			o.touched(file)
 		case e.mask&unix.IN_MODIFY != 0:
+			o.touched(file)
 			o.changed(file)
 		case e.mask&unix.IN_CREATE != 0 && o.scanned[file]:
 			delete(o.scanned, file)
@@ -170,6 +173,10 @@ func (o *Observer) appeared(file, from string, how arrival) {
 		case w.Kind != probes.File:
 		case how == existing:
 			o.stale[w.Name] = file
+			if w.Name == probes.Start || w.Name == probes.Done {
+				w.present[file] = true
+				_, _ = o.queue.add(path.Dir(file), unix.IN_MODIFY|unix.IN_ATTRIB) // it is watched already
+			}
 		case o.renamed(w, from, file, id):
 		case o.recordPath(w, file, id) && how == scanned:
 			o.loose = append(o.loose, len(o.events)-1)
@@ -189,6 +196,15 @@ func (o *Observer) renamed(w *watch, from, to, id string) bool {
 		}
 	}
 	return false
+}
+
+// touched notices an old marker being written again: it does not appear, and so would go uncounted.
+func (o *Observer) touched(file string) {
+	for _, w := range o.onPaths {
+		if w.Kind == probes.File && w.present[file] {
+			o.blind[w.Name] = file + " was there before the target started, and was written again; remove old markers in target.setup"
+		}
+	}
 }
 
 func (o *Observer) changed(file string) {
@@ -233,8 +249,8 @@ func (o *Observer) vanished(file string) {
 			}
 		}
 		for _, lost := range gone {
+			delete(w.present, lost)
 			if id, ok := w.glob.Match(lost); ok && w.Kind == probes.Gone {
-				delete(w.present, lost)
 				o.recordPath(w, lost, id)
 			}
 		}

@@ -3,6 +3,7 @@
 package trial
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -91,10 +92,22 @@ func (r *run) launch(path string) (err error) {
 		if errors.As(err, new(trace.Forbidden)) {
 			return &probes.SetupError{Message: err.Error() + ". A sweep, exec evidence and workers.dated_by: fork need it"}
 		}
-		return &probes.SetupError{Key: "target.command", Message: "cannot " + err.Error()}
+		return &probes.SetupError{Key: "target.command", Message: "cannot " + err.Error() + execHint(err)}
 	}
 	r.procs, err = proc.Open()
 	return err
+}
+
+// execHint explains the errors of an exec that mislead; the file itself was found.
+func execHint(err error) string {
+	switch {
+	case errors.Is(err, unix.ENOENT):
+		return "; it is linked against a loader or C library that the trial lacks"
+	case errors.Is(err, unix.ENOEXEC):
+		return "; it is a script with no #! line, or was built for another system"
+	default:
+		return ""
+	}
 }
 
 // launchTraced reports false if the target should be launched untraced instead.
@@ -111,7 +124,7 @@ func (r *run) launchTraced(command isolate.Command, launched chan<- error) bool 
 		if running {
 			r.noteExit(status)
 		} else {
-			launched <- errors.Join(r.target.Err(), errors.New("start the target"))
+			launched <- cmp.Or(r.target.Err(), errors.New("start the target"))
 		}
 	}
 	t.Fire = func() {
@@ -137,6 +150,7 @@ func (r *run) launchTraced(command isolate.Command, launched chan<- error) bool 
 }
 
 func (r *run) noteExec() {
+	r.pid = r.box.Proc.Status(r.target.PID).InnerID("NSpid")
 	if r.plan.ReadyAtExec {
 		r.becomeReady("exec")
 	}

@@ -35,12 +35,7 @@ func (r *run) isHook(session int) bool {
 	return is
 }
 
-func (r *run) describeTarget() *probes.Process {
-	if r.init == nil {
-		return r.procs.Describe(1)
-	}
-	return r.procs.Describe(2) // the first process after the init
-}
+func (r *run) describeTarget() *probes.Process { return r.procs.Describe(r.pid) }
 
 // describeAll returns the target's processes that are alive.
 func (r *run) describeAll() []probes.Process {

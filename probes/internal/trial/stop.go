@@ -226,7 +226,7 @@ func (r *run) awaitEnd(ctx context.Context, signalled, deadline time.Duration) e
 			deadline += time.Duration(r.paused.Swap(0))
 		default:
 			if !r.target.Ended() {
-				r.trial.AtKill = r.describeTarget()
+				r.trial.AtKill = cmp.Or(r.describeTarget(), r.trial.Target, &probes.Process{})
 				r.observer.Fence(probes.Killed, "KILL", r.signaller("KILL", probes.ToProcess))
 			}
 			r.stopAiming()

@@ -42,6 +42,7 @@ type run struct {
 	// The target's side.
 	init             *spawn.Process // nil if the target is PID 1
 	target           *spawn.Process
+	pid              int     // as the target knows it
 	procs            proc.FS // the trial's own /proc
 	tracer           *trace.Tracer
 	fire             chan chan struct{} // the tracer is at the aim's point, and waits

@@ -23,14 +23,14 @@ var _ = SynchronizedBeforeSuite(func() []byte { return []byte(rig.Install()) }, 
 var _ = SynchronizedAfterSuite(func() {}, func() { Expect(os.RemoveAll(rig.Home)).To(Succeed()) })
 
 // onBothRuntimes declares the same specs for docker and for local.
-func onBothRuntimes(text string, specs func(runtime string)) (declared bool) {
+func onBothRuntimes(text string, specs func(runtime string)) bool { //nolint:unparam // a result lets it be called at the top level
 	for _, runtime := range []string{"docker", "local"} {
-		declared = Describe(text+" on "+runtime, Label(runtime), func() {
+		Describe(text+" on "+runtime, Label(runtime), func() {
 			BeforeEach(func() { rig.Need(runtime) })
 			specs(runtime)
 		})
 	}
-	return declared
+	return true
 }
 
 // idle ends a shell script: it gets ready, and waits for the signal.

@@ -24,7 +24,7 @@ probes:
 	@go run ./harness/internal/probebin/gen harness/internal/probebin/built $(ARCHES)
 
 test: probes
-	RAPID_SEED=1 go tool ginkgo -r --procs=3 --keep-going --timeout=20m --label-filter='!install'
+	RAPID_SEED=1 go tool ginkgo -r --procs=3 --keep-going --timeout=20m --label-filter='!install' --skip-package=testdata
 	go test ./harness -run '^Example'
 
 test-install:

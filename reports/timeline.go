@@ -27,7 +27,12 @@ func (t judged) moments() []moment {
 		slices.SortStableFunc(events, func(a, b probes.Event) int { return cmp.Or(a.Seq-b.Seq, a.Line-b.Line) })
 	}
 	var all []moment
-	output := t.Output
+	// A line that is evidence is shown once, as the event that it is.
+	evidence := map[probes.OutputLine]bool{}
+	for _, e := range t.Events {
+		evidence[probes.OutputLine{At: e.At, Stream: e.Stream, Text: e.Text}] = true
+	}
+	output := slices.DeleteFunc(slices.Clone(t.Output), func(line probes.OutputLine) bool { return evidence[line] })
 	flushOutput := func(until time.Duration) {
 		for ; len(output) > 0 && output[0].At <= until; output = output[1:] {
 			all = append(all, moment{at: output[0].At - signal.At, lane: output[0].Stream, text: output[0].Text})
@@ -40,9 +45,6 @@ func (t judged) moments() []moment {
 	for _, e := range events {
 		flushOutput(e.At)
 		m := moment{at: e.At - signal.At, lane: string(e.Name), text: strings.TrimPrefix(e.Text, cwd)}
-		if last := len(all) - 1; e.Stream != "" && last >= 0 && all[last].lane == e.Stream && all[last].text == e.Text {
-			all = all[:last] // the line is shown once, as the event that it is
-		}
 		switch {
 		case e.Name == probes.Exited && t.Exit == nil:
 			m.text = "ended by racewindow"

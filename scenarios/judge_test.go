@@ -134,6 +134,17 @@ var _ = Describe("The judge", func() {
 		Entry("incomplete", func(t *probes.Trial) { t.Exit = nil }),
 	)
 
+	It("knows a burst at exit for buffered output, even when it is tied with the signal", func() {
+		burst := func(t *probes.Trial) {
+			t.Events[2].Stream, t.Events[2].Line, t.Streams = "stdout", 5, map[string]probes.Stream{"stdout": {Lines: 5, Last: 5}}
+		}
+		survey := parse("target: {command: x}\nsentinel: {line: stopping}").Survey()
+		survey.Add(history("signal sentinel", burst))
+		survey.Add(history("signal ~sentinel", burst))
+		Expect(survey.Diagnoses()).To(ConsistOf(HaveField("Code", "output-buffered")))
+		Expect(survey.Judge(history("signal sentinel", burst))).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Window", BeNil())))
+	})
+
 	It("does not date a dispatcher's markers by its own fork", func() {
 		forked := func(pids ...int) func(*probes.Trial) {
 			return func(t *probes.Trial) {

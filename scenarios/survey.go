@@ -41,7 +41,7 @@ type Survey struct {
 type sightings struct {
 	seen, missed int
 	blocks       bool
-	inLastWrite  int           // trials in which it came only in its stream's last write, after the signal
+	inLastWrite  int           // trials in which it came only in its stream's last write, not before the signal
 	inBurst      int           // those in which other lines came with it
 	beforeExit   time.Duration // the longest from it to the exit, in those
 }
@@ -104,7 +104,7 @@ func (s *sightings) noteLines(t *probes.Trial, lines []probes.Event, signal, end
 	first := lines[0]
 	stream := t.Streams[first.Stream]
 	s.blocks = s.blocks || stream.Blocks > 0
-	if first.Line > stream.Lines-stream.Last && signal.Name != "" && signal.Before(first.Place) {
+	if first.Line > stream.Lines-stream.Last && signal.Name != "" && !first.Before(signal.Place) {
 		s.inLastWrite++
 		s.beforeExit = max(s.beforeExit, end.At-first.At)
 		if stream.Last > 1 {

@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -14,10 +13,13 @@ import (
 )
 
 const (
-	replays       = 20
-	auditions     = 6 // points of a finding that are tried as its case
-	auditionTries = 10
-	maxFindings   = 12
+	replays     = 20
+	maxFindings = 12
+	// So many points of a finding are tried as its case, without a hold and with one.
+	plainAuditions, heldAuditions = 9, 3
+	// A point stays in until a round has a miss: a single round would let through
+	// one in five of the points that replay 17 times in 20.
+	auditionRounds, roundTries = 2, 10
 	// A trial that takes this long spends it waiting, so its replays can run side by side.
 	slowTrial = 250 * time.Millisecond
 	slowJobs  = 10
@@ -89,25 +91,47 @@ func (j *job) confirm(ctx context.Context, s *side, found *findings) error {
 	return nil
 }
 
-// audition returns the point that replays best, preferring one with no hold.
-func (j *job) audition(ctx context.Context, s *side, f *finding) (best probes.Shot, err error) {
-	slices.SortFunc(f.shots, func(a, b probes.Shot) int { return cmp.Or(cmp.Compare(a.Aim.Hold, b.Aim.Hold), a.Index-b.Index) })
-	// Points with a hold get their turn even if there are many without.
-	shots, plain := f.shots, slices.IndexFunc(f.shots, func(shot probes.Shot) bool { return shot.Aim.Hold > 0 })
-	if plain > auditions/2 {
-		shots = slices.Concat(shots[:auditions/2], shots[plain:])
-	}
-	best, bestScore := shots[0], 0
-	for _, shot := range shots[:min(len(shots), auditions)] {
-		if len(shots) == 1 || bestScore == auditionTries {
-			break
+// candidates returns the points worth trying as the finding's case, the likeliest
+// first: one that broke the rule both with a hold and without does not depend on
+// how fast its thread goes on.
+func (f *finding) candidates() []probes.Shot {
+	slices.SortFunc(f.shots, func(a, b probes.Shot) int { return a.Index - b.Index })
+	held := slices.DeleteFunc(slices.Clone(f.shots), func(shot probes.Shot) bool { return shot.Aim.Hold == 0 })
+	var steady, others []probes.Shot
+	for _, shot := range f.shots {
+		switch {
+		case shot.Aim.Hold > 0:
+		case slices.ContainsFunc(held, func(twin probes.Shot) bool { return twin.Aim.Point == shot.Aim.Point }):
+			steady = append(steady, shot)
+		default:
+			others = append(others, shot)
 		}
-		score, err := j.repeat(ctx, s, f, shot, auditionTries, false)
-		if err != nil {
-			return best, err
+	}
+	plain := slices.Concat(steady, others)
+	return slices.Concat(plain[:min(len(plain), plainAuditions)], held[:min(len(held), heldAuditions)])
+}
+
+// audition returns the point that replays best, preferring one with no hold.
+func (j *job) audition(ctx context.Context, s *side, f *finding) (probes.Shot, error) {
+	shots := f.candidates()
+	best, bestScore := shots[0], 0
+	if len(shots) == 1 {
+		return best, nil
+	}
+	for _, shot := range shots {
+		score := 0
+		for round := 0; round < auditionRounds && score == round*roundTries; round++ {
+			reproduced, err := j.repeat(ctx, s, f, shot, roundTries, false)
+			if err != nil {
+				return best, err
+			}
+			score += reproduced
 		}
 		if score > bestScore {
 			best, bestScore = shot, score
+		}
+		if score == auditionRounds*roundTries {
+			break
 		}
 	}
 	return best, nil

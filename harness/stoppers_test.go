@@ -78,6 +78,15 @@ signal.sigwait([signal.SIGTERM])
 		Entry("blocked", "pass", "blocks TERM"),
 	)
 
+	It("does not say that the kernel dropped a signal that PID 1 took with sigwait", func() {
+		result := run(pythonScript(`
+touch("ready"); signal.sigwait([signal.SIGTERM]); say("taken"); signal.sigwait([signal.SIGTERM])
+`, "stop: {pid1: true, delay: 50ms, grace: 500ms}"), runtime, 2)
+		Expect(result.Summary()).To(And(Violate("exit_within"), Not(HaveDiagnosis("no-handler"))))
+		Expect(result.Stdout).NotTo(ContainSubstring("no handler"))
+		Expect(result.Trials()).To(HaveEach(HaveField("Target.Blocked", WithTransform(func(s probes.SignalSet) bool { return s.Has("TERM") }, BeTrue()))))
+	})
+
 	It("pins, crowds and pauses the target", func() {
 		result := run(pythonScript(`
 thawed = []

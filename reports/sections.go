@@ -153,7 +153,11 @@ func (s *Summary) provenance() []string {
 	}
 	if t := s.Target; t != nil && s.Verdict != scenarios.Held {
 		handled, _ := t.Handled.MarshalText() // it cannot fail
-		lines = append(lines, fmt.Sprintf("pid %d `%s` in %s, handling %s", t.PID, t.Command, t.Cwd, clip(cmp.Or(string(handled), "no signal"), 60)))
+		line := fmt.Sprintf("pid %d `%s` in %s, handling %s", t.PID, t.Command, t.Cwd, clip(cmp.Or(string(handled), "no signal"), 60))
+		if blocked, _ := t.Blocked.MarshalText(); len(blocked) > 0 {
+			line += ", blocking or awaiting " + clip(string(blocked), 60)
+		}
+		lines = append(lines, line)
 	}
 	if s.Verdict != scenarios.Held {
 		for _, name := range slices.Sorted(maps.Keys(s.Watched)) {

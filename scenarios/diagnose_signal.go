@@ -14,6 +14,11 @@ const deferral = 20 * time.Millisecond
 
 var shellName = regexp.MustCompile(`^(\S*/)?(ba|da|a|k|z)?sh( |$)`)
 
+// dropped reports whether the kernel throws away this signal to this process.
+func dropped(p *probes.Process, signal probes.Signal) bool {
+	return p != nil && p.PID == 1 && signal != "" && !(p.Handled | p.Blocked).Has(signal)
+}
+
 func noHandler(v *Survey) []Diagnosis {
 	signal := v.scenario.Stop.Signal
 	if v.killed == nil || signal == "" {
@@ -27,7 +32,7 @@ func noHandler(v *Survey) []Diagnosis {
 	case p.Blocked.Has(signal) && p.Pending.Has(signal):
 		message = fmt.Sprintf("pid %d `%s` blocks %s and never took it: it was still pending at the KILL.", p.PID, p.Command, signal)
 		next = fmt.Sprintf("Unblock %s in the target, or wait for it with sigwait or signalfd.", signal)
-	case p.PID == 1 && v.killed.Target != nil && !v.killed.Target.Handled.Has(signal):
+	case dropped(v.killed.Target, signal):
 		message = fmt.Sprintf("`%s` is PID 1 and had no handler for %s. The kernel drops such a signal, so it ran on until it was killed.", p.Command, signal)
 		next = fmt.Sprintf("Handle %s in the target, exec the real program from a wrapper script, or run under an init (docker run --init).", signal)
 	default:

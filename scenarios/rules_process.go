@@ -50,7 +50,7 @@ func exitWithin(h *history) Ruling {
 	switch took := h.sinceSignal(end.At); {
 	case h.AtKill != nil:
 		reason := fmt.Sprintf("the target was still running when its grace of %v ended, and was killed", grace)
-		if p, signal := h.Target, h.scenario.Stop.Signal; p != nil && p.PID == 1 && signal != "" && !(p.Handled | p.Blocked).Has(signal) {
+		if dropped(h.Target, h.scenario.Stop.Signal) {
 			return broken(reason + ": as PID 1 with no handler at that moment, it never got the signal").about("no handler")
 		}
 		return broken(reason)

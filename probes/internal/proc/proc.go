@@ -5,6 +5,7 @@
 package proc
 
 import (
+	"encoding/binary"
 	"fmt"
 	"os"
 	"slices"
@@ -125,6 +126,27 @@ func (p FS) Alive(pid int) bool {
 	})
 }
 
+// awaited returns the signals that a PID 1 waits for in sigwait, as inits do.
+// Its status shows them as unblocked meanwhile, which would read as if the
+// kernel dropped them. For any other process, that makes no difference.
+func (p FS) awaited(pid int) probes.SignalSet {
+	if pid != 1 {
+		return 0
+	}
+	var number, address int64
+	if _, err := fmt.Sscan(p.read(pid, "syscall"), &number, &address); err != nil || number != unix.SYS_RT_SIGTIMEDWAIT {
+		return p.Status(pid).signals("SigBlk") // it may have left the call just now
+	}
+	memory, err := unix.Openat(int(p), strconv.Itoa(pid)+"/mem", unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0
+	}
+	defer unix.Close(memory)
+	var set [8]byte
+	_, _ = unix.Pread(memory, set[:], address) // else it stays empty
+	return probes.SignalSet(binary.NativeEndian.Uint64(set[:]))
+}
+
 // Describe returns the process, or nil if it is gone.
 func (p FS) Describe(pid int) *probes.Process {
 	s := p.Status(pid)
@@ -135,6 +157,6 @@ func (p FS) Describe(pid int) *probes.Process {
 		PID: pid, Parent: s.ID("PPid"), Group: s.ID("NSpgid"),
 		Name: s.Field("Name"), Command: p.Command(pid), Cwd: p.Link(pid, "cwd"),
 		Handled: s.signals("SigCgt"), Ignored: s.signals("SigIgn"),
-		Blocked: s.signals("SigBlk"), Pending: s.signals("ShdPnd"),
+		Blocked: s.signals("SigBlk") | p.awaited(pid), Pending: s.signals("ShdPnd"),
 	}
 }

@@ -24,7 +24,7 @@ probes:
 	@go run ./harness/internal/probebin/gen harness/internal/probebin/built $(ARCHES)
 
 test: probes
-	RAPID_SEED=1 go tool ginkgo -r --procs=3 --keep-going --timeout=20m --label-filter='!install' --skip-package=testdata
+	RAPID_SEED=1 go tool ginkgo -r --procs=3 --vet=off --keep-going --timeout=20m --label-filter='!install' --skip-package=testdata
 	go test ./harness -run '^Example'
 
 test-install:
@@ -32,7 +32,7 @@ test-install:
 
 lint:
 	go vet ./...
-	GOARCH=arm64 go vet ./probes/...
+	GOARCH=arm64 go vet -gcflags='all=-N -l -dwarf=false' ./probes/internal/... ./probes/cmd/...
 	golangci-lint run
 	actionlint
 

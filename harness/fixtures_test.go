@@ -88,8 +88,9 @@ var _ = Describe("The twins", func() {
 		Entry("C: a lost wake-up", "lost-wakeup", "docker", "exit_within"),
 		Entry("Python: a second signal in clean-up", "second-signal", "local", "leftovers"),
 		// These have hundreds of points, so here a shard stands for all; `make bench` sweeps them whole.
-		Entry("bash: a child not yet recorded", "unrecorded-child", "local", "orphans", "--shard", "1/6"),
-		Entry("Node: a respawn", "respawn", "local", "starts_after_sentinel", "--shard", "1/8"),
+		// The long delay lets even a loaded machine get through two turns of their loops.
+		Entry("bash: a child not yet recorded", "unrecorded-child", "local", "orphans", "--shard", "1/6", "--delay", "0s..600ms"),
+		Entry("Node: a respawn", "respawn", "local", "starts_after_sentinel", "--shard", "1/8", "--delay", "0s..600ms"),
 	)
 
 	DescribeTable("output-buffered", func(body string, buffered bool) {

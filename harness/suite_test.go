@@ -36,6 +36,10 @@ func onBothRuntimes(text string, specs func(runtime string)) bool { //nolint:unp
 // idle ends a shell script: it gets ready, and waits for the signal.
 const idle = "\n: >ready\nwhile true; do sleep 0.01; done\n"
 
+// patient begins a shell script that dies of TERM only once its `sleep` has ended, and so
+// leaves no orphan, however long a loaded machine takes over that.
+const patient = "trap 'trap - TERM; kill $$' TERM; "
+
 // python begins a script whose TERM waits for stopped(), so that the order of what it does is forced.
 const python = `import os, signal, sys, time
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
@@ -49,7 +53,7 @@ def stopped():
 
 // script makes a project that runs app.sh, ready at the file "ready", under the rest of a scenario.
 func script(body, rest string) *rig.Project {
-	return rig.New(rig.Files{"app.sh": body, "s.yaml": "target: {command: bash app.sh}\nready: ready\n" + rest})
+	return rig.New(rig.Files{"app.sh": patient + body, "s.yaml": "target: {command: bash app.sh}\nready: ready\n" + rest})
 }
 
 // pythonScript is script for app.py, which begins with python.

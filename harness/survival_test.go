@@ -28,7 +28,7 @@ type longRun struct {
 func startLongRun(runtime string, prepare func(*rig.Project)) longRun {
 	tag := rand.Text()
 	p := script("", "")
-	p.Write(rig.Files{"s.yaml": fmt.Sprintf("target: {command: bash app.sh %s, build: 'true'}\nready: ready\nstop: {delay: 30ms}", tag), "app.sh": idle})
+	p.Write(rig.Files{"s.yaml": fmt.Sprintf("target: {command: bash app.sh %s, build: 'true'}\nready: ready\nstop: {delay: 30ms}", tag), "app.sh": patient + idle})
 	prepare(p)
 	r := longRun{p, rig.Start(p.Command("run", "s.yaml", "--runtime", runtime, "-n", "100000", "--out", "out")), tag}
 	Eventually(r.saved).Should(BeNumerically(">=", 2))

@@ -47,6 +47,14 @@ until [[ $stop ]]; do : >"jobs/$((++n)).start"; sleep 0.02; : >"out/$n.done"; do
 		Expect(p.Run("init", "--", "true")).To(refusal("exists already", "-o"))
 	})
 
+	It("pairs start and done markers in an output too long to keep whole", func() {
+		p := rig.New(rig.Files{"app.py": python + `
+for n in range(100): say("begin job %d" % n); touch("%d.done" % n)
+signal.sigwait([signal.SIGTERM])`})
+		Expect(p.Run("init", "--runtime", "local", "--", "python3", "app.py").Status).To(BeZero())
+		Expect(rig.Must(scenarios.Load(p.Path("racewindow.yaml"))).Workers.Done).To(HaveField("File", "{id}.done"))
+	})
+
 	It("runs a folder of scenarios, with one summary and one JUnit file", func() {
 		p := rig.New(rig.Files{"all/good.yaml": "target: {command: sleep 600}", "all/bad.yml": "target: {command: sleep 600}\nexpect: {exit: 0}"})
 		result := p.Run("run", "all", "--runtime", "local", "-n", "2", "--format", "junit")

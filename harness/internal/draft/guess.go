@@ -81,7 +81,8 @@ func guess(trials []*probes.Trial, cwd string) (g guesses) {
 		}
 		g.done = pick(doneWords, false, func(h *habit) bool {
 			shared := slices.DeleteFunc(slices.Collect(maps.Keys(h.ids)), func(id string) bool { return !start.ids[id] })
-			return h != start && series(h) && len(shared) == len(h.ids) && h.times[0] > start.times[0]
+			// Most, not all: of a long output, only the first and last lines are kept.
+			return h != start && series(h) && 2*len(shared) > min(len(h.ids), len(start.ids)) && h.times[0] > start.times[0]
 		}).suggest(true, "it follows a start, with the same id")
 	}
 	for _, h := range habits {

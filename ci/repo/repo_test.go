@@ -65,8 +65,8 @@ var _ = Describe("Installing", Label("install"), func() {
 	It("from an archive needs no Go", func() {
 		Expect(sh(`
 			make -s dist DIST="$T/dist" VERSION=v0.9.0 >&2; cd "$T/dist"; shasum -c checksums.txt
-			tar -xzf racewindow_v0.9.0_linux_$(go env GOARCH).tar.gz; mkdir path; for p in bash sh mkdir gzip ls sleep; do ln -s "$(command -v $p)" path; done
-			PATH=$T/dist/path XDG_CACHE_HOME=$T/cache ./racewindow demo -n 60 2>&1`)).
+			tar -xzf racewindow_v0.9.0_linux_$(go env GOARCH).tar.gz; mkdir path; ln -s /bin/false path/go # some systems have one in /usr/bin
+			PATH=$T/dist/path:/usr/bin:/bin XDG_CACHE_HOME=$T/cache ./racewindow demo -n 60 2>&1`)).
 			To(And(ContainSubstring("darwin_arm64.tar.gz: OK"), ContainSubstring("racewindow v0.9.0"), ContainSubstring("FIXED"), Not(ContainSubstring("compiling"))))
 	})
 })

@@ -55,7 +55,6 @@ var _ = Describe("The twins", func() {
 	},
 		EntryDescription("%s on %s%.0s%.0s%.0s"),
 		Entry(nil, "watcher", "docker", "40", "late_starts", ""),
-		Entry(nil, "watcher-go", "local", "40", "order", ""),
 		Entry(nil, "own-markers", "local", "10", "starts_after_sentinel", ""),
 		Entry(nil, "entrypoint", "docker", "2", "exit orphans window", "not-forwarded"),
 		Entry(nil, "pid1", "docker", "1", "exit_within", "no-handler"),
@@ -87,6 +86,8 @@ var _ = Describe("The twins", func() {
 		Entry("Python: a signal before the handler", "early-signal", "local", "leftovers"),
 		Entry("C: a lost wake-up", "lost-wakeup", "docker", "exit_within"),
 		Entry("Python: a second signal in clean-up", "second-signal", "local", "leftovers"),
+		// Random timing finds this one often, but only a hold forces it.
+		Entry("Go: the watcher", "watcher-go", "local", "order", "--hold", "100ms", "--delay", "0s..5ms"),
 		// These have hundreds of points, so here a shard stands for all; `make bench` sweeps them whole.
 		// The long delay lets even a loaded machine get through two turns of their loops.
 		Entry("bash: a child not yet recorded", "unrecorded-child", "local", "orphans", "--shard", "1/6", "--delay", "0s..600ms"),
@@ -106,6 +107,11 @@ var _ = Describe("The twins", func() {
 		Entry("is silent on a last line that was flushed", `stopped(); say("stopping")`, false),
 		Entry("is silent on two lines written at once", `stopped(); say("stopping\nbye")`, false),
 	)
+
+	It("does not blame a slow clean-up on the short wait before its trap", func() {
+		summary := run(script("trap 'sleep 2; exit' TERM; : >ready; while true; do sleep 0.1; done", "stop: {delay: 30ms}"), "local", 1).Summary()
+		Expect(summary).To(And(Hold(), HaveField("Diagnoses", BeEmpty())))
+	})
 
 	It("gives a buffering target its window back on a terminal", func() {
 		p := pythonScript(`stopped(); print("\x1b[1mstopping\x1b[0m"); os._exit(0)`, "sentinel: {line: ^stopping$}")

@@ -43,7 +43,14 @@ func (c Count) String() string {
 	if c.Total == 0 {
 		return "0"
 	}
-	return fmt.Sprintf("%d in %d trials", c.Total, c.Trials)
+	return fmt.Sprintf("%d in %s", c.Total, trialCount(c.Trials))
+}
+
+func trialCount(n int) string {
+	if n == 1 {
+		return "1 trial"
+	}
+	return fmt.Sprintf("%d trials", n)
 }
 
 func (s *Summary) figures() figures {

@@ -112,7 +112,7 @@ func (s *Summary) notes() (notes []string) {
 		notes = append(notes, "Windows come from kernel events, checked by a poll that ran "+strings.Join(polls, " and ")+".")
 	}
 	if polled > 0 {
-		notes = append(notes, fmt.Sprintf("In %d trials only the poll saw the sentinel; those windows may be a millisecond long.", polled))
+		notes = append(notes, fmt.Sprintf("In %s only the poll saw the sentinel; such a window may be a millisecond long.", trialCount(polled)))
 	}
 	if s.Window.Traced && s.Window.N > 0 {
 		notes = append(notes, "The target was traced, which slows it: do not set these windows beside untraced ones.")

@@ -217,8 +217,8 @@ func (s *side) summary() (*Summary, error) {
 	summary.Headline = fmt.Sprintf("%s: %s", summary.Verdict, summary.outcome())
 	if s.Poll != nil && s.Poll.Starved && s.sweep == nil {
 		summary.Warnings = append(summary.Warnings, fmt.Sprintf(
-			"The observer was starved%s: 1 poll in 100 came %.2f ms or more after the one before, and %d sentinels were read over 1 ms late. "+
-				"Windows may read long; order and counts are not affected. Free a core, or lower --jobs.", s.on(), s.Poll.P99, s.lateEvents))
+			"The observer was starved%s: 1 poll in 100 came %.2f ms or more after the one before, and the sentinel was read over 1 ms late in %s. "+
+				"Windows may read long; order and counts are not affected. Free a core, or lower --jobs.", s.on(), s.Poll.P99, trialCount(s.lateEvents)))
 	}
 	return summary, nil
 }

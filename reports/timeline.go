@@ -21,10 +21,16 @@ type moment struct {
 // moments lists what happened, with the output among the events.
 func (t judged) moments() []moment {
 	signal, signalled := t.First(probes.Stopped)
-	events := t.Events
+	events := slices.Clone(t.Events)
 	if t.Starts != nil { // as the judge dated them
-		events = append(slices.DeleteFunc(slices.Clone(events), func(e probes.Event) bool { return e.Name == probes.Start }), t.Starts...)
+		events = append(slices.DeleteFunc(events, func(e probes.Event) bool { return e.Name == probes.Start }), t.Starts...)
 		slices.SortStableFunc(events, func(a, b probes.Event) int { return cmp.Or(a.Seq-b.Seq, a.Line-b.Line) })
+	}
+	// Where the order is open, as it is for polled evidence, the clock decides.
+	for i := len(events) - 2; i >= 0; i-- {
+		for k := i; k+1 < len(events) && events[k].At > events[k+1].At && !events[k].Before(events[k+1].Place); k++ {
+			events[k], events[k+1] = events[k+1], events[k]
+		}
 	}
 	var all []moment
 	// A line that is evidence is shown once, as the event that it is.

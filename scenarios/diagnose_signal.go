@@ -49,6 +49,7 @@ func signalStuck(v *Survey) []Diagnosis {
 	}
 	target := *v.diagnostic.Target
 	sent, _ := v.diagnostic.First(probes.Stopped)
+	end, _ := v.diagnostic.First(probes.Exited)
 	lifeOf := func(pid int) probes.Life {
 		if i := slices.IndexFunc(a.Lives, func(l probes.Life) bool { return l.PID == pid }); i >= 0 {
 			return a.Lives[i]
@@ -62,12 +63,15 @@ func signalStuck(v *Survey) []Diagnosis {
 		}
 		// A shell without job control starts background commands with INT ignored.
 		foreground := !child.Ignored.Has("INT") && child.Group == target.Group
-		waited := v.slow && life.Ended-sent.At > deferral && (a.Reacted == 0 || a.Reacted > life.Ended)
+		// A short wait before a long clean-up is not why the stop was slow.
+		deferred := life.Ended - sent.At
+		toBlame := v.sluggish || v.slow && 3*deferred > end.At-sent.At
+		waited := toBlame && deferred > deferral && (a.Reacted == 0 || a.Reacted > life.Ended)
 		if shellName.MatchString(target.Command) && target.Handled.Has(signal) && foreground && waited {
 			return []Diagnosis{{
 				Code: "trap-deferred",
 				Message: fmt.Sprintf("The shell `%s` traps %s, but sat on it for %s: a shell runs a trap only once its foreground command, here `%s`, has ended.",
-					target.Command, signal, millis(life.Ended-sent.At), child.Command),
+					target.Command, signal, millis(deferred), child.Command),
 				Next: `Run that command in the background and wait for it: COMMAND & wait "$!". A trap interrupts wait at once.`,
 			}}
 		}

@@ -30,6 +30,7 @@ type Survey struct {
 	diagnostic *probes.Trial
 	late       bool // a start came after the sentinel
 	slow       bool // a stop took long, or too long for a rule
+	sluggish   bool // it was too slow in its first step: the sentinel, or the end of dispatch
 	stale      map[probes.Name]string
 	sightings  map[probes.Name]*sightings
 
@@ -73,10 +74,12 @@ func (v *Survey) Add(t *probes.Trial) {
 	if t.AtKill != nil && v.killed == nil {
 		v.killed = t
 	}
-	slow := stopped && end.At-signal.At > slowStop || slices.ContainsFunc(j.Violations(), func(r Ruling) bool {
-		return slices.Contains([]Rule{"exit_within", WindowRule, "last_start", "within"}, r.Rule) && r.Subject != "missing"
-	})
-	v.slow = v.slow || slow
+	overran := func(rules ...Rule) bool {
+		return slices.ContainsFunc(j.Violations(), func(r Ruling) bool { return slices.Contains(rules, r.Rule) && r.Subject != "missing" })
+	}
+	sluggish := overran(WindowRule, "last_start")
+	slow := sluggish || stopped && end.At-signal.At > slowStop || overran("exit_within", "within")
+	v.slow, v.sluggish = v.slow || slow, v.sluggish || sluggish
 	symptom := j.Verdict != Held || j.AfterSentinel > 0 || slow
 	for _, e := range v.scenario.evidence() {
 		events, s := t.Named(e.name), v.sightings[e.name]

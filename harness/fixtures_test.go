@@ -45,8 +45,9 @@ func diagnoses(s *reports.Summary) (codes []string) {
 
 var _ = Describe("The twins", func() {
 	DescribeTable("under timed trials: the broken one is caught and explained, the fixed one is not", func(name, runtime, trials, rules, diagnosis string) {
-		rig.Need(runtime, "redis-server")
-		summary := compareTwins(checkout(), name, runtime, "-n", trials).Summary()
+		rig.Need(runtime)
+		// With so many slots, the broken watcher starts several workers in every clean-up.
+		summary := compareTwins(checkout(), name, runtime, "-n", trials, "--set", "target.env.SLOTS=8").Summary()
 		Expect(rulesBroken(summary.Before)).To(ConsistOf(strings.Fields(rules)))
 		Expect(diagnoses(summary.Before)).To(ConsistOf(strings.Fields(diagnosis)))
 		Expect(summary.Before.ExitCode()).NotTo(BeZero())
@@ -54,7 +55,7 @@ var _ = Describe("The twins", func() {
 		Expect(summary.After.Diagnoses).To(BeEmpty())
 	},
 		EntryDescription("%s on %s%.0s%.0s%.0s"),
-		Entry(nil, "watcher", "docker", "40", "late_starts", ""),
+		Entry(nil, "watcher", "docker", "20", "late_starts", ""),
 		Entry(nil, "own-markers", "local", "10", "starts_after_sentinel", ""),
 		Entry(nil, "entrypoint", "docker", "2", "exit orphans window", "not-forwarded"),
 		Entry(nil, "pid1", "docker", "1", "exit_within", "no-handler"),
@@ -69,7 +70,16 @@ var _ = Describe("The twins", func() {
 		Entry(nil, "retry", "local", "2", "duplicates last_start starts", ""),
 		Entry(nil, "slow-start", "local", "1", "ready_within", ""),
 		Entry(nil, "server", "docker", "5", "dropped_requests keeps_serving order", ""),
-		Entry(nil, "redis-worker", "docker", "15", "check unfinished", ""),
+	)
+
+	DescribeTable("of a Redis worker, stopped as a command starts", func(command, runtime, rule string) {
+		rig.Need(runtime, "redis-server")
+		summary := compareTwins(checkout(), "redis-worker", runtime, "-n", "4", "--ready", "exec:^redis-cli "+command, "--delay", "0").Summary()
+		Expect(rulesBroken(summary.Before)).To(ContainElement(rule))
+		Expect(summary.After).To(Hold())
+	},
+		Entry("loses the job that it was taking", "lpop", "docker", "check"),
+		Entry("leaves unfinished the job that it was recording", "sadd", "local", "unfinished"),
 	)
 
 	DescribeTable("under a sweep: the broken one has a finding that replays, the fixed one has none", func(name, runtime, rule string, more ...string) {

@@ -65,7 +65,7 @@ func signalStuck(v *Survey) []Diagnosis {
 		foreground := !child.Ignored.Has("INT") && child.Group == target.Group
 		// A short wait before a long clean-up is not why the stop was slow.
 		deferred := life.Ended - sent.At
-		toBlame := v.sluggish || v.slow && 3*deferred > end.At-sent.At
+		toBlame := deferred > slowStop || v.sluggish || v.slow && 3*deferred > end.At-sent.At
 		waited := toBlame && deferred > deferral && (a.Reacted == 0 || a.Reacted > life.Ended)
 		if shellName.MatchString(target.Command) && target.Handled.Has(signal) && foreground && waited {
 			return []Diagnosis{{

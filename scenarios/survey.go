@@ -29,8 +29,8 @@ type Survey struct {
 	killed     *probes.Trial
 	diagnostic *probes.Trial
 	late       bool // a start came after the sentinel
-	slow       bool // a stop took long, or too long for a rule
-	sluggish   bool // it was too slow in its first step: the sentinel, or the end of dispatch
+	slow       bool // a stop took too long for a rule
+	sluggish   bool // so did its first step: the sentinel, or the end of dispatch
 	stale      map[probes.Name]string
 	sightings  map[probes.Name]*sightings
 
@@ -77,10 +77,9 @@ func (v *Survey) Add(t *probes.Trial) {
 	overran := func(rules ...Rule) bool {
 		return slices.ContainsFunc(j.Violations(), func(r Ruling) bool { return slices.Contains(rules, r.Rule) && r.Subject != "missing" })
 	}
-	sluggish := overran(WindowRule, "last_start")
-	slow := sluggish || stopped && end.At-signal.At > slowStop || overran("exit_within", "within")
-	v.slow, v.sluggish = v.slow || slow, v.sluggish || sluggish
-	symptom := j.Verdict != Held || j.AfterSentinel > 0 || slow
+	v.slow = v.slow || overran("exit_within", "within")
+	v.sluggish = v.sluggish || overran(WindowRule, "last_start")
+	symptom := j.Verdict != Held || j.AfterSentinel > 0 || stopped && end.At-signal.At > slowStop
 	for _, e := range v.scenario.evidence() {
 		events, s := t.Named(e.name), v.sightings[e.name]
 		switch {

@@ -13,6 +13,6 @@ events:
   closed: {closed: 8080}
 expect:
   dropped_requests: 0
-  keeps_serving: 250ms
+  keeps_serving: 400ms
   order: [[signal, unready, closed]]
 trials: 10

@@ -21,7 +21,7 @@ var _ = Describe("An unruly target", func() {
 	},
 		Entry("endless output", ": >ready; exec yes", "stop: {delay: 200ms}", 0, "HELD"),
 		Entry("one endless line", ": >ready; exec cat /dev/zero", "stop: {delay: 200ms}", 0, "HELD"),
-		Entry("endless markers", "yes start | head -n 300000"+idle, "workers: {start: {line: start}}", 3, "200000"),
+		Entry("endless markers", "yes start | head -n 300000; sleep 0.3"+idle, "workers: {start: {line: start}}", 3, "200000"),
 		Entry("invalid UTF-8 and escapes", `printf 'a\xff\x1b]0;b\n'; exit 1`, "", 3, "a\uFFFD\\x1b]0;b"),
 		Entry("a fork loop", ": >ready; for _ in {1..5000}; do sleep 600 & done; wait", "stop: {delay: 1m}", 3, "more than 2000 processes"),
 		Entry("a disk filler", `head -c 2G /dev/zero >big; exit 1`, "", 3, "No space left"),

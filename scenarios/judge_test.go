@@ -134,6 +134,11 @@ var _ = Describe("The judge", func() {
 		Entry("incomplete", func(t *probes.Trial) { t.Exit = nil }),
 	)
 
+	It("does not say that a target never got ready when that could not be seen", func() {
+		j := parse(watching).Judge(history("", blind(probes.Ready), func(t *probes.Trial) { t.Ending = probes.NeverReady }))
+		Expect(j).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Cause", HavePrefix("ready evidence may have been missed"))))
+	})
+
 	It("knows a burst at exit for buffered output, even when it is tied with the signal", func() {
 		burst := func(t *probes.Trial) {
 			t.Events[2].Stream, t.Events[2].Line, t.Streams = "stdout", 5, map[string]probes.Stream{"stdout": {Lines: 5, Last: 5}}

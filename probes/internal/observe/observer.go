@@ -308,9 +308,10 @@ func (w *watch) matchText(text []byte) (id string, ok bool) {
 	return id, match != nil
 }
 
-// record adds an event of a watch, and reports whether there was room.
+// record adds an event of a watch, and reports whether there was room. There is
+// always room for its first, so that a flood of markers cannot hide readiness.
 func (o *Observer) record(w *watch, e probes.Event) bool {
-	if len(o.events) >= maxEvents {
+	if len(o.events) >= maxEvents && w.fired {
 		o.flooded = true
 		return false
 	}

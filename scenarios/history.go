@@ -121,7 +121,7 @@ func (h *history) doubt(names ...probes.Name) string {
 	for _, name := range names {
 		switch {
 		case h.Blind[name] != "":
-			return fmt.Sprintf("%s evidence may have been missed: %s", name, h.Blind[name])
+			return missed(h.Trial, name)
 		case slices.Contains(h.buffered, name):
 			return fmt.Sprintf("the %s lines sat in the target's output buffer, so their time is only that of the flush", name)
 		case name == probes.Sentinel && h.sentinel == nil && h.Stale[name] != "":
@@ -147,3 +147,8 @@ func (h *history) elapsed(from, to time.Duration) time.Duration {
 }
 
 func (h *history) sinceSignal(at time.Duration) time.Duration { return h.elapsed(h.signal.At, at) }
+
+// missed says why the probe was blind to a piece of evidence.
+func missed(t *probes.Trial, name probes.Name) string {
+	return fmt.Sprintf("%s evidence may have been missed: %s", name, t.Blind[name])
+}

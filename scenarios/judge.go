@@ -140,7 +140,7 @@ func unfitness(s *Scenario, t *probes.Trial) string {
 	case t.Ending == probes.ExitedEarly:
 		return fmt.Sprintf("the target ended before it was ready, with %v", t.Exit)
 	case t.Ending == probes.NeverReady && t.Blind[probes.Ready] != "":
-		return "ready evidence may have been missed: " + t.Blind[probes.Ready]
+		return missed(t, probes.Ready)
 	case t.Ending == probes.NeverReady && s.Ready == nil:
 		return "the target never got ready: it never went idle; say under ready how it shows that it is up"
 	case t.Ending == probes.NeverReady:

@@ -44,10 +44,9 @@ func diagnoses(s *reports.Summary) (codes []string) {
 }
 
 var _ = Describe("The twins", func() {
-	DescribeTable("under timed trials: the broken one is caught and explained, the fixed one is not", func(name, runtime, trials, rules, diagnosis string) {
+	DescribeTable("under timed trials: the broken one is caught and explained, the fixed one is not", func(name, runtime, trials, rules, diagnosis string, more ...string) {
 		rig.Need(runtime)
-		// With so many slots, the broken watcher starts several workers in every clean-up.
-		summary := compareTwins(checkout(), name, runtime, "-n", trials, "--set", "target.env.SLOTS=8").Summary()
+		summary := compareTwins(checkout(), name, runtime, append(more, "-n", trials)...).Summary()
 		Expect(rulesBroken(summary.Before)).To(ConsistOf(strings.Fields(rules)))
 		Expect(diagnoses(summary.Before)).To(ConsistOf(strings.Fields(diagnosis)))
 		Expect(summary.Before.ExitCode()).NotTo(BeZero())
@@ -55,7 +54,8 @@ var _ = Describe("The twins", func() {
 		Expect(summary.After.Diagnoses).To(BeEmpty())
 	},
 		EntryDescription("%s on %s%.0s%.0s%.0s"),
-		Entry(nil, "watcher", "docker", "20", "late_starts", ""),
+		// With so many slots, the broken watcher starts several workers in every clean-up.
+		Entry("watcher on docker", "watcher", "docker", "20", "late_starts", "", "--set", "target.env.SLOTS=8"),
 		Entry(nil, "own-markers", "local", "10", "starts_after_sentinel", ""),
 		Entry(nil, "entrypoint", "docker", "2", "exit orphans window", "not-forwarded"),
 		Entry(nil, "pid1", "docker", "1", "exit_within", "no-handler"),
@@ -76,7 +76,12 @@ var _ = Describe("The twins", func() {
 		rig.Need(runtime, "redis-server")
 		summary := compareTwins(checkout(), "redis-worker", runtime, "-n", "4", "--ready", "exec:^redis-cli "+command, "--delay", "0").Summary()
 		Expect(rulesBroken(summary.Before)).To(ContainElement(rule))
+		Expect(rulesBroken(summary.Before)).To(HaveEach(BeElementOf("check", "unfinished")))
+		// Stopped in its first job, it may never write a marker.
+		Expect(diagnoses(summary.Before)).To(Or(BeEmpty(), ConsistOf("evidence-silent")))
+		Expect(summary.Before.ExitCode()).NotTo(BeZero())
 		Expect(summary.After).To(Hold())
+		Expect(summary.After.Diagnoses).To(BeEmpty())
 	},
 		Entry("loses the job that it was taking", "lpop", "docker", "check"),
 		Entry("leaves unfinished the job that it was recording", "sadd", "local", "unfinished"),

@@ -1,0 +1,129 @@
+package released_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/racewindow/racewindow/harness"
+	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// projectHome is where each release's project lay when its files were stored.
+const projectHome = "/srv/app"
+
+// losses lists what a released JSON or YAML document has and today's lacks or
+// has changed. Today's may have more keys.
+func losses(released, today []byte) []string {
+	GinkgoHelper()
+	var before, now any // a document of any shape
+	Expect(yaml.Unmarshal(released, &before)).To(Succeed())
+	Expect(yaml.Unmarshal(today, &now)).To(Succeed())
+	return lostBelow("", before, now)
+}
+
+func lostBelow(path string, before, now any) (lost []string) {
+	oldKeys, isMapping := before.(map[string]any)
+	newKeys, stillMapping := now.(map[string]any)
+	if isMapping && stillMapping {
+		for key, value := range oldKeys {
+			lost = append(lost, lostBelow(path+"."+key, value, newKeys[key])...)
+		}
+		return lost
+	}
+	oldItems, isList := before.([]any)
+	newItems, stillList := now.([]any)
+	if isList && stillList && len(oldItems) == len(newItems) {
+		for i := range oldItems {
+			lost = append(lost, lostBelow(fmt.Sprint(path, ".", i), oldItems[i], newItems[i])...)
+		}
+		return lost
+	}
+	if !reflect.DeepEqual(before, now) {
+		return []string{fmt.Sprintf("%s was %v, and is %v", path, before, now)}
+	}
+	return nil
+}
+
+// enter makes folder the working one for the length of the spec.
+func enter(folder string) {
+	DeferCleanup(os.Chdir, must(os.Getwd()))
+	Expect(os.Chdir(folder)).To(Succeed())
+}
+
+var _ = Describe("The comparison of documents", func() {
+	It("allows a new key, and nothing else", func() {
+		released := []byte(`{"a": 1, "b": [{"c": 2}], "d": [3]}`)
+		Expect(losses(released, []byte(`{"a": 1, "b": [{"c": 2, "new": 0}], "d": [3]}`))).To(BeEmpty())
+		Expect(losses(released, []byte(`{"b": [{"c": 9}], "d": []}`))).To(HaveLen(3))
+	})
+})
+
+var _ = Describe("What a release stored", func() {
+	for _, checked := range stored("*/project/checked/*.yaml") {
+		It("means the same: the scenario of "+checked, func() {
+			name := filepath.Base(checked)
+			typed := read(filepath.Join(filepath.Dir(checked), "..", name))
+			variants := must(scenarios.Parse(filepath.Join(projectHome, name), typed)).Variants()
+			filledIn := bytes.Split(read(checked), []byte("---\n"))
+			Expect(variants).To(HaveLen(len(filledIn)))
+			for i, variant := range variants {
+				today := must(variant.WithDefaults(scenarios.Defaults{}).YAML())
+				Expect(losses(filledIn[i], today)).To(BeEmpty())
+			}
+		})
+	}
+
+	for _, summaryFile := range stored("*/project/runs/*/summary.json") {
+		run := filepath.Dir(summaryFile)
+		It("opens to the same summary, in every format: "+run, func() {
+			released := read(summaryFile)
+			enter(filepath.Join(run, "../.."))
+			name := filepath.Join("runs", filepath.Base(run))
+			summary := must(reports.Open(name))
+			if summary.Kind == reports.KindSuite {
+				summary.Dirs = []string{name} // only the command that ran a suite names its folder
+			}
+			Expect(losses(released, must(json.Marshal(summary)))).To(BeEmpty())
+			for format := range strings.FieldsSeq("text markdown html junit csv bench") {
+				Expect(summary.Render(io.Discard, reports.Format(format))).To(Succeed())
+			}
+		})
+	}
+
+	It("loses no field of any trial", func() {
+		files := stored("*/project/runs/*/trials.jsonl")
+		files = append(files, stored("*/project/runs/*/extras.jsonl")...)
+		files = append(files, stored("*/project/runs/*/*/*.jsonl")...)
+		for _, file := range files {
+			for line := range bytes.Lines(read(file)) {
+				var trial probes.Trial
+				Expect(json.Unmarshal(line, &trial)).To(Succeed())
+				Expect(losses(line, must(json.Marshal(trial)))).To(BeEmpty(), file)
+			}
+		}
+	})
+
+	for _, caseFile := range stored("*/project/runs/*/cases/*.json") {
+		It("replays: "+caseFile, func(ctx SpecContext) {
+			var saved struct{ Rule scenarios.Rule }
+			Expect(json.Unmarshal(read(caseFile), &saved)).To(Succeed())
+			options := harness.Options{Runtime: harness.Local, Trials: 2, Out: GinkgoT().TempDir()}
+			summary := must(harness.Replay(ctx, options, harness.Case{Path: caseFile}))
+			Expect(summary).To(Violate(saved.Rule))
+			Expect(summary.Violations[saved.Rule]).To(Equal(2))
+		})
+	}
+})

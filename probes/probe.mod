@@ -6,5 +6,11 @@ go 1.26.0
 require (
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/elastic/go-seccomp-bpf v1.6.0
+	golang.org/x/net v0.63.0
 	golang.org/x/sys v0.50.0
 )
+
+// The packages that it shares with the harness; see source.go.
+require github.com/racewindow/racewindow/internal v0.0.0
+
+replace github.com/racewindow/racewindow/internal => ./probes/_shared

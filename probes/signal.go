@@ -55,6 +55,16 @@ func (s *Signal) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// Scope is whom a signal goes to.
+type Scope string
+
+// The scopes of a signal.
+const (
+	ToProcess Scope = "process"
+	ToGroup   Scope = "group"
+	ToAll     Scope = "all"
+)
+
 // SignalSet is a mask as /proc shows it: bit n-1 stands for signal n.
 type SignalSet uint64
 

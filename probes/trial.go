@@ -17,6 +17,17 @@ const (
 	Failed      Ending = "failed"    // the harness could not go on; see Trial.Problem
 )
 
+// Tracing is how much of a trial ran under ptrace, which slows the target.
+type Tracing string
+
+// The levels of tracing, lightest first.
+const (
+	Untraced     Tracing = ""
+	TraceFolders Tracing = "folders" // held while a new folder gets its watch
+	TraceForks   Tracing = "forks"   // and forks, execs and markers are followed
+	TraceCalls   Tracing = "calls"   // stopped at every system call
+)
+
 // Trial is one launch and stop of the target: its shot, and what was seen.
 // Times count from Epoch, the probe's monotonic clock just before the launch.
 type Trial struct {
@@ -32,7 +43,7 @@ type Trial struct {
 	Stale   map[Name]string   `json:"stale,omitempty"` // a path that was there before the launch
 	Watched map[Name]string   `json:"watched,omitempty"`
 	Poll    *Poll             `json:"poll,omitempty"`
-	Held    []Span            `json:"held,omitempty"`
+	Held    []Span            `json:"held,omitempty"` // when the probe itself had paused the target
 	Output  []OutputLine      `json:"output,omitempty"`
 	Omitted int               `json:"omitted_lines,omitempty"`
 	Streams map[string]Stream `json:"streams,omitempty"`
@@ -71,36 +82,6 @@ func (t *Trial) First(name Name) (Event, bool) {
 		}
 	}
 	return Event{}, false
-}
-
-// Place is when something happened. Order comes from Seq, its position in the
-// probe's one event queue, never from At. Where the position is only known to
-// lie in a range, that is Seq to Seq+Spread.
-type Place struct {
-	At     time.Duration `json:"at_ns"`
-	Seq    int           `json:"seq"`
-	Spread int           `json:"spread,omitempty"`
-	Stream string        `json:"stream,omitempty"` // lines of one stream are ordered by Line
-	Line   int           `json:"line,omitempty"`
-}
-
-// Before reports whether p is known to precede q. Two places of which neither
-// is before the other are a tie.
-func (p Place) Before(q Place) bool {
-	if p.Stream != "" && p.Stream == q.Stream {
-		return p.Line < q.Line
-	}
-	return p.Seq+p.Spread < q.Seq
-}
-
-// Event is one thing seen.
-type Event struct {
-	Name Name `json:"name"`
-	Place
-	ID   string `json:"id,omitempty"`
-	Text string `json:"text,omitempty"` // the path, line, command or signal
-	PID  int    `json:"pid,omitempty"`  // who did it, where forks are followed
-	Fork *Place `json:"fork,omitempty"` // that process's fork; nil for the target itself
 }
 
 // Poll is what looking for the sentinel every millisecond saw.
@@ -185,3 +166,12 @@ type Requests struct {
 	First    time.Duration `json:"first_ns"` // when the first and the last were sent, or refused
 	Last     time.Duration `json:"last_ns"`
 }
+
+// SetupError is a fault in what the user asked for, as opposed to one of the
+// target or of the harness.
+type SetupError struct {
+	Key     string // the scenario key at fault, if one is
+	Message string
+}
+
+func (e *SetupError) Error() string { return e.Message }

@@ -1,124 +1,81 @@
 // Package client speaks to a running probe over its standard input and output.
+//
+// Deprecated: Describe a trial in a scenario, and run it with package harness. This
+// package keeps working, for plans with one program and one life.
 package client
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"sync"
 
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/wire"
 )
 
 // ErrLost is wrapped by every error that means the probe no longer answers.
-var ErrLost = errors.New("lost the connection to the probe")
+var ErrLost = wire.ErrLost
 
 // Client is safe for concurrent use; concurrent plans run side by side.
-type Client struct {
-	sending sync.Mutex
-	out     *bufio.Writer
-
-	mu      sync.Mutex
-	lastID  int
-	waiting map[int]chan wire.Reply
-
-	lost    chan struct{}
-	lostErr error
-}
+type Client struct{ conn *wire.Conn }
 
 // New starts reading the probe's replies, until its output ends.
-func New(stdout io.Reader, stdin io.Writer) *Client {
-	c := &Client{out: bufio.NewWriterSize(stdin, 256<<10), waiting: map[int]chan wire.Reply{}, lost: make(chan struct{})}
-	go c.read(stdout)
-	return c
-}
+func New(stdout io.Reader, stdin io.Writer) *Client { return &Client{wire.NewConn(stdout, stdin)} }
 
 // Open prepares the workspace. It returns the probe's kernel release and the
 // inode of each mount's source, as the probe sees it.
-func (c *Client) Open(ctx context.Context, w probes.Workspace) (kernel string, inodes []uint64, err error) {
-	reply, err := c.call(ctx, wire.Request{Open: &w}, nil)
+func (c *Client) Open(
+	ctx context.Context, w probes.Workspace,
+) (kernel string, inodes []uint64, err error) {
+	host, err := c.conn.Open(ctx, workspaceOf(w))
 	if err != nil {
-		return "", nil, err
+		return "", nil, released(err)
 	}
-	return reply.Host.Kernel, reply.Host.Inodes, nil
+	return host.Kernel, host.Inodes, nil
 }
 
 // Upload sends the content of the workspace's Dir, or of a mount with no
 // source, as the tar stream that archive writes. If it fails, so has the client.
 func (c *Client) Upload(ctx context.Context, path string, archive func(io.Writer) error) error {
-	_, err := c.call(ctx, wire.Request{Upload: path}, archive)
-	return err
+	return released(c.conn.Upload(ctx, path, archive))
 }
 
 // Run runs one trial. Bad input is reported as a [*probes.SetupError].
 func (c *Client) Run(ctx context.Context, plan probes.Plan) (*probes.Trial, error) {
-	reply, err := c.call(ctx, wire.Request{Plan: &plan}, nil)
-	return reply.Trial, err
+	trial, err := c.run(ctx, plan)
+	if err != nil {
+		return nil, released(err)
+	}
+	trial.Format = probes.Format
+	trial.Shot = plan.Shot
+	return trial, nil
 }
 
-func (c *Client) call(ctx context.Context, req wire.Request, body func(io.Writer) error) (wire.Reply, error) {
-	if ctx.Err() != nil {
-		return wire.Reply{}, context.Cause(ctx)
+func (c *Client) run(ctx context.Context, plan probes.Plan) (*probes.Trial, error) {
+	template := templateOf(plan)
+	if plan.Purpose == probes.Build {
+		return &probes.Trial{}, c.conn.Build(ctx, template.Build(plan.Setup, plan.Cwd))
 	}
-	answer := make(chan wire.Reply, 1)
-	c.mu.Lock()
-	c.lastID++
-	req.ID = c.lastID
-	c.waiting[req.ID] = answer
-	c.mu.Unlock()
-
-	if err := c.send(req, body); err != nil {
-		return wire.Reply{}, err
-	}
-	var reply wire.Reply
-	select {
-	case reply = <-answer:
-	case <-ctx.Done():
-		_ = c.send(wire.Request{Cancel: req.ID}, nil) // a probe that is gone has nothing to cancel
-		return reply, context.Cause(ctx)
-	case <-c.lost:
-		if len(answer) == 0 {
-			return reply, c.lostErr
+	planned := template.Exactly(plan.Shot, plan.Purpose == probes.Diagnose).Plan
+	if plan.Purpose == probes.Rehearse {
+		rehearsal, err := c.conn.Rehearse(ctx, planned)
+		if err != nil {
+			return nil, err
 		}
-		reply = <-answer
+		return &probes.Trial{Tracing: rehearsal.Tracing}, nil
 	}
-	if reply.Error != nil {
-		return reply, reply.Error
+	result, err := c.conn.Run(ctx, planned)
+	if err != nil {
+		return nil, err
 	}
-	return reply, nil
+	return &result.Trial, nil
 }
 
-func (c *Client) send(req wire.Request, body func(io.Writer) error) error {
-	c.sending.Lock()
-	defer c.sending.Unlock()
-	err := json.NewEncoder(c.out).Encode(req)
-	if err == nil && body != nil {
-		err = body(c.out)
-	}
-	if broken := c.out.Flush(); broken != nil { // a write error sticks to the writer
-		return fmt.Errorf("%w: %w", ErrLost, broken)
+// released gives a refusal the very type that callers may assert.
+func released(err error) error {
+	var refusal *probes.SetupError
+	if errors.As(err, &refusal) {
+		return refusal
 	}
 	return err
-}
-
-func (c *Client) read(r io.Reader) {
-	replies := json.NewDecoder(r)
-	for {
-		var reply wire.Reply
-		if err := replies.Decode(&reply); err != nil {
-			c.lostErr = fmt.Errorf("%w: %w", ErrLost, err)
-			close(c.lost)
-			return
-		}
-		c.mu.Lock()
-		if answer, ok := c.waiting[reply.ID]; ok {
-			answer <- reply
-			delete(c.waiting, reply.ID)
-		}
-		c.mu.Unlock()
-	}
 }

@@ -21,10 +21,15 @@ type Options struct {
 
 // Box is the mount, IPC, UTS and network namespaces of one trial. Threads of
 // the probe enter it, and so see paths and ports just as the target does.
+//
+// The thread that runs the body of [Workspace.Within] is the box's first. It
+// drives the trial, and owns all that is not said to belong to another. The Box
+// itself is safe for concurrent use.
 type Box struct {
 	*Workspace
-	namespaces []int
+	namespaces []int // descriptors, for further threads to enter by
 	threads    sync.WaitGroup
+	members    sync.Map // the ids of the threads that are inside
 }
 
 // Within calls body on a thread inside a new box, and returns once that and
@@ -36,8 +41,7 @@ func (w *Workspace) Within(o Options, body func(*Box) error) error {
 		box := &Box{Workspace: w}
 		err := box.create(o)
 		if err == nil {
-			mono.Punctual()
-			err = body(box)
+			box.asMember(func() { err = body(box) })
 		}
 		box.threads.Wait()
 		for _, fd := range box.namespaces {
@@ -49,9 +53,11 @@ func (w *Workspace) Within(o Options, body func(*Box) error) error {
 }
 
 func (b *Box) create(o Options) error {
-	flags, kinds := unix.CLONE_FS|unix.CLONE_NEWNS|unix.CLONE_NEWIPC|unix.CLONE_NEWUTS, []string{"mnt", "ipc", "uts"}
+	flags := unix.CLONE_FS | unix.CLONE_NEWNS | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
+	kinds := []string{"mnt", "ipc", "uts"}
 	if !o.Network {
-		flags, kinds = flags|unix.CLONE_NEWNET, append(kinds, "net")
+		flags |= unix.CLONE_NEWNET
+		kinds = append(kinds, "net")
 	}
 	if err := unix.Unshare(flags); err != nil {
 		return fmt.Errorf("make the trial's namespaces (needs SYS_ADMIN): %w", err)
@@ -94,10 +100,27 @@ func (b *Box) Go(body func()) {
 			err = errors.Join(err, unix.Setns(fd, 0))
 		}
 		if err != nil {
-			// Only a lack of kernel memory gets here, and body must not run on the probe's own files.
+			// Only a lack of kernel memory gets here. Body must not run on the probe's own files.
 			panic(fmt.Errorf("enter the trial's namespaces: %w", err))
 		}
-		mono.Punctual()
-		body()
+		b.asMember(body)
 	})
+}
+
+// asMember calls body on the calling thread, which has entered the box.
+func (b *Box) asMember(body func()) {
+	thread := unix.Gettid()
+	b.members.Store(thread, true)
+	defer b.members.Delete(thread)
+	mono.Punctual()
+	body()
+}
+
+// PartMounts gives the calling thread, and the processes that it starts, their
+// own copy of the box's mounts. The files stay the same.
+func PartMounts() error {
+	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+		return fmt.Errorf("copy the trial's mounts: %w", err)
+	}
+	return nil
 }

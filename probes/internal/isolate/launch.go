@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes/internal/spawn"
 )
 
@@ -30,21 +32,21 @@ type View int
 
 // The views of /proc.
 const (
-	SharedProc  View = iota // the one that the target mounted
-	TargetProc              // mount it for the whole box
+	SharedProc  View = iota // the one that the starting thread has
+	TargetProc              // mount one that the starting thread then has too
 	PrivateProc             // mount one that only this process and its children see
 )
 
 // Command is a program to start in a box, as the target's user.
 type Command struct {
-	Path      string
-	Argv, Env []string
-	Cwd       string
-	Stdio     [3]int
-	TTY       bool // standard input is a terminal, to become the controlling one
-	Proc      View
-	CPUs      *unix.CPUSet
-	Filter    []unix.SockFilter
+	Path   string
+	Argv   []string
+	Shell  wire.Shell
+	Stdio  [3]int
+	TTY    bool // standard input is a terminal, to become the controlling one
+	Proc   View
+	CPUs   *unix.CPUSet
+	Filter []bpf.RawInstruction // for seccomp
 	// Attach, if set, is called before the process does anything. Launch then
 	// returns without waiting for the exec, and the caller reaps the process.
 	Attach func(pid int) error
@@ -128,17 +130,21 @@ func (b *Box) compose(p *spawn.Program, c Command) {
 	if c.TTY {
 		p.Must("take the terminal", unix.SYS_IOCTL, 0, unix.TIOCSCTTY)
 	}
-	p.Must("enter "+c.Cwd, unix.SYS_CHDIR, p.String(c.Cwd))
+	p.Must("enter "+c.Shell.Cwd, unix.SYS_CHDIR, p.String(c.Shell.Cwd))
 	p.Try(unix.SYS_PRCTL, unix.PR_SET_TIMERSLACK, ordinarySlack)
 	p.Try(unix.SYS_PRLIMIT64, 0, unix.RLIMIT_CORE, spawn.Pin(p, new(unix.Rlimit))) // the host may collect cores
 	pin(p, c.CPUs)
 	if len(c.Filter) > 0 {
-		program := &unix.SockFprog{Len: uint16(len(c.Filter)), Filter: &c.Filter[0]}
+		var filter []unix.SockFilter
+		for _, raw := range c.Filter {
+			filter = append(filter, unix.SockFilter{Code: raw.Op, Jt: raw.Jt, Jf: raw.Jf, K: raw.K})
+		}
+		program := &unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 		p.Must("install the seccomp filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
 			unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, spawn.Pin(p, program))
 	}
 	b.dropPrivileges(p)
-	p.Exec(c.Path, c.Argv, c.Env)
+	p.Exec(c.Path, c.Argv, c.Shell.Env)
 }
 
 func pin(p *spawn.Program, cpus *unix.CPUSet) {

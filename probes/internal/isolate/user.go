@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/internal/wire"
 )
 
 // hostHome is the fresh HOME of a target that runs the host's programs.
@@ -23,12 +23,13 @@ type user struct {
 }
 
 // lookUpUser reads USER[:GROUP] as Docker does, from the target's /etc.
-func lookUpUser(spec probes.Workspace) (user, error) {
+func lookUpUser(spec wire.Workspace) (user, error) {
 	u := user{uid: os.Getuid(), gid: os.Getgid(), home: hostHome}
 	if spec.User == "" {
 		return u, nil
 	}
-	u.switched, u.gid = true, 0
+	u.switched = true
+	u.gid = 0
 	etc := "/etc"
 	for _, m := range spec.Mounts {
 		if m.Path == etc && m.Source != "" {

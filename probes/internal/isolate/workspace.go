@@ -14,7 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/internal/environ"
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes/internal/proc"
 )
 
@@ -30,11 +31,13 @@ const (
 	trialDir  = "trial" // each trial mounts its own tmpfs here
 )
 
-// Workspace holds what every trial is made from.
+// Workspace holds what every trial is made from. Once open it does not change,
+// so it is safe for concurrent use.
 type Workspace struct {
-	probes.Workspace
+	wire.Workspace
 	Proc   proc.FS  // the probe's own
 	Inodes []uint64 // of each mount's source
+	Null   int      // an open /dev/null
 
 	user          user
 	userNamespace bool
@@ -43,7 +46,7 @@ type Workspace struct {
 }
 
 // Open prepares the probe's mount namespace. It must be called once.
-func Open(spec probes.Workspace) (*Workspace, error) {
+func Open(spec wire.Workspace) (*Workspace, error) {
 	w := &Workspace{Workspace: spec, userNamespace: inUserNamespace()}
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, err
@@ -61,8 +64,11 @@ func Open(spec probes.Workspace) (*Workspace, error) {
 	if w.pidNamespace, err = unix.Open("/proc/self/ns/pid", unix.O_CLOEXEC, 0); err != nil {
 		return nil, fmt.Errorf("open the PID namespace: %w", err)
 	}
+	if w.Null, err = unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err != nil {
+		return nil, fmt.Errorf("open %s: %w", os.DevNull, err)
+	}
 	if w.user, err = lookUpUser(spec); err != nil {
-		return nil, &probes.SetupError{Key: "target.user", Message: err.Error()}
+		return nil, &wire.Refusal{Key: "target.user", Message: err.Error()}
 	}
 	w.hosts, _ = os.ReadFile("/etc/hosts") // either may be missing
 	w.resolv, _ = os.ReadFile("/etc/resolv.conf")
@@ -117,7 +123,11 @@ func (w *Workspace) furnish(sources []*os.File) error {
 		errs = append(errs, bind("/dev/"+device, filepath.Join(devDir, device)))
 	}
 	for name, target := range map[string]string{
-		"fd": "/proc/self/fd", "stdin": "/proc/self/fd/0", "stdout": "/proc/self/fd/1", "stderr": "/proc/self/fd/2", "ptmx": "pts/ptmx",
+		"fd":     "/proc/self/fd",
+		"stdin":  "/proc/self/fd/0",
+		"stdout": "/proc/self/fd/1",
+		"stderr": "/proc/self/fd/2",
+		"ptmx":   "pts/ptmx",
 	} {
 		errs = append(errs, os.Symlink(target, filepath.Join(devDir, name)))
 	}
@@ -129,5 +139,10 @@ func mountPoint(i int) string { return filepath.Join(mountsDir, strconv.Itoa(i))
 // Own gives path to the target's user.
 func (w *Workspace) Own(path string) error { return os.Lchown(path, w.user.uid, w.user.gid) }
 
-// Home returns the target's home folder.
-func (w *Workspace) Home() string { return w.user.home }
+// WithHome returns the shell with HOME set to the user's, if it has none.
+func (w *Workspace) WithHome(shell wire.Shell) wire.Shell {
+	if environ.Get(shell.Env, "HOME") == "" {
+		shell.Env = slices.Concat(shell.Env, []string{"HOME=" + w.user.home})
+	}
+	return shell
+}

@@ -47,7 +47,8 @@ func (o *Observer) intentFor(file string) (by Actor, found bool) {
 			return intent.Actor, true
 		}
 		if intent.Path != "" && path.Base(intent.Path) == path.Base(file) {
-			by, found = intent.Actor, true
+			by = intent.Actor
+			found = true
 		}
 	}
 	return by, found
@@ -59,7 +60,8 @@ func (o *Observer) writerOf(line []byte) (by Actor) {
 		if bytes.Contains(intent.Data, line) {
 			return intent.Actor
 		}
-		if piece, _, ends := bytes.Cut(intent.Data, []byte("\n")); ends && bytes.HasSuffix(line, piece) {
+		piece, _, ends := bytes.Cut(intent.Data, []byte("\n"))
+		if ends && bytes.HasSuffix(line, piece) {
 			by = intent.Actor
 		}
 	}

@@ -33,7 +33,7 @@ func (o *Observer) placeLines(settled bool) {
 			s.marks = s.marks[:0]
 			continue
 		}
-		late := 0
+		late := 0 // 1 if the first announcement is of a write that was placed last time
 		if s.owed {
 			late = 1
 		}
@@ -45,13 +45,16 @@ func (o *Observer) placeLines(settled bool) {
 		n, m := len(s.chunks), len(s.marks)
 		if s.packets && settled && n+late >= m {
 			for i, chunk := range s.chunks {
-				o.takeBytes(s, chunk, between(s.marks[max(0, m-(n-i))], s.marks[min(m-1, i+late)]))
+				earliest := s.marks[max(0, m-(n-i))]
+				latest := s.marks[min(m-1, i+late)]
+				o.takeBytes(s, chunk, between(earliest, latest))
 			}
 		} else {
 			o.placeUnsplit(s, settled)
 		}
 		clear(s.chunks)
-		s.chunks, s.marks = s.chunks[:0], s.marks[:0]
+		s.chunks = s.chunks[:0]
+		s.marks = s.marks[:0]
 	}
 }
 
@@ -74,7 +77,8 @@ func (o *Observer) takeBytes(s *stream, data []byte, place probes.Place) {
 	if len(data) == 0 {
 		return
 	}
-	s.last, s.stats.Last = place, 0
+	s.last = place
+	s.stats.Last = 0
 	block := s.packets && len(data) == bufferSize && bytes.Count(data, []byte("\n")) > 1
 	for len(data) > 0 {
 		piece, rest, ended := bytes.Cut(data, []byte("\n"))
@@ -98,27 +102,31 @@ func (o *Observer) takeLine(s *stream) (matched bool) {
 	s.stats.Lines++
 	s.stats.Last++
 	place := s.last
-	place.Stream, place.Line = s.name, s.stats.Lines
+	place.Stream = s.name
+	place.Line = s.stats.Lines
 	text := line[:min(len(line), maxText)]
 	if !s.isLog {
 		o.kept.add(probes.OutputLine{At: place.At, Stream: s.name, Text: string(text)})
 	}
 	for _, w := range s.watches {
-		if id, ok := w.matchText(line); ok {
-			if id == "" && s.isLog {
-				id, _ = w.glob.Match(s.file)
-			}
-			by := o.writerOf(raw)
-			o.record(w, probes.Event{Place: place, ID: id[:min(len(id), maxText)], Text: string(text), PID: by.PID, Fork: by.Fork})
-			matched = true
+		id, matches := w.MatchText(line)
+		if !matches {
+			continue
 		}
+		if id == "" && s.isLog {
+			id, _ = w.Glob.Match(s.file)
+		}
+		id = id[:min(len(id), maxText)]
+		by := o.writerOf(raw)
+		w.add(probes.Event{Place: place, ID: id, Text: string(text), PID: by.PID, Fork: by.Fork})
+		matched = true
 	}
 	return matched
 }
 
 // flushLines takes the last lines that never got their newline.
-func (o *Observer) flushLines() {
-	for _, s := range o.streams {
+func (o *Observer) flushLines(streams []*stream) {
+	for _, s := range streams {
 		if len(s.partial) > 0 {
 			o.takeLine(s)
 		}
@@ -142,7 +150,8 @@ func (e *excerpt) add(line probes.OutputLine) {
 }
 
 func (o *Observer) reportOutput(t *probes.Trial) {
-	t.Output, t.Omitted = o.kept.head, max(0, o.kept.later-tailLines)
+	t.Output = o.kept.head
+	t.Omitted = max(0, o.kept.later-tailLines)
 	for i := t.Omitted; i < o.kept.later; i++ {
 		t.Output = append(t.Output, o.kept.ring[i%tailLines])
 	}

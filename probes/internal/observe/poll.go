@@ -3,13 +3,11 @@
 package observe
 
 import (
-	"fmt"
-	"os"
-	"path"
-	"slices"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/latch"
 	"github.com/racewindow/racewindow/probes/internal/mono"
 )
 
@@ -18,113 +16,70 @@ const (
 	gapResolution = 10 * time.Microsecond
 )
 
-// CanPoll reports whether the sentinel is one that can be polled for.
-func (o *Observer) CanPoll() bool {
-	w := o.watch(probes.Sentinel)
-	return w != nil && (w.Kind == probes.File || w.Kind == probes.Gone || w.Kind == probes.Changed)
+// Poller looks for the sentinel every millisecond, with no help from events. It
+// is a second witness: an event can be read late, and the poll shows if it was.
+// It belongs to the thread that runs it.
+type Poller struct {
+	observer *Observer
+	watch    *watch
+	kind     evidence.Sampled
 }
 
-// Poll looks for the sentinel every millisecond, on absolute deadlines and
-// with no help from events, until it is found or done is closed.
-func (o *Observer) Poll(done <-chan struct{}) *probes.Poll {
-	w := o.watch(probes.Sentinel)
-	poll := &probes.Poll{Gaps: map[int]int{}}
-	var baseline []string
-	var previous time.Duration
-	for deadline := mono.Now(); ; {
-		last := isClosed(done)
-		began := o.Now()
-		if previous != 0 && !last {
-			poll.Gaps[int((began-previous+gapResolution-1)/gapResolution*gapResolution/time.Microsecond)]++
+// Poller returns nil if there is no sentinel of a kind that can be polled for.
+func (o *Observer) Poller() *Poller {
+	for _, w := range o.watches {
+		if kind, sampled := w.Kind.(evidence.Sampled); sampled && w.name == probes.Sentinel {
+			return &Poller{observer: o, watch: w, kind: kind}
 		}
-		state := stateOf(w)
+	}
+	return nil
+}
+
+// Run polls, on absolute deadlines, until the sentinel is found or over is set.
+func (p *Poller) Run(over *latch.Latch) *probes.Poll {
+	o := p.observer
+	poll := &probes.Poll{Gaps: map[int]int{}}
+	var baseline []string // the last sample from before the stop
+	for deadline := mono.Now(); ; deadline = sleepToNext(deadline) {
+		first := poll.LastMiss == 0
+		last := over.IsSet()
+		began := o.Now()
+		if !first && !last {
+			poll.Gaps[roundedGap(began-poll.LastMiss)]++
+		}
+		sample := p.kind.Sample(p.watch.Glob)
 		ended := o.Now()
 
 		o.mu.Lock()
-		stopping := o.signalled || len(o.fenced) > 0 && o.fenced[0].Name == probes.Stopped
-		announced := o.sentinel && o.at < began
+		stopping := o.stopping()
+		cameAndWent := o.sentinelSeen && o.at < began
 		o.mu.Unlock()
 		switch {
-		case !stopping || previous == 0:
-			baseline = state
-		case differs(w.Kind, baseline, state):
+		case first || !stopping:
+			baseline = sample
+		case p.kind.ShowsBetween(baseline, sample):
 			poll.FirstHit = ended
 			return poll
-		case announced: // it came and went between two looks
+		case cameAndWent: // between two looks
 			return poll
 		}
-		poll.LastMiss, previous = began, began
+		poll.LastMiss = began
 		if last {
 			return poll
 		}
-		for now := mono.Now(); deadline <= now; {
-			deadline += pollInterval
-		}
-		mono.SleepUntil(deadline)
 	}
 }
 
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
+// roundedGap returns a gap in microseconds, rounded up to the resolution.
+func roundedGap(gap time.Duration) int {
+	return int((gap + gapResolution - 1).Truncate(gapResolution).Microseconds())
 }
 
-func stateOf(w *watch) []string {
-	state := Find(w.glob)
-	if w.Kind == probes.Changed {
-		for i, file := range state {
-			state[i] = ""
-			if info, err := os.Lstat(file); err == nil && info.Size() > 0 {
-				state[i] = fmt.Sprint(file, info.Size(), info.ModTime().UnixNano())
-			}
-		}
+// sleepToNext sleeps until the next deadline that has not passed, and returns it.
+func sleepToNext(deadline time.Duration) time.Duration {
+	for now := mono.Now(); deadline <= now; {
+		deadline += pollInterval
 	}
-	return state
-}
-
-func differs(kind probes.Kind, before, now []string) bool {
-	if kind == probes.Gone {
-		before, now = now, before
-	}
-	return slices.ContainsFunc(now, func(entry string) bool { return entry != "" && !slices.Contains(before, entry) })
-}
-
-// Find returns the paths that match now.
-func Find(glob probes.Glob) []string {
-	dir, single := glob.Folder()
-	if !single {
-		dir = "/"
-	}
-	return find(glob, dir, nil)
-}
-
-func find(glob probes.Glob, dir string, found []string) []string {
-	names, wild := glob.Below(dir)
-	descend := slices.Clone(names) // links are followed only where the pattern names them
-	if wild && dir != "/proc" && dir != "/sys" {
-		entries, _ := os.ReadDir(dir) // a missing folder holds no match
-		names = names[:0]
-		for _, entry := range entries {
-			if names = append(names, entry.Name()); entry.IsDir() {
-				descend = append(descend, entry.Name())
-			}
-		}
-	}
-	for _, name := range names {
-		file := path.Join(dir, name)
-		if _, ok := glob.Match(file); ok {
-			if _, err := os.Lstat(file); err == nil {
-				found = append(found, file)
-			}
-		}
-	}
-	slices.Sort(descend)
-	for _, name := range slices.Compact(descend) {
-		found = find(glob, path.Join(dir, name), found)
-	}
-	return found
+	mono.SleepUntil(deadline)
+	return deadline
 }

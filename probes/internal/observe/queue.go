@@ -17,9 +17,11 @@ import (
 // fences. Closing one takes as long as several trials, so it is reused; only
 // one Observer may have it at a time.
 type Queue struct {
-	fd     int
-	fences [2]fence // two files, as equal neighbours in the queue would merge
-	buf    []byte
+	fd  int
+	buf []byte
+	// The fences are two files, as equal neighbours in the queue would merge.
+	opening fence
+	closing fence
 }
 
 type fence struct {
@@ -33,16 +35,20 @@ type rawEvent struct {
 	name         string
 }
 
+// has reports whether the event is of any of the kinds in mask.
+func (e rawEvent) has(mask uint32) bool { return e.mask&mask != 0 }
+
 // NewQueue makes a queue whose fence files live in the folder scratch.
 func NewQueue(scratch string) (*Queue, error) {
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 	if err != nil {
-		return nil, fmt.Errorf("make an inotify queue (see the sysctl fs.inotify.max_user_instances): %w", err)
+		return nil, fmt.Errorf(
+			"make an inotify queue (see the sysctl fs.inotify.max_user_instances): %w", err)
 	}
 	q := &Queue{fd: fd, buf: make([]byte, 256<<10)}
-	for i := range q.fences {
-		f := &q.fences[i]
-		if f.file, err = os.Create(filepath.Join(scratch, fmt.Sprintf("fence-%d-%d", fd, i))); err != nil {
+	for i, f := range []*fence{&q.opening, &q.closing} {
+		name := filepath.Join(scratch, fmt.Sprintf("fence-%d-%d", fd, i))
+		if f.file, err = os.Create(name); err != nil {
 			return nil, err
 		}
 		if f.watch, err = q.add(f.file.Name(), unix.IN_MODIFY); err != nil {
@@ -74,12 +80,14 @@ func (f fence) raise() {
 // read returns some queued events, and whether those were all.
 func (q *Queue) read() (batch []byte, emptied bool) {
 	n, _ := unix.Read(q.fd, q.buf) // EAGAIN is an empty queue
-	return q.buf[:max(n, 0)], n < len(q.buf)-unix.SizeofInotifyEvent-unix.NAME_MAX-1
+	const longestEvent = unix.SizeofInotifyEvent + unix.NAME_MAX + 1
+	return q.buf[:max(n, 0)], n < len(q.buf)-longestEvent
 }
 
 func nextEvent(batch []byte) (e rawEvent, rest []byte) {
 	word := func(i int) uint32 { return binary.NativeEndian.Uint32(batch[4*i:]) }
 	end := unix.SizeofInotifyEvent + int(word(3))
 	name := bytes.TrimRight(batch[unix.SizeofInotifyEvent:end], "\x00")
-	return rawEvent{int32(word(0)), word(1), word(2), string(name)}, batch[end:]
+	e = rawEvent{watch: int32(word(0)), mask: word(1), cookie: word(2), name: string(name)}
+	return e, batch[end:]
 }

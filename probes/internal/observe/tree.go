@@ -4,260 +4,227 @@ package observe
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/internal/evidence"
+	"github.com/racewindow/racewindow/internal/glob"
+	"github.com/racewindow/racewindow/internal/paths"
 )
 
-const folderEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVED_FROM | unix.IN_MOVED_TO | unix.IN_ONLYDIR
+const folderEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVED_FROM | unix.IN_MOVED_TO |
+	unix.IN_ONLYDIR
 
-// tree is the watched part of the trial's file system.
+// tree is the watched part of the trial's file system. inotify watches single
+// folders, so each one in which a pattern can match gets a watch as it appears.
 type tree struct {
 	onPaths []*watch
-	folders map[int32][]string // links can give a folder several paths
+	folders map[int32][]string // by inotify's id; links can give a folder several paths
 	scanned map[string]bool    // found by a scan, so that its own event may still be queued
 	moving  rawEvent           // the latest rename's first half, with a whole path as its name
+	unheld  bool               // a folder appeared while nothing could hold its maker
 }
 
-// arrival is how a path came to be known.
-type arrival int
-
-const (
-	existing  arrival = iota // it was there before the launch
-	announced                // it has an event of its own
-	scanned                  // it was found in a folder that has just appeared
-)
-
 func (o *Observer) takeFileEvent(e rawEvent) {
-	if e.mask&unix.IN_IGNORED != 0 {
+	if e.has(unix.IN_IGNORED) {
 		delete(o.folders, e.watch)
 		return
 	}
 	for _, dir := range slices.Clone(o.folders[e.watch]) {
 		file := path.Join(dir, e.name)
 		switch {
-		case e.mask&unix.IN_ATTRIB != 0:
+		case e.has(unix.IN_ATTRIB):
 			o.touched(file)
-		case e.mask&unix.IN_MODIFY != 0:
+		case e.has(unix.IN_MODIFY):
 			o.touched(file)
-			o.changed(file)
-		case e.mask&unix.IN_CREATE != 0 && o.scanned[file]:
+			o.written(file)
+		case e.has(unix.IN_CREATE) && o.scanned[file]:
 			delete(o.scanned, file)
-		case e.mask&unix.IN_CREATE != 0:
-			o.appeared(file, "", announced)
-		case e.mask&unix.IN_MOVED_TO != 0:
-			from := ""
-			if o.moving.cookie == e.cookie {
-				from = o.moving.name
-			}
-			o.appeared(file, from, announced)
-			o.changed(file)
-		case e.mask&(unix.IN_DELETE|unix.IN_MOVED_FROM) != 0:
+		case e.has(unix.IN_CREATE):
+			o.appeared(evidence.Sighting{Path: file, How: evidence.Announced})
+		case e.has(unix.IN_MOVED_TO):
+			o.appeared(evidence.Sighting{Path: file, How: evidence.Announced, From: o.movedFrom(e)})
+			o.written(file)
+		case e.has(unix.IN_DELETE | unix.IN_MOVED_FROM):
 			o.moving = rawEvent{cookie: e.cookie, name: file}
 			o.vanished(file)
 		}
-		if e.mask&(unix.IN_CREATE|unix.IN_MOVED_TO) != 0 {
-			o.follow(file, e.mask&unix.IN_ISDIR != 0, e.mask&unix.IN_CREATE != 0)
+		if e.has(unix.IN_CREATE | unix.IN_MOVED_TO) {
+			o.follow(file, e)
 		}
 	}
 }
 
+// movedFrom returns the former path of what was renamed, if that was watched.
+func (o *Observer) movedFrom(e rawEvent) string {
+	if o.moving.cookie != e.cookie {
+		return ""
+	}
+	return o.moving.name
+}
+
 // follow watches a new entry, if it is or links to a folder of interest.
-func (o *Observer) follow(dir string, isFolder, made bool) {
+func (o *Observer) follow(dir string, e rawEvent) {
 	interested := o.below(dir)
-	if len(interested) == 0 {
+	if len(interested) == 0 || !e.has(unix.IN_ISDIR) && !paths.IsFolder(dir) {
 		return
 	}
-	if !isFolder {
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			return
-		}
-	}
-	o.watchFolder(dir, scanned)
+	o.watchFolder(dir, evidence.Scanned)
 	if _, held := o.intentFor(dir); held {
 		return
 	}
 	// Its maker ran on, and may have put something there and taken it away again.
 	o.unheld = true
 	verb := "moved into place"
-	if made {
+	if e.has(unix.IN_CREATE) {
 		verb = "made"
 	}
 	for _, w := range interested {
-		o.blind[w.Name] = dir + " was " + verb + " while nothing could hold its maker until it was watched; make it in target.setup"
+		w.blind = dir + " was " + verb +
+			" while nothing could hold its maker until it was watched; make it in target.setup"
 	}
 }
 
 // below returns the watches that can match something under dir.
-func (o *Observer) below(dir string) []*watch {
-	return slices.DeleteFunc(slices.Clone(o.onPaths), func(w *watch) bool {
-		literals, wild := w.glob.Below(dir)
-		return len(literals) == 0 && !wild
-	})
+func (o *Observer) below(dir string) (interested []*watch) {
+	for _, w := range o.onPaths {
+		if literals, wild := w.Glob.Below(dir); wild || len(literals) > 0 {
+			interested = append(interested, w)
+		}
+	}
+	return interested
 }
 
-func (o *Observer) watchFolder(dir string, how arrival) {
+// watchFolder watches dir, and then goes through what is in it already.
+func (o *Observer) watchFolder(dir string, how evidence.Arrival) {
 	interested := o.below(dir)
 	if len(interested) == 0 {
 		return
 	}
-	mask := uint32(folderEvents)
-	var names []string
-	listAll := false
-	for _, w := range interested {
-		literals, wild := w.glob.Below(dir)
-		names, listAll = append(names, literals...), listAll || wild
-		if only, single := w.glob.Folder(); (w.Kind == probes.Changed || w.Kind == probes.Line) && (!single || only == dir) {
-			mask |= unix.IN_MODIFY
-		}
+	id, err := o.queue.add(dir, eventsNeeded(dir, interested))
+	if errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ELOOP) {
+		return // it is no folder, or no longer
 	}
-	id, err := o.queue.add(dir, mask)
 	if err != nil {
-		if !errors.Is(err, unix.ENOTDIR) && !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ELOOP) {
-			for _, w := range interested {
-				o.blind[w.Name] = err.Error()
-			}
+		for _, w := range interested {
+			w.blind = err.Error()
 		}
 		return
 	}
-	if slices.ContainsFunc(o.folders[id], func(known string) bool { return within(dir, known) }) {
+	if slices.ContainsFunc(o.folders[id], func(known string) bool { return paths.Within(dir, known) }) {
 		return // already watched, or a link that loops
 	}
 	o.folders[id] = append(o.folders[id], dir)
 
-	visit := func(name string, maybeFolder bool) {
-		file := path.Join(dir, name)
-		o.appeared(file, "", how)
-		if maybeFolder && file != "/proc" && file != "/sys" {
+	for _, entry := range entriesOfInterest(dir, interested) {
+		file := path.Join(dir, entry.Name())
+		o.appeared(evidence.Sighting{Path: file, How: how})
+		if !entry.Type().IsRegular() && !glob.IsKernels(file) {
 			o.watchFolder(file, how)
 		}
 	}
-	if listAll {
-		entries, _ := os.ReadDir(dir) // it may be gone already
-		for _, entry := range entries {
-			visit(entry.Name(), !entry.Type().IsRegular())
+}
+
+// eventsNeeded asks for writes only where they can be evidence, as they are many.
+func eventsNeeded(dir string, interested []*watch) uint32 {
+	for _, w := range interested {
+		if only, single := w.Glob.Folder(); w.Traits.Writes && (!single || only == dir) {
+			return folderEvents | unix.IN_MODIFY
 		}
-		return
+	}
+	return folderEvents
+}
+
+// entriesOfInterest lists the folder only if a pattern has a wildcard there.
+func entriesOfInterest(dir string, interested []*watch) (entries []os.DirEntry) {
+	var names []string
+	for _, w := range interested {
+		literals, wild := w.Glob.Below(dir)
+		if wild {
+			entries, _ = os.ReadDir(dir) // it may be gone already
+			return entries
+		}
+		names = append(names, literals...)
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		if info, err := os.Lstat(path.Join(dir, name)); err == nil {
-			visit(name, !info.Mode().IsRegular())
+			entries = append(entries, fs.FileInfoToDirEntry(info))
 		}
 	}
+	return entries
 }
 
-func within(file, dir string) bool {
-	return file == dir || strings.HasPrefix(file, strings.TrimSuffix(dir, "/")+"/")
-}
-
-func (o *Observer) appeared(file, from string, how arrival) {
+func (o *Observer) appeared(s evidence.Sighting) {
 	for _, w := range o.onPaths {
-		id, ok := w.glob.Match(file)
-		if !ok {
-			continue
-		}
-		if how == scanned {
-			o.scanned[file] = true
-		}
-		switch {
-		case w.Kind == probes.Gone:
-			w.present[file] = true
-		case w.Kind == probes.Line:
-			o.openLog(file, how)
-		case w.Kind != probes.File:
-		case how == existing:
-			o.stale[w.Name] = file
-			if w.Name == probes.Start || w.Name == probes.Done {
-				w.present[file] = true
-				_, _ = o.queue.add(path.Dir(file), unix.IN_MODIFY|unix.IN_ATTRIB) // it is watched already
-			}
-		case o.renamed(w, from, file, id):
-		case o.recordPath(w, file, id) && how == scanned:
-			o.loose = append(o.loose, len(o.events)-1)
+		if w.sight(s, evidence.OnPaths.Appeared) && s.How == evidence.Scanned {
+			o.scanned[s.Path] = true
 		}
 	}
 }
 
-// renamed carries a marker over to its new name: "1.tmp" and then "1" are one start.
-func (o *Observer) renamed(w *watch, from, to, id string) bool {
-	if _, ok := w.glob.Match(from); !ok || from == "" {
-		return false
-	}
-	for i := range slices.Backward(o.events) {
-		if e := &o.events[i]; e.Name == w.Name && e.Text == from {
-			e.Text, e.ID = to, id
-			return true
-		}
-	}
-	return false
-}
-
-// touched notices an old marker being written again: it does not appear, and so would go uncounted.
+// touched notices an old marker being written again. It does not appear, and so
+// would go uncounted.
 func (o *Observer) touched(file string) {
 	for _, w := range o.onPaths {
-		if w.Kind == probes.File && w.present[file] {
-			o.blind[w.Name] = file + " was there before the target started, and was written again; remove old markers in target.setup"
+		if w.oldMarkers[file] {
+			w.blind = file + " was there before the target started, and was written again; " +
+				"remove old markers in target.setup"
 		}
 	}
 }
 
-func (o *Observer) changed(file string) {
+func (o *Observer) written(file string) {
 	if log := o.logs[file]; log != nil {
 		o.announce(log)
 	}
 	for _, w := range o.onPaths {
-		id, ok := w.glob.Match(file)
-		if !ok || w.Kind != probes.Changed {
-			continue
-		}
-		// Of an unbroken run of writes, the first and the last tell all.
-		same := func(e probes.Event) bool { return e.Name == w.Name && e.Text == file }
-		if n := len(o.events); n >= 2 && same(o.events[n-2]) && same(o.events[n-1]) && o.events[n-1].Seq == o.seq-1 {
-			o.events[n-1].Place = probes.Place{At: o.at, Seq: o.seq}
-			continue
-		}
-		o.recordPath(w, file, id)
+		w.sight(evidence.Sighting{Path: file, How: evidence.Announced}, evidence.OnPaths.Written)
 	}
 }
 
 // vanished deals with a path that was removed or renamed, and all below it.
 func (o *Observer) vanished(file string) {
 	delete(o.scanned, file)
-	wasWatched := false
-	if len(o.below(file)) > 0 {
-		for id, dirs := range o.folders {
-			o.folders[id] = slices.DeleteFunc(dirs, func(dir string) bool { return within(dir, file) })
-			wasWatched = wasWatched || len(o.folders[id]) < len(dirs)
-		}
-	}
+	wasFolder := o.forgetFolders(file)
 	for _, w := range o.onPaths {
-		if within(o.stale[w.Name], file) {
-			delete(o.stale, w.Name)
+		if paths.Within(w.stale, file) {
+			w.stale = ""
 		}
-		gone := []string{file}
-		if wasWatched {
-			for inner := range w.present {
-				if inner != file && within(inner, file) {
-					gone = append(gone, inner)
-				}
-			}
+		lost := []string{file}
+		if wasFolder {
+			lost = slices.Concat(lost, pathsBelow(file, w.remembered), pathsBelow(file, w.oldMarkers))
 		}
-		for _, lost := range gone {
-			delete(w.present, lost)
-			if id, ok := w.glob.Match(lost); ok && w.Kind == probes.Gone {
-				o.recordPath(w, lost, id)
-			}
+		for _, name := range lost {
+			delete(w.remembered, name)
+			delete(w.oldMarkers, name)
+			w.sight(evidence.Sighting{Path: name, How: evidence.Announced}, evidence.OnPaths.Vanished)
 		}
 	}
 }
 
-func (o *Observer) recordPath(w *watch, file, id string) bool {
-	by, _ := o.intentFor(file)
-	return o.record(w, probes.Event{Place: probes.Place{At: o.at, Seq: o.seq}, ID: id, Text: file, PID: by.PID, Fork: by.Fork})
+// forgetFolders drops the paths of watched folders at or below top, and reports
+// whether there were any.
+func (o *Observer) forgetFolders(top string) (found bool) {
+	if len(o.below(top)) == 0 {
+		return false
+	}
+	for id, dirs := range o.folders {
+		o.folders[id] = slices.DeleteFunc(dirs, func(dir string) bool { return paths.Within(dir, top) })
+		found = found || len(o.folders[id]) < len(dirs)
+	}
+	return found
+}
+
+func pathsBelow(dir string, known map[string]bool) (below []string) {
+	for name := range known {
+		if name != dir && paths.Within(name, dir) {
+			below = append(below, name)
+		}
+	}
+	return below
 }

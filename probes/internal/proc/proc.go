@@ -21,11 +21,14 @@ import (
 // which is why the reading is by descriptor and not left to a library.
 type FS int
 
+// None is a /proc that has not been opened. It shows no process.
+const None FS = -1
+
 // Open opens the /proc that the calling thread sees.
 func Open() (FS, error) {
 	fd, err := unix.Open("/proc", unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return -1, fmt.Errorf("open /proc: %w", err)
+		return None, fmt.Errorf("open /proc: %w", err)
 	}
 	return FS(fd), nil
 }
@@ -134,7 +137,8 @@ func (p FS) awaited(pid int) probes.SignalSet {
 		return 0
 	}
 	var number, address int64
-	if _, err := fmt.Sscan(p.read(pid, "syscall"), &number, &address); err != nil || number != unix.SYS_RT_SIGTIMEDWAIT {
+	_, err := fmt.Sscan(p.read(pid, "syscall"), &number, &address)
+	if err != nil || number != unix.SYS_RT_SIGTIMEDWAIT {
 		return p.Status(pid).signals("SigBlk") // it may have left the call just now
 	}
 	memory, err := unix.Openat(int(p), strconv.Itoa(pid)+"/mem", unix.O_CLOEXEC, 0)
@@ -154,9 +158,15 @@ func (p FS) Describe(pid int) *probes.Process {
 		return nil
 	}
 	return &probes.Process{
-		PID: pid, Parent: s.ID("PPid"), Group: s.ID("NSpgid"),
-		Name: s.Field("Name"), Command: p.Command(pid), Cwd: p.Link(pid, "cwd"),
-		Handled: s.signals("SigCgt"), Ignored: s.signals("SigIgn"),
-		Blocked: s.signals("SigBlk") | p.awaited(pid), Pending: s.signals("ShdPnd"),
+		PID:     pid,
+		Parent:  s.ID("PPid"),
+		Group:   s.ID("NSpgid"),
+		Name:    s.Field("Name"),
+		Command: p.Command(pid),
+		Cwd:     p.Link(pid, "cwd"),
+		Handled: s.signals("SigCgt"),
+		Ignored: s.signals("SigIgn"),
+		Blocked: s.signals("SigBlk") | p.awaited(pid),
+		Pending: s.signals("ShdPnd"),
 	}
 }

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package serve answers the harness's requests.
+// Package serve is the probe's end of the wire: it answers the harness's requests.
 package serve
 
 import (
@@ -10,68 +10,73 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
-	"runtime/metrics"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes/internal/isolate"
 	"github.com/racewindow/racewindow/probes/internal/observe"
 	"github.com/racewindow/racewindow/probes/internal/trial"
-	"github.com/racewindow/racewindow/probes/internal/wire"
 )
 
-// garbageAllowed is how much may pile up before a collection between trials.
-const garbageAllowed = 8 << 20
-
+// server reads requests on one goroutine, and gives each build, rehearsal and trial
+// another. They share the workspace, which is set before any starts, and what is
+// under the locks.
 type server struct {
 	workspace *isolate.Workspace
+	garbage   collector
 
 	writing sync.Mutex
 	out     *json.Encoder
 
 	mu      sync.Mutex
 	idle    []*observe.Queue
-	cancels map[int]context.CancelFunc
-	live    uint64 // the heap after the last collection
+	cancels map[int]context.CancelFunc // by the id of the request
 }
 
 // Serve answers requests until in ends. It leaves running trials as they are:
 // the probe is PID 1, so the kernel ends them when it exits.
 func Serve(in io.Reader, out io.Writer) error {
 	s := &server{out: json.NewEncoder(out), cancels: map[int]context.CancelFunc{}}
-	requests := bufio.NewReaderSize(in, 256<<10)
+	requests := bufio.NewReaderSize(in, wire.BufferSize)
 	for {
 		line, err := requests.ReadBytes('\n')
 		if err != nil {
 			return nil //nolint:nilerr // however the harness went, the probe's work is over
 		}
-		var req wire.Request
-		if err := json.Unmarshal(line, &req); err != nil {
+		var request wire.Request
+		if err := json.Unmarshal(line, &request); err != nil {
 			return fmt.Errorf("read a request: %w", err)
 		}
-		switch {
-		case req.Open != nil:
-			host, err := s.open(*req.Open)
-			s.reply(wire.Reply{ID: req.ID, Host: host}, err)
-		case s.workspace == nil:
-			return errors.New("a request came before the workspace")
-		case req.Upload != "":
-			if err := s.workspace.Upload(req.Upload, requests); err != nil {
-				return err // the rest of the archive is still in the stream
-			}
-			s.reply(wire.Reply{ID: req.ID}, nil)
-		case req.Plan != nil:
-			s.start(req.ID, *req.Plan)
-		default:
-			s.cancel(req.Cancel)
+		if err := s.take(request, requests); err != nil {
+			return err
 		}
 	}
 }
 
-func (s *server) open(spec probes.Workspace) (*wire.Host, error) {
+// take answers a request, or starts to. An error ends the probe.
+func (s *server) take(request wire.Request, body io.Reader) error {
+	switch {
+	case request.Open != nil:
+		host, err := s.open(*request.Open)
+		s.reply(wire.Reply{ID: request.ID, Host: host}, err)
+	case s.workspace == nil:
+		return errors.New("a request came before the workspace")
+	case request.Upload != "":
+		if err := s.workspace.Upload(request.Upload, body); err != nil {
+			return err // the rest of the archive is still in the stream
+		}
+		s.reply(wire.Reply{ID: request.ID}, nil)
+	case request.Cancel != 0:
+		s.cancel(request.Cancel)
+	default:
+		s.start(request)
+	}
+	return nil
+}
+
+func (s *server) open(spec wire.Workspace) (*wire.Host, error) {
 	var system unix.Utsname
 	if err := unix.Uname(&system); err != nil {
 		return nil, err
@@ -84,66 +89,69 @@ func (s *server) open(spec probes.Workspace) (*wire.Host, error) {
 	return &wire.Host{Kernel: unix.ByteSliceToString(system.Release[:]), Inodes: workspace.Inodes}, nil
 }
 
-func (s *server) start(id int, plan probes.Plan) {
+// start answers a request that takes a while, and that can be cancelled.
+func (s *server) start(request wire.Request) {
 	ctx, cancel := context.WithCancel(context.Background())
 	s.mu.Lock()
-	s.cancels[id] = cancel
+	s.cancels[request.ID] = cancel
 	s.mu.Unlock()
 	go func() {
-		record, err := s.run(ctx, plan)
-		s.cancel(id)
-		s.collect()
-		s.reply(wire.Reply{ID: id, Trial: record}, err)
+		reply, err := s.answer(ctx, request)
+		s.cancel(request.ID)
+		s.garbage.collectIfDue()
+		s.reply(reply, err)
 	}()
 }
 
-func (s *server) run(ctx context.Context, plan probes.Plan) (_ *probes.Trial, err error) {
-	var queue *observe.Queue
+func (s *server) answer(ctx context.Context, request wire.Request) (wire.Reply, error) {
+	reply := wire.Reply{ID: request.ID}
+	queue, err := s.takeQueue()
+	if err != nil {
+		return reply, err
+	}
+	defer s.returnQueue(queue)
+	switch {
+	case request.Build != nil:
+		err = trial.Build(ctx, s.workspace, *request.Build)
+	case request.Rehearse != nil:
+		reply.Rehearsal, err = trial.Rehearse(ctx, s.workspace, queue, *request.Rehearse)
+	case request.Run != nil:
+		reply.Result, err = trial.Run(ctx, s.workspace, queue, *request.Run)
+	default:
+		err = errors.New("the request asks for nothing")
+	}
+	return reply, err
+}
+
+func (s *server) takeQueue() (*observe.Queue, error) {
 	s.mu.Lock()
-	if n := len(s.idle); n > 0 {
-		queue, s.idle = s.idle[n-1], s.idle[:n-1]
+	defer s.mu.Unlock()
+	if len(s.idle) == 0 {
+		return observe.NewQueue(isolate.Scratch)
 	}
-	s.mu.Unlock()
-	if queue == nil {
-		if queue, err = observe.NewQueue(isolate.Scratch); err != nil {
-			return nil, err
-		}
-	}
-	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.idle = append(s.idle, queue)
-	}()
-	return trial.Run(ctx, s.workspace, queue, plan)
+	queue := s.idle[len(s.idle)-1]
+	s.idle = s.idle[:len(s.idle)-1]
+	return queue, nil
+}
+
+func (s *server) returnQueue(queue *observe.Queue) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.idle = append(s.idle, queue)
 }
 
 func (s *server) cancel(id int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if cancel, ok := s.cancels[id]; ok {
+	if cancel, running := s.cancels[id]; running {
 		cancel()
 		delete(s.cancels, id)
 	}
 }
 
-// collect runs the garbage collector between trials, where it cannot delay a timestamp.
-func (s *server) collect() {
-	heap := func() uint64 {
-		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-		metrics.Read(sample)
-		return sample[0].Value.Uint64()
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if heap() > s.live+garbageAllowed {
-		runtime.GC()
-		s.live = heap()
-	}
-}
-
 func (s *server) reply(reply wire.Reply, err error) {
 	if err != nil && !errors.As(err, &reply.Error) {
-		reply.Error = &probes.SetupError{Message: err.Error()}
+		reply.Error = &wire.Refusal{Message: err.Error()}
 	}
 	s.writing.Lock()
 	defer s.writing.Unlock()

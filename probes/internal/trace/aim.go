@@ -8,68 +8,78 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
-// aimer acts at the aim's point.
-type aimer struct {
-	struck *thread
-	rewind func() error // set between a cancelled call's entry and its exit
-	hit    *probes.Hit
+// aiming is how far the tracer has come with its aim.
+type aiming struct {
+	reached *thread      // the thread that came to the point
+	rewind  func() error // set between a cancelled call's entry and its exit
+	hit     *probes.Hit  // set once the tracer has acted there
 
-	held      *thread
-	heldFrom  time.Duration
-	heldUntil time.Duration
-	spans     []probes.Span
+	paused      *thread // the thread that is kept at the point now
+	pausedFrom  time.Duration
+	pausedUntil time.Duration
+	pauses      []probes.Span
 }
 
 func (t *Tracer) aimsAt(c *call, edge probes.Edge) bool {
-	return t.Aim != nil && t.struck == nil && c.point != nil && t.Aim.Edge == edge &&
-		c.point.Phase == t.Aim.Phase && c.point.Call == t.Aim.Call
+	if t.Aim == nil || t.aim.reached != nil || c.point == nil {
+		return false
+	}
+	return t.Aim.Edge == edge && t.Aim.Phase == c.point.Phase && t.Aim.Call == c.point.Call
 }
 
+// signals reports whether a signal is sent at the point, or the thread only paused.
 func (t *Tracer) signals() bool { return t.Aim.Phase == probes.Running || t.Aim.Again }
 
-// strikeAtEntry acts just before a call. A signal that is merely pending at
-// the entry would interrupt the call, and so hide a lost wake-up: the handler
-// has to run first. So the call is cancelled, and made again after the signal.
-func (t *Tracer) strikeAtEntry(th *thread) {
+// actAtEntry acts just before a call. A signal that is merely pending at the
+// entry would interrupt the call, and so hide a lost wake-up: the handler has to
+// run first. So the call is cancelled, and made again after the signal.
+func (t *Tracer) actAtEntry(th *thread) {
 	if !t.signals() {
-		t.strike(th)
+		t.act(th)
 		return
 	}
 	if rewind, err := cancelCall(th.id); err == nil { // else the thread has died
-		t.struck, t.rewind = th, rewind
+		t.aim.reached = th
+		t.aim.rewind = rewind
 	}
 }
 
-func (t *Tracer) strikeRewound(th *thread) {
-	err := t.rewind()
-	t.rewind = nil
+// actRewound acts at the exit of the cancelled call, with the thread put back before it.
+func (t *Tracer) actRewound(th *thread) {
+	err := t.aim.rewind()
+	t.aim.rewind = nil
 	if err == nil {
-		t.strike(th)
+		t.act(th)
 	}
 }
 
-func (t *Tracer) strike(th *thread) {
-	t.struck, t.hit = th, &probes.Hit{PID: th.process.PID}
+// act pauses the thread, has the signal sent, and keeps it paused for the aim's hold.
+func (t *Tracer) act(th *thread) {
+	t.aim.reached = th
+	t.aim.hit = &probes.Hit{PID: th.process.PID}
 	if th.last != nil {
-		t.hit.Last = th.last.outcome(t.Dir)
+		t.aim.hit.Last = th.last.outcome(t.Dir)
 	}
-	t.held, t.heldFrom = th, t.observer.Now()
-	t.Fire()
-	t.heldUntil = t.observer.Now() + t.Aim.Hold
+	t.aim.paused = th
+	t.aim.pausedFrom = t.observer.Now()
+	t.listener.AtPoint()
+	t.aim.pausedUntil = t.observer.Now() + t.Aim.Hold
 }
 
-// releaseIfDue reports whether a thread is still being held.
+// releaseIfDue reports whether a thread is still paused.
 func (t *Tracer) releaseIfDue() bool {
-	if t.held != nil && t.observer.Now() >= t.heldUntil {
+	if t.aim.paused != nil && t.observer.Now() >= t.aim.pausedUntil {
 		t.release()
 	}
-	return t.held != nil
+	return t.aim.paused != nil
 }
 
 func (t *Tracer) release() {
-	if th := t.held; th != nil {
-		t.held = nil
-		t.spans = append(t.spans, probes.Span{From: t.heldFrom, To: t.observer.Now()})
-		t.resume(th, 0)
+	th := t.aim.paused
+	if th == nil {
+		return
 	}
+	t.aim.paused = nil
+	t.aim.pauses = append(t.aim.pauses, probes.Span{From: t.aim.pausedFrom, To: t.observer.Now()})
+	t.resume(th, 0)
 }

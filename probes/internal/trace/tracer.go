@@ -2,11 +2,14 @@
 
 // Package trace follows the target with ptrace: to hold the maker of a folder
 // until it is watched, to say who wrote a marker, and to act at one system call.
+//
+// Each stop slows the target, so there are three levels. At the lighter two, a
+// seccomp filter stops it only at the calls that make folders or markers. At
+// [probes.TraceCalls] it stops at every call, until the aim's point is passed.
 package trace
 
 import (
 	"errors"
-	"path"
 	"sync/atomic"
 	"time"
 
@@ -17,57 +20,62 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/observe"
 	"github.com/racewindow/racewindow/probes/internal/proc"
 	"github.com/racewindow/racewindow/probes/internal/spawn"
+	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 )
 
-// Options say what the tracer is to do. It stops the target no more than they need.
+// Options say what the tracer is to do. It stops the program no more than they need.
 type Options struct {
 	Level    probes.Tracing
-	Folders  bool         // hold whoever makes a folder
-	Markers  probes.Kind  // the kind of start marker whose writer is wanted, if any
-	Profile  probes.Phase // list the steps of this phase
+	Folders  bool            // hold whoever makes a folder
+	Markers  []probes.Action // those that write a start marker whose writer is wanted
+	Profile  probes.Phase    // list the steps of this phase
 	Aim      *probes.Aim
 	Activity bool
 	StopFile string
 	Dir      string              // left out of the paths in a point's name
 	Redact   func(string) string // applied to them first
-
-	Launched func()              // the target's own exec has succeeded
-	Ready    func()              // the call that has just ended made the target ready
-	Exited   func(probes.Status) // the target itself has ended
-	Fire     func()              // send the aim's signal, and return once it is sent
 }
 
-// Tracer traces one trial. All methods but SetPhase belong to the one locked
-// thread that launches the target.
+// Listener is told, on the tracer's thread, what becomes of the program. The
+// thread in question stays stopped until the method returns.
+type Listener interface {
+	// Launched is called when the program's own exec has succeeded.
+	Launched()
+	// Ready is called when the call that has just ended made the program ready.
+	Ready()
+	// AtPoint is called at the aim's point. It returns once any signal is sent.
+	AtPoint()
+	// Exited is called when the program's first process has ended.
+	Exited(probes.Status)
+}
+
+// Tracer traces one life of one program. The kernel takes ptrace requests only
+// from the thread that attached, so the Tracer belongs to the locked thread that
+// launches the program. The methods that other threads may call say so.
 type Tracer struct {
 	Options
-	observer *observe.Observer
+	listener Listener
+	observer *observe.Life
 	procs    proc.FS // the probe's
 
-	root     int
+	root     int // the program's first process
 	launched bool
 	threads  map[int]*thread
 	early    map[int]bool // children that stopped before their parent announced them
-	phase    atomic.Pointer[phaseStart]
 
-	namer
-	aimer
-	diary
-}
+	phase atomic.Pointer[phaseStart] // the one field that other threads write
+	named *phaseStart                // the phase that the namer is in
+	namer *naming.Namer
+	steps []*probes.Step
 
-type phaseStart struct {
-	phase probes.Phase
-	at    time.Duration
+	aim      aiming
+	activity activity
 }
 
 type process struct {
 	observe.Actor
-	lineage  string
-	parent   string // its lineage
-	threaded bool
-	since    string // its last notable call
-	minors   map[probes.Call]int
-	life     probes.Life
+	*naming.Process
+	fate probes.Life
 }
 
 type thread struct {
@@ -75,34 +83,34 @@ type thread struct {
 	process     *process
 	call        *call // the call it is in
 	interrupted *call // a call that the kernel may restart
-	last        *call
+	last        *call // the last that it completed
 }
 
-// New returns a tracer that reports to observer.
-func New(options Options, observer *observe.Observer, procs proc.FS) *Tracer {
-	return &Tracer{Options: options, observer: observer, procs: procs, threads: map[int]*thread{}, early: map[int]bool{}}
-}
-
-// SetPhase begins a phase.
-func (t *Tracer) SetPhase(phase probes.Phase) {
-	next := &phaseStart{phase, t.observer.Now()}
-	if phase == probes.Shutdown {
-		t.phase.Store(next)
-	} else {
-		t.phase.CompareAndSwap(nil, next)
+// New returns a tracer that records through observer.
+func New(options Options, listener Listener, observer *observe.Life, procs proc.FS) *Tracer {
+	return &Tracer{
+		Options:  options,
+		listener: listener,
+		observer: observer,
+		procs:    procs,
+		threads:  map[int]*thread{},
+		early:    map[int]bool{},
+		namer:    naming.New(options.Dir, options.Redact),
+		activity: activity{index: map[touchKey]int{}, ended: map[*process]bool{}},
 	}
 }
 
 // Attach seizes the target before it runs. Seizing, unlike PTRACE_TRACEME,
 // lets a target that stops itself really stop.
 func (t *Tracer) Attach(pid int) error {
-	const options = unix.PTRACE_O_EXITKILL | unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_TRACESECCOMP |
-		unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEEXEC
+	const options = unix.PTRACE_O_EXITKILL | unix.PTRACE_O_TRACESYSGOOD |
+		unix.PTRACE_O_TRACESECCOMP | unix.PTRACE_O_TRACEEXEC |
+		unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK | unix.PTRACE_O_TRACECLONE
 	if errno := request(unix.PTRACE_SEIZE, pid, options); errno != 0 {
 		return Forbidden{errno}
 	}
 	t.root = pid
-	t.threads[pid] = &thread{id: pid, process: t.newProcess(t.procs.Status(pid))}
+	t.threads[pid] = &thread{id: pid, process: newProcess(t.procs.Status(pid), &naming.Process{})}
 	return nil
 }
 
@@ -118,7 +126,8 @@ func (t *Tracer) Run() {
 		tid, err := unix.Wait4(-1, &status, flags, nil)
 		switch {
 		case errors.Is(err, unix.EINTR):
-		case err != nil:
+		case err != nil: // no child is left
+			t.release()
 			return
 		case tid == 0:
 			mono.SleepUntil(mono.Now() + tick)
@@ -130,12 +139,17 @@ func (t *Tracer) Run() {
 	}
 }
 
-// Report puts what was traced into the trial, after Run.
+// Report adds what was traced to the trial. Any thread may call it once Run has returned.
 func (t *Tracer) Report(trial *probes.Trial) {
-	t.release()
-	trial.Steps, trial.Hit, trial.Held = t.steps, t.hit, append(trial.Held, t.spans...)
+	for _, step := range t.steps {
+		trial.Steps = append(trial.Steps, *step)
+	}
+	trial.Held = append(trial.Held, t.aim.pauses...)
+	if t.aim.hit != nil {
+		trial.Hit = t.aim.hit
+	}
 	if t.Activity {
-		trial.Activity = t.activity()
+		trial.Activity = t.activity.report()
 	}
 }
 
@@ -145,17 +159,16 @@ func (t *Tracer) stopped(tid int, status unix.WaitStatus) {
 		th = t.adopt(tid)
 		t.early[tid] = true
 	}
-	signal, deliver := status.StopSignal(), unix.Signal(0)
+	const atSystemCall = unix.SIGTRAP | 0x80 // by PTRACE_O_TRACESYSGOOD
+	signal := status.StopSignal()
+	var deliver unix.Signal
 	switch event := int(status >> 16); {
-	case signal == unix.SIGTRAP|0x80, event == unix.PTRACE_EVENT_SECCOMP:
+	case signal == atSystemCall, event == unix.PTRACE_EVENT_SECCOMP:
 		t.atCall(th)
-	case event == unix.PTRACE_EVENT_FORK, event == unix.PTRACE_EVENT_VFORK, event == unix.PTRACE_EVENT_CLONE:
-		if child, err := unix.PtraceGetEventMsg(tid); err == nil {
-			if !t.early[int(child)] {
-				t.adopt(int(child))
-			}
-			delete(t.early, int(child))
-		}
+	case event == unix.PTRACE_EVENT_FORK,
+		event == unix.PTRACE_EVENT_VFORK,
+		event == unix.PTRACE_EVENT_CLONE:
+		t.forked(th)
 	case event == unix.PTRACE_EVENT_EXEC:
 		th = t.execed(th)
 	case event == unix.PTRACE_EVENT_STOP && signal != unix.SIGTRAP:
@@ -165,14 +178,15 @@ func (t *Tracer) stopped(tid int, status unix.WaitStatus) {
 		deliver = signal
 		t.noteSignal(th.process, signal)
 	}
-	if th != t.held {
+	if th != t.aim.paused {
 		t.resume(th, deliver)
 	}
 }
 
 func (t *Tracer) resume(th *thread, deliver unix.Signal) {
 	how := unix.PTRACE_CONT
-	if t.stepping() && t.concerns(th) || th.call != nil && th.call.intent {
+	awaitsExit := th.call != nil && th.call.intent
+	if awaitsExit || t.stepping() && t.concerns(th) {
 		how = unix.PTRACE_SYSCALL
 	} else {
 		th.call = nil // its exit will not be seen
@@ -182,20 +196,35 @@ func (t *Tracer) resume(th *thread, deliver unix.Signal) {
 
 // stepping reports whether every call still matters.
 func (t *Tracer) stepping() bool {
-	return t.launched && t.Level == probes.TraceCalls && t.hit == nil
+	return t.launched && t.Level == probes.TraceCalls && t.aim.hit == nil
 }
 
 // concerns reports whether the thread's calls matter. Once the target is ready,
 // an aim needs only those of its own process.
 func (t *Tracer) concerns(th *thread) bool {
-	return t.Aim == nil || t.phase.Load() == nil || th.process.lineage == t.Aim.Process ||
-		th.call != nil && th.call.point != nil // an exec, which has just renamed the process
+	if t.Aim == nil || t.beforePhases() {
+		return true
+	}
+	inNamedCall := th.call != nil && th.call.point != nil // an exec has just renamed its process
+	return inNamedCall || th.process.Lineage == t.Aim.Process
+}
+
+func (t *Tracer) forked(parent *thread) {
+	message, err := unix.PtraceGetEventMsg(parent.id)
+	if err != nil {
+		return // it has died; the child is adopted at its own first stop
+	}
+	child := int(message)
+	if !t.early[child] {
+		t.adopt(child)
+	}
+	delete(t.early, child)
 }
 
 // adopt registers a new thread or process. Its own first stop and its parent's
 // event come in either order, so all is read from /proc.
 func (t *Tracer) adopt(tid int) *thread {
-	th := &thread{id: tid, process: &process{}}
+	th := &thread{id: tid, process: &process{Process: &naming.Process{}}}
 	t.threads[tid] = th
 	if t.Level == probes.TraceFolders {
 		return th
@@ -203,23 +232,23 @@ func (t *Tracer) adopt(tid int) *thread {
 	status := t.procs.Status(tid)
 	if leader := t.threads[status.ID("Tgid")]; leader != nil && leader != th {
 		th.process = leader.process
-		th.process.threaded = true
+		th.process.Threaded = true
 		return th
 	}
-	th.process = t.newProcess(status)
 	fork := t.observer.Mark()
-	th.process.Fork = &fork
-	if parent := t.threads[status.ID("PPid")]; parent != nil {
-		th.process.parent = parent.process.lineage + ">"
-		th.process.lineage = th.process.parent + "fork"
+	var parent *naming.Process
+	if known := t.threads[status.ID("PPid")]; known != nil {
+		parent = known.process.Process
 	}
-	t.begin(th.process)
+	t.currentPhase()
+	th.process = newProcess(status, t.namer.Forked(parent))
+	th.process.Fork = &fork
 	return th
 }
 
-func (t *Tracer) newProcess(status proc.Status) *process {
+func newProcess(status proc.Status, names *naming.Process) *process {
 	pid := status.InnerID("NSpid")
-	return &process{Actor: observe.Actor{PID: pid}, life: probes.Life{PID: pid}}
+	return &process{Actor: observe.Actor{PID: pid}, Process: names, fate: probes.Life{PID: pid}}
 }
 
 func (t *Tracer) execed(th *thread) *thread {
@@ -228,19 +257,18 @@ func (t *Tracer) execed(th *thread) *thread {
 		if caller := t.threads[int(former)]; caller != nil {
 			t.drop(th)
 			delete(t.threads, caller.id)
-			caller.id, t.threads[th.id] = th.id, caller
+			caller.id = th.id
+			t.threads[th.id] = caller
 			th = caller
 		}
 	}
 	if t.Level != probes.TraceFolders {
-		p := th.process
-		p.threaded = false
-		p.lineage = p.parent + t.generalise(path.Base(t.procs.Status(th.id).Field("Name")))
-		t.observer.Exec(p.Actor, t.procs.Command(th.id))
+		t.namer.Execed(th.process.Process, t.procs.Status(th.id).Field("Name"))
+		t.observer.Exec(th.process.Actor, t.procs.Command(th.id))
 	}
 	if !t.launched {
 		t.launched = true
-		t.Launched()
+		t.listener.Launched()
 	}
 	return th
 }
@@ -253,7 +281,7 @@ func (t *Tracer) ended(tid int, status unix.WaitStatus) {
 	}
 	if tid == t.root {
 		t.root = 0 // the id is free for another process now
-		t.Exited(spawn.StatusOf(status))
+		t.listener.Exited(spawn.StatusOf(status))
 	}
 }
 
@@ -262,7 +290,7 @@ func (t *Tracer) drop(th *thread) {
 	if th.call != nil && th.call.intent {
 		t.observer.Leave(th.id)
 	}
-	if th == t.held {
+	if th == t.aim.paused {
 		t.release()
 	}
 }

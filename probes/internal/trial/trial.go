@@ -1,229 +1,127 @@
 //go:build linux
 
-// Package trial runs one plan: set-up, launch, stop, and the look at what is left.
+// Package trial does what the harness asks of a workspace: build the target,
+// rehearse a plan, or run one. Each happens in a new box.
+//
+// A run goes through the stages that [wire.Plan] lists. This package only puts them
+// in order. The programs are package program's, the stop is package steps', and the
+// order of events is package observe's.
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"os"
-	"slices"
-	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients"
+	"github.com/racewindow/racewindow/probes/internal/helper"
 	"github.com/racewindow/racewindow/probes/internal/isolate"
 	"github.com/racewindow/racewindow/probes/internal/observe"
-	"github.com/racewindow/racewindow/probes/internal/proc"
-	"github.com/racewindow/racewindow/probes/internal/spawn"
-	"github.com/racewindow/racewindow/probes/internal/trace"
-	"github.com/racewindow/racewindow/probes/internal/traffic"
+	"github.com/racewindow/racewindow/probes/internal/program"
+	"github.com/racewindow/racewindow/probes/internal/redact"
 )
 
-// run is the state of one trial. Its methods belong to the box's first thread,
-// unless they say otherwise.
-type run struct {
-	plan     probes.Plan
-	trial    probes.Trial
-	abort    context.CancelCauseFunc
-	redact   *strings.Replacer
-	env      []string
-	base     string // where relative paths start
-	null     *os.File
-	stdio    [3]int
-	cpus     *unix.CPUSet
-	box      *isolate.Box
-	observer *observe.Observer
+const buildTimeout = time.Hour
 
-	// The target's side.
-	init             *spawn.Process // nil if the target is PID 1
-	target           *spawn.Process
-	pid              int     // as the target knows it
-	procs            proc.FS // the trial's own /proc
-	tracer           *trace.Tracer
-	fire             chan chan struct{} // the tracer is at the aim's point, and waits
-	aiming           <-chan struct{}    // closed when nobody listens to fire any more
-	stopAiming       func()
-	exited           chan struct{}
-	status           probes.Status
-	reaped           chan struct{} // closed when the launching thread has nothing left to wait for
-	hooks            []*helper
-	hookSessions     sync.Map // the session ids of hooks, whose processes are not the target's
-	readyAt          time.Duration
-	stopping         atomic.Bool
-	paused           atomic.Int64     // how long chaos has frozen it since the signal, not yet added to the grace
-	stopFileWasThere bool             // before the launch, and the target did not remove it
-	tree             []probes.Process // at the signal, in a diagnostic trial
-
-	// What runs beside it.
-	helperInit *spawn.Process
-	helpers    []*helper
-	spinners   []*spawn.Process
-	feeder     *helper
-	load       *traffic.Load
-	over       chan struct{} // closed when the target is gone
-	watchers   sync.WaitGroup
+// trial is one plan in its box. It belongs to the box's first thread.
+type trial struct {
+	*program.Setting
+	programs []*program.Program
+	clients  clients.All
 }
 
-// Run runs the plan. Ending ctx abandons the trial.
-func Run(ctx context.Context, workspace *isolate.Workspace, queue *observe.Queue, plan probes.Plan) (*probes.Trial, error) {
-	r := &run{
-		plan: plan, trial: probes.Trial{Format: probes.Format, Shot: plan.Shot}, redact: redactor(plan.Secrets),
-		env: plan.Env, base: workspace.Dir, fire: make(chan chan struct{}),
-		exited: make(chan struct{}), reaped: make(chan struct{}), over: make(chan struct{}),
-	}
-	ctx, r.abort = context.WithCancelCause(ctx)
-	defer r.abort(nil)
-	aiming := make(chan struct{})
-	r.aiming, r.stopAiming = aiming, sync.OnceFunc(func() { close(aiming) })
-	if r.base == "" {
-		r.base = plan.Cwd
-	}
-	if r.getenv("HOME") == "" {
-		r.env = append(slices.Clip(r.env), "HOME="+workspace.Home())
-	}
-	var err error
-	if r.null, err = os.OpenFile(os.DevNull, os.O_RDWR, 0); err != nil {
-		return nil, err
-	}
-	defer r.null.Close()
-	if r.observer, err = observe.New(queue, r.base, plan.Watches); err != nil {
-		return nil, err
-	}
-	closeObserver := sync.OnceFunc(r.observer.Close)
-	defer closeObserver()
-	if err := r.makePipes(); err != nil {
-		return nil, err
-	}
-	options := isolate.Options{Network: plan.Network, KeepFiles: plan.Purpose == probes.Build}
-	err = workspace.Within(options, func(box *isolate.Box) error {
-		r.box = box
-		defer closeObserver()
-		defer r.stopHelpers()
-		return r.inBox(ctx)
+// Build runs a script whose changes to the target's folder last.
+func Build(ctx context.Context, workspace *isolate.Workspace, build wire.Build) error {
+	options := isolate.Options{Network: true, KeepFiles: true}
+	err := workspace.Within(options, func(box *isolate.Box) error {
+		helpers := helper.NewGroup(box, build.Shell)
+		defer helpers.End()
+		return helpers.Run(ctx, helper.Script("target.build", build.Script), buildTimeout)
 	})
-	if bad := (*probes.SetupError)(nil); errors.As(err, &bad) {
-		bad.Message = r.redact.Replace(bad.Message)
-	}
+	return redacted(err, redact.New(build.Secrets))
+}
+
+// Rehearse does all of a plan that comes before the launch, and looks for the
+// commands that come after it.
+func Rehearse(
+	ctx context.Context, workspace *isolate.Workspace, queue *observe.Queue, plan wire.Plan,
+) (*wire.Rehearsal, error) {
+	rehearsal := &wire.Rehearsal{}
+	err := prepared(ctx, workspace, queue, plan, func(_ context.Context, t *trial) error {
+		rehearsal.Tracing = t.programs[0].Tracing()
+		return t.checkCommands()
+	})
+	return rehearsal, err
+}
+
+// Run runs a plan. Ending ctx abandons it.
+func Run(
+	ctx context.Context, workspace *isolate.Workspace, queue *observe.Queue, plan wire.Plan,
+) (*wire.Result, error) {
+	result := &wire.Result{Trial: probes.Trial{Format: probes.Format}}
+	err := prepared(ctx, workspace, queue, plan, func(ctx context.Context, t *trial) error {
+		if err := t.observe(ctx, result); err != nil || result.Trial.Ending != probes.Complete {
+			return err
+		}
+		return t.lookAround(ctx, &result.Trial)
+	})
 	if err != nil {
 		return nil, err
 	}
-	r.scrub()
-	return &r.trial, nil
+	redact.New(plan.Secrets).Result(result)
+	first := result.Lives[0]
+	result.Trial.Target = first.AtSignal
+	result.Trial.AtKill = first.AtKill
+	result.Trial.Exit = first.Exit
+	result.Trial.Orphans = first.Orphans
+	return result, nil
 }
 
-func (r *run) makePipes() (err error) {
-	r.stdio[0] = int(r.null.Fd())
-	if r.plan.TTY {
-		return nil
+// prepared calls body in a new box, in which the plan's services run, its setup is
+// done, its evidence is watched for and its programs have been found.
+func prepared(
+	ctx context.Context, workspace *isolate.Workspace, queue *observe.Queue, plan wire.Plan,
+	body func(context.Context, *trial) error,
+) error {
+	if len(plan.Programs) == 0 {
+		return errors.New("the plan has no program")
 	}
-	if r.stdio[1], err = r.observer.Pipe("stdout"); err == nil {
-		r.stdio[2], err = r.observer.Pipe("stderr")
-	}
-	return err
-}
-
-func (r *run) inBox(ctx context.Context) error {
-	if err := r.prepare(ctx); err != nil || r.plan.Purpose == probes.Build {
-		return err
-	}
-	path, err := r.inspect("target.command", r.plan.Command)
-	if err != nil {
-		return err
-	}
-	r.chooseTracing(r.observer.Arm())
-	if r.plan.Purpose == probes.Rehearse {
-		return r.rehearse()
-	}
-	if err := r.observed(ctx, path); err != nil {
-		return err
-	}
-	if r.trial.Ending == probes.Complete {
-		return r.lookAround(ctx)
-	}
-	return nil
-}
-
-// observed is the life of the target.
-func (r *run) observed(ctx context.Context, path string) error {
-	if r.plan.TTY {
-		terminal, err := r.observer.Terminal()
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	redactor := redact.New(plan.Secrets)
+	base := cmp.Or(workspace.Dir, plan.Shell.Cwd)
+	err := workspace.Within(isolate.Options{Network: plan.Network}, func(box *isolate.Box) error {
+		observer, err := observe.New(queue, base, plan.Watches)
 		if err != nil {
 			return err
 		}
-		r.stdio = [3]int{terminal, terminal, terminal}
-	}
-	if err := r.startNeighbours(); err != nil {
-		return err
-	}
-	r.stopFileWasThere = r.plan.Stop.File != "" && exists(r.stopFile())
-	r.trial.Epoch = r.observer.Begin()
-	r.beside(r.observer.Run)
-	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopWatching()
+		defer observer.Close()
+		t := &trial{Setting: &program.Setting{
+			Plan:     plan,
+			Box:      box,
+			Observer: observer,
+			Helpers:  helper.NewGroup(box, plan.Shell),
+			Base:     base,
+			Redact:   redactor.Text,
+			Abort:    abort,
+		}}
+		defer t.Helpers.End()
+		if err := t.prepare(ctx); err != nil {
+			return err
+		}
+		return body(ctx, t)
+	})
+	return redacted(err, redactor)
+}
 
-	err := r.launch(path)
-	if err == nil {
-		r.beside(r.guard)
-		r.trial.Ending, err = r.drive(ctx, watching)
-	}
-	r.killTarget()
-
-	// Requests still open belong to a server that is dead, so they end at once.
-	close(r.over)
-	defer time.AfterFunc(time.Second, stopWatching).Stop()
-	r.stopLoad()
-	r.observer.Stop()
-	r.watchers.Wait()
-	if r.target != nil {
-		r.procs.Close()
-	}
-	r.observer.Finish(&r.trial)
-	if r.stopFileWasThere {
-		r.trial.Stale[probes.Stopped] = r.stopFile()
-	}
-	if r.tracer != nil {
-		r.tracer.Report(&r.trial)
-	}
-	if r.trial.Activity != nil {
-		r.trial.Activity.AtSignal = r.tree
-	}
-	if r.load != nil {
-		r.trial.Requests = r.load.Tallies()
-	}
-	if limit := (overLimit("")); errors.As(context.Cause(ctx), &limit) {
-		r.trial.Ending, r.trial.Problem, err = probes.Failed, limit.Error(), nil
+// redacted takes the secrets out of a refusal, which may quote a command's output.
+func redacted(err error, redactor redact.Redactor) error {
+	var refusal *wire.Refusal
+	if errors.As(err, &refusal) {
+		refusal.Message = redactor.Text(refusal.Message)
 	}
 	return err
-}
-
-// beside runs body on another thread in the box, until the target is gone.
-func (r *run) beside(body func()) {
-	r.watchers.Add(1)
-	r.box.Go(func() {
-		defer r.watchers.Done()
-		body()
-	})
-}
-
-func (r *run) getenv(name string) string {
-	for _, entry := range r.env {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

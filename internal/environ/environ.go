@@ -1,0 +1,77 @@
+// Package environ builds and reads environments: lists of NAME=value.
+package environ
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Get returns a variable's value, or "" if it is not set.
+func Get(env []string, name string) string {
+	for _, entry := range env {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// Merge joins environments. Of two entries for one name, the later stays.
+func Merge(layers ...[]string) []string {
+	var env []string
+	for _, entry := range slices.Concat(layers...) {
+		name, _, _ := strings.Cut(entry, "=")
+		env = slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") })
+		env = append(env, entry)
+	}
+	return env
+}
+
+// reference matches ${NAME}, the escape $${, and a ${ that is neither.
+var reference = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_][A-Za-z0-9_]*)\}|\$\{`)
+
+// Expansion is a scenario's variables with each ${VAR} filled in.
+type Expansion struct {
+	Env []string
+	// Secrets are the values taken from the caller, by the name of their
+	// variable. They must never be stored.
+	Secrets map[string]string
+}
+
+// Fault is a variable whose value cannot be expanded.
+type Fault struct {
+	Variable string
+	Message  string
+}
+
+// Expand replaces each ${VAR} in the values by what lookup gives for it.
+func Expand(variables map[string]string, lookup func(string) (string, bool)) (Expansion, *Fault) {
+	expansion := Expansion{Secrets: map[string]string{}}
+	for _, variable := range slices.Sorted(maps.Keys(variables)) {
+		problem := ""
+		value := reference.ReplaceAllStringFunc(variables[variable], func(match string) string {
+			switch match {
+			case "$${":
+				return "${"
+			case "${":
+				problem = "write ${NAME} to read a variable, or $${ for a plain ${"
+				return ""
+			}
+			name := strings.Trim(match, "${}")
+			value, set := lookup(name)
+			if !set {
+				problem = fmt.Sprintf("the variable %s is not set in your environment", name)
+			}
+			expansion.Secrets[name] = value
+			return value
+		})
+		if problem != "" {
+			return Expansion{}, &Fault{Variable: variable, Message: problem}
+		}
+		expansion.Env = append(expansion.Env, variable+"="+value)
+	}
+	return expansion, nil
+}

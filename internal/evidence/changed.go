@@ -1,0 +1,38 @@
+package evidence
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/racewindow/racewindow/internal/glob"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Changed is seen when a file is written to, or replaced.
+const Changed Name = "changed"
+
+type changed struct{}
+
+func (changed) Name() Name          { return Changed }
+func (changed) Validate(Spec) error { return nil }
+
+func (changed) Traits() Traits {
+	return Traits{Merges: true, Writes: true, Actions: []probes.Action{probes.Wrote}}
+}
+
+func (changed) Appeared(Recorder, Sighting)    {}
+func (changed) Written(r Recorder, s Sighting) { r.RecordRepeat(s) }
+func (changed) Vanished(Recorder, Sighting)    {}
+
+// Sample leaves out empty files: one that has only been made has not been written to.
+func (changed) Sample(paths glob.Glob) []string {
+	var versions []string
+	for _, name := range paths.Find() {
+		if info, err := os.Lstat(name); err == nil && info.Size() > 0 {
+			versions = append(versions, fmt.Sprint(name, info.Size(), info.ModTime().UnixNano()))
+		}
+	}
+	return versions
+}
+
+func (changed) ShowsBetween(earlier, later []string) bool { return hasMore(later, earlier) }

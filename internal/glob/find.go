@@ -1,0 +1,50 @@
+package glob
+
+import (
+	"os"
+	"path"
+	"slices"
+)
+
+// Find returns the paths that match now.
+func (g Glob) Find() []string {
+	dir, single := g.Folder()
+	if !single {
+		dir = "/"
+	}
+	return g.findBelow(dir, nil)
+}
+
+// IsKernels reports whether a folder is one that the kernel makes up, and so
+// is never searched.
+func IsKernels(dir string) bool { return dir == "/proc" || dir == "/sys" }
+
+func (g Glob) findBelow(dir string, found []string) []string {
+	names, wild := g.Below(dir)
+	// Links are followed only where the pattern names them.
+	folders := slices.Clone(names)
+	if wild && !IsKernels(dir) {
+		entries, _ := os.ReadDir(dir) // a missing folder holds no match
+		names = nil
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+			if entry.IsDir() {
+				folders = append(folders, entry.Name())
+			}
+		}
+	}
+	for _, name := range names {
+		file := path.Join(dir, name)
+		if _, matches := g.Match(file); !matches {
+			continue
+		}
+		if _, err := os.Lstat(file); err == nil {
+			found = append(found, file)
+		}
+	}
+	slices.Sort(folders)
+	for _, name := range slices.Compact(folders) {
+		found = g.findBelow(path.Join(dir, name), found)
+	}
+	return found
+}

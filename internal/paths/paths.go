@@ -1,0 +1,61 @@
+// Package paths answers the questions about files and programs that the
+// harness and the probe both ask, each of the file system that it sees.
+package paths
+
+import (
+	"os"
+	"path"
+	"regexp"
+	"strings"
+)
+
+// Exists reports whether there is a file or folder at name. A link that leads
+// nowhere is none.
+func Exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
+}
+
+// IsFolder reports whether name is, or links to, a folder.
+func IsFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+// Within reports whether name is dir or lies below it, going by their text
+// alone. Nothing lies within the empty dir.
+func Within(name, dir string) bool {
+	if dir == "" {
+		return false
+	}
+	return name == dir || strings.HasPrefix(name, strings.TrimSuffix(dir, "/")+"/")
+}
+
+// From returns name as an absolute path; a relative one starts at dir.
+func From(dir, name string) string {
+	if path.IsAbs(name) {
+		return path.Clean(name)
+	}
+	return path.Join(dir, name)
+}
+
+// LookUp finds a program as a shell in the folder dir would, with searchPath
+// as its PATH. It returns "" if there is no such file with a run bit.
+func LookUp(program, searchPath, dir string) string {
+	folders := strings.Split(searchPath, ":")
+	if strings.Contains(program, "/") {
+		folders = []string{path.Dir(program)}
+	}
+	for _, folder := range folders {
+		file := path.Join(From(dir, folder), path.Base(program))
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return file
+		}
+	}
+	return ""
+}
+
+var shellName = regexp.MustCompile(`^(ba|da|a|k|z)?sh$`)
+
+// IsShell reports whether a program, given by name or path, is a Bourne shell.
+func IsShell(program string) bool { return shellName.MatchString(path.Base(program)) }

@@ -1,0 +1,188 @@
+// Package plan is the one place where the probe's plans are made.
+//
+// A [Template] is what all trials of one side share. Each of its methods
+// returns the plan for one kind of trial: it says when the stop comes, what is
+// traced, and which waits are cut short. Nothing else edits a plan.
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+)
+
+const (
+	// shutdownAfter is how long the target runs before the signal whose shutdown is swept.
+	shutdownAfter = 10 * time.Millisecond
+	// shutdownSpan is how much of a shutdown is profiled.
+	shutdownSpan = 2 * time.Second
+)
+
+// Template is what all trials of one side share. It is a value: no method
+// changes it, so it is safe for concurrent use.
+type Template struct {
+	// Base has the target as its first program. Its steps are the stopper's, and
+	// do not yet say when the stop comes.
+	Base wire.Plan
+	// Delay is the range of times from ready to the stop.
+	Delay Range
+}
+
+// Range is all times from Min to Max.
+type Range struct{ Min, Max time.Duration }
+
+// Trial is a plan, with the shot under which what it shows is stored.
+type Trial struct {
+	Shot probes.Shot
+	Plan wire.Plan
+}
+
+// Machine is what a plan owes to the place where it runs, and not to the scenario.
+type Machine struct {
+	Dir     string // where the target's files appear; empty for none
+	Env     []string
+	Secrets map[string]string
+
+	ImageCommand []string // ENTRYPOINT and CMD, for a target with no command
+	ImageWorkdir string
+}
+
+// On returns the template as it runs on a machine.
+func (t Template) On(m Machine) Template {
+	t = t.clone()
+	target := &t.Base.Programs[0]
+	cwd := m.Dir
+	if len(target.Command) == 0 {
+		target.Command = m.ImageCommand
+		cwd = cmp.Or(m.ImageWorkdir, m.Dir, "/")
+	}
+	if asked := target.Shell.Cwd; asked != "" {
+		cwd = paths.From(cmp.Or(m.Dir, cwd), asked)
+	}
+	target.Shell = wire.Shell{Cwd: cwd, Env: m.Env}
+	t.Base.Shell = target.Shell
+	t.Base.Secrets = m.Secrets
+	return t
+}
+
+// HoldingFolders returns the template with every new folder held until it is watched.
+func (t Template) HoldingFolders() Template {
+	t = t.clone()
+	for i := range t.Base.Programs {
+		t.Base.Programs[i].Trace.Folders = true
+	}
+	return t
+}
+
+// Target returns the program under test.
+func (t Template) Target() wire.Program { return t.Base.Programs[0] }
+
+// Build returns the request that builds the target in the folder dir.
+func (t Template) Build(script, dir string) wire.Build {
+	return wire.Build{
+		Script:  script,
+		Shell:   wire.Shell{Cwd: dir, Env: t.Base.Shell.Env},
+		Secrets: t.Base.Secrets,
+	}
+}
+
+// Timed returns a trial whose stop comes after the shot's delay.
+func (t Template) Timed(shot probes.Shot) Trial { return t.Exactly(shot, false) }
+
+// Aimed returns a trial that acts at the point of the shot's aim.
+func (t Template) Aimed(shot probes.Shot) Trial {
+	t, shot.Delay = t.inPhase(shot.Aim.Phase)
+	return t.Exactly(shot, false)
+}
+
+// Profile returns a trial that lists the system calls of a phase.
+func (t Template) Profile(phase probes.Phase) Trial {
+	shot := probes.Shot{Purpose: probes.Profile, Phase: phase}
+	t, shot.Delay = t.inPhase(phase)
+	t.limitGrace(shutdownSpan)
+	t.Base.Check = ""
+	return t.Exactly(shot, false)
+}
+
+// Diagnosis says how a trial is to differ so that it shows what the target does.
+type Diagnosis struct {
+	Delay       time.Duration
+	ReadyLimit  time.Duration // the longest wait for ready; 0 keeps the scenario's
+	GraceLimit  time.Duration
+	ReadyAtExec bool
+	Forks       bool // record who wrote each start marker
+	Terminal    bool // give the target one, on which it does not buffer its lines
+}
+
+// Diagnostic returns a trial that records the target's activity, and that no
+// statistic counts.
+func (t Template) Diagnostic(d Diagnosis) Trial {
+	t = t.clone()
+	target := &t.Base.Programs[0]
+	target.ReadyAtExec = d.ReadyAtExec
+	target.TTY = target.TTY || d.Terminal
+	target.Trace.Forks = target.Trace.Forks || d.Forks
+	if d.ReadyLimit > 0 {
+		target.ReadyTimeout = min(target.ReadyTimeout, d.ReadyLimit)
+	}
+	t.limitGrace(d.GraceLimit)
+	t.Base.Check = ""
+	return t.Exactly(probes.Shot{Purpose: probes.Diagnose, Delay: d.Delay}, true)
+}
+
+// Exactly returns the trial that the shot describes, with nothing else changed.
+// With activity, it also records what the target does.
+func (t Template) Exactly(shot probes.Shot, activity bool) Trial {
+	t = t.clone()
+	t.Base.Chaos.Seed = shot.Seed
+	target := &t.Base.Programs[0]
+	target.Trace.Activity = activity
+	target.Trace.Profile = shot.Phase
+	target.Trace.Aim = shot.Aim
+
+	if shot.Again != nil {
+		t.repeatSignal(*shot.Again)
+	}
+	if shot.Aim != nil {
+		t.allowFor(shot.Aim.Hold)
+	}
+	switch {
+	case shot.Aim != nil && shot.Aim.Phase == probes.Running:
+		t.stopAtPoint(shot.Aim.Wait)
+	case shot.Phase == probes.Running:
+		t.stopAtPoint(shot.Delay)
+	default:
+		t.stopAfter(shot.Delay)
+	}
+	return Trial{Shot: shot, Plan: t.Base}
+}
+
+// inPhase returns the template and the delay of a trial that acts in, or profiles, a phase.
+func (t Template) inPhase(phase probes.Phase) (Template, time.Duration) {
+	t = t.clone()
+	target := &t.Base.Programs[0]
+	showsReady := slices.ContainsFunc(t.Base.Watches, func(w wire.Watch) bool {
+		return w.Name == probes.Ready && w.Program == target.Name
+	})
+	if phase == probes.Running {
+		target.ReadyAtExec = !showsReady // so that start-up is swept too
+		return t, t.Delay.Max
+	}
+	if !showsReady {
+		// A target that never goes idle has no settled moment to be stopped at.
+		target.ReadyTimeout = t.Delay.Max + shutdownSpan
+	}
+	return t, min(t.Delay.Min+shutdownAfter, t.Delay.Max)
+}
+
+// clone returns a template whose programs and list of steps can be changed.
+// What a step points to is still shared, and is replaced rather than written to.
+func (t Template) clone() Template {
+	t.Base.Programs = slices.Clone(t.Base.Programs)
+	t.Base.Steps = slices.Clone(t.Base.Steps)
+	return t
+}

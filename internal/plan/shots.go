@@ -1,0 +1,45 @@
+package plan
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Sampling is how the timed trials of a run differ from each other.
+type Sampling struct {
+	Trials int
+	Delay  Range  // from ready to the signal
+	Again  *Range // from there to a second signal, if there is one
+}
+
+// Shots returns the seeded part of each timed trial.
+func (s Sampling) Shots(seed uint64) []probes.Shot {
+	random := rand.New(rand.NewPCG(seed, 0))
+	shots := make([]probes.Shot, s.Trials)
+	for i, delay := range s.Delay.cover(s.Trials, random) {
+		shots[i].Delay = delay
+	}
+	if s.Again != nil {
+		for i, after := range s.Again.cover(s.Trials, random) {
+			shots[i].Again = &after
+		}
+	}
+	for i := range shots {
+		shots[i].Index = i
+		shots[i].Seed = random.Uint32()
+	}
+	return shots
+}
+
+// cover returns n times that cover the range evenly: each of its n equal slices
+// gets one, in shuffled order.
+func (r Range) cover(n int, random *rand.Rand) []time.Duration {
+	times := make([]time.Duration, n)
+	for i, slice := range random.Perm(n) {
+		share := (float64(slice) + random.Float64()) / float64(n)
+		times[i] = r.Min + time.Duration(share*float64(r.Max-r.Min))
+	}
+	return times
+}

@@ -1,0 +1,10 @@
+// Package internal heads the packages that two of the project's folders share,
+// and that no user needs. docs/architecture.md gives the place of each.
+package internal
+
+import "embed"
+
+// ProbeSource is those of them that the probe is compiled from.
+//
+//go:embed probesource.go environ evidence glob httpget paths wire
+var ProbeSource embed.FS

@@ -1,0 +1,108 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/racewindow/racewindow/internal/evidence"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Plan is all that the probe needs for one trial. It does, in this order:
+//
+//  1. start the Services, and run Setup;
+//  2. launch each of the Programs, and wait until it is ready;
+//  3. start the Clients;
+//  4. take the Steps;
+//  5. end whatever still runs;
+//  6. look for Leftovers, and run the Check.
+//
+// Package plan makes them.
+type Plan struct {
+	Network bool              // more than loopback
+	Secrets map[string]string // values to replace by ${NAME} in all that is recorded
+	Shell   Shell             // for services, scripts, hooks and client commands
+
+	Services  []Service
+	Setup     string
+	Programs  []Program
+	Watches   []Watch
+	Clients   []Client
+	Steps     []Step
+	Chaos     Chaos
+	Leftovers []string // globs
+	Check     string
+}
+
+// Shell is the working folder and the environment of a command.
+type Shell struct {
+	Cwd string
+	Env []string
+}
+
+// Service is a program that the others depend on. It is never signalled or counted.
+type Service struct {
+	Command []string
+	Ready   *evidence.Spec
+}
+
+// Program is a program under test. It has a PID namespace, streams and a
+// tracer of its own, anew in each of its lives.
+type Program struct {
+	Name    string // empty for a scenario's lone target
+	Command []string
+	Shell   Shell
+	TTY     bool
+	PID1    bool
+
+	// A program is ready at its exec if ReadyAtExec is set; else when its watch
+	// named "ready" first fires or, with none, when it first goes idle.
+	ReadyAtExec  bool
+	ReadyTimeout time.Duration
+
+	Trace Trace
+}
+
+// Trace says what a program is traced for. The probe picks the lightest
+// tracing that serves, which for the zero Trace is usually none.
+type Trace struct {
+	// Folders holds whoever makes a folder, even if all watched ones exist at launch.
+	Folders bool `json:",omitempty"`
+	// Forks records which process wrote each start marker, and its fork.
+	Forks bool `json:",omitempty"`
+	// Activity records the files that it touches, and what becomes of its processes.
+	Activity bool `json:",omitempty"`
+	// Profile lists the system calls of this phase.
+	Profile probes.Phase `json:",omitempty"`
+	// Aim is the point at which to act.
+	Aim *probes.Aim `json:",omitempty"`
+	// AfterHook has the running phase begin at the Point step, and not at ready.
+	AfterHook bool `json:",omitempty"`
+}
+
+// Watch is one piece of evidence, and the name under which it is recorded.
+type Watch struct {
+	Name     probes.Name
+	Program  string // whose output or execs are matched, and whose event it is
+	Evidence evidence.Spec
+}
+
+// Client keeps the programs busy from ready on. Exactly one field is set.
+type Client struct {
+	HTTP    *HTTPClient `json:",omitempty"`
+	Command []string    `json:",omitempty"`
+}
+
+// HTTPClient keeps GET requests in flight, each on a connection of its own.
+type HTTPClient struct {
+	URL         string
+	Concurrency int
+}
+
+// Chaos is the disturbance under which the programs run.
+type Chaos struct {
+	Neighbours int // busy processes
+	CPUs       int // the cores that they and the programs are pinned to
+	PauseMin   time.Duration
+	PauseMax   time.Duration
+	Seed       uint32 // for the moments of the pauses
+}

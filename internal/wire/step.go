@@ -1,0 +1,77 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Step is one thing done to a program's current life. Exactly one field besides
+// Program is set. Steps are taken in turn, each when the one before has ended.
+//
+// The plainest stop is two steps: an [Ask], and a [Kill] when the grace is over.
+type Step struct {
+	Program string
+
+	Wait    *Wait    `json:",omitempty"`
+	Point   *Point   `json:",omitempty"`
+	Hook    *Hook    `json:",omitempty"`
+	Ask     *Ask     `json:",omitempty"`
+	Signal  *Signal  `json:",omitempty"`
+	Kill    *Kill    `json:",omitempty"`
+	Restart *Restart `json:",omitempty"`
+}
+
+// The scenario keys that are blamed when the script of a step cannot be run.
+const (
+	HookKey        = "stop.pre_stop"
+	StopCommandKey = "stop.command"
+)
+
+// Wait lets the program run. If it ends meanwhile, so does the trial.
+type Wait struct {
+	Delay time.Duration // from ready or, after a Hook, from the hook's end
+}
+
+// Point lets the program run until its tracer holds it at the aim's point,
+// where it stays until it has been asked to stop. If the point does not come,
+// the trial ends as unreached; a profile, which has no aim, always does.
+type Point struct {
+	Within time.Duration // counted as the Delay of a Wait is
+}
+
+// Hook runs a script beside the program. The time that it takes comes out of the grace.
+type Hook struct {
+	Script string
+	Limit  time.Duration // how long it is waited for
+}
+
+// Ask is the first request to stop, and starts the grace. It is the event that
+// windows are measured from. One of Signal, File and Command is set.
+type Ask struct {
+	Signal  probes.Signal `json:",omitempty"`
+	To      probes.Scope
+	File    string // to make
+	Command string // to run by sh, where it can signal the program
+
+	Grace time.Duration // counts from the start of a Hook, if there was one
+	Least time.Duration // the grace that is left however long that took
+}
+
+// Signal is a later signal. It is not sent if the program has ended, or if its
+// grace runs out first.
+type Signal struct {
+	Signal probes.Signal
+	To     probes.Scope
+	After  time.Duration // from the Ask
+}
+
+// Kill waits for the program to end, and sends KILL when its grace is over. If
+// it ended by itself, the processes that outlive it by Settle are its orphans.
+type Kill struct {
+	Settle time.Duration
+}
+
+// Restart ends what is left of the life, launches the program again on the same
+// files and ports, and waits until it is ready.
+type Restart struct{}

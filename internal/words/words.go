@@ -1,0 +1,47 @@
+// Package words puts times, counts and lists into the words of a report, so
+// that every message says them alike.
+package words
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Milliseconds converts a duration to the unit of all reports.
+func Milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+// Duration words a measured time, finely enough to stand beside its limit.
+func Duration(d time.Duration) string { return fine(Milliseconds(d)) }
+
+// Figure words a time in milliseconds for a table, where three digits tell enough.
+func Figure(ms float64) string {
+	if ms >= 100 && ms < 1000 {
+		return fmt.Sprintf("%.0f ms", ms)
+	}
+	return fine(ms)
+}
+
+func fine(ms float64) string {
+	if ms >= 1000 {
+		return fmt.Sprintf("%.2f s", ms/1000)
+	}
+	return fmt.Sprintf("%.2f ms", ms)
+}
+
+// Count puts a number before a noun whose plural ends in s: "1 trial", "2 trials".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Some lists the first few of many items, and counts the rest.
+func Some(items []string) string {
+	const shown = 4
+	if len(items) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	}
+	return strings.Join(items, ", ")
+}

@@ -1,0 +1,55 @@
+package probes
+
+import "time"
+
+// Name says what an event means: one of the constants below, or the name of
+// one of the scenario's own events.
+type Name string
+
+// The events that every scenario knows.
+const (
+	Ready    Name = "ready"
+	Sentinel Name = "sentinel"
+	Start    Name = "start"
+	Done     Name = "done"
+	PreStop  Name = "pre_stop"
+	Stopped  Name = "signal" // the stop: a signal, a stop file or a stop command
+	Again    Name = "again"  // any later signal but the final KILL
+	Killed   Name = "kill"
+	Exited   Name = "exit"
+)
+
+// Place is when something happened. Order comes from Seq, its position in the
+// probe's one event queue, never from At. Where the position is only known to
+// lie in a range, that is Seq to Seq+Spread.
+type Place struct {
+	At     time.Duration `json:"at_ns"`
+	Seq    int           `json:"seq"`
+	Spread int           `json:"spread,omitempty"`
+	Stream string        `json:"stream,omitempty"` // lines of one stream are ordered by Line
+	Line   int           `json:"line,omitempty"`
+}
+
+// Before reports whether p is known to precede q. Two places of which neither
+// is before the other are a tie.
+func (p Place) Before(q Place) bool {
+	if p.Stream != "" && p.Stream == q.Stream {
+		return p.Line < q.Line
+	}
+	return p.Seq+p.Spread < q.Seq
+}
+
+// Event is one thing seen.
+type Event struct {
+	Name Name `json:"name"`
+	// Program is the name of the program that it belongs to. A scenario's lone
+	// target has none.
+	Program string `json:"program,omitempty"`
+	// Life is how often that program had been launched before: 0 in its first life.
+	Life int `json:"life,omitempty"`
+	Place
+	ID   string `json:"id,omitempty"`
+	Text string `json:"text,omitempty"` // the path, line, command or signal
+	PID  int    `json:"pid,omitempty"`  // who did it, where forks are followed
+	Fork *Place `json:"fork,omitempty"` // that process's fork; nil for the target itself
+}

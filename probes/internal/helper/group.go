@@ -1,0 +1,153 @@
+//go:build linux
+
+package helper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/internal/isolate"
+	"github.com/racewindow/racewindow/probes/internal/locate"
+	"github.com/racewindow/racewindow/probes/internal/spawn"
+)
+
+// Group is the helpers of one trial. It belongs to the box's first thread.
+type Group struct {
+	box   *isolate.Box
+	shell wire.Shell
+
+	init     *spawn.Process // heads the PID namespace that the helpers share; nil until needed
+	helpers  []*Helper
+	spinners []*spawn.Process
+}
+
+// NewGroup returns a group whose commands all start in one folder and environment.
+func NewGroup(box *isolate.Box, shell wire.Shell) *Group {
+	return &Group{box: box, shell: box.WithHome(shell)}
+}
+
+// Command is a helper to start.
+type Command struct {
+	Key        string // the scenario key that asks for it
+	Argv       []string
+	StderrOnly bool // its standard output is dropped
+
+	// Beside is a process of a program whose PID namespace the helper joins, so that
+	// it can signal the program. Without one, neither can see the other.
+	Beside *spawn.Process
+	// Proc is the /proc that it gets there.
+	Proc isolate.View
+}
+
+// Script returns the command that has sh run text.
+func Script(key, text string) Command {
+	return Command{Key: key, Argv: []string{"sh", "-c", text}}
+}
+
+// Check finds what would keep a command from starting, without starting it.
+func (g *Group) Check(c Command) error {
+	_, err := locate.Program(c.Key, c.Argv, g.shell)
+	return err
+}
+
+// Start starts a command.
+func (g *Group) Start(c Command) (*Helper, error) {
+	file, err := locate.Program(c.Key, c.Argv, g.shell)
+	if err != nil {
+		return nil, err
+	}
+	readEnd, writeEnd, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer writeEnd.Close()
+	process, err := g.launch(c, file, int(writeEnd.Fd()))
+	if err != nil {
+		err = errors.Join(err, readEnd.Close())
+		return nil, &wire.Refusal{Key: c.Key, Message: "cannot " + err.Error()}
+	}
+	h := watch(process, readEnd)
+	g.helpers = append(g.helpers, h)
+	return h, nil
+}
+
+func (g *Group) launch(c Command, file string, output int) (*spawn.Process, error) {
+	command := isolate.Command{
+		Path:  file,
+		Argv:  c.Argv,
+		Shell: g.shell,
+		Stdio: [3]int{g.box.Null, output, output},
+		Proc:  c.Proc,
+	}
+	if c.StderrOnly {
+		command.Stdio[1] = g.box.Null
+	}
+	if c.Beside != nil {
+		return g.box.Launch(command, c.Beside)
+	}
+	if err := g.startInit(); err != nil {
+		return nil, err
+	}
+	command.Proc = isolate.PrivateProc
+	return g.box.Launch(command, g.init)
+}
+
+func (g *Group) startInit() (err error) {
+	if g.init == nil {
+		g.init, err = g.box.StartInit()
+	}
+	return err
+}
+
+// Run runs a command that must succeed within the timeout.
+func (g *Group) Run(ctx context.Context, c Command, timeout time.Duration) error {
+	h, err := g.Start(c)
+	if err != nil {
+		return err
+	}
+	switch ended, err := h.WaitFor(ctx, timeout); {
+	case err != nil:
+		return err
+	case !ended:
+		return h.Refusal(c.Key, fmt.Sprintf("%s did not end within %v", c.Key, timeout))
+	case h.Failed():
+		return h.Refusal(c.Key, fmt.Sprintf("%s failed with %v", c.Key, h.Status()))
+	}
+	return nil
+}
+
+// StartSpinner starts a process that only keeps one of the cores busy.
+func (g *Group) StartSpinner(cpus *unix.CPUSet) error {
+	if err := g.startInit(); err != nil {
+		return err
+	}
+	spinner, err := g.box.StartSpinner(g.init, cpus)
+	if err == nil {
+		g.spinners = append(g.spinners, spinner)
+	}
+	return err
+}
+
+// End kills all helpers, and waits until they are gone. Those beside a program
+// go with that program, which must have been ended first.
+func (g *Group) End() {
+	if g.init != nil {
+		g.init.Signal(unix.SIGKILL)
+	}
+	for _, h := range g.helpers {
+		h.Wait()
+		_ = h.pipe.Close() // nothing more is wanted from it
+	}
+	for _, spinner := range g.spinners {
+		spinner.Wait()
+	}
+	if g.init != nil {
+		g.init.Wait() // returns only after all others in its namespace are reaped
+	}
+}

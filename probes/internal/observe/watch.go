@@ -1,0 +1,160 @@
+//go:build linux
+
+package observe
+
+import (
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/internal/evidence"
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/latch"
+)
+
+// watch is one piece of evidence in one trial. Its kind decides what a change
+// to a path means, and says so through the methods of [evidence.Recorder].
+// Its state is guarded by the observer's lock.
+type watch struct {
+	*evidence.Matcher
+	observer *Observer
+	name     probes.Name
+	program  string
+
+	seen       *latch.Latch    // set at its first event in the program's current life
+	blind      string          // why some of its events may have been missed
+	stale      string          // a match that was there before the launch, and still is
+	remembered map[string]bool // matches that vanish with their folder
+	oldMarkers map[string]bool // matches from before the launch that would count workers
+}
+
+func (o *Observer) newWatch(spec wire.Watch, base string) (*watch, error) {
+	matcher, err := spec.Evidence.Compile(base)
+	return &watch{
+		Matcher:    matcher,
+		observer:   o,
+		name:       spec.Name,
+		program:    spec.Program,
+		seen:       latch.New(),
+		remembered: map[string]bool{},
+		oldMarkers: map[string]bool{},
+	}, err
+}
+
+// watch returns nil if the program has none of that name.
+func (o *Observer) watch(program string, name probes.Name) *watch {
+	for _, w := range o.watches {
+		if w.program == program && w.name == name {
+			return w
+		}
+	}
+	return nil
+}
+
+// add records an event, and reports whether there was room. There is always room
+// for a watch's first, so that a flood of markers cannot hide readiness.
+func (w *watch) add(e probes.Event) bool {
+	o := w.observer
+	if len(o.events) >= maxEvents && w.seen.IsSet() {
+		o.flooded = true
+		return false
+	}
+	e.Name = w.name
+	e.Program = w.program
+	if life := o.lives[w.program]; life != nil {
+		e.Life = life.number
+	}
+	o.events = append(o.events, e)
+	if w.name == probes.Sentinel && o.signalled {
+		o.sentinelSeen = true
+	}
+	w.seen.Set()
+	return true
+}
+
+func (w *watch) made(e probes.Event, file string) bool {
+	return e.Name == w.name && e.Program == w.program && e.Text == file
+}
+
+func (w *watch) Record(s evidence.Sighting) {
+	o := w.observer
+	by, _ := o.intentFor(s.Path)
+	added := w.add(probes.Event{Place: o.here(), ID: s.ID, Text: s.Path, PID: by.PID, Fork: by.Fork})
+	if added && s.How == evidence.Scanned {
+		o.loose = append(o.loose, len(o.events)-1)
+	}
+}
+
+// RecordRepeat keeps, of an unbroken run, the first and the last, which tell all.
+func (w *watch) RecordRepeat(s evidence.Sighting) {
+	o := w.observer
+	if n := len(o.events); n >= 2 {
+		first, last := o.events[n-2], &o.events[n-1]
+		if w.made(first, s.Path) && w.made(*last, s.Path) && last.Seq == o.seq-1 {
+			last.Place = o.here()
+			return
+		}
+	}
+	w.Record(s)
+}
+
+func (w *watch) Rename(s evidence.Sighting) bool {
+	if _, matched := w.Glob.Match(s.From); !matched || s.From == "" {
+		return false
+	}
+	events := w.observer.events
+	for i := range slices.Backward(events) {
+		if w.made(events[i], s.From) {
+			events[i].Text = s.Path
+			events[i].ID = s.ID
+			return true
+		}
+	}
+	return false
+}
+
+func (w *watch) Stale(s evidence.Sighting) {
+	w.stale = s.Path
+	if w.name == probes.Start || w.name == probes.Done {
+		w.oldMarkers[s.Path] = true
+		// Its folder is watched already, so adding to that watch cannot fail.
+		_, _ = w.observer.queue.add(path.Dir(s.Path), unix.IN_MODIFY|unix.IN_ATTRIB)
+	}
+}
+
+func (w *watch) Remember(s evidence.Sighting) { w.remembered[s.Path] = true }
+
+func (w *watch) FollowLines(s evidence.Sighting) { w.observer.openLog(s.Path, s.How) }
+
+// sight tells the watch's kind of a path, if the path matches.
+func (w *watch) sight(s evidence.Sighting, tell reaction) (matches bool) {
+	if s.ID, matches = w.Glob.Match(s.Path); !matches {
+		return false
+	}
+	if kind, watchesPaths := w.Kind.(evidence.OnPaths); watchesPaths {
+		tell(kind, w, s)
+	}
+	return true
+}
+
+// reaction is one of the methods of [evidence.OnPaths].
+type reaction func(evidence.OnPaths, evidence.Recorder, evidence.Sighting)
+
+func (o *Observer) reportWatches(t *probes.Trial) {
+	t.Blind = map[probes.Name]string{}
+	t.Stale = map[probes.Name]string{}
+	t.Watched = map[probes.Name]string{}
+	for _, w := range o.watches {
+		if w.blind != "" {
+			t.Blind[w.name] = w.blind
+		}
+		if w.stale != "" {
+			t.Stale[w.name] = w.stale
+		}
+		if w.Spec.Path != "" {
+			t.Watched[w.name] = w.Glob.String()
+		}
+	}
+}

@@ -1,0 +1,135 @@
+//go:build linux
+
+package program
+
+import (
+	"sync"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/latch"
+	"github.com/racewindow/racewindow/probes/internal/observe"
+	"github.com/racewindow/racewindow/probes/internal/trace"
+)
+
+// Life is one launch of a program, from its streams being made to its PID
+// namespace being empty.
+//
+// Its methods belong to the box's first thread. It starts others, and shares with
+// them only its parts that say so: the launching thread, which becomes the tracer
+// and reaps the program; one for each piece of polled evidence; one that pauses
+// the program at random; and the guard against a fork bomb.
+type Life struct {
+	spec    wire.Program
+	setting *Setting
+	events  *observe.Life
+	launch  launchSpec
+
+	processes *processes    // nil until it has been launched
+	tracer    *trace.Tracer // nil if it is not traced
+	point     pointHandover
+	pauses    pauses
+
+	readyAt time.Duration
+	record  wire.Life
+	// everyProcess is all its processes just before the stop, in a diagnostic trial.
+	everyProcess []probes.Process
+	// staleStopFile is its stop file, if that was there before the launch and still is.
+	staleStopFile string
+
+	over    *latch.Latch // set when no process of it is left
+	threads sync.WaitGroup
+}
+
+// NextLife makes the streams of a new life, and makes it the current one. The
+// life before it must have ended.
+func (p *Program) NextLife() (*Life, error) {
+	spec := p.spec
+	if len(p.lives) > 0 { // a point is met once
+		spec.Trace.Aim = nil
+		spec.Trace.Profile = ""
+	}
+	events := p.setting.Observer.NextLife(spec.Name)
+	l := &Life{
+		spec:    spec,
+		setting: p.setting,
+		events:  events,
+		launch:  launchSpec{file: p.file, trace: p.traceOptions(spec.Trace)},
+		point:   newPointHandover(),
+		record:  wire.Life{Program: spec.Name, Number: events.Number()},
+		over:    latch.New(),
+	}
+	p.lives = append(p.lives, l)
+	if file := paths.From(p.setting.Base, p.stopFile()); p.stopFile() != "" && paths.Exists(file) {
+		l.staleStopFile = file
+	}
+	return l, l.makeStreams()
+}
+
+func (l *Life) makeStreams() error {
+	if l.spec.TTY {
+		terminal, err := l.events.Terminal()
+		l.launch.stdio = [3]int{terminal, terminal, terminal}
+		return err
+	}
+	stdout, stderr, err := l.events.Pipes()
+	l.launch.stdio = [3]int{l.setting.Box.Null, stdout, stderr}
+	return err
+}
+
+// Now reads the trial's clock.
+func (l *Life) Now() time.Duration { return l.events.Now() }
+
+// beside runs body on another thread in the box. It must return once over is set.
+func (l *Life) beside(body func()) {
+	l.threads.Add(1)
+	l.setting.Box.Go(func() {
+		defer l.threads.Done()
+		body()
+	})
+}
+
+// End kills what is left of the life, and waits until its threads have ended. It
+// may be called at any stage, and more than once.
+func (l *Life) End() {
+	if l.over.IsSet() {
+		return
+	}
+	l.Release()
+	if l.processes != nil {
+		l.processes.killAll()
+		l.processes.reapAll()
+	}
+	l.over.Set()
+	l.threads.Wait()
+	if l.processes != nil {
+		l.processes.close()
+	}
+}
+
+// Tracing returns the level at which it was really traced.
+func (l *Life) Tracing() probes.Tracing {
+	if l.tracer == nil {
+		return probes.Untraced
+	}
+	return l.tracer.Level
+}
+
+// Report adds what became of the life to the result, once it has ended.
+func (l *Life) Report(result *wire.Result) {
+	result.Lives = append(result.Lives, l.record)
+	trial := &result.Trial
+	trial.Held = append(trial.Held, l.pauses.spans...)
+	if l.staleStopFile != "" {
+		trial.Stale[probes.Stopped] = l.staleStopFile
+	}
+	if l.tracer == nil {
+		return
+	}
+	l.tracer.Report(trial)
+	if l.spec.Trace.Activity {
+		trial.Activity.AtSignal = l.everyProcess
+	}
+}

@@ -1,0 +1,117 @@
+//go:build linux
+
+// Package program launches the programs under test, and acts on them.
+//
+// A [Program] is what a plan asks for. Each launch of it is a [Life], which has a
+// PID namespace, streams and a tracer of its own, and shares only the box's files
+// and network with the other lives and programs.
+package program
+
+import (
+	"context"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/helper"
+	"github.com/racewindow/racewindow/probes/internal/isolate"
+	"github.com/racewindow/racewindow/probes/internal/locate"
+	"github.com/racewindow/racewindow/probes/internal/observe"
+	"github.com/racewindow/racewindow/probes/internal/trace"
+)
+
+// Setting is what the programs of one trial share. It does not change once a
+// program has been launched, so any thread may read it.
+type Setting struct {
+	Plan     wire.Plan
+	Box      *isolate.Box
+	Observer *observe.Observer
+	Helpers  *helper.Group // only for the box's first thread
+	Base     string        // where relative paths start
+	CPUs     *unix.CPUSet  // the cores to run on; nil for all
+	Redact   func(string) string
+	Abort    context.CancelCauseFunc // ends the trial
+
+	// NewFolders is set if evidence may appear in folders that do not exist yet.
+	NewFolders bool
+}
+
+// Program is one program of a plan, and its lives so far. It belongs to the
+// box's first thread.
+type Program struct {
+	spec    wire.Program
+	setting *Setting
+	file    string // what its command runs
+	lives   []*Life
+}
+
+// New checks that the program can be started.
+func New(spec wire.Program, setting *Setting) (*Program, error) {
+	spec.Shell = setting.Box.WithHome(spec.Shell)
+	file, err := locate.Program(commandKey(spec), spec.Command, spec.Shell)
+	return &Program{spec: spec, setting: setting, file: file}, err
+}
+
+// commandKey returns the scenario key that holds a program's command.
+func commandKey(spec wire.Program) string {
+	if spec.Name == "" {
+		return "target.command"
+	}
+	return "programs." + spec.Name + ".command"
+}
+
+// Name returns the name by which steps and watches refer to it.
+func (p *Program) Name() string { return p.spec.Name }
+
+// Lives returns its lives in order. The last is the current one.
+func (p *Program) Lives() []*Life { return p.lives }
+
+// Life returns its current life.
+func (p *Program) Life() *Life { return p.lives[len(p.lives)-1] }
+
+// Tracing returns the level at which its first life is to be traced.
+func (p *Program) Tracing() probes.Tracing { return p.traceOptions(p.spec.Trace).Level }
+
+// traceOptions picks the lightest tracing that serves.
+func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
+	options := trace.Options{
+		Folders:  wanted.Folders || p.setting.NewFolders,
+		Profile:  wanted.Profile,
+		Aim:      wanted.Aim,
+		Activity: wanted.Activity,
+		StopFile: p.stopFile(),
+		Dir:      p.setting.Box.Dir,
+		Redact:   p.setting.Redact,
+	}
+	followsForks := wanted.Forks
+	for _, w := range p.setting.Plan.Watches {
+		if w.Program != p.spec.Name {
+			continue
+		}
+		traits := w.Evidence.Traits()
+		followsForks = followsForks || traits.Commands
+		if w.Name == probes.Start && wanted.Forks {
+			options.Markers = traits.Actions
+		}
+	}
+	switch {
+	case wanted.Aim != nil || wanted.Profile != "" || wanted.Activity:
+		options.Level = probes.TraceCalls
+	case followsForks:
+		options.Level = probes.TraceForks
+	case options.Folders:
+		options.Level = probes.TraceFolders
+	}
+	return options
+}
+
+// stopFile returns the file by which a step asks the program to stop, if one does.
+func (p *Program) stopFile() string {
+	for _, step := range p.setting.Plan.Steps {
+		if step.Program == p.spec.Name && step.Ask != nil && step.Ask.File != "" {
+			return step.Ask.File
+		}
+	}
+	return ""
+}

@@ -1,0 +1,153 @@
+//go:build linux
+
+package program
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/helper"
+	"github.com/racewindow/racewindow/probes/internal/isolate"
+)
+
+// This file has the single things that can be done to stop a life. Package steps
+// says when each is done.
+
+const maxOrphans = 50
+
+// Aim returns what its tracer aims at, or nil.
+func (l *Life) Aim() *probes.Aim { return l.spec.Trace.Aim }
+
+// StartHook records the beginning of a pre-stop hook, and starts it.
+func (l *Life) StartHook(script string) (hook *helper.Helper, began time.Duration, err error) {
+	began = l.events.Note(probes.PreStop, script)
+	hook, err = l.startBeside(helper.Script(wire.HookKey, script))
+	return hook, began, err
+}
+
+// startBeside starts a helper where it can see and signal the program.
+func (l *Life) startBeside(command helper.Command) (*helper.Helper, error) {
+	command.Beside = cmp.Or(l.processes.init, l.processes.first)
+	if !l.processes.sharedProc {
+		command.Proc = isolate.PrivateProc
+	}
+	started, err := l.setting.Helpers.Start(command)
+	if err == nil {
+		l.processes.addHook(started)
+	}
+	return started, err
+}
+
+// Describe records the life as it is just before the stop. It reports false if
+// that is too late, as its first process has ended.
+func (l *Life) Describe() (running bool) {
+	l.record.AtSignal = l.processes.describeFirst()
+	if l.spec.Trace.Activity {
+		l.everyProcess = l.processes.describeAll()
+	}
+	return !l.processes.first.Ended()
+}
+
+// Asked is a first request to stop that has been made.
+type Asked struct {
+	At      time.Duration
+	Command *helper.Helper // set if a command does the asking
+}
+
+// Ask makes the first request to stop. It calls imminent when all is prepared.
+func (l *Life) Ask(ask wire.Ask, imminent func()) (asked Asked, err error) {
+	var text string
+	var act func()
+	switch {
+	case ask.File != "":
+		text = paths.From(l.setting.Base, ask.File)
+		act = func() { err = l.makeStopFile(text) }
+		if err := l.prepareStopFile(text); err != nil {
+			return Asked{}, err
+		}
+	case ask.Command != "":
+		text = ask.Command
+		act = func() { asked.Command, err = l.startBeside(helper.Script(wire.StopCommandKey, text)) }
+	default:
+		text = string(ask.Signal)
+		act = l.processes.signaller(ask.Signal, ask.To)
+	}
+	l.pauses.asked.Store(true)
+	imminent()
+	if l.tracer != nil {
+		l.tracer.BeginShutdown()
+	}
+	asked.At = l.events.Fence(probes.Stopped, text, act)
+	return asked, err
+}
+
+func (l *Life) prepareStopFile(file string) error {
+	if !paths.Exists(file) { // the program has removed an old one
+		l.staleStopFile = ""
+	}
+	return aboutStopFile(os.MkdirAll(path.Dir(file), 0o777))
+}
+
+func (l *Life) makeStopFile(file string) error {
+	return aboutStopFile(errors.Join(os.WriteFile(file, nil, 0o644), l.setting.Box.Own(file)))
+}
+
+func aboutStopFile(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &wire.Refusal{Key: "stop.file", Message: err.Error()}
+}
+
+// Signal sends a later signal, unless the first process has ended.
+func (l *Life) Signal(signal probes.Signal, to probes.Scope) {
+	send := l.processes.signaller(signal, to)
+	if !l.processes.first.Ended() {
+		l.events.Fence(probes.Again, string(signal), send)
+	}
+}
+
+// Kill sends KILL, unless the first process has ended, and waits for its end. It
+// reports whether KILL was needed.
+func (l *Life) Kill() (killed bool) {
+	if killed = !l.processes.first.Ended(); killed {
+		l.record.AtKill = l.processes.describeFirst()
+		if l.record.AtKill == nil { // it has ended just now
+			l.record.AtKill = new(*cmp.Or(l.record.AtSignal, &probes.Process{}))
+		}
+		l.events.Fence(probes.Killed, "KILL", l.processes.signaller("KILL", probes.ToProcess))
+	}
+	l.recordExit()
+	return killed
+}
+
+// recordExit waits for the first process, which has ended or been killed, to be reaped.
+func (l *Life) recordExit() {
+	l.Release() // a tracer that waits at the point reaps nothing
+	l.processes.exited.Wait()
+	l.record.Exit = new(l.processes.status)
+}
+
+// FindOrphans gives the other processes some time to end, and records those that
+// do not. When PID 1 ends, the kernel leaves none.
+func (l *Life) FindOrphans(ctx context.Context, settle time.Duration) {
+	if l.spec.PID1 {
+		return
+	}
+	deadline := l.Now() + settle
+	for ; ; l.sleepALittle() {
+		deadline += l.TakeTimeOwed()
+		late := l.Now() >= deadline || ctx.Err() != nil
+		if left := l.processes.describeAll(); len(left) == 0 || late {
+			l.record.Orphans = left[:min(len(left), maxOrphans)]
+			return
+		}
+	}
+}

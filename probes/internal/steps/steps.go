@@ -1,0 +1,59 @@
+//go:build linux
+
+// Package steps takes the steps of a plan, one after the other.
+//
+// A stopper is data: a list such as wait, hook, ask, signal, kill. Nothing here
+// knows which stopper a list came from, or what the trial is for. A timed trial and
+// an aimed one differ only in the step that comes before the request to stop.
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/internal/clients"
+	"github.com/racewindow/racewindow/probes/internal/program"
+)
+
+// Take takes the plan's steps on programs that are all ready. It must be called
+// from the box's first thread. A step that ends the trial early returns a
+// [*program.Halt].
+func Take(ctx context.Context, plan wire.Plan, programs []*program.Program, load clients.All) error {
+	stops := map[string]*stop{}
+	for _, p := range programs {
+		stops[p.Name()] = newStop(p, load, plan.Chaos)
+	}
+	for _, step := range plan.Steps {
+		s := stops[step.Program]
+		if s == nil {
+			return fmt.Errorf("a step is for the program %q, which the plan lacks", step.Program)
+		}
+		if err := s.take(ctx, step); err != nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (s *stop) take(ctx context.Context, step wire.Step) error {
+	switch {
+	case step.Wait != nil:
+		return s.wait(ctx, *step.Wait)
+	case step.Point != nil:
+		return s.point(ctx, *step.Point)
+	case step.Hook != nil:
+		return s.hook(ctx, *step.Hook)
+	case step.Ask != nil:
+		return s.ask(ctx, *step.Ask)
+	case step.Signal != nil:
+		return s.signal(ctx, *step.Signal)
+	case step.Kill != nil:
+		return s.kill(ctx, *step.Kill)
+	case step.Restart != nil:
+		return s.restart(ctx)
+	default:
+		return errors.New("a step of the plan is empty")
+	}
+}

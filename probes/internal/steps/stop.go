@@ -1,0 +1,189 @@
+//go:build linux
+
+package steps
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients"
+	"github.com/racewindow/racewindow/probes/internal/program"
+)
+
+// commandHold is how long a thread is kept at a point for stop.command to do its
+// work. It cannot wait for ever, as the command may need an answer from the program.
+const commandHold = 100 * time.Millisecond
+
+// stop is how far the steps have come with one program's current life. It belongs
+// to the box's first thread.
+type stop struct {
+	program *program.Program
+	life    *program.Life
+	load    clients.All
+	chaos   wire.Chaos
+
+	// Before the request to stop.
+	from     time.Duration // what a Wait or a Point counts from
+	hookTook time.Duration
+	atPoint  bool
+
+	// From the request on.
+	request  wire.Ask
+	asked    program.Asked
+	deadline time.Duration // the end of the grace
+}
+
+func newStop(p *program.Program, load clients.All, chaos wire.Chaos) *stop {
+	return &stop{program: p, life: p.Life(), load: load, chaos: chaos, from: p.Life().ReadyAt()}
+}
+
+func (s *stop) wait(ctx context.Context, step wire.Wait) error {
+	switch wake, err := s.life.WaitUntil(ctx, s.from+step.Delay); {
+	case err != nil:
+		return err
+	case wake == program.Gone:
+		return s.life.ExitedEarly()
+	default:
+		s.atPoint = wake == program.AtPoint
+		return nil
+	}
+}
+
+func (s *stop) point(ctx context.Context, step wire.Point) error {
+	s.life.BeginRunning()
+	if err := s.wait(ctx, wire.Wait{Delay: step.Within}); err != nil || s.atPoint {
+		return err
+	}
+	return &program.Halt{Ending: probes.Unreached}
+}
+
+func (s *stop) hook(ctx context.Context, step wire.Hook) error {
+	hook, began, err := s.life.StartHook(step.Script)
+	if err != nil {
+		return err
+	}
+	if _, err := hook.WaitFor(ctx, step.Limit); err != nil {
+		return err
+	}
+	if hook.CouldNotRun() {
+		return hook.Refusal(wire.HookKey, wire.HookKey+" could not be run")
+	}
+	s.from = s.life.Now()
+	s.hookTook += s.from - began
+	return nil
+}
+
+func (s *stop) ask(ctx context.Context, step wire.Ask) (err error) {
+	if running := s.life.Describe(); !running {
+		return s.life.ExitedEarly()
+	}
+	if problem := s.load.Problem(); problem != "" {
+		return &program.Halt{Ending: probes.Failed, Problem: problem}
+	}
+	if s.asked, err = s.life.Ask(step, s.load.Stopping); err != nil {
+		return err
+	}
+	s.request = step
+	s.deadline = s.asked.At + max(step.Grace-s.hookTook, step.Least)
+	if !s.atPoint {
+		return nil
+	}
+	if command := s.asked.Command; command != nil {
+		_, err = command.WaitFor(ctx, commandHold)
+	}
+	s.life.Release()
+	return err
+}
+
+func (s *stop) signal(ctx context.Context, step wire.Signal) error {
+	due, err := s.runUntil(ctx, s.asked.At+step.After)
+	if due {
+		s.life.Signal(step.Signal, step.To)
+	}
+	return err
+}
+
+func (s *stop) kill(ctx context.Context, step wire.Kill) error {
+	if _, err := s.runUntil(ctx, math.MaxInt64); err != nil {
+		return err
+	}
+	killed := s.life.Kill()
+	if err := s.checkCommand(killed); err != nil {
+		return err
+	}
+	if !killed {
+		s.life.FindOrphans(ctx, step.Settle)
+	}
+	return nil
+}
+
+// checkCommand keeps a program from being blamed for a stop.command that failed.
+func (s *stop) checkCommand(killed bool) error {
+	const key = wire.StopCommandKey
+	switch command := s.asked.Command; {
+	case command == nil:
+		return nil
+	case command.CouldNotRun():
+		return command.Refusal(key, key+" could not be run")
+	case killed && command.Status().Code != 0:
+		failure := command.Refusal(key, key+" failed with "+command.Status().String())
+		return &program.Halt{Ending: probes.Failed, Problem: failure.Message}
+	default:
+		return nil
+	}
+}
+
+// runUntil lets the shutdown go on until a time. It reports false if the program
+// ended first, or its grace did.
+func (s *stop) runUntil(ctx context.Context, until time.Duration) (due bool, err error) {
+	for {
+		switch wake, err := s.life.WaitUntil(ctx, min(until, s.deadline)); {
+		case err != nil || wake == program.Gone:
+			return false, err
+		case wake == program.AtPoint:
+			s.actInShutdown()
+		case until < s.deadline:
+			return true, nil
+		case !s.extendGrace():
+			return false, nil
+		}
+	}
+}
+
+func (s *stop) actInShutdown() {
+	if s.life.Aim().Again {
+		s.life.Signal(s.request.Signal, s.request.To)
+	}
+	s.life.Release()
+}
+
+// extendGrace gives back the time for which chaos paused the program, and reports
+// whether there was any. There is a limit, as the pauses go on meanwhile.
+func (s *stop) extendGrace() bool {
+	limit := s.asked.At + 2*(s.request.Grace+s.chaos.PauseMax)
+	if s.life.Now() >= limit {
+		return false
+	}
+	owed := s.life.TakeTimeOwed()
+	s.deadline += owed
+	return owed > 0
+}
+
+func (s *stop) restart(ctx context.Context) error {
+	s.life.End()
+	next, err := s.program.NextLife()
+	if err != nil {
+		return err
+	}
+	if err := next.Launch(); err != nil {
+		return err
+	}
+	if err := next.AwaitReady(ctx); err != nil {
+		return err
+	}
+	*s = *newStop(s.program, s.load, s.chaos)
+	return nil
+}

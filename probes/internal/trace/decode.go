@@ -1,0 +1,144 @@
+//go:build linux
+
+package trace
+
+import (
+	"encoding/binary"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/trace/naming"
+)
+
+// everyday are the signals whose set-up is a notable step.
+var everyday = []string{"TERM", "INT", "HUP", "QUIT", "CHLD", "USR1", "USR2", "ALRM"}
+
+// decode reads a call's subject from the stopped thread, and settles its class.
+func (t *Tracer) decode(th *thread, name string, info syscallInfo) *call {
+	c := &call{shape: shapeOf(name), info: info, name: name}
+	if name == "" {
+		c.name = "syscall_" + strconv.FormatUint(info.value, 10)
+	}
+	switch arg := info.args[c.arg]; c.subject {
+	case aPath, aPathAt:
+		c.detail = peekString(th.id, arg)
+	case aFile:
+		c.target = t.procs.Link(th.id, descriptorLink(arg))
+		c.detail = describeFile(arg, c.target)
+	case aSignal:
+		c.detail = string(probes.SignalOf(int(arg)))
+	case anAddress:
+		c.detail = peekPort(th.id, arg)
+	case nothing:
+	}
+	switch {
+	case c.flags != 0 && info.args[c.flags]&unix.O_CREAT != 0:
+		c.class = probes.ChangeCall
+		c.action = probes.Created
+	case c.class == probes.LookupCall && c.detail == "": // fstat, in effect
+		c.class = probes.MinorCall
+	case name == "rt_sigaction" && !slices.Contains(everyday, c.detail): // runtimes set all 64
+		c.class = probes.MinorCall
+	case startsThread(th.id, c),
+		name == "tgkill" && c.detail == "URG",     // Go's preemption
+		strings.HasPrefix(c.detail, "anon_inode"): // an event loop waking itself
+		c.class = probes.MinorCall
+		c.noise = true
+	}
+	return c
+}
+
+func descriptorLink(argument uint64) string { return "fd/" + strconv.Itoa(int(int32(argument))) }
+
+// peekPort returns the port in a socket address, or "" if it has none.
+func peekPort(tid int, address uint64) string {
+	head := peek(tid, address, make([]byte, 4))
+	if len(head) < 4 || head[0] != unix.AF_INET && head[0] != unix.AF_INET6 {
+		return ""
+	}
+	return strconv.Itoa(int(binary.BigEndian.Uint16(head[2:])))
+}
+
+func (c *call) onPath() bool { return c.subject == aPath || c.subject == aPathAt }
+
+// sendsSignal reports whether the call sends a real signal to a process.
+func (c *call) sendsSignal() bool {
+	if c.name == "rt_sigaction" || c.name == "tgkill" {
+		return false
+	}
+	return c.class == probes.SignalCall && c.detail != "0"
+}
+
+func startsThread(tid int, c *call) bool {
+	flags := c.info.args[0]
+	if c.name == "clone3" {
+		if head := peek(tid, flags, make([]byte, 8)); len(head) == 8 {
+			flags = binary.NativeEndian.Uint64(head)
+		}
+	}
+	return strings.HasPrefix(c.name, "clone") && flags&unix.CLONE_THREAD != 0
+}
+
+// describeFile names a descriptor by what it is, since its number may vary.
+func describeFile(fd uint64, link string) string {
+	kind, _, _ := strings.Cut(link, ":[")
+	shown := kind == "pipe" || strings.HasPrefix(kind, "/dev/pts/")
+	switch {
+	case shown && fd == 1:
+		return "stdout"
+	case shown && fd == 2:
+		return "stderr"
+	default:
+		return kind
+	}
+}
+
+// resolve returns the absolute path of the call's subject.
+func (t *Tracer) resolve(th *thread, c *call) string {
+	switch {
+	case c.target != "" || !c.onPath():
+	case path.IsAbs(c.detail):
+		c.target = path.Clean(c.detail)
+	case c.subject == aPathAt && int32(c.info.args[c.arg-1]) != unix.AT_FDCWD:
+		c.target = path.Join(t.procs.Link(th.id, descriptorLink(c.info.args[c.arg-1])), c.detail)
+	default:
+		c.target = path.Join(t.procs.Link(th.id, "cwd"), c.detail)
+	}
+	return c.target
+}
+
+// written returns the beginning of what a write call writes.
+func written(tid int, c *call) []byte {
+	const most, vectorSize, mostVectors = 8192, 16, 16
+	address, length := c.info.args[1], c.info.args[2]
+	if !strings.Contains(c.name, "writev") {
+		return peek(tid, address, make([]byte, min(length, most)))
+	}
+	var data []byte
+	vectors := peek(tid, address, make([]byte, min(length, mostVectors)*vectorSize))
+	for ; len(vectors) >= vectorSize; vectors = vectors[vectorSize:] {
+		base := binary.NativeEndian.Uint64(vectors)
+		size := binary.NativeEndian.Uint64(vectors[8:])
+		data = append(data, peek(tid, base, make([]byte, min(size, most)))...)
+	}
+	return data
+}
+
+// outcome words a finished call for a person.
+func (c *call) outcome(dir string) string {
+	text := "`" + strings.TrimSpace(c.name+" "+naming.Relative(c.detail, dir)) + "`"
+	switch {
+	case c.result < 0:
+		return fmt.Sprintf("%s failed with %s", text, unix.ErrnoName(unix.Errno(-c.result)))
+	case c.result > 0 && (c.name == "wait4" || c.class == probes.ForkCall):
+		return fmt.Sprintf("%s returned pid %d", text, c.result)
+	default:
+		return text + " returned"
+	}
+}

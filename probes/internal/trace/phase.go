@@ -1,0 +1,92 @@
+//go:build linux
+
+package trace
+
+import (
+	"strings"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/trace/naming"
+)
+
+// maxSteps bounds a profile. A loop has shown all it does long before.
+const maxSteps = 100_000
+
+// phaseStart is the beginning of a phase, from which its steps are counted.
+type phaseStart struct {
+	phase probes.Phase
+	at    time.Duration
+}
+
+// BeginRunning begins the running phase, unless a phase has begun already. It
+// may be called from any thread.
+func (t *Tracer) BeginRunning() {
+	t.phase.CompareAndSwap(nil, &phaseStart{probes.Running, t.observer.Now()})
+}
+
+// BeginShutdown begins the shutdown. It may be called from any thread.
+func (t *Tracer) BeginShutdown() {
+	t.phase.Store(&phaseStart{probes.Shutdown, t.observer.Now()})
+}
+
+func (t *Tracer) beforePhases() bool { return t.phase.Load() == nil }
+
+func (t *Tracer) shuttingDown() bool {
+	start := t.phase.Load()
+	return start != nil && start.phase == probes.Shutdown
+}
+
+// currentPhase returns the phase, or nil before the first. If another thread has
+// begun one, it tells the namer.
+func (t *Tracer) currentPhase() *phaseStart {
+	start := t.phase.Load()
+	if start != t.named {
+		t.named = start
+		t.namer.BeginPhase()
+	}
+	return start
+}
+
+// nameStep makes the call a point of the current phase, and a step of its profile.
+func (t *Tracer) nameStep(th *thread, c *call) {
+	start := t.currentPhase()
+	toName := naming.Call{
+		Name:    c.name,
+		Subject: c.detail,
+		Fixed:   c.subject == aSignal,
+		Minor:   c.class == probes.MinorCall,
+		Noise:   c.noise,
+	}
+	if !t.needsName(th.process, c) {
+		t.namer.Pass(th.process.Process, toName)
+		return
+	}
+	name, named := t.namer.Name(th.process.Process, toName)
+	if !named {
+		return
+	}
+	c.point = &probes.Point{Phase: start.phase, Call: name}
+	if start.phase == t.Profile && len(t.steps) < maxSteps {
+		c.step = &probes.Step{
+			Call:   name,
+			Class:  c.class,
+			At:     t.observer.Now() - start.at,
+			Thread: th.id,
+			Alone:  len(t.threads) == 1,
+		}
+		t.steps = append(t.steps, c.step)
+	}
+}
+
+// needsName reports whether a call's name is of use. A profile needs them all. An
+// aim needs those of its own call, and of the one that it counts from.
+func (t *Tracer) needsName(p *process, c *call) bool {
+	if t.Profile != "" {
+		return true
+	}
+	if t.Aim == nil || p.Lineage != t.Aim.Process {
+		return false
+	}
+	return c.name == t.Aim.Name || strings.HasPrefix(t.Aim.Since, c.name)
+}

@@ -1,0 +1,57 @@
+//go:build linux
+
+package trial
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/racewindow/racewindow/internal/glob"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/helper"
+)
+
+const (
+	maxLeftovers = 20
+	checkKey     = "expect.check"
+)
+
+// lookAround records the leftovers and runs the check, once the programs are gone.
+func (t *trial) lookAround(ctx context.Context, record *probes.Trial) (err error) {
+	record.Leftovers = map[string][]string{}
+	for _, pattern := range t.Plan.Leftovers {
+		paths, err := glob.Parse(t.Base, pattern)
+		if err != nil {
+			return err
+		}
+		found := paths.Find()
+		// An empty list, unlike none, says that the pattern was looked for.
+		record.Leftovers[pattern] = append([]string{}, found[:min(len(found), maxLeftovers)]...)
+	}
+	if t.Plan.Check != "" {
+		record.Check, err = t.runCheck(ctx)
+	}
+	return err
+}
+
+func (t *trial) runCheck(ctx context.Context) (*probes.Check, error) {
+	command := helper.Script(checkKey, t.Plan.Check)
+	command.StderrOnly = true
+	script, err := t.Helpers.Start(command)
+	if err != nil {
+		return nil, err
+	}
+	ended, err := script.WaitFor(ctx, scriptTimeout)
+	check := &probes.Check{Command: t.Plan.Check, Stderr: script.LastWords()}
+	switch {
+	case err != nil:
+		return nil, err
+	case !ended:
+		check.Problem = fmt.Sprintf("the check did not end within %v", scriptTimeout)
+	case script.CouldNotRun():
+		return nil, script.Refusal(checkKey, "the check could not be run")
+	default:
+		check.Status = script.Status()
+	}
+	return check, nil
+}

@@ -1,0 +1,149 @@
+//go:build linux
+
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/latch"
+	"github.com/racewindow/racewindow/probes/internal/program"
+	"github.com/racewindow/racewindow/probes/internal/steps"
+)
+
+// observe is the timed part of the trial: from the first launch until no process of
+// any program is left.
+func (t *trial) observe(ctx context.Context, result *wire.Result) error {
+	if err := t.startNeighbours(); err != nil {
+		return err
+	}
+	for _, p := range t.programs {
+		if _, err := p.NextLife(); err != nil {
+			return err
+		}
+	}
+	t.Observer.Begin()
+	witnesses := &witnesses{Setting: t.Setting, over: latch.New()}
+	witnesses.startObserver()
+
+	err := t.drive(ctx, witnesses)
+
+	for _, p := range t.programs {
+		p.Life().End()
+	}
+	t.clients.Finish(&result.Trial)
+	witnesses.finish(&result.Trial)
+	result.Trial.Tracing = t.programs[0].Lives()[0].Tracing()
+	for _, p := range t.programs {
+		for _, life := range p.Lives() {
+			life.Report(result)
+		}
+	}
+	return recordEnding(ctx, &result.Trial, err)
+}
+
+// drive launches the programs in turn, and takes the plan's steps.
+func (t *trial) drive(ctx context.Context, witnesses *witnesses) error {
+	for i, p := range t.programs {
+		if err := p.Life().Launch(); err != nil {
+			return err
+		}
+		if i == 0 {
+			witnesses.startPoll()
+		}
+		if err := p.Life().AwaitReady(ctx); err != nil {
+			return err
+		}
+	}
+	if err := t.clients.Start(); err != nil {
+		return err
+	}
+	return steps.Take(ctx, t.Plan, t.programs, t.clients)
+}
+
+// recordEnding tells an end that is the trial's result from one that is an error.
+func recordEnding(ctx context.Context, trial *probes.Trial, err error) error {
+	var halt *program.Halt
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, program.ErrTooManyProcesses):
+		trial.Ending = probes.Failed
+		trial.Problem = cause.Error()
+	case errors.As(err, &halt):
+		trial.Ending = halt.Ending
+		trial.Problem = halt.Problem
+	case err != nil:
+		return err
+	default:
+		trial.Ending = probes.Complete
+	}
+	return nil
+}
+
+// witnesses are the two threads that watch a whole trial: the observer's, and the
+// one that polls for the sentinel. The type belongs to the box's first thread.
+type witnesses struct {
+	*program.Setting
+	over    *latch.Latch
+	threads sync.WaitGroup
+	poll    *probes.Poll // the polling thread's, until it has ended
+}
+
+func (w *witnesses) start(body func()) {
+	w.threads.Add(1)
+	w.Box.Go(func() {
+		defer w.threads.Done()
+		body()
+	})
+}
+
+func (w *witnesses) startObserver() { w.start(w.Observer.Run) }
+
+func (w *witnesses) startPoll() {
+	if poller := w.Observer.Poller(); poller != nil {
+		w.start(func() { w.poll = poller.Run(w.over) })
+	}
+}
+
+func (w *witnesses) finish(trial *probes.Trial) {
+	w.over.Set()
+	w.Observer.Stop()
+	w.threads.Wait()
+	w.Observer.Finish(trial)
+	trial.Poll = w.poll
+}
+
+// startNeighbours picks the programs' cores and keeps them busy.
+func (t *trial) startNeighbours() (err error) {
+	chaos := t.Plan.Chaos
+	if chaos.CPUs > 0 {
+		if t.CPUs, err = lastCores(chaos.CPUs); err != nil {
+			return err
+		}
+	}
+	for range chaos.Neighbours {
+		if err := t.Helpers.StartSpinner(t.CPUs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lastCores returns up to n of the cores that the probe may use.
+func lastCores(n int) (*unix.CPUSet, error) {
+	var allowed, chosen unix.CPUSet
+	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
+		return nil, fmt.Errorf("list the cores: %w", err)
+	}
+	for core := 64*len(allowed) - 1; core >= 0 && chosen.Count() < n; core-- {
+		if allowed.IsSet(core) {
+			chosen.Set(core)
+		}
+	}
+	return &chosen, nil
+}

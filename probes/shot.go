@@ -1,0 +1,26 @@
+package probes
+
+import "time"
+
+// Shot is how one trial differs from the others of its run.
+type Shot struct {
+	Index   int            `json:"index"`
+	Side    string         `json:"side,omitempty"`
+	Purpose Purpose        `json:"purpose,omitempty"`
+	Seed    uint32         `json:"seed,omitempty"`
+	Delay   time.Duration  `json:"delay_ns"`           // from ready to the stop
+	Again   *time.Duration `json:"again_ns,omitempty"` // from there to a second signal
+	Phase   Phase          `json:"phase,omitempty"`    // the phase that a profile lists
+	Aim     *Aim           `json:"aim,omitempty"`
+}
+
+// Purpose is the label under which a trial is stored. The probe never sees it.
+type Purpose string
+
+// The purposes of a trial. Only Measure counts in statistics.
+const (
+	Measure  Purpose = ""
+	Profile  Purpose = "profile"  // it lists the steps of Shot.Phase
+	Replay   Purpose = "replay"   // it repeats a finding's case
+	Diagnose Purpose = "diagnose" // it records the target's Activity
+)

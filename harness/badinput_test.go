@@ -8,14 +8,14 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/harness/internal/rig"
+	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
 )
 
 var _ = Describe("Bad input", func() {
-	DescribeTable("is refused once, with its cause and place", func(scenario string, files rig.Files, causes ...string) {
-		p := rig.New(files)
-		p.Write(rig.Files{"s.yaml": scenario})
+	DescribeTable("is refused once, with its cause and place", func(scenario string, files asuser.Files, causes ...string) {
+		p := asuser.New(files)
+		p.Write(asuser.Files{"s.yaml": scenario})
 		result := run(p, "local", 1000)
 		Expect(result).To(refusal(causes...))
 		Expect(strings.Count(result.Stderr, causes[0])).To(Equal(1))
@@ -26,11 +26,11 @@ var _ = Describe("Bad input", func() {
 		Entry("a missing command", "\ntarget:\n  command: no-such-program", nil, "is not on the trial's PATH", "s.yaml:3"),
 		Entry("a missing script", "target: {command: bash nope.sh}", nil, `"nope.sh" not found`),
 		Entry("a missing folder", "target: {command: x, dir: nowhere}", nil, "is not a folder"),
-		Entry("CRLF in a script that is run", "target: {command: ./a.sh}", rig.Files{"a.sh": "#!/bin/sh\r\n"}, "CRLF", "a.sh:1"),
-		Entry("CRLF in a script given to a shell", "target: {command: bash a.sh}", rig.Files{"a.sh": "true\ntrue\r\n"}, "CRLF", "a.sh:2"),
-		Entry("no run bit", "target: {command: ./a.sh}", rig.Files{"a.sh": "true"}, "no run bit"),
-		Entry("a missing interpreter", "target: {command: ./a}", rig.Files{"a": "#!/opt/none\n"}, "no interpreter /opt/none"),
-		Entry("a file that is no program", "target: {command: ./a, setup: chmod +x a}", rig.Files{"a": "true"}, "no #! line"),
+		Entry("CRLF in a script that is run", "target: {command: ./a.sh}", asuser.Files{"a.sh": "#!/bin/sh\r\n"}, "CRLF", "a.sh:1"),
+		Entry("CRLF in a script given to a shell", "target: {command: bash a.sh}", asuser.Files{"a.sh": "true\ntrue\r\n"}, "CRLF", "a.sh:2"),
+		Entry("no run bit", "target: {command: ./a.sh}", asuser.Files{"a.sh": "true"}, "no run bit"),
+		Entry("a missing interpreter", "target: {command: ./a}", asuser.Files{"a": "#!/opt/none\n"}, "no interpreter /opt/none"),
+		Entry("a file that is no program", "target: {command: ./a, setup: chmod +x a}", asuser.Files{"a": "true"}, "no #! line"),
 		Entry("a failing setup", "target:\n  command: 'true'\n  setup: echo $((6*7)); exit 9", nil, "exit status 9", "42", "s.yaml:3"),
 		Entry("a failing build", "target:\n  command: 'true'\n  build: echo $((6*7)); exit 9", nil, "the build failed", "42", "s.yaml:3"),
 		Entry("a failing service", "target: {command: 'true'}\nservices: [{command: 'false', ready: {tcp: 1}}]", nil, "before it was ready", "s.yaml:2"),
@@ -42,16 +42,16 @@ var _ = Describe("Bad input", func() {
 	It("never overwrites a run", func() {
 		p := script(idle, "")
 		Expect(run(p, "local", 1, "--out", "out").Status).To(BeZero())
-		first := rig.Must(os.ReadFile(p.Path("out/trials.jsonl")))
+		first := asuser.Must(os.ReadFile(p.Path("out/trials.jsonl")))
 		Expect(run(p, "local", 1, "--out", "out")).To(refusal("holds a run already"))
 		Expect(os.ReadFile(p.Path("out/trials.jsonl"))).To(Equal(first))
-		p.Write(rig.Files{"scenario.yaml": "the user's own"})
+		p.Write(asuser.Files{"scenario.yaml": "the user's own"})
 		Expect(run(p, "local", 1, "--out", ".")).To(refusal("its own scenario.yaml"))
 	})
 
 	It("gives up early on a target that never gets ready", func() {
 		p := script("echo still booting; sleep 600", "")
-		p.Write(rig.Files{"ready": "left by an earlier run"})
+		p.Write(asuser.Files{"ready": "left by an earlier run"})
 		result := run(p, "local", 100)
 		Expect(result.Summary()).To(And(BeInconclusive(), HaveDiagnosis("stale-evidence"), HaveField("Trials", 2)))
 		Expect(result.Stdout).To(ContainSubstring("still booting"))

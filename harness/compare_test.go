@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/harness/internal/rig"
+	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
 	"github.com/racewindow/racewindow/reports"
 )
@@ -17,8 +17,8 @@ import (
 const git = `git() { command git -c user.name=test -c user.email=test@localhost -c init.defaultBranch=main "$@"; }` + "\n"
 
 var _ = Describe("A comparison", func() {
-	var p *rig.Project
-	compare := func(more ...string) rig.Result {
+	var p *asuser.Project
+	compare := func(more ...string) asuser.Result {
 		return p.Run(append([]string{"compare", "app/s.yaml", "--runtime", "local", "-n", "6"}, more...)...)
 	}
 	exiting := func(status int) string {
@@ -26,22 +26,22 @@ var _ = Describe("A comparison", func() {
 	}
 
 	BeforeEach(func() {
-		p = rig.New(rig.Files{
+		p = asuser.New(asuser.Files{
 			"app/app.sh": exiting(1), "app/package-lock.json": "1", "app/deps/lib": "shared\n", ".gitignore": "deps\n", ".gitattributes": "app.sh export-ignore\n",
 			"app/s.yaml": "target: {command: bash app.sh, shared: [deps], build: 'grep -o \"exit .\" app.sh >built'}\nready: ready\nexpect: {exit: 0}",
 		})
-		rig.Sh(p.Dir, git+"git init -q; git add .; git commit -qm broken; echo stashed >>app/app.sh; git stash -q")
-		p.Write(rig.Files{"app/app.sh": exiting(0)})
+		asuser.Sh(p.Dir, git+"git init -q; git add .; git commit -qm broken; echo stashed >>app/app.sh; git stash -q")
+		p.Write(asuser.Files{"app/app.sh": exiting(0)})
 	})
 
 	It("takes a git ref against the working tree, builds each apart, and touches nothing", func() {
 		const state = `find . -path ./.racewindow -prune -o -type f -exec stat -c '%n %s %y' {} + | sort`
-		head, before := rig.Sh(p.Dir, "git rev-parse HEAD"), rig.Sh(p.Dir, state)
+		head, before := asuser.Sh(p.Dir, "git rev-parse HEAD"), asuser.Sh(p.Dir, state)
 		result := compare("--before", "main", "--require", "fixed")
 		summary := result.Summary()
 		Expect(result.Status).To(BeZero())
 		Expect(summary).To(BeFixed())
-		Expect(rig.Sh(p.Dir, state)).To(Equal(before))
+		Expect(asuser.Sh(p.Dir, state)).To(Equal(before))
 		Expect(result.Outputs()).To(ContainElements("shared\nexit 1\n"+p.Path("app"), "shared\nexit 0\n"+p.Path("app")))
 		Expect(summary.Run.Sides).To(HaveExactElements(
 			reports.Side{Name: "before", Source: "main", Commit: head}, reports.Side{Name: "after", Commit: head, Dirty: true}))
@@ -79,15 +79,15 @@ var _ = Describe("A comparison", func() {
 	})
 
 	It("warns when a lockfile differs", func() {
-		p.Write(rig.Files{"app/package-lock.json": "2"})
+		p.Write(asuser.Files{"app/package-lock.json": "2"})
 		Expect(compare("--before", "main").Summary().Warnings).To(ConsistOf(ContainSubstring("package-lock.json differs")))
 	})
 
 	It("gives a shallow clone the fetch to run", func() {
-		rig.Sh(p.Dir, git+`git checkout -qb fix; git commit -qam fixed; git clone -q --depth=1 "file://$PWD" ../clone; cp -r app/deps ../clone/app`)
+		asuser.Sh(p.Dir, git+`git checkout -qb fix; git commit -qam fixed; git clone -q --depth=1 "file://$PWD" ../clone; cp -r app/deps ../clone/app`)
 		p.Dir = p.Path("../clone")
 		Expect(compare("--before", "main")).To(refusal("shallow clone", "git fetch --depth=1 origin main:main"))
-		Expect(p.Finish(rig.Start(p.Program("git", "fetch", "--depth=1", "origin", "main:main"))).Status).To(BeZero())
+		Expect(p.Finish(asuser.Start(p.Program("git", "fetch", "--depth=1", "origin", "main:main"))).Status).To(BeZero())
 		Expect(compare("--before", "main").Summary()).To(BeFixed())
 	})
 
@@ -99,7 +99,7 @@ var _ = Describe("A comparison", func() {
 			dirs = append(dirs, result.Dir())
 		}
 		Expect(reports.Open(dirs...)).To(BeFixed())
-		p.Write(rig.Files{"app/app.sh": exiting(2)})
+		p.Write(asuser.Files{"app/app.sh": exiting(2)})
 		Expect(p.Run("report", dirs[0], compare("--before", "main", "--shard", "2/2").Dir())).To(refusal("mismatched shards", "files"))
 	})
 
@@ -108,7 +108,7 @@ var _ = Describe("A comparison", func() {
 		p.Env = []string{"API_TOKEN=hunter2hunter2"}
 		result := run(p, "local", 1, "--set", "target.env.TOKEN=${API_TOKEN}")
 		Expect(result.Outputs()).To(ConsistOf("token ${API_TOKEN}"))
-		for _, file := range rig.Must(filepath.Glob(result.Dir() + "/*")) {
+		for _, file := range asuser.Must(filepath.Glob(result.Dir() + "/*")) {
 			Expect(os.ReadFile(file)).NotTo(ContainSubstring("hunter2"), file)
 		}
 	})

@@ -16,7 +16,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/harness/internal/rig"
+	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
 )
 
@@ -26,18 +26,18 @@ RUN ["/bin/busybox", "--install", "-s", "/bin"]
 `
 
 // buildImage builds an image from local files, for the length of the spec.
-func buildImage(p *rig.Project, dockerfile string) string {
+func buildImage(p *asuser.Project, dockerfile string) string {
 	name := "racewindow-test:" + strings.ToLower(rand.Text())
-	p.Write(rig.Files{"Dockerfile": dockerfile + "\nLABEL test=" + name + "\n"})
-	rig.Sh(p.Dir, `cp "$(command -v busybox)" .; docker build -q --network none -t "$1" .`, name)
-	DeferCleanup(func() { rig.Sh("/", `docker rmi --no-prune "$1"`, name) })
+	p.Write(asuser.Files{"Dockerfile": dockerfile + "\nLABEL test=" + name + "\n"})
+	asuser.Sh(p.Dir, `cp "$(command -v busybox)" .; docker build -q --network none -t "$1" .`, name)
+	DeferCleanup(func() { asuser.Sh("/", `docker rmi --no-prune "$1"`, name) })
 	return name
 }
 
 // engineProxy stands between the command and the real engine. If refuse returns
 // a message for a request, that is the answer. The function returned cuts all connections.
-func engineProxy(p *rig.Project, refuse func(*http.Request) string) (cut func()) {
-	socket := strings.TrimPrefix(rig.Sh("/", `docker context inspect -f '{{.Endpoints.docker.Host}}'`), "unix://")
+func engineProxy(p *asuser.Project, refuse func(*http.Request) string) (cut func()) {
+	socket := strings.TrimPrefix(asuser.Sh("/", `docker context inspect -f '{{.Endpoints.docker.Host}}'`), "unix://")
 	opened := make(chan net.Conn, 1000)
 	proxy := &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", "engine" },
@@ -60,7 +60,7 @@ func engineProxy(p *rig.Project, refuse func(*http.Request) string) (cut func())
 	}))
 	Expect(server.Listener.Close()).To(Succeed())
 	path := filepath.Join(p.Tmp, "engine.sock")
-	server.Listener = rig.Must(net.Listen("unix", path))
+	server.Listener = asuser.Must(net.Listen("unix", path))
 	server.Start()
 	p.Env = append(p.Env, "DOCKER_HOST=unix://"+path)
 	cut = func() {
@@ -75,20 +75,20 @@ func engineProxy(p *rig.Project, refuse func(*http.Request) string) (cut func())
 }
 
 var _ = Describe("The docker runtime", Label("docker"), func() {
-	BeforeEach(func() { rig.Need("docker", "busybox") })
+	BeforeEach(func() { asuser.Need("docker", "busybox") })
 
 	It("builds a Dockerfile, and runs an image with no shell and no libc", func() {
-		rig.Need("cc")
-		p := rig.New(rig.Files{"Dockerfile": "FROM scratch\nCOPY daemon /\nCMD [\"/daemon\"]\n", "s.yaml": "target: {dockerfile: Dockerfile}\nready: ready\nexpect: {exit: 0}"})
-		rig.Sh(p.Dir, `cc -static -o daemon "$1/fixtures/lost-wakeup/after/daemon.c"`, rig.Root())
+		asuser.Need("cc")
+		p := asuser.New(asuser.Files{"Dockerfile": "FROM scratch\nCOPY daemon /\nCMD [\"/daemon\"]\n", "s.yaml": "target: {dockerfile: Dockerfile}\nready: ready\nexpect: {exit: 0}"})
+		asuser.Sh(p.Dir, `cc -static -o daemon "$1/fixtures/lost-wakeup/after/daemon.c"`, asuser.Root())
 		summary := run(p, "auto", 2).Summary()
-		DeferCleanup(func() { rig.Sh("/", `docker rmi -f --no-prune "$1"`, summary.Run.Sides[0].ImageID) })
+		DeferCleanup(func() { asuser.Sh("/", `docker rmi -f --no-prune "$1"`, summary.Run.Sides[0].ImageID) })
 		Expect(summary).To(And(Hold(), HaveField("Runtime", "docker")))
 		Expect(summary.Watched).To(HaveKeyWithValue(BeEquivalentTo("ready"), "/ready"))
 	})
 
 	It("takes the image's defaults, and gives each trial a fresh root", func() {
-		p := rig.New(rig.Files{"app.sh": `trap 'exit 0' USR1; echo "$(id -u):$(id -g) $PWD $GREETING $1 $HOME" $(ls -A / /data); : >/data/mark` + idle})
+		p := asuser.New(asuser.Files{"app.sh": `trap 'exit 0' USR1; echo "$(id -u):$(id -g) $PWD $GREETING $1 $HOME" $(ls -A / /data); : >/data/mark` + idle})
 		image := buildImage(p, busyboxImage+`COPY app.sh /
 RUN mkdir -m 777 /data && echo 'app:x:1234:99::/data:/bin/sh' >/etc/passwd
 ENV GREETING=hello
@@ -103,12 +103,12 @@ CMD ["argument"]`)
 	})
 
 	It("builds in the image, as another user, and compares two images", func() {
-		p := rig.New(rig.Files{"s.yaml": `
+		p := asuser.New(asuser.Files{"s.yaml": `
 target: {command: sh app.sh, user: "77:88", build: "cp /version.sh app.sh; id -u >builder"}
 ready: ready
 expect: {exit: 0, check: "[ $(cat builder) = 77 ]"}`})
 		version := func(status string) string {
-			p.Write(rig.Files{"version.sh": "trap 'exit " + status + "' TERM" + idle})
+			p.Write(asuser.Files{"version.sh": "trap 'exit " + status + "' TERM" + idle})
 			return "image:" + buildImage(p, busyboxImage+"COPY version.sh /")
 		}
 		Expect(p.Run("compare", "s.yaml", "-n", "6", "--before", version("1"), "--after", version("0")).Summary()).To(BeFixed())
@@ -127,7 +127,7 @@ expect: {exit: 0, check: "[ $(cat builder) = 77 ]"}`})
 	})
 
 	It("names a missing image", func() {
-		Expect(rig.New(nil).Run("run", "--image", "127.0.0.1:1/none")).To(refusal("no image 127.0.0.1:1/none"))
+		Expect(asuser.New(nil).Run("run", "--image", "127.0.0.1:1/none")).To(refusal("no image 127.0.0.1:1/none"))
 	})
 
 	It("asks for three capabilities and no privilege, and goes on to local if they are refused", func() {
@@ -148,10 +148,10 @@ expect: {exit: 0, check: "[ $(cat builder) = 77 ]"}`})
 	})
 
 	DescribeTable("ends a target as a real docker stop does", func(command string) {
-		p := rig.New(rig.Files{"good.sh": "trap 'exit 0' TERM\necho up\nwhile true; do sleep 0.01; done", "plain.sh": "echo up\nexec sleep 600", "wrapper.sh": "sh /good.sh\necho ended"})
+		p := asuser.New(asuser.Files{"good.sh": "trap 'exit 0' TERM\necho up\nwhile true; do sleep 0.01; done", "plain.sh": "echo up\nexec sleep 600", "wrapper.sh": "sh /good.sh\necho ended"})
 		image := buildImage(p, busyboxImage+"COPY *.sh /\nCMD [\"sh\", \""+command+"\"]")
 		for stopper, flag := range map[string]string{"docker": "--init=false", "docker-init": "--init"} {
-			stopped := rig.Sh("/", `id=$(docker run -d --network none "$1" "$2"); trap 'docker rm -f $id >/dev/null' EXIT
+			stopped := asuser.Sh("/", `id=$(docker run -d --network none "$1" "$2"); trap 'docker rm -f $id >/dev/null' EXIT
 				until docker logs $id | grep -q up; do sleep 0.05; done; docker stop -t 1 $id >/dev/null; docker wait $id`, flag, image)
 			exit := p.Run("run", "--image", image, "--as", stopper, "--ready", "line:up", "--delay", "50ms", "--grace", "500ms", "-n", "1").Trials()[0].Exit
 			status := exit.Code

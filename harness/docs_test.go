@@ -11,7 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/harness/internal/rig"
+	"github.com/racewindow/racewindow/harness/internal/asuser"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -21,15 +21,15 @@ var _ = Describe("The manual's page", func() {
 	blocks := regexp.MustCompile("(?s)```(sh|yaml)\n(.*?)```")
 	command := regexp.MustCompile(`(?m)^((?:racewindow|make race-window).*?)(?: +# .*?(?:exit (\d))?)?$`)
 	withTrials := regexp.MustCompile(`^racewindow (run|compare|replay|doctor|demo)`)
-	pages, _ := filepath.Glob(rig.Root() + "/docs/*.md") // the pattern is valid
+	pages, _ := filepath.Glob(asuser.Root() + "/docs/*.md") // the pattern is valid
 
-	for _, page := range append(pages, rig.Root()+"/README.md") {
+	for _, page := range append(pages, asuser.Root()+"/README.md") {
 		It(filepath.Base(page)+" has commands that work, and scenarios that load", func() {
 			p := checkout()
 			p.Dir = p.Tmp
-			p.Env = append(p.Env, "N=3", p.Env[0]+":"+rig.Home)
-			rig.Sh(rig.Root(), `cp -r fixtures scenarios Makefile "$1"; mkdir "$1/bin"; ln -s "$2/racewindow" "$1/bin"`, p.Dir, rig.Home)
-			for _, block := range blocks.FindAllStringSubmatch(string(rig.Must(os.ReadFile(page))), -1) {
+			p.Env = append(p.Env, "N=3", p.Env[0]+":"+asuser.Home)
+			asuser.Sh(asuser.Root(), `cp -r fixtures scenarios Makefile "$1"; mkdir "$1/bin"; ln -s "$2/racewindow" "$1/bin"`, p.Dir, asuser.Home)
+			for _, block := range blocks.FindAllStringSubmatch(string(asuser.Must(os.ReadFile(page))), -1) {
 				if block[1] == "yaml" && strings.Contains("\n"+block[2], "\ntarget:") {
 					Expect(scenarios.Parse(page, []byte(block[2]))).Error().NotTo(HaveOccurred())
 				}
@@ -38,7 +38,7 @@ var _ = Describe("The manual's page", func() {
 					if !strings.Contains(typed, " -n ") {
 						typed = withTrials.ReplaceAllString(typed, "$0 -n 3")
 					}
-					result := p.Finish(rig.Start(p.Program("sh", "-c", typed)))
+					result := p.Finish(asuser.Start(p.Program("sh", "-c", typed)))
 					Expect(strconv.Itoa(result.Status)).To(Equal(cmp.Or(line[2], "0")), typed)
 				}
 			}

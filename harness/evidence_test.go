@@ -4,7 +4,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/harness/internal/rig"
+	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
@@ -63,7 +63,7 @@ touch("start-7.tmp"); os.rename("start-7.tmp", "start-7")
 workers: {start: "start-{id}"}
 events: {a: renamed, b: linked, c: symlinked, d: folder, e: moved/inner, f: remade/blink, g: {changed: status}, h: {gone: app.lock}}
 expect: {order: [signal, a, b, c, d, e, f, g, h, start, exit], starts: 1}`)
-		p.Write(rig.Files{"status": "", "app.lock": "", "remade/old": ""})
+		p.Write(asuser.Files{"status": "", "app.lock": "", "remade/old": ""})
 		result := run(p, runtime, 2)
 		Expect(result.Summary()).To(Hold())
 		Expect(result.Trials()[0].Named(probes.Start)).To(ConsistOf(HaveField("ID", "7")))
@@ -91,7 +91,7 @@ log("start 2, in a line longer than all that was there", "w"); os.rename("app.lo
 `, `
 sentinel: {line: stopping, in: "app.log*"}
 workers: {start: {line: 'start (?P<id>\d)', in: "app.log*"}}`)
-		p.Write(rig.Files{"app.log": "start 0\nstopping\n"})
+		p.Write(asuser.Files{"app.log": "start 0\nstopping\n"})
 		summary := run(p, runtime, 1).Summary()
 		Expect([]int{summary.Starts.Total, summary.LateStarts.Total, summary.StartsAfterSentinel.Total}).To(Equal([]int{3, 2, 1}))
 	})
@@ -120,7 +120,7 @@ stopped(); touch("stopping"); os.write(wait, b"x"); os.wait()
 
 	It("does not undercount when a marker of an earlier run is written again", func() {
 		p := pythonScript(`touch("started/new"); stopped(); "AGAIN" in os.environ and open("started/old", "w")`, "workers: {start: 'started/{id}'}\nexpect: {late_starts: 0}")
-		p.Write(rig.Files{"started/old": ""})
+		p.Write(asuser.Files{"started/old": ""})
 		Expect(run(p, runtime, 1).Summary()).To(Hold())
 		Expect(run(p, runtime, 1, "--set", "target.env.AGAIN=1").Summary()).To(BeInconclusive())
 	})

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/harness/internal/rig"
+	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
@@ -15,29 +15,29 @@ import (
 
 var _ = Describe("First use", func() {
 	It("fails a Node program that ignores TERM, rather than killing it as it boots", func() {
-		rig.Need("node")
+		asuser.Need("node")
 		p := checkout()
-		p.Dir = rig.New(rig.Files{"app.js": "process.on('SIGTERM', () => {}); setInterval(() => {}, 1000)"}).Dir
+		p.Dir = asuser.New(asuser.Files{"app.js": "process.on('SIGTERM', () => {}); setInterval(() => {}, 1000)"}).Dir
 		summary := p.Run("run", "--runtime", "local", "--grace", "100ms", "--delay", "0", "-n", "5", "--", "node", "app.js").Summary()
 		Expect(summary.Violations).To(Equal(map[scenarios.Rule]int{"exit_within": 5}))
 	})
 
 	It("takes the common keys as flags, and the current folder less .git and its own results", func() {
-		p := rig.New(rig.Files{".git/HEAD": "", ".racewindow/old": "", ".env": "", "app.py": python + `say(" ".join(sorted(os.listdir()))); stopped(); say("stopping"); touch("start-1")`})
+		p := asuser.New(asuser.Files{".git/HEAD": "", ".racewindow/old": "", ".env": "", "app.py": python + `say(" ".join(sorted(os.listdir()))); stopped(); say("stopping"); touch("start-1")`})
 		result := p.Run("run", "--runtime", "local", "-n", "2", "--ready", "ready", "--sentinel", "line:^stopping", "--start", "start-{id}", "--signal", "sigterm", "--", "python3", "app.py")
 		Expect(result.Summary()).To(Violate("starts_after_sentinel"))
 		Expect(result.Outputs()).To(HaveEach(".env app.py\nstopping"))
 	})
 
 	It("drafts a scenario that runs as it stands, and never overwrites one", func() {
-		p := rig.New(rig.Files{"app.sh": `mkdir -p jobs out; : >app.lock
+		p := asuser.New(asuser.Files{"app.sh": `mkdir -p jobs out; : >app.lock
 trap 'stop=1' TERM
 echo "listening for work"
 until [[ $stop ]]; do : >"jobs/$((++n)).start"; sleep 0.02; : >"out/$n.done"; done
 : >draining; rm app.lock`})
 		result := p.Run("init", "--runtime", "local", "--", "bash", "app.sh")
 		Expect(result.Status).To(BeZero())
-		drafted := rig.Must(scenarios.Load(p.Path("racewindow.yaml")))
+		drafted := asuser.Must(scenarios.Load(p.Path("racewindow.yaml")))
 		Expect(drafted.Ready.Line).To(Equal("listening for work"))
 		Expect(drafted.Sentinel.File).To(Equal("draining"))
 		Expect([]string{drafted.Workers.Start.File, drafted.Workers.Done.File}).To(Equal([]string{"jobs/{id}.start", "out/{id}.done"}))
@@ -48,15 +48,15 @@ until [[ $stop ]]; do : >"jobs/$((++n)).start"; sleep 0.02; : >"out/$n.done"; do
 	})
 
 	It("pairs start and done markers in an output too long to keep whole", func() {
-		p := rig.New(rig.Files{"app.py": python + `
+		p := asuser.New(asuser.Files{"app.py": python + `
 for n in range(100): say("begin job %d" % n); touch("%d.done" % n)
 signal.sigwait([signal.SIGTERM])`})
 		Expect(p.Run("init", "--runtime", "local", "--", "python3", "app.py").Status).To(BeZero())
-		Expect(rig.Must(scenarios.Load(p.Path("racewindow.yaml"))).Workers.Done).To(HaveField("File", "{id}.done"))
+		Expect(asuser.Must(scenarios.Load(p.Path("racewindow.yaml"))).Workers.Done).To(HaveField("File", "{id}.done"))
 	})
 
 	It("runs a folder of scenarios, with one summary and one JUnit file", func() {
-		p := rig.New(rig.Files{"all/good.yaml": "target: {command: sleep 600}", "all/bad.yml": "target: {command: sleep 600}\nexpect: {exit: 0}"})
+		p := asuser.New(asuser.Files{"all/good.yaml": "target: {command: sleep 600}", "all/bad.yml": "target: {command: sleep 600}\nexpect: {exit: 0}"})
 		result := p.Run("run", "all", "--runtime", "local", "-n", "2", "--format", "junit")
 		var junit struct {
 			Failures int        `xml:"failures,attr"`
@@ -71,13 +71,13 @@ signal.sigwait([signal.SIGTERM])`})
 		p := script("", "stop: {as: kubernetes}")
 		result := p.Run("check", "s.yaml", "--set", "target.build=touch "+p.Tmp+"/built")
 		Expect(result.Stdout).To(And(ContainSubstring("grace: 30s"), ContainSubstring("pid1: true"), ContainSubstring("trials: 100")))
-		Expect(rig.Must(scenarios.Parse("", []byte(result.Stdout))).Plan().Stop.Signal).To(Equal(probes.Signal("TERM")))
+		Expect(asuser.Must(scenarios.Parse("", []byte(result.Stdout))).Plan().Stop.Signal).To(Equal(probes.Signal("TERM")))
 		Expect(p.Tmp + "/built").NotTo(BeAnExistingFile())
 		Expect(p.Run("check", "s.yaml", "--set", "target.command=none-such")).To(refusal("not found"))
 	})
 
 	It("examines the machine, and names remedies", func() {
-		p := rig.New(nil)
+		p := asuser.New(nil)
 		p.Env = []string{"DOCKER_HOST=unix://" + p.Tmp + "/none.sock"}
 		result := p.Run("doctor", "-n", "5")
 		Expect(result.Status).To(BeZero())
@@ -87,7 +87,7 @@ signal.sigwait([signal.SIGTERM])`})
 	It("shows a bar and colour on a terminal, and obeys NO_COLOR", func() {
 		p := script(idle, "")
 		onTerminal := func() string {
-			return p.Finish(rig.Start(p.Program("python3", "-c", "import pty; pty.spawn('racewindow run s.yaml --runtime local -n 3'.split())"))).Stdout
+			return p.Finish(asuser.Start(p.Program("python3", "-c", "import pty; pty.spawn('racewindow run s.yaml --runtime local -n 3'.split())"))).Stdout
 		}
 		Expect(onTerminal()).To(And(ContainSubstring("\x1b[1;32mHELD"), ContainSubstring("0/3")))
 		p.Env = []string{"NO_COLOR=1"}
@@ -95,7 +95,7 @@ signal.sigwait([signal.SIGTERM])`})
 	})
 
 	It("has a version, completion, and examples in every help", func() {
-		p := rig.New(nil)
+		p := asuser.New(nil)
 		Expect(p.Run("--version").Stdout).To(HavePrefix("racewindow version "))
 		Expect(p.Run("completion", "bash").Stdout).To(ContainSubstring("complete"))
 		for command := range strings.FieldsSeq("run compare sweep replay report init check demo doctor schema") {

@@ -10,20 +10,20 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/harness/internal/rig"
+	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
 	"github.com/racewindow/racewindow/reports"
 )
 
 // checkout is a project in which to run the shipped examples, with the compilers that build them.
-func checkout() *rig.Project {
-	p := rig.New(nil)
-	p.Dir, p.AsRoot = rig.Root(), true
-	p.Env = []string{"PATH=" + rig.Path + ":" + os.Getenv("PATH"), "GOCACHE=" + rig.Sh("/", "go env GOCACHE")}
+func checkout() *asuser.Project {
+	p := asuser.New(nil)
+	p.Dir, p.AsRoot = asuser.Root(), true
+	p.Env = []string{"PATH=" + asuser.Path + ":" + os.Getenv("PATH"), "GOCACHE=" + asuser.Sh("/", "go env GOCACHE")}
 	return p
 }
 
-func compareTwins(p *rig.Project, name, runtime string, more ...string) rig.Result {
+func compareTwins(p *asuser.Project, name, runtime string, more ...string) asuser.Result {
 	return p.Run(append([]string{
 		"compare", "scenarios/examples/" + name + ".yaml", "--before", "fixtures/" + name + "/before", "--runtime", runtime, "--out", filepath.Join(p.Tmp, "out"),
 	}, more...)...)
@@ -45,7 +45,7 @@ func diagnoses(s *reports.Summary) (codes []string) {
 
 var _ = Describe("The twins", func() {
 	DescribeTable("under timed trials: the broken one is caught and explained, the fixed one is not", func(name, runtime, trials, rules, diagnosis string, more ...string) {
-		rig.Need(runtime)
+		asuser.Need(runtime)
 		summary := compareTwins(checkout(), name, runtime, append(more, "-n", trials)...).Summary()
 		Expect(rulesBroken(summary.Before)).To(ConsistOf(strings.Fields(rules)))
 		Expect(diagnoses(summary.Before)).To(ConsistOf(strings.Fields(diagnosis)))
@@ -73,7 +73,7 @@ var _ = Describe("The twins", func() {
 	)
 
 	DescribeTable("of a Redis worker, stopped as a command starts", func(command, runtime, rule string) {
-		rig.Need(runtime, "redis-server")
+		asuser.Need(runtime, "redis-server")
 		summary := compareTwins(checkout(), "redis-worker", runtime, "-n", "4", "--ready", "exec:^redis-cli "+command, "--delay", "0").Summary()
 		Expect(rulesBroken(summary.Before)).To(ContainElement(rule))
 		Expect(rulesBroken(summary.Before)).To(HaveEach(BeElementOf("check", "unfinished")))
@@ -88,7 +88,7 @@ var _ = Describe("The twins", func() {
 	)
 
 	DescribeTable("under a sweep: the broken one has a finding that replays, the fixed one has none", func(name, runtime, rule string, more ...string) {
-		rig.Need(runtime, "node", "cc")
+		asuser.Need(runtime, "node", "cc")
 		summary := compareTwins(checkout(), name, runtime, append(more, "--sweep")...).Summary()
 		Expect(summary.Before.Findings).To(ContainElement(And(HaveField("Rule", BeEquivalentTo(rule)), HaveField("Replays", 20), HaveField("Reproduced", BeNumerically(">", 0)))))
 		Expect(summary.After.Violations).To(BeEmpty())

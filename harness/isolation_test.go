@@ -11,7 +11,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/harness/internal/rig"
+	"github.com/racewindow/racewindow/harness/internal/asuser"
 )
 
 var _ = onBothRuntimes("Isolation", func(runtime string) {
@@ -27,11 +27,11 @@ python3 -c '
 import socket, time
 s = socket.create_server(("localhost", 8080)); open("ready", "w"); time.sleep(600)' &
 wait`, "expect: {orphans: 1}\nstop: {settle: 0s}")
-		p.Write(rig.Files{"given": "as given", "old/file": ""})
+		p.Write(asuser.Files{"given": "as given", "old/file": ""})
 		result := run(p, runtime, 3, "--out", filepath.Join(p.Tmp, "out"))
 		Expect(result.Status).To(BeZero())
 		Expect(result.Outputs()).To(HaveEach("as given pid 2 queues 0"))
-		Expect(rig.Sh(p.Dir, "find . -type f | sort; cat given")).To(Equal("./app.sh\n./given\n./old/file\n./s.yaml\nas given"))
+		Expect(asuser.Sh(p.Dir, "find . -type f | sort; cat given")).To(Equal("./app.sh\n./given\n./old/file\n./s.yaml\nas given"))
 	})
 
 	for _, asRoot := range []bool{false, true} {
@@ -58,7 +58,7 @@ mount -t tmpfs none /tmp 2>/dev/null && echo mounted`+idle, "")
 				fmt.Sprintf("uid %d session 2 slack 50000", p.UID()), "fds 0 1 2 3", "env GIVEN HOME PATH PWD SHLVL _"))
 			for _, line := range lines {
 				if name, mask, _ := strings.Cut(line, ":"); strings.HasPrefix(name, "Cap") {
-					Expect(rig.Must(strconv.ParseUint(strings.TrimSpace(mask), 16, 64))&^containerCaps).To(BeZero(), line)
+					Expect(asuser.Must(strconv.ParseUint(strings.TrimSpace(mask), 16, 64))&^containerCaps).To(BeZero(), line)
 				}
 			}
 			if p.UID() != 0 {
@@ -68,7 +68,7 @@ mount -t tmpfs none /tmp 2>/dev/null && echo mounted`+idle, "")
 	}
 
 	It("looks like an ordinary system, with loopback only", func() {
-		server := rig.Must(net.Listen("tcp", "127.0.0.1:0"))
+		server := asuser.Must(net.Listen("tcp", "127.0.0.1:0"))
 		DeferCleanup(server.Close)
 		p := script(`
 python3 - <<E
@@ -86,13 +86,13 @@ echo to stdout >/dev/stdout`+idle, "")
 
 	It("mounts what is asked, and the command's installation, read-only", func() {
 		p := script("", "")
-		p.Write(rig.Files{
+		p.Write(asuser.Files{
 			"../sdk/data": "from the sdk", "../tool/lib/greeting": "from the installation", "../private": "",
 			"../tool/bin/tool": "#!/bin/sh\ncat /opt/sdk/data; echo; cat \"${0%/*}/../lib/greeting\"; echo\nls ../private 2>/dev/null\n" +
 				"touch /opt/sdk/new \"${0%/*}/new\" 2>&1 | grep -c Read-only" + idle,
 			"s.yaml": "target: {command: tool, mounts: [../sdk:/opt/sdk]}\nready: ready",
 		})
-		p.Env = []string{"PATH=" + p.Path("../tool/bin") + ":" + rig.Path}
+		p.Env = []string{"PATH=" + p.Path("../tool/bin") + ":" + asuser.Path}
 		Expect(run(p, runtime, 1).Outputs()).To(ConsistOf("from the sdk\nfrom the installation\n2"))
 	})
 
@@ -105,16 +105,16 @@ echo to stdout >/dev/stdout`+idle, "")
 			p.Wrap = []string{"unshare", "-Urm", "sh", "-c", `mount -t tmpfs none "$0" && exec "$@"`, below}
 		} else { // the engine must see it
 			const asRoot = `[ "$(id -u)" = 0 ] || sudo='sudo -n'; $sudo "$@"`
-			rig.Sh("/", asRoot, "mount", "-t", "tmpfs", "none", below)
-			DeferCleanup(func() { rig.Sh("/", asRoot, "umount", below) })
+			asuser.Sh("/", asRoot, "mount", "-t", "tmpfs", "none", below)
+			DeferCleanup(func() { asuser.Sh("/", asRoot, "umount", below) })
 		}
 		Expect(run(p, runtime, 1, "--set", "target.mounts=../sdk:/sdk").Outputs()).To(ConsistOf("1"))
 	})
 
 	It("refuses a mount that holds a socket", func() {
 		p := script(idle, "")
-		p.Write(rig.Files{"../sdk/deep/file": ""})
-		socket := rig.Must(net.Listen("unix", p.Path("../sdk/deep/s")))
+		p.Write(asuser.Files{"../sdk/deep/file": ""})
+		socket := asuser.Must(net.Listen("unix", p.Path("../sdk/deep/s")))
 		DeferCleanup(socket.Close)
 		Expect(run(p, runtime, 1, "--set", "target.mounts=../sdk")).To(refusal("deep/s is a socket"))
 	})

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
@@ -27,29 +28,37 @@ func Replay(ctx context.Context, o Options, c Case) (*reports.Summary, error) {
 	if o.Shard.Count > 0 {
 		return nil, errors.New("a replay cannot be sharded")
 	}
-	saved, scenario, err := reports.ReadCase(c.Path, c.Overrides...)
+	saved, scenario, err := store.ReadCase(c.Path, c.Overrides...)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(scenario.Target.Dir); err != nil && saved.Dir != "" { // the case has moved, along with its project
+	// The case may have moved, along with its project.
+	if saved.Dir != "" && !paths.Exists(scenario.Target.Dir) {
 		if moved, err := filepath.Abs(filepath.Join(filepath.Dir(c.Path), saved.Dir)); err == nil {
 			scenario.Target.Dir = moved
 		}
 	}
 	o.Trials = cmp.Or(o.Trials, defaultReplays)
 	return suite(ctx, o, []*scenarios.Scenario{scenario}, func(j *job) error {
-		j.manifest.Name, j.manifest.Rule = c.Path, saved.Rule
-		if err := j.open(ctx, reports.KindReplay, []reports.Side{{Source: cmp.Or(c.On, saved.Source.Source)}}); err != nil {
-			return err
+		return j.replay(ctx, c, saved)
+	})
+}
+
+func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
+	j.manifest.Name = c.Path
+	j.manifest.Rule = saved.Rule
+	version := store.Side{Source: cmp.Or(c.On, saved.Source.Source)}
+	if err := j.open(ctx, store.Replay, []store.Side{version}); err != nil {
+		return err
+	}
+	s := j.sides[0]
+	j.progress.begin("replays", "", j.Trials)
+	all := batch{size: j.Trials, jobs: j.Jobs, enough: j.futile}
+	return j.runBatch(ctx, all, func(ctx context.Context, i int) error {
+		trial, err := s.aim(ctx, probes.Shot{Index: i, Seed: saved.Shot.Seed, Aim: saved.Shot.Aim})
+		if err == nil {
+			_, err = j.keep(s, trial)
 		}
-		s := j.sides[0]
-		j.stage("replays", nil, o.Trials)
-		return j.inParallel(ctx, j.Jobs, o.Trials, j.futile, func(ctx context.Context, i int) error {
-			trial, err := j.aim(ctx, s, probes.Shot{Index: i, Seed: saved.Shot.Seed, Aim: saved.Shot.Aim})
-			if err == nil {
-				_, err = j.keep(s, trial)
-			}
-			return err
-		})
+		return err
 	})
 }

@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/harness/internal/rig"
+	"github.com/racewindow/racewindow/harness/internal/asuser"
 )
 
 func TestHarness(t *testing.T) {
@@ -18,15 +18,15 @@ func TestHarness(t *testing.T) {
 	RunSpecs(t, "harness")
 }
 
-var _ = SynchronizedBeforeSuite(func() []byte { return []byte(rig.Install()) }, func(home []byte) { rig.Home = string(home) })
+var _ = SynchronizedBeforeSuite(func() []byte { return []byte(asuser.Install()) }, func(home []byte) { asuser.Home = string(home) })
 
-var _ = SynchronizedAfterSuite(func() {}, func() { Expect(os.RemoveAll(rig.Home)).To(Succeed()) })
+var _ = SynchronizedAfterSuite(func() {}, func() { Expect(os.RemoveAll(asuser.Home)).To(Succeed()) })
 
 // onBothRuntimes declares the same specs for docker and for local.
 func onBothRuntimes(text string, specs func(runtime string)) bool { //nolint:unparam // a result lets it be called at the top level
 	for _, runtime := range []string{"docker", "local"} {
 		Describe(text+" on "+runtime, Label(runtime), func() {
-			BeforeEach(func() { rig.Need(runtime) })
+			BeforeEach(func() { asuser.Need(runtime) })
 			specs(runtime)
 		})
 	}
@@ -52,17 +52,17 @@ def stopped():
 `
 
 // script makes a project that runs app.sh, ready at the file "ready", under the rest of a scenario.
-func script(body, rest string) *rig.Project {
-	return rig.New(rig.Files{"app.sh": patient + body, "s.yaml": "target: {command: bash app.sh}\nready: ready\n" + rest})
+func script(body, rest string) *asuser.Project {
+	return asuser.New(asuser.Files{"app.sh": patient + body, "s.yaml": "target: {command: bash app.sh}\nready: ready\n" + rest})
 }
 
 // pythonScript is script for app.py, which begins with python.
-func pythonScript(body, rest string) *rig.Project {
-	return rig.New(rig.Files{"app.py": python + body, "s.yaml": "target: {command: python3 app.py}\nready: ready\n" + rest})
+func pythonScript(body, rest string) *asuser.Project {
+	return asuser.New(asuser.Files{"app.py": python + body, "s.yaml": "target: {command: python3 app.py}\nready: ready\n" + rest})
 }
 
 // run runs n trials of a project's s.yaml.
-func run(p *rig.Project, runtime string, n int, more ...string) rig.Result {
+func run(p *asuser.Project, runtime string, n int, more ...string) asuser.Result {
 	return p.Run(append([]string{"run", "s.yaml", "--runtime", runtime, "-n", strconv.Itoa(n)}, more...)...)
 }
 

@@ -13,24 +13,24 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
 
-	"github.com/racewindow/racewindow/harness/internal/rig"
+	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
 	"github.com/racewindow/racewindow/reports"
 )
 
 // longRun is a run in progress, whose processes can be told from all others.
 type longRun struct {
-	*rig.Project
+	*asuser.Project
 	*gexec.Session
 	tag string
 }
 
-func startLongRun(runtime string, prepare func(*rig.Project)) longRun {
+func startLongRun(runtime string, prepare func(*asuser.Project)) longRun {
 	tag := rand.Text()
 	p := script("", "")
-	p.Write(rig.Files{"s.yaml": fmt.Sprintf("target: {command: bash app.sh %s, build: 'true'}\nready: ready\nstop: {delay: 30ms}", tag), "app.sh": patient + idle})
+	p.Write(asuser.Files{"s.yaml": fmt.Sprintf("target: {command: bash app.sh %s, build: 'true'}\nready: ready\nstop: {delay: 30ms}", tag), "app.sh": patient + idle})
 	prepare(p)
-	r := longRun{p, rig.Start(p.Command("run", "s.yaml", "--runtime", runtime, "-n", "100000", "--out", "out")), tag}
+	r := longRun{p, asuser.Start(p.Command("run", "s.yaml", "--runtime", runtime, "-n", "100000", "--out", "out")), tag}
 	Eventually(r.saved).Should(BeNumerically(">=", 2))
 	return r
 }
@@ -41,7 +41,7 @@ func (r longRun) saved() int {
 }
 
 func processesWith(tag string) (found []string) {
-	for _, file := range rig.Must(filepath.Glob("/proc/[0-9]*/cmdline")) {
+	for _, file := range asuser.Must(filepath.Glob("/proc/[0-9]*/cmdline")) {
 		if command, _ := os.ReadFile(file); strings.Contains(string(command), tag) {
 			found = append(found, string(command))
 		}
@@ -50,10 +50,12 @@ func processesWith(tag string) (found []string) {
 }
 
 func containersOf(pid int) string {
-	return rig.Sh("/", `docker ps -a --filter label=org.racewindow.owner --format '{{.Label "org.racewindow.owner"}}' | grep "/$1$" || true`, fmt.Sprint(pid))
+	return asuser.Sh("/", `docker ps -a --filter label=org.racewindow.owner --format '{{.Label "org.racewindow.owner"}}' | grep "/$1$" || true`, fmt.Sprint(pid))
 }
 
-func scratchOf(p *rig.Project) []string { return rig.Must(filepath.Glob(p.Tmp + "/racewindow-*/*")) }
+func scratchOf(p *asuser.Project) []string {
+	return asuser.Must(filepath.Glob(p.Tmp + "/racewindow-*/*"))
+}
 
 func (r longRun) expectNothingLeft(runtime string) {
 	GinkgoHelper()
@@ -66,7 +68,7 @@ func (r longRun) expectNothingLeft(runtime string) {
 
 var _ = onBothRuntimes("Its own shutdown", func(runtime string) {
 	DescribeTable("keeps and reports the finished trials, and leaves nothing", func(signal syscall.Signal) {
-		r := startLongRun(runtime, func(*rig.Project) {})
+		r := startLongRun(runtime, func(*asuser.Project) {})
 		Expect(scratchOf(r.Project)).To(HaveLen(1))
 		result := r.Finish(r.Signal(signal))
 		Expect(result.Status).To(Equal(128 + int(signal)))
@@ -78,7 +80,7 @@ var _ = onBothRuntimes("Its own shutdown", func(runtime string) {
 	}, Entry("on INT", syscall.SIGINT), Entry("on TERM", syscall.SIGTERM))
 
 	It("leaves only scratch files on KILL, which the next run removes; a live run's stay", func() {
-		r := startLongRun(runtime, func(*rig.Project) {})
+		r := startLongRun(runtime, func(*asuser.Project) {})
 		Expect(run(r.Project, "local", 1).Status).To(BeZero())
 		Expect(scratchOf(r.Project)).To(HaveLen(1))
 		r.Finish(r.Kill())
@@ -91,9 +93,9 @@ var _ = onBothRuntimes("Its own shutdown", func(runtime string) {
 
 var _ = Describe("Under faults", func() {
 	It("survives a lost engine connection", Label("docker"), func() {
-		rig.Need("docker")
+		asuser.Need("docker")
 		var cut func()
-		r := startLongRun("docker", func(p *rig.Project) { cut = engineProxy(p, func(*http.Request) string { return "" }) })
+		r := startLongRun("docker", func(p *asuser.Project) { cut = engineProxy(p, func(*http.Request) string { return "" }) })
 		cut()
 		result := r.Finish(r.Session)
 		Expect(result.Status).To(Equal(3))
@@ -103,7 +105,7 @@ var _ = Describe("Under faults", func() {
 	})
 
 	It("removes the container of a run that was killed before starting it", Label("docker"), func() {
-		rig.Need("docker")
+		asuser.Need("docker")
 		p := script(idle, "")
 		starting, killed := make(chan struct{}), make(chan struct{})
 		engineProxy(p, func(r *http.Request) string {
@@ -114,7 +116,7 @@ var _ = Describe("Under faults", func() {
 			}
 			return ""
 		})
-		session := rig.Start(p.Command("run", "s.yaml", "--runtime", "docker"))
+		session := asuser.Start(p.Command("run", "s.yaml", "--runtime", "docker"))
 		Eventually(starting).Should(BeClosed())
 		// Any other spec's run may remove it too, so it is looked for while its owner lives.
 		Expect(containersOf(session.Command.Process.Pid)).NotTo(BeEmpty())
@@ -128,8 +130,8 @@ var _ = Describe("Under faults", func() {
 	It("ends a build when it is killed", func() {
 		tag := rand.Text()
 		p := script(idle, "")
-		p.Write(rig.Files{"s.yaml": "target: {command: x, build: \"sh -c 'sleep 20; :' " + tag + "\"}"})
-		session := rig.Start(p.Command("run", "s.yaml", "--runtime", "local"))
+		p.Write(asuser.Files{"s.yaml": "target: {command: x, build: \"sh -c 'sleep 20; :' " + tag + "\"}"})
+		session := asuser.Start(p.Command("run", "s.yaml", "--runtime", "local"))
 		Eventually(processesWith).WithArguments(tag).ShouldNot(BeEmpty())
 		session.Kill()
 		Eventually(processesWith, "10s").WithArguments(tag).Should(BeEmpty())
@@ -141,13 +143,13 @@ var _ = Describe("Under faults", func() {
 		result := run(p, "local", 1000, "--out", "disk/out")
 		Expect(result.Status).To(Equal(3))
 		Expect(result.Stderr).To(ContainSubstring("no space left"))
-		whole := strings.Count(string(rig.Must(os.ReadFile(p.Path("out/trials.jsonl")))), "\n")
+		whole := strings.Count(string(asuser.Must(os.ReadFile(p.Path("out/trials.jsonl")))), "\n")
 		Expect(reports.Open(p.Path("out"))).To(HaveField("Trials", And(Equal(whole), BeNumerically(">", 5))))
 	})
 
 	It("follows no link when it removes scratch files, and copes with read-only folders", func() {
 		p := script(idle, "")
-		p.Write(rig.Files{"../precious/file": "keep", "../planted/victim/file": "keep"})
+		p.Write(asuser.Files{"../precious/file": "keep", "../planted/victim/file": "keep"})
 		build := `target.build=mkdir -p locked/deep; ln -s "$PRECIOUS" locked/deep/link; chmod 0500 locked/deep locked`
 		args := []string{"--set", build, "--set", "target.env.PRECIOUS=" + p.Path("../precious")}
 		home := filepath.Join(p.Tmp, fmt.Sprint("racewindow-", p.UID()))
@@ -165,8 +167,8 @@ var _ = Describe("Under faults", func() {
 
 	It("keeps trials apart when they run at once", func() {
 		p := pythonScript(`import socket; s = socket.create_server(("127.0.0.1", 8080)); touch("start-1"); stopped(); touch("start-2")`, `workers: {start: "start-{id}"}`)
-		other := rig.Start(p.Command("run", "s.yaml", "--runtime", "local", "-n", "12", "--jobs", "3"))
-		for _, result := range []rig.Result{run(p, "local", 12, "--jobs", "3"), p.Finish(other)} {
+		other := asuser.Start(p.Command("run", "s.yaml", "--runtime", "local", "-n", "12", "--jobs", "3"))
+		for _, result := range []asuser.Result{run(p, "local", 12, "--jobs", "3"), p.Finish(other)} {
 			Expect(result.Summary()).To(And(Hold(), HaveField("Starts.Total", 24)))
 		}
 	})

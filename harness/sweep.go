@@ -8,31 +8,27 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racewindow/racewindow/harness/internal/points"
+	"github.com/racewindow/racewindow/harness/internal/sweep"
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/reports"
 )
 
 const (
-	profiles  = 3
 	sweepJobs = 4
-	// attempts is how often a point is aimed at before it counts as unreached.
-	// Only whether it was reached decides on another; a verdict never does.
-	attempts = 3
-	// shutdownAfter is how long the target runs before the signal whose shutdown is swept.
-	shutdownAfter = 10 * time.Millisecond
-	// shutdownSpan is how much of a shutdown is profiled.
-	shutdownSpan = 2 * time.Second
-	// patience is how much of the default budget may go to waiting for a KILL.
-	patience = 30 * time.Second
+	// mostSpentOnGraces is how much of the default budget may go to waiting for a KILL.
+	mostSpentOnGraces = 30 * time.Second
 )
 
-func (j *job) sweep(ctx context.Context, sides []reports.Side) error {
+func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 	j.manifest.Hold = *j.Hold
-	if e := j.scenario.Expect; j.Jobs == 0 && e.Window == nil && e.LastStart == nil && e.ExitWithin == nil && e.ReadyWithin == nil && e.Within == nil {
-		j.Jobs = min(runtime.NumCPU(), sweepJobs) // no rule has a limit that the load could break
+	hasTimeLimit := compiled.Of(j.scenario).Model.HasRule(func(t judge.Traits) bool { return t.Timed })
+	if j.Jobs == 0 && !hasTimeLimit {
+		j.Jobs = min(runtime.NumCPU(), sweepJobs)
 	}
-	if err := j.open(ctx, reports.KindSweep, sides); err != nil {
+	if err := j.open(ctx, store.Sweep, sides); err != nil {
 		return err
 	}
 	for _, s := range j.sides {
@@ -40,117 +36,101 @@ func (j *job) sweep(ctx context.Context, sides []reports.Side) error {
 			return err
 		}
 	}
-	return j.diagnose(ctx)
+	return nil
 }
 
-func (j *job) sweepSide(ctx context.Context, s *side) error {
-	began, budget := time.Now(), cmp.Or(j.Budget, DefaultBudget)
-	tries, err := j.chart(ctx, s)
+// sweepSide has the diagnostic trial come before the cases, since it can change how the
+// others are judged, and so which findings there are.
+func (j *job) sweepSide(ctx context.Context, s *liveSide) error {
+	began := time.Now()
+	tries, err := j.planSweep(ctx, s)
 	if err != nil {
 		return err
 	}
-	enough := func() string {
-		switch {
-		case time.Since(began) > budget:
-			return fmt.Sprintf("the budget of %v ran out; raise --budget", budget)
-		case j.Budget == 0 && s.Plan.Stop.Grace >= time.Second && time.Duration(s.killed)*s.Plan.Stop.Grace >= patience:
-			return "point after point waited out the grace; shorten stop.grace, or give --budget"
-		}
-		return ""
+	if err := j.tryPoints(ctx, s, tries, began); err != nil {
+		return err
 	}
-	found := &findings{}
-	j.stage("points", s, len(tries))
-	err = j.inParallel(ctx, j.Jobs, len(tries), enough, func(ctx context.Context, i int) error {
-		trial, err := j.aim(ctx, s, probes.Shot{Index: i, Seed: uint32(*j.Seed) + uint32(i), Aim: &tries[i].Aim})
+	if err := j.diagnose(ctx, s); err != nil {
+		return err
+	}
+	stored, err := j.analyseStored(s)
+	if err != nil {
+		return err
+	}
+	j.progress.settle(stored.Violated)
+	return j.saveCases(ctx, s, stored)
+}
+
+// planSweep profiles the side, stores its points, and returns this shard's tries in order.
+func (j *job) planSweep(ctx context.Context, s *liveSide) ([]sweep.Try, error) {
+	doing := map[probes.Phase]string{probes.Running: "runs", probes.Shutdown: "shuts down"}
+	profiler := sweep.Profiler{
+		Model: s.Model,
+		Begin: func(phase probes.Phase) {
+			j.Log(fmt.Sprintf("profiling %s while it %s", cmp.Or(s.Name, "the target"), doing[phase]))
+		},
+		Run: func(phase probes.Phase) (*probes.Trial, error) {
+			return s.run(ctx, s.Template.Profile(phase))
+		},
+	}
+	planned, err := sweep.NewPlan(profiler, sweep.Options{
+		Hold:  *j.Hold,
+		Again: s.Scenario.Stop.Again != nil,
+		To:    s.Scenario.Stop.To,
+		Shard: j.manifest.Shard,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if planned.Warning != "" {
+		j.group.Warn(planned.Warning)
+	}
+	if planned.FailedLaunch != nil { // a symptom, for which there will be a diagnostic trial
+		s.analysis.Add(planned.FailedLaunch)
+	}
+	planned.List.Side = s.Name
+	return planned.Tries, j.recording.points(planned.List)
+}
+
+func (j *job) tryPoints(ctx context.Context, s *liveSide, tries []sweep.Try, began time.Time) error {
+	j.progress.begin("points", s.Name, len(tries))
+	all := batch{size: len(tries), jobs: j.Jobs, enough: func() string { return j.overBudget(s, began) }}
+	return j.runBatch(ctx, all, func(ctx context.Context, i int) error {
+		shot := probes.Shot{Index: i, Seed: uint32(*j.Seed) + uint32(i), Aim: &tries[i].Aim}
+		trial, err := s.aim(ctx, shot)
 		if err != nil {
 			return err
 		}
-		judgement, err := j.keep(s, trial)
-		for _, v := range found.add(trial, judgement) {
-			j.Log(fmt.Sprintf("found after %.1f s: %s at %v", time.Since(began).Seconds(), v.Rule, trial.Aim.Point))
+		found, err := j.keep(s, trial)
+		for _, way := range found {
+			j.progress.say(fmt.Sprintf("found after %.1f s: %s at %v",
+				time.Since(began).Seconds(), way.Rule, trial.Aim.Point))
 		}
 		return err
 	})
+}
+
+func (j *job) overBudget(s *liveSide, began time.Time) string {
+	if budget := cmp.Or(j.Budget, DefaultBudget); time.Since(began) > budget {
+		return fmt.Sprintf("the budget of %v ran out; raise --budget", budget)
+	}
+	grace := s.Template.Grace()
+	spentOnGraces := time.Duration(s.analysis.Endings().Killed) * grace
+	if j.Budget == 0 && grace >= time.Second && spentOnGraces >= mostSpentOnGraces {
+		return "point after point waited out the grace; shorten stop.grace, or give --budget"
+	}
+	return ""
+}
+
+// analyseStored judges the side's trials from the run's folder, as its report will.
+func (j *job) analyseStored(s *liveSide) (*analysis.Side, error) {
+	run, err := store.OpenAlone(j.Out)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return j.confirm(ctx, s, found)
-}
-
-// phasePlan returns the plan of a trial that acts in, or profiles, a phase.
-func phasePlan(s *side, phase probes.Phase, shot probes.Shot) probes.Plan {
-	plan, delay := s.Plan, s.Scenario.Stop.Delay
-	plan.Shot = shot
-	if phase == probes.Running {
-		plan.ReadyAtExec, plan.Delay = s.Scenario.Ready == nil, time.Duration(delay.Max)
-		return plan
+	sides, err := analysis.Analyse(run)
+	if err != nil {
+		return nil, err
 	}
-	plan.Delay = min(time.Duration(delay.Min)+shutdownAfter, time.Duration(delay.Max))
-	if s.Scenario.Ready == nil { // a target that never goes idle has no settled moment to be stopped at
-		plan.ReadyTimeout = time.Duration(delay.Max) + shutdownSpan
-	}
-	return plan
-}
-
-// chart profiles the side, stores its points, and returns this shard's tries in order.
-func (j *job) chart(ctx context.Context, s *side) ([]points.Try, error) {
-	chart := reports.Chart{Side: s.Name, Points: []reports.ChartPoint{}}
-	options := points.Options{Hold: *j.Hold, Again: s.Scenario.Stop.Again != nil, To: s.Scenario.Stop.To}
-	phases := []probes.Phase{probes.Running}
-	if options.Again || options.Hold > 0 {
-		phases = append(phases, probes.Shutdown)
-	}
-	var tries []points.Try
-	for _, phase := range phases {
-		j.Log(fmt.Sprintf("profiling %s while %s", cmp.Or(s.Name, "the target"), map[probes.Phase]string{probes.Running: "it runs", probes.Shutdown: "it shuts down"}[phase]))
-		steps, problem, err := j.profile(ctx, s, phase)
-		if err != nil {
-			return nil, err
-		}
-		if problem != "" && phase == probes.Shutdown && !options.Again {
-			j.group.Warn("No step of the shutdown was held: " + problem)
-		} else if chart.Problem = problem; problem != "" {
-			break
-		}
-		tries = append(tries, points.Add(&chart, phase, steps, options)...)
-	}
-	tries = slices.DeleteFunc(tries, func(t points.Try) bool { return !j.Shard.HasPoint(t.Point) })
-	points.Sort(tries)
-	return tries, j.store(func(r *reports.Recorder) error { return r.Chart(chart) })
-}
-
-func (j *job) profile(ctx context.Context, s *side, phase probes.Phase) (steps [][]probes.Step, problem string, err error) {
-	plan := phasePlan(s, phase, probes.Shot{Purpose: probes.Profile, Phase: phase})
-	plan.Stop.Grace, plan.Check = min(plan.Stop.Grace, shutdownSpan), ""
-	for len(steps) < profiles {
-		trial, err := j.run(ctx, s, plan)
-		if err != nil {
-			return nil, "", err
-		}
-		if trial.Ending != probes.Complete && trial.Ending != probes.Unreached {
-			problem = s.Scenario.Judge(trial).Cause
-			if phase == probes.Running {
-				s.survey.Add(trial)
-			}
-			for _, line := range trial.Output[max(0, len(trial.Output)-10):] {
-				problem += "\n" + line.Stream + ": " + line.Text
-			}
-			return nil, problem, nil
-		}
-		steps = append(steps, trial.Steps)
-	}
-	return steps, "", nil
-}
-
-// aim runs a trial at a point.
-func (j *job) aim(ctx context.Context, s *side, shot probes.Shot) (*probes.Trial, error) {
-	for attempt := 1; ; attempt++ {
-		trial, err := j.run(ctx, s, phasePlan(s, shot.Aim.Phase, shot))
-		if err != nil || trial.Hit != nil || attempt == attempts || trial.AtKill != nil {
-			return trial, err
-		}
-		longer := *shot.Aim
-		longer.Wait *= 2
-		shot.Aim = &longer
-	}
+	return sides[slices.Index(j.sides, s)], nil
 }

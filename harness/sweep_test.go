@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/harness/internal/rig"
+	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
@@ -30,7 +30,7 @@ int main(int argc, char **argv) {
 }`
 
 var _ = Describe("A sweep", func() {
-	sweep := func(p *rig.Project, more ...string) rig.Result {
+	sweep := func(p *asuser.Project, more ...string) asuser.Result {
 		return p.Run(append([]string{"sweep", "s.yaml", "--runtime", "local"}, more...)...)
 	}
 
@@ -38,15 +38,15 @@ var _ = Describe("A sweep", func() {
 		const unblock = "signal.pthread_sigmask(signal.SIG_SETMASK, []); touch('ready')\n"
 		const work = "touch('app.lock'); os.unlink('app.lock'); time.sleep(0.5)"
 		p := pythonScript(unblock+work, "stop: {delay: 100ms}\nexpect: {leftovers: app.lock}")
-		p.Write(rig.Files{"../fixed/app.py": python + "touch('ready')\n" + work, "../other/app.py": python + unblock + "time.sleep(600)"})
+		p.Write(asuser.Files{"../fixed/app.py": python + "touch('ready')\n" + work, "../other/app.py": python + unblock + "time.sleep(600)"})
 		result := sweep(p, "--out", "my run")
 		finding := result.Summary().Findings[0]
 		Expect(result.Status).To(Equal(1))
 		Expect(finding).To(And(HaveField("Case", "cases/1.json"), HaveField("Reproduced", 20), HaveField("Aim.Hold", BeZero())))
 		Expect(finding.Explanation[0]).To(HavePrefix("TERM came after `openat app.lock` returned, before `close app.lock`"))
 
-		pasted := func(more string) rig.Result {
-			return p.Finish(rig.Start(p.Program("sh", "-c", finding.Replay+" --runtime local -n 2 "+more)))
+		pasted := func(more string) asuser.Result {
+			return p.Finish(asuser.Start(p.Program("sh", "-c", finding.Replay+" --runtime local -n 2 "+more)))
 		}
 		Expect(pasted("").Summary()).To(HaveField("Violated", 2))
 		Expect(pasted("--dir ../fixed").Summary()).To(Hold())
@@ -54,8 +54,8 @@ var _ = Describe("A sweep", func() {
 		Expect(gone.Status).To(Equal(3))
 		Expect(gone.Stdout).To(ContainSubstring("the point was not reached"))
 
-		saved := string(rig.Must(os.ReadFile(p.Path("my run/cases/1.json"))))
-		p.Write(rig.Files{"torn.json": saved[:len(saved)/2], "newer.json": strings.Replace(saved, `"format": 1`, `"format": 2`, 1), "other.json": `{"format": 1}`})
+		saved := string(asuser.Must(os.ReadFile(p.Path("my run/cases/1.json"))))
+		p.Write(asuser.Files{"torn.json": saved[:len(saved)/2], "newer.json": strings.Replace(saved, `"format": 1`, `"format": 2`, 1), "other.json": `{"format": 1}`})
 		Expect(p.Run("replay", "torn.json")).To(refusal("torn.json", "damaged"))
 		Expect(p.Run("replay", "newer.json")).To(refusal("format 2", "upgrade"))
 		Expect(p.Run("replay", "other.json")).To(refusal("not a case"))
@@ -93,15 +93,15 @@ signal.sigwait([signal.SIGTERM])`, "stop: {delay: 500ms}"), "--shard", "1/3").Su
 	It("splits into shards that merge into the whole", func() {
 		p := pythonScript(`touch("ready"); [touch(n) for n in "abc"]; signal.sigwait([signal.SIGTERM])`, "stop: {delay: 200ms}")
 		whole := sweep(p).Summary().Points
-		merged := rig.Must(reports.Open(sweep(p, "--shard", "1/2").Dir(), sweep(p, "--shard", "2/2").Dir()))
+		merged := asuser.Must(reports.Open(sweep(p, "--shard", "1/2").Dir(), sweep(p, "--shard", "2/2").Dir()))
 		Expect(merged).To(And(Hold(), HaveField("Points", whole)))
 	})
 
 	It("says so where ptrace is forbidden, and then calls absence in a new folder inconclusive", func() {
-		rig.Need("cc")
+		asuser.Need("cc")
 		p := script("mkdir state; sleep 0.1"+idle, "sentinel: state/stopping")
-		p.Write(rig.Files{"../forbid.c": forbidPtrace})
-		rig.Sh(filepath.Dir(p.Dir), "cc -o forbid forbid.c")
+		p.Write(asuser.Files{"../forbid.c": forbidPtrace})
+		asuser.Sh(filepath.Dir(p.Dir), "cc -o forbid forbid.c")
 		p.Wrap = []string{p.Path("../forbid")}
 		Expect(sweep(p)).To(refusal("ptrace is forbidden", "seccomp"))
 		Expect(run(p, "local", 1).Summary()).To(And(BeInconclusive(), HaveField("Window.Missing", 0), HaveField("Target.Command", "bash app.sh")))

@@ -6,50 +6,71 @@ import (
 	"slices"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/reports"
 )
 
-// timed runs the scenario's trials. With two sides each shot is run on both,
-// one right after the other, so that drift of the machine falls on both alike.
-func (j *job) timed(ctx context.Context, sides []reports.Side) error {
-	if err := j.open(ctx, reports.KindRun, sides); err != nil {
+// A run is given up after so many trials, if every one of them waited in vain.
+const (
+	futileLaunches = 2
+	futileKills    = 3
+	longGrace      = 5 * time.Second // a shorter one costs too little to give up for
+)
+
+// timed runs the scenario's trials. With two sides each shot is run on both, one right
+// after the other, so that drift of the machine falls on both alike.
+func (j *job) timed(ctx context.Context, sides []store.Side) error {
+	if err := j.open(ctx, store.Timed, sides); err != nil {
 		return err
 	}
-	shots := j.sides[0].Scenario.Shots(*j.Seed)
+	shots := j.sides[0].Sampling.Shots(*j.Seed)
 	// Each side goes first in half of the pairs.
 	goesFirst := rand.New(rand.NewPCG(*j.Seed, 1)).Perm(len(shots))
-	shots = slices.DeleteFunc(shots, func(shot probes.Shot) bool { return !j.Shard.HasTrial(shot.Index) })
-	j.stage("trials", nil, len(shots)*len(j.sides))
-	err := j.inParallel(ctx, j.Jobs, len(shots), j.futile, func(ctx context.Context, i int) error {
-		for turn := range j.sides {
-			s := j.sides[(goesFirst[shots[i].Index]+turn)%len(j.sides)]
-			plan := s.Plan
-			plan.Shot = shots[i]
-			trial, err := j.run(ctx, s, plan)
-			if err == nil {
-				_, err = j.keep(s, trial)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+	shots = slices.DeleteFunc(shots, func(shot probes.Shot) bool {
+		return !j.manifest.Shard.HasTrial(shot.Index)
 	})
-	if err != nil {
-		return err
+
+	j.progress.begin("trials", "", len(shots)*len(j.sides))
+	all := batch{size: len(shots), jobs: j.Jobs, enough: j.futile}
+	err := j.runBatch(ctx, all, func(ctx context.Context, i int) error {
+		return j.timeEachSide(ctx, shots[i], goesFirst[shots[i].Index])
+	})
+	for _, s := range j.sides {
+		if err == nil {
+			err = j.diagnose(ctx, s)
+		}
 	}
-	return j.diagnose(ctx)
+	return err
+}
+
+func (j *job) timeEachSide(ctx context.Context, shot probes.Shot, first int) error {
+	for turn := range j.sides {
+		s := j.sides[(first+turn)%len(j.sides)]
+		trial, err := s.run(ctx, s.Template.Timed(shot))
+		if err != nil {
+			return err
+		}
+		if _, err := j.keep(s, trial); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // futile gives a reason to stop when every further trial would only wait out the same timeout.
 func (j *job) futile() string {
-	const neverReadyTrials, killedTrials, longGrace = 2, 3, 5 * time.Second
+	// Whoever gives a number of trials, or compares two sides, wants the rate.
+	wantsRate := j.scenario.Trials != 0 || len(j.sides) > 1
 	for _, s := range j.sides {
-		if s.trials >= neverReadyTrials && s.neverReady == s.trials && j.scenario.Expect.ReadyWithin == nil {
+		seen := s.analysis.Endings()
+		neverReady := seen.Trials >= futileLaunches && seen.NeverReady == seen.Trials
+		launchIsJudged := s.Model.HasRule(func(t judge.Traits) bool { return t.AtLaunch })
+		if neverReady && !launchIsJudged {
 			return "the target never got ready"
 		}
-		if j.scenario.Trials == 0 && len(j.sides) == 1 && s.trials >= killedTrials && s.killed == s.trials && s.Plan.Stop.Grace >= longGrace {
+		alwaysKilled := seen.Trials >= futileKills && seen.Killed == seen.Trials
+		if alwaysKilled && !wantsRate && s.Template.Grace() >= longGrace {
 			return "the target had to be killed every time; give -n to run more"
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/harness/internal/rig"
+	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
 )
 
@@ -17,7 +17,7 @@ var _ = Describe("An unruly target", func() {
 		result := run(script(body, rest), "local", 1)
 		Expect(result.Status).To(Equal(status))
 		Expect(result.Stdout).To(ContainSubstring(stated))
-		Expect(rig.Must(os.Stat(filepath.Join(result.Dir(), "trials.jsonl"))).Size()).To(BeNumerically("<", 300<<10))
+		Expect(asuser.Must(os.Stat(filepath.Join(result.Dir(), "trials.jsonl"))).Size()).To(BeNumerically("<", 300<<10))
 	},
 		Entry("endless output", ": >ready; exec yes", "stop: {delay: 200ms}", 0, "HELD"),
 		Entry("one endless line", ": >ready; exec cat /dev/zero", "stop: {delay: 200ms}", 0, "HELD"),

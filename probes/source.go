@@ -10,7 +10,10 @@ import (
 	"github.com/racewindow/racewindow/internal"
 )
 
-//go:embed *.go probe.mod probe.sum cmd internal
+// Only source files are named: a whole folder would bring along what a test run
+// leaves in it.
+//
+//go:embed *.go probe.mod probe.sum cmd/*/*.go internal/*/*.go internal/*/*.s internal/*/*/*.go
 var source embed.FS
 
 // The packages that the probe shares with the harness lie outside this folder.

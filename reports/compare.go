@@ -1,10 +1,10 @@
 package reports
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
+	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports/internal/stats"
 	"github.com/racewindow/racewindow/scenarios"
@@ -43,34 +43,35 @@ const leastShift = 0.1
 
 func compare(before, after *Summary) *Summary {
 	s := &Summary{
-		Format: probes.Format, Kind: KindCompare, Verdict: after.Verdict, Runtime: after.Runtime, Tally: after.Tally,
-		Before: before, After: after, Overlap: &Overlap{}, Warnings: append([]string{}, slices.Concat(before.Warnings, after.Warnings)...),
+		Format:   probes.Format,
+		Kind:     KindCompare,
+		Verdict:  after.Verdict,
+		Runtime:  after.Runtime,
+		Tally:    after.Tally,
+		Before:   before,
+		After:    after,
+		Warnings: append([]string{}, slices.Concat(before.Warnings, after.Warnings)...),
 	}
 	length, share := stats.Overlap(before.side.windows, after.side.windows)
-	s.Overlap.Ms, s.Overlap.Share = math.Round(length*1e4)/1e4, share
-	if after.Points != nil {
-		s.Tests = testFindings(before, after)
-	} else {
+	s.Overlap = &Overlap{Ms: rounded(length), Share: share}
+	if after.side.sampled() {
 		s.Tests = testRates(before, after)
+	} else {
+		s.Tests = testFindings(before, after)
 	}
 	s.Change = s.decide()
-	s.Headline = fmt.Sprintf("%s: before, %s; after, %s", s.Change, before.brief(), after.outcome())
-	if i := slices.IndexFunc(s.Tests, func(t Test) bool { return t.Rule == "" && t.Significant }); i >= 0 && s.Change != Fixed {
-		s.Headline += fmt.Sprintf("; median window %s → %s", median(before.Window), median(after.Window))
-	}
-	if s.Change == Unproven && before.Verdict == scenarios.Violated && after.Verdict == scenarios.Held && after.Points == nil {
-		worst := slices.MaxFunc(before.Rules, func(a, b RuleResult) int { return a.Broken - b.Broken })
-		s.TrialsToSettle = max(stats.TrialsToSettle(float64(worst.Broken)/float64(worst.Of), len(s.Tests)), before.Trials+1)
-		s.Headline += fmt.Sprintf("; about %d trials a side would settle it", s.TrialsToSettle)
+	looksFixed := before.Verdict == scenarios.Violated && after.Verdict == scenarios.Held
+	if s.Change == Unproven && looksFixed && after.side.sampled() {
+		s.TrialsToSettle = trialsToSettle(before, len(s.Tests))
 	}
 	return s
 }
 
-func (s *Summary) brief() string {
-	if s.Verdict == scenarios.Held && s.Points == nil {
-		return fmt.Sprintf("0 of %d trials broke a rule", s.Trials-s.Inconclusive)
-	}
-	return s.outcome()
+// trialsToSettle is how many trials a side would show a fix of before's commonest violation.
+func trialsToSettle(before *Summary, tests int) int {
+	worst := slices.MaxFunc(before.Rules, func(a, b RuleResult) int { return a.Broken - b.Broken })
+	rate := float64(worst.Broken) / float64(worst.Of)
+	return max(stats.TrialsToSettle(rate, tests), before.Trials+1)
 }
 
 func testRates(before, after *Summary) (tests []Test) {
@@ -78,7 +79,8 @@ func testRates(before, after *Summary) (tests []Test) {
 	// A rule that neither side broke cannot differ, and would only cost the others power.
 	for i, b := range before.Rules {
 		if a := after.Rules[i]; b.Broken+a.Broken > 0 && b.Of > 0 && a.Of > 0 {
-			tests = append(tests, Test{Rule: b.Rule, Method: "Fisher's exact test", Better: a.Broken*b.Of < b.Broken*a.Of})
+			rarer := a.Broken*b.Of < b.Broken*a.Of
+			tests = append(tests, Test{Rule: b.Rule, Method: "Fisher's exact test", Better: rarer})
 			p = append(p, stats.Fisher(b.Broken, b.Of, a.Broken, a.Of))
 		}
 	}
@@ -91,21 +93,29 @@ func testRates(before, after *Summary) (tests []Test) {
 		p = append(p, stats.MannWhitney(b, a))
 	}
 	for i, significant := range stats.Holm(p) {
-		tests[i].P, tests[i].Significant = &p[i], significant && (tests[i].Rule != "" || shifted)
+		tests[i].P = &p[i]
+		tests[i].Significant = significant && (tests[i].Rule != "" || shifted)
 	}
 	return tests
 }
 
 func testFindings(before, after *Summary) (tests []Test) {
 	found := func(s *Summary, rule scenarios.Rule) bool {
-		return slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Rule == rule && f.replays() })
+		return slices.ContainsFunc(s.Findings, func(f Finding) bool {
+			return f.Rule == rule && f.reliable()
+		})
 	}
 	// A side that was not swept to its end shows nothing by lacking a finding.
-	free := func(s *Summary, rule scenarios.Rule) bool { return s.Violations[rule] == 0 && len(s.Doubts) == 0 }
+	free := func(s *Summary, rule scenarios.Rule) bool {
+		return s.Violations[rule] == 0 && len(s.Doubts) == 0
+	}
 	for _, r := range before.Rules {
 		if b, a := found(before, r.Rule), found(after, r.Rule); b || a {
 			tests = append(tests, Test{
-				Rule: r.Rule, Method: "replay", Better: !a, Significant: b && free(after, r.Rule) || a && free(before, r.Rule),
+				Rule:        r.Rule,
+				Method:      "replay",
+				Better:      !a,
+				Significant: b && free(after, r.Rule) || a && free(before, r.Rule),
 			})
 		}
 	}
@@ -116,9 +126,14 @@ func (s *Summary) decide() Change {
 	shows := func(what func(Test) bool) bool {
 		return slices.ContainsFunc(s.Tests, func(t Test) bool { return t.Significant && what(t) })
 	}
-	before, after := s.Before.Verdict, s.After.Verdict
+	lessHarm := func(t Test) bool {
+		rule := s.After.side.Model.Rule(judge.RuleName(t.Rule))
+		return t.Better && t.Rule != "" && !rule.MeasuresRace
+	}
+	before := s.Before.Verdict
+	after := s.After.Verdict
 	switch {
-	case after == scenarios.Held && shows(func(t Test) bool { return t.Better && t.Rule != "" && t.Rule != scenarios.WindowRule }):
+	case after == scenarios.Held && shows(lessHarm):
 		return Fixed
 	case shows(func(t Test) bool { return !t.Better }):
 		return Regressed

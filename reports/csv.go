@@ -3,54 +3,83 @@ package reports
 import (
 	"encoding/csv"
 	"io"
-	"math"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
-// cell keeps a spreadsheet from reading text as a formula.
-func cell(text string) string {
-	text = oneLine(text)
-	if trimmed := strings.TrimSpace(text); trimmed != "" && strings.ContainsRune("=+-@", rune(trimmed[0])) {
-		return "'" + text
-	}
-	return text
-}
+var csvHeader = strings.Fields(`run side trial verdict delay_ms window_ms sentinel_missing traced
+	starts late_starts starts_after_sentinel ties exit_ms exit point hold_ms detail`)
 
 // writeCSV writes a row for each trial. What was not measured is empty, never 0.
 func writeCSV(s *Summary, w io.Writer) error {
-	number := func(x float64) string {
-		if math.IsNaN(x) {
-			return ""
-		}
-		return strconv.FormatFloat(x, 'f', 4, 64)
-	}
 	out := csv.NewWriter(w)
 	// The writer keeps its first error for Error to return.
-	_ = out.Write(strings.Fields(`run side trial verdict delay_ms window_ms sentinel_missing traced
-		starts late_starts starts_after_sentinel ties exit_ms exit point hold_ms detail`))
+	_ = out.Write(csvHeader)
 	for _, run := range s.parts() {
 		for _, x := range run.sides() {
-			for _, r := range x.side.rows {
-				count := func(n int) string {
-					if !r.counted {
-						return ""
-					}
-					return strconv.Itoa(n)
-				}
-				point, hold := "", math.NaN()
-				if r.aim != nil {
-					point, hold = r.aim.String(), ms(r.aim.Hold)
-				}
-				_ = out.Write([]string{
-					cell(run.Name), cell(x.side.Name), strconv.Itoa(r.index), string(r.verdict), number(r.delay), number(r.window),
-					strconv.FormatBool(r.missing), strconv.FormatBool(x.Window.Traced),
-					count(r.starts), count(r.late), count(r.afterSentinel), count(r.ties),
-					number(r.exit), cell(r.status), cell(point), number(hold), cell(r.note),
-				})
+			for _, row := range x.side.Rows {
+				_ = out.Write(csvRow(run.Name, x.side, row))
 			}
 		}
 	}
 	out.Flush()
 	return out.Error()
+}
+
+func csvRow(run string, x *side, row analysis.Row) []string {
+	count := func(n int) string {
+		if !row.Counted {
+			return ""
+		}
+		return strconv.Itoa(n)
+	}
+	var status, point, hold string
+	if row.Status != nil {
+		status = scenarios.Ending(*row.Status).String()
+	}
+	if row.Aim != nil {
+		point = row.Aim.String()
+		hold = csvTime(&row.Aim.Hold)
+	}
+	return []string{
+		csvText(run), csvText(x.Name), strconv.Itoa(row.Index), string(row.Verdict),
+		csvTime(row.Delay), csvTime(row.Window),
+		strconv.FormatBool(row.Missing), strconv.FormatBool(x.Traced),
+		count(row.Starts), count(row.LateStarts), count(row.AfterSentinel), count(row.Ties),
+		csvTime(row.Exit), csvText(status), csvText(point), hold, csvText(detail(row)),
+	}
+}
+
+func csvTime(d *time.Duration) string {
+	if d == nil {
+		return ""
+	}
+	return strconv.FormatFloat(words.Milliseconds(*d), 'f', 4, 64)
+}
+
+// csvText keeps a spreadsheet from reading text as a formula.
+func csvText(text string) string {
+	text = words.OneLine(text)
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
+		return "'" + text
+	}
+	return text
+}
+
+// detail names the rules that a trial broke or, with none, why it is inconclusive.
+func detail(row analysis.Row) string {
+	if row.Verdict != judge.Violated {
+		return row.Cause
+	}
+	var rules []string
+	for _, rule := range row.Broken {
+		rules = append(rules, string(rule))
+	}
+	return strings.Join(rules, " ")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -14,22 +15,11 @@ import (
 // the names in a suite's first column, it holds none of the user's text.
 type figures [][]string
 
-func duration(ms float64) string {
-	switch {
-	case ms >= 1000:
-		return fmt.Sprintf("%.2f s", ms/1000)
-	case ms >= 100:
-		return fmt.Sprintf("%.0f ms", ms)
-	default:
-		return fmt.Sprintf("%.2f ms", ms)
-	}
-}
-
 func optional(ms *float64) string {
 	if ms == nil {
 		return "–"
 	}
-	return duration(*ms)
+	return words.Figure(*ms)
 }
 
 func median(w Window) string {
@@ -43,14 +33,7 @@ func (c Count) String() string {
 	if c.Total == 0 {
 		return "0"
 	}
-	return fmt.Sprintf("%d in %s", c.Total, trialCount(c.Trials))
-}
-
-func trialCount(n int) string {
-	if n == 1 {
-		return "1 trial"
-	}
-	return fmt.Sprintf("%d trials", n)
+	return fmt.Sprintf("%d in %s", c.Total, words.Count(c.Trials, "trial"))
 }
 
 func (s *Summary) figures() figures {
@@ -78,7 +61,7 @@ func (s *Summary) figures() figures {
 		}
 		return ""
 	}
-	scenario := sides[0].side.scenario
+	scenario := sides[0].side.Scenario
 	add("trials", func(x *Summary) string {
 		return fmt.Sprint(x.Trials) + when(x.Inconclusive > 0, fmt.Sprintf(" (%d inconclusive)", x.Inconclusive))
 	})
@@ -168,7 +151,7 @@ func (s *Summary) matrix() figures {
 		if run.Kind == KindCompare {
 			verdict += ", " + string(run.Change)
 		}
-		row := []string{oneLine(run.Name), verdict, fmt.Sprint(run.Trials), median(run.Window)}
+		row := []string{words.OneLine(run.Name), verdict, fmt.Sprint(run.Trials), median(run.Window)}
 		for _, rule := range rules {
 			row = append(row, "–")
 			if i := slices.IndexFunc(run.Rules, func(r RuleResult) bool { return r.Rule == rule }); i >= 0 {
@@ -186,7 +169,7 @@ func (s *Summary) comparison() (lines []string) {
 		return nil
 	}
 	if s.Before.Window.N > 0 && s.After.Window.N > 0 {
-		lines = append(lines, fmt.Sprintf("overlap: %s, holding %s of trials", duration(s.Overlap.Ms), percent(s.Overlap.Share)))
+		lines = append(lines, fmt.Sprintf("overlap: %s, holding %s of trials", words.Figure(s.Overlap.Ms), percent(s.Overlap.Share)))
 	}
 	for _, t := range s.Tests {
 		if t.P == nil {

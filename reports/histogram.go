@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/reports/internal/stats"
 )
 
@@ -18,11 +19,16 @@ type histogram struct {
 
 // histogram returns nil if there is no window to show.
 func (s *Summary) histogram(bins int) *histogram {
-	const shortest, wideRatio = 0.001, 30 // ms; at such a ratio a linear axis would squash one side flat
-	low, high := math.Inf(1), 0.0
+	const (
+		shortest  = 0.001 // ms
+		wideRatio = 30    // at which a linear axis would squash one side flat
+	)
+	low := math.Inf(1)
+	high := 0.0
 	for _, x := range s.sides() {
 		if w := stats.Finite(x.side.windows); len(w) > 0 {
-			low, high = min(low, max(w[0], shortest)), max(high, w[len(w)-1])
+			low = min(low, max(w[0], shortest))
+			high = max(high, w[len(w)-1])
 		}
 	}
 	if high <= low || s.Points != nil {
@@ -31,8 +37,10 @@ func (s *Summary) histogram(bins int) *histogram {
 	h := &histogram{logarithmic: high/low > wideRatio}
 	for i := range bins + 1 {
 		share := float64(i) / float64(bins)
-		if h.edges = append(h.edges, low+(high-low)*share); h.logarithmic {
-			h.edges[i] = low * math.Pow(high/low, share)
+		if h.logarithmic {
+			h.edges = append(h.edges, low*math.Pow(high/low, share))
+		} else {
+			h.edges = append(h.edges, low+(high-low)*share)
 		}
 	}
 	for _, x := range s.sides() {
@@ -66,9 +74,11 @@ func (s *Summary) histogramLines() (lines []string) {
 		}
 		lines = append(lines, fmt.Sprintf("%-7s│%s│", label, bar.String()))
 	}
-	middle := duration(h.edges[bins/2])
+	middle := words.Figure(h.edges[bins/2])
 	if h.logarithmic {
 		middle += " (log scale)"
 	}
-	return append(lines, fmt.Sprintf("%7s%-*s%-*s%9s", "", bins/2-3, duration(h.edges[0]), bins/2-4, middle, duration(h.edges[bins])))
+	axis := fmt.Sprintf("%7s%-*s%-*s%9s", "",
+		bins/2-3, words.Figure(h.edges[0]), bins/2-4, middle, words.Figure(h.edges[bins]))
+	return append(lines, axis)
 }

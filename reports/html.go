@@ -2,35 +2,34 @@ package reports
 
 import (
 	"io"
-	"math"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports/internal/page"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
-// pageBudget is for all trials together, compressed; in base64 and with the rest of the page, under 5 MB.
+// pageBudget is for all trials together, compressed. In base64, and with the rest of
+// the page, that is under 5 MB.
 const pageBudget = 3_300_000
 
 func writeHTML(s *Summary, w io.Writer) error {
-	p := page.Page{Format: probes.Format, Title: oneLine(s.Name)}
+	p := page.Page{Format: probes.Format, Title: words.OneLine(s.Name)}
 	if s.Kind == KindSuite {
 		p.Title = "suite"
 		p.Runs = append(p.Runs, s.pageHead())
 	}
 	for _, run := range s.parts() {
 		part := run.pageHead()
-		part.Name, part.Comparison = oneLine(run.Name), run.comparison()
-		for _, sec := range run.sections() {
-			lines := make([]string, len(sec.Lines))
-			for i, line := range sec.Lines {
-				lines[i] = Plain(line)
-			}
-			part.Sections = append(part.Sections, page.Section{
-				Title: sec.Title, Lines: lines, Fixed: strings.Join(section{Fixed: sec.Fixed}.text(), "\n"), Open: sec.Urgent,
-			})
+		part.Name = words.OneLine(run.Name)
+		part.Comparison = run.comparison()
+		for _, section := range run.sections() {
+			part.Sections = append(part.Sections, pageSection(section))
 		}
 		var err error
 		if part.Data, err = run.pageData(pageBudget / len(s.parts())); err != nil {
@@ -42,88 +41,117 @@ func writeHTML(s *Summary, w io.Writer) error {
 }
 
 func (s *Summary) pageHead() page.Run {
-	word, rest, _ := strings.Cut(s.Headline, ":")
 	tone := s.Verdict
 	if s.ExitCode() == 1 {
 		tone = scenarios.Violated
 	} else if s.Change == Unproven || s.Change == Regressed {
 		tone = scenarios.Inconclusive
 	}
+	word, rest := s.headlineParts()
 	table := s.figures()
 	return page.Run{Word: word, Rest: rest, Tone: string(tone), Header: table[0], Rows: table[1:]}
 }
 
-func microseconds(ms float64) *int {
-	if math.IsNaN(ms) {
-		return nil
+func pageSection(part section) page.Section {
+	shown := page.Section{
+		Title: part.Title,
+		Fixed: strings.Join(section{Fixed: part.Fixed}.text(), "\n"),
+		Open:  part.Urgent,
 	}
-	return new(int(math.Round(ms * 1000)))
+	for _, line := range part.Lines {
+		shown.Lines = append(shown.Lines, words.Plain(line))
+	}
+	return shown
 }
 
 // pageData packs a row for every trial, and then timelines while they fit, bad trials first.
 func (s *Summary) pageData(budget int) (string, error) {
-	const bins, before, after = 40, 60, 240
-	pack := page.NewPack(budget)
-	plot := page.Plot{}
+	const bins = 40
+	var plot page.Plot
 	if h := s.histogram(bins); h != nil {
-		plot.Edges, plot.Counts, plot.Log = h.edges, h.counts, h.logarithmic
+		plot = page.Plot{Edges: h.edges, Counts: h.counts, Log: h.logarithmic}
 	}
-	sides := s.sides()
-	for _, x := range sides {
-		plot.Sides = append(plot.Sides, x.side.pageSide(x.Window))
+	anyBad := false
+	for _, x := range s.sides() {
+		plot.Sides = append(plot.Sides, x.pageSide())
+		anyBad = anyBad || x.side.Worst != nil
 	}
+	pack := page.NewPack(budget)
 	pack.Plot(plot)
-	for _, bad := range []bool{true, false} {
-		if pack.Full() || bad && !slices.ContainsFunc(sides, func(x *Summary) bool { return x.side.worst != nil }) {
-			continue
-		}
-		positions := make([]int, len(sides))
-		err := sides[0].side.run.each(trialsFile, func(t *probes.Trial) {
-			side := slices.IndexFunc(sides, func(x *Summary) bool { return x.side.Name == t.Side })
-			if side < 0 || positions[side] >= len(sides[side].side.rows) { // a live run has gone on
-				return
-			}
-			position := positions[side]
-			positions[side]++
-			if pack.Full() || (sides[side].side.rows[position].verdict != scenarios.Held) != bad {
-				return
-			}
-			trial := judged{t, sides[side].side.survey.Judge(t)}
-			timeline := page.Timeline{Side: side, Row: position}
-			for _, v := range trial.Violations() {
-				timeline.Reasons = append(timeline.Reasons, oneLine(string(v.Rule)+": "+v.Reason))
-			}
-			excerpt(trial.moments(), before, after, func(m moment) {
-				timeline.Add(int(m.at.Microseconds()), oneLine(m.lane), oneLine(m.text), m.bad)
-			}, func(n int) { timeline.Omitted += n })
-			pack.Timeline(timeline)
-		})
-		if err != nil {
+	if anyBad {
+		if err := s.packTimelines(pack, func(v judge.Verdict) bool { return v != judge.Held }); err != nil {
 			return "", err
 		}
+	}
+	if err := s.packTimelines(pack, func(v judge.Verdict) bool { return v == judge.Held }); err != nil {
+		return "", err
 	}
 	return pack.Close()
 }
 
-func (s *side) pageSide(w Window) page.Side {
-	side := page.Side{Name: s.Name, Min: w.Min, Max: w.Max}
-	for _, r := range s.rows {
-		note := r.note
-		if r.aim != nil {
-			note = strings.TrimSpace(note + " at " + r.aim.String())
-		}
-		side.Index, side.Verdict, side.Note = append(side.Index, r.index), append(side.Verdict, string(r.verdict)), append(side.Note, oneLine(note))
-		side.Delay, side.Window = append(side.Delay, microseconds(r.delay)), append(side.Window, microseconds(r.window))
-		side.Exit = append(side.Exit, microseconds(r.exit))
+// packTimelines reads the stored trials again, and packs those whose verdict is wanted.
+func (s *Summary) packTimelines(pack *page.Pack, wanted func(judge.Verdict) bool) error {
+	if pack.Full() {
+		return nil
 	}
-	if s.sweep != nil {
-		for _, row := range s.sweep.mapRows() {
-			line := page.MapRow{Label: oneLine(row.label)}
-			for _, p := range row.points {
-				line.Marks, line.Points = line.Marks+string(p.mark), append(line.Points, oneLine(p.String()))
-			}
-			side.Map = append(side.Map, line)
+	sides := s.sides()
+	read := make([]int, len(sides)) // how many of each side's trials have been
+	return sides[0].side.Run.EachTrial(func(t *probes.Trial) {
+		i := slices.IndexFunc(sides, func(x *Summary) bool { return x.side.Name == t.Side })
+		if i < 0 || read[i] >= len(sides[i].side.Rows) { // a live run has gone on
+			return
 		}
+		x := sides[i].side
+		row := read[i]
+		read[i]++
+		if !pack.Full() && wanted(x.Rows[row].Verdict) {
+			pack.Timeline(pageTimeline(i, row, x.Judge(t)))
+		}
+	})
+}
+
+func pageTimeline(side, row int, trial analysis.Judged) page.Timeline {
+	timeline := page.Timeline{Side: side, Row: row}
+	for _, v := range trial.Violations() {
+		timeline.Reasons = append(timeline.Reasons, words.OneLine(string(v.Rule)+": "+v.Reason))
+	}
+	for _, m := range excerpt(momentsOf(trial), pageExcerpt) {
+		if m.omitted > 0 {
+			timeline.Omitted += m.omitted
+		} else {
+			timeline.Add(int(m.at.Microseconds()), words.OneLine(m.lane), words.OneLine(m.text), m.bad)
+		}
+	}
+	return timeline
+}
+
+func (s *Summary) pageSide() page.Side {
+	side := page.Side{Name: s.side.Name, Min: s.Window.Min, Max: s.Window.Max}
+	for _, row := range s.side.Rows {
+		note := detail(row)
+		if row.Aim != nil {
+			note = strings.TrimSpace(note + " at " + row.Aim.String())
+		}
+		side.Index = append(side.Index, row.Index)
+		side.Verdict = append(side.Verdict, string(row.Verdict))
+		side.Note = append(side.Note, words.OneLine(note))
+		side.Delay = append(side.Delay, microseconds(row.Delay))
+		side.Window = append(side.Window, microseconds(row.Window))
+		side.Exit = append(side.Exit, microseconds(row.Exit))
+	}
+	for _, row := range s.side.mapRows() {
+		line := page.MapRow{Label: words.OneLine(row.label), Marks: marksOf(row.points)}
+		for _, point := range row.points {
+			line.Points = append(line.Points, words.OneLine(point.String()))
+		}
+		side.Map = append(side.Map, line)
 	}
 	return side
+}
+
+func microseconds(d *time.Duration) *int {
+	if d == nil {
+		return nil
+	}
+	return new(int(d.Round(time.Microsecond).Microseconds()))
 }

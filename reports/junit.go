@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -51,7 +52,7 @@ func writeJUnit(s *Summary, w io.Writer) error {
 		if err := run.WriteText(&report, false); err != nil {
 			return err
 		}
-		suite := junitSuite{Name: oneLine(run.Name), Output: report.String()}
+		suite := junitSuite{Name: words.OneLine(run.Name), Output: report.String()}
 		add := func(c junitCase) {
 			c.Class = suite.Name
 			suite.Cases = append(suite.Cases, c)
@@ -68,9 +69,10 @@ func writeJUnit(s *Summary, w io.Writer) error {
 		for _, r := range run.Rules {
 			c := junitCase{Name: string(r.Rule)}
 			if r.Broken > 0 {
-				c.Failure = &junitMessage{oneLine(r.describe(false) + ": " + r.Example), suite.Output}
+				message := words.OneLine(r.describe(false) + ": " + r.Example)
+				c.Failure = &junitMessage{message, suite.Output}
 			} else if r.Tested == 0 {
-				c.Skipped = &junitMessage{Message: oneLine(r.Untested)}
+				c.Skipped = &junitMessage{Message: words.OneLine(r.Untested)}
 			}
 			add(c)
 		}
@@ -79,15 +81,17 @@ func writeJUnit(s *Summary, w io.Writer) error {
 			conclusive.Error = &junitMessage{run.Headline, suite.Output}
 		}
 		add(conclusive)
-		if run.Run.Require != "" {
-			required := junitCase{Name: fmt.Sprintf("change is %s", run.Run.Require)}
+		if run.required() != "" {
+			required := junitCase{Name: fmt.Sprintf("change is %s", run.required())}
 			if run.unmet() {
 				required.Failure = &junitMessage{Message: run.Headline}
 			}
 			add(required)
 		}
 		all.Suites = append(all.Suites, suite)
-		all.Tests, all.Failures, all.Errors = all.Tests+suite.Tests, all.Failures+suite.Failures, all.Errors+suite.Errors
+		all.Tests += suite.Tests
+		all.Failures += suite.Failures
+		all.Errors += suite.Errors
 	}
 	text, err := xml.MarshalIndent(all, "", "  ")
 	if err != nil {

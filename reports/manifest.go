@@ -1,14 +1,12 @@
-// Package reports stores runs, and derives from the stored trials every
-// statistic and every report. It starts no process.
 package reports
 
 import (
 	"fmt"
-	"hash/crc32"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -69,46 +67,39 @@ func ParseShard(text string) (Shard, error) {
 	i, errI := strconv.Atoi(index)
 	n, errN := strconv.Atoi(count)
 	if errI != nil || errN != nil || i < 1 || i > n {
-		return Shard{}, fmt.Errorf("%q is not a shard; write I/N with I from 1 to N, such as 2/4", text)
+		return Shard{}, fmt.Errorf(
+			"%q is not a shard; write I/N with I from 1 to N, such as 2/4", text)
 	}
 	return Shard{i, n}, nil
 }
 
-func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
+func (s Shard) String() string { return store.Shard(s).String() }
 
-// HasTrial reports whether the trial, and so both of its sides, is this shard's.
-func (s Shard) HasTrial(index int) bool { return s.Count == 0 || index%s.Count == s.Index-1 }
-
-// HasPoint goes by the point's name, as each machine lists the points anew.
-func (s Shard) HasPoint(p probes.Point) bool {
-	return s.HasTrial(int(crc32.ChecksumIEEE([]byte(string(p.Phase) + p.String()))))
-}
-
-// Chart is the points of one side of a sweep, in the order the program met them.
-type Chart struct {
-	Format   int          `json:"format"`
-	Side     string       `json:"side,omitempty"`
-	Points   []ChartPoint `json:"points"`
-	Folded   int          `json:"folded"`            // calls left out as repeats of a loop
-	Unstable int          `json:"unstable"`          // calls left out as not recurring between profiles
-	Inert    int          `json:"inert"`             // calls left out as a child's, which no other process can see
-	Problem  string       `json:"problem,omitempty"` // why points are lacking
-}
-
-// ChartPoint is a point and what is to be tried there.
-type ChartPoint struct {
-	probes.Point
-	Next  string `json:"next,omitempty"` // the thread's next call
-	Tries int    `json:"tries"`          // with and without a hold, a second signal
-}
-
-// Case is one finding, with all that it takes to run it again.
-type Case struct {
-	Format   int            `json:"format"`
-	Rule     scenarios.Rule `json:"rule"`
-	Subject  string         `json:"subject,omitempty"`
-	Shot     probes.Shot    `json:"shot"`
-	Source   Side           `json:"source"`
-	Dir      string         `json:"dir,omitempty"` // target.dir, from the case's own folder
-	Scenario string         `json:"scenario"`
+// manifestOf returns the manifest of a whole run, which is of no shard if it was put
+// together from several.
+func manifestOf(run *store.Run) *Manifest {
+	stored := run.Manifest
+	m := &Manifest{
+		Format:   stored.Format,
+		Kind:     Kind(stored.Kind),
+		Name:     stored.Name,
+		Command:  stored.Command,
+		Seed:     stored.Seed,
+		Version:  stored.Version,
+		Runtime:  stored.Runtime,
+		Kernel:   stored.Kernel,
+		Started:  stored.Started,
+		Hold:     stored.Hold,
+		Rule:     stored.Rule,
+		Require:  Change(stored.Require),
+		Warnings: stored.Warnings,
+		Cut:      stored.Cut,
+	}
+	for _, side := range stored.Sides {
+		m.Sides = append(m.Sides, Side(side))
+	}
+	if len(run.Folders) == 1 {
+		m.Shard = Shard(stored.Shard)
+	}
+	return m
 }

@@ -4,13 +4,16 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
-// markdownBudget leaves room, under GitHub's 65,536 characters for a comment, for the Action's own lines.
+// markdownBudget leaves room, under GitHub's 65,536 characters for a comment, for the
+// Action's own lines.
 const markdownBudget = 60_000
 
 // markdown builds a report in which the user's text stands only in code spans
@@ -31,13 +34,13 @@ func fenceFor(text string, least int) string {
 }
 
 func codeSpan(text string) string {
-	text = clip(oneLine(text), 200)
+	text = words.Clip(words.OneLine(text), 200)
 	fence := fenceFor(text, 1)
 	return fence + " " + text + " " + fence
 }
 
 func codeBlock(lines []string) string {
-	text := Plain(strings.Join(lines, "\n"))
+	text := words.Plain(strings.Join(lines, "\n"))
 	fence := fenceFor(text, 3)
 	return fence + "text\n" + text + "\n" + fence + "\n\n"
 }
@@ -64,11 +67,9 @@ func writeMarkdown(s *Summary, w io.Writer) error {
 	}
 	m.table(s)
 	if s.Kind == KindSuite {
-		for _, run := range s.Runs {
-			if run.ExitCode() != 0 {
-				m.add(headlineMarkdown(run) + " in " + codeSpan(run.Name) + "\n\n")
-				m.details(run)
-			}
+		for _, run := range s.detailed() {
+			m.add(headlineMarkdown(run) + " in " + codeSpan(run.Name) + "\n\n")
+			m.details(run)
 		}
 	} else {
 		for _, line := range s.comparison() {
@@ -92,7 +93,7 @@ func headlineMarkdown(s *Summary) string {
 	case s.Verdict == scenarios.Held && s.Change != Unproven && s.Change != Regressed:
 		icon = "✅"
 	}
-	word, rest, _ := strings.Cut(s.Headline, ":")
+	word, rest := s.headlineParts()
 	return fmt.Sprintf("%s **%s**:%s", icon, word, rest)
 }
 
@@ -123,7 +124,7 @@ func (m *markdown) details(s *Summary) {
 	}
 	for _, x := range s.sides() {
 		if x.Points != nil && x.Points.Total > 0 {
-			m.add(folded("points swept"+x.side.on(), codeBlock(x.side.sweep.mapLines())))
+			m.add(folded("points swept"+x.side.on(), codeBlock(x.side.mapLines())))
 		}
 	}
 }
@@ -135,24 +136,39 @@ func (s *Summary) mermaid() string {
 	if h == nil {
 		return ""
 	}
-	// Equal labels would be taken for one category, so they get the digits that tell them apart.
-	labels := make([]string, bins)
-	for digits, distinct := 1, false; !distinct && digits < 10; digits++ {
-		distinct = true
-		for i := range labels {
-			labels[i] = fmt.Sprintf(`"%.*f"`, digits, h.edges[i+1])
-			distinct = distinct && (i == 0 || labels[i] != labels[i-1])
-		}
-	}
-	title, palette, shapes := "Windows", "#2f7ed8", []string{"bar"}
+	title := "Windows"
+	palette := "#2f7ed8"
 	if len(h.counts) == 2 {
-		title, palette, shapes = "Windows: before (orange bars) and after (blue line)", "#e8833a, #2f7ed8", []string{"bar", "line"}
+		title = "Windows: before (orange bars) and after (blue line)"
+		palette = "#e8833a, #2f7ed8"
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "```mermaid\n%%%%{init: {\"xyChart\": {\"height\": 280}, \"themeVariables\": {\"xyChart\": {\"plotColorPalette\": %q}}}}%%%%\n", palette)
-	fmt.Fprintf(&b, "xychart-beta\n  title %q\n  x-axis \"window, up to (ms)\" [%s]\n  y-axis \"trials\" 0 --> %d\n", title, strings.Join(labels, ", "), h.tallest())
+	fmt.Fprintln(&b, "```mermaid")
+	fmt.Fprintf(&b, `%%%%{init: {"xyChart": {"height": 280}, `+
+		`"themeVariables": {"xyChart": {"plotColorPalette": %q}}}}%%%%`+"\n", palette)
+	fmt.Fprintln(&b, "xychart-beta")
+	fmt.Fprintf(&b, "  title %q\n", title)
+	fmt.Fprintf(&b, "  x-axis \"window, up to (ms)\" [%s]\n", strings.Join(distinctLabels(h.edges[1:]), ", "))
+	fmt.Fprintf(&b, "  y-axis \"trials\" 0 --> %d\n", h.tallest())
+	shapes := []string{"bar", "line"}
 	for i, counts := range h.counts {
 		fmt.Fprintf(&b, "  %s %s\n", shapes[i], strings.ReplaceAll(fmt.Sprint(counts), " ", ", "))
 	}
 	return b.String() + "```\n\n"
+}
+
+// distinctLabels gives rising values the digits that tell them apart, since Mermaid
+// takes equal labels for one category.
+func distinctLabels(values []float64) (labels []string) {
+	const mostDigits = 9
+	for digits := 1; digits <= mostDigits; digits++ {
+		labels = nil
+		for _, value := range values {
+			labels = append(labels, fmt.Sprintf(`"%.*f"`, digits, value))
+		}
+		if len(slices.Compact(slices.Clone(labels))) == len(labels) {
+			break
+		}
+	}
+	return labels
 }

@@ -1,9 +1,11 @@
+// Package reports sums up stored runs, and renders the summaries.
+//
+// [Open] returns the [Summary] of a run's folder, as package harness does of a run that
+// it has just made. The verdicts and findings in it come from the one analysis that also
+// steered the run. This package adds the statistics, and starts no process.
 package reports
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -26,13 +28,14 @@ type Summary struct {
 	Tests          []Test   `json:"tests,omitempty"`
 	TrialsToSettle int      `json:"trials_to_settle,omitempty"`
 
-	Runs []*Summary `json:"runs,omitempty"`
+	Runs   []*Summary `json:"runs,omitempty"`
+	NotRun int        `json:"not_run,omitempty"` // further runs, which a suite ended before
 
 	Warnings []string  `json:"warnings"`
 	Run      *Manifest `json:"run,omitempty"`
 	Dirs     []string  `json:"dirs,omitempty"` // where it is stored
 
-	side *side // what one side's summary was made from
+	side *side // what one side's summary was made from; nil in one decoded from JSON
 }
 
 // Tally is what the trials of one side came to.
@@ -80,10 +83,6 @@ type Window struct {
 type Count struct {
 	Trials int `json:"trials"`
 	Total  int `json:"total"`
-}
-
-func (c *Count) add(n int) {
-	c.Trials, c.Total = c.Trials+min(n, 1), c.Total+n
 }
 
 // RuleResult is one rule over all trials.
@@ -135,43 +134,30 @@ func (s *Summary) ExitCode() int {
 // Require makes any other change of a comparison give exit code 1.
 func (s *Summary) Require(change Change) {
 	for _, run := range s.parts() {
-		run.Run.Require = change
-		if note := fmt.Sprintf("; %s was required", change); run.unmet() && !strings.HasSuffix(run.Headline, note) {
-			run.Headline += note
+		if run.Run != nil { // one side of a comparison has no change
+			run.Run.Require = change
+			run.writeHeadline()
 		}
 	}
 }
 
 func (s *Summary) unmet() bool {
-	return s.Kind == KindCompare && s.Run != nil && s.Run.Require != "" && s.Run.Require != s.Change
+	return s.Kind == KindCompare && s.required() != "" && s.required() != s.Change
 }
 
-// Suite sums up several runs; its verdict is the worst of theirs.
-func Suite(runs ...*Summary) *Summary {
-	s := &Summary{Format: probes.Format, Kind: KindSuite, Verdict: scenarios.Held, Warnings: []string{}}
-	s.Violations, s.Diagnoses = map[scenarios.Rule]int{}, []scenarios.Diagnosis{}
-	for _, run := range runs {
-		s.Runs = append(s.Runs, run.parts()...)
+func (s *Summary) required() Change {
+	if s.Run == nil {
+		return ""
 	}
-	verdicts := map[scenarios.Verdict]int{}
-	for _, run := range s.Runs {
-		verdicts[run.Verdict]++
-		s.Verdict, s.Runtime = scenarios.Worst(s.Verdict, run.Verdict), run.Runtime
-		s.Trials, s.Violated, s.Inconclusive = s.Trials+run.Trials, s.Violated+run.Violated, s.Inconclusive+run.Inconclusive
-		s.NoHandler += run.NoHandler
-		for sum, part := range map[*Count]Count{
-			&s.Starts: run.Starts, &s.LateStarts: run.LateStarts, &s.StartsAfterSentinel: run.StartsAfterSentinel, &s.Ties: run.Ties,
-		} {
-			sum.Trials, sum.Total = sum.Trials+part.Trials, sum.Total+part.Total
-		}
-		for rule, n := range run.Violations {
-			s.Violations[rule] += n
-		}
-		s.Diagnoses = append(s.Diagnoses, run.Diagnoses...)
+	return s.Run.Require
+}
+
+// manifest returns that of the run. One side of a comparison has none of its own.
+func (s *Summary) manifest() *Manifest {
+	if s.Run == nil {
+		return manifestOf(s.side.Run)
 	}
-	s.Headline = fmt.Sprintf("%s: of %d runs, %d held, %d violated, %d inconclusive", s.Verdict, len(s.Runs),
-		verdicts[scenarios.Held], verdicts[scenarios.Violated], verdicts[scenarios.Inconclusive])
-	return s
+	return s.Run
 }
 
 // parts returns the runs of a suite, or else the summary itself.
@@ -188,11 +174,4 @@ func (s *Summary) sides() []*Summary {
 		return []*Summary{s.Before, s.After}
 	}
 	return []*Summary{s}
-}
-
-// LeftOut notes that a suite ended before so many of its runs began.
-func (s *Summary) LeftOut(runs int) {
-	_, counts, _ := strings.Cut(s.Headline, ":")
-	s.Verdict = scenarios.Worst(s.Verdict, scenarios.Inconclusive)
-	s.Headline = fmt.Sprintf("%s:%s; %d more were not run", s.Verdict, counts, runs)
 }

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -10,12 +9,13 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
 const textWidth = 96
 
-// textReport collects lines. Each goes through Plain; only the styling around it does not.
+// textReport collects lines. Each goes through words.Plain; only the styling around it does not.
 type textReport struct {
 	strings.Builder
 	colour bool
@@ -29,7 +29,7 @@ const (
 )
 
 func (r *textReport) line(style, content string) {
-	if content = Plain(content); r.colour && style != "" {
+	if content = words.Plain(content); r.colour && style != "" {
 		content = "\x1b[" + style + "m" + content + "\x1b[0m"
 	}
 	r.WriteString(content + "\n")
@@ -37,22 +37,18 @@ func (r *textReport) line(style, content string) {
 
 func (r *textReport) block(indent string, lines []string) {
 	for _, line := range lines {
-		r.line("", strings.TrimRight(indent+oneLine(line), " "))
+		r.line("", strings.TrimRight(indent+words.OneLine(line), " "))
 	}
 }
 
 // WriteText writes the terminal report, in colour if asked.
 func (s *Summary) WriteText(w io.Writer, colour bool) error {
+	if err := needTrials(Text, s.detailed()); err != nil {
+		return err
+	}
 	r := &textReport{colour: colour}
 	if s.Kind == KindSuite {
-		for _, run := range s.Runs {
-			if run.ExitCode() != 0 {
-				r.run(run)
-				r.line("", "")
-			}
-		}
-		r.table(s.figures())
-		r.verdict(s)
+		r.suite(s)
 	} else {
 		r.run(s)
 	}
@@ -60,8 +56,26 @@ func (s *Summary) WriteText(w io.Writer, colour bool) error {
 	return err
 }
 
+// detailed returns the runs that a report shows in full: of a suite, those that failed.
+func (s *Summary) detailed() []*Summary {
+	if s.Kind != KindSuite {
+		return []*Summary{s}
+	}
+	passed := func(run *Summary) bool { return run.ExitCode() == 0 }
+	return slices.DeleteFunc(slices.Clone(s.Runs), passed)
+}
+
+func (r *textReport) suite(s *Summary) {
+	for _, run := range s.detailed() {
+		r.run(run)
+		r.line("", "")
+	}
+	r.table(s.figures())
+	r.verdict(s)
+}
+
 func (r *textReport) run(s *Summary) {
-	r.line(bold, oneLine(fmt.Sprintf("%s %s (%s)", s.Kind, s.Name, s.Runtime)))
+	r.line(bold, words.OneLine(fmt.Sprintf("%s %s (%s)", s.Kind, s.Name, s.Runtime)))
 	r.table(s.figures())
 	r.block("", s.histogramLines())
 	r.block("", s.comparison())
@@ -69,7 +83,7 @@ func (r *textReport) run(s *Summary) {
 		if x.Points != nil && x.Points.Total > 0 {
 			r.line("", "")
 			r.line(bold, "points swept"+x.side.on())
-			r.block("  ", x.side.sweep.mapLines())
+			r.block("  ", x.side.mapLines())
 		}
 	}
 	for _, part := range s.sections() {
@@ -82,12 +96,16 @@ func (r *textReport) run(s *Summary) {
 }
 
 func (r *textReport) verdict(s *Summary) {
-	style := map[scenarios.Verdict]string{scenarios.Held: green, scenarios.Violated: red}[s.Verdict]
-	if s.unmet() || s.Change == Unproven || s.Change == Regressed && style == green {
-		style = ""
+	style := yellow
+	switch {
+	case s.unmet() || s.Change == Unproven:
+	case s.Verdict == scenarios.Violated:
+		style = red
+	case s.Verdict == scenarios.Held && s.Change != Regressed:
+		style = green
 	}
-	word, rest, _ := strings.Cut(s.Headline, ":")
-	r.line(cmp.Or(style, yellow), strings.ToUpper(word)+":"+rest)
+	word, rest := s.headlineParts()
+	r.line(style, strings.ToUpper(word)+":"+rest)
 }
 
 func (r *textReport) table(rows figures) {
@@ -112,41 +130,22 @@ func (r *textReport) table(rows figures) {
 func (part section) text() (lines []string) {
 	for _, sentence := range part.Lines {
 		indent := ""
-		for paragraph := range strings.SplitSeq(clip(sentence, 2500), "\n") {
+		for paragraph := range strings.SplitSeq(words.Clip(sentence, 2500), "\n") {
 			line := indent
-			for word := range strings.FieldsSeq(oneLine(paragraph)) {
+			for word := range strings.FieldsSeq(words.OneLine(paragraph)) {
 				if len(line) > len(indent) && text.StringWidth(line+word) > textWidth {
-					lines, indent = append(lines, strings.TrimRight(line, " ")), "  "
+					lines = append(lines, strings.TrimRight(line, " "))
+					indent = "  "
 					line = indent
 				}
 				line += word + " "
 			}
-			lines, indent = append(lines, strings.TrimRight(line, " ")), "  "
+			lines = append(lines, strings.TrimRight(line, " "))
+			indent = "  "
 		}
 	}
 	for _, line := range part.Fixed {
-		lines = append(lines, oneLine(line))
+		lines = append(lines, words.OneLine(line))
 	}
 	return lines
-}
-
-func (w *sweepTally) mapLines() (lines []string) {
-	const labelWidth, perLine, mostLines = 26, 68, 40
-	for _, row := range w.mapRows() {
-		label := []rune(oneLine(row.label))
-		if len(label) > labelWidth { // its end tells more than its beginning
-			label = append([]rune("…"), label[len(label)-labelWidth+1:]...)
-		}
-		for points := range slices.Chunk(row.points, perLine) {
-			marks := make([]rune, len(points))
-			for i, p := range points {
-				marks[i] = rune(p.mark)
-			}
-			lines, label = append(lines, fmt.Sprintf("%-*s %s", labelWidth, string(label), string(marks))), nil
-		}
-	}
-	if len(lines) > mostLines {
-		lines = append(lines[:mostLines], fmt.Sprintf("… %d more lines in the HTML report", len(lines)-mostLines))
-	}
-	return append(lines, mapLegend)
 }

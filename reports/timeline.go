@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -16,86 +18,126 @@ type moment struct {
 	lane string
 	text string
 	bad  bool
+
+	omitted int // if set, it only stands for so many that are left out
 }
 
-// moments lists what happened, with the output among the events.
-func (t judged) moments() []moment {
-	signal, signalled := t.First(probes.Stopped)
-	events := slices.Clone(t.Events)
-	if t.Starts != nil { // as the judge dated them
-		events = append(slices.DeleteFunc(events, func(e probes.Event) bool { return e.Name == probes.Start }), t.Starts...)
-		slices.SortStableFunc(events, func(a, b probes.Event) int { return cmp.Or(a.Seq-b.Seq, a.Line-b.Line) })
+// momentsOf lists what happened, with the output among the events.
+func momentsOf(t analysis.Judged) (all []moment) {
+	signal, _ := t.First(probes.Stopped)
+	output := otherOutput(t.Trial)
+	addLine := func() {
+		all = append(all, moment{at: output[0].At - signal.At, lane: output[0].Stream, text: output[0].Text})
+		output = output[1:]
 	}
-	// Where the order is open, as it is for polled evidence, the clock decides.
-	for i := len(events) - 2; i >= 0; i-- {
-		for k := i; k+1 < len(events) && events[k].At > events[k+1].At && !events[k].Before(events[k+1].Place); k++ {
-			events[k], events[k+1] = events[k+1], events[k]
+	for _, e := range shownEvents(t) {
+		for len(output) > 0 && output[0].At <= e.At {
+			addLine()
 		}
+		all = append(all, momentOf(t, e, signal))
 	}
-	var all []moment
-	// A line that is evidence is shown once, as the event that it is.
-	evidence := map[probes.OutputLine]bool{}
-	for _, e := range t.Events {
-		evidence[probes.OutputLine{At: e.At, Stream: e.Stream, Text: e.Text}] = true
+	for len(output) > 0 {
+		addLine()
 	}
-	output := slices.DeleteFunc(slices.Clone(t.Output), func(line probes.OutputLine) bool { return evidence[line] })
-	flushOutput := func(until time.Duration) {
-		for ; len(output) > 0 && output[0].At <= until; output = output[1:] {
-			all = append(all, moment{at: output[0].At - signal.At, lane: output[0].Stream, text: output[0].Text})
-		}
-	}
-	cwd := ""
-	if t.Target != nil {
-		cwd = t.Target.Cwd + "/"
-	}
-	for _, e := range events {
-		flushOutput(e.At)
-		m := moment{at: e.At - signal.At, lane: string(e.Name), text: strings.TrimPrefix(e.Text, cwd)}
-		switch {
-		case e.Name == probes.Exited && t.Exit == nil:
-			m.text = "ended by racewindow"
-		case e.Name == probes.Killed:
-			m.bad = true
-		case e.Name != probes.Start || !signalled:
-		case t.Sentinel != nil && t.Sentinel.Before(e.Place):
-			m.text, m.bad = m.text+"  ← after the sentinel", true
-		case signal.Before(e.Place):
-			m.text, m.bad = m.text+"  ← late", true
-		case !e.Before(signal.Place):
-			m.text += "  (tie)"
-		}
-		all = append(all, m)
-	}
-	flushOutput(1<<63 - 1)
 	end, _ := t.First(probes.Exited)
 	for _, p := range t.Orphans {
-		all = append(all, moment{end.At - signal.At, "orphan", fmt.Sprintf("pid %d %s", p.PID, p.Command), true})
+		text := fmt.Sprintf("pid %d %s", p.PID, p.Command)
+		all = append(all, moment{at: end.At - signal.At, lane: "orphan", text: text, bad: true})
 	}
 	return all
 }
 
-// excerpt keeps a few moments before the signal, and the first and last after it.
-// It calls gap for each stretch left out.
-func excerpt(all []moment, before, after int, keep func(moment), gap func(int)) {
-	signal := slices.IndexFunc(all, func(m moment) bool { return m.lane == string(probes.Stopped) })
-	from := max(0, signal-before)
-	if from > 0 {
-		gap(from)
+// shownEvents returns the events in the order of the timeline.
+func shownEvents(t analysis.Judged) []probes.Event {
+	events := slices.Clone(t.Events)
+	if t.Starts != nil { // as the judge dated them
+		events = slices.DeleteFunc(events, func(e probes.Event) bool { return e.Name == probes.Start })
+		events = append(events, t.Starts...)
+		slices.SortStableFunc(events, func(a, b probes.Event) int {
+			return cmp.Or(a.Seq-b.Seq, a.Line-b.Line)
+		})
 	}
-	head, tail := max(0, signal)+after*2/3, len(all)-after/3
-	for i := from; i < len(all); i++ {
-		if i == head && head < tail {
-			gap(tail - head)
-			i = tail
+	// Where the order is open, as it is for polled evidence, the clock decides.
+	goesAfter := func(a, b probes.Event) bool { return a.At > b.At && !a.Before(b.Place) }
+	for i := len(events) - 2; i >= 0; i-- {
+		for k := i; k+1 < len(events) && goesAfter(events[k], events[k+1]); k++ {
+			events[k], events[k+1] = events[k+1], events[k]
 		}
-		keep(all[i])
 	}
+	return events
 }
 
-func (t judged) timeline() (lines []string) {
-	const before, after, widest = 3, 18, 110
-	excerpt(t.moments(), before, after, func(m moment) {
-		lines = append(lines, fmt.Sprintf("%+10.3f ms  %-9s %s", ms(m.at), clip(m.lane, 16), clip(m.text, widest)))
-	}, func(n int) { lines = append(lines, fmt.Sprintf("%13s  %d more", "⋮", n)) })
+// otherOutput leaves out the lines that are evidence, which are shown as events.
+func otherOutput(t *probes.Trial) []probes.OutputLine {
+	evidence := map[probes.OutputLine]bool{}
+	for _, e := range t.Events {
+		evidence[probes.OutputLine{At: e.At, Stream: e.Stream, Text: e.Text}] = true
+	}
+	isEvidence := func(line probes.OutputLine) bool { return evidence[line] }
+	return slices.DeleteFunc(slices.Clone(t.Output), isEvidence)
+}
+
+// momentOf words an event. The signal is the zero Event if the trial had none.
+func momentOf(t analysis.Judged, e, signal probes.Event) moment {
+	m := moment{at: e.At - signal.At, lane: string(e.Name), text: e.Text}
+	if t.Target != nil {
+		m.text = strings.TrimPrefix(e.Text, t.Target.Cwd+"/")
+	}
+	switch {
+	case e.Name == probes.Exited && t.Exit == nil:
+		m.text = "ended by racewindow"
+	case e.Name == probes.Killed:
+		m.bad = true
+	case e.Name != probes.Start || signal.Name == "":
+	case t.Sentinel != nil && t.Sentinel.Before(e.Place):
+		m.text += "  ← after the sentinel"
+		m.bad = true
+	case signal.Before(e.Place):
+		m.text += "  ← late"
+		m.bad = true
+	case !e.Before(signal.Place):
+		m.text += "  (tie)"
+	}
+	return m
+}
+
+// extent is how many moments are shown before the signal, and from it on.
+type extent struct{ before, after int }
+
+var (
+	textExcerpt = extent{before: 3, after: 18}
+	pageExcerpt = extent{before: 60, after: 240}
+)
+
+// excerpt keeps a few moments before the signal, and the first and last after it.
+func excerpt(all []moment, shown extent) (kept []moment) {
+	signal := slices.IndexFunc(all, func(m moment) bool { return m.lane == string(probes.Stopped) })
+	from := max(0, signal-shown.before)
+	if from > 0 {
+		kept = append(kept, moment{omitted: from})
+	}
+	headEnd := max(0, signal) + shown.after*2/3
+	tailStart := len(all) - shown.after/3
+	if headEnd >= tailStart {
+		return append(kept, all[from:]...)
+	}
+	gap := []moment{{omitted: tailStart - headEnd}}
+	return slices.Concat(kept, all[from:headEnd], gap, all[tailStart:])
+}
+
+// timeline draws a trial as text.
+func timeline(t analysis.Judged) (lines []string) {
+	const (
+		widestLane = 16
+		widestText = 110
+	)
+	for _, m := range excerpt(momentsOf(t), textExcerpt) {
+		if m.omitted > 0 {
+			lines = append(lines, fmt.Sprintf("%13s  %d more", "⋮", m.omitted))
+			continue
+		}
+		lines = append(lines, fmt.Sprintf("%+10.3f ms  %-9s %s", words.Milliseconds(m.at),
+			words.Clip(m.lane, widestLane), words.Clip(m.text, widestText)))
+	}
 	return lines
 }

@@ -1,16 +1,17 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/evidence"
+	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -29,94 +30,64 @@ type Evidence struct {
 	Status  int    `json:"status,omitempty" jsonschema_description:"Default: 200."`
 }
 
-// watches returns a watch for each kind that is set.
-func (e Evidence) watches() []probes.Watch {
-	local := func(port int) string { return "localhost:" + strconv.Itoa(port) }
-	status := e.Status
-	if status == 0 {
-		status = http.StatusOK
-	}
-	var watches []probes.Watch
-	add := func(set bool, w probes.Watch) {
+// specs returns one for each kind that is set. It is all that this package knows of
+// the kinds; the rest is theirs to say.
+func (e Evidence) specs() (specs []evidence.Spec) {
+	add := func(set bool, spec evidence.Spec) {
 		if set {
-			watches = append(watches, w)
+			specs = append(specs, spec)
 		}
 	}
-	add(e.File != "", probes.Watch{Kind: probes.File, Path: e.File})
-	add(e.Changed != "", probes.Watch{Kind: probes.Changed, Path: e.Changed})
-	add(e.Gone != "", probes.Watch{Kind: probes.Gone, Path: e.Gone})
-	add(e.Line != "", probes.Watch{Kind: probes.Line, Regexp: e.Line, Path: e.In})
-	add(e.Exec != "", probes.Watch{Kind: probes.Exec, Regexp: e.Exec})
-	add(e.TCP != 0, probes.Watch{Kind: probes.TCP, Address: local(e.TCP)})
-	add(e.Closed != 0, probes.Watch{Kind: probes.Closed, Address: local(e.Closed)})
-	add(e.HTTP != "", probes.Watch{Kind: probes.HTTP, Address: e.HTTP, Status: status})
-	return watches
+	local := func(port int) string { return "localhost:" + strconv.Itoa(port) }
+	status := cmp.Or(e.Status, http.StatusOK)
+	add(e.File != "", evidence.Spec{Kind: evidence.File, Path: e.File})
+	add(e.Changed != "", evidence.Spec{Kind: evidence.Changed, Path: e.Changed})
+	add(e.Gone != "", evidence.Spec{Kind: evidence.Gone, Path: e.Gone})
+	add(e.Line != "", evidence.Spec{Kind: evidence.Line, Pattern: e.Line, Path: e.In})
+	add(e.Exec != "", evidence.Spec{Kind: evidence.Exec, Pattern: e.Exec})
+	add(e.TCP != 0, evidence.Spec{Kind: evidence.TCP, Address: local(e.TCP)})
+	add(e.Closed != 0, evidence.Spec{Kind: evidence.Closed, Address: local(e.Closed)})
+	add(e.HTTP != "", evidence.Spec{Kind: evidence.HTTP, Address: e.HTTP, Status: status})
+	return specs
 }
 
-// watch returns the one watch of valid evidence.
-func (e Evidence) watch() probes.Watch {
-	if watches := e.watches(); len(watches) > 0 {
-		return watches[0]
+// spec returns the one spec of valid evidence.
+func (e Evidence) spec() evidence.Spec {
+	if specs := e.specs(); len(specs) > 0 {
+		return specs[0]
 	}
-	return probes.Watch{}
+	return evidence.Spec{}
 }
 
-func (e Evidence) String() string {
-	w := e.watch()
-	text := string(w.Kind) + " " + w.Regexp + w.Address
-	if e.In != "" {
-		text += " in "
-	}
-	return text + w.Path
-}
-
-func (e Evidence) capturesID() bool {
-	w := e.watch()
-	re, err := regexp.Compile(w.Regexp)
-	return strings.Contains(w.Path, "{id}") || err == nil && re.SubexpIndex("id") > 0
-}
+func (e Evidence) String() string { return e.spec().String() }
 
 func (e Evidence) validate() error {
-	w := e.watch()
-	_, globErr := probes.ParseGlob("/", w.Path)
-	_, regexpErr := regexp.Compile(w.Regexp)
 	switch {
-	case len(e.watches()) != 1:
-		return errors.New("evidence needs exactly one of file, changed, gone, line, exec, tcp, closed and http")
+	case len(e.specs()) != 1:
+		kinds := evidence.Names()
+		last := len(kinds) - 1
+		return fmt.Errorf("evidence needs exactly one of %s and %s",
+			strings.Join(kinds[:last], ", "), kinds[last])
 	case e.In != "" && e.Line == "":
 		return errors.New("in goes only with line")
-	case e.Status != 0 && (e.HTTP == "" || e.Status < 100 || e.Status > 599):
-		return errors.New("status goes only with http, and is from 100 to 599")
-	case max(e.TCP, e.Closed) > 65535 || min(e.TCP, e.Closed) < 0:
-		return errors.New("a port is from 1 to 65535")
-	case strings.HasPrefix(w.Path, "~") || strings.Contains(w.Path, "${"):
-		return errors.New("~ and ${VAR} are not expanded in a path; write it as the target sees it")
-	case e.HTTP != "":
-		return validateURL(e.HTTP)
+	case e.Status != 0 && e.HTTP == "":
+		return evidence.ErrStatus
 	}
-	return errors.Join(globErr, regexpErr)
+	return e.spec().Validate()
 }
 
-func validateURL(text string) error {
-	if u, err := url.Parse(text); err != nil || u.Scheme != "http" || u.Hostname() == "" {
-		return fmt.Errorf("%q is not a plain HTTP URL, such as http://localhost:8080/", text)
-	}
-	return nil
-}
-
-// named is evidence with the name of its events and the key that declares it.
-type named struct {
+// declared is evidence with the name of its events and the key that declares it.
+type declared struct {
 	Evidence
 	name probes.Name
 	key  string
 }
 
-// evidence lists all that the scenario watches.
-func (s *Scenario) evidence() []named {
-	var all []named
+// declared lists all that the scenario watches.
+func (s *Scenario) declared() (all []declared) {
 	add := func(e *Evidence, name probes.Name, key string) {
 		if e != nil {
-			all = append(all, named{*e, name, key})
+			all = append(all, declared{*e, name, key})
 		}
 	}
 	add(s.Ready, probes.Ready, "ready")
@@ -125,6 +96,13 @@ func (s *Scenario) evidence() []named {
 	add(s.Workers.Done, probes.Done, "workers.done")
 	for _, name := range slices.Sorted(maps.Keys(s.Events)) {
 		add(new(s.Events[name]), name, "events."+string(name))
+	}
+	return all
+}
+
+func (s *Scenario) evidence() (all []judge.Evidence) {
+	for _, e := range s.declared() {
+		all = append(all, judge.Evidence{Spec: e.spec(), Name: e.name, Key: e.key})
 	}
 	return all
 }

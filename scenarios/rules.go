@@ -1,106 +1,78 @@
 package scenarios
 
-import (
-	"fmt"
-	"strings"
-	"time"
-)
+import "github.com/racewindow/racewindow/internal/judge"
 
-// rule is one key under expect.
+// Rule is a key under expect.
+type Rule string
+
+// rule is all that racewindow knows of one key under expect. To add one, give it a
+// field in [Expect], write such a value, and list it in rules.
 type rule struct {
-	name     Rule
-	set      func(*Scenario) bool
-	needs    func(*Scenario) string // what the scenario lacks for it
-	implied  func(*Scenario) bool   // it is judged even when not set
-	atLaunch bool                   // it can be judged in a trial that never got ready
-	judge    func(*history) Ruling
+	name Rule
+	// set reports whether the scenario asks for it.
+	set func(Expect) bool
+	// implied, if there is one, reports whether it is judged even when not asked for.
+	implied func(*Scenario) bool
+	// needs is what else the scenario must have for it, if anything.
+	needs  requirement
+	traits judge.Traits
+	// judge is given the scenario with its defaults.
+	judge func(*Scenario, *judge.History) judge.Ruling
 }
 
-func (r rule) applies(s *Scenario) bool { return r.set(s) || r.implied != nil && r.implied(s) }
+// requirement is a part of a scenario that a rule cannot do without.
+type requirement struct {
+	keys string // as a message names it
+	met  func(*Scenario) bool
+}
 
-// WindowRule is the one rule that measures the race rather than its harm.
-const WindowRule Rule = "window"
-
+// rules are in the order of every report.
 var rules = []rule{
-	{name: "ready_within", set: func(s *Scenario) bool { return s.Expect.ReadyWithin != nil }, atLaunch: true, judge: readyWithin},
-	{
-		name: WindowRule, set: func(s *Scenario) bool { return s.Expect.Window != nil }, needs: needSentinel, judge: window,
-		// A sentinel that never comes must break some rule.
-		implied: func(s *Scenario) bool { return s.Sentinel != nil && s.Expect.StartsAfterSentinel == nil },
-	},
-	{name: "late_starts", set: func(s *Scenario) bool { return s.Expect.LateStarts != nil }, needs: needStart, judge: lateStarts},
-	{
-		name: "starts_after_sentinel", set: func(s *Scenario) bool { return s.Expect.StartsAfterSentinel != nil }, judge: startsAfterSentinel,
-		needs: func(s *Scenario) string {
-			return lacking(s.Sentinel != nil && s.Workers.Start != nil, "sentinel and workers.start")
-		},
-	},
-	{name: "starts", set: func(s *Scenario) bool { return s.Expect.Starts != nil }, needs: needStart, judge: starts},
-	{
-		name: "duplicates", set: func(s *Scenario) bool { return s.Expect.Duplicates != nil }, judge: duplicates,
-		needs: func(s *Scenario) string {
-			start := s.Workers.Start
-			return lacking(start != nil && start.capturesID() && start.Changed == "", "workers.start, as file, line or exec evidence that captures an id")
-		},
-	},
-	{name: "last_start", set: func(s *Scenario) bool { return s.Expect.LastStart != nil }, needs: needStart, judge: lastStart},
-	{
-		name: "unfinished", set: func(s *Scenario) bool { return s.Expect.Unfinished != nil }, judge: unfinished,
-		needs: func(s *Scenario) string { return lacking(s.Workers.Done != nil, "workers.start and workers.done") },
-	},
-	{name: "dropped_requests", set: func(s *Scenario) bool { return s.Expect.DroppedRequests != nil }, needs: needRequests, judge: droppedRequests},
-	{name: "keeps_serving", set: func(s *Scenario) bool { return s.Expect.KeepsServing != nil }, needs: needRequests, judge: keepsServing},
-	{name: "orphans", set: func(s *Scenario) bool { return s.Expect.Orphans != nil }, judge: orphans},
-	{name: "exit_within", set: func(s *Scenario) bool { return s.Expect.ExitWithin != nil }, judge: exitWithin},
-	{name: "exit", set: func(s *Scenario) bool { return len(s.Expect.Exit) > 0 }, judge: exit},
-	{name: "leftovers", set: func(s *Scenario) bool { return len(s.Expect.Leftovers) > 0 }, judge: leftovers},
-	{name: "order", set: func(s *Scenario) bool { return len(s.Expect.Order) > 0 }, judge: order},
-	{name: "within", set: func(s *Scenario) bool { return len(s.Expect.Within) > 0 }, judge: within},
-	{name: "check", set: func(s *Scenario) bool { return s.Expect.Check != "" }, judge: check},
+	readyWithin,
+	window,
+	lateStarts,
+	startsAfterSentinel,
+	starts,
+	duplicates,
+	lastStart,
+	unfinished,
+	droppedRequests,
+	keepsServing,
+	orphans,
+	exitWithin,
+	exit,
+	leftovers,
+	order,
+	within,
+	check,
 }
 
-func lacking(has bool, what string) string {
-	if has {
-		return ""
+var kept = judge.Ruling{Outcome: judge.Kept}
+
+// Rules lists the rules that the scenario's trials are judged by.
+func (s *Scenario) Rules() (names []Rule) {
+	for _, bound := range bindRules(s, s.WithDefaults(Defaults{})) {
+		names = append(names, Rule(bound.Name))
 	}
-	return what
+	return names
 }
 
-func needSentinel(s *Scenario) string { return lacking(s.Sentinel != nil, "sentinel") }
-func needStart(s *Scenario) string    { return lacking(s.Workers.Start != nil, "workers.start") }
-func needRequests(s *Scenario) string { return lacking(s.Load.HTTP != "", "load.http") }
-
-var kept = Ruling{Outcome: Kept}
-
-func broken(reason string) Ruling  { return Ruling{Outcome: Broken, Reason: reason} }
-func unknown(reason string) Ruling { return Ruling{Outcome: Unknown, Reason: reason} }
-func idle(reason string) Ruling    { return Ruling{Outcome: Idle, Reason: reason} }
-
-func (r Ruling) about(subject string) Ruling {
-	r.Subject = subject
-	return r
-}
-
-// millis words a measured time.
-func millis(d time.Duration) string {
-	if d >= time.Second {
-		return fmt.Sprintf("%.2f s", d.Seconds())
+// bindRules returns the rules that apply to a scenario, which is given as it was
+// written and with its defaults.
+func bindRules(written, filled *Scenario) (bound []judge.Rule) {
+	for _, r := range rules {
+		implied := r.implied != nil && r.implied(filled)
+		if !r.set(filled.Expect) && !implied {
+			continue
+		}
+		traits := r.traits
+		// A limit that racewindow supplied is none that a busy machine would break.
+		traits.Timed = traits.Timed && r.set(written.Expect)
+		bound = append(bound, judge.Rule{
+			Name:   judge.RuleName(r.name),
+			Traits: traits,
+			Judge:  func(h *judge.History) judge.Ruling { return r.judge(filled, h) },
+		})
 	}
-	return fmt.Sprintf("%.2f ms", float64(d)/float64(time.Millisecond))
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// some lists the first few of many.
-func some(items []string) string {
-	const shown = 4
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
-	}
-	return strings.Join(items, ", ")
+	return bound
 }

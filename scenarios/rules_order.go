@@ -1,101 +1,105 @@
 package scenarios
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 )
 
-// optional reports whether a trial may well have no event of this name.
-func (h *history) optional(name probes.Name) bool {
-	return name == probes.Start || name == probes.Again || name == probes.Done && len(h.starts) == 0
-}
-
-// absent rules on an event that a rule names and the trial lacks.
-func (h *history) absent(name probes.Name) Ruling {
-	switch doubt := h.doubt(name); {
-	case doubt != "":
-		return unknown(doubt)
-	case h.optional(name):
-		return idle(fmt.Sprintf("there was no %s event", name))
-	}
-	return broken(fmt.Sprintf("%s never came", name)).about(string(name))
-}
-
-// gravest returns the ruling that decides among several on one rule.
-func gravest(rulings []Ruling) Ruling {
-	gravity := []Outcome{Kept, Idle, Unknown, Broken}
-	return slices.MaxFunc(rulings, func(a, b Ruling) int { return slices.Index(gravity, a.Outcome) - slices.Index(gravity, b.Outcome) })
-}
-
-func order(h *history) Ruling {
-	rulings := []Ruling{kept}
-	for _, chain := range h.expect.Order {
-		for i, name := range chain {
-			if len(h.events(name)) == 0 {
-				rulings = append(rulings, h.absent(name))
-			}
-			for _, next := range chain[i+1:] { // not only the neighbour, which may be tied with both
-				rulings = append(rulings, h.precedes(name, next))
+var order = rule{
+	name: "order",
+	set:  func(e Expect) bool { return len(e.Order) > 0 },
+	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+		rulings := []judge.Ruling{kept}
+		for _, chain := range s.Expect.Order {
+			for i, name := range chain {
+				if len(h.EventsOf(name)) == 0 {
+					rulings = append(rulings, absent(h, name))
+				}
+				// Not only its neighbour, which may be tied with both.
+				for _, later := range chain[i+1:] {
+					rulings = append(rulings, precedes(h, name, later))
+				}
 			}
 		}
-	}
-	return gravest(rulings)
+		return judge.Gravest(rulings)
+	},
 }
 
-func (h *history) precedes(earlier, later probes.Name) Ruling {
-	if doubt := h.doubt(earlier, later); doubt != "" {
-		return unknown(doubt)
+// precedes rules on the last event of one name against all of another.
+func precedes(h *judge.History, earlier, later probes.Name) judge.Ruling {
+	if doubt := h.Doubt(earlier, later); doubt != "" {
+		return judge.Unknown.Because(doubt)
 	}
-	first, second := h.events(earlier), h.events(later)
-	if len(first) == 0 || len(second) == 0 {
+	if len(h.EventsOf(earlier)) == 0 {
 		return kept
 	}
-	last := slices.MaxFunc(first, func(a, b probes.Event) int { return compare(a.Place, b.Place) })
-	if slices.ContainsFunc(second, func(e probes.Event) bool { return e.Before(last.Place) }) {
-		return broken(fmt.Sprintf("%s came before %s", later, earlier)).about(string(earlier + " " + later))
+	last := slices.MaxFunc(h.EventsOf(earlier), func(a, b probes.Event) int {
+		return cmp.Or(a.Seq-b.Seq, a.Line-b.Line)
+	})
+	tooSoon := func(e probes.Event) bool { return e.Before(last.Place) }
+	if slices.ContainsFunc(h.EventsOf(later), tooSoon) {
+		reason := fmt.Sprintf("%s came before %s", later, earlier)
+		return judge.Broken.Because(reason).About(string(earlier + " " + later))
 	}
 	return kept
 }
 
-func compare(a, b probes.Place) int {
-	if a.Seq != b.Seq {
-		return a.Seq - b.Seq
-	}
-	return a.Line - b.Line
-}
-
-func within(h *history) Ruling {
-	var rulings []Ruling
-	for _, interval := range h.expect.Within {
-		rulings = append(rulings, h.inTime(interval))
-	}
-	return gravest(rulings)
+var within = rule{
+	name:   "within",
+	set:    func(e Expect) bool { return len(e.Within) > 0 },
+	traits: judge.Traits{Timed: true, Overrun: judge.WholeStop},
+	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+		var rulings []judge.Ruling
+		for _, interval := range s.Expect.Within {
+			rulings = append(rulings, inTime(h, interval))
+		}
+		return judge.Gravest(rulings)
+	},
 }
 
 // inTime measures from the first From to the first To that is not before it.
-func (h *history) inTime(i Interval) Ruling {
-	if doubt := h.doubt(i.From, i.To); doubt != "" {
-		return unknown(doubt)
+func inTime(h *judge.History, i Interval) judge.Ruling {
+	if doubt := h.Doubt(i.From, i.To); doubt != "" {
+		return judge.Unknown.Because(doubt)
 	}
-	from := h.events(i.From)
-	if len(from) == 0 {
-		return h.absent(i.From)
+	if len(h.EventsOf(i.From)) == 0 {
+		return absent(h, i.From)
 	}
-	for _, to := range h.events(i.To) {
-		if to.Before(from[0].Place) {
+	from := h.EventsOf(i.From)[0]
+	for _, to := range h.EventsOf(i.To) {
+		if to.Before(from.Place) {
 			continue
 		}
-		if took := h.elapsed(from[0].At, to.At); took > time.Duration(*i.Max) {
-			return broken(fmt.Sprintf("%s came %s after %s; the limit is %v", i.To, millis(took), i.From, i.Max)).about(string(i.From + " " + i.To))
+		took := h.Elapsed(from.At, to.At)
+		if took <= time.Duration(*i.Max) {
+			return kept
 		}
-		return kept
+		reason := fmt.Sprintf("%s came %s after %s; the limit is %v",
+			i.To, words.Duration(took), i.From, i.Max)
+		return judge.Broken.Because(reason).About(string(i.From + " " + i.To))
 	}
-	ruling := h.absent(i.To)
-	if ruling.Outcome == Broken {
+	ruling := absent(h, i.To)
+	if ruling.Outcome == judge.Broken {
 		ruling.Reason += " after " + string(i.From)
 	}
 	return ruling
+}
+
+// absent rules on an event that a rule names and the trial lacks.
+func absent(h *judge.History, name probes.Name) judge.Ruling {
+	nothingToFinish := name == probes.Done && len(h.Starts) == 0
+	optional := name == probes.Start || name == probes.Again || nothingToFinish
+	switch doubt := h.Doubt(name); {
+	case doubt != "":
+		return judge.Unknown.Because(doubt)
+	case optional:
+		return judge.Idle.Because(fmt.Sprintf("there was no %s event", name))
+	}
+	return judge.Broken.Because(fmt.Sprintf("%s never came", name)).About(string(name))
 }

@@ -1,5 +1,7 @@
 // Package scenarios says what to do to a target and what must hold: the
-// [Scenario], its loader and schema, and the pure judge of recorded trials.
+// [Scenario], its loader and schema, the stoppers and the rules.
+//
+// Load one with [Load], or fill one in, and give it to package harness.
 package scenarios
 
 import (

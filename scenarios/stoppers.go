@@ -1,11 +1,11 @@
 package scenarios
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios/internal/document"
 )
@@ -16,31 +16,52 @@ type Stopper string
 // Stoppers is the value of stop.as: one stopper, or several to run under each.
 type Stoppers []Stopper
 
-const (
-	defaultGrace  = 10 * time.Second
-	defaultSettle = 100 * time.Millisecond
-)
-
-// habits is what a stopper does. An empty signal is the image's STOPSIGNAL, or TERM.
+// habits is what a stopper does, unless the scenario says otherwise. A new stopper is
+// an entry in stoppers: the probe knows only the steps that come of it.
 type habits struct {
-	signal    probes.Signal
+	signal    probes.Signal // if empty, the image's STOPSIGNAL, or TERM
 	to        probes.Scope
 	grace     time.Duration
 	pid1      bool
 	killsRest bool          // the target's exit kills what is left at once
 	least     time.Duration // the grace that a slow pre_stop cannot use up
-	then      []probes.FollowUp
+	then      []wire.Signal // later signals, soonest first, which go where the first went
 }
 
 var stoppers = map[Stopper]habits{
-	"docker":         {pid1: true},
-	"docker-init":    {killsRest: true},
-	"kubernetes":     {pid1: true, grace: 30 * time.Second, least: 2 * time.Second},
-	"systemd":        {signal: "TERM", to: probes.ToAll, grace: 90 * time.Second, then: []probes.FollowUp{{Signal: "CONT"}}},
-	"systemd-mixed":  {signal: "TERM", grace: 90 * time.Second, killsRest: true},
-	"ctrl-c":         {signal: "INT", to: probes.ToGroup},
-	"github-actions": {signal: "INT", then: []probes.FollowUp{{After: 7500 * time.Millisecond, Signal: "TERM"}}},
-	"supervisord":    {signal: "TERM"},
+	"docker":      {pid1: true},
+	"docker-init": {killsRest: true},
+	"kubernetes":  {pid1: true, grace: 30 * time.Second, least: 2 * time.Second},
+	"systemd": {
+		signal: "TERM",
+		to:     probes.ToAll,
+		grace:  90 * time.Second,
+		then:   []wire.Signal{{Signal: "CONT"}},
+	},
+	"systemd-mixed": {signal: "TERM", grace: 90 * time.Second, killsRest: true},
+	"ctrl-c":        {signal: "INT", to: probes.ToGroup},
+	"github-actions": {
+		signal: "INT",
+		then:   []wire.Signal{{Signal: "TERM", After: 7500 * time.Millisecond}},
+	},
+	"supervisord": {signal: "TERM"},
+}
+
+// steps returns the stop as the probe is to take it. It needs the defaults.
+func (s Stop) steps() (steps []wire.Step) {
+	stopper := s.habits()
+	grace := time.Duration(*s.Grace)
+	ask := &wire.Ask{Signal: s.Signal, To: s.To, File: s.File, Command: s.Command, Grace: grace}
+	if s.PreStop != "" {
+		steps = append(steps, wire.Step{Hook: &wire.Hook{Script: s.PreStop, Limit: grace}})
+		ask.Least = stopper.least
+	}
+	steps = append(steps, wire.Step{Ask: ask})
+	for _, signal := range stopper.then {
+		signal.To = s.To
+		steps = append(steps, wire.Step{Signal: &signal})
+	}
+	return append(steps, wire.Step{Kill: &wire.Kill{Settle: time.Duration(*s.Settle)}})
 }
 
 func stopperNames() []string {
@@ -63,21 +84,6 @@ func (s Stop) habits() habits {
 		return stoppers[s.As[0]]
 	}
 	return habits{}
-}
-
-func (s Stop) withDefaults(imageSignal probes.Signal) Stop {
-	h := s.habits()
-	if s.File == "" && s.Command == "" {
-		s.Signal = cmp.Or(s.Signal, h.signal, imageSignal, "TERM")
-	}
-	s.To = cmp.Or(s.To, h.to, probes.ToProcess)
-	s.Grace = cmp.Or(s.Grace, new(Duration(cmp.Or(h.grace, defaultGrace))))
-	s.PID1 = cmp.Or(s.PID1, &h.pid1)
-	if h.killsRest {
-		s.Settle = cmp.Or(s.Settle, new(Duration))
-	}
-	s.Settle = cmp.Or(s.Settle, new(Duration(defaultSettle)))
-	return s
 }
 
 // Variants returns the scenario once for each stopper under stop.as.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/environ"
+	"github.com/racewindow/racewindow/internal/httpget"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios/internal/document"
 )
@@ -17,7 +19,12 @@ const (
 )
 
 // builtIn are the events that need no evidence.
-var builtIn = []probes.Name{probes.Ready, probes.PreStop, probes.Stopped, probes.Again, probes.Exited}
+var builtIn = []probes.Name{
+	probes.Ready, probes.PreStop, probes.Stopped, probes.Again, probes.Exited,
+}
+
+// reserved are the other names that a scenario's own events cannot have.
+var reserved = []probes.Name{probes.Sentinel, probes.Start, probes.Done, probes.Killed}
 
 // checker keeps the first fault found.
 type checker struct {
@@ -52,56 +59,74 @@ func oneOf[T ~string](what string, value T, choices ...T) error {
 // It does not look at the file system.
 func (s *Scenario) Validate() error {
 	c := &checker{Scenario: s}
-	c.refuse(s.Version > 1, "version", fmt.Sprintf("version %d is newer than this racewindow, which reads version 1; upgrade it", s.Version))
-	c.refuse(s.Format > probes.Format, "format", fmt.Sprintf("format %d is newer than this racewindow; upgrade it", s.Format))
-	c.refuse(s.Trials < 0 || s.Trials > maxTrials || s.Trials == 0 && s.source != nil && s.source.Has("trials"),
-		"trials", fmt.Sprintf("must be from 1 to %d", maxTrials))
+	c.heading()
 	c.target()
 	c.neighbours()
 	c.stop()
 	c.watched()
+	c.workers()
 	c.rules()
 	return c.err
 }
 
+func (c *checker) heading() {
+	c.refuse(c.Version > 1, "version", fmt.Sprintf(
+		"version %d is newer than this racewindow, which reads version 1; upgrade it", c.Version))
+	c.refuse(c.Format > probes.Format, "format",
+		fmt.Sprintf("format %d is newer than this racewindow; upgrade it", c.Format))
+	writtenAsZero := c.Trials == 0 && c.source != nil && c.source.Has("trials")
+	c.refuse(c.Trials < 0 || c.Trials > maxTrials || writtenAsZero, "trials",
+		fmt.Sprintf("must be from 1 to %d", maxTrials))
+}
+
 func (c *checker) target() {
 	t := c.Target
-	c.refuse(len(t.Command) == 0 && t.Image == "" && t.Dockerfile == "", "target", "needs a command, an image or a dockerfile")
-	c.refuse(len(t.Command) > 0 && t.Command[0] == "", "target.command", "the program's name is empty")
-	c.refuse(t.Image != "" && t.Dockerfile != "", "target.dockerfile", "give an image or a dockerfile, not both")
-	c.refuse(t.Build != "" && t.Dir == "" && len(t.Command) == 0, "target.build", "needs target.dir to build in")
+	hasCommand := len(t.Command) > 0
+	c.refuse(!hasCommand && t.Image == "" && t.Dockerfile == "", "target",
+		"needs a command, an image or a dockerfile")
+	c.refuse(hasCommand && t.Command[0] == "", "target.command", "the program's name is empty")
+	c.refuse(t.Image != "" && t.Dockerfile != "", "target.dockerfile",
+		"give an image or a dockerfile, not both")
+	c.refuse(t.Build != "" && t.Dir == "" && !hasCommand, "target.build",
+		"needs target.dir to build in")
 	for i, shared := range t.Shared {
-		c.refuse(!filepath.IsLocal(shared), fmt.Sprintf("target.shared.%d", i), "must be a path inside target.dir")
+		c.refuse(!filepath.IsLocal(shared), fmt.Sprintf("target.shared.%d", i),
+			"must be a path inside target.dir")
 	}
 	for i, mount := range t.Mounts {
 		host, inside, renamed := strings.Cut(mount, ":")
-		c.refuse(host == "" || renamed && (!path.IsAbs(inside) || strings.Contains(inside, ":")),
-			fmt.Sprintf("target.mounts.%d", i), "write HOST or HOST:/absolute/path; a mount is always read-only")
+		badInside := renamed && (!path.IsAbs(inside) || strings.Contains(inside, ":"))
+		c.refuse(host == "" || badInside, fmt.Sprintf("target.mounts.%d", i),
+			"write HOST or HOST:/absolute/path; a mount is always read-only")
 	}
 	for name := range t.Env {
-		c.refuse(name == "" || strings.Contains(name, "="), "target.env."+name, "is not a variable's name")
+		c.refuse(name == "" || strings.Contains(name, "="), "target.env."+name,
+			"is not a variable's name")
 	}
-	_, _, err := c.Environment(func(string) (string, bool) { return "", true })
 	if c.err == nil {
-		c.err = err
+		allSet := func(string) (string, bool) { return "", true }
+		_, c.err = environ.Expand(t.Env, allSet, c.ErrorAt)
 	}
 }
 
+// neighbours checks what runs beside the target.
 func (c *checker) neighbours() {
 	for i, service := range c.Services {
 		key := fmt.Sprintf("services.%d", i)
 		c.refuse(len(service.Command) == 0, key, "needs a command")
-		if e := service.Ready; e != nil {
-			c.check(key+".ready", e.validate())
-			c.refuse(e.TCP == 0 && e.HTTP+e.File+e.Line == "" || e.In != "", key+".ready", "a service is ready by tcp, http, file, or a line of its output")
+		if ready := service.Ready; ready != nil {
+			c.check(key+".ready", ready.validate())
+			c.refuse(!ready.spec().Traits().ShowsService || ready.spec().InLog(), key+".ready",
+				"a service is ready by tcp, http, file, or a line of its output")
 		}
 	}
 	if c.Load.HTTP != "" {
-		c.check("load.http", validateURL(c.Load.HTTP))
+		c.check("load.http", httpget.Validate(c.Load.HTTP))
 	}
+	tooMany := fmt.Sprintf("may be at most %d", maxParallel)
 	c.refuse(c.Load.Concurrency != 0 && c.Load.HTTP == "", "load.concurrency", "needs load.http")
-	c.refuse(c.Load.Concurrency > maxParallel, "load.concurrency", fmt.Sprintf("may be at most %d", maxParallel))
-	c.refuse(c.Chaos.CPU > maxParallel, "chaos.cpu", fmt.Sprintf("may be at most %d", maxParallel))
+	c.refuse(c.Load.Concurrency > maxParallel, "load.concurrency", tooMany)
+	c.refuse(c.Chaos.CPU > maxParallel, "chaos.cpu", tooMany)
 }
 
 func (c *checker) stop() {
@@ -112,42 +137,57 @@ func (c *checker) stop() {
 	}
 	c.check("stop.to", oneOf("scope", s.To, probes.ToProcess, probes.ToGroup, probes.ToAll))
 	c.refuse(s.Signal != "" && s.Signal.Number() == 0, "stop.signal", "is not a signal")
-	c.refuse(s.File != "" && s.Command != "" || s.Signal != "" && s.File+s.Command != "", "stop", "give one of signal, file and command")
-	c.refuse(s.Again != nil && s.File+s.Command != "", "stop.again", "repeats a signal, and this scenario sends none")
+
+	byFile := s.File != ""
+	byCommand := s.Command != ""
+	sendsNoSignal := byFile || byCommand
+	c.refuse(byFile && byCommand || sendsNoSignal && s.Signal != "", "stop",
+		"give one of signal, file and command")
+	c.refuse(sendsNoSignal && s.Again != nil, "stop.again",
+		"repeats a signal, and this scenario sends none")
 	c.refuse(s.Grace != nil && *s.Grace == 0, "stop.grace", "must be longer than 0s")
-	c.refuse(s.File != "" && c.Sentinel != nil && path.Clean(c.Sentinel.File) == path.Clean(s.File), "sentinel",
+	c.refuse(byFile && c.Sentinel != nil && path.Clean(c.Sentinel.File) == path.Clean(s.File),
+		"sentinel",
 		"is the stop file, which racewindow itself makes; a sentinel is what the target makes")
 }
 
 func (c *checker) watched() {
-	for _, e := range c.evidence() {
+	for _, e := range c.declared() {
 		c.check(e.key, e.validate())
-		if e.name == probes.Start || e.name == probes.Done {
-			c.refuse(e.watch().Address != "", e.key, "a port or URL cannot count workers; use file, line or exec")
-			c.refuse(e.Changed != "" && !e.capturesID(), e.key,
-				"writes to one file cannot be counted, as the kernel merges them; use line with in, or a file for each {id}")
+		if e.name != probes.Start && e.name != probes.Done {
+			continue
 		}
+		spec := e.spec()
+		c.refuse(spec.Traits().Polled, e.key,
+			"a port or URL cannot count workers; use file, line or exec")
+		c.refuse(spec.Traits().Merges && !spec.CapturesID(), e.key,
+			"writes to one file cannot be counted, as the kernel merges them; "+
+				"use line with in, or a file for each {id}")
 	}
 	for name := range c.Events {
-		c.refuse(name == "" || slices.Contains(builtIn, name) || slices.Contains([]probes.Name{probes.Sentinel, probes.Start, probes.Done, probes.Killed}, name),
-			"events."+string(name), "that name is taken; choose another")
+		taken := slices.Contains(builtIn, name) || slices.Contains(reserved, name)
+		c.refuse(name == "" || taken, "events."+string(name), "that name is taken; choose another")
 	}
+}
+
+func (c *checker) workers() {
 	w := c.Workers
 	c.check("workers.dated_by", oneOf("dating", w.DatedBy, ByMarker, ByFork))
 	c.refuse(w.Start == nil && (w.Done != nil || w.DatedBy != ""), "workers", "needs start")
-	c.refuse(w.Start != nil && w.Done != nil && w.Start.capturesID() != w.Done.capturesID(), "workers.done",
-		"start and done must both capture an id, or neither")
+	if w.Start != nil && w.Done != nil {
+		c.refuse(w.Start.spec().CapturesID() != w.Done.spec().CapturesID(), "workers.done",
+			"start and done must both capture an id, or neither")
+	}
 }
 
 func (c *checker) rules() {
 	for _, r := range rules {
-		if r.set(c.Scenario) && r.needs != nil {
-			missing := r.needs(c.Scenario)
-			c.refuse(missing != "", "expect."+string(r.name), "needs "+missing)
+		if r.set(c.Expect) && r.needs.met != nil {
+			c.refuse(!r.needs.met(c.Scenario), "expect."+string(r.name), "needs "+r.needs.keys)
 		}
 	}
 	known := slices.Clone(builtIn)
-	for _, e := range c.evidence() {
+	for _, e := range c.declared() {
 		known = append(known, e.name)
 	}
 	for i, chain := range c.Expect.Order {
@@ -159,7 +199,8 @@ func (c *checker) rules() {
 	}
 	for i, interval := range c.Expect.Within {
 		key := fmt.Sprintf("expect.within.%d", i)
-		c.refuse(interval.From == "" || interval.To == "" || interval.Max == nil, key, "needs from, to and max")
+		whole := interval.From != "" && interval.To != "" && interval.Max != nil
+		c.refuse(!whole, key, "needs from, to and max")
 		c.check(key+".from", oneOf("event", interval.From, known...))
 		c.check(key+".to", oneOf("event", interval.To, known...))
 	}

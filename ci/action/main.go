@@ -15,6 +15,7 @@ import (
 	containerlog "github.com/testcontainers/testcontainers-go/log"
 
 	"github.com/racewindow/racewindow/harness"
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -86,7 +87,7 @@ func compare(ctx context.Context, in inputs, event event, r *runner) (*reports.S
 		in.sides.Require = ""
 	}
 	in.options.Command = in.command().String()
-	in.options.Log = func(message string) { fmt.Fprintln(r.out, reports.Plain(message)) }
+	in.options.Log = func(message string) { fmt.Fprintln(r.out, words.Plain(message)) }
 	return harness.Compare(ctx, in.options, in.sides, scenario)
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -35,11 +36,11 @@ type runner struct {
 }
 
 func (r *runner) annotate(l level, file, title, message string) {
-	properties := "title=" + escapeProperty.Replace(reports.Plain(title))
+	properties := "title=" + escapeProperty.Replace(words.Plain(title))
 	if file != "" {
-		properties += ",file=" + escapeProperty.Replace(reports.Plain(file))
+		properties += ",file=" + escapeProperty.Replace(words.Plain(file))
 	}
-	fmt.Fprintf(r.out, "::%s %s::%s\n", l, properties, escapeData.Replace(reports.Plain(message)))
+	fmt.Fprintf(r.out, "::%s %s::%s\n", l, properties, escapeData.Replace(words.Plain(message)))
 }
 
 func (r *runner) annotateSome(l level, file, title, message string) {

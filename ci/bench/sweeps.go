@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/ci/internal/drive"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -45,7 +45,7 @@ func traced(b *drive.Bench) {
 		dir := drive.Must(os.MkdirTemp(b.Dir, "traced"))
 		drive.Check(os.WriteFile(filepath.Join(dir, "work.sh"), []byte(work+"; : >finished"), 0o644))
 		end := probes.Point{Phase: probes.Running, Call: probes.Call{Process: "sh", Name: "openat", Detail: "finished", N: 1}, Edge: probes.Entry}
-		saved := reports.Case{
+		saved := store.Case{
 			Format: probes.Format, Rule: "orphans", Shot: probes.Shot{Aim: &probes.Aim{Point: end, Wait: time.Minute}},
 			Scenario: fmt.Sprintf("target: {command: sh work.sh, dir: %q}", dir),
 		}

@@ -41,14 +41,12 @@ type Expansion struct {
 	Secrets map[string]string
 }
 
-// Fault is a variable whose value cannot be expanded.
-type Fault struct {
-	Variable string
-	Message  string
-}
-
-// Expand replaces each ${VAR} in the values by what lookup gives for it.
-func Expand(variables map[string]string, lookup func(string) (string, bool)) (Expansion, *Fault) {
+// Expand replaces each ${VAR} in the values of target.env by what lookup gives for it.
+// An error is made by errorAt, from the key at fault and a message.
+func Expand(
+	variables map[string]string, lookup func(string) (string, bool),
+	errorAt func(key, message string) error,
+) (Expansion, error) {
 	expansion := Expansion{Secrets: map[string]string{}}
 	for _, variable := range slices.Sorted(maps.Keys(variables)) {
 		problem := ""
@@ -69,7 +67,7 @@ func Expand(variables map[string]string, lookup func(string) (string, bool)) (Ex
 			return value
 		})
 		if problem != "" {
-			return Expansion{}, &Fault{Variable: variable, Message: problem}
+			return Expansion{}, errorAt("target.env."+variable, problem)
 		}
 		expansion.Env = append(expansion.Env, variable+"="+value)
 	}

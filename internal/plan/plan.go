@@ -41,6 +41,15 @@ type Trial struct {
 	Plan wire.Plan
 }
 
+// HoldingFolders returns the trial with every new folder held until it is watched.
+func (t Trial) HoldingFolders() Trial {
+	t.Plan.Programs = slices.Clone(t.Plan.Programs)
+	for i := range t.Plan.Programs {
+		t.Plan.Programs[i].Trace.Folders = true
+	}
+	return t
+}
+
 // Machine is what a plan owes to the place where it runs, and not to the scenario.
 type Machine struct {
 	Dir     string // where the target's files appear; empty for none
@@ -66,15 +75,6 @@ func (t Template) On(m Machine) Template {
 	target.Shell = wire.Shell{Cwd: cwd, Env: m.Env}
 	t.Base.Shell = target.Shell
 	t.Base.Secrets = m.Secrets
-	return t
-}
-
-// HoldingFolders returns the template with every new folder held until it is watched.
-func (t Template) HoldingFolders() Template {
-	t = t.clone()
-	for i := range t.Base.Programs {
-		t.Base.Programs[i].Trace.Folders = true
-	}
 	return t
 }
 
@@ -112,7 +112,7 @@ func (t Template) Profile(phase probes.Phase) Trial {
 type Diagnosis struct {
 	Delay       time.Duration
 	ReadyLimit  time.Duration // the longest wait for ready; 0 keeps the scenario's
-	GraceLimit  time.Duration
+	GraceLimit  time.Duration // likewise, for the grace
 	ReadyAtExec bool
 	Forks       bool // record who wrote each start marker
 	Terminal    bool // give the target one, on which it does not buffer its lines
@@ -129,7 +129,9 @@ func (t Template) Diagnostic(d Diagnosis) Trial {
 	if d.ReadyLimit > 0 {
 		target.ReadyTimeout = min(target.ReadyTimeout, d.ReadyLimit)
 	}
-	t.limitGrace(d.GraceLimit)
+	if d.GraceLimit > 0 {
+		t.limitGrace(d.GraceLimit)
+	}
 	t.Base.Check = ""
 	return t.Exactly(probes.Shot{Purpose: probes.Diagnose, Delay: d.Delay}, true)
 }

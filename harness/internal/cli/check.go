@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/racewindow/racewindow/harness/internal/hostfs"
-	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/internal/environ"
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -31,11 +33,12 @@ func (a *app) check() *cobra.Command {
 			for _, variant := range s.Variants() {
 				filled := variant.WithDefaults(scenarios.Defaults{})
 				text, yamlErr := filled.YAML()
-				documents, err = append(documents, planComment(filled)+string(text)), errors.Join(err, yamlErr)
+				documents = append(documents, planComment(filled)+string(text))
+				err = errors.Join(err, yamlErr)
 			}
 		}
 		if err == nil {
-			_, err = fmt.Fprint(a.stdout, reports.Plain(strings.Join(documents, "---\n")))
+			_, err = fmt.Fprint(a.stdout, words.Plain(strings.Join(documents, "---\n")))
 		}
 		return err
 	}
@@ -44,7 +47,7 @@ func (a *app) check() *cobra.Command {
 
 // checkHost looks for what the scenario needs of this machine.
 func checkHost(s *scenarios.Scenario) error {
-	if _, _, err := s.Environment(os.LookupEnv); err != nil {
+	if _, err := environ.Expand(s.Target.Env, os.LookupEnv, s.ErrorAt); err != nil {
 		return err
 	}
 	t := s.Target
@@ -59,7 +62,8 @@ func checkHost(s *scenarios.Scenario) error {
 		}
 	}
 	// Any of these can supply the program later.
-	if t.Image+t.Dockerfile+t.Build+t.Setup+t.Cwd+t.Env["PATH"] == "" && len(t.Mounts) == 0 && hostfs.LookPath(t.Command[0], os.Getenv("PATH"), t.Dir) == "" {
+	mayComeLater := t.Image+t.Dockerfile+t.Build+t.Setup+t.Cwd+t.Env["PATH"] != "" || len(t.Mounts) > 0
+	if !mayComeLater && paths.LookUp(t.Command[0], os.Getenv("PATH"), t.Dir) == "" {
 		return s.ErrorAt("target.command", fmt.Sprintf("command %q not found, or it has no run bit", t.Command[0]))
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/racewindow/racewindow/harness/internal/version"
-	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/internal/words"
 )
 
 const (
@@ -73,7 +73,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	return a.status
 }
 
-func (a *app) say(message string) { fmt.Fprintln(a.stderr, reports.Plain(message)) }
+func (a *app) say(message string) { fmt.Fprintln(a.stderr, words.Plain(message)) }
 
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)

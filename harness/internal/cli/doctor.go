@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/racewindow/racewindow/harness/internal/doctor"
-	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/internal/words"
 )
 
 func (a *app) doctor() *cobra.Command {
@@ -37,7 +37,7 @@ func (a *app) doctor() *cobra.Command {
 			if c.Remedy != "" {
 				text += "\n" + c.Remedy
 			}
-			fmt.Fprintln(a.stdout, reports.Plain(strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 23))))
+			fmt.Fprintln(a.stdout, words.Plain(strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 23))))
 		}
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/racewindow/racewindow/harness/internal/draft"
-	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -50,7 +50,7 @@ func (a *app) init() *cobra.Command {
 		if err = errors.Join(err, file.Close()); err != nil {
 			return err
 		}
-		fmt.Fprint(a.stdout, reports.Plain(text))
+		fmt.Fprint(a.stdout, words.Plain(text))
 		a.say(fmt.Sprintf("wrote %s; check its guesses, then: %v", *path, scenarios.Command{"racewindow", "run", *path}))
 		return nil
 	}

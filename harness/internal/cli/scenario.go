@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -24,9 +25,9 @@ type keyFlag struct {
 
 var keyFlags = []keyFlag{
 	{"image", "target.image", "run in this image", quote[string]},
-	{"ready", "ready", "`EVIDENCE` that the target is up: a glob, or KIND:VALUE as in line:listening or tcp:8080", evidence},
-	{"sentinel", "sentinel", "`EVIDENCE` that the target is stopping", evidence},
-	{"start", "workers.start", "`EVIDENCE` that a worker started", evidence},
+	{"ready", "ready", "`EVIDENCE` that the target is up: a glob, or KIND:VALUE as in line:listening or tcp:8080", evidenceYAML},
+	{"sentinel", "sentinel", "`EVIDENCE` that the target is stopping", evidenceYAML},
+	{"start", "workers.start", "`EVIDENCE` that a worker started", evidenceYAML},
 	{"signal", "stop.signal", "the stop signal (default TERM)", quote[string]},
 	{"as", "stop.as", "stop as docker, kubernetes, systemd, … would; several with commas", func(s string) string { return quote(strings.Split(s, ",")) }},
 	{"delay", "stop.delay", "from ready to the signal, as 5ms or 0ms..20ms", quote[string]},
@@ -40,11 +41,11 @@ func quote[T string | []string](value T) string {
 }
 
 var (
-	evidenceKind    = regexp.MustCompile(`^(file|changed|gone|line|exec|tcp|closed|http): ?`)
+	evidenceKind    = regexp.MustCompile(`^(` + strings.Join(evidence.Names(), "|") + `): ?`)
 	evidenceMapping = regexp.MustCompile(`^\{\s*"?[a-z]+"?\s*:`)
 )
 
-func evidence(text string) string {
+func evidenceYAML(text string) string {
 	switch match := evidenceKind.FindStringSubmatch(text); {
 	case evidenceMapping.MatchString(text):
 		return text

@@ -17,8 +17,9 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/probebin"
 	"github.com/racewindow/racewindow/harness/internal/scratch"
 	"github.com/racewindow/racewindow/harness/internal/session"
+	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -79,9 +80,7 @@ func (r *Report) examine(ctx context.Context, where, arch string, trials int, lo
 	defer group.Close()
 	r.Usable = true
 	s := group.Sessions[0]
-	traced := s.Plan
-	traced.FollowForks = true
-	_, err = s.Run(ctx, traced)
+	_, err = s.Run(ctx, s.Template.Diagnostic(plan.Diagnosis{}))
 	r.add(where+" ptrace", "the target can be traced", err, "Timed runs work without it. For sweeps, lift the restriction or use the other runtime.")
 
 	timing, err := measure(ctx, s, trials)
@@ -112,16 +111,15 @@ func open(ctx context.Context, where, arch string, log func(string)) (_ *session
 		Target: scenarios.Target{Command: scenarios.Command{"./probe", "stamp"}, Dir: work.Path},
 		Ready:  &scenarios.Evidence{Line: "^ready"}, Sentinel: &scenarios.Evidence{File: "sentinel"},
 	}
-	group, err := session.Open(ctx, session.Config{Scenario: scenario, Runtime: where, Sides: []reports.Side{{}}, Log: log})
+	group, err := session.Open(ctx, session.Config{Scenario: scenario, Runtime: where, Sides: []store.Side{{}}, Log: log})
 	return group, remove, err
 }
 
 func measure(ctx context.Context, s *session.Session, trials int) (Timing, error) {
 	var errs, gaps []float64
 	for i := range trials {
-		plan := s.Plan
-		plan.Delay = 2*time.Millisecond + time.Duration(i%10)*100*time.Microsecond
-		trial, err := s.Run(ctx, plan)
+		delay := 2*time.Millisecond + time.Duration(i%10)*100*time.Microsecond
+		trial, err := s.Run(ctx, s.Template.Timed(probes.Shot{Delay: delay}))
 		if err != nil {
 			return Timing{}, err
 		}

@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/harness/internal/session"
+	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -25,25 +26,24 @@ const (
 
 // Write returns a scenario for a file in folder.
 func Write(ctx context.Context, scenario *scenarios.Scenario, runtime, folder string, log func(string)) (string, error) {
-	group, err := session.Open(ctx, session.Config{Scenario: scenario, Runtime: runtime, Sides: []reports.Side{{}}, Log: log})
+	group, err := session.Open(ctx, session.Config{Scenario: scenario, Runtime: runtime, Sides: []store.Side{{}}, Log: log})
 	if err != nil {
 		return "", err
 	}
 	defer group.Close()
 	log(fmt.Sprintf("watching %d starts and stops", watches))
 	s := group.Sessions[0]
-	plan := s.Plan
-	plan.Purpose, plan.Delay, plan.ReadyTimeout, plan.Stop.Grace = probes.Diagnose, runFor, waitFor, waitFor
+	watch := plan.Diagnosis{Delay: runFor, ReadyLimit: waitFor, GraceLimit: waitFor}
 	var trials []*probes.Trial
 	for len(trials) < watches {
-		trial, err := s.Run(ctx, plan)
+		trial, err := s.Run(ctx, s.Template.Diagnostic(watch))
 		switch {
 		case err != nil:
 			return "", s.Explain(err)
 		case trial.Ending == probes.NeverReady: // it is always busy
-			plan.ReadyAtExec = true
+			watch.ReadyAtExec = true
 		case trial.Ending != probes.Complete:
-			problem := s.Scenario.Judge(trial).Cause
+			problem := s.Model.Unfitness(trial)
 			for _, line := range trial.Output {
 				problem += "\n  " + line.Text
 			}
@@ -56,7 +56,8 @@ func Write(ctx context.Context, scenario *scenarios.Scenario, runtime, folder st
 	if err != nil {
 		return "", err
 	}
-	text := compose(scenario.Target.Command, dir, guess(trials, plan.Cwd), trials, plan.ReadyAtExec)
+	guessed := guess(trials, s.Template.Target().Shell.Cwd)
+	text := compose(scenario.Target.Command, dir, guessed, trials, watch.ReadyAtExec)
 	_, err = scenarios.Parse("the draft", []byte(text))
 	return text, err
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -24,7 +25,7 @@ type suggestion struct{ evidence, why string }
 
 // habit is a kind of thing that the target did: a file it made, a line it printed, a port it bound.
 type habit struct {
-	kind    probes.Kind
+	kind    evidence.Name
 	pattern string // a glob with {id}, a regexp with a group named id, or a port
 	words   string // what to look for hints in
 
@@ -68,10 +69,10 @@ func guess(trials []*probes.Trial, cwd string) (g guesses) {
 	series := func(h *habit) bool { return len(h.times) >= leastFamily && len(h.ids) >= leastFamily }
 	once := func(h *habit) bool { return len(h.times) == 1 && len(h.before) == len(trials) }
 
-	ready := cmp.Or(pick(readyWords, true, func(h *habit) bool { return once(h) && h.kind != probes.TCP }),
-		pick(readyWords, false, func(h *habit) bool { return h.kind == probes.TCP }))
+	ready := cmp.Or(pick(readyWords, true, func(h *habit) bool { return once(h) && h.kind != evidence.TCP }),
+		pick(readyWords, false, func(h *habit) bool { return h.kind == evidence.TCP }))
 	g.ready = ready.suggest(false, "it came once, before the signal, and looks like readiness")
-	g.sentinel = pick(stopWords, false, func(h *habit) bool { return len(h.before) == 0 && !series(h) && h.kind != probes.TCP }).
+	g.sentinel = pick(stopWords, false, func(h *habit) bool { return len(h.before) == 0 && !series(h) && h.kind != evidence.TCP }).
 		suggest(false, "it came after the signal every time, and never before")
 	start := cmp.Or(pick(startWords, true, series), pick(startWords, false, func(h *habit) bool { return series(h) && !doneWords.MatchString(h.words) }))
 	if start != nil {
@@ -86,7 +87,7 @@ func guess(trials []*probes.Trial, cwd string) (g guesses) {
 		}).suggest(true, "it follows a start, with the same id")
 	}
 	for _, h := range habits {
-		if h.kind == probes.File && lockNames.MatchString(path.Base(h.words)) {
+		if h.kind == evidence.File && lockNames.MatchString(path.Base(h.words)) {
 			g.locks = append(g.locks, strings.Replace(h.pattern, "{id}", "*", 1))
 		}
 	}
@@ -97,7 +98,7 @@ func (h *habit) suggest(withID bool, why string) suggestion {
 	switch {
 	case h == nil:
 		return suggestion{}
-	case h.kind == probes.TCP:
+	case h.kind == evidence.TCP:
 		return suggestion{"{tcp: " + h.pattern + "}", "it binds this port"}
 	}
 	pattern := h.pattern
@@ -116,7 +117,7 @@ func collect(trials []*probes.Trial, cwd string) (habits []*habit) {
 	for i, t := range trials {
 		ready, _ := t.First(probes.Ready)
 		signal, _ := t.First(probes.Stopped)
-		note := func(kind probes.Kind, pattern, words, id string, at time.Duration) {
+		note := func(kind evidence.Name, pattern, words, id string, at time.Duration) {
 			h := known[string(kind)+pattern]
 			if h == nil {
 				if i > 0 {
@@ -137,11 +138,11 @@ func collect(trials []*probes.Trial, cwd string) (habits []*habit) {
 			name := strings.TrimPrefix(touch.Path, cwd+"/")
 			switch {
 			case touch.Action == probes.Bound && touch.Path != "" && touch.Path != "0":
-				note(probes.TCP, touch.Path, "", "", touch.First)
+				note(evidence.TCP, touch.Path, "", "", touch.First)
 			case strings.HasPrefix(name, "/dev/") || strings.Contains(name, "__pycache__") || strings.HasSuffix(name, ".tmp"):
 			case touch.Action == probes.Created, touch.Action == probes.MadeDir && lockNames.MatchString(name):
 				glob, id := fileShape(name, stable)
-				note(probes.File, glob, name, id, touch.First)
+				note(evidence.File, glob, name, id, touch.First)
 			}
 		}
 		for _, line := range t.Output {
@@ -149,7 +150,7 @@ func collect(trials []*probes.Trial, cwd string) (habits []*habit) {
 			burst := line.At > signal.At && !slices.ContainsFunc(t.Output, func(l probes.OutputLine) bool { return l.Stream == line.Stream && l.At != line.At }) && len(t.Output) > leastFamily
 			if text := strings.TrimSpace(line.Text); text != "" && !burst {
 				pattern, id := lineShape(text)
-				note(probes.Line, pattern, text, id, line.At)
+				note(evidence.Line, pattern, text, id, line.At)
 			}
 		}
 	}

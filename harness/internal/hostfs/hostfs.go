@@ -11,30 +11,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/wire"
 )
 
 var systemFolders = []string{"/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"}
 
-// Within reports whether path is dir or lies below it.
-func Within(path, dir string) bool {
-	return dir != "" && (path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/"))
-}
-
 // System returns the host's system folders. They are too large to search for
 // sockets, so those that are bound there are covered instead.
-func System() (mounts []probes.Mount) {
+func System() (mounts []wire.Mount) {
 	for _, dir := range systemFolders {
 		if link, err := os.Readlink(dir); err == nil {
-			mounts = append(mounts, probes.Mount{Link: link, Path: dir})
+			mounts = append(mounts, wire.Mount{Link: link, Path: dir})
 		} else if _, err := os.Stat(dir); err == nil {
-			mounts = append(mounts, probes.Mount{Source: dir, Path: dir})
+			mounts = append(mounts, wire.Mount{Source: dir, Path: dir})
 		}
 	}
 	sockets, _ := os.ReadFile("/proc/net/unix") // none are known without it
 	for line := range strings.Lines(string(sockets)) {
 		_, name, _ := strings.Cut(strings.TrimSpace(line), " /")
-		cover := probes.Mount{Source: os.DevNull, Path: "/" + name}
+		cover := wire.Mount{Source: os.DevNull, Path: "/" + name}
 		if _, err := os.Lstat(cover.Path); err == nil && inSystem(cover.Path) && !slices.Contains(mounts, cover) {
 			mounts = append(mounts, cover)
 		}
@@ -43,24 +39,24 @@ func System() (mounts []probes.Mount) {
 }
 
 func inSystem(path string) bool {
-	return slices.ContainsFunc(systemFolders, func(dir string) bool { return Within(path, dir) })
+	return slices.ContainsFunc(systemFolders, func(dir string) bool { return paths.Within(path, dir) })
 }
 
 // Parse reads HOST[:PATH], and refuses a mount that holds a socket, which
 // would stay usable through a read-only mount.
-func Parse(spec string) (probes.Mount, error) {
+func Parse(spec string) (wire.Mount, error) {
 	host, inside, renamed := strings.Cut(spec, ":")
 	if !renamed {
 		inside = host
 	}
 	source, err := filepath.EvalSymlinks(host)
 	if err != nil {
-		return probes.Mount{}, err
+		return wire.Mount{}, err
 	}
 	if inside = filepath.Clean(inside); inside == "/" {
-		return probes.Mount{}, fmt.Errorf("%s cannot be mounted as the root", host)
+		return wire.Mount{}, fmt.Errorf("%s cannot be mounted as the root", host)
 	}
-	return probes.Mount{Source: source, Path: inside}, filepath.WalkDir(source, func(path string, d fs.DirEntry, err error) error {
+	return wire.Mount{Source: source, Path: inside}, filepath.WalkDir(source, func(path string, d fs.DirEntry, err error) error {
 		if err == nil && d.Type()&fs.ModeSocket != 0 {
 			return fmt.Errorf("%s is a socket, through which the target could act on the host; mount a folder without it", path)
 		}
@@ -74,10 +70,10 @@ func Parse(spec string) (probes.Mount, error) {
 func Installations(program, path, dir string) (folders []string) {
 	const mostHops = 12
 	home, _ := os.UserHomeDir()
-	file := LookPath(program, path, dir)
+	file := paths.LookUp(program, path, dir)
 	for hop := 0; file != "" && hop < mostHops; hop++ {
 		bin := filepath.Dir(file)
-		if prefix := filepath.Dir(bin); !inSystem(file) && !Within(file, dir) {
+		if prefix := filepath.Dir(bin); !inSystem(file) && !paths.Within(file, dir) {
 			switch {
 			case !slices.Contains([]string{"bin", "sbin", "shims"}, filepath.Base(bin)):
 				folders = append(folders, file)
@@ -111,24 +107,7 @@ func next(file, path, dir string) string {
 		return ""
 	}
 	if i := slices.IndexFunc(words[1:], func(w string) bool { return w[0] != '-' }); i >= 0 && filepath.Base(words[0]) == "env" {
-		return LookPath(words[1+i], path, dir)
+		return paths.LookUp(words[1+i], path, dir)
 	}
-	return LookPath(words[0], path, dir)
-}
-
-// LookPath finds a program as a target in dir with this PATH would, or returns "".
-func LookPath(program, path, dir string) string {
-	folders := filepath.SplitList(path)
-	if strings.Contains(program, "/") {
-		folders, program = []string{filepath.Dir(program)}, filepath.Base(program)
-	}
-	for _, folder := range folders {
-		if !filepath.IsAbs(folder) {
-			folder = filepath.Join(dir, folder)
-		}
-		if info, err := os.Stat(filepath.Join(folder, program)); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
-			return filepath.Join(folder, program)
-		}
-	}
-	return ""
+	return paths.LookUp(words[0], path, dir)
 }

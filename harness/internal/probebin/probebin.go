@@ -20,7 +20,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/google/renameio/v2"
@@ -35,13 +34,16 @@ var built embed.FS
 // Architectures are those that the probe is written for.
 var Architectures = []string{"amd64", "arm64"}
 
+//nolint:staticcheck // only package probes can embed its own files, so this stays the way to them
+var source = sync.OnceValue(probes.Source)
+
 // Digest identifies the source.
 var Digest = sync.OnceValue(func() string {
 	sum := sha256.New()
-	_ = fs.WalkDir(probes.Source(), ".", func(path string, _ fs.DirEntry, _ error) error { // embedded files cannot fail
-		if content, _ := fs.ReadFile(probes.Source(), path); !strings.HasSuffix(path, "_test.go") {
-			fmt.Fprintf(sum, "%s %d %s", path, len(content), content)
-		}
+	// Embedded files cannot fail to be read, and a folder reads as empty.
+	_ = fs.WalkDir(source(), ".", func(path string, _ fs.DirEntry, _ error) error {
+		content, _ := fs.ReadFile(source(), path)
+		fmt.Fprintf(sum, "%s %d %s", path, len(content), content)
 		return nil
 	})
 	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
@@ -100,15 +102,18 @@ func Compile(ctx context.Context, arch string) (_ []byte, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, work.Remove()) }()
-	source := filepath.Join(work.Path, "probes")
-	if err := errors.Join(os.CopyFS(source, probes.Source()),
-		os.Symlink(filepath.Join(source, "probe.mod"), filepath.Join(work.Path, "go.mod")),
-		os.Symlink(filepath.Join(source, "probe.sum"), filepath.Join(work.Path, "go.sum"))); err != nil {
+	folder := filepath.Join(work.Path, "probes")
+	if err := errors.Join(os.CopyFS(folder, source()),
+		os.Symlink(filepath.Join(folder, "probe.mod"), filepath.Join(work.Path, "go.mod")),
+		os.Symlink(filepath.Join(folder, "probe.sum"), filepath.Join(work.Path, "go.sum"))); err != nil {
 		return nil, fmt.Errorf("unpack the probe's source: %w", err)
 	}
-	build := exec.CommandContext(ctx, "go", "build", "-mod=readonly", "-buildvcs=false", "-trimpath", "-ldflags=-s -w", "-o", "probe", "./probes/cmd/racewindow-probe")
+	build := exec.CommandContext(ctx, "go", "build",
+		"-mod=readonly", "-buildvcs=false", "-trimpath", "-ldflags=-s -w",
+		"-o", "probe", "./probes/cmd/racewindow-probe")
 	build.Dir = work.Path
-	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch, "GOFLAGS=-buildmode=exe", "GOWORK=off")
+	build.Env = append(os.Environ(),
+		"CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch, "GOFLAGS=-buildmode=exe", "GOWORK=off")
 	if output, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("compile the probe: %w\n%s", err, output)
 	}

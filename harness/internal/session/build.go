@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/harness/internal/files"
-	"github.com/racewindow/racewindow/harness/internal/hostfs"
+	"github.com/racewindow/racewindow/internal/paths"
 )
 
 // build makes the side's image or, with none, runs target.build on the host.
@@ -26,7 +26,7 @@ func (s *Session) build(ctx context.Context) (err error) {
 	case s.imageName != "":
 		return s.findImage(ctx, s.imageName)
 	case g.Scenario.Target.Build != "":
-		g.Log("building " + s.label())
+		g.Log("building " + s.title())
 		if err := s.buildOnHost(ctx); err != nil {
 			return g.Scenario.ErrorAt("target.build", err.Error())
 		}
@@ -34,7 +34,7 @@ func (s *Session) build(ctx context.Context) (err error) {
 	return nil
 }
 
-func (s *Session) label() string {
+func (s *Session) title() string {
 	if s.Name == "" {
 		return "the target"
 	}
@@ -53,7 +53,7 @@ func (s *Session) buildImage(ctx context.Context) error {
 		return err
 	}
 	folder := filepath.Dir(s.dockerfile)
-	if hostfs.Within(s.dockerfile, s.tree.Root) {
+	if paths.Within(s.dockerfile, s.tree.Root) {
 		folder = s.tree.Root
 	}
 	name, err := filepath.Rel(folder, s.dockerfile)
@@ -65,7 +65,7 @@ func (s *Session) buildImage(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.group.Log("building the image of " + s.label())
+	s.group.Log("building the image of " + s.title())
 	s.image, err = s.group.engine.Build(ctx, folder, name, s.group.Scenario.Target.Dockerfile+s.Name)
 	return err
 }
@@ -92,9 +92,14 @@ func (s *Session) buildOnHost(ctx context.Context) error {
 	defer held.Close()
 	var output bytes.Buffer
 	cmd := exec.CommandContext(ctx, "sh", "-c", lifeline, "sh", s.group.Scenario.Target.Build)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = folder, &output, &output, []*os.File{watched}
-	cmd.SysProcAttr, cmd.Cancel, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, held.Close, time.Second
-	cmd.Env = slices.Concat(cmd.Environ(), s.group.env)
+	cmd.Dir = folder
+	cmd.Stdout = &output
+	cmd.Stderr = &output
+	cmd.ExtraFiles = []*os.File{watched}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = held.Close
+	cmd.WaitDelay = time.Second
+	cmd.Env = slices.Concat(cmd.Environ(), s.group.env.Env)
 	if !s.group.sameKernel() {
 		cmd.Env = append(cmd.Env, "GOOS=linux", "GOARCH="+s.group.Arch())
 	}

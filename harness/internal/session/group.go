@@ -18,7 +18,8 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/engine"
 	"github.com/racewindow/racewindow/harness/internal/local"
 	"github.com/racewindow/racewindow/harness/internal/scratch"
-	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/internal/environ"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -33,7 +34,7 @@ const (
 type Config struct {
 	Scenario *scenarios.Scenario
 	Runtime  string
-	Sides    []reports.Side // their names and sources; no source is the working tree
+	Sides    []store.Side // their names and sources; no source is the working tree
 	Sweep    bool
 	Digest   bool         // fingerprint each side's files
 	Log      func(string) // told of steps that take a while, and of warnings
@@ -46,8 +47,7 @@ type Group struct {
 	Kernel   string
 
 	engine      *engine.Engine
-	env         []string
-	secrets     map[string]string
+	env         environ.Expansion // target.env
 	scratch     func() (*scratch.Dir, error)
 	usedScratch atomic.Bool
 	// holdFolders, once any trial needs it, goes for all, so that the sides run alike.
@@ -57,10 +57,10 @@ type Group struct {
 	warnings []string
 }
 
-// refusal means that a runtime cannot host trials here, whatever the scenario.
-type refusal struct{ error }
+// unusable means that a runtime cannot host trials here, whatever the scenario.
+type unusable struct{ error }
 
-func (r refusal) Unwrap() error { return r.error }
+func (r unusable) Unwrap() error { return r.error }
 
 // Open prepares every side and rehearses a trial on each, so that bad input
 // shows now, and once.
@@ -77,7 +77,8 @@ func Open(ctx context.Context, config Config) (_ *Group, err error) {
 		}
 	}()
 	scratch.Tidy()
-	if g.env, g.secrets, err = g.Scenario.Environment(os.LookupEnv); err != nil {
+	g.env, err = environ.Expand(g.Scenario.Target.Env, os.LookupEnv, g.Scenario.ErrorAt)
+	if err != nil {
 		return nil, err
 	}
 	for _, side := range config.Sides {
@@ -95,7 +96,7 @@ func Open(ctx context.Context, config Config) (_ *Group, err error) {
 		return nil, err
 	}
 	err = g.each(ctx, (*Session).start)
-	if mayFallBack && errors.As(err, new(refusal)) && ctx.Err() == nil {
+	if mayFallBack && errors.As(err, new(unusable)) && ctx.Err() == nil {
 		g.Warn(fmt.Sprintf("The local runtime is used, as %v", err))
 		g.Runtime = Local
 		err = errors.Join(g.stop(), g.each(ctx, (*Session).start))
@@ -108,7 +109,7 @@ func (g *Group) each(ctx context.Context, step func(*Session, context.Context) e
 	for _, s := range g.Sessions {
 		steps.Go(func() error {
 			err := step(s, ctx)
-			if err != nil && s.Name != "" && !errors.As(err, new(refusal)) {
+			if err != nil && s.Name != "" && !errors.As(err, new(unusable)) {
 				err = fmt.Errorf("%s: %w", s.Name, err)
 			}
 			return err

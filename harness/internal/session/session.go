@@ -7,16 +7,18 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
-	"slices"
 	"strings"
 
 	"github.com/racewindow/racewindow/harness/internal/engine"
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/harness/internal/local"
+	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/environ"
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/client"
-	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -28,12 +30,15 @@ type link interface {
 	Stderr() string
 }
 
-// Session is one side, ready for trials.
+// Session is one side, ready for trials. Once it is, it changes only when it is stopped.
 type Session struct {
-	reports.Side
-	Resolved string              // the source, in a form that means the same later and from any folder
+	store.Side
+	// Resolved is the source, in a form that means the same later and from any folder.
+	Resolved string
 	Scenario *scenarios.Scenario // with its defaults
-	Plan     probes.Plan
+	Template plan.Template       // for this side's files and image
+	Sampling plan.Sampling
+	Model    judge.Model
 
 	group      *Group
 	dir        string
@@ -43,24 +48,28 @@ type Session struct {
 	dockerfile string
 	image      *engine.Image
 	link       link
-	client     *client.Client
+	probe      *wire.Conn
 }
 
-func (s *Session) makePlan() error {
+// compile fills in what the scenario leaves to this side's image and files.
+func (s *Session) compile() error {
 	image := cmp.Or(s.image, &engine.Image{})
-	s.ImageID, s.StopSignal = image.ID, image.StopSignal
-	s.Scenario = s.group.Scenario.WithDefaults(scenarios.Defaults{Sweep: s.group.Sweep, ImageSignal: image.StopSignal})
-	s.Plan = s.Scenario.Plan()
-	s.Plan.Side, s.Plan.Env, s.Plan.Secrets, s.Plan.Cwd = s.Name, s.environment(), s.group.secrets, s.dir
-	if len(s.Plan.Command) == 0 {
-		s.Plan.Command, s.Plan.Cwd = image.Command, cmp.Or(image.Workdir, s.dir, "/")
-	}
-	if cwd := s.Scenario.Target.Cwd; path.IsAbs(cwd) {
-		s.Plan.Cwd = path.Clean(cwd)
-	} else if cwd != "" {
-		s.Plan.Cwd = path.Join(cmp.Or(s.dir, s.Plan.Cwd), cwd)
-	}
-	if len(s.Plan.Command) == 0 {
+	s.ImageID = image.ID
+	s.StopSignal = image.StopSignal
+	defaults := scenarios.Defaults{Sweep: s.group.Sweep, ImageSignal: image.StopSignal}
+	s.Scenario = s.group.Scenario.WithDefaults(defaults)
+
+	scenario := compiled.Of(s.Scenario)
+	s.Sampling = scenario.Sampling
+	s.Model = scenario.Model
+	s.Template = scenario.Template.On(plan.Machine{
+		Dir:          s.dir,
+		Env:          s.environment(),
+		Secrets:      s.group.env.Secrets,
+		ImageCommand: image.Command,
+		ImageWorkdir: image.Workdir,
+	})
+	if len(s.Template.Target().Command) == 0 {
 		return s.Scenario.ErrorAt("target", "needs a command, as its image has no ENTRYPOINT or CMD")
 	}
 	return nil
@@ -68,36 +77,39 @@ func (s *Session) makePlan() error {
 
 // environment is all that the target is told: PATH, the image's variables and target.env.
 func (s *Session) environment() []string {
-	layers := []string{"PATH=" + cmp.Or(os.Getenv("PATH"), defaultPath)}
 	if s.image != nil {
-		layers = append([]string{"PATH=" + defaultPath}, s.image.Env...)
+		return environ.Merge([]string{"PATH=" + defaultPath}, s.image.Env, s.group.env.Env)
 	}
-	var env []string
-	for _, entry := range slices.Concat(layers, s.group.env) {
-		name, _, _ := strings.Cut(entry, "=")
-		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") }), entry)
-	}
-	return env
-}
-
-func lookUp(env []string, name string) string {
-	for _, entry := range env {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
+	return environ.Merge([]string{"PATH=" + cmp.Or(os.Getenv("PATH"), defaultPath)}, s.group.env.Env)
 }
 
 // Run runs one trial. It is safe for concurrent use.
-func (s *Session) Run(ctx context.Context, plan probes.Plan) (*probes.Trial, error) {
-	plan.Side, plan.HoldFolders = s.Name, s.group.holdFolders.Load()
-	trial, err := s.client.Run(ctx, plan)
-	if err == nil && trial.Unheld && !plan.HoldFolders { // the target made a watched folder anew
-		s.group.holdFolders.Store(true)
-		return s.Run(ctx, plan)
+func (s *Session) Run(ctx context.Context, planned plan.Trial) (*probes.Trial, error) {
+	holding := s.group.holdFolders.Load()
+	if holding {
+		planned = planned.HoldingFolders()
 	}
-	return trial, err
+	result, err := s.probe.Run(ctx, planned.Plan)
+	if err != nil {
+		return nil, err
+	}
+	if result.Trial.Unheld && !holding { // the target made a watched folder anew
+		s.group.holdFolders.Store(true)
+		return s.Run(ctx, planned)
+	}
+	return s.label(&result.Trial, planned), nil
+}
+
+// Failed returns the record of a trial that could not be run.
+func (s *Session) Failed(planned plan.Trial, problem string) *probes.Trial {
+	return s.label(&probes.Trial{Format: probes.Format, Ending: probes.Failed, Problem: problem}, planned)
+}
+
+// label adds what the probe was not told: what the trial was for, and of which side.
+func (s *Session) label(trial *probes.Trial, planned plan.Trial) *probes.Trial {
+	trial.Shot = planned.Shot
+	trial.Side = s.Name
+	return trial
 }
 
 // Explain gives an error of Run its place in the scenario, or the probe's last
@@ -105,23 +117,24 @@ func (s *Session) Run(ctx context.Context, plan probes.Plan) (*probes.Trial, err
 func (s *Session) Explain(err error) error { return s.explain(err, false) }
 
 func (s *Session) explain(err error, starting bool) error {
-	if errors.Is(err, client.ErrLost) && s.link != nil {
+	if errors.Is(err, wire.ErrLost) && s.link != nil {
 		link := s.link
 		_ = s.stop() // the loss is the error that matters
 		if words := strings.TrimSpace(link.Stderr()); words != "" {
 			err = fmt.Errorf("%w: %.2000s", err, words)
 		}
 	}
-	var bad *probes.SetupError
+	var bad *wire.Refusal
 	switch {
 	case errors.As(err, &bad) && bad.Key != "":
 		return s.group.Scenario.ErrorAt(bad.Key, bad.Message)
-	case !starting || errors.As(err, new(refusal)):
+	case !starting || errors.As(err, new(unusable)):
 		return err
 	case s.group.Runtime == Docker:
-		return refusal{fmt.Errorf("the engine would not run the probe, which needs SYS_ADMIN, NET_ADMIN, SYS_PTRACE and apparmor=unconfined: %w", err)}
+		return unusable{fmt.Errorf("the engine would not run the probe, which needs SYS_ADMIN, "+
+			"NET_ADMIN, SYS_PTRACE and apparmor=unconfined: %w", err)}
 	default:
-		return refusal{fmt.Errorf("the local runtime cannot isolate a trial: %w\n%s", err, local.Remedy())}
+		return unusable{fmt.Errorf("the local runtime cannot isolate a trial: %w\n%s", err, local.Remedy())}
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/harness/internal/gitref"
-	"github.com/racewindow/racewindow/harness/internal/hostfs"
+	"github.com/racewindow/racewindow/internal/paths"
 )
 
 var lockfiles = strings.Fields(`package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock go.sum Cargo.lock
@@ -43,7 +43,7 @@ func (s *Session) findSource(ctx context.Context) error {
 		return err
 	}
 	real, err := filepath.EvalSymlinks(home)
-	if info, statErr := os.Stat(home); err != nil && !isFolder(source) || statErr == nil && !info.IsDir() || real == "/" {
+	if info, statErr := os.Stat(home); err != nil && !paths.IsFolder(source) || statErr == nil && !info.IsDir() || real == "/" {
 		return scenario.ErrorAt("target.dir", home+" is not a folder that can be copied")
 	}
 	if target.Dir != "" {
@@ -64,16 +64,11 @@ func (s *Session) findSource(ctx context.Context) error {
 	return nil
 }
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
 func (s *Session) substitute(ctx context.Context, source, home string) (err error) {
 	repository := gitref.Folder(home)
 	ref, explicit := strings.CutPrefix(source, "git:")
 	commit, refErr := repository.Resolve(ctx, ref)
-	switch folder := !explicit && isFolder(source); {
+	switch folder := !explicit && paths.IsFolder(source); {
 	case folder && refErr == nil:
 		return fmt.Errorf("%q is both a folder and a git ref; write ./%[1]s or git:%[1]s", source)
 	case folder:
@@ -94,7 +89,7 @@ func (s *Session) substitute(ctx context.Context, source, home string) (err erro
 			return err
 		}
 		for _, name := range submodules {
-			if !slices.ContainsFunc(s.group.Scenario.Target.Shared, func(shared string) bool { return hostfs.Within(name, filepath.Clean(shared)) }) {
+			if !slices.ContainsFunc(s.group.Scenario.Target.Shared, func(shared string) bool { return paths.Within(name, filepath.Clean(shared)) }) {
 				s.group.Warn(fmt.Sprintf("The submodule %s is empty in %s; list it under target.shared to take it from the working tree.", name, source))
 			}
 		}

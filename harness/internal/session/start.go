@@ -17,8 +17,10 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/hostfs"
 	"github.com/racewindow/racewindow/harness/internal/local"
 	"github.com/racewindow/racewindow/harness/internal/probebin"
+	"github.com/racewindow/racewindow/internal/environ"
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/client"
 )
 
 // fallbackImage stands in for the host's programs where the engine cannot see them.
@@ -34,19 +36,16 @@ func (s *Session) start(ctx context.Context) error {
 	if err := s.connectAnyhow(ctx, probe); err != nil {
 		return s.explain(err, true)
 	}
-	if err := s.makePlan(); err != nil {
+	if err := s.compile(); err != nil {
 		return err
 	}
 	if build := g.Scenario.Target.Build; build != "" && s.imageName+s.dockerfile != "" {
-		g.Log("building " + s.label())
-		plan := probes.Plan{Shot: probes.Shot{Purpose: probes.Build}, Setup: build, Cwd: s.dir, Env: s.Plan.Env, Secrets: g.secrets, Network: true}
-		if _, err := s.client.Run(ctx, plan); err != nil {
+		g.Log("building " + s.title())
+		if err := s.probe.Build(ctx, s.Template.Build(build, s.dir)); err != nil {
 			return s.explain(err, true)
 		}
 	}
-	plan := s.Plan
-	plan.Purpose = probes.Rehearse
-	rehearsal, err := s.client.Run(ctx, plan)
+	rehearsal, err := s.probe.Rehearse(ctx, s.Template.Timed(probes.Shot{}).Plan)
 	if err != nil {
 		return s.explain(err, true)
 	}
@@ -64,7 +63,7 @@ func (s *Session) connectAnyhow(ctx context.Context, probe []byte) error {
 		return err
 	}
 	if g.sameKernel() {
-		system, others := []probes.Mount(nil), own
+		system, others := []wire.Mount(nil), own
 		if s.image == nil {
 			installations, err := s.installations(own)
 			if err != nil {
@@ -83,27 +82,27 @@ func (s *Session) connectAnyhow(ctx context.Context, probe []byte) error {
 	if s.image == nil {
 		g.Warn("The engine cannot see this machine's programs, so the target runs in " + fallbackImage + "; set target.image to choose.")
 		if err := s.findImage(ctx, fallbackImage); err != nil {
-			return refusal{err}
+			return unusable{err}
 		}
 	}
 	return s.connect(ctx, probe, nil, own)
 }
 
-func (s *Session) ownMounts() (mounts []probes.Mount, err error) {
+func (s *Session) ownMounts() (mounts []wire.Mount, err error) {
 	for i, spec := range s.group.Scenario.Target.Mounts {
 		m, err := hostfs.Parse(spec)
 		if err == nil && m.Path == s.dir {
 			err = errors.New("is target.dir, which the trial has already")
 		}
 		if err != nil {
-			return nil, &probes.SetupError{Key: fmt.Sprintf("target.mounts.%d", i), Message: err.Error()}
+			return nil, &wire.Refusal{Key: fmt.Sprintf("target.mounts.%d", i), Message: err.Error()}
 		}
 		mounts = append(mounts, m)
 	}
 	return mounts, nil
 }
 
-func (s *Session) installations(own []probes.Mount) (mounts []probes.Mount, err error) {
+func (s *Session) installations(own []wire.Mount) (mounts []wire.Mount, err error) {
 	scenario := s.group.Scenario
 	commands := [][]string{scenario.Target.Command, scenario.Load.Command}
 	for _, script := range []string{scenario.Target.Setup, scenario.Stop.Command, scenario.Stop.PreStop, scenario.Expect.Check} {
@@ -116,13 +115,13 @@ func (s *Session) installations(own []probes.Mount) (mounts []probes.Mount, err 
 		if len(command) == 0 {
 			continue
 		}
-		for _, folder := range hostfs.Installations(command[0], lookUp(s.environment(), "PATH"), s.dir) {
-			if slices.ContainsFunc(slices.Concat(own, mounts), func(m probes.Mount) bool { return hostfs.Within(folder, m.Path) }) || folder == s.dir {
+		for _, folder := range hostfs.Installations(command[0], environ.Get(s.environment(), "PATH"), s.dir) {
+			if slices.ContainsFunc(slices.Concat(own, mounts), func(m wire.Mount) bool { return paths.Within(folder, m.Path) }) || folder == s.dir {
 				continue
 			}
 			m, err := hostfs.Parse(folder)
 			if err != nil {
-				return nil, &probes.SetupError{Key: "target.command", Message: fmt.Sprintf("the installation of %s cannot be mounted: %v", command[0], err)}
+				return nil, &wire.Refusal{Key: "target.command", Message: fmt.Sprintf("the installation of %s cannot be mounted: %v", command[0], err)}
 			}
 			mounts = append(mounts, m)
 		}
@@ -131,13 +130,13 @@ func (s *Session) installations(own []probes.Mount) (mounts []probes.Mount, err 
 }
 
 // connect starts a probe that has the bound mounts from the host, and the copied ones from us.
-func (s *Session) connect(ctx context.Context, probe []byte, bound, copied []probes.Mount) (err error) {
+func (s *Session) connect(ctx context.Context, probe []byte, bound, copied []wire.Mount) (err error) {
 	if err := s.stop(); err != nil {
 		return err
 	}
-	workspace := probes.Workspace{Image: s.image != nil, Dir: s.dir, Mounts: slices.Clone(bound)}
+	workspace := wire.Workspace{Image: s.image != nil, Dir: s.dir, Mounts: slices.Clone(bound)}
 	for _, m := range copied {
-		workspace.Mounts = append(workspace.Mounts, probes.Mount{Path: m.Path})
+		workspace.Mounts = append(workspace.Mounts, wire.Mount{Path: m.Path})
 	}
 	if s.group.Runtime == Docker {
 		err = s.startContainer(ctx, probe, &workspace)
@@ -149,18 +148,18 @@ func (s *Session) connect(ctx context.Context, probe []byte, bound, copied []pro
 	if err != nil {
 		return err
 	}
-	s.client = client.New(s.link, s.link)
-	kernel, inodes, err := s.client.Open(ctx, workspace)
+	s.probe = wire.NewConn(s.link, s.link)
+	host, err := s.probe.Open(ctx, workspace)
 	if err != nil {
 		return err
 	}
 	s.group.mu.Lock()
-	s.group.Kernel = kernel
+	s.group.Kernel = host.Kernel
 	s.group.mu.Unlock()
 	// An engine can have a path of the same name that is not ours, as from inside a container.
 	for i, m := range bound {
 		if info, err := os.Stat(m.Source); err == nil {
-			if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Ino != inodes[i] {
+			if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Ino != host.Inodes[i] {
 				return engine.ErrNotShared
 			}
 		}
@@ -177,14 +176,14 @@ func (s *Session) connect(ctx context.Context, probe []byte, bound, copied []pro
 }
 
 func (s *Session) upload(ctx context.Context, path string, tree files.Tree) error {
-	err := s.client.Upload(ctx, path, func(w io.Writer) error { return tree.Archive(ctx, w) })
+	err := s.probe.Upload(ctx, path, func(w io.Writer) error { return tree.Archive(ctx, w) })
 	if err != nil && ctx.Err() == nil {
-		return &probes.SetupError{Key: "target.dir", Message: s.explain(err, false).Error()}
+		return &wire.Refusal{Key: "target.dir", Message: s.explain(err, false).Error()}
 	}
 	return err
 }
 
-func (s *Session) startContainer(ctx context.Context, probe []byte, workspace *probes.Workspace) (err error) {
+func (s *Session) startContainer(ctx context.Context, probe []byte, workspace *wire.Workspace) (err error) {
 	g, target, image := s.group, s.group.Scenario.Target, s.image
 	if image != nil {
 		workspace.User = cmp.Or(target.User, image.User, "0")

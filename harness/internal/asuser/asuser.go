@@ -1,6 +1,6 @@
-// Package rig lets the specs use the real command as a user would: on files of
+// Package asuser lets the specs use the real command as a user would: on files of
 // their own, and, when they run as root, as an ordinary user.
-package rig
+package asuser
 
 import (
 	"bufio"

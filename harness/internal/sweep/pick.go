@@ -1,0 +1,82 @@
+package sweep
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+const (
+	// So many points of a finding are tried as its case, without a hold and with one.
+	plainCandidates = 9
+	heldCandidates  = 3
+	// A point stays in until a round has a miss. A single round would let through one in
+	// five of the points that replay 17 times in 20.
+	rounds        = 2
+	triesPerRound = 10
+)
+
+// Replayer runs a shot n times, and returns how often it showed the finding.
+type Replayer func(shot probes.Shot, n int) (reproduced int, err error)
+
+// PickCase returns, of the shots that showed a finding, the one that replays best. It
+// prefers one with no hold.
+func PickCase(shots []probes.Shot, replay Replayer) (probes.Shot, error) {
+	candidates := candidatesAmong(shots)
+	best := candidates[0]
+	if len(candidates) == 1 {
+		return best, nil
+	}
+	bestScore := 0
+	for _, shot := range candidates {
+		score, err := scoreOf(shot, replay)
+		if err != nil {
+			return probes.Shot{}, err
+		}
+		if score > bestScore {
+			best = shot
+			bestScore = score
+		}
+		if score == rounds*triesPerRound {
+			break
+		}
+	}
+	return best, nil
+}
+
+func scoreOf(shot probes.Shot, replay Replayer) (score int, err error) {
+	for range rounds {
+		reproduced, err := replay(shot, triesPerRound)
+		score += reproduced
+		if err != nil || reproduced < triesPerRound {
+			return score, err
+		}
+	}
+	return score, nil
+}
+
+// candidatesAmong returns the shots worth trying, the likeliest first. A point that broke
+// the rule both with a hold and without does not depend on how fast its thread goes on.
+func candidatesAmong(shots []probes.Shot) []probes.Shot {
+	brokeWhenHeld := map[probes.Point]bool{}
+	for _, shot := range shots {
+		if shot.Aim.Hold > 0 {
+			brokeWhenHeld[shot.Aim.Point] = true
+		}
+	}
+	var steady, others, held []probes.Shot
+	inPlanOrder := func(a, b probes.Shot) int { return cmp.Compare(a.Index, b.Index) }
+	for _, shot := range slices.SortedFunc(slices.Values(shots), inPlanOrder) {
+		switch {
+		case shot.Aim.Hold > 0:
+			held = append(held, shot)
+		case brokeWhenHeld[shot.Aim.Point]:
+			steady = append(steady, shot)
+		default:
+			others = append(others, shot)
+		}
+	}
+	plain := slices.Concat(steady, others)
+	return slices.Concat(plain[:min(len(plain), plainCandidates)], held[:min(len(held), heldCandidates)])
+}

@@ -1,0 +1,99 @@
+package sweep
+
+import (
+	"strings"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// leastWait is added to twice the time at which a profile met a point.
+const leastWait = 60 * time.Millisecond
+
+// Try is one trial of a sweep.
+type Try struct {
+	probes.Aim
+	rank int // the lower, the sooner
+}
+
+// addPoints lists the points of one phase, and adds what to try at them.
+//
+// A call is a point if most profiles saw it, since one that came by chance cannot be
+// aimed at, and if it is no mere repeat. In a process that does not get the signal, a
+// call that nobody else can see marks no moment of its own, and is no point either.
+func (p *Plan) addPoints(phase probes.Phase, profiles [][]probes.Step, o Options) {
+	inMost := func(n int) bool { return 2*n > len(profiles) }
+	for _, c := range merge(profiles) {
+		switch {
+		case c.repeat:
+			p.List.Folded++
+		case !inMost(c.seenIn):
+			p.List.Unstable++
+		case o.To == probes.ToProcess && c.depth() > 0 && !c.visible():
+			p.List.Inert++
+		default:
+			if !c.ExitOnly {
+				p.addPoint(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Entry}, c, o)
+			}
+			if inMost(c.returnedIn) {
+				p.addPoint(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Exit}, c, o)
+			}
+		}
+	}
+}
+
+func (p *Plan) addPoint(point probes.Point, c *call, o Options) {
+	aims := aimsAt(point, c, o)
+	if len(aims) == 0 {
+		return
+	}
+	p.List.Points = append(p.List.Points, store.ListedPoint{Point: point, Next: c.next, Tries: len(aims)})
+	for _, aim := range aims {
+		aim.Point = point
+		aim.Wait = 2*c.At.Round(time.Millisecond) + leastWait
+		p.Tries = append(p.Tries, Try{Aim: aim, rank: rank(c, aim)})
+	}
+}
+
+func aimsAt(point probes.Point, c *call, o Options) (aims []probes.Aim) {
+	if point.Phase == probes.Running {
+		aims = append(aims, probes.Aim{})
+	} else if o.Again {
+		aims = append(aims, probes.Aim{Again: true})
+	}
+	// A hold matters only if something else can run, and a fork makes it so. At a minor
+	// call it is the same as at the next notable one.
+	othersRun := !c.Alone || c.Class == probes.ForkCall && point.Edge == probes.Exit
+	if o.Hold > 0 && othersRun && c.Class != probes.MinorCall {
+		aims = append(aims, probes.Aim{Hold: o.Hold})
+	}
+	return aims
+}
+
+// classRanks puts first the calls by which races lie.
+var classRanks = map[probes.Class]int{
+	probes.ForkCall:   0,
+	probes.ChangeCall: 0,
+	probes.WaitCall:   1,
+	probes.SignalCall: 2,
+	probes.LookupCall: 4,
+	probes.MinorCall:  6,
+}
+
+// rank puts the target before its descendants, and a try with a hold right after those
+// like it without.
+func rank(c *call, aim probes.Aim) int {
+	const deepest = 3
+	rank := 2 * (classRanks[c.Class] + min(c.depth(), deepest))
+	if aim.Hold > 0 {
+		rank++
+	}
+	return rank
+}
+
+// depth is how many generations below the target the call's process is.
+func (c *call) depth() int { return strings.Count(c.Process, ">") }
+
+// visible reports whether another process could tell that the call was made.
+func (c *call) visible() bool { return c.Class != probes.MinorCall && c.Class != probes.LookupCall }

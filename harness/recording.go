@@ -1,0 +1,59 @@
+package harness
+
+import (
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// recording makes a run's folder only when there is something to store, so that bad
+// input leaves none. It is safe for concurrent use.
+type recording struct {
+	recorder func() (*store.Recorder, error)
+	opened   atomic.Pointer[store.Recorder]
+}
+
+func newRecording(dir string, manifest store.Manifest, scenario scenarios.Scenario) *recording {
+	r := &recording{}
+	r.recorder = sync.OnceValues(func() (*store.Recorder, error) {
+		recorder, err := store.Record(dir, manifest, scenario)
+		r.opened.Store(recorder)
+		if err == nil && dir != resultsDir && paths.Within(dir, resultsDir) {
+			_ = os.WriteFile(filepath.Join(resultsDir, ".gitignore"), []byte("*\n"), 0o666) // a courtesy
+		}
+		return recorder, err
+	})
+	return r
+}
+
+func (r *recording) begun() bool { return r.opened.Load() != nil }
+
+func (r *recording) write(use func(*store.Recorder) error) error {
+	recorder, err := r.recorder()
+	if err != nil {
+		return err
+	}
+	return use(recorder)
+}
+
+func (r *recording) trial(t *probes.Trial) error {
+	return r.write(func(to *store.Recorder) error { return to.Trial(t) })
+}
+
+func (r *recording) points(list store.PointList) error {
+	return r.write(func(to *store.Recorder) error { return to.Points(list) })
+}
+
+func (r *recording) saveCase(c store.Case, targetDir string) error {
+	return r.write(func(to *store.Recorder) error { return to.Case(c, targetDir) })
+}
+
+func (r *recording) close(manifest store.Manifest) error {
+	return r.write(func(to *store.Recorder) error { return to.Close(manifest) })
+}

@@ -1,0 +1,94 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/racewindow/racewindow/harness/internal/session"
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// attempts is how often a point is aimed at before it counts as unreached. Only whether
+// it was reached decides on another; a verdict never does.
+const attempts = 3
+
+// liveSide is one side of a run under way. It is safe for concurrent use.
+type liveSide struct {
+	*session.Session
+	analysis *analysis.Live
+	worked   atomic.Bool // a trial has run to its end, so later faults are not bad input
+}
+
+func newLiveSide(s *session.Session) *liveSide {
+	return &liveSide{Session: s, analysis: analysis.NewLive(s.Model)}
+}
+
+// sideError is a fault of one side's trial, to be explained once all have stopped.
+type sideError struct {
+	error
+	side *liveSide
+}
+
+func (e sideError) Unwrap() error { return e.error }
+
+// run runs a trial. Once one has worked, a failing setup or service costs only its own.
+func (s *liveSide) run(ctx context.Context, planned plan.Trial) (*probes.Trial, error) {
+	trial, err := s.Run(ctx, planned)
+	var refusal *wire.Refusal
+	switch {
+	case errors.As(err, &refusal) && s.worked.Load():
+		return s.Failed(planned, refusal.Message), nil
+	case err != nil:
+		return nil, sideError{err, s}
+	case trial.Ending == probes.Complete:
+		s.worked.Store(true)
+	}
+	return trial, nil
+}
+
+// aim runs a trial at a point, and waits for it longer each time that it does not come.
+func (s *liveSide) aim(ctx context.Context, shot probes.Shot) (*probes.Trial, error) {
+	for attempt := 1; ; attempt++ {
+		trial, err := s.run(ctx, s.Template.Aimed(shot))
+		if err != nil || trial.Hit != nil || trial.AtKill != nil || attempt == attempts {
+			return trial, err
+		}
+		longer := *shot.Aim
+		longer.Wait *= 2
+		shot.Aim = &longer
+	}
+}
+
+// keep stores a measured trial, and counts it. It returns the ways to break a rule that
+// the trial is the first to show at a point.
+func (j *job) keep(s *liveSide, trial *probes.Trial) ([]analysis.Way, error) {
+	if err := j.recording.trial(trial); err != nil {
+		return nil, err
+	}
+	verdict, first := s.analysis.Add(trial)
+	j.progress.count(verdict == judge.Violated)
+	return first, nil
+}
+
+// diagnose runs and stores the side's diagnostic trial, if it has symptoms.
+func (j *job) diagnose(ctx context.Context, s *liveSide) error {
+	diagnosis, wanted := s.analysis.Diagnosis()
+	if !wanted {
+		return nil
+	}
+	trial, err := s.Run(ctx, s.Template.Diagnostic(diagnosis))
+	var refusal *wire.Refusal
+	switch {
+	case errors.As(err, &refusal):
+		j.group.Warn("There was no diagnostic trial: " + refusal.Message)
+		return nil
+	case err != nil:
+		return sideError{err, s}
+	}
+	return j.recording.trial(trial)
+}

@@ -1,0 +1,49 @@
+// Package analysis turns the trials of a run into verdicts and findings.
+//
+// It is the only place where that is done. A report shows what [Analyse] makes of the
+// stored trials. A run under way is steered by a [Live], which judges and groups with
+// the same code; and the cases that it saves are those of [Analyse] too. So what a run
+// says, what it saves and what its report shows cannot differ.
+package analysis
+
+import (
+	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Analyse judges a stored run, and returns its sides in the order of its manifest.
+//
+// It reads the trials twice: how each is judged can depend on all of them, and a long
+// run does not fit in memory.
+func Analyse(run *store.Run) ([]*Side, error) {
+	var sides []*Side
+	for _, spec := range run.Manifest.Sides {
+		sides = append(sides, newSide(run, spec))
+	}
+	survey := onItsSide(sides, (*Side).addToSurvey)
+	if err := run.EachTrial(survey); err != nil {
+		return nil, err
+	}
+	if err := run.EachExtra(survey); err != nil {
+		return nil, err
+	}
+	if err := run.EachTrial(onItsSide(sides, (*Side).count)); err != nil {
+		return nil, err
+	}
+	for _, side := range sides {
+		if err := side.conclude(); err != nil {
+			return nil, err
+		}
+	}
+	return sides, nil
+}
+
+func onItsSide(sides []*Side, visit func(*Side, *probes.Trial)) func(*probes.Trial) {
+	return func(t *probes.Trial) {
+		for _, side := range sides {
+			if side.Name == t.Side {
+				visit(side, t)
+			}
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package analysis
+
+import (
+	"sync"
+
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Live follows one side of a run while its trials come in, to show progress and to
+// steer by. It is safe for concurrent use.
+//
+// It judges each trial as [Analyse] would if the run ended there. A later trial can
+// still show that an earlier one's lines were buffered, so nothing that is saved or
+// reported is taken from it.
+type Live struct {
+	mu       sync.Mutex
+	survey   *judge.Survey
+	findings Findings
+	endings  Endings
+}
+
+// Endings counts the trials that spent their time waiting in vain.
+type Endings struct {
+	Trials     int
+	NeverReady int
+	Killed     int
+}
+
+// NewLive begins to follow a side.
+func NewLive(model judge.Model) *Live { return &Live{survey: judge.NewSurvey(model)} }
+
+// Add takes in a trial. It returns its verdict, and the ways to break a rule that it
+// is the first to show.
+func (l *Live) Add(t *probes.Trial) (verdict judge.Verdict, first []Way) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.survey.Add(t)
+	l.endings.Trials++
+	if t.Ending == probes.NeverReady {
+		l.endings.NeverReady++
+	}
+	if t.AtKill != nil {
+		l.endings.Killed++
+	}
+	judged := Judged{t, l.survey.Judge(t)}
+	if t.Aim != nil {
+		for _, finding := range l.findings.add(judged) {
+			first = append(first, finding.Way)
+		}
+	}
+	return judged.Verdict, first
+}
+
+// Endings returns the counts so far.
+func (l *Live) Endings() Endings {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.endings
+}
+
+// Diagnosis describes the trial that would explain the symptoms so far, if there are any.
+func (l *Live) Diagnosis() (d plan.Diagnosis, wanted bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.survey.Diagnosis()
+}

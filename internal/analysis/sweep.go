@@ -1,0 +1,130 @@
+package analysis
+
+import (
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Sweep is what the aimed trials of one side came to.
+type Sweep struct {
+	Points   []Point // in the order in which the program met them
+	Findings Findings
+	Cases    []*Case // at most one for each finding, in the order in which they were saved
+
+	// The calls that were not made points; see [store.PointList].
+	Folded   int
+	Unstable int
+	Inert    int
+
+	tried map[probes.Point]tries
+}
+
+// Point is a point of a sweep, and what became of it.
+type Point struct {
+	store.ListedPoint
+	Result Result
+}
+
+// Result is what became of a point.
+type Result int
+
+// The results of a point.
+const (
+	PointHeld      Result = iota
+	PointViolated         // in any of the ways in which it was tried
+	PointUnjudged         // it was reached, and the trial was inconclusive
+	PointUnreached        // it was tried, and the program never came there
+	PointLeft             // it was not tried, or not in every way
+)
+
+// tries is the trials at one point.
+type tries struct {
+	made    int
+	hits    int
+	verdict judge.Verdict // the worst
+}
+
+func newSweep() *Sweep { return &Sweep{tried: map[probes.Point]tries{}} }
+
+// Count returns how many points have any of these results.
+func (w *Sweep) Count(results ...Result) (n int) {
+	for _, point := range w.Points {
+		for _, result := range results {
+			if point.Result == result {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+func (w *Sweep) add(t Judged) {
+	here := w.tried[t.Aim.Point]
+	here.made++
+	here.verdict = judge.Worst(here.verdict, t.Verdict)
+	if t.Hit != nil {
+		here.hits++
+	}
+	w.tried[t.Aim.Point] = here
+	w.Findings.add(t)
+}
+
+func (w *Sweep) resultAt(point store.ListedPoint) Result {
+	switch here := w.tried[point.Point]; {
+	case here.verdict == judge.Violated:
+		return PointViolated
+	case here.made < point.Tries:
+		return PointLeft
+	case here.hits < here.made:
+		return PointUnreached
+	case here.verdict == judge.Inconclusive:
+		return PointUnjudged
+	default:
+		return PointHeld
+	}
+}
+
+// concludeSweep sets the trials against the points that were to be tried.
+func (s *Side) concludeSweep() error {
+	if err := s.readPoints(); err != nil {
+		return err
+	}
+	total := len(s.Sweep.Points)
+	left := s.Sweep.Count(PointLeft)
+	// Each shard profiles anew, and a point that only another's profile met was nobody's
+	// to try. A few such are no shortfall.
+	sharded := len(s.Run.Folders) > 1
+	if sharded && s.Run.Cut() == "" && left*inconclusiveOneIn <= total {
+		left = 0
+	}
+	s.doubtShortfall("points", total-left, total)
+	if total == 0 {
+		s.doubt("there was no point to sweep")
+	}
+	return s.readCases()
+}
+
+// readPoints merges the lists of all shards.
+func (s *Side) readPoints() error {
+	w := s.Sweep
+	listed := map[probes.Point]bool{}
+	return s.Run.EachPointList(func(list *store.PointList) {
+		if list.Side != s.Name {
+			return
+		}
+		w.Folded = max(w.Folded, list.Folded)
+		w.Unstable = max(w.Unstable, list.Unstable)
+		w.Inert = max(w.Inert, list.Inert)
+		if list.Problem != "" {
+			s.Doubts = []string{"the target could not be profiled"}
+			s.Causes[list.Problem]++
+		}
+		for _, point := range list.Points {
+			if !listed[point.Point] && s.Run.HasPoint(point.Point) {
+				listed[point.Point] = true
+				w.Points = append(w.Points, Point{point, w.resultAt(point)})
+			}
+		}
+	})
+}

@@ -1,0 +1,118 @@
+package judge
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// This file explains a signal that did not get to where it would have had effect.
+
+// leastDeferral is the least delay of a trap that is worth a word.
+const leastDeferral = 20 * time.Millisecond
+
+func noHandler(v *Survey) []Diagnosis {
+	signal := v.model.Signal
+	if v.killed == nil || signal == "" {
+		return nil
+	}
+	d := Diagnosis{Code: "no-handler"}
+	switch p := v.killed.AtKill; {
+	case p.Ignored.Has(signal):
+		d.Message = fmt.Sprintf("pid %d `%s` ignores %s, so it ran on until it was killed.",
+			p.PID, p.Command, signal)
+		d.Next = fmt.Sprintf("Handle %s in the target, or set stop.signal to one that it does handle.",
+			signal)
+	case p.Blocked.Has(signal) && p.Pending.Has(signal):
+		d.Message = fmt.Sprintf("pid %d `%s` blocks %s and never took it: "+
+			"it was still pending at the KILL.", p.PID, p.Command, signal)
+		d.Next = fmt.Sprintf("Unblock %s in the target, or wait for it with sigwait or signalfd.", signal)
+	case drops(v.killed.Target, signal):
+		d.Message = fmt.Sprintf("`%s` is PID 1 and had no handler for %s. The kernel drops such a "+
+			"signal, so it ran on until it was killed.", p.Command, signal)
+		d.Next = fmt.Sprintf("Handle %s in the target, exec the real program from a wrapper script, "+
+			"or run under an init (docker run --init).", signal)
+	default:
+		return nil
+	}
+	return []Diagnosis{d}
+}
+
+// signalStuck explains a signal that got to the target, and not to a child of it.
+func signalStuck(v *Survey) []Diagnosis {
+	signal := v.model.Signal
+	processes := v.activity().AtSignal
+	if v.troubled == nil || signal == "" || len(processes) == 0 {
+		return nil
+	}
+	target := v.diagnostic.Target
+	if target == nil || v.diagnostic.Ending != probes.Complete {
+		return nil
+	}
+	for _, child := range processes {
+		fate := v.fateOf(child.PID)
+		if child.Parent != target.PID || fate.Signalled {
+			continue
+		}
+		if deferral := v.trapDeferral(child); deferral > 0 {
+			return []Diagnosis{{
+				Code: "trap-deferred",
+				Message: fmt.Sprintf("The shell `%s` traps %s, but sat on it for %s: a shell runs a trap "+
+					"only once its foreground command, here `%s`, has ended.",
+					target.Command, signal, words.Duration(deferral), child.Command),
+				Next: `Run that command in the background and wait for it: COMMAND & wait "$!". ` +
+					"A trap interrupts wait at once.",
+			}}
+		}
+		if fate.Killed && !v.fateOf(target.PID).Forwarded && !target.Ignored.Has(signal) {
+			return []Diagnosis{{
+				Code: "not-forwarded",
+				Message: fmt.Sprintf("%s went to pid %d `%s`, and its child pid %d `%s` never got a "+
+					"signal: the wrapper does not pass it on.",
+					signal, target.PID, target.Command, child.PID, child.Command),
+				Next: "Start the child with exec, or trap the signal, send it to the child " +
+					"and wait for the child.",
+			}}
+		}
+	}
+	return nil
+}
+
+// fateOf returns what became of a process in the diagnostic trial, if it ended there.
+func (v *Survey) fateOf(pid int) probes.Life {
+	for _, fate := range v.activity().Lives {
+		if fate.PID == pid {
+			return fate
+		}
+	}
+	return probes.Life{}
+}
+
+// trapDeferral returns how long the target, if it is a shell, put off its trap to wait
+// for this child. It is 0 if it did not, or if that is not why the stop was slow.
+func (v *Survey) trapDeferral(child probes.Process) time.Duration {
+	target := v.diagnostic.Target
+	program, _, _ := strings.Cut(target.Command, " ")
+	traps := paths.IsShell(program) && target.Handled.Has(v.model.Signal)
+	// A shell without job control starts background commands with INT ignored.
+	foreground := !child.Ignored.Has("INT") && child.Group == target.Group
+	if !traps || !foreground {
+		return 0
+	}
+	sent, _ := v.diagnostic.First(probes.Stopped)
+	childEnded := v.fateOf(child.PID).Ended
+	deferral := childEnded - sent.At
+	reacted := v.activity().Reacted
+	waited := deferral > leastDeferral && (reacted == 0 || reacted > childEnded)
+	// A short wait before a long clean-up is not why the stop was slow.
+	largePart := 3*deferral > StopTook(v.diagnostic)
+	toBlame := deferral > slowStop || v.overran[FirstStep] || v.overran[WholeStop] && largePart
+	if !waited || !toBlame {
+		return 0
+	}
+	return deferral
+}

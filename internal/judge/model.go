@@ -1,0 +1,107 @@
+// Package judge says what one trial shows. It is pure: a trial and a model go in,
+// and a judgement comes out.
+//
+// A trial is first read into a [History], which is what all rules have in common:
+// where the sentinel came, which starts were late, and which evidence is in doubt.
+// Each rule then rules on that. Some things show only over many trials, such as
+// output that is always buffered; so trials are judged through a [Survey] of their run.
+//
+// The rules themselves are in package scenarios, beside the keys that ask for them.
+package judge
+
+import (
+	"time"
+
+	"github.com/racewindow/racewindow/internal/evidence"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Model is all that the judge knows of a scenario.
+type Model struct {
+	Rules    []Rule
+	Evidence []Evidence
+
+	Signal       probes.Signal // empty if the stop is a file or a command
+	StopsByFile  bool
+	LongestDelay time.Duration // from ready to the stop
+	DatedByFork  bool          // a start counts from the fork of its marker's writer
+	OnTerminal   bool
+}
+
+// Evidence is something that the scenario watches for.
+type Evidence struct {
+	evidence.Spec
+	Name probes.Name // of its events
+	Key  string      // in the scenario
+}
+
+// Watches reports whether there is evidence for the events of this name.
+func (m Model) Watches(name probes.Name) bool { return m.evidence(name) != nil }
+
+// evidence returns nil if nothing is watched under that name.
+func (m Model) evidence(name probes.Name) *Evidence {
+	for i := range m.Evidence {
+		if m.Evidence[i].Name == name {
+			return &m.Evidence[i]
+		}
+	}
+	return nil
+}
+
+// RuleName is a key under expect.
+type RuleName string
+
+// Rule is one key under expect, bound to its value.
+type Rule struct {
+	Name RuleName
+	Traits
+	Judge func(*History) Ruling
+}
+
+// Traits are all that the rest of racewindow knows of a rule. Nothing outside a
+// rule's own definition tests its name.
+type Traits struct {
+	// AtLaunch is set if it can be judged in a trial that never got ready.
+	AtLaunch bool
+	// MeasuresRace is set if it bounds the race, and not its harm. Keeping it where it
+	// was broken narrows a race, and does not fix one.
+	MeasuresRace bool
+	// Timed is set if the scenario gives it a time limit, which trials that run side by
+	// side could make each other miss.
+	Timed bool
+	// BrokenByWaiting is set if a trial that breaks it slowly spends that time idle, so
+	// that its replays can run side by side.
+	BrokenByWaiting bool
+	// Overrun is what breaking it says of the stop, for a diagnosis.
+	Overrun Overrun
+}
+
+// Overrun is a part of a stop that took too long.
+type Overrun int
+
+// The parts of a stop that a rule can bound.
+const (
+	NoOverrun Overrun = iota
+	WholeStop         // up to the exit, or any later stretch
+	FirstStep         // up to the sentinel, or to the end of dispatch
+)
+
+// Rule returns the zero Rule if the model has none of that name.
+func (m Model) Rule(name RuleName) Rule {
+	for _, rule := range m.Rules {
+		if rule.Name == name {
+			return rule
+		}
+	}
+	return Rule{}
+}
+
+// HasRule reports whether any rule has the trait.
+func (m Model) HasRule(trait func(Traits) bool) bool {
+	for _, rule := range m.Rules {
+		if trait(rule.Traits) {
+			return true
+		}
+	}
+	return false
+}

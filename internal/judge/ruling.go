@@ -1,0 +1,61 @@
+package judge
+
+import "slices"
+
+// Outcome is what one trial showed of one rule.
+type Outcome string
+
+// The outcomes of a rule.
+const (
+	Kept          Outcome = "kept"
+	Broken        Outcome = "broken"
+	Unknown       Outcome = "unknown"        // the evidence cannot tell
+	Idle          Outcome = "idle"           // nothing happened that could have broken it
+	NotApplicable Outcome = "not applicable" // it cannot be broken under this scenario
+)
+
+// Ruling is one rule's outcome in one trial.
+type Ruling struct {
+	Rule    RuleName
+	Outcome Outcome
+	Reason  string // for all but Kept
+	Subject string // what tells one way to break the rule from another, such as an orphan's name
+}
+
+// SentinelMissing is the subject of a rule that is broken because the sentinel never
+// came, which is not the same as its being slow.
+const SentinelMissing = "missing"
+
+// Because returns a ruling with this outcome.
+func (o Outcome) Because(reason string) Ruling { return Ruling{Outcome: o, Reason: reason} }
+
+// About returns the ruling with a subject.
+func (r Ruling) About(subject string) Ruling {
+	r.Subject = subject
+	return r
+}
+
+// Gravest returns the ruling that decides among several on one rule: the first of
+// those with the worst outcome.
+func Gravest(rulings []Ruling) Ruling {
+	gravity := []Outcome{Kept, Idle, Unknown, Broken}
+	return slices.MaxFunc(rulings, func(a, b Ruling) int {
+		return slices.Index(gravity, a.Outcome) - slices.Index(gravity, b.Outcome)
+	})
+}
+
+// Verdict is the result of a trial or a run.
+type Verdict string
+
+// The verdicts, from best to worst.
+const (
+	Held         Verdict = "held"         // every rule was tested and kept
+	Inconclusive Verdict = "inconclusive" // a rule could not be tested
+	Violated     Verdict = "violated"     // a rule was broken
+)
+
+// Worst returns the worse of two verdicts. An empty one counts as Held.
+func Worst(a, b Verdict) Verdict {
+	order := []Verdict{Held, Inconclusive, Violated}
+	return order[max(0, slices.Index(order, a), slices.Index(order, b))]
+}

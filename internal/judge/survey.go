@@ -1,0 +1,198 @@
+package judge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/probes"
+)
+
+const (
+	// slowStop is a stop that is worth a diagnosis even if no rule forbids it.
+	slowStop = 500 * time.Millisecond
+	// diagnosisDelay is how long a diagnostic trial lets the target run, unless the
+	// trouble came later.
+	diagnosisDelay = 20 * time.Millisecond
+	// diagnosisWait is the longest that a diagnostic trial waits for anything.
+	diagnosisWait = 3 * time.Second
+)
+
+// Survey gathers, over the trials of one side, what no single trial can show. Its
+// memory does not grow with their number. Only [Survey.Add] changes it.
+type Survey struct {
+	model Model
+
+	troubled   *probes.Trial // the first with a symptom
+	killed     *probes.Trial // the first that needed KILL
+	diagnostic *probes.Trial
+
+	startedAfterSentinel bool
+	overran              map[Overrun]bool
+	stale                map[probes.Name]string
+	sightings            map[probes.Name]*sightings
+	buffered             []probes.Name // the evidence whose lines have no true time
+}
+
+// sightings is how one piece of evidence showed over the trials.
+type sightings struct {
+	seen   int
+	missed int
+
+	// For lines.
+	inBlocks    bool          // they came in writes of a whole buffer
+	inLastWrite int           // trials in which they came after the signal, in their stream's last write
+	inBurst     int           // those of them in which other lines came along
+	beforeExit  time.Duration // the longest from there to the exit
+}
+
+// NewSurvey begins a survey.
+func NewSurvey(model Model) *Survey {
+	v := &Survey{
+		model:     model,
+		overran:   map[Overrun]bool{},
+		stale:     map[probes.Name]string{},
+		sightings: map[probes.Name]*sightings{},
+	}
+	for _, e := range model.Evidence {
+		v.sightings[e.Name] = &sightings{}
+	}
+	return v
+}
+
+// Judge judges a trial in the light of all that were added.
+func (v *Survey) Judge(t *probes.Trial) Judgement { return v.model.judge(t, v.buffered) }
+
+// Add takes in a measured or a diagnostic trial.
+func (v *Survey) Add(t *probes.Trial) {
+	switch {
+	case t.Purpose == probes.Diagnose:
+		v.diagnostic = t
+	case t.Ending != probes.Unreached && t.Ending != probes.Failed:
+		v.addMeasured(t)
+	}
+	v.buffered = nil
+	for _, e := range v.model.Evidence {
+		if v.buffering(e) != "" {
+			v.buffered = append(v.buffered, e.Name)
+		}
+	}
+}
+
+func (v *Survey) addMeasured(t *probes.Trial) {
+	j := v.model.judge(t, nil)
+	if j.AfterSentinel > 0 {
+		v.startedAfterSentinel = true
+	}
+	if t.AtKill != nil && v.killed == nil {
+		v.killed = t
+	}
+	for _, violation := range j.Violations() {
+		if violation.Subject != SentinelMissing {
+			v.overran[v.model.Rule(violation.Rule).Overrun] = true
+		}
+	}
+	v.noteStale(t)
+	looksBuffered := v.noteSightings(t)
+
+	symptom := j.Verdict != Held || j.AfterSentinel > 0 || looksBuffered || StopTook(t) > slowStop
+	if symptom && v.troubled == nil {
+		v.troubled = t
+	}
+}
+
+// StopTook returns the time from the signal to the exit, or 0 if there was no signal.
+func StopTook(t *probes.Trial) time.Duration {
+	signal, stopped := t.First(probes.Stopped)
+	end, _ := t.First(probes.Exited)
+	if !stopped {
+		return 0
+	}
+	return end.At - signal.At
+}
+
+// noteStale keeps the old files that stood in the way of a new one.
+func (v *Survey) noteStale(t *probes.Trial) {
+	for _, name := range []probes.Name{probes.Ready, probes.Sentinel} {
+		if _, seen := t.First(name); !seen && t.Stale[name] != "" {
+			v.stale[name] = t.Stale[name]
+		}
+	}
+	if file := t.Stale[probes.Stopped]; file != "" {
+		v.stale[probes.Stopped] = file
+	}
+}
+
+func (v *Survey) noteSightings(t *probes.Trial) (looksBuffered bool) {
+	_, stopped := t.First(probes.Stopped)
+	for _, e := range v.model.Evidence {
+		s := v.sightings[e.Name]
+		first, seen := t.First(e.Name)
+		if !seen {
+			if stopped || e.Name == probes.Ready { // else the trial did not get that far
+				s.missed++
+			}
+			continue
+		}
+		s.seen++
+		if e.Traits().Lines && s.noteLine(t, first) {
+			looksBuffered = true
+		}
+	}
+	return looksBuffered
+}
+
+// noteLine takes in the first line of some evidence, and reports whether it looks as
+// if it had been buffered.
+func (s *sightings) noteLine(t *probes.Trial, line probes.Event) bool {
+	signal, stopped := t.First(probes.Stopped)
+	end, _ := t.First(probes.Exited)
+	stream := t.Streams[line.Stream]
+	burst := stream.Last > 1
+	if stream.Blocks > 0 {
+		s.inBlocks = true
+	}
+	inLastWrite := line.Line > stream.Lines-stream.Last
+	if !inLastWrite || !stopped || line.Before(signal.Place) {
+		return burst && !isStandardStream(line.Stream)
+	}
+	s.inLastWrite++
+	s.beforeExit = max(s.beforeExit, end.At-line.At)
+	if burst {
+		s.inBurst++
+	}
+	return true
+}
+
+func isStandardStream(name string) bool { return name == "stdout" || name == "stderr" }
+
+// Diagnosis describes the one extra trial, traced and counted nowhere, that would
+// explain the symptoms so far. It reports false if there are none.
+func (v *Survey) Diagnosis() (d plan.Diagnosis, wanted bool) {
+	if v.troubled == nil && !v.someEvidenceNeverCame() {
+		return plan.Diagnosis{}, false
+	}
+	d = plan.Diagnosis{
+		Delay:      min(v.model.LongestDelay, diagnosisDelay),
+		GraceLimit: diagnosisWait,
+		Forks:      true,
+		// On a terminal a program does not buffer its lines, which shows whether it did before.
+		Terminal: slices.ContainsFunc(v.model.Evidence, Evidence.InOutput),
+	}
+	if v.troubled != nil && v.troubled.Aim == nil {
+		d.Delay = max(d.Delay, v.troubled.Delay)
+	}
+	if ready := v.sightings[probes.Ready]; ready == nil || ready.seen == 0 {
+		d.ReadyLimit = diagnosisWait
+	}
+	return d, true
+}
+
+func (v *Survey) someEvidenceNeverCame() bool {
+	for _, s := range v.sightings {
+		if s.seen == 0 && s.missed > 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// Case is one finding, with all that it takes to run it again.
+type Case struct {
+	Format   int            `json:"format"`
+	Rule     scenarios.Rule `json:"rule"`
+	Subject  string         `json:"subject,omitempty"`
+	Shot     probes.Shot    `json:"shot"`
+	Source   Side           `json:"source"`
+	Dir      string         `json:"dir,omitempty"` // target.dir, from the case's own folder
+	Scenario string         `json:"scenario"`
+}
+
+// ReadCase reads a case file, and the scenario in it.
+func ReadCase(path string, overrides ...string) (Case, *scenarios.Scenario, error) {
+	var c Case
+	if err := readJSON(path, &c); err != nil {
+		return c, nil, err
+	}
+	if c.Rule == "" || !isWhole(c.Shot.Aim) {
+		return c, nil, fmt.Errorf(
+			"cannot read %s: it is damaged, or not a case: it lacks a rule or a whole point", path)
+	}
+	scenario, err := scenarios.Parse(path+" (its scenario)", []byte(c.Scenario), overrides...)
+	return c, scenario, err
+}
+
+func isWhole(aim *probes.Aim) bool {
+	if aim == nil {
+		return false
+	}
+	hasCall := aim.Name != "" && aim.N >= 1
+	hasEdge := aim.Edge == probes.Entry || aim.Edge == probes.Exit
+	hasPhase := aim.Phase == probes.Running || aim.Phase == probes.Shutdown
+	return hasCall && hasEdge && hasPhase && aim.Wait > 0 && aim.Hold >= 0
+}
+
+// caseName returns the path of a case, counted from 1, within its run's folder.
+func caseName(number int) string { return filepath.Join(casesDir, fmt.Sprintf("%d.json", number)) }
+
+// SavedCase is a case, and where it lies.
+type SavedCase struct {
+	Case
+	Name string // from the run's folder
+	Path string
+}
+
+// Cases returns the folder's cases. One that cannot be read is noted as damage.
+func (f *Folder) Cases() (cases []SavedCase) {
+	for number := 1; ; number++ {
+		name := caseName(number)
+		path := filepath.Join(f.Dir, name)
+		if !paths.Exists(path) {
+			return cases
+		}
+		if c, _, err := ReadCase(path); err != nil {
+			f.noteDamage(err.Error())
+		} else {
+			cases = append(cases, SavedCase{Case: c, Name: name, Path: path})
+		}
+	}
+}

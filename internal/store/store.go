@@ -1,0 +1,112 @@
+// Package store writes the folder of a run, and reads it back. It judges nothing.
+//
+// A folder holds flat records: what was run, and every trial as the probe saw it. All
+// verdicts and reports are derived from those, so a stored run can be judged again.
+// What a release has written must open in every later one; ci/released checks that.
+package store
+
+import (
+	"fmt"
+	"hash/crc32"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// The files of a run's folder.
+const (
+	manifestFile = "run.json"
+	scenarioFile = "scenario.yaml"
+	trialsFile   = "trials.jsonl"
+	extrasFile   = "extras.jsonl" // replays and diagnostic trials, which no statistic counts
+	pointsFile   = "points.jsonl"
+	casesDir     = "cases"
+)
+
+// The reports that are saved beside them.
+const (
+	SummaryFile  = "summary.json"
+	MarkdownFile = "report.md"
+	HTMLFile     = "report.html"
+	JUnitFile    = "junit.xml"
+)
+
+// Kind is what was done to each side of a run.
+type Kind string
+
+// The kinds of run.
+const (
+	Timed  Kind = "run"
+	Sweep  Kind = "sweep"
+	Replay Kind = "replay"
+)
+
+// Manifest is what it takes to repeat a run. Users see it as a reports.Manifest.
+type Manifest struct {
+	Format  int       `json:"format"`
+	Kind    Kind      `json:"kind"`
+	Name    string    `json:"name"`
+	Command string    `json:"command,omitempty"`
+	Seed    uint64    `json:"seed"`
+	Version string    `json:"version"`
+	Runtime string    `json:"runtime"`
+	Kernel  string    `json:"kernel"`
+	Started time.Time `json:"started"`
+	Sides   []Side    `json:"sides"` // one, or before and after
+	Shard   Shard     `json:"shard,omitzero"`
+
+	Hold     time.Duration  `json:"hold_ns,omitempty"`
+	Rule     scenarios.Rule `json:"rule,omitempty"`    // that of a replay's case
+	Require  string         `json:"require,omitempty"` // a reports.Change
+	Warnings []string       `json:"warnings,omitempty"`
+	Cut      string         `json:"cut,omitempty"` // why it ended before its plan did
+}
+
+// Side is one version of the target. Users see it as a reports.Side.
+type Side struct {
+	Name       string        `json:"name,omitempty"`
+	Source     string        `json:"source,omitempty"`
+	Commit     string        `json:"commit,omitempty"`
+	Dirty      bool          `json:"dirty,omitempty"`
+	ImageID    string        `json:"image_id,omitempty"`
+	StopSignal probes.Signal `json:"image_stop_signal,omitempty"`
+	Digest     string        `json:"digest,omitempty"`
+}
+
+// Shard is part Index, from 1, of Count. The zero Shard is the whole.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
+
+// IsPart reports whether there are other shards to expect.
+func (s Shard) IsPart() bool { return s.Count > 0 }
+
+// HasTrial reports whether the trial, and so both of its sides, is this shard's.
+func (s Shard) HasTrial(index int) bool { return s.Count == 0 || index%s.Count == s.Index-1 }
+
+// HasPoint goes by the point's name, as each machine lists the points anew.
+func (s Shard) HasPoint(p probes.Point) bool {
+	return s.HasTrial(int(crc32.ChecksumIEEE([]byte(string(p.Phase) + p.String()))))
+}
+
+// PointList is the points of one side of a sweep, in the order the program met them.
+type PointList struct {
+	Format   int           `json:"format"`
+	Side     string        `json:"side,omitempty"`
+	Points   []ListedPoint `json:"points"`
+	Folded   int           `json:"folded"`            // calls left out as repeats of a loop
+	Unstable int           `json:"unstable"`          // as not recurring between profiles
+	Inert    int           `json:"inert"`             // as a child's that no other process can see
+	Problem  string        `json:"problem,omitempty"` // why points are lacking
+}
+
+// ListedPoint is a point and what is to be tried there.
+type ListedPoint struct {
+	probes.Point
+	Next  string `json:"next,omitempty"` // the thread's next call
+	Tries int    `json:"tries"`          // with and without a hold, a second signal
+}

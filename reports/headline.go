@@ -1,0 +1,106 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/reports/internal/stats"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// writeHeadline derives the headline from the summary's other fields. Whatever changes
+// one of those calls it again; nothing is ever concluded from a headline.
+func (s *Summary) writeHeadline() {
+	var clauses []string
+	switch s.Kind {
+	case KindSuite:
+		clauses = []string{s.suiteOutcome()}
+	case KindCompare:
+		clauses = s.comparisonOutcome()
+	default:
+		clauses = []string{s.outcome()}
+	}
+	if s.unmet() {
+		clauses = append(clauses, fmt.Sprintf("%s was required", s.required()))
+	}
+	if s.NotRun > 0 {
+		clauses = append(clauses, fmt.Sprintf("%d more were not run", s.NotRun))
+	}
+	word := string(s.Verdict)
+	if s.Kind == KindCompare {
+		word = string(s.Change)
+	}
+	s.Headline = word + ": " + strings.Join(clauses, "; ")
+}
+
+// headlineParts splits off the headline's first word, for a report to stress it.
+func (s *Summary) headlineParts() (word, rest string) {
+	word, rest, _ = strings.Cut(s.Headline, ":")
+	return word, rest
+}
+
+func (s *Summary) suiteOutcome() string {
+	verdicts := map[scenarios.Verdict]int{}
+	for _, run := range s.Runs {
+		verdicts[run.Verdict]++
+	}
+	return fmt.Sprintf("of %d runs, %d held, %d violated, %d inconclusive", len(s.Runs),
+		verdicts[scenarios.Held], verdicts[scenarios.Violated], verdicts[scenarios.Inconclusive])
+}
+
+func (s *Summary) comparisonOutcome() []string {
+	before := s.Before.outcome()
+	if s.Before.Verdict == scenarios.Held && s.Before.Points == nil { // its bound is of no interest
+		before = fmt.Sprintf("0 of %d trials broke a rule", s.Before.judged())
+	}
+	clauses := []string{"before, " + before, "after, " + s.After.outcome()}
+	windowMoved := slices.ContainsFunc(s.Tests, func(t Test) bool { return t.Rule == "" && t.Significant })
+	if windowMoved && s.Change != Fixed {
+		clauses = append(clauses,
+			fmt.Sprintf("median window %s → %s", median(s.Before.Window), median(s.After.Window)))
+	}
+	if s.TrialsToSettle > 0 {
+		clauses = append(clauses, fmt.Sprintf("about %d trials a side would settle it", s.TrialsToSettle))
+	}
+	return clauses
+}
+
+// outcome words one side's result.
+func (s *Summary) outcome() string {
+	switch {
+	case s.Verdict == scenarios.Violated && s.Points != nil:
+		return fmt.Sprintf("%d of %d points broke %s", s.Points.Violated, s.Points.Total, s.brokenRules())
+	case s.Verdict == scenarios.Violated:
+		return fmt.Sprintf("%d of %d trials broke %s", s.Violated, s.Trials, s.brokenRules())
+	case len(s.Doubts) > 0:
+		return s.Doubts[0]
+	case s.Points != nil:
+		return fmt.Sprintf("0 of %d points broke a rule (%d reached)", s.Points.Total, s.Points.Reached)
+	case s.Kind == KindReplay:
+		return fmt.Sprintf("0 of %d replays broke a rule", s.Trials)
+	default:
+		bound := percent(stats.CleanBound(s.judged()))
+		return fmt.Sprintf("0 of %d: below %s of trials break a rule (95%%)", s.judged(), bound)
+	}
+}
+
+// judged counts the trials that were not inconclusive.
+func (t Tally) judged() int { return t.Trials - t.Inconclusive }
+
+func (t Tally) brokenRules() string {
+	var broken []string
+	for _, r := range t.Rules {
+		if r.Broken > 0 {
+			broken = append(broken, string(r.Rule))
+		}
+	}
+	return strings.Join(broken, ", ")
+}
+
+func percent(share float64) string {
+	if share > 0 && share < 0.001 {
+		return fmt.Sprintf("%.2g%%", 100*share)
+	}
+	return fmt.Sprintf("%.1f%%", 100*share)
+}

@@ -1,0 +1,102 @@
+package scenarios
+
+import (
+	"time"
+
+	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/internal/wire"
+)
+
+// Compile is for racewindow's own use; no other module can make its argument. It says
+// the scenario in the terms of the probe and of the judge.
+func (s *Scenario) Compile(into *compiled.Slot) {
+	filled := s.WithDefaults(Defaults{})
+	compiled.Fill(into, compiled.Scenario{
+		Template: filled.template(),
+		Sampling: filled.sampling(),
+		Model: judge.Model{
+			Rules:        bindRules(s, filled),
+			Evidence:     filled.evidence(),
+			Signal:       filled.Stop.Signal,
+			StopsByFile:  filled.Stop.File != "",
+			LongestDelay: time.Duration(filled.Stop.Delay.Max),
+			DatedByFork:  filled.Workers.DatedBy == ByFork,
+			OnTerminal:   filled.Target.TTY,
+		},
+	})
+}
+
+// The methods below need a scenario with its defaults.
+
+func (s *Scenario) template() plan.Template {
+	base := wire.Plan{
+		Network:   s.Target.Network,
+		Setup:     s.Target.Setup,
+		Programs:  []wire.Program{s.program()},
+		Clients:   s.Load.clients(),
+		Steps:     s.Stop.steps(),
+		Chaos:     s.Chaos.planned(),
+		Leftovers: s.Expect.Leftovers,
+		Check:     s.Expect.Check,
+	}
+	for _, service := range s.Services {
+		planned := wire.Service{Command: service.Command}
+		if service.Ready != nil {
+			planned.Ready = new(service.Ready.spec())
+		}
+		base.Services = append(base.Services, planned)
+	}
+	for _, e := range s.evidence() {
+		base.Watches = append(base.Watches, wire.Watch{Name: e.Name, Evidence: e.Spec})
+	}
+	return plan.Template{Base: base, Delay: s.Stop.Delay.planned()}
+}
+
+func (s *Scenario) program() wire.Program {
+	readyTimeout := defaultReadyWait
+	if limit := s.Expect.ReadyWithin; limit != nil {
+		readyTimeout = time.Duration(*limit)
+	}
+	return wire.Program{
+		Command:      s.Target.Command,
+		Shell:        wire.Shell{Cwd: s.Target.Cwd},
+		TTY:          s.Target.TTY,
+		PID1:         *s.Stop.PID1,
+		ReadyTimeout: readyTimeout,
+		Trace:        wire.Trace{Forks: s.Workers.DatedBy == ByFork},
+	}
+}
+
+func (s *Scenario) sampling() plan.Sampling {
+	sampling := plan.Sampling{Trials: s.Trials, Delay: s.Stop.Delay.planned()}
+	if s.Stop.Again != nil {
+		sampling.Again = new(s.Stop.Again.planned())
+	}
+	return sampling
+}
+
+func (t Traffic) clients() (clients []wire.Client) {
+	if t.HTTP != "" {
+		http := &wire.HTTPClient{URL: t.HTTP, Concurrency: t.Concurrency}
+		clients = append(clients, wire.Client{HTTP: http})
+	}
+	if len(t.Command) > 0 {
+		clients = append(clients, wire.Client{Command: t.Command})
+	}
+	return clients
+}
+
+func (c Chaos) planned() wire.Chaos {
+	chaos := wire.Chaos{Neighbours: c.CPU, CPUs: c.CPUs}
+	if c.Pause != nil {
+		chaos.PauseMin = time.Duration(c.Pause.Min)
+		chaos.PauseMax = time.Duration(c.Pause.Max)
+	}
+	return chaos
+}
+
+func (r Range) planned() plan.Range {
+	return plan.Range{Min: time.Duration(r.Min), Max: time.Duration(r.Max)}
+}

@@ -1,0 +1,66 @@
+package scenarios
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+const (
+	defaultTrials      = 100
+	defaultConcurrency = 8
+	defaultDelay       = 20 * time.Millisecond
+	defaultSweptDelay  = time.Second
+	defaultGrace       = 10 * time.Second
+	defaultSettle      = 100 * time.Millisecond
+	defaultReadyWait   = 30 * time.Second
+)
+
+// Defaults is what a scenario's defaults depend on, besides itself.
+type Defaults struct {
+	Sweep       bool          // the scenario is to be swept
+	ImageSignal probes.Signal // the image's STOPSIGNAL
+}
+
+// WithDefaults returns a copy with its defaults filled in. A scenario with
+// several stoppers must first be split by [Scenario.Variants].
+func (s *Scenario) WithDefaults(d Defaults) *Scenario {
+	filled := *s
+	filled.Version = 1
+	filled.Trials = cmp.Or(s.Trials, defaultTrials)
+	filled.Stop = s.Stop.withDefaults(d)
+	if s.Load.HTTP != "" {
+		filled.Load.Concurrency = cmp.Or(s.Load.Concurrency, defaultConcurrency)
+	}
+	if s.Workers.Start != nil {
+		filled.Workers.DatedBy = cmp.Or(s.Workers.DatedBy, ByMarker)
+	}
+	filled.Expect.Orphans = cmp.Or(s.Expect.Orphans, new(0))
+	filled.Expect.ExitWithin = cmp.Or(s.Expect.ExitWithin, filled.Stop.Grace)
+	return &filled
+}
+
+// withDefaults takes each unset key from the stopper or, failing that, from racewindow.
+func (s Stop) withDefaults(d Defaults) Stop {
+	stopper := s.habits()
+	if s.File == "" && s.Command == "" {
+		s.Signal = cmp.Or(s.Signal, stopper.signal, d.ImageSignal, "TERM")
+	}
+	s.To = cmp.Or(s.To, stopper.to, probes.ToProcess)
+	s.Grace = cmp.Or(s.Grace, new(Duration(cmp.Or(stopper.grace, defaultGrace))))
+	s.PID1 = cmp.Or(s.PID1, &stopper.pid1)
+
+	settle := defaultSettle
+	if stopper.killsRest {
+		settle = 0
+	}
+	s.Settle = cmp.Or(s.Settle, new(Duration(settle)))
+
+	delay := defaultDelay
+	if d.Sweep {
+		delay = defaultSweptDelay
+	}
+	s.Delay = cmp.Or(s.Delay, &Range{Max: Duration(delay)})
+	return s
+}

@@ -1,0 +1,60 @@
+package scenarios
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// WindowRule is the one rule that measures the race rather than its harm.
+const WindowRule Rule = "window"
+
+const (
+	noSentinel = "the sentinel never came"
+	// starvedPoll is a gap between polls that only a starved observer leaves.
+	starvedPoll = 3 * time.Millisecond
+)
+
+var sentinelMissing = judge.Broken.Because(noSentinel).About(judge.SentinelMissing)
+
+var window = rule{
+	name: WindowRule,
+	set:  func(e Expect) bool { return e.Window != nil },
+	// A sentinel that never comes must break some rule.
+	implied: func(s *Scenario) bool { return s.Sentinel != nil && s.Expect.StartsAfterSentinel == nil },
+	needs:   requirement{"sentinel", func(s *Scenario) bool { return s.Sentinel != nil }},
+	traits:  judge.Traits{MeasuresRace: true, Timed: true, Overrun: judge.FirstStep},
+	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+		limit := s.Expect.Window
+		switch {
+		case h.SentinelMissing:
+			return sentinelMissing
+		case h.Window == nil:
+			return judge.Unknown.Because(h.Doubt(probes.Sentinel))
+		case limit == nil || *h.Window <= time.Duration(*limit):
+			return kept
+		}
+		return longWindow(h, time.Duration(*limit))
+	},
+}
+
+// longWindow rules on a window that reads over its limit. An event is read late, never
+// early, and the poll shows whether that is all that happened.
+func longWindow(h *judge.History, limit time.Duration) judge.Ruling {
+	if poll := h.Poll; poll != nil && poll.FirstHit != 0 {
+		if h.SinceSignal(poll.FirstHit) <= limit {
+			return kept
+		}
+		limitInGap := h.SinceSignal(poll.LastMiss) <= limit
+		starved := poll.FirstHit-poll.LastMiss > starvedPoll
+		if limitInGap && (h.WindowPolled || starved) {
+			return judge.Unknown.Because(
+				"the observer could not tell on which side of the limit the window ended")
+		}
+	}
+	return judge.Broken.Because(
+		fmt.Sprintf("the window was %s; the limit is %v", words.Duration(*h.Window), limit))
+}

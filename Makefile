@@ -8,9 +8,12 @@ export SCENARIO BEFORE AFTER N RUNTIME
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -s -w -X github.com/racewindow/racewindow/harness/internal/version.stamped=$(VERSION)
-# One setting for all builds, so that they share one cache.
+# One setting for all builds, so that they share one cache. Only the race detector needs cgo.
 export CGO_ENABLED = 0
 ARCHES  ?= $(shell go env GOHOSTARCH)
+
+GINKGO  := RAPID_SEED=1 go tool ginkgo -r --procs=3 --vet=off --keep-going --timeout=20m \
+	--label-filter='!install' --skip-package=testdata
 
 .PHONY: race-window build probes test test-install lint bench track-record mutants fuzz dist clean
 
@@ -24,7 +27,8 @@ probes:
 	@go run ./harness/internal/probebin/gen harness/internal/probebin/built $(ARCHES)
 
 test: probes
-	RAPID_SEED=1 go tool ginkgo -r --procs=3 --vet=off --keep-going --timeout=20m --label-filter='!install' --skip-package=testdata
+	$(GINKGO) ./ci ./reports ./scenarios
+	CGO_ENABLED=1 $(GINKGO) --race ./internal ./probes ./harness
 	go test ./harness -run '^Example'
 
 test-install:
@@ -47,7 +51,7 @@ mutants:
 
 fuzz:
 	go test ./scenarios -run '^$$' -fuzz FuzzParse -fuzztime 1m
-	go test ./probes -run '^$$' -fuzz FuzzGlob -fuzztime 30s
+	go test ./internal/glob -run '^$$' -fuzz FuzzGlob -fuzztime 30s
 	go test ./reports -run '^$$' -fuzz FuzzReadCase -fuzztime 30s
 
 dist: ARCHES = amd64 arm64

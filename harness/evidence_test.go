@@ -85,7 +85,7 @@ workers: {start: {line: 'start (?P<id>\d)'}}`), runtime, 10).Summary()
 		p := pythonScript(`
 def log(text, mode="a"):
     with open("app.log", mode) as f: f.write(text + "\n")
-    time.sleep(0.05)
+    taken()
 log("start 1"); stopped()
 log("start 2, in a line longer than all that was there", "w"); os.rename("app.log", "app.log.1"); log("stopping\nstart 3")
 `, `
@@ -97,7 +97,7 @@ workers: {start: {line: 'start (?P<id>\d)', in: "app.log*"}}`)
 	})
 
 	It("sees programs run, and labels those windows traced", func() {
-		summary := run(script(`trap 'env sleep 0.03; env true job 2; : >stopping; exit' TERM; env true job 1`+idle, `
+		summary := run(script(`trap : TERM; trap 'env true job 2; : >stopping; exit' CONT; env true job 1`+idle, thenCONT+`
 sentinel: stopping
 workers: {start: {exec: '^true job (?P<id>\d)'}}`), runtime, 2).Summary()
 		Expect([]int{summary.Starts.Total, summary.LateStarts.Total}).To(Equal([]int{4, 2}))

@@ -24,7 +24,7 @@ var _ = Describe("First use", func() {
 
 	It("takes the common keys as flags, and the current folder less .git and its own results", func() {
 		p := asuser.New(asuser.Files{".git/HEAD": "", ".racewindow/old": "", ".env": "", "app.py": python + `say(" ".join(sorted(os.listdir()))); stopped(); say("stopping"); touch("start-1")`})
-		result := p.Run("run", "--runtime", "local", "-n", "2", "--ready", "ready", "--sentinel", "line:^stopping", "--start", "start-{id}", "--signal", "sigterm", "--", "python3", "app.py")
+		result := p.Run("run", "--runtime", "local", "-n", "2", "--ready", "ready", "--sentinel", "line:^stopping", "--start", "start-{id}", "--signal", "sigterm", "--as", "systemd", "--", "python3", "app.py")
 		Expect(result.Summary()).To(Violate("starts_after_sentinel"))
 		Expect(result.Outputs()).To(HaveEach(".env app.py\nstopping"))
 	})
@@ -71,7 +71,7 @@ signal.sigwait([signal.SIGTERM])`})
 		p := script("", "stop: {as: kubernetes}")
 		result := p.Run("check", "s.yaml", "--set", "target.build=touch "+p.Tmp+"/built")
 		Expect(result.Stdout).To(And(ContainSubstring("grace: 30s"), ContainSubstring("pid1: true"), ContainSubstring("trials: 100")))
-		Expect(asuser.Must(scenarios.Parse("", []byte(result.Stdout))).Plan().Stop.Signal).To(Equal(probes.Signal("TERM")))
+		Expect(asuser.Must(scenarios.Parse("", []byte(result.Stdout))).Stop.Signal).To(Equal(probes.Signal("TERM")))
 		Expect(p.Tmp + "/built").NotTo(BeAnExistingFile())
 		Expect(p.Run("check", "s.yaml", "--set", "target.command=none-such")).To(refusal("not found"))
 	})

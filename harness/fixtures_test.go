@@ -69,8 +69,24 @@ var _ = Describe("The twins", func() {
 		Entry(nil, "lock-order", "local", "1", "exit leftovers order within", ""),
 		Entry(nil, "retry", "local", "2", "duplicates last_start starts", ""),
 		Entry(nil, "slow-start", "local", "1", "ready_within", ""),
-		Entry(nil, "server", "docker", "5", "dropped_requests keeps_serving order", ""),
 	)
+
+	It("of a server: the broken one drops requests and closes too soon, the fixed one does not", func() {
+		asuser.Need("docker")
+		runTwin := func(twin string, more ...string) *reports.Summary {
+			p := checkout()
+			return p.Run(append([]string{
+				"run", "scenarios/examples/server.yaml", "--runtime", "docker", "-n", "3", "--out", filepath.Join(p.Tmp, "out"),
+				"--set", "target.dir=" + filepath.Join(p.Dir, "fixtures/server", twin),
+				"--set", "stop.pre_stop=until [ -e polled ]; do sleep 0.01; done", // so that a request is in flight
+			}, more...)...).Summary()
+		}
+		// The broken twin never serves again, so no limit is too long to show that.
+		before := runTwin("before", "--set", "expect.keeps_serving=1h")
+		Expect(rulesBroken(before)).To(ConsistOf("dropped_requests", "keeps_serving", "order"))
+		Expect(before.Diagnoses).To(BeEmpty())
+		Expect(runTwin("after")).To(And(Hold(), HaveField("Diagnoses", BeEmpty())))
+	})
 
 	DescribeTable("of a Redis worker, stopped as a command starts", func(command, runtime, rule string) {
 		asuser.Need(runtime, "redis-server")
@@ -87,26 +103,29 @@ var _ = Describe("The twins", func() {
 		Entry("leaves unfinished the job that it was recording", "sadd", "local", "unfinished"),
 	)
 
-	DescribeTable("under a sweep: the broken one has a finding that replays, the fixed one has none", func(name, runtime, rule string, more ...string) {
+	// A point of a single thread forces its race, so it replays every time. With more threads
+	// or processes, the finding must be one that a comparison relies on: every other time.
+	const always, reliably = 20, 10
+
+	DescribeTable("under a sweep: the broken one has a finding that replays, the fixed one holds", func(name, runtime, rule string, replays int, more ...string) {
 		asuser.Need(runtime, "node", "cc")
 		summary := compareTwins(checkout(), name, runtime, append(more, "--sweep")...).Summary()
-		Expect(summary.Before.Findings).To(ContainElement(And(HaveField("Rule", BeEquivalentTo(rule)), HaveField("Replays", 20), HaveField("Reproduced", BeNumerically(">", 0)))))
-		Expect(summary.After.Violations).To(BeEmpty())
-		Expect(summary.After.Points.Reached).To(BeNumerically(">", 0))
-		if len(more) == 0 {
-			Expect(summary).To(BeFixed())
-		}
+		Expect(summary.Before.Findings).To(ContainElement(And(
+			HaveField("Rule", BeEquivalentTo(rule)), HaveField("Replays", 20), HaveField("Reproduced", BeNumerically(">=", replays)))))
+		Expect(summary.After).To(Hold())
+		Expect(summary).To(BeFixed())
 	},
-		Entry("Go: a start after the sentinel", "check-then-act", "docker", "starts_after_sentinel"),
-		Entry("Python: a signal before the handler", "early-signal", "local", "leftovers"),
-		Entry("C: a lost wake-up", "lost-wakeup", "docker", "exit_within"),
-		Entry("Python: a second signal in clean-up", "second-signal", "local", "leftovers"),
-		// Random timing finds this one often, but only a hold forces it.
-		Entry("Go: the watcher", "watcher-go", "local", "order", "--hold", "100ms", "--delay", "0s..5ms"),
+		Entry("Go: a start after the sentinel", "check-then-act", "docker", "starts_after_sentinel", reliably),
+		Entry("Python: a signal before the handler", "early-signal", "local", "leftovers", always),
+		Entry("C: a lost wake-up", "lost-wakeup", "docker", "exit_within", always),
+		Entry("Python: a second signal in clean-up", "second-signal", "local", "leftovers", always),
+		// The points of these three depend on how their threads and children are scheduled, so
+		// they do not share the machine with other specs.
+		// Random timing finds the first often, but only a hold forces it.
+		Entry("Go: the watcher", Serial, "watcher-go", "local", "order", reliably, "--hold", "100ms", "--delay", "0s..5ms"),
 		// These have hundreds of points, so here a shard stands for all; `make bench` sweeps them whole.
-		// The long delay lets even a loaded machine get through two turns of their loops.
-		Entry("bash: a child not yet recorded", "unrecorded-child", "local", "orphans", "--shard", "1/6", "--delay", "0s..600ms"),
-		Entry("Node: a respawn", "respawn", "local", "starts_after_sentinel", "--shard", "1/8", "--delay", "0s..600ms"),
+		Entry("bash: a child not yet recorded", Serial, "unrecorded-child", "local", "orphans", reliably, "--shard", "1/6", "--delay", "0s..600ms"),
+		Entry("Node: a respawn", Serial, "respawn", "local", "starts_after_sentinel", reliably, "--shard", "1/8", "--delay", "0s..600ms"),
 	)
 
 	DescribeTable("output-buffered", func(body string, buffered bool) {

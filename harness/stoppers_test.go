@@ -54,7 +54,7 @@ var _ = onBothRuntimes("Stopping", func(runtime string) {
 		result := run(pythonScript(`
 touch("ready"); signal.sigwait([signal.SIGTERM]); say("hooked" if os.path.exists("hooked") else "not hooked")
 signal.sigwait([signal.SIGTERM])
-`, "stop: {pre_stop: 'sleep 0.05; : >hooked', again: 300ms}\nexpect: {order: [pre_stop, signal, again], exit: 0}"), runtime, 1)
+`, "stop: {pre_stop: ': >hooked', again: 300ms}\nexpect: {order: [pre_stop, signal, again], exit: 0}"), runtime, 1)
 		Expect(result.Summary()).To(Hold())
 		Expect(result.Outputs()).To(ConsistOf("hooked"))
 	})
@@ -91,7 +91,7 @@ touch("ready"); signal.sigwait([signal.SIGTERM]); say("taken"); signal.sigwait([
 		result := run(pythonScript(`
 thawed = []
 signal.signal(signal.SIGCONT, lambda *_: thawed.append(1))
-say("cores %d" % len(os.sched_getaffinity(0))); stopped()
+say("cores %d" % len(os.sched_getaffinity(0))); touch("ready"); signal.sigwait([signal.SIGTERM])
 while not thawed: time.sleep(0.001)
 `, "chaos: {cpu: 1, cpus: 1, pause: 1ms..3ms}"), runtime, 2)
 		Expect(result.Summary()).To(Hold())

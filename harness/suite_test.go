@@ -3,6 +3,7 @@ package harness_test
 import (
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,16 +41,28 @@ const idle = "\n: >ready\nwhile true; do sleep 0.01; done\n"
 // leaves no orphan, however long a loaded machine takes over that.
 const patient = "trap 'trap - TERM; kill $$' TERM; "
 
-// python begins a script whose TERM waits for stopped(), so that the order of what it does is forced.
+// python begins a script that takes TERM only when it asks for it, so that the order of
+// what it does is forced.
+//
+// What a program does at once on TERM may be tied with the signal, if the probe has not yet
+// raised its second fence. So stopped() also waits for a CONT, which the probe sends only
+// after that fence. taken() returns once the observer has read all that happened before it:
+// the observer reads the queue and then up to 256 writes of a pipe, which holds no more.
 const python = `import os, signal, sys, time
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 def touch(name): os.close(os.open(name, os.O_CREAT | os.O_WRONLY))
 def say(text): os.write(1, text.encode() + b"\n")
 def stopped():
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCONT])
     touch("ready")
     signal.sigwait([signal.SIGTERM])
-    time.sleep(0.03)  # past the second fence, however the sender is scheduled
+    signal.sigwait([signal.SIGCONT])
+def taken():
+    for _ in range(1000): os.write(2, b"\n")
 `
+
+// thenCONT is a stop that sends the target TERM, and then CONT.
+const thenCONT = "stop: {as: systemd, to: process}\n"
 
 // script makes a project that runs app.sh, ready at the file "ready", under the rest of a scenario.
 func script(body, rest string) *asuser.Project {
@@ -58,6 +71,9 @@ func script(body, rest string) *asuser.Project {
 
 // pythonScript is script for app.py, which begins with python.
 func pythonScript(body, rest string) *asuser.Project {
+	if strings.Contains(body, "stopped()") {
+		rest = thenCONT + rest
+	}
 	return asuser.New(asuser.Files{"app.py": python + body, "s.yaml": "target: {command: python3 app.py}\nready: ready\n" + rest})
 }
 

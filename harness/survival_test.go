@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -49,8 +50,11 @@ func processesWith(tag string) (found []string) {
 	return found
 }
 
-func containersOf(pid int) string {
-	return asuser.Sh("/", `docker ps -a --filter label=org.racewindow.owner --format '{{.Label "org.racewindow.owner"}}' | grep "/$1$" || true`, fmt.Sprint(pid))
+func containersOf(pid int) []string {
+	owners := asuser.Sh("/", `docker ps -a --filter label=org.racewindow.owner --format '{{.Label "org.racewindow.owner"}}'`)
+	return slices.DeleteFunc(strings.Split(owners, "\n"), func(owner string) bool {
+		return !strings.HasSuffix(owner, fmt.Sprint("/", pid))
+	})
 }
 
 func scratchOf(p *asuser.Project) []string {

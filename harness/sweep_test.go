@@ -3,13 +3,17 @@ package harness_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
 )
@@ -36,7 +40,7 @@ var _ = Describe("A sweep", func() {
 
 	It("saves a case that replays, holds on a fixed version, and is inconclusive where its point is gone", func() {
 		const unblock = "signal.pthread_sigmask(signal.SIG_SETMASK, []); touch('ready')\n"
-		const work = "touch('app.lock'); os.unlink('app.lock'); time.sleep(0.5)"
+		const work = "touch('app.lock'); os.unlink('app.lock'); signal.sigwait([signal.SIGTERM])"
 		p := pythonScript(unblock+work, "stop: {delay: 100ms}\nexpect: {leftovers: app.lock}")
 		p.Write(asuser.Files{"../fixed/app.py": python + "touch('ready')\n" + work, "../other/app.py": python + unblock + "time.sleep(600)"})
 		result := sweep(p, "--out", "my run")
@@ -62,14 +66,38 @@ var _ = Describe("A sweep", func() {
 	})
 
 	It("holds a step of the shutdown, and does not count that time against the target", func() {
+		const hold = 30 * time.Millisecond
+		// With a child about, every notable step of the shutdown is also tried with a hold.
 		result := sweep(pythonScript(`
 go, tell = os.pipe()
-if os.fork() == 0:
-    os.read(go, 1); time.sleep(0.15); touch("second"); os._exit(0)
-touch("ready"); signal.sigwait([signal.SIGTERM]); os.write(tell, b"x"); touch("stopping"); os.wait(); os._exit(0)
-`, "stop: {delay: 10ms, grace: 500ms}\nsentinel: stopping\nevents: {second: second}\nexpect: {window: 500ms, order: [sentinel, second]}"), "--hold", "600ms", "--jobs", "10")
-		Expect(rulesBroken(result.Summary())).To(ConsistOf("order"))
-		Expect(result.Trials()).To(ContainElement(HaveField("Aim", And(HaveField("Phase", probes.Shutdown), HaveField("Detail", "stopping"), HaveField("Hold", Not(BeZero()))))))
+if os.fork() == 0: os.read(go, 1); os._exit(0)
+touch("ready"); signal.sigwait([signal.SIGTERM]); touch("stopping"); os.write(tell, b"x"); os.wait(); os._exit(0)
+`, "stop: {delay: 10ms}\nsentinel: stopping"), "--hold", hold.String())
+		trials := result.Trials()
+		i := slices.IndexFunc(trials, func(t *probes.Trial) bool {
+			aim := t.Aim
+			return aim.Phase == probes.Shutdown && aim.Name == "openat" && aim.Detail == "stopping" && aim.Edge == probes.Entry
+		})
+		Expect(i).To(BeNumerically(">=", 0))
+		signal, _ := trials[i].First(probes.Stopped)
+		sentinel, _ := trials[i].First(probes.Sentinel)
+		Expect(trials[i].Held).To(HaveLen(1))
+		held := trials[i].Held[0].To - trials[i].Held[0].From
+		Expect(held).To(BeNumerically(">=", hold))
+
+		side := asuser.Must(analysis.Analyse(asuser.Must(store.OpenAlone(result.Dir()))))[0]
+		Expect(side.Rows[i].Window).To(HaveValue(Equal(sentinel.At - signal.At - held)))
+	})
+
+	It("counts, and saves as cases, only what its report calls violated", func() {
+		// Each trial alone lacks its sentinel. Only the diagnostic one shows the line to be buffered.
+		p := pythonScript(`touch("ready"); signal.sigwait([signal.SIGTERM]); print("stopping"); os._exit(0)`,
+			"stop: {delay: 50ms}\nsentinel: {line: stopping}")
+		result := sweep(p, "--hold", "0")
+		Expect(result.Summary()).To(And(BeInconclusive(), HaveDiagnosis("output-buffered"), HaveField("Findings", BeEmpty())))
+		Expect(result.Stderr).To(MatchRegexp(`points: (\d+) of \d+, 0 violated`))
+		Expect(result.Stderr).NotTo(Or(MatchRegexp(`[1-9]\d* violated`), ContainSubstring("replays of")))
+		Expect(filepath.Join(result.Dir(), "cases")).NotTo(BeAnExistingFile())
 	})
 
 	It("finds its points again though names are random, and folds a loop", func() {
@@ -99,7 +127,7 @@ signal.sigwait([signal.SIGTERM])`, "stop: {delay: 500ms}"), "--shard", "1/3").Su
 
 	It("says so where ptrace is forbidden, and then calls absence in a new folder inconclusive", func() {
 		asuser.Need("cc")
-		p := script("mkdir state; sleep 0.1"+idle, "sentinel: state/stopping")
+		p := script("mkdir state"+idle, "sentinel: state/stopping")
 		p.Write(asuser.Files{"../forbid.c": forbidPtrace})
 		asuser.Sh(filepath.Dir(p.Dir), "cc -o forbid forbid.c")
 		p.Wrap = []string{p.Path("../forbid")}

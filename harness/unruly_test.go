@@ -2,15 +2,24 @@ package harness_test
 
 import (
 	"crypto/rand"
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"runtime"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
 )
+
+// lookUpCall is the system call behind access(3).
+var lookUpCall = map[string]string{"amd64": "access", "arm64": "faccessat"}
 
 var _ = Describe("An unruly target", func() {
 	DescribeTable("gets a stated outcome, and a small record", func(body, rest string, status int, stated string) {
@@ -21,7 +30,7 @@ var _ = Describe("An unruly target", func() {
 	},
 		Entry("endless output", ": >ready; exec yes", "stop: {delay: 200ms}", 0, "HELD"),
 		Entry("one endless line", ": >ready; exec cat /dev/zero", "stop: {delay: 200ms}", 0, "HELD"),
-		Entry("endless markers", "yes start | head -n 300000; sleep 0.3"+idle, "workers: {start: {line: start}}", 3, "200000"),
+		Entry("endless markers", "yes start | head -n 300000; yes other | head -n 1000000"+idle, "workers: {start: {line: start}}", 3, "200000"),
 		Entry("invalid UTF-8 and escapes", `printf 'a\xff\x1b]0;b\n'; exit 1`, "", 3, "a\uFFFD\\x1b]0;b"),
 		Entry("a fork loop", ": >ready; for _ in {1..5000}; do sleep 600 & done; wait", "stop: {delay: 1m}", 3, "more than 2000 processes"),
 		Entry("a disk filler", `head -c 2G /dev/zero >big; exit 1`, "", 3, "No space left"),
@@ -31,33 +40,52 @@ var _ = Describe("An unruly target", func() {
 		Entry("kill -9 -1", `trap 'kill -9 -1; kill -9 1; exit 0' TERM; setsid sleep 600 &`+idle, "expect: {exit: 0}", 0, "HELD"),
 	)
 
-	It("has 100,000 markers counted exactly, or not at all", func() {
+	It("has 100,000 markers counted exactly, if the kernel's queue holds them", func() {
 		summary := run(pythonScript(`
-for i in range(100000): touch("/tmp/start-%d" % i)
+for i in range(100000):
+    touch("/tmp/start-%d" % i)
+    if i % 5000 == 0: taken()
 stopped()`, `workers: {start: "/tmp/start-{id}"}`), "local", 1).Summary()
-		Expect(summary).To(Or(And(BeInconclusive(), HaveField("Starts.Total", 0)), And(Hold(), HaveField("Starts.Total", 100000))))
+		Expect(summary).To(And(Hold(), HaveField("Starts.Total", 100000)))
 	})
 
+	// Each program looks for the file "mark" in the midst of its trouble, and is stopped there.
 	DescribeTable("never hangs the tracer, or outlives it", func(body string, status int) {
-		p := pythonScript("import threading\n"+body, "stop: {grace: 1s}\nevents: {traced: {exec: .}}")
 		tag := rand.Text()
-		tagged := "target.command=python3 app.py " + tag
-		Expect(run(p, "local", 1, "--set", tagged).Status).To(Equal(status))
-		swept := p.Run("sweep", "s.yaml", "--runtime", "local", "--delay", "20ms", "--hold", "0", "--budget", "1ms", "--set", tagged)
-		Expect(swept.Summary().Points).NotTo(BeNil())
+		p := pythonScript("import threading\ndef mark(): os.access('mark', 0)\n"+body, "events: {traced: {exec: .}}")
+		settings := []string{"--set", "target.command=python3 app.py " + tag}
+		if status != 0 {
+			settings = append(settings, "--set", "stop.grace=100ms")
+		}
+		Expect(run(p, "local", 1, settings...).Status).To(Equal(status))
+
+		scenario := asuser.Must(scenarios.Load(p.Path("s.yaml")))
+		call := probes.Call{Process: "python*", Name: lookUpCall[runtime.GOARCH], Detail: "mark", N: 1}
+		point := probes.Point{Phase: probes.Running, Call: call, Edge: probes.Entry}
+		p.Write(asuser.Files{"case.json": string(asuser.Must(json.Marshal(store.Case{
+			Format:   probes.Format,
+			Rule:     "exit_within",
+			Shot:     probes.Shot{Aim: &probes.Aim{Point: point, Wait: time.Minute}},
+			Scenario: string(asuser.Must(scenario.YAML())),
+		})))})
+		aimed := p.Run(append([]string{"replay", "case.json", "--runtime", "local", "-n", "1"}, settings...)...)
+		Expect(aimed.Trials()).To(ConsistOf(HaveField("Hit", Not(BeNil()))))
+		Expect(aimed.Status).To(Equal(status))
 		Expect(processesWith(tag)).To(BeEmpty())
 	},
-		Entry("stopping itself", `touch("ready"); os.kill(os.getpid(), signal.SIGSTOP); os._exit(0)`, 1),
+		Entry("stopping itself", `touch("ready"); mark(); os.kill(os.getpid(), signal.SIGSTOP); os._exit(0)`, 1),
 		Entry("a thousand threads", `
 for _ in range(1000): threading.Thread(target=time.sleep, args=[600], daemon=True).start()
-stopped(); os._exit(0)`, 0),
+touch("ready"); mark(); signal.sigwait([signal.SIGTERM]); os._exit(0)`, 0),
 		Entry("an exec from a thread", `
-def become():
-    signal.pthread_sigmask(signal.SIG_SETMASK, []); os.execv("/bin/sh", ["sh", "-c", ": >ready; exec sleep 600"])
-threading.Thread(target=become).start(); time.sleep(600)`, 0),
+def become(): os.execv(sys.executable, ["python3", "app.py", "again", sys.argv[1]])
+if sys.argv[1] != "again": threading.Thread(target=become).start(); time.sleep(600)
+touch("ready"); mark(); signal.sigwait([signal.SIGTERM])`, 0),
 		Entry("death in the middle of a call", `
 pid = os.fork()
 if pid == 0: os.read(os.pipe()[0], 1)
-touch("ready"); time.sleep(0.005); os.kill(pid, 9); signal.sigwait([signal.SIGTERM])`, 0),
+touch("ready")
+while open("/proc/%d/stat" % pid).read().split()[2] != "S": pass
+os.kill(pid, 9); mark(); signal.sigwait([signal.SIGTERM]); os.wait()`, 0),
 	)
 })

@@ -56,6 +56,35 @@ var _ = Describe("A summary", func() {
 		Expect(sum(100, failing(11)).ExitCode()).To(Equal(3))
 	})
 
+	Describe("of a suite that left runs out", func() {
+		It("has not held, and says so whatever its headline was", func() {
+			suite := reports.Suite(sum(5, side(5, 0)))
+			suite.Headline = "mine"
+			suite.LeftOut(1)
+			suite.LeftOut(2)
+			Expect(suite.Headline).To(Equal("inconclusive: of 1 runs, 1 held, 0 violated, 0 inconclusive; 3 more were not run"))
+			Expect(suite).To(And(HaveField("NotRun", 3), HaveField("ExitCode()", 3)))
+			Expect(reports.Suite(suite, sum(5, side(5, 0)))).To(And(HaveField("NotRun", 3), HaveField("ExitCode()", 3)))
+		})
+
+		It("keeps a violation, and is untouched if it left none out", func() {
+			violated := reports.Suite(sum(5, side(5, 1)))
+			violated.LeftOut(1)
+			Expect(violated.Verdict).To(Equal(scenarios.Violated))
+			whole := reports.Suite(sum(5, side(5, 0)))
+			whole.LeftOut(0)
+			Expect(whole).To(And(HaveField("Verdict", scenarios.Held), HaveField("Headline", HaveSuffix("0 inconclusive"))))
+		})
+	})
+
+	It("names only the change that is required now", func() {
+		summary := sum(5, side(5, 0), side(5, 0))
+		summary.Require(reports.Fixed)
+		Expect(summary).To(And(HaveField("Headline", HaveSuffix("; fixed was required")), HaveField("ExitCode()", 1)))
+		summary.Require(reports.Clean)
+		Expect(summary).To(And(HaveField("Headline", Not(ContainSubstring("required"))), HaveField("ExitCode()", 0)))
+	})
+
 	It("ranks missing sentinels above every window", func() {
 		windows := func(values ...float64) reports.Window {
 			return sum(len(values), func(i int) shape { return shape{window: values[i]} }).Window

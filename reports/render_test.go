@@ -2,6 +2,7 @@ package reports_test
 
 import (
 	"encoding/csv"
+	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 
+	. "github.com/racewindow/racewindow/harness/matchers"
 	"github.com/racewindow/racewindow/reports"
 )
 
@@ -66,6 +68,31 @@ var _ = Describe("A report", func() {
 			runs = append(runs, one)
 		}
 		Expect(render(reports.Suite(runs...), reports.Markdown)).To(And(ContainSubstring("left out"), WithTransform(func(s string) int { return len(s) }, BeNumerically("<", 65536))))
+	})
+
+	DescribeTable("of one side of a comparison is that of a run", func(format reports.Format) {
+		compared := sum(12, side(9, 8), side(8, 0))
+		Expect(render(compared.Before, format)).To(MatchRegexp("(?i)violated|late-starts"))
+		Expect(render(compared.After, format)).NotTo(Or(BeEmpty(), ContainSubstring("8 of 12")))
+		Expect(render(reports.Suite(compared.Before, compared.After), format)).NotTo(BeEmpty())
+	}, Entry(nil, reports.Text), Entry(nil, reports.JSON), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
+		Entry(nil, reports.CSV), Entry(nil, reports.Bench), Entry(nil, reports.JUnit))
+
+	It("is what a failing matcher shows of one side", func() {
+		before := sum(12, side(9, 8), side(8, 0)).Before
+		Expect(InterceptGomegaFailure(func() { Expect(before).To(Hold()) })).To(MatchError(And(
+			ContainSubstring("VIOLATED: 8 of 12 trials broke late_starts"),
+			ContainSubstring("before: main, commit abc"),
+		)))
+	})
+
+	It("of a summary that was decoded from JSON is refused, and does not panic", func() {
+		var decoded reports.Summary
+		Expect(json.Unmarshal([]byte(render(sum(3, side(9, 1), side(8, 0)), reports.JSON)), &decoded)).To(Succeed())
+		for _, summary := range []*reports.Summary{&decoded, decoded.Before} {
+			Expect(summary.WriteText(io.Discard, false)).To(MatchError(ContainSubstring("needs the trials")))
+			Expect(summary.Render(io.Discard, reports.HTML)).To(MatchError(ContainSubstring("needs the trials")))
+		}
 	})
 
 	It("in JUnit is well-formed XML", func() {

@@ -1,8 +1,10 @@
 package reports_test
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
@@ -58,7 +61,7 @@ type stored struct {
 	n     int
 	name  string
 	seed  uint64
-	shard reports.Shard
+	shard store.Shard
 	sides []func(int) shape
 }
 
@@ -66,15 +69,15 @@ func (s stored) save() string {
 	GinkgoHelper()
 	scenario, err := scenarios.Parse("s.yaml", []byte(rules), "trials="+strconv.Itoa(s.n))
 	Expect(err).NotTo(HaveOccurred())
-	manifest := reports.Manifest{
-		Kind: reports.KindRun, Name: "s.yaml" + s.name, Command: "racewindow run" + s.name, Seed: s.seed, Shard: s.shard,
-		Runtime: "local", Kernel: "6.1", Version: "v1", Sides: []reports.Side{{}},
+	manifest := store.Manifest{
+		Kind: store.Timed, Name: "s.yaml" + s.name, Command: "racewindow run" + s.name, Seed: s.seed, Shard: s.shard,
+		Runtime: "local", Kernel: "6.1", Version: "v1", Sides: []store.Side{{}},
 	}
 	if len(s.sides) == 2 {
-		manifest.Sides = []reports.Side{{Name: "before", Source: "main" + s.name, Commit: "abc"}, {Name: "after"}}
+		manifest.Sides = []store.Side{{Name: "before", Source: "main" + s.name, Commit: "abc"}, {Name: "after"}}
 	}
 	dir := GinkgoT().TempDir()
-	recorder, err := reports.Record(dir, manifest, scenario.WithDefaults(scenarios.Defaults{}))
+	recorder, err := store.Record(dir, manifest, *scenario.WithDefaults(scenarios.Defaults{}))
 	Expect(err).NotTo(HaveOccurred())
 	for i := range s.n {
 		for side, of := range s.sides {
@@ -107,7 +110,7 @@ func side(base float64, bad int) func(int) shape {
 
 var _ = Describe("A stored run", func() {
 	shard := func(index int, seed uint64) string {
-		return stored{n: 30, seed: seed, shard: reports.Shard{Index: index, Count: 3}, sides: []func(int) shape{side(5, 0)}}.save()
+		return stored{n: 30, seed: seed, shard: store.Shard{Index: index, Count: 3}, sides: []func(int) shape{side(5, 0)}}.save()
 	}
 
 	It("merges from its shards into the whole", func() {
@@ -120,6 +123,20 @@ var _ = Describe("A stored run", func() {
 		Expect(open(shard(1, 1), shard(3, 1))).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Warnings", ConsistOf("Missing shards: 2/3."))))
 		Expect(reports.Open(shard(1, 1), shard(1, 1))).Error().To(MatchError(ContainSubstring("shard 1/3 is repeated")))
 		Expect(reports.Open(shard(1, 1), shard(2, 2))).Error().To(MatchError(ContainSubstring("differ in the seed")))
+	})
+
+	It("has a manifest of which users see every field", func() {
+		dir := shard(2, 7)
+		storedAs := func(manifest reflect.Type) (tags []reflect.StructTag) {
+			for field := range manifest.Fields() {
+				tags = append(tags, field.Tag)
+			}
+			return tags
+		}
+		Expect(storedAs(reflect.TypeFor[reports.Manifest]())).To(Equal(storedAs(reflect.TypeFor[store.Manifest]())))
+		file, err := os.ReadFile(filepath.Join(dir, "run.json"))
+		Expect(err).NotTo(HaveOccurred())
+		Expect(json.Marshal(open(dir).Run)).To(MatchJSON(file))
 	})
 
 	It("loses only a torn last line, and says so", func() {
@@ -170,7 +187,7 @@ func FuzzReadCase(f *testing.F) {
 		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if c, _, err := reports.ReadCase(path); err == nil && (c.Shot.Aim == nil || !strings.Contains(text, "target")) {
+		if c, _, err := store.ReadCase(path); err == nil && (c.Shot.Aim == nil || !strings.Contains(text, "target")) {
 			t.Errorf("accepted a case with no point or target")
 		}
 	})

@@ -8,8 +8,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/scenarios"
 )
 
 const (
@@ -22,6 +23,11 @@ events: {flushed: f}
 load: {http: "http://localhost/"}
 `
 )
+
+func surveyOf(text string, overrides ...string) *judge.Survey {
+	GinkgoHelper()
+	return judge.NewSurvey(compiled.Of(parse(text, overrides...)).Model)
+}
 
 // history writes a trial out: events a millisecond apart, as name, name:id or
 // name@ms. One that begins with ~ is tied with the one before it.
@@ -60,15 +66,15 @@ func requests(all ...probes.Requests) func(*probes.Trial) {
 }
 
 var _ = Describe("The judge", func() {
-	const kept, broken, unknown, idle = scenarios.Kept, scenarios.Broken, scenarios.Unknown, scenarios.Idle
+	const kept, broken, unknown, idle = judge.Kept, judge.Broken, judge.Unknown, judge.Idle
 
-	DescribeTable("rules", func(rule string, want scenarios.Outcome, events string, changes ...func(*probes.Trial)) {
+	DescribeTable("rules", func(rule string, want judge.Outcome, events string, changes ...func(*probes.Trial)) {
 		name, _, _ := strings.Cut(rule, ":")
-		j := parse(watching + "expect: {" + rule + "}").Judge(history(events, changes...))
-		Expect(j.Rulings).To(ContainElement(And(HaveField("Rule", scenarios.Rule(name)), HaveField("Outcome", want))))
-		Expect(j.Verdict).To(Equal(map[scenarios.Outcome]scenarios.Verdict{kept: "held", idle: "held", unknown: "inconclusive", broken: "violated"}[want]))
+		j := surveyOf(watching + "expect: {" + rule + "}").Judge(history(events, changes...))
+		Expect(j.Rulings).To(ContainElement(And(HaveField("Rule", judge.RuleName(name)), HaveField("Outcome", want))))
+		Expect(j.Verdict).To(Equal(map[judge.Outcome]judge.Verdict{kept: "held", idle: "held", unknown: "inconclusive", broken: "violated"}[want]))
 	},
-		func(rule string, want scenarios.Outcome, events string, _ ...func(*probes.Trial)) string {
+		func(rule string, want judge.Outcome, events string, _ ...func(*probes.Trial)) string {
 			return rule + " is " + string(want) + " by " + events
 		},
 		Entry(nil, "window: 5ms", kept, "signal@10 sentinel@15"),
@@ -125,8 +131,8 @@ var _ = Describe("The judge", func() {
 	)
 
 	DescribeTable("never blames the target for, or passes, a trial that is", func(change func(*probes.Trial)) {
-		j := parse(watching + "expect: {exit: 1}").Judge(history("signal", change))
-		Expect(j).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Cause", Not(BeEmpty())), HaveField("Missing", false)))
+		j := surveyOf(watching + "expect: {exit: 1}").Judge(history("signal", change))
+		Expect(j).To(And(HaveField("Verdict", judge.Inconclusive), HaveField("Cause", Not(BeEmpty())), HaveField("Missing", false)))
 	},
 		Entry("failed", func(t *probes.Trial) { t.Ending = probes.Failed }),
 		Entry("never ready", func(t *probes.Trial) { t.Ending = probes.NeverReady }),
@@ -135,19 +141,30 @@ var _ = Describe("The judge", func() {
 	)
 
 	It("does not say that a target never got ready when that could not be seen", func() {
-		j := parse(watching).Judge(history("", blind(probes.Ready), func(t *probes.Trial) { t.Ending = probes.NeverReady }))
-		Expect(j).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Cause", HavePrefix("ready evidence may have been missed"))))
+		j := surveyOf(watching).Judge(history("", blind(probes.Ready), func(t *probes.Trial) { t.Ending = probes.NeverReady }))
+		Expect(j).To(And(HaveField("Verdict", judge.Inconclusive), HaveField("Cause", HavePrefix("ready evidence may have been missed"))))
 	})
 
 	It("knows a burst at exit for buffered output, even when it is tied with the signal", func() {
 		burst := func(t *probes.Trial) {
 			t.Events[2].Stream, t.Events[2].Line, t.Streams = "stdout", 5, map[string]probes.Stream{"stdout": {Lines: 5, Last: 5}}
 		}
-		survey := parse("target: {command: x}\nsentinel: {line: stopping}").Survey()
+		survey := surveyOf("target: {command: x}\nsentinel: {line: stopping}")
 		survey.Add(history("signal sentinel", burst))
 		survey.Add(history("signal ~sentinel", burst))
 		Expect(survey.Diagnoses()).To(ConsistOf(HaveField("Code", "output-buffered")))
-		Expect(survey.Judge(history("signal sentinel", burst))).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Window", BeNil())))
+		Expect(survey.Judge(history("signal sentinel", burst))).To(And(HaveField("Verdict", judge.Inconclusive), HaveField("Window", BeNil())))
+	})
+
+	It("takes a limit for one that a busy machine could break only if the scenario gives it", func() {
+		timed := func(expect string) bool {
+			model := compiled.Of(parse(watching + "expect: {" + expect + "}")).Model
+			return model.HasRule(func(t judge.Traits) bool { return t.Timed })
+		}
+		Expect(timed("late_starts: 0")).To(BeFalse(), "window and exit_within are implied")
+		for _, limit := range []string{"window", "last_start", "exit_within", "ready_within"} {
+			Expect(timed(limit+": 1s")).To(BeTrue(), limit)
+		}
 	})
 
 	It("does not date a dispatcher's markers by its own fork", func() {
@@ -158,7 +175,7 @@ var _ = Describe("The judge", func() {
 				}
 			}
 		}
-		s := parse(watching, "workers.dated_by=fork")
+		s := surveyOf(watching, "workers.dated_by=fork")
 		Expect(s.Judge(history("signal sentinel start:1 start:2", forked(3, 4))).AfterSentinel).To(BeZero())
 		Expect(s.Judge(history("signal sentinel start:1 start:2", forked(3, 3))).AfterSentinel).To(Equal(2))
 	})

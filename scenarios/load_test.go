@@ -14,6 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/environ"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -103,9 +105,10 @@ var _ = Describe("A scenario", func() {
 
 	It("reads ${VAR} from the caller, and leaves it unexpanded in what is stored", func() {
 		s := parse(`target: {command: x, env: {A: "<${V}> $$ $${V} $V"}}`)
-		env, taken, err := s.Environment(func(name string) (string, bool) { return "value of " + name, true })
-		Expect(env, err).To(ConsistOf("A=<value of V> $$ ${V} $V"))
-		Expect(taken).To(Equal(map[string]string{"V": "value of V"}))
+		lookUp := func(name string) (string, bool) { return "value of " + name, true }
+		expansion, err := environ.Expand(s.Target.Env, lookUp, s.ErrorAt)
+		Expect(expansion.Env, err).To(ConsistOf("A=<value of V> $$ ${V} $V"))
+		Expect(expansion.Secrets).To(Equal(map[string]string{"V": "value of V"}))
 		Expect(s.YAML()).To(ContainSubstring("<${V}>"))
 	})
 
@@ -127,16 +130,8 @@ var _ = Describe("A scenario", func() {
 			back, err := scenarios.Parse("s.yaml", stored)
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(back.Target).To(Equal(s.Target))
-			g.Expect(back.Plan()).To(Equal(s.Plan()))
+			g.Expect(compiled.Of(back).Template).To(Equal(compiled.Of(s).Template))
 		})
-	})
-
-	It("covers its delays evenly", func() {
-		var slices [20]int
-		for _, shot := range parse("target: {command: x}\ntrials: 20").Shots(1) {
-			slices[shot.Delay/time.Millisecond]++
-		}
-		Expect(slices).To(HaveEach(1))
 	})
 
 	It("has a schema in the docs that is current", func() {
@@ -168,7 +163,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		s.Plan()
+		compiled.Of(s)
 		stored, err := s.YAML()
 		if err == nil {
 			_, err = scenarios.Parse("/s.yaml", stored)

@@ -7,9 +7,9 @@ type Verdict string
 
 // The verdicts, from best to worst.
 const (
-	Held         = Verdict(judge.Held)         // every rule was tested and held
-	Inconclusive = Verdict(judge.Inconclusive) // a rule could not be tested
-	Violated     = Verdict(judge.Violated)     // a rule was broken
+	Held         Verdict = Verdict(judge.Held)         // every rule was tested and held
+	Inconclusive Verdict = Verdict(judge.Inconclusive) // a rule could not be tested
+	Violated     Verdict = Verdict(judge.Violated)     // a rule was broken
 )
 
 // Worst returns the worse of two verdicts.

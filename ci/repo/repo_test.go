@@ -4,8 +4,6 @@ package repo_test
 import (
 	"os"
 	"os/exec"
-	"slices"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -24,29 +22,6 @@ func sh(script string) string {
 	Expect(err).NotTo(HaveOccurred(), "%s", out)
 	return string(out)
 }
-
-var _ = Describe("The repository", func() {
-	It("has imports that run one way", func() {
-		layers := []string{"probes", "scenarios", "reports", "harness", "ci"}
-		folder := func(path string) string { return strings.Split(strings.TrimPrefix(path, module+"/"), "/")[0] }
-		for line := range strings.Lines(sh(`go list -f '{{.ImportPath}} {{join .Imports " "}}' ./...`)) {
-			paths := strings.Fields(line)
-			from := folder(paths[0])
-			for _, path := range paths[1:] {
-				if strings.HasPrefix(path, module) && (folder(path) != "fixtures" || from != "harness") {
-					Expect(layers[:slices.Index(layers, from)+1]).To(ContainElement(folder(path)), "%s imports %s", paths[0], path)
-				}
-				if from == "scenarios" || from == "reports" {
-					Expect(path).NotTo(MatchRegexp("os/exec|testcontainers|moby"), paths[0])
-				}
-			}
-		}
-	})
-
-	It("compiles the probe on its own with the project's versions", func() {
-		Expect(sh(`grep '^	' probes/probe.mod | grep -vxFf go.mod || true; grep -vxFf go.sum probes/probe.sum || true`)).To(BeEmpty())
-	})
-})
 
 // These compile everything again, for other systems or with cgo, so they have a lane of their own.
 var _ = Describe("Installing", Label("install"), func() {

@@ -51,7 +51,7 @@ func newMeasures() Measures {
 	}
 }
 
-func (m *Measures) add(t Judged) {
+func (m *Measures) measure(t Judged) {
 	if m.Target == nil {
 		m.Target = t.Target
 		m.Watched = t.Watched

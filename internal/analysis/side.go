@@ -108,7 +108,7 @@ func (s *Side) count(t *probes.Trial) {
 		s.Rules[i].add(ruling)
 	}
 	s.Rows = append(s.Rows, rowOf(trial))
-	s.Measures.add(trial)
+	s.measure(trial)
 	if s.Sweep != nil && t.Aim != nil {
 		s.Sweep.add(trial)
 	}

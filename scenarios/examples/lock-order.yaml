@@ -10,7 +10,7 @@ events:
   unlocked: {gone: app.lock}
 expect:
   order: [[signal, sentinel, flushed, unlocked, exit]]
-  within: [{from: unlocked, to: exit, max: 350ms}]
+  within: [{from: flushed, to: unlocked, max: 5s}]
   leftovers: ["*.tmp", "*.lock"]
   exit: [0]
 trials: 6

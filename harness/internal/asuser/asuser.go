@@ -12,7 +12,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -43,11 +45,17 @@ func Root() string {
 // Install builds the command into a new folder that any user can read.
 func Install() string {
 	home := Must(os.MkdirTemp("", "racewindow-test-"))
-	Sh(Root(), `go build -o "$1/racewindow" ./harness/cmd/racewindow`, home)
+	Sh(Root(), `go build -race="$2" -o "$1/racewindow" ./harness/cmd/racewindow`, home, underRace())
 	probe := Must(probebin.Get(context.Background(), runtime.GOARCH, func() {}))
 	write(filepath.Join(home, "cache/racewindow", probebin.Name(runtime.GOARCH)), string(probe))
 	gomega.Expect(os.Chmod(home, 0o755)).To(gomega.Succeed())
 	return home
+}
+
+// underRace says whether the suite was built with -race, as the command then is.
+func underRace() string {
+	build, _ := debug.ReadBuildInfo() // every test binary has it
+	return strconv.FormatBool(slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
 }
 
 // Must fails the spec on an error.
@@ -149,7 +157,12 @@ func (p *Project) Program(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = p.Dir
 	cmd.Env = append([]string{
-		"PATH=" + Path + ":" + Home, "HOME=" + p.Tmp, "TMPDIR=" + p.Tmp, "XDG_CACHE_HOME=" + filepath.Join(Home, "cache"), "DOCKER_HOST=" + os.Getenv("DOCKER_HOST"),
+		"PATH=" + Path + ":" + Home,
+		"HOME=" + p.Tmp,
+		"TMPDIR=" + p.Tmp,
+		"XDG_CACHE_HOME=" + filepath.Join(Home, "cache"),
+		"DOCKER_HOST=" + os.Getenv("DOCKER_HOST"),
+		"GORACE=atexit_sleep_ms=0", // or each command would take a second longer
 	}, p.Env...)
 	if p.UID() != os.Getuid() {
 		user := &syscall.Credential{Uid: nobody, Gid: nobody}
@@ -181,6 +194,7 @@ type Result struct {
 func (p *Project) Finish(session *gexec.Session) Result {
 	<-session.Exited
 	text := func(b *gbytes.Buffer) string { return string(b.Contents()) }
+	gomega.Expect(text(session.Err)).NotTo(gomega.ContainSubstring("DATA RACE"))
 	return Result{session.ExitCode(), text(session.Out), text(session.Err), p}
 }
 

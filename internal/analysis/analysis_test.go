@@ -1,0 +1,150 @@
+package analysis_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+const rules = "target: {command: x}\nsentinel: {line: stopping}\nexpect: {exit: 0}"
+
+// aimed writes out a trial that hit its point, and in which all went well.
+func aimed(call string, changes ...func(*probes.Trial)) *probes.Trial {
+	point := probes.Point{Phase: probes.Running, Call: probes.Call{Name: call, N: 1}, Edge: probes.Entry}
+	t := &probes.Trial{
+		Format:  probes.Format,
+		Shot:    probes.Shot{Aim: &probes.Aim{Point: point, Wait: time.Second}},
+		Ending:  probes.Complete,
+		Exit:    &probes.Status{},
+		Hit:     &probes.Hit{},
+		Streams: map[string]probes.Stream{"stdout": {Lines: 2, Last: 1}},
+	}
+	for i, name := range []probes.Name{probes.Ready, probes.Stopped, probes.Sentinel, probes.Exited} {
+		t.Events = append(t.Events, probes.Event{Name: name, Place: probes.Place{Seq: i}})
+	}
+	t.Events[2].Stream = "stdout"
+	t.Events[2].Line = 1
+	for _, change := range changes {
+		change(t)
+	}
+	return t
+}
+
+func exits(code int) func(*probes.Trial) { return func(t *probes.Trial) { t.Exit.Code = code } }
+
+func again(t *probes.Trial)      { t.Aim.Again = true }
+func replayed(t *probes.Trial)   { t.Purpose = probes.Replay }
+func diagnostic(t *probes.Trial) { t.Purpose = probes.Diagnose }
+func silent(t *probes.Trial)     { t.Events = append(t.Events[:2], t.Events[3]) }
+
+// inBurst has the sentinel's line come with all others, in the last write.
+func inBurst(t *probes.Trial) { t.Streams["stdout"] = probes.Stream{Lines: 2, Last: 2} }
+
+var _ = Describe("The analysis of a sweep", func() {
+	var (
+		scenario *scenarios.Scenario
+		recorder *store.Recorder
+		dir      string
+	)
+	record := func(trials ...*probes.Trial) {
+		for _, t := range trials {
+			Expect(recorder.Trial(t)).To(Succeed())
+		}
+	}
+	analyse := func() *analysis.Side {
+		GinkgoHelper()
+		run, err := store.OpenAlone(dir)
+		Expect(err).NotTo(HaveOccurred())
+		sides, err := analysis.Analyse(run)
+		Expect(err).NotTo(HaveOccurred())
+		return sides[0]
+	}
+	ways := func(side *analysis.Side) (all []analysis.Way) {
+		for _, finding := range side.Sweep.Findings {
+			all = append(all, finding.Way)
+		}
+		return all
+	}
+
+	BeforeEach(func() {
+		var err error
+		scenario, err = scenarios.Parse("/s.yaml", []byte(rules))
+		Expect(err).NotTo(HaveOccurred())
+		dir = GinkgoT().TempDir()
+		manifest := store.Manifest{Kind: store.Sweep, Sides: []store.Side{{}}}
+		recorder, err = store.Record(dir, manifest, *scenario)
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(recorder.Close, manifest)
+	})
+
+	It("groups violations by rule, by how it was broken, and by which signal did it", func() {
+		record(aimed("a", exits(1)), aimed("b"), aimed("c", exits(2)), aimed("d", exits(1)), aimed("e", exits(1), again))
+		side := analyse()
+		Expect(ways(side)).To(HaveExactElements(
+			analysis.Way{Rule: "exit", Subject: "exit status 1"},
+			analysis.Way{Rule: "exit", Subject: "exit status 2"},
+			analysis.Way{Rule: "exit", Subject: "exit status 1", Again: true},
+		))
+		Expect(side.Sweep.Findings[0].Points).To(HaveLen(2))
+	})
+
+	It("says of each trial, live, what it says of the run stored up to there", func() {
+		live := analysis.NewLive(compiled.Of(scenario).Model)
+		var found []analysis.Way
+		var verdicts []judge.Verdict
+		// On its own the last trial would break window, as its sentinel is missing.
+		for _, t := range []*probes.Trial{aimed("a", inBurst), aimed("b", inBurst, exits(1)), aimed("c", silent)} {
+			record(t)
+			verdict, first := live.Add(t)
+			verdicts = append(verdicts, verdict)
+			found = append(found, first...)
+			stored := analyse()
+			Expect(verdict).To(Equal(stored.Rows[len(stored.Rows)-1].Verdict))
+			Expect(found).To(Equal(ways(stored)))
+		}
+		Expect(verdicts).To(HaveExactElements(judge.Inconclusive, judge.Violated, judge.Inconclusive))
+	})
+
+	It("has no finding for a line that the diagnostic trial shows to have died in a buffer", func() {
+		record(aimed("a", silent))
+		Expect(ways(analyse())).To(ConsistOf(HaveField("Rule", judge.RuleName("window"))))
+		record(aimed("a", diagnostic))
+		Expect(analyse()).To(And(HaveField("Verdict", judge.Inconclusive), HaveField("Sweep.Findings", BeEmpty())))
+	})
+
+	It("takes a case's rate from its replays alone, and drops a case with no finding", func() {
+		found := aimed("a", exits(1))
+		record(found, aimed("a", replayed, exits(1)), aimed("a", replayed), aimed("b", replayed, exits(1)))
+		for _, subject := range []string{"exit status 9", "exit status 1"} {
+			Expect(recorder.Case(store.Case{Rule: "exit", Subject: subject, Shot: found.Shot, Scenario: rules}, "")).To(Succeed())
+		}
+		Expect(analyse().Sweep.Cases).To(ConsistOf(
+			And(HaveField("Name", "cases/2.json"), HaveField("Replays", 2), HaveField("Reproduced", 1))))
+	})
+
+	It("tells what became of each point", func() {
+		unreached := func(t *probes.Trial) { t.Hit = nil }
+		failed := func(t *probes.Trial) { t.Ending = probes.Failed }
+		trials := []*probes.Trial{aimed("a"), aimed("b", exits(1)), aimed("c", failed), aimed("d", unreached), aimed("e")}
+		var list store.PointList
+		for _, t := range trials {
+			list.Points = append(list.Points, store.ListedPoint{Point: t.Aim.Point, Tries: 1})
+		}
+		Expect(recorder.Points(list)).To(Succeed())
+		record(trials[:4]...)
+		var results []analysis.Result
+		for _, point := range analyse().Sweep.Points {
+			results = append(results, point.Result)
+		}
+		Expect(results).To(HaveExactElements(
+			analysis.PointHeld, analysis.PointViolated, analysis.PointUnjudged, analysis.PointUnreached, analysis.PointLeft))
+	})
+})

@@ -1,0 +1,161 @@
+package plan_test
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+const ms = time.Millisecond
+
+func templateOf(overrides ...string) plan.Template {
+	GinkgoHelper()
+	scenario, err := scenarios.Parse("/s.yaml", []byte("target: {command: app}"), overrides...)
+	Expect(err).NotTo(HaveOccurred())
+	return compiled.Of(scenario).Template
+}
+
+// told words a list of steps.
+func told(steps []wire.Step) string {
+	var words []string
+	say := func(format string, values ...any) { words = append(words, fmt.Sprintf(format, values...)) }
+	for _, step := range steps {
+		switch {
+		case step.Wait != nil:
+			say("wait %v", step.Wait.Delay)
+		case step.Point != nil:
+			say("point within %v", step.Point.Within)
+		case step.Hook != nil:
+			say("hook up to %v", step.Hook.Limit)
+		case step.Ask != nil:
+			ask := step.Ask
+			say("%s%s%s to %s, grace %v/%v", ask.Signal, ask.File, ask.Command, ask.To, ask.Grace, ask.Least)
+		case step.Signal != nil:
+			say("%s to %s at %v", step.Signal.Signal, step.Signal.To, step.Signal.After)
+		case step.Kill != nil:
+			say("kill, settle %v", step.Kill.Settle)
+		}
+	}
+	return strings.Join(words, "; ")
+}
+
+func aimedIn(phase probes.Phase, hold time.Duration) probes.Shot {
+	return probes.Shot{Aim: &probes.Aim{Point: probes.Point{Phase: phase}, Hold: hold, Wait: 70 * ms}}
+}
+
+var _ = DescribeTable("A stopper gives its steps", func(stop, want string) {
+	Expect(told(templateOf("stop=" + stop).Base.Steps)).To(Equal(want))
+},
+	EntryDescription("%s%.0s"),
+	Entry(nil, "{signal: TERM}", "TERM to process, grace 10s/0s; kill, settle 100ms"),
+	Entry(nil, "{as: docker-init}", "TERM to process, grace 10s/0s; kill, settle 0s"),
+	Entry(nil, "{as: kubernetes}", "TERM to process, grace 30s/0s; kill, settle 100ms"),
+	Entry(nil, "{as: kubernetes, pre_stop: x}", "hook up to 30s; TERM to process, grace 30s/2s; kill, settle 100ms"),
+	Entry(nil, "{as: systemd}", "TERM to all, grace 1m30s/0s; CONT to all at 0s; kill, settle 100ms"),
+	Entry(nil, "{as: systemd, to: group, grace: 1s}", "TERM to group, grace 1s/0s; CONT to group at 0s; kill, settle 100ms"),
+	Entry(nil, "{as: ctrl-c}", "INT to group, grace 10s/0s; kill, settle 100ms"),
+	Entry(nil, "{as: github-actions}", "INT to process, grace 10s/0s; TERM to process at 7.5s; kill, settle 100ms"),
+	Entry(nil, "{file: stop-now}", "stop-now to process, grace 10s/0s; kill, settle 100ms"),
+)
+
+var _ = Describe("A template", func() {
+	It("has a timed stop, hook and all, begin after the shot's delay", func() {
+		trial := templateOf("stop.pre_stop=x").Timed(probes.Shot{Delay: 5 * ms, Seed: 9})
+		Expect(told(trial.Plan.Steps)).To(HavePrefix("wait 5ms; hook up to 10s; TERM"))
+		Expect(trial.Plan.Chaos.Seed).To(BeEquivalentTo(9))
+		Expect(trial.Plan.Programs[0].Trace).To(BeZero())
+	})
+
+	DescribeTable("puts a second signal in its turn among the stopper's", func(after time.Duration, want string) {
+		steps := templateOf("stop.as=github-actions").Timed(probes.Shot{Again: &after}).Plan.Steps
+		Expect(told(steps[2:4])).To(Equal(want))
+	},
+		Entry(nil, time.Second, "INT to process at 1s; TERM to process at 7.5s"),
+		Entry(nil, 8*time.Second, "TERM to process at 7.5s; INT to process at 8s"),
+	)
+
+	It("aims after the hook, which is where the signal can come", func() {
+		trial := templateOf("stop.pre_stop=x").Aimed(aimedIn(probes.Running, 0))
+		Expect(told(trial.Plan.Steps)).To(HavePrefix("hook up to 10s; point within 70ms; TERM"))
+		Expect(trial.Plan.Programs[0].Trace).To(Equal(wire.Trace{Aim: trial.Shot.Aim, AfterHook: true}))
+	})
+
+	It("sweeps a target from its exec, unless it shows when it is ready", func() {
+		shot := aimedIn(probes.Running, 0)
+		Expect(templateOf().Aimed(shot).Plan.Programs[0].ReadyAtExec).To(BeTrue())
+		Expect(templateOf("ready=up").Aimed(shot).Plan.Programs[0].ReadyAtExec).To(BeFalse())
+	})
+
+	It("does not count a hold against the grace, or against the time to settle", func() {
+		trial := templateOf().Aimed(aimedIn(probes.Shutdown, time.Second))
+		Expect(told(trial.Plan.Steps)).To(Equal("wait 10ms; TERM to process, grace 11s/1s; kill, settle 1.1s"))
+		Expect(trial.Shot.Delay).To(Equal(10 * ms))
+	})
+
+	It("profiles the running phase over all its delays, and a shutdown for two seconds", func() {
+		template := templateOf("stop.delay=5ms..1s", "expect.check=x")
+		Expect(told(template.Profile(probes.Running).Plan.Steps)).To(HavePrefix("point within 1s;"))
+		shutdown := template.Profile(probes.Shutdown).Plan
+		Expect(told(shutdown.Steps)).To(HavePrefix("wait 15ms; TERM to process, grace 2s/0s"))
+		Expect(shutdown.Programs[0].Trace.Profile).To(Equal(probes.Shutdown))
+		Expect(shutdown.Check).To(BeEmpty())
+	})
+
+	It("cuts a diagnostic trial's waits short, and never lengthens them", func() {
+		diagnosis := plan.Diagnosis{GraceLimit: 3 * time.Second, ReadyLimit: 3 * time.Second, Terminal: true}
+		long := templateOf("stop.pre_stop=x").Diagnostic(diagnosis).Plan
+		Expect(told(long.Steps)).To(ContainSubstring("hook up to 3s; TERM to process, grace 3s/0s"))
+		Expect(long.Programs[0]).To(And(
+			HaveField("ReadyTimeout", 3*time.Second), HaveField("TTY", true), HaveField("Trace.Activity", true)))
+		Expect(told(templateOf("stop.grace=1s").Diagnostic(diagnosis).Plan.Steps)).To(ContainSubstring("grace 1s"))
+	})
+
+	It("is not changed by any plan that is made from it", func() {
+		settings := []string{"stop={as: systemd, pre_stop: x}", "expect.check=x"}
+		template := templateOf(settings...)
+		template.On(plan.Machine{Dir: "/elsewhere"})
+		template.Timed(probes.Shot{Again: new(ms)}).HoldingFolders()
+		template.Aimed(aimedIn(probes.Running, ms))
+		template.Profile(probes.Shutdown)
+		template.Diagnostic(plan.Diagnosis{GraceLimit: ms, Forks: true})
+		Expect(template).To(Equal(templateOf(settings...)))
+	})
+
+	DescribeTable("runs in the folder that the scenario and the machine give", func(target, dir, want string) {
+		machine := plan.Machine{Dir: dir, ImageCommand: []string{"/entry"}, ImageWorkdir: "/srv"}
+		base := templateOf("target=" + target).On(machine).Base
+		Expect(base.Programs[0].Shell.Cwd).To(Equal(want))
+		Expect(base.Shell.Cwd).To(Equal(want))
+	},
+		Entry(nil, "{command: app}", "/files", "/files"),
+		Entry(nil, "{command: app, cwd: sub}", "/files", "/files/sub"),
+		Entry(nil, "{command: app, cwd: /tmp/}", "/files", "/tmp"),
+		Entry(nil, "{image: app}", "", "/srv"),
+		Entry(nil, "{image: app, cwd: sub}", "", "/srv/sub"),
+	)
+})
+
+var _ = Describe("Sampling", func() {
+	sampling := plan.Sampling{Trials: 20, Delay: plan.Range{Max: 20 * ms}}
+
+	It("covers the delays evenly", func() {
+		var slices [20]int
+		for _, shot := range sampling.Shots(1) {
+			slices[shot.Delay/ms]++
+		}
+		Expect(slices).To(HaveEach(1))
+	})
+
+	It("depends on the seed alone", func() {
+		Expect(sampling.Shots(1)).To(And(Equal(sampling.Shots(1)), Not(Equal(sampling.Shots(2)))))
+	})
+})

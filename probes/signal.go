@@ -37,7 +37,8 @@ func (s Signal) Number() int {
 	}
 	base := 0
 	if rest, ok := strings.CutPrefix(name, "RTMIN"); ok {
-		base, name = firstRealtime, "0"+strings.TrimPrefix(rest, "+")
+		base = firstRealtime
+		name = "0" + strings.TrimPrefix(rest, "+")
 	}
 	if n, err := strconv.Atoi(name); err == nil && base+n > 0 && base+n <= lastSignal {
 		return base + n

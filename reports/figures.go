@@ -175,7 +175,8 @@ func (s *Summary) comparison() (lines []string) {
 		if t.P == nil {
 			continue
 		}
-		what, result := "rule "+string(t.Rule), "no significant difference"
+		what := "rule " + string(t.Rule)
+		result := "no significant difference"
 		if t.Rule == "" {
 			what = "window"
 		}

@@ -56,7 +56,8 @@ func Schema() ([]byte, error) {
 		return nil
 	}
 	schema := reflector.Reflect(Scenario{})
-	schema.Title, schema.Required = "racewindow scenario", []string{"target"}
+	schema.Title = "racewindow scenario"
+	schema.Required = []string{"target"}
 	schema.PatternProperties = map[string]*jsonschema.Schema{`^(x-|\$schema$)`: jsonschema.TrueSchema}
 	text, err := json.MarshalIndent(schema, "", "  ")
 	return append(text, '\n'), err

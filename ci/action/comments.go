@@ -52,9 +52,11 @@ func (c comments) keep(ctx context.Context, key, markdown string) error {
 	if err != nil {
 		return err
 	}
-	method, url := http.MethodPost, fmt.Sprintf("%s/issues/%d/comments", c.repository, c.number)
+	method := http.MethodPost
+	url := fmt.Sprintf("%s/issues/%d/comments", c.repository, c.number)
 	if id != 0 {
-		method, url = http.MethodPatch, fmt.Sprintf("%s/issues/comments/%d", c.repository, id)
+		method = http.MethodPatch
+		url = fmt.Sprintf("%s/issues/comments/%d", c.repository, id)
 	}
 	body, err := json.Marshal(map[string]string{"body": marker + markdown})
 	if err == nil {

@@ -41,7 +41,8 @@ func emptyTarget(b *drive.Bench, files int) string {
 }
 
 func cost(b *drive.Bench) {
-	small, large := emptyTarget(b, 100), emptyTarget(b, 100_000)
+	small := emptyTarget(b, 100)
+	large := emptyTarget(b, 100_000)
 	perContainer := containerPerTrial(filepath.Dir(small))
 	plain("a new container for each trial, median", perContainer, "ms")
 	for _, runtime := range runtimes {
@@ -49,7 +50,8 @@ func cost(b *drive.Bench) {
 			var periods []float64
 			var last time.Duration
 			b.Run("run", scenario, "-n", "1000", "--runtime", runtime).Each(func(t *probes.Trial) {
-				periods, last = append(periods, ms(t.Epoch-last)), t.Epoch
+				periods = append(periods, ms(t.Epoch-last))
+				last = t.Epoch
 			})
 			return median(periods[1:])
 		}
@@ -61,7 +63,8 @@ func cost(b *drive.Bench) {
 }
 
 func containerPerTrial(dir string) float64 {
-	ctx, image := context.Background(), "racewindow-bench:"+strings.ToLower(rand.Text())
+	ctx := context.Background()
+	image := "racewindow-bench:" + strings.ToLower(rand.Text())
 	drive.Check(exec.Command("sh", "-c", `tar -C "$0" -c empty | docker import - "$1"`, dir, image).Run())
 	engine := drive.Must(client.New(client.FromEnv))
 	defer func() { drive.Must(engine.ImageRemove(ctx, image, client.ImageRemoveOptions{})) }()

@@ -24,8 +24,11 @@ func sweeps(b *drive.Bench) {
 		{"check-then-act", "starts_after_sentinel"}, {"early-signal", "leftovers"}, {"lost-wakeup", "exit_within"},
 		{"unrecorded-child", "orphans"}, {"respawn", "starts_after_sentinel"}, {"second-signal", "leftovers"},
 	} {
-		scenario, broken := "scenarios/examples/"+twin.name+".yaml", "target.dir=../../fixtures/"+twin.name+"/before"
-		random, before, after := b.Run("run", scenario, "--set", broken, "-n", "100"), b.Run("sweep", scenario, "--set", broken), b.Run("sweep", scenario)
+		scenario := "scenarios/examples/" + twin.name + ".yaml"
+		broken := "target.dir=../../fixtures/" + twin.name + "/before"
+		random := b.Run("run", scenario, "--set", broken, "-n", "100")
+		before := b.Run("sweep", scenario, "--set", broken)
+		after := b.Run("sweep", scenario)
 		first, replays := before.Finding(twin.rule)
 		points := func(r drive.Result) string {
 			return fmt.Sprintf("%d of %d (%d reached), %.0f s", r.Points.Violated, r.Points.Total, r.Points.Reached, r.Took.Seconds())
@@ -58,7 +61,8 @@ func traced(b *drive.Bench) {
 				}
 			})
 			strace := exec.Command("strace", "-f", "-o", os.DevNull, "sh", "work.sh")
-			strace.Dir, strace.Env = dir, []string{"PATH=/usr/bin"}
+			strace.Dir = dir
+			strace.Env = []string{"PATH=/usr/bin"}
 			began := time.Now()
 			drive.Check(strace.Run())
 			theirs = append(theirs, ms(time.Since(began)))

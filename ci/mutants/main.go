@@ -53,7 +53,8 @@ func (m mutant) try(tree string) string {
 	drive.Check(os.WriteFile(path, []byte(strings.Replace(string(original), m.old, m.new, 1)), 0o644))
 	defer func() { drive.Check(os.WriteFile(path, original, 0o644)) }()
 	test := exec.Command("go", "test", "-vet=off", "-run", "^Test", "./"+m.suite, "-ginkgo.no-color", "-ginkgo.fail-fast", "-ginkgo.focus", m.focus)
-	test.Dir, test.Env = tree, append(os.Environ(), "CI=true")
+	test.Dir = tree
+	test.Env = append(os.Environ(), "CI=true")
 	switch out, err := test.CombinedOutput(); {
 	case err == nil:
 		return "SURVIVED"

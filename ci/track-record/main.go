@@ -52,8 +52,10 @@ func main() {
 			args = append(args, "--set", "target.env.VERSIONS="+s.module)
 		}
 		title := s.name + " " + s.version()
-		random, swept := b.Run("run", append(args, "-n", s.trials)...), b.Run("sweep", append(args, "--budget", "3m", "--jobs", cmp.Or(s.jobs, "2"))...)
-		rule, broken := s.rule, random.Violations[s.rule]
+		random := b.Run("run", append(args, "-n", s.trials)...)
+		swept := b.Run("sweep", append(args, "--budget", "3m", "--jobs", cmp.Or(s.jobs, "2"))...)
+		rule := s.rule
+		broken := random.Violations[s.rule]
 		if rule == "" {
 			if broken = random.Violated; len(swept.Findings) > 0 {
 				rule = swept.Findings[0].Rule

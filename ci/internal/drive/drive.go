@@ -68,7 +68,8 @@ func (b *Bench) Watch(sample func(pid int), subcommand string, args ...string) R
 	cmd := Command(append([]string{subcommand, "--out", r.Dir, "--format", "json"}, args...)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	began, done := time.Now(), make(chan error)
+	began := time.Now()
+	done := make(chan error)
 	Check(cmd.Start())
 	go func() { done <- cmd.Wait() }()
 	var ended error
@@ -80,7 +81,8 @@ func (b *Bench) Watch(sample func(pid int), subcommand string, args ...string) R
 			sample(cmd.Process.Pid)
 		}
 	}
-	r.Took, r.stderr = time.Since(began), stderr.Bytes()
+	r.Took = time.Since(began)
+	r.stderr = stderr.Bytes()
 	if err := json.Unmarshal(stdout.Bytes(), r.Summary); err != nil {
 		log.Panicf("%v: %v: %s", cmd.Args, ended, r.stderr)
 	}

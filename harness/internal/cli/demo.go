@@ -37,7 +37,8 @@ func (a *app) demo() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("unpack the demo: %w", err)
 		}
-		before, after := filepath.Join(work.Path, "before"), filepath.Join(work.Path, "after")
+		before := filepath.Join(work.Path, "before")
+		after := filepath.Join(work.Path, "after")
 		scenario, err := scenarios.Parse("demo", []byte(scenarios.Demo), "target.dir="+quote(after))
 		if err != nil {
 			return err

@@ -63,7 +63,8 @@ func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options
 	if err != nil {
 		return err
 	}
-	o, changed := f.options, cmd.Flags().Changed
+	o := f.options
+	changed := cmd.Flags().Changed
 	if changed("trials") && o.Trials < 1 || changed("jobs") && o.Jobs < 1 {
 		return errors.New("--trials and --jobs must be 1 or more")
 	}
@@ -85,7 +86,10 @@ func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options
 		o.Seed = &f.seed
 	}
 	progress := newProgress(a)
-	o.Runtime, o.Command, o.Log, o.Progress = harness.Runtime(f.runtime), scenarios.Command(command).String(), progress.log, progress.update
+	o.Runtime = harness.Runtime(f.runtime)
+	o.Command = scenarios.Command(command).String()
+	o.Log = progress.log
+	o.Progress = progress.update
 	summary, err := work(o)
 	progress.clear()
 	if summary == nil {

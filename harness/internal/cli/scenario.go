@@ -106,7 +106,8 @@ func loadAll(cmd *cobra.Command, args, overrides []string) ([]*scenarios.Scenari
 		if info, statErr := os.Stat(file); loadErr != nil && statErr == nil && info.Mode()&0o111 != 0 && !strings.HasSuffix(file, "ml") {
 			loadErr = fmt.Errorf("%s is a program, not a scenario; put -- before it, as in: %s -- %[1]s", file, cmd.CommandPath())
 		}
-		all, err = append(all, s), errors.Join(err, loadErr)
+		all = append(all, s)
+		err = errors.Join(err, loadErr)
 	}
 	return all, err
 }

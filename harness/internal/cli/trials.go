@@ -12,7 +12,8 @@ import (
 
 // withScenarios completes a command that runs scenarios.
 func (a *app) withScenarios(cmd *cobra.Command, work func(harness.Options, []*scenarios.Scenario) (*reports.Summary, error)) *runFlags {
-	flags, load := addRunFlags(cmd), addScenarioFlags(cmd)
+	flags := addRunFlags(cmd)
+	load := addScenarioFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		all, err := load(args)
 		if err != nil {
@@ -83,7 +84,8 @@ func (a *app) replay() *cobra.Command {
   racewindow replay run/cases/1.json --dir ../fixed -n 20`,
 		Args: cobra.ExactArgs(1),
 	}
-	flags, sets := addRunFlags(cmd), addSetFlag(cmd)
+	flags := addRunFlags(cmd)
+	sets := addSetFlag(cmd)
 	on := cmd.Flags().String("dir", "", "another version: a folder, a git ref or image:NAME")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.execute(cmd, flags, func(o harness.Options) (*reports.Summary, error) {

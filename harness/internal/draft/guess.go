@@ -124,7 +124,8 @@ func collect(trials []*probes.Trial, cwd string) (habits []*habit) {
 					return
 				}
 				h = &habit{kind: kind, pattern: pattern, words: words, trials: map[int]bool{}, ids: map[string]bool{}, before: map[int]bool{}}
-				known[string(kind)+pattern], habits = h, append(habits, h)
+				known[string(kind)+pattern] = h
+				habits = append(habits, h)
 			}
 			h.trials[i], h.ids[id] = true, true
 			if at < signal.At {
@@ -186,7 +187,8 @@ func fileShape(file string, stable func(string) bool) (glob, id string) {
 	base := names[last]
 	switch spans := varying.FindAllStringIndex(base, -1); {
 	case len(spans) > 0:
-		from, to := spans[0][0], spans[len(spans)-1][1]
+		from := spans[0][0]
+		to := spans[len(spans)-1][1]
 		id, names[last] = base[from:to], escape(base[:from])+"{id}"+escape(base[to:])
 	case !stable(base):
 		id, names[last] = base, "{id}"

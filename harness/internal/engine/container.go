@@ -83,13 +83,22 @@ func (spec Spec) request() testcontainers.ContainerRequest {
 		Labels: map[string]string{ownerLabel: owner()},
 		Files:  []testcontainers.ContainerFile{{Reader: bytes.NewReader(spec.Probe), ContainerFilePath: probePath, FileMode: 0o755}},
 		ConfigModifier: func(c *container.Config) {
-			c.User, c.WorkingDir, c.Healthcheck = "0:0", "/", &container.HealthConfig{Test: []string{"NONE"}}
+			c.User = "0:0"
+			c.WorkingDir = "/"
+			c.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
 			// With these, the end of the harness is the end of the probe's input.
-			c.OpenStdin, c.StdinOnce, c.AttachStdin, c.AttachStdout, c.AttachStderr = true, true, true, true, true
+			c.OpenStdin = true
+			c.StdinOnce = true
+			c.AttachStdin = true
+			c.AttachStdout = true
+			c.AttachStderr = true
 		},
 		HostConfigModifier: func(h *container.HostConfig) {
-			h.AutoRemove, h.Init, h.PidsLimit = true, new(false), new(int64(taskLimit))
-			h.CapAdd, h.SecurityOpt = []string{"SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE"}, []string{"apparmor=unconfined"}
+			h.AutoRemove = true
+			h.Init = new(false)
+			h.PidsLimit = new(int64(taskLimit))
+			h.CapAdd = []string{"SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE"}
+			h.SecurityOpt = []string{"apparmor=unconfined"}
 			h.LogConfig = container.LogConfig{Type: "none"}
 			if !spec.Network {
 				h.NetworkMode = "none"
@@ -107,7 +116,10 @@ func (p *Probe) attach(ctx context.Context) error {
 		return fmt.Errorf("attach to the container: %w", err)
 	}
 	replies, stdout := io.Pipe()
-	p.attached, p.replies, p.Reader, p.Writer = &attached, replies, replies, attached.Conn
+	p.attached = &attached
+	p.replies = replies
+	p.Reader = replies
+	p.Writer = attached.Conn
 	p.copying.Go(func() {
 		_, err := stdcopy.StdCopy(stdout, &p.stderr, attached.Reader)
 		stdout.CloseWithError(err)

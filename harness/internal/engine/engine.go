@@ -96,7 +96,9 @@ func connect(ctx context.Context) (*Engine, error) {
 	if info.Info.OSType != "linux" {
 		return nil, fmt.Errorf("it runs %s containers; switch it to Linux ones", info.Info.OSType)
 	}
-	e.Arch, e.Kernel, e.Version = info.Info.Architecture, info.Info.KernelVersion, info.Info.ServerVersion
+	e.Arch = info.Info.Architecture
+	e.Kernel = info.Info.KernelVersion
+	e.Version = info.Info.ServerVersion
 	if arch, ok := map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[e.Arch]; ok {
 		e.Arch = arch
 	}

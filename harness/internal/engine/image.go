@@ -62,7 +62,10 @@ func (e *Engine) inspect(ctx context.Context, name string) (*Image, error) {
 	}
 	image := &Image{ID: found.ID}
 	if c := found.Config; c != nil {
-		image.Command, image.Env, image.User, image.Workdir = slices.Concat(c.Entrypoint, c.Cmd), c.Env, c.User, c.WorkingDir
+		image.Command = slices.Concat(c.Entrypoint, c.Cmd)
+		image.Env = c.Env
+		image.User = c.User
+		image.Workdir = c.WorkingDir
 		if c.StopSignal != "" {
 			err = image.StopSignal.UnmarshalText([]byte(c.StopSignal))
 		}
@@ -97,7 +100,10 @@ func (e *Engine) Empty(ctx context.Context) (*Image, error) {
 func (e *Engine) build(ctx context.Context, from testcontainers.FromDockerfile, lasting string) (*Image, error) {
 	const shownLog = 2000
 	var log bytes.Buffer
-	from.Repo, from.Tag, from.KeepImage, from.BuildLogWriter = "racewindow-build", strings.ToLower(rand.Text()), true, &log
+	from.Repo = "racewindow-build"
+	from.Tag = strings.ToLower(rand.Text())
+	from.KeepImage = true
+	from.BuildLogWriter = &log
 	from.BuildOptionsModifier = func(o *client.ImageBuildOptions) { o.Tags = []string{lasting} }
 	tag, err := e.provider.BuildImage(ctx, &testcontainers.ContainerRequest{FromDockerfile: from})
 	if err != nil {

@@ -132,7 +132,8 @@ func visitPath(path, name string, d fs.DirEntry, visit func(entry) error) error 
 
 // Archive writes the tree as a tar stream.
 func (t Tree) Archive(ctx context.Context, w io.Writer) error {
-	archive, buf := tar.NewWriter(w), make([]byte, 256<<10)
+	archive := tar.NewWriter(w)
+	buf := make([]byte, 256<<10)
 	err := t.walk(ctx, func(e entry) error {
 		header := &tar.Header{Name: e.name, Mode: int64(e.info.Mode().Perm()), ModTime: e.info.ModTime().Truncate(1e9), Linkname: e.link}
 		switch {
@@ -141,7 +142,8 @@ func (t Tree) Archive(ctx context.Context, w io.Writer) error {
 		case e.content == nil:
 			header.Typeflag = tar.TypeSymlink
 		default:
-			header.Typeflag, header.Size = tar.TypeReg, e.info.Size()
+			header.Typeflag = tar.TypeReg
+			header.Size = e.info.Size()
 		}
 		if err := archive.WriteHeader(header); err != nil || e.content == nil {
 			return err

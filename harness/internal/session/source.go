@@ -22,7 +22,8 @@ var lockfiles = strings.Fields(`package-lock.json npm-shrinkwrap.json yarn.lock 
 func (s *Session) findSource(ctx context.Context) error {
 	scenario := s.group.Scenario
 	target := scenario.Target
-	s.imageName, s.dockerfile = target.Image, target.Dockerfile
+	s.imageName = target.Image
+	s.dockerfile = target.Dockerfile
 	// What a side stands in for is the target's folder or, with none, the Dockerfile's.
 	home := target.Dir
 	if home == "" && s.dockerfile != "" {
@@ -30,7 +31,11 @@ func (s *Session) findSource(ctx context.Context) error {
 	}
 	source := s.Source
 	if image, ok := strings.CutPrefix(source, "image:"); ok {
-		s.imageName, s.dockerfile, s.Resolved, source, home = image, "", source, "", target.Dir
+		s.imageName = image
+		s.dockerfile = ""
+		s.Resolved = source
+		source = ""
+		home = target.Dir
 	}
 	if home == "" {
 		if source != "" {
@@ -80,7 +85,8 @@ func (s *Session) substitute(ctx context.Context, source, home string) (err erro
 	case refErr != nil:
 		return refErr
 	default:
-		s.Commit, s.Resolved = commit, "git:"+commit
+		s.Commit = commit
+		s.Resolved = "git:" + commit
 		if s.tree.Root, err = s.scratchPath("export"); err != nil {
 			return err
 		}

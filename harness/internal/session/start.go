@@ -69,7 +69,8 @@ func (s *Session) connectAnyhow(ctx context.Context, probe []byte) error {
 			if err != nil {
 				return err
 			}
-			system, others = hostfs.System(), slices.Concat(own, installations)
+			system = hostfs.System()
+			others = slices.Concat(own, installations)
 		}
 		err = s.connect(ctx, probe, slices.Concat(system, others), nil)
 		if errors.Is(err, engine.ErrNotShared) && len(others) > 0 && len(system) > 0 {
@@ -184,7 +185,9 @@ func (s *Session) upload(ctx context.Context, path string, tree files.Tree) erro
 }
 
 func (s *Session) startContainer(ctx context.Context, probe []byte, workspace *wire.Workspace) (err error) {
-	g, target, image := s.group, s.group.Scenario.Target, s.image
+	g := s.group
+	target := s.group.Scenario.Target
+	image := s.image
 	if image != nil {
 		workspace.User = cmp.Or(target.User, image.User, "0")
 	} else {
@@ -199,7 +202,8 @@ func (s *Session) startContainer(ctx context.Context, probe []byte, workspace *w
 	spec := engine.Spec{Image: image.ID, Probe: probe, Binds: map[int]string{}, Network: target.Network || target.Build != "" && s.image != nil}
 	for i, m := range workspace.Mounts {
 		if m.Source != "" {
-			spec.Binds[i], workspace.Mounts[i].Source = m.Source, engine.BindPath(i)
+			spec.Binds[i] = m.Source
+			workspace.Mounts[i].Source = engine.BindPath(i)
 		}
 	}
 	started, err := g.engine.Start(ctx, spec)

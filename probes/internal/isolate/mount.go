@@ -58,7 +58,8 @@ func (w *Workspace) overlay(lower, name, target string) error {
 		return fmt.Errorf("inspect %s: %w", lower, err)
 	}
 	// The top of an overlay takes its owner and mode from the upper layer.
-	upper, work := filepath.Join(trialDir, name+"-upper"), filepath.Join(trialDir, name+"-work")
+	upper := filepath.Join(trialDir, name+"-upper")
+	work := filepath.Join(trialDir, name+"-work")
 	if err := errors.Join(os.Mkdir(upper, 0o700), os.Mkdir(work, 0o700), os.MkdirAll(target, 0o755),
 		os.Chown(upper, int(stat.Uid), int(stat.Gid)), unix.Chmod(upper, stat.Mode&0o7777)); err != nil {
 		return err

@@ -19,7 +19,9 @@ var origin, originAt = func() (best time.Time, at time.Duration) {
 		before := time.Now()
 		_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &ts) // cannot fail for this clock
 		if took := time.Since(before); took < tightest {
-			tightest, best, at = took, before.Add(took/2), time.Duration(ts.Nano())
+			tightest = took
+			best = before.Add(took / 2)
+			at = time.Duration(ts.Nano())
 		}
 	}
 	return best, at

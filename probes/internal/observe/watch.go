@@ -91,7 +91,8 @@ func (w *watch) Record(s evidence.Sighting) {
 func (w *watch) RecordRepeat(s evidence.Sighting) {
 	o := w.observer
 	if n := len(o.events); n >= 2 {
-		first, last := o.events[n-2], &o.events[n-1]
+		first := o.events[n-2]
+		last := &o.events[n-1]
 		if w.made(first, s.Path) && w.made(*last, s.Path) && last.Seq == o.seq-1 {
 			last.Place = o.here()
 			return

@@ -116,7 +116,8 @@ func (t *Tracer) resolve(th *thread, c *call) string {
 // written returns the beginning of what a write call writes.
 func written(tid int, c *call) []byte {
 	const most, vectorSize, mostVectors = 8192, 16, 16
-	address, length := c.info.args[1], c.info.args[2]
+	address := c.info.args[1]
+	length := c.info.args[2]
 	if !strings.Contains(c.name, "writev") {
 		return peek(tid, address, make([]byte, min(length, most)))
 	}

@@ -13,7 +13,8 @@ func cancelCall(tid int) (rewind func() error, err error) {
 	number := regs.Orig_rax
 	regs.Orig_rax = ^uint64(0)
 	return func() error {
-		regs.Rax, regs.Rip = number, regs.Rip-instructionSize
+		regs.Rax = number
+		regs.Rip = regs.Rip - instructionSize
 		return unix.PtraceSetRegs(tid, &regs)
 	}, unix.PtraceSetRegs(tid, &regs)
 }

@@ -102,7 +102,10 @@ func (t *Timeline) Add(at int, lane, text string, bad bool) {
 	if bad {
 		t.Bad = append(t.Bad, len(t.Step))
 	}
-	t.Step, t.Lane, t.Text, t.last = append(t.Step, at-t.last), append(t.Lane, lane), append(t.Text, text), at
+	t.Step = append(t.Step, at-t.last)
+	t.Lane = append(t.Lane, lane)
+	t.Text = append(t.Text, text)
+	t.last = at
 }
 
 // Pack compresses a Plot and then Timelines, one JSON document a line.

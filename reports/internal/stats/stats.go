@@ -118,7 +118,8 @@ func Overlap(a, b []float64) (length, share float64) {
 	if len(a) == 0 || len(b) == 0 {
 		return 0, 0
 	}
-	low, high := max(a[0], b[0]), min(a[len(a)-1], b[len(b)-1])
+	low := max(a[0], b[0])
+	high := min(a[len(a)-1], b[len(b)-1])
 	for _, x := range slices.Concat(a, b) {
 		if x >= low && x <= high {
 			share++

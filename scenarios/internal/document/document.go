@@ -145,7 +145,8 @@ func (d *Document) merge(mapping *yaml.Node) error {
 		case repeated:
 			return d.errorAt(key, fmt.Sprintf("the key %q is repeated; it was given on line %d", key.Value, first))
 		default:
-			own, lines[key.Value] = append(own, key, value), key.Line
+			own = append(own, key, value)
+			lines[key.Value] = key.Line
 		}
 	}
 	for _, source := range merged {
@@ -154,7 +155,8 @@ func (d *Document) merge(mapping *yaml.Node) error {
 		}
 		for pair := range slices.Chunk(source.Content, 2) {
 			if _, given := lines[pair[0].Value]; !given {
-				own, lines[pair[0].Value] = append(own, pair...), pair[0].Line
+				own = append(own, pair...)
+				lines[pair[0].Value] = pair[0].Line
 			}
 		}
 	}

@@ -15,9 +15,12 @@ import (
 // the names in a suite's first column, it holds none of the user's text.
 type figures [][]string
 
+// none stands in a cell that has no figure.
+const none = "–"
+
 func optional(ms *float64) string {
 	if ms == nil {
-		return "–"
+		return none
 	}
 	return words.Figure(*ms)
 }
@@ -36,69 +39,104 @@ func (c Count) String() string {
 	return fmt.Sprintf("%d in %s", c.Total, words.Count(c.Trials, "trial"))
 }
 
+// figureRow is one row of the table of a run. Its cell is empty for a side of which it
+// says nothing.
+type figureRow struct {
+	label string
+	cell  func(*Summary) string
+}
+
 func (s *Summary) figures() figures {
 	if s.Kind == KindSuite {
 		return s.matrix()
 	}
-	sides := s.sides()
 	table := figures{{"", "result"}}
-	if len(sides) == 2 {
+	if s.Kind == KindCompare {
 		table = figures{{"", "before", "after"}}
 	}
-	// A row is left out if it says nothing of any side.
-	add := func(label string, cell func(*Summary) string) {
-		row := []string{label}
-		for _, side := range sides {
-			row = append(row, cmp.Or(cell(side), "–"))
+	for _, row := range slices.Concat(s.sizeRows(), s.windowRows(), s.countRows(), s.verdictRows()) {
+		var cells []string
+		for _, side := range s.sides() {
+			cells = append(cells, cmp.Or(row.cell(side), none))
 		}
-		if slices.ContainsFunc(row[1:], func(text string) bool { return text != "–" }) {
-			table = append(table, row)
+		if slices.ContainsFunc(cells, func(cell string) bool { return cell != none }) {
+			table = append(table, append([]string{row.label}, cells...))
 		}
 	}
-	when := func(shown bool, text string) string {
-		if shown {
-			return text
-		}
-		return ""
-	}
-	scenario := sides[0].side.Scenario
-	add("trials", func(x *Summary) string {
-		return fmt.Sprint(x.Trials) + when(x.Inconclusive > 0, fmt.Sprintf(" (%d inconclusive)", x.Inconclusive))
-	})
-	if s.Points != nil {
-		add("points found", func(x *Summary) string { return fmt.Sprint(x.Points.Total) })
-		add("points reached", func(x *Summary) string { return fmt.Sprint(x.Points.Reached) })
-		add("points violated", func(x *Summary) string { return fmt.Sprint(x.Points.Violated) })
-		add("points left", func(x *Summary) string { return when(x.Points.Left > 0, fmt.Sprint(x.Points.Left)) })
-	}
-	window := "window" + when(s.Window.Traced, " (traced)")
-	add(window+" min", func(x *Summary) string { return optional(x.Window.Min) })
-	add(window+" median", func(x *Summary) string {
-		w := x.Window
-		if w.MedianLow == nil || w.MedianHigh == nil {
-			return median(w)
-		}
-		return fmt.Sprintf("%s (%.2f–%.2f)", median(w), *w.MedianLow, *w.MedianHigh)
-	})
-	add(window+" p95", func(x *Summary) string { return optional(x.Window.P95) })
-	add(window+" p99", func(x *Summary) string { return optional(x.Window.P99) })
-	add(window+" max", func(x *Summary) string { return optional(x.Window.Max) })
-	add("sentinel missing", func(x *Summary) string { return when(x.Window.Missing > 0, fmt.Sprint(x.Window.Missing)) })
-	add("late starts", func(x *Summary) string { return when(x.Starts.Total > 0, x.LateStarts.String()) })
-	add("starts after sentinel", func(x *Summary) string {
-		return when(x.Starts.Total > 0 && x.Window.N > 0, x.StartsAfterSentinel.String())
-	})
-	add("ties", func(x *Summary) string { return when(x.Ties.Total > 0, x.Ties.String()) })
-	if scenario.Load.HTTP != "" {
-		add("requests in flight", func(x *Summary) string { return answers(x.Requests.InFlight) })
-		add("requests after signal", func(x *Summary) string { return answers(x.Requests.Later) })
-	}
-	add("died with no handler", func(x *Summary) string { return when(x.NoHandler > 0, fmt.Sprint(x.NoHandler)) })
-	for i, r := range s.Rules {
-		add("rule "+string(r.Rule), func(x *Summary) string { return x.Rules[i].describe(x.Kind == KindRun) })
-	}
-	add("verdict", func(x *Summary) string { return string(x.Verdict) })
 	return table
+}
+
+func when(shown bool, text string) string {
+	if shown {
+		return text
+	}
+	return ""
+}
+
+func unlessZero(n int) string { return when(n > 0, fmt.Sprint(n)) }
+
+func (s *Summary) sizeRows() []figureRow {
+	trials := figureRow{"trials", func(x *Summary) string {
+		inconclusive := fmt.Sprintf(" (%d inconclusive)", x.Inconclusive)
+		return fmt.Sprint(x.Trials) + when(x.Inconclusive > 0, inconclusive)
+	}}
+	if s.Points == nil {
+		return []figureRow{trials}
+	}
+	return []figureRow{
+		trials,
+		{"points found", func(x *Summary) string { return fmt.Sprint(x.Points.Total) }},
+		{"points reached", func(x *Summary) string { return fmt.Sprint(x.Points.Reached) }},
+		{"points violated", func(x *Summary) string { return fmt.Sprint(x.Points.Violated) }},
+		{"points left", func(x *Summary) string { return unlessZero(x.Points.Left) }},
+	}
+}
+
+func (s *Summary) windowRows() []figureRow {
+	window := "window" + when(s.Window.Traced, " (traced)")
+	return []figureRow{
+		{window + " min", func(x *Summary) string { return optional(x.Window.Min) }},
+		{window + " median", func(x *Summary) string { return medianWithInterval(x.Window) }},
+		{window + " p95", func(x *Summary) string { return optional(x.Window.P95) }},
+		{window + " p99", func(x *Summary) string { return optional(x.Window.P99) }},
+		{window + " max", func(x *Summary) string { return optional(x.Window.Max) }},
+		{"sentinel missing", func(x *Summary) string { return unlessZero(x.Window.Missing) }},
+	}
+}
+
+func medianWithInterval(w Window) string {
+	if w.MedianLow == nil || w.MedianHigh == nil {
+		return median(w)
+	}
+	return fmt.Sprintf("%s (%.2f–%.2f)", median(w), *w.MedianLow, *w.MedianHigh)
+}
+
+func (s *Summary) countRows() []figureRow {
+	rows := []figureRow{
+		{"late starts", func(x *Summary) string {
+			return when(x.Starts.Total > 0, x.LateStarts.String())
+		}},
+		{"starts after sentinel", func(x *Summary) string {
+			return when(x.Starts.Total > 0 && x.Window.N > 0, x.StartsAfterSentinel.String())
+		}},
+		{"ties", func(x *Summary) string { return when(x.Ties.Total > 0, x.Ties.String()) }},
+	}
+	if s.Requests != nil {
+		rows = append(rows, []figureRow{
+			{"requests in flight", func(x *Summary) string { return answers(x.Requests.InFlight) }},
+			{"requests after signal", func(x *Summary) string { return answers(x.Requests.Later) }},
+		}...)
+	}
+	noHandler := func(x *Summary) string { return unlessZero(x.NoHandler) }
+	return append(rows, figureRow{"died with no handler", noHandler})
+}
+
+func (s *Summary) verdictRows() (rows []figureRow) {
+	for i, r := range s.Rules {
+		result := func(x *Summary) string { return x.Rules[i].describe(x.Kind == KindRun) }
+		rows = append(rows, figureRow{"rule " + string(r.Rule), result})
+	}
+	return append(rows, figureRow{"verdict", func(x *Summary) string { return string(x.Verdict) }})
 }
 
 func answers(counts map[probes.Answer]int) string {
@@ -153,7 +191,7 @@ func (s *Summary) matrix() figures {
 		}
 		row := []string{words.OneLine(run.Name), verdict, fmt.Sprint(run.Trials), median(run.Window)}
 		for _, rule := range rules {
-			row = append(row, "–")
+			row = append(row, none)
 			if i := slices.IndexFunc(run.Rules, func(r RuleResult) bool { return r.Rule == rule }); i >= 0 {
 				row[len(row)-1] = run.Rules[i].describe(false)
 			}
@@ -169,25 +207,31 @@ func (s *Summary) comparison() (lines []string) {
 		return nil
 	}
 	if s.Before.Window.N > 0 && s.After.Window.N > 0 {
-		lines = append(lines, fmt.Sprintf("overlap: %s, holding %s of trials", words.Figure(s.Overlap.Ms), percent(s.Overlap.Share)))
+		lines = append(lines, fmt.Sprintf("overlap: %s, holding %s of trials",
+			words.Figure(s.Overlap.Ms), percent(s.Overlap.Share)))
 	}
 	for _, t := range s.Tests {
-		if t.P == nil {
-			continue
+		if t.P != nil {
+			lines = append(lines, t.describe())
 		}
-		what := "rule " + string(t.Rule)
-		result := "no significant difference"
-		if t.Rule == "" {
-			what = "window"
-		}
-		if t.Significant {
-			result = map[bool]string{true: "better", false: "worse"}[t.Better]
-		}
-		p := fmt.Sprintf("p = %.2g", *t.P)
-		if *t.P < 1e-4 {
-			p = "p < 0.0001"
-		}
-		lines = append(lines, fmt.Sprintf("%s: %s (%s, %s)", what, result, t.Method, p))
 	}
 	return lines
+}
+
+func (t Test) describe() string {
+	what := "window"
+	if t.Rule != "" {
+		what = "rule " + string(t.Rule)
+	}
+	result := "no significant difference"
+	if t.Significant && t.Better {
+		result = "better"
+	} else if t.Significant {
+		result = "worse"
+	}
+	p := fmt.Sprintf("p = %.2g", *t.P)
+	if *t.P < 1e-4 {
+		p = "p < 0.0001"
+	}
+	return fmt.Sprintf("%s: %s (%s, %s)", what, result, t.Method, p)
 }

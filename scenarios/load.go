@@ -47,7 +47,8 @@ func Parse(name string, data []byte, overrides ...string) (*Scenario, error) {
 	}
 	// A newer file has keys that mean nothing here; its version is the real cause.
 	s := &Scenario{source: doc}
-	if err := document.Decode(doc, s, shorthands); err != nil && s.Version <= 1 && s.Format <= probes.Format {
+	err = document.Decode(doc, s, shorthands)
+	if newer := s.Version > 1 || s.Format > probes.Format; err != nil && !newer {
 		return nil, err
 	}
 	if err := s.Validate(); err != nil {

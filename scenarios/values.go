@@ -117,7 +117,8 @@ func (c Command) String() string {
 // would do: passing "&&" or "$HOME" on as a word would run something unmeant.
 func splitCommand(text string) (Command, error) {
 	if strings.ContainsRune(text, '\u00a0') {
-		return nil, errors.New("the command has a no-break space, which splits no words; use a plain one, or write the command as a list")
+		return nil, errors.New("the command has a no-break space, which splits no words; " +
+			"use a plain one, or write the command as a list")
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/racewindow/racewindow/ci/internal/drive"
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -47,19 +48,24 @@ func cost(b *drive.Bench) {
 	plain("a new container for each trial, median", perContainer, "ms")
 	for _, runtime := range runtimes {
 		period := func(scenario string) float64 {
-			var periods []float64
-			var last time.Duration
-			b.Run("run", scenario, "-n", "1000", "--runtime", runtime).Each(func(t *probes.Trial) {
-				periods = append(periods, ms(t.Epoch-last))
-				last = t.Epoch
-			})
-			return median(periods[1:])
+			return trialPeriod(b.Run("run", scenario, "-n", "1000", "--runtime", runtime))
 		}
 		few := period(small)
 		against(runtime+": a whole trial with 100 files, median", few, "ms", "≤", 5)
 		against(runtime+": a whole trial with 100,000 files, median", period(large), "ms", "≤", 5)
 		against(runtime+": more trials a second than with a container each by", perContainer/few, "×", "≥", 50)
 	}
+}
+
+// trialPeriod is the median time, in ms, from the launch of one trial to that of the next.
+func trialPeriod(run drive.Result) float64 {
+	var periods []float64
+	var last time.Duration
+	run.Each(func(t *probes.Trial) {
+		periods = append(periods, words.Milliseconds(t.Epoch-last))
+		last = t.Epoch
+	})
+	return median(periods[1:])
 }
 
 func containerPerTrial(dir string) float64 {
@@ -75,7 +81,7 @@ func containerPerTrial(dir string) float64 {
 		drive.Must(engine.ContainerStart(ctx, id, client.ContainerStartOptions{}))
 		drive.Must(engine.ContainerStop(ctx, id, client.ContainerStopOptions{}))
 		drive.Must(engine.ContainerRemove(ctx, id, client.ContainerRemoveOptions{}))
-		times = append(times, ms(time.Since(began)))
+		times = append(times, words.Milliseconds(time.Since(began)))
 	}
 	return median(times)
 }
@@ -98,7 +104,7 @@ func scale(b *drive.Bench) {
 				}
 			}
 		}, "run", scenario, "-n", strconv.Itoa(n), "--runtime", "local")
-		perTrial = ms(result.Took) / float64(n)
+		perTrial = words.Milliseconds(result.Took) / float64(n)
 		fmt.Printf("%d trials: %.2f ms each, harness %.0f MB, probe %.0f MB\n", result.Trials, perTrial, harness, probe)
 		return perTrial, harness, probe
 	}

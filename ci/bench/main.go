@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -21,7 +20,10 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func(*drive.Bench)
-	}{{"timing", timing}, {"cost", cost}, {"traced", traced}, {"job", mainJob}, {"sweeps", sweeps}, {"scale", scale}} {
+	}{
+		{"timing", timing}, {"cost", cost}, {"release", release}, {"traced", traced},
+		{"job", mainJob}, {"sweeps", sweeps}, {"scale", scale},
+	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
 			fmt.Printf("\n## %s\n", part.name)
 			part.run(b)
@@ -46,5 +48,3 @@ func median(values []float64) float64 {
 	slices.Sort(values)
 	return stat.Quantile(0.5, stat.Empirical, values, nil)
 }
-
-func ms(d time.Duration) float64 { return d.Seconds() * 1000 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/racewindow/racewindow/ci/internal/drive"
 	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -57,7 +58,7 @@ func traced(b *drive.Bench) {
 		for range rounds {
 			b.Run("replay", dir+".json", "-n", "2", "--runtime", "local").Each(func(t *probes.Trial) {
 				if signal, hit := t.First(probes.Stopped); hit {
-					ours = append(ours, ms(signal.At))
+					ours = append(ours, words.Milliseconds(signal.At))
 				}
 			})
 			strace := exec.Command("strace", "-f", "-o", os.DevNull, "sh", "work.sh")
@@ -65,7 +66,7 @@ func traced(b *drive.Bench) {
 			strace.Env = []string{"PATH=/usr/bin"}
 			began := time.Now()
 			drive.Check(strace.Run())
-			theirs = append(theirs, ms(time.Since(began)))
+			theirs = append(theirs, words.Milliseconds(time.Since(began)))
 		}
 		plain(name+": under strace -f, median", median(theirs), "ms")
 		against(name+": traced, against strace", median(ours)/median(theirs), "×", "≤", 1)

@@ -3,10 +3,12 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,27 +16,42 @@ import (
 	"github.com/racewindow/racewindow/ci/internal/drive"
 )
 
-func timing(b *drive.Bench) {
+// windowError is what `racewindow doctor` measures of one runtime, in µs.
+type windowError struct {
+	Median float64 `json:"median_us"`
+	P99    float64 `json:"p99_us"`
+	Gap    float64 `json:"poll_gap_p99_us"`
+}
+
+// doctorTimings returns the error of each runtime that works.
+func doctorTimings(b *drive.Bench, trials int) map[string]windowError {
 	var report struct {
 		Checks []struct {
 			Name   string
-			Timing *struct {
-				Median float64 `json:"median_us"`
-				P99    float64 `json:"p99_us"`
-				Gap    float64 `json:"poll_gap_p99_us"`
-			}
+			Timing *windowError
 		}
 	}
-	drive.Check(json.Unmarshal(drive.Must(drive.Command("doctor", "-n", "400", "--format", "json").Output()), &report))
+	doctor := b.Command("doctor", "-n", strconv.Itoa(trials), "--format", "json")
+	drive.Check(json.Unmarshal(drive.Must(doctor.Output()), &report))
+	byRuntime := map[string]windowError{}
+	for _, check := range report.Checks {
+		if check.Timing != nil {
+			byRuntime[strings.Fields(check.Name)[0]] = *check.Timing
+		}
+	}
+	return byRuntime
+}
+
+func timing(b *drive.Bench) {
+	timings := doctorTimings(b, 400)
 	loop := shellLoopError(b)
 	plain("shell loop: window error, median", loop, "µs")
-	for _, c := range report.Checks {
-		if runtime, t := strings.Fields(c.Name)[0], c.Timing; t != nil {
-			against(runtime+": window error, median", t.Median, "µs", "≤", 100)
-			against(runtime+": window error, p99", t.P99, "µs", "≤", 500)
-			against(runtime+": poll gap, p99", t.Gap, "µs", "≤", 1200)
-			against(runtime+": error smaller than the shell loop's by", loop/t.Median, "×", "≥", 30)
-		}
+	for _, runtime := range slices.Sorted(maps.Keys(timings)) {
+		t := timings[runtime]
+		against(runtime+": window error, median", t.Median, "µs", "≤", 100)
+		against(runtime+": window error, p99", t.P99, "µs", "≤", 500)
+		against(runtime+": poll gap, p99", t.Gap, "µs", "≤", 1200)
+		against(runtime+": error smaller than the shell loop's by", loop/t.Median, "×", "≥", 30)
 	}
 }
 

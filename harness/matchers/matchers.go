@@ -32,7 +32,8 @@ func Hold() types.GomegaMatcher {
 // Violate succeeds if some trial broke the rule, which is a key under expect.
 func Violate(rule scenarios.Rule) types.GomegaMatcher {
 	return conclusive("violate "+string(rule), func(s *reports.Summary) (bool, error) {
-		if s.Kind != reports.KindSuite && !slices.ContainsFunc(s.Rules, func(r reports.RuleResult) bool { return r.Rule == rule }) {
+		isIt := func(r reports.RuleResult) bool { return r.Rule == rule }
+		if s.Kind != reports.KindSuite && !slices.ContainsFunc(s.Rules, isIt) {
 			return false, fmt.Errorf("the scenario has no rule %q", rule)
 		}
 		return s.Violations[rule] > 0, nil

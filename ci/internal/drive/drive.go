@@ -32,18 +32,21 @@ func Check(err error) {
 	}
 }
 
-// Bench is a scratch folder, and the command that `make build` left in bin.
+// Bench is a scratch folder, and a built command.
 type Bench struct {
-	Dir  string
-	runs int
+	Dir    string
+	Binary string
+	runs   int
 }
 
-// New makes a Bench; the caller removes its Dir.
-func New() *Bench { return &Bench{Dir: Must(os.MkdirTemp("", "racewindow-bench-"))} }
+// New makes a Bench for the command that `make build` left in bin. The caller removes its Dir.
+func New() *Bench {
+	return &Bench{Dir: Must(os.MkdirTemp("", "racewindow-bench-")), Binary: "bin/racewindow"}
+}
 
 // Command returns racewindow with the system's own interpreters first on PATH.
-func Command(args ...string) *exec.Cmd {
-	cmd := exec.Command("bin/racewindow", args...)
+func (b *Bench) Command(args ...string) *exec.Cmd {
+	cmd := exec.Command(b.Binary, args...)
 	cmd.Env = append(os.Environ(), "PATH=/usr/bin:/usr/sbin:"+os.Getenv("PATH"))
 	return cmd
 }
@@ -65,7 +68,7 @@ func (b *Bench) Run(subcommand string, args ...string) Result {
 func (b *Bench) Watch(sample func(pid int), subcommand string, args ...string) Result {
 	b.runs++
 	r := Result{Summary: &reports.Summary{}, Dir: filepath.Join(b.Dir, "run-"+strconv.Itoa(b.runs))}
-	cmd := Command(append([]string{subcommand, "--out", r.Dir, "--format", "json"}, args...)...)
+	cmd := b.Command(append([]string{subcommand, "--out", r.Dir, "--format", "json"}, args...)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	began := time.Now()

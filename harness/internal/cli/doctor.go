@@ -33,11 +33,16 @@ func (a *app) doctor() *cobra.Command {
 			return json.NewEncoder(a.stdout).Encode(report)
 		}
 		for _, c := range report.Checks {
-			text := fmt.Sprintf("%-4s  %-16s %s", map[bool]string{true: "ok", false: "no"}[c.OK], c.Name, c.Seen)
+			result := "no"
+			if c.OK {
+				result = "ok"
+			}
+			text := fmt.Sprintf("%-4s  %-16s %s", result, c.Name, c.Seen)
 			if c.Remedy != "" {
 				text += "\n" + c.Remedy
 			}
-			fmt.Fprintln(a.stdout, words.Plain(strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 23))))
+			indented := strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", 23))
+			fmt.Fprintln(a.stdout, words.Plain(indented))
 		}
 		return nil
 	}

@@ -27,7 +27,8 @@ type runFlags struct {
 }
 
 func choices(cmd *cobra.Command, flag string, values ...string) {
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+	completions := cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, completions))
 }
 
 func addRuntimeFlag(cmd *cobra.Command, runtime *string) {
@@ -36,16 +37,19 @@ func addRuntimeFlag(cmd *cobra.Command, runtime *string) {
 }
 
 func addFormatFlag(cmd *cobra.Command, format *string) {
-	cmd.Flags().StringVar(format, "format", "text", "what to print: text, json, markdown, html, junit, csv or bench")
+	cmd.Flags().StringVar(format, "format", "text",
+		"what to print: text, json, markdown, html, junit, csv or bench")
 	choices(cmd, "format", "text", "json", "markdown", "html", "junit", "csv", "bench")
 }
 
 func addRunFlags(cmd *cobra.Command) *runFlags {
 	f, flags := &runFlags{}, cmd.Flags()
-	flags.IntVarP(&f.options.Trials, "trials", "n", 0, "how many trials (default: the scenario's, or 100; for a replay, 5)")
+	flags.IntVarP(&f.options.Trials, "trials", "n", 0,
+		"how many trials (default: the scenario's, or 100; for a replay, 5)")
 	flags.StringVar(&f.options.Out, "out", "", "the run's folder (default: a new one under .racewindow/)")
 	flags.Uint64Var(&f.seed, "seed", 0, "seed for delays and order (default: random; with --shard, 1)")
-	flags.IntVar(&f.options.Jobs, "jobs", 0, "trials at once, which disturbs timings (default 1; in a sweep with no time limits, up to 4)")
+	flags.IntVar(&f.options.Jobs, "jobs", 0,
+		"trials at once, which disturbs timings (default 1; in a sweep with no time limits, up to 4)")
 	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan")
 	addRuntimeFlag(cmd, &f.runtime)
 	addFormatFlag(cmd, &f.format)
@@ -53,8 +57,10 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 }
 
 func (f *runFlags) addSweepFlags(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&f.hold, "hold", harness.DefaultHold, "also try each point with its thread held this long; 0 for never")
-	cmd.Flags().DurationVar(&f.options.Budget, "budget", 0, fmt.Sprintf("time for the points of each side (default %v)", harness.DefaultBudget))
+	cmd.Flags().DurationVar(&f.hold, "hold", harness.DefaultHold,
+		"also try each point with its thread held this long; 0 for never")
+	cmd.Flags().DurationVar(&f.options.Budget, "budget", 0,
+		fmt.Sprintf("time for the points of each side (default %v)", harness.DefaultBudget))
 }
 
 // execute runs work with the flags' options, and prints its summary.
@@ -120,7 +126,9 @@ func scenarioFiles(args []string) (files []string, err error) {
 		}
 		before := len(files)
 		for _, entry := range entries {
-			if ext := filepath.Ext(entry.Name()); !entry.IsDir() && entry.Name()[0] != '.' && (ext == ".yaml" || ext == ".yml") {
+			ext := filepath.Ext(entry.Name())
+			hidden := entry.Name()[0] == '.'
+			if !entry.IsDir() && !hidden && (ext == ".yaml" || ext == ".yml") {
 				files = append(files, filepath.Join(arg, entry.Name()))
 			}
 		}

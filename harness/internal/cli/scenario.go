@@ -29,7 +29,7 @@ var keyFlags = []keyFlag{
 	{"sentinel", "sentinel", "`EVIDENCE` that the target is stopping", evidenceYAML},
 	{"start", "workers.start", "`EVIDENCE` that a worker started", evidenceYAML},
 	{"signal", "stop.signal", "the stop signal (default TERM)", quote[string]},
-	{"as", "stop.as", "stop as docker, kubernetes, systemd, … would; several with commas", func(s string) string { return quote(strings.Split(s, ",")) }},
+	{"as", "stop.as", "stop as docker, kubernetes, systemd, … would; several with commas", listYAML},
 	{"delay", "stop.delay", "from ready to the signal, as 5ms or 0ms..20ms", quote[string]},
 	{"grace", "stop.grace", "from the signal to KILL (default 10s)", quote[string]},
 }
@@ -44,6 +44,8 @@ var (
 	evidenceKind    = regexp.MustCompile(`^(` + strings.Join(evidence.Names(), "|") + `): ?`)
 	evidenceMapping = regexp.MustCompile(`^\{\s*"?[a-z]+"?\s*:`)
 )
+
+func listYAML(text string) string { return quote(strings.Split(text, ",")) }
 
 func evidenceYAML(text string) string {
 	switch match := evidenceKind.FindStringSubmatch(text); {
@@ -98,13 +100,19 @@ func addScenarioFlags(cmd *cobra.Command) func(args []string) ([]*scenarios.Scen
 	}
 }
 
+func looksLikeProgram(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && info.Mode()&0o111 != 0 && !strings.HasSuffix(file, "ml")
+}
+
 func loadAll(cmd *cobra.Command, args, overrides []string) ([]*scenarios.Scenario, error) {
 	files, err := scenarioFiles(args)
 	var all []*scenarios.Scenario
 	for _, file := range files {
 		s, loadErr := scenarios.Load(file, overrides...)
-		if info, statErr := os.Stat(file); loadErr != nil && statErr == nil && info.Mode()&0o111 != 0 && !strings.HasSuffix(file, "ml") {
-			loadErr = fmt.Errorf("%s is a program, not a scenario; put -- before it, as in: %s -- %[1]s", file, cmd.CommandPath())
+		if loadErr != nil && looksLikeProgram(file) {
+			loadErr = fmt.Errorf("%s is a program, not a scenario; put -- before it, as in: %s -- %[1]s",
+				file, cmd.CommandPath())
 		}
 		all = append(all, s)
 		err = errors.Join(err, loadErr)

@@ -62,7 +62,8 @@ func (r *Report) add(name, seen string, err error, remedy string) bool {
 func Examine(ctx context.Context, trials int, log func(string)) Report {
 	var r Report
 	if e, err := engine.Connect(ctx); err != nil {
-		r.add("docker engine", "", err, "Start Docker, set DOCKER_HOST, or join the docker group. On Linux, the local runtime needs no engine.")
+		r.add("docker engine", "", err, "Start Docker, set DOCKER_HOST, or join the docker group. "+
+			"On Linux, the local runtime needs no engine.")
 	} else {
 		r.add("docker engine", fmt.Sprintf("%s, linux/%s, kernel %s", e.Version, e.Arch, e.Kernel), e.Close(), "")
 		r.examine(ctx, session.Docker, e.Arch, trials, log)
@@ -81,14 +82,17 @@ func (r *Report) examine(ctx context.Context, where, arch string, trials int, lo
 	r.Usable = true
 	s := group.Sessions[0]
 	_, err = s.Run(ctx, s.Template.Diagnostic(plan.Diagnosis{}))
-	r.add(where+" ptrace", "the target can be traced", err, "Timed runs work without it. For sweeps, lift the restriction or use the other runtime.")
+	r.add(where+" ptrace", "the target can be traced", err,
+		"Timed runs work without it. For sweeps, lift the restriction or use the other runtime.")
 
 	timing, err := measure(ctx, s, trials)
-	seen := fmt.Sprintf("error: median %.0f µs, p99 %.0f µs; gap between polls: p99 %.0f µs (%d trials)", timing.Median, timing.P99, timing.PollGapP99, trials)
+	seen := fmt.Sprintf("error: median %.0f µs, p99 %.0f µs; gap between polls: p99 %.0f µs (%d trials)",
+		timing.Median, timing.P99, timing.PollGapP99, trials)
 	if err == nil && (timing.Median > goodMedian || timing.P99 > goodP99) {
 		err = errors.New(seen)
 	}
-	r.add(where+" timing", seen, err, "Free a core, or take windows as good only to this error. Order and counts do not depend on it.")
+	r.add(where+" timing", seen, err,
+		"Free a core, or take windows as good only to this error. Order and counts do not depend on it.")
 	r.Checks[len(r.Checks)-1].Timing = &timing
 }
 

@@ -69,12 +69,16 @@ func guess(trials []*probes.Trial, cwd string) (g guesses) {
 	series := func(h *habit) bool { return len(h.times) >= leastFamily && len(h.ids) >= leastFamily }
 	once := func(h *habit) bool { return len(h.times) == 1 && len(h.before) == len(trials) }
 
-	ready := cmp.Or(pick(readyWords, true, func(h *habit) bool { return once(h) && h.kind != evidence.TCP }),
-		pick(readyWords, false, func(h *habit) bool { return h.kind == evidence.TCP }))
+	port := func(h *habit) bool { return h.kind == evidence.TCP }
+	announcement := func(h *habit) bool { return once(h) && !port(h) }
+	onlyAfterSignal := func(h *habit) bool { return len(h.before) == 0 && !series(h) && !port(h) }
+	seriesNotOfEnds := func(h *habit) bool { return series(h) && !doneWords.MatchString(h.words) }
+
+	ready := cmp.Or(pick(readyWords, true, announcement), pick(readyWords, false, port))
 	g.ready = ready.suggest(false, "it came once, before the signal, and looks like readiness")
-	g.sentinel = pick(stopWords, false, func(h *habit) bool { return len(h.before) == 0 && !series(h) && h.kind != evidence.TCP }).
+	g.sentinel = pick(stopWords, false, onlyAfterSignal).
 		suggest(false, "it came after the signal every time, and never before")
-	start := cmp.Or(pick(startWords, true, series), pick(startWords, false, func(h *habit) bool { return series(h) && !doneWords.MatchString(h.words) }))
+	start := cmp.Or(pick(startWords, true, series), pick(startWords, false, seriesNotOfEnds))
 	if start != nil {
 		g.start = start.suggest(true, fmt.Sprintf("one for each of %d ids", len(start.ids)))
 		if third := start.times[leastFamily-1]; third > 20*time.Millisecond {
@@ -83,7 +87,8 @@ func guess(trials []*probes.Trial, cwd string) (g guesses) {
 		g.done = pick(doneWords, false, func(h *habit) bool {
 			shared := slices.DeleteFunc(slices.Collect(maps.Keys(h.ids)), func(id string) bool { return !start.ids[id] })
 			// Most, not all: of a long output, only the first and last lines are kept.
-			return h != start && series(h) && 2*len(shared) > min(len(h.ids), len(start.ids)) && h.times[0] > start.times[0]
+			sameIDs := 2*len(shared) > min(len(h.ids), len(start.ids))
+			return h != start && series(h) && sameIDs && h.times[0] > start.times[0]
 		}).suggest(true, "it follows a start, with the same id")
 	}
 	for _, h := range habits {
@@ -140,7 +145,7 @@ func collect(trials []*probes.Trial, cwd string) (habits []*habit) {
 			switch {
 			case touch.Action == probes.Bound && touch.Path != "" && touch.Path != "0":
 				note(evidence.TCP, touch.Path, "", "", touch.First)
-			case strings.HasPrefix(name, "/dev/") || strings.Contains(name, "__pycache__") || strings.HasSuffix(name, ".tmp"):
+			case isIncidental(name):
 			case touch.Action == probes.Created, touch.Action == probes.MadeDir && lockNames.MatchString(name):
 				glob, id := fileShape(name, stable)
 				note(evidence.File, glob, name, id, touch.First)
@@ -148,7 +153,9 @@ func collect(trials []*probes.Trial, cwd string) (habits []*habit) {
 		}
 		for _, line := range t.Output {
 			// Lines that came all at once, at the end, sat in a buffer.
-			burst := line.At > signal.At && !slices.ContainsFunc(t.Output, func(l probes.OutputLine) bool { return l.Stream == line.Stream && l.At != line.At }) && len(t.Output) > leastFamily
+			otherTime := func(l probes.OutputLine) bool { return l.Stream == line.Stream && l.At != line.At }
+			allAtOnce := len(t.Output) > leastFamily && !slices.ContainsFunc(t.Output, otherTime)
+			burst := line.At > signal.At && allAtOnce
 			if text := strings.TrimSpace(line.Text); text != "" && !burst {
 				pattern, id := lineShape(text)
 				note(evidence.Line, pattern, text, id, line.At)
@@ -157,6 +164,12 @@ func collect(trials []*probes.Trial, cwd string) (habits []*habit) {
 	}
 	slices.SortStableFunc(habits, func(a, b *habit) int { return cmp.Compare(a.times[0], b.times[0]) })
 	return habits
+}
+
+// isIncidental reports whether a file is of the kind that says nothing of a program's work.
+func isIncidental(file string) bool {
+	return strings.HasPrefix(file, "/dev/") || strings.Contains(file, "__pycache__") ||
+		strings.HasSuffix(file, ".tmp")
 }
 
 // stableNames returns the names of files and folders that every trial used; the rest are random.
@@ -189,7 +202,8 @@ func fileShape(file string, stable func(string) bool) (glob, id string) {
 	case len(spans) > 0:
 		from := spans[0][0]
 		to := spans[len(spans)-1][1]
-		id, names[last] = base[from:to], escape(base[:from])+"{id}"+escape(base[to:])
+		id = base[from:to]
+		names[last] = escape(base[:from]) + "{id}" + escape(base[to:])
 	case !stable(base):
 		id, names[last] = base, "{id}"
 	default:
@@ -201,7 +215,8 @@ func fileShape(file string, stable func(string) bool) (glob, id string) {
 // lineShape takes for the id the first number that follows a word, and so not a timestamp.
 func lineShape(line string) (pattern, id string) {
 	const longest = 60
-	word := regexp.MustCompile(`[A-Za-z]{3}`).FindStringIndex(varying.ReplaceAllStringFunc(line, func(s string) string { return strings.Repeat("0", len(s)) }))
+	zeroed := varying.ReplaceAllStringFunc(line, func(s string) string { return strings.Repeat("0", len(s)) })
+	word := regexp.MustCompile(`[A-Za-z]{3}`).FindStringIndex(zeroed)
 	if word != nil {
 		line = line[word[0]:]
 	}

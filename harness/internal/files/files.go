@@ -81,7 +81,9 @@ func (t Tree) walkFrom(ctx context.Context, root, start string, except []string,
 		default:
 			err = visitPath(path, name, d, visit)
 		}
-		if path != top && (errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, errSpecial)) {
+		canBeLeftOut := errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) ||
+			errors.Is(err, errSpecial)
+		if canBeLeftOut && path != top {
 			if t.Skipped != nil {
 				t.Skipped(err.Error())
 			}

@@ -56,9 +56,14 @@ func Parse(spec string) (wire.Mount, error) {
 	if inside = filepath.Clean(inside); inside == "/" {
 		return wire.Mount{}, fmt.Errorf("%s cannot be mounted as the root", host)
 	}
-	return wire.Mount{Source: source, Path: inside}, filepath.WalkDir(source, func(path string, d fs.DirEntry, err error) error {
+	return wire.Mount{Source: source, Path: inside}, refuseSockets(source)
+}
+
+func refuseSockets(folder string) error {
+	return filepath.WalkDir(folder, func(path string, d fs.DirEntry, err error) error {
 		if err == nil && d.Type()&fs.ModeSocket != 0 {
-			return fmt.Errorf("%s is a socket, through which the target could act on the host; mount a folder without it", path)
+			return fmt.Errorf("%s is a socket, through which the target could act on the host; "+
+				"mount a folder without it", path)
 		}
 		return nil // what the caller cannot list is passed over
 	})
@@ -74,10 +79,12 @@ func Installations(program, path, dir string) (folders []string) {
 	for hop := 0; file != "" && hop < mostHops; hop++ {
 		bin := filepath.Dir(file)
 		if prefix := filepath.Dir(bin); !inSystem(file) && !paths.Within(file, dir) {
+			holdsMuchElse := prefix == "/" || prefix == home || prefix == os.TempDir() ||
+				filepath.Base(prefix) == ".local"
 			switch {
 			case !slices.Contains([]string{"bin", "sbin", "shims"}, filepath.Base(bin)):
 				folders = append(folders, file)
-			case prefix == "/" || prefix == home || filepath.Base(prefix) == ".local" || prefix == os.TempDir(): // these hold much else
+			case holdsMuchElse:
 				folders = append(folders, bin)
 			default:
 				folders = append(folders, prefix)
@@ -106,7 +113,8 @@ func next(file, path, dir string) string {
 	if !strings.HasPrefix(line, "#!") || len(words) == 0 {
 		return ""
 	}
-	if i := slices.IndexFunc(words[1:], func(w string) bool { return w[0] != '-' }); i >= 0 && filepath.Base(words[0]) == "env" {
+	i := slices.IndexFunc(words[1:], func(word string) bool { return word[0] != '-' })
+	if i >= 0 && filepath.Base(words[0]) == "env" {
 		return paths.LookUp(words[1+i], path, dir)
 	}
 	return paths.LookUp(words[0], path, dir)

@@ -80,10 +80,12 @@ func Remedy() string {
 	} {
 		value, _ := os.ReadFile("/proc/sys/" + strings.ReplaceAll(setting.name, ".", "/")) // not every kernel has each
 		if strings.TrimSpace(string(value)) == strconv.Itoa(setting.forbids) {
-			return fmt.Sprintf("The kernel forbids unprivileged user namespaces. Use --runtime docker, or run: sudo sysctl -w %s=%d", setting.name, setting.allow)
+			return fmt.Sprintf("The kernel forbids unprivileged user namespaces. "+
+				"Use --runtime docker, or run: sudo sysctl -w %s=%d", setting.name, setting.allow)
 		}
 	}
-	return "The local runtime needs Linux 5.12 and unprivileged user namespaces, which a container or a security policy may forbid. Use --runtime docker."
+	return "The local runtime needs Linux 5.12 and unprivileged user namespaces, " +
+		"which a container or a security policy may forbid. Use --runtime docker."
 }
 
 // Kernel returns this machine's kernel release.

@@ -57,7 +57,8 @@ func (s *Session) buildImage(ctx context.Context) error {
 		folder = s.tree.Root
 	}
 	name, err := filepath.Rel(folder, s.dockerfile)
-	if err == nil && folder == s.tree.Root { // the copy has the shared paths, and no results of ours to spoil the cache
+	// A copy has the shared paths, and no results of ours to spoil the cache.
+	if err == nil && folder == s.tree.Root {
 		if folder, err = s.scratchPath("context"); err == nil {
 			err = s.tree.Copy(ctx, folder)
 		}
@@ -104,7 +105,8 @@ func (s *Session) buildOnHost(ctx context.Context) error {
 		cmd.Env = append(cmd.Env, "GOOS=linux", "GOARCH="+s.group.Arch())
 	}
 	if err := cmd.Run(); cmd.ProcessState == nil || !cmd.ProcessState.Success() {
-		return fmt.Errorf("the build failed with %w:\n%s", err, bytes.TrimSpace(output.Bytes()[max(0, output.Len()-shownOutput):]))
+		lastWords := bytes.TrimSpace(output.Bytes()[max(0, output.Len()-shownOutput):])
+		return fmt.Errorf("the build failed with %w:\n%s", err, lastWords)
 	}
 	return nil
 }

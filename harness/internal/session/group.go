@@ -150,7 +150,8 @@ func (g *Group) chooseRuntime(ctx context.Context) (mayFallBack bool, err error)
 	case key != "":
 		return false, g.Scenario.ErrorAt(key, fmt.Sprintf("needs the docker runtime, but %v", err))
 	default:
-		return false, fmt.Errorf("%w\nStart Docker, check DOCKER_HOST and your access to its socket, or on Linux use --runtime local", err)
+		return false, fmt.Errorf("%w\nStart Docker, check DOCKER_HOST and your access to its socket, "+
+			"or on Linux use --runtime local", err)
 	}
 }
 

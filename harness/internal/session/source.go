@@ -15,8 +15,9 @@ import (
 	"github.com/racewindow/racewindow/internal/paths"
 )
 
-var lockfiles = strings.Fields(`package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock go.sum Cargo.lock
-	poetry.lock uv.lock Pipfile.lock pdm.lock requirements.txt Gemfile.lock composer.lock mix.lock gradle.lockfile`)
+var lockfiles = strings.Fields(`package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml
+	bun.lock go.sum Cargo.lock poetry.lock uv.lock Pipfile.lock pdm.lock requirements.txt
+	Gemfile.lock composer.lock mix.lock gradle.lockfile`)
 
 // findSource finds the side's files: in the working tree, in another folder or in git.
 func (s *Session) findSource(ctx context.Context) error {
@@ -39,7 +40,8 @@ func (s *Session) findSource(ctx context.Context) error {
 	}
 	if home == "" {
 		if source != "" {
-			return scenario.ErrorAt("target", fmt.Sprintf("has no dir or dockerfile for %q to stand in for; name an image as image:NAME", source))
+			return scenario.ErrorAt("target", fmt.Sprintf(
+				"has no dir or dockerfile for %q to stand in for; name an image as image:NAME", source))
 		}
 		return nil
 	}
@@ -48,7 +50,9 @@ func (s *Session) findSource(ctx context.Context) error {
 		return err
 	}
 	real, err := filepath.EvalSymlinks(home)
-	if info, statErr := os.Stat(home); err != nil && !paths.IsFolder(source) || statErr == nil && !info.IsDir() || real == "/" {
+	missing := err != nil && !paths.IsFolder(source) // a folder can stand in for one that is gone
+	isFile := paths.Exists(home) && !paths.IsFolder(home)
+	if missing || isFile || real == "/" {
 		return scenario.ErrorAt("target.dir", home+" is not a folder that can be copied")
 	}
 	if target.Dir != "" {
@@ -95,8 +99,10 @@ func (s *Session) substitute(ctx context.Context, source, home string) (err erro
 			return err
 		}
 		for _, name := range submodules {
-			if !slices.ContainsFunc(s.group.Scenario.Target.Shared, func(shared string) bool { return paths.Within(name, filepath.Clean(shared)) }) {
-				s.group.Warn(fmt.Sprintf("The submodule %s is empty in %s; list it under target.shared to take it from the working tree.", name, source))
+			holdsIt := func(shared string) bool { return paths.Within(name, filepath.Clean(shared)) }
+			if !slices.ContainsFunc(s.group.Scenario.Target.Shared, holdsIt) {
+				s.group.Warn(fmt.Sprintf("The submodule %s is empty in %s; "+
+					"list it under target.shared to take it from the working tree.", name, source))
 			}
 		}
 	}
@@ -121,7 +127,8 @@ func (s *Session) share(source, home string) error {
 			ours, _ := os.ReadFile(filepath.Join(home, lockfile)) // a missing one is an empty one
 			theirs, _ := os.ReadFile(filepath.Join(s.tree.Root, lockfile))
 			if !bytes.Equal(ours, theirs) {
-				s.group.Warn(fmt.Sprintf("%s differs between %s and the working tree, from which it takes target.shared: it may run with the wrong dependencies.", lockfile, source))
+				s.group.Warn(fmt.Sprintf("%s differs between %s and the working tree, from which "+
+					"it takes target.shared: it may run with the wrong dependencies.", lockfile, source))
 			}
 		}
 	}

@@ -81,7 +81,8 @@ func (s *Session) connectAnyhow(ctx context.Context, probe []byte) error {
 		}
 	}
 	if s.image == nil {
-		g.Warn("The engine cannot see this machine's programs, so the target runs in " + fallbackImage + "; set target.image to choose.")
+		g.Warn("The engine cannot see this machine's programs, so the target runs in " +
+			fallbackImage + "; set target.image to choose.")
 		if err := s.findImage(ctx, fallbackImage); err != nil {
 			return unusable{err}
 		}
@@ -117,7 +118,8 @@ func (s *Session) installations(own []wire.Mount) (mounts []wire.Mount, err erro
 			continue
 		}
 		for _, folder := range hostfs.Installations(command[0], environ.Get(s.environment(), "PATH"), s.dir) {
-			if slices.ContainsFunc(slices.Concat(own, mounts), func(m wire.Mount) bool { return paths.Within(folder, m.Path) }) || folder == s.dir {
+			holdsIt := func(m wire.Mount) bool { return paths.Within(folder, m.Path) }
+			if folder == s.dir || slices.ContainsFunc(slices.Concat(own, mounts), holdsIt) {
 				continue
 			}
 			m, err := hostfs.Parse(folder)

@@ -56,7 +56,8 @@ type Command struct {
 func (b *Box) StartInit() (*spawn.Process, error) {
 	const ignore, sigsetSize = 1, 8
 	p := new(spawn.Program)
-	p.Must("reap orphans", unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), spawn.Pin(p, &[4]uint64{ignore}), 0, sigsetSize)
+	action := spawn.Pin(p, &[4]uint64{ignore})
+	p.Must("reap orphans", unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), action, 0, sigsetSize)
 	p.Try(unix.SYS_PPOLL)
 	// Sharing the descriptor table, rather than copying it, keeps no pipe open.
 	return p.Start(unix.CLONE_NEWPID | unix.CLONE_FILES)
@@ -132,7 +133,8 @@ func (b *Box) compose(p *spawn.Program, c Command) {
 	}
 	p.Must("enter "+c.Shell.Cwd, unix.SYS_CHDIR, p.String(c.Shell.Cwd))
 	p.Try(unix.SYS_PRCTL, unix.PR_SET_TIMERSLACK, ordinarySlack)
-	p.Try(unix.SYS_PRLIMIT64, 0, unix.RLIMIT_CORE, spawn.Pin(p, new(unix.Rlimit))) // the host may collect cores
+	// No core dumps, which the host may collect.
+	p.Try(unix.SYS_PRLIMIT64, 0, unix.RLIMIT_CORE, spawn.Pin(p, new(unix.Rlimit)))
 	pin(p, c.CPUs)
 	if len(c.Filter) > 0 {
 		var filter []unix.SockFilter
@@ -160,10 +162,12 @@ func (b *Box) mountProc(p *spawn.Program) {
 	for _, name := range b.present(readOnlyProc) {
 		path := p.String("/proc/" + name)
 		p.Must("protect /proc/"+name, unix.SYS_MOUNT, path, path, 0, unix.MS_BIND)
-		p.Must("protect /proc/"+name, unix.SYS_MOUNT_SETATTR, 0, path, 0, readOnly, unix.MOUNT_ATTR_SIZE_VER0)
+		p.Must("protect /proc/"+name, unix.SYS_MOUNT_SETATTR,
+			0, path, 0, readOnly, unix.MOUNT_ATTR_SIZE_VER0)
 	}
 	for _, name := range b.present(hiddenProc) {
-		p.Must("hide /proc/"+name, unix.SYS_MOUNT, p.String("/dev/null"), p.String("/proc/"+name), 0, unix.MS_BIND)
+		p.Must("hide /proc/"+name, unix.SYS_MOUNT,
+			p.String("/dev/null"), p.String("/proc/"+name), 0, unix.MS_BIND)
 	}
 }
 
@@ -192,5 +196,6 @@ func (b *Box) dropPrivileges(p *spawn.Program) {
 		p.Must("set the user", unix.SYS_SETUID, uintptr(u.uid))
 	}
 	header := &unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
-	p.Must("drop capabilities", unix.SYS_CAPSET, spawn.Pin(p, header), spawn.Pin(p, new([2]unix.CapUserData)))
+	none := new([2]unix.CapUserData)
+	p.Must("drop capabilities", unix.SYS_CAPSET, spawn.Pin(p, header), spawn.Pin(p, none))
 }

@@ -70,5 +70,6 @@ func (w *Workspace) overlay(lower, name, target string) error {
 	if w.userNamespace {
 		option = "userxattr"
 	}
-	return mount("overlay", target, "overlay", 0, fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s,%s", lower, upper, work, option))
+	layers := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", lower, upper, work)
+	return mount("overlay", target, "overlay", 0, layers+","+option)
 }

@@ -32,14 +32,15 @@ take(SIGTERM); db.send(b"bye")`)
 		It("gives each its own processes, /proc and orphans", bounded, func(ctx SpecContext) {
 			const look = `say(*sorted(p for p in os.listdir("/proc") if p.isdigit()))`
 			tidy := python("tidy", `say("up"); take(SIGTERM); `+look)
-			sloppy := python("sloppy", "if os.fork() == 0: hang()\n"+look+`; say("up"); take(SIGTERM); take(SIGUSR1)`)
+			sloppy := python("sloppy", "if os.fork() == 0: hang()\n"+look+`; say("up"); take(SIGTERM)
+say(os.path.exists("found"))`)
 			// The hook finds the second program's child only in that program's /proc.
-			findChild := hook("test -e /proc/3/status && kill -USR1 2", forEver)
+			findChild := hook("test -e /proc/3/status && : >found", forEver)
 			result := must(probe.Run(ctx, planOf([]wire.Program{tidy, sloppy},
 				of("sloppy", findChild), of("sloppy", term), of("sloppy", kill), of("tidy", term), of("tidy", kill))))
 
 			Expect(said(result, "tidy stdout")).To(ContainElement("1 2"))
-			Expect(said(result, "sloppy stdout")).To(ContainElement("1 2 3"))
+			Expect(said(result, "sloppy stdout")).To(HaveExactElements("1 2 3", "up", "True"))
 			Expect(result.Lives).To(HaveExactElements(
 				HaveField("Orphans", BeEmpty()), HaveField("Orphans", HaveLen(1))))
 		})

@@ -68,7 +68,8 @@ func (p *Program) Exec(path string, argv, env []string) {
 	for sig := uintptr(1); sig <= signals; sig++ {
 		p.Try(unix.SYS_RT_SIGACTION, sig, defaultAction, 0, sigsetSize) // KILL and STOP refuse
 	}
-	p.Must("clear the signal mask", unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, Pin(p, new(uint64)), 0, sigsetSize)
+	none := Pin(p, new(uint64))
+	p.Must("clear the signal mask", unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, none, 0, sigsetSize)
 	p.Must("run "+argv[0], unix.SYS_EXECVE, p.String(path), p.strings(argv), p.strings(env))
 }
 

@@ -41,8 +41,9 @@ type Forbidden struct{ errno unix.Errno }
 
 func (f Forbidden) Error() string {
 	why := "a seccomp profile or security module denies it, or racewindow is itself being traced"
-	if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && scope[0] > '1' {
-		why = "the sysctl kernel.yama.ptrace_scope is " + strings.TrimSpace(string(scope)) + "; it must be 0 or 1"
+	setting, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope") // not every kernel has it
+	if scope := strings.TrimSpace(string(setting)); scope > "1" {
+		why = "the sysctl kernel.yama.ptrace_scope is " + scope + "; it must be 0 or 1"
 	}
 	return fmt.Sprintf("ptrace is forbidden here (%v): %s", f.errno, why)
 }

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/racewindow/racewindow/ci/internal/drive"
+	"github.com/racewindow/racewindow/internal/words"
+)
+
+const (
+	// releasedCommit is the version that today's is set beside.
+	releasedCommit = "2b3cfe0"
+	turns          = 12
+)
+
+// measures are the figures of one version in one runtime, one for each turn.
+type measures struct {
+	trial       []float64 // ms
+	wholeRun    []float64 // ms, with its start and its reports
+	errorMedian []float64 // µs
+	errorP99    []float64
+}
+
+// release measures today's command and the released one in turn, so that drift of the
+// machine falls on both alike.
+func release(today *drive.Bench) {
+	source := filepath.Join(today.Dir, "released")
+	const build = `mkdir "$0" && git archive "$1" | tar -x -C "$0" && make -s -C "$0" build VERSION="$1"`
+	drive.Check(exec.Command("sh", "-c", build, source, releasedCommit).Run())
+	released := &drive.Bench{Dir: source, Binary: filepath.Join(source, "bin/racewindow")}
+
+	scenario := emptyTarget(today, 100)
+	versions := []*drive.Bench{today, released}
+	seen := map[*drive.Bench]map[string]*measures{}
+	for _, version := range versions {
+		seen[version] = map[string]*measures{"docker": {}, "local": {}}
+	}
+	for range turns {
+		slices.Reverse(versions)
+		for _, version := range versions {
+			takeTurn(version, scenario, seen[version])
+		}
+	}
+	for _, runtime := range runtimes {
+		now := seen[today][runtime]
+		then := seen[released][runtime]
+		beside(runtime+": a trial", "ms", now.trial, then.trial)
+		beside(runtime+": a run of 500 trials", "ms", now.wholeRun, then.wholeRun)
+		beside(runtime+": window error, median", "µs", now.errorMedian, then.errorMedian)
+		beside(runtime+": window error, p99", "µs", now.errorP99, then.errorP99)
+	}
+}
+
+func takeTurn(version *drive.Bench, scenario string, byRuntime map[string]*measures) {
+	for runtime, timing := range doctorTimings(version, 200) {
+		m := byRuntime[runtime]
+		m.errorMedian = append(m.errorMedian, timing.Median)
+		m.errorP99 = append(m.errorP99, timing.P99)
+		run := version.Run("run", scenario, "-n", "500", "--runtime", runtime)
+		m.trial = append(m.trial, trialPeriod(run))
+		m.wholeRun = append(m.wholeRun, words.Milliseconds(run.Took))
+	}
+}
+
+func beside(what, unit string, now, then []float64) {
+	plain(what+", at "+releasedCommit, median(then), unit)
+	plain(what+", today", median(now), unit)
+	against(what+", today against then", median(now)/median(then), "×", "≤", 1.1)
+}

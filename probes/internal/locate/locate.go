@@ -5,7 +5,6 @@ package locate
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -132,8 +131,8 @@ func (c command) checkLineEnds(script string) error {
 }
 
 func hasCRLF(script string, line int) error {
-	return errors.New(fmt.Sprintf("%s:%d: ", script, line) + "the script has CRLF line ends, " +
-		"which Linux reads as part of each line; convert it to LF, as with dos2unix")
+	return fmt.Errorf("%s:%d: the script has CRLF line ends, which Linux reads as part of each line; "+
+		"convert it to LF, as with dos2unix", script, line)
 }
 
 // absolute leaves an absolute name as it is: a ".." after a link is the kernel's to resolve.

@@ -13,7 +13,8 @@ import (
 // just before it sends a signal, and to another just after. What lies between the
 // two fences is on neither side of the signal: it is a tie.
 
-// fences is the observer's part in that.
+// fences is the observer's part in that. Its last three fields are guarded by the
+// observer's lock.
 type fences struct {
 	oneAtATime sync.Mutex // held from before the first fence until after the second
 

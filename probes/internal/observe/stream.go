@@ -38,7 +38,7 @@ type stream struct {
 	stats   probes.Stream
 }
 
-// output is all that is read for lines.
+// output is all that is read for lines. It is guarded by the observer's lock.
 type output struct {
 	streams   []*stream
 	piped     map[int32]*stream  // the pipes and terminals, by inotify's id

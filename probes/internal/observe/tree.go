@@ -21,6 +21,7 @@ const folderEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVED_FROM | unix
 
 // tree is the watched part of the trial's file system. inotify watches single
 // folders, so each one in which a pattern can match gets a watch as it appears.
+// It is guarded by the observer's lock.
 type tree struct {
 	onPaths []*watch
 	folders map[int32][]string // by inotify's id; links can give a folder several paths

@@ -17,7 +17,7 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
-// FS is an open /proc. It stays usable from threads that have another root,
+// FS is an open /proc. Any thread may read it, even one that has another root,
 // which is why the reading is by descriptor and not left to a library.
 type FS int
 

@@ -15,7 +15,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/trace"
 )
 
-// launchSpec is what a life is launched from.
+// launchSpec is what a life is launched from. The launcher only reads it.
 type launchSpec struct {
 	file  string
 	stdio [3]int

@@ -17,7 +17,7 @@ import (
 func cloneAndRun(flags uintptr, pidfd *int32, first, last *call, failed *failure) int
 
 // Process is a started program. It is named by a pidfd, so a signal can never
-// reach another process that was given the same pid.
+// reach another process that was given the same pid. It is safe for concurrent use.
 type Process struct {
 	PID     int // in the probe's PID namespace
 	program *Program

@@ -28,7 +28,8 @@ type failure struct {
 }
 
 // Program is a list of system calls. The last one is repeated for ever, so it
-// is an execve or the body of an endless loop.
+// is an execve or the body of an endless loop. It belongs to the thread that builds
+// it and, from Start on, to the child.
 type Program struct {
 	calls  []call
 	labels []string

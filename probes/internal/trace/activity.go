@@ -21,7 +21,7 @@ var routine = []unix.Signal{
 	unix.SIGCHLD, unix.SIGURG, unix.SIGCONT, unix.SIGALRM, unix.SIGPROF, unix.SIGWINCH, unix.SIGSEGV,
 }
 
-// activity is what a diagnostic trial sees the program do.
+// activity is what a diagnostic trial sees the program do. It belongs to the tracer's thread.
 type activity struct {
 	touches []probes.Touch
 	index   map[touchKey]int // into touches

@@ -8,7 +8,7 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
-// aiming is how far the tracer has come with its aim.
+// aiming is how far the tracer has come with its aim. It belongs to the tracer's thread.
 type aiming struct {
 	reached *thread      // the thread that came to the point
 	rewind  func() error // set between a cancelled call's entry and its exit

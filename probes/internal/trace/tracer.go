@@ -72,6 +72,7 @@ type Tracer struct {
 	activity activity
 }
 
+// process and thread are what the tracer knows of its tracees, and belong to its thread.
 type process struct {
 	observe.Actor
 	*naming.Process

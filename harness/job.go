@@ -21,6 +21,8 @@ type job struct {
 	scenario *scenarios.Scenario // as the user gave it
 	manifest store.Manifest
 	progress *progress
+	// storeSuite, in a run of a suite, lists all its runs before this one is stored.
+	storeSuite func() error
 
 	// Set by open.
 	group     *session.Group
@@ -68,7 +70,7 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 		j.manifest.Sides = append(j.manifest.Sides, s.Side)
 		j.sides = append(j.sides, newLiveSide(s))
 	}
-	j.recording = newRecording(j.Out, j.manifest, j.scenarioToStore())
+	j.recording = newRecording(j.Out, j.manifest, j.scenarioToStore(), j.storeSuite)
 	return nil
 }
 

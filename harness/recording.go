@@ -19,9 +19,17 @@ type recording struct {
 	opened   atomic.Pointer[store.Recorder]
 }
 
-func newRecording(dir string, manifest store.Manifest, scenario scenarios.Scenario) *recording {
+// newRecording calls first, if there is one, before it makes the folder.
+func newRecording(
+	dir string, manifest store.Manifest, scenario scenarios.Scenario, first func() error,
+) *recording {
 	r := &recording{}
 	r.recorder = sync.OnceValues(func() (*store.Recorder, error) {
+		if first != nil {
+			if err := first(); err != nil {
+				return nil, err
+			}
+		}
 		recorder, err := store.Record(dir, manifest, scenario)
 		r.opened.Store(recorder)
 		if err == nil && dir != resultsDir && paths.Within(dir, resultsDir) {

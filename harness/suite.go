@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"sync"
 
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -30,11 +32,10 @@ func suite(
 		return jobs[0].finish(work(jobs[0]))
 	}
 
+	makeSuiteOf(jobs, o.Out)
 	var summaries []*reports.Summary
 	for i := 0; i < len(jobs) && err == nil; i++ {
 		j := jobs[i]
-		name := notInFolderName.ReplaceAllString(filepath.Base(j.manifest.Name), "-")
-		j.Out = filepath.Join(o.Out, fmt.Sprintf("%03d-%.60s", i+1, name))
 		o.Log(j.manifest.Name)
 		var summary *reports.Summary
 		if summary, err = j.finish(work(j)); summary != nil {
@@ -48,6 +49,19 @@ func suite(
 	whole.Dirs = []string{o.Out}
 	whole.LeftOut(len(jobs) - len(summaries))
 	return whole, errors.Join(cmp.Or(context.Cause(ctx), err), whole.Save(o.Out))
+}
+
+// makeSuiteOf gives each job a folder within dir.
+func makeSuiteOf(jobs []*job, dir string) {
+	var planned store.Suite
+	save := sync.OnceValue(func() error { return planned.Save(dir) })
+	for i, j := range jobs {
+		name := notInFolderName.ReplaceAllString(filepath.Base(j.manifest.Name), "-")
+		folder := fmt.Sprintf("%03d-%.60s", i+1, name)
+		planned.Folders = append(planned.Folders, folder)
+		j.Out = filepath.Join(dir, folder)
+		j.storeSuite = save
+	}
 }
 
 // jobsFor validates every scenario before any is run.

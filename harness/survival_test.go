@@ -131,6 +131,20 @@ var _ = Describe("Under faults", func() {
 		Eventually(containersOf, "10s").WithArguments(session.Command.Process.Pid).Should(BeEmpty())
 	})
 
+	It("never calls a suite held that ended before some of its runs", func() {
+		p := script(idle, "")
+		p.Write(asuser.Files{"broken.yaml": "target: {command: none-such}"})
+		Expect(p.Run("run", "s.yaml", "broken.yaml", "s.yaml", "--runtime", "local", "-n", "1", "--out", "out").Status).To(Equal(3))
+		Expect(os.ReadFile(p.Path("out/junit.xml"))).To(ContainSubstring(`errors="1"`))
+		again := p.Run("report", "out")
+		Expect(again.Status).To(Equal(3))
+		Expect(again.Stdout).To(ContainSubstring("1 held, 0 violated, 0 inconclusive; 2 more were not run"))
+		Expect(p.Run("report", "out/001-s.yaml").Status).To(BeZero())
+
+		Expect(p.Run("run", "broken.yaml", "s.yaml", "--runtime", "local", "--out", "none")).To(refusal("none-such"))
+		Expect(p.Path("none")).NotTo(BeAnExistingFile())
+	})
+
 	It("ends a build when it is killed", func() {
 		tag := rand.Text()
 		p := script(idle, "")

@@ -43,55 +43,73 @@ type junitMessage struct {
 	Text    string `xml:",chardata"`
 }
 
-// writeJUnit makes a test of each rule, so that the file fails exactly when
-// the command does. A comparison is represented by its after side.
+func (suite *junitSuite) add(c junitCase) {
+	c.Class = suite.Name
+	suite.Cases = append(suite.Cases, c)
+	suite.Tests++
+	switch {
+	case c.Failure != nil:
+		suite.Failures++
+	case c.Error != nil:
+		suite.Errors++
+	case c.Skipped != nil:
+		suite.Skipped++
+	}
+}
+
+func (all *junitSuites) add(suite junitSuite) {
+	all.Suites = append(all.Suites, suite)
+	all.Tests += suite.Tests
+	all.Failures += suite.Failures
+	all.Errors += suite.Errors
+}
+
+// junitSuiteOf makes a test of each rule. A comparison is represented by its after side.
+func junitSuiteOf(run *Summary) (junitSuite, error) {
+	var report strings.Builder
+	if err := run.WriteText(&report, false); err != nil {
+		return junitSuite{}, err
+	}
+	suite := junitSuite{Name: words.OneLine(run.Name), Output: report.String()}
+	for _, r := range run.Rules {
+		c := junitCase{Name: string(r.Rule)}
+		if r.Broken > 0 {
+			message := words.OneLine(r.describe(false) + ": " + r.Example)
+			c.Failure = &junitMessage{message, suite.Output}
+		} else if r.Tested == 0 {
+			c.Skipped = &junitMessage{Message: words.OneLine(r.Untested)}
+		}
+		suite.add(c)
+	}
+	conclusive := junitCase{Name: "conclusive"}
+	if run.Verdict == scenarios.Inconclusive {
+		conclusive.Error = &junitMessage{run.Headline, suite.Output}
+	}
+	suite.add(conclusive)
+	if run.required() != "" {
+		required := junitCase{Name: fmt.Sprintf("change is %s", run.required())}
+		if run.unmet() {
+			required.Failure = &junitMessage{Message: run.Headline}
+		}
+		suite.add(required)
+	}
+	return suite, nil
+}
+
+// writeJUnit writes a file that fails exactly when the command does.
 func writeJUnit(s *Summary, w io.Writer) error {
 	var all junitSuites
 	for _, run := range s.parts() {
-		var report strings.Builder
-		if err := run.WriteText(&report, false); err != nil {
+		suite, err := junitSuiteOf(run)
+		if err != nil {
 			return err
 		}
-		suite := junitSuite{Name: words.OneLine(run.Name), Output: report.String()}
-		add := func(c junitCase) {
-			c.Class = suite.Name
-			suite.Cases = append(suite.Cases, c)
-			suite.Tests++
-			switch {
-			case c.Failure != nil:
-				suite.Failures++
-			case c.Error != nil:
-				suite.Errors++
-			case c.Skipped != nil:
-				suite.Skipped++
-			}
-		}
-		for _, r := range run.Rules {
-			c := junitCase{Name: string(r.Rule)}
-			if r.Broken > 0 {
-				message := words.OneLine(r.describe(false) + ": " + r.Example)
-				c.Failure = &junitMessage{message, suite.Output}
-			} else if r.Tested == 0 {
-				c.Skipped = &junitMessage{Message: words.OneLine(r.Untested)}
-			}
-			add(c)
-		}
-		conclusive := junitCase{Name: "conclusive"}
-		if run.Verdict == scenarios.Inconclusive {
-			conclusive.Error = &junitMessage{run.Headline, suite.Output}
-		}
-		add(conclusive)
-		if run.required() != "" {
-			required := junitCase{Name: fmt.Sprintf("change is %s", run.required())}
-			if run.unmet() {
-				required.Failure = &junitMessage{Message: run.Headline}
-			}
-			add(required)
-		}
-		all.Suites = append(all.Suites, suite)
-		all.Tests += suite.Tests
-		all.Failures += suite.Failures
-		all.Errors += suite.Errors
+		all.add(suite)
+	}
+	if s.NotRun > 0 {
+		rest := junitSuite{Name: "suite"}
+		rest.add(junitCase{Name: "every run was made", Error: &junitMessage{Message: s.Headline}})
+		all.add(rest)
 	}
 	text, err := xml.MarshalIndent(all, "", "  ")
 	if err != nil {

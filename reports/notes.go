@@ -37,6 +37,10 @@ func (s *Summary) notes() (notes []string) {
 		notes = append(notes, "Starts are dated by their markers, "+
 			"so a worker forked before the signal can count as late.")
 	}
+	if s.sides()[0].side.Model.OnTerminal {
+		notes = append(notes, "The target had a terminal. When it exits, the kernel sends HUP to its "+
+			"process group, which can end children that without one would be orphans.")
+	}
 	if len(polls) > 0 {
 		notes = append(notes, "Windows come from kernel events, checked by a poll that ran "+
 			strings.Join(polls, " and ")+".")

@@ -26,22 +26,24 @@ func OpenShard(dir string) (*Summary, error) {
 // Rejudge is [Open] under the rules of another scenario. Only its expect is
 // used; a rule that needs what the trials did not record is inconclusive.
 func Rejudge(rules *scenarios.Scenario, dirs ...string) (*Summary, error) {
-	runs, err := store.Open(dirs...)
+	found, err := store.Open(dirs...)
 	if err != nil {
 		return nil, err
 	}
 	var summaries []*Summary
-	for _, run := range runs {
+	for _, run := range found.Runs {
 		summary, err := summarizeBy(rules, run)
 		if err != nil {
 			return nil, err
 		}
 		summaries = append(summaries, summary)
 	}
-	if len(summaries) == 1 {
+	if len(summaries) == 1 && len(found.NotRun) == 0 {
 		return summaries[0], nil
 	}
-	return Suite(summaries...), nil
+	suite := Suite(summaries...)
+	suite.LeftOut(len(found.NotRun))
+	return suite, nil
 }
 
 // summarizeBy keeps the run's own rules if it is given none.

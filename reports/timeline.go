@@ -80,7 +80,7 @@ func otherOutput(t *probes.Trial) []probes.OutputLine {
 // momentOf words an event. The signal is the zero Event if the trial had none.
 func momentOf(t analysis.Judged, e, signal probes.Event) moment {
 	m := moment{at: e.At - signal.At, lane: string(e.Name), text: e.Text}
-	if t.Target != nil {
+	if t.Target != nil && t.Target.Cwd != "" {
 		m.text = strings.TrimPrefix(e.Text, t.Target.Cwd+"/")
 	}
 	switch {

@@ -32,10 +32,13 @@ var mutants = []mutant{
 	{"shard-seed", "internal/store/run.go", "x.Seed == y.Seed", "true", "reports", "mismatched shard"},
 	{"live-survey", "internal/analysis/live.go", "\tl.survey.Add(t)\n", "", "internal/analysis", "live"},
 	{"settled-count", "harness/sweep.go", "settle(stored.Violated)", "settle(j.progress.now.Violated)", "harness", "only what its report calls violated"},
+	{"suite-cut-short", "reports/open.go", " && len(found.NotRun) == 0", "", "harness", "never calls a suite held"},
 	{"runs-left-out", "reports/suite.go", "\t\ts.LeftOut(given.NotRun)\n", "", "reports", "left runs out"},
 
 	// Programs, lives and steps.
 	{"hook-time", "probes/internal/steps/stop.go", "step.Grace-s.hookTook", "step.Grace+time.Minute", "probes/internal/serve", "hook's time"},
+	{"paused-grace", "probes/internal/steps/stop.go", " + s.life.PausedSince(s.asked.At)", "", "probes/internal/serve", "chaos paused"},
+	{"exiting-target", "probes/internal/program/stop.go", `Cwd != "" ||`, `Cwd != "?" ||`, "probes/internal/serve", "exited during the hook"},
 	{"number-lives", "probes/internal/observe/watch.go", "e.Life = life.number", "_ = life", "probes/internal/serve", "second life"},
 	{"own-proc", "probes/internal/program/stop.go", "if !l.processes.sharedProc {", "if false {", "probes/internal/serve", "its own processes"},
 	{"dial-inside", "probes/internal/isolate/dial.go", "; inside {", "; inside || true {", "probes/internal/isolate", "dialled"},

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -19,9 +18,6 @@ import (
 const (
 	mostDamageNoted = 5
 	readBuffer      = 256 << 10
-	// deepest is how far below a given folder runs are looked for: a suite's lie one
-	// down, and those of a folder of sharded suites two.
-	deepest = 2
 )
 
 // Folder is one stored run, or one shard of one. Its trials are read from disk each
@@ -45,32 +41,6 @@ func openFolder(dir string) (*Folder, error) {
 	var err error
 	f.Scenario, err = scenarios.Load(filepath.Join(dir, scenarioFile))
 	return f, err
-}
-
-// findFolders opens dir or, if it is no run's, the runs in it.
-func findFolders(dir string, depth int) (all []*Folder, err error) {
-	if paths.Exists(filepath.Join(dir, manifestFile)) {
-		f, err := openFolder(dir)
-		return []*Folder{f}, err
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, fmt.Errorf("read the run: %w", err)
-	}
-	for _, entry := range entries {
-		if !entry.IsDir() || depth == deepest {
-			continue
-		}
-		found, err := findFolders(filepath.Join(dir, entry.Name()), depth+1)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, found...)
-	}
-	if len(all) == 0 && depth == 0 {
-		return nil, fmt.Errorf("%s holds no run: there is no %s in it", dir, manifestFile)
-	}
-	return all, nil
 }
 
 // EachTrial visits the trials that statistics count.

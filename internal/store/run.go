@@ -18,25 +18,6 @@ type Run struct {
 	alone bool // its other shards are not expected
 }
 
-// Open returns the runs that are stored in dirs, with the shards of each put together.
-func Open(dirs ...string) (runs []*Run, err error) {
-	for _, dir := range dirs {
-		folders, err := findFolders(dir, 0)
-		if err != nil {
-			return nil, err
-		}
-		for _, f := range folders {
-			i := slices.IndexFunc(runs, func(r *Run) bool { return r.isShardedLike(f) })
-			if i < 0 {
-				runs = append(runs, runOf(f))
-			} else if err := runs[i].addShard(f); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return runs, nil
-}
-
 // OpenAlone returns the run in one folder. If that is a shard, the others do not count
 // as missing.
 func OpenAlone(dir string) (*Run, error) {

@@ -22,6 +22,7 @@ const (
 	extrasFile   = "extras.jsonl" // replays and diagnostic trials, which no statistic counts
 	pointsFile   = "points.jsonl"
 	casesDir     = "cases"
+	suiteFile    = "suite.json" // in the folder of a suite, above those of its runs
 )
 
 // The reports that are saved beside them.

@@ -4,7 +4,7 @@ package program
 
 import (
 	"math/rand/v2"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -13,13 +13,10 @@ import (
 // pauseSpacing is the longest run between two pauses, in longest pauses.
 const pauseSpacing = 4
 
-// pauses is what chaos has done to a life.
+// pauses is what chaos has done to a life. The pausing thread shares it with the box's first.
 type pauses struct {
-	spans []probes.Span // the pausing thread's, until the life has ended
-
-	// These two are shared with the box's first thread.
-	asked atomic.Bool  // the life has been asked to stop
-	owed  atomic.Int64 // how long it was paused since then, and has not been given back
+	mu    sync.Mutex // held for the length of a pause
+	spans []probes.Span
 }
 
 // pauseAtRandom freezes and thaws the program at the plan's seeded moments. It has a
@@ -37,19 +34,28 @@ func (l *Life) pauseAtRandom() {
 		case <-l.over.Done():
 			return
 		case <-time.After(upTo(pauseSpacing * chaos.PauseMax)):
-		}
-		from := l.Now()
-		l.processes.signaller("STOP", probes.ToAll)()
-		l.events.SleepUntil(l.Now() + chaos.PauseMin + upTo(chaos.PauseMax-chaos.PauseMin))
-		l.processes.signaller("CONT", probes.ToAll)()
-		to := l.Now()
-		l.pauses.spans = append(l.pauses.spans, probes.Span{From: from, To: to})
-		if l.pauses.asked.Load() {
-			l.pauses.owed.Add(int64(to - from))
+			l.pause(chaos.PauseMin + upTo(chaos.PauseMax-chaos.PauseMin))
 		}
 	}
 }
 
-// TakeTimeOwed returns how long chaos has paused the life since it was asked to
-// stop, or since the last call. That time is not the program's to answer for.
-func (l *Life) TakeTimeOwed() time.Duration { return time.Duration(l.pauses.owed.Swap(0)) }
+func (l *Life) pause(length time.Duration) {
+	l.pauses.mu.Lock()
+	defer l.pauses.mu.Unlock()
+	from := l.Now()
+	l.processes.signaller("STOP", probes.ToAll)()
+	l.events.SleepUntil(l.Now() + length)
+	l.processes.signaller("CONT", probes.ToAll)()
+	l.pauses.spans = append(l.pauses.spans, probes.Span{From: from, To: l.Now()})
+}
+
+// PausedSince returns how long chaos has paused the life since a time on the trial's
+// clock, which is not the program's to answer for. It waits out a pause that is under way.
+func (l *Life) PausedSince(since time.Duration) (total time.Duration) {
+	l.pauses.mu.Lock()
+	defer l.pauses.mu.Unlock()
+	for _, span := range l.pauses.spans {
+		total += max(0, span.To-max(span.From, since))
+	}
+	return total
+}

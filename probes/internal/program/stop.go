@@ -46,13 +46,18 @@ func (l *Life) startBeside(command helper.Command) (*helper.Helper, error) {
 }
 
 // Describe records the life as it is just before the stop. It reports false if
-// that is too late, as its first process has ended.
+// that is too late, as its first process has ended or is exiting.
 func (l *Life) Describe() (running bool) {
 	l.record.AtSignal = l.processes.describeFirst()
 	if l.spec.Trace.Activity {
 		l.everyProcess = l.processes.describeAll()
 	}
-	return !l.processes.first.Ended()
+	if l.processes.first.Ended() || l.record.AtSignal == nil {
+		return false
+	}
+	// A process that is exiting has not ended yet, and a PID 1 can stay so for as long as
+	// its namespace takes to empty. It has no working folder by then, which is cheap to see.
+	return l.record.AtSignal.Cwd != "" || l.processes.inner.Alive(l.processes.firstPID)
 }
 
 // Asked is a first request to stop that has been made.
@@ -79,7 +84,6 @@ func (l *Life) Ask(ask wire.Ask, imminent func()) (asked Asked, err error) {
 		text = string(ask.Signal)
 		act = l.processes.signaller(ask.Signal, ask.To)
 	}
-	l.pauses.asked.Store(true)
 	imminent()
 	if l.tracer != nil {
 		l.tracer.BeginShutdown()
@@ -141,9 +145,9 @@ func (l *Life) FindOrphans(ctx context.Context, settle time.Duration) {
 	if l.spec.PID1 {
 		return
 	}
-	deadline := l.Now() + settle
+	began := l.Now()
 	for ; ; l.sleepALittle() {
-		deadline += l.TakeTimeOwed()
+		deadline := began + settle + l.PausedSince(began)
 		late := l.Now() >= deadline || ctx.Err() != nil
 		if left := l.processes.describeAll(); len(left) == 0 || late {
 			l.record.Orphans = left[:min(len(left), maxOrphans)]

@@ -120,17 +120,34 @@ say("up"); take(SIGTERM)`, term, kill)))
 		Expect(result.Trial.Orphans).To(ConsistOf(HaveField("PID", 3)))
 	})
 
-	It("go on while chaos pauses the program, and each pause is recorded", bounded, func(ctx SpecContext) {
-		plan := lone(`thawed = []
-signal.signal(signal.SIGCONT, lambda *_: thawed.append(1))
-say("up"); take(SIGTERM)
-while len(thawed) < 3: time.sleep(0.001)`, term, kill)
-		plan.Chaos = wire.Chaos{Neighbours: 1, CPUs: 1, PauseMin: time.Millisecond, PauseMax: 2 * time.Millisecond}
-		result := must(probe.Run(ctx, plan))
-		Expect(len(result.Trial.Held)).To(BeNumerically(">=", 3))
-		for _, pause := range result.Trial.Held {
-			Expect(pause.To - pause.From).To(BeNumerically(">=", time.Millisecond))
+	It("give back all the time for which chaos paused the program", bounded, func(ctx SpecContext) {
+		// With pauses longer than the grace, some of these seeds have it end in the middle of one.
+		plan := lone(`say("up"); hang()`, wire.Step{Wait: &wire.Wait{Delay: 4 * short}}, ask("TERM", short), kill)
+		for seed := range uint32(8) {
+			plan.Chaos = wire.Chaos{PauseMin: 2 * short, PauseMax: 2 * short, Seed: seed}
+			result := must(probe.Run(ctx, plan))
+			from := event(result, probes.Stopped).At
+			to := event(result, probes.Killed).At
+			ran := to - from
+			for _, pause := range result.Trial.Held {
+				Expect(pause.To - pause.From).To(BeNumerically(">=", 2*short))
+				ran -= max(0, min(to, pause.To)-max(from, pause.From))
+			}
+			Expect(ran).To(BeNumerically(">=", short))
 		}
+	})
+
+	It("send no signal to a PID 1 that has exited during the hook", bounded, func(ctx SpecContext) {
+		// Its exit kills the hook, and cannot complete until its large child is gone too.
+		const body = `
+if os.fork() == 0:
+    memory = b"x" * (64 << 20); say("up"); hang()
+take(SIGUSR1); os._exit(0)`
+		plan := lone(body, hook("kill -USR1 1; exec sleep 3600", forEver), term, kill)
+		plan.Programs[0].PID1 = true
+		result := must(probe.Run(ctx, plan))
+		Expect(result.Trial.Ending).To(Equal(probes.ExitedEarly))
+		Expect(story(result)).To(HaveExactElements("ready", "pre_stop", "exit"))
 	})
 
 	Describe("at a point", func() {

@@ -17,15 +17,15 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/program"
 )
 
-// Take takes the plan's steps on programs that are all ready. It must be called
+// Take takes a plan's steps on programs that are all ready. It must be called
 // from the box's first thread. A step that ends the trial early returns a
 // [*program.Halt].
-func Take(ctx context.Context, plan wire.Plan, programs []*program.Program, load clients.All) error {
+func Take(ctx context.Context, steps []wire.Step, programs []*program.Program, load clients.All) error {
 	stops := map[string]*stop{}
 	for _, p := range programs {
-		stops[p.Name()] = newStop(p, load, plan.Chaos)
+		stops[p.Name()] = newStop(p, load)
 	}
-	for _, step := range plan.Steps {
+	for _, step := range steps {
 		s := stops[step.Program]
 		if s == nil {
 			return fmt.Errorf("a step is for the program %q, which the plan lacks", step.Program)

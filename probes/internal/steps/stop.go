@@ -23,7 +23,6 @@ type stop struct {
 	program *program.Program
 	life    *program.Life
 	load    clients.All
-	chaos   wire.Chaos
 
 	// Before the request to stop.
 	from     time.Duration // what a Wait or a Point counts from
@@ -33,11 +32,12 @@ type stop struct {
 	// From the request on.
 	request  wire.Ask
 	asked    program.Asked
-	deadline time.Duration // the end of the grace
+	grace    time.Duration // what the hook has left of it
+	deadline time.Duration // its end, with the pauses that are known so far
 }
 
-func newStop(p *program.Program, load clients.All, chaos wire.Chaos) *stop {
-	return &stop{program: p, life: p.Life(), load: load, chaos: chaos, from: p.Life().ReadyAt()}
+func newStop(p *program.Program, load clients.All) *stop {
+	return &stop{program: p, life: p.Life(), load: load, from: p.Life().ReadyAt()}
 }
 
 func (s *stop) wait(ctx context.Context, step wire.Wait) error {
@@ -87,7 +87,8 @@ func (s *stop) ask(ctx context.Context, step wire.Ask) (err error) {
 		return err
 	}
 	s.request = step
-	s.deadline = s.asked.At + max(step.Grace-s.hookTook, step.Least)
+	s.grace = max(step.Grace-s.hookTook, step.Least)
+	s.deadline = s.asked.At + s.grace
 	if !s.atPoint {
 		return nil
 	}
@@ -160,16 +161,12 @@ func (s *stop) actInShutdown() {
 	s.life.Release()
 }
 
-// extendGrace gives back the time for which chaos paused the program, and reports
-// whether there was any. There is a limit, as the pauses go on meanwhile.
+// extendGrace gives back the time for which chaos has paused the program, and reports
+// whether any was still owed. The program runs between pauses, so this comes to an end.
 func (s *stop) extendGrace() bool {
-	limit := s.asked.At + 2*(s.request.Grace+s.chaos.PauseMax)
-	if s.life.Now() >= limit {
-		return false
-	}
-	owed := s.life.TakeTimeOwed()
-	s.deadline += owed
-	return owed > 0
+	before := s.deadline
+	s.deadline = s.asked.At + s.grace + s.life.PausedSince(s.asked.At)
+	return s.deadline > before
 }
 
 func (s *stop) restart(ctx context.Context) error {
@@ -184,6 +181,6 @@ func (s *stop) restart(ctx context.Context) error {
 	if err := next.AwaitReady(ctx); err != nil {
 		return err
 	}
-	*s = *newStop(s.program, s.load, s.chaos)
+	*s = *newStop(s.program, s.load)
 	return nil
 }

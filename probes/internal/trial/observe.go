@@ -64,7 +64,7 @@ func (t *trial) drive(ctx context.Context, witnesses *witnesses) error {
 	if err := t.clients.Start(); err != nil {
 		return err
 	}
-	return steps.Take(ctx, t.Plan, t.programs, t.clients)
+	return steps.Take(ctx, t.Plan.Steps, t.programs, t.clients)
 }
 
 // recordEnding tells an end that is the trial's result from one that is an error.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
 	"strconv"
 	"syscall"
 	"time"
@@ -15,8 +16,12 @@ const (
 	Closed Name = "closed" // seen when it refuses one
 )
 
-// lookTimeout bounds one look over the network.
-const lookTimeout = time.Second
+const (
+	// lookTimeout bounds one look over the network.
+	lookTimeout = time.Second
+	// promptAnswer is long for loopback, which answers a connection within the call.
+	promptAnswer = 5 * time.Millisecond
+)
 
 type tcp struct{}
 
@@ -46,9 +51,19 @@ func validatePort(s Spec) error {
 	return nil
 }
 
-// knock connects, and hangs up at once.
+// knock connects, and hangs up at once. An attempt that crosses the closing of the
+// listener can get no answer at all, and the kernel would repeat it only after a second.
+// So one that is not answered promptly is made again.
 func knock(ctx context.Context, m *Matcher, scene Scene) error {
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	err := knockOnce(ctx, m, scene, promptAnswer)
+	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded) {
+		return knockOnce(ctx, m, scene, lookTimeout)
+	}
+	return err
+}
+
+func knockOnce(ctx context.Context, m *Matcher, scene Scene, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	conn, err := scene.Dial(ctx, m.Spec.Address)
 	if err == nil {

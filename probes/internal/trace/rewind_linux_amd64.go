@@ -14,7 +14,7 @@ func cancelCall(tid int) (rewind func() error, err error) {
 	regs.Orig_rax = ^uint64(0)
 	return func() error {
 		regs.Rax = number
-		regs.Rip = regs.Rip - instructionSize
+		regs.Rip -= instructionSize
 		return unix.PtraceSetRegs(tid, &regs)
 	}, unix.PtraceSetRegs(tid, &regs)
 }

@@ -5,16 +5,13 @@ package asuser
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"encoding/json"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 
@@ -23,7 +20,6 @@ import (
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
 
-	"github.com/racewindow/racewindow/harness/internal/probebin"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
 )
@@ -40,22 +36,6 @@ var Home string
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(filepath.Dir(file), "../../..")
-}
-
-// Install builds the command into a new folder that any user can read.
-func Install() string {
-	home := Must(os.MkdirTemp("", "racewindow-test-"))
-	Sh(Root(), `go build -race="$2" -o "$1/racewindow" ./harness/cmd/racewindow`, home, underRace())
-	probe := Must(probebin.Get(context.Background(), runtime.GOARCH, func() {}))
-	write(filepath.Join(home, "cache/racewindow", probebin.Name(runtime.GOARCH)), string(probe))
-	gomega.Expect(os.Chmod(home, 0o755)).To(gomega.Succeed())
-	return home
-}
-
-// underRace says whether the suite was built with -race, as the command then is.
-func underRace() string {
-	build, _ := debug.ReadBuildInfo() // every test binary has it
-	return strconv.FormatBool(slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
 }
 
 // Must fails the spec on an error.

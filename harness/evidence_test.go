@@ -106,10 +106,12 @@ workers: {start: {exec: '^true job (?P<id>\d)'}}`), runtime, 2).Summary()
 
 	DescribeTable("dates a worker by its fork, where its marker would lag", func(marker, evidence string) {
 		p := pythonScript(`
-go, wait = os.pipe()
+import mmap
+go = mmap.mmap(-1, 1)
 if os.fork() == 0:
-    os.read(go, 1); `+marker+`; os._exit(0)
-stopped(); touch("stopping"); os.write(wait, b"x"); os.wait()
+    while not go[0]: pass  # it is only slow, and waits for nothing
+    `+marker+`; os._exit(0)
+stopped(); touch("stopping"); go[0] = 1; os.wait()
 `, "sentinel: stopping\nworkers: {start: "+evidence+"}\nexpect: {starts_after_sentinel: 0, late_starts: 0}")
 		Expect(run(p, runtime, 1).Summary()).To(And(Violate("starts_after_sentinel"), HaveDiagnosis("marker-lags")))
 		Expect(run(p, runtime, 2, "--set", "workers.dated_by=fork").Summary()).To(Hold())

@@ -45,6 +45,7 @@ func newJob(o Options, scenario *scenarios.Scenario, name string) *job {
 			Version: version.String(),
 			Started: time.Now().UTC().Truncate(time.Second),
 			Shard:   store.Shard(o.Shard),
+			Asked:   store.Asked(scenario),
 		},
 	}
 }
@@ -66,6 +67,7 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 	j.manifest.Kind = kind
 	j.manifest.Runtime = group.Runtime
 	j.manifest.Kernel = group.Kernel
+	j.manifest.Unlike = group.Unlike
 	for _, s := range group.Sessions {
 		j.manifest.Sides = append(j.manifest.Sides, s.Side)
 		j.sides = append(j.sides, newLiveSide(s))

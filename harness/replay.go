@@ -47,6 +47,7 @@ func Replay(ctx context.Context, o Options, c Case) (*reports.Summary, error) {
 func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	j.manifest.Name = c.Path
 	j.manifest.Rule = saved.Rule
+	j.manifest.Asked = []scenarios.Rule{saved.Rule} // a case's scenario has all its defaults
 	version := store.Side{Source: cmp.Or(c.On, saved.Source.Source)}
 	if err := j.open(ctx, store.Replay, []store.Side{version}); err != nil {
 		return err
@@ -54,11 +55,15 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	s := j.sides[0]
 	j.progress.begin("replays", "", j.Trials)
 	all := batch{size: j.Trials, jobs: j.Jobs, enough: j.futile}
-	return j.runBatch(ctx, all, func(ctx context.Context, i int) error {
+	err := j.runBatch(ctx, all, func(ctx context.Context, i int) error {
 		trial, err := s.aim(ctx, probes.Shot{Index: i, Seed: saved.Shot.Seed, Aim: saved.Shot.Aim})
 		if err == nil {
 			_, err = j.keep(s, trial)
 		}
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	return j.tryOnTerminal(ctx, s)
 }

@@ -34,12 +34,17 @@ func suite(
 
 	makeSuiteOf(jobs, o.Out)
 	var summaries []*reports.Summary
-	for i := 0; i < len(jobs) && err == nil; i++ {
-		j := jobs[i]
-		o.Log(j.manifest.Name)
+	var notRun []string
+	for _, j := range jobs {
 		var summary *reports.Summary
-		if summary, err = j.finish(work(j)); summary != nil {
+		if err == nil {
+			o.Log(j.manifest.Name)
+			summary, err = j.finish(work(j))
+		}
+		if summary != nil {
 			summaries = append(summaries, summary)
+		} else {
+			notRun = append(notRun, j.manifest.Name)
 		}
 	}
 	if len(summaries) == 0 {
@@ -47,7 +52,7 @@ func suite(
 	}
 	whole := reports.Suite(summaries...)
 	whole.Dirs = []string{o.Out}
-	whole.LeftOut(len(jobs) - len(summaries))
+	whole.NeverRan(notRun...)
 	return whole, errors.Join(cmp.Or(context.Cause(ctx), err), whole.Save(o.Out))
 }
 
@@ -59,6 +64,7 @@ func makeSuiteOf(jobs []*job, dir string) {
 		name := notInFolderName.ReplaceAllString(filepath.Base(j.manifest.Name), "-")
 		folder := fmt.Sprintf("%03d-%.60s", i+1, name)
 		planned.Folders = append(planned.Folders, folder)
+		planned.Names = append(planned.Names, j.manifest.Name)
 		j.Out = filepath.Join(dir, folder)
 		j.storeSuite = save
 	}

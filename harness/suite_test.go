@@ -47,7 +47,7 @@ const patient = "trap 'trap - TERM; kill $$' TERM; "
 // What a program does at once on TERM may be tied with the signal, if the probe has not yet
 // raised its second fence. So stopped() also waits for a CONT, which the probe sends only
 // after that fence. taken() returns once the observer has read all that happened before it:
-// the observer reads the queue and then up to 256 writes of a pipe, which holds no more.
+// in each round the observer reads the queue, up to 1 MiB of a pipe that holds as much, and logs.
 const python = `import os, signal, sys, time
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 def touch(name): os.close(os.open(name, os.O_CREAT | os.O_WRONLY))
@@ -58,7 +58,7 @@ def stopped():
     signal.sigwait([signal.SIGTERM])
     signal.sigwait([signal.SIGCONT])
 def taken():
-    for _ in range(1000): os.write(2, b"\n")
+    for _ in range(800): os.write(2, b" " * 4095 + b"\n")
 `
 
 // thenCONT is a stop that sends the target TERM, and then CONT.

@@ -39,7 +39,7 @@ func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 	return nil
 }
 
-// sweepSide has the diagnostic trial come before the cases, since it can change how the
+// sweepSide has the extra trials come before the cases, since they can change how the
 // others are judged, and so which findings there are.
 func (j *job) sweepSide(ctx context.Context, s *liveSide) error {
 	began := time.Now()
@@ -50,7 +50,7 @@ func (j *job) sweepSide(ctx context.Context, s *liveSide) error {
 	if err := j.tryPoints(ctx, s, tries, began); err != nil {
 		return err
 	}
-	if err := j.diagnose(ctx, s); err != nil {
+	if err := j.investigate(ctx, s); err != nil {
 		return err
 	}
 	stored, err := j.analyseStored(s)
@@ -69,8 +69,8 @@ func (j *job) planSweep(ctx context.Context, s *liveSide) ([]sweep.Try, error) {
 		Begin: func(phase probes.Phase) {
 			j.Log(fmt.Sprintf("profiling %s while it %s", cmp.Or(s.Name, "the target"), doing[phase]))
 		},
-		Run: func(phase probes.Phase) (*probes.Trial, error) {
-			return s.run(ctx, s.Template.Profile(phase))
+		Run: func(phase probes.Phase, limit time.Duration) (*probes.Trial, error) {
+			return s.run(ctx, s.Template.Profile(phase, limit))
 		},
 	}
 	planned, err := sweep.NewPlan(profiler, sweep.Options{
@@ -81,9 +81,6 @@ func (j *job) planSweep(ctx context.Context, s *liveSide) ([]sweep.Try, error) {
 	})
 	if err != nil {
 		return nil, err
-	}
-	if planned.Warning != "" {
-		j.group.Warn(planned.Warning)
 	}
 	if planned.FailedLaunch != nil { // a symptom, for which there will be a diagnostic trial
 		s.analysis.Add(planned.FailedLaunch)

@@ -65,7 +65,7 @@ var _ = Describe("A sweep", func() {
 		Expect(p.Run("replay", "other.json")).To(refusal("not a case"))
 	})
 
-	It("holds a step of the shutdown, and does not count that time against the target", func() {
+	It("holds a step of the shutdown, and reports the window as it was", func() {
 		const hold = 30 * time.Millisecond
 		// With a child about, every notable step of the shutdown is also tried with a hold.
 		result := sweep(pythonScript(`
@@ -86,7 +86,7 @@ touch("ready"); signal.sigwait([signal.SIGTERM]); touch("stopping"); os.write(te
 		Expect(held).To(BeNumerically(">=", hold))
 
 		side := asuser.Must(analysis.Analyse(asuser.Must(store.OpenAlone(result.Dir()))))[0]
-		Expect(side.Rows[i].Window).To(HaveValue(Equal(sentinel.At - signal.At - held)))
+		Expect(side.Rows[i].Window).To(HaveValue(Equal(sentinel.At - signal.At)))
 	})
 
 	It("counts, and saves as cases, only what its report calls violated", func() {
@@ -125,13 +125,13 @@ signal.sigwait([signal.SIGTERM])`, "stop: {delay: 500ms}"), "--shard", "1/3").Su
 		Expect(merged).To(And(Hold(), HaveField("Points", whole)))
 	})
 
-	It("says so where ptrace is forbidden, and then calls absence in a new folder inconclusive", func() {
+	It("says so where ptrace is forbidden, and needs none to watch a new folder", func() {
 		asuser.Need("cc")
 		p := script("mkdir state"+idle, "sentinel: state/stopping")
 		p.Write(asuser.Files{"../forbid.c": forbidPtrace})
 		asuser.Sh(filepath.Dir(p.Dir), "cc -o forbid forbid.c")
 		p.Wrap = []string{p.Path("../forbid")}
 		Expect(sweep(p)).To(refusal("ptrace is forbidden", "seccomp"))
-		Expect(run(p, "local", 1).Summary()).To(And(BeInconclusive(), HaveField("Window.Missing", 0), HaveField("Target.Command", "bash app.sh")))
+		Expect(run(p, "local", 1).Summary()).To(And(Violate("window"), HaveField("Window.Missing", 1), HaveField("Inconclusive", 0)))
 	})
 })

@@ -38,7 +38,7 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 	})
 	for _, s := range j.sides {
 		if err == nil {
-			err = j.diagnose(ctx, s)
+			err = j.investigate(ctx, s)
 		}
 	}
 	return err
@@ -70,7 +70,7 @@ func (j *job) futile() string {
 			return "the target never got ready"
 		}
 		alwaysKilled := seen.Trials >= futileKills && seen.Killed == seen.Trials
-		if alwaysKilled && !wantsRate && s.Template.Grace() >= longGrace {
+		if alwaysKilled && !wantsRate && !s.Model.MayBeKilled && s.Template.Grace() >= longGrace {
 			return "the target had to be killed every time; give -n to run more"
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
-// attempts is how often a point is aimed at before it counts as unreached. Only whether
-// it was reached decides on another; a verdict never does.
+// attempts is how often a point is aimed at before it counts as unreached. An attempt
+// that breaks a rule on its way there is kept.
 const attempts = 3
 
 // liveSide is one side of a run under way. It is safe for concurrent use.
@@ -45,17 +45,27 @@ func (s *liveSide) run(ctx context.Context, planned plan.Trial) (*probes.Trial, 
 		return s.Failed(planned, refusal.Message), nil
 	case err != nil:
 		return nil, sideError{err, s}
+	case !s.worked.Load() && checkCouldNotRun(trial) && !s.isViolated(trial):
+		return nil, sideError{&wire.Refusal{Key: wire.CheckKey, Message: trial.Check.Problem}, s}
 	case trial.Ending == probes.Complete:
 		s.worked.Store(true)
 	}
 	return trial, nil
 }
 
+func checkCouldNotRun(t *probes.Trial) bool {
+	return t.Check != nil && judge.CouldNotRun(t.Check.Status)
+}
+
+func (s *liveSide) isViolated(t *probes.Trial) bool {
+	return s.analysis.Judge(t).Verdict == judge.Violated
+}
+
 // aim runs a trial at a point, and waits for it longer each time that it does not come.
 func (s *liveSide) aim(ctx context.Context, shot probes.Shot) (*probes.Trial, error) {
 	for attempt := 1; ; attempt++ {
 		trial, err := s.run(ctx, s.Template.Aimed(shot))
-		if err != nil || trial.Hit != nil || trial.AtKill != nil || attempt == attempts {
+		if err != nil || trial.Hit != nil || trial.AtKill != nil || attempt == attempts || s.isViolated(trial) {
 			return trial, err
 		}
 		longer := *shot.Aim
@@ -73,22 +83,4 @@ func (j *job) keep(s *liveSide, trial *probes.Trial) ([]analysis.Way, error) {
 	verdict, first := s.analysis.Add(trial)
 	j.progress.count(verdict == judge.Violated)
 	return first, nil
-}
-
-// diagnose runs and stores the side's diagnostic trial, if it has symptoms.
-func (j *job) diagnose(ctx context.Context, s *liveSide) error {
-	diagnosis, wanted := s.analysis.Diagnosis()
-	if !wanted {
-		return nil
-	}
-	trial, err := s.Run(ctx, s.Template.Diagnostic(diagnosis))
-	var refusal *wire.Refusal
-	switch {
-	case errors.As(err, &refusal):
-		j.group.Warn("There was no diagnostic trial: " + refusal.Message)
-		return nil
-	case err != nil:
-		return sideError{err, s}
-	}
-	return j.recording.trial(trial)
 }

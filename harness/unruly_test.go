@@ -44,7 +44,7 @@ var _ = Describe("An unruly target", func() {
 		summary := run(pythonScript(`
 for i in range(100000):
     touch("/tmp/start-%d" % i)
-    if i % 5000 == 0: taken()
+    if i % 4000 == 0: taken()
 stopped()`, `workers: {start: "/tmp/start-{id}"}`), "local", 1).Summary()
 		Expect(summary).To(And(Hold(), HaveField("Starts.Total", 100000)))
 	})

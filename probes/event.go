@@ -52,4 +52,11 @@ type Event struct {
 	Text string `json:"text,omitempty"` // the path, line, command or signal
 	PID  int    `json:"pid,omitempty"`  // who did it, where forks are followed
 	Fork *Place `json:"fork,omitempty"` // that process's fork; nil for the target itself
+	// Waited is set if that process had waited for something since its fork.
+	Waited bool `json:"waited,omitempty"`
+	// Opening tells apart the times that a changed file was opened, written and closed.
+	Opening int `json:"opening,omitempty"`
+	// Rewritten is set if the same marker was there already, and was written again. That
+	// may be another worker, or the same one.
+	Rewritten bool `json:"rewritten,omitempty"`
 }

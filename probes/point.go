@@ -58,6 +58,8 @@ type Aim struct {
 	Again bool          `json:"again,omitempty"`
 	Hold  time.Duration `json:"hold_ns,omitempty"` // keep the thread there this long
 	Wait  time.Duration `json:"wait_ns,omitempty"` // give up if the point has not come by then
+	// Far is set if the point lies behind so many calls that only its own kind is stopped at.
+	Far bool `json:"far,omitempty"`
 }
 
 // Class groups calls by how likely a race lies next to them.
@@ -92,10 +94,21 @@ type Hit struct {
 
 // Activity is what a diagnostic trial saw the target do.
 type Activity struct {
-	Touches  []Touch       `json:"touches,omitempty"`
-	Lives    []Life        `json:"lives,omitempty"`
-	AtSignal []Process     `json:"at_signal,omitempty"`
-	Reacted  time.Duration `json:"reacted_ns,omitempty"` // the target's first notable call after the signal
+	Touches  []Touch          `json:"touches,omitempty"`
+	Lives    []Life           `json:"lives,omitempty"`
+	AtSignal []Process        `json:"at_signal,omitempty"`
+	Reacted  time.Duration    `json:"reacted_ns,omitempty"` // the target's first notable call after the signal
+	Carriers map[Name]Carrier `json:"carriers,omitempty"`
+}
+
+// Carrier is the write that carried the first line of some evidence: the first after the
+// signal, if there was one.
+type Carrier struct {
+	Lines int  `json:"lines"`
+	Block bool `json:"block,omitempty"` // it was a whole buffer, and ended within a line
+	// Before and After count the calls by which its process waited, forked or changed something.
+	Before map[string]int `json:"before,omitempty"`
+	After  map[string]int `json:"after,omitempty"`
 }
 
 // Action is what was done to a path.

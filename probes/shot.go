@@ -23,4 +23,9 @@ const (
 	Profile  Purpose = "profile"  // it lists the steps of Shot.Phase
 	Replay   Purpose = "replay"   // it repeats a finding's case
 	Diagnose Purpose = "diagnose" // it records the target's Activity
+	// OnPipe and OnTerminal come in pairs, to find out whether the target buffers its lines.
+	OnPipe     Purpose = "on-pipe"
+	OnTerminal Purpose = "on-terminal"
+	// Settled is stopped late, to find out whether the target ever handles the signal.
+	Settled Purpose = "settled"
 )

@@ -37,13 +37,19 @@ type Trial struct {
 	Tracing Tracing       `json:"tracing,omitempty"`
 	Ending  Ending        `json:"ending"`
 	Problem string        `json:"problem,omitempty"`
+	// CutShort is set if it Failed only after all that is recorded had really happened.
+	CutShort bool `json:"cut_short,omitempty"`
 
-	Events  []Event           `json:"events"`
-	Blind   map[Name]string   `json:"blind,omitempty"` // why some of this evidence may have been missed
-	Stale   map[Name]string   `json:"stale,omitempty"` // a path that was there before the launch
-	Watched map[Name]string   `json:"watched,omitempty"`
-	Poll    *Poll             `json:"poll,omitempty"`
-	Held    []Span            `json:"held,omitempty"` // when the probe itself had paused the target
+	Events  []Event         `json:"events"`
+	Blind   map[Name]string `json:"blind,omitempty"` // why some of this evidence may have been missed
+	Stale   map[Name]string `json:"stale,omitempty"` // a path that was there before the launch
+	Watched map[Name]string `json:"watched,omitempty"`
+	Poll    *Poll           `json:"poll,omitempty"`
+	Held    []Span          `json:"held,omitempty"` // when the probe itself had paused the target
+	// Slowed is about what tracing cost the target in each stretch after the signal: up to
+	// 1 ms, from there to 2 ms, to 4 ms, and so on.
+	Slowed  []time.Duration   `json:"slowed_ns,omitempty"`
+	Panic   string            `json:"panic,omitempty"` // the first line of output that began one
 	Output  []OutputLine      `json:"output,omitempty"`
 	Omitted int               `json:"omitted_lines,omitempty"`
 	Streams map[string]Stream `json:"streams,omitempty"`
@@ -57,10 +63,20 @@ type Trial struct {
 	Requests  []Requests          `json:"requests,omitempty"`
 	Leftovers map[string][]string `json:"leftovers,omitempty"` // by glob
 	Check     *Check              `json:"check,omitempty"`
+	Helpers   []Helper            `json:"helpers,omitempty"`
+	// Only the first few orphans and leftovers are listed. Where there are more, these count them.
+	OrphanCount   int            `json:"orphan_count,omitempty"`
+	LeftoverCount map[string]int `json:"leftover_count,omitempty"`
+	// Earlier counts the answers that load.http got before the signal, by their status.
+	Earlier map[int]int `json:"earlier_answers,omitzero"`
 
 	Hit      *Hit      `json:"hit,omitempty"`
 	Steps    []Step    `json:"steps,omitempty"`
 	Activity *Activity `json:"activity,omitempty"`
+	// FoldedSteps counts the later turns of loops, which Steps leaves out.
+	FoldedSteps int `json:"folded_steps,omitempty"`
+	// StepsCut says why Steps ends before the phase does, if it does.
+	StepsCut string `json:"steps_cut,omitempty"`
 }
 
 // Named returns the events of one name, in order.
@@ -107,8 +123,8 @@ type OutputLine struct {
 // Stream is how a stream that carried line evidence was written.
 type Stream struct {
 	Lines  int `json:"lines"`
-	Last   int `json:"last"`             // how many of them came in the last write; for a file, in the last read
-	Blocks int `json:"blocks,omitempty"` // writes of a whole buffer that held evidence
+	Last   int `json:"last"`             // how many of them came in the last read
+	Blocks int `json:"blocks,omitempty"` // in older trials, writes of a whole buffer; see [Carrier]
 }
 
 // Process is a process as the trial's /proc showed it.
@@ -146,15 +162,30 @@ type Check struct {
 	Problem string `json:"problem,omitempty"` // set if it gave no verdict
 }
 
+// Helper is what became of a command beside the target: a service that ended, the load,
+// or a hook.
+type Helper struct {
+	Key    string        `json:"key"` // in the scenario, as in "load.command"
+	Ended  time.Duration `json:"ended_ns"`
+	Status Status        `json:"status"`
+	Sent   Signal        `json:"sent,omitempty"` // the last signal that it took to end it
+	// Died is set for a service that was gone when it should have been there.
+	Died   bool         `json:"died,omitempty"`
+	Output []OutputLine `json:"output,omitempty"` // its last lines
+}
+
 // Answer is what became of an HTTP request.
 type Answer string
 
 // The answers to a request.
 const (
-	Served  Answer = "served"
-	Errored Answer = "error" // answered in full, with a 5xx status
+	Served  Answer = "served" // answered in full, with a 2xx or 3xx status
+	Errored Answer = "error"  // answered in full, with another
 	Refused Answer = "refused"
 	Reset   Answer = "reset" // connected, and never answered in full
+	// Unsure is an answer with no stated length that ended as the target did, or a request
+	// that failed on racewindow's own side.
+	Unsure Answer = "unsure"
 )
 
 // Requests counts the requests of load.http that were open at or after the
@@ -162,6 +193,7 @@ const (
 type Requests struct {
 	InFlight bool          `json:"in_flight,omitempty"` // fully sent before the signal
 	Answer   Answer        `json:"answer"`
+	Status   int           `json:"status,omitempty"`
 	Count    int           `json:"count"`
 	First    time.Duration `json:"first_ns"` // when the first and the last were sent, or refused
 	Last     time.Duration `json:"last_ns"`

@@ -16,6 +16,9 @@ var notInBenchName = regexp.MustCompile(`[^A-Za-z0-9_.]+`)
 // a comparison are set side by side by: benchstat -col /side FILE.
 func writeBench(s *Summary, w io.Writer) error {
 	out := bufio.NewWriter(w)
+	for _, fact := range s.scope() { // as comments, since benchstat parts its tables by every key
+		fmt.Fprintf(out, "# %s: %s\n", fact.Name, fact.Value)
+	}
 	for _, run := range s.parts() {
 		manifest := run.manifest()
 		fmt.Fprintf(out, "runtime: %s\nkernel: %s\nseed: %d\n",

@@ -20,7 +20,7 @@ const (
 	Narrowed  Change = "narrowed"  // fewer violations, or a shorter window
 	Unchanged Change = "unchanged" // after is violated
 	Clean     Change = "clean"     // both held
-	Unproven  Change = "unproven"  // too few violations to tell, or a side is inconclusive
+	Unproven  Change = "unproven"  // too few violations to tell, a side is inconclusive, or they were not tested alike
 )
 
 // Overlap is the range of windows that both sides cover, and the share of trials inside it.
@@ -36,6 +36,8 @@ type Test struct {
 	P           *float64       `json:"p,omitempty"` // nil between sweeps
 	Significant bool           `json:"significant"` // with all tests held together to 5%
 	Better      bool           `json:"better"`      // after is, if the difference is real
+
+	spoilt bool // the sides were not tested alike
 }
 
 // leastShift is how far apart, as a share of the shorter, two medians must be to matter.
@@ -43,15 +45,17 @@ const leastShift = 0.1
 
 func compare(before, after *Summary) *Summary {
 	s := &Summary{
-		Format:   probes.Format,
-		Kind:     KindCompare,
-		Verdict:  after.Verdict,
-		Runtime:  after.Runtime,
-		Tally:    after.Tally,
-		Before:   before,
-		After:    after,
-		Warnings: append([]string{}, slices.Concat(before.Warnings, after.Warnings)...),
+		Format:     probes.Format,
+		Kind:       KindCompare,
+		Verdict:    after.Verdict,
+		Runtime:    after.Runtime,
+		NotCovered: gapsOfBoth(before, after),
+		Tally:      after.Tally,
+		Before:     before,
+		After:      after,
+		Warnings:   append([]string{}, slices.Concat(before.Warnings, after.Warnings)...),
 	}
+	s.Tested = s.tested(plainQuote)
 	length, share := stats.Overlap(before.side.windows, after.side.windows)
 	s.Overlap = &Overlap{Ms: rounded(length), Share: share}
 	if after.side.sampled() {
@@ -59,12 +63,28 @@ func compare(before, after *Summary) *Summary {
 	} else {
 		s.Tests = testFindings(before, after)
 	}
+	s.noteImbalances()
 	s.Change = s.decide()
 	looksFixed := before.Verdict == scenarios.Violated && after.Verdict == scenarios.Held
-	if s.Change == Unproven && looksFixed && after.side.sampled() {
+	if s.Change == Unproven && looksFixed && after.side.sampled() && len(s.imbalances) == 0 {
 		s.TrialsToSettle = trialsToSettle(before, len(s.Tests))
 	}
 	return s
+}
+
+// noteImbalances takes away the significance of what they may have caused.
+func (s *Summary) noteImbalances() {
+	s.imbalances = imbalances(s.Before, s.After)
+	for _, found := range s.imbalances {
+		s.NotCovered = append(s.NotCovered, found.Gap)
+		for i, test := range s.Tests {
+			// To test a rule less often does not make it break.
+			if found.spoils(test.Rule) && (test.Better || found.Code != lessTested) {
+				s.Tests[i].Significant = false
+				s.Tests[i].spoilt = true
+			}
+		}
+	}
 }
 
 // trialsToSettle is how many trials a side would show a fix of before's commonest violation.
@@ -132,11 +152,14 @@ func (s *Summary) decide() Change {
 	}
 	before := s.Before.Verdict
 	after := s.After.Verdict
+	unlike := slices.ContainsFunc(s.imbalances, func(i imbalance) bool { return i.general })
 	switch {
-	case after == scenarios.Held && shows(lessHarm):
+	case after == scenarios.Held && shows(lessHarm) && !unlike:
 		return Fixed
 	case shows(func(t Test) bool { return !t.Better }):
 		return Regressed
+	case unlike && after != scenarios.Violated:
+		return Unproven
 	case shows(func(t Test) bool { return t.Better }) && after != scenarios.Inconclusive:
 		return Narrowed
 	case after == scenarios.Violated:

@@ -3,6 +3,7 @@ package reports
 import (
 	"encoding/csv"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,17 +15,26 @@ import (
 )
 
 var csvHeader = strings.Fields(`run side trial verdict delay_ms window_ms sentinel_missing traced
-	starts late_starts starts_after_sentinel ties exit_ms exit point hold_ms detail`)
+	starts late_starts starts_after_sentinel ties exit_ms exit point hold_ms detail tested endings not_covered`)
 
-// writeCSV writes a row for each trial. What was not measured is empty, never 0.
+// writeCSV writes a row for each trial. What was not measured is empty, never 0. What
+// is of a whole side stands in its first row only, and what is of a suite in the first of all.
 func writeCSV(s *Summary, w io.Writer) error {
 	out := csv.NewWriter(w)
 	// The writer keeps its first error for Error to return.
 	_ = out.Write(csvHeader)
+	ofSuite := slices.DeleteFunc(slices.Clone(s.NotCovered), func(gap Gap) bool { return gap.Code != notRun })
 	for _, run := range s.parts() {
 		for _, x := range run.sides() {
-			for _, row := range x.side.Rows {
-				_ = out.Write(csvRow(run.Name, x.side, row))
+			whole := *x
+			whole.NotCovered = slices.Concat(ofSuite, run.NotCovered)
+			ofSuite = nil
+			for i, row := range x.side.Rows {
+				cells := csvRow(run.Name, x.side, row)
+				for _, fact := range whole.scope() {
+					cells = append(cells, when(i == 0, csvText(fact.Value)))
+				}
+				_ = out.Write(cells)
 			}
 		}
 	}

@@ -148,6 +148,8 @@ func (m Manifest) stored() store.Manifest {
 		Require:  string(m.Require),
 		Warnings: m.Warnings,
 		Cut:      m.Cut,
+		Asked:    m.Asked,
+		Unlike:   m.Unlike,
 	}
 	for _, side := range m.Sides {
 		stored.Sides = append(stored.Sides, store.Side(side))

@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -125,23 +126,63 @@ func (s *Summary) countRows() []figureRow {
 		rows = append(rows, []figureRow{
 			{"requests in flight", func(x *Summary) string { return answers(x.Requests.InFlight) }},
 			{"requests after signal", func(x *Summary) string { return answers(x.Requests.Later) }},
+			{"statuses", func(x *Summary) string { return commonestFirst(x.Requests.Statuses) }},
 		}...)
 	}
 	noHandler := func(x *Summary) string { return unlessZero(x.NoHandler) }
-	return append(rows, figureRow{"died with no handler", noHandler})
+	endings := func(x *Summary) string { return commonestFirst(x.Endings) }
+	return append(rows, figureRow{"ended by", endings}, figureRow{"died with no handler", noHandler})
 }
 
+// verdictRows gives one row to all rules that held with the same figures, and none to a
+// rule that nobody asked for and no trial tested.
 func (s *Summary) verdictRows() (rows []figureRow) {
+	heldRows := map[string]int{} // by their cells
 	for i, r := range s.Rules {
-		result := func(x *Summary) string { return x.Rules[i].describe(x.Kind == KindRun) }
-		rows = append(rows, figureRow{"rule " + string(r.Rule), result})
+		result := func(x *Summary) string {
+			cell := x.Rules[i].describe(x.Kind == KindRun)
+			if n := x.Rules[i].Of; s.Kind == KindCompare && n > 1 { // whose two columns leave less room
+				return strings.Replace(cell, fmt.Sprintf("in %d of %d", n, n), fmt.Sprintf("in all %d", n), 1)
+			}
+			return cell
+		}
+		held, shown, cells := true, false, ""
+		for _, x := range s.sides() {
+			held = held && x.Rules[i].Broken == 0 && x.Rules[i].Tested > 0
+			shown = shown || x.Rules[i].asked || x.Rules[i].Tested > 0
+			cells += result(x) + "\n"
+		}
+		switch row, exists := heldRows[cells]; {
+		case !shown:
+		case held && exists:
+			_, others, _ := strings.Cut(rows[row].label, " ")
+			rows[row].label = fmt.Sprintf("rules %s, %s", others, r.Rule)
+		default:
+			heldRows[cells] = len(rows)
+			rows = append(rows, figureRow{"rule " + string(r.Rule), result})
+		}
 	}
 	return append(rows, figureRow{"verdict", func(x *Summary) string { return string(x.Verdict) }})
 }
 
+// commonestFirst words counts, as in "exit status 0 ×97, death by TERM ×3".
+func commonestFirst[K cmp.Ordered](counts map[K]int) string {
+	var parts []string
+	for _, key := range byCount(counts) {
+		parts = append(parts, fmt.Sprintf("%v ×%d", key, counts[key]))
+	}
+	return words.Some(parts)
+}
+
+func byCount[K cmp.Ordered](counts map[K]int) []K {
+	return slices.SortedFunc(maps.Keys(counts), func(a, b K) int {
+		return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b))
+	})
+}
+
 func answers(counts map[probes.Answer]int) string {
 	var parts []string
-	for _, answer := range []probes.Answer{probes.Served, probes.Errored, probes.Refused, probes.Reset} {
+	for _, answer := range []probes.Answer{probes.Served, probes.Errored, probes.Refused, probes.Reset, probes.Unsure} {
 		if n := counts[answer]; n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, answer))
 		}
@@ -224,9 +265,12 @@ func (t Test) describe() string {
 		what = "rule " + string(t.Rule)
 	}
 	result := "no significant difference"
-	if t.Significant && t.Better {
+	switch {
+	case t.spoilt:
+		result = "not counted, as the sides were not tested alike"
+	case t.Significant && t.Better:
 		result = "better"
-	} else if t.Significant {
+	case t.Significant:
 		result = "worse"
 	}
 	p := fmt.Sprintf("p = %.2g", *t.P)

@@ -60,6 +60,9 @@ func (s *Summary) comparisonOutcome() []string {
 		clauses = append(clauses,
 			fmt.Sprintf("median window %s → %s", median(s.Before.Window), median(s.After.Window)))
 	}
+	if len(s.imbalances) > 0 {
+		clauses = append(clauses, s.imbalances[0].clause)
+	}
 	if s.TrialsToSettle > 0 {
 		clauses = append(clauses, fmt.Sprintf("about %d trials a side would settle it", s.TrialsToSettle))
 	}
@@ -70,19 +73,43 @@ func (s *Summary) comparisonOutcome() []string {
 func (s *Summary) outcome() string {
 	switch {
 	case s.Verdict == scenarios.Violated && s.Points != nil:
-		return fmt.Sprintf("%d of %d points broke %s", s.Points.Violated, s.Points.Total, s.brokenRules())
+		return fmt.Sprintf("%d of %d points broke %s (%s)",
+			s.Points.Violated, s.Points.Reached, s.brokenRules(), s.Points.reach())
 	case s.Verdict == scenarios.Violated:
-		return fmt.Sprintf("%d of %d trials broke %s", s.Violated, s.Trials, s.brokenRules())
+		return fmt.Sprintf("%d of %d trials broke %s", s.Violated, s.testedBroken(), s.brokenRules())
 	case len(s.Doubts) > 0:
 		return s.Doubts[0]
 	case s.Points != nil:
-		return fmt.Sprintf("0 of %d points broke a rule (%d reached)", s.Points.Total, s.Points.Reached)
+		return fmt.Sprintf("0 of %d points broke a rule (%s)", s.Points.Reached, s.Points.reach())
 	case s.Kind == KindReplay:
-		return fmt.Sprintf("0 of %d replays broke a rule", s.Trials)
+		return fmt.Sprintf("0 of %d replays broke a rule", s.judged())
 	default:
-		bound := percent(stats.CleanBound(s.judged()))
-		return fmt.Sprintf("0 of %d: below %s of trials break a rule (95%%)", s.judged(), bound)
+		return s.bound()
 	}
+}
+
+// testedBroken counts the trials that could have broken what some did.
+func (s *Summary) testedBroken() int {
+	if s.side == nil { // it was decoded from JSON
+		return s.Trials
+	}
+	return s.side.TestedBroken()
+}
+
+// bound words what a run that held has shown, which is no more than of its least tested rule.
+func (t Tally) bound() string {
+	tested := slices.DeleteFunc(slices.Clone(t.Rules), func(r RuleResult) bool { return r.Tested == 0 })
+	if len(tested) == 0 {
+		return "no rule was tested"
+	}
+	byTested := func(a, b RuleResult) int { return a.Tested - b.Tested }
+	least := slices.MinFunc(tested, byTested)
+	bound := percent(stats.CleanBound(least.Tested))
+	if least.Tested == slices.MaxFunc(tested, byTested).Tested {
+		return fmt.Sprintf("0 of %d: below %s of trials break a rule (95%%)", least.Tested, bound)
+	}
+	return fmt.Sprintf("0 of %d that tested %s, the least tested rule: below %s of such trials break it (95%%)",
+		least.Tested, least.Rule, bound)
 }
 
 // judged counts the trials that were not inconclusive.

@@ -22,7 +22,12 @@ func writeHTML(s *Summary, w io.Writer) error {
 	p := page.Page{Format: probes.Format, Title: words.OneLine(s.Name)}
 	if s.Kind == KindSuite {
 		p.Title = "suite"
-		p.Runs = append(p.Runs, s.pageHead())
+		head := s.pageHead()
+		head.Tested += " Ended by: " + commonestFirst(s.Endings) + "."
+		for _, section := range s.gapSections() {
+			head.Sections = append(head.Sections, pageSection(section))
+		}
+		p.Runs = append(p.Runs, head)
 	}
 	for _, run := range s.parts() {
 		part := run.pageHead()
@@ -49,7 +54,7 @@ func (s *Summary) pageHead() page.Run {
 	}
 	word, rest := s.headlineParts()
 	table := s.figures()
-	return page.Run{Word: word, Rest: rest, Tone: string(tone), Header: table[0], Rows: table[1:]}
+	return page.Run{Word: word, Rest: rest, Tone: string(tone), Tested: s.Tested, Header: table[0], Rows: table[1:]}
 }
 
 func pageSection(part section) page.Section {

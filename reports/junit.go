@@ -25,9 +25,10 @@ type junitSuites struct {
 type junitSuite struct {
 	Name string `xml:"name,attr"`
 	junitCounts
-	Skipped int         `xml:"skipped,attr"`
-	Cases   []junitCase `xml:"testcase"`
-	Output  string      `xml:"system-out"`
+	Skipped    int         `xml:"skipped,attr"`
+	Properties []fact      `xml:"properties>property"`
+	Cases      []junitCase `xml:"testcase"`
+	Output     string      `xml:"system-out"`
 }
 
 type junitCase struct {
@@ -70,11 +71,11 @@ func junitSuiteOf(run *Summary) (junitSuite, error) {
 	if err := run.WriteText(&report, false); err != nil {
 		return junitSuite{}, err
 	}
-	suite := junitSuite{Name: words.OneLine(run.Name), Output: report.String()}
+	suite := junitSuite{Name: words.OneLine(run.Name), Properties: run.scope(), Output: report.String()}
 	for _, r := range run.Rules {
 		c := junitCase{Name: string(r.Rule)}
 		if r.Broken > 0 {
-			message := words.OneLine(r.describe(false) + ": " + r.Example)
+			message := words.OneLine(r.describe(false) + ": " + r.Worst)
 			c.Failure = &junitMessage{message, suite.Output}
 		} else if r.Tested == 0 {
 			c.Skipped = &junitMessage{Message: words.OneLine(r.Untested)}
@@ -107,7 +108,7 @@ func writeJUnit(s *Summary, w io.Writer) error {
 		all.add(suite)
 	}
 	if s.NotRun > 0 {
-		rest := junitSuite{Name: "suite"}
+		rest := junitSuite{Name: "suite", Properties: s.scope()}
 		rest.add(junitCase{Name: "every run was made", Error: &junitMessage{Message: s.Headline}})
 		all.add(rest)
 	}

@@ -42,6 +42,11 @@ type Manifest struct {
 	Require  Change         `json:"require,omitempty"`
 	Warnings []string       `json:"warnings,omitempty"`
 	Cut      string         `json:"cut,omitempty"` // why it ended before its plan did
+
+	// Asked is the rules that the scenario gave as it was written, before its defaults.
+	Asked []scenarios.Rule `json:"asked,omitempty"`
+	// Unlike has, by the key of a command, the files of it that differ between the two sides.
+	Unlike map[string][]string `json:"unlike,omitempty"`
 }
 
 // Side is one version of the target.
@@ -94,6 +99,8 @@ func manifestOf(run *store.Run) *Manifest {
 		Require:  Change(stored.Require),
 		Warnings: stored.Warnings,
 		Cut:      stored.Cut,
+		Asked:    stored.Asked,
+		Unlike:   stored.Unlike,
 	}
 	for _, side := range stored.Sides {
 		m.Sides = append(m.Sides, Side(side))

@@ -62,13 +62,16 @@ func writeMarkdown(s *Summary, w io.Writer) error {
 	m := &markdown{}
 	m.add(fmt.Sprintf("<!-- racewindow format: %d -->\n", probes.Format))
 	m.add(headlineMarkdown(s) + "\n\n")
-	if s.Kind != KindSuite {
-		m.add(codeSpan(s.Name) + "\n\n")
+	if s.Kind == KindSuite {
+		m.add(s.Tested + " Ended by: " + commonestFirst(s.Endings) + ".\n\n")
+	} else {
+		m.add(codeSpan(s.Name) + ", " + s.tested(codeSpan) + "\n\n")
 	}
 	m.table(s)
 	if s.Kind == KindSuite {
+		m.sections(s.suiteSections())
 		for _, run := range s.detailed() {
-			m.add(headlineMarkdown(run) + " in " + codeSpan(run.Name) + "\n\n")
+			m.add(headlineMarkdown(run) + " in " + codeSpan(run.Name) + ", " + run.tested(codeSpan) + "\n\n")
 			m.details(run)
 		}
 	} else {
@@ -111,8 +114,8 @@ func (m *markdown) table(s *Summary) {
 	m.add("\n")
 }
 
-func (m *markdown) details(s *Summary) {
-	for _, part := range s.sections() {
+func (m *markdown) sections(all []section) {
+	for _, part := range all {
 		if !part.Urgent {
 			m.add(folded(part.Title, codeBlock(part.text())))
 			continue
@@ -122,6 +125,10 @@ func (m *markdown) details(s *Summary) {
 			m.add(folded("timeline", codeBlock(section{Fixed: part.Fixed}.text())))
 		}
 	}
+}
+
+func (m *markdown) details(s *Summary) {
+	m.sections(s.sections())
 	for _, x := range s.sides() {
 		if x.Points != nil && x.Points.Total > 0 {
 			m.add(folded("points swept"+x.side.on(), codeBlock(x.side.mapLines())))

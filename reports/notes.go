@@ -25,21 +25,12 @@ func (s *Summary) notes() (notes []string) {
 			polls = append(polls, fmt.Sprintf("every %s (p99 %s)%s",
 				words.Figure(p.Median), words.Figure(p.P99), x.side.on()))
 		}
-		if p := x.Points; p != nil && p.Folded+p.Unstable+p.Inert > 0 {
-			notes = append(notes, fmt.Sprintf("Not made points%s: %d calls that repeat a loop, "+
-				"%d that did not recur between profiles, and %d of child processes that nothing "+
-				"else can see.", x.side.on(), p.Folded, p.Unstable, p.Inert))
-		}
 	}
 	if s.sides()[0].side.Model.DatedByFork {
 		notes = append(notes, "Starts are dated by the fork of the process that wrote the marker.")
 	} else if lateStarts > 0 {
 		notes = append(notes, "Starts are dated by their markers, "+
 			"so a worker forked before the signal can count as late.")
-	}
-	if s.sides()[0].side.Model.OnTerminal {
-		notes = append(notes, "The target had a terminal. When it exits, the kernel sends HUP to its "+
-			"process group, which can end children that without one would be orphans.")
 	}
 	if len(polls) > 0 {
 		notes = append(notes, "Windows come from kernel events, checked by a poll that ran "+
@@ -52,6 +43,9 @@ func (s *Summary) notes() (notes []string) {
 	if s.Window.Traced && s.Window.N > 0 {
 		notes = append(notes, "The target was traced, which slows it: "+
 			"do not set these windows beside untraced ones.")
+	}
+	if s.Window.N > 0 && s.sides()[0].side.Paused {
+		notes = append(notes, "A window includes the time for which racewindow paused or held the target.")
 	}
 	if foldersTraced > 0 {
 		notes = append(notes, fmt.Sprintf("In %d trials the target ran under ptrace, to be held "+

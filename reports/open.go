@@ -42,7 +42,7 @@ func Rejudge(rules *scenarios.Scenario, dirs ...string) (*Summary, error) {
 		return summaries[0], nil
 	}
 	suite := Suite(summaries...)
-	suite.LeftOut(len(found.NotRun))
+	suite.NeverRan(found.NotRun...)
 	return suite, nil
 }
 
@@ -58,6 +58,7 @@ func summarizeBy(rules *scenarios.Scenario, run *store.Run) (*Summary, error) {
 			run.Folders[0].Dir, rules.Name(), err)
 	}
 	run.Scenario = &changed
+	run.Manifest.Asked = store.Asked(rules.Variants()[0])
 	summary, err := summarize(run)
 	if err != nil {
 		return nil, err

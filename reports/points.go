@@ -34,6 +34,8 @@ func countPoints(sweep *analysis.Sweep) *Points {
 	}
 }
 
+func (p Points) reach() string { return fmt.Sprintf("%d of %d reached", p.Reached, p.Total) }
+
 // The map of a sweep has one mark for each point, and a row for each process.
 var marks = map[analysis.Result]rune{
 	analysis.PointHeld:      '·',

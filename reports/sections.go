@@ -1,11 +1,8 @@
 package reports
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -32,6 +29,7 @@ func (s *Summary) sections() (all []section) {
 			all = append(all, part)
 		}
 	}
+	all = append(all, s.gapSections()...)
 	if len(s.Warnings) > 0 {
 		all = append(all, section{Title: "warnings", Lines: s.Warnings, Urgent: true})
 	}
@@ -45,7 +43,7 @@ func (s *Summary) findingSections() (all []section) {
 	for i, f := range s.Findings {
 		all = append(all, section{
 			Title: fmt.Sprintf("finding %d, %s: %d of %d points, replays %d of %d",
-				i+1, f.Rule, f.Points, s.Points.Total, f.Reproduced, f.Replays),
+				i+1, f.Rule, f.Points, s.Points.Reached, f.Reproduced, f.Replays),
 			Lines:  f.Explanation,
 			Fixed:  append(timeline(f.example), "", f.Replay),
 			Urgent: true,
@@ -54,38 +52,35 @@ func (s *Summary) findingSections() (all []section) {
 	return all
 }
 
-// violationSections shows one trial that broke a rule, unless findings do.
+// violationSections tells of each broken rule that no finding does, and shows the worst trial.
 func (s *Summary) violationSections() []section {
-	if s.Verdict != scenarios.Violated || len(s.Findings) > 0 {
+	part := section{Title: "worst violation", Urgent: true}
+	for _, r := range s.Rules {
+		if r.Broken > 0 && !slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Rule == r.Rule }) {
+			part.Lines = append(part.Lines, fmt.Sprintf("%s: %s", r.Rule, r.Worst))
+		}
+	}
+	if len(part.Lines) == 0 {
 		return nil
 	}
-	worst := s.side.Worst
-	part := section{
-		Title: fmt.Sprintf("trial %d, one that broke a rule", worst.Index),
-		Fixed: timeline(*worst),
-	}
-	for _, v := range worst.Violations() {
-		part.Lines = append(part.Lines, fmt.Sprintf("%s: %s", v.Rule, v.Reason))
-	}
-	if worst.Aim != nil {
-		part.Lines = append(part.Lines, "at "+worst.Aim.String())
+	if worst := s.side.Worst; len(s.Findings) == 0 {
+		heading := fmt.Sprintf("trial %d", worst.Index)
+		if worst.Aim != nil {
+			heading += ", at " + worst.Aim.String()
+		}
+		part.Fixed = append([]string{heading + ":"}, timeline(*worst)...)
 	}
 	return []section{part}
 }
 
+// doubtSections tells why trials were inconclusive.
 func (s *Summary) doubtSections() []section {
 	const causesShown = 5
 	inconclusive := s.Verdict == scenarios.Inconclusive
-	part := section{Title: "not established", Lines: slices.Clone(s.Doubts), Urgent: inconclusive}
-	commonestFirst := func(a, b string) int { return cmp.Or(s.Causes[b]-s.Causes[a], strings.Compare(a, b)) }
-	causes := slices.SortedFunc(maps.Keys(s.Causes), commonestFirst)
+	part := section{Title: "not established", Urgent: inconclusive}
+	causes := byCount(s.Causes)
 	for _, cause := range causes[:min(len(causes), causesShown)] {
 		part.Lines = append(part.Lines, fmt.Sprintf("%d × %s", s.Causes[cause], cause))
-	}
-	for _, r := range s.Rules {
-		if r.Untested != "" && s.judged() > 0 {
-			part.Lines = append(part.Lines, fmt.Sprintf("%s is %s: %s", r.Rule, r.describe(false), r.Untested))
-		}
 	}
 	if len(part.Lines) == 0 {
 		return nil
@@ -94,6 +89,30 @@ func (s *Summary) doubtSections() []section {
 		part.Fixed = timeline(*s.side.Worst)
 	}
 	return []section{part}
+}
+
+func (s *Summary) gapSections() []section {
+	if len(s.NotCovered) == 0 {
+		return nil
+	}
+	return []section{{Title: "not covered", Lines: s.gapLines(), Urgent: true}}
+}
+
+func (s *Summary) gapLines() (lines []string) {
+	for _, gap := range s.NotCovered {
+		lines = append(lines, gap.Message)
+	}
+	return lines
+}
+
+// suiteSections returns what a suite's report says of all its runs, failed or not.
+func (s *Summary) suiteSections() []section {
+	each := section{Title: "each run"}
+	for _, run := range s.Runs {
+		each.Lines = append(each.Lines,
+			fmt.Sprintf("%s: %s Ended by: %s.", run.Name, run.Tested, commonestFirst(run.Endings)))
+	}
+	return append([]section{each}, s.gapSections()...)
 }
 
 func (s *Summary) diagnosisSections() (all []section) {

@@ -30,14 +30,15 @@ type side struct {
 func summarizeSide(analysed *analysis.Side) *Summary {
 	x := &side{Side: analysed, windows: windowsOf(analysed.Rows)}
 	s := &Summary{
-		Format:   probes.Format,
-		Kind:     Kind(x.Run.Manifest.Kind),
-		Verdict:  scenarios.Verdict(x.Verdict),
-		Name:     x.Name,
-		Runtime:  x.Run.Manifest.Runtime,
-		Tally:    x.tally(),
-		Warnings: []string{},
-		side:     x,
+		Format:     probes.Format,
+		Kind:       Kind(x.Run.Manifest.Kind),
+		Verdict:    scenarios.Verdict(x.Verdict),
+		Name:       x.Name,
+		Runtime:    x.Run.Manifest.Runtime,
+		NotCovered: x.gaps(),
+		Tally:      x.tally(),
+		Warnings:   []string{},
+		side:       x,
 	}
 	if s.Poll != nil && s.Poll.Starved && x.sampled() {
 		s.warn(fmt.Sprintf("The observer was starved%s: 1 poll in 100 came %.2f ms or more after "+
@@ -45,6 +46,7 @@ func summarizeSide(analysed *analysis.Side) *Summary {
 			"order and counts are not affected. Free a core, or lower --jobs.",
 			x.on(), s.Poll.P99, words.Count(x.LateEvents, "trial")))
 	}
+	s.Tested = s.tested(plainQuote)
 	s.writeHeadline()
 	return s
 }
@@ -66,7 +68,8 @@ func (x *side) tally() Tally {
 		Violated:            x.Violated,
 		Inconclusive:        x.Inconclusive,
 		Causes:              x.Causes,
-		Doubts:              x.Doubts,
+		Doubts:              x.Shortfalls(),
+		Endings:             x.Endings,
 		Window:              x.window(),
 		Starts:              Count(x.Starts),
 		LateStarts:          Count(x.LateStarts),
@@ -90,7 +93,7 @@ func (x *side) tally() Tally {
 		t.Diagnoses = append(t.Diagnoses, scenarios.Diagnosis(diagnosis))
 	}
 	if x.Scenario.Load.HTTP != "" {
-		t.Requests = &Requests{InFlight: x.InFlight, Later: x.Later}
+		t.Requests = &Requests{InFlight: byAnswer(x.InFlight), Later: byAnswer(x.Later), Statuses: x.Statuses()}
 	}
 	if x.Sweep != nil {
 		t.Points = countPoints(x.Sweep)
@@ -99,15 +102,25 @@ func (x *side) tally() Tally {
 	return t
 }
 
+func byAnswer(replies map[analysis.Reply]int) map[probes.Answer]int {
+	answers := map[probes.Answer]int{}
+	for reply, n := range replies {
+		answers[reply.Answer] += n
+	}
+	return answers
+}
+
 func (x *side) ruleResult(counted analysis.RuleTally) RuleResult {
 	r := RuleResult{
 		Rule:          scenarios.Rule(counted.Rule),
 		Broken:        counted.Broken,
-		Of:            counted.Of,
+		Of:            counted.Tested,
 		Tested:        counted.Tested,
 		Example:       counted.Example,
-		Untested:      counted.Untested,
-		notApplicable: counted.NotApplicable,
+		Worst:         counted.Worst.Reason,
+		Untested:      when(counted.Tested == 0, counted.Untested),
+		notApplicable: counted.NotApplicable(),
+		asked:         counted.Asked,
 	}
 	switch {
 	case !x.sampled() || r.Of == 0:

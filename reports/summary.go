@@ -18,6 +18,11 @@ type Summary struct {
 	Headline string            `json:"headline"` // the verdict in one line, with none of the target's text
 	Name     string            `json:"name,omitempty"`
 	Runtime  string            `json:"runtime"`
+	// Tested says, for a reviewer, how the target was stopped, under what load, by which rules
+	// it was judged, and how often.
+	Tested string `json:"tested"`
+	// NotCovered is all that the verdict does not speak for, of both sides or of all runs.
+	NotCovered []Gap `json:"not_covered"`
 	// Tally is, for a comparison, that of its after side; for a suite, the counts of all runs.
 	Tally
 
@@ -35,7 +40,8 @@ type Summary struct {
 	Run      *Manifest `json:"run,omitempty"`
 	Dirs     []string  `json:"dirs,omitempty"` // where it is stored
 
-	side *side // what one side's summary was made from; nil in one decoded from JSON
+	side       *side       // what one side's summary was made from; nil in one decoded from JSON
+	imbalances []imbalance // of a comparison
 }
 
 // Tally is what the trials of one side came to.
@@ -45,6 +51,7 @@ type Tally struct {
 	Inconclusive        int                    `json:"inconclusive"`
 	Causes              map[string]int         `json:"causes,omitempty"` // of the inconclusive trials
 	Doubts              []string               `json:"doubts,omitempty"` // what keeps the run as a whole from having held
+	Endings             map[string]int         `json:"endings"`          // how the target ended → trials
 	Window              Window                 `json:"window"`
 	Starts              Count                  `json:"starts"`
 	LateStarts          Count                  `json:"late_starts"`
@@ -89,14 +96,16 @@ type Count struct {
 type RuleResult struct {
 	Rule     scenarios.Rule `json:"rule"`
 	Broken   int            `json:"broken"`
-	Of       int            `json:"of"`                 // the trials that could tell
-	Tested   int            `json:"tested"`             // those in which something could have broken it
+	Of       int            `json:"of"`                 // the trials that tested it
+	Tested   int            `json:"tested"`             // the same
 	Low      float64        `json:"rate_low"`           // Clopper-Pearson, 95%; not for sweeps
 	High     float64        `json:"rate_high"`          // with none broken, one-sided
 	Example  string         `json:"example,omitempty"`  // the first violation
+	Worst    string         `json:"worst,omitempty"`    // the worst
 	Untested string         `json:"untested,omitempty"` // why no trial tested it
 
 	notApplicable bool
+	asked         bool
 }
 
 // PollGaps is the interval that the poll really achieved, in milliseconds.
@@ -112,6 +121,8 @@ type PollGaps struct {
 type Requests struct {
 	InFlight map[probes.Answer]int `json:"in_flight"` // fully sent before the signal
 	Later    map[probes.Answer]int `json:"later"`
+	// Statuses counts all answers by their status, those before the signal too.
+	Statuses map[int]int `json:"statuses"`
 }
 
 // ExitCode is the status that racewindow exits with: 0 held, 1 violated or

@@ -13,7 +13,10 @@ import (
 	"github.com/racewindow/racewindow/scenarios"
 )
 
-const textWidth = 96
+const (
+	textWidth   = 96
+	widestLabel = 36
+)
 
 // textReport collects lines. Each goes through words.Plain; only the styling around it does not.
 type textReport struct {
@@ -71,11 +74,13 @@ func (r *textReport) suite(s *Summary) {
 		r.line("", "")
 	}
 	r.table(s.figures())
+	r.sections(s.suiteSections())
 	r.verdict(s)
 }
 
 func (r *textReport) run(s *Summary) {
 	r.line(bold, words.OneLine(fmt.Sprintf("%s %s (%s)", s.Kind, s.Name, s.Runtime)))
+	r.block("", section{Lines: []string{s.Tested}}.text())
 	r.table(s.figures())
 	r.block("", s.histogramLines())
 	r.block("", s.comparison())
@@ -86,13 +91,17 @@ func (r *textReport) run(s *Summary) {
 			r.block("  ", x.side.mapLines())
 		}
 	}
-	for _, part := range s.sections() {
+	r.sections(s.sections())
+	r.verdict(s)
+}
+
+func (r *textReport) sections(all []section) {
+	for _, part := range all {
 		r.line("", "")
 		r.line(bold, part.Title)
 		r.block("  ", part.text())
 	}
 	r.line("", "")
-	r.verdict(s)
 }
 
 func (r *textReport) verdict(s *Summary) {
@@ -112,6 +121,9 @@ func (r *textReport) table(rows figures) {
 	t := table.NewWriter()
 	t.SetStyle(table.StyleRounded)
 	t.Style().Format.Header = text.FormatDefault
+	if rows[0][0] == "" { // the labels are ours, and may list many rules
+		t.SetColumnConfigs([]table.ColumnConfig{{Number: 1, WidthMax: widestLabel, WidthMaxEnforcer: text.WrapSoft}})
+	}
 	for i, cells := range rows {
 		row := make(table.Row, len(cells))
 		for j, cell := range cells {

@@ -14,10 +14,11 @@ import (
 
 // moment is one entry of a trial's timeline.
 type moment struct {
-	at   time.Duration // from the signal or, with none, from the launch
-	lane string
-	text string
-	bad  bool
+	at    time.Duration // from the signal or, with none, from the launch
+	lane  string
+	text  string
+	bad   bool
+	vital bool // an excerpt never leaves it out
 
 	omitted int // if set, it only stands for so many that are left out
 }
@@ -25,20 +26,15 @@ type moment struct {
 // momentsOf lists what happened, with the output among the events.
 func momentsOf(t analysis.Judged) (all []moment) {
 	signal, _ := t.First(probes.Stopped)
-	output := otherOutput(t.Trial)
-	addLine := func() {
-		all = append(all, moment{at: output[0].At - signal.At, lane: output[0].Stream, text: output[0].Text})
-		output = output[1:]
-	}
+	others := besideEvents(t.Trial, signal.At)
 	for _, e := range shownEvents(t) {
-		for len(output) > 0 && output[0].At <= e.At {
-			addLine()
+		for len(others) > 0 && others[0].at <= e.At-signal.At {
+			all = append(all, others[0])
+			others = others[1:]
 		}
 		all = append(all, momentOf(t, e, signal))
 	}
-	for len(output) > 0 {
-		addLine()
-	}
+	all = append(all, others...)
 	end, _ := t.First(probes.Exited)
 	for _, p := range t.Orphans {
 		text := fmt.Sprintf("pid %d %s", p.PID, p.Command)
@@ -47,12 +43,32 @@ func momentsOf(t analysis.Judged) (all []moment) {
 	return all
 }
 
+// besideEvents returns the moments that have only a time: the output, and what became of helpers.
+func besideEvents(t *probes.Trial, zero time.Duration) (all []moment) {
+	for _, line := range otherOutput(t) {
+		all = append(all, moment{at: line.At - zero, lane: line.Stream, text: line.Text})
+	}
+	for _, helper := range t.Helpers {
+		lane := strings.TrimSuffix(strings.TrimPrefix(helper.Key, "stop."), ".command")
+		for _, line := range helper.Output {
+			all = append(all, moment{at: line.At - zero, lane: lane, text: line.Text})
+		}
+		text := "ended with " + helper.Status.String()
+		if helper.Sent != "" {
+			text += fmt.Sprintf(", after racewindow's %s", helper.Sent)
+		}
+		all = append(all, moment{at: helper.Ended - zero, lane: lane, text: text, bad: helper.Died, vital: true})
+	}
+	slices.SortStableFunc(all, func(a, b moment) int { return cmp.Compare(a.at, b.at) })
+	return all
+}
+
 // shownEvents returns the events in the order of the timeline.
 func shownEvents(t analysis.Judged) []probes.Event {
 	events := slices.Clone(t.Events)
-	if t.Starts != nil { // as the judge dated them
+	if t.DatedStarts != nil { // as the judge dated them
 		events = slices.DeleteFunc(events, func(e probes.Event) bool { return e.Name == probes.Start })
-		events = append(events, t.Starts...)
+		events = append(events, t.DatedStarts...)
 		slices.SortStableFunc(events, func(a, b probes.Event) int {
 			return cmp.Or(a.Seq-b.Seq, a.Line-b.Line)
 		})
@@ -80,6 +96,7 @@ func otherOutput(t *probes.Trial) []probes.OutputLine {
 // momentOf words an event. The signal is the zero Event if the trial had none.
 func momentOf(t analysis.Judged, e, signal probes.Event) moment {
 	m := moment{at: e.At - signal.At, lane: string(e.Name), text: e.Text}
+	m.vital = e.Name == probes.Exited || e.Name == probes.Killed || t.Sentinel != nil && e == *t.Sentinel
 	if t.Target != nil && t.Target.Cwd != "" {
 		m.text = strings.TrimPrefix(e.Text, t.Target.Cwd+"/")
 	}
@@ -109,20 +126,22 @@ var (
 	pageExcerpt = extent{before: 60, after: 240}
 )
 
-// excerpt keeps a few moments before the signal, and the first and last after it.
+// excerpt keeps a few moments before the signal, the first and last after it, and the vital ones.
 func excerpt(all []moment, shown extent) (kept []moment) {
-	signal := slices.IndexFunc(all, func(m moment) bool { return m.lane == string(probes.Stopped) })
-	from := max(0, signal-shown.before)
-	if from > 0 {
-		kept = append(kept, moment{omitted: from})
-	}
-	headEnd := max(0, signal) + shown.after*2/3
+	signal := max(0, slices.IndexFunc(all, func(m moment) bool { return m.lane == string(probes.Stopped) }))
+	headEnd := signal + shown.after*2/3
 	tailStart := len(all) - shown.after/3
-	if headEnd >= tailStart {
-		return append(kept, all[from:]...)
+	for i, m := range all {
+		switch last := len(kept) - 1; {
+		case m.vital, i >= signal-shown.before && (i < headEnd || i >= tailStart):
+			kept = append(kept, m)
+		case last >= 0 && kept[last].omitted > 0:
+			kept[last].omitted++
+		default:
+			kept = append(kept, moment{omitted: 1})
+		}
 	}
-	gap := []moment{{omitted: tailStart - headEnd}}
-	return slices.Concat(kept, all[from:headEnd], gap, all[tailStart:])
+	return kept
 }
 
 // timeline draws a trial as text.

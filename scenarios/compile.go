@@ -24,6 +24,7 @@ func (s *Scenario) Compile(into *compiled.Slot) {
 			LongestDelay: time.Duration(filled.Stop.Delay.Max),
 			DatedByFork:  filled.Workers.DatedBy == ByFork,
 			OnTerminal:   filled.Target.TTY,
+			MayBeKilled:  filled.Expect.allowsKill(),
 		},
 	})
 }
@@ -35,7 +36,7 @@ func (s *Scenario) template() plan.Template {
 		Network:   s.Target.Network,
 		Setup:     s.Target.Setup,
 		Programs:  []wire.Program{s.program()},
-		Clients:   s.Load.clients(),
+		Clients:   s.clients(),
 		Steps:     s.Stop.steps(),
 		Chaos:     s.Chaos.planned(),
 		Leftovers: s.Expect.Leftovers,
@@ -77,13 +78,17 @@ func (s *Scenario) sampling() plan.Sampling {
 	return sampling
 }
 
-func (t Traffic) clients() (clients []wire.Client) {
+func (s *Scenario) clients() (clients []wire.Client) {
+	t := s.Load
 	if t.HTTP != "" {
 		http := &wire.HTTPClient{URL: t.HTTP, Concurrency: t.Concurrency}
+		if span := s.Expect.KeepsServing; span != nil {
+			http.LastKnock = time.Duration(*span) - spanEnd/2
+		}
 		clients = append(clients, wire.Client{HTTP: http})
 	}
 	if len(t.Command) > 0 {
-		clients = append(clients, wire.Client{Command: t.Command})
+		clients = append(clients, wire.Client{Command: t.Command, Patience: time.Duration(*s.Stop.Settle)})
 	}
 	return clients
 }

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -37,9 +38,14 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 		filled.Workers.DatedBy = cmp.Or(s.Workers.DatedBy, ByMarker)
 	}
 	filled.Expect.Orphans = cmp.Or(s.Expect.Orphans, new(0))
-	filled.Expect.ExitWithin = cmp.Or(s.Expect.ExitWithin, filled.Stop.Grace)
+	filled.Expect.Crashes = cmp.Or(s.Expect.Crashes, new(0))
+	if !s.Expect.allowsKill() {
+		filled.Expect.ExitWithin = cmp.Or(s.Expect.ExitWithin, filled.Stop.Grace)
+	}
 	return &filled
 }
+
+func (e Expect) allowsKill() bool { return slices.Contains(e.Exit, Ending{Signal: "KILL"}) }
 
 // withDefaults takes each unset key from the stopper or, failing that, from racewindow.
 func (s Stop) withDefaults(d Defaults) Stop {

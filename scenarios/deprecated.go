@@ -196,6 +196,9 @@ func (v *Survey) Judge(t *probes.Trial) Judgement {
 	}
 	for _, r := range j.Rulings {
 		ruling := Ruling{Rule: Rule(r.Rule), Outcome: Outcome(r.Outcome), Reason: r.Reason, Subject: r.Subject}
+		if r.Outcome == judge.Tied || r.Outcome == judge.Paused || r.Outcome == judge.Suspect {
+			ruling.Outcome = Unknown
+		}
 		released.Rulings = append(released.Rulings, ruling)
 	}
 	return released

@@ -1,6 +1,7 @@
 package scenarios_test
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -61,18 +62,29 @@ func polled(lastMiss, firstHit time.Duration) func(*probes.Trial) {
 	return func(t *probes.Trial) { t.Poll = &probes.Poll{LastMiss: lastMiss, FirstHit: firstHit} }
 }
 
+func held(from, to time.Duration) func(*probes.Trial) {
+	return func(t *probes.Trial) { t.Held = []probes.Span{{From: from, To: to}} }
+}
+
+func ending(status probes.Status, output string) func(*probes.Trial) {
+	return func(t *probes.Trial) { t.Exit, t.Panic = &status, output }
+}
+
+func rewritten(t *probes.Trial) { t.Events[len(t.Events)-2].Rewritten = true }
+
 func requests(all ...probes.Requests) func(*probes.Trial) {
 	return func(t *probes.Trial) { t.Requests = all }
 }
 
 var _ = Describe("The judge", func() {
 	const kept, broken, unknown, idle = judge.Kept, judge.Broken, judge.Unknown, judge.Idle
+	const tied, paused, suspect = judge.Tied, judge.Paused, judge.Suspect
 
 	DescribeTable("rules", func(rule string, want judge.Outcome, events string, changes ...func(*probes.Trial)) {
 		name, _, _ := strings.Cut(rule, ":")
 		j := surveyOf(watching + "expect: {" + rule + "}").Judge(history(events, changes...))
 		Expect(j.Rulings).To(ContainElement(And(HaveField("Rule", judge.RuleName(name)), HaveField("Outcome", want))))
-		Expect(j.Verdict).To(Equal(map[judge.Outcome]judge.Verdict{kept: "held", idle: "held", unknown: "inconclusive", broken: "violated"}[want]))
+		Expect(j.Verdict).To(Equal(cmp.Or(map[judge.Outcome]judge.Verdict{kept: "held", idle: "held", broken: "violated"}[want], "inconclusive")))
 	},
 		func(rule string, want judge.Outcome, events string, _ ...func(*probes.Trial)) string {
 			return rule + " is " + string(want) + " by " + events
@@ -85,16 +97,20 @@ var _ = Describe("The judge", func() {
 		Entry("an event read late is not the target's fault", "window: 5ms", kept, "signal@10 sentinel@30", polled(11*ms, 12*ms)),
 		Entry("nor is a starved observer", "window: 5ms", unknown, "signal@10 sentinel@30", polled(11*ms, 30*ms)),
 		Entry("the poll stands in for a lost event", "window: 5ms", broken, "signal@10", polled(20*ms, 21*ms), blind(probes.Sentinel)),
-		Entry("time held does not count", "window: 5ms", kept, "signal@10 sentinel@34", func(t *probes.Trial) { t.Held = []probes.Span{{From: 9 * ms, To: 30 * ms}} }),
+		Entry("time held neither breaks a limit nor keeps it", "window: 5ms", paused, "signal@10 sentinel@34", held(9*ms, 30*ms)),
+		Entry("nor does time held excuse more than itself", "window: 5ms", broken, "signal@10 sentinel@36", held(9*ms, 30*ms)),
+		Entry("nor does what tracing cost", "window: 1ms", paused, "signal@10 sentinel@12", func(t *probes.Trial) { t.Slowed = []time.Duration{ms, ms} }),
 
 		Entry(nil, "late_starts: 1", kept, "start:1 signal start:2 sentinel"),
 		Entry(nil, "late_starts: 1", broken, "signal start:1 sentinel start:2"),
-		Entry(nil, "late_starts: 0", kept, "signal ~start:1 sentinel"),
+		Entry(nil, "late_starts: 0", tied, "signal ~start:1 sentinel"),
+		Entry(nil, "late_starts: 1", kept, "signal ~start:1 sentinel"),
+		Entry("a marker that is written again may be a start", "late_starts: 0", suspect, "start:1 signal sentinel start:1", rewritten),
 		Entry("order is the queue's, not the clock's", "late_starts: 0", kept, "start:1@50 signal@10 sentinel@60"),
 		Entry(nil, "late_starts: 0", idle, "signal sentinel"),
 		Entry(nil, "late_starts: 0", unknown, "start:1 signal sentinel", blind(probes.Start)),
 		Entry(nil, "late_starts: 0", broken, "signal start:1 sentinel", blind(probes.Start)),
-		Entry(nil, "starts_after_sentinel: 0", kept, "signal start:1 sentinel ~start:2"),
+		Entry(nil, "starts_after_sentinel: 0", tied, "signal start:1 sentinel ~start:2"),
 		Entry(nil, "starts_after_sentinel: 0", broken, "signal sentinel start:1"),
 		Entry(nil, "starts_after_sentinel: 0", broken, "start:1 signal"),
 		Entry(nil, "starts: 1", broken, "start:1 start:2 signal sentinel"),
@@ -104,15 +120,30 @@ var _ = Describe("The judge", func() {
 		Entry(nil, "last_start: 5ms", broken, "signal@10 start:1@16 sentinel"),
 		Entry(nil, "unfinished: 0", kept, "start:1 signal sentinel done:1"),
 		Entry(nil, "unfinished: 0", broken, "start:1 signal sentinel done:2"),
+		Entry(nil, "unfinished: 0", broken, "start:1 done:1 start:1 signal sentinel"),
+		Entry(nil, "unfinished: 0", broken, "start:1 done:1 done:1 start:1 signal sentinel"),
+		Entry(nil, "unfinished: 0", kept, "start:1 done:1 start:1 signal sentinel done:1"),
 		Entry(nil, "unfinished: 0", unknown, "start:1 signal sentinel", blind(probes.Done)),
 
 		Entry(nil, "dropped_requests: 0", broken, "signal sentinel", requests(probes.Requests{InFlight: true, Answer: probes.Reset, Count: 1})),
 		Entry(nil, "dropped_requests: 0", kept, "signal sentinel", requests(probes.Requests{InFlight: true, Answer: probes.Served, Count: 1}, probes.Requests{Answer: probes.Reset, Count: 9})),
 		Entry(nil, "dropped_requests: 0", idle, "signal sentinel", requests(probes.Requests{Answer: probes.Refused, Count: 9})),
 		Entry(nil, "keeps_serving: 5ms", broken, "signal@10 sentinel", requests(probes.Requests{Answer: probes.Served, First: 11 * ms}, probes.Requests{Answer: probes.Refused, First: 14 * ms})),
-		Entry(nil, "keeps_serving: 5ms", kept, "signal@10 sentinel", requests(probes.Requests{Answer: probes.Served, First: 11 * ms}, probes.Requests{Answer: probes.Refused, First: 16 * ms})),
+		Entry(nil, "keeps_serving: 5ms", kept, "signal@10 sentinel", requests(probes.Requests{Answer: probes.Served, Last: 15 * ms}, probes.Requests{Answer: probes.Refused, First: 16 * ms})),
+		Entry("nobody knocked at the end of the span", "keeps_serving: 5ms", idle, "signal@10 sentinel", requests(probes.Requests{Answer: probes.Served, Last: 11 * ms})),
+		Entry("an error is no service", "dropped_requests: 0", broken, "signal sentinel", requests(probes.Requests{InFlight: true, Answer: probes.Errored, Status: 500, Count: 1})),
+		Entry("an answer that may have been cut", "dropped_requests: 0", tied, "signal sentinel", requests(probes.Requests{InFlight: true, Answer: probes.Unsure, Count: 1})),
+
+		Entry("a fault is a crash", "crashes: 0", broken, "signal sentinel", ending(probes.Status{Signal: "SEGV"}, "")),
+		Entry("so is one that a shell passes on", "crashes: 0", broken, "signal sentinel", ending(probes.Status{Code: 134}, "")),
+		Entry("so is a Go panic", "crashes: 0", broken, "signal sentinel", ending(probes.Status{Code: 2}, "panic: send on closed channel")),
+		Entry("so is a Rust panic", "crashes: 0", broken, "signal sentinel", ending(probes.Status{Code: 101}, "thread 'main' panicked at src/main.rs:2:5:")),
+		Entry("a panic that was survived is none", "crashes: 0", kept, "signal sentinel", ending(probes.Status{}, "panic: recovered")),
+		Entry("nor is a plain failure", "crashes: 0", kept, "signal sentinel", ending(probes.Status{Code: 2}, "")),
+		Entry("nor an ending that is allowed", "crashes: 0, exit: [ABRT]", kept, "signal sentinel", ending(probes.Status{Signal: "ABRT"}, "")),
 
 		Entry(nil, "orphans: 0", broken, "signal sentinel", func(t *probes.Trial) { t.Orphans = []probes.Process{{PID: 3}} }),
+		Entry("more orphans than are listed", "orphans: 50", broken, "signal sentinel", func(t *probes.Trial) { t.Orphans, t.OrphanCount = make([]probes.Process, 50), 51 }),
 		Entry(nil, "exit_within: 5ms", broken, "signal@10 sentinel@15"),
 		Entry(nil, "exit_within: 1m", broken, "signal sentinel kill", func(t *probes.Trial) { t.AtKill = &probes.Process{} }),
 		Entry(nil, "exit: [143]", broken, "signal sentinel", func(t *probes.Trial) { t.Exit.Signal = "TERM" }),
@@ -121,7 +152,8 @@ var _ = Describe("The judge", func() {
 		Entry("a rule that the trial did not record", "leftovers: x", unknown, "signal sentinel"),
 		Entry("another check than was run", "check: x", unknown, "signal sentinel", func(t *probes.Trial) { t.Check = &probes.Check{Command: "y"} }),
 
-		Entry(nil, "order: [signal, flushed, sentinel]", kept, "signal sentinel ~flushed"),
+		Entry(nil, "order: [signal, flushed, sentinel]", tied, "signal sentinel ~flushed"),
+		Entry(nil, "order: [signal, sentinel]", kept, "signal ~sentinel"),
 		Entry(nil, "order: [flushed, sentinel]", broken, "signal flushed sentinel flushed"),
 		Entry(nil, "order: [flushed, sentinel]", broken, "signal sentinel"),
 		Entry(nil, "order: [start, sentinel]", idle, "signal sentinel"),
@@ -139,6 +171,18 @@ var _ = Describe("The judge", func() {
 		Entry("aimed and not hit", func(t *probes.Trial) { t.Aim = &probes.Aim{} }),
 		Entry("incomplete", func(t *probes.Trial) { t.Exit = nil }),
 	)
+
+	It("lets no later fault erase a violation", func() {
+		flood := func(t *probes.Trial) { t.Ending, t.Problem, t.CutShort = probes.Failed, "too many processes", true }
+		survey := surveyOf(watching + "expect: {late_starts: 0}")
+		Expect(survey.Judge(history("signal start:1", flood)).Violations()).To(ConsistOf(HaveField("Rule", BeEquivalentTo("late_starts"))))
+		Expect(survey.Judge(history("start:1 signal", flood)).Verdict).To(Equal(judge.Inconclusive))
+	})
+
+	It("gives exit_within no default where the target may be killed", func() {
+		Expect(parse(watching + "expect: {exit: [0, KILL]}").Rules()).NotTo(ContainElement(BeEquivalentTo("exit_within")))
+		Expect(parse(watching + "expect: {exit: [0]}").Rules()).To(ContainElement(BeEquivalentTo("exit_within")))
+	})
 
 	It("does not say that a target never got ready when that could not be seen", func() {
 		j := surveyOf(watching).Judge(history("", blind(probes.Ready), func(t *probes.Trial) { t.Ending = probes.NeverReady }))

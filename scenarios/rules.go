@@ -1,6 +1,12 @@
 package scenarios
 
-import "github.com/racewindow/racewindow/internal/judge"
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/racewindow/racewindow/internal/judge"
+)
 
 // Rule is a key under expect.
 type Rule string
@@ -45,6 +51,7 @@ var rules = []rule{
 	order,
 	within,
 	check,
+	crashes,
 }
 
 var kept = judge.Ruling{Outcome: judge.Kept}
@@ -66,13 +73,33 @@ func bindRules(written, filled *Scenario) (bound []judge.Rule) {
 			continue
 		}
 		traits := r.traits
+		traits.Supplied = traits.Supplied || !r.set(filled.Expect)
+		traits.Asked = r.set(written.Expect)
 		// A limit that racewindow supplied is none that a busy machine would break.
 		traits.Timed = traits.Timed && r.set(written.Expect)
+		limit, text := filled.Expect.valueOf(r.name)
 		bound = append(bound, judge.Rule{
 			Name:   judge.RuleName(r.name),
+			Limit:  limit,
+			Words:  text,
 			Traits: traits,
 			Judge:  func(h *judge.History) judge.Ruling { return r.judge(filled, h) },
 		})
 	}
 	return bound
+}
+
+// valueOf words a rule's value: as a limit if it is a number, a time or a list of endings,
+// and else as the user's text.
+func (e Expect) valueOf(name Rule) (limit, text string) {
+	for field, value := range reflect.ValueOf(e).Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != string(name) || value.IsZero() {
+			continue
+		}
+		if value.Kind() == reflect.Pointer || field.Type == reflect.TypeFor[[]Ending]() {
+			return fmt.Sprint(reflect.Indirect(value)), ""
+		}
+		return "", fmt.Sprint(value)
+	}
+	return "", ""
 }

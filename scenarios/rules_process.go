@@ -3,7 +3,10 @@ package scenarios
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
@@ -18,7 +21,7 @@ var notRecorded = judge.Unknown.Because(
 var readyWithin = rule{
 	name:   "ready_within",
 	set:    func(e Expect) bool { return e.ReadyWithin != nil },
-	traits: judge.Traits{AtLaunch: true, Timed: true},
+	traits: judge.Traits{AtLaunch: true, Cumulative: true, Timed: true},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		limit := time.Duration(*s.Expect.ReadyWithin)
 		ready, wasReady := h.First(probes.Ready)
@@ -30,7 +33,7 @@ var readyWithin = rule{
 			return judge.Unknown.Because(doubt)
 		case wasReady:
 			return judge.Broken.Because(fmt.Sprintf("the target was ready after %s; the limit is %v",
-				words.Duration(ready.At), limit))
+				words.Duration(ready.At), limit)).Of(float64(ready.At))
 		case h.Stale[probes.Ready] != "" || end.At < limit: // it was not waited for that long
 			return judge.Unknown.Because(h.Unfit)
 		}
@@ -39,29 +42,41 @@ var readyWithin = rule{
 }
 
 var orphans = rule{
-	name: "orphans",
-	set:  func(e Expect) bool { return e.Orphans != nil },
+	name:   "orphans",
+	set:    func(e Expect) bool { return e.Orphans != nil },
+	traits: judge.Traits{Supplied: true, HiddenByTerminal: true},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+		const oldCap = 50 // an older trial lists so many, and does not count the rest
+		count := max(h.OrphanCount, len(h.Orphans))
+		limit := *s.Expect.Orphans
 		switch {
 		case *s.Stop.PID1:
 			return judge.NotApplicable.Because("when PID 1 exits, the kernel kills all other processes")
+		case h.AtKill != nil && s.Expect.allowsKill():
+			return judge.NotApplicable.Because("the target was killed, and all its processes with it")
 		case h.AtKill != nil:
 			return judge.Idle.Because("the target had to be killed, and all its processes with it")
-		case len(h.Orphans) <= *s.Expect.Orphans:
+		case count <= limit && h.OrphanCount == 0 && count == oldCap:
+			return notRecorded
+		case count <= limit:
 			return kept
 		}
 		var each []string
 		for _, p := range h.Orphans {
 			each = append(each, fmt.Sprintf("pid %d `%s`", p.PID, cmp.Or(p.Command, p.Name)))
 		}
-		return judge.Broken.Because(words.Some(each) + " outlived the target").About(h.Orphans[0].Name)
+		reason := words.SomeOf(each, count) + " outlived the target"
+		if limit > 0 {
+			reason += fmt.Sprintf(": %d processes, and the limit is %d", count, limit)
+		}
+		return judge.Broken.Because(reason).About(h.Orphans[0].Name).Of(float64(count))
 	},
 }
 
 var exitWithin = rule{
 	name:   "exit_within",
 	set:    func(e Expect) bool { return e.ExitWithin != nil },
-	traits: judge.Traits{Timed: true, BrokenByWaiting: true, Overrun: judge.WholeStop},
+	traits: judge.Traits{Supplied: true, Timed: true, BrokenByWaiting: true, Overrun: judge.WholeStop},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		limit := time.Duration(*s.Expect.ExitWithin)
 		grace := time.Duration(*s.Stop.Grace)
@@ -70,22 +85,24 @@ var exitWithin = rule{
 		}
 		end, _ := h.First(probes.Exited)
 		took := h.SinceSignal(end.At)
-		if limit < grace && took > limit { // at the grace, only the KILL decides
-			return judge.Broken.Because(fmt.Sprintf("the target took %s to exit; the limit is %v",
-				words.Duration(took), limit))
+		ruling := took.Against(limit,
+			fmt.Sprintf("the target took %s to exit; the limit is %v", words.Duration(took.Whole), limit))
+		if limit >= grace && ruling.Outcome == judge.Broken { // its exit was read late, as it needed no KILL
+			return kept
 		}
-		return kept
+		return ruling
 	},
 }
 
 func killed(h *judge.History, grace time.Duration) judge.Ruling {
 	reason := fmt.Sprintf(
 		"the target was still running when its grace of %v ended, and was killed", grace)
+	broken := judge.Broken.Because(reason).Of(math.Inf(1))
 	if h.SignalDropped() {
-		reason += ": as PID 1 with no handler at that moment, it never got the signal"
-		return judge.Broken.Because(reason).About("no handler")
+		broken.Reason += ": as PID 1 with no handler at that moment, it never got the signal"
+		return broken.About("no handler")
 	}
-	return judge.Broken.Because(reason)
+	return broken
 }
 
 var exit = rule{
@@ -100,37 +117,58 @@ var exit = rule{
 	},
 }
 
+var crashes = rule{
+	name:   "crashes",
+	set:    func(e Expect) bool { return e.Crashes != nil },
+	traits: judge.Traits{Supplied: true},
+	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+		crash := judge.Crash(h.Trial)
+		if crash == "" || *s.Expect.Crashes > 0 || slices.Contains(s.Expect.Exit, Ending(*h.Exit)) {
+			return kept
+		}
+		return judge.Broken.Because(crash).About(h.Exit.String())
+	},
+}
+
 var leftovers = rule{
 	name: "leftovers",
 	set:  func(e Expect) bool { return len(e.Leftovers) > 0 },
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		var left []string
+		count := 0
 		ruling := kept
 		for _, glob := range s.Expect.Leftovers {
 			files, lookedFor := h.Leftovers[glob]
 			left = append(left, files...)
+			count += max(h.LeftoverCount[glob], len(files))
 			if !lookedFor {
 				ruling = notRecorded
+			} else if err := checkPath(glob); err != nil { // in a stored scenario
+				ruling = judge.Unknown.Because("expect.leftovers: " + err.Error())
 			}
 		}
 		if len(left) > 0 {
-			return judge.Broken.Because("left behind: " + words.Some(left))
+			return judge.Broken.Because("left behind: " + words.SomeOf(left, count)).Of(float64(count))
 		}
 		return ruling
 	},
 }
 
+var firstNumber = regexp.MustCompile(`\d+`)
+
 var check = rule{
-	name: "check",
-	set:  func(e Expect) bool { return e.Check != "" },
+	name:   "check",
+	set:    func(e Expect) bool { return e.Check != "" },
+	traits: judge.Traits{RunsCheck: true},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		switch c := h.Check; {
 		case c == nil || c.Command != s.Expect.Check:
 			return notRecorded
-		case c.Problem != "":
-			return judge.Unknown.Because(c.Problem)
+		case c.Problem != "" || h.AftermathDoubt() != "":
+			return judge.Unknown.Because(cmp.Or(h.AftermathDoubt(), c.Problem))
 		case c.Status != probes.Status{}:
-			return judge.Broken.Because("the check failed: " + cmp.Or(c.Stderr, c.Status.String()))
+			size, _ := strconv.ParseFloat(firstNumber.FindString(c.Stderr), 64) // as in "16 of 62 lost"
+			return judge.Broken.Because("the check failed: " + cmp.Or(c.Stderr, c.Status.String())).Of(size)
 		}
 		return kept
 	},

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
@@ -18,7 +19,7 @@ const (
 	starvedPoll = 3 * time.Millisecond
 )
 
-var sentinelMissing = judge.Broken.Because(noSentinel).About(judge.SentinelMissing)
+var sentinelMissing = judge.Broken.Because(noSentinel).About(judge.SentinelMissing).Of(math.Inf(1))
 
 var window = rule{
 	name: WindowRule,
@@ -26,7 +27,7 @@ var window = rule{
 	// A sentinel that never comes must break some rule.
 	implied: func(s *Scenario) bool { return s.Sentinel != nil && s.Expect.StartsAfterSentinel == nil },
 	needs:   requirement{"sentinel", func(s *Scenario) bool { return s.Sentinel != nil }},
-	traits:  judge.Traits{MeasuresRace: true, Timed: true, Overrun: judge.FirstStep},
+	traits:  judge.Traits{Cumulative: true, MeasuresRace: true, Timed: true, Overrun: judge.FirstStep},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		limit := s.Expect.Window
 		switch {
@@ -45,16 +46,16 @@ var window = rule{
 // early, and the poll shows whether that is all that happened.
 func longWindow(h *judge.History, limit time.Duration) judge.Ruling {
 	if poll := h.Poll; poll != nil && poll.FirstHit != 0 {
-		if h.SinceSignal(poll.FirstHit) <= limit {
+		if h.SinceSignal(poll.FirstHit).Whole <= limit {
 			return kept
 		}
-		limitInGap := h.SinceSignal(poll.LastMiss) <= limit
+		limitInGap := h.SinceSignal(poll.LastMiss).Whole <= limit
 		starved := poll.FirstHit-poll.LastMiss > starvedPoll
 		if limitInGap && (h.WindowPolled || starved) {
 			return judge.Unknown.Because(
 				"the observer could not tell on which side of the limit the window ended")
 		}
 	}
-	return judge.Broken.Because(
+	return h.SinceSignal(h.Signal.At+*h.Window).Against(limit,
 		fmt.Sprintf("the window was %s; the limit is %v", words.Duration(*h.Window), limit))
 }

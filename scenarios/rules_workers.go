@@ -13,39 +13,47 @@ import (
 
 var needsStart = requirement{"workers.start", func(s *Scenario) bool { return s.Workers.Start != nil }}
 
+var cumulative = judge.Traits{Cumulative: true}
+
 // count is the starts that a rule counts.
 type count struct {
-	starts []probes.Event
-	which  string        // as it follows "2 starts" in a message
-	also   []probes.Name // the evidence that it rests on, besides the starts
+	judge.Count
+	which string        // as it follows "2 starts" in a message
+	also  []probes.Name // the evidence that it rests on, besides the starts
 }
 
 // atMost rules on the count. Missed evidence can hide starts but cannot add any, so a
-// count that is already too high stands.
+// count that is already too high stands. It is kept only if it would be with every start
+// that is in doubt.
 func (c count) atMost(limit int, h *judge.History) judge.Ruling {
 	evidence := append([]probes.Name{probes.Start}, c.also...)
 	switch doubt := h.Doubt(evidence...); {
-	case len(c.starts) > limit && !h.Misdated(evidence...):
+	case len(c.Sure) > limit && !h.Misdated(evidence...):
 		var ids []string
-		for _, start := range c.starts {
+		for _, start := range c.Sure {
 			ids = append(ids, cmp.Or(start.ID, start.Text))
 		}
 		return judge.Broken.Because(fmt.Sprintf("%s %s (%s); the limit is %d",
-			words.Count(len(ids), "start"), c.which, words.Some(ids), limit))
+			words.Count(len(ids), "start"), c.which, words.Some(ids), limit)).Of(float64(len(ids)))
 	case doubt != "":
 		return judge.Unknown.Because(doubt)
-	case len(h.Starts) == 0:
+	case len(c.Sure)+len(c.Suspect) > limit:
+		return judge.Suspect.Because(c.WhySuspect())
+	case len(c.Sure)+len(c.Suspect)+len(c.Tied) > limit:
+		return judge.Tied.Because("a start came too close to tell whether it was " + c.which)
+	case len(h.Starts.Sure) == 0:
 		return judge.Idle.Because("no start marker was seen")
 	}
 	return kept
 }
 
 var lateStarts = rule{
-	name:  "late_starts",
-	set:   func(e Expect) bool { return e.LateStarts != nil },
-	needs: needsStart,
+	name:   "late_starts",
+	set:    func(e Expect) bool { return e.LateStarts != nil },
+	needs:  needsStart,
+	traits: cumulative,
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
-		return count{starts: h.LateStarts, which: "after the signal"}.atMost(*s.Expect.LateStarts, h)
+		return count{Count: h.LateStarts, which: "after the signal"}.atMost(*s.Expect.LateStarts, h)
 	},
 }
 
@@ -55,6 +63,7 @@ var startsAfterSentinel = rule{
 	needs: requirement{"sentinel and workers.start", func(s *Scenario) bool {
 		return s.Sentinel != nil && s.Workers.Start != nil
 	}},
+	traits: cumulative,
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		switch {
 		case h.SentinelMissing && s.Expect.Window == nil:
@@ -63,20 +72,21 @@ var startsAfterSentinel = rule{
 			return judge.Unknown.Because(noSentinel)
 		}
 		after := count{
-			starts: h.AfterSentinel,
-			which:  "after the sentinel",
-			also:   []probes.Name{probes.Sentinel},
+			Count: h.AfterSentinel,
+			which: "after the sentinel",
+			also:  []probes.Name{probes.Sentinel},
 		}
 		return after.atMost(*s.Expect.StartsAfterSentinel, h)
 	},
 }
 
 var starts = rule{
-	name:  "starts",
-	set:   func(e Expect) bool { return e.Starts != nil },
-	needs: needsStart,
+	name:   "starts",
+	set:    func(e Expect) bool { return e.Starts != nil },
+	needs:  needsStart,
+	traits: cumulative,
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
-		return count{starts: h.Starts, which: "in all"}.atMost(*s.Expect.Starts, h)
+		return count{Count: h.Starts, which: "in all"}.atMost(*s.Expect.Starts, h)
 	},
 }
 
@@ -90,12 +100,13 @@ var duplicates = rule{
 			return start != nil && start.spec().CapturesID() && !start.spec().Traits().Merges
 		},
 	},
+	traits: cumulative,
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
-		repeats := count{which: "of an id that had started before"}
+		repeats := count{Count: judge.Count{Suspect: h.Starts.Suspect}, which: "of an id that had started before"}
 		seen := map[string]bool{}
-		for _, start := range h.Starts {
+		for _, start := range h.Starts.Sure {
 			if seen[start.ID] {
-				repeats.starts = append(repeats.starts, start)
+				repeats.Sure = append(repeats.Sure, start)
 			}
 			seen[start.ID] = true
 		}
@@ -107,16 +118,29 @@ var lastStart = rule{
 	name:   "last_start",
 	set:    func(e Expect) bool { return e.LastStart != nil },
 	needs:  needsStart,
-	traits: judge.Traits{Timed: true, Overrun: judge.FirstStep},
+	traits: judge.Traits{Cumulative: true, Timed: true, Overrun: judge.FirstStep},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		limit := time.Duration(*s.Expect.LastStart)
-		inTime := func(start probes.Event) bool { return h.SinceSignal(start.At) <= limit }
-		tooLate := slices.DeleteFunc(slices.Clone(h.LateStarts), inTime)
-		ruling := count{starts: tooLate}.atMost(0, h)
-		if ruling.Outcome == judge.Broken {
-			last := slices.MaxFunc(tooLate, func(a, b probes.Event) int { return cmp.Compare(a.At, b.At) })
-			ruling.Reason = fmt.Sprintf("a worker started %s after the signal; the limit is %v",
-				words.Duration(h.SinceSignal(last.At)), limit)
+		var over, surelyOver []probes.Event
+		for _, start := range h.DatedStarts {
+			switch h.SinceSignal(start.At).Against(limit, "").Outcome {
+			case judge.Broken:
+				surelyOver = append(surelyOver, start)
+			case judge.Paused:
+				over = append(over, start)
+			default:
+			}
+		}
+		tooLate := count{Count: h.StartsAfter(h.Signal, surelyOver), which: "after the signal"}
+		ruling := tooLate.atMost(0, h)
+		switch {
+		case ruling.Outcome == judge.Broken:
+			last := slices.MaxFunc(tooLate.Sure, func(a, b probes.Event) int { return cmp.Compare(a.At, b.At) })
+			took := h.SinceSignal(last.At)
+			return took.Against(limit, fmt.Sprintf("a worker started %s after the signal; the limit is %v",
+				words.Duration(took.Whole), limit))
+		case ruling.Outcome == judge.Kept && len(over) > 0:
+			return judge.OnlyOurs
 		}
 		return ruling
 	},
@@ -132,19 +156,6 @@ var unfinished = rule{
 		if doubt := h.Doubt(probes.Done); doubt != "" {
 			return judge.Unknown.Because(doubt)
 		}
-		done := map[string]int{}
-		for _, marker := range h.Markers(probes.Done) {
-			done[marker.ID]++
-		}
-		open := count{which: "never done"}
-		for _, start := range h.Starts {
-			switch {
-			case done[start.ID] == 0:
-				open.starts = append(open.starts, start)
-			case start.ID == "": // without ids, only the counts can be compared
-				done[""]--
-			}
-		}
-		return open.atMost(*s.Expect.Unfinished, h)
+		return count{Count: h.Unfinished(), which: "never done"}.atMost(*s.Expect.Unfinished, h)
 	},
 }

@@ -106,16 +106,17 @@ type Expect struct {
 	Duplicates          *int            `json:"duplicates,omitempty" jsonschema_description:"Starts of an id that had started before."`
 	LastStart           *Duration       `json:"last_start,omitempty" jsonschema_description:"From the signal to the last start."`
 	Unfinished          *int            `json:"unfinished,omitempty" jsonschema_description:"Workers started and never done."`
-	DroppedRequests     *int            `json:"dropped_requests,omitempty" jsonschema_description:"Requests fully sent before the signal and never fully answered."`
-	KeepsServing        *Duration       `json:"keeps_serving,omitempty" jsonschema_description:"Requests sent this long after the signal are still answered."`
+	DroppedRequests     *int            `json:"dropped_requests,omitempty" jsonschema_description:"Requests fully sent before the signal and not served with a 2xx or 3xx."`
+	KeepsServing        *Duration       `json:"keeps_serving,omitempty" jsonschema_description:"Requests sent this long after the signal are still served."`
 	Orphans             *int            `json:"orphans,omitempty" jsonschema_description:"Processes that outlive the target. Default: 0."`
-	ExitWithin          *Duration       `json:"exit_within,omitempty" jsonschema_description:"From the signal to the exit. Default: stop.grace."`
+	ExitWithin          *Duration       `json:"exit_within,omitempty" jsonschema_description:"From the signal to the exit. Default: stop.grace, unless exit allows KILL."`
 	ReadyWithin         *Duration       `json:"ready_within,omitempty" jsonschema_description:"From the launch to ready."`
 	Exit                []Ending        `json:"exit,omitempty" jsonschema_description:"The exit codes, or signals to die of, that are allowed."`
 	Leftovers           []string        `json:"leftovers,omitempty" jsonschema_description:"Globs that must match nothing at the end."`
 	Order               [][]probes.Name `json:"order,omitempty" jsonschema_description:"Chains of events: the last of each before the first of the next."`
 	Within              []Interval      `json:"within,omitempty" jsonschema_description:"The most time between two events."`
 	Check               string          `json:"check,omitempty" jsonschema_description:"Run by sh in the trial's files; its exit status is the verdict."`
+	Crashes             *int            `json:"crashes,omitempty" jsonschema_description:"Deaths by SEGV, ABRT, BUS, ILL or FPE, or by a panic, that exit does not allow. Default: 0."`
 }
 
 // Interval is the most time allowed between two events.

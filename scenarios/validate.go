@@ -1,9 +1,11 @@
 package scenarios
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,6 +43,24 @@ func (c *checker) refuse(bad bool, key, message string) {
 func (c *checker) check(key string, err error) {
 	if err != nil {
 		c.refuse(true, key, err.Error())
+	}
+}
+
+// forShell matches what a shell would expand in a path.
+var forShell = regexp.MustCompile(`^~|(^|[^\\])\$[A-Za-z_{($]`)
+
+func checkPath(path string) error {
+	if forShell.MatchString(path) {
+		return errors.New(`~, $VAR and ${VAR} are not expanded in a path; write it as the target sees it, ` +
+			`and a plain $ in a glob as \$`)
+	}
+	return nil
+}
+
+// path lets pass what a stored scenario has, for that must open.
+func (c *checker) path(key, path string) {
+	if c.Format == 0 {
+		c.check(key, checkPath(path))
 	}
 }
 
@@ -116,6 +136,7 @@ func (c *checker) neighbours() {
 		c.refuse(len(service.Command) == 0, key, "needs a command")
 		if ready := service.Ready; ready != nil {
 			c.check(key+".ready", ready.validate())
+			c.path(key+".ready", ready.spec().Path)
 			c.refuse(!ready.spec().Traits().ShowsService || ready.spec().InLog(), key+".ready",
 				"a service is ready by tcp, http, file, or a line of its output")
 		}
@@ -138,6 +159,7 @@ func (c *checker) stop() {
 	c.check("stop.to", oneOf("scope", s.To, probes.ToProcess, probes.ToGroup, probes.ToAll))
 	c.refuse(s.Signal != "" && s.Signal.Number() == 0, "stop.signal", "is not a signal")
 
+	c.path("stop.file", s.File)
 	byFile := s.File != ""
 	byCommand := s.Command != ""
 	sendsNoSignal := byFile || byCommand
@@ -154,6 +176,7 @@ func (c *checker) stop() {
 func (c *checker) watched() {
 	for _, e := range c.declared() {
 		c.check(e.key, e.validate())
+		c.path(e.key, e.spec().Path)
 		if e.name != probes.Start && e.name != probes.Done {
 			continue
 		}
@@ -205,6 +228,8 @@ func (c *checker) rules() {
 		c.check(key+".to", oneOf("event", interval.To, known...))
 	}
 	for i, glob := range c.Expect.Leftovers {
-		c.check(fmt.Sprintf("expect.leftovers.%d", i), Evidence{File: glob}.validate())
+		key := fmt.Sprintf("expect.leftovers.%d", i)
+		c.check(key, Evidence{File: glob}.validate())
+		c.path(key, glob)
 	}
 }

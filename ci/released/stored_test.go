@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strconv"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -25,7 +26,7 @@ import (
 const projectHome = "/srv/app"
 
 // losses lists what a released JSON or YAML document has and today's lacks or
-// has changed. Today's may have more keys.
+// has changed. Today's may have more keys, and more rules after the others.
 func losses(released, today []byte) []string {
 	GinkgoHelper()
 	var before, now any // a document of any shape
@@ -45,7 +46,8 @@ func lostBelow(path string, before, now any) (lost []string) {
 	}
 	oldItems, isList := before.([]any)
 	newItems, stillList := now.([]any)
-	if isList && stillList && len(oldItems) == len(newItems) {
+	mayGrow := strings.HasSuffix(path, ".rules") && len(newItems) > len(oldItems) // by a new default
+	if isList && stillList && (len(oldItems) == len(newItems) || mayGrow) {
 		for i := range oldItems {
 			lost = append(lost, lostBelow(fmt.Sprint(path, ".", i), oldItems[i], newItems[i])...)
 		}
@@ -55,6 +57,38 @@ func lostBelow(path string, before, now any) (lost []string) {
 		return []string{fmt.Sprintf("%s was %v, and is %v", path, before, now)}
 	}
 	return nil
+}
+
+// corrected returns a released summary with the values that were wrong in it put right.
+// The release's corrections.yaml lists each, under the reason.
+func corrected(release, run string, summary []byte) []byte {
+	GinkgoHelper()
+	var corrections []struct {
+		Why    string
+		Values map[string]map[string]any // run → path → a value of any shape
+	}
+	Expect(yaml.Unmarshal(read(filepath.Join(release, "corrections.yaml")), &corrections)).To(Succeed())
+	var document any
+	Expect(yaml.Unmarshal(summary, &document)).To(Succeed())
+	for _, correction := range corrections {
+		for path, value := range correction.Values[run] {
+			put(document, strings.Split(path, "."), value)
+		}
+	}
+	return must(yaml.Marshal(document))
+}
+
+func put(document any, path []string, value any) {
+	switch parent := document.(type) {
+	case []any:
+		put(parent[must(strconv.Atoi(path[0]))], path[1:], value)
+	case map[string]any:
+		if len(path) == 1 {
+			parent[path[0]] = value
+		} else {
+			put(parent[path[0]], path[1:], value)
+		}
+	}
 }
 
 // enter makes folder the working one for the length of the spec.
@@ -90,13 +124,14 @@ var _ = Describe("What a release stored", func() {
 		run := filepath.Dir(summaryFile)
 		It("opens to the same summary, in every format: "+run, func() {
 			released := read(summaryFile)
+			release := must(filepath.Abs(filepath.Join(run, "../../..")))
 			enter(filepath.Join(run, "../.."))
 			name := filepath.Join("runs", filepath.Base(run))
 			summary := must(reports.Open(name))
 			if summary.Kind == reports.KindSuite {
 				summary.Dirs = []string{name} // only the command that ran a suite names its folder
 			}
-			Expect(losses(released, must(json.Marshal(summary)))).To(BeEmpty())
+			Expect(losses(corrected(release, name, released), must(json.Marshal(summary)))).To(BeEmpty())
 			for format := range strings.FieldsSeq("text markdown html junit csv bench") {
 				Expect(summary.Render(io.Discard, reports.Format(format))).To(Succeed())
 			}

@@ -13,7 +13,7 @@ import (
 // of the layers before it. A name stands for the packages below it too, except for
 // "internal": each package there must be named.
 var layers = [][]string{
-	{"fixtures", "internal", "internal/environ", "internal/glob", "internal/paths", "internal/words"},
+	{"fixtures", "internal", "internal/environ", "internal/glob", "internal/paths", "internal/secrets", "internal/words"},
 	{"probes"},
 	{"internal/httpget"},
 	{"internal/evidence"},

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -96,6 +97,9 @@ func (s *Side) readCases() error {
 		for _, c := range cases {
 			s.Sweep.keepCase(c)
 		}
+	}
+	if unsaved := len(s.Sweep.Findings) - len(s.Sweep.Cases); unsaved > 0 {
+		s.note("no-case", fmt.Sprintf("%d of %d findings have no saved case", unsaved, len(s.Sweep.Findings)))
 	}
 	return nil
 }

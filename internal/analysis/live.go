@@ -60,6 +60,34 @@ func (l *Live) Endings() Endings {
 	return l.endings
 }
 
+// Judge judges a trial in the light of those so far, and does not take it in.
+func (l *Live) Judge(t *probes.Trial) judge.Judgement {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.survey.Judge(t)
+}
+
+// AddExtra takes in a trial that was made to find something out.
+func (l *Live) AddExtra(t *probes.Trial) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.survey.Add(t)
+}
+
+// NextPair is [judge.Survey.NextPair].
+func (l *Live) NextPair() (d plan.Diagnosis, wanted bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.survey.NextPair()
+}
+
+// SettledTrial is [judge.Survey.SettledTrial].
+func (l *Live) SettledTrial() (d plan.Diagnosis, wanted bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.survey.SettledTrial()
+}
+
 // Diagnosis describes the trial that would explain the symptoms so far, if there are any.
 func (l *Live) Diagnosis() (d plan.Diagnosis, wanted bool) {
 	l.mu.Lock()

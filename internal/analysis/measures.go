@@ -1,9 +1,12 @@
 package analysis
 
 import (
+	"fmt"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/httpget"
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -18,10 +21,18 @@ type Measures struct {
 	Ties          Count
 	NoHandler     int // trials in which the target died of the signal, with no handler
 
-	InFlight map[probes.Answer]int // requests fully sent before the signal
-	Later    map[probes.Answer]int
+	Endings map[string]int // how the target ended → trials
+
+	Earlier        map[Reply]int // requests that were answered before the signal
+	InFlight       map[Reply]int // fully sent before it
+	Later          map[Reply]int
+	served         int
+	loadRecorded   bool // some trial was stopped, and tells of all its requests
+	loadEndedEarly int
+	helperFailures map[string]int
 
 	Traced        bool        // some trial was slowed by following its forks or calls
+	Paused        bool        // in some, racewindow paused the target or held a thread of it
 	FoldersTraced int         // trials that were traced only to hold the makers of folders
 	Polled        int         // windows that only the poll saw
 	PollGaps      map[int]int // the time between polls in µs → how often
@@ -30,6 +41,12 @@ type Measures struct {
 	// Of the first trial that got far enough to have them.
 	Target  *probes.Process
 	Watched map[probes.Name]string
+}
+
+// Reply is what became of a request, with its status if it got one.
+type Reply struct {
+	Answer probes.Answer
+	Status int
 }
 
 // Count is how many trials had any of a thing, and how many there were in all.
@@ -45,9 +62,12 @@ func (c *Count) add(n int) {
 
 func newMeasures() Measures {
 	return Measures{
-		InFlight: map[probes.Answer]int{},
-		Later:    map[probes.Answer]int{},
-		PollGaps: map[int]int{},
+		Endings:        map[string]int{},
+		Earlier:        map[Reply]int{},
+		InFlight:       map[Reply]int{},
+		Later:          map[Reply]int{},
+		helperFailures: map[string]int{},
+		PollGaps:       map[int]int{},
 	}
 }
 
@@ -65,14 +85,69 @@ func (m *Measures) measure(t Judged) {
 	if t.NoHandler {
 		m.NoHandler++
 	}
+	m.Endings[endingOf(t.Trial)]++
+	m.addRequests(t.Trial)
+	m.addHelpers(t.Trial)
+	m.addInstrument(t)
+}
+
+func endingOf(t *probes.Trial) string {
+	_, launched := t.First(probes.Exited)
+	switch {
+	case t.Exit != nil:
+		return t.Exit.String()
+	case launched:
+		return "ended by racewindow"
+	default:
+		return "not launched"
+	}
+}
+
+func (m *Measures) addRequests(t *probes.Trial) {
+	m.loadRecorded = m.loadRecorded || t.Earlier != nil && t.Ending == probes.Complete
+	m.served += judge.Served(t)
+	for status, n := range t.Earlier {
+		reply := Reply{Answer: probes.Errored, Status: status}
+		if httpget.Serves(status) {
+			reply.Answer = probes.Served
+		}
+		m.Earlier[reply] += n
+	}
 	for _, requests := range t.Requests {
+		into := m.Later
 		if requests.InFlight {
-			m.InFlight[requests.Answer] += requests.Count
-		} else {
-			m.Later[requests.Answer] += requests.Count
+			into = m.InFlight
+		}
+		into[Reply{requests.Answer, requests.Status}] += requests.Count
+	}
+}
+
+// Statuses counts the answers by their status.
+func (m *Measures) Statuses() map[int]int {
+	statuses := map[int]int{}
+	for _, replies := range []map[Reply]int{m.Earlier, m.InFlight, m.Later} {
+		for reply, n := range replies {
+			if reply.Status != 0 {
+				statuses[reply.Status] += n
+			}
 		}
 	}
-	m.addInstrument(t)
+	return statuses
+}
+
+// addHelpers counts the load and the hooks that did not do as a scenario expects. A load
+// may well fail once its server is gone, but not by a signal of its own.
+func (m *Measures) addHelpers(t *probes.Trial) {
+	signal, stopped := t.First(probes.Stopped)
+	for _, helper := range t.Helpers {
+		switch isLoad := helper.Key == wire.LoadKey; {
+		case !stopped || helper.Died || helper.Sent != "":
+		case isLoad && helper.Ended < signal.At:
+			m.loadEndedEarly++
+		case !isLoad || helper.Status.Signal != "":
+			m.helperFailures[fmt.Sprintf("%s ended with %v", helper.Key, helper.Status)]++
+		}
+	}
 }
 
 // addInstrument takes in how the trial was observed.
@@ -84,6 +159,7 @@ func (m *Measures) addInstrument(t Judged) {
 		m.FoldersTraced++
 	case probes.Untraced:
 	}
+	m.Paused = m.Paused || len(t.Held) > 0
 	if t.Polled {
 		m.Polled++
 	}

@@ -23,21 +23,26 @@ type Side struct {
 	Model    judge.Model
 
 	Verdict   judge.Verdict
-	Doubts    []string // what keeps the side as a whole from having held
+	Gaps      []Gap
 	Diagnoses []judge.Diagnosis
 
 	Rows         []Row // one for each trial, as they are stored
 	Violated     int
 	Inconclusive int
+	open         int            // those of them that only a tie or a pause left so
 	Causes       map[string]int // of the inconclusive trials
 	Rules        []RuleTally    // in the order of the model
-	Worst        *Judged        // the first trial with the worst verdict; nil if all held
+	Worst        *Judged        // the trial that shows the worst verdict best; nil if all held
 
 	Measures
 	Sweep *Sweep // nil unless the side was swept
 
 	survey *judge.Survey
+	tested map[ruleSet]int // the rules that a trial tested → trials
 }
+
+// ruleSet has a bit for each of a side's rules.
+type ruleSet uint64
 
 // Judged is a trial with its judgement.
 type Judged struct {
@@ -47,13 +52,14 @@ type Judged struct {
 
 // RuleTally is one rule over all trials.
 type RuleTally struct {
-	Rule          judge.RuleName
-	Broken        int
-	Tested        int // the trials in which something could have broken it
-	Of            int // those, and the ones in which nothing happened that could have
-	Example       string
-	Untested      string // why no trial tested it
-	NotApplicable bool
+	Rule     judge.RuleName
+	Broken   int
+	Asked    bool // by the scenario as it was written
+	Tested   int  // the trials that kept or broke it
+	Outcomes map[judge.Outcome]int
+	Example  string // the first violation
+	Worst    judge.Ruling
+	Untested string // why the latest trial that did not test it did not
 }
 
 func newSide(run *store.Run, spec store.Side) *Side {
@@ -67,9 +73,15 @@ func newSide(run *store.Run, spec store.Side) *Side {
 		Causes:   map[string]int{},
 		Measures: newMeasures(),
 		survey:   judge.NewSurvey(model),
+		tested:   map[ruleSet]int{},
 	}
 	for _, rule := range model.Rules {
-		s.Rules = append(s.Rules, RuleTally{Rule: rule.Name, Untested: "no trial got that far"})
+		s.Rules = append(s.Rules, RuleTally{
+			Rule:     rule.Name,
+			Asked:    !rule.Supplied || slices.Contains(run.Manifest.Asked, scenarios.Rule(rule.Name)),
+			Outcomes: map[judge.Outcome]int{},
+			Untested: "no trial got that far",
+		})
 	}
 	if run.Manifest.Kind == store.Sweep {
 		s.Sweep = newSweep()
@@ -94,19 +106,27 @@ func (s *Side) count(t *probes.Trial) {
 		s.Violated++
 	case judge.Inconclusive:
 		s.Inconclusive++
+		if trial.Open {
+			s.open++
+		}
 		if _, known := s.Causes[trial.Cause]; !known && len(s.Causes) >= maxCauses {
 			trial.Cause = "other causes"
 		}
 		s.Causes[trial.Cause]++
 	case judge.Held:
 	}
-	if worstSoFar := s.worstVerdict(); judge.Worst(worstSoFar, trial.Verdict) != worstSoFar {
+	if trial.Verdict != judge.Held && (s.Worst == nil || slices.Compare(trial.badness(), s.Worst.badness()) > 0) {
 		s.Worst = &trial
 	}
+	var tested ruleSet
 	for _, ruling := range trial.Rulings {
 		i := slices.IndexFunc(s.Rules, func(r RuleTally) bool { return r.Rule == ruling.Rule })
 		s.Rules[i].add(ruling)
+		if ruling.Outcome == judge.Kept || ruling.Outcome == judge.Broken {
+			tested |= 1 << i
+		}
 	}
+	s.tested[tested]++
 	s.Rows = append(s.Rows, rowOf(trial))
 	s.measure(trial)
 	if s.Sweep != nil && t.Aim != nil {
@@ -114,30 +134,60 @@ func (s *Side) count(t *probes.Trial) {
 	}
 }
 
-func (s *Side) worstVerdict() judge.Verdict {
-	if s.Worst == nil {
-		return judge.Held
+// TestedBroken counts the trials that tested any of the rules that were broken.
+func (s *Side) TestedBroken() (trials int) {
+	var broken ruleSet
+	for i, r := range s.Rules {
+		if r.Broken > 0 {
+			broken |= 1 << i
+		}
 	}
-	return s.Worst.Verdict
+	for tested, n := range s.tested {
+		if tested&broken != 0 {
+			trials += n
+		}
+	}
+	return trials
+}
+
+// badness ranks trials that did not hold: by how many rules they broke, and by how much.
+func (t Judged) badness() []float64 {
+	switch violations := t.Violations(); {
+	case len(violations) > 0:
+		return []float64{2, float64(len(violations)), violations[0].Size}
+	case t.Open:
+		return []float64{0}
+	default:
+		return []float64{1}
+	}
 }
 
 func (r *RuleTally) add(ruling judge.Ruling) {
+	r.Outcomes[ruling.Outcome]++
 	switch ruling.Outcome {
 	case judge.Broken:
 		r.Broken++
 		r.Tested++
-		r.Of++
 		r.Example = cmp.Or(r.Example, ruling.Reason)
+		if r.Broken == 1 || ruling.Size > r.Worst.Size {
+			r.Worst = ruling
+		}
 	case judge.Kept:
 		r.Tested++
-		r.Of++
-	case judge.Idle:
-		r.Of++
-	case judge.Unknown, judge.NotApplicable:
-		r.NotApplicable = ruling.Outcome == judge.NotApplicable
+	default:
+		if ruling.Outcome == judge.Suspect || r.Outcomes[judge.Suspect] == 0 {
+			r.Untested = ruling.Reason
+		}
 	}
-	r.Untested = ruling.Reason
-	if r.Tested > 0 {
-		r.Untested = ""
+}
+
+// NotApplicable reports whether the rule cannot be broken under the scenario.
+func (r RuleTally) NotApplicable() bool { return r.Tested == 0 && r.Outcomes[judge.NotApplicable] > 0 }
+
+// leftOpen counts the trials that were judged by the rule, and did not test it.
+func (r RuleTally) leftOpen() (trials int) {
+	for _, n := range r.Outcomes {
+		trials += n
 	}
+	return trials - r.Tested
 }

@@ -1,8 +1,13 @@
 package analysis
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -17,7 +22,8 @@ type Sweep struct {
 	Unstable int
 	Inert    int
 
-	tried map[probes.Point]tries
+	listed int // the points of all shards, at hand or not
+	tried  map[probes.Point]tries
 }
 
 // Point is a point of a sweep, and what became of it.
@@ -90,18 +96,27 @@ func (s *Side) concludeSweep() error {
 	if err := s.readPoints(); err != nil {
 		return err
 	}
-	total := len(s.Sweep.Points)
-	left := s.Sweep.Count(PointLeft)
-	// Each shard profiles anew, and a point that only another's profile met was nobody's
-	// to try. A few such are no shortfall.
-	sharded := len(s.Run.Folders) > 1
-	if sharded && s.Run.Cut() == "" && left*inconclusiveOneIn <= total {
-		left = 0
+	w := s.Sweep
+	total := len(w.Points)
+	// Each shard profiles anew, and a point that only another's profile met was nobody's to try.
+	left := w.Count(PointLeft)
+	unreached := w.Count(PointUnreached)
+	if left > 0 {
+		s.Gaps = append(s.Gaps, Gap{
+			Code:      "points-left",
+			Message:   s.wereLeft(left, total, "points"),
+			Shortfall: (left+unreached)*lackingOneIn > total,
+		})
 	}
-	s.doubtShortfall("points", total-left, total)
+	s.lack("points-unreached", unreached, total,
+		fmt.Sprintf("%d of %d points were not reached", unreached, total))
+	s.lack("points-unstable", w.Unstable, w.listed+w.Unstable, fmt.Sprintf(
+		"%s came only by chance and could not be aimed at, beside %d points",
+		words.Count(w.Unstable, "call"), w.listed))
 	if total == 0 {
-		s.doubt("there was no point to sweep")
+		s.fallShort("no-points", "there was no point to sweep")
 	}
+	s.listSweepScope()
 	return s.readCases()
 }
 
@@ -117,9 +132,14 @@ func (s *Side) readPoints() error {
 		w.Unstable = max(w.Unstable, list.Unstable)
 		w.Inert = max(w.Inert, list.Inert)
 		if list.Problem != "" {
-			s.Doubts = []string{"the target could not be profiled"}
+			s.noteOnce(Gap{Code: "profile-failed", Message: "the target could not be profiled", Shortfall: true})
 			s.Causes[list.Problem]++
 		}
+		for _, phase := range slices.Sorted(maps.Keys(list.Cut)) {
+			message := fmt.Sprintf("the profile of the %s phase was cut short", phase)
+			s.noteOnce(Gap{Code: "profile-cut", Message: message, Detail: list.Cut[phase], Shortfall: true})
+		}
+		w.listed = max(w.listed, len(list.Points))
 		for _, point := range list.Points {
 			if !listed[point.Point] && s.Run.HasPoint(point.Point) {
 				listed[point.Point] = true
@@ -127,4 +147,11 @@ func (s *Side) readPoints() error {
 			}
 		}
 	})
+}
+
+// noteOnce adds a gap that each shard may have.
+func (s *Side) noteOnce(gap Gap) {
+	if !slices.ContainsFunc(s.Gaps, func(known Gap) bool { return known.Message == gap.Message }) {
+		s.Gaps = append(s.Gaps, gap)
+	}
 }

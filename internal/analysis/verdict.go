@@ -2,44 +2,76 @@ package analysis
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 )
 
-// A side is inconclusive if more than one trial in this many is.
-const inconclusiveOneIn = 10
+// A side cannot hold if it lacks more than one in this many of its trials or points.
+const lackingOneIn = 10
+
+// Gap is something that a run did not cover.
+type Gap struct {
+	Code    string
+	Message string
+	// Shortfall is set if it was meant to be covered, so that the side cannot hold. The
+	// message then has none of the user's text, as a headline may quote it.
+	Shortfall bool
+	Detail    string // what more there is to say, in anyone's words
+}
+
+// Shortfalls returns the messages of the gaps that keep the side from holding.
+func (s *Side) Shortfalls() (messages []string) {
+	for _, gap := range s.Gaps {
+		if gap.Shortfall {
+			messages = append(messages, gap.Message)
+		}
+	}
+	return messages
+}
+
+func (s *Side) fallShort(code, message string) {
+	s.Gaps = append(s.Gaps, Gap{Code: code, Message: message, Shortfall: true})
+}
+
+// lack notes a part that is missing of a whole. Over a tenth is a shortfall.
+func (s *Side) lack(code string, part, whole int, message string) {
+	if part > 0 {
+		s.Gaps = append(s.Gaps, Gap{Code: code, Message: message, Shortfall: part*lackingOneIn > whole})
+	}
+}
 
 // conclude gives the side its verdict, once all its trials are counted. A violation
-// stands whatever else went wrong. Short of one, any doubt keeps the side from holding.
+// stands whatever else went wrong. Short of one, any shortfall keeps the side from holding.
 func (s *Side) conclude() error {
 	s.Diagnoses = s.survey.Diagnoses()
+	if missing := s.Run.MissingShards(); len(missing) > 0 {
+		s.fallShort("shards-missing", fmt.Sprintf("%d of %d shards are missing", len(missing), s.Run.Manifest.Shard.Count))
+	}
 	if s.Sweep != nil {
 		if err := s.concludeSweep(); err != nil {
 			return err
 		}
-	} else {
-		s.doubtShortfall("trials", len(s.Rows), s.plannedTrials())
+	} else if done, planned := len(s.Rows), s.plannedTrials(); done < planned {
+		s.fallShort("trials-left", s.wereLeft(planned-done, planned, "trials"))
 	}
-	s.doubtUntested()
-	if trials := len(s.Rows); s.Inconclusive*inconclusiveOneIn > trials {
-		s.doubt(fmt.Sprintf("%d of %d trials could not be judged", s.Inconclusive, trials))
-	}
-	if len(s.Rows) == 0 && len(s.Doubts) == 0 {
-		s.doubt("there was no trial")
-	}
+	s.checkLoad()
+	s.checkRules()
+	s.checkTrials()
+	s.listScope()
 	switch {
 	case s.Violated > 0:
 		s.Verdict = judge.Violated
-	case len(s.Doubts) > 0:
+	case len(s.Shortfalls()) > 0:
 		s.Verdict = judge.Inconclusive
 	default:
 		s.Verdict = judge.Held
 	}
 	return nil
 }
-
-func (s *Side) doubt(why string) { s.Doubts = append(s.Doubts, why) }
 
 // plannedTrials counts the timed trials that the shards at hand were to run.
 func (s *Side) plannedTrials() (planned int) {
@@ -51,35 +83,87 @@ func (s *Side) plannedTrials() (planned int) {
 	return planned
 }
 
-// doubtShortfall notes how the trials or points at hand fall short of the plan.
-func (s *Side) doubtShortfall(what string, done, planned int) {
-	if missing := s.Run.MissingShards(); len(missing) > 0 {
-		s.doubt(fmt.Sprintf("%d of %d shards are missing", len(missing), s.Run.Manifest.Shard.Count))
-	}
-	if done >= planned {
-		return
-	}
+func (s *Side) wereLeft(left, planned int, what string) string {
 	why := s.Run.Cut()
 	if why == "" {
 		why = "the run did not finish"
 	}
-	s.doubt(fmt.Sprintf("%d of %d %s were left: %s", planned-done, planned, what, why))
+	return fmt.Sprintf("%d of %d %s were left: %s", left, planned, what, why)
 }
 
-// doubtUntested notes the rules and the markers that the judged trials never exercised.
-func (s *Side) doubtUntested() {
-	if judgedAny := len(s.Rows) > s.Inconclusive; !judgedAny {
+// unjudged counts the trials that went wrong, as a tie or a pause does not.
+func (s *Side) unjudged() int { return s.Inconclusive - s.open }
+
+func (s *Side) checkLoad() {
+	if !s.loadRecorded || s.served > 0 {
 		return
 	}
+	var statuses []string
+	for _, status := range slices.Sorted(maps.Keys(s.Statuses())) {
+		statuses = append(statuses, fmt.Sprint(status))
+	}
+	message := "no request was served in any trial"
+	if len(statuses) > 0 {
+		message += "; the answers were " + words.Some(statuses)
+	}
+	s.fallShort("none-served", message)
+}
+
+// checkRules notes the rules and the markers that the judged trials did not exercise.
+func (s *Side) checkRules() {
+	judged := len(s.Rows) - s.unjudged()
 	// A replay sits at one point, and need exercise only the rule of its case.
 	only := judge.RuleName(s.Run.Manifest.Rule)
 	for _, r := range s.Rules {
-		wanted := !r.NotApplicable && (only == "" || only == r.Rule)
-		if wanted && r.Tested == 0 && s.Violated == 0 {
-			s.doubt(fmt.Sprintf("%s was never tested", r.Rule))
+		gap := Gap{Shortfall: s.Violated == 0, Detail: r.Untested}
+		switch tied, suspect := r.Outcomes[judge.Tied], r.Outcomes[judge.Suspect]; {
+		case only != "" && only != r.Rule, s.Violated > 0 && (r.Broken > 0 || !r.Asked):
+			continue
+		case suspect > 0:
+			gap.Code = "rule-suspect"
+			gap.Message = fmt.Sprintf("%s may have been broken in %s", r.Rule, words.Count(suspect, "trial"))
+		case judged == 0, r.NotApplicable() && !r.Asked:
+			continue
+		case r.NotApplicable():
+			gap.Code = "rule-not-applicable"
+			gap.Message = fmt.Sprintf("%s does not apply", r.Rule)
+			gap.Shortfall = false
+		case tied > r.Tested:
+			gap.Code = "rule-tied"
+			gap.Message = fmt.Sprintf("ties left %s open in %d of %d trials", r.Rule, tied, tied+r.Tested)
+		case r.Tested == 0:
+			gap.Code = "rule-untested"
+			gap.Message = fmt.Sprintf("%s was never tested", r.Rule)
+		case r.Asked && r.leftOpen() > 0:
+			gap.Code = "rule-partly-tested"
+			gap.Message = fmt.Sprintf("%s was tested in only %d of %d trials", r.Rule, r.Tested, r.Tested+r.leftOpen())
+			gap.Shortfall = false
+		default:
+			continue
 		}
+		s.Gaps = append(s.Gaps, gap)
 	}
-	if s.Model.Watches(probes.Start) && s.Starts.Total == 0 && only == "" {
-		s.doubt("no start marker was seen in any trial")
+	if judged > 0 && s.Model.Watches(probes.Start) && s.Starts.Total == 0 && only == "" {
+		s.fallShort("no-starts", "no start marker was seen in any trial")
+	}
+}
+
+func (s *Side) checkTrials() {
+	trials := len(s.Rows)
+	s.lack("trials-unjudged", s.unjudged(), trials,
+		fmt.Sprintf("%d of %d trials could not be judged", s.unjudged(), trials))
+	if s.survey.DiedTooSoon() {
+		s.Gaps = append(s.Gaps, Gap{
+			Code:      "died-too-soon",
+			Message:   "every trial died of the signal before the target had its handler",
+			Detail:    "later it has one; lengthen stop.delay, or say under ready when it is up",
+			Shortfall: true,
+		})
+	}
+	if s.Run.IsDamaged() {
+		s.fallShort("damaged", "a part of the stored run could not be read")
+	}
+	if trials == 0 && len(s.Shortfalls()) == 0 {
+		s.fallShort("no-trials", "there was no trial")
 	}
 }

@@ -20,7 +20,19 @@ func (changed) Traits() Traits {
 	return Traits{Merges: true, Writes: true, Actions: []probes.Action{probes.Wrote}}
 }
 
-func (changed) Appeared(Recorder, Sighting)    {}
+// Appeared counts a file that came with its content: by a rename, or inside its folder.
+func (changed) Appeared(r Recorder, s Sighting) {
+	if s.Moved || s.How == Scanned && hasContent(s.Path) {
+		r.Record(s)
+	}
+}
+
+func hasContent(name string) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.Mode().IsRegular() && info.Size() > 0
+}
+
+func (changed) Touched(Recorder, Sighting)     {}
 func (changed) Written(r Recorder, s Sighting) { r.RecordRepeat(s) }
 func (changed) Vanished(Recorder, Sighting)    {}
 

@@ -15,7 +15,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/racewindow/racewindow/internal/glob"
 	"github.com/racewindow/racewindow/internal/httpget"
@@ -56,6 +55,8 @@ type Traits struct {
 	// Polled is set if no event announces it, so that it is looked for again and
 	// again. It is seen once, and cannot count workers.
 	Polled bool
+	// Port is what becomes of the port in its address, if that is what it shows.
+	Port PortChange
 	// Writes is set if it needs to be told of writes to a file.
 	Writes bool
 	// ShowsService is set if it can say that a service is ready.
@@ -69,6 +70,9 @@ type Traits struct {
 type OnPaths interface {
 	Appeared(Recorder, Sighting)
 	Written(Recorder, Sighting)
+	// Touched is told of a file whose maker had finished with it, and that has been
+	// opened for writing again or given a new date.
+	Touched(Recorder, Sighting)
 	Vanished(Recorder, Sighting)
 }
 
@@ -103,10 +107,11 @@ const (
 
 // Sighting is a path that matches, and what the glob's {id} captured in it.
 type Sighting struct {
-	Path string
-	ID   string
-	How  Arrival // for one that appeared
-	From string  // its former name, if it was renamed into place
+	Path  string
+	ID    string
+	How   Arrival // for one that appeared
+	Moved bool    // it was renamed into place
+	From  string  // its former name then, if that was watched
 }
 
 // Recorder is what the probe's observer does for one watch, at the place in
@@ -116,6 +121,8 @@ type Recorder interface {
 	Record(Sighting)
 	// RecordRepeat adds an event, or extends an unbroken run of the same one.
 	RecordRepeat(Sighting)
+	// RecordRewrite adds an event that may stand for another worker, or for none.
+	RecordRewrite(Sighting)
 	// Rename moves the event of s.From to s.Path. It reports false if there is none.
 	Rename(s Sighting) bool
 	// Stale notes that what is awaited was there before the launch.
@@ -185,9 +192,6 @@ func (s Spec) String() string {
 
 // Validate says what keeps the evidence from being watched for.
 func (s Spec) Validate() error {
-	if strings.HasPrefix(s.Path, "~") || strings.Contains(s.Path, "${") {
-		return errors.New("~ and ${VAR} are not expanded in a path; write it as the target sees it")
-	}
 	matcher, err := s.Compile("/")
 	if err != nil {
 		return err
@@ -219,16 +223,23 @@ func (s Spec) Compile(base string) (*Matcher, error) {
 	return &Matcher{Spec: s, Kind: kind, Traits: kind.Traits(), Glob: paths, pattern: pattern}, nil
 }
 
-// MatchText matches a line or a command, and returns what the group "id" captured.
-func (m *Matcher) MatchText(text []byte) (id string, matches bool) {
-	match := m.pattern.FindSubmatch(text)
-	if match == nil {
-		return "", false
+// Match is what a pattern found in a line or a command.
+type Match struct {
+	ID      string // what the group "id" captured
+	AtStart bool   // it begins at the text's first byte
+}
+
+// MatchText matches a line or a command.
+func (m *Matcher) MatchText(text []byte) (match Match, matches bool) {
+	bounds := m.pattern.FindSubmatchIndex(text)
+	if bounds == nil {
+		return Match{}, false
 	}
-	if group := m.pattern.SubexpIndex("id"); group > 0 {
-		id = string(match[group])
+	if group := m.pattern.SubexpIndex("id"); group > 0 && bounds[2*group] >= 0 {
+		match.ID = string(text[bounds[2*group]:bounds[2*group+1]])
 	}
-	return id, true
+	match.AtStart = bounds[0] == 0
+	return match, true
 }
 
 // Holds takes one look. A kind that cannot be looked at never holds.

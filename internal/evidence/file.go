@@ -35,6 +35,9 @@ func (file) Appeared(r Recorder, s Sighting) {
 	}
 }
 
+// Touched says so of a marker that is used again, as it cannot appear again.
+func (file) Touched(r Recorder, s Sighting) { r.RecordRewrite(s) }
+
 func (file) Written(Recorder, Sighting)  {}
 func (file) Vanished(Recorder, Sighting) {}
 

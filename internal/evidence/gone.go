@@ -18,6 +18,7 @@ func (gone) Traits() Traits {
 }
 
 func (gone) Appeared(r Recorder, s Sighting) { r.Remember(s) }
+func (gone) Touched(Recorder, Sighting)      {}
 func (gone) Written(Recorder, Sighting)      {}
 func (gone) Vanished(r Recorder, s Sighting) { r.Record(s) }
 

@@ -23,6 +23,7 @@ func (line) Traits() Traits {
 // Appeared hands the log to the observer, which reads it on from there whatever
 // becomes of its name.
 func (line) Appeared(r Recorder, s Sighting) { r.FollowLines(s) }
+func (line) Touched(Recorder, Sighting)      {}
 func (line) Written(Recorder, Sighting)      {}
 func (line) Vanished(Recorder, Sighting)     {}
 

@@ -13,7 +13,7 @@ import (
 // The two kinds that look at a port.
 const (
 	TCP    Name = "tcp"    // seen when it accepts a connection
-	Closed Name = "closed" // seen when it refuses one
+	Closed Name = "closed" // seen when it refuses one, having accepted one before
 )
 
 const (
@@ -23,11 +23,30 @@ const (
 	promptAnswer = 5 * time.Millisecond
 )
 
+// PortChange is what can become of a port. The zero one is nothing.
+type PortChange int
+
+// The changes of a port.
+const (
+	PortOpens PortChange = iota + 1
+	PortCloses
+)
+
+// Port returns the port in the address of a kind that shows a [PortChange], or 0.
+func (s Spec) Port() int {
+	_, text, _ := net.SplitHostPort(s.Address) // on failure the text is empty
+	port, err := strconv.ParseUint(text, 10, 16)
+	if err != nil {
+		return 0
+	}
+	return int(port)
+}
+
 type tcp struct{}
 
 func (tcp) Name() Name            { return TCP }
 func (tcp) Validate(s Spec) error { return validatePort(s) }
-func (tcp) Traits() Traits        { return Traits{Polled: true, ShowsService: true} }
+func (tcp) Traits() Traits        { return Traits{Polled: true, Port: PortOpens, ShowsService: true} }
 
 func (tcp) Holds(ctx context.Context, m *Matcher, scene Scene) bool {
 	return knock(ctx, m, scene) == nil
@@ -37,15 +56,14 @@ type closed struct{}
 
 func (closed) Name() Name            { return Closed }
 func (closed) Validate(s Spec) error { return validatePort(s) }
-func (closed) Traits() Traits        { return Traits{Polled: true} }
+func (closed) Traits() Traits        { return Traits{Polled: true, Port: PortCloses} }
 
 func (closed) Holds(ctx context.Context, m *Matcher, scene Scene) bool {
 	return errors.Is(knock(ctx, m, scene), syscall.ECONNREFUSED)
 }
 
 func validatePort(s Spec) error {
-	_, text, _ := net.SplitHostPort(s.Address) // on failure the text is empty
-	if port, err := strconv.ParseUint(text, 10, 16); err != nil || port == 0 {
+	if s.Port() == 0 {
 		return errors.New("a port is from 1 to 65535")
 	}
 	return nil

@@ -1,6 +1,7 @@
 package glob
 
 import (
+	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -21,14 +22,15 @@ func IsKernels(dir string) bool { return dir == "/proc" || dir == "/sys" }
 
 func (g Glob) findBelow(dir string, found []string) []string {
 	names, wild := g.Below(dir)
-	// Links are followed only where the pattern names them.
+	// With a ** in the pattern, a link is followed only where it is named, as it may loop.
+	followsLinks := !slices.ContainsFunc(g.parts, part.anyDepth)
 	folders := slices.Clone(names)
 	if wild && !IsKernels(dir) {
 		entries, _ := os.ReadDir(dir) // a missing folder holds no match
 		names = nil
 		for _, entry := range entries {
 			names = append(names, entry.Name())
-			if entry.IsDir() {
+			if entry.IsDir() || followsLinks && entry.Type() == fs.ModeSymlink {
 				folders = append(folders, entry.Name())
 			}
 		}

@@ -76,7 +76,7 @@ func (v *Survey) neverShowed(e Evidence) bool {
 // mayRightlyBeSilent reports whether other files that moved are no hint of a mistake.
 func (v *Survey) mayRightlyBeSilent(e Evidence) bool {
 	nothingToFinish := e.Name == probes.Done && v.sightings[probes.Start].missed > 0
-	neverBeganToStop := e.Name == probes.Sentinel && v.killed != nil
+	neverBeganToStop := e.Name == probes.Sentinel && (v.killed != nil || v.NeverHandled() || v.crashed)
 	return nothingToFinish || neverBeganToStop || e.Traits().Removal
 }
 

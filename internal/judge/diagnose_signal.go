@@ -1,7 +1,9 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,14 +22,22 @@ func noHandler(v *Survey) []Diagnosis {
 	if v.killed == nil || signal == "" {
 		return nil
 	}
+	kill, _ := v.killed.First(probes.Killed)
+	if h := v.model.read(v.killed, nil); h.Sentinel != nil && h.Sentinel.At < kill.At {
+		return nil // it did begin to stop
+	}
+	// A handler may ignore or block a second signal while it cleans up.
+	repeated := slices.ContainsFunc(v.killed.Named(probes.Again), func(e probes.Event) bool {
+		return e.Text == string(signal)
+	})
 	d := Diagnosis{Code: "no-handler"}
 	switch p := v.killed.AtKill; {
-	case p.Ignored.Has(signal):
+	case p.Ignored.Has(signal) && cmp.Or(v.killed.Target, p).Ignored.Has(signal):
 		d.Message = fmt.Sprintf("pid %d `%s` ignores %s, so it ran on until it was killed.",
 			p.PID, p.Command, signal)
 		d.Next = fmt.Sprintf("Handle %s in the target, or set stop.signal to one that it does handle.",
 			signal)
-	case p.Blocked.Has(signal) && p.Pending.Has(signal):
+	case p.Blocked.Has(signal) && p.Pending.Has(signal) && !repeated:
 		d.Message = fmt.Sprintf("pid %d `%s` blocks %s and never took it: "+
 			"it was still pending at the KILL.", p.PID, p.Command, signal)
 		d.Next = fmt.Sprintf("Unblock %s in the target, or wait for it with sigwait or signalfd.", signal)

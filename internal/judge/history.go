@@ -11,7 +11,8 @@ import (
 // History is a trial read against its model: what the rules have in common.
 type History struct {
 	*probes.Trial
-	// Unfit says why the trial can test nothing. If it is set, no field below is.
+	// Unfit says why the trial can keep no rule. If it is set, the fields below tell only
+	// of what happened before the trial went wrong, if of anything.
 	Unfit string
 
 	Signal          probes.Event
@@ -20,24 +21,29 @@ type History struct {
 	Window          *time.Duration // from the signal to the sentinel
 	WindowPolled    bool           // only the poll saw the sentinel
 
-	Starts        []probes.Event // dated as the scenario says
-	LateStarts    []probes.Event
-	AfterSentinel []probes.Event
+	DatedStarts   []probes.Event // every event of a start marker, dated as the scenario says
+	Starts        Count
+	LateStarts    Count
+	AfterSentinel Count
 
 	model         Model
 	buffered      []probes.Name
-	sentinelEarly bool // it came only before the signal, and cannot come again
-	undated       bool // the writer of a start marker is not known
-	ties          int
+	sentinelEarly bool        // it came only before the signal, and cannot come again
+	undated       bool        // the writer of a start marker is not known
+	markersBy     map[int]int // how many each process wrote
+	signalled     bool
+	standing      standing // of a trial that is unfit
 }
 
 func (m Model) read(t *probes.Trial, buffered []probes.Name) *History {
 	h := &History{Trial: t, Unfit: m.Unfitness(t), model: m, buffered: buffered}
 	if h.Unfit != "" {
-		return h
+		if h.standing = standingOf(t); h.standing == nothingStands {
+			return h
+		}
 	}
-	h.Signal, _ = t.First(probes.Stopped)
-	if sentinel := m.evidence(probes.Sentinel); sentinel != nil && !h.isBuffered(probes.Sentinel) {
+	h.Signal, h.signalled = t.First(probes.Stopped)
+	if sentinel := m.evidence(probes.Sentinel); sentinel != nil && h.signalled && !h.isBuffered(probes.Sentinel) {
 		h.readSentinel(sentinel)
 	}
 	if m.Watches(probes.Start) {
@@ -51,82 +57,48 @@ func (h *History) isBuffered(name probes.Name) bool { return slices.Contains(h.b
 func (h *History) readSentinel(sentinel *Evidence) {
 	if events := h.EventsOf(probes.Sentinel); len(events) > 0 {
 		h.Sentinel = &events[0]
-		h.Window = new(h.SinceSignal(h.Sentinel.At))
+		h.Window = new(h.SinceSignal(h.Sentinel.At).Whole)
 		return
 	}
 	_, cameBefore := h.First(probes.Sentinel)
-	h.sentinelEarly = cameBefore && sentinel.Traits().Once
+	h.sentinelEarly = cameBefore && (sentinel.Traits().Once || sentinel.Traits().Polled)
 	switch {
 	case h.sentinelEarly, h.Stale[probes.Sentinel] != "":
 	case h.Poll != nil && h.Poll.FirstHit != 0:
-		h.Window = new(h.SinceSignal(h.Poll.FirstHit))
+		h.Window = new(h.SinceSignal(h.Poll.FirstHit).Whole)
 		h.WindowPolled = true
 	default:
-		h.SentinelMissing = h.Blind[probes.Sentinel] == ""
+		h.SentinelMissing = h.Blind[probes.Sentinel] == "" && !h.EndedEarly()
 	}
 }
 
-func (h *History) readStarts() {
-	h.Starts = h.Markers(probes.Start)
-	if h.model.DatedByFork {
-		h.dateByFork()
-	}
-	for _, start := range h.Starts {
-		if h.Signal.Before(start.Place) {
-			h.LateStarts = append(h.LateStarts, start)
-		}
-		if h.Sentinel != nil && h.Sentinel.Before(start.Place) {
-			h.AfterSentinel = append(h.AfterSentinel, start)
-		}
-		if tied(start, h.Signal) || h.Sentinel != nil && tied(start, *h.Sentinel) {
-			h.ties++
-		}
-	}
-}
-
-func tied(a, b probes.Event) bool { return !a.Before(b.Place) && !b.Before(a.Place) }
-
-// dateByFork moves each start to the fork of the process that wrote its marker. A
-// process is forked once: if it writes more markers, it is a dispatcher, and they stay.
-func (h *History) dateByFork() {
-	markers := map[int]int{}
-	for _, start := range h.Starts {
-		markers[start.PID]++
-	}
-	h.undated = markers[0] > 0
-	for i, start := range h.Starts {
-		if start.Fork != nil && markers[start.PID] == 1 {
-			h.Starts[i].Place = *start.Fork
-		}
-	}
-}
-
-// Markers returns the events that count workers. However often a file changes, it
-// is one marker.
-func (h *History) Markers(name probes.Name) []probes.Event {
-	events := h.Named(name)
-	if watched := h.model.evidence(name); watched == nil || !watched.Traits().Merges {
-		return events
-	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(events, func(e probes.Event) bool {
-		repeated := seen[e.Text]
-		seen[e.Text] = true
-		return repeated
-	})
-}
+// EndedEarly reports whether what has not come in the trial might yet have.
+func (h *History) EndedEarly() bool { return h.standing == beginningStands }
 
 // EventsOf returns the events that a name stands for in a rule.
 func (h *History) EventsOf(name probes.Name) []probes.Event {
 	switch name {
 	case probes.Start:
-		return h.Starts
+		return h.Starts.Sure
 	case probes.Sentinel:
-		beforeSignal := func(e probes.Event) bool { return e.Before(h.Signal.Place) }
+		beforeSignal := func(e probes.Event) bool { return !h.signalled || e.Before(h.Signal.Place) }
 		return slices.DeleteFunc(h.Named(name), beforeSignal)
 	default:
 		return h.Named(name)
 	}
+}
+
+// Follows reports whether an event counts as coming after another. That needs their order to
+// be known, but for two ties with the signal. What came before it would be no sentinel. And
+// its moment is racewindow's own choice, which the target cannot foresee:
+// so what a poll missed at its last look before the signal came of the signal.
+func (h *History) Follows(e, other probes.Event) bool {
+	if other.Name != probes.Stopped || e.Before(other.Place) {
+		return other.Before(e.Place)
+	}
+	watched := h.model.evidence(e.Name)
+	polled := watched != nil && watched.Traits().Polled && e.At > other.At
+	return other.Before(e.Place) || e.Name == probes.Sentinel || polled
 }
 
 // Doubt says why the events of these names may be incomplete or misplaced, if so.
@@ -164,24 +136,11 @@ func whyMissed(t *probes.Trial, name probes.Name) string {
 	return fmt.Sprintf("%s evidence may have been missed: %s", name, t.Blind[name])
 }
 
-// Misdated reports whether the starts, or the events of these names, may stand in the
-// wrong place. That is worse than some being missed: it can make a violation up.
+// Misdated reports whether the events of these names may stand in the wrong
+// place. That is worse than some being missed: it can make a violation up.
 func (h *History) Misdated(names ...probes.Name) bool {
-	return h.undated || slices.ContainsFunc(names, h.isBuffered)
+	return h.undated && slices.Contains(names, probes.Start) || slices.ContainsFunc(names, h.isBuffered)
 }
-
-// Elapsed is the time between two moments, less that for which the probe itself had
-// paused the target.
-func (h *History) Elapsed(from, to time.Duration) time.Duration {
-	total := to - from
-	for _, pause := range h.Held {
-		total -= max(0, min(to, pause.To)-max(from, pause.From))
-	}
-	return max(0, total)
-}
-
-// SinceSignal is the time that has [History.Elapsed] from the signal to a moment.
-func (h *History) SinceSignal(at time.Duration) time.Duration { return h.Elapsed(h.Signal.At, at) }
 
 // SignalDropped reports whether the kernel threw the stop signal away.
 func (h *History) SignalDropped() bool { return drops(h.Target, h.model.Signal) }

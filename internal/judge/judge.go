@@ -2,7 +2,7 @@ package judge
 
 import (
 	"cmp"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -12,6 +12,7 @@ import (
 type Judgement struct {
 	Verdict Verdict
 	Cause   string // why it is inconclusive
+	Open    bool   // all that left a rule untested was a tie, or a pause of racewindow's
 	Rulings []Ruling
 
 	Window  *time.Duration // nil if there is none to measure, or it is missing
@@ -20,6 +21,7 @@ type Judgement struct {
 
 	Sentinel      *probes.Event
 	Starts        []probes.Event // dated as the scenario says
+	DatedStarts   []probes.Event // those, and every other event of a start marker
 	Counted       bool           // no start can have been missed; the counts below are set
 	LateStarts    int
 	AfterSentinel int
@@ -51,19 +53,27 @@ func (j Judgement) Violation(rule RuleName) (violation Ruling, broken bool) {
 // doubt keeps the trial from having held. The first cause is the one reported.
 func (j *Judgement) doubt(cause string) {
 	j.Verdict = Worst(j.Verdict, Inconclusive)
-	j.Cause = cmp.Or(j.Cause, cause)
+	if j.Cause == "" || j.Open {
+		j.Cause = cause
+	}
+	j.Open = false
 }
 
 // judge takes the lines of the evidence named in buffered to have no true time.
 func (m Model) judge(t *probes.Trial, buffered []probes.Name) Judgement {
 	h := m.read(t, buffered)
 	j := Judgement{Verdict: Held}
-	if h.Unfit != "" {
-		j.doubt(h.Unfit)
+	if cause := cmp.Or(h.Unfit, deadService(t)); cause != "" {
+		j.doubt(cause)
 	}
 	for _, rule := range m.Rules {
-		if h.Unfit == "" || rule.AtLaunch && t.Ending == probes.NeverReady {
+		switch {
+		case h.Unfit == "", rule.AtLaunch && t.Ending == probes.NeverReady && failedBeforeSignal(t) == nil:
 			j.addRuling(rule.Name, rule.Judge(h))
+		case h.standing == allStands, h.standing == beginningStands && rule.Cumulative:
+			if ruling := rule.Judge(h); ruling.Outcome == Broken {
+				j.addRuling(rule.Name, ruling)
+			}
 		}
 	}
 	if h.Unfit == "" {
@@ -78,8 +88,13 @@ func (j *Judgement) addRuling(rule RuleName, ruling Ruling) {
 	switch ruling.Outcome {
 	case Broken:
 		j.Verdict = Violated
-	case Unknown:
+	case Unknown, Suspect:
 		j.doubt(ruling.Reason)
+	case Tied, Paused:
+		if j.Cause == "" {
+			j.doubt(ruling.Reason)
+			j.Open = true
+		}
 	case Kept, Idle, NotApplicable:
 	}
 }
@@ -89,7 +104,8 @@ func (j *Judgement) addMeasures(h *History) {
 	j.Missing = h.SentinelMissing
 	j.Polled = h.WindowPolled
 	j.Sentinel = h.Sentinel
-	j.Starts = h.Starts
+	j.Starts = h.Starts.Sure
+	j.DatedStarts = h.DatedStarts
 
 	signal := h.model.Signal
 	diedOfIt := signal != "" && h.Exit.Signal == signal
@@ -104,43 +120,11 @@ func (j *Judgement) addMeasures(h *History) {
 		return
 	}
 	j.Counted = true
-	j.LateStarts = len(h.LateStarts)
-	j.AfterSentinel = len(h.AfterSentinel)
-	j.Ties = h.ties
-}
-
-// Unfitness says why a trial can test nothing, if so.
-func (m Model) Unfitness(t *probes.Trial) string {
-	_, wasReady := t.First(probes.Ready)
-	_, signalled := t.First(probes.Stopped)
-	_, exited := t.First(probes.Exited)
-	complete := t.Ending == probes.Complete
-	switch {
-	case t.Stale[probes.Stopped] != "":
-		return "the stop file was there before the target started"
-	case t.Ending == probes.ExitedEarly && wasReady:
-		return fmt.Sprintf("the target ended before the signal, with %v", t.Exit)
-	case t.Ending == probes.ExitedEarly:
-		return fmt.Sprintf("the target ended before it was ready, with %v", t.Exit)
-	case t.Ending == probes.NeverReady:
-		return m.whyNeverReady(t)
-	case t.Ending == probes.Unreached, complete && t.Aim != nil && t.Hit == nil:
-		return "the point was not reached"
-	case !complete || !signalled || !exited || t.Exit == nil:
-		return cmp.Or(t.Problem, "the trial's record is incomplete")
+	j.LateStarts = len(h.LateStarts.Sure)
+	j.AfterSentinel = len(h.AfterSentinel.Sure)
+	ties := map[probes.Event]bool{}
+	for _, start := range slices.Concat(h.LateStarts.Tied, h.AfterSentinel.Tied) {
+		ties[start] = true
 	}
-	return ""
-}
-
-func (m Model) whyNeverReady(t *probes.Trial) string {
-	const never = "the target never got ready: "
-	ready := m.evidence(probes.Ready)
-	switch {
-	case t.Blind[probes.Ready] != "":
-		return whyMissed(t, probes.Ready)
-	case ready == nil:
-		return never + "it never went idle; say under ready how it shows that it is up"
-	default:
-		return never + ready.String() + " was not seen"
-	}
+	j.Ties = len(ties)
 }

@@ -26,6 +26,7 @@ type Model struct {
 	LongestDelay time.Duration // from ready to the stop
 	DatedByFork  bool          // a start counts from the fork of its marker's writer
 	OnTerminal   bool
+	MayBeKilled  bool // a death by KILL is an ending that the scenario allows
 }
 
 // Evidence is something that the scenario watches for.
@@ -53,7 +54,9 @@ type RuleName string
 
 // Rule is one key under expect, bound to its value.
 type Rule struct {
-	Name RuleName
+	Name  RuleName
+	Limit string // its value, if that is a number, a time or a list of endings
+	Words string // its value, if that is the user's own text
 	Traits
 	Judge func(*History) Ruling
 }
@@ -63,6 +66,17 @@ type Rule struct {
 type Traits struct {
 	// AtLaunch is set if it can be judged in a trial that never got ready.
 	AtLaunch bool
+	// Cumulative is set if nothing that comes later can mend what has broken it. So it can
+	// be broken in a trial that ended early.
+	Cumulative bool
+	// Supplied is set if it is judged whether or not the scenario asks for it.
+	Supplied bool
+	// Asked is set if the scenario does, as it was written.
+	Asked bool
+	// HiddenByTerminal is set if giving the target a terminal can keep it from being broken.
+	HiddenByTerminal bool
+	// RunsCheck is set if the scenario's check command decides it.
+	RunsCheck bool
 	// MeasuresRace is set if it bounds the race, and not its harm. Keeping it where it
 	// was broken narrows a race, and does not fix one.
 	MeasuresRace bool

@@ -12,14 +12,21 @@ const (
 	Unknown       Outcome = "unknown"        // the evidence cannot tell
 	Idle          Outcome = "idle"           // nothing happened that could have broken it
 	NotApplicable Outcome = "not applicable" // it cannot be broken under this scenario
+
+	// Like Unknown, these leave the rule untested. They differ in how many of them a run
+	// can have and still hold.
+	Tied    Outcome = "tied"    // events that decide it cannot be put in order
+	Paused  Outcome = "paused"  // only racewindow's own delay decides it
+	Suspect Outcome = "suspect" // it looks broken, and that cannot be confirmed
 )
 
 // Ruling is one rule's outcome in one trial.
 type Ruling struct {
 	Rule    RuleName
 	Outcome Outcome
-	Reason  string // for all but Kept
-	Subject string // what tells one way to break the rule from another, such as an orphan's name
+	Reason  string  // for all but Kept
+	Subject string  // what tells one way to break the rule from another, such as an orphan's name
+	Size    float64 // how badly it was broken, beside other trials that broke the same rule
 }
 
 // SentinelMissing is the subject of a rule that is broken because the sentinel never
@@ -35,10 +42,16 @@ func (r Ruling) About(subject string) Ruling {
 	return r
 }
 
+// Of returns the ruling with a size.
+func (r Ruling) Of(size float64) Ruling {
+	r.Size = size
+	return r
+}
+
 // Gravest returns the ruling that decides among several on one rule: the first of
 // those with the worst outcome.
 func Gravest(rulings []Ruling) Ruling {
-	gravity := []Outcome{Kept, Idle, Unknown, Broken}
+	gravity := []Outcome{Kept, Idle, Paused, Tied, Unknown, Suspect, Broken}
 	return slices.MaxFunc(rulings, func(a, b Ruling) int {
 		return slices.Index(gravity, a.Outcome) - slices.Index(gravity, b.Outcome)
 	})

@@ -26,6 +26,15 @@ type Survey struct {
 	troubled   *probes.Trial // the first with a symptom
 	killed     *probes.Trial // the first that needed KILL
 	diagnostic *probes.Trial
+	settled    *probes.Trial
+	onPipe     *probes.Trial // the first of the latest pair
+	pairs      int
+
+	stops    int  // trials that ran to their end
+	deaths   int  // those that ended in a death by the signal
+	handled  bool // in one of them the target had a handler for it
+	violated bool
+	crashed  bool
 
 	startedAfterSentinel bool
 	overran              map[Overrun]bool
@@ -40,6 +49,7 @@ type sightings struct {
 	missed int
 
 	// For lines.
+	pairs       []pair
 	inBlocks    bool          // they came in writes of a whole buffer
 	inLastWrite int           // trials in which they came after the signal, in their stream's last write
 	inBurst     int           // those of them in which other lines came along
@@ -63,11 +73,17 @@ func NewSurvey(model Model) *Survey {
 // Judge judges a trial in the light of all that were added.
 func (v *Survey) Judge(t *probes.Trial) Judgement { return v.model.judge(t, v.buffered) }
 
-// Add takes in a measured or a diagnostic trial.
+// Add takes in a measured trial, or one of those that are made to find something out.
 func (v *Survey) Add(t *probes.Trial) {
 	switch {
 	case t.Purpose == probes.Diagnose:
 		v.diagnostic = t
+	case t.Purpose == probes.Settled:
+		v.settled = t
+	case t.Purpose == probes.OnPipe:
+		v.onPipe = t
+	case t.Purpose == probes.OnTerminal:
+		v.addPair(t)
 	case t.Ending != probes.Unreached && t.Ending != probes.Failed:
 		v.addMeasured(t)
 	}
@@ -92,10 +108,14 @@ func (v *Survey) addMeasured(t *probes.Trial) {
 			v.overran[v.model.Rule(violation.Rule).Overrun] = true
 		}
 	}
+	v.violated = v.violated || j.Verdict == Violated
+	v.crashed = v.crashed || t.Exit != nil && Crash(t) != ""
+	v.noteDeath(t)
 	v.noteStale(t)
 	looksBuffered := v.noteSightings(t)
 
-	symptom := j.Verdict != Held || j.AfterSentinel > 0 || looksBuffered || StopTook(t) > slowStop
+	failed := j.Verdict == Violated || j.Verdict == Inconclusive && !j.Open
+	symptom := failed || j.AfterSentinel > 0 || looksBuffered || StopTook(t) > slowStop
 	if symptom && v.troubled == nil {
 		v.troubled = t
 	}
@@ -135,7 +155,7 @@ func (v *Survey) noteSightings(t *probes.Trial) (looksBuffered bool) {
 			continue
 		}
 		s.seen++
-		if e.Traits().Lines && s.noteLine(t, first) {
+		if e.Traits().Lines && s.noteLine(t, first) && e.InLog() { // output has its pairs
 			looksBuffered = true
 		}
 	}
@@ -176,8 +196,7 @@ func (v *Survey) Diagnosis() (d plan.Diagnosis, wanted bool) {
 		Delay:      min(v.model.LongestDelay, diagnosisDelay),
 		GraceLimit: diagnosisWait,
 		Forks:      true,
-		// On a terminal a program does not buffer its lines, which shows whether it did before.
-		Terminal: slices.ContainsFunc(v.model.Evidence, Evidence.InOutput),
+		Terminal:   slices.ContainsFunc(v.model.Evidence, v.needsTerminal),
 	}
 	if v.troubled != nil && v.troubled.Aim == nil {
 		d.Delay = max(d.Delay, v.troubled.Delay)
@@ -186,6 +205,12 @@ func (v *Survey) Diagnosis() (d plan.Diagnosis, wanted bool) {
 		d.ReadyLimit = diagnosisWait
 	}
 	return d, true
+}
+
+// needsTerminal reports whether a line is, or may be, kept in a buffer without one.
+func (v *Survey) needsTerminal(e Evidence) bool {
+	cleared := v.needsPairs(e) && v.pairs > 0 && v.buffering(e) == ""
+	return e.InOutput() && !cleared && (v.needsPairs(e) || v.sightings[e.Name].seen == 0)
 }
 
 func (v *Survey) someEvidenceNeverCame() bool {

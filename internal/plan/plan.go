@@ -18,8 +18,10 @@ import (
 const (
 	// shutdownAfter is how long the target runs before the signal whose shutdown is swept.
 	shutdownAfter = 10 * time.Millisecond
-	// shutdownSpan is how much of a shutdown is profiled.
-	shutdownSpan = 2 * time.Second
+	// idleWait is how long a program with no ready has to go idle before its shutdown is swept.
+	idleWait = 5 * time.Second
+	// lastChance is how much of its own time a program gets, once a point is overdue.
+	lastChance = 20 * time.Millisecond
 )
 
 // Template is what all trials of one side share. It is a value: no method
@@ -41,11 +43,18 @@ type Trial struct {
 	Plan wire.Plan
 }
 
-// HoldingFolders returns the trial with every new folder held until it is watched.
-func (t Trial) HoldingFolders() Trial {
+// Holding is how calls are held until what they make is watched.
+type Holding struct {
+	Folders bool // every new folder is, and not only those that are missing at the launch
+	NoGate  bool // by ptrace
+}
+
+// With returns the trial with that holding.
+func (t Trial) With(holding Holding) Trial {
 	t.Plan.Programs = slices.Clone(t.Plan.Programs)
 	for i := range t.Plan.Programs {
-		t.Plan.Programs[i].Trace.Folders = true
+		t.Plan.Programs[i].Trace.Folders = holding.Folders
+		t.Plan.Programs[i].Trace.NoGate = holding.NoGate
 	}
 	return t
 }
@@ -99,11 +108,14 @@ func (t Template) Aimed(shot probes.Shot) Trial {
 	return t.Exactly(shot, false)
 }
 
-// Profile returns a trial that lists the system calls of a phase.
-func (t Template) Profile(phase probes.Phase) Trial {
+// Profile returns a trial that lists the system calls of a phase. A shutdown is listed to
+// its end, or for as long as a limit other than 0.
+func (t Template) Profile(phase probes.Phase, limit time.Duration) Trial {
 	shot := probes.Shot{Purpose: probes.Profile, Phase: phase}
 	t, shot.Delay = t.inPhase(phase)
-	t.limitGrace(shutdownSpan)
+	if limit > 0 {
+		t.limitGrace(limit)
+	}
 	t.Base.Check = ""
 	return t.Exactly(shot, false)
 }
@@ -121,6 +133,28 @@ type Diagnosis struct {
 // Diagnostic returns a trial that records the target's activity, and that no
 // statistic counts.
 func (t Template) Diagnostic(d Diagnosis) Trial {
+	return t.changedBy(d).Exactly(probes.Shot{Purpose: probes.Diagnose, Delay: d.Delay}, true)
+}
+
+// Pair returns two diagnostic trials that differ only in that the second has a terminal.
+func (t Template) Pair(d Diagnosis) []Trial {
+	onPipe := t.changedBy(d).Exactly(probes.Shot{Purpose: probes.OnPipe, Delay: d.Delay}, true)
+	d.Terminal = true
+	return []Trial{onPipe, t.changedBy(d).Exactly(probes.Shot{Purpose: probes.OnTerminal, Delay: d.Delay}, true)}
+}
+
+// Settled returns an untraced trial with no load, whose delay counts from when the target
+// first goes idle.
+func (t Template) Settled(d Diagnosis) Trial {
+	t = t.changedBy(d)
+	t.Base.Watches = nil
+	t.Base.Clients = nil
+	t.Base.Steps = t.Base.Steps[t.askIndex():]
+	t.Base.Programs[0].Trace.Forks = false
+	return t.Exactly(probes.Shot{Purpose: probes.Settled, Delay: d.Delay}, false)
+}
+
+func (t Template) changedBy(d Diagnosis) Template {
 	t = t.clone()
 	target := &t.Base.Programs[0]
 	target.ReadyAtExec = d.ReadyAtExec
@@ -133,7 +167,7 @@ func (t Template) Diagnostic(d Diagnosis) Trial {
 		t.limitGrace(d.GraceLimit)
 	}
 	t.Base.Check = ""
-	return t.Exactly(probes.Shot{Purpose: probes.Diagnose, Delay: d.Delay}, true)
+	return t
 }
 
 // Exactly returns the trial that the shot describes, with nothing else changed.
@@ -154,9 +188,9 @@ func (t Template) Exactly(shot probes.Shot, activity bool) Trial {
 	}
 	switch {
 	case shot.Aim != nil && shot.Aim.Phase == probes.Running:
-		t.stopAtPoint(shot.Aim.Wait)
+		t.stopAtPoint(wire.Point{Within: shot.Aim.Wait, Own: lastChance})
 	case shot.Phase == probes.Running:
-		t.stopAtPoint(shot.Delay)
+		t.stopAtPoint(wire.Point{Own: shot.Delay})
 	default:
 		t.stopAfter(shot.Delay)
 	}
@@ -176,7 +210,7 @@ func (t Template) inPhase(phase probes.Phase) (Template, time.Duration) {
 	}
 	if !showsReady {
 		// A target that never goes idle has no settled moment to be stopped at.
-		target.ReadyTimeout = t.Delay.Max + shutdownSpan
+		target.ReadyTimeout = t.Delay.Max + idleWait
 	}
 	return t, min(t.Delay.Min+shutdownAfter, t.Delay.Max)
 }

@@ -26,9 +26,9 @@ func (t *Template) stopAfter(delay time.Duration) {
 
 // stopAtPoint has the signal come at the aim's point. Points lie where the
 // signal can come, which is after the hook.
-func (t *Template) stopAtPoint(within time.Duration) {
+func (t *Template) stopAtPoint(wait wire.Point) {
 	ask := t.askIndex()
-	point := wire.Step{Program: t.Target().Name, Point: &wire.Point{Within: within}}
+	point := wire.Step{Program: t.Target().Name, Point: &wait}
 	t.Base.Steps = slices.Insert(t.Base.Steps, ask, point)
 	t.Base.Programs[0].Trace.AfterHook = ask > 0
 }

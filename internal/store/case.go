@@ -30,7 +30,8 @@ func ReadCase(path string, overrides ...string) (Case, *scenarios.Scenario, erro
 		return c, nil, fmt.Errorf(
 			"cannot read %s: it is damaged, or not a case: it lacks a rule or a whole point", path)
 	}
-	scenario, err := scenarios.Parse(path+" (its scenario)", []byte(c.Scenario), overrides...)
+	scenario, err := scenarios.Parse(path+" (its scenario)", []byte(c.Scenario),
+		append([]string{fmt.Sprint("format=", c.Format)}, overrides...)...)
 	return c, scenario, err
 }
 

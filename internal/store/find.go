@@ -16,7 +16,7 @@ const deepest = 2
 // Found is what some folders hold.
 type Found struct {
 	Runs []*Run // with the shards of each put together
-	// NotRun is the folders of the runs that a suite ended before.
+	// NotRun names the runs that a suite ended before.
 	NotRun []string
 
 	folders int
@@ -50,9 +50,10 @@ func (found *Found) search(dir string, depth int) error {
 	if err != nil {
 		return err
 	}
-	for _, folder := range notRun {
-		if !slices.Contains(found.NotRun, folder) { // each shard of a suite lists it
-			found.NotRun = append(found.NotRun, folder)
+	listed := found.NotRun
+	for _, name := range notRun {
+		if !slices.Contains(listed, name) { // each shard of a suite lists it
+			found.NotRun = append(found.NotRun, name)
 		}
 	}
 	for _, entry := range entries {

@@ -145,6 +145,11 @@ func (r *Run) eachFolder(read func(*Folder) error) error {
 	return nil
 }
 
+// IsDamaged reports whether any of it that has been read so far was left out.
+func (r *Run) IsDamaged() bool {
+	return slices.ContainsFunc(r.Folders, func(f *Folder) bool { return len(f.Damage) > 0 })
+}
+
 // Warnings returns those that the run was stored with, and those of its reading so far.
 func (r *Run) Warnings() (warnings []string) {
 	for _, f := range r.Folders {

@@ -10,6 +10,7 @@ import (
 	"hash/crc32"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -19,7 +20,7 @@ const (
 	manifestFile = "run.json"
 	scenarioFile = "scenario.yaml"
 	trialsFile   = "trials.jsonl"
-	extrasFile   = "extras.jsonl" // replays and diagnostic trials, which no statistic counts
+	extrasFile   = "extras.jsonl" // replays, and trials that find something out, which no statistic counts
 	pointsFile   = "points.jsonl"
 	casesDir     = "cases"
 	suiteFile    = "suite.json" // in the folder of a suite, above those of its runs
@@ -62,6 +63,11 @@ type Manifest struct {
 	Require  string         `json:"require,omitempty"` // a reports.Change
 	Warnings []string       `json:"warnings,omitempty"`
 	Cut      string         `json:"cut,omitempty"` // why it ended before its plan did
+
+	// Asked is the rules that the scenario gave as it was written, before its defaults.
+	Asked []scenarios.Rule `json:"asked,omitempty"`
+	// Unlike has, by the key of a command, the files of it that differ between the two sides.
+	Unlike map[string][]string `json:"unlike,omitempty"`
 }
 
 // Side is one version of the target. Users see it as a reports.Side.
@@ -103,6 +109,8 @@ type PointList struct {
 	Unstable int           `json:"unstable"`          // as not recurring between profiles
 	Inert    int           `json:"inert"`             // as a child's that no other process can see
 	Problem  string        `json:"problem,omitempty"` // why points are lacking
+	// Cut says, for each phase whose profile ended before the phase did, why.
+	Cut map[probes.Phase]string `json:"cut,omitempty"`
 }
 
 // ListedPoint is a point and what is to be tried there.
@@ -110,4 +118,14 @@ type ListedPoint struct {
 	probes.Point
 	Next  string `json:"next,omitempty"` // the thread's next call
 	Tries int    `json:"tries"`          // with and without a hold, a second signal
+}
+
+// Asked lists the rules that a scenario gives as it is written.
+func Asked(written *scenarios.Scenario) (asked []scenarios.Rule) {
+	for _, rule := range compiled.Of(written).Model.Rules {
+		if rule.Asked {
+			asked = append(asked, scenarios.Rule(rule.Name))
+		}
+	}
+	return asked
 }

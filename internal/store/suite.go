@@ -14,7 +14,8 @@ import (
 // that whatever ends the suite, those that never began are known.
 type Suite struct {
 	Format  int      `json:"format"`
-	Folders []string `json:"runs"` // within the suite's own
+	Folders []string `json:"runs"`            // within the suite's own
+	Names   []string `json:"names,omitempty"` // of the same runs
 }
 
 // Save stores the list in the suite's folder.
@@ -25,17 +26,20 @@ func (s Suite) Save(dir string) error {
 
 // notRunIn returns the runs that the suite in dir was to make, and has not. A folder with
 // no list, such as one that a user put runs in, lacks none.
-func notRunIn(dir string) (folders []string, err error) {
+func notRunIn(dir string) (names []string, err error) {
 	var suite Suite
 	if err := readJSON(filepath.Join(dir, suiteFile), &suite); errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	for _, folder := range suite.Folders {
+	if len(suite.Names) != len(suite.Folders) {
+		suite.Names = suite.Folders
+	}
+	for i, folder := range suite.Folders {
 		if !paths.Exists(filepath.Join(dir, folder, manifestFile)) {
-			folders = append(folders, folder)
+			names = append(names, suite.Names[i])
 		}
 	}
-	return folders, nil
+	return names, nil
 }

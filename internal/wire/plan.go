@@ -13,7 +13,7 @@ import (
 //  2. launch each of the Programs, and wait until it is ready;
 //  3. start the Clients;
 //  4. take the Steps;
-//  5. end whatever still runs;
+//  5. end whatever still runs, and then the Clients;
 //  6. look for Leftovers, and run the Check.
 //
 // Package plan makes them.
@@ -67,6 +67,8 @@ type Program struct {
 type Trace struct {
 	// Folders holds whoever makes a folder, even if all watched ones exist at launch.
 	Folders bool `json:",omitempty"`
+	// NoGate has that done by ptrace, and leaves ports to the poll alone.
+	NoGate bool `json:",omitempty"`
 	// Forks records which process wrote each start marker, and its fork.
 	Forks bool `json:",omitempty"`
 	// Activity records the files that it touches, and what becomes of its processes.
@@ -86,16 +88,19 @@ type Watch struct {
 	Evidence evidence.Spec
 }
 
-// Client keeps the programs busy from ready on. Exactly one field is set.
+// Client keeps the programs busy from ready on. Either HTTP or Command is set.
 type Client struct {
 	HTTP    *HTTPClient `json:",omitempty"`
 	Command []string    `json:",omitempty"`
+	// Patience is how long a command is left to end by itself once the programs are gone.
+	Patience time.Duration `json:",omitempty"`
 }
 
 // HTTPClient keeps GET requests in flight, each on a connection of its own.
 type HTTPClient struct {
 	URL         string
 	Concurrency int
+	LastKnock   time.Duration // if set, one more request is sent this long after the stop
 }
 
 // Chaos is the disturbance under which the programs run.

@@ -22,10 +22,12 @@ type Step struct {
 	Restart *Restart `json:",omitempty"`
 }
 
-// The scenario keys that are blamed when the script of a step cannot be run.
+// The scenario keys of commands beside the target, under which they are blamed and recorded.
 const (
 	HookKey        = "stop.pre_stop"
 	StopCommandKey = "stop.command"
+	LoadKey        = "load.command"
+	CheckKey       = "expect.check"
 )
 
 // Wait lets the program run. If it ends meanwhile, so does the trial.
@@ -38,6 +40,9 @@ type Wait struct {
 // the trial ends as unreached; a profile, which has no aim, always does.
 type Point struct {
 	Within time.Duration // counted as the Delay of a Wait is
+	// Own is a further wait, in the program's own time. That leaves out what it loses to
+	// the tracer and to a busy machine.
+	Own time.Duration
 }
 
 // Hook runs a script beside the program. The time that it takes comes out of the grace.

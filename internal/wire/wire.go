@@ -45,7 +45,11 @@ type Workspace struct {
 	Mounts []Mount
 	User   string // name or uid, with an optional :group; empty keeps the probe's
 	Groups []int
+	Limits map[int]Limit // the caller's, by Linux's number for the resource
 }
+
+// Limit is a resource limit.
+type Limit struct{ Soft, Hard uint64 }
 
 // Mount is a read-only folder or file of a trial.
 type Mount struct {
@@ -69,7 +73,8 @@ type Build struct {
 
 // Rehearsal is what a trial of the plan would need.
 type Rehearsal struct {
-	Tracing probes.Tracing
+	Tracing    probes.Tracing
+	NewFolders bool // evidence may appear in folders that do not exist at the launch
 }
 
 // Result is what one trial showed.
@@ -80,6 +85,9 @@ type Result struct {
 	Trial probes.Trial
 	// Lives has every life, program by program.
 	Lives []Life
+	// Interrupted is set if a call that the gate held may have failed for that. What the
+	// program did next may then be racewindow's doing.
+	Interrupted bool `json:",omitempty"`
 }
 
 // Life is what became of one launch of one program.
@@ -87,10 +95,11 @@ type Life struct {
 	Program string
 	Number  int // how often the program had been launched before
 
-	AtSignal *probes.Process  `json:",omitempty"`
-	AtKill   *probes.Process  `json:",omitempty"` // set if its grace ran out
-	Exit     *probes.Status   `json:",omitempty"` // nil if the trial's end killed it
-	Orphans  []probes.Process `json:",omitempty"`
+	AtSignal    *probes.Process  `json:",omitempty"`
+	AtKill      *probes.Process  `json:",omitempty"` // set if its grace ran out
+	Exit        *probes.Status   `json:",omitempty"` // nil if the trial's end killed it
+	Orphans     []probes.Process `json:",omitempty"` // the first few
+	OrphanCount int              `json:",omitempty"`
 }
 
 // Refusal is a fault in what was asked for, as opposed to one of the target or

@@ -38,10 +38,14 @@ func Count(n int, noun string) string {
 }
 
 // Some lists the first few of many items, and counts the rest.
-func Some(items []string) string {
-	const shown = 4
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+func Some(items []string) string { return SomeOf(items, len(items)) }
+
+// SomeOf is [Some] for items that are only the first of a total.
+func SomeOf(items []string, total int) string {
+	const mostShown = 4
+	shown := items[:min(len(items), mostShown)]
+	if total > len(shown) {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), total-len(shown))
 	}
-	return strings.Join(items, ", ")
+	return strings.Join(shown, ", ")
 }

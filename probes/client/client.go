@@ -62,11 +62,17 @@ func (c *Client) run(ctx context.Context, plan probes.Plan) (*probes.Trial, erro
 		if err != nil {
 			return nil, err
 		}
+		if rehearsal.NewFolders && rehearsal.Tracing == probes.Untraced {
+			rehearsal.Tracing = probes.TraceFolders // which tells the caller to set HoldFolders
+		}
 		return &probes.Trial{Tracing: rehearsal.Tracing}, nil
 	}
 	result, err := c.conn.Run(ctx, planned)
 	if err != nil {
 		return nil, err
+	}
+	if check := result.Trial.Check; check != nil && check.Problem != "" && check.Status.Code != 0 {
+		return nil, &wire.Refusal{Key: wire.CheckKey, Message: check.Problem}
 	}
 	return &result.Trial, nil
 }

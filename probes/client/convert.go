@@ -34,7 +34,7 @@ func templateOf(p probes.Plan) plan.Template {
 			PID1:         p.Stop.PID1,
 			ReadyAtExec:  p.ReadyAtExec,
 			ReadyTimeout: p.ReadyTimeout,
-			Trace:        wire.Trace{Folders: p.HoldFolders, Forks: p.FollowForks},
+			Trace:        wire.Trace{Folders: p.HoldFolders, Forks: p.FollowForks, NoGate: true},
 		}},
 		Clients: clientsOf(p.Load),
 		Steps:   stepsOf(p.Stop),

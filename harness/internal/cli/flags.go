@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -82,7 +83,7 @@ func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options
 	if changed("hold") {
 		o.Hold = &f.hold
 	}
-	command := append([]string{"racewindow"}, a.args...)
+	command := append([]string{"racewindow"}, withoutOut(a.args)...)
 	if !changed("seed") && o.Shard.Count == 0 {
 		f.seed = uint64(rand.Uint32())
 		end := slices.Index(append(command, "--"), "--")
@@ -103,6 +104,21 @@ func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options
 	}
 	a.say("saved in " + summary.Dirs[0])
 	return errors.Join(err, a.print(summary, format))
+}
+
+// withoutOut drops the one flag that cannot be repeated, as its folder then holds a run.
+func withoutOut(args []string) (kept []string) {
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "--":
+			return append(kept, args[i:]...)
+		case arg == "--out":
+			i++
+		case !strings.HasPrefix(arg, "--out="):
+			kept = append(kept, arg)
+		}
+	}
+	return kept
 }
 
 func (a *app) print(summary *reports.Summary, format reports.Format) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/secrets"
 )
 
 // build makes the side's image or, with none, runs target.build on the host.
@@ -105,7 +106,7 @@ func (s *Session) buildOnHost(ctx context.Context) error {
 		cmd.Env = append(cmd.Env, "GOOS=linux", "GOARCH="+s.group.Arch())
 	}
 	if err := cmd.Run(); cmd.ProcessState == nil || !cmd.ProcessState.Success() {
-		lastWords := bytes.TrimSpace(output.Bytes()[max(0, output.Len()-shownOutput):])
+		lastWords := secrets.New(s.group.env.Secrets).LastWords(output.String(), shownOutput)
 		return fmt.Errorf("the build failed with %w:\n%s", err, lastWords)
 	}
 	return nil

@@ -45,13 +45,13 @@ type Group struct {
 	Config
 	Sessions []*Session
 	Kernel   string
+	Unlike   map[string][]string // see [store.Manifest]
 
 	engine      *engine.Engine
 	env         environ.Expansion // target.env
 	scratch     func() (*scratch.Dir, error)
 	usedScratch atomic.Bool
-	// holdFolders, once any trial needs it, goes for all, so that the sides run alike.
-	holdFolders atomic.Bool
+	holding     holding
 
 	mu       sync.Mutex
 	warnings []string
@@ -88,6 +88,7 @@ func Open(ctx context.Context, config Config) (_ *Group, err error) {
 			return nil, err
 		}
 	}
+	g.Unlike = g.findUnlike()
 	mayFallBack, err := g.chooseRuntime(ctx)
 	if err != nil {
 		return nil, err

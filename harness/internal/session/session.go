@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -81,23 +80,6 @@ func (s *Session) environment() []string {
 		return environ.Merge([]string{"PATH=" + defaultPath}, s.image.Env, s.group.env.Env)
 	}
 	return environ.Merge([]string{"PATH=" + cmp.Or(os.Getenv("PATH"), defaultPath)}, s.group.env.Env)
-}
-
-// Run runs one trial. It is safe for concurrent use.
-func (s *Session) Run(ctx context.Context, planned plan.Trial) (*probes.Trial, error) {
-	holding := s.group.holdFolders.Load()
-	if holding {
-		planned = planned.HoldingFolders()
-	}
-	result, err := s.probe.Run(ctx, planned.Plan)
-	if err != nil {
-		return nil, err
-	}
-	if result.Trial.Unheld && !holding { // the target made a watched folder anew
-		s.group.holdFolders.Store(true)
-		return s.Run(ctx, planned)
-	}
-	return s.label(&result.Trial, planned), nil
 }
 
 // Failed returns the record of a trial that could not be run.

@@ -49,8 +49,8 @@ func (s *Session) start(ctx context.Context) error {
 	if err != nil {
 		return s.explain(err, true)
 	}
-	if rehearsal.Tracing == probes.TraceFolders {
-		g.holdFolders.Store(true)
+	if rehearsal.NewFolders {
+		g.holding.folders.Store(true)
 	}
 	return nil
 }
@@ -137,7 +137,7 @@ func (s *Session) connect(ctx context.Context, probe []byte, bound, copied []wir
 	if err := s.stop(); err != nil {
 		return err
 	}
-	workspace := wire.Workspace{Image: s.image != nil, Dir: s.dir, Mounts: slices.Clone(bound)}
+	workspace := wire.Workspace{Image: s.image != nil, Dir: s.dir, Mounts: slices.Clone(bound), Limits: callerLimits()}
 	for _, m := range copied {
 		workspace.Mounts = append(workspace.Mounts, wire.Mount{Path: m.Path})
 	}

@@ -14,6 +14,7 @@ type call struct {
 	probes.Step
 	next       string // its thread's next call
 	repeat     bool   // it is in a later turn of a loop
+	far        bool   // see [probes.Aim]
 	seenIn     int    // so many profiles
 	returnedIn int
 }

@@ -11,14 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
-)
-
-const (
-	profilesPerPhase = 3
-	outputShown      = 10 // lines, of a profile that failed
 )
 
 // Options is what to try at each point.
@@ -29,15 +23,6 @@ type Options struct {
 	Shard store.Shard
 }
 
-// Profiler profiles one side's target.
-type Profiler struct {
-	Model judge.Model
-	// Begin is told of each phase before it is profiled.
-	Begin func(probes.Phase)
-	// Run runs one profile.
-	Run func(probes.Phase) (*probes.Trial, error)
-}
-
 // Plan is what a sweep of one side is to do.
 type Plan struct {
 	List  store.PointList // all points, of every shard
@@ -45,24 +30,25 @@ type Plan struct {
 
 	// FailedLaunch is the profile in which the target did not get to run, if there was one.
 	FailedLaunch *probes.Trial
-	// Warning says why the shutdown has no points, where the sweep can do without them.
-	Warning string
 }
 
 // NewPlan profiles the target, and plans its sweep.
 func NewPlan(profiler Profiler, o Options) (Plan, error) {
-	p := Plan{List: store.PointList{Points: []store.ListedPoint{}}}
+	p := Plan{List: store.PointList{Points: []store.ListedPoint{}, Cut: map[probes.Phase]string{}}}
 	for _, phase := range o.phases() {
 		profiler.Begin(phase)
-		profiles, failed, err := profiler.profile(phase)
+		seen, err := profiler.profile(phase)
 		if err != nil {
 			return Plan{}, err
 		}
-		if failed != nil {
-			p.noteFailure(phase, failed, profiler.explain(failed), o)
+		if seen.failed != nil {
+			p.noteFailure(phase, seen.failed, profiler.explain(seen.failed))
 			break
 		}
-		p.addPoints(phase, profiles, o)
+		if seen.cut != "" {
+			p.List.Cut[phase] = seen.cut
+		}
+		p.addPoints(phase, seen, o)
 	}
 	p.Tries = slices.DeleteFunc(p.Tries, func(t Try) bool { return !o.Shard.HasPoint(t.Point) })
 	slices.SortStableFunc(p.Tries, func(a, b Try) int { return cmp.Compare(a.rank, b.rank) })
@@ -77,38 +63,11 @@ func (o Options) phases() []probes.Phase {
 	return []probes.Phase{probes.Running}
 }
 
-// profile returns the steps that each profile saw, or else the one that failed.
-func (p Profiler) profile(phase probes.Phase) (profiles [][]probes.Step, failed *probes.Trial, err error) {
-	for range profilesPerPhase {
-		trial, err := p.Run(phase)
-		if err != nil {
-			return nil, nil, err
-		}
-		// A profile of the running phase aims at nothing, and so ends as unreached.
-		if trial.Ending != probes.Complete && trial.Ending != probes.Unreached {
-			return nil, trial, nil
-		}
-		profiles = append(profiles, trial.Steps)
-	}
-	return profiles, nil, nil
-}
-
-func (p Profiler) explain(failed *probes.Trial) string {
-	problem := p.Model.Unfitness(failed)
-	for _, line := range failed.Output[max(0, len(failed.Output)-outputShown):] {
-		problem += "\n" + line.Stream + ": " + line.Text
-	}
-	return problem
-}
-
-func (p *Plan) noteFailure(phase probes.Phase, failed *probes.Trial, problem string, o Options) {
-	switch {
-	case phase == probes.Running:
+func (p *Plan) noteFailure(phase probes.Phase, failed *probes.Trial, problem string) {
+	if phase == probes.Running {
 		p.FailedLaunch = failed
 		p.List.Problem = problem
-	case o.Again: // the scenario asks for a second signal, and there is no point to send it at
-		p.List.Problem = problem
-	default:
-		p.Warning = "No step of the shutdown was held: " + problem
+	} else {
+		p.List.Cut[phase] = problem
 	}
 }

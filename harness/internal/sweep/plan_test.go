@@ -52,7 +52,7 @@ func (t target) plan(o sweep.Options) sweep.Plan {
 	turn := 0
 	planned, err := sweep.NewPlan(sweep.Profiler{
 		Begin: func(probes.Phase) {},
-		Run: func(phase probes.Phase) (*probes.Trial, error) {
+		Run: func(phase probes.Phase, _ time.Duration) (*probes.Trial, error) {
 			if len(t[phase]) == 0 {
 				lastWords := []probes.OutputLine{{Stream: "stderr", Text: "no config"}}
 				return &probes.Trial{Ending: probes.ExitedEarly, Exit: &probes.Status{Code: 1}, Output: lastWords}, nil
@@ -166,9 +166,20 @@ var _ = Describe("The plan of a sweep", func() {
 		Expect(planned.FailedLaunch).NotTo(BeNil())
 	})
 
-	It("does without a shutdown that cannot be profiled, unless a second signal is asked for", func() {
-		program := target{probes.Running: {"write"}}
-		Expect(program.plan(holding)).To(And(HaveField("Warning", ContainSubstring("no config")), HaveField("List.Problem", "")))
-		Expect(program.plan(sweep.Options{Again: true}).List.Problem).To(ContainSubstring("no config"))
+	It("says so of a shutdown that cannot be profiled, and keeps the other points", func() {
+		planned := target{probes.Running: {"write"}}.plan(holding)
+		Expect(planned.List.Cut).To(HaveKeyWithValue(probes.Shutdown, ContainSubstring("no config")))
+		Expect(tried(planned)).To(HaveExactElements("<write1", "write1>"))
+	})
+
+	It("says so of a profile that was cut, and counts what it folded", func() {
+		planned, err := sweep.NewPlan(sweep.Profiler{
+			Begin: func(probes.Phase) {},
+			Run: func(probes.Phase, time.Duration) (*probes.Trial, error) {
+				return &probes.Trial{Ending: probes.Unreached, StepsCut: "too many", FoldedSteps: 7}, nil
+			},
+		}, plain)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(planned.List).To(And(HaveField("Cut", HaveKeyWithValue(probes.Running, "too many")), HaveField("Folded", 7)))
 	})
 })

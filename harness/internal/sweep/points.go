@@ -8,8 +8,13 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
-// leastWait is added to twice the time at which a profile met a point.
-const leastWait = 60 * time.Millisecond
+const (
+	// leastWait is added to twice the time at which a profile met a point.
+	leastWait = 60 * time.Millisecond
+	// A point is far if it came after so long, in a profile that left out so many calls.
+	longWay   = 100 * time.Millisecond
+	longLoops = 2000
+)
 
 // Try is one trial of a sweep.
 type Try struct {
@@ -20,18 +25,27 @@ type Try struct {
 // addPoints lists the points of one phase, and adds what to try at them.
 //
 // A call is a point if most profiles saw it, since one that came by chance cannot be
-// aimed at, and if it is no mere repeat. In a process that does not get the signal, a
+// aimed at, and if it is no mere repeat, as one more by chance of a call that recurs is too. In a process that does not get the signal, a
 // call that nobody else can see marks no moment of its own, and is no point either.
-func (p *Plan) addPoints(phase probes.Phase, profiles [][]probes.Step, o Options) {
-	inMost := func(n int) bool { return 2*n > len(profiles) }
-	for _, c := range merge(profiles) {
+func (p *Plan) addPoints(phase probes.Phase, seen profiles, o Options) {
+	inMost := func(n int) bool { return 2*n > len(seen.steps) }
+	p.List.Folded += seen.folded
+	calls := merge(seen.steps)
+	recurs := map[probes.Call]bool{}
+	for _, c := range calls {
+		recurs[c.kind()] = recurs[c.kind()] || inMost(c.seenIn)
+	}
+	for _, c := range calls {
+		c.far = seen.folded > longLoops && c.At > longWay && (c.Class != probes.MinorCall || c.followsNotable())
 		switch {
-		case c.repeat:
+		case c.repeat, !inMost(c.seenIn) && recurs[c.kind()]:
 			p.List.Folded++
-		case !inMost(c.seenIn):
-			p.List.Unstable++
 		case o.To == probes.ToProcess && c.depth() > 0 && !c.visible():
 			p.List.Inert++
+		case !inMost(c.seenIn):
+			if len(aimsAt(probes.Point{Phase: phase, Edge: probes.Exit}, c, o)) > 0 {
+				p.List.Unstable++
+			}
 		default:
 			if !c.ExitOnly {
 				p.addPoint(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Entry}, c, o)
@@ -51,6 +65,7 @@ func (p *Plan) addPoint(point probes.Point, c *call, o Options) {
 	p.List.Points = append(p.List.Points, store.ListedPoint{Point: point, Next: c.next, Tries: len(aims)})
 	for _, aim := range aims {
 		aim.Point = point
+		aim.Far = c.far
 		aim.Wait = 2*c.At.Round(time.Millisecond) + leastWait
 		p.Tries = append(p.Tries, Try{Aim: aim, rank: rank(c, aim)})
 	}
@@ -94,6 +109,17 @@ func rank(c *call, aim probes.Aim) int {
 
 // depth is how many generations below the target the call's process is.
 func (c *call) depth() int { return strings.Count(c.Process, ">") }
+
+// kind is the call, whichever occurrence it is.
+func (c *call) kind() probes.Call {
+	return probes.Call{Process: c.Process, Name: c.Name, Detail: c.Detail}
+}
+
+// followsNotable reports whether a minor call is counted from another call, and not from
+// the beginning of its process or phase.
+func (c *call) followsNotable() bool {
+	return c.Since != "" && !strings.HasPrefix(c.Since, "its start")
+}
 
 // visible reports whether another process could tell that the call was made.
 func (c *call) visible() bool { return c.Class != probes.MinorCall && c.Class != probes.LookupCall }

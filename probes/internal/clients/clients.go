@@ -8,8 +8,8 @@
 package clients
 
 import (
+	"context"
 	"errors"
-	"time"
 
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
@@ -32,22 +32,27 @@ type Client interface {
 	Stopping()
 	// Finish ends it, and records what it saw. It is called when the programs are
 	// gone, whether or not it was started.
-	Finish(*probes.Trial)
+	// If the context has ended, so has the trial, and nothing is waited for.
+	Finish(context.Context, *probes.Trial)
 }
 
 // All is the clients of one trial, used as one.
 type All []Client
 
-// New returns the clients that a plan asks for. now reads the trial's clock.
-func New(
-	specs []wire.Client, box *isolate.Box, helpers *helper.Group, now func() time.Duration,
-) (all All, err error) {
+// Trial is what a client may ask of the trial that it runs in, from any thread.
+type Trial interface {
+	httpload.Trial
+	command.Trial
+}
+
+// New returns the clients that a plan asks for.
+func New(specs []wire.Client, box *isolate.Box, helpers *helper.Group, trial Trial) (all All, err error) {
 	for _, spec := range specs {
 		switch {
 		case spec.HTTP != nil:
-			all = append(all, httpload.New(*spec.HTTP, box, now))
+			all = append(all, httpload.New(*spec.HTTP, box, trial))
 		case len(spec.Command) > 0:
-			all = append(all, command.New(spec.Command, helpers))
+			all = append(all, command.New(spec.Command, spec.Patience, helpers, trial))
 		default:
 			return nil, errors.New("a client of the plan is empty")
 		}
@@ -88,8 +93,8 @@ func (all All) Stopping() {
 }
 
 // Finish finishes every client.
-func (all All) Finish(trial *probes.Trial) {
+func (all All) Finish(ctx context.Context, trial *probes.Trial) {
 	for _, client := range all {
-		client.Finish(trial)
+		client.Finish(ctx, trial)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/internal/secrets"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes/internal/isolate"
 	"github.com/racewindow/racewindow/probes/internal/locate"
@@ -19,8 +20,9 @@ import (
 
 // Group is the helpers of one trial. It belongs to the box's first thread.
 type Group struct {
-	box   *isolate.Box
-	shell wire.Shell
+	box     *isolate.Box
+	shell   wire.Shell
+	secrets secrets.Redactor
 
 	init     *spawn.Process // heads the PID namespace that the helpers share; nil until needed
 	helpers  []*Helper
@@ -28,8 +30,8 @@ type Group struct {
 }
 
 // NewGroup returns a group whose commands all start in one folder and environment.
-func NewGroup(box *isolate.Box, shell wire.Shell) *Group {
-	return &Group{box: box, shell: box.WithHome(shell)}
+func NewGroup(box *isolate.Box, shell wire.Shell, redactor secrets.Redactor) *Group {
+	return &Group{box: box, shell: box.WithHome(shell), secrets: redactor}
 }
 
 // Command is a helper to start.
@@ -72,7 +74,7 @@ func (g *Group) Start(c Command) (*Helper, error) {
 		err = errors.Join(err, readEnd.Close())
 		return nil, &wire.Refusal{Key: c.Key, Message: "cannot " + err.Error()}
 	}
-	h := watch(process, readEnd)
+	h := g.watch(c.Key, process, readEnd)
 	g.helpers = append(g.helpers, h)
 	return h, nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/internal/wire"
@@ -46,7 +45,7 @@ type Command struct {
 	TTY    bool // standard input is a terminal, to become the controlling one
 	Proc   View
 	CPUs   *unix.CPUSet
-	Filter []bpf.RawInstruction // for seccomp
+	Filter *unix.SockFprog // for seccomp
 	// Attach, if set, is called before the process does anything. Launch then
 	// returns without waiting for the exec, and the caller reaps the process.
 	Attach func(pid int) error
@@ -133,17 +132,13 @@ func (b *Box) compose(p *spawn.Program, c Command) {
 	}
 	p.Must("enter "+c.Shell.Cwd, unix.SYS_CHDIR, p.String(c.Shell.Cwd))
 	p.Try(unix.SYS_PRCTL, unix.PR_SET_TIMERSLACK, ordinarySlack)
-	// No core dumps, which the host may collect.
-	p.Try(unix.SYS_PRLIMIT64, 0, unix.RLIMIT_CORE, spawn.Pin(p, new(unix.Rlimit)))
+	for resource, limit := range b.limits {
+		p.Must("set the caller's limits", unix.SYS_PRLIMIT64, 0, uintptr(resource), spawn.Pin(p, &limit))
+	}
 	pin(p, c.CPUs)
-	if len(c.Filter) > 0 {
-		var filter []unix.SockFilter
-		for _, raw := range c.Filter {
-			filter = append(filter, unix.SockFilter{Code: raw.Op, Jt: raw.Jt, Jf: raw.Jf, K: raw.K})
-		}
-		program := &unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	if c.Filter != nil {
 		p.Must("install the seccomp filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
-			unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, spawn.Pin(p, program))
+			unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, spawn.Pin(p, c.Filter))
 	}
 	b.dropPrivileges(p)
 	p.Exec(c.Path, c.Argv, c.Shell.Env)

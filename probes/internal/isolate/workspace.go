@@ -40,6 +40,7 @@ type Workspace struct {
 	Null   int      // an open /dev/null
 
 	user          user
+	limits        map[int]unix.Rlimit // those that differ from the probe's
 	userNamespace bool
 	pidNamespace  int
 	hosts, resolv []byte
@@ -47,7 +48,7 @@ type Workspace struct {
 
 // Open prepares the probe's mount namespace. It must be called once.
 func Open(spec wire.Workspace) (*Workspace, error) {
-	w := &Workspace{Workspace: spec, userNamespace: inUserNamespace()}
+	w := &Workspace{Workspace: spec, userNamespace: inUserNamespace(), limits: limitsFor(spec.Limits)}
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, err
 	}
@@ -91,6 +92,22 @@ func Open(spec wire.Workspace) (*Workspace, error) {
 		w.Inodes[i] = stat.Ino
 	}
 	return w, w.furnish(sources)
+}
+
+// limitsFor returns the caller's limits, as far as the probe can grant them.
+func limitsFor(callers map[int]wire.Limit) map[int]unix.Rlimit {
+	limits := map[int]unix.Rlimit{}
+	for resource, asked := range callers {
+		var own unix.Rlimit
+		if unix.Getrlimit(resource, &own) != nil {
+			continue // the caller's kernel is newer
+		}
+		if granted := (unix.Rlimit{Cur: min(asked.Soft, own.Max), Max: min(asked.Hard, own.Max)}); granted != own {
+			limits[resource] = granted
+		}
+	}
+	limits[unix.RLIMIT_CORE] = unix.Rlimit{} // the host may collect core dumps
+	return limits
 }
 
 func inUserNamespace() bool {

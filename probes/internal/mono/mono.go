@@ -51,3 +51,11 @@ func Punctual() {
 		_ = unix.SchedSetAttr(0, attr, 0)
 	}
 }
+
+// CPUTimeOf returns what one of the probe's threads has used, or 0 if it has ended.
+func CPUTimeOf(thread int) time.Duration {
+	const perThreadScheduled = 6 // how the kernel makes a clock's id of a thread's
+	var ts unix.Timespec
+	_ = unix.ClockGettime(int32(^thread<<3|perThreadScheduled), &ts)
+	return time.Duration(ts.Nano())
+}

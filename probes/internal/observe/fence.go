@@ -31,6 +31,7 @@ func (l *Life) Fence(name probes.Name, text string, act func()) time.Duration {
 	defer o.oneAtATime.Unlock()
 	// Holding the lock keeps Run from taking the fence before the event is whole.
 	o.mu.Lock()
+	o.sweepLogs()
 	o.drain()
 	o.queue.opening.raise()
 	at := o.Now()
@@ -58,4 +59,11 @@ func (o *Observer) closeFence() {
 // stopping reports whether a stop has been sent, or is being sent.
 func (o *Observer) stopping() bool {
 	return o.signalled || len(o.fenced) > 0 && o.fenced[0].Name == probes.Stopped
+}
+
+// Stopping reports whether a stop has been sent, or is being sent.
+func (o *Observer) Stopping() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.stopping()
 }

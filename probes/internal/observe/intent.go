@@ -5,6 +5,7 @@ package observe
 import (
 	"bytes"
 	"path"
+	"slices"
 
 	"github.com/racewindow/racewindow/probes"
 )
@@ -13,6 +14,13 @@ import (
 type Actor struct {
 	PID  int
 	Fork *probes.Place
+	// Waited is set once it has waited for something, or looked for it again and again.
+	Waited bool
+}
+
+// event returns an event that the process caused. The zero Actor is an unknown one.
+func (a Actor) event(place probes.Place, id, text string) probes.Event {
+	return probes.Event{Place: place, ID: id, Text: text, PID: a.PID, Fork: a.Fork, Waited: a.Waited}
 }
 
 // Intent is a call that a traced thread is in. inotify does not say who caused
@@ -22,6 +30,8 @@ type Intent struct {
 	Actor
 	Path string // what the call makes, changes or removes
 	Data []byte // what it writes
+
+	events int // how many there were when it began
 }
 
 // Enter notes the call that a thread is about to make.
@@ -29,15 +39,19 @@ func (o *Observer) Enter(thread int, intent Intent) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.drain() // or an earlier event could be taken for this call's
+	intent.events = len(o.events)
 	o.intents[thread] = intent
 }
 
-// Leave takes the events of the thread's call, which has ended.
-func (o *Observer) Leave(thread int) {
+// Leave takes the events of the thread's call, which has ended. It returns all that
+// came while the call lasted.
+func (o *Observer) Leave(thread int) []probes.Event {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.drain()
+	since := o.intents[thread].events
 	delete(o.intents, thread)
+	return slices.Clone(o.events[since:])
 }
 
 // intentFor falls back on the last name alone, as links give a file many paths.

@@ -29,7 +29,7 @@ func (o *Observer) NextLife(program string) *Life {
 	l := &Life{Observer: o, program: program}
 	if last := o.lives[program]; last != nil {
 		o.drain()
-		o.flushLines(last.own)
+		o.flushLines(last.own...)
 		l.number = last.number + 1
 	}
 	o.lives[program] = l
@@ -100,11 +100,16 @@ func (l *Life) Note(name probes.Name, text string) time.Duration {
 	return place.At
 }
 
-// NoteSince records something that happened at some moment after [Observer.Sync]
-// returned the position since.
-func (l *Life) NoteSince(name probes.Name, text string, since int) {
-	now := l.Mark()
-	l.note(l.event(name, probes.Place{At: now.At, Seq: since, Spread: now.Seq - since}, text))
+// NoteAt records something whose place is known already.
+func (l *Life) NoteAt(name probes.Name, text string, place probes.Place) {
+	l.note(l.event(name, place, text))
+}
+
+// Blind says why the named evidence may have been missed.
+func (l *Life) Blind(name probes.Name, why string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.watch(l.program, name).blind = why
 }
 
 func (l *Life) note(e probes.Event) {
@@ -117,17 +122,19 @@ func (l *Life) note(e probes.Event) {
 	}
 }
 
-// Exec offers a command line that a process has just begun to run.
-func (l *Life) Exec(by Actor, command string) {
+// Exec offers a command line that a process has just begun to run. It returns the events
+// that this was.
+func (l *Life) Exec(by Actor, command string) (events []probes.Event) {
 	for _, w := range l.watches {
 		if !w.Traits.Commands {
 			continue
 		}
-		if id, matches := w.MatchText([]byte(command)); matches {
-			place := l.Mark()
-			l.note(probes.Event{
-				Name: w.name, Place: place, ID: id, Text: command, PID: by.PID, Fork: by.Fork,
-			})
+		if match, matches := w.MatchText([]byte(command)); matches {
+			e := by.event(l.Mark(), l.idOf(match.ID, command), l.shorten([]byte(command)))
+			e.Name = w.name
+			l.note(e)
+			events = append(events, e)
 		}
 	}
+	return events
 }

@@ -4,95 +4,45 @@ package observe
 
 import (
 	"bytes"
+	"fmt"
+	"hash/crc32"
 	"regexp"
 
+	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/probes"
 )
 
 const (
-	maxLine    = 64 << 10 // the rest of a longer line is not matched
-	maxText    = 1 << 10  // nor is more than this kept
-	headLines  = 20
-	tailLines  = 40
-	bufferSize = 4096 // stdio's smallest buffer, and the most that one packet holds
+	maxLine   = 1 << 20 // the rest of a longer line is not matched
+	maxText   = 1 << 10 // nor is more than this kept
+	headLines = 20
+	tailLines = 40
 )
 
 // colours are what programs add to their lines when given a terminal.
 var colours = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
 
-// placeLines gives the bytes read their places in the queue.
-//
-// inotify announces a write with no byte count, and merges announcements that
-// are neighbours. With n writes and m ≤ n announcements, write i therefore
-// belongs to one of the announcements m-(n-i) to i. Where writes cannot be
-// told apart, only the last byte has a certain place.
-func (o *Observer) placeLines(settled bool) {
-	for _, s := range o.streams {
-		if len(s.chunks) == 0 {
-			s.owed = s.owed && len(s.marks) == 0
-			s.marks = s.marks[:0]
-			continue
-		}
-		late := 0 // 1 if the first announcement is of a write that was placed last time
-		if s.owed {
-			late = 1
-		}
-		s.owed = len(s.marks) == 0 || !settled
-		if s.owed {
-			o.seq++
-			s.marks = append(s.marks, probes.Place{At: o.Now(), Seq: o.seq})
-		}
-		n, m := len(s.chunks), len(s.marks)
-		if s.packets && settled && n+late >= m {
-			for i, chunk := range s.chunks {
-				earliest := s.marks[max(0, m-(n-i))]
-				latest := s.marks[min(m-1, i+late)]
-				o.takeBytes(s, chunk, between(earliest, latest))
-			}
-		} else {
-			o.placeUnsplit(s, settled)
-		}
-		clear(s.chunks)
-		s.chunks = s.chunks[:0]
-		s.marks = s.marks[:0]
-	}
-}
-
-func (o *Observer) placeUnsplit(s *stream, settled bool) {
-	data := bytes.Join(s.chunks, nil)
-	last := s.marks[len(s.marks)-1]
-	cut := len(data)
-	if settled && len(s.marks) > 1 {
-		cut = bytes.LastIndexByte(data[:len(data)-1], '\n') + 1
-	}
-	o.takeBytes(s, data[:cut], between(s.marks[0], last))
-	o.takeBytes(s, data[cut:], last)
-}
-
-func between(first, last probes.Place) probes.Place {
-	return probes.Place{At: last.At, Seq: first.Seq, Spread: last.Seq - first.Seq}
-}
-
-func (o *Observer) takeBytes(s *stream, data []byte, place probes.Place) {
-	if len(data) == 0 {
-		return
-	}
-	s.last = place
-	s.stats.Last = 0
-	block := s.packets && len(data) == bufferSize && bytes.Count(data, []byte("\n")) > 1
+// takeBytes takes bytes that share a place. If their first has a certain one, that is firstByte.
+func (o *Observer) takeBytes(s *stream, data []byte, place probes.Place, firstByte *probes.Place) {
 	for len(data) > 0 {
+		s.last = place
 		piece, rest, ended := bytes.Cut(data, []byte("\n"))
-		s.partial = append(s.partial, piece[:min(len(piece), maxLine-len(s.partial))]...)
-		if ended && o.takeLine(s) && block {
-			s.stats.Blocks++
-			block = false
+		if s.log != nil && len(s.partial) == 0 {
+			piece = bytes.TrimLeft(piece, "\x00") // a hole
+		}
+		room := maxLine - len(s.partial)
+		s.tooLong = s.tooLong || len(piece) > room
+		s.partial = append(s.partial, piece[:min(len(piece), room)]...)
+		if ended {
+			o.takeLine(s, firstByte)
 		}
 		data = rest
+		firstByte = nil
 	}
 }
 
-// takeLine reports whether the line was evidence.
-func (o *Observer) takeLine(s *stream) (matched bool) {
+// takeLine takes the line in s.partial, which has ended.
+func (o *Observer) takeLine(s *stream, firstByte *probes.Place) {
 	raw := bytes.TrimSuffix(s.partial, []byte("\r"))
 	s.partial = s.partial[:0]
 	line := raw
@@ -101,34 +51,75 @@ func (o *Observer) takeLine(s *stream) (matched bool) {
 	}
 	s.stats.Lines++
 	s.stats.Last++
-	place := s.last
-	place.Stream = s.name
-	place.Line = s.stats.Lines
-	text := line[:min(len(line), maxText)]
-	if !s.isLog {
-		o.kept.add(probes.OutputLine{At: place.At, Stream: s.name, Text: string(text)})
+	if s.log == nil {
+		o.keepOutput(s, line)
 	}
 	for _, w := range s.watches {
-		id, matches := w.MatchText(line)
-		if !matches {
-			continue
+		if match, matches := w.MatchText(line); matches {
+			o.recordLine(s, w, matchedLine{match, line, o.writerOf(raw)}, firstByte)
+		} else if s.tooLong {
+			w.blind = fmt.Sprintf("%s had a line over %d MiB, whose rest was not read", s.name, maxLine>>20)
 		}
-		if id == "" && s.isLog {
-			id, _ = w.Glob.Match(s.file)
-		}
-		id = id[:min(len(id), maxText)]
-		by := o.writerOf(raw)
-		w.add(probes.Event{Place: place, ID: id, Text: string(text), PID: by.PID, Fork: by.Fork})
-		matched = true
 	}
-	return matched
+	s.tooLong = false
+}
+
+type matchedLine struct {
+	evidence.Match
+	text   []byte
+	writer Actor
+}
+
+func (o *Observer) recordLine(s *stream, w *watch, line matchedLine, firstByte *probes.Place) {
+	e := line.writer.event(s.last, o.idOf(line.ID, string(line.text)), o.shorten(line.text))
+	certain := firstByte != nil && line.AtStart
+	if certain {
+		e.Place = *firstByte
+	}
+	e.Stream = s.name
+	e.Line = s.stats.Lines
+	if s.log != nil {
+		e.Rewritten = s.log.repeats(e.Line, line.text)
+		if e.ID == "" {
+			id, _ := w.Glob.Match(s.log.path)
+			e.ID = o.idOf(id, s.log.path)
+		}
+	}
+	if added := w.add(e); added && !certain {
+		s.lastPlaced = append(s.lastPlaced, len(o.events)-1)
+	}
+}
+
+func (o *Observer) keepOutput(s *stream, line []byte) {
+	o.kept.add(probes.OutputLine{At: s.last.At, Stream: s.name, Text: o.shorten(line)})
+	if o.panicked == "" && evidence.PanicStatus(line) != 0 {
+		o.panicked = o.shorten(line)
+	}
+}
+
+func (o *Observer) shorten(line []byte) string {
+	if len(line) <= maxText {
+		return string(line)
+	}
+	return o.secrets.Head(string(line[:maxText]))
+}
+
+// idOf returns what a pattern has captured in a text, as it is stored. Long ids that differ
+// only towards their end stay apart.
+func (o *Observer) idOf(captured, text string) string {
+	const longest = 200
+	id := o.secrets.Part(captured, text)
+	if len(id) <= longest {
+		return id
+	}
+	return fmt.Sprintf("%.*s…%08x", longest/4, id, crc32.ChecksumIEEE([]byte(id)))
 }
 
 // flushLines takes the last lines that never got their newline.
-func (o *Observer) flushLines(streams []*stream) {
+func (o *Observer) flushLines(streams ...*stream) {
 	for _, s := range streams {
 		if len(s.partial) > 0 {
-			o.takeLine(s)
+			o.takeLine(s, nil)
 		}
 	}
 }
@@ -150,6 +141,7 @@ func (e *excerpt) add(line probes.OutputLine) {
 }
 
 func (o *Observer) reportOutput(t *probes.Trial) {
+	t.Panic = o.panicked
 	t.Output = o.kept.head
 	t.Omitted = max(0, o.kept.later-tailLines)
 	for i := t.Omitted; i < o.kept.later; i++ {

@@ -23,6 +23,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/secrets"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/mono"
@@ -30,17 +31,23 @@ import (
 
 const (
 	maxEvents     = 200_000
-	keptOnFlood   = 1_000 // a flooded trial proves nothing, so little of it is worth storing
-	settleRounds  = 8     // how often to read again for a busy writer to fall silent
-	batchesAtOnce = 32    // more than a full queue
+	keptOnFlood   = 300 // a flooded trial keeps no rule, so little of it is worth storing
+	settleRounds  = 8   // how often to read again for a busy writer to fall silent
+	batchesAtOnce = 32  // more than a full queue
+	// sweepInterval is how often the streams are read for writes that nothing announces.
+	sweepInterval = 5 * time.Millisecond
 )
 
 // Observer records one trial. It is safe for concurrent use.
 type Observer struct {
 	queue   *Queue
 	watches []*watch
-	wake    int           // an eventfd that makes Run look up
-	epoch   time.Duration // written once, before any other thread has the observer
+	wake    int // an eventfd that makes Run look up
+	secrets secrets.Redactor
+
+	// Written once, before any other thread has the observer.
+	epoch     time.Duration
+	epochDate time.Time
 
 	mu      sync.Mutex // guards the rest, and the state of the watches and streams
 	stopped bool
@@ -51,18 +58,23 @@ type Observer struct {
 	flooded bool
 	lives   map[string]*Life // the current one of each program
 	intents map[int]Intent   // by thread
+	ports   map[int]*port    // by number
+	sockets map[int32]*port  // by inotify's id
 	fences
 	tree
 	output
 }
 
 // New prepares to watch. Relative paths start at base.
-func New(queue *Queue, base string, watches []wire.Watch) (*Observer, error) {
+func New(queue *Queue, base string, watches []wire.Watch, redactor secrets.Redactor) (*Observer, error) {
 	o := &Observer{
 		queue:   queue,
+		secrets: redactor,
+		ports:   map[int]*port{},
+		sockets: map[int32]*port{},
 		lives:   map[string]*Life{},
 		intents: map[int]Intent{},
-		tree:    tree{folders: map[int32][]string{}, scanned: map[string]bool{}},
+		tree:    tree{folders: map[int32][]string{}, scanned: map[string]bool{}, links: map[string]bool{}},
 		output:  output{piped: map[int32]*stream{}, logs: map[string]*stream{}},
 	}
 	for _, spec := range watches {
@@ -96,20 +108,29 @@ func (o *Observer) Arm() (newFolders bool) {
 
 // Begin starts the trial's clock. It must be called before any other thread
 // uses the observer.
-func (o *Observer) Begin() { o.epoch = mono.Now() }
+func (o *Observer) Begin() {
+	o.epoch = mono.Now()
+	o.epochDate = time.Now()
+}
 
 // Now reads the trial's clock.
 func (o *Observer) Now() time.Duration { return mono.Now() - o.epoch }
+
+// Epoch returns what the probe's clock read when the trial's read zero.
+func (o *Observer) Epoch() time.Duration { return o.epoch }
 
 // SleepUntil blocks the calling thread until the trial's clock reads at.
 func (o *Observer) SleepUntil(at time.Duration) { mono.SleepUntil(o.epoch + at) }
 
 // Run takes events as they come, until [Observer.Stop].
 func (o *Observer) Run() {
-	const atOnce, forEver = 0, -1
 	var fds []unix.PollFd
-	for {
+	for nextSweep := sweepInterval; ; {
 		o.mu.Lock()
+		if now := o.Now(); now >= nextSweep {
+			o.sweepLogs()
+			nextSweep = now + sweepInterval
+		}
 		settled := o.drain()
 		stopped := o.stopped
 		fds = o.descriptors(fds[:0])
@@ -117,9 +138,9 @@ func (o *Observer) Run() {
 		if stopped {
 			return
 		}
-		timeout := forEver
+		timeout := int(sweepInterval.Milliseconds())
 		if !settled {
-			timeout = atOnce
+			timeout = 0
 		}
 		_, _ = unix.Poll(fds, timeout) // after EINTR there is simply nothing to take
 		if fds[0].Revents != 0 {
@@ -133,9 +154,8 @@ func (o *Observer) descriptors(fds []unix.PollFd) []unix.PollFd {
 	add := func(fd int) { fds = append(fds, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}) }
 	add(o.wake)
 	add(o.queue.fd)
-	// A write larger than its pipe blocks before it is announced, so the pipes are polled too.
 	for _, s := range o.streams {
-		if !s.isLog {
+		if s.awaited {
 			add(s.fd)
 		}
 	}
@@ -168,9 +188,13 @@ func (o *Observer) Mark() probes.Place {
 	at := o.Now()
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	return probes.Place{At: at, Seq: o.mark().Seq}
+}
+
+func (o *Observer) mark() probes.Place {
 	o.drain()
 	o.seq++
-	return probes.Place{At: at, Seq: o.seq}
+	return probes.Place{At: o.Now(), Seq: o.seq}
 }
 
 // here returns the place of the event that is being taken.
@@ -224,6 +248,8 @@ func (o *Observer) take(e rawEvent) {
 		o.closeFence()
 	case o.piped[e.watch] != nil:
 		o.announce(o.piped[e.watch])
+	case o.sockets[e.watch] != nil:
+		o.sockets[e.watch].lose(e.watch, o.here())
 	default:
 		o.takeFileEvent(e)
 	}
@@ -239,16 +265,16 @@ func (o *Observer) blindAll(why string) {
 func (o *Observer) Finish(t *probes.Trial) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.drain()
-	o.flushLines(o.streams)
+	o.audit()
+	o.flushLines(o.streams...)
 	for len(o.fenced) > 0 { // lost to an overflow
 		o.closeFence()
 	}
+	slices.SortStableFunc(o.events, func(a, b probes.Event) int { return cmp.Compare(a.Seq, b.Seq) })
 	if o.flooded {
 		o.blindAll(fmt.Sprintf("the trial had more than %d events", maxEvents))
 		o.dropFlood()
 	}
-	slices.SortStableFunc(o.events, func(a, b probes.Event) int { return cmp.Compare(a.Seq, b.Seq) })
 	t.Epoch = o.epoch
 	t.Events = o.events
 	t.Unheld = o.unheld
@@ -256,12 +282,16 @@ func (o *Observer) Finish(t *probes.Trial) {
 	o.reportOutput(t)
 }
 
-// dropFlood keeps the first events, and all that the probe itself made.
+// dropFlood keeps the first events of each name: from the launch, from the signal, and
+// from the sentinel. So what broke a rule is among them.
 func (o *Observer) dropFlood() {
-	counted := 0
+	counted := map[probes.Name]int{}
 	o.events = slices.DeleteFunc(o.events, func(e probes.Event) bool {
-		counted++
-		return counted > keptOnFlood && o.watch(e.Program, e.Name) != nil
+		if e.Name == probes.Stopped || e.Name == probes.Sentinel && counted[e.Name] == 0 {
+			clear(counted)
+		}
+		counted[e.Name]++
+		return counted[e.Name] > keptOnFlood
 	})
 }
 
@@ -269,6 +299,9 @@ func (o *Observer) dropFlood() {
 // or its end would flood the queue.
 func (o *Observer) Close() {
 	for id := range o.folders {
+		o.queue.remove(id)
+	}
+	for id := range o.sockets {
 		o.queue.remove(id)
 	}
 	o.closeStreams()

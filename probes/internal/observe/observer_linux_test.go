@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/internal/evidence"
+	"github.com/racewindow/racewindow/internal/secrets"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/observe"
@@ -44,7 +45,7 @@ var _ = Describe("An observer that sleeps through everything", func() {
 		observer, err = observe.New(queue, dir, []wire.Watch{
 			{Name: probes.Start, Evidence: evidence.Spec{Kind: evidence.File, Path: "**/f-*"}},
 			{Name: "line", Evidence: evidence.Spec{Kind: evidence.Line, Pattern: "^l-"}},
-		})
+		}, secrets.Redactor{})
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(observer.Close)
 		life = observer.NextLife("")
@@ -70,10 +71,11 @@ var _ = Describe("An observer that sleeps through everything", func() {
 		}))
 	})
 
-	It("places each line between the files around it", func() {
+	It("places each line between the files around it, if it looks once in between", func() {
 		for i := range 5 {
 			say(fmt.Sprintf("l-%d\n", i))
 			touch(fmt.Sprint("f-", i))
+			observer.Sync()
 		}
 		_, at := finish()
 		for i := range 4 {

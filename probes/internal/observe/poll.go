@@ -23,13 +23,16 @@ type Poller struct {
 	observer *Observer
 	watch    *watch
 	kind     evidence.Sampled
+	baseline []string      // the last sample from before the stop
+	lastMiss time.Duration // when that was begun
 }
 
-// Poller returns nil if there is no sentinel of a kind that can be polled for.
+// Poller takes a first look, which must come before the stop. It returns nil if there
+// is no sentinel of a kind that can be polled for.
 func (o *Observer) Poller() *Poller {
 	for _, w := range o.watches {
 		if kind, sampled := w.Kind.(evidence.Sampled); sampled && w.name == probes.Sentinel {
-			return &Poller{observer: o, watch: w, kind: kind}
+			return &Poller{observer: o, watch: w, kind: kind, lastMiss: o.Now(), baseline: kind.Sample(w.Glob)}
 		}
 	}
 	return nil
@@ -38,10 +41,9 @@ func (o *Observer) Poller() *Poller {
 // Run polls, on absolute deadlines, until the sentinel is found or over is set.
 func (p *Poller) Run(over *latch.Latch) *probes.Poll {
 	o := p.observer
-	poll := &probes.Poll{Gaps: map[int]int{}}
-	var baseline []string // the last sample from before the stop
+	poll := &probes.Poll{LastMiss: p.lastMiss, Gaps: map[int]int{}}
 	for deadline := mono.Now(); ; deadline = sleepToNext(deadline) {
-		first := poll.LastMiss == 0
+		first := poll.LastMiss == p.lastMiss
 		last := over.IsSet()
 		began := o.Now()
 		if !first && !last {
@@ -55,9 +57,9 @@ func (p *Poller) Run(over *latch.Latch) *probes.Poll {
 		cameAndWent := o.sentinelSeen && o.at < began
 		o.mu.Unlock()
 		switch {
-		case first || !stopping:
-			baseline = sample
-		case p.kind.ShowsBetween(baseline, sample):
+		case !stopping:
+			p.baseline = sample
+		case p.kind.ShowsBetween(p.baseline, sample):
 			poll.FirstHit = ended
 			return poll
 		case cameAndWent: // between two looks

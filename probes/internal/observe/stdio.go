@@ -13,28 +13,36 @@ const pipeBytes = 1 << 20
 
 // Pipes makes the life's stdout and stderr, and returns the program's ends.
 func (l *Life) Pipes() (stdout, stderr int, err error) {
-	// A pipe is watched by its path in the probe's own /proc, which only a thread
-	// outside the box has. A new goroutine is on such a thread.
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+	outsideTheBox(func() {
 		if stdout, err = l.pipe("stdout"); err == nil {
 			stderr, err = l.pipe("stderr")
 		}
-	}()
-	<-done
+	})
 	return stdout, stderr, err
 }
 
+// outsideTheBox calls body on a thread that has the probe's own /proc, by whose paths a
+// pipe or a socket is watched. A new goroutine is on such a thread.
+func outsideTheBox(body func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		body()
+	}()
+	<-done
+}
+
 func (l *Life) pipe(name string) (writeEnd int, err error) {
-	// In packet mode writes stay apart, so each can be matched with its event.
 	var ends [2]int
-	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC|unix.O_DIRECT); err != nil {
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
 		return 0, fmt.Errorf("make a pipe: %w", err)
 	}
 	readEnd, writeEnd := ends[0], ends[1]
-	_, _ = unix.FcntlInt(uintptr(writeEnd), unix.F_SETPIPE_SZ, pipeBytes) // over quota, it stays small
-	s := &stream{name: name, fd: readEnd, packets: true}
+	// A write is announced when it is over, and one that is larger than its pipe must be
+	// read before that. But waiting on the pipe would have the observer woken between a
+	// write's bytes and its announcement. So that is done only if the pipe stays small.
+	_, overQuota := unix.FcntlInt(uintptr(writeEnd), unix.F_SETPIPE_SZ, pipeBytes)
+	s := &stream{name: name, fd: readEnd, awaited: overQuota != nil}
 	if err := l.addOutput(s, writeEnd, fmt.Sprintf("/proc/self/fd/%d", writeEnd)); err != nil {
 		return 0, err
 	}
@@ -62,7 +70,7 @@ func (l *Life) Terminal() (int, error) {
 	if err = errors.Join(err, openErr); err != nil {
 		return 0, fmt.Errorf("set up a terminal: %w", errors.Join(err, unix.Close(ours)))
 	}
-	return theirs, l.addOutput(&stream{name: "tty", fd: ours}, theirs, name)
+	return theirs, l.addOutput(&stream{name: "tty", fd: ours, awaited: true}, theirs, name)
 }
 
 // addOutput has the stream read for lines. Writes to it are announced under path.
@@ -75,6 +83,7 @@ func (l *Life) addOutput(s *stream, writeEnd int, path string) error {
 			s.watches = append(s.watches, w)
 		}
 	}
+	s.caughtUp = l.seq
 	l.own = append(l.own, s)
 	l.streams = append(l.streams, s)
 	l.writeEnds = append(l.writeEnds, writeEnd)

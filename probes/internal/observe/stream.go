@@ -3,37 +3,33 @@
 package observe
 
 import (
-	"bytes"
-
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
 )
 
-const (
-	readsPerRound = 256 // a full pipe
-	logOverlap    = 64  // bytes read twice, to notice a log that was rewritten
-)
+const readsPerRound = 64 // a full pipe
 
 // stream is stdout, stderr, a terminal or a log file. It is guarded by the
 // observer's lock.
 type stream struct {
-	name    string // unlike file, never shared with another stream
-	file    string
+	name    string // never shared with another stream
 	fd      int
-	packets bool // each read returns one write
 	watches []*watch
+	log     *logFile // nil for a pipe or a terminal
+	awaited bool     // Run waits on its descriptor too
 
-	isLog  bool
-	inode  uint64
-	offset int64
-	recent []byte // the bytes before offset
-	unread bool
+	marks []probes.Place // writes announced and not yet placed
+	data  []byte         // bytes read and not yet placed
+	// since is the position in the queue that all of data is known to come after, and
+	// caughtUp is the one that all bytes yet to be read are.
+	since, caughtUp int
+	owed            bool  // some bytes were placed before their announcement came
+	unannounced     bool  // some of its bytes come with no announcement at all
+	lastPlaced      []int // the events whose write may yet turn out to be a later one
 
-	marks   []probes.Place // writes announced and not yet placed
-	chunks  [][]byte       // bytes read and not yet placed
-	owed    bool           // some bytes were placed before their announcement came
 	partial []byte
+	tooLong bool // the line in partial has lost its end
 	last    probes.Place
 	stats   probes.Stream
 }
@@ -47,53 +43,57 @@ type output struct {
 	announced bool               // a write was announced since the streams were last read
 	buf       [16 << 10]byte
 	kept      excerpt
+	panicked  string // the first line that began a panic
 }
 
 // announce notes that a write to the stream lies at this place in the queue.
 func (o *Observer) announce(s *stream) {
 	s.marks = append(s.marks, o.here())
-	s.unread = true
 	o.announced = true
+	if s.log != nil {
+		s.log.unread = true
+	}
 }
 
 // readStreams reports whether it came to the end of every stream.
 func (o *Observer) readStreams() (emptied bool) {
 	emptied = true
 	for _, s := range o.streams {
-		if s.isLog && !s.unread {
-			continue
+		if s.log == nil || s.log.unread {
+			emptied = o.readStream(s) && emptied
 		}
-		s.unread = true
-		for range readsPerRound {
-			chunk := s.read(o.buf[:])
-			if len(chunk) == 0 {
-				s.unread = false
-				break
-			}
-			s.chunks = append(s.chunks, bytes.Clone(chunk))
-		}
-		emptied = emptied && !s.unread
 	}
 	return emptied
 }
 
-func (s *stream) read(buf []byte) []byte {
-	if !s.isLog {
-		n, _ := unix.Read(s.fd, buf) // EAGAIN is the end for now
-		return buf[:max(n, 0)]
+func (o *Observer) readStream(s *stream) (emptied bool) {
+	if len(s.data) == 0 {
+		s.since = s.caughtUp
 	}
-	n, _ := unix.Pread(s.fd, buf, s.offset-int64(len(s.recent)))
-	data := buf[:max(n, 0)]
-	fresh, continues := bytes.CutPrefix(data, s.recent)
-	if !continues { // truncated, and perhaps written again
-		s.offset = 0
-		s.recent = nil
-		s.partial = nil
-		return s.read(buf)
+	read := o.readPipe
+	if s.log != nil {
+		read = o.readLog
 	}
-	s.offset += int64(len(fresh))
-	s.recent = append(s.recent[:0], data[max(0, len(data)-logOverlap):]...)
-	return fresh
+	for range readsPerRound {
+		if more := read(s); !more {
+			s.caughtUp = o.seq
+			return true
+		}
+	}
+	return false
+}
+
+func (o *Observer) readPipe(s *stream) (more bool) {
+	n, _ := unix.Read(s.fd, o.buf[:]) // EAGAIN is the end for now
+	s.data = append(s.data, o.buf[:max(n, 0)]...)
+	return n > 0
+}
+
+// blind tells the stream's watches why they may have missed a line.
+func (s *stream) blind(why string) {
+	for _, w := range s.watches {
+		w.blind = s.name + " " + why
+	}
 }
 
 func (o *Observer) closeStreams() {

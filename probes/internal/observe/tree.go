@@ -26,6 +26,7 @@ type tree struct {
 	onPaths []*watch
 	folders map[int32][]string // by inotify's id; links can give a folder several paths
 	scanned map[string]bool    // found by a scan, so that its own event may still be queued
+	links   map[string]bool    // those that may come to lead to a folder of interest
 	moving  rawEvent           // the latest rename's first half, with a whole path as its name
 	unheld  bool               // a folder appeared while nothing could hold its maker
 }
@@ -39,17 +40,20 @@ func (o *Observer) takeFileEvent(e rawEvent) {
 		file := path.Join(dir, e.name)
 		switch {
 		case e.has(unix.IN_ATTRIB):
-			o.touched(file)
+			if !e.has(unix.IN_ISDIR) {
+				o.touched(file)
+			}
 		case e.has(unix.IN_MODIFY):
-			o.touched(file)
 			o.written(file)
+		case e.has(unix.IN_CLOSE_WRITE):
+			o.touched(file)
+			o.closed(file)
 		case e.has(unix.IN_CREATE) && o.scanned[file]:
 			delete(o.scanned, file)
 		case e.has(unix.IN_CREATE):
 			o.appeared(evidence.Sighting{Path: file, How: evidence.Announced})
 		case e.has(unix.IN_MOVED_TO):
-			o.appeared(evidence.Sighting{Path: file, How: evidence.Announced, From: o.movedFrom(e)})
-			o.written(file)
+			o.appeared(evidence.Sighting{Path: file, How: evidence.Announced, Moved: true, From: o.movedFrom(e)})
 		case e.has(unix.IN_DELETE | unix.IN_MOVED_FROM):
 			o.moving = rawEvent{cookie: e.cookie, name: file}
 			o.vanished(file)
@@ -71,8 +75,16 @@ func (o *Observer) movedFrom(e rawEvent) string {
 // follow watches a new entry, if it is or links to a folder of interest.
 func (o *Observer) follow(dir string, e rawEvent) {
 	interested := o.below(dir)
-	if len(interested) == 0 || !e.has(unix.IN_ISDIR) && !paths.IsFolder(dir) {
+	if len(interested) == 0 {
 		return
+	}
+	if !e.has(unix.IN_ISDIR) {
+		if info, err := os.Lstat(dir); err == nil {
+			o.noteLink(dir, info.Mode())
+		}
+		if !o.links[dir] || !paths.IsFolder(dir) {
+			return
+		}
 	}
 	o.watchFolder(dir, evidence.Scanned)
 	if _, held := o.intentFor(dir); held {
@@ -87,6 +99,12 @@ func (o *Observer) follow(dir string, e rawEvent) {
 	for _, w := range interested {
 		w.blind = dir + " was " + verb +
 			" while nothing could hold its maker until it was watched; make it in target.setup"
+	}
+}
+
+func (o *Observer) noteLink(file string, mode fs.FileMode) {
+	if mode&fs.ModeSymlink != 0 && len(o.below(file)) > 0 {
+		o.links[file] = true
 	}
 }
 
@@ -125,6 +143,7 @@ func (o *Observer) watchFolder(dir string, how evidence.Arrival) {
 		file := path.Join(dir, entry.Name())
 		o.appeared(evidence.Sighting{Path: file, How: how})
 		if !entry.Type().IsRegular() && !glob.IsKernels(file) {
+			o.noteLink(file, entry.Type())
 			o.watchFolder(file, how)
 		}
 	}
@@ -132,12 +151,17 @@ func (o *Observer) watchFolder(dir string, how evidence.Arrival) {
 
 // eventsNeeded asks for writes only where they can be evidence, as they are many.
 func eventsNeeded(dir string, interested []*watch) uint32 {
+	needed := uint32(folderEvents)
 	for _, w := range interested {
-		if only, single := w.Glob.Folder(); w.Traits.Writes && (!single || only == dir) {
-			return folderEvents | unix.IN_MODIFY
+		switch only, single := w.Glob.Folder(); {
+		case single && only != dir:
+		case w.Traits.Writes:
+			needed |= unix.IN_MODIFY | unix.IN_CLOSE_WRITE
+		case w.countsWorkers():
+			needed |= unix.IN_ATTRIB | unix.IN_CLOSE_WRITE
 		}
 	}
-	return folderEvents
+	return needed
 }
 
 // entriesOfInterest lists the folder only if a pattern has a wildcard there.
@@ -162,35 +186,57 @@ func entriesOfInterest(dir string, interested []*watch) (entries []os.DirEntry) 
 
 func (o *Observer) appeared(s evidence.Sighting) {
 	for _, w := range o.onPaths {
-		if w.sight(s, evidence.OnPaths.Appeared) && s.How == evidence.Scanned {
+		if !w.sight(s, evidence.OnPaths.Appeared) {
+			continue
+		}
+		if s.How == evidence.Scanned {
 			o.scanned[s.Path] = true
 		}
+		if s.Moved {
+			w.openings[s.Path]++
+		}
+		// A file that has just been made is still open, and its first close is no news.
+		wasFinished, wasWatched := w.finished[s.From]
+		w.finished[s.Path] = s.How == evidence.Existing || s.Moved && (wasFinished || !wasWatched)
 	}
 }
 
-// touched notices an old marker being written again. It does not appear, and so
-// would go uncounted.
+// touched notices a finished file being written again, or given a new date.
 func (o *Observer) touched(file string) {
 	for _, w := range o.onPaths {
-		if w.oldMarkers[file] {
-			w.blind = file + " was there before the target started, and was written again; " +
-				"remove old markers in target.setup"
+		if w.finished[file] {
+			w.sight(evidence.Sighting{Path: file, How: evidence.Announced}, evidence.OnPaths.Touched)
 		}
 	}
 }
 
 func (o *Observer) written(file string) {
-	if log := o.logs[file]; log != nil {
-		o.announce(log)
+	if s := o.logs[file]; s != nil {
+		s.log.noteWrite()
+		o.announce(s)
 	}
 	for _, w := range o.onPaths {
 		w.sight(evidence.Sighting{Path: file, How: evidence.Announced}, evidence.OnPaths.Written)
 	}
 }
 
+// closed deals with a file that a writer has let go of.
+func (o *Observer) closed(file string) {
+	if s := o.logs[file]; s != nil {
+		s.log.noteClose()
+	}
+	for _, w := range o.onPaths {
+		if _, matches := w.Glob.Match(file); matches {
+			w.finished[file] = true
+			w.openings[file]++
+		}
+	}
+}
+
 // vanished deals with a path that was removed or renamed, and all below it.
 func (o *Observer) vanished(file string) {
 	delete(o.scanned, file)
+	delete(o.links, file)
 	wasFolder := o.forgetFolders(file)
 	for _, w := range o.onPaths {
 		if paths.Within(w.stale, file) {
@@ -198,11 +244,10 @@ func (o *Observer) vanished(file string) {
 		}
 		lost := []string{file}
 		if wasFolder {
-			lost = slices.Concat(lost, pathsBelow(file, w.remembered), pathsBelow(file, w.oldMarkers))
+			lost = append(lost, pathsBelow(file, w.remembered)...)
 		}
 		for _, name := range lost {
 			delete(w.remembered, name)
-			delete(w.oldMarkers, name)
 			w.sight(evidence.Sighting{Path: name, How: evidence.Announced}, evidence.OnPaths.Vanished)
 		}
 	}

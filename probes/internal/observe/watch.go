@@ -3,10 +3,7 @@
 package observe
 
 import (
-	"path"
 	"slices"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/internal/wire"
@@ -27,7 +24,8 @@ type watch struct {
 	blind      string          // why some of its events may have been missed
 	stale      string          // a match that was there before the launch, and still is
 	remembered map[string]bool // matches that vanish with their folder
-	oldMarkers map[string]bool // matches from before the launch that would count workers
+	finished   map[string]bool // matches that their maker has closed
+	openings   map[string]int  // how often each match was closed after writing, or replaced
 }
 
 func (o *Observer) newWatch(spec wire.Watch, base string) (*watch, error) {
@@ -39,7 +37,8 @@ func (o *Observer) newWatch(spec wire.Watch, base string) (*watch, error) {
 		program:    spec.Program,
 		seen:       latch.New(),
 		remembered: map[string]bool{},
-		oldMarkers: map[string]bool{},
+		finished:   map[string]bool{},
+		openings:   map[string]int{},
 	}, err
 }
 
@@ -80,12 +79,30 @@ func (w *watch) made(e probes.Event, file string) bool {
 
 func (w *watch) Record(s evidence.Sighting) {
 	o := w.observer
-	by, _ := o.intentFor(s.Path)
-	added := w.add(probes.Event{Place: o.here(), ID: s.ID, Text: s.Path, PID: by.PID, Fork: by.Fork})
-	if added && s.How == evidence.Scanned {
+	if added := w.add(w.eventOf(s)); added && s.How == evidence.Scanned {
 		o.loose = append(o.loose, len(o.events)-1)
 	}
 }
+
+func (w *watch) RecordRewrite(s evidence.Sighting) {
+	if w.countsWorkers() {
+		e := w.eventOf(s)
+		e.Rewritten = true
+		w.add(e)
+	}
+}
+
+func (w *watch) eventOf(s evidence.Sighting) probes.Event {
+	o := w.observer
+	by, _ := o.intentFor(s.Path)
+	e := by.event(o.here(), o.idOf(s.ID, s.Path), s.Path)
+	if w.Traits.Merges {
+		e.Opening = w.openings[s.Path]
+	}
+	return e
+}
+
+func (w *watch) countsWorkers() bool { return w.name == probes.Start || w.name == probes.Done }
 
 // RecordRepeat keeps, of an unbroken run, the first and the last, which tell all.
 func (w *watch) RecordRepeat(s evidence.Sighting) {
@@ -93,7 +110,7 @@ func (w *watch) RecordRepeat(s evidence.Sighting) {
 	if n := len(o.events); n >= 2 {
 		first := o.events[n-2]
 		last := &o.events[n-1]
-		if w.made(first, s.Path) && w.made(*last, s.Path) && last.Seq == o.seq-1 {
+		if w.made(first, s.Path) && w.made(*last, s.Path) && last.Seq == o.seq-1 && first.Opening == last.Opening {
 			last.Place = o.here()
 			return
 		}
@@ -109,25 +126,18 @@ func (w *watch) Rename(s evidence.Sighting) bool {
 	for i := range slices.Backward(events) {
 		if w.made(events[i], s.From) {
 			events[i].Text = s.Path
-			events[i].ID = s.ID
+			events[i].ID = w.observer.idOf(s.ID, s.Path)
 			return true
 		}
 	}
 	return false
 }
 
-func (w *watch) Stale(s evidence.Sighting) {
-	w.stale = s.Path
-	if w.name == probes.Start || w.name == probes.Done {
-		w.oldMarkers[s.Path] = true
-		// Its folder is watched already, so adding to that watch cannot fail.
-		_, _ = w.observer.queue.add(path.Dir(s.Path), unix.IN_MODIFY|unix.IN_ATTRIB)
-	}
-}
+func (w *watch) Stale(s evidence.Sighting) { w.stale = s.Path }
 
 func (w *watch) Remember(s evidence.Sighting) { w.remembered[s.Path] = true }
 
-func (w *watch) FollowLines(s evidence.Sighting) { w.observer.openLog(s.Path, s.How) }
+func (w *watch) FollowLines(s evidence.Sighting) { w.observer.openLog(s) }
 
 // sight tells the watch's kind of a path, if the path matches.
 func (w *watch) sight(s evidence.Sighting, tell reaction) (matches bool) {

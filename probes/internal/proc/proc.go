@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -42,9 +43,47 @@ func (p FS) read(pid int, name string) string {
 		return ""
 	}
 	defer unix.Close(fd)
+	var text strings.Builder
 	var buf [8192]byte
-	n, _ := unix.Read(fd, buf[:])
-	return string(buf[:max(n, 0)])
+	for n := len(buf); n == len(buf); {
+		n, _ = unix.Read(fd, buf[:])
+		text.Write(buf[:max(n, 0)])
+	}
+	return text.String()
+}
+
+// OpenPath returns a descriptor for what the link /proc/pid/name leads to, or -1.
+func (p FS) OpenPath(pid int, name string) int {
+	fd, err := unix.Openat(int(p), strconv.Itoa(pid)+"/"+name, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return -1
+	}
+	return fd
+}
+
+// FileKind returns the S_IFMT bits of what the link /proc/pid/name leads to, or 0.
+func (p FS) FileKind(pid int, name string) uint32 {
+	var stat unix.Stat_t
+	_ = unix.Fstatat(int(p), strconv.Itoa(pid)+"/"+name, &stat, 0)
+	return stat.Mode & unix.S_IFMT
+}
+
+// stat returns the fields of /proc/pid/stat that follow the name.
+func (p FS) stat(pid int) []string {
+	stat := p.read(pid, "stat")
+	return strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+}
+
+// CPUTime returns what a process has used, with the children that it has reaped. It is
+// rounded down to the kernel's ticks.
+func (p FS) CPUTime(pid int) (used time.Duration) {
+	const first, last, tick = 11, 14, 10 * time.Millisecond // utime, stime, cutime, cstime
+	fields := p.stat(pid)
+	for i := first; i <= last && i < len(fields); i++ {
+		ticks, _ := strconv.Atoi(fields[i])
+		used += time.Duration(ticks) * tick
+	}
+	return used
 }
 
 // Link returns where the link /proc/pid/name points.
@@ -115,12 +154,26 @@ func (s Status) signals(key string) probes.SignalSet {
 	return probes.SignalSet(mask)
 }
 
+// Deliverable returns the signals that are pending for the thread, and not blocked.
+func (s Status) Deliverable() probes.SignalSet {
+	return (s.signals("SigPnd") | s.signals("ShdPnd")) &^ s.signals("SigBlk")
+}
+
+// Discarded returns the signals that the kernel would throw away, were the process not traced.
+func (s Status) Discarded() probes.SignalSet {
+	bit := func(signal unix.Signal) probes.SignalSet { return 1 << (signal - 1) }
+	byDefault := bit(unix.SIGCHLD) | bit(unix.SIGCONT) | bit(unix.SIGURG) | bit(unix.SIGWINCH)
+	if s.InnerID("NStgid") == 1 {
+		byDefault = ^(bit(unix.SIGKILL) | bit(unix.SIGSTOP))
+	}
+	return s.signals("SigIgn") | byDefault&^s.signals("SigCgt")
+}
+
 // Alive reports whether the process can still run code of its own.
 func (p FS) Alive(pid int) bool {
 	const exiting = 0x4 // PF_EXITING, in the seventh field after the name
 	return slices.ContainsFunc(p.Threads(pid), func(tid int) bool {
-		stat := p.read(tid, "stat")
-		fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+		fields := p.stat(tid)
 		if len(fields) < 7 {
 			return false
 		}

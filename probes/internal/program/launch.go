@@ -10,6 +10,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/gate"
 	"github.com/racewindow/racewindow/probes/internal/isolate"
 	"github.com/racewindow/racewindow/probes/internal/proc"
 	"github.com/racewindow/racewindow/probes/internal/trace"
@@ -20,6 +21,7 @@ type launchSpec struct {
 	file  string
 	stdio [3]int
 	trace trace.Options
+	gate  gate.Options
 }
 
 // Launch starts the life's first process, and returns once that has passed its exec.
@@ -74,13 +76,37 @@ type launcher struct {
 
 func (t *launcher) run() {
 	l := t.life
-	defer l.processes.reaped.Set()
+	t.launchAndReap()
+	l.processes.reaped.Set()
+	if l.gate != nil { // its orphans may still come to the gate
+		l.over.Wait()
+		l.gate.Close()
+	}
+}
+
+// openGate has the tracer hold folders, where the kernel cannot have a gate.
+func (t *launcher) openGate() {
+	l := t.life
+	if !l.launch.gate.Needed() {
+		return
+	}
+	var err error
+	if l.gate, err = gate.Install(l.launch.gate, l.events.Observer, l.setting.Box.Proc); err == nil {
+		l.beside(l.gate.Serve)
+	} else if l.launch.gate.Folders {
+		l.launch.trace.Level = probes.TraceFolders
+	}
+}
+
+func (t *launcher) launchAndReap() {
+	l := t.life
 	if !l.processes.sharedProc {
 		if err := isolate.PartMounts(); err != nil {
 			t.result <- err
 			return
 		}
 	}
+	t.openGate()
 	level := l.launch.trace.Level
 	if level != probes.Untraced {
 		err := t.runTraced()

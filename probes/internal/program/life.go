@@ -3,12 +3,15 @@
 package program
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/gate"
+	"github.com/racewindow/racewindow/probes/internal/helper"
 	"github.com/racewindow/racewindow/probes/internal/latch"
 	"github.com/racewindow/racewindow/probes/internal/observe"
 	"github.com/racewindow/racewindow/probes/internal/trace"
@@ -19,8 +22,8 @@ import (
 //
 // Its methods belong to the box's first thread. It starts others, and shares with
 // them only its parts that say so: the launching thread, which becomes the tracer
-// and reaps the program; one for each piece of polled evidence; one that pauses
-// the program at random; and the guard against a fork bomb.
+// and reaps the program; the gate's; one for each piece of polled evidence; one that
+// pauses the program at random; and the guard against a fork bomb.
 type Life struct {
 	spec    wire.Program
 	setting *Setting
@@ -29,6 +32,7 @@ type Life struct {
 
 	processes *processes    // nil until it has been launched
 	tracer    *trace.Tracer // nil if it is not traced
+	gate      *gate.Gate    // nil if it has none
 	point     pointHandover
 	pauses    pauses
 
@@ -38,6 +42,9 @@ type Life struct {
 	everyProcess []probes.Process
 	// staleStopFile is its stop file, if that was there before the launch and still is.
 	staleStopFile string
+	hooks         []*helper.Helper
+	failedHooks   []probes.Helper
+	spanCut       string // why a profile ended before its span did
 
 	over    *latch.Latch // set when no process of it is left
 	threads sync.WaitGroup
@@ -52,11 +59,12 @@ func (p *Program) NextLife() (*Life, error) {
 		spec.Trace.Profile = ""
 	}
 	events := p.setting.Observer.NextLife(spec.Name)
+	traced := p.traceOptions(spec.Trace)
 	l := &Life{
 		spec:    spec,
 		setting: p.setting,
 		events:  events,
-		launch:  launchSpec{file: p.file, trace: p.traceOptions(spec.Trace)},
+		launch:  launchSpec{file: p.file, trace: traced, gate: p.gateOptions(spec.Trace, traced)},
 		point:   newPointHandover(),
 		record:  wire.Life{Program: spec.Name, Number: events.Number()},
 		over:    latch.New(),
@@ -98,6 +106,7 @@ func (l *Life) End() {
 		return
 	}
 	l.Release()
+	l.recordHooks()
 	if l.processes != nil {
 		l.processes.killAll()
 		l.processes.reapAll()
@@ -107,6 +116,12 @@ func (l *Life) End() {
 	if l.processes != nil {
 		l.processes.close()
 	}
+}
+
+// Gone reports whether its first process can run no more code. Once it has been launched,
+// any thread may ask.
+func (l *Life) Gone() bool {
+	return l.processes.exited.IsSet() || !l.processes.outer.Alive(l.processes.first.PID)
 }
 
 // Tracing returns the level at which it was really traced.
@@ -122,6 +137,9 @@ func (l *Life) Report(result *wire.Result) {
 	result.Lives = append(result.Lives, l.record)
 	trial := &result.Trial
 	trial.Held = append(trial.Held, l.pauses.spans...)
+	trial.Helpers = append(trial.Helpers, l.failedHooks...)
+	trial.StepsCut = cmp.Or(trial.StepsCut, l.spanCut)
+	result.Interrupted = result.Interrupted || l.gate != nil && l.gate.Interrupted()
 	if l.staleStopFile != "" {
 		trial.Stale[probes.Stopped] = l.staleStopFile
 	}

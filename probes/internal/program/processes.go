@@ -139,6 +139,14 @@ func (p *processes) sleepers() string {
 	return all.String()
 }
 
+// cpuTime returns what the program's processes have used so far.
+func (p *processes) cpuTime() (used time.Duration) {
+	for _, pid := range p.pids() {
+		used += p.inner.CPUTime(pid)
+	}
+	return used
+}
+
 // groups lists the program's process groups, as the probe numbers them.
 func (p *processes) groups() (groups []int) {
 	namespace := p.inner.Link(1, "ns/pid")

@@ -12,8 +12,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/internal/secrets"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/gate"
 	"github.com/racewindow/racewindow/probes/internal/helper"
 	"github.com/racewindow/racewindow/probes/internal/isolate"
 	"github.com/racewindow/racewindow/probes/internal/locate"
@@ -30,7 +32,7 @@ type Setting struct {
 	Helpers  *helper.Group // only for the box's first thread
 	Base     string        // where relative paths start
 	CPUs     *unix.CPUSet  // the cores to run on; nil for all
-	Redact   func(string) string
+	Secrets  secrets.Redactor
 	Abort    context.CancelCauseFunc // ends the trial
 
 	// NewFolders is set if evidence may appear in folders that do not exist yet.
@@ -82,7 +84,8 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 		Activity: wanted.Activity,
 		StopFile: p.stopFile(),
 		Dir:      p.setting.Box.Dir,
-		Redact:   p.setting.Redact,
+		Secrets:  p.setting.Secrets,
+		Forks:    wanted.Forks,
 	}
 	followsForks := wanted.Forks
 	for _, w := range p.setting.Plan.Watches {
@@ -100,8 +103,23 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 		options.Level = probes.TraceCalls
 	case followsForks:
 		options.Level = probes.TraceForks
-	case options.Folders:
+	case options.Folders && wanted.NoGate:
 		options.Level = probes.TraceFolders
+	}
+	return options
+}
+
+// gateOptions leaves folders to the tracer, if there is one.
+func (p *Program) gateOptions(wanted wire.Trace, traced trace.Options) gate.Options {
+	if wanted.NoGate {
+		return gate.Options{}
+	}
+	options := gate.Options{Folders: traced.Folders && traced.Level == probes.Untraced}
+	for _, w := range p.setting.Plan.Watches {
+		// Nothing is set against the moment at which a port showed readiness.
+		if w.Program == p.spec.Name && w.Evidence.Traits().Port != 0 && w.Name != probes.Ready {
+			options.Ports = append(options.Ports, w.Evidence.Port())
+		}
 	}
 	return options
 }

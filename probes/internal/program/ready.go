@@ -6,9 +6,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/isolate"
 )
 
 const (
@@ -137,31 +135,3 @@ func (l *Life) BeginRunning() {
 		l.tracer.BeginRunning()
 	}
 }
-
-// poll records when evidence that no event announces first holds. All that is known
-// of its place is that it came after the last look began. It has a thread of its own.
-func (l *Life) poll(name probes.Name, matcher *evidence.Matcher) {
-	scene := networkScene{l.setting.Box}
-	since := l.events.Sync()
-	for {
-		last := l.over.IsSet()
-		began := l.events.Sync()
-		holds := matcher.Holds(context.Background(), scene) // a look has its own timeout
-		switch {
-		case holds && name == probes.Ready: // all else counts from when it was seen
-			l.events.Note(name, matcher.Spec.Address)
-		case holds:
-			l.events.NoteSince(name, matcher.Spec.Address, since)
-		}
-		if holds || last {
-			return
-		}
-		since = began
-		l.sleepALittle()
-	}
-}
-
-// networkScene has no output: a program's lines are announced, and never polled for.
-type networkScene struct{ *isolate.Box }
-
-func (networkScene) Output() string { return "" }

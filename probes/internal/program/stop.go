@@ -20,7 +20,7 @@ import (
 // This file has the single things that can be done to stop a life. Package steps
 // says when each is done.
 
-const maxOrphans = 50
+const maxOrphans = 50 // that are listed
 
 // Aim returns what its tracer aims at, or nil.
 func (l *Life) Aim() *probes.Aim { return l.spec.Trace.Aim }
@@ -41,8 +41,18 @@ func (l *Life) startBeside(command helper.Command) (*helper.Helper, error) {
 	started, err := l.setting.Helpers.Start(command)
 	if err == nil {
 		l.processes.addHook(started)
+		l.hooks = append(l.hooks, started)
 	}
 	return started, err
+}
+
+// recordHooks keeps those that failed. One that was killed went with a PID 1.
+func (l *Life) recordHooks() {
+	for _, hook := range l.hooks {
+		if hook.Failed() && hook.Status().Signal != "KILL" {
+			l.failedHooks = append(l.failedHooks, hook.Record(l.events.Epoch()))
+		}
+	}
 }
 
 // Describe records the life as it is just before the stop. It reports false if
@@ -151,6 +161,7 @@ func (l *Life) FindOrphans(ctx context.Context, settle time.Duration) {
 		late := l.Now() >= deadline || ctx.Err() != nil
 		if left := l.processes.describeAll(); len(left) == 0 || late {
 			l.record.Orphans = left[:min(len(left), maxOrphans)]
+			l.record.OrphanCount = len(left)
 			return
 		}
 	}

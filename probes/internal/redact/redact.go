@@ -3,48 +3,29 @@
 package redact
 
 import (
-	"cmp"
-	"maps"
-	"slices"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/secrets"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 )
 
 const (
-	// shortestSecret keeps a value such as "2" from garbling every number.
-	shortestSecret = 4
-	longestText    = 400
+	longestText = 400
+	longestName = 15 // the kernel cuts a process's name there
 )
 
-// Redactor replaces each secret by ${NAME}. It is safe for concurrent use.
-type Redactor struct{ replacer *strings.Replacer }
-
-// New takes the secrets by the names of their variables.
-func New(secrets map[string]string) Redactor {
-	names := map[string]string{}
-	for name, value := range secrets {
-		for line := range strings.Lines(value) { // output is recorded line by line
-			if line = strings.TrimSpace(line); len(line) >= shortestSecret {
-				names[line] = name
-			}
-		}
+// Name returns a process's name without secrets.
+func Name(r secrets.Redactor, name string) string {
+	if len(name) == longestName {
+		return r.Head(name)
 	}
-	// A secret that begins with another must be replaced as a whole.
-	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
-	var pairs []string
-	for _, value := range slices.SortedFunc(maps.Keys(names), longestFirst) {
-		pairs = append(pairs, value, "${"+names[value]+"}")
-	}
-	return Redactor{strings.NewReplacer(pairs...)}
+	return r.Text(name)
 }
 
-// Text returns the text without secrets.
-func (r Redactor) Text(text string) string { return r.replacer.Replace(text) }
-
 // Result redacts, in place, all text that came from a program.
-func (r Redactor) Result(result *wire.Result) {
+func Result(all secrets.Redactor, result *wire.Result) {
+	r := redactor{all}
 	r.trial(&result.Trial)
 	for _, life := range result.Lives {
 		r.process(life.AtSignal)
@@ -53,15 +34,24 @@ func (r Redactor) Result(result *wire.Result) {
 	}
 }
 
-func (r Redactor) trial(t *probes.Trial) {
+type redactor struct{ secrets.Redactor }
+
+func (r redactor) trial(t *probes.Trial) {
 	r.whole(&t.Problem)
+	r.shortened(&t.Panic)
 	for i := range t.Events {
-		r.shortened(&t.Events[i].ID)
+		r.whole(&t.Events[i].Stream)
 		r.shortened(&t.Events[i].Text)
 	}
-	for i := range t.Output {
-		r.shortened(&t.Output[i].Text)
+	r.lines(t.Output)
+	for _, helper := range t.Helpers {
+		r.lines(helper.Output)
 	}
+	streams := map[string]probes.Stream{}
+	for name, stream := range t.Streams {
+		streams[r.Text(name)] = stream
+	}
+	t.Streams = streams
 	for _, texts := range []map[probes.Name]string{t.Blind, t.Stale} {
 		for name, text := range texts {
 			texts[name] = r.Text(text)
@@ -74,6 +64,7 @@ func (r Redactor) trial(t *probes.Trial) {
 	}
 	if t.Check != nil {
 		r.whole(&t.Check.Stderr)
+		r.whole(&t.Check.Problem)
 	}
 	if t.Hit != nil {
 		r.shortened(&t.Hit.Last)
@@ -86,24 +77,30 @@ func (r Redactor) trial(t *probes.Trial) {
 	}
 }
 
-func (r Redactor) processes(all []probes.Process) {
+func (r redactor) lines(all []probes.OutputLine) {
+	for i := range all {
+		r.shortened(&all[i].Text)
+	}
+}
+
+func (r redactor) processes(all []probes.Process) {
 	for i := range all {
 		r.process(&all[i])
 	}
 }
 
-func (r Redactor) process(p *probes.Process) {
+func (r redactor) process(p *probes.Process) {
 	if p != nil {
-		r.shortened(&p.Name)
+		p.Name = Name(r.Redactor, p.Name)
 		r.shortened(&p.Command)
 		r.whole(&p.Cwd)
 	}
 }
 
-func (r Redactor) whole(text *string) { *text = r.Text(*text) }
+func (r redactor) whole(text *string) { *text = r.Text(*text) }
 
 // shortened redacts first and cuts afterwards, so that no half of a secret stays.
-func (r Redactor) shortened(text *string) {
+func (r redactor) shortened(text *string) {
 	r.whole(text)
 	if len(*text) > longestText {
 		*text = strings.ToValidUTF8((*text)[:longestText], "\uFFFD") + "…"

@@ -100,7 +100,7 @@ touch("busy"); take(SIGTERM)`
 		plan := lone(body, hook("until [ -e busy ]; do sleep 0.001; done", forEver), term, kill)
 		plan.Clients = []wire.Client{{HTTP: &wire.HTTPClient{URL: "http://localhost:8080/", Concurrency: 2}}}
 		plan.Watches = append(plan.Watches, wire.Watch{
-			Name: "closed", Evidence: evidence.Spec{Kind: evidence.Closed, Address: "localhost:9"},
+			Name: "closed", Evidence: evidence.Spec{Kind: evidence.Closed, Address: "localhost:8080"},
 		})
 		result := must(probe.Run(ctx, plan))
 		Expect(result.Trial.Requests).To(ContainElements(HaveField("Answer", probes.Reset), HaveField("Answer", probes.Refused)))

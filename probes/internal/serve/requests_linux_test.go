@@ -36,11 +36,11 @@ var _ = Describe("The probe", func() {
 		}))
 	})
 
-	It("rehearses without a launch, and says what tracing a trial would need", bounded, func(ctx SpecContext) {
+	It("rehearses without a launch, and says whether folders must be held", bounded, func(ctx SpecContext) {
 		plan := lone("hang()", term, kill) // launched, it would never get ready
-		Expect(probe.Rehearse(ctx, plan)).To(HaveField("Tracing", probes.Untraced))
+		Expect(probe.Rehearse(ctx, plan)).To(HaveField("NewFolders", false))
 		plan.Watches = append(plan.Watches, fileWatch(probes.Sentinel, "new/stopping"))
-		Expect(probe.Rehearse(ctx, plan)).To(HaveField("Tracing", probes.TraceFolders))
+		Expect(probe.Rehearse(ctx, plan)).To(And(HaveField("NewFolders", true), HaveField("Tracing", probes.Untraced)))
 
 		plan.Clients = []wire.Client{{Command: []string{"none-such"}}}
 		_, err := probe.Rehearse(ctx, plan)

@@ -41,7 +41,11 @@ func newStop(p *program.Program, load clients.All) *stop {
 }
 
 func (s *stop) wait(ctx context.Context, step wire.Wait) error {
-	switch wake, err := s.life.WaitUntil(ctx, s.from+step.Delay); {
+	return s.woken(s.life.WaitUntil(ctx, s.from+step.Delay))
+}
+
+func (s *stop) woken(wake program.Wake, err error) error {
+	switch {
 	case err != nil:
 		return err
 	case wake == program.Gone:
@@ -55,6 +59,9 @@ func (s *stop) wait(ctx context.Context, step wire.Wait) error {
 func (s *stop) point(ctx context.Context, step wire.Point) error {
 	s.life.BeginRunning()
 	if err := s.wait(ctx, wire.Wait{Delay: step.Within}); err != nil || s.atPoint {
+		return err
+	}
+	if err := s.woken(s.life.RunFor(ctx, step.Own)); err != nil || s.atPoint {
 		return err
 	}
 	return &program.Halt{Ending: probes.Unreached}
@@ -71,8 +78,9 @@ func (s *stop) hook(ctx context.Context, step wire.Hook) error {
 	if hook.CouldNotRun() {
 		return hook.Refusal(wire.HookKey, wire.HookKey+" could not be run")
 	}
+	s.hookTook += s.life.Now() - began
+	s.life.AwaitPolled()
 	s.from = s.life.Now()
-	s.hookTook += s.from - began
 	return nil
 }
 

@@ -23,10 +23,11 @@ var routine = []unix.Signal{
 
 // activity is what a diagnostic trial sees the program do. It belongs to the tracer's thread.
 type activity struct {
-	touches []probes.Touch
-	index   map[touchKey]int // into touches
-	ended   map[*process]bool
-	reacted time.Duration
+	touches  []probes.Touch
+	index    map[touchKey]int // into touches
+	ended    map[*process]bool
+	reacted  time.Duration
+	carriers map[probes.Name]*carrier
 }
 
 type touchKey struct {
@@ -40,6 +41,7 @@ func (t *Tracer) noteCall(th *thread, c *call) {
 		return
 	}
 	now := t.observer.Now()
+	t.countCall(th.process, c)
 	if t.shuttingDown() {
 		t.noteReaction(th, c, now)
 	}
@@ -107,7 +109,10 @@ func (t *Tracer) noteEnd(p *process, status unix.WaitStatus) {
 }
 
 func (a *activity) report() *probes.Activity {
-	report := &probes.Activity{Touches: a.touches, Reacted: a.reacted}
+	report := &probes.Activity{Touches: a.touches, Reacted: a.reacted, Carriers: map[probes.Name]probes.Carrier{}}
+	for name, carried := range a.carriers {
+		report.Carriers[name] = carried.Carrier
+	}
 	for p := range a.ended {
 		report.Lives = append(report.Lives, p.fate)
 	}

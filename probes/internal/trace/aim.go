@@ -57,7 +57,7 @@ func (t *Tracer) actRewound(th *thread) {
 func (t *Tracer) act(th *thread) {
 	t.aim.reached = th
 	t.aim.hit = &probes.Hit{PID: th.process.PID}
-	if th.last != nil {
+	if th.last != nil && (!t.Aim.Far || t.Aim.Edge == probes.Exit) { // else the last was not seen
 		t.aim.hit.Last = th.last.outcome(t.Dir)
 	}
 	t.aim.paused = th

@@ -3,10 +3,13 @@
 package trace
 
 import (
+	"time"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/observe"
+	"github.com/racewindow/racewindow/probes/internal/seccomp"
 )
 
 // The kernel's private errnos for a call that it may restart.
@@ -25,6 +28,10 @@ type call struct {
 	result int64
 	intent bool // the observer was told of it, and must be told of its end
 
+	began   time.Duration
+	timeout *timeout // set if an ignored signal can interrupt it
+	remade  bool     // one did
+
 	beforeReady bool          // a change made before the phases began
 	point       *probes.Point // set if it is a step of the current phase
 	step        *probes.Step  // set if it is also in the profile
@@ -39,16 +46,19 @@ func (t *Tracer) atCall(th *thread) {
 			t.leave(th, int64(info.value))
 		}
 	case th.call != nil: // a seccomp stop can follow an entry stop
-	case info.arch == uint32(native.ID):
+	case info.arch == uint32(seccomp.Native.ID):
 		t.enter(th, info)
 	}
 }
 
 func (t *Tracer) enter(th *thread, info syscallInfo) {
-	name := native.SyscallNumbers[int(info.value)]
+	name := seccomp.Native.SyscallNumbers[int(info.value)]
 	if th.restarts(name, info) { // a restart is not a new step
 		th.call = th.interrupted
 		th.interrupted = nil
+		if th.call.remade {
+			t.shortenTimeout(th, th.call)
+		}
 		t.tellIntent(th)
 		return
 	}
@@ -81,13 +91,15 @@ func (t *Tracer) tellIntent(th *thread) {
 	// Until ready, every change is taken at once, so that steps count from exactly there.
 	c.beforeReady = t.stepping() && t.beforePhases() && c.class == probes.ChangeCall
 	mayMark := t.attributes(c.action)
-	c.intent = c.beforeReady || mayMark || c.folder && t.Folders
+	mayCarry := t.Activity && c.action == probes.Wrote
+	c.intent = c.beforeReady || mayMark || mayCarry || c.folder && t.Folders
 	if !c.intent {
 		return
 	}
 	intent := observe.Intent{Actor: th.process.Actor, Path: t.resolve(th, c)}
 	if mayMark && c.action == probes.Wrote {
-		intent.Data = written(th.id, c)
+		const mostRead = 8192
+		intent.Data = written(th.id, c, mostRead)
 	}
 	t.observer.Enter(th.id, intent)
 }
@@ -101,10 +113,15 @@ func (t *Tracer) leave(th *thread, result int64) {
 		return
 	}
 	if c.intent {
-		t.observer.Leave(th.id)
+		events := t.observer.Leave(th.id)
+		th.process.noteMarkers(events)
+		if t.Activity && c.action == probes.Wrote {
+			t.noteCarrier(th, c, events)
+		}
 		t.checkReady(th, c)
 	}
-	if -result >= firstRestart && -result <= lastRestart {
+	t.followErrand(th, c)
+	if t.remakeIfDisturbed(th, c) || -result >= firstRestart && -result <= lastRestart {
 		th.interrupted = c
 		return
 	}

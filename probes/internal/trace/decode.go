@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/proc"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 )
 
@@ -21,13 +22,13 @@ var everyday = []string{"TERM", "INT", "HUP", "QUIT", "CHLD", "USR1", "USR2", "A
 
 // decode reads a call's subject from the stopped thread, and settles its class.
 func (t *Tracer) decode(th *thread, name string, info syscallInfo) *call {
-	c := &call{shape: shapeOf(name), info: info, name: name}
+	c := &call{shape: shapeOf(name), info: info, name: name, timeout: interruptible[name], began: t.observer.Now()}
 	if name == "" {
 		c.name = "syscall_" + strconv.FormatUint(info.value, 10)
 	}
 	switch arg := info.args[c.arg]; c.subject {
 	case aPath, aPathAt:
-		c.detail = peekString(th.id, arg)
+		c.detail = proc.PeekString(th.id, arg)
 	case aFile:
 		c.target = t.procs.Link(th.id, descriptorLink(arg))
 		c.detail = describeFile(arg, c.target)
@@ -58,7 +59,7 @@ func descriptorLink(argument uint64) string { return "fd/" + strconv.Itoa(int(in
 
 // peekPort returns the port in a socket address, or "" if it has none.
 func peekPort(tid int, address uint64) string {
-	head := peek(tid, address, make([]byte, 4))
+	head := proc.Peek(tid, address, make([]byte, 4))
 	if len(head) < 4 || head[0] != unix.AF_INET && head[0] != unix.AF_INET6 {
 		return ""
 	}
@@ -78,7 +79,7 @@ func (c *call) sendsSignal() bool {
 func startsThread(tid int, c *call) bool {
 	flags := c.info.args[0]
 	if c.name == "clone3" {
-		if head := peek(tid, flags, make([]byte, 8)); len(head) == 8 {
+		if head := proc.Peek(tid, flags, make([]byte, 8)); len(head) == 8 {
 			flags = binary.NativeEndian.Uint64(head)
 		}
 	}
@@ -114,19 +115,19 @@ func (t *Tracer) resolve(th *thread, c *call) string {
 }
 
 // written returns the beginning of what a write call writes.
-func written(tid int, c *call) []byte {
-	const most, vectorSize, mostVectors = 8192, 16, 16
+func written(tid int, c *call, most uint64) []byte {
+	const vectorSize, mostVectors = 16, 16
 	address := c.info.args[1]
 	length := c.info.args[2]
 	if !strings.Contains(c.name, "writev") {
-		return peek(tid, address, make([]byte, min(length, most)))
+		return proc.Peek(tid, address, make([]byte, min(length, most)))
 	}
 	var data []byte
-	vectors := peek(tid, address, make([]byte, min(length, mostVectors)*vectorSize))
+	vectors := proc.Peek(tid, address, make([]byte, min(length, mostVectors)*vectorSize))
 	for ; len(vectors) >= vectorSize; vectors = vectors[vectorSize:] {
 		base := binary.NativeEndian.Uint64(vectors)
 		size := binary.NativeEndian.Uint64(vectors[8:])
-		data = append(data, peek(tid, base, make([]byte, min(size, most)))...)
+		data = append(data, proc.Peek(tid, base, make([]byte, min(size, most)))...)
 	}
 	return data
 }

@@ -3,6 +3,7 @@
 package trace
 
 import (
+	"math/bits"
 	"strings"
 	"time"
 
@@ -10,8 +11,8 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 )
 
-// maxSteps bounds a profile. A loop has shown all it does long before.
-const maxSteps = 100_000
+// stopCost is about what one stop costs the thread that is stopped.
+const stopCost = 30 * time.Microsecond
 
 // phaseStart is the beginning of a phase, from which its steps are counted.
 type phaseStart struct {
@@ -35,6 +36,18 @@ func (t *Tracer) beforePhases() bool { return t.phase.Load() == nil }
 func (t *Tracer) shuttingDown() bool {
 	start := t.phase.Load()
 	return start != nil && start.phase == probes.Shutdown
+}
+
+// countStop adds to what the shutdown has lost by being traced; see [probes.Trial.Slowed].
+func (t *Tracer) countStop() {
+	if !t.shuttingDown() || t.root == 0 {
+		return
+	}
+	stretch := bits.Len64(uint64((t.observer.Now() - t.phase.Load().at).Milliseconds()))
+	for len(t.slowed) <= stretch {
+		t.slowed = append(t.slowed, 0)
+	}
+	t.slowed[stretch] += stopCost
 }
 
 // currentPhase returns the phase, or nil before the first. If another thread has
@@ -67,15 +80,14 @@ func (t *Tracer) nameStep(th *thread, c *call) {
 		return
 	}
 	c.point = &probes.Point{Phase: start.phase, Call: name}
-	if start.phase == t.Profile && len(t.steps) < maxSteps {
-		c.step = &probes.Step{
+	if start.phase == t.Profile {
+		c.step = t.profile.add(th, probes.Step{
 			Call:   name,
 			Class:  c.class,
 			At:     t.observer.Now() - start.at,
 			Thread: th.id,
 			Alone:  len(t.threads) == 1,
-		}
-		t.steps = append(t.steps, c.step)
+		})
 	}
 }
 

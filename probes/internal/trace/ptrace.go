@@ -3,7 +3,6 @@
 package trace
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strings"
@@ -46,27 +45,4 @@ func (f Forbidden) Error() string {
 		why = "the sysctl kernel.yama.ptrace_scope is " + scope + "; it must be 0 or 1"
 	}
 	return fmt.Sprintf("ptrace is forbidden here (%v): %s", f.errno, why)
-}
-
-// peek reads up to len(buf) bytes of a thread's memory.
-func peek(tid int, address uint64, buf []byte) []byte {
-	if len(buf) == 0 {
-		return nil
-	}
-	// A read stops at the first piece that is not all mapped, so it is cut at the page's end.
-	const page = 4096
-	first := min(len(buf), int(page-address%page))
-	local := []unix.Iovec{{Base: &buf[0], Len: uint64(len(buf))}}
-	remote := []unix.RemoteIovec{{Base: uintptr(address), Len: first}, {Base: uintptr(address) + uintptr(first), Len: len(buf) - first}}
-	n, _ := unix.ProcessVMReadv(tid, local, remote, 0)
-	return buf[:max(n, 0)]
-}
-
-func peekString(tid int, address uint64) string {
-	var buf [unix.PathMax]byte
-	text, _, ended := bytes.Cut(peek(tid, address, buf[:256]), []byte{0})
-	if !ended {
-		text, _, _ = bytes.Cut(peek(tid, address, buf[:]), []byte{0})
-	}
-	return string(text)
 }

@@ -5,8 +5,6 @@ package trace
 import (
 	"strings"
 
-	"github.com/elastic/go-seccomp-bpf/arch"
-
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -99,6 +97,3 @@ func shapeOf(name string) shape {
 	}
 	return shape{class: probes.MinorCall}
 }
-
-// native is the table of this architecture, which is one that the probe is built for.
-var native, _ = arch.GetInfo("")

@@ -1,7 +1,7 @@
 //go:build linux
 
-// Package trace follows the target with ptrace: to hold the maker of a folder
-// until it is watched, to say who wrote a marker, and to act at one system call.
+// Package trace follows the target with ptrace: to say who wrote a marker, to act at one
+// system call, and to hold the maker of a folder where package gate does not.
 //
 // Each stop slows the target, so there are three levels. At the lighter two, a
 // seccomp filter stops it only at the calls that make folders or markers. At
@@ -15,10 +15,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/internal/secrets"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/mono"
 	"github.com/racewindow/racewindow/probes/internal/observe"
 	"github.com/racewindow/racewindow/probes/internal/proc"
+	"github.com/racewindow/racewindow/probes/internal/redact"
 	"github.com/racewindow/racewindow/probes/internal/spawn"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 )
@@ -27,13 +29,14 @@ import (
 type Options struct {
 	Level    probes.Tracing
 	Folders  bool            // hold whoever makes a folder
+	Forks    bool            // say of each start whose fork it follows, and whether that process waited
 	Markers  []probes.Action // those that write a start marker whose writer is wanted
 	Profile  probes.Phase    // list the steps of this phase
 	Aim      *probes.Aim
 	Activity bool
 	StopFile string
-	Dir      string              // left out of the paths in a point's name
-	Redact   func(string) string // applied to them first
+	Dir      string           // left out of the paths in a point's name
+	Secrets  secrets.Redactor // taken out of them first
 }
 
 // Listener is told, on the tracer's thread, what becomes of the program. The
@@ -58,6 +61,7 @@ type Tracer struct {
 	observer *observe.Life
 	procs    proc.FS // the probe's
 
+	thread   int // the tracer's own
 	root     int // the program's first process
 	launched bool
 	threads  map[int]*thread
@@ -66,8 +70,9 @@ type Tracer struct {
 	phase atomic.Pointer[phaseStart] // the one field that other threads write
 	named *phaseStart                // the phase that the namer is in
 	namer *naming.Namer
-	steps []*probes.Step
 
+	profile  profile
+	slowed   []time.Duration
 	aim      aiming
 	activity activity
 }
@@ -76,7 +81,10 @@ type Tracer struct {
 type process struct {
 	observe.Actor
 	*naming.Process
-	fate probes.Life
+	parent *process
+	fate   probes.Life
+	errand errand
+	calls  map[string]int // by name, in a diagnostic trial
 }
 
 type thread struct {
@@ -85,6 +93,7 @@ type thread struct {
 	call        *call // the call it is in
 	interrupted *call // a call that the kernel may restart
 	last        *call // the last that it completed
+	trail       trail
 }
 
 // New returns a tracer that records through observer.
@@ -96,8 +105,10 @@ func New(options Options, listener Listener, observer *observe.Life, procs proc.
 		procs:    procs,
 		threads:  map[int]*thread{},
 		early:    map[int]bool{},
-		namer:    naming.New(options.Dir, options.Redact),
-		activity: activity{index: map[touchKey]int{}, ended: map[*process]bool{}},
+		namer:    naming.New(options.Dir, options.Secrets.Text),
+		activity: activity{index: map[touchKey]int{}, ended: map[*process]bool{}, carriers: map[probes.Name]*carrier{}},
+		profile:  profile{turns: map[turn]int{}},
+		thread:   unix.Gettid(),
 	}
 }
 
@@ -140,10 +151,14 @@ func (t *Tracer) Run() {
 	}
 }
 
+// CPUTime returns what the tracer has used so far. Any thread may call it.
+func (t *Tracer) CPUTime() time.Duration { return mono.CPUTimeOf(t.thread) }
+
 // Report adds what was traced to the trial. Any thread may call it once Run has returned.
 func (t *Tracer) Report(trial *probes.Trial) {
-	for _, step := range t.steps {
-		trial.Steps = append(trial.Steps, *step)
+	t.profile.report(trial)
+	if t.slowed != nil {
+		trial.Slowed = t.slowed
 	}
 	trial.Held = append(trial.Held, t.aim.pauses...)
 	if t.aim.hit != nil {
@@ -160,6 +175,7 @@ func (t *Tracer) stopped(tid int, status unix.WaitStatus) {
 		th = t.adopt(tid)
 		t.early[tid] = true
 	}
+	t.countStop()
 	const atSystemCall = unix.SIGTRAP | 0x80 // by PTRACE_O_TRACESYSGOOD
 	signal := status.StopSignal()
 	var deliver unix.Signal
@@ -178,6 +194,7 @@ func (t *Tracer) stopped(tid int, status unix.WaitStatus) {
 	case event == 0:
 		deliver = signal
 		t.noteSignal(th.process, signal)
+		t.spareSocketCall(th, signal)
 	}
 	if th != t.aim.paused {
 		t.resume(th, deliver)
@@ -186,8 +203,8 @@ func (t *Tracer) stopped(tid int, status unix.WaitStatus) {
 
 func (t *Tracer) resume(th *thread, deliver unix.Signal) {
 	how := unix.PTRACE_CONT
-	awaitsExit := th.call != nil && th.call.intent
-	if awaitsExit || t.stepping() && t.concerns(th) {
+	awaitsExit := th.call != nil && (th.call.intent || th.call.timeout != nil)
+	if awaitsExit || t.onErrand(th.process) || t.stepping() && t.concerns(th) {
 		how = unix.PTRACE_SYSCALL
 	} else {
 		th.call = nil // its exit will not be seen
@@ -201,13 +218,18 @@ func (t *Tracer) stepping() bool {
 }
 
 // concerns reports whether the thread's calls matter. Once the target is ready,
-// an aim needs only those of its own process.
+// an aim needs only those of its own process. A far one leaves even those to the filter,
+// but for the minor calls that it counts.
 func (t *Tracer) concerns(th *thread) bool {
 	if t.Aim == nil || t.beforePhases() {
 		return true
 	}
 	inNamedCall := th.call != nil && th.call.point != nil // an exec has just renamed its process
-	return inNamedCall || th.process.Lineage == t.Aim.Process
+	if inNamedCall || th.process.Lineage != t.Aim.Process {
+		return inNamedCall
+	}
+	inNamedRestart := th.interrupted != nil && th.interrupted.point != nil
+	return !t.Aim.Far || inNamedRestart || t.Aim.Since != "" && th.process.Since() == t.Aim.Since
 }
 
 func (t *Tracer) forked(parent *thread) {
@@ -237,12 +259,15 @@ func (t *Tracer) adopt(tid int) *thread {
 		return th
 	}
 	fork := t.observer.Mark()
-	var parent *naming.Process
+	var parent *process
+	var parentsNames *naming.Process
 	if known := t.threads[status.ID("PPid")]; known != nil {
-		parent = known.process.Process
+		parent = known.process
+		parentsNames = parent.Process
 	}
 	t.currentPhase()
-	th.process = newProcess(status, t.namer.Forked(parent))
+	th.process = newProcess(status, t.namer.Forked(parentsNames))
+	th.process.parent = parent
 	th.process.Fork = &fork
 	return th
 }
@@ -264,8 +289,8 @@ func (t *Tracer) execed(th *thread) *thread {
 		}
 	}
 	if t.Level != probes.TraceFolders {
-		t.namer.Execed(th.process.Process, t.procs.Status(th.id).Field("Name"))
-		t.observer.Exec(th.process.Actor, t.procs.Command(th.id))
+		t.namer.Execed(th.process.Process, redact.Name(t.Secrets, t.procs.Status(th.id).Field("Name")))
+		th.process.noteMarkers(t.observer.Exec(th.process.Actor, t.procs.Command(th.id)))
 	}
 	if !t.launched {
 		t.launched = true

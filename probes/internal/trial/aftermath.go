@@ -7,18 +7,20 @@ import (
 	"fmt"
 
 	"github.com/racewindow/racewindow/internal/glob"
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/helper"
 )
 
 const (
-	maxLeftovers = 20
-	checkKey     = "expect.check"
+	maxLeftovers = 20 // that are listed
+	checkKey     = wire.CheckKey
 )
 
 // lookAround records the leftovers and runs the check, once the programs are gone.
 func (t *trial) lookAround(ctx context.Context, record *probes.Trial) (err error) {
 	record.Leftovers = map[string][]string{}
+	record.LeftoverCount = map[string]int{}
 	for _, pattern := range t.Plan.Leftovers {
 		paths, err := glob.Parse(t.Base, pattern)
 		if err != nil {
@@ -27,6 +29,9 @@ func (t *trial) lookAround(ctx context.Context, record *probes.Trial) (err error
 		found := paths.Find()
 		// An empty list, unlike none, says that the pattern was looked for.
 		record.Leftovers[pattern] = append([]string{}, found[:min(len(found), maxLeftovers)]...)
+		if len(found) > maxLeftovers {
+			record.LeftoverCount[pattern] = len(found)
+		}
 	}
 	if t.Plan.Check != "" {
 		record.Check, err = t.runCheck(ctx)
@@ -49,7 +54,8 @@ func (t *trial) runCheck(ctx context.Context) (*probes.Check, error) {
 	case !ended:
 		check.Problem = fmt.Sprintf("the check did not end within %v", scriptTimeout)
 	case script.CouldNotRun():
-		return nil, script.Refusal(checkKey, "the check could not be run")
+		check.Status = script.Status()
+		check.Problem = script.Refusal(checkKey, "the check could not be run").Message
 	default:
 		check.Status = script.Status()
 	}

@@ -28,6 +28,7 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 			return err
 		}
 	}
+	t.firstLife = t.programs[0].Life()
 	t.Observer.Begin()
 	witnesses := &witnesses{Setting: t.Setting, over: latch.New()}
 	witnesses.startObserver()
@@ -37,7 +38,7 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 	for _, p := range t.programs {
 		p.Life().End()
 	}
-	t.clients.Finish(&result.Trial)
+	t.finishClients(ctx, &result.Trial, err)
 	witnesses.finish(&result.Trial)
 	result.Trial.Tracing = t.programs[0].Lives()[0].Tracing()
 	for _, p := range t.programs {
@@ -46,6 +47,16 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 		}
 	}
 	return recordEnding(ctx, &result.Trial, err)
+}
+
+// finishClients gives them no time to end if the trial has ended early, with an error.
+func (t *trial) finishClients(ctx context.Context, record *probes.Trial, early error) {
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	if early != nil {
+		abandon()
+	}
+	t.clients.Finish(ctx, record)
 }
 
 // drive launches the programs in turn, and takes the plan's steps.
@@ -74,6 +85,7 @@ func recordEnding(ctx context.Context, trial *probes.Trial, err error) error {
 	case errors.Is(cause, program.ErrTooManyProcesses):
 		trial.Ending = probes.Failed
 		trial.Problem = cause.Error()
+		trial.CutShort = true
 	case errors.As(err, &halt):
 		trial.Ending = halt.Ending
 		trial.Problem = halt.Problem

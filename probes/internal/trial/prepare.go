@@ -7,18 +7,13 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes/internal/clients"
 	"github.com/racewindow/racewindow/probes/internal/helper"
-	"github.com/racewindow/racewindow/probes/internal/isolate"
 	"github.com/racewindow/racewindow/probes/internal/program"
 )
 
-const (
-	scriptTimeout  = time.Minute // for setup and check
-	serviceTimeout = 30 * time.Second
-)
+const scriptTimeout = time.Minute // for setup and check
 
 // prepare does all that comes before the launch, and is not timed.
 func (t *trial) prepare(ctx context.Context) (err error) {
@@ -40,42 +35,15 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 		t.programs = append(t.programs, p)
 	}
 	t.NewFolders = t.Observer.Arm()
-	t.clients, err = clients.New(t.Plan.Clients, t.Box, t.Helpers, t.Observer.Now)
+	t.clients, err = clients.New(t.Plan.Clients, t.Box, t.Helpers, t)
 	return err
 }
 
-func (t *trial) startService(ctx context.Context, key string, spec wire.Service) error {
-	service, err := t.Helpers.Start(helper.Command{Key: key + ".command", Argv: spec.Command})
-	if err != nil || spec.Ready == nil {
-		return err
-	}
-	ready, err := spec.Ready.Compile(t.Base)
-	if err != nil {
-		return err
-	}
-	var scene evidence.Scene = serviceScene{t.Box, service}
-	deadline := time.Now().Add(serviceTimeout)
-	for !ready.Holds(ctx, scene) {
-		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case service.Failed(): // one that ends well may have left a daemon
-			what := fmt.Sprintf("the service ended with %v before it was ready", service.Status())
-			return service.Refusal(key, what)
-		case time.Now().After(deadline):
-			what := fmt.Sprintf("the service was not ready within %v", serviceTimeout)
-			return service.Refusal(key, what)
-		}
-		time.Sleep(time.Millisecond)
-	}
-	return nil
-}
+// Now, Epoch and TargetGone are what the clients may ask, from their own threads.
 
-// serviceScene is the trial's network, and one service's output.
-type serviceScene struct {
-	*isolate.Box
-	*helper.Helper
-}
+func (t *trial) Now() time.Duration   { return t.Observer.Now() }
+func (t *trial) Epoch() time.Duration { return t.Observer.Epoch() }
+func (t *trial) TargetGone() bool     { return t.firstLife.Gone() }
 
 // checkCommands looks for the commands that only a trial under way would start.
 func (t *trial) checkCommands() error {

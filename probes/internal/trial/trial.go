@@ -14,6 +14,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/secrets"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients"
@@ -29,19 +30,22 @@ const buildTimeout = time.Hour
 // trial is one plan in its box. It belongs to the box's first thread.
 type trial struct {
 	*program.Setting
-	programs []*program.Program
-	clients  clients.All
+	programs  []*program.Program
+	firstLife *program.Life // of the first program; set before any client starts
+	services  []service
+	clients   clients.All
 }
 
 // Build runs a script whose changes to the target's folder last.
 func Build(ctx context.Context, workspace *isolate.Workspace, build wire.Build) error {
 	options := isolate.Options{Network: true, KeepFiles: true}
+	redactor := secrets.New(build.Secrets)
 	err := workspace.Within(options, func(box *isolate.Box) error {
-		helpers := helper.NewGroup(box, build.Shell)
+		helpers := helper.NewGroup(box, build.Shell, redactor)
 		defer helpers.End()
 		return helpers.Run(ctx, helper.Script("target.build", build.Script), buildTimeout)
 	})
-	return redacted(err, redact.New(build.Secrets))
+	return redacted(err, redactor)
 }
 
 // Rehearse does all of a plan that comes before the launch, and looks for the
@@ -52,6 +56,7 @@ func Rehearse(
 	rehearsal := &wire.Rehearsal{}
 	err := prepared(ctx, workspace, queue, plan, func(_ context.Context, t *trial) error {
 		rehearsal.Tracing = t.programs[0].Tracing()
+		rehearsal.NewFolders = t.NewFolders
 		return t.checkCommands()
 	})
 	return rehearsal, err
@@ -63,20 +68,26 @@ func Run(
 ) (*wire.Result, error) {
 	result := &wire.Result{Trial: probes.Trial{Format: probes.Format}}
 	err := prepared(ctx, workspace, queue, plan, func(ctx context.Context, t *trial) error {
-		if err := t.observe(ctx, result); err != nil || result.Trial.Ending != probes.Complete {
+		err := t.observe(ctx, result)
+		if err == nil && result.Trial.Ending == probes.Complete {
+			err = t.lookAround(ctx, &result.Trial)
+		}
+		if err != nil {
 			return err
 		}
-		return t.lookAround(ctx, &result.Trial)
+		t.recordServices(ctx, &result.Trial)
+		redact.Result(t.Secrets, result)
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	redact.New(plan.Secrets).Result(result)
 	first := result.Lives[0]
 	result.Trial.Target = first.AtSignal
 	result.Trial.AtKill = first.AtKill
 	result.Trial.Exit = first.Exit
 	result.Trial.Orphans = first.Orphans
+	result.Trial.OrphanCount = first.OrphanCount
 	return result, nil
 }
 
@@ -91,10 +102,10 @@ func prepared(
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	redactor := redact.New(plan.Secrets)
+	redactor := secrets.New(plan.Secrets)
 	base := cmp.Or(workspace.Dir, plan.Shell.Cwd)
 	err := workspace.Within(isolate.Options{Network: plan.Network}, func(box *isolate.Box) error {
-		observer, err := observe.New(queue, base, plan.Watches)
+		observer, err := observe.New(queue, base, plan.Watches, redactor)
 		if err != nil {
 			return err
 		}
@@ -103,9 +114,9 @@ func prepared(
 			Plan:     plan,
 			Box:      box,
 			Observer: observer,
-			Helpers:  helper.NewGroup(box, plan.Shell),
+			Helpers:  helper.NewGroup(box, plan.Shell, redactor),
 			Base:     base,
-			Redact:   redactor.Text,
+			Secrets:  redactor,
 			Abort:    abort,
 		}}
 		defer t.Helpers.End()
@@ -118,7 +129,7 @@ func prepared(
 }
 
 // redacted takes the secrets out of a refusal, which may quote a command's output.
-func redacted(err error, redactor redact.Redactor) error {
+func redacted(err error, redactor secrets.Redactor) error {
 	var refusal *wire.Refusal
 	if errors.As(err, &refusal) {
 		refusal.Message = redactor.Text(refusal.Message)

@@ -36,6 +36,7 @@ type Page struct {
 // Run is what is written out as HTML of one run; the script draws the rest from Data.
 type Run struct {
 	Name, Word, Rest, Tone string
+	Tested                 string
 	Header                 []string
 	Rows                   [][]string
 	Comparison             []string

@@ -130,14 +130,30 @@ func (d decoder) decodeMapping(n *yaml.Node, v reflect.Value, path string) error
 			if i < 0 {
 				return d.fail(key, path, Unknown("key", key.Value, keys))
 			}
-			if value.Value == "" && isNull(value) && value.Line > 0 && path != "" {
-				return d.fail(key, path+"."+key.Value, fmt.Errorf("has no value; give %s one or remove it", key.Value))
+			if err := checkGiven(key, value, path); err != nil {
+				return d.fail(key, path+"."+key.Value, err)
 			}
 			err = d.decode(value, v.Field(i), path+"."+key.Value)
 		}
 		if err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// checkGiven refuses an empty value, as an unset variable leaves one, which would drop the
+// key in silence. In a file, only a whole section may be empty.
+func checkGiven(key, value *yaml.Node, path string) error {
+	switch {
+	case value.Kind != yaml.ScalarNode || value.Value != "":
+		return nil
+	case !isNull(value):
+		return nil
+	case value.Line == 0:
+		return fmt.Errorf("has no value; give %s one, or null to remove it", key.Value)
+	case path != "":
+		return fmt.Errorf("has no value; give %s one or remove it", key.Value)
 	}
 	return nil
 }

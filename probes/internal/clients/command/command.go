@@ -4,22 +4,43 @@
 package command
 
 import (
+	"context"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/helper"
 )
 
-const key = "load.command"
+const (
+	key = wire.LoadKey
+	// leastPatience is how long the command is left alone once the programs are gone, to
+	// act on their last answers.
+	leastPatience = 100 * time.Millisecond
+	// grace is how long it then has, from TERM, to write its report.
+	grace = 5 * time.Second
+)
+
+// Trial is the trial that the command runs in.
+type Trial interface{ Epoch() time.Duration }
 
 // Client runs one command. It belongs to the box's first thread.
 type Client struct {
-	command helper.Command
-	helpers *helper.Group
-	started *helper.Helper
+	command  helper.Command
+	helpers  *helper.Group
+	trial    Trial
+	patience time.Duration
+	started  *helper.Helper
 }
 
 // New returns a client that runs argv as one of the helpers.
-func New(argv []string, helpers *helper.Group) *Client {
-	return &Client{command: helper.Command{Key: key, Argv: argv}, helpers: helpers}
+func New(argv []string, patience time.Duration, helpers *helper.Group, trial Trial) *Client {
+	return &Client{
+		command:  helper.Command{Key: key, Argv: argv},
+		helpers:  helpers,
+		trial:    trial,
+		patience: max(patience, leastPatience),
+	}
 }
 
 // Check looks for the command's program.
@@ -43,9 +64,13 @@ func (c *Client) Problem() string {
 // Stopping does nothing: the command is not told.
 func (c *Client) Stopping() {}
 
-// Finish kills the command, so that the check sees files at rest.
-func (c *Client) Finish(*probes.Trial) {
-	if c.started != nil {
-		c.started.Kill()
+// Finish has the command end, so that the check sees all that it had to say.
+func (c *Client) Finish(ctx context.Context, trial *probes.Trial) {
+	if c.started == nil {
+		return
 	}
+	sent := c.started.End(ctx, c.patience, grace)
+	record := c.started.Record(c.trial.Epoch())
+	record.Sent = sent
+	trial.Helpers = append(trial.Helpers, record)
 }

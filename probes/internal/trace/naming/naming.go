@@ -41,6 +41,9 @@ type Process struct {
 	minors    map[probes.Call]int
 }
 
+// Since returns the call that the process's minor ones are now counted from.
+func (p *Process) Since() string { return p.since }
+
 // Call is a system call to be named.
 type Call struct {
 	Name    string

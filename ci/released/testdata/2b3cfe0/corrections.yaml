@@ -1,0 +1,50 @@
+# Values in this release's summaries that have been put right since. Nothing else may differ.
+- why: The time for which racewindow had paused the target was taken off its windows, though its timers ran on.
+  values:
+    runs/compare:
+      after.window.max_ms: 12.3337
+      after.window.median_high_ms: 12.3337
+      after.window.median_low_ms: 5.4308
+      after.window.median_ms: 7.0617
+      after.window.min_ms: 5.4308
+      before.window.max_ms: 8.1243
+      before.window.median_high_ms: 8.1243
+      before.window.median_low_ms: 4.2177
+      before.window.median_ms: 7.5214
+      before.window.min_ms: 4.2177
+      overlap.ms: 2.6935
+      overlap.share: 0.75
+      tests.10.p: 0.8181818181818183
+      window.max_ms: 12.3337
+      window.median_high_ms: 12.3337
+      window.median_low_ms: 5.4308
+      window.median_ms: 7.0617
+      window.min_ms: 5.4308
+    runs/run:
+      window.max_ms: 9.3766
+      window.median_high_ms: 9.3766
+      window.median_low_ms: 5.1376
+      window.median_ms: 7.5185
+      window.min_ms: 5.1376
+    runs/shards:
+      window.max_ms: 8.1757
+      window.median_high_ms: 8.1757
+      window.median_low_ms: 4.4286
+      window.median_ms: 6.136
+      window.min_ms: 4.4286
+    runs/sweep-hold:
+      window.max_ms: 1014.183
+      window.median_ms: 0.842
+      window.min_ms: 0.1201
+- why: The same facts are worded more fully.
+  values:
+    runs/buffered:
+      diagnoses.0.next: "Have the target flush each line, as with python -u or stdbuf -oL. Or set target.tty: true, under which an orphan can go unseen."
+    runs/suite:
+      runs.0.rules.0.example: "2 of 2 requests in flight at the signal were not served (2 reset); the limit is 0"
+    runs/sweep:
+      headline: "violated: 4 of 10 points broke leftovers (10 of 10 reached)"
+    runs/sweep-again:
+      headline: "violated: 3 of 9 points broke leftovers (9 of 9 reached)"
+    runs/sweep-hold:
+      headline: "violated: 2 of 16 points broke order (16 of 16 reached)"

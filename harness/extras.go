@@ -1,0 +1,61 @@
+package harness
+
+import (
+	"context"
+	"errors"
+
+	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/internal/wire"
+)
+
+// This file runs the trials that find something out about the target. They are stored, and
+// no statistic counts them.
+
+// investigate runs those that the side's trials call for. Each can change what the next is to be.
+func (j *job) investigate(ctx context.Context, s *liveSide) error {
+	if err := j.tryOnTerminal(ctx, s); err != nil {
+		return err
+	}
+	if late, wanted := s.analysis.SettledTrial(); wanted {
+		if _, err := j.extra(ctx, s, s.Template.Settled(late)); err != nil {
+			return err
+		}
+	}
+	diagnosis, wanted := s.analysis.Diagnosis()
+	if !wanted {
+		return nil
+	}
+	refusal, err := j.extra(ctx, s, s.Template.Diagnostic(diagnosis))
+	if refusal != nil {
+		j.group.Warn("There was no diagnostic trial: " + refusal.Message)
+	}
+	return err
+}
+
+// tryOnTerminal finds out whether the target buffers its lines. If it cannot, the report says so.
+func (j *job) tryOnTerminal(ctx context.Context, s *liveSide) error {
+	for {
+		pair, wanted := s.analysis.NextPair()
+		if !wanted {
+			return nil
+		}
+		for _, planned := range s.Template.Pair(pair) {
+			if refusal, err := j.extra(ctx, s, planned); refusal != nil || err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// extra runs and stores one. That the probe refuses it is no error of the run.
+func (j *job) extra(ctx context.Context, s *liveSide, planned plan.Trial) (refusal *wire.Refusal, err error) {
+	trial, err := s.Run(ctx, planned)
+	switch {
+	case errors.As(err, &refusal):
+		return refusal, nil
+	case err != nil:
+		return nil, sideError{err, s}
+	}
+	s.analysis.AddExtra(trial)
+	return nil, j.recording.trial(trial)
+}

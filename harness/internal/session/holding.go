@@ -1,0 +1,49 @@
+package session
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// mostInterruptions is how many trials the gate may spoil before ptrace takes its place.
+// They are those whose signal came within a held call, which must not go untested.
+const mostInterruptions = 3
+
+// holding is what the trials so far have shown of how calls must be held. It goes for all
+// sides, so that they run alike. It is safe for concurrent use.
+type holding struct {
+	folders       atomic.Bool
+	interruptions atomic.Int32
+}
+
+func (h *holding) now() plan.Holding {
+	return plan.Holding{Folders: h.folders.Load(), NoGate: h.interruptions.Load() >= mostInterruptions}
+}
+
+// Run runs one trial, and runs it again if racewindow itself spoilt it. It is safe for
+// concurrent use.
+func (s *Session) Run(ctx context.Context, planned plan.Trial) (*probes.Trial, error) {
+	for {
+		held := s.group.holding.now()
+		result, err := s.probe.Run(ctx, planned.With(held).Plan)
+		if err != nil {
+			return nil, err
+		}
+		trial := s.label(&result.Trial, planned)
+		switch {
+		case result.Interrupted:
+			s.group.holding.interruptions.Add(1)
+		case trial.Unheld && !held.Folders: // the target made a watched folder anew
+			s.group.holding.folders.Store(true)
+			if trial.Purpose == probes.Measure && judge.NewSurvey(s.Model).Judge(trial).Verdict == judge.Violated {
+				return trial, nil
+			}
+		default:
+			return trial, nil
+		}
+	}
+}

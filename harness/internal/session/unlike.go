@@ -1,0 +1,41 @@
+package session
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/harness/internal/files"
+	"github.com/racewindow/racewindow/internal/wire"
+)
+
+// findUnlike lists, for the check and the load, their own files that differ between two
+// sides. A difference between the results may then be theirs, and not the target's. It
+// must come before the builds, whose output differs anyway.
+func (g *Group) findUnlike() map[string][]string {
+	if len(g.Sessions) != 2 || g.Scenario.Target.Dir == "" {
+		return nil
+	}
+	behind := func(command string) (before, after files.Fingerprints) {
+		cwd := g.Scenario.Target.Cwd
+		return g.Sessions[0].tree.Behind(cwd, command), g.Sessions[1].tree.Behind(cwd, command)
+	}
+	targets, moreTargets := behind(strings.Join(g.Scenario.Target.Command, " "))
+	maps.Copy(targets, moreTargets)
+
+	unlike := map[string][]string{}
+	for key, command := range map[string]string{
+		wire.CheckKey: g.Scenario.Expect.Check,
+		wire.LoadKey:  strings.Join(g.Scenario.Load.Command, " "),
+	} {
+		before, after := behind(command)
+		all := maps.Clone(before)
+		maps.Copy(all, after)
+		for _, name := range slices.Sorted(maps.Keys(all)) {
+			if _, isTargets := targets[name]; !isTargets && before[name] != after[name] {
+				unlike[key] = append(unlike[key], name)
+			}
+		}
+	}
+	return unlike
+}

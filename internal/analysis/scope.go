@@ -1,0 +1,62 @@
+package analysis
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/words"
+)
+
+// This file lists what lay outside a run's scope. None of it keeps the run from holding.
+
+func (s *Side) note(code, message string) { s.Gaps = append(s.Gaps, Gap{Code: code, Message: message}) }
+
+func (s *Side) listScope() {
+	if s.survey.NeverHandled() && !s.survey.DiedTooSoon() && s.Violated == 0 {
+		s.note("no-shutdown-code", fmt.Sprintf(
+			"the target had no handler for %s and died of it, so no shutdown code of its own ran", s.Model.Signal))
+	}
+	if keys := s.survey.Unsettled(); len(keys) > 0 {
+		s.note("buffering-unknown", fmt.Sprintf("the lines of %s could not be tried on a terminal; "+
+			"if the target buffers them, their times are those of the flush", strings.Join(keys, " and ")))
+	}
+	if s.Model.OnTerminal && s.orphansWereTested() {
+		s.note("terminal", "on a terminal the target's exit sends HUP to its process group, "+
+			"so a child that would be an orphan without one is not seen")
+	}
+	if s.loadEndedEarly > 0 {
+		s.note("load-ended", fmt.Sprintf("load.command had ended before the signal in %s",
+			words.Count(s.loadEndedEarly, "trial")))
+	}
+	for _, failure := range slices.Sorted(maps.Keys(s.helperFailures)) {
+		s.note("helper-failed", fmt.Sprintf("%s in %s", failure, words.Count(s.helperFailures[failure], "trial")))
+	}
+}
+
+func (s *Side) orphansWereTested() bool {
+	return slices.ContainsFunc(s.Rules, func(r RuleTally) bool {
+		return s.Model.Rule(r.Rule).HiddenByTerminal && r.Broken == 0 && r.Outcomes[judge.Kept] > 0
+	})
+}
+
+func (s *Side) listSweepScope() {
+	from := "ready"
+	switch {
+	case s.Scenario.Stop.PreStop != "":
+		from = "the end of stop.pre_stop"
+	case s.Scenario.Ready == nil:
+		from = "the launch"
+	}
+	s.note("span", fmt.Sprintf("only the first %v from %s were swept, and only at system calls; "+
+		"stop.delay sets that span", s.Scenario.Stop.Delay.Max, from))
+	if w := s.Sweep; w.Folded > 0 {
+		s.note("folded", fmt.Sprintf("%s that repeat a loop were not swept", words.Count(w.Folded, "call")))
+	}
+	if w := s.Sweep; w.Inert > 0 {
+		s.note("inert", fmt.Sprintf("%s of child processes, which no other process can see, were not swept",
+			words.Count(w.Inert, "call")))
+	}
+}

@@ -1,0 +1,35 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/racewindow/racewindow/internal/evidence"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// byShell is added to a signal's number by a shell whose command died of it.
+const byShell = 128
+
+var faults = []probes.Signal{"SEGV", "ABRT", "BUS", "ILL", "FPE"}
+
+// Crash says how a target that has ended crashed, or returns "" if it did not.
+func Crash(t *probes.Trial) string {
+	passedOn := probes.SignalOf(t.Exit.Code - byShell)
+	switch {
+	case slices.Contains(faults, t.Exit.Signal):
+		return "the target died of " + string(t.Exit.Signal)
+	case slices.Contains(faults, passedOn):
+		return fmt.Sprintf("the target ended with %v, as a shell does whose command died of %s", t.Exit, passedOn)
+	}
+	lines := []string{t.Panic}
+	for _, line := range t.Output { // an older trial has only these
+		lines = append(lines, line.Text)
+	}
+	for _, line := range lines {
+		if status := evidence.PanicStatus([]byte(line)); status != 0 && status == t.Exit.Code {
+			return "the target ended in a panic: " + line
+		}
+	}
+	return ""
+}

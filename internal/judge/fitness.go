@@ -1,0 +1,125 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// This file says of a trial that went wrong why it keeps no rule, and which it can still break.
+
+// standing is how much of what a trial saw is the target's own doing, under the scenario.
+type standing int
+
+const (
+	nothingStands standing = iota
+	// beginningStands if the trial ended early. What had happened by then has happened.
+	beginningStands
+	// allStands if the trial ran to its end, and only missed its point.
+	allStands
+)
+
+func standingOf(t *probes.Trial) standing {
+	switch {
+	case t.Stale[probes.Stopped] != "", failedBeforeSignal(t) != nil, SlowedToDeath(t):
+		return nothingStands
+	case t.Ending == probes.ExitedEarly, t.Ending == probes.Unreached, t.CutShort:
+		return beginningStands
+	case isWhole(t) && t.Aim != nil && t.Aim.Phase == probes.Shutdown:
+		return allStands
+	}
+	return nothingStands
+}
+
+func isWhole(t *probes.Trial) bool {
+	_, signalled := t.First(probes.Stopped)
+	_, exited := t.First(probes.Exited)
+	return t.Ending == probes.Complete && signalled && exited && t.Exit != nil
+}
+
+// Unfitness says why a trial can keep no rule, if so.
+func (m Model) Unfitness(t *probes.Trial) string {
+	_, wasReady := t.First(probes.Ready)
+	switch failed := failedBeforeSignal(t); {
+	case t.Stale[probes.Stopped] != "":
+		return "the stop file was there before the target started"
+	case t.Problem != "":
+		return t.Problem
+	case failed != nil:
+		return howItEnded(*failed)
+	case t.Ending == probes.ExitedEarly && wasReady:
+		return fmt.Sprintf("the target ended before the signal, with %v", t.Exit)
+	case t.Ending == probes.ExitedEarly:
+		return fmt.Sprintf("the target ended before it was ready, with %v", t.Exit)
+	case t.Ending == probes.NeverReady:
+		return m.whyNeverReady(t)
+	case t.Ending == probes.Unreached, t.Ending == probes.Complete && t.Aim != nil && t.Hit == nil:
+		return "the point was not reached"
+	case SlowedToDeath(t):
+		return "tracing slowed the shutdown so much that its grace ran out; raise stop.grace"
+	case !isWhole(t):
+		return "the trial's record is incomplete"
+	}
+	return ""
+}
+
+func (m Model) whyNeverReady(t *probes.Trial) string {
+	const never = "the target never got ready: "
+	ready := m.evidence(probes.Ready)
+	switch {
+	case t.Blind[probes.Ready] != "":
+		return whyMissed(t, probes.Ready)
+	case ready == nil:
+		return never + "it never went idle; say under ready how it shows that it is up"
+	default:
+		return never + ready.String() + " was not seen"
+	}
+}
+
+// failedBeforeSignal returns a service or load without which the target was not stopped as
+// the scenario says.
+func failedBeforeSignal(t *probes.Trial) *probes.Helper {
+	signal, signalled := t.First(probes.Stopped)
+	for i, helper := range t.Helpers {
+		early := !signalled || helper.Ended < signal.At
+		loadFailed := helper.Key == wire.LoadKey && helper.Sent == "" && helper.Status != probes.Status{}
+		if helper.Died && early || loadFailed && signalled && (early || CouldNotRun(helper.Status)) {
+			return &t.Helpers[i]
+		}
+	}
+	return nil
+}
+
+// CouldNotRun reports whether a status is that of a shell which cannot find or start a command.
+func CouldNotRun(status probes.Status) bool { return status.Code == 126 || status.Code == 127 }
+
+// deadService says how a service ended, if one did.
+func deadService(t *probes.Trial) string {
+	for _, helper := range t.Helpers {
+		if helper.Died {
+			return howItEnded(helper)
+		}
+	}
+	return ""
+}
+
+func howItEnded(helper probes.Helper) string {
+	text := fmt.Sprintf("%s ended with %v while it was needed", helper.Key, helper.Status)
+	if last := len(helper.Output) - 1; last >= 0 {
+		text += "; its last line was: " + helper.Output[last].Text
+	}
+	return text
+}
+
+// AftermathDoubt says why what was found after the target's end may not be its doing.
+func (h *History) AftermathDoubt() string {
+	var killedLoad string
+	for _, helper := range h.Helpers {
+		if helper.Sent == "KILL" {
+			killedLoad = helper.Key + " did not end on TERM, and was killed before it could report"
+		}
+	}
+	return cmp.Or(deadService(h.Trial), killedLoad)
+}

@@ -1,0 +1,152 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Count is the starts that may be what a rule counts, by how sure that is.
+type Count struct {
+	Sure []probes.Event
+	// Tied cannot be placed against the moment that they are counted from.
+	Tied []probes.Event
+	// Suspect show on the wrong side of it, and may be no start there at all.
+	Suspect []probes.Event
+}
+
+// Why a start is suspect.
+const (
+	markerRewritten = "a start marker that was there already was written again, which may be " +
+		"another start; give each start a marker of its own, or watch it as changed or as a line"
+	workerWaited = "a worker was forked in time, but waited before it wrote its marker, so it may " +
+		"have been given its job late; date starts by their markers, or write the marker first"
+)
+
+// WhySuspect explains the first suspect start.
+func (c Count) WhySuspect() string {
+	if c.Suspect[0].Rewritten {
+		return markerRewritten
+	}
+	return workerWaited
+}
+
+func (h *History) readStarts() {
+	h.DatedStarts = h.Named(probes.Start)
+	if h.model.DatedByFork {
+		h.dateByFork()
+	}
+	for _, start := range h.firstOfEach(probes.Start, h.DatedStarts) {
+		if start.Rewritten {
+			h.Starts.Suspect = append(h.Starts.Suspect, start)
+		} else {
+			h.Starts.Sure = append(h.Starts.Sure, start)
+		}
+	}
+	h.LateStarts = h.StartsAfter(h.Signal, h.DatedStarts)
+	if h.Sentinel != nil {
+		h.AfterSentinel = h.StartsAfter(*h.Sentinel, h.DatedStarts)
+	}
+}
+
+// StartsAfter counts those of some dated starts that are not before an event.
+func (h *History) StartsAfter(boundary probes.Event, starts []probes.Event) (count Count) {
+	if !h.signalled {
+		return Count{}
+	}
+	var after, tied []probes.Event
+	for _, start := range starts {
+		switch {
+		case boundary.Before(start.Place):
+			after = append(after, start)
+		case !start.Before(boundary.Place):
+			tied = append(tied, start)
+		}
+	}
+	// Of a file that was changed on both sides of the boundary, the later change counts.
+	for _, start := range h.firstOfEach(probes.Start, slices.Concat(after, tied)) {
+		forkedInTime := h.model.DatedByFork && start.Waited && start.Fork != nil && !boundary.Before(*start.Fork)
+		switch {
+		case !boundary.Before(start.Place):
+			count.Tied = append(count.Tied, start)
+		case start.Rewritten, forkedInTime && h.markersBy[start.PID] == 1:
+			count.Suspect = append(count.Suspect, start)
+		default:
+			count.Sure = append(count.Sure, start)
+		}
+	}
+	return count
+}
+
+// dateByFork moves each start to the fork of the process that wrote its marker, if that
+// went straight there. A process is forked once: if it writes more markers, it is a
+// dispatcher, and they stay.
+func (h *History) dateByFork() {
+	h.markersBy = map[int]int{}
+	for _, start := range h.firstOfEach(probes.Start, h.DatedStarts) {
+		if !start.Rewritten {
+			h.markersBy[start.PID]++
+		}
+	}
+	h.undated = h.markersBy[0] > 0
+	for i, start := range h.DatedStarts {
+		if start.Fork != nil && h.markersBy[start.PID] == 1 && !start.Waited {
+			h.DatedStarts[i].Place = *start.Fork
+		}
+	}
+}
+
+// firstOfEach returns the events that count workers. However often a file is written to
+// before it is closed, that is one marker.
+func (h *History) firstOfEach(name probes.Name, events []probes.Event) []probes.Event {
+	if watched := h.model.evidence(name); watched == nil || !watched.Traits().Merges {
+		return events
+	}
+	type opening struct {
+		file   string
+		number int
+	}
+	seen := map[opening]bool{}
+	return slices.DeleteFunc(slices.Clone(events), func(e probes.Event) bool {
+		repeated := seen[opening{e.Text, e.Opening}]
+		seen[opening{e.Text, e.Opening}] = true
+		return repeated
+	})
+}
+
+// Unfinished counts the starts that no done marker answers. Each answers one start. One that
+// comes before its id has ever started may have overtaken that start's marker; any other
+// that finds no start open is a repeat, and answers none.
+func (h *History) Unfinished() (open Count) {
+	done := h.firstOfEach(probes.Done, h.Named(probes.Done))
+	open.Sure = unanswered(h.Starts.Sure, done)
+	all := slices.Concat(h.Starts.Sure, h.Starts.Suspect)
+	slices.SortStableFunc(all, func(a, b probes.Event) int { return a.Seq - b.Seq })
+	if more := len(unanswered(all, done)) - len(open.Sure); more > 0 {
+		open.Suspect = h.Starts.Suspect[:min(more, len(h.Starts.Suspect))]
+	}
+	return open
+}
+
+func unanswered(starts, done []probes.Event) (open []probes.Event) {
+	answers := map[string][]probes.Event{}
+	for _, marker := range done {
+		answers[marker.ID] = append(answers[marker.ID], marker)
+	}
+	started := map[string]bool{}
+	for _, start := range starts {
+		left := answers[start.ID]
+		// Without ids, only the counts can be compared.
+		for start.ID != "" && started[start.ID] && len(left) > 0 && left[0].Before(start.Place) {
+			left = left[1:]
+		}
+		if len(left) == 0 {
+			open = append(open, start)
+		} else {
+			left = left[1:]
+		}
+		answers[start.ID] = left
+		started[start.ID] = true
+	}
+	return open
+}

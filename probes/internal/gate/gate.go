@@ -1,0 +1,151 @@
+//go:build linux
+
+// Package gate holds a program at a few rare system calls, without ptrace.
+//
+// A folder has no watch until it exists, and a socket none until it listens. So a seccomp
+// filter hands the calls that make them to the gate. The kernel asks before a call and
+// not after it; therefore the gate makes the call itself, as the program, has the observer
+// take it in, and only then lets the program go on with the result. Whatever the gate
+// cannot do, or fails at, it lets the kernel do as usual.
+//
+// The gate can disturb a program in one way: a signal that comes in the microseconds
+// before the gate has taken a call makes that call fail with EINTR, which mkdir never
+// does. The gate can tell, and says so by [Gate.Interrupted].
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes/internal/observe"
+	"github.com/racewindow/racewindow/probes/internal/proc"
+	"github.com/racewindow/racewindow/probes/internal/seccomp"
+)
+
+// Options say which calls are held.
+type Options struct {
+	Folders bool  // those that can make a folder appear
+	Ports   []int // those that open or shut a listener on one of these
+}
+
+// Needed reports whether there is anything to hold.
+func (o Options) Needed() bool { return o.Folders || len(o.Ports) > 0 }
+
+// Gate is the filter of one life, and its listener. Each method says which thread calls it.
+type Gate struct {
+	Options
+	observer *observe.Observer
+	procs    proc.FS // the probe's
+	listener int
+	keeper   int // the thread that installed the filter
+
+	interrupted atomic.Bool
+}
+
+// notification is struct seccomp_notif, and response is struct seccomp_notif_resp.
+type notification struct {
+	id     uint64
+	thread uint32
+	_      uint32
+	number int32
+	_      uint32
+	_      uint64
+	args   [6]uint64
+}
+
+type response struct {
+	id     uint64
+	result int64
+	errno  int32
+	flags  uint32
+}
+
+// Install puts the filter on the calling thread, which is locked and never serves another
+// goroutine; the program that it launches inherits it. It needs Linux 5.19, and fails
+// under another listener's filter.
+func Install(options Options, observer *observe.Observer, procs proc.FS) (*Gate, error) {
+	var picks []seccomp.Pick
+	if options.Folders {
+		picks = append(picks, folderPicks()...)
+	}
+	if len(options.Ports) > 0 {
+		picks = append(picks, portPicks...)
+	}
+	filter, err := seccomp.Filter(unix.SECCOMP_RET_USER_NOTIF, picks)
+	if err != nil {
+		return nil, err
+	}
+	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW |
+		unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	listener, _, errno := unix.Syscall(
+		unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(filter)))
+	if errno != 0 {
+		return nil, fmt.Errorf("install a seccomp listener: %w", errno)
+	}
+	return &Gate{
+		Options:  options,
+		observer: observer,
+		procs:    procs,
+		listener: int(listener),
+		keeper:   unix.Gettid(),
+	}, nil
+}
+
+// Serve answers calls until [Gate.Close]. It has a thread of its own in the box.
+func (g *Gate) Serve() {
+	defer unix.Close(g.listener)
+	for {
+		var call notification
+		switch err := g.control(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&call)); {
+		case errors.Is(err, unix.EINTR):
+		case errors.Is(err, unix.ENOENT): // there was a call, and it has been withdrawn
+			g.interrupted.Store(true)
+		case err != nil || int(call.thread) == g.keeper:
+			return // closing the listener fails whatever call is waiting
+		default:
+			g.answer(call)
+		}
+	}
+}
+
+func (g *Gate) answer(call notification) {
+	name := seccomp.Native.SyscallNumbers[int(call.number)]
+	var made bool
+	if layout, onFolder := folderCalls[name]; onFolder {
+		made = g.makeFolder(int(call.thread), layout, call.args)
+	} else {
+		made = g.changeListener(int(call.thread), name, call.args)
+	}
+	answer := response{id: call.id}
+	if !made {
+		answer.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
+	}
+	var err error = unix.EINTR
+	for errors.Is(err, unix.EINTR) { // any other failure means that the caller was killed
+		err = g.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer))
+	}
+}
+
+func (g *Gate) control(request uintptr, argument unsafe.Pointer) error {
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(g.listener), request, uintptr(argument)); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// Close ends Serve. It is called by the thread that installed the filter, once no process
+// of the program is left. Nothing but a held call wakes Serve, so this makes one.
+func (g *Gate) Close() {
+	if g.Folders {
+		_ = unix.Mkdirat(-1, "", 0)
+	} else {
+		_ = unix.Listen(-1, 0)
+	}
+}
+
+// Interrupted reports whether a signal may have made a held call fail. Any thread may ask.
+func (g *Gate) Interrupted() bool { return g.interrupted.Load() }

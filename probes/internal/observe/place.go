@@ -1,0 +1,79 @@
+//go:build linux
+
+package observe
+
+import (
+	"bytes"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// This file gives the bytes that were read their places in the queue.
+//
+// inotify announces a write with no byte count, and merges announcements that are
+// neighbours; a pipe or a file merges the bytes. While the observer keeps up, a stream has
+// one announcement at a time, and that is the place of all its bytes. With several, only
+// the first byte and the last have a certain place, and a line between them gets the range.
+
+func (o *Observer) placeLines(settled bool) {
+	for _, s := range o.streams {
+		if s.log != nil {
+			s.checkOpenings()
+		}
+		o.place(s, settled)
+	}
+}
+
+// place takes the stream's bytes. Unless settled, some of them may not be announced yet.
+func (o *Observer) place(s *stream, settled bool) {
+	switch {
+	case len(s.data) > 0:
+		o.placeData(s, settled)
+	case len(s.marks) == 0:
+		return
+	case s.owed:
+		s.owed = false
+	default: // the last write was still under way when its bytes were read
+		for _, i := range s.lastPlaced {
+			o.events[i].Spread = s.marks[0].Seq - o.events[i].Seq
+		}
+		s.lastPlaced = nil
+	}
+	s.data = s.data[:0]
+	s.marks = s.marks[:0]
+}
+
+func (o *Observer) placeData(s *stream, settled bool) {
+	if len(s.marks) == 0 && (s.owed || s.log != nil) {
+		s.unannounced = true
+	}
+	s.lastPlaced = s.lastPlaced[:0]
+	s.stats.Last = 0
+	announced := len(s.marks) > 0 && !s.unannounced
+	first := probes.Place{Seq: s.since + 1}
+	if announced {
+		first = s.marks[0]
+	}
+	if !announced || !settled {
+		s.owed = true
+		s.awaited = s.log == nil // it may be one write, and larger than its pipe
+		o.seq++
+		o.takeBytes(s, s.data, between(first, probes.Place{At: o.Now(), Seq: o.seq}), nil)
+		return
+	}
+
+	// The first announcement may also be of an earlier write, or of a log being emptied.
+	var firstByte *probes.Place
+	if !s.owed && len(s.partial) == 0 && (s.log == nil || s.log.offset > int64(len(s.data))) {
+		firstByte = &first
+	}
+	s.owed = false
+	last := s.marks[len(s.marks)-1]
+	lastLine := bytes.LastIndexByte(s.data[:len(s.data)-1], '\n') + 1
+	o.takeBytes(s, s.data[:lastLine], between(first, last), firstByte)
+	o.takeBytes(s, s.data[lastLine:], last, nil)
+}
+
+func between(first, last probes.Place) probes.Place {
+	return probes.Place{At: last.At, Seq: first.Seq, Spread: last.Seq - first.Seq}
+}

@@ -1,0 +1,89 @@
+//go:build linux
+
+package program
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// A sweep is to reach as far as the program gets in a span when it is untraced and has the
+// machine to itself. Tracing, and a busy machine, can make that take many times as long. So
+// a span is measured in the program's own time: that in which all its threads sleep, and
+// that in which it computes. Where this errs, it errs towards reaching further.
+
+const (
+	ownTimeSample = time.Millisecond
+	// Of the time that a traced program computes, at least this part is its own.
+	leastOwnPart = 30
+	// A span is given up if it would take more than so many times its length, and some more.
+	mostSlowdown = 10
+	mostExtra    = 15 * time.Second
+	// The pace at which it goes is first judged after this long.
+	firstStretch = 2 * time.Second
+)
+
+// ownClock measures a life's own time. It belongs to the box's first thread.
+type ownClock struct {
+	life *Life
+
+	sampled  time.Duration // when it last looked
+	sleepers string        // what it saw then
+	asleep   time.Duration
+	awake    time.Duration
+
+	used        time.Duration // by the program's processes, at that look
+	computed    time.Duration // the growth of that
+	tracerBegan time.Duration
+}
+
+func (l *Life) newOwnClock() *ownClock {
+	return &ownClock{life: l, sampled: l.Now(), used: l.processes.cpuTime(), tracerBegan: l.tracer.CPUTime()}
+}
+
+// read takes a sample, and returns the own time since the clock was made.
+func (c *ownClock) read() time.Duration {
+	now := c.life.Now()
+	passed := now - c.sampled
+	sleepers := c.life.processes.sleepers()
+	switch {
+	case sleepers == "":
+		c.awake += passed
+	case sleepers == c.sleepers: // none of them ran
+		c.asleep += passed
+	default:
+		c.asleep += min(passed, 2*ownTimeSample)
+	}
+	c.sampled = now
+	c.sleepers = sleepers
+
+	used := c.life.processes.cpuTime()
+	c.computed += max(0, used-c.used)
+	c.used = used
+	// A stop costs the program about as much as it costs the tracer.
+	tracing := c.life.tracer.CPUTime() - c.tracerBegan
+	return c.asleep + min(c.awake, max(c.computed-tracing, c.computed/leastOwnPart))
+}
+
+// RunFor lets a traced life run for a span of its own time.
+func (l *Life) RunFor(ctx context.Context, span time.Duration) (Wake, error) {
+	clock := l.newOwnClock()
+	began := l.Now()
+	limit := mostSlowdown*span + mostExtra
+	for own := time.Duration(0); own < span; own = clock.read() {
+		spent := l.Now() - began
+		tooSlow := spent.Seconds()*span.Seconds() > limit.Seconds()*own.Seconds()
+		if spent > mostSlowdown*span+firstStretch && tooSlow {
+			if l.spec.Trace.Profile != "" {
+				l.spanCut = fmt.Sprintf("tracing slowed it so much that it got through only about %v of %v; "+
+					"shorten stop.delay", own.Round(time.Millisecond), span)
+			}
+			break
+		}
+		if wake, err := l.WaitUntil(ctx, l.Now()+ownTimeSample); err != nil || wake != Due {
+			return wake, err
+		}
+	}
+	return Due, nil
+}

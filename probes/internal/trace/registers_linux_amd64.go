@@ -1,0 +1,67 @@
+package trace
+
+import (
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes/internal/seccomp"
+)
+
+const instructionSize = 2 // of the one that makes a call
+
+// cancelCall makes the kernel skip the call that the thread is entering. Called
+// at that call's exit, rewind puts the thread back just before its instruction.
+func cancelCall(tid int) (rewind func() error, err error) {
+	var regs unix.PtraceRegs
+	if err := unix.PtraceGetRegs(tid, &regs); err != nil {
+		return nil, err
+	}
+	number := regs.Orig_rax
+	regs.Orig_rax = ^uint64(0)
+	return func() error {
+		regs.Rax = number
+		regs.Rip -= instructionSize
+		return unix.PtraceSetRegs(tid, &regs)
+	}, unix.PtraceSetRegs(tid, &regs)
+}
+
+// remakeCall puts a thread that is at the exit of a call back just before it.
+func remakeCall(tid int, call syscallInfo) error {
+	return changeRegisters(tid, func(regs *unix.PtraceRegs) {
+		regs.Rax = call.value
+		regs.Orig_rax = ^uint64(0)
+		regs.Rip -= instructionSize
+	})
+}
+
+// setArgument sets any argument of the call that the thread is in, but the first.
+func setArgument(tid, i int, value uint64) error {
+	return changeRegisters(tid, func(regs *unix.PtraceRegs) {
+		*[]*uint64{&regs.Rdi, &regs.Rsi, &regs.Rdx, &regs.R10, &regs.R8, &regs.R9}[i] = value
+	})
+}
+
+// interruptedCall returns the call that has just failed with EINTR, in a thread that is
+// stopped at a signal.
+func interruptedCall(tid int) (name string, interrupted bool) {
+	var regs unix.PtraceRegs
+	if unix.PtraceGetRegs(tid, &regs) != nil {
+		return "", false
+	}
+	inCall := int64(regs.Orig_rax) >= 0
+	return seccomp.Native.SyscallNumbers[int(regs.Orig_rax)], inCall && int64(regs.Rax) == -int64(unix.EINTR)
+}
+
+// restartUnlessHandled has the kernel restart that call, unless a handler runs first.
+func restartUnlessHandled(tid int) {
+	restartNoHandler := int64(-514)
+	_ = changeRegisters(tid, func(regs *unix.PtraceRegs) { regs.Rax = uint64(restartNoHandler) }) // it may have died
+}
+
+func changeRegisters(tid int, change func(*unix.PtraceRegs)) error {
+	var regs unix.PtraceRegs
+	if err := unix.PtraceGetRegs(tid, &regs); err != nil {
+		return err
+	}
+	change(&regs)
+	return unix.PtraceSetRegs(tid, &regs)
+}

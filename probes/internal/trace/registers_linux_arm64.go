@@ -1,0 +1,56 @@
+package trace
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const instructionSize = 4
+
+// cancelCall makes the kernel skip the call that the thread is entering. Called
+// at that call's exit, rewind puts the thread back just before its instruction.
+func cancelCall(tid int) (rewind func() error, err error) {
+	var regs unix.PtraceRegsArm64
+	if err := unix.PtraceGetRegSetArm64(tid, unix.NT_PRSTATUS, &regs); err != nil {
+		return nil, err
+	}
+	// The number of the running call is not among the ordinary registers.
+	none := int32(-1)
+	vector := unix.Iovec{Base: (*byte)(unsafe.Pointer(&none)), Len: uint64(unsafe.Sizeof(none))}
+	if _, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_SETREGSET, uintptr(tid),
+		unix.NT_ARM_SYSTEM_CALL, uintptr(unsafe.Pointer(&vector)), 0, 0); errno != 0 {
+		return nil, errno
+	}
+	return func() error {
+		regs.Pc -= instructionSize
+		return unix.PtraceSetRegSetArm64(tid, unix.NT_PRSTATUS, &regs)
+	}, nil
+}
+
+// remakeCall puts a thread that is at the exit of a call back just before it.
+func remakeCall(tid int, call syscallInfo) error {
+	return changeRegisters(tid, func(regs *unix.PtraceRegsArm64) {
+		regs.Regs[0] = call.args[0]
+		regs.Pc -= instructionSize
+	})
+}
+
+// setArgument sets any argument of the call that the thread is in, but the first.
+func setArgument(tid, i int, value uint64) error {
+	return changeRegisters(tid, func(regs *unix.PtraceRegsArm64) { regs.Regs[i] = value })
+}
+
+// interruptedCall finds none: by the time of a signal, this kernel has forgotten the call.
+func interruptedCall(int) (name string, interrupted bool) { return "", false }
+
+func restartUnlessHandled(int) {}
+
+func changeRegisters(tid int, change func(*unix.PtraceRegsArm64)) error {
+	var regs unix.PtraceRegsArm64
+	if err := unix.PtraceGetRegSetArm64(tid, unix.NT_PRSTATUS, &regs); err != nil {
+		return err
+	}
+	change(&regs)
+	return unix.PtraceSetRegSetArm64(tid, unix.NT_PRSTATUS, &regs)
+}

@@ -1,0 +1,178 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// This file words what a run put the target through, for a reviewer who has not read the
+// scenario.
+
+// quoter sets the user's text apart, as a format needs it.
+type quoter func(text string) string
+
+func plainQuote(text string) string { return "`" + words.Clip(words.OneLine(text), 200) + "`" }
+
+// tested describes a run, or one side of it. A comparison is described by its after side.
+func (s *Summary) tested(quote quoter) string {
+	last := s.sides()[len(s.sides())-1]
+	x := last.side
+	how := []string{x.stopper(quote), x.moment(), x.load(quote)}
+	how = append(how, x.disturbances()...)
+	return fmt.Sprintf("%s: %s. %s.", s.size(), strings.Join(how, ", "), x.judgedBy(quote))
+}
+
+func (s *Summary) size() string {
+	switch {
+	case s.Kind == KindReplay:
+		return words.Count(s.Trials, "replay")
+	case s.Kind != KindCompare:
+		return words.Count(s.Trials, "trial")
+	case s.Before.Trials == s.After.Trials:
+		return words.Count(s.Trials, "trial") + " a side"
+	default:
+		return fmt.Sprintf("%s before and %d after", words.Count(s.Before.Trials, "trial"), s.After.Trials)
+	}
+}
+
+func (x *side) stopper(quote quoter) string {
+	stop := x.Scenario.Stop
+	whom := map[probes.Scope]string{
+		probes.ToProcess: "the target",
+		probes.ToGroup:   "the target's process group",
+		probes.ToAll:     "all the target's processes",
+	}
+	text := fmt.Sprintf("%s to %s", stop.Signal, whom[stop.To])
+	switch {
+	case stop.File != "":
+		text = "the stop file " + quote(stop.File)
+	case stop.Command != "":
+		text = "the stop command " + quote(stop.Command)
+	}
+	var details []string
+	if len(stop.As) > 0 {
+		details = append(details, fmt.Sprintf("as %s stops it", stop.As[0]))
+	}
+	if *stop.PID1 {
+		details = append(details, "PID 1")
+	}
+	if stop.PreStop != "" {
+		details = append(details, "after the hook "+quote(stop.PreStop))
+	}
+	if stop.Again != nil {
+		details = append(details, "and once more")
+	}
+	details = append(details, fmt.Sprintf("KILL after %v", stop.Grace))
+	return text + " (" + strings.Join(details, "; ") + ")"
+}
+
+func (x *side) moment() string {
+	switch {
+	case x.Sweep != nil:
+		points := countPoints(x.Sweep)
+		return fmt.Sprintf("at %d of %d points between system calls", points.Reached, points.Total)
+	case Kind(x.Run.Manifest.Kind) == KindReplay:
+		return "at the point of a saved case"
+	case x.Scenario.Ready == nil:
+		return fmt.Sprintf("%v after it first went idle", x.Scenario.Stop.Delay)
+	default:
+		return fmt.Sprintf("%v after it was ready", x.Scenario.Stop.Delay)
+	}
+}
+
+func (x *side) load(quote quoter) string {
+	load := x.Scenario.Load
+	var sources []string
+	if load.HTTP != "" {
+		sources = append(sources, fmt.Sprintf("%s of GET %s", words.Count(load.Concurrency, "client"), quote(load.HTTP)))
+	}
+	if len(load.Command) > 0 {
+		sources = append(sources, quote(load.Command.String()))
+	}
+	if len(sources) == 0 {
+		return "with no load"
+	}
+	return "under load from " + strings.Join(sources, " and ")
+}
+
+func (x *side) disturbances() (all []string) {
+	if n := len(x.Scenario.Services); n > 0 {
+		all = append(all, "beside "+words.Count(n, "service"))
+	}
+	chaos := x.Scenario.Chaos
+	if chaos.CPU > 0 {
+		all = append(all, "with "+words.Count(chaos.CPU, "busy neighbour"))
+	}
+	if chaos.Pause != nil {
+		all = append(all, fmt.Sprintf("with pauses of %v", chaos.Pause))
+	}
+	return all
+}
+
+// judgedBy names only the rules that some trial tested.
+func (x *side) judgedBy(quote quoter) string {
+	var rules []string
+	for _, r := range x.Rules {
+		if r.Tested == 0 {
+			continue
+		}
+		switch rule := x.Model.Rule(r.Rule); {
+		case rule.Words != "":
+			rules = append(rules, fmt.Sprintf("%s: %s", rule.Name, quote(rule.Words)))
+		case rule.Limit != "":
+			rules = append(rules, fmt.Sprintf("%s: %s", rule.Name, rule.Limit))
+		default:
+			rules = append(rules, string(rule.Name))
+		}
+	}
+	if len(rules) == 0 {
+		return "No rule was tested"
+	}
+	return "Judged by " + strings.Join(rules, ", ")
+}
+
+// testedInSuite sums up the runs, each of which has its own sentence too.
+func (s *Summary) testedInSuite() string {
+	var stoppers, rules []string
+	loaded := 0
+	for _, run := range s.Runs {
+		for _, r := range run.Rules {
+			if r.Tested > 0 {
+				rules = append(rules, string(r.Rule))
+			}
+		}
+		if x := run.sides()[len(run.sides())-1]; x != nil && x.side != nil {
+			stoppers = append(stoppers, stopperName(x.side.Scenario.Stop))
+			if load := x.side.Scenario.Load; load.HTTP != "" || len(load.Command) > 0 {
+				loaded++
+			}
+		}
+	}
+	return fmt.Sprintf("%s in %s, %d of them under load. Stopped by: %s. Rules: %s.",
+		words.Count(s.Trials, "trial"), words.Count(len(s.Runs), "run"), loaded, distinct(stoppers), distinct(rules))
+}
+
+func stopperName(stop scenarios.Stop) string {
+	switch {
+	case len(stop.As) > 0:
+		return string(stop.As[0])
+	case stop.File != "":
+		return "a stop file"
+	case stop.Command != "":
+		return "a stop command"
+	default:
+		return string(stop.Signal)
+	}
+}
+
+func distinct(names []string) string {
+	if len(names) == 0 {
+		return "none"
+	}
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
+}

@@ -35,9 +35,20 @@ var _ = Describe("Bad input", func() {
 		Entry("a failing build", "target:\n  command: 'true'\n  build: echo $((6*7)); exit 9", nil, "the build failed", "42", "s.yaml:3"),
 		Entry("a failing service", "target: {command: 'true'}\nservices: [{command: 'false', ready: {tcp: 1}}]", nil, "before it was ready", "s.yaml:2"),
 		Entry("a check that cannot run", "target: {command: sleep 9}\nexpect: {check: ./none.sh}", nil, "could not be run", "s.yaml:2"),
+		Entry("a variable in a glob", "target: {command: x}\nexpect: {leftovers: [$HOME/lock]}", nil, "$HOME", "s.yaml:2"),
 		Entry("an unset variable", "target: {command: x, env: {A: '${NOT_SET}'}}", nil, "NOT_SET is not set"),
 		Entry("an image on the local runtime", "target: {image: x}", nil, "needs the docker runtime"),
 	)
+
+	It("does not take an empty --set for the removal of a rule", func() {
+		Expect(run(script(idle, noLateStart), "local", 1, "--set", "expect.late_starts=")).To(refusal("null"))
+	})
+
+	It("gives a line to repeat a run by that can be pasted", func() {
+		p := script(idle, "")
+		first := run(p, "local", 1, "--out", "my out").Summary().Run
+		Expect(p.Finish(asuser.Start(p.Program("sh", "-c", first.Command))).Summary().Run.Seed).To(Equal(first.Seed))
+	})
 
 	It("never overwrites a run", func() {
 		p := script(idle, "")

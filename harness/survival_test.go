@@ -139,6 +139,7 @@ var _ = Describe("Under faults", func() {
 		again := p.Run("report", "out")
 		Expect(again.Status).To(Equal(3))
 		Expect(again.Stdout).To(ContainSubstring("1 held, 0 violated, 0 inconclusive; 2 more were not run"))
+		Expect(again.Stdout).To(ContainSubstring("broken.yaml: it was not run"))
 		Expect(p.Run("report", "out/001-s.yaml").Status).To(BeZero())
 
 		Expect(p.Run("run", "broken.yaml", "s.yaml", "--runtime", "local", "--out", "none")).To(refusal("none-such"))

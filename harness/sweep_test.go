@@ -110,6 +110,24 @@ signal.sigwait([signal.SIGTERM])`, "stop: {delay: 500ms}"), "--shard", "1/3").Su
 		Expect(summary.Points).To(And(HaveField("Unreached", 0), HaveField("Unstable", 0), HaveField("Folded", BeNumerically(">", 80))))
 	})
 
+	DescribeTable("reaches a race", func(body, stop string) {
+		asuser.Need("cc")
+		p := asuser.New(asuser.Files{"s.yaml": "target: {command: ./app}\nready: ready\nexpect: {leftovers: lock}\nstop: " + stop, "app.c": `
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+void race(sigset_t *term) { sigprocmask(SIG_UNBLOCK, term, 0); creat("lock", 0644); unlink("lock"); }
+int main() { sigset_t term; int got; sigemptyset(&term); sigaddset(&term, SIGTERM); ` + body + ` }`})
+		asuser.Sh(p.Dir, "cc -o app app.c")
+		summary := sweep(p, "--hold", "0", "--jobs", "8").Summary()
+		Expect(summary).To(And(Violate("leftovers"), lacks("span"), Not(lacks("profile-cut"))))
+		Expect(summary.Headline).To(MatchRegexp(`\(\d+ of \d+ reached\)`))
+	},
+		Entry("behind a long loop", `creat("ready", 0644); for (int i = 0; i < 5000; i++) getppid(); race(&term); pause();`, "{delay: 20ms}"),
+		Entry("late in a long shutdown", `sigprocmask(SIG_BLOCK, &term, 0); creat("ready", 0644); sigwait(&term, &got); usleep(2100000); race(&term);`,
+			"{delay: 10ms, again: 1ms}"),
+	)
+
 	It("says what a budget left, and does not pass", func() {
 		result := sweep(script(idle, "stop: {delay: 50ms}"), "--budget", "1ms")
 		summary := result.Summary()

@@ -26,6 +26,8 @@ type shape struct {
 	window    float64
 	late      int
 	failed    bool
+	idle      bool // it has no start at all
+	tie       bool // its late start is tied with the signal
 	text      string
 	startedAt []time.Duration // further starts, before the signal
 }
@@ -42,9 +44,14 @@ func (s shape) trial(side string, index int) *probes.Trial {
 	}
 	add(probes.Ready, time.Millisecond, "ready")
 	for i, at := range append([]time.Duration{time.Millisecond}, s.startedAt...) {
-		add(probes.Start, at, "started/"+strconv.Itoa(i))
+		if !s.idle {
+			add(probes.Start, at, "started/"+strconv.Itoa(i))
+		}
 	}
 	add(probes.Stopped, signal, "TERM")
+	if s.tie {
+		t.Events[len(t.Events)-1].Spread = 1
+	}
 	for range s.late {
 		add(probes.Start, signal+max(window, 0)/2, "late"+s.text)
 	}

@@ -45,7 +45,12 @@ var window = rule{
 // longWindow rules on a window that reads over its limit. An event is read late, never
 // early, and the poll shows whether that is all that happened.
 func longWindow(h *judge.History, limit time.Duration) judge.Ruling {
-	if poll := h.Poll; poll != nil && poll.FirstHit != 0 {
+	poll := h.Poll
+	pollSawIt := poll != nil && poll.FirstHit != 0
+	if doubt := h.Doubt(probes.Sentinel); doubt != "" && !pollSawIt { // an earlier one may be lost
+		return judge.Unknown.Because(doubt)
+	}
+	if pollSawIt {
 		if h.SinceSignal(poll.FirstHit).Whole <= limit {
 			return kept
 		}

@@ -119,16 +119,21 @@ func (h *History) firstOfEach(name probes.Name, events []probes.Event) []probes.
 // that finds no start open is a repeat, and answers none.
 func (h *History) Unfinished() (open Count) {
 	done := h.firstOfEach(probes.Done, h.Named(probes.Done))
-	open.Sure = unanswered(h.Starts.Sure, done)
+	surelyBefore := func(marker, start probes.Event) bool { return marker.Before(start.Place) }
+	perhapsBefore := func(marker, start probes.Event) bool { return !start.Before(marker.Place) }
+	open.Sure = unanswered(h.Starts.Sure, done, surelyBefore)
+	if most := unanswered(h.Starts.Sure, done, perhapsBefore); len(most) > len(open.Sure) {
+		open.Tied = most[len(open.Sure):]
+	}
 	all := slices.Concat(h.Starts.Sure, h.Starts.Suspect)
 	slices.SortStableFunc(all, func(a, b probes.Event) int { return a.Seq - b.Seq })
-	if more := len(unanswered(all, done)) - len(open.Sure); more > 0 {
+	if more := len(unanswered(all, done, surelyBefore)) - len(open.Sure); more > 0 {
 		open.Suspect = h.Starts.Suspect[:min(more, len(h.Starts.Suspect))]
 	}
 	return open
 }
 
-func unanswered(starts, done []probes.Event) (open []probes.Event) {
+func unanswered(starts, done []probes.Event, before func(marker, start probes.Event) bool) (open []probes.Event) {
 	answers := map[string][]probes.Event{}
 	for _, marker := range done {
 		answers[marker.ID] = append(answers[marker.ID], marker)
@@ -137,7 +142,7 @@ func unanswered(starts, done []probes.Event) (open []probes.Event) {
 	for _, start := range starts {
 		left := answers[start.ID]
 		// Without ids, only the counts can be compared.
-		for start.ID != "" && started[start.ID] && len(left) > 0 && left[0].Before(start.Place) {
+		for start.ID != "" && started[start.ID] && len(left) > 0 && before(left[0], start) {
 			left = left[1:]
 		}
 		if len(left) == 0 {

@@ -1,0 +1,51 @@
+package harness_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/harness/internal/asuser"
+	. "github.com/racewindow/racewindow/harness/matchers"
+)
+
+// server answers one request with the status FIRST, and keeps the next open across the
+// signal, which the hook waits for. It answers that with LAST.
+const server = listening + `
+def take():
+    client = server.accept()[0]; client.recv(999); return client
+def answer(client, status): client.sendall(b"HTTP/1.1 %s X\r\nContent-Length: 0\r\n\r\n" % os.environb[status]); client.close()
+touch("ready"); answer(take(), b"FIRST")
+waiting = take(); touch("busy"); signal.sigwait([signal.SIGTERM]); answer(waiting, b"LAST")`
+
+const whenBusy = "stop: {pre_stop: 'until [ -e busy ]; do sleep 0.01; done; sleep 0.05'}\n"
+
+var _ = Describe("Load", func() {
+	DescribeTable("counts a request as served only with a 2xx or 3xx", func(first, last string, want OmegaMatcher, said string) {
+		p := pythonScript(server, whenBusy+"load: {http: 'http://127.0.0.1:8080/', concurrency: 1}\nexpect: {dropped_requests: 0}")
+		result := run(p, "local", 1, "--set", "target.env={FIRST: "+first+", LAST: "+last+"}")
+		Expect(result.Summary()).To(want)
+		Expect(result.Stdout).To(ContainSubstring(said))
+	},
+		Entry("a redirect", "200", "302", Hold(), "200 ×1, 302 ×1"),
+		Entry("work that is aborted", "200", "500", Violate("dropped_requests"), "1 answered 500"),
+		Entry("a wrong request", "405", "405", And(BeInconclusive(), lacks("none-served")), "the answers were 405"),
+	)
+
+	It("asks a command to end, and waits for it, before the check", func() {
+		p := script(idle, "load: {command: bash load.sh}\n"+whenBusy+"expect: {check: '! cat errors >&2'}")
+		p.Write(asuser.Files{"load.sh": `trap 'sleep 0.1; echo 16 of 62 writes lost | tee errors; exit 4' TERM; : >busy; while :; do sleep 0.01; done`})
+		result := run(p, "local", 1)
+		Expect(result.Summary()).To(Violate("check"))
+		Expect(result.Stdout).To(And(
+			ContainSubstring("check: the check failed: 16 of 62 writes lost"),
+			MatchRegexp(`ms  load +16 of 62 writes lost`),
+			MatchRegexp(`ms  load +ended with exit status 4, after racewindow's TERM`)))
+	})
+
+	It("leaves a command time to act on the target's last answer", func() {
+		p := script(`trap ': >answer; exit' TERM; : >start-1`+idle,
+			"load: {command: bash load.sh}\nstop: {settle: 1m}\nworkers: {start: 'start-{id}', done: 'done-{id}'}\nexpect: {unfinished: 0}")
+		p.Write(asuser.Files{"load.sh": `until [ -e answer ]; do sleep 0.01; done; sleep 0.2; : >done-1`})
+		Expect(run(p, "local", 1).Summary()).To(Hold())
+	})
+})

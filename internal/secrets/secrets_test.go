@@ -1,0 +1,46 @@
+package secrets_test
+
+import (
+	"strings"
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/internal/secrets"
+)
+
+func TestSecrets(t *testing.T) {
+	RegisterFailHandler(Fail)
+	RunSpecs(t, "internal/secrets")
+}
+
+var _ = Describe("A redactor", func() {
+	const value = "QWERTYUIOPASDFGHJKL"
+	redactor := secrets.New(map[string]string{"KEY": value, "PORT": "80", "PEM": "first line\nsecond line\n"})
+
+	It("replaces whole values and each of their lines, and leaves short ones", func() {
+		Expect(redactor.Text("a " + value + " on 80: second line")).To(Equal("a ${KEY} on 80: ${PEM}"))
+	})
+
+	It("leaves no four characters of a value, wherever a text is cut", func() {
+		text := "before " + value + " between " + value + " after"
+		for cut := range len(text) {
+			for _, kept := range []string{redactor.Head(text[:cut]), redactor.Tail(text[cut:]), redactor.LastWords(text, cut)} {
+				for i := range len(value) - 3 {
+					Expect(kept).NotTo(ContainSubstring(value[i:i+4]), "cut at %d", cut)
+				}
+			}
+		}
+	})
+
+	It("replaces a piece that a pattern has picked out of a value, and not its like elsewhere", func() {
+		Expect(redactor.Part("ERTYU", "start "+value)).To(Equal("${KEY}"))
+		Expect(redactor.Part("ERTYU", "start ERTYU")).To(Equal("ERTYU"))
+	})
+
+	It("changes nothing if it has no secrets", func() {
+		text := strings.Repeat("x", 9)
+		Expect([]string{secrets.Redactor{}.Head(text), secrets.Redactor{}.Tail(text)}).To(HaveEach(text))
+	})
+})

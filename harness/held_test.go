@@ -71,6 +71,12 @@ stopped(); os.write(give, b"x"); os.wait()`, "workers: {start: 'start-{id}', dat
 			"workers: {start: {line: start}}\nexpect: {late_starts: 0}", And(Violate("late_starts"), HaveField("Diagnoses", BeEmpty()))),
 		Entry("if its one line waits for the exit in a buffer", `stopped(); print("stopping"); touch("cleaned")`,
 			"sentinel: {line: stopping}", And(BeInconclusive(), HaveDiagnosis("output-buffered"))),
+		Entry("if only its late start dies in the buffer", `say("start 1"); stopped(); print("start 2"); os._exit(0)`,
+			"workers: {start: {line: start}}\nexpect: {late_starts: 0}", And(BeInconclusive(), HaveDiagnosis("output-buffered"))),
+		Entry("if its panic goes to a file", `os.dup2(os.open("err", os.O_CREAT | os.O_WRONLY), 2); stopped(); os.write(2, b"panic: oh\n"); os._exit(2)`,
+			"", Violate("crashes"), "panic: oh"),
+		Entry("if it ends as after a panic that cannot be read", `os.dup2(os.open(os.devnull, os.O_WRONLY), 2); stopped(); os._exit(2)`,
+			"", And(BeInconclusive(), lacks("rule-suspect"))),
 		Entry("if it is only ever stopped before it has its handler", `
 signal.pthread_sigmask(signal.SIG_SETMASK, []); touch("ready")
 until = time.process_time() + 0.2

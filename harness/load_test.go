@@ -35,7 +35,7 @@ var _ = Describe("Load", func() {
 		p := script(idle, "load: {command: bash load.sh}\n"+whenBusy+"expect: {check: '! cat errors >&2'}")
 		p.Write(asuser.Files{"load.sh": `trap 'sleep 0.1; echo 16 of 62 writes lost | tee errors; exit 4' TERM; : >busy; while :; do sleep 0.01; done`})
 		result := run(p, "local", 1)
-		Expect(result.Summary()).To(Violate("check"))
+		Expect(result.Summary()).To(And(Violate("check"), lacks("helper-failed")))
 		Expect(result.Stdout).To(And(
 			ContainSubstring("check: the check failed: 16 of 62 writes lost"),
 			MatchRegexp(`ms  load +16 of 62 writes lost`),

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -76,6 +77,36 @@ func generate(random *rand.Rand, name string) generated {
 }
 
 var _ = Describe("A generated target", func() {
+	DescribeTable("that writes to two streams in turn, as fast as it can, has no line out of place", func(second, evidence string) {
+		asuser.Need("cc")
+		const turns = 3000
+		p := asuser.New(asuser.Files{
+			"s.yaml": "target: {command: ./app}\nready: ready\nworkers: {start: {line: start}, done: " + evidence + "}",
+			"app.c": fmt.Sprintf(`#include <fcntl.h>
+#include <unistd.h>
+int main() {
+  int second = %s;
+  for (int i = 0; i < %d; i++) write(1, "start\n", 6), write(second, "done\n", 5);
+  creat("ready", 0644); pause();
+}`, second, turns),
+		})
+		asuser.Sh(p.Dir, "cc -o app app.c")
+		for _, trial := range run(p, "local", 4).Trials() {
+			byLine := func(a, b probes.Event) int { return a.Line - b.Line }
+			starts := slices.SortedFunc(slices.Values(trial.Named(probes.Start)), byLine)
+			done := slices.SortedFunc(slices.Values(trial.Named(probes.Done)), byLine)
+			Expect([]int{len(starts), len(done)}).To(HaveEach(turns))
+			for i := 1; i < turns; i++ {
+				if done[i].Before(starts[i].Place) || starts[i].Before(done[i-1].Place) {
+					Fail(fmt.Sprintf("%+v is not between %+v and %+v", starts[i].Place, done[i-1].Place, done[i].Place))
+				}
+			}
+		}
+	},
+		Entry("two pipes", "2", "{line: done}"),
+		Entry("a pipe and a log", `open("log", O_CREAT | O_WRONLY | O_APPEND, 0644)`, "{line: done, in: log}"),
+	)
+
 	It("is never judged against its true order of starts, sentinel, lines and files", func() {
 		const targets = 16
 		random := rand.New(rand.NewPCG(1, 2))

@@ -53,6 +53,8 @@ type Trial struct {
 	Output  []OutputLine      `json:"output,omitempty"`
 	Omitted int               `json:"omitted_lines,omitempty"`
 	Streams map[string]Stream `json:"streams,omitempty"`
+	// StderrUnseen is set if the target had sent its stderr where a panic could not be read.
+	StderrUnseen bool `json:"stderr_unseen,omitempty"`
 	// Unheld is set when a watched folder was made while nothing could hold its maker.
 	Unheld bool `json:"unheld,omitempty"`
 

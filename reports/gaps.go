@@ -76,7 +76,7 @@ func imbalances(before, after *Summary) (all []imbalance) {
 		if a.notApplicable || leastShare*a.Tested*before.Trials >= b.Tested*after.Trials {
 			continue
 		}
-		clause := fmt.Sprintf("before tested %s in %s, and after in only %d",
+		clause := fmt.Sprintf("before tested %s in %s, and after in %d",
 			a.Rule, words.Count(b.Tested, "trial"), a.Tested)
 		all = append(all, imbalance{Gap{Code: lessTested, Message: clause}, clause, a.Rule, true})
 	}

@@ -76,7 +76,9 @@ func (s *Summary) outcome() string {
 		return fmt.Sprintf("%d of %d points broke %s (%s)",
 			s.Points.Violated, s.Points.Reached, s.brokenRules(), s.Points.reach())
 	case s.Verdict == scenarios.Violated:
-		return fmt.Sprintf("%d of %d trials broke %s", s.Violated, s.testedBroken(), s.brokenRules())
+		tested := s.testedBroken()
+		return fmt.Sprintf("%d of %d trials broke %s", s.Violated, tested, s.brokenRules()) +
+			when(tested < s.Trials, fmt.Sprintf(" (%d more did not test that)", s.Trials-tested))
 	case len(s.Doubts) > 0:
 		return s.Doubts[0]
 	case s.Points != nil:

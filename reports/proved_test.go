@@ -26,7 +26,7 @@ var _ = Describe("What a run proved", func() {
 
 	It("is a rate among the trials that tested the rule", func() {
 		Expect(lateStarts(sum(20, tying(4, 16)))).To(And(HaveField("Broken", 16), HaveField("Of", 16)))
-		Expect(sum(20, tying(4, 16)).Headline).To(Equal("violated: 16 of 16 trials broke late_starts"))
+		Expect(sum(20, tying(4, 16)).Headline).To(Equal("violated: 16 of 16 trials broke late_starts (4 more did not test that)"))
 		Expect(sum(100, working(5)).Headline).To(HavePrefix("held: 0 of 5 that tested late_starts"))
 	})
 

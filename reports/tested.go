@@ -114,14 +114,14 @@ func (x *side) disturbances() (all []string) {
 	return all
 }
 
-// judgedBy names only the rules that some trial tested.
+// judgedBy tells the rules that some trial tested from those that were only asked for.
 func (x *side) judgedBy(quote quoter) string {
-	var rules []string
+	var rules, untested []string
 	for _, r := range x.Rules {
-		if r.Tested == 0 {
-			continue
-		}
 		switch rule := x.Model.Rule(r.Rule); {
+		case r.Tested == 0 && r.Asked:
+			untested = append(untested, string(r.Rule))
+		case r.Tested == 0:
 		case rule.Words != "":
 			rules = append(rules, fmt.Sprintf("%s: %s", rule.Name, quote(rule.Words)))
 		case rule.Limit != "":
@@ -133,7 +133,7 @@ func (x *side) judgedBy(quote quoter) string {
 	if len(rules) == 0 {
 		return "No rule was tested"
 	}
-	return "Judged by " + strings.Join(rules, ", ")
+	return "Judged by " + strings.Join(rules, ", ") + when(len(untested) > 0, "; not tested: "+strings.Join(untested, ", "))
 }
 
 // testedInSuite sums up the runs, each of which has its own sentence too.

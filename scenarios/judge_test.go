@@ -123,6 +123,8 @@ var _ = Describe("The judge", func() {
 		Entry(nil, "unfinished: 0", broken, "start:1 done:1 start:1 signal sentinel"),
 		Entry(nil, "unfinished: 0", broken, "start:1 done:1 done:1 start:1 signal sentinel"),
 		Entry(nil, "unfinished: 0", kept, "start:1 done:1 start:1 signal sentinel done:1"),
+		Entry(nil, "unfinished: 0", tied, "done:1 start:1 signal sentinel"),
+		Entry(nil, "unfinished: 0", kept, "start:1 ~done:1 signal sentinel"),
 		Entry(nil, "unfinished: 0", unknown, "start:1 signal sentinel", blind(probes.Done)),
 
 		Entry(nil, "dropped_requests: 0", broken, "signal sentinel", requests(probes.Requests{InFlight: true, Answer: probes.Reset, Count: 1})),
@@ -137,6 +139,7 @@ var _ = Describe("The judge", func() {
 		Entry("a fault is a crash", "crashes: 0", broken, "signal sentinel", ending(probes.Status{Signal: "SEGV"}, "")),
 		Entry("so is one that a shell passes on", "crashes: 0", broken, "signal sentinel", ending(probes.Status{Code: 134}, "")),
 		Entry("so is a Go panic", "crashes: 0", broken, "signal sentinel", ending(probes.Status{Code: 2}, "panic: send on closed channel")),
+		Entry("even if it began within a line", "crashes: 0", broken, "signal sentinel", ending(probes.Status{Code: 2}, "goroutine 1 [running]:")),
 		Entry("so is a Rust panic", "crashes: 0", broken, "signal sentinel", ending(probes.Status{Code: 101}, "thread 'main' panicked at src/main.rs:2:5:")),
 		Entry("a panic that was survived is none", "crashes: 0", kept, "signal sentinel", ending(probes.Status{}, "panic: recovered")),
 		Entry("nor is a plain failure", "crashes: 0", kept, "signal sentinel", ending(probes.Status{Code: 2}, "")),

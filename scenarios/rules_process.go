@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
@@ -122,11 +123,15 @@ var crashes = rule{
 	set:    func(e Expect) bool { return e.Crashes != nil },
 	traits: judge.Traits{Supplied: true},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
-		crash := judge.Crash(h.Trial)
-		if crash == "" || *s.Expect.Crashes > 0 || slices.Contains(s.Expect.Exit, Ending(*h.Exit)) {
-			return kept
+		switch crash := judge.Crash(h.Trial); {
+		case *s.Expect.Crashes > 0 || slices.Contains(s.Expect.Exit, Ending(*h.Exit)):
+		case crash != "":
+			return judge.Broken.Because(crash).About(h.Exit.String())
+		case h.StderrUnseen && evidence.MayBePanic(h.Exit.Code):
+			return judge.Suspect.Because(fmt.Sprintf("the target ended with %v, as after a panic, and its "+
+				"stderr could not be read; if that is no crash, allow it under expect.exit", h.Exit))
 		}
-		return judge.Broken.Because(crash).About(h.Exit.String())
+		return kept
 	},
 }
 

@@ -156,6 +156,11 @@ var unfinished = rule{
 		if doubt := h.Doubt(probes.Done); doubt != "" {
 			return judge.Unknown.Because(doubt)
 		}
-		return count{Count: h.Unfinished(), which: "never done"}.atMost(*s.Expect.Unfinished, h)
+		ruling := count{Count: h.Unfinished(), which: "never done"}.atMost(*s.Expect.Unfinished, h)
+		if ruling.Outcome == judge.Tied {
+			ruling.Reason = "a done marker did not clearly follow the start of its id; " +
+				"write the start marker first, and give each job an id of its own"
+		}
+		return ruling
 	},
 }

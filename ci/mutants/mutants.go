@@ -3,7 +3,6 @@ package main
 var mutants = []mutant{
 	// Order and time.
 	{"second-fence", "probes/internal/observe/fence.go", "act()\n\to.queue.closing.raise()", "o.queue.closing.raise()\n\tact()", "probes/internal/observe", "between the fences"},
-	{"packet-pipes", "probes/internal/observe/stdio.go", "|unix.O_DIRECT", "", "probes/internal/observe", "places each line"},
 	{"overflow", "probes/internal/observe/observer.go", "case e.has(unix.IN_Q_OVERFLOW):", "case false:", "probes/internal/observe", "overflow"},
 	{"hold-mkdir", "probes/internal/program/program.go", "wanted.Folders || p.setting.NewFolders", "false", "harness", "on local.*lived for microseconds"},
 	{"rewind-call", "probes/internal/trace/aim.go", "if !t.signals() {", "if true {", "harness", "lost wake-up"},
@@ -14,7 +13,9 @@ var mutants = []mutant{
 	{"close-descriptors", "probes/cmd/racewindow-probe/main.go", "CloseRange(3,", "CloseRange(999,", "harness", "on local.*no privilege"},
 	{"fresh-files", "probes/internal/isolate/root.go", "if o.KeepFiles {", "if true {", "harness", "on local.*fresh files"},
 	{"refuse-sockets", "harness/internal/hostfs/hostfs.go", "d.Type()&fs.ModeSocket != 0", "d == nil", "harness", "on local.*holds a socket"},
-	{"redact-secrets", "probes/internal/trial/trial.go", "\tredact.New(plan.Secrets).Result(result)\n", "", "harness", "never stores"},
+	{"redact-secrets", "probes/internal/trial/trial.go", "redact.Result(t.Secrets, result)", "_ = redact.Result", "harness", "never stores"},
+	{"redact-before-cut", "probes/internal/observe/lines.go", "o.secrets.Head(string(line[:maxText]))", "string(line[:maxText])", "harness", "leaves no piece"},
+	{"redact-build", "harness/internal/session/build.go", "secrets.New(s.group.env.Secrets)", "secrets.New(nil)", "harness", "build that fails"},
 
 	// Waits and kills.
 	{"look-for-orphans", "probes/internal/steps/stop.go", "s.life.FindOrphans(ctx, step.Settle)", "_ = step", "harness", "detached on"},
@@ -24,16 +25,48 @@ var mutants = []mutant{
 
 	// No false pass.
 	{"ties", "probes/event.go", "p.Seq+p.Spread < q.Seq", "p.Seq < q.Seq", "scenarios", "judge"},
-	{"missing-sentinel", "internal/judge/history.go", `h.SentinelMissing = h.Blind[probes.Sentinel] == ""`, "h.Window = new(time.Duration)", "scenarios", "judge"},
-	{"time-held", "internal/judge/history.go", "total -= max(0,", "total -= 0 * max(0,", "scenarios", "time held"},
-	{"inconclusive-tenth", "internal/analysis/verdict.go", "inconclusiveOneIn = 10", "inconclusiveOneIn = 2", "reports", "above a tenth"},
-	{"unfinished-run", "internal/analysis/verdict.go", "if done >= planned {", "if true {", "reports", "torn last line"},
+	{"missing-sentinel", "internal/judge/history.go", `h.SentinelMissing = h.Blind[probes.Sentinel] == "" && !h.EndedEarly()`, "h.Window = new(time.Duration)", "scenarios", "judge"},
+	{"time-held", "internal/judge/took.go", "\t\treturn OnlyOurs", "\t\treturn Ruling{Outcome: Kept}", "scenarios", "was paused"},
+	{"inconclusive-tenth", "internal/analysis/verdict.go", "lackingOneIn = 10", "lackingOneIn = 2", "reports", "above a tenth"},
+	{"unfinished-run", "internal/analysis/verdict.go", "done < planned {", "done < planned && false {", "harness", "on local.*keeps and reports"},
 	{"significance", "reports/compare.go", "significant && (", "(significant || true) && (", "reports", "identical sides"},
 	{"shard-seed", "internal/store/run.go", "x.Seed == y.Seed", "true", "reports", "mismatched shard"},
-	{"live-survey", "internal/analysis/live.go", "\tl.survey.Add(t)\n", "", "internal/analysis", "live"},
+	{"live-survey", "internal/analysis/live.go", "l.survey.Add(t)\n\tl.endings", "l.endings", "internal/analysis", "live"},
 	{"settled-count", "harness/sweep.go", "settle(stored.Violated)", "settle(j.progress.now.Violated)", "harness", "only what its report calls violated"},
 	{"suite-cut-short", "reports/open.go", " && len(found.NotRun) == 0", "", "harness", "never calls a suite held"},
-	{"runs-left-out", "reports/suite.go", "\t\ts.LeftOut(given.NotRun)\n", "", "reports", "left runs out"},
+	{"runs-left-out", "reports/suite.go", "\t\ts.addNotRun(given)\n", "", "reports", "left runs out"},
+
+	// Held is earned.
+	{"tied-start", "scenarios/rules_workers.go", "+len(c.Tied) > limit", " > limit", "scenarios", "wider ties"},
+	{"tied-order", "scenarios/rules_order.go", "ruling = tied(earlier, later)", "ruling = kept", "scenarios", "wider ties"},
+	{"late-announcement", "probes/internal/observe/place.go", "\tif s.doubted > 0 {", "\tif false {", "harness", "two streams in turn"},
+	{"lost-lines", "internal/judge/buffering.go", "return someDied", `return ""`, "harness", "only its late start dies"},
+	{"lost-events", "internal/judge/history.go", `case h.Blind[name] != "":`, "case false:", "scenarios", "loses events"},
+	{"count-orphans", "probes/internal/program/stop.go", "OrphanCount = len(left)", "OrphanCount = len(l.record.Orphans)", "harness", "more orphans"},
+	{"crashes", "scenarios/defaults.go", "cmp.Or(s.Expect.Crashes, new(0))", "s.Expect.Crashes", "harness", "crashes in its"},
+	{"violation-stands", "internal/judge/fitness.go", ", t.CutShort:", ":", "scenarios", "no later fault"},
+	{"one-done-each", "internal/judge/starts.go", "answers[start.ID] = left\n", "", "scenarios", "unfinished"},
+	{"waiting-worker", "probes/internal/trace/waiting.go", "p.Waited = p.Fork != nil", "p.Waited = false", "harness", "forked early"},
+	{"last-read", "probes/internal/observe/audit.go", "s.log.unread = true", "_ = s", "harness", "through a mapping"},
+	{"written-again", "probes/internal/observe/watch.go", "if w.countsWorkers() {", "if false {", "harness", "marker is written again"},
+	{"port-by-call", "probes/internal/program/poll.go", "if k.matcher.Traits.Port == 0 {", "if true {", "harness", "microsecond too soon"},
+	{"dead-service", "probes/internal/trial/services.go", "if ended.Died {", "if false {", "harness", "service has died"},
+	{"terminal-trial", "harness/extras.go", "pair, wanted := s.analysis.NextPair()", "pair, wanted := plan.Diagnosis{}, false", "harness", "waits for the exit in a buffer"},
+	{"died-too-soon", "internal/analysis/verdict.go", "if s.survey.DiedTooSoon() {", "if false {", "harness", "before it has its handler"},
+	{"none-served", "internal/analysis/verdict.go", "\ts.checkLoad()\n", "", "harness", "a wrong request"},
+	{"load-ends-first", "probes/internal/clients/command/command.go", "grace = 5 * time.Second", "grace = 0", "harness", "asks a command to end"},
+	{"ties-over-half", "internal/analysis/verdict.go", "case tied > r.Tested:", "case tied < 0:", "reports", "over half"},
+	{"less-tested", "reports/gaps.go", "leastShare = 10 ", "leastShare = 100 ", "reports", "a tenth as often"},
+	{"one-judge", "harness/internal/session/group.go", "\tg.Unlike = g.findUnlike()\n", "", "harness", "only the after side has"},
+	{"whole-shutdown", "harness/internal/sweep/profile.go", "var limit time.Duration", "limit := 2 * time.Second", "harness", "late in a long shutdown"},
+	{"own-time", "internal/plan/plan.go", "wire.Point{Own: shot.Delay}", "wire.Point{Within: shot.Delay}", "harness", "behind a long loop"},
+	{"gaps-shown", "reports/sections.go", "\tall = append(all, s.gapSections()...)\n", "", "reports", "in every format"},
+
+	// Nothing is disturbed.
+	{"ordinary-pipe", "probes/internal/observe/stdio.go", "unix.Pipe2(ends[:], unix.O_CLOEXEC)", "unix.Pipe2(ends[:], unix.O_CLOEXEC|unix.O_DIRECT)", "harness", "on local.*thousands of lines"},
+	{"no-ptrace", "harness/internal/session/holding.go", "mostInterruptions = 3", "mostInterruptions = 0", "harness", "on local.*untraced, though"},
+	{"ignored-signal", "probes/internal/trace/interrupt.go", "c.result != -int64(unix.EINTR)", "true", "harness", "on local.*no wait cut short"},
+	{"callers-limits", "harness/internal/session/start.go", ", Limits: callerLimits()", "", "harness", "on local.*caller's limits"},
 
 	// Programs, lives and steps.
 	{"hook-time", "probes/internal/steps/stop.go", "step.Grace-s.hookTook", "step.Grace+time.Minute", "probes/internal/serve", "hook's time"},

@@ -135,19 +135,24 @@ func (m *Measures) Statuses() map[int]int {
 	return statuses
 }
 
-// addHelpers counts the load and the hooks that did not do as a scenario expects. A load
-// may well fail once its server is gone, but not by a signal of its own.
+// addHelpers counts the load and the hooks that did not end well, other than
+// by racewindow's signal. No rule judges that.
 func (m *Measures) addHelpers(t *probes.Trial) {
 	signal, stopped := t.First(probes.Stopped)
 	for _, helper := range t.Helpers {
 		switch isLoad := helper.Key == wire.LoadKey; {
-		case !stopped || helper.Died || helper.Sent != "":
+		case !stopped || helper.Died || endedAsAsked(helper):
 		case isLoad && helper.Ended < signal.At:
 			m.loadEndedEarly++
-		case !isLoad || helper.Status.Signal != "":
+		case helper.Status != probes.Status{}:
 			m.helperFailures[fmt.Sprintf("%s ended with %v", helper.Key, helper.Status)]++
 		}
 	}
+}
+
+func endedAsAsked(helper probes.Helper) bool {
+	const byShell = 128
+	return helper.Sent != "" && (helper.Status.Signal != "" || helper.Status.Code == byShell+helper.Sent.Number())
 }
 
 // addInstrument takes in how the trial was observed.

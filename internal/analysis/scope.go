@@ -32,7 +32,7 @@ func (s *Side) listScope() {
 			words.Count(s.loadEndedEarly, "trial")))
 	}
 	for _, failure := range slices.Sorted(maps.Keys(s.helperFailures)) {
-		s.note("helper-failed", fmt.Sprintf("%s in %s", failure, words.Count(s.helperFailures[failure], "trial")))
+		s.note("helper-failed", fmt.Sprintf("%s in %s, which no rule judges", failure, words.Count(s.helperFailures[failure], "trial")))
 	}
 }
 

@@ -12,12 +12,13 @@ const (
 )
 
 var (
-	goPanic   = regexp.MustCompile(`^(panic|fatal error|SIG(SEGV|ABRT|BUS|ILL|FPE)): `)
-	rustPanic = regexp.MustCompile(`^thread '.*'( \(\d+\))? panicked at `)
+	// A panic can begin in the midst of a line. Go's then still has its stack.
+	goPanic   = regexp.MustCompile(`^(panic|fatal error|SIG(SEGV|ABRT|BUS|ILL|FPE)): |^goroutine \d+ .*\[running.*\]:$`)
+	rustPanic = regexp.MustCompile(`thread '.*'( \(\d+\))? panicked at `)
 )
 
 // PanicStatus returns the status that a program exits with if this line of its output
-// begins a panic that ends it. For any other line it returns 0.
+// shows a panic that ends it. For any other line it returns 0.
 func PanicStatus(line []byte) int {
 	switch {
 	case !mayBeginPanic(line):
@@ -33,5 +34,8 @@ func PanicStatus(line []byte) int {
 // mayBeginPanic spares most lines the patterns.
 func mayBeginPanic(line []byte) bool {
 	const shortest = len("panic: ")
-	return len(line) >= shortest && bytes.IndexByte([]byte("pfSt"), line[0]) >= 0
+	return len(line) >= shortest && (bytes.IndexByte([]byte("pfSg"), line[0]) >= 0 || bytes.Contains(line, []byte(" panicked at ")))
 }
+
+// MayBePanic reports whether a panic ends a program with this status.
+func MayBePanic(status int) bool { return status == goPanicStatus || status == rustPanicStatus }

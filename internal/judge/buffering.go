@@ -15,8 +15,8 @@ import (
 
 const (
 	mostPairs = 4
-	// firstPairDelay is soon enough for most lines. If one does not show, it gets longer.
-	firstPairDelay = 50 * time.Millisecond
+	// firstPairDelay is long enough for most lines. If one does not show, it gets longer.
+	firstPairDelay = time.Second
 )
 
 // The ways in which a buffer shows, as they complete "The line that is watched …".
@@ -26,13 +26,29 @@ const (
 	cameAtExit   = "came only at exit, and on a terminal comes long before"
 	cameTogether = "is written together with other lines, and on a terminal is not"
 	cameLater    = "is written only after steps that on a terminal it comes before"
+	someDied     = "comes more often on a terminal: the last ones die in the buffer"
 	diedInBuffer = "died in the buffer: it shows only on a terminal"
 )
 
 // pair is how a line that showed on a terminal was written there, and on a pipe.
 type pair struct {
-	terminal probes.Carrier
-	pipe     *probes.Carrier // nil if it did not show
+	terminal           probes.Carrier
+	pipe               *probes.Carrier // nil if it did not show
+	onTerminal, onPipe lineCounts
+}
+
+// lineCounts is how many lines of some evidence a trial had: in all, and from the signal on.
+type lineCounts [2]int
+
+func countLines(t *probes.Trial, name probes.Name) (counts lineCounts) {
+	signal, stopped := t.First(probes.Stopped)
+	for _, line := range t.Named(name) {
+		counts[0]++
+		if stopped && !line.Before(signal.Place) {
+			counts[1]++
+		}
+	}
+	return counts
 }
 
 // addPair takes in the second trial of a pair.
@@ -46,12 +62,12 @@ func (v *Survey) addPair(onTerminal *probes.Trial) {
 		terminal, carried := onTerminal.Activity.Carriers[e.Name]
 		pipe, carriedOnPipe := onPipe.Activity.Carriers[e.Name]
 		_, showedOnPipe := onPipe.First(e.Name)
-		s := v.sightings[e.Name]
-		switch {
-		case carried && carriedOnPipe:
-			s.pairs = append(s.pairs, pair{terminal, &pipe})
-		case carried && !showedOnPipe:
-			s.pairs = append(s.pairs, pair{terminal: terminal})
+		seen := pair{terminal: terminal, onTerminal: countLines(onTerminal, e.Name), onPipe: countLines(onPipe, e.Name)}
+		if carriedOnPipe {
+			seen.pipe = &pipe
+		}
+		if s := v.sightings[e.Name]; carried && (carriedOnPipe || !showedOnPipe) {
+			s.pairs = append(s.pairs, seen)
 		}
 	}
 }
@@ -121,6 +137,12 @@ func (s *sightings) differences() string {
 		return cameLater
 	case len(s.pairs) == 0:
 		return ""
+	}
+	for i, most := range s.mostLines {
+		lost := func(p pair) int { return p.onTerminal[i] - p.onPipe[i] }
+		if inAll(func(p pair) bool { return lost(p) > 0 && lost(p) == lost(s.pairs[0]) && p.onTerminal[i] > most }) {
+			return someDied
+		}
 	}
 	for call := range s.pairs[0].terminal.After {
 		if inAll(func(p pair) bool { return p.moved(call, s.pairs[0]) }) {

@@ -114,26 +114,35 @@ func (h *History) firstOfEach(name probes.Name, events []probes.Event) []probes.
 	})
 }
 
-// Unfinished counts the starts that no done marker answers. Each answers one start. One that
-// comes before its id has ever started may have overtaken that start's marker; any other
-// that finds no start open is a repeat, and answers none.
+// Unfinished counts the starts that no done marker answers. Each answers one start, and none
+// that comes after it. Where that is open the start is tied: as it is if the marker came before
+// its id had ever started, and so may have overtaken that start's marker.
 func (h *History) Unfinished() (open Count) {
 	done := h.firstOfEach(probes.Done, h.Named(probes.Done))
-	surelyBefore := func(marker, start probes.Event) bool { return marker.Before(start.Place) }
-	perhapsBefore := func(marker, start probes.Event) bool { return !start.Before(marker.Place) }
-	open.Sure = unanswered(h.Starts.Sure, done, surelyBefore)
-	if most := unanswered(h.Starts.Sure, done, perhapsBefore); len(most) > len(open.Sure) {
+	open.Sure = unanswered(h.Starts.Sure, done, surelyEarlier)
+	if most := unanswered(h.Starts.Sure, done, perhapsEarlier); len(most) > len(open.Sure) {
 		open.Tied = most[len(open.Sure):]
 	}
 	all := slices.Concat(h.Starts.Sure, h.Starts.Suspect)
 	slices.SortStableFunc(all, func(a, b probes.Event) int { return a.Seq - b.Seq })
-	if more := len(unanswered(all, done, surelyBefore)) - len(open.Sure); more > 0 {
+	if more := len(unanswered(all, done, surelyEarlier)) - len(open.Sure); more > 0 {
 		open.Suspect = h.Starts.Suspect[:min(more, len(h.Starts.Suspect))]
 	}
 	return open
 }
 
-func unanswered(starts, done []probes.Event, before func(marker, start probes.Event) bool) (open []probes.Event) {
+// earlier reports whether a done marker is of an earlier job than a start of its id.
+type earlier func(marker, start probes.Event, startedBefore bool) bool
+
+func surelyEarlier(marker, start probes.Event, startedBefore bool) bool {
+	return startedBefore && marker.Before(start.Place)
+}
+
+func perhapsEarlier(marker, start probes.Event, startedBefore bool) bool {
+	return marker.Before(start.Place) || startedBefore && !start.Before(marker.Place)
+}
+
+func unanswered(starts, done []probes.Event, isEarlier earlier) (open []probes.Event) {
 	answers := map[string][]probes.Event{}
 	for _, marker := range done {
 		answers[marker.ID] = append(answers[marker.ID], marker)
@@ -142,7 +151,7 @@ func unanswered(starts, done []probes.Event, before func(marker, start probes.Ev
 	for _, start := range starts {
 		left := answers[start.ID]
 		// Without ids, only the counts can be compared.
-		for start.ID != "" && started[start.ID] && len(left) > 0 && before(left[0], start) {
+		for start.ID != "" && len(left) > 0 && isEarlier(left[0], start, started[start.ID]) {
 			left = left[1:]
 		}
 		if len(left) == 0 {

@@ -50,6 +50,7 @@ type sightings struct {
 
 	// For lines.
 	pairs       []pair
+	mostLines   lineCounts    // in any measured trial
 	inBlocks    bool          // they came in writes of a whole buffer
 	inLastWrite int           // trials in which they came after the signal, in their stream's last write
 	inBurst     int           // those of them in which other lines came along
@@ -155,6 +156,9 @@ func (v *Survey) noteSightings(t *probes.Trial) (looksBuffered bool) {
 			continue
 		}
 		s.seen++
+		for i, n := range countLines(t, e.Name) {
+			s.mostLines[i] = max(s.mostLines[i], n)
+		}
 		if e.Traits().Lines && s.noteLine(t, first) && e.InLog() { // output has its pairs
 			looksBuffered = true
 		}

@@ -7,8 +7,11 @@ package secrets
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -29,8 +32,8 @@ func New(values map[string]string) Redactor {
 	var r Redactor
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		for line := range strings.Lines(values[name]) { // output is recorded line by line
-			if line = strings.TrimSpace(line); len(line) >= shortest {
-				r.all = append(r.all, secret{value: line, reference: "${" + name + "}"})
+			for _, form := range formsOf(strings.TrimSpace(line)) {
+				r.all = append(r.all, secret{value: form, reference: "${" + name + "}"})
 			}
 		}
 	}
@@ -41,6 +44,26 @@ func New(values map[string]string) Redactor {
 	}
 	r.replacer = strings.NewReplacer(pairs...)
 	return r
+}
+
+// formsOf returns a value as it is, and as a log, a URL or a shell commonly changes it.
+func formsOf(value string) []string {
+	if len(value) < shortest {
+		return nil
+	}
+	unquoted := func(text string) string { return text[1 : len(text)-1] }
+	inJSON, _ := json.Marshal(value) // a string always can be
+	forms := []string{
+		value,
+		unquoted(string(inJSON)),
+		unquoted(strconv.Quote(value)),
+		unquoted(strconv.QuoteToASCII(value)),
+		url.QueryEscape(value),
+		url.PathEscape(value),
+		strings.Join(strings.Fields(value), " "),
+	}
+	slices.Sort(forms)
+	return slices.Compact(forms)
 }
 
 // Text returns a whole text without secrets.

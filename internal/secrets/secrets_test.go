@@ -39,6 +39,13 @@ var _ = Describe("A redactor", func() {
 		Expect(redactor.Part("ERTYU", "start ERTYU")).To(Equal("ERTYU"))
 	})
 
+	It("knows a value in JSON, in a URL and after a shell has split it", func() {
+		odd := secrets.New(map[string]string{"KEY": `a"b<c  é`})
+		for _, form := range []string{`a\"b<c  \u00e9`, `a\"b\u003cc  é`, "a%22b%3Cc++%C3%A9", `a"b<c é`} {
+			Expect(odd.Text(form)).To(Equal("${KEY}"))
+		}
+	})
+
 	It("changes nothing if it has no secrets", func() {
 		text := strings.Repeat("x", 9)
 		Expect([]string{secrets.Redactor{}.Head(text), secrets.Redactor{}.Tail(text)}).To(HaveEach(text))

@@ -21,7 +21,16 @@ const (
 	mostFiles     = 2000
 )
 
-var pathWord = regexp.MustCompile(`[\pL\pN_./@+-]+`)
+var (
+	pathWord = regexp.MustCompile(`[\pL\pN_./@+-]+`)
+	// leadingVariable is taken for the working folder, as in "$PWD/check.sh".
+	leadingVariable = regexp.MustCompile(`\$(\w+|\{\w+\}|\(pwd\))"?/`)
+)
+
+// taskFiles are where programs that run tasks find them.
+var taskFiles = map[string]string{
+	"make": "Makefile", "just": "justfile", "npm": "package.json", "yarn": "package.json", "pnpm": "package.json",
+}
 
 // Fingerprints has a digest for each of some files, by its name in the tree.
 type Fingerprints map[string][sha256.Size]byte
@@ -30,7 +39,7 @@ type Fingerprints map[string][sha256.Size]byte
 // The command runs in the folder cwd of the tree.
 func (t Tree) Behind(cwd, command string) Fingerprints {
 	found := Fingerprints{}
-	for _, word := range pathWord.FindAllString(command, -1) {
+	for _, word := range namesIn(command) {
 		name := filepath.Join(cwd, word)
 		if !filepath.IsLocal(name) || name == filepath.Clean(cwd) {
 			continue
@@ -45,6 +54,18 @@ func (t Tree) Behind(cwd, command string) Fingerprints {
 		}
 	}
 	return found
+}
+
+// namesIn returns the words of a command, and the paths that they may stand for.
+func namesIn(command string) (names []string) {
+	for _, word := range pathWord.FindAllString(leadingVariable.ReplaceAllString(command, " ./"), -1) {
+		module := strings.ReplaceAll(word, ".", "/") // as python -m takes it
+		names = append(names, word, module+".py")
+		if tasks, runsTasks := taskFiles[word]; runsTasks {
+			names = append(names, tasks)
+		}
+	}
+	return names
 }
 
 // addAll adds a file, or all in a folder. What cannot be read is as if it were not there.

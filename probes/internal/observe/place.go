@@ -4,6 +4,7 @@ package observe
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/racewindow/racewindow/probes"
 )
@@ -14,6 +15,9 @@ import (
 // neighbours; a pipe or a file merges the bytes. While the observer keeps up, a stream has
 // one announcement at a time, and that is the place of all its bytes. With several, only
 // the first byte and the last have a certain place, and a line between them gets the range.
+//
+// A write's bytes can be read just before it is announced. Its announcement then comes with
+// the next bytes, or with none, and the lines that were placed too early get a wider range.
 
 func (o *Observer) placeLines(settled bool) {
 	for _, s := range o.streams {
@@ -29,25 +33,42 @@ func (o *Observer) place(s *stream, settled bool) {
 	switch {
 	case len(s.data) > 0:
 		o.placeData(s, settled)
-	case len(s.marks) == 0:
+	case len(s.marks) == 0, !settled:
 		return
 	case s.owed:
 		s.owed = false
 	default: // the last write was still under way when its bytes were read
-		for _, i := range s.lastPlaced {
-			o.events[i].Spread = s.marks[0].Seq - o.events[i].Seq
+		if s.log != nil { // or it has written the same again, in the same place
+			s.placedAt = s.marks[0].Seq
 		}
-		s.lastPlaced = nil
+		o.widenLastPlaced(s)
+		s.doubted = 0
 	}
 	s.data = s.data[:0]
-	s.marks = s.marks[:0]
+	// What was announced after the last read is of bytes that are still to come.
+	s.marks = slices.DeleteFunc(s.marks, func(mark probes.Place) bool { return settled || mark.Seq <= s.caughtUp })
+	s.owed = s.owed || len(s.marks) > 0
+}
+
+// widenLastPlaced lets the latest lines reach up to the moment at which they were read.
+func (o *Observer) widenLastPlaced(s *stream) {
+	for _, i := range s.lastPlaced {
+		o.events[i].Spread = max(o.events[i].Spread, s.placedAt-o.events[i].Seq)
+	}
+	s.lastPlaced = s.lastPlaced[:0]
 }
 
 func (o *Observer) placeData(s *stream, settled bool) {
 	if len(s.marks) == 0 && (s.owed || s.log != nil) {
 		s.unannounced = true
 	}
+	mayBeOwed := s.owed || s.doubted > 0
+	if s.doubted > 0 {
+		o.widenLastPlaced(s)
+	}
 	s.lastPlaced = s.lastPlaced[:0]
+	s.placedAt = o.seq
+	s.noteOutrun(mayBeOwed)
 	s.stats.Last = 0
 	announced := len(s.marks) > 0 && !s.unannounced
 	first := probes.Place{Seq: s.since + 1}
@@ -64,7 +85,7 @@ func (o *Observer) placeData(s *stream, settled bool) {
 
 	// The first announcement may also be of an earlier write, or of a log being emptied.
 	var firstByte *probes.Place
-	if !s.owed && len(s.partial) == 0 && (s.log == nil || s.log.offset > int64(len(s.data))) {
+	if !mayBeOwed && len(s.partial) == 0 && (s.log == nil || s.log.offset > int64(len(s.data))) {
 		firstByte = &first
 	}
 	s.owed = false
@@ -72,6 +93,20 @@ func (o *Observer) placeData(s *stream, settled bool) {
 	lastLine := bytes.LastIndexByte(s.data[:len(s.data)-1], '\n') + 1
 	o.takeBytes(s, s.data[:lastLine], between(first, last), firstByte)
 	o.takeBytes(s, s.data[lastLine:], last, nil)
+}
+
+// noteOutrun tells whether the last of the bytes may be of a write that is not yet announced.
+// A writer that is busy on several streams can be caught so a few times in a row.
+func (s *stream) noteOutrun(firstMayBeLate bool) {
+	const whileBusy = 3
+	lines := 1 + bytes.Count(s.data[:len(s.data)-1], []byte("\n"))
+	s.doubted = max(0, s.doubted-1)
+	switch marks := len(s.marks); {
+	case marks > 1 && (lines > marks || firstMayBeLate):
+		s.doubted = whileBusy
+	case marks == 1 && lines > 1:
+		s.doubted = max(s.doubted, 1)
+	}
 }
 
 func between(first, last probes.Place) probes.Place {

@@ -27,6 +27,8 @@ type stream struct {
 	owed            bool  // some bytes were placed before their announcement came
 	unannounced     bool  // some of its bytes come with no announcement at all
 	lastPlaced      []int // the events whose write may yet turn out to be a later one
+	placedAt        int   // the position in the queue when they were placed
+	doubted         int   // for so many more batches of bytes, the last write may be announced late
 
 	partial []byte
 	tooLong bool // the line in partial has lost its end

@@ -63,9 +63,23 @@ func (p FS) OpenPath(pid int, name string) int {
 
 // FileKind returns the S_IFMT bits of what the link /proc/pid/name leads to, or 0.
 func (p FS) FileKind(pid int, name string) uint32 {
-	var stat unix.Stat_t
-	_ = unix.Fstatat(int(p), strconv.Itoa(pid)+"/"+name, &stat, 0)
+	stat, _ := p.Stat(pid, name)
 	return stat.Mode & unix.S_IFMT
+}
+
+// Stat describes what one of a process's links leads to.
+func (p FS) Stat(pid int, name string) (stat unix.Stat_t, found bool) {
+	err := unix.Fstatat(int(p), strconv.Itoa(pid)+"/"+name, &stat, 0)
+	return stat, err == nil
+}
+
+// OpenFile opens that for reading. It returns nil if it cannot.
+func (p FS) OpenFile(pid int, name string) *os.File {
+	fd, err := unix.Openat(int(p), strconv.Itoa(pid)+"/"+name, unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil
+	}
+	return os.NewFile(uintptr(fd), name)
 }
 
 // stat returns the fields of /proc/pid/stat that follow the name.

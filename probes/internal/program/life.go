@@ -42,6 +42,7 @@ type Life struct {
 	everyProcess []probes.Process
 	// staleStopFile is its stop file, if that was there before the launch and still is.
 	staleStopFile string
+	stderr        redirection
 	hooks         []*helper.Helper
 	failedHooks   []probes.Helper
 	spanCut       string // why a profile ended before its span did
@@ -138,6 +139,7 @@ func (l *Life) Report(result *wire.Result) {
 	trial := &result.Trial
 	trial.Held = append(trial.Held, l.pauses.spans...)
 	trial.Helpers = append(trial.Helpers, l.failedHooks...)
+	l.stderr.report(trial)
 	trial.StepsCut = cmp.Or(trial.StepsCut, l.spanCut)
 	result.Interrupted = result.Interrupted || l.gate != nil && l.gate.Interrupted()
 	if l.staleStopFile != "" {

@@ -47,10 +47,10 @@ func (c *ownClock) read() time.Duration {
 	now := c.life.Now()
 	passed := now - c.sampled
 	sleepers := c.life.processes.sleepers()
-	switch {
-	case sleepers == "":
+	switch sleepers {
+	case "":
 		c.awake += passed
-	case sleepers == c.sleepers: // none of them ran
+	case c.sleepers: // none of them ran
 		c.asleep += passed
 	default:
 		c.asleep += min(passed, 2*ownTimeSample)

@@ -59,6 +59,7 @@ func (l *Life) recordHooks() {
 // that is too late, as its first process has ended or is exiting.
 func (l *Life) Describe() (running bool) {
 	l.record.AtSignal = l.processes.describeFirst()
+	l.stderr = l.findStderr()
 	if l.spec.Trace.Activity {
 		l.everyProcess = l.processes.describeAll()
 	}

@@ -15,7 +15,10 @@ import (
 
 // attempts is how often a point is aimed at before it counts as unreached. An attempt
 // that breaks a rule on its way there is kept.
-const attempts = 3
+//
+// A running program that misses a point is given longer. Which calls a shutdown makes
+// depends on the work that the signal found under way, so there only another chance helps.
+var attempts = map[probes.Phase]int{probes.Running: 3, probes.Shutdown: 10}
 
 // liveSide is one side of a run under way. It is safe for concurrent use.
 type liveSide struct {
@@ -65,7 +68,8 @@ func (s *liveSide) isViolated(t *probes.Trial) bool {
 func (s *liveSide) aim(ctx context.Context, shot probes.Shot) (*probes.Trial, error) {
 	for attempt := 1; ; attempt++ {
 		trial, err := s.run(ctx, s.Template.Aimed(shot))
-		if err != nil || trial.Hit != nil || trial.AtKill != nil || attempt == attempts || s.isViolated(trial) {
+		wasLast := attempt >= attempts[shot.Aim.Phase]
+		if err != nil || trial.Hit != nil || trial.AtKill != nil || wasLast || s.isViolated(trial) {
 			return trial, err
 		}
 		longer := *shot.Aim

@@ -79,6 +79,9 @@ type Trial struct {
 	FoldedSteps int `json:"folded_steps,omitempty"`
 	// StepsCut says why Steps ends before the phase does, if it does.
 	StepsCut string `json:"steps_cut,omitempty"`
+	// SpanTook is the time, on the clock of Steps, by which a profile of the running phase
+	// had covered its span. It is 0 if the program ended first.
+	SpanTook time.Duration `json:"span_took_ns,omitempty"`
 }
 
 // Named returns the events of one name, in order.

@@ -110,6 +110,30 @@ var _ = Describe("The plan of a sweep", func() {
 		Expect(planned.List.Unstable).To(Equal(1))
 	})
 
+	DescribeTable("counts a call that one profile saw, unless the others had covered the span by then", func(othersTook time.Duration, unstable int) {
+		trials := []*probes.Trial{
+			{Ending: probes.Unreached, Steps: profile("write"), SpanTook: othersTook},
+			{Ending: probes.Unreached, Steps: profile("write stat unlink"), SpanTook: time.Second},
+			{Ending: probes.Unreached, Steps: profile("write"), SpanTook: othersTook},
+		}
+		planned, err := sweep.NewPlan(sweep.Profiler{
+			Begin: func(probes.Phase) {},
+			Run: func(probes.Phase, time.Duration) (*probes.Trial, error) {
+				next := trials[0]
+				trials = trials[1:]
+				return next, nil
+			},
+		}, plain)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(tried(planned)).To(HaveExactElements("<write1", "write1>"))
+		Expect(planned.List.Unstable).To(Equal(unstable))
+	},
+		Entry("before both", 500*time.Microsecond, 0),
+		Entry("between them", 1500*time.Microsecond, 1),
+		Entry("after both", time.Second, 2),
+		Entry("never, as they ended by themselves", time.Duration(0), 2),
+	)
+
 	It("folds a loop after its first turns, and keeps what follows it", func() {
 		planned := running(strings.Repeat("write unlink ", 50) + "pause").plan(plain)
 		Expect(tried(planned)).To(ContainElements("<write3", "<unlink3", "<pause1"))

@@ -24,25 +24,26 @@ type Try struct {
 
 // addPoints lists the points of one phase, and adds what to try at them.
 //
-// A call is a point if most profiles saw it, since one that came by chance cannot be
-// aimed at, and if it is no mere repeat, as one more by chance of a call that recurs is too. In a process that does not get the signal, a
-// call that nobody else can see marks no moment of its own, and is no point either.
+// A call is a point if most profiles saw it, since one that came by chance cannot be aimed
+// at, and if it is no mere repeat. In a process that does not get the signal, a call that
+// nobody else can see marks no moment of its own, and is no point either.
 func (p *Plan) addPoints(phase probes.Phase, seen profiles, o Options) {
-	inMost := func(n int) bool { return 2*n > len(seen.steps) }
 	p.List.Folded += seen.folded
 	calls := merge(seen.steps)
 	recurs := map[probes.Call]bool{}
 	for _, c := range calls {
-		recurs[c.kind()] = recurs[c.kind()] || inMost(c.seenIn)
+		recurs[c.kind()] = recurs[c.kind()] || seen.isMost(c.seenIn)
 	}
 	for _, c := range calls {
 		c.far = seen.folded > longLoops && c.At > longWay && (c.Class != probes.MinorCall || c.followsNotable())
+		byChance := !seen.isMost(c.seenIn)
 		switch {
-		case c.repeat, !inMost(c.seenIn) && recurs[c.kind()]:
+		case byChance && seen.beyondSpan(c.At): // out of the sweep's scope
+		case c.repeat, byChance && recurs[c.kind()]: // one more turn than the others made
 			p.List.Folded++
 		case o.To == probes.ToProcess && c.depth() > 0 && !c.visible():
 			p.List.Inert++
-		case !inMost(c.seenIn):
+		case byChance:
 			if len(aimsAt(probes.Point{Phase: phase, Edge: probes.Exit}, c, o)) > 0 {
 				p.List.Unstable++
 			}
@@ -50,7 +51,7 @@ func (p *Plan) addPoints(phase probes.Phase, seen profiles, o Options) {
 			if !c.ExitOnly {
 				p.addPoint(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Entry}, c, o)
 			}
-			if inMost(c.returnedIn) {
+			if seen.isMost(c.returnedIn) {
 				p.addPoint(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Exit}, c, o)
 			}
 		}

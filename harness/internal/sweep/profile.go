@@ -27,6 +27,7 @@ type Profiler struct {
 // profiles is what was seen of one phase.
 type profiles struct {
 	steps  [][]probes.Step // of each
+	took   []time.Duration // to cover the span, for each that has one and got to its end
 	folded int             // the most calls that one left out as later turns of loops
 	cut    string          // why one ended before the phase did
 	failed *probes.Trial
@@ -43,6 +44,9 @@ func (p Profiler) profile(phase probes.Phase) (seen profiles, err error) {
 			return profiles{failed: trial}, nil
 		}
 		seen.steps = append(seen.steps, trial.Steps)
+		if trial.SpanTook > 0 {
+			seen.took = append(seen.took, trial.SpanTook)
+		}
 		seen.folded = max(seen.folded, trial.FoldedSteps)
 		seen.cut = cmp.Or(seen.cut, trial.StepsCut)
 		if trial.AtKill == nil || limit > 0 {
@@ -57,6 +61,21 @@ func (p Profiler) profile(phase probes.Phase) (seen profiles, err error) {
 		}
 	}
 	return seen, nil
+}
+
+// isMost reports whether so many are most of the profiles.
+func (p profiles) isMost(n int) bool { return 2*n > len(p.steps) }
+
+// beyondSpan reports whether most profiles had covered their span by a time. Each goes at
+// least that far, and one that goes further meets calls that the others had no time for.
+func (p profiles) beyondSpan(at time.Duration) bool {
+	over := 0
+	for _, took := range p.took {
+		if took < at {
+			over++
+		}
+	}
+	return p.isMost(over)
 }
 
 // coversPhase reports whether a profile got as far as it was meant to. One of the running

@@ -45,7 +45,8 @@ type Life struct {
 	stderr        redirection
 	hooks         []*helper.Helper
 	failedHooks   []probes.Helper
-	spanCut       string // why a profile ended before its span did
+	spanCut       string        // why a profile ended before its span did
+	spanTook      time.Duration // see [probes.Trial.SpanTook]
 
 	over    *latch.Latch // set when no process of it is left
 	threads sync.WaitGroup
@@ -141,6 +142,7 @@ func (l *Life) Report(result *wire.Result) {
 	trial.Helpers = append(trial.Helpers, l.failedHooks...)
 	l.stderr.report(trial)
 	trial.StepsCut = cmp.Or(trial.StepsCut, l.spanCut)
+	trial.SpanTook = max(trial.SpanTook, l.spanTook)
 	result.Interrupted = result.Interrupted || l.gate != nil && l.gate.Interrupted()
 	if l.staleStopFile != "" {
 		trial.Stale[probes.Stopped] = l.staleStopFile

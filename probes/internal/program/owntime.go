@@ -85,5 +85,8 @@ func (l *Life) RunFor(ctx context.Context, span time.Duration) (Wake, error) {
 			return wake, err
 		}
 	}
+	if l.spec.Trace.Profile != "" {
+		l.spanTook = l.tracer.TimeInPhase()
+	}
 	return Due, nil
 }

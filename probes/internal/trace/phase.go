@@ -31,6 +31,9 @@ func (t *Tracer) BeginShutdown() {
 	t.phase.Store(&phaseStart{probes.Shutdown, t.observer.Now()})
 }
 
+// TimeInPhase returns how long ago the phase began. It may be called from any thread, once one has.
+func (t *Tracer) TimeInPhase() time.Duration { return t.observer.Now() - t.phase.Load().at }
+
 func (t *Tracer) beforePhases() bool { return t.phase.Load() == nil }
 
 func (t *Tracer) shuttingDown() bool {

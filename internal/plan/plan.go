@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	// shutdownAfter is how long the target runs before the signal whose shutdown is swept.
+	// shutdownAfter is how long the target runs, in its own time, before the signal whose
+	// shutdown is swept.
 	shutdownAfter = 10 * time.Millisecond
 	// idleWait is how long a program with no ready has to go idle before its shutdown is swept.
 	idleWait = 5 * time.Second
@@ -191,8 +192,11 @@ func (t Template) Exactly(shot probes.Shot, activity bool) Trial {
 		t.stopAtPoint(wire.Point{Within: shot.Aim.Wait, Own: lastChance})
 	case shot.Phase == probes.Running:
 		t.stopAtPoint(wire.Point{Own: shot.Delay})
+	case shot.Aim != nil, shot.Phase == probes.Shutdown:
+		own := min(shot.Delay, shutdownAfter)
+		t.stopAfter(wire.Wait{Delay: shot.Delay - own, Own: own})
 	default:
-		t.stopAfter(shot.Delay)
+		t.stopAfter(wire.Wait{Delay: shot.Delay})
 	}
 	return Trial{Shot: shot, Plan: t.Base}
 }

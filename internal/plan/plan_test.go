@@ -30,6 +30,8 @@ func told(steps []wire.Step) string {
 	say := func(format string, values ...any) { words = append(words, fmt.Sprintf(format, values...)) }
 	for _, step := range steps {
 		switch {
+		case step.Wait != nil && step.Wait.Own > 0:
+			say("wait %v and %v of its own", step.Wait.Delay, step.Wait.Own)
 		case step.Wait != nil:
 			say("wait %v", step.Wait.Delay)
 		case step.Point != nil:
@@ -97,7 +99,7 @@ var _ = Describe("A template", func() {
 
 	It("does not count a hold against the grace, or against the time to settle", func() {
 		trial := templateOf().Aimed(aimedIn(probes.Shutdown, time.Second))
-		Expect(told(trial.Plan.Steps)).To(Equal("wait 10ms; TERM to process, grace 11s/1s; kill, settle 1.1s"))
+		Expect(told(trial.Plan.Steps)).To(Equal("wait 0s and 10ms of its own; TERM to process, grace 11s/1s; kill, settle 1.1s"))
 		Expect(trial.Shot.Delay).To(Equal(10 * ms))
 	})
 
@@ -107,7 +109,7 @@ var _ = Describe("A template", func() {
 		Expect(template.Profile(probes.Running, 0).Plan.Steps[0].Point.Own).To(Equal(time.Second))
 		Expect(told(template.Profile(probes.Shutdown, 2*time.Second).Plan.Steps)).To(ContainSubstring("grace 2s/0s"))
 		shutdown := template.Profile(probes.Shutdown, 0).Plan
-		Expect(told(shutdown.Steps)).To(HavePrefix("wait 15ms; TERM to process, grace 10s/0s"))
+		Expect(told(shutdown.Steps)).To(HavePrefix("wait 5ms and 10ms of its own; TERM to process, grace 10s/0s"))
 		Expect(shutdown.Programs[0].Trace.Profile).To(Equal(probes.Shutdown))
 		Expect(shutdown.Check).To(BeEmpty())
 	})

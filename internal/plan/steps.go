@@ -18,10 +18,9 @@ func (t Template) askIndex() int {
 	return slices.IndexFunc(t.Base.Steps, func(step wire.Step) bool { return step.Ask != nil })
 }
 
-// stopAfter has the whole stop, hook and all, begin after a delay.
-func (t *Template) stopAfter(delay time.Duration) {
-	wait := wire.Step{Program: t.Target().Name, Wait: &wire.Wait{Delay: delay}}
-	t.Base.Steps = slices.Insert(t.Base.Steps, 0, wait)
+// stopAfter has the whole stop, hook and all, begin after a wait.
+func (t *Template) stopAfter(wait wire.Wait) {
+	t.Base.Steps = slices.Insert(t.Base.Steps, 0, wire.Step{Program: t.Target().Name, Wait: &wait})
 }
 
 // stopAtPoint has the signal come at the aim's point. Points lie where the

@@ -33,6 +33,9 @@ const (
 // Wait lets the program run. If it ends meanwhile, so does the trial.
 type Wait struct {
 	Delay time.Duration // from ready or, after a Hook, from the hook's end
+	// Own is a further wait, in the own time of a traced program. It is a short one, for
+	// the program to have work under way even on a busy machine.
+	Own time.Duration `json:",omitempty"`
 }
 
 // Point lets the program run until its tracer holds it at the aim's point,

@@ -22,6 +22,8 @@ const (
 	mostExtra    = 15 * time.Second
 	// The pace at which it goes is first judged after this long.
 	firstStretch = 2 * time.Second
+	// A wait that hundreds of trials make is given up at so many times its length.
+	mostBriefSlowdown = 20
 )
 
 // ownClock measures a life's own time. It belongs to the box's first thread.
@@ -87,6 +89,18 @@ func (l *Life) RunFor(ctx context.Context, span time.Duration) (Wake, error) {
 	}
 	if l.spec.Trace.Profile != "" {
 		l.spanTook = l.tracer.TimeInPhase()
+	}
+	return Due, nil
+}
+
+// RunBriefly is RunFor with a short span, which need not be covered to its end.
+func (l *Life) RunBriefly(ctx context.Context, span time.Duration) (Wake, error) {
+	clock := l.newOwnClock()
+	latest := l.Now() + mostBriefSlowdown*span
+	for clock.read() < span && l.Now() < latest {
+		if wake, err := l.WaitUntil(ctx, l.Now()+ownTimeSample); err != nil || wake != Due {
+			return wake, err
+		}
 	}
 	return Due, nil
 }

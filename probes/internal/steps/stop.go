@@ -41,7 +41,10 @@ func newStop(p *program.Program, load clients.All) *stop {
 }
 
 func (s *stop) wait(ctx context.Context, step wire.Wait) error {
-	return s.woken(s.life.WaitUntil(ctx, s.from+step.Delay))
+	if err := s.woken(s.life.WaitUntil(ctx, s.from+step.Delay)); err != nil || step.Own == 0 {
+		return err
+	}
+	return s.woken(s.life.RunBriefly(ctx, step.Own))
 }
 
 func (s *stop) woken(wake program.Wake, err error) error {

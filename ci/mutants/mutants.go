@@ -60,6 +60,7 @@ var mutants = []mutant{
 	{"one-judge", "harness/internal/session/group.go", "\tg.Unlike = g.findUnlike()\n", "", "harness", "only the after side has"},
 	{"whole-shutdown", "harness/internal/sweep/profile.go", "var limit time.Duration", "limit := 2 * time.Second", "harness", "late in a long shutdown"},
 	{"own-time", "internal/plan/plan.go", "wire.Point{Own: shot.Delay}", "wire.Point{Within: shot.Delay}", "harness", "behind a long loop"},
+	{"chance-in-span", "harness/internal/sweep/profile.go", "if took < at {", "if took < at || true {", "harness/internal/sweep", "covered the span"},
 	{"gaps-shown", "reports/sections.go", "\tall = append(all, s.gapSections()...)\n", "", "reports", "in every format"},
 
 	// Nothing is disturbed.

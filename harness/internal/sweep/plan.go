@@ -30,11 +30,18 @@ type Plan struct {
 
 	// FailedLaunch is the profile in which the target did not get to run, if there was one.
 	FailedLaunch *probes.Trial
+
+	// recurs is the kinds of call that most profiles saw, in any phase so far: work that was
+	// under way at the signal goes on into the shutdown.
+	recurs map[probes.Call]bool
 }
 
 // NewPlan profiles the target, and plans its sweep.
 func NewPlan(profiler Profiler, o Options) (Plan, error) {
-	p := Plan{List: store.PointList{Points: []store.ListedPoint{}, Cut: map[probes.Phase]string{}}}
+	p := Plan{
+		List:   store.PointList{Points: []store.ListedPoint{}, Cut: map[probes.Phase]string{}},
+		recurs: map[probes.Call]bool{},
+	}
 	for _, phase := range o.phases() {
 		profiler.Begin(phase)
 		seen, err := profiler.profile(phase)

@@ -134,6 +134,11 @@ var _ = Describe("The plan of a sweep", func() {
 		Entry("never, as they ended by themselves", time.Duration(0), 2),
 	)
 
+	It("takes running work that went on into one shutdown for a turn of its loop", func() {
+		planned := target{probes.Running: {"write"}, probes.Shutdown: {"write unlink", "", ""}}.plan(sweep.Options{Again: true})
+		Expect(planned.List).To(And(HaveField("Folded", 1), HaveField("Unstable", 1)))
+	})
+
 	It("folds a loop after its first turns, and keeps what follows it", func() {
 		planned := running(strings.Repeat("write unlink ", 50) + "pause").plan(plain)
 		Expect(tried(planned)).To(ContainElements("<write3", "<unlink3", "<pause1"))

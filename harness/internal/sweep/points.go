@@ -30,16 +30,15 @@ type Try struct {
 func (p *Plan) addPoints(phase probes.Phase, seen profiles, o Options) {
 	p.List.Folded += seen.folded
 	calls := merge(seen.steps)
-	recurs := map[probes.Call]bool{}
 	for _, c := range calls {
-		recurs[c.kind()] = recurs[c.kind()] || seen.isMost(c.seenIn)
+		p.recurs[c.kind()] = p.recurs[c.kind()] || seen.isMost(c.seenIn)
 	}
 	for _, c := range calls {
 		c.far = seen.folded > longLoops && c.At > longWay && (c.Class != probes.MinorCall || c.followsNotable())
 		byChance := !seen.isMost(c.seenIn)
 		switch {
 		case byChance && seen.beyondSpan(c.At): // out of the sweep's scope
-		case c.repeat, byChance && recurs[c.kind()]: // one more turn than the others made
+		case c.repeat, byChance && p.recurs[c.kind()]: // one more turn than the others made
 			p.List.Folded++
 		case o.To == probes.ToProcess && c.depth() > 0 && !c.visible():
 			p.List.Inert++

@@ -27,7 +27,10 @@ assert not fcntl.fcntl(1, fcntl.F_GETFL) & os.O_DIRECT
 for i in range(5000): say("bye")`, "expect: {exit: 0}"),
 		Entry("untraced, though its sentinel's folder is new", `
 os.umask(0o077); stopped(); os.mkdir("new"); touch("new/stopping")
-assert "TracerPid:\t0\n" in open("/proc/self/status").read() and os.stat("new").st_mode & 0o777 == 0o700
+import ctypes
+# TracerPid shows no tracer from outside the namespace, but a process can have only one.
+if os.fork() == 0: os._exit(abs(ctypes.CDLL(None).ptrace(0, 0, 0, 0)))
+assert os.wait()[1] == 0 and os.stat("new").st_mode & 0o777 == 0o700
 try: os.mkdir("new")
 except FileExistsError: os._exit(0)
 os._exit(1)`, "sentinel: new/stopping\nexpect: {exit: 0}"),

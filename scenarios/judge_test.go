@@ -121,6 +121,7 @@ var _ = Describe("The judge", func() {
 		Entry(nil, "unfinished: 0", kept, "start:1 signal sentinel done:1"),
 		Entry(nil, "unfinished: 0", broken, "start:1 signal sentinel done:2"),
 		Entry(nil, "unfinished: 0", broken, "start:1 done:1 start:1 signal sentinel"),
+		Entry(nil, "unfinished: 0", broken, "start:1 start:1 signal sentinel done:1"),
 		Entry(nil, "unfinished: 0", broken, "start:1 done:1 done:1 start:1 signal sentinel"),
 		Entry(nil, "unfinished: 0", kept, "start:1 done:1 start:1 signal sentinel done:1"),
 		Entry(nil, "unfinished: 0", tied, "done:1 start:1 signal sentinel"),

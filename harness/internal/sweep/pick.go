@@ -8,9 +8,8 @@ import (
 )
 
 const (
-	// So many points of a finding are tried as its case, without a hold and with one.
-	plainCandidates = 9
-	heldCandidates  = 3
+	// So many points of a finding are tried as its case, without a hold and again with one.
+	mostCandidates = 9
 	// A point stays in until a round has a miss. A single round would let through one in
 	// five of the points that replay 17 times in 20.
 	rounds        = 2
@@ -57,26 +56,33 @@ func scoreOf(shot probes.Shot, replay Replayer) (score int, err error) {
 }
 
 // candidatesAmong returns the shots worth trying, the likeliest first. A point that broke
-// the rule both with a hold and without does not depend on how fast its thread goes on.
+// the rule both with a hold and without does not depend on how fast its thread goes on. One
+// that broke it only with a hold is likely to be where the hold forces the race.
 func candidatesAmong(shots []probes.Shot) []probes.Shot {
 	brokeWhenHeld := map[probes.Point]bool{}
+	brokeUnheld := map[probes.Point]bool{}
 	for _, shot := range shots {
 		if shot.Aim.Hold > 0 {
 			brokeWhenHeld[shot.Aim.Point] = true
+		} else {
+			brokeUnheld[shot.Aim.Point] = true
 		}
 	}
-	var steady, others, held []probes.Shot
+	var steady, otherPlain, forced, otherHeld []probes.Shot
 	inPlanOrder := func(a, b probes.Shot) int { return cmp.Compare(a.Index, b.Index) }
 	for _, shot := range slices.SortedFunc(slices.Values(shots), inPlanOrder) {
-		switch {
+		switch point := shot.Aim.Point; {
+		case shot.Aim.Hold > 0 && brokeUnheld[point]:
+			otherHeld = append(otherHeld, shot)
 		case shot.Aim.Hold > 0:
-			held = append(held, shot)
-		case brokeWhenHeld[shot.Aim.Point]:
+			forced = append(forced, shot)
+		case brokeWhenHeld[point]:
 			steady = append(steady, shot)
 		default:
-			others = append(others, shot)
+			otherPlain = append(otherPlain, shot)
 		}
 	}
-	plain := slices.Concat(steady, others)
-	return slices.Concat(plain[:min(len(plain), plainCandidates)], held[:min(len(held), heldCandidates)])
+	plain := slices.Concat(steady, otherPlain)
+	held := slices.Concat(forced, otherHeld)
+	return slices.Concat(plain[:min(len(plain), mostCandidates)], held[:min(len(held), mostCandidates)])
 }

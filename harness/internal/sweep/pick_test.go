@@ -50,6 +50,21 @@ var _ = Describe("Picking a case", func() {
 		Expect(picked).To(Equal(1))
 	})
 
+	It("tries first the hold without which its point did not break the rule", func() {
+		picked, rounds := pick(map[int]int{0: 3, 1: 3, 2: 10}, shot(0, "a", 0), shot(1, "a", time.Second), shot(2, "b", time.Second))
+		Expect(picked).To(Equal(2))
+		Expect(rounds).To(HaveExactElements(0, 2, 2))
+	})
+
+	It("finds the hold that forces the race behind several that broke the rule by chance", func() {
+		var shots []probes.Shot
+		for index, call := range []string{"a", "b", "c", "d", "e", "f"} {
+			shots = append(shots, shot(index, call, time.Second))
+		}
+		picked, _ := pick(map[int]int{0: 3, 1: 3, 2: 3, 3: 3, 4: 3, 5: 10}, shots...)
+		Expect(picked).To(Equal(5))
+	})
+
 	It("gives up on an error", func() {
 		lost := errors.New("lost")
 		_, err := sweep.PickCase([]probes.Shot{shot(0, "a", 0), shot(1, "b", 0)}, func(probes.Shot, int) (int, error) {

@@ -93,9 +93,12 @@ say("up"); take(SIGTERM); os.write(1, b"last of %d" % life); sys.exit(life)`, te
 
 	It("lets a client reach a server, and counts what the stop did to its requests", bounded, func(ctx SpecContext) {
 		// The hook returns once the server has read both requests, which it never answers.
+		// The poll of the port connects too, and sends nothing.
 		const body = `server = socket.create_server(("127.0.0.1", 8080)); say("up")
-open_requests = [server.accept()[0] for _ in range(2)]
-[request.recv(999) for request in open_requests]
+open_requests = []
+while len(open_requests) < 2:
+    connection = server.accept()[0]
+    if connection.recv(999): open_requests.append(connection)
 touch("busy"); take(SIGTERM)`
 		plan := lone(body, hook("until [ -e busy ]; do sleep 0.001; done", forEver), term, kill)
 		plan.Clients = []wire.Client{{HTTP: &wire.HTTPClient{URL: "http://localhost:8080/", Concurrency: 2}}}

@@ -70,37 +70,42 @@ func (c *ownClock) read() time.Duration {
 
 // RunFor lets a traced life run for a span of its own time.
 func (l *Life) RunFor(ctx context.Context, span time.Duration) (Wake, error) {
-	clock := l.newOwnClock()
-	began := l.Now()
 	limit := mostSlowdown*span + mostExtra
-	for own := time.Duration(0); own < span; own = clock.read() {
-		spent := l.Now() - began
+	own, wake, err := l.runOwn(ctx, span, func(spent, own time.Duration) bool {
 		tooSlow := spent.Seconds()*span.Seconds() > limit.Seconds()*own.Seconds()
-		if spent > mostSlowdown*span+firstStretch && tooSlow {
-			if l.spec.Trace.Profile != "" {
-				l.spanCut = fmt.Sprintf("tracing slowed it so much that it got through only about %v of %v; "+
-					"shorten stop.delay", own.Round(time.Millisecond), span)
-			}
-			break
-		}
-		if wake, err := l.WaitUntil(ctx, l.Now()+ownTimeSample); err != nil || wake != Due {
-			return wake, err
-		}
+		return spent > mostSlowdown*span+firstStretch && tooSlow
+	})
+	if err != nil || wake != Due || l.spec.Trace.Profile == "" {
+		return wake, err
 	}
-	if l.spec.Trace.Profile != "" {
-		l.spanTook = l.tracer.TimeInPhase()
+	if own < span {
+		l.spanCut = fmt.Sprintf("tracing slowed it so much that it got through only about %v of %v; "+
+			"shorten stop.delay", own.Round(time.Millisecond), span)
 	}
+	l.spanTook = l.tracer.TimeInPhase()
 	return Due, nil
 }
 
 // RunBriefly is RunFor with a short span, which need not be covered to its end.
 func (l *Life) RunBriefly(ctx context.Context, span time.Duration) (Wake, error) {
+	_, wake, err := l.runOwn(ctx, span, func(spent, _ time.Duration) bool {
+		return spent >= mostBriefSlowdown*span
+	})
+	return wake, err
+}
+
+// runOwn waits out a span of own time, and returns how much of it has passed. That is less
+// if something else woke it, or if giveUp said so of the time spent on getting that far.
+func (l *Life) runOwn(
+	ctx context.Context, span time.Duration, giveUp func(spent, own time.Duration) bool,
+) (own time.Duration, wake Wake, err error) {
 	clock := l.newOwnClock()
-	latest := l.Now() + mostBriefSlowdown*span
-	for clock.read() < span && l.Now() < latest {
+	began := l.Now()
+	for own < span && !giveUp(l.Now()-began, own) {
 		if wake, err := l.WaitUntil(ctx, l.Now()+ownTimeSample); err != nil || wake != Due {
-			return wake, err
+			return own, wake, err
 		}
+		own = clock.read()
 	}
-	return Due, nil
+	return own, Due, nil
 }

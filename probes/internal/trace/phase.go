@@ -46,7 +46,7 @@ func (t *Tracer) countStop() {
 	if !t.shuttingDown() || t.root == 0 {
 		return
 	}
-	stretch := bits.Len64(uint64((t.observer.Now() - t.phase.Load().at).Milliseconds()))
+	stretch := bits.Len64(uint64(t.TimeInPhase().Milliseconds()))
 	for len(t.slowed) <= stretch {
 		t.slowed = append(t.slowed, 0)
 	}

@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -25,19 +26,42 @@ const (
 )
 
 // Call names a system call by what the program is doing, so that it can be
-// found again in another trial.
+// found again in another trial. With no Name, it is a thread's coming to the line at Site.
 type Call struct {
 	Process string `json:"process"` // the programs from the target down, as in "bash>sleep"
 	Name    string `json:"call"`
 	Detail  string `json:"detail,omitempty"` // path, command or signal, with * for what varies
 	N       int    `json:"n"`                // which occurrence: in the phase, or since Since
 	Since   string `json:"since,omitempty"`  // the process's last notable call, for a minor one
+
+	// Where these are set, only the calls that agree in them are counted.
+	Peer string   `json:"peer,omitempty"` // the other end of its socket
+	Sent string   `json:"sent,omitempty"` // the first words of what it sends there
+	Site Location `json:"site,omitzero"`  // where a threaded program makes it
+}
+
+// IsLine reports whether it names a source line, and no system call.
+func (c Call) IsLine() bool { return c.Name == "" && c.Site.Line > 0 }
+
+// Words says what is done, whichever time it is.
+func (c Call) Words() string {
+	if c.IsLine() {
+		return c.Site.String()
+	}
+	text := strings.TrimSpace(c.Name + " " + cmp.Or(c.Peer, c.Detail))
+	if c.Sent != "" {
+		text += fmt.Sprintf(" %q", c.Sent)
+	}
+	return text
 }
 
 func (c Call) String() string {
-	text := fmt.Sprintf("%s #%d", strings.TrimSpace(c.Name+" "+c.Detail), c.N)
+	text := fmt.Sprintf("%s #%d", c.Words(), c.N)
 	if c.Since != "" {
 		text += " since " + c.Since
+	}
+	if !c.IsLine() && c.Site != (Location{}) {
+		text += " from " + c.Site.String()
 	}
 	return text
 }
@@ -49,7 +73,12 @@ type Point struct {
 	Edge Edge `json:"edge"`
 }
 
-func (p Point) String() string { return fmt.Sprintf("%s: %s of %s", p.Process, p.Edge, p.Call) }
+func (p Point) String() string {
+	if p.IsLine() {
+		return fmt.Sprintf("%s: %s", p.Process, p.Call)
+	}
+	return fmt.Sprintf("%s: %s of %s", p.Process, p.Edge, p.Call)
+}
 
 // Aim is what to do at a point. While Running, the stop signal is sent there.
 // In the Shutdown, a second signal is sent if Again is set.
@@ -58,8 +87,13 @@ type Aim struct {
 	Again bool          `json:"again,omitempty"`
 	Hold  time.Duration `json:"hold_ns,omitempty"` // keep the thread there this long
 	Wait  time.Duration `json:"wait_ns,omitempty"` // give up if the point has not come by then
-	// Far is set if the point lies behind so many calls that only its own kind is stopped at.
+	// Far is set if the point lies behind so many calls that it cannot be Stepped to.
 	Far bool `json:"far,omitempty"`
+	// Stepped has the program stop at all its calls on the way, at the pace of a profile.
+	// Otherwise it stops only at those of the point's kind.
+	Stepped bool `json:"stepped,omitempty"`
+	// Anchor is that of a line's function, in the version that was swept.
+	Anchor Anchor `json:"anchor,omitzero"`
 }
 
 // Class groups calls by how likely a race lies next to them.
@@ -73,9 +107,10 @@ const (
 	WaitCall   Class = "wait"
 	LookupCall Class = "lookup"
 	MinorCall  Class = "minor"
+	SourceLine Class = "line"
 )
 
-// Step is one call that a profile saw.
+// Step is one call or line that a profile saw.
 type Step struct {
 	Call
 	Class    Class         `json:"class"`
@@ -84,12 +119,30 @@ type Step struct {
 	Returned bool          `json:"returned"`
 	ExitOnly bool          `json:"exit_only,omitempty"` // it was entered before the phase
 	Alone    bool          `json:"alone"`               // no other thread or process of the target existed
+
+	// Plain is which occurrence it is if Peer, Sent and Site are left out of its name. It is 0
+	// if it has none of those, or no name without them.
+	Plain int `json:"plain,omitempty"`
+	// Brief is set for a wait that a threaded program's runtime may have made, as it was short.
+	Brief bool `json:"brief,omitempty"`
+	// Unordered is set if its thread runs goroutines, so that the steps before it may be another's.
+	Unordered bool `json:"unordered,omitempty"`
+	// Origin and Anchor are those of a line.
+	Origin Origin `json:"origin,omitempty"`
+	Anchor Anchor `json:"anchor,omitzero"`
 }
 
 // Hit tells where an aimed trial acted, in the words of that trial.
 type Hit struct {
 	PID  int    `json:"pid"`
 	Last string `json:"last,omitempty"` // the last call the thread completed, with its result
+	Next string `json:"next,omitempty"` // the call that it was about to make
+
+	Stack []Frame `json:"stack,omitempty"`
+	// Frozen is set if a Go program could not take the signal while the thread was held.
+	Frozen bool `json:"frozen,omitempty"`
+	// Settled is set if, when the hold ended, nothing else could have run on by itself.
+	Settled bool `json:"settled,omitempty"`
 }
 
 // Activity is what a diagnostic trial saw the target do.

@@ -53,6 +53,8 @@ type Trial struct {
 	Output  []OutputLine      `json:"output,omitempty"`
 	Omitted int               `json:"omitted_lines,omitempty"`
 	Streams map[string]Stream `json:"streams,omitempty"`
+	// PanicTrace is that line and the first that followed it.
+	PanicTrace []string `json:"panic_trace,omitempty"`
 	// StderrUnseen is set if the target had sent its stderr where a panic could not be read.
 	StderrUnseen bool `json:"stderr_unseen,omitempty"`
 	// Unheld is set when a watched folder was made while nothing could hold its maker.
@@ -72,6 +74,9 @@ type Trial struct {
 	// Earlier counts the answers that load.http got before the signal, by their status.
 	Earlier map[int]int `json:"earlier_answers,omitzero"`
 
+	// Hang is where it stood when its grace ran out, unless the scenario allows a KILL.
+	Hang *Hang `json:"hang,omitempty"`
+
 	Hit      *Hit      `json:"hit,omitempty"`
 	Steps    []Step    `json:"steps,omitempty"`
 	Activity *Activity `json:"activity,omitempty"`
@@ -82,6 +87,14 @@ type Trial struct {
 	// SpanTook is the time, on the clock of Steps, by which a profile of the running phase
 	// had covered its span. It is 0 if the program ended first.
 	SpanTook time.Duration `json:"span_took_ns,omitempty"`
+	// NoLines says, for each process of a profile whose lines are no steps, why.
+	NoLines map[string]string `json:"no_lines,omitempty"`
+	// Signalled is the processes of a profile that got a signal which could mean stop.
+	Signalled []string `json:"signalled,omitempty"`
+	// BuildRoots is the folders in which the programs with lines were built.
+	BuildRoots []string `json:"build_roots,omitempty"`
+	// Moved is set if the function of the aim's line is not as its anchor says.
+	Moved *Moved `json:"moved,omitempty"`
 }
 
 // Named returns the events of one name, in order.

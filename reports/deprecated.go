@@ -113,7 +113,7 @@ func (r *Recorder) Chart(c Chart) error {
 		Problem:  c.Problem,
 	}
 	for _, point := range c.Points {
-		list.Points = append(list.Points, store.ListedPoint(point))
+		list.Points = append(list.Points, store.ListedPoint{Point: point.Point, Next: point.Next, Tries: point.Tries})
 	}
 	return r.recorder.Points(list)
 }

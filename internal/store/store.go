@@ -68,6 +68,33 @@ type Manifest struct {
 	Asked []scenarios.Rule `json:"asked,omitempty"`
 	// Unlike has, by the key of a command, the files of it that differ between the two sides.
 	Unlike map[string][]string `json:"unlike,omitempty"`
+
+	// Holds is all the holds of a sweep, if it has more than Hold. LongHold is one that was
+	// tried only where it could matter.
+	Holds    []time.Duration `json:"holds_ns,omitempty"`
+	LongHold time.Duration   `json:"long_hold_ns,omitempty"`
+	// Points is the kinds of point that a sweep was to have. An older one has only calls.
+	Points []PointKind `json:"points,omitempty"`
+	Only   []string    `json:"only,omitempty"` // the patterns that its points had to match
+	// Case is what a replay was to show again.
+	Case *ReplayedCase `json:"case,omitempty"`
+}
+
+// PointKind is a kind of point.
+type PointKind string
+
+// The kinds of point.
+const (
+	Calls PointKind = "calls"
+	Lines PointKind = "lines"
+)
+
+// ReplayedCase is the case of a replay, whose rule is in the [Manifest].
+type ReplayedCase struct {
+	Subject string       `json:"subject,omitempty"` // the way in which it broke that
+	Point   probes.Point `json:"point"`             // as it was saved; the trials have today's
+	// Scouted is how many lines of its function were tried, because that has changed.
+	Scouted int `json:"scouted,omitempty"`
 }
 
 // Side is one version of the target. Users see it as a reports.Side.
@@ -100,7 +127,8 @@ func (s Shard) HasPoint(p probes.Point) bool {
 	return s.HasTrial(int(crc32.ChecksumIEEE([]byte(string(p.Phase) + p.String()))))
 }
 
-// PointList is the points of one side of a sweep, in the order the program met them.
+// PointList is the points of one side of a sweep, in the order the program met them. A
+// later list of the same side can have no points, and say how the trying of them ended.
 type PointList struct {
 	Format   int           `json:"format"`
 	Side     string        `json:"side,omitempty"`
@@ -111,6 +139,16 @@ type PointList struct {
 	Problem  string        `json:"problem,omitempty"` // why points are lacking
 	// Cut says, for each phase whose profile ended before the phase did, why.
 	Cut map[probes.Phase]string `json:"cut,omitempty"`
+	// NoLines says, for each process that gets the signal and has no line points, why.
+	NoLines map[string]string `json:"no_lines,omitempty"`
+	// Excluded counts the points that match no pattern of [Manifest.Only].
+	Excluded int `json:"excluded,omitempty"`
+
+	// Abandoned counts the trials that were still under way when the budget ended. Any of
+	// them may have been a hang.
+	Abandoned int `json:"abandoned,omitempty"`
+	// LongHoldsLeft counts the points at which the long hold could matter, and was not tried.
+	LongHoldsLeft int `json:"long_holds_left,omitempty"`
 }
 
 // ListedPoint is a point and what is to be tried there.
@@ -118,6 +156,9 @@ type ListedPoint struct {
 	probes.Point
 	Next  string `json:"next,omitempty"` // the thread's next call
 	Tries int    `json:"tries"`          // with and without a hold, a second signal
+
+	Previous string        `json:"previous,omitempty"` // the thread's call before
+	Origin   probes.Origin `json:"origin,omitempty"`   // of a line
 }
 
 // Asked lists the rules that a scenario gives as it is written.

@@ -62,15 +62,18 @@ var orphans = rule{
 		case count <= limit:
 			return kept
 		}
-		var each []string
+		var each, names []string
 		for _, p := range h.Orphans {
+			names = append(names, p.Name)
 			each = append(each, fmt.Sprintf("pid %d `%s`", p.PID, cmp.Or(p.Command, p.Name)))
 		}
 		reason := words.SomeOf(each, count) + " outlived the target"
 		if limit > 0 {
 			reason += fmt.Sprintf(": %d processes, and the limit is %d", count, limit)
 		}
-		return judge.Broken.Because(reason).About(h.Orphans[0].Name).Of(float64(count))
+		ruling := judge.Broken.Because(reason).About(h.Orphans[0].Name).Of(float64(count))
+		ruling.Aliases = names // which of them was forked first can differ between trials
+		return ruling
 	},
 }
 
@@ -126,7 +129,7 @@ var crashes = rule{
 		switch crash := judge.Crash(h.Trial); {
 		case *s.Expect.Crashes > 0 || slices.Contains(s.Expect.Exit, Ending(*h.Exit)):
 		case crash != "":
-			return judge.Broken.Because(crash).About(h.Exit.String())
+			return judge.Broken.Because(crash).About(judge.CrashSubject(h.Trial))
 		case h.StderrUnseen && evidence.MayBePanic(h.Exit.Code):
 			return judge.Suspect.Because(fmt.Sprintf("the target ended with %v, as after a panic, and its "+
 				"stderr could not be read; if that is no crash, allow it under expect.exit", h.Exit))

@@ -68,11 +68,14 @@ func (all Findings) find(way Way) *Finding {
 	return nil
 }
 
-// ReproducedBy reports whether a replay shows the finding again.
-func (f *Finding) ReproducedBy(replay Judged) bool {
-	_, broken := replay.Violation(f.Rule)
-	return broken
+// ReproducedBy reports whether a replay broke the rule again, and in this way.
+func (w Way) ReproducedBy(replay Judged) bool {
+	violation, broken := replay.Violation(w.Rule)
+	return broken && violation.Shows(w.Subject)
 }
+
+// SameWay is [judge.SameWay].
+func SameWay(saved, now string) bool { return judge.SameWay(saved, now) }
 
 // readCases reads the saved cases, and the trials at their points.
 func (s *Side) readCases() error {

@@ -92,9 +92,9 @@ func newSide(run *store.Run, spec store.Side) *Side {
 // Judge judges a trial, stored or new, in the light of all that were stored.
 func (s *Side) Judge(t *probes.Trial) Judged { return Judged{t, s.survey.Judge(t)} }
 
-// addToSurvey leaves out replays, which only repeat a trial that is in it.
+// addToSurvey leaves out the trials that only look further into a finding.
 func (s *Side) addToSurvey(t *probes.Trial) {
-	if t.Purpose != probes.Replay {
+	if !slices.Contains([]probes.Purpose{probes.Replay, probes.Stall, probes.Control}, t.Purpose) {
 		s.survey.Add(t)
 	}
 }

@@ -24,6 +24,9 @@ type Sweep struct {
 
 	listed int // the points of all shards, at hand or not
 	tried  map[probes.Point]tries
+	// reached has each place at which a signal came, and whether the target did more there
+	// than die for want of a handler.
+	reached map[place]bool
 }
 
 // Point is a point of a sweep, and what became of it.
@@ -51,7 +54,9 @@ type tries struct {
 	verdict judge.Verdict // the worst
 }
 
-func newSweep() *Sweep { return &Sweep{tried: map[probes.Point]tries{}} }
+func newSweep() *Sweep {
+	return &Sweep{tried: map[probes.Point]tries{}, reached: map[place]bool{}}
+}
 
 // Count returns how many points have any of these results.
 func (w *Sweep) Count(results ...Result) (n int) {
@@ -71,6 +76,8 @@ func (w *Sweep) add(t Judged) {
 	here.verdict = judge.Worst(here.verdict, t.Verdict)
 	if t.Hit != nil {
 		here.hits++
+		at := place{t.Aim.Point, t.Aim.Again}
+		w.reached[at] = w.reached[at] || !t.NoHandler
 	}
 	w.tried[t.Aim.Point] = here
 	w.Findings.add(t)

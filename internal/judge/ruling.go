@@ -27,6 +27,9 @@ type Ruling struct {
 	Reason  string  // for all but Kept
 	Subject string  // what tells one way to break the rule from another, such as an orphan's name
 	Size    float64 // how badly it was broken, beside other trials that broke the same rule
+	// Aliases are other subjects that the same violation could have had, such as the names of
+	// the other orphans.
+	Aliases []string
 }
 
 // SentinelMissing is the subject of a rule that is broken because the sentinel never

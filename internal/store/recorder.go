@@ -26,7 +26,7 @@ type Recorder struct {
 // Vacant returns an error if storing a run in dir would overwrite anything.
 func Vacant(dir string) error {
 	for _, name := range []string{
-		trialsFile, manifestFile, scenarioFile, extrasFile, pointsFile, casesDir, suiteFile,
+		trialsFile, manifestFile, scenarioFile, extrasFile, pointsFile, sourcesFile, casesDir, suiteFile,
 		SummaryFile, MarkdownFile, HTMLFile, JUnitFile,
 	} {
 		if paths.Exists(filepath.Join(dir, name)) {

@@ -22,6 +22,7 @@ const (
 	trialsFile   = "trials.jsonl"
 	extrasFile   = "extras.jsonl" // replays, and trials that find something out, which no statistic counts
 	pointsFile   = "points.jsonl"
+	sourcesFile  = "sources.jsonl"
 	casesDir     = "cases"
 	suiteFile    = "suite.json" // in the folder of a suite, above those of its runs
 )

@@ -1,0 +1,44 @@
+package sources
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const largestFile = 512 << 10
+
+var extensions = strings.Fields(`.go .s .c .h .cc .cpp .cxx .c++ .hh .hpp .hxx .inl .ipp .tcc .rs .zig
+	.py .sh .bash .java .kt .scala .js .mjs .cjs .ts .rb .pl`)
+
+var privateKey = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY`)
+
+// read returns the text of a file, if that looks like source: it is named like it, or is a
+// script. A link goes by the name of what it leads to.
+func read(file string) (text string, isSource bool) {
+	if file == "" {
+		return "", false
+	}
+	file, err := filepath.EvalSymlinks(file)
+	if err != nil {
+		return "", false
+	}
+	// The files of /proc are regular too, and have no size.
+	info, err := os.Stat(file)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > largestFile {
+		return "", false
+	}
+	content, err := os.ReadFile(file)
+	if err != nil {
+		return "", false
+	}
+	text = string(content)
+	isNamedSo := slices.Contains(extensions, strings.ToLower(filepath.Ext(file)))
+	isScript := strings.HasPrefix(text, "#!")
+	if !isNamedSo && !isScript || strings.ContainsRune(text, 0) || privateKey.MatchString(text) {
+		return "", false
+	}
+	return text, true
+}

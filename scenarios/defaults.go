@@ -13,6 +13,7 @@ const (
 	defaultConcurrency = 8
 	defaultDelay       = 20 * time.Millisecond
 	defaultSweptDelay  = time.Second
+	defaultAgain       = 20 * time.Millisecond
 	defaultGrace       = 10 * time.Second
 	defaultSettle      = 100 * time.Millisecond
 	defaultReadyWait   = 30 * time.Second
@@ -68,5 +69,9 @@ func (s Stop) withDefaults(d Defaults) Stop {
 		delay = defaultSweptDelay
 	}
 	s.Delay = cmp.Or(s.Delay, &Range{Max: Duration(delay)})
+
+	if s.AgainSignal != "" {
+		s.Again = cmp.Or(s.Again, &Range{Max: Duration(defaultAgain)})
+	}
 	return s
 }

@@ -72,6 +72,8 @@ type Stop struct {
 	Settle  *Duration     `json:"settle,omitempty" jsonschema_description:"How long a process may outlive the target. Default: 100ms."`
 	PID1    *bool         `json:"pid1,omitempty" jsonschema_description:"Run the target as PID 1."`
 	PreStop string        `json:"pre_stop,omitempty" jsonschema_description:"Run by sh before the signal, out of the grace."`
+
+	AgainSignal probes.Signal `json:"again_signal,omitempty" jsonschema_description:"The second signal. Default: the first. With it, again defaults to 0ms..20ms."`
 }
 
 // Dating is what dates a worker's start.

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -52,6 +53,7 @@ func (s Stop) steps() (steps []wire.Step) {
 	stopper := s.habits()
 	grace := time.Duration(*s.Grace)
 	ask := &wire.Ask{Signal: s.Signal, To: s.To, File: s.File, Command: s.Command, Grace: grace}
+	ask.AgainSignal = cmp.Or(s.AgainSignal, s.Signal)
 	if s.PreStop != "" {
 		steps = append(steps, wire.Step{Hook: &wire.Hook{Script: s.PreStop, Limit: grace}})
 		ask.Least = stopper.least

@@ -158,6 +158,7 @@ func (c *checker) stop() {
 	}
 	c.check("stop.to", oneOf("scope", s.To, probes.ToProcess, probes.ToGroup, probes.ToAll))
 	c.refuse(s.Signal != "" && s.Signal.Number() == 0, "stop.signal", "is not a signal")
+	c.refuse(s.AgainSignal != "" && s.AgainSignal.Number() == 0, "stop.again_signal", "is not a signal")
 
 	c.path("stop.file", s.File)
 	byFile := s.File != ""
@@ -165,6 +166,8 @@ func (c *checker) stop() {
 	sendsNoSignal := byFile || byCommand
 	c.refuse(byFile && byCommand || sendsNoSignal && s.Signal != "", "stop",
 		"give one of signal, file and command")
+	c.refuse(sendsNoSignal && s.AgainSignal != "", "stop.again_signal",
+		"follows a first signal, and this scenario sends none")
 	c.refuse(sendsNoSignal && s.Again != nil, "stop.again",
 		"repeats a signal, and this scenario sends none")
 	c.refuse(s.Grace != nil && *s.Grace == 0, "stop.grace", "must be longer than 0s")

@@ -85,6 +85,17 @@ var _ = Describe("A template", func() {
 		Entry(nil, 8*time.Second, "TERM to process at 7.5s; INT to process at 8s"),
 	)
 
+	DescribeTable("names the second signal, for a timed trial and for a point", func(stop string, want probes.Signal) {
+		template := templateOf("stop=" + stop)
+		Expect(template.Base.Steps[0].Ask.AgainSignal).To(Equal(want))
+		steps := template.Timed(probes.Shot{Again: new(ms)}).Plan.Steps
+		Expect(steps[1].Ask.Signal).To(BeEquivalentTo("INT"))
+		Expect(steps[2].Signal).To(Equal(&wire.Signal{Signal: want, To: probes.ToGroup, After: ms}))
+	},
+		Entry("the first again", "{as: ctrl-c, again: 1ms}", probes.Signal("INT")),
+		Entry("one that differs", "{as: ctrl-c, again_signal: TERM}", probes.Signal("TERM")),
+	)
+
 	It("aims after the hook, which is where the signal can come", func() {
 		trial := templateOf("stop.pre_stop=x").Aimed(aimedIn(probes.Running, 0))
 		Expect(told(trial.Plan.Steps)).To(HavePrefix("hook up to 10s; point within 70ms; TERM"))

@@ -32,7 +32,7 @@ func (t *Template) stopAtPoint(wait wire.Point) {
 	t.Base.Programs[0].Trace.AfterHook = ask > 0
 }
 
-// repeatSignal sends the first signal again, in its turn among the stopper's later ones.
+// repeatSignal sends the second signal, in its turn among the stopper's later ones.
 func (t *Template) repeatSignal(after time.Duration) {
 	steps := t.Base.Steps
 	first := steps[t.askIndex()]
@@ -40,7 +40,7 @@ func (t *Template) repeatSignal(after time.Duration) {
 	for place < len(steps) && steps[place].Signal != nil && steps[place].Signal.After <= after {
 		place++
 	}
-	again := &wire.Signal{Signal: first.Ask.Signal, To: first.Ask.To, After: after}
+	again := &wire.Signal{Signal: first.Ask.AgainSignal, To: first.Ask.To, After: after}
 	t.Base.Steps = slices.Insert(steps, place, wire.Step{Program: first.Program, Signal: again})
 }
 

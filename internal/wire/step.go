@@ -62,6 +62,10 @@ type Ask struct {
 	File    string // to make
 	Command string // to run by sh, where it can signal the program
 
+	// AgainSignal is the second signal, in a trial that sends one. A scenario always gives it
+	// with Signal; a plan that leaves it out has Signal repeated.
+	AgainSignal probes.Signal `json:",omitempty"`
+
 	Grace time.Duration // counts from the start of a Hook, if there was one
 	Least time.Duration // the grace that is left however long that took
 }

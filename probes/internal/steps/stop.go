@@ -3,6 +3,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"time"
@@ -167,7 +168,7 @@ func (s *stop) runUntil(ctx context.Context, until time.Duration) (due bool, err
 
 func (s *stop) actInShutdown() {
 	if s.life.Aim().Again {
-		s.life.Signal(s.request.Signal, s.request.To)
+		s.life.Signal(cmp.Or(s.request.AgainSignal, s.request.Signal), s.request.To)
 	}
 	s.life.Release()
 }

@@ -1,44 +1,75 @@
 //go:build linux
 
 // Package stacks reads where the threads and goroutines of a stopped process stand.
+//
+// A wrong frame is worse than a missing one. So all that is read from the process is checked,
+// every loop over it has a bound, and a stack ends where the next frame would be a guess.
 package stacks
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/proc"
-	"github.com/racewindow/racewindow/probes/internal/symbols"
 )
 
 // Process is the memory of one process, from one exec to the next. It belongs to one thread.
-type Process struct{}
+type Process struct {
+	procs  proc.FS
+	pid    int
+	dir    string
+	memory memory
+
+	regions         []*region // by address
+	regionsAreFresh bool      // they were read during this stop
+
+	runtime *goRuntime
+}
 
 // Open reads nothing yet. The pid is that of procs, which is the probe's own /proc. The
 // files of a script are named from dir, if they lie in it.
-func Open(procs proc.FS, pid int, dir string) *Process { return &Process{} }
-
-// Loaded is a module in a process.
-type Loaded struct {
-	*symbols.Module
-	Bias uint64
+func Open(procs proc.FS, pid int, dir string) *Process {
+	return &Process{procs: procs, pid: pid, dir: dir}
 }
 
-// Modules reads anew which modules it has, the program first. It leaves out what is no ELF file.
-func (p *Process) Modules() []Loaded { return nil }
-
-// Registers are those of a stopped thread that its stack is read from.
-type Registers struct{ Thread int }
-
-// RegistersOf reads them from a thread that the caller traces, and that is stopped.
-func RegistersOf(tid int) (Registers, error) { return Registers{Thread: tid}, nil }
+// begin starts the reading at a new stop.
+func (p *Process) begin(thread int) {
+	p.memory.reset(thread)
+	p.regionsAreFresh = false
+}
 
 // Stack returns the stack of a thread that is stopped at a system call or, with atLine,
 // just before the instruction at its program counter. An interpreter's has the frames of
 // the script. It may be cut short, or be empty, but has no frame that is a guess.
-func (p *Process) Stack(r Registers, atLine bool) []probes.Frame { return nil }
+func (p *Process) Stack(r Registers, atLine bool) []probes.Frame {
+	p.begin(r.Thread)
+	return p.stack(r, atLine)
+}
 
-// Site returns the frame by which a system call is named: the innermost of the program or a
-// dependency. It is zero if only a language's runtime makes the call, for ends of its own.
-func (p *Process) Site(r Registers) probes.Frame { return probes.Frame{} }
+func (p *Process) stack(r Registers, exact bool) []probes.Frame {
+	if script := slices.Collect(p.scriptFrames(r, exact)); len(script) > 0 {
+		return shorten(script)
+	}
+	var stack []probes.Frame
+	for w := p.walk(r, exact); w.next(); {
+		stack = w.spot.appendFrames(stack)
+	}
+	return shorten(stack)
+}
+
+func (s *spot) appendFrames(stack []probes.Frame) []probes.Frame {
+	for _, frame := range s.frames {
+		if len(stack) == 0 || !s.isGo || !isGoWrapper(frame) {
+			stack = append(stack, frame)
+		}
+	}
+	return stack
+}
+
+func (p *Process) scriptFrames(Registers, bool) iter.Seq[probes.Frame] {
+	return func(func(probes.Frame) bool) {}
+}
 
 // Blocked returns where each thread of a stopped process stands or, in a Go program, each
 // goroutine. Each has a Count of 1, and no Process or PID.

@@ -1,0 +1,55 @@
+//go:build linux
+
+package proc
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// Mapping is a stretch of a process's memory.
+type Mapping struct {
+	Start, End uint64
+	Offset     uint64 // in its file
+	// Path is that of its file, a name such as "[vdso]", or empty. If the file has been
+	// removed it ends in " (deleted)", as the link to a program does.
+	Path string
+}
+
+// Code returns the executable mappings of a process, in order. A thread that has exited has none.
+func (p FS) Code(pid int) []Mapping {
+	file := p.OpenFile(pid, "maps")
+	if file == nil {
+		return nil
+	}
+	defer file.Close()
+	text, _ := io.ReadAll(file) // the process may end meanwhile
+	var code []Mapping
+	for line := range strings.Lines(string(text)) {
+		if mapping, ok := parseCode(strings.TrimSuffix(line, "\n")); ok {
+			code = append(code, mapping)
+		}
+	}
+	return code
+}
+
+// parseCode reads "start-end rwxp offset device inode   path", in which the path may have spaces.
+func parseCode(line string) (m Mapping, ok bool) {
+	const span, rights, offset, path, count = 0, 1, 2, 5, 6
+	fields := strings.SplitN(line, " ", count)
+	if len(fields) < count || !strings.Contains(fields[rights], "x") {
+		return m, false
+	}
+	m.Path = strings.ReplaceAll(strings.TrimLeft(fields[path], " "), `\012`, "\n")
+	_, err := fmt.Sscanf(fields[span]+" "+fields[offset], "%x-%x %x", &m.Start, &m.End, &m.Offset)
+	return m, err == nil
+}
+
+// Call returns the number of the system call that a blocked or stopped thread is in.
+func (p FS) Call(tid int) (number int, inCall bool) {
+	first, _, _ := strings.Cut(p.read(tid, "syscall"), " ")
+	number, err := strconv.Atoi(first)
+	return number, err == nil && number >= 0
+}

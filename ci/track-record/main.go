@@ -7,40 +7,16 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/racewindow/racewindow/ci/internal/drive"
-	"github.com/racewindow/racewindow/scenarios"
 )
 
-// subject is one program. A reproduction counts only if it breaks rule; a mature program has none.
-type subject struct {
-	name, debian, module string
-	rule                 scenarios.Rule
-	trials, jobs         string
-}
-
-var subjects = []subject{
-	{name: "timeout", debian: "coreutils", rule: "orphans", trials: "1000"},
-	{name: "bash", debian: "bash", rule: "leftovers", trials: "100"},
-	{name: "gocron", module: "broken", rule: "starts_after_sentinel", trials: "100"},
-	{name: "gocron", module: "fixed", rule: "starts_after_sentinel", trials: "100"},
-	{name: "fasthttp", module: "broken", rule: "exit_within", trials: "20"},
-	{name: "fasthttp", module: "fixed", rule: "exit_within", trials: "20"},
-	{name: "nginx", debian: "nginx", trials: "100"},
-	{name: "supervisord", debian: "supervisor", trials: "20", jobs: "10"}, // it mostly sleeps
-	{name: "tini", debian: "tini", trials: "100"},
-	{name: "dumb-init", debian: "dumb-init", trials: "100"},
-}
-
 func main() {
-	b := &drive.Bench{Dir: os.Getenv("KEEP")}
-	if b.Dir == "" {
-		b = drive.New()
-		defer os.RemoveAll(b.Dir)
-	}
+	b := drive.New()
+	defer os.RemoveAll(b.Dir)
+	b.Dir = cmp.Or(os.Getenv("KEEP"), b.Dir)
 	fmt.Println("| Program | Rule | Random timing | Points | First finding | Replays |\n|---|---|---|---|---|---|")
 	var explanations []string
 	for _, s := range subjects {
@@ -48,8 +24,8 @@ func main() {
 			continue
 		}
 		args := []string{"ci/track-record/programs/" + s.name + ".yaml"}
-		if s.module != "" {
-			args = append(args, "--set", "target.env.VERSIONS="+s.module)
+		if s.versions != "" {
+			args = append(args, "--set", "target.env.VERSIONS="+string(s.versions))
 		}
 		title := s.name + " " + s.version()
 		random := b.Run("run", append(args, "-n", s.trials)...)
@@ -69,12 +45,4 @@ func main() {
 		}
 	}
 	fmt.Println("\n" + strings.Join(explanations, "\n"))
-}
-
-func (s subject) version() string {
-	if s.debian != "" {
-		return string(drive.Must(exec.Command("dpkg-query", "-W", "-f", "${Version}", s.debian).Output()))
-	}
-	_, rest, _ := strings.Cut(string(drive.Must(os.ReadFile("ci/track-record/drivers/"+s.module+".mod"))), "/"+s.name+" ")
-	return strings.Fields(rest)[0]
 }

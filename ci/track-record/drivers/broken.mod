@@ -3,6 +3,7 @@ module drivers
 go 1.26.0
 
 require (
+	github.com/alitto/pond v1.7.0
 	github.com/go-co-op/gocron v1.17.1
 	github.com/valyala/fasthttp v1.31.0
 )

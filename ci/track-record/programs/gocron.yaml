@@ -2,7 +2,9 @@ target:
   command: ./driver
   dir: ../drivers
   build: go build -modfile="$VERSIONS.mod" -o driver ./gocron
-  env: {VERSIONS: broken}
+  env:
+    VERSIONS: broken
+    GOMAXPROCS: 2 # on one core Go has one P, and a thread held at a line would keep it
 ready: {line: ^up}
 stop: {delay: 0ms..30ms, grace: 1s}
 chaos: {cpus: 1}

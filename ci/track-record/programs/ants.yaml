@@ -1,0 +1,13 @@
+target:
+  command: ./driver
+  dir: ../drivers
+  build: go build -modfile="$VERSIONS.mod" -o driver ./ants
+  env: {VERSIONS: mature}
+ready: {line: ^up}
+stop: {delay: 0ms..30ms, grace: 1s}
+sentinel: {line: ^stopped}
+workers:
+  start: {line: '^start (?P<id>\d+)'}
+expect:
+  starts_after_sentinel: 0 # no task runs once ReleaseTimeout has returned
+  exit: [0]

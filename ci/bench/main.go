@@ -4,7 +4,10 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
@@ -22,7 +25,8 @@ func main() {
 		run  func(*drive.Bench)
 	}{
 		{"timing", timing}, {"cost", cost}, {"release", release}, {"traced", traced},
-		{"job", mainJob}, {"sweeps", sweeps}, {"scale", scale},
+		{"launch", launch}, {"job", mainJob}, {"sweeps", sweeps}, {"sweep-speed", sweepSpeed},
+		{"pond", pond}, {"line-table", lineTable}, {"budget", budget}, {"scale", scale},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
 			fmt.Printf("\n## %s\n", part.name)
@@ -42,6 +46,26 @@ func against(what string, figure float64, unit, relation string, target float64)
 
 func plain(what string, figure float64, unit string) {
 	fmt.Printf("%-62s %9.2f %s\n", what, figure, unit)
+}
+
+// folderWith makes a new folder that holds the given files, by name.
+func folderWith(b *drive.Bench, files map[string]string) string {
+	dir := drive.Must(os.MkdirTemp(b.Dir, "target"))
+	for name, text := range files {
+		drive.Check(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+	}
+	return dir
+}
+
+// runIn runs a tool in a folder, and returns what it printed.
+func runIn(dir, tool string, args ...string) string {
+	cmd := exec.Command(tool, args...)
+	cmd.Dir = dir
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		log.Panicf("%v: %v: %s", cmd.Args, err, output)
+	}
+	return string(output)
 }
 
 func median(values []float64) float64 {

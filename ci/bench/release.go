@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -26,11 +25,7 @@ type measures struct {
 // release measures today's command and the released one in turn, so that drift of the
 // machine falls on both alike.
 func release(today *drive.Bench) {
-	source := filepath.Join(today.Dir, "released")
-	const build = `mkdir "$0" && git archive "$1" | tar -x -C "$0" && make -s -C "$0" build VERSION="$1"`
-	drive.Check(exec.Command("sh", "-c", build, source, releasedCommit).Run())
-	released := &drive.Bench{Dir: source, Binary: filepath.Join(source, "bin/racewindow")}
-
+	released := buildReleased(today)
 	scenario := emptyTarget(today, 100)
 	versions := []*drive.Bench{today, released}
 	seen := map[*drive.Bench]map[string]*measures{}
@@ -51,6 +46,14 @@ func release(today *drive.Bench) {
 		beside(runtime+": window error, median", "µs", now.errorMedian, then.errorMedian)
 		beside(runtime+": window error, p99", "µs", now.errorP99, then.errorP99)
 	}
+}
+
+// buildReleased builds the released command, in a folder of its own.
+func buildReleased(today *drive.Bench) *drive.Bench {
+	source := folderWith(today, nil)
+	const build = `git archive "$1" | tar -x -C "$0" && make -s -C "$0" build VERSION="$1"`
+	runIn(".", "sh", "-c", build, source, releasedCommit)
+	return &drive.Bench{Dir: source, Binary: filepath.Join(source, "bin/racewindow")}
 }
 
 func takeTurn(version *drive.Bench, scenario string, byRuntime map[string]*measures) {

@@ -1,74 +1,64 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"time"
+	"slices"
 
 	"github.com/racewindow/racewindow/ci/internal/drive"
-	"github.com/racewindow/racewindow/internal/store"
-	"github.com/racewindow/racewindow/internal/words"
-	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
+// twins are a broken and a fixed program under fixtures, and the rule that tells them apart.
+type twins struct {
+	name string
+	rule scenarios.Rule
+}
+
+var (
+	// callTwins race next to a system call.
+	callTwins = []twins{
+		{"check-then-act", "starts_after_sentinel"},
+		{"early-signal", "leftovers"},
+		{"lost-wakeup", "exit_within"},
+		{"unrecorded-child", "orphans"},
+		{"respawn", "starts_after_sentinel"},
+		{"second-signal", "leftovers"},
+	}
+	// lineTwins race between two lines.
+	lineTwins = []twins{
+		{"closed-channel", "crashes"},
+		{"reused-waitgroup", "starts_after_sentinel"},
+		{"stop-deadlock", "exit_within"},
+	}
+)
+
+// fixed returns the arguments that pick the fixed twin, and then more.
+func (t twins) fixed(more ...string) []string {
+	return append([]string{"scenarios/examples/" + t.name + ".yaml"}, more...)
+}
+
+// broken is like fixed, for the broken twin.
+func (t twins) broken(more ...string) []string {
+	return append(t.fixed("--set", "target.dir=../../fixtures/"+t.name+"/before"), more...)
+}
+
+// sweeps prints what a sweep with no flag makes of each pair of twins.
 func sweeps(b *drive.Bench) {
-	fmt.Println("Targets: first finding within 10 s; 19 replays of 20; a full sweep within 60 s; no finding in the fixed twin.")
-	fmt.Println("| Twin | Random timing | First finding | Replays | Broken: points, time | Fixed: points, time |\n|---|---|---|---|---|---|")
-	for _, twin := range []struct {
-		name string
-		rule scenarios.Rule
-	}{
-		{"check-then-act", "starts_after_sentinel"}, {"early-signal", "leftovers"}, {"lost-wakeup", "exit_within"},
-		{"unrecorded-child", "orphans"}, {"respawn", "starts_after_sentinel"}, {"second-signal", "leftovers"},
-	} {
-		scenario := "scenarios/examples/" + twin.name + ".yaml"
-		broken := "target.dir=../../fixtures/" + twin.name + "/before"
-		random := b.Run("run", scenario, "--set", broken, "-n", "100")
-		before := b.Run("sweep", scenario, "--set", broken)
-		after := b.Run("sweep", scenario)
-		first, replays := before.Finding(twin.rule)
-		points := func(r drive.Result) string {
-			return fmt.Sprintf("%d of %d (%d reached), %.0f s", r.Points.Violated, r.Points.Total, r.Points.Reached, r.Took.Seconds())
-		}
-		fmt.Printf("| %s | %d of %d | %s | %s | %s | %s |\n", twin.name, random.Violations[twin.rule], random.Trials, first, replays, points(before), points(after))
+	fmt.Println("Targets: first finding within 10 s; 19 replays of 20; a full sweep within 60 s; " +
+		"no finding in the fixed twin.")
+	fmt.Println("| Twin | Random timing | First finding | Replays | Broken: points, time | Fixed: points, time |")
+	fmt.Println("|---|---|---|---|---|---|")
+	for _, t := range slices.Concat(callTwins, lineTwins) {
+		random := b.Run("run", t.broken("-n", "100")...)
+		before := b.Run("sweep", t.broken()...)
+		after := b.Run("sweep", t.fixed()...)
+		first, replays := before.Finding(t.rule)
+		fmt.Printf("| %s | %d of %d | %s | %s | %s | %s |\n", t.name, random.Violations[t.rule], random.Trials,
+			first, replays, pointsAndTime(before), pointsAndTime(after))
 	}
 }
 
-// traced times a sweep's trial on its way to a point at the end of a workload:
-// one whose calls are all in the aimed process, and one whose are mostly in children.
-func traced(b *drive.Bench) {
-	const rounds = 9
-	for name, work := range map[string]string{
-		"many calls": "for i in $(seq 5000); do [ -e /usr/$i ]; echo >&2; done 2>/dev/null",
-		"many forks": "for i in $(seq 100); do /bin/true; done",
-	} {
-		dir := drive.Must(os.MkdirTemp(b.Dir, "traced"))
-		drive.Check(os.WriteFile(filepath.Join(dir, "work.sh"), []byte(work+"; : >finished"), 0o644))
-		end := probes.Point{Phase: probes.Running, Call: probes.Call{Process: "sh", Name: "openat", Detail: "finished", N: 1}, Edge: probes.Entry}
-		saved := store.Case{
-			Format: probes.Format, Rule: "orphans", Shot: probes.Shot{Aim: &probes.Aim{Point: end, Wait: time.Minute}},
-			Scenario: fmt.Sprintf("target: {command: sh work.sh, dir: %q}", dir),
-		}
-		drive.Check(os.WriteFile(dir+".json", drive.Must(json.Marshal(saved)), 0o644))
-		var ours, theirs []float64
-		for range rounds {
-			b.Run("replay", dir+".json", "-n", "2", "--runtime", "local").Each(func(t *probes.Trial) {
-				if signal, hit := t.First(probes.Stopped); hit {
-					ours = append(ours, words.Milliseconds(signal.At))
-				}
-			})
-			strace := exec.Command("strace", "-f", "-o", os.DevNull, "sh", "work.sh")
-			strace.Dir = dir
-			strace.Env = []string{"PATH=/usr/bin"}
-			began := time.Now()
-			drive.Check(strace.Run())
-			theirs = append(theirs, words.Milliseconds(time.Since(began)))
-		}
-		plain(name+": under strace -f, median", median(theirs), "ms")
-		against(name+": traced, against strace", median(ours)/median(theirs), "×", "≤", 1)
-	}
+func pointsAndTime(sweep drive.Result) string {
+	p := sweep.Points
+	return fmt.Sprintf("%d of %d (%d reached), %.1f s", p.Violated, p.Total, p.Reached, sweep.Took.Seconds())
 }

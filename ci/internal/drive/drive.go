@@ -36,17 +36,19 @@ func Check(err error) {
 type Bench struct {
 	Dir    string
 	Binary string
+	Cwd    string // where the command runs; by default, here
 	runs   int
 }
 
 // New makes a Bench for the command that `make build` left in bin. The caller removes its Dir.
 func New() *Bench {
-	return &Bench{Dir: Must(os.MkdirTemp("", "racewindow-bench-")), Binary: "bin/racewindow"}
+	return &Bench{Dir: Must(os.MkdirTemp("", "racewindow-bench-")), Binary: Must(filepath.Abs("bin/racewindow"))}
 }
 
 // Command returns racewindow with the system's own interpreters first on PATH.
 func (b *Bench) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(b.Binary, args...)
+	cmd.Dir = b.Cwd
 	cmd.Env = append(os.Environ(), "PATH=/usr/bin:/usr/sbin:"+os.Getenv("PATH"))
 	return cmd
 }
@@ -103,16 +105,33 @@ func (r Result) Each(visit func(*probes.Trial)) {
 	}
 }
 
+// FirstFound returns how long a sweep had run when it first broke the rule, if it did.
+func (r Result) FirstFound(rule scenarios.Rule) (after time.Duration, found bool) {
+	match := regexp.MustCompile(`found after (\S+) s: ` + string(rule) + ` at`).FindSubmatch(r.stderr)
+	if match == nil {
+		return 0, false
+	}
+	return Must(time.ParseDuration(string(match[1]) + "s")), true
+}
+
+// FindingOf returns a sweep's first finding that breaks the rule, if it has one.
+func (r Result) FindingOf(rule scenarios.Rule) (finding reports.Finding, found bool) {
+	for _, f := range r.Findings {
+		if f.Rule == rule {
+			return f, true
+		}
+	}
+	return reports.Finding{}, false
+}
+
 // Finding words when a sweep first broke the rule, and how well that replays.
 func (r Result) Finding(rule scenarios.Rule) (first, replays string) {
 	first, replays = "none", "–"
-	if match := regexp.MustCompile(`found after (\S+ s): ` + string(rule) + ` at`).FindSubmatch(r.stderr); match != nil {
-		first = string(match[1])
+	if after, found := r.FirstFound(rule); found {
+		first = fmt.Sprintf("%.1f s", after.Seconds())
 	}
-	for _, f := range r.Findings {
-		if f.Rule == rule && replays == "–" {
-			replays = fmt.Sprintf("%d of %d", f.Reproduced, f.Replays)
-		}
+	if f, found := r.FindingOf(rule); found {
+		replays = fmt.Sprintf("%d of %d", f.Reproduced, f.Replays)
 	}
 	return first, replays
 }

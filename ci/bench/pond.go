@@ -1,0 +1,29 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+
+	"github.com/racewindow/racewindow/ci/internal/drive"
+)
+
+// pond sweeps the track record's driver of alitto/pond v1.7.0, with no scenario and no flag.
+func pond(b *drive.Bench) {
+	const rule = "crashes"
+	dir := folderWith(b, nil)
+	driver := filepath.Join(dir, "driver")
+	runIn("ci/track-record/drivers", "go", "build", "-modfile=broken.mod", "-o", driver, "./pond")
+	besideDriver := &drive.Bench{Dir: folderWith(b, nil), Binary: b.Binary, Cwd: dir}
+	sweep := besideDriver.Run("sweep", "--", "./driver")
+	fmt.Println("points violated, and whole time:", pointsAndTime(sweep))
+
+	seconds := math.Inf(1)
+	if after, found := sweep.FirstFound(rule); found {
+		seconds = after.Seconds()
+	}
+	against("first finding", seconds, "s", "≤", 10)
+	finding, _ := sweep.FindingOf(rule) // with none, nothing was reproduced
+	what := fmt.Sprintf("replays that reproduce it, of %d", finding.Replays)
+	against(what, float64(finding.Reproduced), "", "≥", 19)
+}

@@ -3,124 +3,91 @@ package harness
 import (
 	"context"
 	"slices"
-	"sync/atomic"
+	"sync"
 	"time"
 
-	"github.com/racewindow/racewindow/harness/internal/sweep"
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
-const (
-	maxCases       = 12
-	replaysOfACase = 20
-	// A stop that takes this long may spend it waiting, so its replays can run side by side.
-	slowStop = 250 * time.Millisecond
-	slowJobs = 10
-)
+// A case is saved as soon as its finding shows, so that whatever ends the sweep loses none. Once
+// all points are tried, the point that replays best takes its place.
 
-// saveCases picks each finding's best point, saves it as a case and replays it. The rate
-// comes from fresh trials, and not from those by which the point was picked.
-func (j *job) saveCases(ctx context.Context, s *liveSide, stored *analysis.Side) error {
-	findings := slices.DeleteFunc(slices.Clone(stored.Sweep.Findings), func(f *analysis.Finding) bool {
-		return len(f.Shots) == 0 // it is at no point
-	})
-	replayed := map[probes.Aim]bool{} // one point can break several rules
-	for _, finding := range findings[:min(len(findings), maxCases)] {
-		r := replayer{job: j, side: s, stored: stored, finding: finding}
-		shot, err := sweep.PickCase(finding.Shots, func(shot probes.Shot, n int) (int, error) {
-			return r.score(ctx, shot, n)
-		})
-		if err != nil {
-			return err
-		}
-		if err := j.saveCase(s, finding, shot); err != nil {
-			return err
-		}
-		if replayed[*shot.Aim] {
-			continue
-		}
-		replayed[*shot.Aim] = true
-		if err := r.record(ctx, shot); err != nil {
-			return err
-		}
-	}
-	return nil
+const maxCases = 12 // of one side
+
+// savedCases is those of a run, in the order of their numbers. It is safe for concurrent use.
+type savedCases struct {
+	mu  sync.Mutex
+	all []store.Case
 }
 
-func (j *job) saveCase(s *liveSide, finding *analysis.Finding, shot probes.Shot) error {
-	scenario, err := s.Scenario.YAML()
+// change stores what edit makes of them.
+func (c *savedCases) change(w *sideSweep, edit func([]store.Case) []store.Case) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.all = edit(c.all)
+	return w.recording.cases(c.all, w.side.Scenario.Target.Dir)
+}
+
+func (w *sideSweep) isCaseOf(way analysis.Way, c store.Case) bool {
+	sameWay := c.Rule == scenarios.Rule(way.Rule) && c.Subject == way.Subject && c.Shot.Aim.Again == way.Again
+	return sameWay && c.Shot.Side == w.side.Name
+}
+
+// saveCase saves a shot as a finding's case, in place of any that it has.
+func (w *sideSweep) saveCase(way analysis.Way, shot probes.Shot) error {
+	scenario, err := w.side.Scenario.YAML()
 	if err != nil {
 		return err
 	}
-	source := s.Side
-	source.Source = s.Resolved
-	return j.recording.saveCase(store.Case{
-		Rule:     scenarios.Rule(finding.Rule),
-		Subject:  finding.Subject,
+	saved := store.Case{
+		Rule:     scenarios.Rule(way.Rule),
+		Subject:  way.Subject,
 		Shot:     shot,
-		Source:   source,
+		Source:   w.side.Side,
 		Scenario: string(scenario),
-	}, s.Scenario.Target.Dir)
-}
-
-// replayer repeats the shots of one finding.
-type replayer struct {
-	job     *job
-	side    *liveSide
-	stored  *analysis.Side
-	finding *analysis.Finding
-}
-
-// score returns how many of n replays show the finding. None is stored.
-func (r replayer) score(ctx context.Context, shot probes.Shot, n int) (int, error) {
-	var reproduced atomic.Int32
-	err := r.replay(ctx, shot, n, func(replay analysis.Judged) error {
-		if r.finding.ReproducedBy(replay) {
-			reproduced.Add(1)
+	}
+	saved.Source.Source = w.side.Resolved
+	return w.cases.change(w, func(all []store.Case) []store.Case {
+		i := slices.IndexFunc(all, func(c store.Case) bool { return w.isCaseOf(way, c) })
+		if i < 0 {
+			return append(all, saved)
 		}
-		return nil
+		all[i] = saved
+		return all
 	})
-	return int(reproduced.Load()), err
 }
 
-// record stores the replays from which the report takes the case's rate.
-func (r replayer) record(ctx context.Context, shot probes.Shot) error {
-	progress := r.job.progress
-	progress.begin("replays of "+string(r.finding.Rule), r.side.Name, replaysOfACase)
-	var violated atomic.Int32
-	err := r.replay(ctx, shot, replaysOfACase, func(replay analysis.Judged) error {
-		if replay.Verdict == judge.Violated {
-			violated.Add(1)
-		}
-		progress.count(replay.Verdict == judge.Violated)
-		return r.job.recording.trial(replay.Trial)
+// settleCases leaves a case for each finding that the whole run bears out, and gives each its
+// share of the time that is left.
+func (w *sideSweep) settleCases(ctx context.Context, stored *analysis.Side) error {
+	findings := slices.DeleteFunc(slices.Clone(stored.Sweep.Findings), func(f *analysis.Finding) bool {
+		return len(f.Shots) == 0 // it is at no point
 	})
-	progress.settle(int(violated.Load()))
-	return err
-}
-
-func (r replayer) replay(
-	ctx context.Context, shot probes.Shot, n int, take func(analysis.Judged) error,
-) error {
-	shot.Purpose = probes.Replay
-	_, err := batch{size: n, jobs: r.jobs()}.run(ctx, func(ctx context.Context, _ int) error {
-		trial, err := r.side.aim(ctx, shot)
-		if err != nil {
+	findings = findings[:min(len(findings), maxCases)]
+	err := w.cases.change(w, func(all []store.Case) []store.Case {
+		return slices.DeleteFunc(all, func(c store.Case) bool {
+			stands := slices.ContainsFunc(findings, func(f *analysis.Finding) bool { return w.isCaseOf(f.Way, c) })
+			return c.Shot.Side == w.side.Name && !stands
+		})
+	})
+	if err != nil {
+		return err
+	}
+	for _, finding := range findings {
+		if err := w.saveCase(finding.Way, finding.Shots[0]); err != nil {
 			return err
 		}
-		return take(r.stored.Judge(trial))
-	})
-	return err
-}
-
-func (r replayer) jobs() int {
-	idle := r.finding.StopTook > slowStop && r.stored.Model.Rule(r.finding.Rule).BrokenByWaiting
-	if idle && !r.job.scenario.Target.Network {
-		return max(r.job.Jobs, slowJobs)
 	}
-	return r.job.Jobs
+	replayed := map[probes.Aim]bool{} // one point can break several rules
+	for i, finding := range findings {
+		share := w.budget.share(w.budget.left() / time.Duration(len(findings)-i))
+		r := replayer{sweep: w, stored: stored, finding: finding, budget: share}
+		if err := r.settle(ctx, replayed); err != nil {
+			return unlessOverBudget(err)
+		}
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/internal/wire"
 )
 
@@ -49,6 +50,10 @@ func (j *job) tryOnTerminal(ctx context.Context, s *liveSide) error {
 
 // extra runs and stores one. That the probe refuses it is no error of the run.
 func (j *job) extra(ctx context.Context, s *liveSide, planned plan.Trial) (refusal *wire.Refusal, err error) {
+	if j.manifest.Kind == store.Sweep && !s.investigated {
+		s.investigated = true
+		j.progress.say("running diagnostic trials")
+	}
 	trial, err := s.Run(ctx, planned)
 	switch {
 	case errors.As(err, &refusal):

@@ -14,8 +14,8 @@ import (
 )
 
 // job makes one run: one scenario under one stopper, on one side or two. It belongs to
-// the caller's goroutine. Trials that run side by side use only its sides, its recording
-// and its progress, which are safe for that.
+// the caller's goroutine. Trials that run side by side use only its sides, its recording,
+// its cases and its progress, which are safe for that.
 type job struct {
 	Options
 	scenario *scenarios.Scenario // as the user gave it
@@ -28,6 +28,7 @@ type job struct {
 	group     *session.Group
 	sides     []*liveSide
 	recording *recording
+	cases     savedCases
 }
 
 func newJob(o Options, scenario *scenarios.Scenario, name string) *job {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	mathrand "math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +37,18 @@ const (
 	DefaultBudget = 5 * time.Minute
 )
 
+// longHold is tried as well if no hold is given: last, and only where it can matter.
+const longHold = 200 * time.Millisecond
+
+// PointKind is a kind of place at which a sweep sends the signal.
+type PointKind string
+
+// The kinds of point.
+const (
+	Calls PointKind = "calls" // the entries and exits of system calls
+	Lines PointKind = "lines" // source lines, of a program that has a line table
+)
+
 // Options are the settings of a run. The zero value is the command's defaults.
 type Options struct {
 	Runtime Runtime
@@ -44,12 +57,19 @@ type Options struct {
 	Seed    *uint64 // by default a random one; with Shard, 1
 	Shard   reports.Shard
 
-	// Jobs is how many trials run at once, which disturbs timings. By default it is 1, or
-	// up to 4 in a sweep with no time limit among its rules.
+	// Jobs is how many trials run at once, which disturbs timings. By default it is 1, and in
+	// a sweep as many as the machine has room for.
 	Jobs int
 
-	Hold   *time.Duration // in a sweep; 0 holds nothing
-	Budget time.Duration  // for the points of each side of a sweep
+	// Hold and Holds are how long a sweep holds a thread, each at every point; 0 holds nothing.
+	// With neither it is DefaultHold and, where that can matter, 200 ms.
+	Hold   *time.Duration
+	Holds  []time.Duration
+	Budget time.Duration // for all of the sweep of each side
+	Points []PointKind   // of a sweep; by default both kinds
+	// Only leaves a sweep the points whose process, call, path, function or file has one of
+	// these in it. A * stands for any characters.
+	Only []string
 
 	Command  string               // stored as the way to repeat the run
 	Log      func(message string) // told of slow steps, warnings and first findings
@@ -58,8 +78,13 @@ type Options struct {
 
 func (o Options) validate() error {
 	isShard := o.Shard != reports.Shard{}
-	switch {
-	case o.Trials < 0 || o.Budget < 0 || o.Hold != nil && *o.Hold < 0:
+	for _, kind := range o.Points {
+		if kind != Calls && kind != Lines {
+			return fmt.Errorf("%q is no kind of point; the choices are calls and lines", kind)
+		}
+	}
+	switch holds := o.holds(); {
+	case o.Trials < 0 || o.Budget < 0 || len(holds) > 0 && holds[0] < 0:
 		return errors.New("the number of trials, the budget and the hold cannot be negative")
 	case o.Jobs < 0 || o.Jobs > maxJobs:
 		return fmt.Errorf("jobs must be from 1 to %d", maxJobs)
@@ -67,6 +92,22 @@ func (o Options) validate() error {
 		return fmt.Errorf("there is no shard %v", o.Shard)
 	}
 	return nil
+}
+
+// holds returns those that are tried at every point, the shortest first.
+func (o Options) holds() []time.Duration {
+	holds := slices.Clone(o.Holds)
+	if o.Hold != nil {
+		holds = append(holds, *o.Hold)
+	} else if o.Holds == nil {
+		holds = append(holds, DefaultHold)
+	}
+	slices.Sort(holds)
+	return slices.DeleteFunc(slices.Compact(holds), func(hold time.Duration) bool { return hold == 0 })
+}
+
+func (o Options) sweeps(kind PointKind) bool {
+	return len(o.Points) == 0 || slices.Contains(o.Points, kind)
 }
 
 func (o Options) withDefaults() (Options, error) {
@@ -78,7 +119,6 @@ func (o Options) withDefaults() (Options, error) {
 		seed = 1
 	}
 	o.Seed = cmp.Or(o.Seed, &seed)
-	o.Hold = cmp.Or(o.Hold, new(DefaultHold))
 	if o.Log == nil {
 		o.Log = func(string) {}
 	}

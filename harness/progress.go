@@ -32,6 +32,13 @@ func (p *progress) begin(stage, side string, total int) {
 	p.tell(p.now)
 }
 
+// extend adds trials to the stage.
+func (p *progress) extend(more int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.now.Total += more
+}
+
 // count counts a finished trial. The last of a stage is told of only by settle.
 func (p *progress) count(violated bool) {
 	p.mu.Lock()

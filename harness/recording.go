@@ -58,8 +58,12 @@ func (r *recording) points(list store.PointList) error {
 	return r.write(func(to *store.Recorder) error { return to.Points(list) })
 }
 
-func (r *recording) saveCase(c store.Case, targetDir string) error {
-	return r.write(func(to *store.Recorder) error { return to.Case(c, targetDir) })
+func (r *recording) cases(all []store.Case, targetDir string) error {
+	return r.write(func(to *store.Recorder) error { return to.Cases(all, targetDir) })
+}
+
+func (r *recording) sources(side string, files []store.Source) error {
+	return r.write(func(to *store.Recorder) error { return to.Sources(side, files) })
 }
 
 func (r *recording) close(manifest store.Manifest) error {

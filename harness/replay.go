@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"time"
 
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
@@ -18,12 +21,13 @@ const defaultReplays = 5
 // Case is a saved finding to run again.
 type Case struct {
 	Path      string
-	On        string   // another version to run it on, as in [Sides]
-	Overrides []string // key.path=value, applied to its scenario
+	On        string         // another version to run it on, as in [Sides]
+	Overrides []string       // key.path=value, applied to its scenario
+	Hold      *time.Duration // instead of the case's own
 }
 
-// Replay runs a case again, five times unless the options say otherwise. Where
-// its point no longer exists, the verdict is inconclusive.
+// Replay runs a case again, five times unless the options say otherwise. It follows its
+// line as long as the function is still there. Where its point no longer exists, the verdict is inconclusive.
 func Replay(ctx context.Context, o Options, c Case) (*reports.Summary, error) {
 	if o.Shard.Count > 0 {
 		return nil, errors.New("a replay cannot be sharded")
@@ -31,6 +35,12 @@ func Replay(ctx context.Context, o Options, c Case) (*reports.Summary, error) {
 	saved, scenario, err := store.ReadCase(c.Path, c.Overrides...)
 	if err != nil {
 		return nil, err
+	}
+	if c.Hold != nil {
+		saved.Shot.Aim.Hold = *c.Hold
+	}
+	if saved.Shot.Aim.Hold < 0 {
+		return nil, errors.New("the hold cannot be negative")
 	}
 	// The case may have moved, along with its project.
 	if saved.Dir != "" && !paths.Exists(scenario.Target.Dir) {
@@ -48,17 +58,28 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	j.manifest.Name = c.Path
 	j.manifest.Rule = saved.Rule
 	j.manifest.Asked = []scenarios.Rule{saved.Rule} // a case's scenario has all its defaults
+	j.manifest.Case = &store.ReplayedCase{Subject: saved.Subject, Point: saved.Shot.Aim.Point}
 	version := store.Side{Source: cmp.Or(c.On, saved.Source.Source)}
 	if err := j.open(ctx, store.Replay, []store.Side{version}); err != nil {
 		return err
 	}
 	s := j.sides[0]
 	j.progress.begin("replays", "", j.Trials)
-	all := batch{size: j.Trials, jobs: j.Jobs, enough: j.futile}
-	err := j.runBatch(ctx, all, func(ctx context.Context, i int) error {
-		trial, err := s.aim(ctx, probes.Shot{Index: i, Seed: saved.Shot.Seed, Aim: saved.Shot.Aim})
+	way := analysis.Way{Rule: judge.RuleName(saved.Rule), Subject: saved.Subject}
+	first, err := j.follow(ctx, s, way, probes.Shot{Seed: saved.Shot.Seed, Aim: saved.Shot.Aim})
+	if err != nil {
+		return err
+	}
+	if _, err := j.keep(ctx, s, first); err != nil {
+		return err
+	}
+	aim := *first.Aim
+	aim.Wait = saved.Shot.Aim.Wait
+	rest := batch{size: j.Trials - 1, crowding: crowding{jobs: j.Jobs}, enough: j.futile}
+	err = j.runBatch(ctx, rest, func(ctx context.Context, i int) error {
+		trial, err := s.aim(ctx, probes.Shot{Index: i + 1, Seed: saved.Shot.Seed, Aim: &aim})
 		if err == nil {
-			_, err = j.keep(s, trial)
+			_, err = j.keep(ctx, s, trial)
 		}
 		return err
 	})

@@ -3,125 +3,150 @@ package harness
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"runtime"
+	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"github.com/racewindow/racewindow/harness/internal/sources"
 	"github.com/racewindow/racewindow/harness/internal/sweep"
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/compiled"
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
-	"github.com/racewindow/racewindow/probes"
 )
 
-const (
-	sweepJobs = 4
-	// mostSpentOnGraces is how much of the default budget may go to waiting for a KILL.
-	mostSpentOnGraces = 30 * time.Second
-)
+// sideSweep is the sweep of one side: its profiles, its points, and the cases of its findings.
+type sideSweep struct {
+	*job
+	side     *liveSide
+	options  sweep.Options
+	budget   budget
+	crowding crowding
+	began    time.Time
+
+	findings  atomic.Int32 // so far
+	abandoned atomic.Int32 // see [store.PointList]
+}
 
 func (j *job) sweep(ctx context.Context, sides []store.Side) error {
-	j.manifest.Hold = *j.Hold
-	hasTimeLimit := compiled.Of(j.scenario).Model.HasRule(func(t judge.Traits) bool { return t.Timed })
-	if j.Jobs == 0 && !hasTimeLimit {
-		j.Jobs = min(runtime.NumCPU(), sweepJobs)
+	began := time.Now()
+	j.noteSweepSettings()
+	only, err := sweep.NewPatterns(j.Only)
+	if err != nil {
+		return err
 	}
 	if err := j.open(ctx, store.Sweep, sides); err != nil {
 		return err
 	}
+	opening := time.Since(began)
 	for _, s := range j.sides {
-		if err := j.sweepSide(ctx, s); err != nil {
+		w := &sideSweep{
+			job:      j,
+			side:     s,
+			budget:   newBudget(cmp.Or(j.Budget, DefaultBudget), opening),
+			crowding: j.crowdingOf(s),
+			began:    time.Now(),
+			options: sweep.Options{
+				Holds:  j.holds(),
+				Again:  s.Scenario.Stop.Again != nil,
+				To:     s.Scenario.Stop.To,
+				Loaded: len(s.Template.Base.Clients) > 0,
+				Only:   only,
+				Shard:  j.manifest.Shard,
+			},
+		}
+		if err := w.run(ctx); err != nil {
 			return err
 		}
+		opening = 0
 	}
 	return nil
 }
 
-// sweepSide has the extra trials come before the cases, since they can change how the
-// others are judged, and so which findings there are.
-func (j *job) sweepSide(ctx context.Context, s *liveSide) error {
-	began := time.Now()
-	tries, err := j.planSweep(ctx, s)
-	if err != nil {
-		return err
+func (j *job) noteSweepSettings() {
+	holds := j.holds()
+	if len(holds) > 0 {
+		j.manifest.Hold = holds[0]
 	}
-	if err := j.tryPoints(ctx, s, tries, began); err != nil {
-		return err
+	if len(holds) > 1 {
+		j.manifest.Holds = holds
 	}
-	if err := j.investigate(ctx, s); err != nil {
-		return err
+	if j.Hold == nil && j.Holds == nil {
+		j.manifest.LongHold = longHold
 	}
-	stored, err := j.analyseStored(s)
-	if err != nil {
-		return err
+	for _, kind := range []PointKind{Calls, Lines} {
+		if j.sweeps(kind) {
+			j.manifest.Points = append(j.manifest.Points, store.PointKind(kind))
+		}
 	}
-	j.progress.settle(stored.Violated)
-	return j.saveCases(ctx, s, stored)
+	j.manifest.Only = j.Only
 }
 
-// planSweep profiles the side, stores its points, and returns this shard's tries in order.
-func (j *job) planSweep(ctx context.Context, s *liveSide) ([]sweep.Try, error) {
-	doing := map[probes.Phase]string{probes.Running: "runs", probes.Shutdown: "shuts down"}
-	profiler := sweep.Profiler{
-		Model: s.Model,
-		Begin: func(phase probes.Phase) {
-			j.Log(fmt.Sprintf("profiling %s while it %s", cmp.Or(s.Name, "the target"), doing[phase]))
-		},
-		Run: func(phase probes.Phase, limit time.Duration) (*probes.Trial, error) {
-			return s.run(ctx, s.Template.Profile(phase, limit))
-		},
-	}
-	planned, err := sweep.NewPlan(profiler, sweep.Options{
-		Hold:  *j.Hold,
-		Again: s.Scenario.Stop.Again != nil,
-		To:    s.Scenario.Stop.To,
-		Shard: j.manifest.Shard,
-	})
+// run has the extra trials come before the cases, since they can change how the others are
+// judged, and so which findings there are.
+func (w *sideSweep) run(ctx context.Context) error {
+	bounded, cancel := w.budget.bound(ctx)
+	defer cancel()
+	planned, err := w.plan(ctx, bounded)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	longHoldsLeft, err := w.tryPoints(bounded, planned.Tries)
+	if err == nil {
+		err = w.investigateInTime(bounded)
+	}
+	ending := store.PointList{Side: w.side.Name, Abandoned: int(w.abandoned.Load()), LongHoldsLeft: longHoldsLeft}
+	if ending.Abandoned > 0 || ending.LongHoldsLeft > 0 {
+		ending.Points = []store.ListedPoint{}
+		err = errors.Join(err, w.recording.points(ending))
+	}
+	if err != nil {
+		return err
+	}
+	stored, err := w.analyseStored()
+	if err != nil {
+		return err
+	}
+	w.progress.settle(stored.Violated)
+	return w.settleCases(bounded, stored)
+}
+
+// plan profiles the side, and stores its points and the files that they lie in.
+func (w *sideSweep) plan(ctx, bounded context.Context) (sweep.Plan, error) {
+	profiles, err := w.profile(bounded)
+	if err != nil {
+		return sweep.Plan{}, err
+	}
+	options := w.options
+	if len(w.sides) > 1 {
+		other := w.sides[1-slices.Index(w.sides, w.side)]
+		options.Changed = func(files, roots []string) map[string]map[int]bool {
+			return sources.Changed(bounded, w.side.Finder(roots), other.Finder(nil), files)
+		}
+	}
+	planned := sweep.NewPlan(profiles, options)
 	if planned.FailedLaunch != nil { // a symptom, for which there will be a diagnostic trial
-		s.analysis.Add(planned.FailedLaunch)
+		w.side.analysis.Add(planned.FailedLaunch)
 	}
-	planned.List.Side = s.Name
-	return planned.Tries, j.recording.points(planned.List)
+	planned.List.Side = w.side.Name
+	if err := w.recording.points(planned.List); err != nil {
+		return sweep.Plan{}, err
+	}
+	w.side.sources.roots = planned.Roots
+	return planned, w.keepSources(ctx, w.side, planned.Files())
 }
 
-func (j *job) tryPoints(ctx context.Context, s *liveSide, tries []sweep.Try, began time.Time) error {
-	j.progress.begin("points", s.Name, len(tries))
-	all := batch{size: len(tries), jobs: j.Jobs, enough: func() string { return j.overBudget(s, began) }}
-	return j.runBatch(ctx, all, func(ctx context.Context, i int) error {
-		shot := probes.Shot{Index: i, Seed: uint32(*j.Seed) + uint32(i), Aim: &tries[i].Aim}
-		trial, err := s.aim(ctx, shot)
-		if err != nil {
-			return err
-		}
-		found, err := j.keep(s, trial)
-		for _, way := range found {
-			j.progress.say(fmt.Sprintf("found after %.1f s: %s at %v",
-				time.Since(began).Seconds(), way.Rule, trial.Aim.Point))
-		}
-		return err
-	})
-}
-
-func (j *job) overBudget(s *liveSide, began time.Time) string {
-	if budget := cmp.Or(j.Budget, DefaultBudget); time.Since(began) > budget {
-		return fmt.Sprintf("the budget of %v ran out; raise --budget", budget)
+func (w *sideSweep) investigateInTime(ctx context.Context) error {
+	err := w.investigate(ctx, w.side)
+	if errors.Is(err, errOverBudget) {
+		w.abandoned.Add(1)
+		w.group.Warn("The budget ran out before the diagnostic trials had ended; raise --budget.")
 	}
-	grace := s.Template.Grace()
-	spentOnGraces := time.Duration(s.analysis.Endings().Killed) * grace
-	if j.Budget == 0 && grace >= time.Second && spentOnGraces >= mostSpentOnGraces {
-		return "point after point waited out the grace; shorten stop.grace, or give --budget"
-	}
-	return ""
+	return unlessOverBudget(err)
 }
 
 // analyseStored judges the side's trials from the run's folder, as its report will.
-func (j *job) analyseStored(s *liveSide) (*analysis.Side, error) {
-	run, err := store.OpenAlone(j.Out)
+func (w *sideSweep) analyseStored() (*analysis.Side, error) {
+	run, err := store.OpenAlone(w.Out)
 	if err != nil {
 		return nil, err
 	}
@@ -129,5 +154,5 @@ func (j *job) analyseStored(s *liveSide) (*analysis.Side, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sides[slices.Index(j.sides, s)], nil
+	return sides[slices.Index(w.sides, w.side)], nil
 }

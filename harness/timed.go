@@ -32,7 +32,7 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 	})
 
 	j.progress.begin("trials", "", len(shots)*len(j.sides))
-	all := batch{size: len(shots), jobs: j.Jobs, enough: j.futile}
+	all := batch{size: len(shots), crowding: crowding{jobs: j.Jobs}, enough: j.futile}
 	err := j.runBatch(ctx, all, func(ctx context.Context, i int) error {
 		return j.timeEachSide(ctx, shots[i], goesFirst[shots[i].Index])
 	})
@@ -51,7 +51,7 @@ func (j *job) timeEachSide(ctx context.Context, shot probes.Shot, first int) err
 		if err != nil {
 			return err
 		}
-		if _, err := j.keep(s, trial); err != nil {
+		if _, err := j.keep(ctx, s, trial); err != nil {
 			return err
 		}
 	}

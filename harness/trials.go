@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/internal/analysis"
@@ -25,10 +26,14 @@ type liveSide struct {
 	*session.Session
 	analysis *analysis.Live
 	worked   atomic.Bool // a trial has run to its end, so later faults are not bad input
+	pace     pace
+	sources  keptSources
+
+	investigated bool // belongs to the job's goroutine
 }
 
 func newLiveSide(s *session.Session) *liveSide {
-	return &liveSide{Session: s, analysis: analysis.NewLive(s.Model)}
+	return &liveSide{Session: s, analysis: analysis.NewLive(s.Model), sources: keptSources{asked: map[string]bool{}}}
 }
 
 // sideError is a fault of one side's trial, to be explained once all have stopped.
@@ -64,27 +69,50 @@ func (s *liveSide) isViolated(t *probes.Trial) bool {
 	return s.analysis.Judge(t).Verdict == judge.Violated
 }
 
-// aim runs a trial at a point, and waits for it longer each time that it does not come.
+// aim runs a trial at a point. Each time that a call does not come, it is waited for longer, and
+// at the pace of the profiles that saw it.
 func (s *liveSide) aim(ctx context.Context, shot probes.Shot) (*probes.Trial, error) {
+	var missed *probes.Trial
 	for attempt := 1; ; attempt++ {
+		began := time.Now()
 		trial, err := s.run(ctx, s.Template.Aimed(shot))
-		wasLast := attempt >= attempts[shot.Aim.Phase]
-		if err != nil || trial.Hit != nil || trial.AtKill != nil || wasLast || s.isViolated(trial) {
+		if missed != nil && errors.Is(err, errOverBudget) {
+			return missed, nil
+		}
+		if err != nil || trial.AtKill != nil {
 			return trial, err
 		}
-		longer := *shot.Aim
-		longer.Wait *= 2
-		shot.Aim = &longer
+		s.pace.add(time.Since(began))
+		if attempt >= attemptsAt(trial) || s.isViolated(trial) {
+			return trial, nil
+		}
+		missed = trial
+		next := *shot.Aim
+		next.Wait *= 2
+		next.Stepped = !next.IsLine() && !next.Far
+		shot.Aim = &next
+	}
+}
+
+// attemptsAt returns how often a point is aimed at, if it goes as in this trial.
+func attemptsAt(trial *probes.Trial) int {
+	switch {
+	case trial.Hit == nil && trial.Moved == nil:
+		return attempts[trial.Aim.Phase]
+	case trial.Hit != nil && trial.Hit.Frozen: // a collection may have been under way
+		return attempts[probes.Running]
+	default:
+		return 1
 	}
 }
 
 // keep stores a measured trial, and counts it. It returns the ways to break a rule that
 // the trial is the first to show at a point.
-func (j *job) keep(s *liveSide, trial *probes.Trial) ([]analysis.Way, error) {
+func (j *job) keep(ctx context.Context, s *liveSide, trial *probes.Trial) ([]analysis.Way, error) {
 	if err := j.recording.trial(trial); err != nil {
 		return nil, err
 	}
 	verdict, first := s.analysis.Add(trial)
 	j.progress.count(verdict == judge.Violated)
-	return first, nil
+	return first, j.keepSources(ctx, s, filesOf(trial))
 }

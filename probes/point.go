@@ -123,7 +123,7 @@ type Step struct {
 	// Plain is which occurrence it is if Peer, Sent and Site are left out of its name. It is 0
 	// if it has none of those, or no name without them.
 	Plain int `json:"plain,omitempty"`
-	// Brief is set for a wait that a threaded program's runtime may have made, as it was short.
+	// Brief is set for a short wait on a futex, as for a lock that another thread has.
 	Brief bool `json:"brief,omitempty"`
 	// Unordered is set if its thread runs goroutines, so that the steps before it may be another's.
 	Unordered bool `json:"unordered,omitempty"`
@@ -131,6 +131,10 @@ type Step struct {
 	Origin Origin `json:"origin,omitempty"`
 	Anchor Anchor `json:"anchor,omitzero"`
 }
+
+// IsSharedWait reports whether it is a wait of a threaded program, of a kind that runtimes
+// make too. Such a call has a name only by its Site.
+func (s Step) IsSharedWait() bool { return s.Class == WaitCall && s.Site != Location{} && s.Plain == 0 }
 
 // Hit tells where an aimed trial acted, in the words of that trial.
 type Hit struct {

@@ -37,7 +37,7 @@ func (s *Scenario) template() plan.Template {
 		Setup:     s.Target.Setup,
 		Programs:  []wire.Program{s.program()},
 		Clients:   s.clients(),
-		Steps:     s.Stop.steps(),
+		Steps:     s.Stop.steps(!s.Expect.allowsKill()),
 		Chaos:     s.Chaos.planned(),
 		Leftovers: s.Expect.Leftovers,
 		Check:     s.Expect.Check,

@@ -49,7 +49,7 @@ var stoppers = map[Stopper]habits{
 }
 
 // steps returns the stop as the probe is to take it. It needs the defaults.
-func (s Stop) steps() (steps []wire.Step) {
+func (s Stop) steps(killIsFault bool) (steps []wire.Step) {
 	stopper := s.habits()
 	grace := time.Duration(*s.Grace)
 	ask := &wire.Ask{Signal: s.Signal, To: s.To, File: s.File, Command: s.Command, Grace: grace}
@@ -63,7 +63,7 @@ func (s Stop) steps() (steps []wire.Step) {
 		signal.To = s.To
 		steps = append(steps, wire.Step{Signal: &signal})
 	}
-	return append(steps, wire.Step{Kill: &wire.Kill{Settle: time.Duration(*s.Settle)}})
+	return append(steps, wire.Step{Kill: &wire.Kill{Settle: time.Duration(*s.Settle), Look: killIsFault}})
 }
 
 func stopperNames() []string {

@@ -109,16 +109,39 @@ func (t Template) Aimed(shot probes.Shot) Trial {
 	return t.Exactly(shot, false)
 }
 
-// Profile returns a trial that lists the system calls of a phase. A shutdown is listed to
-// its end, or for as long as a limit other than 0.
-func (t Template) Profile(phase probes.Phase, limit time.Duration) Trial {
-	shot := probes.Shot{Purpose: probes.Profile, Phase: phase}
-	t, shot.Delay = t.inPhase(phase)
-	if limit > 0 {
-		t.limitGrace(limit)
+// Listing is what a profile lists.
+type Listing struct {
+	Phase probes.Phase
+	Calls bool
+	Lines bool
+	// Limit, if not 0, is the longest that the phase is listed for.
+	Limit time.Duration
+}
+
+// Profile returns a trial that lists the steps of a phase.
+func (t Template) Profile(l Listing) Trial {
+	shot := probes.Shot{Purpose: probes.Profile, Phase: l.Phase}
+	t, shot.Delay = t.inPhase(l.Phase)
+	if l.Limit > 0 && l.Phase == probes.Shutdown {
+		t.limitGrace(l.Limit)
 	}
+	t.Base.Programs[0].Trace.NoCalls = !l.Calls
+	t.Base.Programs[0].Trace.Lines = l.Lines
 	t.Base.Check = ""
-	return t.Exactly(shot, false)
+	t.lookAtNoHang()
+	trial := t.Exactly(shot, false)
+	for _, step := range trial.Plan.Steps {
+		if step.Point != nil { // it was made for this trial
+			step.Point.Limit = l.Limit
+		}
+	}
+	return trial
+}
+
+// Control returns an untraced trial of a sweep, whose stop comes at no point.
+func (t Template) Control(delay time.Duration) Trial {
+	t, _ = t.inPhase(probes.Shutdown)
+	return t.Exactly(probes.Shot{Purpose: probes.Control, Delay: delay}, false)
 }
 
 // Diagnosis says how a trial is to differ so that it shows what the target does.
@@ -168,6 +191,7 @@ func (t Template) changedBy(d Diagnosis) Template {
 		t.limitGrace(d.GraceLimit)
 	}
 	t.Base.Check = ""
+	t.lookAtNoHang()
 	return t
 }
 
@@ -185,7 +209,7 @@ func (t Template) Exactly(shot probes.Shot, activity bool) Trial {
 		t.repeatSignal(*shot.Again)
 	}
 	if shot.Aim != nil {
-		t.allowFor(shot.Aim.Hold)
+		t.allowFor(longestPause(*shot.Aim))
 	}
 	switch {
 	case shot.Aim != nil && shot.Aim.Phase == probes.Running:
@@ -199,6 +223,14 @@ func (t Template) Exactly(shot probes.Shot, activity bool) Trial {
 		t.stopAfter(wire.Wait{Delay: shot.Delay})
 	}
 	return Trial{Shot: shot, Plan: t.Base}
+}
+
+// longestPause returns for how long the tracer may keep a thread at the aim's point.
+func longestPause(aim probes.Aim) time.Duration {
+	if aim.IsLine() && aim.Hold > 0 {
+		return aim.Hold + wire.LongestWitnessWait
+	}
+	return aim.Hold
 }
 
 // inPhase returns the template and the delay of a trial that acts in, or profiles, a phase.

@@ -70,7 +70,18 @@ func (t *Template) allowFor(hold time.Duration) {
 			ask.Least += hold
 			t.Base.Steps[i].Ask = &ask
 		case step.Kill != nil:
-			t.Base.Steps[i].Kill = &wire.Kill{Settle: step.Kill.Settle + hold}
+			kill := *step.Kill
+			kill.Settle += hold
+			t.Base.Steps[i].Kill = &kill
+		}
+	}
+}
+
+// lookAtNoHang is for a trial whose KILL is no finding.
+func (t *Template) lookAtNoHang() {
+	for i, step := range t.Base.Steps {
+		if step.Kill != nil {
+			t.Base.Steps[i].Kill = &wire.Kill{Settle: step.Kill.Settle}
 		}
 	}
 }

@@ -39,7 +39,7 @@ func isWhole(aim *probes.Aim) bool {
 	if aim == nil {
 		return false
 	}
-	hasCall := aim.Name != "" && aim.N >= 1
+	hasCall := (aim.Name != "" || aim.IsLine()) && aim.N >= 1
 	hasEdge := aim.Edge == probes.Entry || aim.Edge == probes.Exit
 	hasPhase := aim.Phase == probes.Running || aim.Phase == probes.Shutdown
 	return hasCall && hasEdge && hasPhase && aim.Wait > 0 && aim.Hold >= 0

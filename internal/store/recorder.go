@@ -74,12 +74,34 @@ func (r *Recorder) Points(list PointList) error {
 	return appendLine(r, pointsFile, list)
 }
 
-// Case stores a case whose target's files are in targetDir.
+// Case stores one more case, whose target's files are in targetDir.
 func (r *Recorder) Case(c Case, targetDir string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.cases++
-	path, err := filepath.Abs(filepath.Join(r.dir, caseName(r.cases)))
+	return r.writeCase(r.cases, c, targetDir)
+}
+
+// Cases stores these in place of all cases so far.
+func (r *Recorder) Cases(all []Case, targetDir string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i, c := range all {
+		if err := r.writeCase(i+1, c, targetDir); err != nil {
+			return err
+		}
+	}
+	for ; r.cases > len(all); r.cases-- {
+		if err := os.Remove(filepath.Join(r.dir, caseName(r.cases))); err != nil {
+			return err
+		}
+	}
+	r.cases = len(all)
+	return nil
+}
+
+func (r *Recorder) writeCase(number int, c Case, targetDir string) error {
+	path, err := filepath.Abs(filepath.Join(r.dir, caseName(number)))
 	if err != nil {
 		return err
 	}

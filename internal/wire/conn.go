@@ -72,6 +72,12 @@ func (c *Conn) Run(ctx context.Context, plan Plan) (*Result, error) {
 	return reply.Result, err
 }
 
+// AwaitIdle returns once the machine has room for another trial.
+func (c *Conn) AwaitIdle(ctx context.Context, idle Idle) error {
+	_, err := c.call(ctx, Request{Idle: &idle}, nil)
+	return err
+}
+
 func (c *Conn) call(ctx context.Context, request Request, body func(io.Writer) error) (Reply, error) {
 	if ctx.Err() != nil {
 		return Reply{}, context.Cause(ctx)

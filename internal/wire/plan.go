@@ -73,13 +73,20 @@ type Trace struct {
 	Forks bool `json:",omitempty"`
 	// Activity records the files that it touches, and what becomes of its processes.
 	Activity bool `json:",omitempty"`
-	// Profile lists the system calls of this phase.
+	// Profile lists the system calls of this phase, unless NoCalls is set, and its source
+	// lines if Lines is.
 	Profile probes.Phase `json:",omitempty"`
+	NoCalls bool         `json:",omitempty"`
+	Lines   bool         `json:",omitempty"`
 	// Aim is the point at which to act.
 	Aim *probes.Aim `json:",omitempty"`
 	// AfterHook has the running phase begin at the Point step, and not at ready.
 	AfterHook bool `json:",omitempty"`
 }
+
+// LongestWitnessWait is how much longer than its hold a thread can be kept at a line, for a Go
+// program to take the signal.
+const LongestWitnessWait = 100 * time.Millisecond
 
 // Watch is one piece of evidence, and the name under which it is recorded.
 type Watch struct {

@@ -46,6 +46,8 @@ type Point struct {
 	// Own is a further wait, in the program's own time. That leaves out what it loses to
 	// the tracer and to a busy machine.
 	Own time.Duration
+	// Limit, if not 0, is the longest that the further wait may really take.
+	Limit time.Duration `json:",omitempty"`
 }
 
 // Hook runs a script beside the program. The time that it takes comes out of the grace.
@@ -82,6 +84,7 @@ type Signal struct {
 // it ended by itself, the processes that outlive it by Settle are its orphans.
 type Kill struct {
 	Settle time.Duration
+	Look   bool `json:",omitempty"` // record where it stands, if it has to be killed
 }
 
 // Restart ends what is left of the life, launches the program again on the same

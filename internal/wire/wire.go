@@ -7,7 +7,11 @@
 // stored or promised, and any of it may change.
 package wire
 
-import "github.com/racewindow/racewindow/probes"
+import (
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+)
 
 // Request asks for one thing: exactly one field besides ID is set.
 type Request struct {
@@ -24,9 +28,14 @@ type Request struct {
 	Rehearse *Plan `json:",omitempty"`
 	// Run runs one trial.
 	Run *Plan `json:",omitempty"`
+	// Idle is answered once the machine has room for another trial.
+	Idle *Idle `json:",omitempty"`
 	// Cancel is the ID of a request to abandon. It gets no reply of its own.
 	Cancel int `json:",omitempty"`
 }
+
+// Idle asks for one free core or, with Wholly, for all.
+type Idle struct{ Wholly bool }
 
 // Reply answers the request with the same ID.
 type Reply struct {
@@ -85,6 +94,9 @@ type Result struct {
 	Trial probes.Trial
 	// Lives has every life, program by program.
 	Lives []Life
+	// CPUShare is the time that the whole machine needs for the computing that the traced
+	// programs did.
+	CPUShare time.Duration `json:",omitempty"`
 	// Interrupted is set if a call that the gate held may have failed for that. What the
 	// program did next may then be racewindow's doing.
 	Interrupted bool `json:",omitempty"`

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +23,7 @@ type runFlags struct {
 	runtime       string
 	format, shard string
 	seed          uint64
-	hold          time.Duration
+	points        []string
 }
 
 func choices(cmd *cobra.Command, flag string, values ...string) {
@@ -50,18 +49,27 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	flags.StringVar(&f.options.Out, "out", "", "the run's folder (default: a new one under .racewindow/)")
 	flags.Uint64Var(&f.seed, "seed", 0, "seed for delays and order (default: random; with --shard, 1)")
 	flags.IntVar(&f.options.Jobs, "jobs", 0,
-		"trials at once, which disturbs timings (default 1; in a sweep with no time limits, up to 4)")
+		"trials at once, which disturbs timings (default 1; in a sweep, as many as there is room for)")
 	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan")
 	addRuntimeFlag(cmd, &f.runtime)
 	addFormatFlag(cmd, &f.format)
 	return f
 }
 
+var sweepFlags = []string{"points", "only", "hold", "budget"}
+
 func (f *runFlags) addSweepFlags(cmd *cobra.Command) {
-	cmd.Flags().DurationVar(&f.hold, "hold", harness.DefaultHold,
-		"also try each point with its thread held this long; 0 for never")
-	cmd.Flags().DurationVar(&f.options.Budget, "budget", 0,
-		fmt.Sprintf("time for the points of each side (default %v)", harness.DefaultBudget))
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.points, "points", nil, "the `kinds` of point: calls, lines (default both)")
+	choices(cmd, "points", string(harness.Calls), string(harness.Lines))
+	flags.StringArrayVar(&f.options.Only, "only", nil,
+		"only points whose process, call, path, function or file has this `pattern` in it; can be repeated")
+	flags.DurationSliceVar(&f.options.Holds, "hold", nil, fmt.Sprintf(
+		"hold each point's thread for these `times`; 0 for never (default %v, and longer where it can matter)",
+		harness.DefaultHold))
+	flags.Lookup("hold").DefValue = "" // or the help would show an empty list
+	flags.DurationVar(&f.options.Budget, "budget", 0,
+		fmt.Sprintf("time for the whole sweep of each side (default %v)", harness.DefaultBudget))
 }
 
 // execute runs work with the flags' options, and prints its summary.
@@ -80,8 +88,11 @@ func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options
 			return err
 		}
 	}
-	if changed("hold") {
-		o.Hold = &f.hold
+	if changed("points") && len(f.points) == 0 {
+		return errors.New("--points needs calls, lines or both")
+	}
+	for _, kind := range f.points {
+		o.Points = append(o.Points, harness.PointKind(strings.TrimSpace(kind)))
 	}
 	command := append([]string{"racewindow"}, withoutOut(a.args)...)
 	if !changed("seed") && o.Shard.Count == 0 {

@@ -23,32 +23,57 @@ type progress struct {
 
 	mu       sync.Mutex
 	bar      *progressbar.ProgressBar
-	lastLine time.Time
+	now      harness.Progress
+	nextLine *time.Timer // it fires even if no trial ends, so that a slow stage is never silent
 }
 
 func newProgress(a *app) *progress {
-	return &progress{app: a, terminal: isTerminal(a.stderr) && os.Getenv("CI") == ""}
+	p := &progress{app: a, terminal: isTerminal(a.stderr) && os.Getenv("CI") == ""}
+	p.nextLine = time.AfterFunc(lineEvery, p.remind)
+	return p
 }
 
 func (p *progress) update(now harness.Progress) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.now = now
 	switch {
 	case now.Total == 0:
 	case now.Done == 0 && p.terminal:
 		p.erase()
-		p.bar = progressbar.NewOptions(now.Total, progressbar.OptionSetWriter(p.app.stderr), progressbar.OptionSetDescription(now.Stage),
-			progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(redrawEvery),
+		p.bar = progressbar.NewOptions(now.Total, progressbar.OptionSetWriter(p.app.stderr),
+			progressbar.OptionSetDescription(now.Stage), progressbar.OptionShowCount(),
+			progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(redrawEvery),
 			progressbar.OptionSetWidth(24), progressbar.OptionSetRenderBlankState(true))
 	case p.terminal:
-		p.bar.Describe(fmt.Sprintf("%s, %d violated", now.Stage, now.Violated))
+		p.bar.ChangeMax(now.Total)
+		p.bar.Describe(now.Stage + violatedSoFar(now))
 		_ = p.bar.Set(now.Done) // a broken terminal must not end the run
 	case now.Done == 0:
-		p.lastLine = time.Now()
-	case now.Done == now.Total || time.Since(p.lastLine) > lineEvery:
-		p.lastLine = time.Now()
-		p.app.say(fmt.Sprintf("%s: %d of %d, %d violated", now.Stage, now.Done, now.Total, now.Violated))
+		p.nextLine.Reset(lineEvery)
+	case now.Done == now.Total:
+		p.sayLine()
 	}
+}
+
+func violatedSoFar(now harness.Progress) string {
+	if now.Violated == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", %d violated", now.Violated)
+}
+
+func (p *progress) remind() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.terminal && p.now.Done < p.now.Total {
+		p.sayLine()
+		p.nextLine.Reset(lineEvery)
+	}
+}
+
+func (p *progress) sayLine() {
+	p.app.say(fmt.Sprintf("%s: %d of %d%s", p.now.Stage, p.now.Done, p.now.Total, violatedSoFar(p.now)))
 }
 
 func (p *progress) log(message string) {
@@ -58,9 +83,11 @@ func (p *progress) log(message string) {
 	p.app.say(message)
 }
 
+// clear ends the showing of progress.
 func (p *progress) clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.now = harness.Progress{}
 	p.erase()
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -42,9 +43,10 @@ func (a *app) run() *cobra.Command {
 func (a *app) sweep() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sweep [SCENARIO | FOLDER]... [-- COMMAND...]",
-		Short: "Send the signal at every system call, and save what breaks as a case",
+		Short: "Send the signal at every system call and source line, and save what breaks as a case",
 		Example: `  racewindow sweep -- timeout 30 sleep 30
-  racewindow sweep racewindow.yaml --hold 50ms --budget 2m --jobs 2`,
+  racewindow sweep racewindow.yaml --hold 20ms,500ms --budget 2m
+  racewindow sweep --points lines --only pool.go -- ./app`,
 	}
 	a.withScenarios(cmd, func(o harness.Options, all []*scenarios.Scenario) (*reports.Summary, error) {
 		return harness.Sweep(cmd.Context(), o, all...)
@@ -68,8 +70,8 @@ func (a *app) compare() *cobra.Command {
 	cmd.Flags().StringVar((*string)(&sides.Require), "require", "", "exit 1 unless this is the `change`, as in fixed")
 	choices(cmd, "require", "fixed", "narrowed", "clean")
 	a.withScenarios(cmd, func(o harness.Options, all []*scenarios.Scenario) (*reports.Summary, error) {
-		if !sides.Sweep && (cmd.Flags().Changed("hold") || cmd.Flags().Changed("budget")) {
-			return nil, errors.New("--hold and --budget go with --sweep")
+		if !sides.Sweep && slices.ContainsFunc(sweepFlags, cmd.Flags().Changed) {
+			return nil, errors.New("--points, --only, --hold and --budget go with --sweep")
 		}
 		return harness.Compare(cmd.Context(), o, sides, all...)
 	}).addSweepFlags(cmd)
@@ -87,9 +89,14 @@ func (a *app) replay() *cobra.Command {
 	flags := addRunFlags(cmd)
 	sets := addSetFlag(cmd)
 	on := cmd.Flags().String("dir", "", "another version: a folder, a git ref or image:NAME")
+	hold := cmd.Flags().Duration("hold", 0, "hold the point's thread this long (default: as the case does)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		saved := harness.Case{Path: args[0], On: *on, Overrides: *sets}
+		if cmd.Flags().Changed("hold") {
+			saved.Hold = hold
+		}
 		return a.execute(cmd, flags, func(o harness.Options) (*reports.Summary, error) {
-			return harness.Replay(cmd.Context(), o, harness.Case{Path: args[0], On: *on, Overrides: *sets})
+			return harness.Replay(cmd.Context(), o, saved)
 		})
 	}
 	return cmd

@@ -29,10 +29,12 @@ func (h *holding) now() plan.Holding {
 func (s *Session) Run(ctx context.Context, planned plan.Trial) (*probes.Trial, error) {
 	for {
 		held := s.group.holding.now()
+		s.launches.begin()
 		result, err := s.probe.Run(ctx, planned.With(held).Plan)
 		if err != nil {
 			return nil, err
 		}
+		s.launches.end(result.CPUShare)
 		trial := s.label(&result.Trial, planned)
 		switch {
 		case result.Interrupted:

@@ -29,7 +29,8 @@ type link interface {
 	Stderr() string
 }
 
-// Session is one side, ready for trials. Once it is, it changes only when it is stopped.
+// Session is one side, ready for trials. Once it is, it is safe for concurrent use until it
+// is stopped.
 type Session struct {
 	store.Side
 	// Resolved is the source, in a form that means the same later and from any folder.
@@ -41,6 +42,7 @@ type Session struct {
 
 	group      *Group
 	dir        string
+	home       string // the folder of the working tree that the side stands in for
 	tree       files.Tree
 	skipped    int
 	imageName  string
@@ -48,6 +50,7 @@ type Session struct {
 	image      *engine.Image
 	link       link
 	probe      *wire.Conn
+	launches   launches
 }
 
 // compile fills in what the scenario leaves to this side's image and files.

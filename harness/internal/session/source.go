@@ -12,7 +12,9 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/harness/internal/gitref"
+	"github.com/racewindow/racewindow/harness/internal/sources"
 	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/secrets"
 )
 
 var lockfiles = strings.Fields(`package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml
@@ -58,6 +60,7 @@ func (s *Session) findSource(ctx context.Context) error {
 	if target.Dir != "" {
 		s.dir = cmp.Or(real, home)
 	}
+	s.home = home
 	s.tree = files.Tree{Root: home, Skipped: s.noteSkipped}
 	if source != "" {
 		if err := s.substitute(ctx, source, home); err != nil {
@@ -71,6 +74,19 @@ func (s *Session) findSource(ctx context.Context) error {
 		return err
 	}
 	return nil
+}
+
+// Finder finds the source files that the side's programs name. The folders in which those were
+// built hold today's files, so they count only for the working tree.
+func (s *Session) Finder(roots []string) sources.Finder {
+	finder := sources.Finder{Tree: s.tree.Root, Home: s.home, Redact: secrets.New(s.group.env.Secrets).Text}
+	if s.Source == "" {
+		finder.Roots = roots
+	}
+	if strings.HasPrefix(s.Source, "image:") { // it may have been built from any version
+		finder.Tree = ""
+	}
+	return finder
 }
 
 func (s *Session) substitute(ctx context.Context, source, home string) (err error) {

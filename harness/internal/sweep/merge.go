@@ -1,18 +1,17 @@
 package sweep
 
 import (
-	"strings"
-
 	"github.com/racewindow/racewindow/probes"
 )
 
 // turnsKept is how many turns of a loop get points: the first often differs from the rest.
 const turnsKept = 2
 
-// call is what the profiles together saw of one call.
+// call is what the profiles together saw of one call, or of one line.
 type call struct {
 	probes.Step
-	next       string // its thread's next call
+	previous   string // its thread's call before
+	next       string // and after
 	repeat     bool   // it is in a later turn of a loop
 	far        bool   // see [probes.Aim]
 	seenIn     int    // so many profiles
@@ -27,37 +26,81 @@ type trail struct {
 
 // turn is a call in its context. A loop is a call that the same two have led to before.
 type turn struct {
-	process string
-	call    string
+	kind probes.Call
 	trail
 }
 
-// merge returns the calls of all profiles, in the order in which they were first met.
-func merge(profiles [][]probes.Step) (all []*call) {
+// merge returns the steps of all profiles, in the order in which they were first met.
+func (l listing) merge() (all []*call) {
 	known := map[probes.Call]*call{}
 	turns := map[turn]int{}
-	for _, steps := range profiles {
+	steady := l.steadyKinds()
+	for _, steps := range l.steps {
 		trails := map[int]trail{}   // by thread
 		previous := map[int]*call{} // likewise
 		for _, step := range steps {
-			words := strings.TrimSpace(step.Name + " " + step.Detail)
+			if step.Brief {
+				continue
+			}
+			if step.Peer != "" && step.Plain > 0 && !steady[kindOf(step.Call)] {
+				step = plainly(step)
+			}
+			inSequence := !step.IsLine() && !step.Unordered && !step.IsSharedWait()
 			c := known[step.Call]
 			if c == nil {
-				here := turn{process: step.Process, call: words, trail: trails[step.Thread]}
+				here := turn{kind: kindOf(step.Call)}
+				if inSequence {
+					here.trail = trails[step.Thread]
+				}
 				turns[here]++
-				c = &call{Step: step, repeat: turns[here] > turnsKept}
+				c = &call{Step: step, previous: here.last, repeat: turns[here] > turnsKept}
 				known[step.Call] = c
 				all = append(all, c)
 			}
 			c.add(step)
+			if !inSequence {
+				continue
+			}
 			if before := previous[step.Thread]; before != nil && before.next == "" {
-				before.next = words
+				before.next = step.Words()
 			}
 			previous[step.Thread] = c
-			trails[step.Thread] = trail{last: words, beforeLast: trails[step.Thread].last}
+			trails[step.Thread] = trail{last: step.Words(), beforeLast: trails[step.Thread].last}
 		}
 	}
 	return all
+}
+
+// steadyKinds returns the kinds of step that most profiles saw.
+func (l listing) steadyKinds() map[probes.Call]bool {
+	seenIn := map[probes.Call]int{}
+	steady := map[probes.Call]bool{}
+	for _, steps := range l.steps {
+		seen := map[probes.Call]bool{}
+		for _, step := range steps {
+			if kind := kindOf(step.Call); !seen[kind] {
+				seen[kind] = true
+				seenIn[kind]++
+				steady[kind] = l.isMost(seenIn[kind])
+			}
+		}
+	}
+	return steady
+}
+
+// plainly names a call on a socket by its count alone, as its peer or its message differs from
+// trial to trial.
+func plainly(step probes.Step) probes.Step {
+	step.Call = probes.Call{Process: step.Process, Name: step.Name, Detail: step.Detail, N: step.Plain}
+	step.Plain = 0
+	return step
+}
+
+// kindOf returns the call, whichever occurrence it is.
+func kindOf(name probes.Call) probes.Call {
+	name.N = 0
+	name.Since = ""
+	return name
 }
 
 // add takes in what one profile saw of the call.

@@ -20,7 +20,7 @@ const (
 type Replayer func(shot probes.Shot, n int) (reproduced int, err error)
 
 // PickCase returns, of the shots that showed a finding, the one that replays best. It
-// prefers one with no hold.
+// prefers one with no hold. If a replay fails, it returns the best so far with the error.
 func PickCase(shots []probes.Shot, replay Replayer) (probes.Shot, error) {
 	candidates := candidatesAmong(shots)
 	best := candidates[0]
@@ -30,18 +30,23 @@ func PickCase(shots []probes.Shot, replay Replayer) (probes.Shot, error) {
 	bestScore := 0
 	for _, shot := range candidates {
 		score, err := scoreOf(shot, replay)
-		if err != nil {
-			return probes.Shot{}, err
-		}
 		if score > bestScore {
 			best = shot
 			bestScore = score
 		}
-		if score == rounds*triesPerRound {
-			break
+		if err != nil || score == rounds*triesPerRound {
+			return best, err
 		}
 	}
 	return best, nil
+}
+
+// MostPicks returns how many trials [PickCase] can take.
+func MostPicks(shots []probes.Shot) int {
+	if n := len(candidatesAmong(shots)); n > 1 {
+		return n * rounds * triesPerRound
+	}
+	return 0
 }
 
 func scoreOf(shot probes.Shot, replay Replayer) (score int, err error) {

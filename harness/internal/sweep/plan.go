@@ -1,13 +1,12 @@
 // Package sweep decides where a sweep acts, and which point stands for a finding.
 //
-// The target is profiled a few times in each phase, which lists its system calls. The
-// calls that recur, and that are no mere repeats of a loop, give the points; each point
-// gives one or two tries. When the tries have been made, [PickCase] finds the one that
-// replays best. The package runs no trial itself: it is given functions that do.
+// The target is profiled a few times in each phase, which lists its system calls and source
+// lines. Those that recur, and that are no mere repeats of a loop, give the points; each point
+// gives one or more tries. When the tries have been made, [PickCase] finds the one that
+// replays best. The package runs no trial itself.
 package sweep
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -17,64 +16,117 @@ import (
 
 // Options is what to try at each point.
 type Options struct {
-	Hold  time.Duration
-	Again bool         // a second signal, in the shutdown
-	To    probes.Scope // whom the stop goes to
-	Shard store.Shard
+	Holds  []time.Duration // shortest first
+	Again  bool            // a second signal, in the shutdown
+	To     probes.Scope    // whom the stop goes to
+	Loaded bool            // clients go on while the target is held
+	Only   Patterns
+	Shard  store.Shard
+	// Changed, in a comparison, returns the lines of some files that the other side does not have.
+	Changed func(files, roots []string) map[string]map[int]bool
 }
 
-// Plan is what a sweep of one side is to do.
-type Plan struct {
-	List  store.PointList // all points, of every shard
-	Tries []Try           // this shard's, the most promising first
-
-	// FailedLaunch is the profile in which the target did not get to run, if there was one.
-	FailedLaunch *probes.Trial
-
-	// recurs is the kinds of call that most profiles saw, in any phase so far: work that was
-	// under way at the signal goes on into the shutdown.
-	recurs map[probes.Call]bool
-}
-
-// NewPlan profiles the target, and plans its sweep.
-func NewPlan(profiler Profiler, o Options) (Plan, error) {
-	p := Plan{
-		List:   store.PointList{Points: []store.ListedPoint{}, Cut: map[probes.Phase]string{}},
-		recurs: map[probes.Call]bool{},
-	}
-	for _, phase := range o.phases() {
-		profiler.Begin(phase)
-		seen, err := profiler.profile(phase)
-		if err != nil {
-			return Plan{}, err
-		}
-		if seen.failed != nil {
-			p.noteFailure(phase, seen.failed, profiler.explain(seen.failed))
-			break
-		}
-		if seen.cut != "" {
-			p.List.Cut[phase] = seen.cut
-		}
-		p.addPoints(phase, seen, o)
-	}
-	p.Tries = slices.DeleteFunc(p.Tries, func(t Try) bool { return !o.Shard.HasPoint(t.Point) })
-	slices.SortStableFunc(p.Tries, func(a, b Try) int { return cmp.Compare(a.rank, b.rank) })
-	return p, nil
-}
-
-// phases leaves out the shutdown if there is nothing to do at its points.
-func (o Options) phases() []probes.Phase {
-	if o.Again || o.Hold > 0 {
+// Phases returns those that are to be profiled. It leaves out the shutdown if there is nothing
+// to do at its points.
+func (o Options) Phases() []probes.Phase {
+	if o.Again || len(o.Holds) > 0 {
 		return []probes.Phase{probes.Running, probes.Shutdown}
 	}
 	return []probes.Phase{probes.Running}
 }
 
-func (p *Plan) noteFailure(phase probes.Phase, failed *probes.Trial, problem string) {
+// Plan is what a sweep of one side is to do.
+type Plan struct {
+	List  store.PointList // all points, of every shard
+	Tries []Try           // this shard's, in the order in which to make them
+	Roots []string        // the folders in which the target's programs were built
+
+	// FailedLaunch is the profile in which the target did not get to run, if there was one.
+	FailedLaunch *probes.Trial
+}
+
+// planner makes one plan.
+type planner struct {
+	Plan
+	Options
+	programs
+	// recurs is the kinds of call that most profiles saw, in any phase so far: work that was
+	// under way at the signal goes on into the shutdown.
+	recurs map[probes.Call]bool
+}
+
+// NewPlan plans the sweep of a target that has been profiled.
+func NewPlan(profiles Profiles, o Options) Plan {
+	p := planner{Options: o, programs: profiles.programs(), recurs: map[probes.Call]bool{}}
+	p.List = store.PointList{Points: []store.ListedPoint{}, Cut: map[probes.Phase]string{}}
+	p.Roots = slices.Compact(slices.Sorted(slices.Values(p.roots)))
+	for _, phase := range o.Phases() {
+		seen := profiles.of(phase)
+		if seen.failed != nil {
+			p.noteFailure(phase, seen.failed, profiles.explain(seen.failed))
+			break
+		}
+		if seen.cut != "" {
+			p.List.Cut[phase] = seen.cut
+		}
+		p.addPoints(phase, seen)
+	}
+	p.listNoLines()
+	p.Tries = slices.DeleteFunc(p.Tries, func(t Try) bool { return !o.Shard.HasPoint(t.Point) })
+	var changed map[string]map[int]bool
+	if o.Changed != nil {
+		changed = o.Changed(p.Files(), p.Roots)
+	}
+	p.order(changed)
+	return p.Plan
+}
+
+// Files returns the source files that its tries lie in, in their order.
+func (p Plan) Files() (files []string) {
+	listed := map[string]bool{"": true}
+	for _, try := range p.Tries {
+		if !listed[try.Site.File] {
+			listed[try.Site.File] = true
+			files = append(files, try.Site.File)
+		}
+	}
+	return files
+}
+
+func (p *planner) noteFailure(phase probes.Phase, failed *probes.Trial, problem string) {
 	if phase == probes.Running {
 		p.FailedLaunch = failed
 		p.List.Problem = problem
 	} else {
 		p.List.Cut[phase] = problem
 	}
+}
+
+// listNoLines names the target, and the children that it passes the stop on to.
+func (p *planner) listNoLines() {
+	p.List.NoLines = map[string]string{}
+	for process, why := range p.noLines {
+		if depthOf(process) == 0 || p.To == probes.ToProcess && p.signalled[process] {
+			p.List.NoLines[process] = why
+		}
+	}
+}
+
+// CanMatter reports whether a longer hold could show more than a trial did that broke no rule.
+func (o Options) CanMatter(held *probes.Trial) bool {
+	switch {
+	case held.Aim.Hold == 0, held.Hit == nil, held.Hit.Frozen:
+		return false
+	case held.Aim.IsLine() && held.Aim.N > 1:
+		return false
+	default:
+		return !held.Hit.Settled || o.Loaded && outlivedHold(held)
+	}
+}
+
+func outlivedHold(t *probes.Trial) bool {
+	end, _ := t.First(probes.Exited)
+	return slices.ContainsFunc(t.Held, func(pause probes.Span) bool {
+		return pause.To-pause.From >= t.Aim.Hold && pause.To < end.At
+	})
 }

@@ -19,101 +19,99 @@ const (
 // Try is one trial of a sweep.
 type Try struct {
 	probes.Aim
-	rank int // the lower, the sooner
+	class  probes.Class
+	origin probes.Origin // of a line
 }
 
 // addPoints lists the points of one phase, and adds what to try at them.
 //
-// A call is a point if most profiles saw it, since one that came by chance cannot be aimed
-// at, and if it is no mere repeat. In a process that does not get the signal, a call that
+// A step is a point if most profiles saw it, since one that came by chance cannot be aimed
+// at, and if it is no mere repeat. In a process that does not get the signal, a step that
 // nobody else can see marks no moment of its own, and is no point either.
-func (p *Plan) addPoints(phase probes.Phase, seen profiles, o Options) {
+func (p *planner) addPoints(phase probes.Phase, seen listing) {
 	p.List.Folded += seen.folded
-	calls := merge(seen.steps)
+	calls := seen.merge()
 	for _, c := range calls {
-		p.recurs[c.kind()] = p.recurs[c.kind()] || seen.isMost(c.seenIn)
+		p.recurs[kindOf(c.Call)] = p.recurs[kindOf(c.Call)] || seen.isMost(c.seenIn)
 	}
 	for _, c := range calls {
 		c.far = seen.folded > longLoops && c.At > longWay && (c.Class != probes.MinorCall || c.followsNotable())
 		byChance := !seen.isMost(c.seenIn)
 		switch {
-		case byChance && seen.beyondSpan(c.At): // out of the sweep's scope
-		case c.repeat, byChance && p.recurs[c.kind()]: // one more turn than the others made
+		case byChance && (seen.beyondSpan(c.At) || c.IsSharedWait()): // out of the sweep's scope
+		case c.repeat, byChance && p.recurs[kindOf(c.Call)]: // one more turn than the others made
 			p.List.Folded++
-		case o.To == probes.ToProcess && c.depth() > 0 && !c.visible():
+		case p.isInert(c):
 			p.List.Inert++
 		case byChance:
-			if len(aimsAt(probes.Point{Phase: phase, Edge: probes.Exit}, c, o)) > 0 {
+			if len(p.aimsAt(probes.Point{Phase: phase, Edge: probes.Exit}, c)) > 0 && p.Only.match(c.Call) {
 				p.List.Unstable++
 			}
 		default:
 			if !c.ExitOnly {
-				p.addPoint(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Entry}, c, o)
+				p.addPoint(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Entry}, c)
 			}
-			if seen.isMost(c.returnedIn) {
-				p.addPoint(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Exit}, c, o)
+			if seen.isMost(c.returnedIn) && !c.IsSharedWait() {
+				p.addPoint(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Exit}, c)
 			}
 		}
 	}
 }
 
-func (p *Plan) addPoint(point probes.Point, c *call, o Options) {
-	aims := aimsAt(point, c, o)
+func (p *planner) isInert(c *call) bool {
+	if p.To != probes.ToProcess || depthOf(c.Process) == 0 {
+		return false
+	}
+	if c.IsLine() {
+		return p.signalled != nil && !p.signalled[c.Process]
+	}
+	return !isVisible(c.Class)
+}
+
+func (p *planner) addPoint(point probes.Point, c *call) {
+	aims := p.aimsAt(point, c)
 	if len(aims) == 0 {
 		return
 	}
-	p.List.Points = append(p.List.Points, store.ListedPoint{Point: point, Next: c.next, Tries: len(aims)})
+	if !p.Only.match(point.Call) {
+		p.List.Excluded++
+		return
+	}
+	p.List.Points = append(p.List.Points, store.ListedPoint{
+		Point: point, Previous: c.previous, Next: c.next, Tries: len(aims), Origin: c.Origin,
+	})
 	for _, aim := range aims {
 		aim.Point = point
 		aim.Far = c.far
+		aim.Anchor = c.Anchor
 		aim.Wait = 2*c.At.Round(time.Millisecond) + leastWait
-		p.Tries = append(p.Tries, Try{Aim: aim, rank: rank(c, aim)})
+		p.Tries = append(p.Tries, Try{Aim: aim, class: c.Class, origin: c.Origin})
 	}
 }
 
-func aimsAt(point probes.Point, c *call, o Options) (aims []probes.Aim) {
-	if point.Phase == probes.Running {
-		aims = append(aims, probes.Aim{})
-	} else if o.Again {
+func (p *planner) aimsAt(point probes.Point, c *call) (aims []probes.Aim) {
+	// A hold matters only if something else can run: another thread, a client, or the child of
+	// a fork. At a minor call it is the same as at the next notable one.
+	othersRun := !c.Alone || p.Loaded || c.Class == probes.ForkCall && point.Edge == probes.Exit
+	held := len(p.Holds) > 0 && othersRun && c.Class != probes.MinorCall
+	switch {
+	case point.Phase == probes.Shutdown && p.Again:
 		aims = append(aims, probes.Aim{Again: true})
+	case point.Phase == probes.Shutdown:
+	case c.IsLine() && held: // with no hold, the signal would be handled at some later line
+	default:
+		aims = append(aims, probes.Aim{})
 	}
-	// A hold matters only if something else can run, and a fork makes it so. At a minor
-	// call it is the same as at the next notable one.
-	othersRun := !c.Alone || c.Class == probes.ForkCall && point.Edge == probes.Exit
-	if o.Hold > 0 && othersRun && c.Class != probes.MinorCall {
-		aims = append(aims, probes.Aim{Hold: o.Hold})
+	if held {
+		for _, hold := range p.Holds {
+			aims = append(aims, probes.Aim{Hold: hold})
+		}
 	}
 	return aims
 }
 
-// classRanks puts first the calls by which races lie.
-var classRanks = map[probes.Class]int{
-	probes.ForkCall:   0,
-	probes.ChangeCall: 0,
-	probes.WaitCall:   1,
-	probes.SignalCall: 2,
-	probes.LookupCall: 4,
-	probes.MinorCall:  6,
-}
-
-// rank puts the target before its descendants, and a try with a hold right after those
-// like it without.
-func rank(c *call, aim probes.Aim) int {
-	const deepest = 3
-	rank := 2 * (classRanks[c.Class] + min(c.depth(), deepest))
-	if aim.Hold > 0 {
-		rank++
-	}
-	return rank
-}
-
-// depth is how many generations below the target the call's process is.
-func (c *call) depth() int { return strings.Count(c.Process, ">") }
-
-// kind is the call, whichever occurrence it is.
-func (c *call) kind() probes.Call {
-	return probes.Call{Process: c.Process, Name: c.Name, Detail: c.Detail}
-}
+// depthOf returns how many generations below the target a process is.
+func depthOf(process string) int { return strings.Count(process, ">") }
 
 // followsNotable reports whether a minor call is counted from another call, and not from
 // the beginning of its process or phase.
@@ -121,5 +119,7 @@ func (c *call) followsNotable() bool {
 	return c.Since != "" && !strings.HasPrefix(c.Since, "its start")
 }
 
-// visible reports whether another process could tell that the call was made.
-func (c *call) visible() bool { return c.Class != probes.MinorCall && c.Class != probes.LookupCall }
+// isVisible reports whether another process could tell that such a call was made.
+func isVisible(class probes.Class) bool {
+	return class != probes.MinorCall && class != probes.LookupCall
+}

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"cmp"
+	"maps"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
@@ -9,39 +10,53 @@ import (
 )
 
 const (
-	profilesPerPhase = 3
+	// ProfilesPerPhase is how often each phase is profiled, if there is time.
+	ProfilesPerPhase = 3
 	outputShown      = 10 // lines, of a profile that failed
 	// hangMargin is how long a shutdown that is known to hang is profiled beyond its last new step.
 	hangMargin = time.Second
 )
 
-// Profiler profiles one side's target.
-type Profiler struct {
-	Model judge.Model
-	// Begin is told of each phase before it is profiled.
-	Begin func(probes.Phase)
-	// Run runs one profile. A limit other than 0 takes the place of the grace.
-	Run func(phase probes.Phase, limit time.Duration) (*probes.Trial, error)
+// Profiles is the trials that listed the steps of one side's target.
+type Profiles struct {
+	Model  judge.Model
+	Trials map[probes.Phase][]*probes.Trial
+	// Cut says why a phase was not listed to its end, where its trials do not.
+	Cut map[probes.Phase]string
 }
 
-// profiles is what was seen of one phase.
-type profiles struct {
-	steps  [][]probes.Step // of each
+// Covers reports whether a profile got as far as it was meant to. One of the running
+// phase aims at nothing, and so ends as unreached. It may go on beyond its span, where the
+// target is free to end.
+func (p Profiles) Covers(t *probes.Trial) bool {
+	ready, wasReady := t.First(probes.Ready)
+	end, _ := t.First(probes.Exited)
+	outlastedSpan := t.Phase == probes.Running && wasReady && end.At-ready.At > p.Model.LongestDelay
+	return t.Ending == probes.Complete || t.Ending == probes.Unreached || t.Ending == probes.ExitedEarly && outlastedSpan
+}
+
+// LimitAfter returns for how long to list further shutdowns, once this one has hung.
+func LimitAfter(hung *probes.Trial) time.Duration {
+	if last := len(hung.Steps) - 1; last >= 0 {
+		return hangMargin + 2*hung.Steps[last].At
+	}
+	return hangMargin
+}
+
+// listing is what was seen of one phase.
+type listing struct {
+	steps  [][]probes.Step // of each profile
 	took   []time.Duration // to cover the span, for each that has one and got to its end
 	folded int             // the most calls that one left out as later turns of loops
 	cut    string          // why one ended before the phase did
 	failed *probes.Trial
 }
 
-func (p Profiler) profile(phase probes.Phase) (seen profiles, err error) {
-	var limit time.Duration
-	for range profilesPerPhase {
-		trial, err := p.Run(phase, limit)
-		if err != nil {
-			return profiles{}, err
-		}
-		if !p.coversPhase(trial) {
-			return profiles{failed: trial}, nil
+func (p Profiles) of(phase probes.Phase) listing {
+	seen := listing{cut: p.Cut[phase]}
+	for _, trial := range p.Trials[phase] {
+		if !p.Covers(trial) {
+			return listing{failed: trial}
 		}
 		seen.steps = append(seen.steps, trial.Steps)
 		if trial.SpanTook > 0 {
@@ -49,46 +64,51 @@ func (p Profiler) profile(phase probes.Phase) (seen profiles, err error) {
 		}
 		seen.folded = max(seen.folded, trial.FoldedSteps)
 		seen.cut = cmp.Or(seen.cut, trial.StepsCut)
-		if trial.AtKill == nil || limit > 0 {
-			continue
-		}
-		if judge.SlowedToDeath(trial) {
-			seen.cut = p.Model.Unfitness(trial)
-		}
-		limit = hangMargin
-		if last := len(trial.Steps) - 1; last >= 0 {
-			limit += 2 * trial.Steps[last].At
-		}
 	}
-	return seen, nil
+	return seen
 }
 
 // isMost reports whether so many are most of the profiles.
-func (p profiles) isMost(n int) bool { return 2*n > len(p.steps) }
+func (l listing) isMost(n int) bool { return 2*n > len(l.steps) }
 
 // beyondSpan reports whether most profiles had covered their span by a time. Each goes at
 // least that far, and one that goes further meets calls that the others had no time for.
-func (p profiles) beyondSpan(at time.Duration) bool {
+func (l listing) beyondSpan(at time.Duration) bool {
 	over := 0
-	for _, took := range p.took {
+	for _, took := range l.took {
 		if took < at {
 			over++
 		}
 	}
-	return p.isMost(over)
+	return l.isMost(over)
 }
 
-// coversPhase reports whether a profile got as far as it was meant to. One of the running
-// phase aims at nothing, and so ends as unreached. It may go on beyond its span, where the
-// target is free to end.
-func (p Profiler) coversPhase(t *probes.Trial) bool {
-	ready, wasReady := t.First(probes.Ready)
-	end, _ := t.First(probes.Exited)
-	outlastedSpan := t.Phase == probes.Running && wasReady && end.At-ready.At > p.Model.LongestDelay
-	return t.Ending == probes.Complete || t.Ending == probes.Unreached || t.Ending == probes.ExitedEarly && outlastedSpan
+// programs is what all profiles together say of the target's processes.
+type programs struct {
+	noLines map[string]string
+	// signalled is those that the stop was passed on to. It is nil if no shutdown was profiled.
+	signalled map[string]bool
+	roots     []string
 }
 
-func (p Profiler) explain(failed *probes.Trial) string {
+func (p Profiles) programs() programs {
+	all := programs{noLines: map[string]string{}}
+	if len(p.Trials[probes.Shutdown]) > 0 {
+		all.signalled = map[string]bool{}
+	}
+	for _, trials := range p.Trials {
+		for _, trial := range trials {
+			maps.Copy(all.noLines, trial.NoLines)
+			all.roots = append(all.roots, trial.BuildRoots...)
+			for _, process := range trial.Signalled {
+				all.signalled[process] = true
+			}
+		}
+	}
+	return all
+}
+
+func (p Profiles) explain(failed *probes.Trial) string {
 	problem := p.Model.Unfitness(failed)
 	for _, line := range failed.Output[max(0, len(failed.Output)-outputShown):] {
 		problem += "\n" + line.Stream + ": " + line.Text

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/probes/internal/proc"
 	"github.com/racewindow/racewindow/probes/internal/seccomp"
 )
 
@@ -20,7 +21,7 @@ var portPicks = []seccomp.Pick{
 // changeListener makes the call for the thread, if its socket listens on a watched port or
 // is about to. It reports false if the call is still to be made.
 func (g *Gate) changeListener(thread int, name string, args [6]uint64) (made bool) {
-	socket, err := g.borrow(thread, int(int32(args[0])))
+	socket, err := proc.Borrow(g.procs.Status(thread).ID("Tgid"), int(int32(args[0])))
 	if err != nil {
 		return false
 	}
@@ -37,16 +38,6 @@ func (g *Gate) changeListener(thread int, name string, args [6]uint64) (made boo
 		return false
 	}
 	return g.observer.Unlisten(port, socket, func() error { return unix.Shutdown(socket, option) }) == nil
-}
-
-// borrow returns a copy of one of a thread's descriptors.
-func (g *Gate) borrow(thread, fd int) (int, error) {
-	process, err := unix.PidfdOpen(g.procs.Status(thread).ID("Tgid"), 0)
-	if err != nil {
-		return 0, err
-	}
-	defer unix.Close(process)
-	return unix.PidfdGetfd(process, fd, 0)
 }
 
 // portOf returns 0 for a socket that has no port.

@@ -49,6 +49,10 @@ func (o *Observer) takeLine(s *stream, firstByte *probes.Place) {
 	if bytes.IndexByte(line, 0x1b) >= 0 {
 		line = colours.ReplaceAll(line, nil)
 	}
+	if o.hushed {
+		o.keepUnheard(s, line)
+		return
+	}
 	s.stats.Lines++
 	s.stats.Last++
 	if s.log == nil {
@@ -92,8 +96,8 @@ func (o *Observer) recordLine(s *stream, w *watch, line matchedLine, firstByte *
 
 func (o *Observer) keepOutput(s *stream, line []byte) {
 	o.kept.add(probes.OutputLine{At: s.last.At, Stream: s.name, Text: o.shorten(line)})
-	if o.panicked == "" && evidence.PanicStatus(line) != 0 {
-		o.panicked = o.shorten(line)
+	if o.panicked.Wants(s.name, line) {
+		o.panicked.Add(s.name, o.shorten(line))
 	}
 }
 
@@ -141,7 +145,8 @@ func (e *excerpt) add(line probes.OutputLine) {
 }
 
 func (o *Observer) reportOutput(t *probes.Trial) {
-	t.Panic = o.panicked
+	t.Panic = o.panicked.First
+	t.PanicTrace = o.panicked.Lines
 	t.Output = o.kept.head
 	t.Omitted = max(0, o.kept.later-tailLines)
 	for i := t.Omitted; i < o.kept.later; i++ {

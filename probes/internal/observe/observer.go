@@ -265,7 +265,9 @@ func (o *Observer) blindAll(why string) {
 func (o *Observer) Finish(t *probes.Trial) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.audit()
+	if !o.hushed {
+		o.audit()
+	}
 	o.flushLines(o.streams...)
 	for len(o.fenced) > 0 { // lost to an overflow
 		o.closeFence()

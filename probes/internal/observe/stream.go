@@ -5,6 +5,7 @@ package observe
 import (
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -45,7 +46,9 @@ type output struct {
 	announced bool               // a write was announced since the streams were last read
 	buf       [16 << 10]byte
 	kept      excerpt
-	panicked  string // the first line that began a panic
+	panicked  evidence.PanicTrace
+	hushed    bool     // see [Life.Hush]
+	unheard   []string // the lines of output since then
 }
 
 // announce notes that a write to the stream lies at this place in the queue.

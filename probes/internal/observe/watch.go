@@ -56,6 +56,9 @@ func (o *Observer) watch(program string, name probes.Name) *watch {
 // for a watch's first, so that a flood of markers cannot hide readiness.
 func (w *watch) add(e probes.Event) bool {
 	o := w.observer
+	if o.hushed {
+		return false
+	}
 	if len(o.events) >= maxEvents && w.seen.IsSet() {
 		o.flooded = true
 		return false

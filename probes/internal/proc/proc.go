@@ -37,8 +37,10 @@ func Open() (FS, error) {
 // Close releases the descriptor.
 func (p FS) Close() { _ = unix.Close(int(p)) }
 
-func (p FS) read(pid int, name string) string {
-	fd, err := unix.Openat(int(p), strconv.Itoa(pid)+"/"+name, unix.O_CLOEXEC, 0)
+func (p FS) read(pid int, name string) string { return p.readFile(strconv.Itoa(pid) + "/" + name) }
+
+func (p FS) readFile(name string) string {
+	fd, err := unix.Openat(int(p), name, unix.O_CLOEXEC, 0)
 	if err != nil {
 		return ""
 	}
@@ -203,9 +205,8 @@ func (p FS) awaited(pid int) probes.SignalSet {
 	if pid != 1 {
 		return 0
 	}
-	var number, address int64
-	_, err := fmt.Sscan(p.read(pid, "syscall"), &number, &address)
-	if err != nil || number != unix.SYS_RT_SIGTIMEDWAIT {
+	number, args, blocked := p.Waiting(pid)
+	if !blocked || number != unix.SYS_RT_SIGTIMEDWAIT {
 		return p.Status(pid).signals("SigBlk") // it may have left the call just now
 	}
 	memory, err := unix.Openat(int(p), strconv.Itoa(pid)+"/mem", unix.O_CLOEXEC, 0)
@@ -214,7 +215,7 @@ func (p FS) awaited(pid int) probes.SignalSet {
 	}
 	defer unix.Close(memory)
 	var set [8]byte
-	_, _ = unix.Pread(memory, set[:], address) // else it stays empty
+	_, _ = unix.Pread(memory, set[:], int64(args[0])) // else it stays empty
 	return probes.SignalSet(binary.NativeEndian.Uint64(set[:]))
 }
 

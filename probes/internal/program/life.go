@@ -4,6 +4,7 @@ package program
 
 import (
 	"cmp"
+	"runtime"
 	"sync"
 	"time"
 
@@ -45,6 +46,7 @@ type Life struct {
 	stderr        redirection
 	hooks         []*helper.Helper
 	failedHooks   []probes.Helper
+	hang          *probes.Hang
 	spanCut       string        // why a profile ended before its span did
 	spanTook      time.Duration // see [probes.Trial.SpanTook]
 
@@ -141,6 +143,7 @@ func (l *Life) Report(result *wire.Result) {
 	trial.Held = append(trial.Held, l.pauses.spans...)
 	trial.Helpers = append(trial.Helpers, l.failedHooks...)
 	l.stderr.report(trial)
+	trial.Hang = cmp.Or(trial.Hang, l.hang)
 	trial.StepsCut = cmp.Or(trial.StepsCut, l.spanCut)
 	trial.SpanTook = max(trial.SpanTook, l.spanTook)
 	result.Interrupted = result.Interrupted || l.gate != nil && l.gate.Interrupted()
@@ -151,6 +154,7 @@ func (l *Life) Report(result *wire.Result) {
 		return
 	}
 	l.tracer.Report(trial)
+	result.CPUShare += l.tracer.ProgramTime() / time.Duration(runtime.NumCPU())
 	if l.spec.Trace.Activity {
 		trial.Activity.AtSignal = l.everyProcess
 	}

@@ -68,19 +68,26 @@ func (c *ownClock) read() time.Duration {
 	return c.asleep + min(c.awake, max(c.computed-tracing, c.computed/leastOwnPart))
 }
 
-// RunFor lets a traced life run for a span of its own time.
-func (l *Life) RunFor(ctx context.Context, span time.Duration) (Wake, error) {
+// RunFor lets a traced life run for a span of its own time. With a budget other than 0, that
+// takes no longer.
+func (l *Life) RunFor(ctx context.Context, span, budget time.Duration) (Wake, error) {
 	limit := mostSlowdown*span + mostExtra
+	overBudget := false
 	own, wake, err := l.runOwn(ctx, span, func(spent, own time.Duration) bool {
 		tooSlow := spent.Seconds()*span.Seconds() > limit.Seconds()*own.Seconds()
-		return spent > mostSlowdown*span+firstStretch && tooSlow
+		overBudget = budget > 0 && spent > budget
+		return overBudget || spent > mostSlowdown*span+firstStretch && tooSlow
 	})
 	if err != nil || wake != Due || l.spec.Trace.Profile == "" {
 		return wake, err
 	}
-	if own < span {
-		l.spanCut = fmt.Sprintf("tracing slowed it so much that it got through only about %v of %v; "+
-			"shorten stop.delay", own.Round(time.Millisecond), span)
+	covered := fmt.Sprintf("it got through only about %v of %v", own.Round(time.Millisecond), span)
+	switch {
+	case own >= span:
+	case overBudget:
+		l.spanCut = "in its share of the budget " + covered + "; shorten stop.delay, or raise --budget"
+	default:
+		l.spanCut = "tracing slowed it so much that " + covered + "; shorten stop.delay"
 	}
 	l.spanTook = l.tracer.TimeInPhase()
 	return Due, nil

@@ -149,6 +149,16 @@ func (p *processes) cpuTime() (used time.Duration) {
 
 // groups lists the program's process groups, as the probe numbers them.
 func (p *processes) groups() (groups []int) {
+	for _, status := range p.fromOutside() {
+		if group := status.ID("NSpgid"); !slices.Contains(groups, group) {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+// fromOutside describes the program's processes as the probe's own /proc does.
+func (p *processes) fromOutside() (all []proc.Status) {
 	namespace := p.inner.Link(1, "ns/pid")
 	hooks := p.hookSessions()
 	for _, pid := range p.outer.PIDs() {
@@ -157,13 +167,11 @@ func (p *processes) groups() (groups []int) {
 		}
 		// The init is in a session that began outside the namespace, which has no id there.
 		status := p.outer.Status(pid)
-		session := status.InnerID("NSsid")
-		group := status.ID("NSpgid")
-		if session != 0 && !slices.Contains(hooks, session) && !slices.Contains(groups, group) {
-			groups = append(groups, group)
+		if session := status.InnerID("NSsid"); session != 0 && !slices.Contains(hooks, session) {
+			all = append(all, status)
 		}
 	}
-	return groups
+	return all
 }
 
 // signaller returns the function that sends a signal. It does beforehand all that

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/internal/secrets"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
@@ -80,6 +81,8 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 	options := trace.Options{
 		Folders:  wanted.Folders || p.setting.NewFolders,
 		Profile:  wanted.Profile,
+		NoCalls:  wanted.NoCalls,
+		Lines:    wanted.Lines,
 		Aim:      wanted.Aim,
 		Activity: wanted.Activity,
 		StopFile: p.stopFile(),
@@ -87,21 +90,25 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 		Secrets:  p.setting.Secrets,
 		Forks:    wanted.Forks,
 	}
-	followsForks := wanted.Forks
+	sweeps := wanted.Aim != nil || wanted.Profile != ""
 	for _, w := range p.setting.Plan.Watches {
 		if w.Program != p.spec.Name {
 			continue
 		}
 		traits := w.Evidence.Traits()
-		followsForks = followsForks || traits.Commands
+		options.Commands = options.Commands || traits.Commands
+		if w.Name == probes.Ready && sweeps {
+			options.Ready = traits.Actions
+			options.Listens = traits.Port == evidence.PortOpens
+		}
 		if w.Name == probes.Start && wanted.Forks {
 			options.Markers = traits.Actions
 		}
 	}
 	switch {
-	case wanted.Aim != nil || wanted.Profile != "" || wanted.Activity:
+	case sweeps, wanted.Activity:
 		options.Level = probes.TraceCalls
-	case followsForks:
+	case wanted.Forks, options.Commands:
 		options.Level = probes.TraceForks
 	case options.Folders && wanted.NoGate:
 		options.Level = probes.TraceFolders

@@ -55,9 +55,14 @@ func (r redirection) report(trial *probes.Trial) {
 		from = max(from, r.size)
 	}
 	text, _ := io.ReadAll(io.NewSectionReader(r.file, from, end-from))
+	var panicked evidence.PanicTrace
 	for line := range bytes.Lines(text) {
-		if line = bytes.TrimSpace(line); trial.Panic == "" && evidence.PanicStatus(line) != 0 {
-			trial.Panic = string(line)
+		if line = bytes.TrimRight(line, "\r\n"); panicked.Wants("", line) {
+			panicked.Add("", string(line))
 		}
+	}
+	if trial.Panic == "" {
+		trial.Panic = panicked.First
+		trial.PanicTrace = panicked.Lines
 	}
 }

@@ -130,14 +130,20 @@ func (l *Life) Signal(signal probes.Signal, to probes.Scope) {
 }
 
 // Kill sends KILL, unless the first process has ended, and waits for its end. It
-// reports whether KILL was needed.
-func (l *Life) Kill() (killed bool) {
+// reports whether KILL was needed. With look, it first records where the program stands.
+func (l *Life) Kill(look bool) (killed bool) {
 	if killed = !l.processes.first.Ended(); killed {
 		l.record.AtKill = l.processes.describeFirst()
 		if l.record.AtKill == nil { // it has ended just now
 			l.record.AtKill = new(*cmp.Or(l.record.AtSignal, &probes.Process{}))
 		}
-		l.events.Fence(probes.Killed, "KILL", l.processes.signaller("KILL", probes.ToProcess))
+		kill := l.processes.signaller("KILL", probes.ToProcess)
+		if look {
+			l.lookAtHang()
+			kill()
+		} else {
+			l.events.Fence(probes.Killed, "KILL", kill)
+		}
 	}
 	l.recordExit()
 	return killed
@@ -157,7 +163,7 @@ func (l *Life) FindOrphans(ctx context.Context, settle time.Duration) {
 		return
 	}
 	began := l.Now()
-	for ; ; l.sleepALittle() {
+	for {
 		deadline := began + settle + l.PausedSince(began)
 		late := l.Now() >= deadline || ctx.Err() != nil
 		if left := l.processes.describeAll(); len(left) == 0 || late {
@@ -165,5 +171,8 @@ func (l *Life) FindOrphans(ctx context.Context, settle time.Duration) {
 			l.record.OrphanCount = len(left)
 			return
 		}
+		// Only the last look decides, so those before it can grow rarer.
+		const share = 4
+		l.events.SleepUntil(min(deadline, l.Now()+max(lookInterval, (l.Now()-began)/share)))
 	}
 }

@@ -68,12 +68,27 @@ func (r redactor) trial(t *probes.Trial) {
 	}
 	if t.Hit != nil {
 		r.shortened(&t.Hit.Last)
+		r.shortened(&t.Hit.Next)
+	}
+	r.texts(t.PanicTrace)
+	if t.Hang != nil {
+		r.texts(t.Hang.Dump)
+		for i, blocked := range t.Hang.Blocked {
+			t.Hang.Blocked[i].Process = Name(r.Redactor, blocked.Process)
+			r.shortened(&t.Hang.Blocked[i].State)
+		}
 	}
 	if activity := t.Activity; activity != nil {
 		r.processes(activity.AtSignal)
 		for i := range activity.Touches {
 			r.whole(&activity.Touches[i].Path)
 		}
+	}
+}
+
+func (r redactor) texts(all []string) {
+	for i := range all {
+		r.shortened(&all[i])
 	}
 }
 

@@ -98,13 +98,18 @@ func (s *server) start(request wire.Request) {
 	go func() {
 		reply, err := s.answer(ctx, request)
 		s.cancel(request.ID)
-		s.garbage.collectIfDue()
+		if request.Idle == nil {
+			s.garbage.collectIfDue()
+		}
 		s.reply(reply, err)
 	}()
 }
 
 func (s *server) answer(ctx context.Context, request wire.Request) (wire.Reply, error) {
 	reply := wire.Reply{ID: request.ID}
+	if request.Idle != nil {
+		return reply, awaitIdle(ctx, s.workspace.Proc, *request.Idle)
+	}
 	queue, err := s.takeQueue()
 	if err != nil {
 		return reply, err

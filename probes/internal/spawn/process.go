@@ -90,7 +90,8 @@ func (p *Process) Wait() probes.Status {
 	defer p.Release()
 	for {
 		var status unix.WaitStatus
-		if _, err := unix.Wait4(p.PID, &status, unix.WALL, nil); !errors.Is(err, unix.EINTR) {
+		// A stop is reported if another thread of the probe is tracing it.
+		if _, err := unix.Wait4(p.PID, &status, unix.WALL, nil); !errors.Is(err, unix.EINTR) && !status.Stopped() {
 			return StatusOf(status)
 		}
 	}

@@ -65,7 +65,7 @@ func (s *stop) point(ctx context.Context, step wire.Point) error {
 	if err := s.wait(ctx, wire.Wait{Delay: step.Within}); err != nil || s.atPoint {
 		return err
 	}
-	if err := s.woken(s.life.RunFor(ctx, step.Own)); err != nil || s.atPoint {
+	if err := s.woken(s.life.RunFor(ctx, step.Own, step.Limit)); err != nil || s.atPoint {
 		return err
 	}
 	return &program.Halt{Ending: probes.Unreached}
@@ -123,7 +123,7 @@ func (s *stop) kill(ctx context.Context, step wire.Kill) error {
 	if _, err := s.runUntil(ctx, math.MaxInt64); err != nil {
 		return err
 	}
-	killed := s.life.Kill()
+	killed := s.life.Kill(step.Look)
 	if err := s.checkCommand(killed); err != nil {
 		return err
 	}

@@ -96,6 +96,12 @@ func (a *activity) touch(key touchKey, now time.Duration) *probes.Touch {
 func (t *Tracer) noteSignal(p *process, signal unix.Signal) {
 	if t.shuttingDown() && !slices.Contains(routine, signal) {
 		p.fate.Signalled = true
+		if t.aim.paused != nil && t.aim.paused.process == p {
+			t.aim.signalled = true
+		}
+		if t.Profile != "" {
+			t.profile.signalled[p.Lineage] = true
+		}
 	}
 }
 

@@ -5,12 +5,16 @@ package trace
 import (
 	"time"
 
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/stacks"
+	"github.com/racewindow/racewindow/probes/internal/trace/lines"
 )
 
 // aiming is how far the tracer has come with its aim. It belongs to the tracer's thread.
 type aiming struct {
 	reached *thread      // the thread that came to the point
+	next    string       // the call that it was about to make
 	rewind  func() error // set between a cancelled call's entry and its exit
 	hit     *probes.Hit  // set once the tracer has acted there
 
@@ -18,13 +22,13 @@ type aiming struct {
 	pausedFrom  time.Duration
 	pausedUntil time.Duration
 	pauses      []probes.Span
+	// awaitsWitness is set until a Go program whose thread is held at a line has taken the signal.
+	awaitsWitness bool
+	signalled     bool // a signal has come to the paused thread's process
 }
 
 func (t *Tracer) aimsAt(c *call, edge probes.Edge) bool {
-	if t.Aim == nil || t.aim.reached != nil || c.point == nil {
-		return false
-	}
-	return t.Aim.Edge == edge && t.Aim.Phase == c.point.Phase && t.Aim.Call == c.point.Call
+	return c.aimedAt && t.aim.reached == nil && t.Aim.Edge == edge
 }
 
 // signals reports whether a signal is sent at the point, or the thread only paused.
@@ -34,6 +38,10 @@ func (t *Tracer) signals() bool { return t.Aim.Phase == probes.Running || t.Aim.
 // entry would interrupt the call, and so hide a lost wake-up: the handler has to
 // run first. So the call is cancelled, and made again after the signal.
 func (t *Tracer) actAtEntry(th *thread) {
+	t.aim.next = t.shown(th.call)
+	if t.Aim.Site != (probes.Location{}) && t.codeOf(th.process).isGo {
+		th.last = nil // it may be another goroutine's
+	}
 	if !t.signals() {
 		t.act(th)
 		return
@@ -53,25 +61,67 @@ func (t *Tracer) actRewound(th *thread) {
 	}
 }
 
+// actAtLine acts just before a line. A thread that is held in Go code keeps its P, and keeps
+// a collection from beginning or ending. With one P, or during those, no goroutine can run, and
+// the hold tests nothing. So there it counts only from when the program takes the signal.
+func (t *Tracer) actAtLine(th *thread, trap lines.Trap) {
+	th.last = nil
+	t.aim.awaitsWitness = t.signals() && t.Aim.Hold > 0 && t.lines.SetWitness(trap)
+	t.act(th)
+}
+
+func (t *Tracer) witnessed() {
+	if t.aim.awaitsWitness {
+		t.aim.awaitsWitness = false
+		t.aim.pausedUntil = t.observer.Now() + t.Aim.Hold
+	}
+}
+
 // act pauses the thread, has the signal sent, and keeps it paused for the aim's hold.
 func (t *Tracer) act(th *thread) {
 	t.aim.reached = th
-	t.aim.hit = &probes.Hit{PID: th.process.PID}
-	if th.last != nil && (!t.Aim.Far || t.Aim.Edge == probes.Exit) { // else the last was not seen
-		t.aim.hit.Last = th.last.outcome(t.Dir)
-	}
 	t.aim.paused = th
 	t.aim.pausedFrom = t.observer.Now()
+	t.aim.hit = &probes.Hit{PID: th.process.PID, Next: t.aim.next, Stack: t.stackOf(th)}
+	if th.last != nil {
+		t.aim.hit.Last = t.outcome(th.last)
+	}
 	t.listener.AtPoint()
 	t.aim.pausedUntil = t.observer.Now() + t.Aim.Hold
 }
 
+func (t *Tracer) stackOf(th *thread) []probes.Frame {
+	registers, err := stacks.RegistersOf(th.id)
+	if err != nil {
+		return nil // it has died
+	}
+	return t.codeOf(th.process).Stack(registers, t.Aim.IsLine())
+}
+
 // releaseIfDue reports whether a thread is still paused.
 func (t *Tracer) releaseIfDue() bool {
-	if t.aim.paused != nil && t.observer.Now() >= t.aim.pausedUntil {
-		t.release()
+	th := t.aim.paused
+	if th == nil {
+		return false
 	}
-	return t.aim.paused != nil
+	overdue := t.observer.Now() - t.aim.pausedUntil
+	if overdue < 0 {
+		return true
+	}
+	// A process that was sent no signal has none to take.
+	frozen := t.aim.awaitsWitness && (t.aim.signalled || t.hasSignalPending(th))
+	if frozen && overdue < wire.LongestWitnessWait {
+		return true
+	}
+	t.aim.hit.Frozen = frozen
+	t.aim.hit.Settled = t.Aim.Hold > 0 && t.othersAreSettled(th)
+	t.release()
+	return false
+}
+
+func (t *Tracer) hasSignalPending(th *thread) bool {
+	process := t.procs.Describe(th.process.id)
+	return process != nil && process.Pending != 0
 }
 
 func (t *Tracer) release() {
@@ -80,6 +130,7 @@ func (t *Tracer) release() {
 		return
 	}
 	t.aim.paused = nil
+	t.aim.awaitsWitness = false
 	t.aim.pauses = append(t.aim.pauses, probes.Span{From: t.aim.pausedFrom, To: t.observer.Now()})
 	t.resume(th, 0)
 }

@@ -18,6 +18,9 @@ const (
 	lastRestart  = 516
 )
 
+// pollWait is how long a thread that has begun to listen is kept for the poll to see that.
+const pollWait = 10 * time.Millisecond
+
 // call is one system call of one thread.
 type call struct {
 	shape
@@ -32,9 +35,13 @@ type call struct {
 	timeout *timeout // set if an ignored signal can interrupt it
 	remade  bool     // one did
 
-	beforeReady bool          // a change made before the phases began
-	point       *probes.Point // set if it is a step of the current phase
-	step        *probes.Step  // set if it is also in the profile
+	peer    string // set once a call on a socket has been read
+	message []byte
+
+	beforeReady bool         // a change made before the phases began
+	counted     bool         // it was offered to the namer, within a phase
+	aimedAt     bool         // one of its edges is the aim's point
+	step        *probes.Step // set if it is in the profile
 }
 
 func (t *Tracer) atCall(th *thread) {
@@ -62,8 +69,13 @@ func (t *Tracer) enter(th *thread, info syscallInfo) {
 		t.tellIntent(th)
 		return
 	}
-	th.call = t.decode(th, name, info)
-	if t.stepping() && name != "rt_sigreturn" && name != "restart_syscall" {
+	th.call = t.newCall(name, info)
+	t.guardBreakpoints(th, th.call)
+	if t.ignores(th.process, th.call) {
+		return
+	}
+	t.readSubject(th, th.call)
+	if t.seeksCalls() && name != "rt_sigreturn" && name != "restart_syscall" {
 		t.nameStep(th, th.call)
 		if t.aimsAt(th.call, probes.Entry) {
 			t.actAtEntry(th)
@@ -89,7 +101,7 @@ func (th *thread) restarts(name string, info syscallInfo) bool {
 func (t *Tracer) tellIntent(th *thread) {
 	c := th.call
 	// Until ready, every change is taken at once, so that steps count from exactly there.
-	c.beforeReady = t.stepping() && t.beforePhases() && c.class == probes.ChangeCall
+	c.beforeReady = t.seeking() && t.beforePhases() && c.class == probes.ChangeCall
 	mayMark := t.attributes(c.action)
 	mayCarry := t.Activity && c.action == probes.Wrote
 	c.intent = c.beforeReady || mayMark || mayCarry || c.folder && t.Folders
@@ -120,6 +132,9 @@ func (t *Tracer) leave(th *thread, result int64) {
 		}
 		t.checkReady(th, c)
 	}
+	if t.mapsCode(c) {
+		t.lines.Mapped(th.process.id)
+	}
 	t.followErrand(th, c)
 	if t.remakeIfDisturbed(th, c) || -result >= firstRestart && -result <= lastRestart {
 		th.interrupted = c
@@ -127,6 +142,7 @@ func (t *Tracer) leave(th *thread, result int64) {
 	}
 	if c.step != nil {
 		c.step.Returned = true
+		c.step.Brief = c.step.IsSharedWait() && c.name == "futex" && t.observer.Now()-c.began <= longRuntimeWait
 	}
 	t.noteCall(th, c)
 	ofTheRuntime := c.name == "rt_sigreturn" || c.noise && th.process.Threaded
@@ -141,11 +157,21 @@ func (t *Tracer) leave(th *thread, result int64) {
 // checkReady sees whether the call made the program ready. If so, its exit is the
 // first point.
 func (t *Tracer) checkReady(th *thread, c *call) {
-	if ready := t.observer.Seen(probes.Ready); ready == nil || !ready.IsSet() {
+	ready := t.observer.Seen(probes.Ready)
+	if ready == nil {
+		return
+	}
+	if t.Listens && c.beforeReady && c.name == "listen" { // the poll finds out whether it is that port
+		select {
+		case <-ready.Done():
+		case <-time.After(pollWait):
+		}
+	}
+	if !ready.IsSet() {
 		return
 	}
 	t.listener.Ready()
-	if !c.beforeReady || c.point != nil {
+	if !c.beforeReady || c.counted || !t.seeksCalls() {
 		return
 	}
 	t.nameStep(th, c)

@@ -14,19 +14,27 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/proc"
-	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 )
 
 // everyday are the signals whose set-up is a notable step.
 var everyday = []string{"TERM", "INT", "HUP", "QUIT", "CHLD", "USR1", "USR2", "ALRM"}
 
-// decode reads a call's subject from the stopped thread, and settles its class.
-func (t *Tracer) decode(th *thread, name string, info syscallInfo) *call {
+// newCall returns a call as far as its registers tell it.
+func (t *Tracer) newCall(name string, info syscallInfo) *call {
 	c := &call{shape: shapeOf(name), info: info, name: name, timeout: interruptible[name], began: t.observer.Now()}
 	if name == "" {
 		c.name = "syscall_" + strconv.FormatUint(info.value, 10)
 	}
-	switch arg := info.args[c.arg]; c.subject {
+	if c.flags != 0 && info.args[c.flags]&unix.O_CREAT != 0 {
+		c.class = probes.ChangeCall
+		c.action = probes.Created
+	}
+	return c
+}
+
+// readSubject reads a call's subject from the stopped thread, and settles its class.
+func (t *Tracer) readSubject(th *thread, c *call) {
+	switch arg := c.info.args[c.arg]; c.subject {
 	case aPath, aPathAt:
 		c.detail = proc.PeekString(th.id, arg)
 	case aFile:
@@ -39,20 +47,16 @@ func (t *Tracer) decode(th *thread, name string, info syscallInfo) *call {
 	case nothing:
 	}
 	switch {
-	case c.flags != 0 && info.args[c.flags]&unix.O_CREAT != 0:
-		c.class = probes.ChangeCall
-		c.action = probes.Created
 	case c.class == probes.LookupCall && c.detail == "": // fstat, in effect
 		c.class = probes.MinorCall
-	case name == "rt_sigaction" && !slices.Contains(everyday, c.detail): // runtimes set all 64
+	case c.name == "rt_sigaction" && !slices.Contains(everyday, c.detail): // runtimes set all 64
 		c.class = probes.MinorCall
 	case startsThread(th.id, c),
-		name == "tgkill" && c.detail == "URG",     // Go's preemption
+		c.name == "tgkill" && c.detail == "URG",   // Go's preemption
 		strings.HasPrefix(c.detail, "anon_inode"): // an event loop waking itself
 		c.class = probes.MinorCall
 		c.noise = true
 	}
-	return c
 }
 
 func descriptorLink(argument uint64) string { return "fd/" + strconv.Itoa(int(int32(argument))) }
@@ -76,14 +80,24 @@ func (c *call) sendsSignal() bool {
 	return c.class == probes.SignalCall && c.detail != "0"
 }
 
-func startsThread(tid int, c *call) bool {
-	flags := c.info.args[0]
-	if c.name == "clone3" {
-		if head := proc.Peek(tid, flags, make([]byte, 8)); len(head) == 8 {
-			flags = binary.NativeEndian.Uint64(head)
-		}
+func startsThread(tid int, c *call) bool { return cloneFlags(tid, c)&unix.CLONE_THREAD != 0 }
+
+// cloneFlags returns 0 for any other call.
+func cloneFlags(tid int, c *call) uint64 {
+	switch c.name {
+	case "clone":
+		return c.info.args[0]
+	case "clone3":
+		return peekWord(tid, c.info.args[0])
 	}
-	return strings.HasPrefix(c.name, "clone") && flags&unix.CLONE_THREAD != 0
+	return 0
+}
+
+// peekWord returns 0 if there is none at the address.
+func peekWord(tid int, address uint64) uint64 {
+	var word [8]byte
+	proc.Peek(tid, address, word[:])
+	return binary.NativeEndian.Uint64(word[:])
 }
 
 // describeFile names a descriptor by what it is, since its number may vary.
@@ -116,14 +130,18 @@ func (t *Tracer) resolve(th *thread, c *call) string {
 
 // written returns the beginning of what a write call writes.
 func written(tid int, c *call, most uint64) []byte {
-	const vectorSize, mostVectors = 16, 16
 	address := c.info.args[1]
 	length := c.info.args[2]
 	if !strings.Contains(c.name, "writev") {
 		return proc.Peek(tid, address, make([]byte, min(length, most)))
 	}
-	var data []byte
-	vectors := proc.Peek(tid, address, make([]byte, min(length, mostVectors)*vectorSize))
+	return gathered(tid, address, length, most)
+}
+
+// gathered returns the beginnings of the pieces in an array of struct iovec.
+func gathered(tid int, address, pieces, most uint64) (data []byte) {
+	const vectorSize, mostVectors = 16, 16
+	vectors := proc.Peek(tid, address, make([]byte, min(pieces, mostVectors)*vectorSize))
 	for ; len(vectors) >= vectorSize; vectors = vectors[vectorSize:] {
 		base := binary.NativeEndian.Uint64(vectors)
 		size := binary.NativeEndian.Uint64(vectors[8:])
@@ -133,8 +151,8 @@ func written(tid int, c *call, most uint64) []byte {
 }
 
 // outcome words a finished call for a person.
-func (c *call) outcome(dir string) string {
-	text := "`" + strings.TrimSpace(c.name+" "+naming.Relative(c.detail, dir)) + "`"
+func (t *Tracer) outcome(c *call) string {
+	text := "`" + t.shown(c) + "`"
 	switch {
 	case c.result < 0:
 		return fmt.Sprintf("%s failed with %s", text, unix.ErrnoName(unix.Errno(-c.result)))

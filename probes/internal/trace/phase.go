@@ -4,11 +4,9 @@ package trace
 
 import (
 	"math/bits"
-	"strings"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 )
 
 // stopCost is about what one stop costs the thread that is stopped.
@@ -23,12 +21,37 @@ type phaseStart struct {
 // BeginRunning begins the running phase, unless a phase has begun already. It
 // may be called from any thread.
 func (t *Tracer) BeginRunning() {
+	t.setBreakpoints(probes.Running)
 	t.phase.CompareAndSwap(nil, &phaseStart{probes.Running, t.observer.Now()})
 }
 
 // BeginShutdown begins the shutdown. It may be called from any thread.
 func (t *Tracer) BeginShutdown() {
+	t.setBreakpoints(probes.Shutdown)
 	t.phase.Store(&phaseStart{probes.Shutdown, t.observer.Now()})
+}
+
+// setBreakpoints comes before the phase begins, so that the time it takes is no part of that.
+func (t *Tracer) setBreakpoints(phase probes.Phase) {
+	if t.lines != nil && phase == t.soughtPhase() {
+		t.lines.Begin()
+	}
+}
+
+// soughtPhase returns the phase that is profiled or aimed at, if one is.
+func (o Options) soughtPhase() probes.Phase {
+	if o.Aim != nil {
+		return o.Aim.Phase
+	}
+	return o.Profile
+}
+
+// inSoughtPhase returns the beginning of that phase while it lasts, and else nil.
+func (t *Tracer) inSoughtPhase() *phaseStart {
+	if start := t.currentPhase(); start != nil && start.phase == t.soughtPhase() {
+		return start
+	}
+	return nil
 }
 
 // TimeInPhase returns how long ago the phase began. It may be called from any thread, once one has.
@@ -62,46 +85,4 @@ func (t *Tracer) currentPhase() *phaseStart {
 		t.namer.BeginPhase()
 	}
 	return start
-}
-
-// nameStep makes the call a point of the current phase, and a step of its profile.
-func (t *Tracer) nameStep(th *thread, c *call) {
-	start := t.currentPhase()
-	toName := naming.Call{
-		Name:    c.name,
-		Subject: c.detail,
-		Fixed:   c.subject == aSignal,
-		Minor:   c.class == probes.MinorCall,
-		Noise:   c.noise,
-	}
-	if !t.needsName(th.process, c) {
-		t.namer.Pass(th.process.Process, toName)
-		return
-	}
-	name, named := t.namer.Name(th.process.Process, toName)
-	if !named {
-		return
-	}
-	c.point = &probes.Point{Phase: start.phase, Call: name}
-	if start.phase == t.Profile {
-		c.step = t.profile.add(th, probes.Step{
-			Call:   name,
-			Class:  c.class,
-			At:     t.observer.Now() - start.at,
-			Thread: th.id,
-			Alone:  len(t.threads) == 1,
-		})
-	}
-}
-
-// needsName reports whether a call's name is of use. A profile needs them all. An
-// aim needs those of its own call, and of the one that it counts from.
-func (t *Tracer) needsName(p *process, c *call) bool {
-	if t.Profile != "" {
-		return true
-	}
-	if t.Aim == nil || p.Lineage != t.Aim.Process {
-		return false
-	}
-	return c.name == t.Aim.Name || strings.HasPrefix(t.Aim.Since, c.name)
 }

@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes"
 )
 
 // syscallInfo is struct ptrace_syscall_info, the same on every architecture.
@@ -33,6 +35,26 @@ func callAt(tid int) (info syscallInfo, ok bool) {
 	_, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(tid),
 		unsafe.Sizeof(info), uintptr(unsafe.Pointer(&info)), 0, 0)
 	return info, errno == 0
+}
+
+// The codes of a TRAP that the processor has raised.
+const (
+	trapBreakpoint = 1
+	trapStep       = 2
+)
+
+// signalCode says where the signal that a thread is stopped at came from.
+func signalCode(tid int) int32 {
+	var info unix.Siginfo
+	_, _, _ = unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_GETSIGINFO, uintptr(tid),
+		0, uintptr(unsafe.Pointer(&info)), 0, 0) // 0 is the code of a kill
+	return info.Code
+}
+
+// exchangeMask reads a thread's signal mask into mask, or sets it from there.
+func exchangeMask(how, tid int, mask *probes.SignalSet) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_PTRACE, uintptr(how), uintptr(tid),
+		unsafe.Sizeof(*mask), uintptr(unsafe.Pointer(mask)), 0, 0) // it may have died
 }
 
 // Forbidden says why ptrace was refused.

@@ -33,7 +33,7 @@ func remakeCall(tid int, call syscallInfo) error {
 	})
 }
 
-// setArgument sets any argument of the call that the thread is in, but the first.
+// setArgument sets an argument of the call that the thread is in.
 func setArgument(tid, i int, value uint64) error {
 	return changeRegisters(tid, func(regs *unix.PtraceRegs) {
 		*[]*uint64{&regs.Rdi, &regs.Rsi, &regs.Rdx, &regs.R10, &regs.R8, &regs.R9}[i] = value
@@ -55,6 +55,22 @@ func interruptedCall(tid int) (name string, interrupted bool) {
 func restartUnlessHandled(tid int) {
 	restartNoHandler := int64(-514)
 	_ = changeRegisters(tid, func(regs *unix.PtraceRegs) { regs.Rax = uint64(restartNoHandler) }) // it may have died
+}
+
+// A breakpoint's TRAP has this code, and leaves the thread so far past its address.
+const (
+	breakpointCode = 0x80 // SI_KERNEL
+	pastBreakpoint = 1
+)
+
+func programCounter(tid int) (uint64, error) {
+	var regs unix.PtraceRegs
+	err := unix.PtraceGetRegs(tid, &regs)
+	return regs.Rip, err
+}
+
+func jump(tid int, address uint64) error {
+	return changeRegisters(tid, func(regs *unix.PtraceRegs) { regs.Rip = address })
 }
 
 func changeRegisters(tid int, change func(*unix.PtraceRegs)) error {

@@ -36,7 +36,7 @@ func remakeCall(tid int, call syscallInfo) error {
 	})
 }
 
-// setArgument sets any argument of the call that the thread is in, but the first.
+// setArgument sets an argument of the call that the thread is in: the first, only at its entry.
 func setArgument(tid, i int, value uint64) error {
 	return changeRegisters(tid, func(regs *unix.PtraceRegsArm64) { regs.Regs[i] = value })
 }
@@ -45,6 +45,22 @@ func setArgument(tid, i int, value uint64) error {
 func interruptedCall(int) (name string, interrupted bool) { return "", false }
 
 func restartUnlessHandled(int) {}
+
+// A breakpoint's TRAP has this code, and leaves the thread so far past its address.
+const (
+	breakpointCode = trapBreakpoint
+	pastBreakpoint = 0
+)
+
+func programCounter(tid int) (uint64, error) {
+	var regs unix.PtraceRegsArm64
+	err := unix.PtraceGetRegSetArm64(tid, unix.NT_PRSTATUS, &regs)
+	return regs.Pc, err
+}
+
+func jump(tid int, address uint64) error {
+	return changeRegisters(tid, func(regs *unix.PtraceRegsArm64) { regs.Pc = address })
+}
 
 func changeRegisters(tid int, change func(*unix.PtraceRegsArm64)) error {
 	var regs unix.PtraceRegsArm64

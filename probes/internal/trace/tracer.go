@@ -1,11 +1,11 @@
 //go:build linux
 
 // Package trace follows the target with ptrace: to say who wrote a marker, to act at one
-// system call, and to hold the maker of a folder where package gate does not.
+// system call or source line, and to hold the maker of a folder where package gate does not.
 //
-// Each stop slows the target, so there are three levels. At the lighter two, a
-// seccomp filter stops it only at the calls that make folders or markers. At
-// [probes.TraceCalls] it stops at every call, until the aim's point is passed.
+// Each stop slows the target. So a seccomp filter stops it only at the calls that make
+// folders, markers or readiness, and at those of the kind that is aimed at. It is stepped
+// from call to call only for a profile or a diagnosis, and on the last stretch to a minor call.
 package trace
 
 import (
@@ -20,8 +20,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/mono"
 	"github.com/racewindow/racewindow/probes/internal/observe"
 	"github.com/racewindow/racewindow/probes/internal/proc"
-	"github.com/racewindow/racewindow/probes/internal/redact"
-	"github.com/racewindow/racewindow/probes/internal/spawn"
+	"github.com/racewindow/racewindow/probes/internal/trace/lines"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 )
 
@@ -31,7 +30,12 @@ type Options struct {
 	Folders  bool            // hold whoever makes a folder
 	Forks    bool            // say of each start whose fork it follows, and whether that process waited
 	Markers  []probes.Action // those that write a start marker whose writer is wanted
+	Commands bool            // offer each exec as evidence
+	Ready    []probes.Action // those that can make it ready
+	Listens  bool            // it is ready once it listens on some port
 	Profile  probes.Phase    // list the steps of this phase
+	NoCalls  bool            // leave its system calls out of that list
+	Lines    bool            // have its source lines in it
 	Aim      *probes.Aim
 	Activity bool
 	StopFile string
@@ -63,6 +67,7 @@ type Tracer struct {
 
 	thread   int // the tracer's own
 	root     int // the program's first process
+	used     time.Duration
 	launched bool
 	threads  map[int]*thread
 	early    map[int]bool // children that stopped before their parent announced them
@@ -71,34 +76,17 @@ type Tracer struct {
 	named *phaseStart                // the phase that the namer is in
 	namer *naming.Namer
 
+	lines    *lines.Breakpoints // nil if no line is listed or aimed at
+	stopped  stoppedThreads
 	profile  profile
 	slowed   []time.Duration
 	aim      aiming
 	activity activity
 }
 
-// process and thread are what the tracer knows of its tracees, and belong to its thread.
-type process struct {
-	observe.Actor
-	*naming.Process
-	parent *process
-	fate   probes.Life
-	errand errand
-	calls  map[string]int // by name, in a diagnostic trial
-}
-
-type thread struct {
-	id          int
-	process     *process
-	call        *call // the call it is in
-	interrupted *call // a call that the kernel may restart
-	last        *call // the last that it completed
-	trail       trail
-}
-
 // New returns a tracer that records through observer.
 func New(options Options, listener Listener, observer *observe.Life, procs proc.FS) *Tracer {
-	return &Tracer{
+	t := &Tracer{
 		Options:  options,
 		listener: listener,
 		observer: observer,
@@ -107,9 +95,13 @@ func New(options Options, listener Listener, observer *observe.Life, procs proc.
 		early:    map[int]bool{},
 		namer:    naming.New(options.Dir, options.Secrets.Text),
 		activity: activity{index: map[touchKey]int{}, ended: map[*process]bool{}, carriers: map[probes.Name]*carrier{}},
-		profile:  profile{turns: map[turn]int{}},
+		profile:  newProfile(),
 		thread:   unix.Gettid(),
 	}
+	if options.hasBreakpoints() {
+		t.lines = lines.New(procs, options.Aim)
+	}
+	return t
 }
 
 // Attach seizes the target before it runs. Seizing, unlike PTRACE_TRACEME,
@@ -122,41 +114,64 @@ func (t *Tracer) Attach(pid int) error {
 		return Forbidden{errno}
 	}
 	t.root = pid
-	t.threads[pid] = &thread{id: pid, process: newProcess(t.procs.Status(pid), &naming.Process{})}
+	t.threads[pid] = &thread{id: pid, process: newProcess(pid, t.procs.Status(pid), &naming.Process{})}
 	return nil
 }
 
 // Run traces until no process of the target is left.
 func (t *Tracer) Run() {
-	const tick = 50 * time.Microsecond
+	var lastStop time.Duration
 	for {
 		flags := unix.WALL | unix.WNOTHREAD // other threads have children and tracees of their own
 		if t.releaseIfDue() {
 			flags |= unix.WNOHANG
 		}
 		var status unix.WaitStatus
-		tid, err := unix.Wait4(-1, &status, flags, nil)
+		var used unix.Rusage
+		tid, err := unix.Wait4(-1, &status, flags, &used)
 		switch {
 		case errors.Is(err, unix.EINTR):
 		case err != nil: // no child is left
 			t.release()
 			return
 		case tid == 0:
-			mono.SleepUntil(mono.Now() + tick)
+			t.doze(t.observer.Now() - lastStop)
 		case status.Stopped():
-			t.stopped(tid, status)
+			t.atStop(tid, status)
+			lastStop = t.observer.Now()
 		default:
+			if tid == t.root {
+				t.used = time.Duration(used.Utime.Nano() + used.Stime.Nano())
+			}
 			t.ended(tid, status)
 		}
 	}
 }
 
+// doze sleeps between two looks during a hold, since wait4 has no timeout. The longer the
+// program has been quiet, the longer it sleeps, so that many holds can share a core.
+func (t *Tracer) doze(quiet time.Duration) {
+	const shortest, longest, share = 50 * time.Microsecond, time.Millisecond, 4
+	sleep := min(quiet/share, longest)
+	if left := t.aim.pausedUntil - t.observer.Now(); left > 0 {
+		sleep = min(sleep, left)
+	}
+	mono.SleepUntil(mono.Now() + max(sleep, shortest))
+}
+
 // CPUTime returns what the tracer has used so far. Any thread may call it.
 func (t *Tracer) CPUTime() time.Duration { return mono.CPUTimeOf(t.thread) }
+
+// ProgramTime returns what the program's first process has used, with the children that it
+// reaped. Any thread may call it once Run has returned.
+func (t *Tracer) ProgramTime() time.Duration { return t.used }
 
 // Report adds what was traced to the trial. Any thread may call it once Run has returned.
 func (t *Tracer) Report(trial *probes.Trial) {
 	t.profile.report(trial)
+	if t.lines != nil {
+		t.lines.Report(trial)
+	}
 	if t.slowed != nil {
 		trial.Slowed = t.slowed
 	}
@@ -169,13 +184,15 @@ func (t *Tracer) Report(trial *probes.Trial) {
 	}
 }
 
-func (t *Tracer) stopped(tid int, status unix.WaitStatus) {
+func (t *Tracer) atStop(tid int, status unix.WaitStatus) {
 	th := t.threads[tid]
 	if th == nil {
 		th = t.adopt(tid)
 		t.early[tid] = true
 	}
 	t.countStop()
+	t.stopped.forget(tid)
+	t.endOverstep(th)
 	const atSystemCall = unix.SIGTRAP | 0x80 // by PTRACE_O_TRACESYSGOOD
 	signal := status.StopSignal()
 	var deliver unix.Signal
@@ -189,8 +206,10 @@ func (t *Tracer) stopped(tid int, status unix.WaitStatus) {
 	case event == unix.PTRACE_EVENT_EXEC:
 		th = t.execed(th)
 	case event == unix.PTRACE_EVENT_STOP && signal != unix.SIGTRAP:
+		t.stopped.keep(tid)
 		request(unix.PTRACE_LISTEN, tid, 0) // a group-stop: stay stopped until CONT
 		return
+	case event == 0 && signal == unix.SIGTRAP && t.takeTrap(th):
 	case event == 0:
 		deliver = signal
 		t.noteSignal(th.process, signal)
@@ -198,125 +217,5 @@ func (t *Tracer) stopped(tid int, status unix.WaitStatus) {
 	}
 	if th != t.aim.paused {
 		t.resume(th, deliver)
-	}
-}
-
-func (t *Tracer) resume(th *thread, deliver unix.Signal) {
-	how := unix.PTRACE_CONT
-	awaitsExit := th.call != nil && (th.call.intent || th.call.timeout != nil)
-	if awaitsExit || t.onErrand(th.process) || t.stepping() && t.concerns(th) {
-		how = unix.PTRACE_SYSCALL
-	} else {
-		th.call = nil // its exit will not be seen
-	}
-	request(how, th.id, uintptr(deliver))
-}
-
-// stepping reports whether every call still matters.
-func (t *Tracer) stepping() bool {
-	return t.launched && t.Level == probes.TraceCalls && t.aim.hit == nil
-}
-
-// concerns reports whether the thread's calls matter. Once the target is ready,
-// an aim needs only those of its own process. A far one leaves even those to the filter,
-// but for the minor calls that it counts.
-func (t *Tracer) concerns(th *thread) bool {
-	if t.Aim == nil || t.beforePhases() {
-		return true
-	}
-	inNamedCall := th.call != nil && th.call.point != nil // an exec has just renamed its process
-	if inNamedCall || th.process.Lineage != t.Aim.Process {
-		return inNamedCall
-	}
-	inNamedRestart := th.interrupted != nil && th.interrupted.point != nil
-	return !t.Aim.Far || inNamedRestart || t.Aim.Since != "" && th.process.Since() == t.Aim.Since
-}
-
-func (t *Tracer) forked(parent *thread) {
-	message, err := unix.PtraceGetEventMsg(parent.id)
-	if err != nil {
-		return // it has died; the child is adopted at its own first stop
-	}
-	child := int(message)
-	if !t.early[child] {
-		t.adopt(child)
-	}
-	delete(t.early, child)
-}
-
-// adopt registers a new thread or process. Its own first stop and its parent's
-// event come in either order, so all is read from /proc.
-func (t *Tracer) adopt(tid int) *thread {
-	th := &thread{id: tid, process: &process{Process: &naming.Process{}}}
-	t.threads[tid] = th
-	if t.Level == probes.TraceFolders {
-		return th
-	}
-	status := t.procs.Status(tid)
-	if leader := t.threads[status.ID("Tgid")]; leader != nil && leader != th {
-		th.process = leader.process
-		th.process.Threaded = true
-		return th
-	}
-	fork := t.observer.Mark()
-	var parent *process
-	var parentsNames *naming.Process
-	if known := t.threads[status.ID("PPid")]; known != nil {
-		parent = known.process
-		parentsNames = parent.Process
-	}
-	t.currentPhase()
-	th.process = newProcess(status, t.namer.Forked(parentsNames))
-	th.process.parent = parent
-	th.process.Fork = &fork
-	return th
-}
-
-func newProcess(status proc.Status, names *naming.Process) *process {
-	pid := status.InnerID("NSpid")
-	return &process{Actor: observe.Actor{PID: pid}, Process: names, fate: probes.Life{PID: pid}}
-}
-
-func (t *Tracer) execed(th *thread) *thread {
-	// An exec from another thread than the first takes over the first's id.
-	if former, err := unix.PtraceGetEventMsg(th.id); err == nil && int(former) != th.id {
-		if caller := t.threads[int(former)]; caller != nil {
-			t.drop(th)
-			delete(t.threads, caller.id)
-			caller.id = th.id
-			t.threads[th.id] = caller
-			th = caller
-		}
-	}
-	if t.Level != probes.TraceFolders {
-		t.namer.Execed(th.process.Process, redact.Name(t.Secrets, t.procs.Status(th.id).Field("Name")))
-		th.process.noteMarkers(t.observer.Exec(th.process.Actor, t.procs.Command(th.id)))
-	}
-	if !t.launched {
-		t.launched = true
-		t.listener.Launched()
-	}
-	return th
-}
-
-func (t *Tracer) ended(tid int, status unix.WaitStatus) {
-	if th := t.threads[tid]; th != nil {
-		t.drop(th)
-		delete(t.threads, tid)
-		t.noteEnd(th.process, status)
-	}
-	if tid == t.root {
-		t.root = 0 // the id is free for another process now
-		t.listener.Exited(spawn.StatusOf(status))
-	}
-}
-
-// drop lets go of a thread that died, perhaps in the middle of a call.
-func (t *Tracer) drop(th *thread) {
-	if th.call != nil && th.call.intent {
-		t.observer.Leave(th.id)
-	}
-	if th == t.aim.paused {
-		t.release()
 	}
 }

@@ -82,15 +82,14 @@ func (e *errand) spins(c *call) bool {
 // waits leaves out a wait for the process's own child, or for its output. That is a wait
 // only if the child waits.
 func (t *Tracer) waits(th *thread, c *call) bool {
-	const futexOperation, futexWait, futexWaitBitset = 0x7f, 0, 9
-	switch operation := c.info.args[1] & futexOperation; {
+	switch {
 	case c.class != probes.WaitCall && !slices.Contains(alsoWaits, c.name):
 		return false
 	case c.name == "wait4", c.name == "waitid":
 		return false
 	case c.name == "poll" && int32(c.info.args[2]) == 0:
 		return false
-	case c.name == "futex" && operation != futexWait && operation != futexWaitBitset:
+	case c.name == "futex" && !c.waitsOnFutex():
 		return false
 	case c.noise && th.process.Threaded:
 		return t.observer.Now()-c.began > longRuntimeWait
@@ -100,6 +99,18 @@ func (t *Tracer) waits(th *thread, c *call) bool {
 		return canBlock && !slices.Contains(th.process.errand.ownPipes, c.target)
 	}
 	return true
+}
+
+// The bits of a futex call's operation, and the two operations that wait.
+const (
+	futexOperations = 0x7f
+	futexWait       = 0
+	futexWaitBitset = 9
+)
+
+func (c *call) waitsOnFutex() bool {
+	operation := c.info.args[1] & futexOperations
+	return operation == futexWait || operation == futexWaitBitset
 }
 
 // noteMarkers takes in the events that came during one of the process's calls.

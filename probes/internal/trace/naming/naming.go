@@ -5,7 +5,7 @@
 // phase. A minor one, such as a mask change, happens too often and too unevenly
 // for that, and counts from the last notable call of its process. In a threaded
 // program that last call is a matter of chance, so there the runtime's own calls
-// get no name at all, and the rest count as notable.
+// get no plain name, and the rest count as notable.
 package naming
 
 import (
@@ -83,10 +83,7 @@ func (n *Namer) Name(p *Process, c Call) (name probes.Call, named bool) {
 	if !n.isStep(p, c) {
 		return probes.Call{}, false
 	}
-	name = probes.Call{Process: p.Lineage, Name: c.Name, Detail: c.Subject}
-	if !c.Fixed {
-		name.Detail = n.subjects.generalise(c.Subject)
-	}
+	name = n.uncounted(p, c)
 	if !p.isMinor(c) {
 		name = count(n.counts, name)
 		p.countFrom(name.String())
@@ -98,6 +95,25 @@ func (n *Namer) Name(p *Process, c Call) (name probes.Call, named bool) {
 	name = count(p.minors, name)
 	name.Since = p.since
 	return name, true
+}
+
+func (n *Namer) uncounted(p *Process, c Call) probes.Call {
+	name := probes.Call{Process: p.Lineage, Name: c.Name, Detail: c.Subject}
+	if !c.Fixed {
+		name.Detail = n.subjects.generalise(c.Subject)
+	}
+	return name
+}
+
+// NameLine counts a thread's coming to a source line. A phase must have begun.
+func (n *Namer) NameLine(p *Process, line probes.Location) probes.Call {
+	return count(n.counts, probes.Call{Process: p.Lineage, Site: line})
+}
+
+// Uncount takes back a line's name, for a thread that was called away before it ran the line.
+func (n *Namer) Uncount(name probes.Call) {
+	name.N = 0
+	n.counts[name] = max(0, n.counts[name]-1)
 }
 
 // Pass notes a call whose name nobody needs, which is much cheaper than naming

@@ -1,0 +1,39 @@
+package sweep
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Patterns pick the points of a sweep. With none, it has them all.
+type Patterns []*regexp.Regexp
+
+// NewPatterns reads patterns that are any part of a text, with * for any characters.
+func NewPatterns(texts []string) (patterns Patterns, err error) {
+	for _, text := range texts {
+		pattern, err := regexp.Compile(strings.ReplaceAll(regexp.QuoteMeta(text), `\*`, ".*"))
+		if err != nil || strings.TrimSpace(text) == "" {
+			return nil, fmt.Errorf("%q is no pattern for --only; give a part of a process, call, path, "+
+				"function or file, such as pool.go", text)
+		}
+		patterns = append(patterns, pattern)
+	}
+	return patterns, nil
+}
+
+func (all Patterns) match(name probes.Call) bool {
+	if len(all) == 0 {
+		return true
+	}
+	// Of a lineage only the last name is the process's own, unless the pattern is a lineage too.
+	process := name.Process[strings.LastIndexByte(name.Process, '>')+1:]
+	texts := []string{process, name.Detail, name.Words(), name.Site.String()}
+	return slices.ContainsFunc(all, func(pattern *regexp.Regexp) bool {
+		isLineage := strings.Contains(pattern.String(), ">")
+		return isLineage && pattern.MatchString(name.Process) || slices.ContainsFunc(texts, pattern.MatchString)
+	})
+}

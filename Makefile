@@ -14,6 +14,9 @@ ARCHES  ?= $(shell go env GOHOSTARCH)
 
 GINKGO  := RAPID_SEED=1 go tool ginkgo -r --procs=3 --vet=off --keep-going --timeout=20m \
 	--label-filter='!install' --skip-package=testdata
+# testcontainers-go compresses the probe for each container. Under the race detector that takes 2 s,
+# so the compressor alone is built without it. GOFLAGS also reaches the command that the specs build.
+RACE_GOFLAGS = $(shell go env GOFLAGS) -gcflags=compress/flate=-race=false
 
 .PHONY: race-window build probes test test-install lint bench track-record mutants fuzz dist clean
 
@@ -28,7 +31,7 @@ probes:
 
 test: probes
 	$(GINKGO) ./ci ./reports ./scenarios
-	CGO_ENABLED=1 $(GINKGO) --race ./internal ./probes ./harness
+	CGO_ENABLED=1 GOFLAGS='$(RACE_GOFLAGS)' $(GINKGO) --race ./internal ./probes ./harness
 	go test ./harness -run '^Example'
 
 test-install:

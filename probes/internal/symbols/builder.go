@@ -68,6 +68,13 @@ func (b *builder) function(name string) uint32 {
 	return b.functions.number(name)
 }
 
+func (b *builder) source(file sourceFile) uint32 {
+	if _, known := b.files.numbers[file]; !known {
+		b.nameBytes += len(file.name)
+	}
+	return b.files.number(file)
+}
+
 func (b *builder) add(start lineStart) error {
 	if len(b.starts) >= maxAddresses || b.nameBytes > maxNameBytes {
 		return fmt.Errorf("%w: over %d addresses, or %d MiB of names",
@@ -109,20 +116,24 @@ func (b *builder) dropFallbacks() {
 	b.starts = slices.DeleteFunc(b.starts, func(s lineStart) bool { return s.isFallback && hasOther[s.function] })
 }
 
-// dropUnusable leaves the starts in the order of their addresses, one at each, and none at a
-// breakpoint instruction, which a tracer could not tell from its own.
+// dropUnusable leaves the starts in the order of their addresses, and one at each. None is at a
+// breakpoint instruction, which a tracer could not tell from its own, or at an address that two
+// lines claim, as they do where a linker has folded identical functions.
 func (b *builder) dropUnusable(file *elffile.File) error {
-	slices.SortStableFunc(b.starts, func(x, y lineStart) int { return cmp.Compare(x.address, y.address) })
-	b.starts = slices.CompactFunc(b.starts, func(x, y lineStart) bool { return x.address == y.address })
+	slices.SortFunc(b.starts, func(x, y lineStart) int { return cmp.Compare(x.address, y.address) })
+	b.starts = slices.Compact(b.starts)
 
 	code := file.Window()
 	usable := b.starts[:0]
-	for _, start := range b.starts {
+	var previous uint64
+	for i, start := range b.starts {
+		isShared := start.address == previous || i+1 < len(b.starts) && start.address == b.starts[i+1].address
+		previous = start.address
 		isTrap, err := isBreakpoint(code, file.Machine, start.address)
 		if err != nil {
 			return err
 		}
-		if !isTrap {
+		if !isTrap && !isShared {
 			usable = append(usable, start)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/symbols/mangled"
 )
 
 // maxInlineDepth bounds the frames at one address.
@@ -45,7 +46,7 @@ func (m *Module) functionAt(address uint64) string {
 	if name == "" {
 		name, _ = m.linked().Function(address)
 	}
-	return name
+	return mangled.Readable(name)
 }
 
 // origin says whose the code is, where nothing more is known of it.

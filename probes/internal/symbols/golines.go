@@ -99,7 +99,7 @@ func (r *goLineReader) role(id pclntab.FileID) goFileRole {
 	if !known {
 		recorded := string(r.table.File(id))
 		if file := r.paths.file(recorded); !isGenerated(recorded) && file.origin != probes.Standard {
-			role = goFileRole{isSwept: true, number: r.files.number(file)}
+			role = goFileRole{isSwept: true, number: r.source(file)}
 		}
 		r.fileRoles[id] = role
 	}

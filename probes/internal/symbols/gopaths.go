@@ -90,6 +90,16 @@ func escapeCase(name string) string {
 	return escaped.String()
 }
 
+func unescapeCase(escaped string) string {
+	parts := strings.Split(escaped, "!")
+	for i, part := range parts {
+		if i > 0 && part != "" {
+			parts[i] = strings.ToUpper(part[:1]) + part[1:]
+		}
+	}
+	return strings.Join(parts, "")
+}
+
 // file names a file that the table has.
 func (p *goPaths) file(recorded string) sourceFile {
 	if rest, found := strings.CutPrefix(recorded, p.standard); found && p.standard != "" {
@@ -131,5 +141,27 @@ func (p *goPaths) inCache(recorded string) (sourceFile, bool) {
 		}
 		_, folder, more = strings.Cut(folder, "/")
 	}
+	// A test binary does not list its dependencies.
+	if _, name, found := strings.Cut(recorded, "/pkg/mod/"); found && !p.isInRoot(recorded) {
+		return sourceFile{unescapeCase(name), probes.Dependency}, true
+	}
 	return sourceFile{}, false
+}
+
+// isInRoot reports whether the main module is itself in the cache, and has a file.
+func (p *goPaths) isInRoot(recorded string) bool {
+	return strings.Contains(p.root, "@v") && strings.HasPrefix(recorded, p.root+"/")
+}
+
+// cFile names a file that cgo has had compiled. Those that it has written itself get no name.
+func (p *goPaths) cFile(recorded string) sourceFile {
+	name := path.Base(recorded)
+	if isGenerated(recorded) || strings.HasPrefix(name, "cgo-") || strings.HasSuffix(name, ".cgo2.c") {
+		return sourceFile{origin: probes.Standard}
+	}
+	// The go command hides folders from the C compiler behind these.
+	if rest, found := strings.CutPrefix(recorded, "/_/GOROOT/src/"); found {
+		return sourceFile{rest, probes.Standard}
+	}
+	return p.file(strings.TrimPrefix(recorded, "/_/"))
 }

@@ -74,7 +74,7 @@ func (p *goProgram) frames(address uint64) []probes.Frame {
 			frame.Line = int(position.Line)
 			frame.Origin = file.origin
 		}
-		// As in Go's own traces, a wrapper is of no interest beside what it wraps.
+		// As in Go's own traces, a generated caller is of no interest beside what it calls.
 		if frame.Line > 0 || len(frames) == 0 {
 			frames = append(frames, frame)
 		}

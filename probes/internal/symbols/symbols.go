@@ -28,6 +28,7 @@ type Module struct {
 	exported     func() *elffile.Symbols // .dynsym
 	linked       func() *elffile.Symbols // .symtab, which stripping removes
 	goProgram    func() (*goProgram, error)
+	native       func() (*nativeProgram, error) // for frames
 	lines        func() (*Table, error)
 
 	frames  memo[uint64, []probes.Frame]
@@ -46,6 +47,7 @@ func newModule(content io.ReaderAt, size uint64, name string) (*Module, error) {
 	m.exported = sync.OnceValue(func() *elffile.Symbols { return m.readSymbols(elf.SHT_DYNSYM) })
 	m.linked = sync.OnceValue(func() *elffile.Symbols { return m.readSymbols(elf.SHT_SYMTAB) })
 	m.goProgram = sync.OnceValues(m.readGoProgram)
+	m.native = sync.OnceValues(m.readNativeForFrames)
 	m.lines = sync.OnceValues(m.readLines)
 	return m, nil
 }

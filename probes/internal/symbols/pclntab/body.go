@@ -35,7 +35,7 @@ type Scope struct {
 	Name      NameID
 	StartLine int32 // of its declaration
 	IsWrapper bool  // the compiler wrote it
-	// Caller is where it was called, in an earlier scope. The first scope has none.
+	// Caller is where it was called, in an earlier scope. Its line is 0 if that is not known.
 	Caller Position
 }
 
@@ -157,7 +157,8 @@ func (d *Decoder) readScopes(function Function) error {
 	for call := range slices.Chunk(tree, callSize) {
 		caller, found := d.body.At(function.Entry + uint64(order.Uint32(call[callSite:])))
 		if !found || int(caller.Scope) >= len(d.body.Scopes) {
-			return errDamaged
+			// The compiler marks no call site in what it has made of a variable's initial value.
+			caller = Position{}
 		}
 		d.body.Scopes = append(d.body.Scopes, Scope{
 			Name:      NameID(order.Uint32(call[callName:])),

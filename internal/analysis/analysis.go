@@ -30,6 +30,9 @@ func Analyse(run *store.Run) ([]*Side, error) {
 	if err := run.EachTrial(onItsSide(sides, (*Side).count)); err != nil {
 		return nil, err
 	}
+	if err := readSources(run, sides); err != nil {
+		return nil, err
+	}
 	for _, side := range sides {
 		if err := side.conclude(); err != nil {
 			return nil, err

@@ -1,12 +1,10 @@
 package analysis
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -28,16 +26,12 @@ type Finding struct {
 	Shots []probes.Shot
 	// StopTook is how long the stop took in the first of them.
 	StopTook time.Duration
+	// Controls is the plain stops, at no point, that were made because it showed at every point.
+	Controls Repeats
 }
 
-// Case is a finding's saved case, and how its replays went.
-type Case struct {
-	store.SavedCase
-	Finding    *Finding
-	Replays    int
-	Reproduced int
-	Example    Judged // a trial at its point that broke the rule
-}
+// Everywhere reports whether the finding is no narrow race, as a stop at no point shows it too.
+func (f *Finding) Everywhere() bool { return f.Controls.Reproduced > 0 }
 
 // add returns the findings that the trial is the first to show at its point.
 func (all *Findings) add(t Judged) (first []*Finding) {
@@ -76,76 +70,3 @@ func (w Way) ReproducedBy(replay Judged) bool {
 
 // SameWay is [judge.SameWay].
 func SameWay(saved, now string) bool { return judge.SameWay(saved, now) }
-
-// readCases reads the saved cases, and the trials at their points.
-func (s *Side) readCases() error {
-	for _, folder := range s.Run.Folders {
-		cases := s.casesIn(folder)
-		if len(cases) == 0 {
-			continue
-		}
-		match := func(t *probes.Trial) {
-			for _, c := range cases {
-				if t.Side == s.Name && sameAim(t.Aim, c.Shot.Aim) {
-					c.add(s.Judge(t))
-				}
-			}
-		}
-		if err := folder.EachTrial(match); err != nil {
-			return err
-		}
-		if err := folder.EachExtra(match); err != nil {
-			return err
-		}
-		for _, c := range cases {
-			s.Sweep.keepCase(c)
-		}
-	}
-	if unsaved := len(s.Sweep.Findings) - len(s.Sweep.Cases); unsaved > 0 {
-		s.note("no-case", fmt.Sprintf("%d of %d findings have no saved case", unsaved, len(s.Sweep.Findings)))
-	}
-	return nil
-}
-
-// casesIn leaves out a case that has no finding, as under other rules it may not.
-func (s *Side) casesIn(folder *store.Folder) (cases []*Case) {
-	for _, saved := range folder.Cases() {
-		way := Way{Rule: judge.RuleName(saved.Rule), Subject: saved.Subject, Again: saved.Shot.Aim.Again}
-		if finding := s.Sweep.Findings.find(way); finding != nil && saved.Shot.Side == s.Name {
-			cases = append(cases, &Case{SavedCase: saved, Finding: finding})
-		}
-	}
-	return cases
-}
-
-// keepCase keeps, of the cases that several shards saved for one finding, the one that
-// replays best.
-func (w *Sweep) keepCase(c *Case) {
-	i := slices.IndexFunc(w.Cases, func(known *Case) bool { return known.Finding == c.Finding })
-	switch {
-	case c.Example.Trial == nil: // no stored trial bears it out
-	case i < 0:
-		w.Cases = append(w.Cases, c)
-	case c.Reproduced > w.Cases[i].Reproduced:
-		w.Cases[i] = c
-	}
-}
-
-// sameAim leaves out how long the point is waited for, which grows when it is missed.
-func sameAim(a, b *probes.Aim) bool {
-	return a != nil && a.Point == b.Point && a.Hold == b.Hold && a.Again == b.Again
-}
-
-// add takes in a trial at the case's point.
-func (c *Case) add(t Judged) {
-	reproduced := c.Finding.ReproducedBy(t)
-	if t.Purpose == probes.Replay {
-		c.Replays++
-		if reproduced {
-			c.Reproduced++
-		}
-	}
-	if reproduced && t.Hit != nil && c.Example.Trial == nil {
-		c.Example = t
-	}
-}

@@ -151,8 +151,7 @@ func (m *Measures) addHelpers(t *probes.Trial) {
 }
 
 func endedAsAsked(helper probes.Helper) bool {
-	const byShell = 128
-	return helper.Sent != "" && (helper.Status.Signal != "" || helper.Status.Code == byShell+helper.Sent.Number())
+	return helper.Sent != "" && (helper.Status.Signal != "" || judge.PassedOn(helper.Status) == helper.Sent)
 }
 
 // addInstrument takes in how the trial was observed.

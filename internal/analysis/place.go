@@ -55,3 +55,22 @@ func (s *Side) FailsEverywhere(f *Finding) bool {
 	}
 	return showing > 1
 }
+
+// readControls sets the plain stops against the findings that showed at every point.
+func (s *Side) readControls() error {
+	suspects := slices.DeleteFunc(slices.Clone(s.Sweep.Findings), func(f *Finding) bool {
+		return !s.FailsEverywhere(f)
+	})
+	if len(suspects) == 0 {
+		return nil
+	}
+	return s.Run.EachExtra(func(t *probes.Trial) {
+		if t.Purpose != probes.Control || t.Side != s.Name {
+			return
+		}
+		control := s.Judge(t)
+		for _, f := range suspects {
+			f.Controls.add(f.ReproducedBy(control))
+		}
+	})
+}

@@ -41,22 +41,3 @@ func (s *Side) orphansWereTested() bool {
 		return s.Model.Rule(r.Rule).HiddenByTerminal && r.Broken == 0 && r.Outcomes[judge.Kept] > 0
 	})
 }
-
-func (s *Side) listSweepScope() {
-	from := "ready"
-	switch {
-	case s.Scenario.Stop.PreStop != "":
-		from = "the end of stop.pre_stop"
-	case s.Scenario.Ready == nil:
-		from = "the launch"
-	}
-	s.note("span", fmt.Sprintf("only the first %v from %s were swept, and only at system calls; "+
-		"stop.delay sets that span", s.Scenario.Stop.Delay.Max, from))
-	if w := s.Sweep; w.Folded > 0 {
-		s.note("folded", fmt.Sprintf("%s that repeat a loop were not swept", words.Count(w.Folded, "call")))
-	}
-	if w := s.Sweep; w.Inert > 0 {
-		s.note("inert", fmt.Sprintf("%s of child processes, which no other process can see, were not swept",
-			words.Count(w.Inert, "call")))
-	}
-}

@@ -33,9 +33,13 @@ type Side struct {
 	Causes       map[string]int // of the inconclusive trials
 	Rules        []RuleTally    // in the order of the model
 	Worst        *Judged        // the trial that shows the worst verdict best; nil if all held
+	Hung         *Judged        // the worst of the violated trials that tell where they hung
+	Panicked     *Judged        // the worst of those that have the trace of a panic
 
 	Measures
-	Sweep *Sweep // nil unless the side was swept
+	Sweep   *Sweep            // nil unless the side was swept
+	Replay  *Replay           // nil unless it is a replay of a known case
+	Sources map[string]Source // by the name that a location gives
 
 	survey *judge.Survey
 	tested map[ruleSet]int // the rules that a trial tested → trials
@@ -72,6 +76,8 @@ func newSide(run *store.Run, spec store.Side) *Side {
 		Model:    model,
 		Causes:   map[string]int{},
 		Measures: newMeasures(),
+		Replay:   newReplay(run.Manifest),
+		Sources:  map[string]Source{},
 		survey:   judge.NewSurvey(model),
 		tested:   map[ruleSet]int{},
 	}
@@ -84,7 +90,7 @@ func newSide(run *store.Run, spec store.Side) *Side {
 		})
 	}
 	if run.Manifest.Kind == store.Sweep {
-		s.Sweep = newSweep()
+		s.Sweep = newSweep(run.Manifest.LongHold)
 	}
 	return s
 }
@@ -115,9 +121,7 @@ func (s *Side) count(t *probes.Trial) {
 		s.Causes[trial.Cause]++
 	case judge.Held:
 	}
-	if trial.Verdict != judge.Held && (s.Worst == nil || slices.Compare(trial.badness(), s.Worst.badness()) > 0) {
-		s.Worst = &trial
-	}
+	s.keepIfWorst(&trial)
 	var tested ruleSet
 	for _, ruling := range trial.Rulings {
 		i := slices.IndexFunc(s.Rules, func(r RuleTally) bool { return r.Rule == ruling.Rule })
@@ -131,6 +135,24 @@ func (s *Side) count(t *probes.Trial) {
 	s.measure(trial)
 	if s.Sweep != nil && t.Aim != nil {
 		s.Sweep.add(trial)
+	}
+	if s.Replay != nil {
+		s.Replay.add(trial)
+	}
+}
+
+func (s *Side) keepIfWorst(t *Judged) {
+	worseThan := func(known *Judged) bool {
+		return known == nil || slices.Compare(t.badness(), known.badness()) > 0
+	}
+	if t.Verdict != judge.Held && worseThan(s.Worst) {
+		s.Worst = t
+	}
+	if t.Verdict == judge.Violated && t.Hang != nil && worseThan(s.Hung) {
+		s.Hung = t
+	}
+	if t.Verdict == judge.Violated && len(t.PanicTrace) > 0 && worseThan(s.Panicked) {
+		s.Panicked = t
 	}
 }
 

@@ -1,9 +1,11 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
@@ -14,6 +16,7 @@ import (
 // Sweep is what the aimed trials of one side came to.
 type Sweep struct {
 	Points   []Point // in the order in which the program met them
+	Lines    int     // how many of them are source lines
 	Findings Findings
 	Cases    []*Case // at most one for each finding, in the order in which they were saved
 
@@ -22,8 +25,15 @@ type Sweep struct {
 	Unstable int
 	Inert    int
 
-	listed int // the points of all shards, at hand or not
-	tried  map[probes.Point]tries
+	// What the lists say besides.
+	noLines       map[string]string
+	excluded      int
+	abandoned     int
+	longHoldsLeft int
+
+	longHold time.Duration
+	listed   int // the points of all shards, at hand or not
+	tried    map[probes.Point]tries
 	// reached has each place at which a signal came, and whether the target did more there
 	// than die for want of a handler.
 	reached map[place]bool
@@ -33,6 +43,7 @@ type Sweep struct {
 type Point struct {
 	store.ListedPoint
 	Result Result
+	At     probes.Location // its place in the source, if that is known
 }
 
 // Result is what became of a point.
@@ -52,10 +63,16 @@ type tries struct {
 	made    int
 	hits    int
 	verdict judge.Verdict // the worst
+	at      probes.Location
 }
 
-func newSweep() *Sweep {
-	return &Sweep{tried: map[probes.Point]tries{}, reached: map[place]bool{}}
+func newSweep(longHold time.Duration) *Sweep {
+	return &Sweep{
+		noLines:  map[string]string{},
+		longHold: longHold,
+		tried:    map[probes.Point]tries{},
+		reached:  map[place]bool{},
+	}
 }
 
 // Count returns how many points have any of these results.
@@ -72,14 +89,26 @@ func (w *Sweep) Count(results ...Result) (n int) {
 
 func (w *Sweep) add(t Judged) {
 	here := w.tried[t.Aim.Point]
-	here.made++
-	here.verdict = judge.Worst(here.verdict, t.Verdict)
-	if t.Hit != nil {
+	// The long hold is not among a point's tries, so it can only make the point violated.
+	isExtra := w.longHold > 0 && t.Aim.Hold == w.longHold
+	if !isExtra || t.Verdict == judge.Violated {
+		here.verdict = judge.Worst(here.verdict, t.Verdict)
+	}
+	if !isExtra {
+		here.made++
+	}
+	if !isExtra && t.Hit != nil {
 		here.hits++
-		at := place{t.Aim.Point, t.Aim.Again}
-		w.reached[at] = w.reached[at] || !t.NoHandler
+	}
+	// A call can be made from several places, and the one that matters is where it went wrong.
+	if at, known := At(t.Trial); known && (here.at.Line == 0 || t.Verdict == judge.Violated) {
+		here.at = at.Location
 	}
 	w.tried[t.Aim.Point] = here
+	if t.Hit != nil {
+		where := place{t.Aim.Point, t.Aim.Again}
+		w.reached[where] = w.reached[where] || !t.NoHandler
+	}
 	w.Findings.add(t)
 }
 
@@ -119,11 +148,20 @@ func (s *Side) concludeSweep() error {
 		fmt.Sprintf("%d of %d points were not reached", unreached, total))
 	s.lack("points-unstable", w.Unstable, w.listed+w.Unstable, fmt.Sprintf(
 		"%s came only by chance and could not be aimed at, beside %d points",
-		words.Count(w.Unstable, "call"), w.listed))
-	if total == 0 {
+		s.steps(w.Unstable), w.listed))
+	if w.abandoned > 0 {
+		s.fallShort("trials-abandoned", fmt.Sprintf(
+			"the budget ended with %s under way, which may have hung", words.Count(w.abandoned, "trial")))
+	}
+	if w.listed == 0 && w.excluded > 0 {
+		s.fallShort("no-points", fmt.Sprintf("--only matches none of %s", words.Count(w.excluded, "point")))
+	} else if total == 0 {
 		s.fallShort("no-points", "there was no point to sweep")
 	}
 	s.listSweepScope()
+	if err := s.readControls(); err != nil {
+		return err
+	}
 	return s.readCases()
 }
 
@@ -138,6 +176,10 @@ func (s *Side) readPoints() error {
 		w.Folded = max(w.Folded, list.Folded)
 		w.Unstable = max(w.Unstable, list.Unstable)
 		w.Inert = max(w.Inert, list.Inert)
+		w.excluded = max(w.excluded, list.Excluded)
+		w.abandoned += list.Abandoned
+		w.longHoldsLeft += list.LongHoldsLeft
+		maps.Copy(w.noLines, list.NoLines)
 		if list.Problem != "" {
 			s.noteOnce(Gap{Code: "profile-failed", Message: "the target could not be profiled", Shortfall: true})
 			s.Causes[list.Problem]++
@@ -150,10 +192,18 @@ func (s *Side) readPoints() error {
 		for _, point := range list.Points {
 			if !listed[point.Point] && s.Run.HasPoint(point.Point) {
 				listed[point.Point] = true
-				w.Points = append(w.Points, Point{point, w.resultAt(point)})
+				w.list(point)
 			}
 		}
 	})
+}
+
+func (w *Sweep) list(point store.ListedPoint) {
+	at := cmp.Or(w.tried[point.Point].at, point.Site)
+	w.Points = append(w.Points, Point{ListedPoint: point, Result: w.resultAt(point), At: at})
+	if point.IsLine() {
+		w.Lines++
+	}
 }
 
 // noteOnce adds a gap that each shard may have.

@@ -58,6 +58,9 @@ func (s *Side) conclude() error {
 	} else if done, planned := len(s.Rows), s.plannedTrials(); done < planned {
 		s.fallShort("trials-left", s.wereLeft(planned-done, planned, "trials"))
 	}
+	if s.Replay != nil {
+		s.concludeReplay()
+	}
 	s.checkLoad()
 	s.checkRules()
 	s.checkTrials()

@@ -37,15 +37,18 @@ type pair struct {
 	onTerminal, onPipe lineCounts
 }
 
-// lineCounts is how many lines of some evidence a trial had: in all, and from the signal on.
-type lineCounts [2]int
+// lineCounts is how many lines of some evidence a trial had.
+type lineCounts struct {
+	all        int
+	fromSignal int
+}
 
 func countLines(t *probes.Trial, name probes.Name) (counts lineCounts) {
 	signal, stopped := t.First(probes.Stopped)
 	for _, line := range t.Named(name) {
-		counts[0]++
+		counts.all++
 		if stopped && !line.Before(signal.Place) {
-			counts[1]++
+			counts.fromSignal++
 		}
 	}
 	return counts
@@ -138,11 +141,14 @@ func (s *sightings) differences() string {
 	case len(s.pairs) == 0:
 		return ""
 	}
-	for i, most := range s.mostLines {
-		lost := func(p pair) int { return p.onTerminal[i] - p.onPipe[i] }
-		if inAll(func(p pair) bool { return lost(p) > 0 && lost(p) == lost(s.pairs[0]) && p.onTerminal[i] > most }) {
-			return someDied
-		}
+	losesAlike := func(count func(lineCounts) int) bool {
+		lost := func(p pair) int { return count(p.onTerminal) - count(p.onPipe) }
+		return inAll(func(p pair) bool {
+			return lost(p) > 0 && lost(p) == lost(s.pairs[0]) && count(p.onTerminal) > count(s.mostLines)
+		})
+	}
+	if losesAlike(func(c lineCounts) int { return c.all }) || losesAlike(func(c lineCounts) int { return c.fromSignal }) {
+		return someDied
 	}
 	for call := range s.pairs[0].terminal.After {
 		if inAll(func(p pair) bool { return p.moved(call, s.pairs[0]) }) {

@@ -11,11 +11,14 @@ import (
 // byShell is added to a signal's number by a shell whose command died of it.
 const byShell = 128
 
+// PassedOn returns the signal that a shell's command died of, if the shell ended like this.
+func PassedOn(status probes.Status) probes.Signal { return probes.SignalOf(status.Code - byShell) }
+
 var faults = []probes.Signal{"SEGV", "ABRT", "BUS", "ILL", "FPE"}
 
 // Crash says how a target that has ended crashed, or returns "" if it did not.
 func Crash(t *probes.Trial) string {
-	passedOn := probes.SignalOf(t.Exit.Code - byShell)
+	passedOn := PassedOn(*t.Exit)
 	switch {
 	case slices.Contains(faults, t.Exit.Signal):
 		return "the target died of " + string(t.Exit.Signal)

@@ -17,7 +17,7 @@ const (
 	nothingStands standing = iota
 	// beginningStands if the trial ended early. What had happened by then has happened.
 	beginningStands
-	// allStands if the trial ran to its end, and only missed its point.
+	// allStands if the trial ran to its end, and only missed its point or its race.
 	allStands
 )
 
@@ -27,11 +27,13 @@ func standingOf(t *probes.Trial) standing {
 		return nothingStands
 	case t.Ending == probes.ExitedEarly, t.Ending == probes.Unreached, t.CutShort:
 		return beginningStands
-	case isWhole(t) && t.Aim != nil && t.Aim.Phase == probes.Shutdown:
+	case isWhole(t) && t.Aim != nil && t.Aim.Phase == probes.Shutdown, isWhole(t) && wasFrozen(t):
 		return allStands
 	}
 	return nothingStands
 }
+
+func wasFrozen(t *probes.Trial) bool { return t.Hit != nil && t.Hit.Frozen }
 
 func isWhole(t *probes.Trial) bool {
 	_, signalled := t.First(probes.Stopped)
@@ -49,6 +51,8 @@ func (m Model) Unfitness(t *probes.Trial) string {
 		return t.Problem
 	case failed != nil:
 		return howItEnded(*failed)
+	case t.Moved != nil && len(t.Moved.Lines) == 0 && t.Hit == nil:
+		return "the case's function is not in this version"
 	case t.Ending == probes.ExitedEarly && wasReady:
 		return fmt.Sprintf("the target ended before the signal, with %v", t.Exit)
 	case t.Ending == probes.ExitedEarly:
@@ -61,6 +65,9 @@ func (m Model) Unfitness(t *probes.Trial) string {
 		return "tracing slowed the shutdown so much that its grace ran out; raise stop.grace"
 	case !isWhole(t):
 		return "the trial's record is incomplete"
+	case wasFrozen(t):
+		return "the Go program could not take the signal while a thread was held, as when it has one " +
+			"processor; give it two, with GOMAXPROCS=2 in target.env, or use --points calls"
 	}
 	return ""
 }

@@ -156,9 +156,9 @@ func (v *Survey) noteSightings(t *probes.Trial) (looksBuffered bool) {
 			continue
 		}
 		s.seen++
-		for i, n := range countLines(t, e.Name) {
-			s.mostLines[i] = max(s.mostLines[i], n)
-		}
+		counts := countLines(t, e.Name)
+		s.mostLines.all = max(s.mostLines.all, counts.all)
+		s.mostLines.fromSignal = max(s.mostLines.fromSignal, counts.fromSignal)
 		if e.Traits().Lines && s.noteLine(t, first) && e.InLog() { // output has its pairs
 			looksBuffered = true
 		}

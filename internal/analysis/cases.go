@@ -1,0 +1,154 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Case is a finding's saved case, and how its replays went.
+type Case struct {
+	store.SavedCase
+	Finding    *Finding
+	Replays    int
+	Reproduced int
+	Example    Judged // a trial at its point that broke the rule
+
+	shorter map[time.Duration]Repeats // the trials at its point with a shorter hold
+}
+
+// Repeats counts some trials, and those of them that showed a finding.
+type Repeats struct {
+	Trials     int
+	Reproduced int
+}
+
+func (r *Repeats) add(reproduced bool) {
+	r.Trials++
+	if reproduced {
+		r.Reproduced++
+	}
+}
+
+// Stall is how long a thread must stand at a case's point for the finding to show.
+type Stall struct {
+	Enough   time.Duration  // the shortest hold at which most trials showed it, or else the case's
+	TooShort *time.Duration // the longest below that which was tried, if any was
+	Tried    bool           // some shorter hold than the case's was
+}
+
+// Stall is of use only for a case with a hold.
+func (c *Case) Stall() Stall {
+	stall := Stall{Enough: c.Shot.Aim.Hold, Tried: len(c.shorter) > 0}
+	for _, hold := range slices.Sorted(maps.Keys(c.shorter)) {
+		if r := c.shorter[hold]; 2*r.Reproduced > r.Trials {
+			stall.Enough = hold
+			break
+		}
+		stall.TooShort = &hold
+	}
+	return stall
+}
+
+// readCases reads the saved cases, and the trials at their points.
+func (s *Side) readCases() error {
+	for _, folder := range s.Run.Folders {
+		cases := s.casesIn(folder)
+		if len(cases) == 0 {
+			continue
+		}
+		match := func(t *probes.Trial) {
+			for _, c := range cases {
+				if t.Side == s.Name && samePlace(t.Aim, c.Shot.Aim) {
+					c.add(s.Judge(t))
+				}
+			}
+		}
+		if err := folder.EachTrial(match); err != nil {
+			return err
+		}
+		if err := folder.EachExtra(match); err != nil {
+			return err
+		}
+		for _, c := range cases {
+			s.Sweep.keepCase(c)
+		}
+	}
+	if unsaved := len(s.Sweep.Findings) - len(s.Sweep.Cases); unsaved > 0 {
+		s.note("no-case", fmt.Sprintf("%d of %d findings have no saved case", unsaved, len(s.Sweep.Findings)))
+	}
+	return nil
+}
+
+// casesIn leaves out a case that has no finding, as under other rules it may not.
+func (s *Side) casesIn(folder *store.Folder) (cases []*Case) {
+	for _, saved := range folder.Cases() {
+		way := Way{Rule: judge.RuleName(saved.Rule), Subject: saved.Subject, Again: saved.Shot.Aim.Again}
+		if finding := s.Sweep.Findings.find(way); finding != nil && saved.Shot.Side == s.Name {
+			cases = append(cases, &Case{SavedCase: saved, Finding: finding, shorter: map[time.Duration]Repeats{}})
+		}
+	}
+	return cases
+}
+
+// keepCase keeps, of the cases that were saved for one finding, the one that replays best.
+func (w *Sweep) keepCase(c *Case) {
+	i := slices.IndexFunc(w.Cases, func(known *Case) bool { return known.Finding == c.Finding })
+	switch {
+	case c.Example.Trial == nil: // no stored trial bears it out
+	case i < 0:
+		w.Cases = append(w.Cases, c)
+	case cmp.Or(c.Reproduced-w.Cases[i].Reproduced, c.Replays-w.Cases[i].Replays) > 0:
+		w.Cases[i] = c
+	}
+}
+
+func samePlace(a, b *probes.Aim) bool { return a != nil && a.Point == b.Point && a.Again == b.Again }
+
+// add takes in a trial at the case's point, with any hold.
+func (c *Case) add(t Judged) {
+	reproduced := c.Finding.ReproducedBy(t)
+	if t.Purpose == probes.Stall {
+		c.addStall(t, reproduced)
+		return
+	}
+	if t.Aim.Hold != c.Shot.Aim.Hold {
+		return
+	}
+	if t.Purpose == probes.Replay {
+		c.Replays++
+		if reproduced {
+			c.Reproduced++
+		}
+	}
+	if reproduced && t.Hit != nil && (c.Example.Trial == nil || tellsMore(t.Trial, c.Example.Trial)) {
+		c.Example = t
+	}
+}
+
+// addStall leaves out a trial that missed the point or could not tell, as that does not show
+// its hold to be too short.
+func (c *Case) addStall(t Judged, reproduced bool) {
+	decides := func(r judge.Ruling) bool {
+		return r.Rule == c.Finding.Rule && slices.Contains([]judge.Outcome{judge.Kept, judge.Idle, judge.Broken}, r.Outcome)
+	}
+	if t.Aim.Hold < c.Shot.Aim.Hold && t.Hit != nil && slices.ContainsFunc(t.Rulings, decides) {
+		repeats := c.shorter[t.Aim.Hold]
+		repeats.add(reproduced)
+		c.shorter[t.Aim.Hold] = repeats
+	}
+}
+
+// tellsMore reports whether one trial has a stack that another at the same point lacks.
+func tellsMore(t, other *probes.Trial) bool {
+	if hasStack := len(t.Hit.Stack) > 0; hasStack != (len(other.Hit.Stack) > 0) {
+		return hasStack
+	}
+	return t.Hang != nil && other.Hang == nil
+}

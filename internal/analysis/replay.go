@@ -1,0 +1,65 @@
+package analysis
+
+import (
+	"fmt"
+
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Replay is what the trials of a replay came to, beside its case.
+type Replay struct {
+	Way
+	Reproduced int     // the trials that broke the rule in the way that was saved
+	Example    *Judged // the first of them
+	Other      string  // the first violation of a trial that is not among them
+
+	saved store.ReplayedCase
+	taken *probes.Point // the point of the trials, if this version has it
+}
+
+// newReplay returns nil for any other run, and for a replay that did not record its case.
+func newReplay(m store.Manifest) *Replay {
+	if m.Case == nil {
+		return nil
+	}
+	return &Replay{Way: Way{Rule: judge.RuleName(m.Rule), Subject: m.Case.Subject}, saved: *m.Case}
+}
+
+func (r *Replay) add(t Judged) {
+	if t.Aim != nil {
+		r.taken = &t.Aim.Point
+	}
+	switch violations := t.Violations(); {
+	case r.ReproducedBy(t):
+		r.Reproduced++
+		if r.Example == nil {
+			r.Example = &t
+		}
+	case len(violations) > 0 && r.Other == "":
+		r.Other = fmt.Sprintf("%s: %s", violations[0].Rule, violations[0].Reason)
+	}
+}
+
+// concludeReplay says so if the trials were not simply at the saved point.
+func (s *Side) concludeReplay() {
+	r := s.Replay
+	if r.Example != nil {
+		s.Worst = r.Example
+	}
+	switch saved := r.saved.Point; {
+	case r.taken == nil:
+	case r.saved.Scouted > 0:
+		s.note("point-moved", fmt.Sprintf(
+			"the case was saved at %s, and that function has changed; of %s of it that were tried, %s was taken",
+			saved.Words(), words.Count(r.saved.Scouted, "line"), r.taken.Words()))
+	case *r.taken != saved && saved.IsLine():
+		s.note("point-moved", fmt.Sprintf(
+			"the case was saved at %s, and that function has moved; its line is now %s",
+			saved.Words(), r.taken.Words()))
+	case *r.taken != saved:
+		s.note("point-moved", fmt.Sprintf("the case was saved at %v, which in this version is %v", saved, r.taken))
+	}
+}

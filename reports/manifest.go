@@ -47,6 +47,25 @@ type Manifest struct {
 	Asked []scenarios.Rule `json:"asked,omitempty"`
 	// Unlike has, by the key of a command, the files of it that differ between the two sides.
 	Unlike map[string][]string `json:"unlike,omitempty"`
+
+	// Holds is all the holds of a sweep, if it has more than Hold. LongHold is one that was
+	// tried only where it could matter.
+	Holds    []time.Duration `json:"holds_ns,omitempty"`
+	LongHold time.Duration   `json:"long_hold_ns,omitempty"`
+	// Points is the kinds of point that a sweep was to have: "calls", "lines" or both. An
+	// older sweep names none, and has only calls.
+	Points []string `json:"points,omitempty"`
+	Only   []string `json:"only,omitempty"` // the patterns that its points had to match
+	// Case is what a replay was to show again.
+	Case *ReplayedCase `json:"case,omitempty"`
+}
+
+// ReplayedCase is the case of a replay, whose rule is in the [Manifest].
+type ReplayedCase struct {
+	Subject string       `json:"subject,omitempty"` // the way in which it broke that
+	Point   probes.Point `json:"point"`             // as it was saved; the trials have today's
+	// Scouted is how many lines of its function were tried, because that has changed.
+	Scouted int `json:"scouted,omitempty"`
 }
 
 // Side is one version of the target.
@@ -101,6 +120,13 @@ func manifestOf(run *store.Run) *Manifest {
 		Cut:      stored.Cut,
 		Asked:    stored.Asked,
 		Unlike:   stored.Unlike,
+		Holds:    stored.Holds,
+		LongHold: stored.LongHold,
+		Only:     stored.Only,
+		Case:     (*ReplayedCase)(stored.Case),
+	}
+	for _, kind := range stored.Points {
+		m.Points = append(m.Points, string(kind))
 	}
 	for _, side := range stored.Sides {
 		m.Sides = append(m.Sides, Side(side))

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/racewindow/racewindow/harness/internal/sweep"
 	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -34,18 +36,25 @@ func (o *outcomes) add(trial *probes.Trial, violated, canMatter bool) {
 	o.violated[trial.Aim.Point] = o.violated[trial.Aim.Point] || violated
 }
 
-// tryPoints makes the tries, and then the long hold where that can matter. It returns at how
-// many points it could have mattered, and was not tried.
-func (w *sideSweep) tryPoints(ctx context.Context, tries []sweep.Try) (longHoldsLeft int, err error) {
+// tryPoints makes the tries, then those at rare lines, and then the long hold where that can
+// matter. It returns at how many points it could have mattered, and was not tried.
+func (w *sideSweep) tryPoints(ctx context.Context, planned sweep.Plan) (longHoldsLeft int, err error) {
 	seen := &outcomes{canMatter: map[int]bool{}, violated: map[probes.Point]bool{}}
-	w.progress.begin("points", w.side.Name, len(tries))
-	all := batch{size: len(tries), crowding: w.crowding, enough: func() string { return w.enoughPoints(0) }}
-	err = w.runBatch(ctx, all, func(ctx context.Context, i int) error { return w.try(ctx, i, tries[i].Aim, seen) })
+	tries := planned.Tries
+	w.progress.begin("points", w.side.Name, len(tries)+len(planned.Rare))
+	err = w.runBatch(ctx, w.batchOf(len(tries), 0), func(ctx context.Context, i int) error {
+		return w.try(ctx, i, tries[i].Aim, seen)
+	})
 	if errors.Is(err, errOverBudget) {
 		w.manifest.Cut = w.budgetRanOut()
 	}
+	if err == nil {
+		_, err = w.batchOf(len(planned.Rare), 0).run(ctx, func(ctx context.Context, i int) error {
+			return w.tryRare(ctx, len(tries)+i, planned.Rare[i], seen)
+		})
+	}
 	var long []probes.Aim
-	for i, try := range tries {
+	for i, try := range slices.Concat(tries, planned.Rare) {
 		if w.manifest.LongHold > 0 && seen.canMatter[i] && !seen.violated[try.Point] {
 			try.Hold = w.manifest.LongHold
 			long = append(long, try.Aim)
@@ -57,20 +66,51 @@ func (w *sideSweep) tryPoints(ctx context.Context, tries []sweep.Try) (longHolds
 
 	made := len(seen.canMatter)
 	w.progress.extend(len(long))
-	all = batch{size: len(long), crowding: w.crowding, enough: func() string { return w.enoughPoints(longHold) }}
-	_, err = all.run(ctx, func(ctx context.Context, i int) error { return w.try(ctx, len(tries)+i, long[i], seen) })
+	_, err = w.batchOf(len(long), longHold).run(ctx, func(ctx context.Context, i int) error {
+		return w.try(ctx, len(tries)+len(planned.Rare)+i, long[i], seen)
+	})
 	return made + len(long) - len(seen.canMatter), unlessOverBudget(err)
 }
 
-// try runs one trial, and saves the case of each finding that it is the first to show.
+func (w *sideSweep) batchOf(tries int, hold time.Duration) batch {
+	return batch{size: tries, crowding: w.crowding, enough: func() string { return w.enoughPoints(hold) }}
+}
+
 func (w *sideSweep) try(ctx context.Context, index int, aim probes.Aim, seen *outcomes) error {
+	trial, err := w.aim(ctx, index, aim)
+	if err != nil {
+		return err
+	}
+	return w.keepTry(ctx, trial, seen)
+}
+
+// tryRare keeps nothing of a trial that did not come to its line, unless it broke a rule.
+func (w *sideSweep) tryRare(ctx context.Context, index int, try sweep.Try, seen *outcomes) error {
+	trial, err := w.aim(ctx, index, try.Aim)
+	if err != nil {
+		return err
+	}
+	if trial.Hit == nil && !w.side.isViolated(trial) {
+		w.progress.count(false)
+		return nil
+	}
+	list := store.PointList{Side: w.side.Name, Points: []store.ListedPoint{try.AsRarePoint()}}
+	if err := w.recording.points(list); err != nil {
+		return err
+	}
+	return w.keepTry(ctx, trial, seen)
+}
+
+func (w *sideSweep) aim(ctx context.Context, index int, aim probes.Aim) (*probes.Trial, error) {
 	trial, err := w.side.aim(ctx, probes.Shot{Index: index, Seed: uint32(*w.Seed) + uint32(index), Aim: &aim})
 	if errors.Is(err, errOverBudget) {
 		w.abandoned.Add(1)
 	}
-	if err != nil {
-		return err
-	}
+	return trial, err
+}
+
+// keepTry stores a trial, and saves the case of each finding that it is the first to show.
+func (w *sideSweep) keepTry(ctx context.Context, trial *probes.Trial, seen *outcomes) error {
 	found, err := w.keep(ctx, w.side, trial)
 	if err != nil {
 		return err

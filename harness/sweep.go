@@ -90,7 +90,7 @@ func (w *sideSweep) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	longHoldsLeft, err := w.tryPoints(bounded, planned.Tries)
+	longHoldsLeft, err := w.tryPoints(bounded, planned)
 	if err == nil {
 		err = w.investigateInTime(bounded)
 	}

@@ -69,7 +69,7 @@ func (s *liveSide) isViolated(t *probes.Trial) bool {
 	return s.analysis.Judge(t).Verdict == judge.Violated
 }
 
-// aim runs a trial at a point. Each time that a call does not come, it is waited for longer, and
+// aim runs a trial at a point. Each time that it does not come, it is waited for longer, and
 // at the pace of the profiles that saw it.
 func (s *liveSide) aim(ctx context.Context, shot probes.Shot) (*probes.Trial, error) {
 	var missed *probes.Trial
@@ -89,7 +89,7 @@ func (s *liveSide) aim(ctx context.Context, shot probes.Shot) (*probes.Trial, er
 		missed = trial
 		next := *shot.Aim
 		next.Wait *= 2
-		next.Stepped = !next.IsLine() && !next.Far
+		next.Stepped = !next.Far
 		shot.Aim = &next
 	}
 }

@@ -89,8 +89,8 @@ type Aim struct {
 	Wait  time.Duration `json:"wait_ns,omitempty"` // give up if the point has not come by then
 	// Far is set if the point lies behind so many calls that it cannot be Stepped to.
 	Far bool `json:"far,omitempty"`
-	// Stepped has the program stop at all its calls on the way, at the pace of a profile.
-	// Otherwise it stops only at those of the point's kind.
+	// Stepped has the program stop on the way as in a profile, and so at its pace. Otherwise
+	// it stops only at the point's line, or at the calls of its kind.
 	Stepped bool `json:"stepped,omitempty"`
 	// Anchor is that of a line's function, in the version that was swept.
 	Anchor Anchor `json:"anchor,omitzero"`

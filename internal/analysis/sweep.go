@@ -27,6 +27,7 @@ type Sweep struct {
 
 	// What the lists say besides.
 	noLines       map[string]string
+	rare          int // lines that only some profiles ran
 	excluded      int
 	abandoned     int
 	longHoldsLeft int
@@ -176,6 +177,7 @@ func (s *Side) readPoints() error {
 		w.Folded = max(w.Folded, list.Folded)
 		w.Unstable = max(w.Unstable, list.Unstable)
 		w.Inert = max(w.Inert, list.Inert)
+		w.rare = max(w.rare, list.Rare)
 		w.excluded = max(w.excluded, list.Excluded)
 		w.abandoned += list.Abandoned
 		w.longHoldsLeft += list.LongHoldsLeft

@@ -49,6 +49,7 @@ func (s *Side) listSweepScope() {
 		s.note("inert", fmt.Sprintf("%s of child processes, which no other process can see, were not swept",
 			words.Count(w.Inert, "call")))
 	}
+	s.noteRareLines()
 	s.noteChoices()
 	for _, process := range slices.Sorted(maps.Keys(w.noLines)) {
 		how := "was swept by calls alone"
@@ -60,6 +61,18 @@ func (s *Side) listSweepScope() {
 	if w.longHoldsLeft > 0 {
 		s.note("long-holds-left", fmt.Sprintf("the long hold of %v was not tried at %s where it could matter",
 			s.Run.Manifest.LongHold, words.Count(w.longHoldsLeft, "point")))
+	}
+}
+
+func (s *Side) noteRareLines() {
+	unswept := s.Sweep.rare
+	for _, point := range s.Sweep.Points {
+		if point.Rare {
+			unswept--
+		}
+	}
+	if unswept > 0 {
+		s.note("rare-lines", fmt.Sprintf("%s that ran in only some trials went unswept", words.Count(unswept, "line")))
 	}
 }
 

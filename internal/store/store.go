@@ -129,7 +129,7 @@ func (s Shard) HasPoint(p probes.Point) bool {
 }
 
 // PointList is the points of one side of a sweep, in the order the program met them. A
-// later list of the same side can have no points, and say how the trying of them ended.
+// later list of the same side can add one, or have none and say how the trying of them ended.
 type PointList struct {
 	Format   int           `json:"format"`
 	Side     string        `json:"side,omitempty"`
@@ -142,6 +142,9 @@ type PointList struct {
 	Cut map[probes.Phase]string `json:"cut,omitempty"`
 	// NoLines says, for each process that gets the signal and has no line points, why.
 	NoLines map[string]string `json:"no_lines,omitempty"`
+	// Rare counts the lines that only some profiles ran. One that is then met again is a
+	// point of a later list.
+	Rare int `json:"rare,omitempty"`
 	// Excluded counts the points that match no pattern of [Manifest.Only].
 	Excluded int `json:"excluded,omitempty"`
 
@@ -160,6 +163,7 @@ type ListedPoint struct {
 
 	Previous string        `json:"previous,omitempty"` // the thread's call before
 	Origin   probes.Origin `json:"origin,omitempty"`   // of a line
+	Rare     bool          `json:"rare,omitempty"`     // it is one of [PointList.Rare]
 }
 
 // Asked lists the rules that a scenario gives as it is written.

@@ -39,6 +39,7 @@ func (o Options) Phases() []probes.Phase {
 type Plan struct {
 	List  store.PointList // all points, of every shard
 	Tries []Try           // this shard's, in the order in which to make them
+	Rare  []Try           // at lines that become points only if a try comes to them
 	Roots []string        // the folders in which the target's programs were built
 
 	// FailedLaunch is the profile in which the target did not get to run, if there was one.
@@ -84,7 +85,7 @@ func NewPlan(profiles Profiles, o Options) Plan {
 // Files returns the source files that its tries lie in, in their order.
 func (p Plan) Files() (files []string) {
 	listed := map[string]bool{"": true}
-	for _, try := range p.Tries {
+	for _, try := range slices.Concat(p.Tries, p.Rare) {
 		if !listed[try.Site.File] {
 			listed[try.Site.File] = true
 			files = append(files, try.Site.File)

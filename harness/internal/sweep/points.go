@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"maps"
 	"strings"
 	"time"
 
@@ -28,21 +29,28 @@ type Try struct {
 // A step is a point if most profiles saw it, since one that came by chance cannot be aimed
 // at, and if it is no mere repeat. In a process that does not get the signal, a step that
 // nobody else can see marks no moment of its own, and is no point either.
+//
+// A line can always be aimed at, so one that came by chance is only rare, like the many that
+// no profile ran. In the shutdown, that is also true of work which the signal found under way.
 func (p *planner) addPoints(phase probes.Phase, seen listing) {
 	p.List.Folded += seen.folded
 	calls := seen.merge()
+	isWork := maps.Clone(p.recurs)
 	for _, c := range calls {
 		p.recurs[kindOf(c.Call)] = p.recurs[kindOf(c.Call)] || seen.isMost(c.seenIn)
 	}
 	for _, c := range calls {
 		c.far = seen.folded > longLoops && c.At > longWay && (c.Class != probes.MinorCall || c.followsNotable())
 		byChance := !seen.isMost(c.seenIn)
+		passingWork := isWork[kindOf(c.Call)] && c.seenIn < len(seen.steps)
 		switch {
 		case byChance && (seen.beyondSpan(c.At) || c.IsSharedWait()): // out of the sweep's scope
 		case c.repeat, byChance && p.recurs[kindOf(c.Call)]: // one more turn than the others made
 			p.List.Folded++
 		case p.isInert(c):
 			p.List.Inert++
+		case c.IsLine() && (byChance || passingWork):
+			p.addRare(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Entry}, c)
 		case byChance:
 			if len(p.aimsAt(probes.Point{Phase: phase, Edge: probes.Exit}, c)) > 0 && p.Only.match(c.Call) {
 				p.List.Unstable++
@@ -81,12 +89,34 @@ func (p *planner) addPoint(point probes.Point, c *call) {
 		Point: point, Previous: c.previous, Next: c.next, Tries: len(aims), Origin: c.Origin,
 	})
 	for _, aim := range aims {
-		aim.Point = point
-		aim.Far = c.far
-		aim.Anchor = c.Anchor
-		aim.Wait = 2*c.At.Round(time.Millisecond) + leastWait
-		p.Tries = append(p.Tries, Try{Aim: aim, class: c.Class, origin: c.Origin})
+		p.Tries = append(p.Tries, c.try(point, aim))
 	}
+}
+
+// addRare gives a line of the running phase one try. Those of a shutdown get none: the points
+// of the running phase lead to all the shutdowns that there are.
+func (p *planner) addRare(point probes.Point, c *call) {
+	aims := p.aimsAt(point, c)
+	if len(aims) == 0 || !p.Only.match(point.Call) {
+		return
+	}
+	p.List.Rare++
+	if point.Phase == probes.Running && p.Shard.HasPoint(point) {
+		p.Rare = append(p.Rare, c.try(point, aims[0]))
+	}
+}
+
+func (c *call) try(point probes.Point, aim probes.Aim) Try {
+	aim.Point = point
+	aim.Far = c.far
+	aim.Anchor = c.Anchor
+	aim.Wait = 2*c.At.Round(time.Millisecond) + leastWait
+	return Try{Aim: aim, class: c.Class, origin: c.Origin}
+}
+
+// AsRarePoint returns how a try of [Plan.Rare] is listed, once it has come to its line.
+func (t Try) AsRarePoint() store.ListedPoint {
+	return store.ListedPoint{Point: t.Point, Tries: 1, Origin: t.origin, Rare: true}
 }
 
 func (p *planner) aimsAt(point probes.Point, c *call) (aims []probes.Aim) {

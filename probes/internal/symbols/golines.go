@@ -1,22 +1,34 @@
 package symbols
 
 import (
+	"debug/elf"
 	"errors"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/symbols/elffile"
 	"github.com/racewindow/racewindow/probes/internal/symbols/pclntab"
+	"github.com/racewindow/racewindow/probes/internal/symbols/shuffle"
 )
 
 // goLineReader finds where the lines of Go functions begin.
 type goLineReader struct {
 	*goProgram
 	builder
+	code          *elffile.Window
+	machine       elf.Machine
 	fileRoles     map[pclntab.FileID]goFileRole
 	functionNames map[pclntab.NameID]uint32
 
 	// These are of the function at hand.
 	callers []pclntab.Position // for each scope, the line that its borrowed code belongs to
-	seen    map[pclntab.Position]bool
+	starts  map[pclntab.Position]goStart
+}
+
+// goStart is where one copy of a line begins: at its first instruction that is no mere move or,
+// if it has none, at a move. Package shuffle says why.
+type goStart struct {
+	address uint64
+	isMove  bool
 }
 
 // goFileRole is what becomes of a file's lines.
@@ -34,7 +46,9 @@ func (m *Module) goLines() (*Table, error) {
 		goProgram:     program,
 		fileRoles:     map[pclntab.FileID]goFileRole{},
 		functionNames: map[pclntab.NameID]uint32{},
-		seen:          map[pclntab.Position]bool{},
+		code:          m.file.Window(),
+		machine:       m.file.Machine,
+		starts:        map[pclntab.Position]goStart{},
 	}
 	decoder := program.table.Decoder()
 	for i := range program.table.Len() {
@@ -58,21 +72,18 @@ func (r *goLineReader) read(function pclntab.Function, body *pclntab.Body) error
 	for _, scope := range body.Scopes[1:] {
 		r.callers = append(r.callers, r.owner(body, scope.Caller))
 	}
-	clear(r.seen)
-	afterPrologue := function.AfterPrologue()
-	for _, stretch := range body.Stretches {
-		position := r.owner(body, stretch.Position)
-		if position.Line <= 0 || stretch.End <= afterPrologue || r.seen[position] {
-			continue
-		}
-		r.seen[position] = true
+	positions, err := r.findStarts(body, function.AfterPrologue())
+	if err != nil {
+		return err
+	}
+	for _, position := range positions {
 		scope := body.Scopes[position.Scope]
 		name, err := r.functionName(scope.Name)
 		if err != nil {
 			return err
 		}
 		err = r.add(lineStart{
-			address:    max(stretch.Start, afterPrologue),
+			address:    r.starts[position].address,
 			function:   name,
 			file:       r.role(position.File).number,
 			line:       position.Line,
@@ -83,6 +94,46 @@ func (r *goLineReader) read(function pclntab.Function, body *pclntab.Body) error
 		}
 	}
 	return nil
+}
+
+// findStarts fills r.starts, and returns its keys in the order of the code.
+func (r *goLineReader) findStarts(body *pclntab.Body, afterPrologue uint64) (positions []pclntab.Position, err error) {
+	clear(r.starts)
+	for _, stretch := range body.Stretches {
+		position := r.owner(body, stretch.Position)
+		known, isKnown := r.starts[position]
+		if position.Line <= 0 || stretch.End <= afterPrologue || isKnown && !known.isMove {
+			continue
+		}
+		start, err := r.pastMoves(max(stretch.Start, afterPrologue), stretch.End)
+		if err != nil {
+			return nil, err
+		}
+		if !isKnown {
+			positions = append(positions, position)
+		}
+		if !isKnown || !start.isMove {
+			r.starts[position] = start
+		}
+	}
+	return positions, nil
+}
+
+// pastMoves returns the first instruction between two addresses that is no move, or else the last.
+func (r *goLineReader) pastMoves(address, end uint64) (goStart, error) {
+	const mostRead = 256
+	code, err := r.code.At(address, int(min(end-address, mostRead)))
+	if err != nil {
+		return goStart{}, err
+	}
+	for {
+		length := shuffle.Length(r.machine, code)
+		if length == 0 || length == len(code) {
+			return goStart{address: address, isMove: length > 0}, nil
+		}
+		code = code[length:]
+		address += uint64(length)
+	}
 }
 
 // owner returns the line that code at a position belongs to, if any: its own, or for inlined

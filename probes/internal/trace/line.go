@@ -88,7 +88,7 @@ func (t *Tracer) passLine(th *thread, trap lines.Trap) (name probes.Call, again 
 	}
 	name = t.namer.NameLine(th.process.Process, trap.Line.Location)
 	if t.Aim != nil {
-		return name, true
+		return name, name.N < timesListed || name.Site == t.Aim.Site
 	}
 	if name.N <= timesListed {
 		step := t.newStep(th, start, name, probes.SourceLine)

@@ -17,7 +17,7 @@ func (t *Tracer) resume(th *thread, deliver unix.Signal) {
 	switch {
 	case th.over != nil:
 		how = unix.PTRACE_SINGLESTEP
-	case t.onErrand(th.process), t.seeksCalls() && t.steps(th):
+	case t.onErrand(th.process), t.seeksCalls() && t.steps(th), t.stepsToLine():
 		how = unix.PTRACE_SYSCALL
 	case th.call != nil && t.awaitsExit(th):
 		how = unix.PTRACE_SYSCALL
@@ -49,6 +49,11 @@ func (t *Tracer) steps(th *thread) bool {
 	default:
 		return t.Aim.Stepped || t.Aim.Since != "" && th.process.Since() == t.Aim.Since
 	}
+}
+
+// stepsToLine reports whether calls are stopped at only to keep the pace of a profile.
+func (t *Tracer) stepsToLine() bool {
+	return t.seeking() && t.Aim != nil && t.Aim.IsLine() && t.Aim.Stepped && t.inSoughtPhase() != nil
 }
 
 // awaitsExit reports whether the end of the thread's call must be seen. That of a call which

@@ -180,6 +180,9 @@ func (b *Breakpoints) wanted(table *symbols.Table) []symbols.Line {
 	for _, line := range function {
 		if line.Location == b.aim.Site && line.Anchor == b.aim.Anchor {
 			b.aimIsSet = true
+			if b.aim.Stepped {
+				return table.Lines
+			}
 			return []symbols.Line{line}
 		}
 	}

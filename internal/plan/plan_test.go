@@ -116,10 +116,10 @@ var _ = Describe("A template", func() {
 
 	It("profiles the running phase over all its delays, and a shutdown to its end", func() {
 		template := templateOf("stop.delay=5ms..1s", "expect.check=x")
-		Expect(told(template.Profile(probes.Running, 0).Plan.Steps)).To(HavePrefix("point within 0s;"))
-		Expect(template.Profile(probes.Running, 0).Plan.Steps[0].Point.Own).To(Equal(time.Second))
-		Expect(told(template.Profile(probes.Shutdown, 2*time.Second).Plan.Steps)).To(ContainSubstring("grace 2s/0s"))
-		shutdown := template.Profile(probes.Shutdown, 0).Plan
+		Expect(told(template.Profile(plan.Listing{Phase: probes.Running}).Plan.Steps)).To(HavePrefix("point within 0s;"))
+		Expect(template.Profile(plan.Listing{Phase: probes.Running}).Plan.Steps[0].Point.Own).To(Equal(time.Second))
+		Expect(told(template.Profile(plan.Listing{Phase: probes.Shutdown, Limit: 2 * time.Second}).Plan.Steps)).To(ContainSubstring("grace 2s/0s"))
+		shutdown := template.Profile(plan.Listing{Phase: probes.Shutdown}).Plan
 		Expect(told(shutdown.Steps)).To(HavePrefix("wait 5ms and 10ms of its own; TERM to process, grace 10s/0s"))
 		Expect(shutdown.Programs[0].Trace.Profile).To(Equal(probes.Shutdown))
 		Expect(shutdown.Check).To(BeEmpty())
@@ -140,7 +140,7 @@ var _ = Describe("A template", func() {
 		template.On(plan.Machine{Dir: "/elsewhere"})
 		template.Timed(probes.Shot{Again: new(ms)}).With(plan.Holding{Folders: true})
 		template.Aimed(aimedIn(probes.Running, ms))
-		template.Profile(probes.Shutdown, 0)
+		template.Profile(plan.Listing{Phase: probes.Shutdown})
 		template.Diagnostic(plan.Diagnosis{GraceLimit: ms, Forks: true})
 		Expect(template).To(Equal(templateOf(settings...)))
 	})

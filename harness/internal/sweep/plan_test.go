@@ -1,7 +1,6 @@
 package sweep_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -14,94 +13,15 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
-var classes = map[string]probes.Class{
-	"fork": probes.ForkCall, "write": probes.ChangeCall, "unlink": probes.ChangeCall, "wait": probes.WaitCall,
-	"pause": probes.WaitCall, "stat": probes.LookupCall, "close": probes.MinorCall,
-}
-
-// profile writes the steps of a profile out, a millisecond apart. A call that begins with
-// ">" is a child's, and a "pause" never returns. From a "fork" on, the target is not alone.
-func profile(calls string) (steps []probes.Step) {
-	counts := map[string]int{}
-	alone := true
-	for i, word := range strings.Fields(calls) {
-		counts[word]++
-		name, inChild := strings.CutPrefix(word, ">")
-		step := probes.Step{
-			Call:     probes.Call{Process: "app", Name: name, N: counts[word]},
-			Class:    classes[name],
-			At:       time.Duration(i) * time.Millisecond,
-			Returned: name != "pause",
-			Alone:    alone,
-		}
-		if inChild {
-			step.Process = "app>fork"
-			step.Thread = 1
-		}
-		steps = append(steps, step)
-		alone = alone && name != "fork"
-	}
-	return steps
-}
-
-// target answers with its profiles of each phase in turn, and fails in a phase with none.
-type target map[probes.Phase][]string
-
-func (t target) plan(o sweep.Options) sweep.Plan {
-	GinkgoHelper()
-	turn := 0
-	planned, err := sweep.NewPlan(sweep.Profiler{
-		Begin: func(probes.Phase) {},
-		Run: func(phase probes.Phase, _ time.Duration) (*probes.Trial, error) {
-			if len(t[phase]) == 0 {
-				lastWords := []probes.OutputLine{{Stream: "stderr", Text: "no config"}}
-				return &probes.Trial{Ending: probes.ExitedEarly, Exit: &probes.Status{Code: 1}, Output: lastWords}, nil
-			}
-			turn++
-			return &probes.Trial{Ending: probes.Complete, Steps: profile(t[phase][turn%len(t[phase])])}, nil
-		},
-	}, o)
-	Expect(err).NotTo(HaveOccurred())
-	return planned
-}
-
-func running(profiles ...string) target {
-	return target{probes.Running: profiles, probes.Shutdown: {""}}
-}
-
-// tried words the tries: "<write1" is at the entry of the first write, "write1>" at its exit.
-func tried(p sweep.Plan) (words []string) {
-	for _, try := range p.Tries {
-		word := fmt.Sprint(try.Name, try.N, ">")
-		if try.Edge == probes.Entry {
-			word = fmt.Sprint("<", try.Name, try.N)
-		}
-		if try.Process != "app" {
-			word += " in child"
-		}
-		if try.Hold > 0 {
-			word += " held"
-		}
-		if try.Again {
-			word += " again"
-		}
-		words = append(words, word)
-	}
-	return words
-}
-
 var _ = Describe("The plan of a sweep", func() {
-	plain := sweep.Options{To: probes.ToProcess}
-	holding := sweep.Options{To: probes.ToProcess, Hold: time.Millisecond}
-
 	It("has a point on each side of a call, and none after one that never returns", func() {
 		planned := running("write pause").plan(plain)
-		Expect(tried(planned)).To(HaveExactElements("<write1", "write1>", "<pause1"))
+		Expect(tried(planned)).To(ConsistOf("<write1", "write1>", "<pause1"))
 		Expect(planned.List.Points[1]).To(And(HaveField("Next", "pause"), HaveField("Tries", 1)))
 	})
 
 	It("waits for a point twice as long as a profile took to meet it, and a little more", func() {
-		Expect(running("write write pause").plan(plain).Tries[4].Wait).To(Equal(64 * time.Millisecond))
+		Expect(running("write write pause").plan(plain).Tries[1].Wait).To(Equal(64 * time.Millisecond))
 	})
 
 	It("leaves out, and counts, a call that most profiles did not see", func() {
@@ -116,15 +36,7 @@ var _ = Describe("The plan of a sweep", func() {
 			{Ending: probes.Unreached, Steps: profile("write stat unlink"), SpanTook: time.Second},
 			{Ending: probes.Unreached, Steps: profile("write"), SpanTook: othersTook},
 		}
-		planned, err := sweep.NewPlan(sweep.Profiler{
-			Begin: func(probes.Phase) {},
-			Run: func(probes.Phase, time.Duration) (*probes.Trial, error) {
-				next := trials[0]
-				trials = trials[1:]
-				return next, nil
-			},
-		}, plain)
-		Expect(err).NotTo(HaveOccurred())
+		planned := planOf(trials...)
 		Expect(tried(planned)).To(HaveExactElements("<write1", "write1>"))
 		Expect(planned.List.Unstable).To(Equal(unstable))
 	},
@@ -161,11 +73,47 @@ var _ = Describe("The plan of a sweep", func() {
 		Expect(held).To(HaveExactElements("fork1> held", "<unlink1 held", "unlink1> held"))
 	})
 
-	It("tries changes before waits, lookups and minor calls, and the target before its child", func() {
-		entries := slices.DeleteFunc(tried(running("close stat >write wait unlink").plan(plain)), func(word string) bool {
+	It("spreads over kinds and processes, and has the target's minor calls before a child's", func() {
+		program := running(">close >write >write write write write unlink wait stat close")
+		entries := slices.DeleteFunc(tried(program.plan(sweep.Options{To: probes.ToGroup})), func(word string) bool {
 			return !strings.HasPrefix(word, "<")
 		})
-		Expect(entries).To(HaveExactElements("<unlink1", "<write1 in child", "<wait1", "<stat1", "<close1"))
+		Expect(entries).To(HaveExactElements("<write1", "<wait1", "<stat1", "<close1", "<write1 in child", "<write2",
+			"<write3", "<unlink1", "<write2 in child", "<close1 in child"))
+	})
+
+	It("holds a program that is alone, if clients go on meanwhile", func() {
+		loaded := holding
+		loaded.Loaded = true
+		Expect(tried(running("pause").plan(holding))).To(HaveExactElements("<pause1"))
+		Expect(tried(running("pause").plan(loaded))).To(HaveExactElements("<pause1", "<pause1 held"))
+	})
+
+	It("makes every try with the shortest hold before any with a longer", func() {
+		options := sweep.Options{Holds: []time.Duration{1, 2}, Loaded: true}
+		var holds []time.Duration
+		for _, try := range running("pause own:1").plan(options).Tries {
+			holds = append(holds, try.Hold)
+		}
+		Expect(holds).To(HaveExactElements(BeEquivalentTo(1), BeZero(), BeEquivalentTo(1), BeEquivalentTo(2), BeEquivalentTo(2)))
+	})
+
+	It("takes different messages on one socket for different points", func() {
+		planned := running("write=A write=B write=C write=D write=E write=F").plan(plain)
+		Expect(tried(planned)).To(ContainElements("<writeA1", "<writeF1"))
+		Expect(planned.List.Folded).To(BeZero())
+	})
+
+	It("names by their count the messages that differ from trial to trial", func() {
+		Expect(tried(running("write=A", "write=B", "write=C").plan(plain))).To(HaveExactElements("<write1", "write1>"))
+	})
+
+	It("keeps only the points that match, and counts the others", func() {
+		options := plain
+		options.Only, _ = sweep.NewPatterns([]string{"unl*k", "own"})
+		planned := running("write unlink own:1 dependency:1").plan(options)
+		Expect(tried(planned)).To(ConsistOf("<unlink1", "unlink1>", "own:1#1"))
+		Expect(planned.List.Excluded).To(Equal(3))
 	})
 
 	It("has points in the shutdown for a second signal", func() {
@@ -202,13 +150,44 @@ var _ = Describe("The plan of a sweep", func() {
 	})
 
 	It("says so of a profile that was cut, and counts what it folded", func() {
-		planned, err := sweep.NewPlan(sweep.Profiler{
-			Begin: func(probes.Phase) {},
-			Run: func(probes.Phase, time.Duration) (*probes.Trial, error) {
-				return &probes.Trial{Ending: probes.Unreached, StepsCut: "too many", FoldedSteps: 7}, nil
-			},
-		}, plain)
-		Expect(err).NotTo(HaveOccurred())
+		planned := planOf(&probes.Trial{Ending: probes.Unreached, StepsCut: "too many", FoldedSteps: 7})
 		Expect(planned.List).To(And(HaveField("Cut", HaveKeyWithValue(probes.Running, "too many")), HaveField("Folded", 7)))
+	})
+})
+
+var _ = Describe("The lines of a sweep", func() {
+	const lines = "dependency:1 own:1 dependency:1 own:1 own:2"
+
+	It("are the program's own first, and of each the first times first", func() {
+		Expect(tried(running(lines).plan(plain))).To(
+			HaveExactElements("own:1#1", "own:2#1", "own:1#2", "dependency:1#1", "dependency:1#2"))
+	})
+
+	It("come before all else where a change touched them", func() {
+		options := plain
+		options.Changed = func(files, _ []string) map[string]map[int]bool {
+			Expect(files).To(ConsistOf("own", "dependency"))
+			return map[string]map[int]bool{"dependency": {1: true}}
+		}
+		Expect(tried(running("write " + lines).plan(options))[:2]).To(HaveExactElements("dependency:1#1", "dependency:1#2"))
+	})
+
+	It("are only held where another thread can run", func() {
+		Expect(tried(running("own:1 fork own:2").plan(holding))).To(
+			And(ContainElements("own:1#1", "own:2#1 held"), Not(ContainElement(BeElementOf("own:1#1 held", "own:2#1")))))
+	})
+
+	It("get one try after the points, if only one profile ran them", func() {
+		planned := running("own:1 own:2", "own:1", "own:1").plan(plain)
+		Expect(tried(planned)).To(HaveExactElements("own:1#1"))
+		Expect(planned.Rare).To(HaveExactElements(HaveField("Aim.Site.Line", 2)))
+		Expect(planned.List).To(And(HaveField("Rare", 1), HaveField("Unstable", 0)))
+	})
+
+	It("are no points of a shutdown if they are work that it does not always meet", func() {
+		program := target{probes.Running: {"own:1 own:2"}, probes.Shutdown: {"own:1 own:2 own:3", "own:1 own:2 own:3", "own:2"}}
+		planned := program.plan(sweep.Options{Again: true})
+		Expect(tried(planned)).To(ConsistOf("own:1#1", "own:2#1", "own:2#1 again", "own:3#1 again"))
+		Expect(planned.List.Rare).To(Equal(1))
 	})
 })

@@ -1,0 +1,3 @@
+module example.com/Queue
+
+go 1.20

@@ -122,13 +122,12 @@ func expectAsOthers(binary string, module *symbols.Module, table *symbols.Table)
 	GinkgoHelper()
 	other := readWithGosym(binary)
 	expectAsGosym(other, module, table)
-	addresses := addressesOf(table)
-	if file, _ := module.ELF(); file.Machine != hostMachine() {
-		for _, address := range addresses {
-			Expect(other.PCToFunc(address)).NotTo(BeNil())
-		}
+	// Another machine's objdump is not a part of an ordinary installation.
+	file, _ := module.ELF()
+	if file.Machine != hostMachine() && !slices.Contains(CurrentSpecReport().Labels(), toolchains) {
 		return
 	}
+	addresses := addressesOf(table)
 	expectInstructions(binary, table,
 		fmt.Sprint("--start-address=", other.PCToFunc(slices.Min(addresses)).Entry),
 		fmt.Sprint("--stop-address=", other.PCToFunc(slices.Max(addresses)).End))
@@ -181,7 +180,9 @@ var _ = Describe("The lines of a Go program", func() {
 		Expect(file.Section(".symtab")).To(BeNil())
 	})
 
-	releases := []string{"go1.20.14", "go1.21.13", "go1.22.12", "go1.23.12", "go1.24.7", "go1.25.1", ""}
+	releases := []string{
+		"go1.20.14", "go1.21.13", "go1.22.12", "go1.23.12", "go1.24.7", "go1.25.1", "", "go1.27.5",
+	}
 	for _, release := range releases {
 		Describe("of "+cmp.Or(release, runtime.Version()), Label(toolchains), func() {
 			DescribeTable("are read",

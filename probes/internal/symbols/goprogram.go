@@ -29,10 +29,12 @@ func (m *Module) readGoProgram() (*goProgram, error) {
 	if m.Kind() != Go {
 		return nil, ErrNoTable
 	}
-	info, err := m.buildInfo()
-	if err != nil {
+	info, err := readBuildInfo(m.file)
+	if errors.Is(err, errBuildInfo) {
 		// The table can do without. Only the names of files are the worse for it.
 		info = &debug.BuildInfo{}
+	} else if err != nil {
+		return nil, err
 	}
 	release, _, _ := strings.Cut(info.GoVersion, " ")
 	if version.IsValid(release) && version.Compare(release, oldestGo) < 0 {

@@ -1,11 +1,8 @@
 package symbols
 
 import (
-	"debug/buildinfo"
 	"slices"
 	"strings"
-
-	"github.com/racewindow/racewindow/probes/internal/symbols/elffile"
 )
 
 // Kind is what sort of code a module holds.
@@ -80,15 +77,10 @@ func (m *Module) findKind() Kind {
 
 func (m *Module) isGo() bool {
 	if len(m.file.Sections) == 0 {
-		_, err := m.buildInfo()
-		return err == nil
+		_, found := findBuildInfo(m.file)
+		return found
 	}
 	return m.file.Section(".go.buildinfo") != nil || m.file.Section(".gopclntab") != nil
-}
-
-func (m *Module) buildInfo() (info *buildinfo.BuildInfo, err error) {
-	defer elffile.Recover(&err)
-	return buildinfo.Read(m.file.Bytes)
 }
 
 func (m *Module) exportsAll(names []string) bool {

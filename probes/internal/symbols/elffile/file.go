@@ -157,3 +157,9 @@ func String(table []byte, offset uint64, limit int) []byte {
 	end := bytes.IndexByte(rest[:min(len(rest), limit)], 0)
 	return rest[:max(end, 0)]
 }
+
+// IsString reports whether a string table has a text, which is not empty, at an offset.
+func IsString(table []byte, offset uint64, text string) bool {
+	end := offset + uint64(len(text))
+	return offset < end && end < uint64(len(table)) && table[end] == 0 && string(table[offset:end]) == text
+}

@@ -11,6 +11,7 @@ const (
 	// WordSize is the size of a pointer.
 	WordSize = 8
 
+	maxPlaces      = 8
 	windowSize     = 32 << 10
 	smallestPage   = 4 << 10
 	relocationSize = 3 * WordSize // of an Elf64_Rela: place, type and addend
@@ -25,11 +26,17 @@ func (s Span) Contains(address uint64) bool { return s.Start <= address && addre
 // SpanOf returns the addresses of a section.
 func SpanOf(section *elf.Section) Span { return Span{section.Addr, section.Addr + section.Size} }
 
-// Loaded returns the parts of memory that are filled from the file, and have all these flags.
-func (f *File) Loaded(flags elf.ProgFlag) []Span {
+// Places returns where to look for something: the first of some sections that the file has, or
+// else its segments that have all these flags.
+func (f *File) Places(flags elf.ProgFlag, sections ...string) []Span {
+	for _, name := range sections {
+		if section := f.Section(name); section != nil {
+			return []Span{SpanOf(section)}
+		}
+	}
 	var spans []Span
 	for _, segment := range f.Progs {
-		if f.isLoaded(segment) && segment.Flags&flags == flags {
+		if f.isLoaded(segment) && segment.Flags&flags == flags && len(spans) < maxPlaces {
 			spans = append(spans, Span{segment.Vaddr, segment.Vaddr + segment.Filesz})
 		}
 	}

@@ -142,7 +142,5 @@ func (s *Symbols) Imports(name string) bool {
 }
 
 func (s *Symbols) isNamed(entry symbol, name string) bool {
-	end := entry.nameOffset() + uint64(len(name))
-	return name != "" && end < uint64(len(s.names)) && s.names[end] == 0 &&
-		string(s.names[entry.nameOffset():end]) == name
+	return IsString(s.names, entry.nameOffset(), name)
 }

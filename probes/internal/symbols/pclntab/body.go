@@ -21,6 +21,7 @@ const (
 const (
 	maxFunction = 16 << 20 // bytes of code
 	maxCalls    = 1 << 18  // that were inlined into it
+	maxValues   = 1 << 20  // bytes in one of its tables of values
 )
 
 // Position is a line in one of the scopes of a Body.

@@ -129,6 +129,7 @@ func (f Function) runs(offset uint32) iter.Seq[run] {
 			return
 		}
 		rest := f.table.values[offset:]
+		rest = rest[:min(len(rest), maxValues)]
 		size := f.End - f.Entry
 		for current := (run{value: -1}); ; {
 			change, n := binary.Varint(rest)

@@ -21,8 +21,7 @@ const (
 	headerWords     = 9
 )
 
-// The words of runtime.moduledata, which are the same from Go 1.20 to 1.26. Only it says where
-// the code and the inline trees begin.
+// The words of runtime.moduledata. Only it says where the code and the inline trees begin.
 const (
 	moduleHeader        = 0
 	moduleNames         = 1
@@ -31,8 +30,9 @@ const (
 	moduleMinPC         = 20
 	moduleMaxPC         = 21
 	moduleText          = 22
-	moduleFuncData      = 40
-	moduleWords         = 41
+	moduleFuncData120   = 40 // from Go 1.20 to 1.26
+	moduleFuncData127   = 43
+	moduleWords         = 44
 )
 
 const (
@@ -40,7 +40,6 @@ const (
 
 	// A program may embed other Go programs, whose tables no moduledata points to.
 	maxHeaders = 16
-	maxSpans   = 8
 )
 
 // layout is where a table and what it refers to are.
@@ -53,7 +52,7 @@ type layout struct {
 func locate(file *elffile.File, quantum uint64) (layout, error) {
 	firstWord := magic | quantum<<48 | elffile.WordSize<<56
 	tried := 0
-	for _, span := range places(file, 0, ".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro") {
+	for _, span := range file.Places(0, ".gopclntab", ".data.rel.ro.gopclntab", ".data.rel.ro") {
 		for address := range file.Find(span, firstWord) {
 			if tried++; tried > maxHeaders {
 				break
@@ -73,21 +72,10 @@ func locate(file *elffile.File, quantum uint64) (layout, error) {
 	return layout{}, errors.New("its header is missing or damaged")
 }
 
-// places returns the first of some sections that the file has, or else its segments.
-func places(file *elffile.File, flags elf.ProgFlag, sections ...string) []elffile.Span {
-	for _, name := range sections {
-		if section := file.Section(name); section != nil {
-			return []elffile.Span{elffile.SpanOf(section)}
-		}
-	}
-	spans := file.Loaded(flags)
-	return spans[:min(len(spans), maxSpans)]
-}
-
 // modules yields what may be the moduledata of a header: whatever begins with a pointer to it.
 func modules(file *elffile.File, header uint64) iter.Seq[[]uint64] {
 	return func(yield func([]uint64) bool) {
-		for _, span := range places(file, elf.PF_W, ".go.module", ".noptrdata") {
+		for _, span := range file.Places(elf.PF_W, ".go.module", ".noptrdata") {
 			for address := range file.Find(span, header) {
 				if module := readWords(file, address, moduleWords); module != nil && !yield(module) {
 					return

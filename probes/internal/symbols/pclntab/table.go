@@ -57,7 +57,6 @@ func Read(file *elffile.File) (*Table, error) {
 		return nil, err
 	}
 	table.text = found.module[moduleText]
-	table.funcData = found.module[moduleFuncData]
 	if err := table.load(found); err != nil {
 		return nil, err
 	}
@@ -70,7 +69,38 @@ func Read(file *elffile.File) (*Table, error) {
 	if code != stated || !file.Has(code, elf.PF_X) {
 		return nil, errors.New("it does not fit the code")
 	}
-	return table, nil
+	// Releases move this word and leave the table's magic number as it is.
+	for _, word := range []int{moduleFuncData120, moduleFuncData127} {
+		table.funcData = found.module[word]
+		if table.hasSoundTrees() {
+			return table, nil
+		}
+	}
+	return nil, errors.New("its inlined calls are damaged, or of a Go release that is not known")
+}
+
+// hasSoundTrees reports whether the first inline trees name functions and their lines, as other
+// bytes do not.
+func (t *Table) hasSoundTrees() bool {
+	const enough = 16
+	decoder := t.Decoder()
+	for i, checked := 0, 0; i < t.count && checked < enough; i++ {
+		function := t.Function(i)
+		if _, hasTree := function.inlineTree(); !hasTree {
+			continue
+		}
+		checked++
+		body, err := decoder.Decode(function)
+		if err != nil {
+			return false
+		}
+		for _, call := range body.Scopes[1:] {
+			if len(t.Name(call.Name)) == 0 || call.StartLine <= 0 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (t *Table) load(found layout) error {
@@ -149,7 +179,7 @@ func (t *Table) Find(address uint64) (Function, bool) {
 func (t *Table) Named(name string) (function Function, found bool) {
 	for i := range t.count {
 		candidate := t.Function(i)
-		if string(t.Name(candidate.Name())) != name {
+		if !elffile.IsString(t.names, uint64(candidate.Name()), name) {
 			continue
 		}
 		if !candidate.isWrapper() {

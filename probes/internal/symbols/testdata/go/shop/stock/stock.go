@@ -8,7 +8,7 @@ var Level int
 
 // Bump is inlined.
 func Bump(by int) {
-	Level += by // bump
+	Level = Level*by + 1 // bump
 }
 
 // Shelf is generic.

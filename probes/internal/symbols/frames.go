@@ -38,15 +38,22 @@ func (m *Module) findFrames(address uint64) []probes.Frame {
 
 // symbolFrame returns the frame of code that no line table covers.
 func (m *Module) symbolFrame(address uint64) probes.Frame {
-	return probes.Frame{Location: probes.Location{Function: m.functionAt(address)}, Origin: m.origin()}
+	name := m.symbolAt(address)
+	frame := probes.Frame{Location: probes.Location{Function: mangled.Readable(name)}, Origin: m.origin()}
+	if mangled.IsStandard(name) {
+		frame.Origin = probes.Standard
+	}
+	return frame
 }
 
-func (m *Module) functionAt(address uint64) string {
+func (m *Module) functionAt(address uint64) string { return mangled.Readable(m.symbolAt(address)) }
+
+func (m *Module) symbolAt(address uint64) string {
 	name, _ := m.exported().Function(address)
 	if name == "" {
 		name, _ = m.linked().Function(address)
 	}
-	return mangled.Readable(name)
+	return name
 }
 
 // origin says whose the code is, where nothing more is known of it.

@@ -178,6 +178,12 @@ var _ = Describe("The frame of code with no lines", func() {
 		Expect(open(binary + ".stripped").Frames(private)).To(HaveExactElements(HaveField("Function", "")))
 	})
 
+	It("is standard in a template of the C++ library", Label(toolchains), func() {
+		module := open(cppMain.compile("g++"))
+		Expect(module.Frames(addressOf(module, "_ZNSt5mutex4lockEv"))).To(HaveExactElements(And(
+			HaveField("Function", "std::mutex::lock"), HaveField("Origin", probes.Standard))))
+	})
+
 	It("is standard in the C library", func() {
 		libc := open(lastLine(run(".", "gcc", "-print-file-name=libc.so.6")))
 		Expect(libc.Kind()).To(Equal(symbols.System))

@@ -117,10 +117,14 @@ func afterPrologue(rows []row) []row {
 	return rows[slices.IndexFunc(rows, func(r row) bool { return r.address == rows[end].address }):]
 }
 
-// owner returns the innermost of a place and its callers that is in a wanted file.
+// owner returns the innermost of a place and its callers that is in a wanted file, unless the
+// compiler has given that no line.
 func (f *startFinder) owner(at place) place {
-	for at.scope != nil && (at.line == 0 || int(at.file) >= len(f.wanted) || !f.wanted[at.file]) {
+	for at.scope != nil && (int(at.file) >= len(f.wanted) || !f.wanted[at.file]) {
 		at = place{at.scope.caller, at.scope.site}
+	}
+	if at.line == 0 {
+		return place{}
 	}
 	return at
 }

@@ -56,6 +56,9 @@ fuzz:
 	go test ./scenarios -run '^$$' -fuzz FuzzParse -fuzztime 1m
 	go test ./internal/glob -run '^$$' -fuzz FuzzGlob -fuzztime 30s
 	go test ./reports -run '^$$' -fuzz FuzzReadCase -fuzztime 30s
+	go test ./probes/internal/symbols -run '^$$' -fuzz FuzzGoProgram -fuzztime 1m -fuzzminimizetime 1s
+	go test ./probes/internal/symbols -run '^$$' -fuzz FuzzNativeProgram -fuzztime 1m -fuzzminimizetime 1s
+	go test ./probes/internal/symbols -run '^$$' -fuzz FuzzLinkerName -fuzztime 30s -fuzzminimizetime 1s
 
 dist: ARCHES = amd64 arm64
 dist: probes

@@ -82,6 +82,11 @@ func run(p *asuser.Project, runtime string, n int, more ...string) asuser.Result
 	return p.Run(append([]string{"run", "s.yaml", "--runtime", runtime, "-n", strconv.Itoa(n)}, more...)...)
 }
 
+// sweep sweeps a project's s.yaml.
+func sweep(p *asuser.Project, more ...string) asuser.Result {
+	return p.Run(append([]string{"sweep", "s.yaml", "--runtime", "local"}, more...)...)
+}
+
 // refusal matches a command that exited with 2, naming the cause, and saved nothing.
 func refusal(causes ...string) OmegaMatcher {
 	all := []OmegaMatcher{HaveField("Status", 2), HaveField("Stdout", ""), HaveField("Stderr", Not(ContainSubstring("saved in")))}

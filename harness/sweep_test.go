@@ -34,10 +34,6 @@ int main(int argc, char **argv) {
 }`
 
 var _ = Describe("A sweep", func() {
-	sweep := func(p *asuser.Project, more ...string) asuser.Result {
-		return p.Run(append([]string{"sweep", "s.yaml", "--runtime", "local"}, more...)...)
-	}
-
 	It("saves a case that replays, holds on a fixed version, and is inconclusive where its point is gone", func() {
 		const unblock = "signal.pthread_sigmask(signal.SIG_SETMASK, []); touch('ready')\n"
 		const work = "touch('app.lock'); os.unlink('app.lock'); signal.sigwait([signal.SIGTERM])"
@@ -95,7 +91,7 @@ touch("ready"); signal.sigwait([signal.SIGTERM]); touch("stopping"); os.write(te
 			"stop: {delay: 50ms}\nsentinel: {line: stopping}")
 		result := sweep(p, "--hold", "0")
 		Expect(result.Summary()).To(And(BeInconclusive(), HaveDiagnosis("output-buffered"), HaveField("Findings", BeEmpty())))
-		Expect(result.Stderr).To(MatchRegexp(`points: (\d+) of \d+, 0 violated`))
+		Expect(result.Stderr).To(MatchRegexp(`points: \d+ of \d+\n`))
 		Expect(result.Stderr).NotTo(Or(MatchRegexp(`[1-9]\d* violated`), ContainSubstring("replays of")))
 		Expect(filepath.Join(result.Dir(), "cases")).NotTo(BeAnExistingFile())
 	})

@@ -38,6 +38,9 @@ type Call struct {
 	Peer string   `json:"peer,omitempty"` // the other end of its socket
 	Sent string   `json:"sent,omitempty"` // the first words of what it sends there
 	Site Location `json:"site,omitzero"`  // where a threaded program makes it
+	// Within is the function with which the work of that thread or goroutine begins. It tells
+	// apart those that share the code at Site.
+	Within string `json:"within,omitempty"`
 }
 
 // IsLine reports whether it names a source line, and no system call.
@@ -62,6 +65,9 @@ func (c Call) String() string {
 	}
 	if !c.IsLine() && c.Site != (Location{}) {
 		text += " from " + c.Site.String()
+	}
+	if c.Within != "" && c.Within != c.Site.Function {
+		text += ", within " + c.Within
 	}
 	return text
 }

@@ -24,6 +24,8 @@ var (
 		{"respawn", "starts_after_sentinel"},
 		{"second-signal", "leftovers"},
 	}
+	// loadedTwins do so in a threaded server under load.
+	loadedTwins = []twins{{"dispatcher", "starts_after_sentinel"}}
 	// lineTwins race between two lines.
 	lineTwins = []twins{
 		{"closed-channel", "crashes"},
@@ -48,7 +50,7 @@ func sweeps(b *drive.Bench) {
 		"no finding in the fixed twin.")
 	fmt.Println("| Twin | Random timing | First finding | Replays | Broken: points, time | Fixed: points, time |")
 	fmt.Println("|---|---|---|---|---|---|")
-	for _, t := range slices.Concat(callTwins, lineTwins) {
+	for _, t := range slices.Concat(callTwins, loadedTwins, lineTwins) {
 		random := b.Run("run", t.broken("-n", "100")...)
 		before := b.Run("sweep", t.broken()...)
 		after := b.Run("sweep", t.fixed()...)

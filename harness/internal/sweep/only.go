@@ -31,7 +31,7 @@ func (all Patterns) match(name probes.Call) bool {
 	}
 	// Of a lineage only the last name is the process's own, unless the pattern is a lineage too.
 	process := name.Process[strings.LastIndexByte(name.Process, '>')+1:]
-	texts := []string{process, name.Detail, name.Words(), name.Site.String()}
+	texts := []string{process, name.Detail, name.Words(), name.Site.String(), name.Within}
 	return slices.ContainsFunc(all, func(pattern *regexp.Regexp) bool {
 		isLineage := strings.Contains(pattern.String(), ">")
 		return isLineage && pattern.MatchString(name.Process) || slices.ContainsFunc(texts, pattern.MatchString)

@@ -36,6 +36,7 @@ func newProfile() profile {
 type turn struct {
 	process string
 	site    probes.Location
+	within  string
 	calls   trail
 }
 
@@ -46,7 +47,7 @@ type trail [3][3]string
 // context for it, and a wait that may be the runtime's is none for those after it.
 func (p *profile) add(th *thread, step probes.Step) *probes.Step {
 	words := [3]string{step.Name, step.Detail, step.Sent}
-	here := turn{process: step.Process, site: step.Site, calls: trail{words}}
+	here := turn{process: step.Process, site: step.Site, within: step.Within, calls: trail{words}}
 	if !step.Unordered && !step.IsSharedWait() {
 		th.trail = trail{th.trail[1], th.trail[2], words}
 		here.calls = th.trail

@@ -4,6 +4,7 @@ package trace
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/racewindow/racewindow/probes"
@@ -71,7 +72,7 @@ func (t *Tracer) refinement(th *thread, c *call) (by naming.Refinement) {
 	by.Peer = c.peer
 	by.Message = c.message
 	if p.Threaded && (t.Aim == nil || t.Aim.Site != probes.Location{}) {
-		by.Site = t.siteOf(th)
+		by.Site, by.Within = t.siteOf(th)
 	}
 	return by
 }
@@ -89,15 +90,37 @@ func (t *Tracer) mayBeRealWait(p *process, c *call) bool {
 	}
 }
 
-// siteOf returns where the thread's call is made. An aim with no line takes any in its function.
-func (t *Tracer) siteOf(th *thread) probes.Location {
+// siteOf returns where the thread's call is made; see [probes.Call]. An aim with no line takes
+// any in its function.
+func (t *Tracer) siteOf(th *thread) (site probes.Location, within string) {
 	registers, err := stacks.RegistersOf(th.id)
 	if err != nil {
-		return probes.Location{} // it has died
+		return probes.Location{}, "" // it has died
 	}
-	site := t.codeOf(th.process).Site(registers)
-	if site.Line == 0 || t.Aim != nil && t.Aim.Site.Line == 0 {
-		return probes.Location{Function: cmp.Or(site.Function, site.String())}
+	code := t.codeOf(th.process)
+	frame := code.Site(registers)
+	if frame == (probes.Frame{}) {
+		return probes.Location{}, ""
 	}
-	return site.Location
+	if frame.Origin != probes.Standard && (t.Aim == nil || t.Aim.Within != "") {
+		within = functionOf(outermost(code.Stack(registers, false)))
+	}
+	if frame.Line == 0 || t.Aim != nil && t.Aim.Site.Line == 0 {
+		return probes.Location{Function: functionOf(frame)}, within
+	}
+	return frame.Location, within
+}
+
+func functionOf(frame probes.Frame) string { return cmp.Or(frame.Function, frame.String()) }
+
+// outermost returns that of the program's own frames or, if it has none, of its dependencies'.
+func outermost(stack []probes.Frame) probes.Frame {
+	for _, origin := range []probes.Origin{probes.Own, probes.Dependency} {
+		for _, frame := range slices.Backward(stack) {
+			if frame.Origin == origin {
+				return frame
+			}
+		}
+	}
+	return probes.Frame{}
 }

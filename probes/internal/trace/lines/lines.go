@@ -72,7 +72,7 @@ func (b *Breakpoints) Execed(pid int, lineage string) {
 	switch {
 	case b.begun:
 		b.setIn(p)
-	case b.aim != nil && b.isWanted(p):
+	case b.isWanted(p):
 		b.look(p) // the first reading of a table takes time, which no phase should lose
 	}
 }

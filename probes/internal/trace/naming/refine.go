@@ -16,6 +16,7 @@ type Refinement struct {
 	Peer    string
 	Message []byte // the beginning of what it sends
 	Site    probes.Location
+	Within  string
 }
 
 // Refine counts a notable call among those that agree in all that is known of it. It gives no
@@ -28,6 +29,7 @@ func (n *Namer) Refine(p *Process, c Call, by Refinement) (name probes.Call, nam
 	name.Peer = by.Peer
 	name.Sent = n.subjects.gist(by.Message)
 	name.Site = by.Site
+	name.Within = by.Within
 	return count(n.counts, name), true
 }
 

@@ -17,7 +17,7 @@ type Change string
 const (
 	Fixed     Change = "fixed"     // before broke a rule other than window, significantly; after held
 	Regressed Change = "regressed" // after breaks a rule more often, or its window is longer
-	Narrowed  Change = "narrowed"  // fewer violations, or a shorter window
+	Narrowed  Change = "narrowed"  // fewer violations, far fewer violated points, or a shorter window
 	Unchanged Change = "unchanged" // after is violated
 	Clean     Change = "clean"     // both held
 	Unproven  Change = "unproven"  // too few violations to tell, a side is inconclusive, or they were not tested alike
@@ -130,7 +130,12 @@ func testFindings(before, after *Summary) (tests []Test) {
 		return s.Violations[rule] == 0 && len(s.Doubts) == 0
 	}
 	for _, r := range before.Rules {
-		if b, a := found(before, r.Rule), found(after, r.Rule); b || a {
+		switch b, a := found(before, r.Rule), found(after, r.Rule); {
+		case b && breaksAtFarFewer(after, before, r.Rule):
+			tests = append(tests, Test{Rule: r.Rule, Method: byPoints, Better: true, Significant: true})
+		case a && breaksAtFarFewer(before, after, r.Rule):
+			tests = append(tests, Test{Rule: r.Rule, Method: byPoints, Significant: true})
+		case b || a:
 			tests = append(tests, Test{
 				Rule:        r.Rule,
 				Method:      "replay",

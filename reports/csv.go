@@ -15,7 +15,7 @@ import (
 )
 
 var csvHeader = strings.Fields(`run side trial verdict delay_ms window_ms sentinel_missing traced
-	starts late_starts starts_after_sentinel ties exit_ms exit point hold_ms detail tested endings not_covered`)
+	starts late_starts starts_after_sentinel ties exit_ms exit point hold_ms detail tested endings not_covered at`)
 
 // writeCSV writes a row for each trial. What was not measured is empty, never 0. What
 // is of a whole side stands in its first row only, and what is of a suite in the first of all.
@@ -34,7 +34,7 @@ func writeCSV(s *Summary, w io.Writer) error {
 				for _, fact := range whole.scope() {
 					cells = append(cells, when(i == 0, csvText(fact.Value)))
 				}
-				_ = out.Write(cells)
+				_ = out.Write(append(cells, csvText(row.At)))
 			}
 		}
 	}

@@ -150,6 +150,13 @@ func (m Manifest) stored() store.Manifest {
 		Cut:      m.Cut,
 		Asked:    m.Asked,
 		Unlike:   m.Unlike,
+		Holds:    m.Holds,
+		LongHold: m.LongHold,
+		Only:     m.Only,
+		Case:     (*store.ReplayedCase)(m.Case),
+	}
+	for _, kind := range m.Points {
+		stored.Points = append(stored.Points, store.PointKind(kind))
 	}
 	for _, side := range m.Sides {
 		stored.Sides = append(stored.Sides, store.Side(side))

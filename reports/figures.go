@@ -81,12 +81,21 @@ func (s *Summary) sizeRows() []figureRow {
 		inconclusive := fmt.Sprintf(" (%d inconclusive)", x.Inconclusive)
 		return fmt.Sprint(x.Trials) + when(x.Inconclusive > 0, inconclusive)
 	}}
+	if s.Replay != nil {
+		return []figureRow{
+			trials,
+			{"reproduced the case", func(x *Summary) string { return fmt.Sprint(x.Replay.Reproduced) }},
+			{"broke otherwise", func(x *Summary) string { return unlessZero(x.Replay.BrokeOtherwise) }},
+		}
+	}
 	if s.Points == nil {
 		return []figureRow{trials}
 	}
 	return []figureRow{
 		trials,
-		{"points found", func(x *Summary) string { return fmt.Sprint(x.Points.Total) }},
+		{"points found", func(x *Summary) string {
+			return fmt.Sprint(x.Points.Total) + when(x.Points.Lines > 0, fmt.Sprintf(" (%d at lines)", x.Points.Lines))
+		}},
 		{"points reached", func(x *Summary) string { return fmt.Sprint(x.Points.Reached) }},
 		{"points violated", func(x *Summary) string { return fmt.Sprint(x.Points.Violated) }},
 		{"points left", func(x *Summary) string { return unlessZero(x.Points.Left) }},
@@ -254,6 +263,9 @@ func (s *Summary) comparison() (lines []string) {
 	for _, t := range s.Tests {
 		if t.P != nil {
 			lines = append(lines, t.describe())
+		} else if t.Method == byPoints {
+			lines = append(lines, fmt.Sprintf("rule %s: broken at %s before, and at %d after", t.Rule,
+				words.Count(len(s.Before.side.pointsBreaking(t.Rule)), "point"), len(s.After.side.pointsBreaking(t.Rule))))
 		}
 	}
 	return lines

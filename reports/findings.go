@@ -3,9 +3,13 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -15,11 +19,21 @@ type Finding struct {
 	Rule        scenarios.Rule `json:"rule"`
 	Case        string         `json:"case"` // from the run's folder
 	Replays     int            `json:"replays"`
-	Reproduced  int            `json:"reproduced"`
-	Points      int            `json:"points"` // how many break it in this way
+	Reproduced  int            `json:"reproduced"` // those that broke the rule in this way
+	Points      int            `json:"points"`     // how many break it in this way
 	Aim         probes.Aim     `json:"aim"`
 	Explanation []string       `json:"explanation"`
 	Replay      string         `json:"replay"` // the command
+
+	// Everywhere is set if it is no narrow race. Aim is then only one of the points at which
+	// it shows, and it has no whereabouts and no stall.
+	Everywhere bool `json:"everywhere,omitempty"`
+	Whereabouts
+	// Stall is the shortest of Holds that showed it in most trials, or else the case's own.
+	// It is 0 if it needs none.
+	Stall time.Duration `json:"stall_ns,omitempty"`
+	Holds []Hold        `json:"holds,omitempty"` // all that its case was tried with, the shortest first
+	Postmortem
 
 	example analysis.Judged
 }
@@ -30,61 +44,88 @@ func (f Finding) reliable() bool { return f.Replays > 0 && 2*f.Reproduced >= f.R
 func (x *side) findings() []Finding {
 	findings := []Finding{}
 	for _, c := range x.Sweep.Cases {
-		name := c.Name
-		if len(x.Run.Folders) > 1 {
-			name = c.Path
-		}
-		findings = append(findings, Finding{
-			Rule:        c.Rule,
-			Case:        name,
-			Replays:     c.Replays,
-			Reproduced:  c.Reproduced,
-			Points:      len(c.Finding.Points),
-			Aim:         *c.Shot.Aim,
-			Explanation: x.explain(c),
-			Replay:      scenarios.Command{"racewindow", "replay", c.Path}.String(),
-			example:     c.Example,
-		})
+		findings = append(findings, x.finding(c))
 	}
 	return findings
 }
 
-// explain says where the signal came, and what came of it.
-func (x *side) explain(c *analysis.Case) (lines []string) {
-	aim := c.Example.Aim
+func (x *side) finding(c *analysis.Case) Finding {
+	f := Finding{
+		Rule:       c.Rule,
+		Case:       c.Name,
+		Replays:    c.Replays,
+		Reproduced: c.Reproduced,
+		Points:     len(c.Finding.Points),
+		Aim:        *c.Shot.Aim,
+		Replay:     scenarios.Command{"racewindow", "replay", c.Path}.String(),
+		Everywhere: c.Finding.Everywhere,
+		Postmortem: postmortem(&c.Example, &c.Example),
+		example:    c.Example,
+	}
+	if len(x.Run.Folders) > 1 {
+		f.Case = c.Path
+	}
+	harm := explainHarm(c.Example, c.Finding.Rule)
+	if f.Everywhere {
+		f.Explanation = slices.Concat(explainSpread(c.Finding), harm)
+		return f
+	}
+	f.Whereabouts = x.whereabouts(c.Example.Trial)
+	f.Holds = holdsOf(c)
+	if len(f.Holds) > 0 {
+		f.Stall = f.Holds[enough(f.Holds)].Hold
+	}
+	f.Explanation = slices.Concat(
+		x.explainPoint(c.Example.Trial, f.At), harm, explainStall(f.Holds), explainSpread(c.Finding))
+	return f
+}
+
+// explainPoint says where the signal came, in a trial that hit its point.
+func (x *side) explainPoint(t *probes.Trial, at *Place) (lines []string) {
+	aim := t.Aim
 	stop := cmp.Or(string(x.Model.Signal), "The stop")
-	where := x.where(c.Example.Trial)
+	second := cmp.Or(x.Scenario.Stop.AgainSignal, x.Model.Signal)
+	where := fmt.Sprintf("%s, in pid %d (%s).", x.between(t), t.Hit.PID, aim.Process)
 	switch {
 	case aim.Phase == probes.Running:
 		lines = append(lines, stop+" came "+where)
+	case aim.Again && second != x.Model.Signal:
+		lines = append(lines, fmt.Sprintf("The second signal, %s, came %s", second, where))
 	case aim.Again:
 		lines = append(lines, "A second "+stop+" came "+where)
 	default:
 		lines = append(lines, "The shutdown was at a step "+where)
 	}
+	if at != nil && !aim.IsLine() {
+		lines = append(lines, fmt.Sprintf("That is at %v.", at))
+	}
 	if aim.Hold > 0 {
 		lines = append(lines, fmt.Sprintf("That thread was held there for %v while the others ran.", aim.Hold))
 	}
-	violation, _ := c.Example.Violation(c.Finding.Rule)
-	return append(lines, "Then "+violation.Reason+".")
+	return lines
 }
 
-// where names the two calls that a trial's point lies between.
-func (x *side) where(t *probes.Trial) string {
-	var between []string
+// between names the line that a trial's point lies before, or the two calls that it lies between.
+func (x *side) between(t *probes.Trial) string {
+	if aim := t.Aim; aim.IsLine() {
+		return fmt.Sprintf("just before %v", aim.Site) + when(aim.N > 1, fmt.Sprintf(", on pass %d", aim.N))
+	}
+	var calls []string
 	if t.Hit.Last != "" {
-		between = append(between, "after "+t.Hit.Last)
+		calls = append(calls, "after "+t.Hit.Last)
 	}
-	if next := x.nextCall(t.Aim.Point); next != "" {
-		between = append(between, "before `"+next+"`")
+	if next := cmp.Or(t.Hit.Next, x.nextCall(t.Aim.Point)); next != "" {
+		calls = append(calls, "before `"+next+"`")
 	}
-	place := cmp.Or(strings.Join(between, ", "), "at its start")
-	return fmt.Sprintf("%s, in pid %d (%s).", place, t.Hit.PID, t.Aim.Process)
+	return cmp.Or(strings.Join(calls, ", "), "at its start")
 }
 
 func (x *side) nextCall(point probes.Point) string {
 	if point.Edge == probes.Entry {
-		return strings.TrimSpace(point.Name + " " + point.Detail)
+		return point.Words()
+	}
+	if x.Sweep == nil { // a replay has no profile
+		return ""
 	}
 	for _, listed := range x.Sweep.Points {
 		if listed.Point == point {
@@ -92,4 +133,49 @@ func (x *side) nextCall(point probes.Point) string {
 		}
 	}
 	return ""
+}
+
+func explainHarm(t analysis.Judged, rule judge.RuleName) []string {
+	violation, _ := t.Violation(rule)
+	return []string{"Then " + violation.Reason + "."}
+}
+
+// explainSpread is for a finding that showed at every point.
+func explainSpread(f *analysis.Finding) []string {
+	const seen = "showed at every point that was reached"
+	controls := fmt.Sprintf("%d of %s at no point", f.Controls.Reproduced, words.Count(f.Controls.Trials, "stop"))
+	switch tried := f.Controls.Trials > 0; {
+	case f.Everywhere:
+		return []string{"This is no narrow race, and no point or line is to blame: it " + seen +
+			when(tried, ", and in "+controls) + "."}
+	case f.AtEveryPoint && tried:
+		return []string{"It " + seen + ", but in " + controls + "."}
+	case f.AtEveryPoint:
+		return []string{"It " + seen + ", and others were not tried, so it may be no narrow race."}
+	default:
+		return nil
+	}
+}
+
+func (s *Summary) findingSections() (all []section) {
+	for i, f := range s.Findings {
+		part := section{
+			Title: fmt.Sprintf("finding %d, %s: %d of %d points, replays %d of %d",
+				i+1, f.Rule, f.Points, s.Points.Reached, f.Reproduced, f.Replays),
+			Lines:    f.Explanation,
+			Listings: slices.Concat(f.listings(), s.side.hangListings(f.Postmortem), f.panicListings()),
+			Fixed:    append(timeline(f.example), "", f.Replay),
+			Urgent:   true,
+		}
+		// One trial can break several rules.
+		first := slices.IndexFunc(s.Findings, func(other Finding) bool {
+			return other.example.Trial == f.example.Trial && other.Everywhere == f.Everywhere
+		})
+		if first < i && len(part.Listings) > 0 {
+			part.Lines = append(slices.Clone(part.Lines), fmt.Sprintf("The trial is that of finding %d.", first+1))
+			part.Listings = nil
+		}
+		all = append(all, part)
+	}
+	return all
 }

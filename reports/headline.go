@@ -74,7 +74,10 @@ func (s *Summary) outcome() string {
 	switch {
 	case s.Verdict == scenarios.Violated && s.Points != nil:
 		return fmt.Sprintf("%d of %d points broke %s (%s)",
-			s.Points.Violated, s.Points.Reached, s.brokenRules(), s.Points.reach())
+			s.Points.Violated, s.Points.Reached, s.brokenRules(), s.Points.reach()) +
+			when(s.isNoNarrowRace(), ", so this is no narrow race")
+	case s.Verdict == scenarios.Violated && s.Replay != nil:
+		return s.replayOutcome()
 	case s.Verdict == scenarios.Violated:
 		tested := s.testedBroken()
 		return fmt.Sprintf("%d of %d trials broke %s", s.Violated, tested, s.brokenRules()) +
@@ -88,6 +91,11 @@ func (s *Summary) outcome() string {
 	default:
 		return s.bound()
 	}
+}
+
+// isNoNarrowRace reports whether there are findings, and none has a point to blame.
+func (t Tally) isNoNarrowRace() bool {
+	return len(t.Findings) > 0 && !slices.ContainsFunc(t.Findings, func(f Finding) bool { return !f.Everywhere })
 }
 
 // testedBroken counts the trials that could have broken what some did.

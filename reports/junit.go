@@ -34,6 +34,8 @@ type junitSuite struct {
 type junitCase struct {
 	Class   string        `xml:"classname,attr"`
 	Name    string        `xml:"name,attr"`
+	File    string        `xml:"file,attr,omitempty"`
+	Line    int           `xml:"line,attr,omitempty"`
 	Failure *junitMessage `xml:"failure"`
 	Error   *junitMessage `xml:"error"`
 	Skipped *junitMessage `xml:"skipped"`
@@ -75,8 +77,15 @@ func junitSuiteOf(run *Summary) (junitSuite, error) {
 	for _, r := range run.Rules {
 		c := junitCase{Name: string(r.Rule)}
 		if r.Broken > 0 {
-			message := words.OneLine(r.describe(false) + ": " + r.Worst)
-			c.Failure = &junitMessage{message, suite.Output}
+			message := r.describe(false) + ": " + r.Worst
+			if at := run.placeOf(r.Rule); at != nil {
+				message += fmt.Sprintf("; it has a finding at %v", at)
+				c.File = words.OneLine(at.Path)
+				if c.File != "" {
+					c.Line = at.Line
+				}
+			}
+			c.Failure = &junitMessage{words.OneLine(message), suite.Output}
 		} else if r.Tested == 0 {
 			c.Skipped = &junitMessage{Message: words.OneLine(r.Untested)}
 		}
@@ -95,6 +104,16 @@ func junitSuiteOf(run *Summary) (junitSuite, error) {
 		suite.add(required)
 	}
 	return suite, nil
+}
+
+// placeOf returns that of the rule's first finding that has one.
+func (t Tally) placeOf(rule scenarios.Rule) *Place {
+	for _, f := range t.Findings {
+		if f.Rule == rule && f.At != nil {
+			return f.At
+		}
+	}
+	return nil
 }
 
 // writeJUnit writes a file that fails exactly when the command does.

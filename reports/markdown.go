@@ -16,6 +16,10 @@ import (
 // Action's own lines.
 const markdownBudget = 60_000
 
+// listingsBudget is where listings stop, so that they do not crowd out later findings and
+// what was not covered.
+const listingsBudget = markdownBudget / 3
+
 // markdown builds a report in which the user's text stands only in code spans
 // and fences. There GitHub reads no markup, link or @-mention.
 type markdown struct {
@@ -50,8 +54,10 @@ func folded(title, body string) string {
 }
 
 // add takes a whole part or none of it, so that no fence is left open.
-func (m *markdown) add(part string) {
-	if m.Len()+len(part) > markdownBudget {
+func (m *markdown) add(part string) { m.addWithin(markdownBudget, part) }
+
+func (m *markdown) addWithin(budget int, part string) {
+	if m.Len()+len(part) > budget {
 		m.full = true
 		return
 	}
@@ -120,7 +126,19 @@ func (m *markdown) sections(all []section) {
 			m.add(folded(part.Title, codeBlock(part.text())))
 			continue
 		}
-		m.add("**" + part.Title + "**\n\n" + codeBlock(section{Lines: part.Lines}.text()))
+		heading := "**" + part.Title + "**\n\n"
+		if len(part.Lines) > 0 {
+			heading += codeBlock(section{Lines: part.Lines}.text())
+		}
+		m.add(heading)
+		for i, l := range part.Listings {
+			block := codeBlock(l.brief())
+			if i == 0 {
+				m.addWithin(listingsBudget, l.Title+":\n\n"+block)
+			} else {
+				m.addWithin(listingsBudget, folded(l.Title, block))
+			}
+		}
 		if len(part.Fixed) > 0 {
 			m.add(folded("timeline", codeBlock(section{Fixed: part.Fixed}.text())))
 		}

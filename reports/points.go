@@ -16,27 +16,40 @@ type Points struct {
 	Violated  int `json:"violated"`
 	Unreached int `json:"unreached"` // tried, and the program never came there
 	Left      int `json:"left"`      // not tried, or not in every way
-	Folded    int `json:"folded"`    // further calls that only repeat a loop
+	Folded    int `json:"folded"`    // further calls and lines that only repeat a loop
 	Inert     int `json:"inert"`     // further calls of children, which no other process can see
-	Unstable  int `json:"unstable"`  // further calls that did not recur between profiles
+	Unstable  int `json:"unstable"`  // further calls and lines that did not recur between profiles
+
+	// Lines and LinesReached are those of Total and of Reached that are at source lines.
+	Lines        int `json:"lines"`
+	LinesReached int `json:"lines_reached"`
 }
 
+var reached = []analysis.Result{analysis.PointHeld, analysis.PointViolated, analysis.PointUnjudged}
+
 func countPoints(sweep *analysis.Sweep) *Points {
-	return &Points{
+	p := &Points{
 		Total:     len(sweep.Points),
-		Reached:   sweep.Count(analysis.PointHeld, analysis.PointViolated, analysis.PointUnjudged),
+		Reached:   sweep.Count(reached...),
 		Violated:  sweep.Count(analysis.PointViolated),
 		Unreached: sweep.Count(analysis.PointUnreached),
 		Left:      sweep.Count(analysis.PointLeft),
 		Folded:    sweep.Folded,
 		Inert:     sweep.Inert,
 		Unstable:  sweep.Unstable,
+		Lines:     sweep.Lines,
 	}
+	for _, point := range sweep.Points {
+		if point.IsLine() && slices.Contains(reached, point.Result) {
+			p.LinesReached++
+		}
+	}
+	return p
 }
 
 func (p Points) reach() string { return fmt.Sprintf("%d of %d reached", p.Reached, p.Total) }
 
-// The map of a sweep has one mark for each point, and a row for each process.
+// The map of a sweep has one mark for each point, and a row for each process or file.
 var marks = map[analysis.Result]rune{
 	analysis.PointHeld:      '·',
 	analysis.PointViolated:  'X',
@@ -47,9 +60,10 @@ var marks = map[analysis.Result]rune{
 
 const mapLegend = "· held   X violated   ? inconclusive   o unreached   _ left"
 
-// mapRow is the points of one process in one phase, in the program's order.
+// mapRow is the points of one process or source file in one phase, in the program's order.
 type mapRow struct {
 	label  string
+	ofFile bool
 	points []analysis.Point
 }
 
@@ -59,13 +73,16 @@ func (x *side) mapRows() (rows []mapRow) {
 	}
 	for _, point := range x.Sweep.Points {
 		label := point.Process
+		if point.IsLine() {
+			label = point.Site.File
+		}
 		if point.Phase == probes.Shutdown {
 			label += " (shutdown)"
 		}
-		i := slices.IndexFunc(rows, func(row mapRow) bool { return row.label == label })
+		i := slices.IndexFunc(rows, func(row mapRow) bool { return row.label == label && row.ofFile == point.IsLine() })
 		if i < 0 {
 			i = len(rows)
-			rows = append(rows, mapRow{label: label})
+			rows = append(rows, mapRow{label: label, ofFile: point.IsLine()})
 		}
 		rows[i].points = append(rows[i].points, point)
 	}
@@ -80,25 +97,33 @@ func marksOf(points []analysis.Point) string {
 	return string(line)
 }
 
-// mapLines draws the map as text.
+// mapLines draws the map as text: a mark for each point at a call, and a tally for each file.
 func (x *side) mapLines() (lines []string) {
 	const (
-		labelWidth = 26
-		perLine    = 68
-		mostLines  = 40
+		perLine   = 68
+		mostLines = 40
 	)
-	for _, row := range x.mapRows() {
-		label := []rune(words.OneLine(row.label))
-		if len(label) > labelWidth { // its end tells more than its beginning
-			label = append([]rune("…"), label[len(label)-labelWidth+1:]...)
-		}
+	for _, row := range slices.DeleteFunc(x.mapRows(), func(row mapRow) bool { return row.ofFile }) {
+		label := row.label
 		for points := range slices.Chunk(row.points, perLine) {
-			lines = append(lines, fmt.Sprintf("%-*s %s", labelWidth, string(label), marksOf(points)))
-			label = nil
+			lines = append(lines, mapLine(label, marksOf(points)))
+			label = ""
 		}
 	}
 	if more := len(lines) - mostLines; more > 0 {
 		lines = append(lines[:mostLines], fmt.Sprintf("… %d more lines in the HTML report", more))
 	}
-	return append(lines, mapLegend)
+	if len(lines) > 0 {
+		lines = append(lines, mapLegend)
+	}
+	return append(lines, x.lineMap()...)
+}
+
+func mapLine(label, content string) string {
+	const width = 26
+	shown := []rune(words.OneLine(label))
+	if len(shown) > width { // its end tells more than its beginning
+		shown = append([]rune("…"), shown[len(shown)-width+1:]...)
+	}
+	return fmt.Sprintf("%-*s %s", width, string(shown), content)
 }

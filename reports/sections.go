@@ -4,15 +4,44 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
-// section is a part of a report in words. Its title is ours; the rest may hold the user's text.
+// section is a part of a report in words. Its titles are ours; the rest may hold the user's text.
 type section struct {
-	Title  string
-	Lines  []string // sentences, which may be wrapped
-	Fixed  []string // a timeline or a command, which may not
-	Urgent bool     // Markdown does not fold it away
+	Title    string
+	Lines    []string // sentences, which may be wrapped
+	Listings []listing
+	Fixed    []string // a timeline or a command, which may not
+	Urgent   bool     // Markdown does not fold it away
+}
+
+// listing is lines of source, of a stack or of a trace, which are never wrapped.
+type listing struct {
+	Title string
+	Lines []string
+	Brief int // how many of them a terminal or a comment shows; 0 for all
+}
+
+// whole returns every line, safe to print.
+func (l listing) whole() (lines []string) {
+	for _, line := range l.Lines {
+		lines = append(lines, words.OneLine(expandTabs(line)))
+	}
+	return lines
+}
+
+// brief returns the first lines, each cut to a width that a terminal may have.
+func (l listing) brief() (lines []string) {
+	const widest = 140
+	for i, line := range l.whole() {
+		if more := len(l.Lines) - i; l.Brief > 0 && i == l.Brief && more > 1 {
+			return append(lines, fmt.Sprintf("… %d more lines in the HTML report", more))
+		}
+		lines = append(lines, words.Clip(line, widest))
+	}
+	return lines
 }
 
 // sections returns all that a report says beside its table, most telling first.
@@ -23,7 +52,8 @@ func (s *Summary) sections() (all []section) {
 			prefix = x.side.Name + ": "
 		}
 		for _, part := range slices.Concat(
-			x.findingSections(), x.violationSections(), x.doubtSections(), x.diagnosisSections(),
+			x.findingSections(), x.replaySections(), x.violationSections(), x.postmortemSections(),
+			x.doubtSections(), x.diagnosisSections(),
 		) {
 			part.Title = prefix + part.Title
 			all = append(all, part)
@@ -37,19 +67,6 @@ func (s *Summary) sections() (all []section) {
 		all = append(all, section{Title: "notes", Lines: notes})
 	}
 	return append(all, section{Title: "to repeat it", Fixed: s.provenance()})
-}
-
-func (s *Summary) findingSections() (all []section) {
-	for i, f := range s.Findings {
-		all = append(all, section{
-			Title: fmt.Sprintf("finding %d, %s: %d of %d points, replays %d of %d",
-				i+1, f.Rule, f.Points, s.Points.Reached, f.Reproduced, f.Replays),
-			Lines:  f.Explanation,
-			Fixed:  append(timeline(f.example), "", f.Replay),
-			Urgent: true,
-		})
-	}
-	return all
 }
 
 // violationSections tells of each broken rule that no finding does, and shows the worst trial.

@@ -81,6 +81,8 @@ func (x *side) tally() Tally {
 		Poll:                x.pollGaps(),
 		Target:              x.Target,
 		Watched:             x.Watched,
+		Replay:              x.replay(),
+		Postmortem:          postmortem(x.Hung, x.Panicked),
 	}
 	for _, counted := range x.Rules {
 		rule := x.ruleResult(counted)

@@ -67,6 +67,9 @@ type Tally struct {
 	Watched             map[probes.Name]string `json:"watched,omitempty"`
 	Points              *Points                `json:"points,omitempty"`
 	Findings            []Finding              `json:"findings,omitzero"`
+	Replay              *Replay                `json:"replay,omitempty"`
+	// Postmortem is that of the worst violated trial that hung, and of the worst that panicked.
+	Postmortem
 }
 
 // Window is the distribution of windows, in milliseconds. Missing sentinels

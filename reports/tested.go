@@ -64,7 +64,9 @@ func (x *side) stopper(quote quoter) string {
 	if stop.PreStop != "" {
 		details = append(details, "after the hook "+quote(stop.PreStop))
 	}
-	if stop.Again != nil {
+	if stop.Again != nil && stop.AgainSignal != "" {
+		details = append(details, fmt.Sprintf("and then %s", stop.AgainSignal))
+	} else if stop.Again != nil {
 		details = append(details, "and once more")
 	}
 	details = append(details, fmt.Sprintf("KILL after %v", stop.Grace))
@@ -74,14 +76,27 @@ func (x *side) stopper(quote quoter) string {
 func (x *side) moment() string {
 	switch {
 	case x.Sweep != nil:
-		points := countPoints(x.Sweep)
-		return fmt.Sprintf("at %d of %d points between system calls", points.Reached, points.Total)
+		return x.pointsTested()
 	case Kind(x.Run.Manifest.Kind) == KindReplay:
 		return "at the point of a saved case"
 	case x.Scenario.Ready == nil:
 		return fmt.Sprintf("%v after it first went idle", x.Scenario.Stop.Delay)
 	default:
 		return fmt.Sprintf("%v after it was ready", x.Scenario.Stop.Delay)
+	}
+}
+
+func (x *side) pointsTested() string {
+	points := countPoints(x.Sweep)
+	text := fmt.Sprintf("at %d of %d points", points.Reached, points.Total)
+	switch calls, lines := x.Kinds(); {
+	case calls && lines:
+		return fmt.Sprintf("%s (%d of %d between system calls, %d of %d at source lines)", text,
+			points.Reached-points.LinesReached, points.Total-points.Lines, points.LinesReached, points.Lines)
+	case lines:
+		return text + " at source lines"
+	default:
+		return text + " between system calls"
 	}
 }
 

@@ -156,6 +156,15 @@ func (part section) text() (lines []string) {
 			indent = "  "
 		}
 	}
+	for _, l := range part.Listings {
+		lines = append(lines, l.Title+":")
+		for _, line := range l.brief() {
+			lines = append(lines, "  "+line)
+		}
+	}
+	if len(part.Listings) > 0 && len(part.Fixed) > 0 {
+		lines = append(lines, "timeline:")
+	}
 	for _, line := range part.Fixed {
 		lines = append(lines, words.OneLine(line))
 	}

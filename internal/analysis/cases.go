@@ -36,24 +36,19 @@ func (r *Repeats) add(reproduced bool) {
 	}
 }
 
-// Stall is how long a thread must stand at a case's point for the finding to show.
+// Stall is the trials that held a thread at a case's point for one length of time.
 type Stall struct {
-	Enough   time.Duration  // the shortest hold at which most trials showed it, or else the case's
-	TooShort *time.Duration // the longest below that which was tried, if any was
-	Tried    bool           // some shorter hold than the case's was
+	Hold time.Duration
+	Repeats
 }
 
-// Stall is of use only for a case with a hold.
-func (c *Case) Stall() Stall {
-	stall := Stall{Enough: c.Shot.Aim.Hold, Tried: len(c.shorter) > 0}
+// Stalls lists the holds with which the case was repeated, from the shortest to its own.
+func (c *Case) Stalls() (stalls []Stall) {
 	for _, hold := range slices.Sorted(maps.Keys(c.shorter)) {
-		if r := c.shorter[hold]; 2*r.Reproduced > r.Trials {
-			stall.Enough = hold
-			break
-		}
-		stall.TooShort = &hold
+		stalls = append(stalls, Stall{Hold: hold, Repeats: c.shorter[hold]})
 	}
-	return stall
+	own := Repeats{Trials: c.Replays, Reproduced: c.Reproduced}
+	return append(stalls, Stall{Hold: c.Shot.Aim.Hold, Repeats: own})
 }
 
 // readCases reads the saved cases, and the trials at their points.
@@ -135,10 +130,7 @@ func (c *Case) add(t Judged) {
 // addStall leaves out a trial that missed the point or could not tell, as that does not show
 // its hold to be too short.
 func (c *Case) addStall(t Judged, reproduced bool) {
-	decides := func(r judge.Ruling) bool {
-		return r.Rule == c.Finding.Rule && slices.Contains([]judge.Outcome{judge.Kept, judge.Idle, judge.Broken}, r.Outcome)
-	}
-	if t.Aim.Hold < c.Shot.Aim.Hold && t.Hit != nil && slices.ContainsFunc(t.Rulings, decides) {
+	if t.Aim.Hold < c.Shot.Aim.Hold && t.Hit != nil && c.Finding.decidedBy(t) {
 		repeats := c.shorter[t.Aim.Hold]
 		repeats.add(reproduced)
 		c.shorter[t.Aim.Hold] = repeats

@@ -26,12 +26,13 @@ type Finding struct {
 	Shots []probes.Shot
 	// StopTook is how long the stop took in the first of them.
 	StopTook time.Duration
-	// Controls is the plain stops, at no point, that were made because it showed at every point.
-	Controls Repeats
+	// AtEveryPoint is set if it showed at every point that was reached. Controls is the plain
+	// stops, at no point, that were then made.
+	AtEveryPoint bool
+	Controls     Repeats
+	// Everywhere is set if it is no narrow race, so that no point is to blame.
+	Everywhere bool
 }
-
-// Everywhere reports whether the finding is no narrow race, as a stop at no point shows it too.
-func (f *Finding) Everywhere() bool { return f.Controls.Reproduced > 0 }
 
 // add returns the findings that the trial is the first to show at its point.
 func (all *Findings) add(t Judged) (first []*Finding) {
@@ -66,6 +67,15 @@ func (all Findings) find(way Way) *Finding {
 func (w Way) ReproducedBy(replay Judged) bool {
 	violation, broken := replay.Violation(w.Rule)
 	return broken && violation.Shows(w.Subject)
+}
+
+// decidedBy reports whether a trial could tell if the rule was broken. One that could not
+// is no evidence against a finding.
+func (w Way) decidedBy(t Judged) bool {
+	decisive := []judge.Outcome{judge.Kept, judge.Idle, judge.Broken}
+	return slices.ContainsFunc(t.Rulings, func(r judge.Ruling) bool {
+		return r.Rule == w.Rule && slices.Contains(decisive, r.Outcome)
+	})
 }
 
 // SameWay is [judge.SameWay].

@@ -182,6 +182,7 @@ func (m *Measures) addInstrument(t Judged) {
 type Row struct {
 	Index   int
 	Aim     *probes.Aim
+	At      string // where its point lies in the program, if it came there and that is known
 	Verdict judge.Verdict
 	Broken  []judge.RuleName
 	Cause   string // why it is inconclusive
@@ -214,6 +215,9 @@ func rowOf(t Judged) Row {
 		LateStarts:    t.LateStarts,
 		AfterSentinel: t.AfterSentinel,
 		Ties:          t.Ties,
+	}
+	if at, known := At(t.Trial); known && t.Hit != nil {
+		row.At = at.String()
 	}
 	if signal, stopped := t.First(probes.Stopped); stopped {
 		ready, _ := t.First(probes.Ready)

@@ -56,21 +56,39 @@ func (s *Side) FailsEverywhere(f *Finding) bool {
 	return showing > 1
 }
 
-// readControls sets the plain stops against the findings that showed at every point.
+// readControls decides which findings are no narrow race. That every point fails does not
+// show it by itself: those that were reached may be just the few that lie in the race.
 func (s *Side) readControls() error {
-	suspects := slices.DeleteFunc(slices.Clone(s.Sweep.Findings), func(f *Finding) bool {
-		return !s.FailsEverywhere(f)
-	})
+	var suspects Findings
+	for _, f := range s.Sweep.Findings {
+		if s.FailsEverywhere(f) {
+			f.AtEveryPoint = true
+			suspects = append(suspects, f)
+		}
+	}
 	if len(suspects) == 0 {
 		return nil
 	}
-	return s.Run.EachExtra(func(t *probes.Trial) {
+	err := s.Run.EachExtra(func(t *probes.Trial) {
 		if t.Purpose != probes.Control || t.Side != s.Name {
 			return
 		}
 		control := s.Judge(t)
 		for _, f := range suspects {
-			f.Controls.add(f.ReproducedBy(control))
+			// A stop with one signal does not speak against a finding of the second.
+			isAlike := !f.Again || t.Again != nil
+			if shown := f.ReproducedBy(control); shown || isAlike && f.decidedBy(control) {
+				f.Controls.add(shown)
+			}
 		}
 	})
+	for _, f := range suspects {
+		f.Everywhere = f.Controls.Reproduced > 0 || f.Controls.Trials == 0 && s.Sweep.isWhole()
+	}
+	return err
+}
+
+// isWhole reports whether every point of the program was tried.
+func (w *Sweep) isWhole() bool {
+	return w.excluded == 0 && len(w.Points) >= w.listed && w.Count(PointLeft) == 0
 }

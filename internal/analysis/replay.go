@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/racewindow/racewindow/internal/judge"
@@ -14,7 +15,8 @@ type Replay struct {
 	Way
 	Reproduced int     // the trials that broke the rule in the way that was saved
 	Example    *Judged // the first of them
-	Other      string  // the first violation of a trial that is not among them
+	Otherwise  int     // the trials that broke only another rule, or this one in another way
+	Other      *Judged // the first of those
 
 	saved store.ReplayedCase
 	taken *probes.Point // the point of the trials, if this version has it
@@ -32,14 +34,13 @@ func (r *Replay) add(t Judged) {
 	if t.Aim != nil {
 		r.taken = &t.Aim.Point
 	}
-	switch violations := t.Violations(); {
+	switch {
 	case r.ReproducedBy(t):
 		r.Reproduced++
-		if r.Example == nil {
-			r.Example = &t
-		}
-	case len(violations) > 0 && r.Other == "":
-		r.Other = fmt.Sprintf("%s: %s", violations[0].Rule, violations[0].Reason)
+		r.Example = cmp.Or(r.Example, &t)
+	case t.Verdict == judge.Violated:
+		r.Otherwise++
+		r.Other = cmp.Or(r.Other, &t)
 	}
 }
 

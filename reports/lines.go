@@ -1,0 +1,168 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// This file groups a sweep's points by the file and the line that they lie at. A line can have
+// several: one for each pass, each phase, and each call that it makes.
+
+// lineResult is what became of all the points of a line.
+type lineResult string
+
+const (
+	lineViolated     lineResult = "violated"
+	lineInconclusive lineResult = "inconclusive"
+	linePartlyHeld   lineResult = "partly held" // some points held, and the others were unreached or left
+	lineUnreached    lineResult = "unreached"
+	lineLeft         lineResult = "left"
+	lineHeld         lineResult = "held"
+)
+
+// lineResults is the order in which they are counted.
+var lineResults = []lineResult{lineViolated, lineHeld, linePartlyHeld, lineInconclusive, lineUnreached, lineLeft}
+
+var resultOfPoint = map[analysis.Result]lineResult{
+	analysis.PointHeld:      lineHeld,
+	analysis.PointViolated:  lineViolated,
+	analysis.PointUnjudged:  lineInconclusive,
+	analysis.PointUnreached: lineUnreached,
+	analysis.PointLeft:      lineLeft,
+}
+
+// sweptLine counts the points of one line by what became of them.
+type sweptLine map[lineResult]int
+
+// result is held only if every point held.
+func (l sweptLine) result() lineResult {
+	switch {
+	case l[lineViolated] > 0:
+		return lineViolated
+	case l[lineInconclusive] > 0:
+		return lineInconclusive
+	case l[lineHeld] > 0 && l[lineUnreached]+l[lineLeft] > 0:
+		return linePartlyHeld
+	case l[lineHeld] > 0:
+		return lineHeld
+	case l[lineLeft] > 0:
+		return lineLeft
+	default:
+		return lineUnreached
+	}
+}
+
+// countResults words counts, as in "2 violated, 40 held".
+func countResults(counts map[lineResult]int) string {
+	var parts []string
+	for _, result := range lineResults {
+		if n := counts[result]; n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, result))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// sweptFile is the lines of one file that have points.
+type sweptFile struct {
+	name       string
+	dependency bool
+	lines      map[int]sweptLine
+}
+
+// filesOf leaves out the points that have no known line. Files with a violation come first,
+// and then the program's own.
+func filesOf(points []analysis.Point) []*sweptFile {
+	files := map[string]*sweptFile{}
+	for _, point := range points {
+		at := point.At
+		if at.Line == 0 {
+			continue
+		}
+		if files[at.File] == nil {
+			files[at.File] = &sweptFile{name: at.File, lines: map[int]sweptLine{}}
+		}
+		file := files[at.File]
+		file.dependency = file.dependency || point.Origin == probes.Dependency
+		if file.lines[at.Line] == nil {
+			file.lines[at.Line] = sweptLine{}
+		}
+		file.lines[at.Line][resultOfPoint[point.Result]]++
+	}
+	return slices.SortedFunc(maps.Values(files), func(a, b *sweptFile) int {
+		return cmp.Or(a.rank()-b.rank(), cmp.Compare(a.name, b.name))
+	})
+}
+
+func (f *sweptFile) rank() int {
+	switch {
+	case len(f.violated()) > 0:
+		return 0
+	case !f.dependency:
+		return 1
+	default:
+		return 2
+	}
+}
+
+// violated returns the numbers of those lines, in order.
+func (f *sweptFile) violated() (numbers []int) {
+	for number, line := range f.lines {
+		if line.result() == lineViolated {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.Sort(numbers)
+	return numbers
+}
+
+// tallyLines words what became of the lines of some files.
+func tallyLines(files ...*sweptFile) string {
+	counts := map[lineResult]int{}
+	total := 0
+	for _, file := range files {
+		total += len(file.lines)
+		for _, line := range file.lines {
+			counts[line.result()]++
+		}
+	}
+	return words.Count(total, "line") + ": " + countResults(counts)
+}
+
+// lineMap gives each file with line points a row or two, however many they are.
+func (x *side) lineMap() (lines []string) {
+	const mostFiles = 12
+	files := filesOf(slices.DeleteFunc(slices.Clone(x.Sweep.Points), func(p analysis.Point) bool { return !p.IsLine() }))
+	for i, file := range files {
+		if rest := files[i:]; i == mostFiles && len(rest) > 1 {
+			return append(lines, mapLine(fmt.Sprintf("%d more files", len(rest)), tallyLines(rest...)))
+		}
+		lines = append(lines, mapLine(file.name, tallyLines(file)))
+		if violated := file.violated(); len(violated) > 0 {
+			lines = append(lines, mapLine("", "violated at "+ranges(violated)))
+		}
+	}
+	return lines
+}
+
+// ranges words rising numbers, as in "7, 41–43".
+func ranges(numbers []int) string {
+	const mostShown = 6
+	var parts []string
+	for len(numbers) > 0 && len(parts) < mostShown {
+		length := 1
+		for length < len(numbers) && numbers[length] == numbers[0]+length {
+			length++
+		}
+		parts = append(parts, fmt.Sprint(numbers[0])+when(length > 1, fmt.Sprintf("–%d", numbers[length-1])))
+		numbers = numbers[length:]
+	}
+	return strings.Join(parts, ", ") + when(len(numbers) > 0, fmt.Sprintf(" and %d more", len(numbers)))
+}

@@ -1,0 +1,123 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// This file says where in the program a trial's signal came.
+
+const (
+	linesAround = 3   // on each side of a place
+	longestLine = 400 // in characters, as generated code can have a whole program on one
+)
+
+// Whereabouts is where a thread stood at a point. What is not known of it is left empty.
+type Whereabouts struct {
+	At     *Place         `json:"at,omitempty"`
+	Stack  []probes.Frame `json:"stack,omitempty"`  // the innermost first
+	Source *Excerpt       `json:"source,omitempty"` // the lines around At, if its file was stored
+}
+
+// Place is the line of a point or, for a system call, that of the innermost frame which is the
+// program's own. With no such frame, it is a dependency's.
+type Place struct {
+	probes.Location
+	// Path is that of the file from the root of the repository, if it was found there.
+	Path string `json:"path,omitempty"`
+	// Module and Offset are the binary and the address in it, of code that has no known line.
+	Module string `json:"module,omitempty"`
+	Offset uint64 `json:"offset,omitempty"`
+}
+
+func (p Place) String() string {
+	return probes.Frame{Location: p.Location, Module: p.Module, Offset: p.Offset}.String()
+}
+
+// Excerpt is some lines of a source file, as it was at the time of the run.
+type Excerpt struct {
+	First int      `json:"first_line"`
+	Lines []string `json:"lines"` // each cut to 400 characters
+}
+
+func (x *side) whereabouts(t *probes.Trial) (w Whereabouts) {
+	if t.Hit == nil {
+		return w
+	}
+	w.Stack = t.Hit.Stack
+	if at, known := analysis.At(t); known {
+		w.At = &Place{Location: at.Location, Path: x.Sources[at.File].Path, Module: at.Module, Offset: at.Offset}
+		w.Source = x.excerpt(at.Location, linesAround)
+	}
+	return w
+}
+
+// excerpt returns nil unless a stored file has the line.
+func (x *side) excerpt(at probes.Location, around int) *Excerpt {
+	lines := x.Sources[at.File].Lines
+	if at.Line < 1 || at.Line > len(lines) {
+		return nil
+	}
+	e := &Excerpt{First: max(1, at.Line-around)}
+	for _, line := range lines[e.First-1 : min(len(lines), at.Line+around)] {
+		e.Lines = append(e.Lines, words.Clip(line, longestLine))
+	}
+	return e
+}
+
+func (w Whereabouts) listings() (all []listing) {
+	const framesShown = 10
+	if w.Source != nil {
+		all = append(all, listing{Title: "source", Lines: w.Source.numbered(w.At.Line)})
+	}
+	saysNoMore := len(w.Stack) == 1 && w.At != nil && w.Stack[0].Location == w.At.Location
+	if len(w.Stack) > 0 && !saysNoMore {
+		all = append(all, listing{Title: "stack", Lines: stackLines(w.Stack, probes.Frame.String), Brief: framesShown})
+	}
+	return all
+}
+
+// numbered draws the lines less their common indentation, and points at one.
+func (e Excerpt) numbered(marked int) (lines []string) {
+	var texts []string
+	indent := longestLine
+	for _, line := range e.Lines {
+		text := expandTabs(line)
+		texts = append(texts, text)
+		if code := strings.TrimLeft(text, " "); code != "" {
+			indent = min(indent, len(text)-len(code))
+		}
+	}
+	digits := len(fmt.Sprint(e.First + len(texts) - 1))
+	for i, text := range texts {
+		number := e.First + i
+		pointer := when(number == marked, ">")
+		lines = append(lines, fmt.Sprintf("%1s %*d │ %s", pointer, digits, number, text[min(indent, len(text)):]))
+	}
+	return lines
+}
+
+func expandTabs(line string) string { return strings.ReplaceAll(line, "\t", "    ") }
+
+// stackLines folds each run of the language's own frames into its outermost, which is the
+// one that the program called. A stack that has no others is left whole.
+func stackLines(stack []probes.Frame, describe func(probes.Frame) string) (lines []string) {
+	isProgram := func(f probes.Frame) bool { return f.Origin != probes.Standard }
+	folds := slices.ContainsFunc(stack, isProgram)
+	within := 0
+	for i, frame := range stack {
+		runGoesOn := !isProgram(frame) && i+1 < len(stack) && !isProgram(stack[i+1])
+		if folds && runGoesOn {
+			within++
+			continue
+		}
+		lines = append(lines, describe(frame)+when(within > 0, fmt.Sprintf(" (and %d within it)", within)))
+		within = 0
+	}
+	return lines
+}

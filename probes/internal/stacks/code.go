@@ -121,9 +121,13 @@ func (r *region) describe(address uint64) *spot {
 		s.frames = r.Frames(address)
 		s.frameSize, s.isGo = r.GoFrameSize(address)
 	}
-	if s.isGo {
+	switch {
+	case s.isGo:
 		s.role = goRoleOf(s.function())
-	} else {
+	case s.function() == goVfork && !hasLinkRegister:
+		s.isGo = true
+		s.role = vforkPopped
+	default:
 		table, file := r.callFrames()
 		s.rule = table.Rule(file, address)
 	}

@@ -17,7 +17,14 @@ const (
 	gParkedSP  = 56 // sched.sp
 	gParkedPC  = 64 // sched.pc
 	gSelf      = 72 // sched.g
-	gReadSize  = 160
+	gReadSize  = 192
+)
+
+// Distances between fields that no version has changed.
+const (
+	statusToID     = 8   // from g.atomicstatus to g.goid
+	statusToReason = 32  // from there to g.waitreason
+	threadIDToG    = 120 // from m.procid to m.curg
 )
 
 // goLayout has the offsets that differ by version.
@@ -84,9 +91,11 @@ func goLayoutOf(module Loaded) *goLayout {
 
 // goroutine is the runtime's record of one.
 type goroutine struct {
+	address, id    uint64
 	low, high      uint64 // the ends of its stack
 	thread         uint64 // the record of the one that runs it
 	status         goStatus
+	reason         uint8 // for which it waits, as this version numbers them
 	parked, inCall savedPlace
 }
 
@@ -103,12 +112,15 @@ func (rt *goRuntime) goroutineAt(address uint64) (g goroutine, found bool) {
 	}
 	word := func(offset int) uint64 { return binary.LittleEndian.Uint64(record[offset:]) }
 	g = goroutine{
-		low:    word(gStackLow),
-		high:   word(gStackHigh),
-		thread: word(gThread),
-		status: goStatus(word(rt.layout.status)) &^ goScanned,
-		parked: savedPlace{pc: word(gParkedPC), sp: word(gParkedSP), link: word(rt.layout.parkedLink)},
-		inCall: savedPlace{pc: word(rt.layout.callSP + wordSize), sp: word(rt.layout.callSP)},
+		address: address,
+		id:      word(rt.layout.status + statusToID),
+		reason:  record[rt.layout.status+statusToReason],
+		low:     word(gStackLow),
+		high:    word(gStackHigh),
+		thread:  word(gThread),
+		status:  goStatus(word(rt.layout.status)) &^ goScanned,
+		parked:  savedPlace{pc: word(gParkedPC), sp: word(gParkedSP), link: word(rt.layout.parkedLink)},
+		inCall:  savedPlace{pc: word(rt.layout.callSP + wordSize), sp: word(rt.layout.callSP)},
 	}
 	// The outermost frame begins a few words from the stack's end. That shows that the layout fits.
 	const maxSlack = 8 * wordSize
@@ -125,4 +137,13 @@ func (rt *goRuntime) runningOn(current uint64) (g goroutine, found bool) {
 	thread := rt.memory.word(current + gThread)
 	g, found = rt.goroutineAt(rt.memory.word(thread + rt.layout.running))
 	return g, found && g.thread == thread
+}
+
+// threadOf returns the id of the thread that runs a goroutine, as the process knows it, or 0.
+func (rt *goRuntime) threadOf(g goroutine) int {
+	running := g.thread + rt.layout.running
+	if g.thread == 0 || rt.memory.word(running) != g.address {
+		return 0
+	}
+	return int(rt.memory.word(running - threadIDToG))
 }

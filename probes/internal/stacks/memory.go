@@ -5,6 +5,7 @@ package stacks
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/racewindow/racewindow/probes/internal/proc"
 )
@@ -108,6 +109,15 @@ func (m *memory) Word(address uint64) (value uint64, ok bool) {
 func (m *memory) word(address uint64) uint64 {
 	value, _ := m.Word(address)
 	return value
+}
+
+// words returns nil if they cannot all be read.
+func (m *memory) words(address, count uint64) []uint64 {
+	var words []uint64
+	for word := range slices.Chunk(m.bytes(address, count*wordSize), wordSize) {
+		words = append(words, binary.LittleEndian.Uint64(word))
+	}
+	return words
 }
 
 // int reads a C int that is aligned, or returns 0.

@@ -70,15 +70,3 @@ func (s *spot) appendFrames(stack []probes.Frame) []probes.Frame {
 func (p *Process) scriptFrames(Registers, bool) iter.Seq[probes.Frame] {
 	return func(func(probes.Frame) bool) {}
 }
-
-// Blocked returns where each thread of a stopped process stands or, in a Go program, each
-// goroutine. Each has a Count of 1, and no Process or PID.
-func (p *Process) Blocked(threads []Registers) []probes.Blocked { return nil }
-
-// Fold merges those that stand in the same place, puts first those in the program's own
-// code, and keeps the first few. It returns how many threads and goroutines it left out.
-func Fold(all []probes.Blocked) (folded []probes.Blocked, omitted int) { return all, 0 }
-
-// FromThreadDump reads the threads out of what a JVM prints on QUIT, as [Process.Blocked]
-// gives them.
-func FromThreadDump(lines []string) []probes.Blocked { return nil }

@@ -20,7 +20,9 @@ const (
 	stackGrowth        // it does so in a function's prologue
 	cgoCall            // it runs C code there
 	vdsoCall           // it runs the vDSO there
-	vfork              // it holds its return address in a register, since the child shares its stack
+	signalEntry        // the kernel has called it, for a signal
+	signalExit         // that one returns to it
+	vforkPopped        // it holds its return address in a register, since the child shares its stack
 )
 
 var goRoles = map[string]goRole{
@@ -31,9 +33,7 @@ var goRoles = map[string]goRole{
 	"runtime.gogo":                outermost,
 	"gogo":                        outermost,
 	"runtime.clone":               outermost,
-	"runtime.sigtramp":            outermost,
 	"runtime.sigfwd":              outermost,
-	"runtime.sigreturn":           outermost,
 	"runtime.callCgoMmap":         outermost,
 	"runtime.callCgoMunmap":       outermost,
 	"runtime.callCgoSigaction":    outermost,
@@ -44,7 +44,9 @@ var goRoles = map[string]goRole{
 	"msancall":                    outermost,
 	"asancall":                    outermost,
 
-	"runtime.sigreturn__sigaction": outermost,
+	"runtime.sigtramp":             signalEntry,
+	"runtime.sigreturn":            signalExit,
+	"runtime.sigreturn__sigaction": signalExit,
 
 	"runtime.asyncPreempt": injected,
 	"runtime.sigpanic":     injected,
@@ -56,9 +58,10 @@ var goRoles = map[string]goRole{
 	"runtime.walltime":    vdsoCall,
 	"runtime.vgetrandom1": vdsoCall,
 	"time.now":            vdsoCall,
-
-	"syscall.rawVforkSyscall": vfork,
 }
+
+// goVfork is the one function whose frame has a negative size, which the table gives as none.
+const goVfork = "syscall.rawVforkSyscall"
 
 func goRoleOf(function string) goRole { return goRoles[strings.TrimSuffix(function, ".abi0")] }
 
@@ -68,14 +71,21 @@ func (w *walk) unwindGo() (ok bool) {
 		return false
 	case systemStack, stackGrowth, cgoCall, vdsoCall:
 		return w.leaveSystemStack()
-	case vfork:
-		if hasPopped := int64(w.spot.frameSize) < 0; hasPopped {
-			w.exact = false
-			w.pc, ok = w.registers.Get(goSpareRegister)
-			return ok
-		}
+	case signalEntry:
+		return w.popGoFrame(w.sp()) && w.leaveGoHandler()
+	case signalExit:
+		return w.leaveGoHandler()
+	case vforkPopped:
+		w.exact = false
+		w.pc, ok = w.registers.Get(goSpareRegister)
+		return ok
 	}
 	return w.popGoFrame(w.sp())
+}
+
+// leaveGoHandler goes on in the code that a signal has interrupted.
+func (w *walk) leaveGoHandler() (ok bool) {
+	return !w.staysOnSystemStack && w.isAtSignalReturn() && w.unwindSignal()
 }
 
 // popGoFrame goes to the caller of the frame that begins at sp.

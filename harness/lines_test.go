@@ -1,0 +1,166 @@
+package harness_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/harness/internal/asuser"
+	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// cHeader begins a C program, in one line, so that the next is line 2.
+const cHeader = `#include "all.h"` + "\n"
+
+const allHeaders = `#define _GNU_SOURCE
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+`
+
+// cProgram makes a project whose app.c is built with its line table, and is ready at the
+// file "ready".
+func cProgram(body, rest string) *asuser.Project {
+	asuser.Need("cc")
+	p := asuser.New(asuser.Files{"s.yaml": "target: {command: ./app}\nready: ready\n" + rest})
+	buildC(p, ".", body)
+	return p
+}
+
+func buildC(p *asuser.Project, dir, body string) {
+	p.Write(asuser.Files{dir + "/all.h": allHeaders, dir + "/app.c": cHeader + body})
+	asuser.Sh(p.Path(dir), "cc -g -pthread -o app app.c")
+}
+
+// halfDone is torn by a TERM before line 6. No system call lies near that.
+const halfDone = `volatile int taken, given;
+void stop(int signal) { _exit(taken != given); }
+void move(void) {
+  taken++;
+  given++;
+}
+int main(void) {
+  signal(SIGTERM, stop); creat("ready", 0644);
+  move();
+  pause();
+}`
+
+const exitsWell = "stop: {delay: 10ms, grace: 5s}\nexpect: {exit: 0}"
+
+var _ = Describe("Line points", func() {
+	It("find a race that no system call is near, and say so of a program with no line table", func() {
+		p := cProgram(halfDone, exitsWell)
+		result := sweep(p)
+		Expect(result.Summary().Findings).To(HaveExactElements(And(
+			HaveField("At.Location", probes.Location{File: "app.c", Line: 6, Function: "move"}),
+			HaveField("Stack", ContainElement(HaveField("Location", probes.Location{File: "app.c", Line: 10, Function: "main"}))),
+			HaveField("Reproduced", 20))))
+		Expect(result.Stdout).To(ContainSubstring("given++;"))
+
+		Expect(sweep(p, "--points", "calls").Summary()).To(And(Hold(), lacks("point-kinds")))
+		Expect(sweep(p, "--only", "main").Summary()).To(And(Hold(), lacks("only")))
+		asuser.Sh(p.Dir, "strip app")
+		Expect(sweep(p).Summary()).To(And(Hold(), lacks("no-line-table")))
+	})
+
+	It("follow a case's line as long as its function is there", func() {
+		p := cProgram(halfDone, exitsWell)
+		saved := filepath.Join(sweep(p, "--only", "app.c:6").Dir(), "cases/1.json")
+		replayOn := func(edits ...string) asuser.Result {
+			buildC(p, "../other", strings.NewReplacer(edits...).Replace(halfDone))
+			return p.Run("replay", saved, "--runtime", "local", "-n", "1", "--dir", "../other")
+		}
+		moved := replayOn("void move", "\n\n\nvoid move")
+		Expect(moved.Summary()).To(Violate("exit"))
+		Expect(moved.Trials()[0].Aim.Site.Line).To(Equal(9))
+		Expect(replayOn("taken++;", "getpid();\n getpid();\n taken++;").Summary()).To(Violate("exit"))
+		Expect(replayOn("taken++;", "sigblock(sigmask(SIGTERM));\n taken++;", "given++;", "given++;\n sigsetmask(0);").Summary()).To(Hold())
+		Expect(replayOn("move", "shift").Summary()).To(BeInconclusive())
+	})
+
+	It("come first in a comparison, where the change touched them", func() {
+		p := cProgram(strings.Replace(halfDone, "  pause();", "  for (;;) pause();", 1), exitsWell)
+		buildC(p, "../before", halfDone)
+		result := p.Run("compare", "s.yaml", "--runtime", "local", "--before", "../before", "--sweep", "--only", "main")
+		firsts := slices.DeleteFunc(result.Trials(), func(t *probes.Trial) bool { return t.Index > 0 })
+		Expect(firsts).To(HaveExactElements(HaveField("Aim.Site.Line", 11), HaveField("Aim.Site.Line", 11)))
+	})
+
+	// Each child runs lines that have breakpoints in its parent, which passes its status on.
+	DescribeTable("do no harm to a child", func(fork string) {
+		p := cProgram(`volatile int runs;
+int work(void) { return runs++ < 0; }
+int main(void) {
+  sigblock(sigmask(SIGTERM)); creat("ready", 0644);
+  int status, child = `+fork+`;
+  if (child == 0) _exit(work());
+  waitpid(child, &status, __WALL);
+  if (status || work()) return 1;
+  sigset_t term; sigemptyset(&term); sigaddset(&term, SIGTERM); sigwait(&term, &status);
+}`, exitsWell)
+		result := sweep(p, "--points", "lines", "--hold", "0")
+		Expect(result.Summary()).To(And(Hold(), HaveField("Points.Unreached", 0)))
+		Expect(result.Trials()).To(ContainElement(And(HaveField("Aim.Site.Function", "work"), HaveField("Aim.Process", "app"))))
+	},
+		Entry("of a fork", "fork()"),
+		Entry("that shares its memory", "vfork()"),
+		Entry("that asks not to be traced", "syscall(SYS_clone, CLONE_UNTRACED | SIGCHLD, 0, 0, 0, 0)"),
+	)
+
+	DescribeTable("leave alone a program that uses SIGTRAP", func(before, after string) {
+		p := cProgram(`volatile int traps;
+void count(int signal) { traps++; }
+int main(void) {
+  sigblock(sigmask(SIGTERM)); `+before+`
+  creat("ready", 0644);
+  `+after+`
+  raise(SIGTRAP);
+  sigset_t term; int got; sigemptyset(&term); sigaddset(&term, SIGTERM); sigwait(&term, &got);
+  return traps != 1;
+}`, exitsWell)
+		Expect(sweep(p, "--only", "kill", "--only", "main").Summary()).To(And(Hold(), lacks("no-line-table")))
+	},
+		Entry("from its start", "signal(SIGTRAP, count);", ""),
+		Entry("once it has breakpoints", "", "signal(SIGTRAP, count);"),
+	)
+
+	Describe("in a Go program", func() {
+		built := func(build string) *asuser.Project {
+			source := asuser.Must(os.ReadFile(filepath.Join(asuser.Root(), "fixtures/closed-channel/before/main.go")))
+			p := asuser.New(asuser.Files{
+				"main.go": string(source),
+				"go.mod":  "module example.com/queue\ngo 1.20\n",
+				"s.yaml":  "target: {command: ./queue}\nready: {line: ^ready}\nstop: {delay: 10ms}\nexpect: {crashes: 0}",
+			})
+			asuser.Sh(p.Dir, build)
+			return p
+		}
+
+		It("are found though it is stripped, position-independent and has C in it", func() {
+			asuser.Need("docker", "cc")
+			p := built(`printf 'package main\nimport "C"\n' >c.go; CGO_ENABLED=1 go build -buildmode=pie -ldflags='-s -w' -o queue`)
+			result := p.Run("sweep", "s.yaml", "--runtime", "docker", "--only", "main.go:32", "--hold", "200ms", "--jobs", "8")
+			Expect(result.Summary().Findings).To(HaveExactElements(And(
+				HaveField("At.Location", probes.Location{File: "main.go", Line: 32, Function: "main.(*queue).submit"}),
+				HaveField("Stack", ContainElement(HaveField("Function", "main.main"))))))
+			Expect(result.Stdout).To(And(ContainSubstring("q.jobs <- job"), ContainSubstring("panic: send on closed channel")))
+		})
+
+		It("do not hold where the held thread keeps all goroutines from running", func() {
+			p := built("CGO_ENABLED=0 go build -o queue")
+			Expect(sweep(p, "--only", "main.go:32", "--set", "target.env.GOMAXPROCS=1").Summary()).To(BeInconclusive())
+		})
+	})
+})

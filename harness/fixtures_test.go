@@ -128,6 +128,22 @@ var _ = Describe("The twins", func() {
 		Entry("Node: a respawn", Serial, "respawn", "local", "starts_after_sentinel", reliably, "--shard", "1/8", "--delay", "0s..600ms"),
 	)
 
+	// Only a hold forces these, and a long one does so on a busy machine too.
+	DescribeTable("under a sweep of one function: the broken one's finding names its line, the fixed one holds", func(name, function, rule string, line OmegaMatcher, more ...string) {
+		flags := append(more, "--sweep", "--only", function, "--hold", "100ms", "--jobs", "8")
+		summary := compareTwins(checkout(), name, "local", flags...).Summary()
+		Expect(summary.Before.Findings).To(ContainElement(And(
+			HaveField("Rule", BeEquivalentTo(rule)), HaveField("At.File", "main.go"), HaveField("At.Line", line),
+			HaveField("Reproduced", BeNumerically(">=", reliably)))))
+		Expect(summary.After).To(Hold())
+		Expect(summary).To(BeFixed())
+	},
+		Entry("a send on a closed channel", "closed-channel", "submit", "crashes", BeElementOf(29, 32)),
+		Entry("a reused WaitGroup", "reused-waitgroup", "admit", "starts_after_sentinel", BeElementOf(36, 39)),
+		Entry("a deadlock at Stop", "stop-deadlock", ").add", "exit_within", BeElementOf(26, 27)),
+		Entry("a server under load, by its calls", "dispatcher", "openat queue", "starts_after_sentinel", Equal(30), "--points", "calls"),
+	)
+
 	DescribeTable("output-buffered", func(body string, buffered bool) {
 		summary := run(pythonScript(body, "sentinel: {line: stopping}"), "local", 2).Summary()
 		if buffered {

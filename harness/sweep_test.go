@@ -132,6 +132,14 @@ int main() { sigset_t term; int got; sigemptyset(&term); sigaddset(&term, SIGTER
 		Expect(result.Stdout).To(ContainSubstring("raise --budget"))
 	})
 
+	It("does not pass with a trial that is still under way when its budget ends", func() {
+		// Between the two calls TERM is lost, and the grace outlasts any budget.
+		p := cProgram(`int main(void) { signal(SIGTERM, SIG_IGN); creat("ready", 0644); signal(SIGTERM, SIG_DFL); pause(); }`,
+			"stop: {delay: 10ms, grace: 1h}")
+		summary := sweep(p, "--budget", "4s", "--hold", "0", "--points", "calls").Summary()
+		Expect(summary).To(And(BeInconclusive(), lacks("trials-abandoned")))
+	})
+
 	It("splits into shards that merge into the whole", func() {
 		p := pythonScript(`touch("ready"); [touch(n) for n in "abc"]; signal.sigwait([signal.SIGTERM])`, "stop: {delay: 200ms}")
 		whole := sweep(p).Summary().Points

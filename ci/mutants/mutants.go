@@ -32,7 +32,7 @@ var mutants = []mutant{
 	{"significance", "reports/compare.go", "significant && (", "(significant || true) && (", "reports", "identical sides"},
 	{"shard-seed", "internal/store/run.go", "x.Seed == y.Seed", "true", "reports", "mismatched shard"},
 	{"live-survey", "internal/analysis/live.go", "l.survey.Add(t)\n\tl.endings", "l.endings", "internal/analysis", "live"},
-	{"settled-count", "harness/sweep.go", "settle(stored.Violated)", "settle(j.progress.now.Violated)", "harness", "only what its report calls violated"},
+	{"settled-count", "harness/sweep.go", "settle(stored.Violated)", "settle(w.progress.now.Violated)", "harness", "only what its report calls violated"},
 	{"suite-cut-short", "reports/open.go", " && len(found.NotRun) == 0", "", "harness", "never calls a suite held"},
 	{"runs-left-out", "reports/suite.go", "\t\ts.addNotRun(given)\n", "", "reports", "left runs out"},
 
@@ -58,10 +58,19 @@ var mutants = []mutant{
 	{"ties-over-half", "internal/analysis/verdict.go", "case tied > r.Tested:", "case tied < 0:", "reports", "over half"},
 	{"less-tested", "reports/gaps.go", "leastShare = 10 ", "leastShare = 100 ", "reports", "a tenth as often"},
 	{"one-judge", "harness/internal/session/group.go", "\tg.Unlike = g.findUnlike()\n", "", "harness", "only the after side has"},
-	{"whole-shutdown", "harness/internal/sweep/profile.go", "var limit time.Duration", "limit := 2 * time.Second", "harness", "late in a long shutdown"},
+	{"whole-shutdown", "harness/profiles.go", "limit: w.budget.whole / profileShare,", "limit: 2 * time.Second,", "harness", "late in a long shutdown"},
 	{"own-time", "internal/plan/plan.go", "wire.Point{Own: shot.Delay}", "wire.Point{Within: shot.Delay}", "harness", "behind a long loop"},
 	{"chance-in-span", "harness/internal/sweep/profile.go", "if took < at {", "if took < at || true {", "harness/internal/sweep", "covered the span"},
 	{"gaps-shown", "reports/sections.go", "\tall = append(all, s.gapSections()...)\n", "", "reports", "in every format"},
+
+	// Sweeps of lines.
+	{"untraced-child", "probes/internal/trace/guard.go", "flags &^= unix.CLONE_UNTRACED", "flags |= 0", "harness", "asks not to be traced"},
+	{"trap-from-start", "probes/internal/trace/lines/lines.go", "len(p.modules) > 0 && b.usesTrap(p)", "false", "harness", "SIGTRAP from its start"},
+	{"trap-later", "probes/internal/trace/guard.go", "t.lines.SetsTrapAction(th.process.id, peekWord(th.id, args[1]))", "", "harness", "once it has breakpoints"},
+	{"frozen-hold", "probes/internal/trace/aim.go", "t.aim.hit.Frozen = frozen", "t.aim.hit.Frozen = false", "harness", "keeps all goroutines from running"},
+	{"changed-function", "harness/follow.go", "case moved.Anchor.Shape == saved.Anchor.Shape:", "case true:", "harness", "follow a case's line"},
+	{"case-when-found", "harness/points.go", "w.findings.Add(1) <= maxCases", "w.findings.Add(1) < 0", "harness", "saved the case of what it had found"},
+	{"abandoned-trial", "internal/analysis/sweep.go", "if w.abandoned > 0 {", "if w.abandoned < 0 {", "harness", "under way when its budget ends"},
 
 	// Nothing is disturbed.
 	{"ordinary-pipe", "probes/internal/observe/stdio.go", "unix.Pipe2(ends[:], unix.O_CLOEXEC)", "unix.Pipe2(ends[:], unix.O_CLOEXEC|unix.O_DIRECT)", "harness", "on local.*thousands of lines"},

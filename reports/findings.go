@@ -164,7 +164,8 @@ func (s *Summary) findingSections() (all []section) {
 				i+1, f.Rule, f.Points, s.Points.Reached, f.Reproduced, f.Replays),
 			Lines:    f.Explanation,
 			Listings: slices.Concat(f.listings(), s.side.hangListings(f.Postmortem), f.panicListings()),
-			Fixed:    append(timeline(f.example), "", f.Replay),
+			Fixed:    timeline(f.example),
+			Replay:   f.Replay,
 			Urgent:   true,
 		}
 		// One trial can break several rules.

@@ -59,12 +59,20 @@ func (s *Summary) pageHead() page.Run {
 
 func pageSection(part section) page.Section {
 	shown := page.Section{
-		Title: part.Title,
-		Fixed: strings.Join(section{Fixed: part.Fixed}.text(), "\n"),
-		Open:  part.Urgent,
+		Title:  part.Title,
+		Fixed:  strings.Join(section{Fixed: part.Fixed}.text(), "\n"),
+		Replay: words.OneLine(part.Replay),
+		Open:   part.Urgent,
 	}
 	for _, line := range part.Lines {
 		shown.Lines = append(shown.Lines, words.Plain(line))
+	}
+	for _, l := range part.Listings {
+		block := page.Listing{Title: l.Title}
+		for i, line := range l.whole() {
+			block.Lines = append(block.Lines, page.Line{Text: line, Marked: i+1 == l.Marked})
+		}
+		shown.Listings = append(shown.Listings, block)
 	}
 	return shown
 }
@@ -77,8 +85,10 @@ func (s *Summary) pageData(budget int) (string, error) {
 		plot = page.Plot{Edges: h.edges, Counts: h.counts, Log: h.logarithmic}
 	}
 	anyBad := false
+	// Source is counted before it is compressed, and so leaves most of the budget to timelines.
+	room := sourceRoom(budget / len(s.sides()))
 	for _, x := range s.sides() {
-		plot.Sides = append(plot.Sides, x.pageSide())
+		plot.Sides = append(plot.Sides, x.pageSide(room))
 		anyBad = anyBad || x.side.Worst != nil
 	}
 	pack := page.NewPack(budget)
@@ -130,8 +140,14 @@ func pageTimeline(side, row int, trial analysis.Judged) page.Timeline {
 	return timeline
 }
 
-func (s *Summary) pageSide() page.Side {
-	side := page.Side{Name: s.side.Name, Min: s.Window.Min, Max: s.Window.Max}
+func (s *Summary) pageSide(room sourceRoom) page.Side {
+	side := page.Side{
+		Name:     s.side.Name,
+		Min:      s.Window.Min,
+		Max:      s.Window.Max,
+		Files:    s.side.pageFiles(room),
+		Unplaced: s.side.unplaced(),
+	}
 	for _, row := range s.side.Rows {
 		note := detail(row)
 		if row.Aim != nil {

@@ -21,14 +21,16 @@ type lineResult string
 const (
 	lineViolated     lineResult = "violated"
 	lineInconclusive lineResult = "inconclusive"
-	linePartlyHeld   lineResult = "partly held" // some points held, and the others were unreached or left
+	linePartlyHeld   lineResult = "partly held" // the other points were unreached or left
 	lineUnreached    lineResult = "unreached"
 	lineLeft         lineResult = "left"
 	lineHeld         lineResult = "held"
 )
 
 // lineResults is the order in which they are counted.
-var lineResults = []lineResult{lineViolated, lineHeld, linePartlyHeld, lineInconclusive, lineUnreached, lineLeft}
+var lineResults = []lineResult{
+	lineViolated, lineHeld, linePartlyHeld, lineInconclusive, lineUnreached, lineLeft,
+}
 
 var resultOfPoint = map[analysis.Result]lineResult{
 	analysis.PointHeld:      lineHeld,
@@ -38,21 +40,30 @@ var resultOfPoint = map[analysis.Result]lineResult{
 	analysis.PointLeft:      lineLeft,
 }
 
-// sweptLine counts the points of one line by what became of them.
-type sweptLine map[lineResult]int
+// sweptLine is the points of one line.
+type sweptLine []analysis.Point
+
+func (l sweptLine) counts() map[lineResult]int {
+	counts := map[lineResult]int{}
+	for _, point := range l {
+		counts[resultOfPoint[point.Result]]++
+	}
+	return counts
+}
 
 // result is held only if every point held.
 func (l sweptLine) result() lineResult {
+	counts := l.counts()
 	switch {
-	case l[lineViolated] > 0:
+	case counts[lineViolated] > 0:
 		return lineViolated
-	case l[lineInconclusive] > 0:
+	case counts[lineInconclusive] > 0:
 		return lineInconclusive
-	case l[lineHeld] > 0 && l[lineUnreached]+l[lineLeft] > 0:
+	case counts[lineHeld] > 0 && counts[lineUnreached]+counts[lineLeft] > 0:
 		return linePartlyHeld
-	case l[lineHeld] > 0:
+	case counts[lineHeld] > 0:
 		return lineHeld
-	case l[lineLeft] > 0:
+	case counts[lineLeft] > 0:
 		return lineLeft
 	default:
 		return lineUnreached
@@ -91,10 +102,7 @@ func filesOf(points []analysis.Point) []*sweptFile {
 		}
 		file := files[at.File]
 		file.dependency = file.dependency || point.Origin == probes.Dependency
-		if file.lines[at.Line] == nil {
-			file.lines[at.Line] = sweptLine{}
-		}
-		file.lines[at.Line][resultOfPoint[point.Result]]++
+		file.lines[at.Line] = append(file.lines[at.Line], point)
 	}
 	return slices.SortedFunc(maps.Values(files), func(a, b *sweptFile) int {
 		return cmp.Or(a.rank()-b.rank(), cmp.Compare(a.name, b.name))
@@ -139,10 +147,12 @@ func tallyLines(files ...*sweptFile) string {
 // lineMap gives each file with line points a row or two, however many they are.
 func (x *side) lineMap() (lines []string) {
 	const mostFiles = 12
-	files := filesOf(slices.DeleteFunc(slices.Clone(x.Sweep.Points), func(p analysis.Point) bool { return !p.IsLine() }))
+	isCall := func(p analysis.Point) bool { return !p.IsLine() }
+	files := filesOf(slices.DeleteFunc(slices.Clone(x.Sweep.Points), isCall))
 	for i, file := range files {
 		if rest := files[i:]; i == mostFiles && len(rest) > 1 {
-			return append(lines, mapLine(fmt.Sprintf("%d more files", len(rest)), tallyLines(rest...)))
+			label := fmt.Sprintf("%d more files", len(rest))
+			return append(lines, mapLine(label, tallyLines(rest...)))
 		}
 		lines = append(lines, mapLine(file.name, tallyLines(file)))
 		if violated := file.violated(); len(violated) > 0 {
@@ -161,8 +171,10 @@ func ranges(numbers []int) string {
 		for length < len(numbers) && numbers[length] == numbers[0]+length {
 			length++
 		}
-		parts = append(parts, fmt.Sprint(numbers[0])+when(length > 1, fmt.Sprintf("–%d", numbers[length-1])))
+		upTo := when(length > 1, fmt.Sprintf("–%d", numbers[length-1]))
+		parts = append(parts, fmt.Sprint(numbers[0])+upTo)
 		numbers = numbers[length:]
 	}
-	return strings.Join(parts, ", ") + when(len(numbers) > 0, fmt.Sprintf(" and %d more", len(numbers)))
+	rest := when(len(numbers) > 0, fmt.Sprintf(" and %d more", len(numbers)))
+	return strings.Join(parts, ", ") + rest
 }

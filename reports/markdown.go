@@ -140,7 +140,9 @@ func (m *markdown) sections(all []section) {
 			}
 		}
 		if len(part.Fixed) > 0 {
-			m.add(folded("timeline", codeBlock(section{Fixed: part.Fixed}.text())))
+			rest := section{Fixed: part.Fixed, Replay: part.Replay}
+			title := "timeline" + when(part.Replay != "", ", and how to see it again")
+			m.add(folded(title, codeBlock(rest.text())))
 		}
 	}
 }

@@ -73,7 +73,11 @@ func (x *side) excerpt(at probes.Location, around int) *Excerpt {
 func (w Whereabouts) listings() (all []listing) {
 	const framesShown = 10
 	if w.Source != nil {
-		all = append(all, listing{Title: "source", Lines: w.Source.numbered(w.At.Line)})
+		all = append(all, listing{
+			Title:  "source",
+			Lines:  w.Source.numbered(w.At.Line),
+			Marked: w.At.Line - w.Source.First + 1,
+		})
 	}
 	saysNoMore := len(w.Stack) == 1 && w.At != nil && w.Stack[0].Location == w.At.Location
 	if len(w.Stack) > 0 && !saysNoMore {

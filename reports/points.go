@@ -49,7 +49,7 @@ func countPoints(sweep *analysis.Sweep) *Points {
 
 func (p Points) reach() string { return fmt.Sprintf("%d of %d reached", p.Reached, p.Total) }
 
-// The map of a sweep has one mark for each point, and a row for each process or file.
+// The map of a sweep has one mark for each point at a call, and a row for each process.
 var marks = map[analysis.Result]rune{
 	analysis.PointHeld:      '·',
 	analysis.PointViolated:  'X',
@@ -60,10 +60,9 @@ var marks = map[analysis.Result]rune{
 
 const mapLegend = "· held   X violated   ? inconclusive   o unreached   _ left"
 
-// mapRow is the points of one process or source file in one phase, in the program's order.
+// mapRow is the points of one process in one phase, in the program's order.
 type mapRow struct {
 	label  string
-	ofFile bool
 	points []analysis.Point
 }
 
@@ -72,17 +71,17 @@ func (x *side) mapRows() (rows []mapRow) {
 		return nil
 	}
 	for _, point := range x.Sweep.Points {
-		label := point.Process
 		if point.IsLine() {
-			label = point.Site.File
+			continue
 		}
+		label := point.Process
 		if point.Phase == probes.Shutdown {
 			label += " (shutdown)"
 		}
-		i := slices.IndexFunc(rows, func(row mapRow) bool { return row.label == label && row.ofFile == point.IsLine() })
+		i := slices.IndexFunc(rows, func(row mapRow) bool { return row.label == label })
 		if i < 0 {
 			i = len(rows)
-			rows = append(rows, mapRow{label: label, ofFile: point.IsLine()})
+			rows = append(rows, mapRow{label: label})
 		}
 		rows[i].points = append(rows[i].points, point)
 	}
@@ -103,7 +102,7 @@ func (x *side) mapLines() (lines []string) {
 		perLine   = 68
 		mostLines = 40
 	)
-	for _, row := range slices.DeleteFunc(x.mapRows(), func(row mapRow) bool { return row.ofFile }) {
+	for _, row := range x.mapRows() {
 		label := row.label
 		for points := range slices.Chunk(row.points, perLine) {
 			lines = append(lines, mapLine(label, marksOf(points)))

@@ -14,14 +14,16 @@ type section struct {
 	Lines    []string // sentences, which may be wrapped
 	Listings []listing
 	Fixed    []string // a timeline or a command, which may not
+	Replay   string   // the command that shows it again
 	Urgent   bool     // Markdown does not fold it away
 }
 
 // listing is lines of source, of a stack or of a trace, which are never wrapped.
 type listing struct {
-	Title string
-	Lines []string
-	Brief int // how many of them a terminal or a comment shows; 0 for all
+	Title  string
+	Lines  []string
+	Brief  int // how many of them a terminal or a comment shows; 0 for all
+	Marked int // the one that it is about, counted from 1; 0 for none
 }
 
 // whole returns every line, safe to print.

@@ -168,5 +168,8 @@ func (part section) text() (lines []string) {
 	for _, line := range part.Fixed {
 		lines = append(lines, words.OneLine(line))
 	}
+	if part.Replay != "" {
+		lines = append(lines, "to see it again:", "  "+words.OneLine(part.Replay))
+	}
 	return lines
 }

@@ -19,10 +19,12 @@ var (
 	style string
 	//go:embed page.js
 	script string
+	//go:embed sources.js
+	sourcesScript string
 
 	layout = template.Must(template.New("page").Funcs(template.FuncMap{
 		"style":  func() template.CSS { return template.CSS(style) },
-		"script": func() template.JS { return template.JS(script) },
+		"script": func() template.JS { return template.JS(script + sourcesScript) },
 	}).Parse(markup))
 )
 
@@ -46,10 +48,24 @@ type Run struct {
 
 // Section is a part of the report in words.
 type Section struct {
+	Title    string
+	Lines    []string
+	Listings []Listing
+	Fixed    string
+	Replay   string
+	Open     bool
+}
+
+// Listing is lines of source, of a stack or of a trace.
+type Listing struct {
 	Title string
-	Lines []string
-	Fixed string
-	Open  bool
+	Lines []Line
+}
+
+// Line is one line of a listing.
+type Line struct {
+	Text   string
+	Marked bool
 }
 
 // Write writes the page.
@@ -75,9 +91,31 @@ type Side struct {
 	Window  []*int   `json:"window"`
 	Exit    []*int   `json:"exit"`
 	Map     []MapRow `json:"map"`
+
+	Files    []File `json:"files"`
+	Unplaced string `json:"unplaced"` // tells of the points that are in none of the files
 }
 
-// MapRow is the swept points of one process.
+// File is a source file in which points were swept.
+type File struct {
+	Name       string   `json:"name"`
+	Dependency bool     `json:"dependency"`
+	Tally      string   `json:"tally"`
+	Violated   string   `json:"violated"` // those lines, in words
+	Marks      []Mark   `json:"marks"`    // in the order of their lines
+	Text       []string `json:"text"`     // all its lines, or none
+	Lacks      string   `json:"lacks"`    // why there are none
+}
+
+// Mark is what became of the points of one line.
+type Mark struct {
+	Line   int    `json:"line"`
+	Result string `json:"result"`
+	Points string `json:"points"` // their tally
+	Row    *int   `json:"row"`    // of the worst trial there, if there was any
+}
+
+// MapRow is the swept calls of one process.
 type MapRow struct {
 	Label  string   `json:"label"`
 	Marks  string   `json:"marks"`

@@ -130,12 +130,14 @@ function describe(trial, width) {
 
 function pointMap(side, trials, show) {
   const marks = {'·': ['held', 'var(--held)'], X: ['violated', 'var(--violated)'], '?': ['inconclusive', 'var(--inconclusive)'],
-    o: ['unreached', 'var(--quiet)'], _: ['left', 'var(--rule)']};
-  const nodes = [html('h2', {}, `Points swept ${side.name}`, ...Object.values(marks).map(([word, paint]) => key(word, paint)))];
+    o: ['unreached', 'var(--quiet)'], _: ['left', 'var(--quiet)']};
+  const nodes = [html('h2', {}, `System calls swept ${side.name}`),
+    html('p', {class: 'legend quiet'}, ...Object.entries(marks).map(
+      ([mark, [word, paint]]) => html('span', {}, html('i', {style: `--key:${paint}`}, mark), word)))];
   for (const row of side.map) {
     const cells = html('div', {class: 'map'});
     [...row.marks].forEach((mark, i) => {
-      const cell = html('i', {style: `--key:${marks[mark][1]};opacity:${mark === '·' ? .45 : 1}`, title: `${row.points[i]}: ${marks[mark][0]}`});
+      const cell = html('i', {style: `--key:${marks[mark][1]}`, title: `${row.points[i]}: ${marks[mark][0]}`}, mark);
       cell.onclick = () => show(trials.find(t => t.side === side && t.note.endsWith(row.points[i])));
       cells.append(cell);
     });
@@ -147,7 +149,7 @@ function pointMap(side, trials, show) {
 function trialsOf(plot, timelines) {
   const ms = micro => micro === null ? null : micro / 1000;
   const bySide = plot.sides.map(side => (side.index ?? []).map((index, i) => ({
-    side, index, verdict: side.verdict[i], note: side.note[i], delay: ms(side.delay[i]), window: ms(side.window[i]), exit: ms(side.exit[i]),
+    side, index, row: i, verdict: side.verdict[i], note: side.note[i], delay: ms(side.delay[i]), window: ms(side.window[i]), exit: ms(side.exit[i]),
   })));
   for (const timeline of timelines) bySide[timeline.side][timeline.row].timeline = timeline;
   const rank = {violated: 0, inconclusive: 1, held: 2};
@@ -173,8 +175,17 @@ async function draw(holder) {
   const step = (label, by) => Object.assign(html('button', {'aria-label': by < 0 ? 'previous' : 'next'}, label), {onclick: () => show(trials[current + by])});
   select.onchange = () => show(trials[select.value]);
   number.oninput = () => show(trials.find(t => t.index === number.valueAsNumber && t.side === trials[current].side));
+  const goTo = trial => {
+    show(trial);
+    if (trial) view.scrollIntoView({block: 'nearest'});
+  };
+  for (const side of plot.sides) {
+    const goToRow = row => goTo(trials.find(t => t.side === side && t.row === row));
+    if (side.files) holder.append(...sourceFiles(side, goToRow));
+    if (side.map) holder.append(...pointMap(side, trials, goTo));
+  }
   if (trials.length) {
-    holder.append(...plot.sides.filter(side => side.map).flatMap(side => pointMap(side, trials, show)),
+    holder.append(
       html('h2', {}, 'Timeline of a trial', html('span', {class: 'quiet'}, ' bad ones first')),
       html('div', {class: 'picker'}, step('‹', -1), select, step('›', 1), number), view);
   }
@@ -186,6 +197,7 @@ async function draw(holder) {
     }
     show(trials[current]);
   };
+  holder.querySelectorAll('.file[open]').forEach(file => file.reveal());
   paint();
   addEventListener('resize', paint);
 }

@@ -141,7 +141,7 @@ var _ = Describe("The twins", func() {
 		Entry("a send on a closed channel", "closed-channel", "submit", "crashes", BeElementOf(29, 32)),
 		Entry("a reused WaitGroup", "reused-waitgroup", "admit", "starts_after_sentinel", BeElementOf(36, 39)),
 		Entry("a deadlock at Stop", "stop-deadlock", ").add", "exit_within", BeElementOf(26, 27)),
-		Entry("a server under load, by its calls", "dispatcher", "openat queue", "starts_after_sentinel", Equal(30), "--points", "calls"),
+		Entry("a server under load, by its calls", "dispatcher", "openat queue", "starts_after_sentinel", Equal(30), "--points", "calls", "--delay", "0s..5ms"),
 	)
 
 	DescribeTable("output-buffered", func(body string, buffered bool) {

@@ -160,7 +160,7 @@ int main(void) {
 
 		It("do not hold where the held thread keeps all goroutines from running", func() {
 			p := built("CGO_ENABLED=0 go build -o queue")
-			Expect(sweep(p, "--only", "main.go:32", "--set", "target.env.GOMAXPROCS=1").Summary()).To(BeInconclusive())
+			Expect(sweep(p, "--only", "main.go:26", "--set", "target.env.GOMAXPROCS=1").Summary()).To(BeInconclusive())
 		})
 	})
 })

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -69,7 +70,7 @@ int main(void) {
 }`, exitsWell)
 		result := sweep(p, "--only", "mkdir", "--jobs", "10")
 		Expect(result.Summary()).To(Violate("exit"))
-		Expect(result.Trials()).To(ContainElement(And(HaveField("Aim.Hold.Milliseconds()", BeEquivalentTo(200)), HaveField("Exit.Code", 1))))
+		Expect(result.Trials()).To(ContainElement(And(HaveField("Aim.Hold", 200*time.Millisecond), HaveField("Exit.Code", 1))))
 	})
 
 	It("get no blame for a rule that any stop breaks", func() {

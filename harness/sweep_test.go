@@ -115,7 +115,7 @@ signal.sigwait([signal.SIGTERM])`, "stop: {delay: 500ms}"), "--shard", "1/3").Su
 void race(sigset_t *term) { sigprocmask(SIG_UNBLOCK, term, 0); creat("lock", 0644); unlink("lock"); }
 int main() { sigset_t term; int got; sigemptyset(&term); sigaddset(&term, SIGTERM); ` + body + ` }`})
 		asuser.Sh(p.Dir, "cc -o app app.c")
-		summary := sweep(p, "--hold", "0", "--jobs", "8").Summary()
+		summary := sweep(p, "--hold", "0", "--jobs", "20").Summary()
 		Expect(summary).To(And(Violate("leftovers"), lacks("span"), Not(lacks("profile-cut"))))
 		Expect(summary.Headline).To(MatchRegexp(`\(\d+ of \d+ reached\)`))
 	},
@@ -124,11 +124,9 @@ int main() { sigset_t term; int got; sigemptyset(&term); sigaddset(&term, SIGTER
 			"{delay: 10ms, again: 1ms}"),
 	)
 
-	It("says what a budget left, and does not pass", func() {
+	It("does not pass on a budget that leaves no time for a profile", func() {
 		result := sweep(script(idle, "stop: {delay: 50ms}"), "--budget", "1ms")
-		summary := result.Summary()
-		Expect(summary).To(BeInconclusive())
-		Expect(summary.Points.Left).To(And(Equal(summary.Points.Total), BeNumerically(">", 0)))
+		Expect(result.Summary()).To(And(BeInconclusive(), lacks("profile-cut")))
 		Expect(result.Stdout).To(ContainSubstring("raise --budget"))
 	})
 
@@ -137,7 +135,7 @@ int main() { sigset_t term; int got; sigemptyset(&term); sigaddset(&term, SIGTER
 		p := cProgram(`int main(void) { signal(SIGTERM, SIG_IGN); creat("ready", 0644); signal(SIGTERM, SIG_DFL); pause(); }`,
 			"stop: {delay: 10ms, grace: 1h}")
 		summary := sweep(p, "--budget", "4s", "--hold", "0", "--points", "calls").Summary()
-		Expect(summary).To(And(BeInconclusive(), lacks("trials-abandoned")))
+		Expect(summary).To(And(BeInconclusive(), lacks("trials-abandoned"), lacks("points-left")))
 	})
 
 	It("splits into shards that merge into the whole", func() {

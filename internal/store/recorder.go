@@ -97,6 +97,9 @@ func (r *Recorder) Cases(all []Case, targetDir string) error {
 		}
 	}
 	r.cases = len(all)
+	if len(all) == 0 {
+		_ = os.Remove(filepath.Join(r.dir, casesDir)) // there may have been none
+	}
 	return nil
 }
 

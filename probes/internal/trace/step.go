@@ -114,10 +114,14 @@ func (t *Tracer) siteOf(th *thread) (site probes.Location, within string) {
 func functionOf(frame probes.Frame) string { return cmp.Or(frame.Function, frame.String()) }
 
 // outermost returns that of the program's own frames or, if it has none, of its dependencies'.
+// Where some have lines, those without are only the code that starts a program.
 func outermost(stack []probes.Frame) probes.Frame {
+	hasLines := slices.ContainsFunc(stack, func(f probes.Frame) bool {
+		return f.Line > 0 && f.Origin != probes.Standard
+	})
 	for _, origin := range []probes.Origin{probes.Own, probes.Dependency} {
 		for _, frame := range slices.Backward(stack) {
-			if frame.Origin == origin {
+			if frame.Origin == origin && (frame.Line > 0 || !hasLines) {
 				return frame
 			}
 		}

@@ -76,12 +76,13 @@ func (x *side) finding(c *analysis.Case) Finding {
 		f.Stall = f.Holds[enough(f.Holds)].Hold
 	}
 	f.Explanation = slices.Concat(
-		x.explainPoint(c.Example.Trial, f.At), harm, explainStall(f.Holds), explainSpread(c.Finding))
+		x.explainPoint(c.Example.Trial, f.Whereabouts),
+		harm, explainStall(f.Holds), explainSpread(c.Finding))
 	return f
 }
 
 // explainPoint says where the signal came, in a trial that hit its point.
-func (x *side) explainPoint(t *probes.Trial, at *Place) (lines []string) {
+func (x *side) explainPoint(t *probes.Trial, w Whereabouts) (lines []string) {
 	aim := t.Aim
 	stop := cmp.Or(string(x.Model.Signal), "The stop")
 	second := cmp.Or(x.Scenario.Stop.AgainSignal, x.Model.Signal)
@@ -96,8 +97,11 @@ func (x *side) explainPoint(t *probes.Trial, at *Place) (lines []string) {
 	default:
 		lines = append(lines, "The shutdown was at a step "+where)
 	}
-	if at != nil && !aim.IsLine() {
-		lines = append(lines, fmt.Sprintf("That is at %v.", at))
+	if w.At != nil && !aim.IsLine() {
+		lines = append(lines, fmt.Sprintf("That is at %v.", w.At))
+	}
+	if w.Caller != nil {
+		lines = append(lines, fmt.Sprintf("That is in a dependency, called from %v.", w.Caller.At))
 	}
 	if aim.Hold > 0 {
 		lines = append(lines, fmt.Sprintf("That thread was held there for %v while the others ran.", aim.Hold))
@@ -124,15 +128,20 @@ func (x *side) nextCall(point probes.Point) string {
 	if point.Edge == probes.Entry {
 		return point.Words()
 	}
-	if x.Sweep == nil { // a replay has no profile
-		return ""
+	return x.listed(point).Next
+}
+
+// listed returns what the profile says of a point. A replay has none.
+func (x *side) listed(point probes.Point) analysis.Point {
+	if x.Sweep == nil {
+		return analysis.Point{}
 	}
 	for _, listed := range x.Sweep.Points {
 		if listed.Point == point {
-			return listed.Next
+			return listed
 		}
 	}
-	return ""
+	return analysis.Point{}
 }
 
 func explainHarm(t analysis.Judged, rule judge.RuleName) []string {

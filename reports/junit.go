@@ -78,12 +78,13 @@ func junitSuiteOf(run *Summary) (junitSuite, error) {
 		c := junitCase{Name: string(r.Rule)}
 		if r.Broken > 0 {
 			message := r.describe(false) + ": " + r.Worst
-			if at := run.placeOf(r.Rule); at != nil {
-				message += fmt.Sprintf("; it has a finding at %v", at)
-				c.File = words.OneLine(at.Path)
-				if c.File != "" {
-					c.Line = at.Line
-				}
+			where := run.whereaboutsOf(r.Rule)
+			if where.At != nil {
+				message += fmt.Sprintf("; it has a finding at %v", where.At)
+			}
+			if own := where.own(); own != nil && own.Path != "" {
+				c.File = words.OneLine(own.Path)
+				c.Line = own.Line
 			}
 			c.Failure = &junitMessage{words.OneLine(message), suite.Output}
 		} else if r.Tested == 0 {
@@ -106,14 +107,14 @@ func junitSuiteOf(run *Summary) (junitSuite, error) {
 	return suite, nil
 }
 
-// placeOf returns that of the rule's first finding that has one.
-func (t Tally) placeOf(rule scenarios.Rule) *Place {
+// whereaboutsOf returns those of the rule's first finding that has a place.
+func (t Tally) whereaboutsOf(rule scenarios.Rule) Whereabouts {
 	for _, f := range t.Findings {
 		if f.Rule == rule && f.At != nil {
-			return f.At
+			return f.Whereabouts
 		}
 	}
-	return nil
+	return Whereabouts{}
 }
 
 // writeJUnit writes a file that fails exactly when the command does.

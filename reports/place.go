@@ -22,12 +22,16 @@ type Whereabouts struct {
 	At     *Place         `json:"at,omitempty"`
 	Stack  []probes.Frame `json:"stack,omitempty"`  // the innermost first
 	Source *Excerpt       `json:"source,omitempty"` // the lines around At, if its file was stored
+	// Caller is set if At is in a dependency. It is the nearest frame of the program's own, and
+	// has only At and Source.
+	Caller *Whereabouts `json:"caller,omitempty"`
 }
 
 // Place is the line of a point or, for a system call, that of the innermost frame which is the
 // program's own. With no such frame, it is a dependency's.
 type Place struct {
 	probes.Location
+	Origin probes.Origin `json:"origin,omitempty"`
 	// Path is that of the file from the root of the repository, if it was found there.
 	Path string `json:"path,omitempty"`
 	// Module and Offset are the binary and the address in it, of code that has no known line.
@@ -45,16 +49,47 @@ type Excerpt struct {
 	Lines []string `json:"lines"` // each cut to 400 characters
 }
 
-func (x *side) whereabouts(t *probes.Trial) (w Whereabouts) {
+func (x *side) whereabouts(t *probes.Trial) Whereabouts {
 	if t.Hit == nil {
-		return w
+		return Whereabouts{}
 	}
-	w.Stack = t.Hit.Stack
-	if at, known := analysis.At(t); known {
-		w.At = &Place{Location: at.Location, Path: x.Sources[at.File].Path, Module: at.Module, Offset: at.Offset}
-		w.Source = x.excerpt(at.Location, linesAround)
+	stack := t.Hit.Stack
+	at, known := analysis.At(t)
+	if !known {
+		return Whereabouts{Stack: stack}
+	}
+	if at.Origin == "" { // a line's stack may not have been read
+		at.Origin = x.listed(t.Aim.Point).Origin
+	}
+	w := x.locate(at)
+	w.Stack = stack
+	if own := innermost(stack, probes.Own); at.Origin == probes.Dependency && own >= 0 {
+		w.Caller = new(x.locate(stack[own]))
 	}
 	return w
+}
+
+func (x *side) locate(frame probes.Frame) Whereabouts {
+	at := &Place{
+		Location: frame.Location,
+		Origin:   frame.Origin,
+		Path:     x.Sources[frame.File].Path,
+		Module:   frame.Module,
+		Offset:   frame.Offset,
+	}
+	return Whereabouts{At: at, Source: x.excerpt(frame.Location, linesAround)}
+}
+
+// own returns the nearest place that is not a dependency's, or nil.
+func (w Whereabouts) own() *Place {
+	switch {
+	case w.Caller != nil:
+		return w.Caller.At
+	case w.At != nil && w.At.Origin != probes.Dependency:
+		return w.At
+	default:
+		return nil
+	}
 }
 
 // excerpt returns nil unless a stored file has the line.
@@ -73,17 +108,25 @@ func (x *side) excerpt(at probes.Location, around int) *Excerpt {
 func (w Whereabouts) listings() (all []listing) {
 	const framesShown = 10
 	if w.Source != nil {
-		all = append(all, listing{
-			Title:  "source",
-			Lines:  w.Source.numbered(w.At.Line),
-			Marked: w.At.Line - w.Source.First + 1,
-		})
+		all = append(all, w.sourceListing("source"))
+	}
+	if w.Caller != nil && w.Caller.Source != nil {
+		all = append(all, w.Caller.sourceListing("the program's own call"))
 	}
 	saysNoMore := len(w.Stack) == 1 && w.At != nil && w.Stack[0].Location == w.At.Location
 	if len(w.Stack) > 0 && !saysNoMore {
-		all = append(all, listing{Title: "stack", Lines: stackLines(w.Stack, probes.Frame.String), Brief: framesShown})
+		lines := stackLines(w.Stack, probes.Frame.String)
+		all = append(all, listing{Title: "stack", Lines: lines, Brief: framesShown})
 	}
 	return all
+}
+
+func (w Whereabouts) sourceListing(title string) listing {
+	return listing{
+		Title:  title,
+		Lines:  w.Source.numbered(w.At.Line),
+		Marked: w.At.Line - w.Source.First + 1,
+	}
 }
 
 // numbered draws the lines less their common indentation, and points at one.
@@ -101,7 +144,8 @@ func (e Excerpt) numbered(marked int) (lines []string) {
 	for i, text := range texts {
 		number := e.First + i
 		pointer := when(number == marked, ">")
-		lines = append(lines, fmt.Sprintf("%1s %*d │ %s", pointer, digits, number, text[min(indent, len(text)):]))
+		code := text[min(indent, len(text)):]
+		lines = append(lines, fmt.Sprintf("%1s %*d │ %s", pointer, digits, number, code))
 	}
 	return lines
 }
@@ -120,7 +164,8 @@ func stackLines(stack []probes.Frame, describe func(probes.Frame) string) (lines
 			within++
 			continue
 		}
-		lines = append(lines, describe(frame)+when(within > 0, fmt.Sprintf(" (and %d within it)", within)))
+		hidden := when(within > 0, fmt.Sprintf(" (and %d within it)", within))
+		lines = append(lines, describe(frame)+hidden)
 		within = 0
 	}
 	return lines

@@ -53,8 +53,10 @@ func (s *Summary) replaySections() (all []section) {
 	x := s.side
 	if example := x.Replay.Example; example != nil && example.Hit != nil {
 		all = append(all, section{
-			Title:    "reproduced in " + words.Count(s.Replay.Reproduced, "replay"),
-			Lines:    slices.Concat(x.explainPoint(example.Trial, s.Replay.At), explainHarm(*example, x.Replay.Rule)),
+			Title: "reproduced in " + words.Count(s.Replay.Reproduced, "replay"),
+			Lines: slices.Concat(
+				x.explainPoint(example.Trial, s.Replay.Whereabouts),
+				explainHarm(*example, x.Replay.Rule)),
 			Listings: s.Replay.listings(),
 			Urgent:   true,
 		})

@@ -17,6 +17,7 @@ type event struct {
 	PullRequest struct {
 		Number int
 		Base   struct{ SHA string }
+		Head   struct{ SHA string }
 	} `json:"pull_request"`
 	MergeGroup struct {
 		BaseSHA string `json:"base_sha"`

@@ -25,10 +25,11 @@ const exitBadInput = 2
 func main() {
 	containerlog.SetDefault(log.New(io.Discard, "", 0))
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
-	status, err := run(ctx, &runner{out: os.Stdout})
+	r := &runner{out: os.Stdout}
+	status, err := run(ctx, r)
 	stop()
 	if err != nil {
-		(&runner{out: os.Stdout}).annotate(levelError, "", "racewindow", err.Error())
+		r.tell(levelError, err.Error())
 		if status == 0 {
 			status = exitBadInput
 		}
@@ -58,14 +59,19 @@ func run(ctx context.Context, r *runner) (status int, err error) {
 		return 0, err
 	}
 	var markdown strings.Builder
-	err = errors.Join(err, summary.WriteText(r.out, false), summary.Render(&markdown, reports.Markdown),
-		r.publish(summary, markdown.String(), in))
+	err = errors.Join(err,
+		summary.WriteText(r.out, false),
+		summary.Render(&markdown, reports.Markdown),
+		publish(summary, markdown.String(), in.options.Out))
+	r.annotate(annotationsOf(summary, in.scenario, lineAnnotations(ctx, summary, event)))
 	if in.comment && event.PullRequest.Number != 0 && in.options.Shard.Count == 0 {
 		// The comment is a convenience: without it the job still passes or fails as it should.
-		if err := newComments(in.token, event.PullRequest.Number).keep(ctx, in.commentKey(), markdown.String()); errors.Is(err, errReadOnly) {
-			r.annotate(levelNotice, "", "racewindow", "No comment was posted: "+err.Error()+". The report is in the job summary.")
+		thread := newComments(in.token, event.PullRequest.Number)
+		if err := thread.keep(ctx, in.commentKey(), markdown.String()); errors.Is(err, errReadOnly) {
+			r.tell(levelNotice,
+				"No comment was posted: "+err.Error()+". The report is in the job summary.")
 		} else if err != nil {
-			r.annotate(levelWarning, "", "racewindow", "No comment was posted: "+err.Error())
+			r.tell(levelWarning, "No comment was posted: "+err.Error())
 		}
 	}
 	return summary.ExitCode(), err

@@ -9,7 +9,6 @@ import (
 
 	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/reports"
-	"github.com/racewindow/racewindow/scenarios"
 )
 
 // level is the kind of an annotation.
@@ -21,7 +20,8 @@ const (
 	levelNotice  level = "notice"
 )
 
-// maxAnnotations is one less than GitHub shows of each level in a step, to leave room for the Action's own.
+// maxAnnotations is one less than GitHub shows of each level in a step, to leave room
+// for the Action's own.
 const maxAnnotations = 9
 
 var (
@@ -29,51 +29,83 @@ var (
 	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// runner speaks to GitHub's runner, through the log and its files.
+// runner speaks to GitHub's runner through the log.
 type runner struct {
-	out   io.Writer
-	given map[level]int
+	out io.Writer
 }
 
-func (r *runner) annotate(l level, file, title, message string) {
-	properties := "title=" + escapeProperty.Replace(words.Plain(title))
-	if file != "" {
-		properties += ",file=" + escapeProperty.Replace(words.Plain(file))
-	}
-	fmt.Fprintf(r.out, "::%s %s::%s\n", l, properties, escapeData.Replace(words.Plain(message)))
+// annotation is a message that GitHub shows beside the job, and in its file if it has one.
+type annotation struct {
+	level   level
+	file    string // from the root of the repository
+	line    int    // 0 for the whole file
+	title   string
+	message string
 }
 
-func (r *runner) annotateSome(l level, file, title, message string) {
-	if r.given == nil {
-		r.given = map[level]int{}
+// command escapes as GitHub's toolkit does, so that no text ends a property or the line.
+func (a annotation) command() string {
+	properties := "title=" + escapeProperty.Replace(words.Plain(a.title))
+	if a.file != "" {
+		properties += ",file=" + escapeProperty.Replace(words.Plain(a.file))
 	}
-	if r.given[l]++; r.given[l] <= maxAnnotations {
-		r.annotate(l, file, title, message)
+	if a.line > 0 {
+		properties += fmt.Sprintf(",line=%d", a.line)
+	}
+	message := escapeData.Replace(words.Plain(a.message))
+	return fmt.Sprintf("::%s %s::%s", a.level, properties, message)
+}
+
+// tell writes an annotation of the Action's own.
+func (r *runner) tell(l level, message string) {
+	fmt.Fprintln(r.out, annotation{level: l, title: "racewindow", message: message}.command())
+}
+
+// annotate writes the first few of each level.
+func (r *runner) annotate(all []annotation) {
+	given := map[level]int{}
+	for _, a := range all {
+		given[a.level]++
+		if given[a.level] <= maxAnnotations {
+			fmt.Fprintln(r.out, a.command())
+		}
 	}
 }
 
-// publish writes the annotations, the job summary and the outputs.
-func (r *runner) publish(s *reports.Summary, markdown string, in inputs) error {
+// annotationsOf returns the verdict, then those on lines, and then the rest.
+func annotationsOf(s *reports.Summary, scenario string, onLines []annotation) (all []annotation) {
+	add := func(l level, title, message string) {
+		all = append(all, annotation{level: l, file: scenario, title: title, message: message})
+	}
 	overall := levelNotice
 	if s.ExitCode() != 0 {
 		overall = levelError
 	} else if s.Change == reports.Regressed || s.Change == reports.Unproven {
 		overall = levelWarning
 	}
-	r.annotateSome(overall, in.scenario, "racewindow", s.Headline)
+	add(overall, "racewindow", s.Headline)
+	all = append(all, onLines...)
 	for _, run := range append([]*reports.Summary{s}, s.Runs...) {
 		for _, rule := range run.Rules {
 			if rule.Broken > 0 {
-				r.annotateSome(levelError, in.scenario, fmt.Sprintf("%s %s in %d of %d", rule.Rule, scenarios.Violated, rule.Broken, rule.Of), rule.Example)
+				title := fmt.Sprintf("%s violated in %d of %d", rule.Rule, rule.Broken, rule.Of)
+				add(levelError, title, rule.Example)
 			}
 		}
 	}
 	for _, d := range s.Diagnoses {
-		r.annotateSome(levelWarning, in.scenario, d.Code, d.Message+"\n"+d.Next)
+		add(levelWarning, d.Code, d.Message+"\n"+d.Next)
 	}
+	return all
+}
+
+// publish writes the job summary and the outputs.
+func publish(s *reports.Summary, markdown, dir string) error {
 	// None of the outputs holds the target's text, or a line break.
-	outputs := fmt.Sprintf("verdict=%s\nchange=%s\nheadline=%s\ndir=%s\n", s.Verdict, s.Change, s.Headline, in.options.Out)
-	return errors.Join(appendTo("GITHUB_STEP_SUMMARY", markdown), appendTo("GITHUB_OUTPUT", outputs))
+	outputs := fmt.Sprintf("verdict=%s\nchange=%s\nheadline=%s\ndir=%s\n",
+		s.Verdict, s.Change, s.Headline, dir)
+	return errors.Join(
+		appendTo("GITHUB_STEP_SUMMARY", markdown), appendTo("GITHUB_OUTPUT", outputs))
 }
 
 func appendTo(variable, text string) error {

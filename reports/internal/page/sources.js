@@ -4,7 +4,7 @@
 
 // Each result has its own sign and its word, so that none is told by colour alone.
 const lineResults = {
-  'violated': ['X', 'a rule was broken there'],
+  'violated': ['X', 'a trial there broke a rule'],
   'held': ['✓', 'at every point of the line'],
   'partly held': ['~', 'its other points were unreached or left'],
   'inconclusive': ['?', 'a trial could not be judged'],

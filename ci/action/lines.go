@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/reports"
+)
+
+// This file puts a sweep's findings on the lines of the pull request.
+//
+// GitHub shows an annotation in the pull request's last commit, while a workflow checks out
+// that commit merged into its base. A line's number can differ between the two, so the line is
+// found again by its text. No line is better than the wrong one.
+
+// lineAnnotations returns one for each finding of the after side that lies in the repository.
+func lineAnnotations(ctx context.Context, s *reports.Summary, e event) (all []annotation) {
+	for _, run := range append([]*reports.Summary{s}, s.Runs...) {
+		if len(run.Findings) == 0 || run.Run == nil {
+			continue
+		}
+		sides := run.Run.Sides
+		commit, isOurs := shownCommit(ctx, sides[len(sides)-1], e)
+		if !isOurs {
+			continue
+		}
+		for _, finding := range run.Findings {
+			if a, placed := annotationOf(ctx, finding, commit); placed {
+				all = append(all, a)
+			}
+		}
+	}
+	return all
+}
+
+// shownCommit returns the commit that GitHub annotates, and whether the side is of its code.
+func shownCommit(ctx context.Context, side reports.Side, e event) (commit string, isOurs bool) {
+	// A folder in the repository has its commit, but other files than those that the paths name.
+	if paths.IsFolder(side.Source) || !commitID.MatchString(side.Commit) {
+		return "", false
+	}
+	checkout, _ := git(ctx, "rev-parse", "HEAD") // with none, no side is ours
+	commit = cmp.Or(e.PullRequest.Head.SHA, checkout)
+	if side.Commit == commit {
+		return commit, true
+	}
+	if side.Commit != checkout || !commitID.MatchString(commit) || !isParent(ctx, commit) {
+		return "", false
+	}
+	if _, err := git(ctx, "cat-file", "-e", commit); err != nil { // the checkout is shallow
+		_, _ = git(ctx, "fetch", "--quiet", "--no-tags", "origin", commit) // or no file is found
+	}
+	return commit, true
+}
+
+// isParent reads the checkout's commit itself, as rev-parse hides the parents of a shallow one.
+func isParent(ctx context.Context, commit string) bool {
+	object, _ := git(ctx, "cat-file", "commit", "HEAD")
+	header, _, _ := strings.Cut(object, "\n\n")
+	return slices.Contains(strings.Split(header, "\n"), "parent "+commit)
+}
+
+func annotationOf(ctx context.Context, f reports.Finding, commit string) (annotation, bool) {
+	where := f.Whereabouts
+	place := "at this line"
+	if f.Caller != nil {
+		where = *f.Caller
+		place = "within this call"
+	}
+	at := where.At
+	if f.Everywhere || at == nil || at.Path == "" || at.Origin == probes.Dependency {
+		return annotation{}, false
+	}
+	text, err := exec.CommandContext(ctx, "git", "cat-file", "blob", commit+":"+at.Path).Output()
+	if err != nil { // it is generated, or a submodule's
+		return annotation{}, false
+	}
+	line := findLine(string(text), at.Line, where.Source)
+	if line == 0 {
+		place = "in this file"
+	}
+	replays := fmt.Sprintf("Its case is %s.", f.Case)
+	if f.Replays > 0 {
+		replays = fmt.Sprintf("Its case, %s, replayed %d of %d times.", f.Case, f.Reproduced, f.Replays)
+	}
+	return annotation{
+		level:   levelError,
+		file:    at.Path,
+		line:    line,
+		title:   fmt.Sprintf("%s violated %s", f.Rule, place),
+		message: strings.Join(append(slices.Clone(f.Explanation), replays), "\n"),
+	}, true
+}
+
+// findLine returns the number that a line of the excerpt has in the text. It is 0 unless the
+// excerpt is where it was, or in just one other place.
+func findLine(text string, line int, excerpt *reports.Excerpt) int {
+	if excerpt == nil {
+		return 0
+	}
+	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	var found []int
+	for i := 0; i+len(excerpt.Lines) <= len(lines); i++ {
+		if slices.Equal(lines[i:i+len(excerpt.Lines)], excerpt.Lines) {
+			found = append(found, i+1+line-excerpt.First)
+		}
+	}
+	switch {
+	case slices.Contains(found, line):
+		return line
+	case len(found) == 1:
+		return found[0]
+	default:
+		return 0
+	}
+}

@@ -71,6 +71,7 @@ func (p *Process) readRegions() {
 		p.regions = append(p.regions, r)
 	}
 	p.regionsAreFresh = true
+	p.soughtInterpreter = false
 }
 
 // readMappings turns to another thread if the first has exited, since that one then shows
@@ -150,17 +151,4 @@ func (p *Process) openModule(r *region) (ok bool) {
 	r.Bias, ok = module.Bias(r.Start, r.Offset)
 	// By now a library's path may lead to another file.
 	return ok && (r.isProgram || p.hasHeaderOf(r))
-}
-
-// find returns the first module of a kind, among the program and the libraries whose paths
-// have a word in them. It opens no others.
-func (p *Process) find(kind symbols.Kind, word string) (module Loaded, found bool) {
-	for _, r := range p.regions {
-		if r.isProgram || strings.Contains(r.Path, word) {
-			if p.open(r); r.Module != nil && r.Kind() == kind {
-				return r.Loaded, true
-			}
-		}
-	}
-	return Loaded{}, false
 }

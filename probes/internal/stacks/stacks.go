@@ -7,7 +7,6 @@
 package stacks
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/racewindow/racewindow/probes"
@@ -25,6 +24,9 @@ type Process struct {
 	regionsAreFresh bool      // they were read during this stop
 
 	runtime *goRuntime
+
+	interpreter       interpreter // nil if it has none that can be read
+	soughtInterpreter bool        // among the present regions
 }
 
 // Open reads nothing yet. The pid is that of procs, which is the probe's own /proc. The
@@ -65,8 +67,4 @@ func (s *spot) appendFrames(stack []probes.Frame) []probes.Frame {
 		}
 	}
 	return stack
-}
-
-func (p *Process) scriptFrames(Registers, bool) iter.Seq[probes.Frame] {
-	return func(func(probes.Frame) bool) {}
 }

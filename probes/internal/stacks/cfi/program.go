@@ -63,7 +63,12 @@ func (f function) ruleAt(address uint64) *Rule {
 	if !m.run(f.program, address) {
 		return nil
 	}
-	rule := &Rule{Signal: f.common.signal, base: m.row.base, returnColumn: f.common.returnColumn}
+	rule := &Rule{
+		Signal:       f.common.signal,
+		Entry:        f.start,
+		base:         m.row.base,
+		returnColumn: f.common.returnColumn,
+	}
 	for _, r := range m.row.registers {
 		if r.how != unchanged {
 			rule.changed = append(rule.changed, r)

@@ -35,6 +35,8 @@ type Memory interface {
 type Rule struct {
 	// Signal is set if the "caller" made no call, but was interrupted by a signal.
 	Signal bool
+	// Entry is the address at which the function begins.
+	Entry uint64
 
 	base         base
 	changed      []recovery

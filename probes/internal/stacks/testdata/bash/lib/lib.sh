@@ -1,0 +1,3 @@
+function through {
+	"$@" # at:through
+}

@@ -59,23 +59,23 @@ func (r replayer) settle(ctx context.Context, replayed map[probes.Aim]bool) erro
 	return r.measureStall(ctx, shot)
 }
 
-// showsAtNoPoint tries plain stops, for a finding that showed at every point.
+// showsAtNoPoint reports whether every plain stop shows a finding that may need no point.
 func (r replayer) showsAtNoPoint(ctx context.Context) (bool, error) {
-	if !r.stored.FailsEverywhere(r.finding) {
+	if !r.stored.MayFailEverywhere(r.finding) {
 		return false, nil
 	}
-	var shown atomic.Bool
+	var shown atomic.Int32
 	side := r.sweep.side
 	span := side.Template.Delay
 	err := r.record(ctx, "plain stops", controls, func(ctx context.Context, i int) (*probes.Trial, error) {
 		delay := span.Min + (span.Max-span.Min)*time.Duration(i+1)/(controls+1)
 		trial, err := side.run(ctx, side.Template.Control(delay))
 		if err == nil && r.finding.ReproducedBy(r.stored.Judge(trial)) {
-			shown.Store(true)
+			shown.Add(1)
 		}
 		return trial, err
 	})
-	return shown.Load(), err
+	return shown.Load() == controls, err
 }
 
 // pick takes at most two fifths of the finding's time. None of its trials is stored.

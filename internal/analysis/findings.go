@@ -27,7 +27,7 @@ type Finding struct {
 	// StopTook is how long the stop took in the first of them.
 	StopTook time.Duration
 	// AtEveryPoint is set if it showed at every point that was reached. Controls is the plain
-	// stops, at no point, that were then made.
+	// stops, at no point; see [Side.MayFailEverywhere].
 	AtEveryPoint bool
 	Controls     Repeats
 	// Everywhere is set if it is no narrow race, so that no point is to blame.

@@ -40,20 +40,33 @@ type place struct {
 	again bool
 }
 
-// FailsEverywhere reports whether a finding showed at every point that was reached, and at
-// two or more. A point at which the target only died, having no handler yet, says nothing.
-func (s *Side) FailsEverywhere(f *Finding) bool {
-	showing := 0
-	for at, ranOn := range s.Sweep.reached {
+// spread counts the points that were reached, by what a finding did there.
+type spread struct {
+	showed  int
+	died    int // it did not show, and the target died for want of a handler
+	cleanly int // it did not show, and the target ran its shutdown
+}
+
+func (w *Sweep) spreadOf(f *Finding) (counts spread) {
+	for at, ranOn := range w.reached {
 		switch {
 		case at.again != f.Again:
 		case f.Points[at.Point]:
-			showing++
+			counts.showed++
 		case ranOn:
-			return false
+			counts.cleanly++
+		default:
+			counts.died++
 		}
 	}
-	return showing > 1
+	return counts
+}
+
+// MayFailEverywhere reports whether it takes plain stops to tell if a finding is a narrow race.
+// A point at which the target only died does not settle that, as it may lie in the start-up.
+func (s *Side) MayFailEverywhere(f *Finding) bool {
+	counts := s.Sweep.spreadOf(f)
+	return counts.showed > 1 && counts.cleanly == 0
 }
 
 // readControls decides which findings are no narrow race. That every point fails does not
@@ -61,8 +74,8 @@ func (s *Side) FailsEverywhere(f *Finding) bool {
 func (s *Side) readControls() error {
 	var suspects Findings
 	for _, f := range s.Sweep.Findings {
-		if s.FailsEverywhere(f) {
-			f.AtEveryPoint = true
+		if s.MayFailEverywhere(f) {
+			f.AtEveryPoint = s.Sweep.spreadOf(f).died == 0
 			suspects = append(suspects, f)
 		}
 	}
@@ -83,9 +96,20 @@ func (s *Side) readControls() error {
 		}
 	})
 	for _, f := range suspects {
-		f.Everywhere = f.Controls.Reproduced > 0 || f.Controls.Trials == 0 && s.Sweep.isWhole()
+		f.Everywhere = s.Sweep.isEverywhere(f)
 	}
 	return err
+}
+
+func (w *Sweep) isEverywhere(f *Finding) bool {
+	switch plain := f.Controls; {
+	case !f.AtEveryPoint:
+		return plain.Trials > 1 && plain.Reproduced == plain.Trials
+	case plain.Trials == 0:
+		return w.isWhole()
+	default:
+		return plain.Reproduced > 0
+	}
 }
 
 // isWhole reports whether every point of the program was tried.

@@ -59,6 +59,9 @@ fuzz:
 	go test ./probes/internal/symbols -run '^$$' -fuzz FuzzGoProgram -fuzztime 1m -fuzzminimizetime 1s
 	go test ./probes/internal/symbols -run '^$$' -fuzz FuzzNativeProgram -fuzztime 1m -fuzzminimizetime 1s
 	go test ./probes/internal/symbols -run '^$$' -fuzz FuzzLinkerName -fuzztime 30s -fuzzminimizetime 1s
+	go test ./probes/internal/stacks -run '^$$' -fuzz FuzzThreadDump -fuzztime 30s -fuzzminimizetime 1s
+	go test ./probes/internal/stacks/cfi -run '^$$' -fuzz FuzzTable -fuzztime 30s -fuzzminimizetime 1s
+	go test ./probes/internal/stacks/pylines -run '^$$' -fuzz FuzzLine -fuzztime 30s -fuzzminimizetime 1s
 
 dist: ARCHES = amd64 arm64
 dist: probes

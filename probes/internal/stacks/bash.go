@@ -30,7 +30,13 @@ var bashTrap = probes.Frame{Location: probes.Location{Function: "trap"}, Origin:
 var bashInlineInputs = []string{"eval", "command substitution", "process substitution"}
 
 // bashCompounds are how the commands begin for which bash forks without noting a line.
-var bashCompounds = []string{"{ ", "while ", "until ", "for ", "if ", "case ", "select ", "coproc "}
+var bashCompounds = []string{
+	"{ ", "while ", "until ", "for ", "if ", "case ", "select ", "coproc ",
+}
+
+// bashPlumbing is what bash calls to make the pipes of a pipeline, when both of its counters have
+// the line of the command around that. With "", it calls the C library itself.
+var bashPlumbing = []string{"", "sh_validfd", "move_to_high_fd"}
 
 // bash reads a shell, or a child that it has forked.
 type bash struct {
@@ -62,6 +68,7 @@ func (b *bash) frames(r Registers, exact bool) iter.Seq[probes.Frame] {
 			if frame != (probes.Frame{}) && !yield(frame) || !goesOn {
 				return
 			}
+			reading.scopes++
 		}
 	}
 }
@@ -80,6 +87,7 @@ type bashReading struct {
 	names, files []string
 	inputs       []bashInput
 	hasLines     bool
+	callLines    []string // all of BASH_LINENO, once it is needed
 
 	scopes int // how many have been entered
 	calls  int // how many of those were calls
@@ -89,7 +97,6 @@ type bashReading struct {
 
 // enter returns the frame of the next scope, which is zero if it has none of its own.
 func (r *bashReading) enter(scope bashScope) (frame probes.Frame, goesOn bool) {
-	defer func() { r.scopes++ }()
 	if r.scopes == 0 && (scope.parses || scope.kind == stringScope && !scope.executes) {
 		r.inputs = nil // one may be half put on or taken off, so they cannot be paired
 	}
@@ -158,11 +165,13 @@ func (r *bashReading) line(scope bashScope) int {
 	case r.inner != nil:
 		return r.inner.outerLine
 	}
-	lines := r.array("BASH_LINENO")
-	if len(lines) != r.calls+len(r.names) {
+	if r.callLines == nil {
+		r.callLines = r.array("BASH_LINENO")
+	}
+	if len(r.callLines) != r.calls+len(r.names) {
 		return 0
 	}
-	line, _ := strconv.Atoi(lines[r.calls-1])
+	line, _ := strconv.Atoi(r.callLines[r.calls-1])
 	return line
 }
 
@@ -172,9 +181,10 @@ func (b *bash) currentLine(scope bashScope) int {
 	// While bash waits for a command, LINENO is already back at the loop or function around it.
 	lineno := b.memory.int(b.globals.line)
 	lastBegun := b.memory.int(b.globals.lastBegunLine)
-	expands := scope.callee == "command_substitute" || strings.HasPrefix(scope.callee, "expand_word")
+	expands := scope.callee == "command_substitute" ||
+		strings.HasPrefix(scope.callee, "expand_word")
 	switch {
-	case !scope.executes || scope.callee == "": // such as the making of a pipeline's pipes
+	case !scope.executes || slices.Contains(bashPlumbing, scope.callee):
 		return 0
 	case expands && !scope.parses:
 		return lineno

@@ -6,6 +6,7 @@ import (
 	"io"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -45,7 +46,8 @@ func (b *bash) script(source string) *scriptFile {
 }
 
 // findScript has to do without the folder that bash was in when it opened the file. It tries
-// the present one, and the one in which the program was started.
+// the present one, and the one in which the program was started. Of the main script it can be
+// sure, for as long as that is open.
 func (b *bash) findScript(source string) *scriptFile {
 	p := b.process
 	candidates := []string{source}
@@ -56,6 +58,16 @@ func (b *bash) findScript(source string) *scriptFile {
 	candidates = slices.DeleteFunc(candidates, func(file string) bool {
 		return !path.IsAbs(file) || p.procs.FileKind(b.memory.thread, "root"+file) != unix.S_IFREG
 	})
+	if descriptor, isOpen := b.descriptorOf(source); isOpen {
+		// A name that leads to it comes before the kernel's, as a forked child has no other.
+		candidates = append(candidates, p.procs.Link(b.memory.thread, descriptor))
+		isScript := func(file string) bool { return b.isSameFile("root"+file, descriptor) }
+		i := slices.IndexFunc(candidates, isScript)
+		if i < 0 || p.procs.FileKind(b.memory.thread, descriptor) != unix.S_IFREG {
+			return nil // it has been replaced, or is a pipe
+		}
+		candidates = candidates[i : i+1]
+	}
 	switch {
 	case len(candidates) == 1:
 		return &scriptFile{name: p.scriptName(candidates[0]), path: candidates[0]}
@@ -64,6 +76,19 @@ func (b *bash) findScript(source string) *scriptFile {
 	default:
 		return nil
 	}
+}
+
+// descriptorOf returns the link in /proc from which bash reads its script, if that is the source.
+func (b *bash) descriptorOf(source string) (link string, isOpen bool) {
+	descriptor := b.memory.int(b.globals.scriptDescriptor)
+	isScript := b.memory.holds(b.memory.word(b.globals.scriptName), source+"\x00")
+	return "fd/" + strconv.Itoa(descriptor), isScript && descriptor > 0
+}
+
+func (b *bash) isSameFile(link, other string) bool {
+	first, foundFirst := b.process.procs.Stat(b.memory.thread, link)
+	second, foundSecond := b.process.procs.Stat(b.memory.thread, other)
+	return foundFirst && foundSecond && first.Dev == second.Dev && first.Ino == second.Ino
 }
 
 // isDefinedIn reports whether a function's definition is in a file, where bash takes it to be.

@@ -55,7 +55,8 @@ var _ = Describe("The stack of bash", func() {
 		Entry("in functions", "functions", "block block", "outer outer", "functions main"),
 		Entry("in a function of another file", "library",
 			"block block", "outer outer", "lib/lib.sh through through", "library main"),
-		Entry("in a sourced file", "sourced", "block block", "lib/top.sh top source", "sourced main"),
+		Entry("in a sourced file", "sourced",
+			"block block", "lib/top.sh top source", "sourced main"),
 		Entry("after a cd", "moved", "block block", "outer outer", "moved main"),
 		Entry("in a forked subshell", "subshell", "block block", "outer outer", "subshell main"),
 		Entry("in a substitution", "substitution", "block block", "substitution main"),
@@ -81,6 +82,14 @@ var _ = Describe("The stack of bash", func() {
 		t := start("bash", bashProgram, "app.sh", "builtin")
 		t.dir = testdata
 		Expect(own(t.announced()[0].Stack)).To(ConsistOf("bash/" + inBash("builtin main")[0]))
+	})
+
+	It("does not take another file of that name for a script that has left its folder", func() {
+		t := start("bash", bashProgram, "app.sh", "moved")
+		t.dir = GinkgoT().TempDir()
+		Expect(os.WriteFile(filepath.Join(t.dir, "app.sh"), nil, 0o600)).To(Succeed())
+		Expect(t.announced()[0].Stack).To(HaveEach(
+			HaveField("File", filepath.Join(testdata, "bash/app.sh"))))
 	})
 
 	It("has no line for a function of the command line", func() {

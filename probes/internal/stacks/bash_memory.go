@@ -14,6 +14,7 @@ type bashGlobals struct {
 	interactive                   uint64
 	input, outerInputs            uint64
 	variables, definitions        uint64
+	scriptName, scriptDescriptor  uint64
 	folder                        uint64
 }
 
@@ -25,16 +26,18 @@ func findBashGlobals(program Loaded) (g bashGlobals, ok bool) {
 		return address
 	}
 	g = bashGlobals{
-		line:          find("line_number"),
-		lastBegunLine: find("line_number_for_err_trap"),
-		lineBase:      find("line_number_base"),
-		command:       find("the_printed_command"),
-		interactive:   find("interactive_shell"),
-		input:         find("bash_input"),
-		outerInputs:   find("stream_list"),
-		variables:     find("global_variables"),
-		definitions:   find("shell_function_defs"),
-		folder:        find("the_current_working_directory"),
+		line:             find("line_number"),
+		lastBegunLine:    find("line_number_for_err_trap"),
+		lineBase:         find("line_number_base"),
+		command:          find("the_printed_command"),
+		interactive:      find("interactive_shell"),
+		input:            find("bash_input"),
+		outerInputs:      find("stream_list"),
+		variables:        find("global_variables"),
+		definitions:      find("shell_function_defs"),
+		scriptName:       find("shell_script_filename"),
+		scriptDescriptor: find("default_buffered_input"),
+		folder:           find("the_current_working_directory"),
 	}
 	return g, ok
 }

@@ -16,7 +16,7 @@ type goBuild struct {
 var (
 	plainGo    = goBuild{}
 	strippedGo = goBuild{flags: []string{"-ldflags=-s -w", "-buildmode=pie"}}
-	withCgo    = goBuild{cgo: true, flags: []string{"-ldflags=-w"}}
+	withCgo    = goBuild{cgo: true, flags: []string{"-ldflags=-w -linkmode=external"}}
 )
 
 func (b goBuild) start(mode string) *target {

@@ -38,13 +38,15 @@ func inC(mark, function string) string {
 
 // withLines words the frames that are lines of the program.
 func withLines(stack []probes.Frame) []string {
-	return own(slices.DeleteFunc(slices.Clone(stack), func(f probes.Frame) bool { return f.Line == 0 }))
+	hasNone := func(f probes.Frame) bool { return f.Line == 0 }
+	return own(slices.DeleteFunc(slices.Clone(stack), hasNone))
 }
 
 var _ = Describe("The stack of a native program", func() {
 	DescribeTable("has its lines, and its inlined calls", func(flags ...string) {
 		Expect(withLines(stackOfC(compileC(flags...), "block"))).To(HaveExactElements(
-			inC("read", "block"), inC("inlined", "inlined"), inC("outer", "outer"), inC("main", "main")))
+			inC("read", "block"), inC("inlined", "inlined"),
+			inC("outer", "outer"), inC("main", "main")))
 	},
 		Entry("with frame pointers", "-g", "-O0", "-fno-omit-frame-pointer"),
 		Entry("without frame pointers", "-g", "-O2", "-fomit-frame-pointer"),

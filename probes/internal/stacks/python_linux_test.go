@@ -18,8 +18,8 @@ const systemPython = "/usr/bin/python3"
 
 // fromPyenv skips the spec if pyenv has no such version.
 func fromPyenv(version string) string {
-	pattern := filepath.Join(must(os.UserHomeDir()), ".pyenv/versions", version+".*", "bin/python3")
-	programs := must(filepath.Glob(pattern))
+	versions := filepath.Join(must(os.UserHomeDir()), ".pyenv/versions")
+	programs := must(filepath.Glob(filepath.Join(versions, version+".*", "bin/python3")))
 	if len(programs) == 0 {
 		Skip("needs Python " + version + " from pyenv")
 	}
@@ -71,7 +71,9 @@ var _ = DescribeTableSubtree("The stack of Python", func(version string) {
 		threads := t.blocked(t.pid)
 		Expect(summaries(threads)).To(ConsistOf(
 			"1 thread [read] "+strings.Join([]string{
-				inPython("block", "block"), inPython("threads", "threads"), inPython("main", "<module>"),
+				inPython("block", "block"),
+				inPython("threads", "threads"),
+				inPython("main", "<module>"),
 			}, " < "),
 			"1 thread [futex] "+inPython("wait", "wait"),
 			"1 thread [futex] "+inPython("wait", "wait"),

@@ -4,8 +4,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"golang.org/x/sys/unix"
-
-	"github.com/racewindow/racewindow/probes"
 )
 
 var _ = Describe("The site of a call", func() {
@@ -21,6 +19,7 @@ var _ = Describe("The site of a call", func() {
 	},
 		Entry("as it is built by default", plainGo),
 		Entry("stripped and position-independent", strippedGo),
+		Entry("linked with the C library", withCgo),
 	)
 
 	It("is the line of a C program, not of the C library", func() {
@@ -44,8 +43,9 @@ var _ = Describe("The site of a call", func() {
 	It("has no line where bash makes a pipe, for which it has that of the command around", func() {
 		t := start("bash", bashProgram, "app.sh", "calls")
 		t.hear()
-		readings := t.trace(unix.SYS_PIPE2, unix.SYS_CLONE)
-		Expect(sites(readings)).To(Equal(inBash("main", "pipe main", "pipe main")))
-		Expect(readings[0].site.Origin).To(Equal(probes.Own))
+		Expect(sites(t.trace(unix.SYS_FCNTL, unix.SYS_PIPE2, unix.SYS_CLONE))).To(And(
+			HaveEach(BeElementOf(inBash("main", "pipe main"))),
+			ContainElements(inBash("main", "pipe main", "pipe main")),
+		))
 	})
 })

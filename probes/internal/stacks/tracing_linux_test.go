@@ -30,6 +30,7 @@ func (t *target) trace(numbers ...int) (readings []reading) {
 		Expect(status.Stopped()).To(BeTrue(), "it has ended with %#x", status)
 		return status
 	}
+	asleep(t.pid)
 	Expect(unix.PtraceSeize(t.pid)).To(Succeed())
 	Expect(unix.PtraceInterrupt(t.pid)).To(Succeed())
 	stop()

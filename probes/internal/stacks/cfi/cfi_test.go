@@ -14,7 +14,8 @@ var (
 	// prologue pushes rbp in one byte of code, and copies rsp into it in three.
 	prologue = []byte{0x41, 0x0e, 16, 0x80 | rbp, 2, 0x43, 0x0d, rbp}
 	// earlyReturn is a prologue, then at 0x104 a return that the code at 0x105 has not made.
-	earlyReturn = append(bytes.Clone(prologue), 0x03, 0, 1, 0x0a, 0x0c, rsp, 8, 0xc0|rbp, 0x41, 0x0b)
+	earlyReturn = append(bytes.Clone(prologue),
+		0x03, 0, 1, 0x0a, 0x0c, rsp, 8, 0xc0|rbp, 0x41, 0x0b)
 	// realigned has the address of its frame at rbp-8.
 	realigned = []byte{0x0f, 3, 0x70 + rbp, 0x78, 0x06}
 )
@@ -44,7 +45,8 @@ var _ = Describe("A rule", func() {
 		Entry("by the frame pointer", 4, prologue, inBody),
 		Entry("at an early return", 0x104, earlyReturn, atEntry),
 		Entry("after an early return", 0x105, earlyReturn, inBody),
-		Entry("by an expression", 0, []byte{0x0f, 6, 0x70 + rsp, 8, 0x30 + 2, 0x30 + 3, 0x24, 0x22},
+		Entry("by an expression", 0,
+			[]byte{0x0f, 6, 0x70 + rsp, 8, 0x30 + 2, 0x30 + 3, 0x24, 0x22},
 			callerWith(stackTop+8+2<<3, frameBase)),
 		Entry("with a register that was moved", 0, []byte{0x09, rbx, rbp, 0x07, rbp},
 			map[uint64]uint64{rip: savedAt(stackTop), rsp: stackTop + 8, rbx: frameBase}),

@@ -58,7 +58,9 @@ func image(augmentation string, program ...byte) []byte {
 		[]byte{codeUnit, dataUnitMinus8, rip, 1, asUint32},
 		[]byte{0x0c, rsp, 8, 0x80 | rip, 1},
 	)
-	function := record(le32(len(common)+4), le32(functionStart), le32(functionSize), []byte{0}, program)
+	function := record(
+		le32(len(common)+4), le32(functionStart), le32(functionSize), []byte{0}, program,
+	)
 	index := slices.Concat(
 		[]byte{version, asUint32, asUint32, asInt32FromIndex}, le32(loadAddress+indexSize),
 		le32(1), le32(functionStart-loadAddress), le32(indexSize+len(common)),

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -67,7 +68,8 @@ var _ = Describe("A line table", func() {
 		Expect(json.Unmarshal(output, &codes)).To(Succeed())
 		Expect(len(codes)).To(BeNumerically(">", 50))
 		for _, code := range codes {
-			Expect(linesOf(code.Table, code.First, len(code.Lines))).To(Equal(code.Lines), code.Name)
+			lines := linesOf(code.Table, code.First, len(code.Lines))
+			Expect(lines).To(Equal(code.Lines), code.Name)
 		}
 	})
 })
@@ -81,7 +83,7 @@ func FuzzLine(f *testing.F) {
 		if found != (line > 0) || found && (index < 0 || index >= 8*len(table)) {
 			t.Errorf("unit %d of %d bytes has line %d, found %t", index, len(table), line, found)
 		}
-		longer := append(table[:len(table):len(table)], everyForm...)
+		longer := slices.Concat(table, everyForm)
 		if again, _ := pylines.Line(longer, int(firstLine), index); found && again != line {
 			t.Errorf("later entries move unit %d from line %d to %d", index, line, again)
 		}

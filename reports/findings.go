@@ -32,7 +32,8 @@ type Finding struct {
 	// Stall is the shortest of Holds that showed it in most trials, or else the case's own.
 	// It is 0 if it needs none.
 	Stall time.Duration `json:"stall_ns,omitempty"`
-	Holds []Hold        `json:"holds,omitempty"` // all that its case was tried with, the shortest first
+	// Holds is all that its case was tried with, the shortest first.
+	Holds []Hold `json:"holds,omitempty"`
 	Postmortem
 
 	example analysis.Judged
@@ -104,7 +105,12 @@ func (x *side) explainPoint(t *probes.Trial, w Whereabouts) (lines []string) {
 		lines = append(lines, fmt.Sprintf("That is in a dependency, called from %v.", w.Caller.At))
 	}
 	if aim.Hold > 0 {
-		lines = append(lines, fmt.Sprintf("That thread was held there for %v while the others ran.", aim.Hold))
+		meanwhile := " while the others ran"
+		if t.Hit.Frozen {
+			meanwhile = ", and the program could not take the signal until then"
+		}
+		held := fmt.Sprintf("That thread was held there for %v", aim.Hold)
+		lines = append(lines, held+meanwhile+".")
 	}
 	return lines
 }
@@ -112,7 +118,8 @@ func (x *side) explainPoint(t *probes.Trial, w Whereabouts) (lines []string) {
 // between names the line that a trial's point lies before, or the two calls that it lies between.
 func (x *side) between(t *probes.Trial) string {
 	if aim := t.Aim; aim.IsLine() {
-		return fmt.Sprintf("just before %v", aim.Site) + when(aim.N > 1, fmt.Sprintf(", on pass %d", aim.N))
+		pass := when(aim.N > 1, fmt.Sprintf(", on pass %d", aim.N))
+		return fmt.Sprintf("just before %v", aim.Site) + pass
 	}
 	var calls []string
 	if t.Hit.Last != "" {
@@ -152,7 +159,8 @@ func explainHarm(t analysis.Judged, rule judge.RuleName) []string {
 // explainSpread is for a finding that showed at every point.
 func explainSpread(f *analysis.Finding) []string {
 	const seen = "showed at every point that was reached"
-	controls := fmt.Sprintf("%d of %s at no point", f.Controls.Reproduced, words.Count(f.Controls.Trials, "stop"))
+	controls := fmt.Sprintf("%d of %s at no point",
+		f.Controls.Reproduced, words.Count(f.Controls.Trials, "stop"))
 	switch tried := f.Controls.Trials > 0; {
 	case f.Everywhere:
 		return []string{"This is no narrow race, and no point or line is to blame: it " + seen +
@@ -168,12 +176,17 @@ func explainSpread(f *analysis.Finding) []string {
 
 func (s *Summary) findingSections() (all []section) {
 	for i, f := range s.Findings {
+		replays := fmt.Sprintf("replays %d of %d", f.Reproduced, f.Replays)
+		if f.Replays == 0 {
+			replays = "not replayed"
+		}
+		hang := s.side.hangListings(f.Postmortem)
 		part := section{
-			Title: fmt.Sprintf("finding %d, %s: %d of %d points, replays %d of %d",
-				i+1, f.Rule, f.Points, s.Points.Reached, f.Reproduced, f.Replays),
+			Title: fmt.Sprintf("finding %d, %s: %d of %d points, %s",
+				i+1, f.Rule, f.Points, s.Points.Reached, replays),
 			Lines:    f.Explanation,
-			Listings: slices.Concat(f.listings(), s.side.hangListings(f.Postmortem), f.panicListings()),
-			Fixed:    timeline(f.example),
+			Listings: slices.Concat(f.listings(), hang, f.panicListings()),
+			Fixed:    timeline(withoutTrace(f.example)),
 			Replay:   f.Replay,
 			Urgent:   true,
 		}
@@ -182,7 +195,8 @@ func (s *Summary) findingSections() (all []section) {
 			return other.example.Trial == f.example.Trial && other.Everywhere == f.Everywhere
 		})
 		if first < i && len(part.Listings) > 0 {
-			part.Lines = append(slices.Clone(part.Lines), fmt.Sprintf("The trial is that of finding %d.", first+1))
+			shared := fmt.Sprintf("The trial is that of finding %d.", first+1)
+			part.Lines = append(slices.Clone(part.Lines), shared)
 			part.Listings = nil
 		}
 		all = append(all, part)

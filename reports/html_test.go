@@ -2,16 +2,19 @@ package reports_test
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/chromedp/chromedp"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/reports"
 )
 
@@ -66,6 +69,80 @@ var _ = Describe("The HTML report, in a browser", Ordered, func() {
 	It("maps a sweep's points", func() {
 		show(open("testdata/format-1/sweep"), 800)
 		Expect(ask(`$('.map i[title$=violated]').title`)).To(Equal("daemon: entry of pause #1: violated"))
+	})
+
+	// marksOf is a script for the marked lines of a file, each as its sign, word and number.
+	marksOf := func(file int) string {
+		return fmt.Sprintf(`[...document.querySelectorAll('.file')[%d].querySelectorAll('[data-result]')]
+			.map(l => l.firstChild.textContent + ' ' + l.children[1].textContent)`, file)
+	}
+	openFiles := `document.querySelectorAll('.file').forEach(file => file.reveal())`
+
+	It("shows a finding's line, stack, stall and trace, and where a target hung", func() {
+		show(sweepOf(everyResult()), 1200)
+		Expect(ask(`$('mark').textContent`)).To(Equal("> 5 │     line 5"))
+		Expect(ask(`$('details').textContent`)).To(And(
+			ContainSubstring("main.go:30 in main.main"),
+			ContainSubstring("A stall of 1ms there is enough"),
+			ContainSubstring("goroutine 1 [running]:")))
+		Expect(ask(`document.querySelectorAll('details')[1].textContent`)).To(
+			ContainSubstring("main.go:7 in main.work │ line 7"))
+	})
+
+	It("marks each swept line by a sign and a word, with or without its source", func() {
+		show(sweepOf(everyResult()), 1200)
+		Expect(ask(`(` + openFiles + `, ` + marksOf(0) + `)`)).To(Equal(
+			"✓ held 2,~ partly held 3,X violated 5,X violated 7," +
+				"? inconclusive 9,o unreached 10,_ left 11"))
+		Expect(ask(marksOf(1))).To(Equal("✓ held 40,_ left 41"))
+		Expect(ask(`document.querySelectorAll('.file')[1].textContent`)).To(
+			ContainSubstring("Its source was not at hand."))
+		Expect(ask(`$('.trials').textContent`)).To(
+			ContainSubstring("No line is known for 1 point (1 left)."))
+	})
+
+	It("unfolds the rest of a file, and goes from a line to its side's trial", func() {
+		show(sweepOf(everyResult(), breaking(1, 2)), 1200)
+		Expect(ask(`($('.gap').click(), $('.code').querySelectorAll('.line').length)`)).To(Equal("30"))
+		selected := `$('select').selectedOptions[0].text`
+		Expect(ask(`($('[data-result=inconclusive] button').click(), ` + selected + `)`)).To(
+			HavePrefix("before trial 6: inconclusive"))
+		last := `[...document.querySelectorAll('.line[data-result=held] button')].at(-1)`
+		Expect(ask(`(` + last + `.click(), ` + selected + `)`)).To(HavePrefix("after trial 1: held"))
+	})
+
+	It("shows no source that is too short to be the program's", func() {
+		stale := breaking(1, 3)
+		stale.sources = []store.Source{{File: "main.go", Text: "one\ntwo\n"}}
+		show(sweepOf(stale), 1200)
+		Expect(ask(`$('.file').textContent`)).To(And(
+			ContainSubstring("has no line 3"), Not(ContainSubstring("two"))))
+	})
+
+	It("keeps a sweep's hostile text as text, and fits a phone", func() {
+		show(sweepOf(hostileSweep()), 360)
+		Expect(ask(`[typeof pwned, document.images.length]`)).To(Equal("undefined,0"))
+		Expect(ask(`[$('.listing'), $('.file summary'), $('.code')]
+			.every(node => node.textContent.includes('<img src=x'))`)).To(Equal("true"))
+		Expect(ask(`document.documentElement.scrollWidth <= innerWidth`)).To(Equal("true"))
+	})
+
+	It("lists all of 3,000 points, though not all their source fits, and draws few", func() {
+		var large swept
+		text := strings.Repeat(strings.Repeat("x", 99)+"\n", 1200)
+		for i := range 30 {
+			file := fmt.Sprintf("file%02d.go", i)
+			large.sources = append(large.sources, store.Source{File: file, Text: text})
+			for line := range 100 {
+				large.spots = append(large.spots, lineOf(file, 1+10*line, holds))
+			}
+		}
+		show(sweepOf(large), 1200)
+		Expect(ask(`document.querySelectorAll('.line[data-result]').length`)).To(Equal("100"))
+		Expect(ask(`(` + openFiles + `, document.querySelectorAll('.line[data-result]').length)`)).To(
+			Equal("3000"))
+		Expect(ask(`[...document.querySelectorAll('.file')].at(-1).textContent`)).To(
+			ContainSubstring("Its source did not fit"))
 	})
 
 	It("is under 5 MB at 10,000 trials a side, with a timeline for the last", func() {

@@ -41,7 +41,8 @@ func (x *side) pageFiles(room sourceRoom) (files []page.File) {
 			Name:       words.OneLine(swept.name),
 			Dependency: swept.dependency,
 			Tally:      tallyLines(swept),
-			Violated:   ranges(swept.violated()),
+			Violated:   len(swept.violated()) > 0,
+			Blamed:     when(x.blamesPoints(), ranges(swept.violated())),
 		}
 		numbers := slices.Sorted(maps.Keys(swept.lines))
 		for _, number := range numbers {
@@ -103,22 +104,4 @@ func pageText(source []string, numbers []int, room *sourceRoom) (text []string, 
 		return nil, "Its source did not fit in this page; it is in sources.jsonl."
 	}
 	return text, ""
-}
-
-// unplaced tells of the points that no line's mark speaks for.
-func (x *side) unplaced() string {
-	if x.Sweep == nil {
-		return ""
-	}
-	var points sweptLine
-	for _, point := range x.Sweep.Points {
-		if point.At.Line == 0 {
-			points = append(points, point)
-		}
-	}
-	if len(points) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("The marks leave out %s at system calls whose line is not known: %s.",
-		words.Count(len(points), "point"), countResults(points.counts()))
 }

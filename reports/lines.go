@@ -144,22 +144,27 @@ func tallyLines(files ...*sweptFile) string {
 	return words.Count(total, "line") + ": " + countResults(counts)
 }
 
-// lineMap gives each file with line points a row or two, however many they are.
+// lineMap gives each file a row or two, however many points it has.
 func (x *side) lineMap() (lines []string) {
 	const mostFiles = 12
-	isCall := func(p analysis.Point) bool { return !p.IsLine() }
-	files := filesOf(slices.DeleteFunc(slices.Clone(x.Sweep.Points), isCall))
+	files := filesOf(x.Sweep.Points)
 	for i, file := range files {
 		if rest := files[i:]; i == mostFiles && len(rest) > 1 {
 			label := fmt.Sprintf("%d more files", len(rest))
 			return append(lines, mapLine(label, tallyLines(rest...)))
 		}
 		lines = append(lines, mapLine(file.name, tallyLines(file)))
-		if violated := file.violated(); len(violated) > 0 {
+		if violated := file.violated(); len(violated) > 0 && x.blamesPoints() {
 			lines = append(lines, mapLine("", "violated at "+ranges(violated)))
 		}
 	}
 	return lines
+}
+
+// blamesPoints reports whether it matters which lines were violated. It does not if every
+// finding is no narrow race.
+func (x *side) blamesPoints() bool {
+	return slices.ContainsFunc(x.Sweep.Findings, func(f *analysis.Finding) bool { return !f.Everywhere })
 }
 
 // ranges words rising numbers, as in "7, 41–43".
@@ -177,4 +182,22 @@ func ranges(numbers []int) string {
 	}
 	rest := when(len(numbers) > 0, fmt.Sprintf(" and %d more", len(numbers)))
 	return strings.Join(parts, ", ") + rest
+}
+
+// unplaced tells of the points that no line's mark speaks for.
+func (x *side) unplaced() string {
+	if x.Sweep == nil {
+		return ""
+	}
+	var points sweptLine
+	for _, point := range x.Sweep.Points {
+		if point.At.Line == 0 {
+			points = append(points, point)
+		}
+	}
+	if len(points) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("No line is known for %s (%s).",
+		words.Count(len(points), "point"), countResults(points.counts()))
 }

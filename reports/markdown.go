@@ -133,7 +133,7 @@ func (m *markdown) sections(all []section) {
 		m.add(heading)
 		for i, l := range part.Listings {
 			block := codeBlock(l.brief())
-			if i == 0 {
+			if i == 0 || !l.Minor {
 				m.addWithin(listingsBudget, l.Title+":\n\n"+block)
 			} else {
 				m.addWithin(listingsBudget, folded(l.Title, block))

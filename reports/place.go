@@ -116,7 +116,7 @@ func (w Whereabouts) listings() (all []listing) {
 	saysNoMore := len(w.Stack) == 1 && w.At != nil && w.Stack[0].Location == w.At.Location
 	if len(w.Stack) > 0 && !saysNoMore {
 		lines := stackLines(w.Stack, probes.Frame.String)
-		all = append(all, listing{Title: "stack", Lines: lines, Brief: framesShown})
+		all = append(all, listing{Title: "stack", Lines: lines, Brief: framesShown, Minor: true})
 	}
 	return all
 }
@@ -152,10 +152,11 @@ func (e Excerpt) numbered(marked int) (lines []string) {
 
 func expandTabs(line string) string { return strings.ReplaceAll(line, "\t", "    ") }
 
+func isProgram(f probes.Frame) bool { return f.Origin != probes.Standard }
+
 // stackLines folds each run of the language's own frames into its outermost, which is the
 // one that the program called. A stack that has no others is left whole.
 func stackLines(stack []probes.Frame, describe func(probes.Frame) string) (lines []string) {
-	isProgram := func(f probes.Frame) bool { return f.Origin != probes.Standard }
 	folds := slices.ContainsFunc(stack, isProgram)
 	within := 0
 	for i, frame := range stack {

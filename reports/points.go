@@ -115,7 +115,18 @@ func (x *side) mapLines() (lines []string) {
 	if len(lines) > 0 {
 		lines = append(lines, mapLegend)
 	}
-	return append(lines, x.lineMap()...)
+	files := x.lineMap()
+	if len(files) == 0 {
+		return lines
+	}
+	if len(lines) > 0 {
+		lines = slices.Insert(lines, 0, "by system call:")
+	}
+	lines = slices.Concat(lines, []string{"by source line:"}, files)
+	if unplaced := x.unplaced(); unplaced != "" {
+		lines = append(lines, unplaced)
+	}
+	return lines
 }
 
 func mapLine(label, content string) string {

@@ -18,7 +18,7 @@ type Postmortem struct {
 	// in the same place are one entry, and those in the program's own code come first.
 	Blocked        []probes.Blocked `json:"blocked,omitempty"`
 	BlockedOmitted int              `json:"blocked_omitted,omitempty"` // further ones
-	BlockedProblem string           `json:"blocked_problem,omitempty"` // why some or all could not be read
+	BlockedProblem string           `json:"blocked_problem,omitempty"` // why any could not be read
 	ThreadDump     []string         `json:"thread_dump,omitempty"`     // as a JVM printed it
 	PanicTrace     []string         `json:"panic_trace,omitempty"`     // its first lines
 }
@@ -64,17 +64,32 @@ func (x *side) hangListings(p Postmortem) (all []listing) {
 		dumpShown     = 20
 	)
 	if lines := x.blockedLines(p); len(lines) > 0 {
-		all = append(all, listing{Title: "just before the KILL", Lines: lines, Brief: blockedShown})
+		all = append(all, listing{
+			Title: "where it stood just before the KILL",
+			Lines: lines,
+			Brief: blockedShown,
+		})
 	}
 	// A JVM names a deadlock after all its threads, where a brief listing would lose it.
-	isDeadlock := func(line string) bool { return strings.HasPrefix(line, "Found one Java-level deadlock") }
+	isDeadlock := func(line string) bool {
+		return strings.HasPrefix(line, "Found one Java-level deadlock")
+	}
 	threads := p.ThreadDump
 	if i := slices.IndexFunc(threads, isDeadlock); i >= 0 {
-		all = append(all, listing{Title: "the deadlock that the JVM found", Lines: threads[i:], Brief: deadlockShown})
+		all = append(all, listing{
+			Title: "the deadlock that the JVM found",
+			Lines: threads[i:],
+			Brief: deadlockShown,
+		})
 		threads = threads[:i]
 	}
 	if len(threads) > 0 {
-		all = append(all, listing{Title: "the JVM's thread dump", Lines: threads, Brief: dumpShown})
+		all = append(all, listing{
+			Title: "the JVM's thread dump",
+			Lines: threads,
+			Brief: dumpShown,
+			Minor: true,
+		})
 	}
 	return all
 }
@@ -84,7 +99,8 @@ func (x *side) blockedLines(p Postmortem) (lines []string) {
 		lines = append(lines, "Not all was seen: "+p.BlockedProblem+".")
 	}
 	for _, b := range p.Blocked {
-		heading := fmt.Sprintf("%s of pid %d (%s)", words.Count(b.Count, string(b.Kind)), b.PID, b.Process)
+		strands := words.Count(b.Count, string(b.Kind))
+		heading := fmt.Sprintf("%s of pid %d (%s)", strands, b.PID, b.Process)
 		lines = append(lines, heading+when(b.State != "", ": "+b.State))
 		for _, frame := range x.blockedFrames(b.Stack) {
 			lines = append(lines, "  "+frame)
@@ -115,7 +131,7 @@ func (x *side) blockedFrames(stack []probes.Frame) []string {
 	shown := framesShown
 	if own >= 0 { // a dependency's frames must not crowd it out
 		shown = max(shown, len(stackLines(stack[:own+1], probes.Frame.String)))
-	} else if !slices.ContainsFunc(stack, func(f probes.Frame) bool { return f.Origin != probes.Standard }) {
+	} else if !slices.ContainsFunc(stack, isProgram) {
 		shown = idleShown
 	}
 	if more := len(lines) - shown; more > 1 {
@@ -132,15 +148,36 @@ func (p Postmortem) panicListings() []listing {
 	return []listing{{Title: "its panic", Lines: p.PanicTrace, Brief: linesShown}}
 }
 
+// withoutTrace returns a trial whose output has only the first line of its panic, for a timeline
+// that stands below the whole trace.
+func withoutTrace(t analysis.Judged) analysis.Judged {
+	trial := *t.Trial
+	trial.Output = nil
+	rest := t.PanicTrace
+	for _, line := range t.Output {
+		isNext := len(rest) > 0 && line.Text == rest[0]
+		if !isNext || len(rest) == len(t.PanicTrace) {
+			trial.Output = append(trial.Output, line)
+		}
+		if isNext {
+			rest = rest[1:]
+		}
+	}
+	t.Trial = &trial
+	return t
+}
+
 // postmortemSections shows a hang and a panic, unless a finding does.
 func (s *Summary) postmortemSections() (all []section) {
 	hung := func(f Finding) bool { return f.example.Hang != nil }
-	if listings := s.side.hangListings(s.Postmortem); len(listings) > 0 && !slices.ContainsFunc(s.Findings, hung) {
+	listings := s.side.hangListings(s.Postmortem)
+	if len(listings) > 0 && !slices.ContainsFunc(s.Findings, hung) {
 		title := fmt.Sprintf("where trial %d hung", s.side.Hung.Index)
 		all = append(all, section{Title: title, Listings: listings, Urgent: true})
 	}
 	panicked := func(f Finding) bool { return len(f.PanicTrace) > 0 }
-	if listings := s.panicListings(); len(listings) > 0 && !slices.ContainsFunc(s.Findings, panicked) {
+	listings = s.panicListings()
+	if len(listings) > 0 && !slices.ContainsFunc(s.Findings, panicked) {
 		title := fmt.Sprintf("how trial %d crashed", s.side.Panicked.Index)
 		all = append(all, section{Title: title, Listings: listings, Urgent: true})
 	}

@@ -36,13 +36,20 @@ func render(s *reports.Summary, format reports.Format) string {
 	return out.String()
 }
 
+func matchGolden(name, got string) {
+	GinkgoHelper()
+	golden := filepath.Join("testdata", name)
+	if os.Getenv("UPDATE_GOLDEN") != "" {
+		Expect(os.WriteFile(golden, []byte(got), 0o644)).To(Succeed())
+	}
+	want, err := os.ReadFile(golden)
+	Expect(err).NotTo(HaveOccurred())
+	Expect(got).To(Equal(string(want)))
+}
+
 var _ = Describe("A report", func() {
 	DescribeTable("matches its golden file; set UPDATE_GOLDEN=1 to write that", func(format reports.Format) {
-		got, golden := render(sum(12, side(9, 8), side(8, 0)), format), filepath.Join("testdata", "golden."+string(format))
-		if os.Getenv("UPDATE_GOLDEN") != "" {
-			Expect(os.WriteFile(golden, []byte(got), 0o644)).To(Succeed())
-		}
-		Expect(os.ReadFile(golden)).To(BeEquivalentTo(got))
+		matchGolden("golden."+string(format), render(sum(12, side(9, 8), side(8, 0)), format))
 	}, Entry(nil, reports.Text), Entry(nil, reports.Markdown), Entry(nil, reports.JUnit), Entry(nil, reports.CSV))
 
 	DescribeTable("holds no terminal escape or workflow command", func(format reports.Format) {

@@ -22,8 +22,9 @@ type section struct {
 type listing struct {
 	Title  string
 	Lines  []string
-	Brief  int // how many of them a terminal or a comment shows; 0 for all
-	Marked int // the one that it is about, counted from 1; 0 for none
+	Brief  int  // how many of them a terminal or a comment shows; 0 for all
+	Marked int  // the one that it is about, counted from 1; 0 for none
+	Minor  bool // Markdown folds it away, unless it comes first
 }
 
 // whole returns every line, safe to print.

@@ -34,7 +34,11 @@ func holdsOf(c *analysis.Case) (holds []Hold) {
 		return nil
 	}
 	for _, stall := range c.Stalls() {
-		holds = append(holds, Hold{Hold: stall.Hold, Trials: stall.Trials, Reproduced: stall.Reproduced})
+		holds = append(holds, Hold{
+			Hold:       stall.Hold,
+			Trials:     stall.Trials,
+			Reproduced: stall.Reproduced,
+		})
 	}
 	return holds
 }
@@ -49,16 +53,32 @@ func enough(holds []Hold) int {
 }
 
 func explainStall(holds []Hold) []string {
-	if len(holds) < 2 {
+	switch len(holds) {
+	case 0:
 		return nil
+	case 1:
+		return []string{"It is not known whether a shorter stall would do."}
 	}
 	i := enough(holds)
-	sentence := "It showed in " + holds[i].words()
+	sentence := holds[i].conclusion()
 	switch {
 	case i > 0:
 		sentence += ", and in " + holds[i-1].words()
 	case holds[i].Hold > 0:
-		sentence += ", the shortest that was tried"
+		sentence += "; nothing is known of a shorter one"
 	}
 	return []string{sentence + "."}
+}
+
+// conclusion says what follows from the counts, if anything does.
+func (h Hold) conclusion() string {
+	counts := fmt.Sprintf("it showed in %d of %d trials", h.Reproduced, h.Trials)
+	switch {
+	case !h.mostlyShows():
+		return "It showed in " + h.words()
+	case h.Hold == 0:
+		return "It needs no stall: " + counts + " with none"
+	default:
+		return fmt.Sprintf("A stall of %v there is enough: %s with that", h.Hold, counts)
+	}
 }

@@ -169,7 +169,7 @@ func (part section) text() (lines []string) {
 		lines = append(lines, words.OneLine(line))
 	}
 	if part.Replay != "" {
-		lines = append(lines, "to see it again:", "  "+words.OneLine(part.Replay))
+		lines = append(lines, "", words.OneLine(part.Replay))
 	}
 	return lines
 }

@@ -101,10 +101,11 @@ type File struct {
 	Name       string   `json:"name"`
 	Dependency bool     `json:"dependency"`
 	Tally      string   `json:"tally"`
-	Violated   string   `json:"violated"` // those lines, in words
-	Marks      []Mark   `json:"marks"`    // in the order of their lines
-	Text       []string `json:"text"`     // all its lines, or none
-	Lacks      string   `json:"lacks"`    // why there are none
+	Violated   bool     `json:"violated"`
+	Blamed     string   `json:"blamed"` // those lines, in words, unless it is no narrow race
+	Marks      []Mark   `json:"marks"`  // in the order of their lines
+	Text       []string `json:"text"`   // all its lines, or none
+	Lacks      string   `json:"lacks"`  // why there are none
 }
 
 // Mark is what became of the points of one line.

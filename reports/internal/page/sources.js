@@ -64,7 +64,7 @@ function sourceLines(file, goToRow) {
 function sourceFile(file, open, goToRow) {
   const tally = (file.dependency ? 'a dependency; ' : '') + file.tally;
   const title = html('summary', {}, file.name, ' ', html('span', {class: 'quiet'}, tally), ' ');
-  if (file.violated) title.append(html('span', {class: 'reason'}, `violated at ${file.violated}`));
+  if (file.blamed) title.append(html('span', {class: 'reason'}, `violated at ${file.blamed}`));
   const node = html('details', {class: 'file'}, title);
   if (file.lacks) node.append(html('p', {class: 'quiet'}, file.lacks));
   node.reveal = () => {
@@ -90,7 +90,7 @@ function lineLegend(files) {
 
 // sourceFiles takes the files with a violation first.
 function sourceFiles(side, goToRow) {
-  const isOpened = (file, i) => i === 0 || file.violated !== '' && i < filesOpened;
+  const isOpened = (file, i) => i === 0 || file.violated && i < filesOpened;
   const files = side.files.map((file, i) => sourceFile(file, isOpened(file, i), goToRow));
   const listed = Math.max(filesListed, side.files.filter(file => file.violated).length);
   const rest = files.length > listed + 1 ? files.splice(listed) : [];

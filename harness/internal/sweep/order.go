@@ -43,7 +43,10 @@ type queue struct {
 
 // order sorts the tries, which come in the order of the program.
 func (p *planner) order(changed map[string]map[int]bool) {
-	slices.SortStableFunc(p.Tries, func(a, b Try) int { return cmp.Compare(a.placeInQueue(), b.placeInQueue()) })
+	depths := depthsInRuns(p.Tries)
+	slices.SortStableFunc(p.Tries, func(a, b Try) int {
+		return cmp.Or(cmp.Compare(a.placeInQueue(), b.placeInQueue()), cmp.Compare(depths[a.Point], depths[b.Point]))
+	})
 	children := map[string]bool{}
 	for _, try := range p.Tries {
 		if depthOf(try.Process) > 0 {
@@ -69,6 +72,22 @@ func (p *planner) order(changed map[string]map[int]bool) {
 		x, y := slots[a.Aim], slots[b.Aim]
 		return cmp.Or(cmp.Compare(x.round, y.round), cmp.Compare(x.turn, y.turn))
 	})
+}
+
+// depthsInRuns says how far each point of a minor call or a lookup lies within an unbroken run
+// of its class. Such a run, like the search of a PATH, is mostly one state of the program. So the
+// first point of every run is tried before the second of any.
+func depthsInRuns(inProgramOrder []Try) map[probes.Point]int {
+	depths := map[probes.Point]int{}
+	last := map[string]Try{} // by process
+	for _, try := range inProgramOrder {
+		before := last[try.Process]
+		if !isVisible(try.class) && try.class == before.class && try.Point != before.Point {
+			depths[try.Point] = depths[before.Point] + 1
+		}
+		last[try.Process] = try
+	}
+	return depths
 }
 
 func (p *planner) roundOf(try Try, changed map[string]map[int]bool) round {

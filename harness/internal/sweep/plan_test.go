@@ -82,6 +82,13 @@ var _ = Describe("The plan of a sweep", func() {
 			"<write3", "<unlink1", "<write2 in child", "<close1 in child"))
 	})
 
+	It("tries the first minor call of every run before the second of any", func() {
+		entries := slices.DeleteFunc(tried(running("close close close write close close").plan(plain)), func(word string) bool {
+			return !strings.HasPrefix(word, "<close")
+		})
+		Expect(entries).To(HaveExactElements("<close1", "<close4", "<close2", "<close5", "<close3"))
+	})
+
 	It("holds a program that is alone, if clients go on meanwhile", func() {
 		loaded := holding
 		loaded.Loaded = true

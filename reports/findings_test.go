@@ -47,16 +47,19 @@ var _ = Describe("A finding", func() {
 
 	It("at a call is at the program's innermost frame, or else in its module", func() {
 		library := frame(probes.Standard, "os/file.go", 9, "os.Write")
-		f, _ := onlyFinding(callOf("write", panics, library, frame(probes.Own, "main.go", 4, "main.log")))
+		f, _ := onlyFinding(
+			callOf("write", panics, library, frame(probes.Own, "main.go", 4, "main.log")))
 		Expect(f.Explanation).To(ContainElement("That is at main.go:4 in main.log."))
-		f, _ = onlyFinding(callOf("write", panics, library, probes.Frame{Module: "app", Offset: 0x40}))
+		f, _ = onlyFinding(
+			callOf("write", panics, library, probes.Frame{Module: "app", Offset: 0x40}))
 		Expect(f.Explanation).To(ContainElement("That is at app+0x40."))
 		f, _ = onlyFinding(callOf("write", panics, library))
 		Expect(f.At).To(BeNil())
 	})
 
 	Describe("in a dependency", func() {
-		vendored := store.Source{File: "pool@v1/pool.go", Path: "vendor/pool/pool.go", Text: "send\n"}
+		vendored := store.Source{File: "pool@v1/pool.go", Path: "vendor/pool/pool.go",
+			Text: "send\n"}
 		inPool := func() spot {
 			at := lineOf(vendored.File, 1, panics)
 			at.origin = probes.Dependency
@@ -68,15 +71,18 @@ var _ = Describe("A finding", func() {
 			f, summary := onlyFinding(inPool(), vendored, mainSource())
 			Expect(f.Caller).To(And(HaveField("At.Line", 30), HaveField("Source.First", 27)))
 			Expect(render(summary, reports.Text)).To(And(
-				ContainSubstring("called from main.go:30 in main.main"), MatchRegexp(`> 30 │ +line 30`)))
-			Expect(render(summary, reports.JUnit)).To(ContainSubstring(`file="cmd/app/main.go" line="30"`))
+				ContainSubstring("called from main.go:30 in main.main"),
+				MatchRegexp(`> 30 │ +line 30`)))
+			Expect(render(summary, reports.JUnit)).To(
+				ContainSubstring(`file="cmd/app/main.go" line="30"`))
 		})
 
 		It("is known as such with no stack", func() {
 			at := inPool()
 			at.stack = nil
 			f, summary := onlyFinding(at, vendored)
-			Expect(f).To(And(HaveField("At.Origin", probes.Dependency), HaveField("Caller", BeNil())))
+			Expect(f).To(
+				And(HaveField("At.Origin", probes.Dependency), HaveField("Caller", BeNil())))
 			Expect(render(summary, reports.JUnit)).NotTo(ContainSubstring(" file="))
 		})
 	})
@@ -84,13 +90,15 @@ var _ = Describe("A finding", func() {
 	It("counts only the replays that broke its rule in its way", func() {
 		side := breaking(1, 2)
 		side.replays = []fate{panics, panicsOtherwise, hangs, holds}
-		Expect(sweepOf(side).Findings).To(ConsistOf(And(HaveField("Replays", 4), HaveField("Reproduced", 1))))
+		Expect(sweepOf(side).Findings).To(
+			ConsistOf(And(HaveField("Replays", 4), HaveField("Reproduced", 1))))
 	})
 
 	It("says so if it was not replayed", func() {
 		side := breaking(1, 2)
 		side.replays = []fate{}
-		Expect(render(sweepOf(side), reports.Text)).To(ContainSubstring("1 of 2 points, not replayed"))
+		Expect(render(sweepOf(side), reports.Text)).To(
+			ContainSubstring("1 of 2 points, not replayed"))
 	})
 
 	Describe("at every point", func() {
@@ -118,22 +126,26 @@ var _ = Describe("A finding", func() {
 			Expect(withControls(holds, holds).Findings).To(ConsistOf(And(
 				HaveField("Everywhere", false),
 				HaveField("At.Line", 1),
-				HaveField("Explanation", ContainElement(HaveSuffix("but in 0 of 2 stops at no point."))))))
+				HaveField("Explanation",
+					ContainElement(HaveSuffix("but in 0 of 2 stops at no point."))))))
 		})
 	})
 
 	type stalls = map[time.Duration][]fate
 	const short = time.Millisecond
-	DescribeTable("says how long a stall it takes", func(tried stalls, want time.Duration, sentence string) {
+	DescribeTable("names its stall", func(tried stalls, want time.Duration, sentence string) {
 		side := breaking(1, 2)
 		side.stalls = tried
 		Expect(sweepOf(side).Findings).To(ConsistOf(And(
-			HaveField("Stall", want), HaveField("Explanation", ContainElement(ContainSubstring(sentence))))))
+			HaveField("Stall", want),
+			HaveField("Explanation", ContainElement(ContainSubstring(sentence))))))
 	},
-		Entry("the shortest that mostly shows it", stalls{0: {holds, panics}, short: {panics}}, short,
-			"1ms there is enough: it showed in 1 of 1 trials with that, and in 1 of 2 trials with no stall"),
+		Entry("the shortest that mostly shows it",
+			stalls{0: {holds, panics}, short: {panics}}, short,
+			"in 1 of 1 trials with that, and in 1 of 2 trials with no stall"),
 		Entry("none", stalls{0: {panics, panics, holds}}, time.Duration(0), "It needs no stall"),
-		Entry("its own, if a shorter one breaks the rule in another way", stalls{short: {panicsOtherwise}},
+		Entry("its own, if a shorter one breaks the rule in another way",
+			stalls{short: {panicsOtherwise}},
 			sweepHold, "in 0 of 1 trials with a stall of 1ms"),
 		Entry("its own, if the shorter ones could not tell", stalls{short: {misses, fails}},
 			sweepHold, "not known whether a shorter stall would do"),
@@ -153,7 +165,8 @@ var _ = Describe("A replay", func() {
 		summary := replay(hangs, panicsOtherwise, panics)
 		Expect(summary.Headline).To(HavePrefix(
 			"violated: 1 of 3 replays reproduced the case, and 2 broke a rule in another way"))
-		Expect(summary.Replay).To(And(HaveField("At.Line", 5), HaveField("Other", HavePrefix("exit_within"))))
+		Expect(summary.Replay).To(
+			And(HaveField("At.Line", 5), HaveField("Other", HavePrefix("exit_within"))))
 	})
 
 	It("is violated, and names no line, if it breaks only in another way", func() {
@@ -165,24 +178,29 @@ var _ = Describe("A replay", func() {
 
 var _ = Describe("A plain run", func() {
 	run := func(fates ...fate) *reports.Summary {
-		return plainOf(store.Manifest{Kind: store.Timed}, lineOf("main.go", 7, holds), nil, fates...)
+		return plainOf(store.Manifest{Kind: store.Timed}, lineOf("main.go", 7, holds), nil,
+			fates...)
 	}
 
 	DescribeTable("shows where it hung and how it panicked", func(format reports.Format) {
 		Expect(render(run(holds, hangs, panics), format)).To(And(
-			MatchRegexp(`(?s)where trial 1 hung.*sync.Lock \(and 1 within it\).*main.work │ line 7.*3 goroutines`),
+			MatchRegexp(`(?s)where trial 1 hung.*main.work │ line 7.*3 goroutines`),
+			ContainSubstring("sync.Lock (and 1 within it)"),
 			MatchRegexp(`(?s)how trial 2 crashed.*goroutine 1 \[running\]`)))
-	}, Entry(nil, reports.Text), Entry(nil, reports.Markdown), Entry(nil, reports.HTML), Entry(nil, reports.JUnit))
+	}, Entry(nil, reports.Text), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
+		Entry(nil, reports.JUnit))
 
 	It("has no postmortem if it held", func() {
 		Expect(run(holds, holds, holds).Postmortem).To(BeZero())
 	})
 
 	It("says what was not seen of a hang, and keeps a JVM's deadlock in a long dump", func() {
-		summary := record(store.Manifest{Kind: store.Timed, Sides: []store.Side{{}}}, func(to *store.Recorder) {
+		manifest := store.Manifest{Kind: store.Timed, Sides: []store.Side{{}}}
+		summary := record(manifest, func(to *store.Recorder) {
 			t := spot{}.trial(probes.Shot{}, hangs)
 			dump := strings.Repeat("a thread\n", 100) + "Found one Java-level deadlock:"
-			t.Hang = &probes.Hang{Omitted: 4, Problem: "pid 3 had gone", Dump: strings.Split(dump, "\n")}
+			t.Hang = &probes.Hang{Omitted: 4, Problem: "pid 3 had gone",
+				Dump: strings.Split(dump, "\n")}
 			Expect(to.Trial(t)).To(Succeed())
 		})
 		Expect(render(summary, reports.Text)).To(And(
@@ -195,10 +213,11 @@ var _ = Describe("A plain run", func() {
 })
 
 var _ = Describe("Two sweeps", func() {
-	leaving := func(side swept, left int) swept {
-		for i := range left {
-			side.spots[len(side.spots)-1-i].fate = isUnmade
-		}
+	// ending gives the last point another fate, in a function of that name.
+	ending := func(side swept, f fate, function string) swept {
+		last := &side.spots[len(side.spots)-1]
+		last.fate = f
+		last.point.Site.Function = function
 		return side
 	}
 
@@ -211,20 +230,35 @@ var _ = Describe("Two sweeps", func() {
 		Entry("over a third as many", breaking(11, 30), breaking(4, 30), reports.Unchanged),
 		Entry("only three fewer", breaking(4, 30), breaking(1, 30), reports.Unchanged),
 		Entry("far fewer, unless those left are bad",
-			breaking(6, 30), leaving(breaking(2, 30), 1), reports.Unchanged),
-		Entry("far fewer, but all that there are", breaking(9, 30), breaking(2, 2), reports.Unchanged),
+			breaking(6, 30), ending(breaking(2, 30), isUnmade, "main.other"), reports.Unchanged),
+		Entry("far fewer, unless an unreached line of the bad function is one that moved",
+			breaking(6, 30), ending(breaking(2, 30), misses, "main.work"), reports.Unchanged),
+		Entry("far fewer, with an unreached line elsewhere",
+			breaking(6, 30), ending(breaking(2, 30), misses, "main.other"), reports.Narrowed),
+		Entry("far fewer, but all that there are", breaking(9, 30), breaking(2, 2),
+			reports.Unchanged),
 	)
 })
 
 var _ = Describe("A sweep's report", func() {
 	DescribeTable("matches its golden file", func(format reports.Format) {
 		summary := sweepOf(everyResult())
-		matchGolden("sweep."+string(format), strings.ReplaceAll(render(summary, format), summary.Dirs[0], "run"))
+		matchGolden("sweep."+string(format),
+			strings.ReplaceAll(render(summary, format), summary.Dirs[0], "run"))
 	}, Entry(nil, reports.Text), Entry(nil, reports.Markdown), Entry(nil, reports.CSV))
 
 	It("counts a line as held only if all its points held", func() {
 		Expect(render(sweepOf(everyResult()), reports.Text)).To(ContainSubstring(
 			"7 lines: 2 violated, 1 held, 1 partly held, 1 inconclusive, 1 unreached, 1 left"))
+	})
+
+	It("counts no line that makes calls as held while a call with no known line was left", func() {
+		tally := func(other fate) string {
+			known := callOf("write", holds, frame(probes.Own, "app.sh", 4, "main"))
+			return render(sweepOf(swept{spots: []spot{known, callOf("read", other)}}), reports.Text)
+		}
+		Expect(tally(holds)).To(ContainSubstring("1 line: 1 held"))
+		Expect(tally(isUnmade)).To(ContainSubstring("1 line: 1 partly held"))
 	})
 
 	Describe("of hostile text", func() {
@@ -237,7 +271,8 @@ var _ = Describe("A sweep's report", func() {
 		It("has it only in code, in Markdown", func() {
 			var html strings.Builder
 			markdown := []byte(render(sweepOf(hostileSweep()), reports.Markdown))
-			Expect(goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert(markdown, &html)).To(Succeed())
+			likeGitHub := goldmark.New(goldmark.WithExtensions(extension.GFM))
+			Expect(likeGitHub.Convert(markdown, &html)).To(Succeed())
 			prose := regexp.MustCompile(`(?s)<code.*?</code>`).ReplaceAllString(html.String(), "")
 			Expect(prose).To(And(ContainSubstring("finding 2"), Not(MatchRegexp("PWN|octocat"))))
 		})
@@ -257,8 +292,10 @@ var _ = Describe("A sweep's report", func() {
 					File string `xml:"file,attr"`
 				} `xml:"testsuite>testcase"`
 			}
-			Expect(xml.Unmarshal([]byte(render(sweepOf(hostileSweep()), reports.JUnit)), &parsed)).To(Succeed())
-			Expect(parsed.Cases).To(ContainElement(HaveField("File", ContainSubstring("</script><img"))))
+			text := render(sweepOf(hostileSweep()), reports.JUnit)
+			Expect(xml.Unmarshal([]byte(text), &parsed)).To(Succeed())
+			Expect(parsed.Cases).To(
+				ContainElement(HaveField("File", ContainSubstring("</script><img"))))
 		})
 	})
 })

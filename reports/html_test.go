@@ -103,12 +103,14 @@ var _ = Describe("The HTML report, in a browser", Ordered, func() {
 
 	It("unfolds the rest of a file, and goes from a line to its side's trial", func() {
 		show(sweepOf(everyResult(), breaking(1, 2)), 1200)
-		Expect(ask(`($('.gap').click(), $('.code').querySelectorAll('.line').length)`)).To(Equal("30"))
+		Expect(ask(`($('.gap').click(), $('.code').querySelectorAll('.line').length)`)).To(
+			Equal("30"))
 		selected := `$('select').selectedOptions[0].text`
 		Expect(ask(`($('[data-result=inconclusive] button').click(), ` + selected + `)`)).To(
 			HavePrefix("before trial 6: inconclusive"))
 		last := `[...document.querySelectorAll('.line[data-result=held] button')].at(-1)`
-		Expect(ask(`(` + last + `.click(), ` + selected + `)`)).To(HavePrefix("after trial 1: held"))
+		Expect(ask(`(` + last + `.click(), ` + selected + `)`)).To(
+			HavePrefix("after trial 1: held"))
 	})
 
 	It("shows no source that is too short to be the program's", func() {
@@ -138,9 +140,9 @@ var _ = Describe("The HTML report, in a browser", Ordered, func() {
 			}
 		}
 		show(sweepOf(large), 1200)
-		Expect(ask(`document.querySelectorAll('.line[data-result]').length`)).To(Equal("100"))
-		Expect(ask(`(` + openFiles + `, document.querySelectorAll('.line[data-result]').length)`)).To(
-			Equal("3000"))
+		marked := `document.querySelectorAll('.line[data-result]').length`
+		Expect(ask(marked)).To(Equal("100"))
+		Expect(ask(`(` + openFiles + `, ` + marked + `)`)).To(Equal("3000"))
 		Expect(ask(`[...document.querySelectorAll('.file')].at(-1).textContent`)).To(
 			ContainSubstring("Its source did not fit"))
 	})

@@ -58,9 +58,9 @@ func (x *side) pageMark(number int, line sweptLine, rows map[probes.Point]int) p
 	mark := page.Mark{
 		Line:   number,
 		Result: string(line.result()),
-		Points: words.Count(len(line), "point") + ": " + countResults(line.counts()),
+		Points: words.Count(len(line.points), "point") + ": " + countResults(resultsOf(line.points)),
 	}
-	for _, point := range line {
+	for _, point := range line.points {
 		row, tried := rows[point.Point]
 		if tried && (mark.Row == nil || isWorse(x.Rows[row], x.Rows[*mark.Row])) {
 			mark.Row = &row
@@ -95,7 +95,7 @@ func pageText(source []string, numbers []int, room *sourceRoom) (text []string, 
 	}
 	if last := numbers[len(numbers)-1]; last > len(source) {
 		return nil, fmt.Sprintf(
-			"The source that was found has no line %d, so the program was built from another.", last)
+			"The source at hand has no line %d, so the program was built from another.", last)
 	}
 	for _, line := range source {
 		text = append(text, words.OneLine(expandTabs(words.Clip(line, longestLine))))

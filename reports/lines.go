@@ -21,7 +21,7 @@ type lineResult string
 const (
 	lineViolated     lineResult = "violated"
 	lineInconclusive lineResult = "inconclusive"
-	linePartlyHeld   lineResult = "partly held" // the other points were unreached or left
+	linePartlyHeld   lineResult = "partly held" // not all its points are known to hold
 	lineUnreached    lineResult = "unreached"
 	lineLeft         lineResult = "left"
 	lineHeld         lineResult = "held"
@@ -41,11 +41,16 @@ var resultOfPoint = map[analysis.Result]lineResult{
 }
 
 // sweptLine is the points of one line.
-type sweptLine []analysis.Point
+type sweptLine struct {
+	points []analysis.Point
+	// mayHaveMore is set if it makes calls, and so may make one that did not hold and has no
+	// known line. That of a call is mostly learnt only in a trial that comes to it.
+	mayHaveMore bool
+}
 
-func (l sweptLine) counts() map[lineResult]int {
+func resultsOf(points []analysis.Point) map[lineResult]int {
 	counts := map[lineResult]int{}
-	for _, point := range l {
+	for _, point := range points {
 		counts[resultOfPoint[point.Result]]++
 	}
 	return counts
@@ -53,13 +58,13 @@ func (l sweptLine) counts() map[lineResult]int {
 
 // result is held only if every point held.
 func (l sweptLine) result() lineResult {
-	counts := l.counts()
+	counts := resultsOf(l.points)
 	switch {
 	case counts[lineViolated] > 0:
 		return lineViolated
 	case counts[lineInconclusive] > 0:
 		return lineInconclusive
-	case counts[lineHeld] > 0 && counts[lineUnreached]+counts[lineLeft] > 0:
+	case counts[lineHeld] > 0 && (counts[lineHeld] < len(l.points) || l.mayHaveMore):
 		return linePartlyHeld
 	case counts[lineHeld] > 0:
 		return lineHeld
@@ -91,6 +96,12 @@ type sweptFile struct {
 // filesOf leaves out the points that have no known line. Files with a violation come first,
 // and then the program's own.
 func filesOf(points []analysis.Point) []*sweptFile {
+	inDoubt := map[string]bool{} // by process
+	for _, point := range points {
+		if point.At.Line == 0 && point.Result != analysis.PointHeld {
+			inDoubt[point.Process] = true
+		}
+	}
 	files := map[string]*sweptFile{}
 	for _, point := range points {
 		at := point.At
@@ -102,7 +113,10 @@ func filesOf(points []analysis.Point) []*sweptFile {
 		}
 		file := files[at.File]
 		file.dependency = file.dependency || point.Origin == probes.Dependency
-		file.lines[at.Line] = append(file.lines[at.Line], point)
+		line := file.lines[at.Line]
+		line.points = append(line.points, point)
+		line.mayHaveMore = line.mayHaveMore || !point.IsLine() && inDoubt[point.Process]
+		file.lines[at.Line] = line
 	}
 	return slices.SortedFunc(maps.Values(files), func(a, b *sweptFile) int {
 		return cmp.Or(a.rank()-b.rank(), cmp.Compare(a.name, b.name))
@@ -164,7 +178,8 @@ func (x *side) lineMap() (lines []string) {
 // blamesPoints reports whether it matters which lines were violated. It does not if every
 // finding is no narrow race.
 func (x *side) blamesPoints() bool {
-	return slices.ContainsFunc(x.Sweep.Findings, func(f *analysis.Finding) bool { return !f.Everywhere })
+	isNarrow := func(f *analysis.Finding) bool { return !f.Everywhere }
+	return slices.ContainsFunc(x.Sweep.Findings, isNarrow)
 }
 
 // ranges words rising numbers, as in "7, 41–43".
@@ -189,7 +204,7 @@ func (x *side) unplaced() string {
 	if x.Sweep == nil {
 		return ""
 	}
-	var points sweptLine
+	var points []analysis.Point
 	for _, point := range x.Sweep.Points {
 		if point.At.Line == 0 {
 			points = append(points, point)
@@ -199,5 +214,5 @@ func (x *side) unplaced() string {
 		return ""
 	}
 	return fmt.Sprintf("No line is known for %s (%s).",
-		words.Count(len(points), "point"), countResults(points.counts()))
+		words.Count(len(points), "point"), countResults(resultsOf(points)))
 }

@@ -34,14 +34,28 @@ func breaksAtFarFewer(s, other *Summary, rule scenarios.Rule) bool {
 	if len(few) == 0 || len(s.Doubts) > 0 || failsEverywhere {
 		return false
 	}
+	suspects := map[probes.Point]bool{}
+	for point := range many {
+		suspects[inAnyVersion(point)] = true
+	}
 	atMost := len(few)
 	for _, point := range s.side.Sweep.Points {
-		unknown := point.Result == analysis.PointUnreached || point.Result == analysis.PointUnjudged
-		if point.Result == analysis.PointLeft || unknown && many[point.Point] {
+		switch point.Result {
+		case analysis.PointLeft:
 			atMost++
+		case analysis.PointUnreached, analysis.PointUnjudged:
+			if suspects[inAnyVersion(point.Point)] {
+				atMost++
+			}
 		}
 	}
 	return atMost*farFewerOneIn <= len(many) && atMost+farFewerBy <= len(many)
+}
+
+// inAnyVersion leaves a point its function but not its line, which any edit above it moves.
+func inAnyVersion(point probes.Point) probes.Point {
+	point.Site.Line = 0
+	return point
 }
 
 func (x *side) pointsBreaking(rule scenarios.Rule) map[probes.Point]bool {

@@ -41,8 +41,9 @@ func firstViolation(t analysis.Judged) string {
 // replayOutcome words a replay that was violated.
 func (s *Summary) replayOutcome() string {
 	r := s.Replay
+	otherwise := fmt.Sprintf(", and %d broke a rule in another way", r.BrokeOtherwise)
 	return fmt.Sprintf("%d of %d replays reproduced the case", r.Reproduced, s.Trials) +
-		when(r.BrokeOtherwise > 0, fmt.Sprintf(", and %d broke a rule in another way", r.BrokeOtherwise)) +
+		when(r.BrokeOtherwise > 0, otherwise) +
 		fmt.Sprintf(" (broken: %s)", s.brokenRules())
 }
 
@@ -62,10 +63,13 @@ func (s *Summary) replaySections() (all []section) {
 		})
 	}
 	if s.Replay.BrokeOtherwise > 0 {
-		saved := fmt.Sprintf("The case is of %s", x.Replay.Rule) + when(x.Replay.Subject != "", ": "+x.Replay.Subject)
+		way := when(x.Replay.Subject != "", ": "+x.Replay.Subject)
 		all = append(all, section{
-			Title:  "broken in another way in " + words.Count(s.Replay.BrokeOtherwise, "replay"),
-			Lines:  []string{saved + ".", fmt.Sprintf("Trial %d broke %s.", x.Replay.Other.Index, s.Replay.Other)},
+			Title: "broken in another way in " + words.Count(s.Replay.BrokeOtherwise, "replay"),
+			Lines: []string{
+				fmt.Sprintf("The case is of %s%s.", x.Replay.Rule, way),
+				fmt.Sprintf("Trial %d broke %s.", x.Replay.Other.Index, s.Replay.Other),
+			},
 			Urgent: true,
 		})
 	}

@@ -72,7 +72,8 @@ func (s spot) aim(hold time.Duration) *probes.Aim {
 }
 
 func (s spot) trial(shot probes.Shot, f fate) *probes.Trial {
-	t := &probes.Trial{Format: probes.Format, Shot: shot, Ending: probes.Complete, Exit: &probes.Status{}}
+	t := &probes.Trial{Format: probes.Format, Shot: shot, Ending: probes.Complete}
+	t.Exit = &probes.Status{}
 	add := func(name probes.Name, at time.Duration, text string) {
 		place := probes.Place{At: at * time.Millisecond, Seq: len(t.Events)}
 		t.Events = append(t.Events, probes.Event{Name: name, Text: text, Place: place})
@@ -125,7 +126,8 @@ func (s spot) hang() *probes.Hang {
 		[]probes.Frame{frame(probes.Standard, "sync/mutex.go", 46, "sync.Lock")}, s.stack)
 	return &probes.Hang{Blocked: []probes.Blocked{
 		{Process: "app", PID: 2, Kind: probes.Goroutine, Count: 3, State: "idle", Stack: idle},
-		{Process: "app", PID: 2, Kind: probes.Goroutine, Count: 1, State: "lock" + s.text, Stack: locking},
+		{Process: "app", PID: 2, Kind: probes.Goroutine, Count: 1, State: "lock" + s.text,
+			Stack: locking},
 	}}
 }
 
@@ -239,7 +241,8 @@ func sweepOf(sides ...swept) *reports.Summary {
 func (s swept) write(to *store.Recorder, side string) {
 	list := store.PointList{Side: side}
 	for i, at := range s.spots {
-		list.Points = append(list.Points, store.ListedPoint{Point: at.point, Tries: 1, Origin: at.origin})
+		list.Points = append(list.Points,
+			store.ListedPoint{Point: at.point, Tries: 1, Origin: at.origin})
 		if at.fate != isUnmade {
 			shot := probes.Shot{Index: i, Side: side, Aim: at.aim(sweepHold)}
 			Expect(to.Trial(at.trial(shot, at.fate))).To(Succeed())
@@ -253,7 +256,8 @@ func (s swept) write(to *store.Recorder, side string) {
 		}
 	}
 	for _, f := range s.controls {
-		Expect(to.Trial(spot{}.trial(probes.Shot{Side: side, Purpose: probes.Control}, f))).To(Succeed())
+		shot := probes.Shot{Side: side, Purpose: probes.Control}
+		Expect(to.Trial(spot{}.trial(shot, f))).To(Succeed())
 	}
 }
 

@@ -85,17 +85,25 @@ func annotationOf(ctx context.Context, f reports.Finding, commit string) (annota
 	if line == 0 {
 		place = "in this file"
 	}
-	replays := fmt.Sprintf("Its case is %s.", f.Case)
-	if f.Replays > 0 {
-		replays = fmt.Sprintf("Its case, %s, replayed %d of %d times.", f.Case, f.Reproduced, f.Replays)
+	sentences := append(slices.Clone(f.Explanation), explainCase(f))
+	if line != 0 && line != at.Line {
+		sentences = append(sentences,
+			fmt.Sprintf("In the code that ran, this is line %d.", at.Line))
 	}
 	return annotation{
 		level:   levelError,
 		file:    at.Path,
 		line:    line,
 		title:   fmt.Sprintf("%s violated %s", f.Rule, place),
-		message: strings.Join(append(slices.Clone(f.Explanation), replays), "\n"),
+		message: strings.Join(sentences, "\n"),
 	}, true
+}
+
+func explainCase(f reports.Finding) string {
+	if f.Replays == 0 {
+		return fmt.Sprintf("Its case, %s, was not replayed.", f.Case)
+	}
+	return fmt.Sprintf("Its case, %s, replayed %d of %d times.", f.Case, f.Reproduced, f.Replays)
 }
 
 // findLine returns the number that a line of the excerpt has in the text. It is 0 unless the

@@ -82,7 +82,8 @@ var _ = Describe("The annotations of a sweep", Ordered, func() {
 	It("are on the line as the pull request numbers it", func() {
 		Expect(ofCheckout(atSend())).To(ConsistOf(
 			"::error title=crashes violated at this line,file=app/queue.go,line=8::" +
-				"TERM came.%0AIts case, cases/1.json, replayed 19 of 20 times."))
+				"TERM came.%0AIts case, cases/1.json, replayed 19 of 20 times." +
+				"%0AIn the code that ran, this is line 10."))
 	})
 
 	It("are on the checkout's line for a push, and for each run of a suite", func() {
@@ -101,7 +102,8 @@ var _ = Describe("The annotations of a sweep", Ordered, func() {
 		f := finding(place("vendor/pool.go", 2, probes.Dependency))
 		Expect(ofCheckout(f)).To(BeEmpty())
 		f.Caller = new(atSend().Whereabouts)
-		Expect(ofCheckout(f)).To(ConsistOf(ContainSubstring("this call,file=app/queue.go,line=8::")))
+		Expect(ofCheckout(f)).To(
+			ConsistOf(ContainSubstring("this call,file=app/queue.go,line=8::")))
 	})
 
 	It("blame no line for what is no narrow race", func() {
@@ -118,7 +120,9 @@ var _ = Describe("The annotations of a sweep", Ordered, func() {
 	})
 
 	It("are only of the side that is the pull request's code", func() {
-		of := func(after reports.Side) []string { return commands(comparison(after, atSend()), head) }
+		of := func(after reports.Side) []string {
+			return commands(comparison(after, atSend()), head)
+		}
 		Expect(of(reports.Side{Source: "change", Commit: head})).To(HaveLen(1))
 		Expect(of(reports.Side{Source: "main", Commit: base})).To(BeEmpty())
 		Expect(of(reports.Side{Source: "vendor", Commit: merged})).To(BeEmpty())
@@ -145,7 +149,8 @@ var _ = Describe("The annotations of a sweep", Ordered, func() {
 		onLine := annotation{level: levelError, file: "app/queue.go", line: 8}
 		s := &reports.Summary{Verdict: "violated"}
 		var log strings.Builder
-		(&runner{out: &log}).annotate(annotationsOf(s, "s.yaml", slices.Repeat([]annotation{onLine}, 20)))
+		(&runner{out: &log}).annotate(
+			annotationsOf(s, "s.yaml", slices.Repeat([]annotation{onLine}, 20)))
 		Expect(log.String()).To(HavePrefix("::error title=racewindow,file=s.yaml::"))
 		Expect(strings.Count(log.String(), ",line=8::")).To(Equal(maxAnnotations - 1))
 	})

@@ -67,7 +67,8 @@ func run(ctx context.Context, r *runner) (status int, err error) {
 	if in.comment && event.PullRequest.Number != 0 && in.options.Shard.Count == 0 {
 		// The comment is a convenience: without it the job still passes or fails as it should.
 		thread := newComments(in.token, event.PullRequest.Number)
-		if err := thread.keep(ctx, in.commentKey(), markdown.String()); errors.Is(err, errReadOnly) {
+		err := thread.keep(ctx, in.commentKey(), markdown.String())
+		if errors.Is(err, errReadOnly) {
 			r.tell(levelNotice,
 				"No comment was posted: "+err.Error()+". The report is in the job summary.")
 		} else if err != nil {

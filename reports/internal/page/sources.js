@@ -6,7 +6,7 @@
 const lineResults = {
   'violated': ['X', 'a trial there broke a rule'],
   'held': ['✓', 'at every point of the line'],
-  'partly held': ['~', 'its other points were unreached or left'],
+  'partly held': ['~', 'it has, or may have, other points that are not known to hold'],
   'inconclusive': ['?', 'a trial could not be judged'],
   'unreached': ['o', 'the program did not come there in every trial'],
   'left': ['_', 'not tried, or not in every way'],
@@ -44,7 +44,7 @@ function between(file, first, last) {
   const from = first === 1 ? first : first + linesAround;
   const to = last === file.text.length ? last : last - linesAround;
   if (to - from < linesAround) return [plainLines(file, first, last)];
-  const gap = html('button', {class: 'gap'}, `⋯ ${to - from + 1} lines with no point`);
+  const gap = html('button', {class: 'gap'}, `⋯ ${to - from + 1} lines with no mark`);
   gap.onclick = () => gap.replaceWith(plainLines(file, from, to));
   return [plainLines(file, first, from - 1), gap, plainLines(file, to + 1, last)];
 }
@@ -85,7 +85,7 @@ function lineLegend(files) {
     ([word, [sign, meaning]]) =>
       html('span', {'data-result': word}, html('i', {}, sign), `${word}: ${meaning}`));
   return html('p', {class: 'legend quiet'}, ...entries,
-    html('span', {}, 'A line with no mark was not swept.'));
+    html('span', {}, 'Nothing is known of a line with no mark.'));
 }
 
 // sourceFiles takes the files with a violation first.

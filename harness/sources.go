@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/racewindow/racewindow/internal/analysis"
@@ -47,18 +46,26 @@ func (j *job) keepSources(ctx context.Context, s *liveSide, files []string) erro
 	return j.recording.sources(s.Name, s.Finder(s.sources.roots).Find(ctx, fresh))
 }
 
-// filesOf returns those in which a trial's point lies, and in which it hung.
+// filesOf returns those in which a trial's point lies, from which it was called, and in which it hung.
 func filesOf(trial *probes.Trial) (files []string) {
 	if at, known := analysis.At(trial); known {
 		files = append(files, at.File)
 	}
-	if trial.Hang == nil {
-		return files
-	}
-	for _, blocked := range trial.Hang.Blocked {
-		if i := slices.IndexFunc(blocked.Stack, func(f probes.Frame) bool { return f.Origin == probes.Own }); i >= 0 {
-			files = append(files, blocked.Stack[i].File)
+	files = append(files, ownFile(trial.Stack))
+	if trial.Hang != nil {
+		for _, blocked := range trial.Hang.Blocked {
+			files = append(files, ownFile(blocked.Stack))
 		}
 	}
 	return files
+}
+
+// ownFile returns the file of the innermost frame that is the program's own, or "".
+func ownFile(stack []probes.Frame) string {
+	for _, frame := range stack {
+		if frame.Origin == probes.Own {
+			return frame.File
+		}
+	}
+	return ""
 }

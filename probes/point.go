@@ -148,7 +148,6 @@ type Hit struct {
 	Last string `json:"last,omitempty"` // the last call the thread completed, with its result
 	Next string `json:"next,omitempty"` // the call that it was about to make
 
-	Stack []Frame `json:"stack,omitempty"`
 	// Frozen is set if a Go program could not take the signal while the thread was held.
 	Frozen bool `json:"frozen,omitempty"`
 	// Settled is set if, when the hold ended, nothing else could have run on by itself.

@@ -80,6 +80,8 @@ type Trial struct {
 	Hit      *Hit      `json:"hit,omitempty"`
 	Steps    []Step    `json:"steps,omitempty"`
 	Activity *Activity `json:"activity,omitempty"`
+	// Stack is that of the thread which came to the point of Hit, the innermost frame first.
+	Stack []Frame `json:"stack,omitempty"`
 	// FoldedSteps counts the later turns of loops, which Steps leaves out.
 	FoldedSteps int `json:"folded_steps,omitempty"`
 	// StepsCut says why Steps ends before the phase does, if it does.

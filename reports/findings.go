@@ -158,13 +158,17 @@ func explainHarm(t analysis.Judged, rule judge.RuleName) []string {
 
 // explainSpread is for a finding that showed at every point.
 func explainSpread(f *analysis.Finding) []string {
-	const seen = "showed at every point that was reached"
+	const (
+		seen      = "showed at every point that was reached"
+		blameless = "This is no narrow race, and no point or line is to blame: it "
+	)
 	controls := fmt.Sprintf("%d of %s at no point",
 		f.Controls.Reproduced, words.Count(f.Controls.Trials, "stop"))
 	switch tried := f.Controls.Trials > 0; {
+	case f.Everywhere && f.AtEveryPoint:
+		return []string{blameless + seen + when(tried, ", and in "+controls) + "."}
 	case f.Everywhere:
-		return []string{"This is no narrow race, and no point or line is to blame: it " + seen +
-			when(tried, ", and in "+controls) + "."}
+		return []string{blameless + "showed wherever the target ran its shutdown, and in " + controls + "."}
 	case f.AtEveryPoint && tried:
 		return []string{"It " + seen + ", but in " + controls + "."}
 	case f.AtEveryPoint:

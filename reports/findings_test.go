@@ -122,6 +122,14 @@ var _ = Describe("A finding", func() {
 			}
 		})
 
+		It("does not count a point at which the target only died among those that showed it", func() {
+			side := breaking(3, 3)
+			side.spots[0].fate = dies
+			side.controls = []fate{panics, panics, panics}
+			Expect(sweepOf(side).Findings).To(ConsistOf(HaveField("Explanation", ContainElement(
+				HaveSuffix("it showed wherever the target ran its shutdown, and in 3 of 3 stops at no point.")))))
+		})
+
 		It("keeps its line if no plain stop shows it", func() {
 			Expect(withControls(holds, holds).Findings).To(ConsistOf(And(
 				HaveField("Everywhere", false),

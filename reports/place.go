@@ -53,7 +53,7 @@ func (x *side) whereabouts(t *probes.Trial) Whereabouts {
 	if t.Hit == nil {
 		return Whereabouts{}
 	}
-	stack := t.Hit.Stack
+	stack := t.Stack
 	at, known := analysis.At(t)
 	if !known {
 		return Whereabouts{Stack: stack}

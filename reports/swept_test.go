@@ -31,6 +31,7 @@ const (
 	panics
 	panicsOtherwise
 	hangs
+	dies     // of the signal, for want of a handler
 	fails    // it comes to its point, and cannot be judged
 	misses   // it does not come to its point
 	isUnmade // the budget ends first
@@ -86,7 +87,8 @@ func (s spot) trial(shot probes.Shot, f fate) *probes.Trial {
 		return t
 	}
 	if shot.Aim != nil {
-		t.Hit = &probes.Hit{PID: 2, Stack: s.stack}
+		t.Hit = &probes.Hit{PID: 2}
+		t.Stack = s.stack
 	}
 	add(probes.Stopped, 2, "TERM")
 	end := time.Duration(30)
@@ -94,6 +96,8 @@ func (s spot) trial(shot probes.Shot, f fate) *probes.Trial {
 	case fails:
 		t.Ending = probes.Failed
 		t.Problem = "it failed"
+	case dies:
+		t.Exit = &probes.Status{Signal: "TERM"}
 	case panics:
 		s.panicIn(t, "panic: send on closed channel")
 	case panicsOtherwise:

@@ -139,7 +139,7 @@ func (c *Case) addStall(t Judged, reproduced bool) {
 
 // tellsMore reports whether one trial has a stack that another at the same point lacks.
 func tellsMore(t, other *probes.Trial) bool {
-	if hasStack := len(t.Hit.Stack) > 0; hasStack != (len(other.Hit.Stack) > 0) {
+	if hasStack := len(t.Stack) > 0; hasStack != (len(other.Stack) > 0) {
 		return hasStack
 	}
 	return t.Hang != nil && other.Hang == nil

@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/probes"
@@ -31,7 +32,7 @@ func Crash(t *probes.Trial) string {
 	}
 	for _, line := range lines {
 		if status := evidence.PanicStatus([]byte(line)); status != 0 && status == t.Exit.Code {
-			return "the target ended in a panic: " + line
+			return "the target ended in a panic: " + strings.TrimPrefix(line, "panic: ")
 		}
 	}
 	return ""

@@ -17,6 +17,7 @@ type aiming struct {
 	next    string       // the call that it was about to make
 	rewind  func() error // set between a cancelled call's entry and its exit
 	hit     *probes.Hit  // set once the tracer has acted there
+	stack   []probes.Frame
 
 	paused      *thread // the thread that is kept at the point now
 	pausedFrom  time.Duration
@@ -82,7 +83,8 @@ func (t *Tracer) act(th *thread) {
 	t.aim.reached = th
 	t.aim.paused = th
 	t.aim.pausedFrom = t.observer.Now()
-	t.aim.hit = &probes.Hit{PID: th.process.PID, Next: t.aim.next, Stack: t.stackOf(th)}
+	t.aim.hit = &probes.Hit{PID: th.process.PID, Next: t.aim.next}
+	t.aim.stack = t.stackOf(th)
 	if th.last != nil {
 		t.aim.hit.Last = t.outcome(th.last)
 	}

@@ -178,6 +178,7 @@ func (t *Tracer) Report(trial *probes.Trial) {
 	trial.Held = append(trial.Held, t.aim.pauses...)
 	if t.aim.hit != nil {
 		trial.Hit = t.aim.hit
+		trial.Stack = t.aim.stack
 	}
 	if t.Activity {
 		trial.Activity = t.activity.report()

@@ -2,7 +2,6 @@ package stacks_test
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -16,14 +15,12 @@ import (
 // images, have it in a library.
 const systemPython = "/usr/bin/python3"
 
-// fromPyenv skips the spec if pyenv has no such version.
-func fromPyenv(version string) string {
-	versions := filepath.Join(must(os.UserHomeDir()), ".pyenv/versions")
-	programs := must(filepath.Glob(filepath.Join(versions, version+".*", "bin/python3")))
-	if len(programs) == 0 {
-		Skip("needs Python " + version + " from pyenv")
+// pythons has an entry for each interpreter that is given, or that the variable lists.
+func pythons(variable string, always ...string) (entries []TableEntry) {
+	for _, program := range append(always, strings.Fields(os.Getenv(variable))...) {
+		entries = append(entries, Entry(program, program))
 	}
-	return programs[0]
+	return entries
 }
 
 func inPython(mark, function string) string {
@@ -40,13 +37,10 @@ func frame(place string, origin probes.Origin) OmegaMatcher {
 	return And(HaveField("String()", place), HaveField("Origin", origin))
 }
 
-var _ = DescribeTableSubtree("The stack of Python", func(version string) {
+var _ = DescribeTableSubtree("The stack of Python", func(python string) {
 	launch := func(mode string) *target {
 		GinkgoHelper()
-		if version == "" {
-			return start("python", systemPython, "-S", "app.py", mode)
-		}
-		return start("python", fromPyenv(version), "-S", "app.py", mode)
+		return start("python", python, "-S", "app.py", mode)
 	}
 
 	It("has each call, through a dependency, a generator and a constructor", func() {
@@ -96,19 +90,13 @@ var _ = DescribeTableSubtree("The stack of Python", func(version string) {
 		Expect(sites(t.trace(unix.SYS_CHDIR, unix.SYS_GETCWD))).To(HaveExactElements(
 			inPython("chdir", "calls"), inShelf("enter"), inPython("library", "calls")))
 	})
-},
-	Entry("of the system", ""),
-	Entry("3.11", "3.11"),
-	Entry("3.12", "3.12"),
-	Entry("3.13", "3.13"),
-	Entry("3.14", "3.14"),
-)
+}, pythons("PYTHONS", systemPython))
 
-var _ = It("A Python whose layout is not known has native frames", func() {
-	stack := start("python", fromPyenv("3.10"), "-S", "app.py", "nested").announced()[0].Stack
+var _ = DescribeTable("A Python before 3.11 has native frames", func(python string) {
+	stack := start("python", python, "-S", "app.py", "nested").announced()[0].Stack
 	Expect(stack).To(ContainElement(HaveField("Function", "_PyEval_EvalFrameDefault")))
 	Expect(stack).NotTo(ContainElement(HaveField("File", HaveSuffix(".py"))))
-})
+}, pythons("OLD_PYTHONS"))
 
 // waitsWithNoLimit counts the threads that are in a read, or on a futex that has no timeout.
 func waitsWithNoLimit(pid int) (threads int) {

@@ -5,6 +5,8 @@ linters:
   settings:
     errcheck:
       exclude-functions: [golang.org/x/sys/unix.Close]
+    misspell:
+      ignore-rules: [rela] # a kind of relocation in ELF
     revive:
       rules:
         - name: exported

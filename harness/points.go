@@ -133,7 +133,7 @@ func placeOf(trial *probes.Trial) string {
 	if at, known := analysis.At(trial); known && at.Line > 0 && trial.Aim.Site.Line == 0 {
 		return fmt.Sprintf("%v, from %v", trial.Aim.Point, at)
 	}
-	return trial.Aim.Point.String()
+	return trial.Aim.String()
 }
 
 // enoughPoints gives a reason to try no further point with a hold.

@@ -97,6 +97,7 @@ func (s spot) trial(shot probes.Shot, f fate) *probes.Trial {
 		t.Ending = probes.Failed
 		t.Problem = "it failed"
 	case dies:
+		t.Target = &probes.Process{PID: 2}
 		t.Exit = &probes.Status{Signal: "TERM"}
 	case panics:
 		s.panicIn(t, "panic: send on closed channel")

@@ -69,7 +69,7 @@ func (s *search) ofThisSide(file string) string {
 	if paths.Within(file, s.Tree) {
 		return file
 	}
-	file, _ = move(file, s.Home, s.Tree)
+	file = move(file, s.Home, s.Tree)
 	return file
 }
 
@@ -130,7 +130,7 @@ func index(ctx context.Context, tree string) map[string][]string {
 		case slices.Contains([]string{".git", "vendor", "node_modules"}, entry.Name()):
 			return fs.SkipDir
 		}
-		return nil
+		return nil //nolint:nilerr // the walk goes on past what cannot be read
 	})
 	return files
 }

@@ -58,7 +58,7 @@ func (s *search) inRepository(file string) string {
 	if isDependency(file) && paths.Within(file, s.moduleCache()) { // CI can keep that in the workspace
 		return ""
 	}
-	file, _ = move(file, s.Tree, s.Home)
+	file = move(file, s.Tree, s.Home)
 	root := repositoryOf(s.Home)
 	if !paths.Within(file, root) {
 		return ""
@@ -78,9 +78,9 @@ func repositoryOf(dir string) string {
 }
 
 // move returns where a path that lies in one folder is in another. Any other stays as it is.
-func move(path, from, to string) (moved string, wasMoved bool) {
+func move(path, from, to string) string {
 	if to == "" || !paths.Within(path, from) {
-		return path, false
+		return path
 	}
-	return filepath.Join(to, path[len(from):]), true
+	return filepath.Join(to, path[len(from):])
 }

@@ -112,4 +112,3 @@ func tried(p sweep.Plan) (words []string) {
 	}
 	return words
 }
-

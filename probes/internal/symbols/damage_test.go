@@ -86,7 +86,7 @@ var _ = Describe("DWARF", func() {
 	)
 
 	It("is not unpacked if it says that it is huge", func() {
-		header := appendFixed(nil, elf.Chdr64{Type: uint32(elf.COMPRESS_ZLIB), Size: 1 << 40})
+		header := encode(elf.Chdr64{Type: uint32(elf.COMPRESS_ZLIB), Size: 1 << 40})
 		Expect(expectDamaged(overwrite("gcc -g -gz", ".debug_info", header))).To(MatchError(elffile.ErrTooBig))
 	})
 

@@ -66,7 +66,8 @@ func expectC(command string) {
 
 	By("leaving out what the linker has dropped")
 	_, isKept := module.Symbol("discarded")
-	Expect(len(table.Function("discarded")) > 0).To(Equal(isKept))
+	hasLines := len(table.Function("discarded")) > 0
+	Expect(hasLines).To(Equal(isKept))
 }
 
 func expectCpp(command string) {
@@ -146,12 +147,12 @@ var _ = Describe("The lines of a native program", func() {
 
 	DescribeTable("are missing",
 		func(command string) {
-			Expect(open(cMain.compile(command)).Lines()).Error().To(BeIdenticalTo(symbols.ErrNoTable))
+			Expect(open(cMain.compile(command)).Lines()).Error().To(MatchError(symbols.ErrNoTable.Error()))
 		},
 		commands("gcc", "gcc -g -s", "gcc -g -gsplit-dwarf"))
 
 	It("are missing from Rust that has only those of its library", Label(toolchains), func() {
-		Expect(open(rustMain.compile("rustc -O")).Lines()).Error().To(BeIdenticalTo(symbols.ErrNoTable))
+		Expect(open(rustMain.compile("rustc -O")).Lines()).Error().To(MatchError(symbols.ErrNoTable.Error()))
 	})
 })
 

@@ -31,8 +31,8 @@ const (
 	tinyTable     = 0x300
 )
 
-// appendFixed appends values of a fixed size.
-func appendFixed(content []byte, values ...any) []byte {
+// encode lays out values of a fixed size, one after the other.
+func encode(values ...any) (content []byte) {
 	for _, value := range values {
 		var err error
 		if content, err = binary.Append(content, binary.LittleEndian, value); err != nil {
@@ -48,7 +48,7 @@ func (t tinyGo) bytes() []byte {
 	copy(content, tinyHeaders(uint64(len(content))))
 	copy(content[tinyText:], strings.Repeat("\x90", tinyTextEnd-tinyText))
 	// The ID of the inlined function, its name, where it was called, and its first line.
-	copy(content[tinyTree:], appendFixed(nil, []uint32{0, uint32(len("main.main\x00")), 4, 20}))
+	copy(content[tinyTree:], encode([]uint32{0, uint32(len("main.main\x00")), 4, 20}))
 	copy(content[tinyBuildInfo:], t.buildInfo())
 
 	module := make([]uint64, 48)
@@ -60,7 +60,7 @@ func (t tinyGo) bytes() []byte {
 	module[21] = tinyTextEnd
 	module[22] = tinyText
 	module[t.funcDataWord] = tinyTree
-	copy(content[tinyModule:], appendFixed(nil, module))
+	copy(content[tinyModule:], encode(module))
 	return content
 }
 
@@ -75,7 +75,7 @@ func tinyHeaders(size uint64) []byte {
 	}
 	copy(header.Ident[:], elf.ELFMAG+"\x02\x01\x01")
 	segment := elf.Prog64{Type: uint32(elf.PT_LOAD), Flags: uint32(elf.PF_W | elf.PF_X), Filesz: size, Memsz: size}
-	return appendFixed(nil, header, segment)
+	return encode(header, segment)
 }
 
 func (t tinyGo) buildInfo() []byte {
@@ -110,17 +110,17 @@ func tinyLineTable() (table []byte, functions uint64) {
 	const absent = 0xffffffff
 	index := []uint32{0, 32, tinyTextEnd - tinyText, 0, tinyTextEnd - tinyText, 0, 0, 0}
 	// The ID of the last function says which ID wrappers have. It has no code.
-	record := appendFixed(nil, []uint32{0, 0, 0, 0, stack, files, lines, 3, 0, 10}, []uint8{0, 0, 0, 4},
+	record := encode([]uint32{0, 0, 0, 0, stack, files, lines, 3, 0, 10}, []uint8{0, 0, 0, 4},
 		[]uint32{0, 0, scopes}, []uint32{absent, absent, absent, 0})
-	wrapper := appendFixed(nil, []uint32{tinyTextEnd - tinyText, 0, 0, 0, 0, 0, 0, 0, 0, 0}, []uint8{22, 0, 0, 0})
+	wrapper := encode([]uint32{tinyTextEnd - tinyText, 0, 0, 0, 0, 0, 0, 0, 0, 0}, []uint8{22, 0, 0, 0})
 	index[3] = index[1] + uint32(len(record))
 
 	parts := [][]byte{
 		[]byte("main.main\x00main.bump\x00"),
-		appendFixed(nil, uint32(0)),
+		encode(uint32(0)),
 		[]byte("/src/shop/main.go\x00"),
 		values,
-		slices.Concat(appendFixed(nil, index), record, wrapper),
+		slices.Concat(encode(index), record, wrapper),
 	}
 	header := []uint64{0x0801_0000_fffffff1, 2, 1, 0}
 	offset := uint64(72)
@@ -128,5 +128,5 @@ func tinyLineTable() (table []byte, functions uint64) {
 		header = append(header, offset)
 		offset += uint64(len(part))
 	}
-	return append(appendFixed(nil, header), slices.Concat(parts...)...), header[len(header)-1]
+	return append(encode(header), slices.Concat(parts...)...), header[len(header)-1]
 }

@@ -191,11 +191,11 @@ func (t *Table) Named(name string) (function Function, found bool) {
 	return function, found
 }
 
-// NameID and FileID stand for the names of a function and of a file.
-type (
-	NameID uint32
-	FileID uint32
-)
+// NameID stands for the name of a function.
+type NameID uint32
+
+// FileID stands for the name of a file.
+type FileID uint32
 
 // Name returns the name of a function, as a part of the table. It is empty if that is damaged.
 func (t *Table) Name(id NameID) []byte { return whole(t.names, uint64(id)) }

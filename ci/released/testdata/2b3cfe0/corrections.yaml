@@ -48,3 +48,8 @@
       headline: "violated: 3 of 9 points broke leftovers (9 of 9 reached)"
     runs/sweep-hold:
       headline: "violated: 2 of 16 points broke order (16 of 16 reached)"
+      findings.0.explanation:
+        - "The shutdown was at a step after `write pipe` returned, before `openat stopping`, in pid 2 (racer)."
+        - "That thread was held there for 1s while the others ran."
+        - "Then worked came before sentinel."
+        - "It is not known whether a shorter stall would do."

@@ -1,7 +1,9 @@
 package harness_test
 
 import (
+	"bytes"
 	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -162,7 +164,12 @@ var _ = Describe("Under faults", func() {
 		result := run(p, "local", 1000, "--out", "disk/out")
 		Expect(result.Status).To(Equal(3))
 		Expect(result.Stderr).To(ContainSubstring("no space left"))
-		whole := strings.Count(string(asuser.Must(os.ReadFile(p.Path("out/trials.jsonl")))), "\n")
+		whole := 0
+		for line := range bytes.Lines(asuser.Must(os.ReadFile(p.Path("out/trials.jsonl")))) {
+			if json.Valid(line) { // the last may lack only its newline
+				whole++
+			}
+		}
 		Expect(reports.Open(p.Path("out"))).To(HaveField("Trials", And(Equal(whole), BeNumerically(">", 5))))
 	})
 

@@ -163,7 +163,7 @@ take(SIGUSR1); os._exit(0)`
 			plan.Programs[0].Trace.Aim = &probes.Aim{Point: creating(probes.Running, "b")}
 			result := must(probe.Run(ctx, plan))
 			Expect(story(result)).To(HaveExactElements("ready", "a", "signal", "b", "exit"))
-			Expect(result.Trial.Hit).To(Equal(&probes.Hit{PID: 2, Last: "`close a` returned"}))
+			Expect(result.Trial.Hit).To(Equal(&probes.Hit{PID: 2, Next: "openat b"}))
 		})
 
 		It("send none if the point never comes", bounded, func(ctx SpecContext) {

@@ -4,40 +4,84 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
+	"github.com/racewindow/racewindow/harness/internal/sweep"
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/probes"
 )
 
-// This file finds a case's point in a version whose lines have moved.
+// This file finds a case's point in another version of its program.
 
-// mostScouted bounds the lines of one function that are tried.
-const mostScouted = 200
+const (
+	mostScouted    = 200 // lines of its function, and as many others
+	longestProfile = 20 * time.Second
+)
 
-// follow returns a first trial at the point that stands for the shot's in this version.
-func (j *job) follow(ctx context.Context, s *liveSide, way analysis.Way, shot probes.Shot) (*probes.Trial, error) {
-	trial, err := s.aim(ctx, shot)
-	if err != nil || trial.Hit != nil {
+// follower looks for the point that stands for a case's.
+type follower struct {
+	*job
+	side *liveSide
+	way  analysis.Way
+	shot probes.Shot
+	// isElsewhere is set if the user has named another version than the case's own.
+	isElsewhere bool
+}
+
+// follow returns a first trial at that point.
+func (f follower) follow(ctx context.Context) (*probes.Trial, error) {
+	saved := *f.shot.Aim
+	trial, err := f.try(ctx, saved)
+	switch {
+	case err != nil, trial.Hit != nil && !f.isElsewhere:
 		return trial, err
-	}
-	saved := *shot.Aim
-	switch moved := trial.Moved; {
-	case !saved.IsLine() && saved.Site.Line > 0 && saved.Site.Function != "" && !s.isViolated(trial):
-		saved.Site = probes.Location{Function: saved.Site.Function}
-		shot.Aim = &saved
-		if inFunction, err := s.aim(ctx, shot); err != nil || inFunction.Hit != nil {
-			return inFunction, err
-		}
+	case !saved.IsLine():
+		return f.followCall(ctx, trial)
+	case trial.Hit != nil:
+		return f.scout(ctx, []*probes.Trial{trial})
+	case trial.Moved == nil || len(trial.Moved.Lines) == 0:
 		return trial, nil
-	case moved == nil || len(moved.Lines) == 0:
-		return trial, nil
-	case moved.Anchor.Shape == saved.Anchor.Shape: // the function has only moved
-		shot.Aim = &aimsIn(*moved, saved)[0]
-		return s.aim(ctx, shot)
-	default:
-		return j.scout(ctx, s, way, shot, aimsIn(*moved, saved))
 	}
+	aims := aimsIn(*trial.Moved, saved)
+	if trial.Moved.Anchor.Shape == saved.Anchor.Shape { // the function has only moved
+		aims = aims[:1]
+	}
+	inFunction, err := f.tryAll(ctx, aims)
+	if err != nil {
+		return nil, err
+	}
+	return f.scout(ctx, inFunction)
+}
+
+func (f follower) try(ctx context.Context, aim probes.Aim) (*probes.Trial, error) {
+	shot := f.shot
+	shot.Aim = &aim
+	return f.side.aim(ctx, shot)
+}
+
+func (f follower) tryAll(ctx context.Context, aims []probes.Aim) ([]*probes.Trial, error) {
+	trials := make([]*probes.Trial, len(aims))
+	all := batch{size: len(aims), crowding: f.crowdingOf(f.side)}
+	_, err := all.run(ctx, func(ctx context.Context, i int) (err error) {
+		trials[i], err = f.try(ctx, aims[i])
+		return err
+	})
+	return trials, err
+}
+
+// followCall looks for a call that has left its site anywhere in that site's function.
+func (f follower) followCall(ctx context.Context, atSite *probes.Trial) (*probes.Trial, error) {
+	aim := *f.shot.Aim
+	if atSite.Hit != nil || aim.Site.Line == 0 || aim.Site.Function == "" || f.side.isViolated(atSite) {
+		return atSite, nil
+	}
+	aim.Site = probes.Location{Function: aim.Site.Function}
+	if inFunction, err := f.try(ctx, aim); err != nil || inFunction.Hit != nil {
+		return inFunction, err
+	}
+	return atSite, nil
 }
 
 // aimsIn returns one for each line of a function, the nearest first to where the saved one would be.
@@ -54,33 +98,41 @@ func aimsIn(function probes.Moved, saved probes.Aim) (aims []probes.Aim) {
 	return aims[:min(len(aims), mostScouted)]
 }
 
-// scout tries every line of a function that has changed, since the race may now lie at any.
-// It returns the worst trial, and of equals the first.
-func (j *job) scout(
-	ctx context.Context, s *liveSide, way analysis.Way, shot probes.Shot, aims []probes.Aim,
-) (*probes.Trial, error) {
-	j.manifest.Case.Scouted = len(aims)
-	j.progress.say("the case's function has changed, so each of its lines is tried")
-	trials := make([]*probes.Trial, len(aims))
-	_, err := batch{size: len(aims), crowding: j.crowdingOf(s)}.run(ctx, func(ctx context.Context, i int) (err error) {
-		atLine := shot
-		atLine.Aim = &aims[i]
-		trials[i], err = s.aim(ctx, atLine)
-		return err
-	})
+// scout takes the trials in the case's function, and returns the worst, and of equals the first.
+// If none broke a rule, the race may yet have moved to a helper, or a closure may have taken
+// another's number. So the lines around are tried, and one is taken if it shows the case's fault.
+func (f follower) scout(ctx context.Context, inFunction []*probes.Trial) (*probes.Trial, error) {
+	if len(inFunction) > 1 {
+		f.manifest.Case.Scouted = len(inFunction)
+	}
+	isViolated := func(t analysis.Judged) bool { return t.Verdict == judge.Violated }
+	isHeld := func(t analysis.Judged) bool { return t.Verdict == judge.Held }
+	if broken := cmp.Or(f.first(inFunction, f.way.ReproducedBy), f.first(inFunction, isViolated)); broken != nil {
+		return broken, nil
+	}
+	f.progress.say("the case's line does not show it in this version, so the lines around it are tried")
+	profile, err := f.side.run(ctx, f.side.Template.Profile(
+		plan.Listing{Phase: f.shot.Aim.Phase, Lines: true, Limit: longestProfile}))
 	if err != nil {
 		return nil, err
 	}
-	for _, fits := range []func(analysis.Judged) bool{
-		way.ReproducedBy,
-		func(t analysis.Judged) bool { return t.Verdict == judge.Violated },
-		func(t analysis.Judged) bool { return t.Verdict == judge.Held },
-	} {
-		for _, trial := range trials {
-			if fits(analysis.Judged{Trial: trial, Judgement: s.analysis.Judge(trial)}) {
-				return trial, nil
-			}
+	aims := slices.DeleteFunc(sweep.Around(*inFunction[0].Aim, profile.Steps), func(aim probes.Aim) bool {
+		return slices.ContainsFunc(inFunction, func(t *probes.Trial) bool { return t.Aim.Point == aim.Point })
+	})
+	around, err := f.tryAll(ctx, aims[:min(len(aims), mostScouted)])
+	if err != nil {
+		return nil, err
+	}
+	f.manifest.Case.Scouted = len(inFunction) + len(around)
+	return cmp.Or(f.first(around, f.way.ReproducedBy), f.first(inFunction, isHeld), inFunction[0]), nil
+}
+
+// first returns nil if no trial fits.
+func (f follower) first(trials []*probes.Trial, fits func(analysis.Judged) bool) *probes.Trial {
+	for _, trial := range trials {
+		if fits(analysis.Judged{Trial: trial, Judgement: f.side.analysis.Judge(trial)}) {
+			return trial
 		}
 	}
-	return trials[0], nil
+	return nil
 }

@@ -87,7 +87,15 @@ var _ = Describe("Line points", func() {
 		Expect(moved.Trials()[0].Aim.Site.Line).To(Equal(9))
 		Expect(replayOn("taken++;", "getpid();\n getpid();\n taken++;").Summary()).To(Violate("exit"))
 		Expect(replayOn("taken++;", "sigblock(sigmask(SIGTERM));\n taken++;", "given++;", "given++;\n sigsetmask(0);").Summary()).To(Hold())
+		inHelper := replayOn("void move", "void shift", "int main", "void move(void) {\n shift();\n}\nint main")
+		Expect(inHelper.Summary()).To(Violate("exit"))
+		Expect(inHelper.Trials()[0].Aim.Site.Function).To(Equal("shift"))
 		Expect(replayOn("move", "shift").Summary()).To(BeInconclusive())
+	})
+
+	It("cannot be picked by their numbers in a comparison", func() {
+		p := cProgram(halfDone, exitsWell)
+		Expect(p.Run("compare", "s.yaml", "--before", ".", "--sweep", "--only", "app.c:6")).To(refusal("app.c:6"))
 	})
 
 	It("come first in a comparison, where the change touched them", func() {

@@ -65,8 +65,13 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	}
 	s := j.sides[0]
 	j.progress.begin("replays", "", j.Trials)
-	way := analysis.Way{Rule: judge.RuleName(saved.Rule), Subject: saved.Subject}
-	first, err := j.follow(ctx, s, way, probes.Shot{Seed: saved.Shot.Seed, Aim: saved.Shot.Aim})
+	first, err := follower{
+		job:         j,
+		side:        s,
+		way:         analysis.Way{Rule: judge.RuleName(saved.Rule), Subject: saved.Subject},
+		shot:        probes.Shot{Seed: saved.Shot.Seed, Aim: saved.Shot.Aim},
+		isElsewhere: c.On != "",
+	}.follow(ctx)
 	if err != nil {
 		return err
 	}
@@ -74,7 +79,6 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 		return err
 	}
 	aim := *first.Aim
-	aim.Wait = saved.Shot.Aim.Wait
 	rest := batch{size: j.Trials - 1, crowding: crowding{jobs: j.Jobs}, enough: j.futile}
 	err = j.runBatch(ctx, rest, func(ctx context.Context, i int) error {
 		trial, err := s.aim(ctx, probes.Shot{Index: i + 1, Seed: saved.Shot.Seed, Aim: &aim})

@@ -31,6 +31,9 @@ func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 	began := time.Now()
 	j.noteSweepSettings()
 	only, err := sweep.NewPatterns(j.Only)
+	if err == nil && len(sides) > 1 {
+		err = sweep.CheckComparable(j.Only)
+	}
 	if err != nil {
 		return err
 	}

@@ -64,7 +64,7 @@ type Manifest struct {
 type ReplayedCase struct {
 	Subject string       `json:"subject,omitempty"` // the way in which it broke that
 	Point   probes.Point `json:"point"`             // as it was saved; the trials have today's
-	// Scouted is how many lines of its function were tried, because that has changed.
+	// Scouted is how many lines were tried, in a version in which its race may have moved.
 	Scouted int `json:"scouted,omitempty"`
 }
 

@@ -68,7 +68,7 @@ var mutants = []mutant{
 	{"trap-from-start", "probes/internal/trace/lines/lines.go", "len(p.modules) > 0 && b.usesTrap(p)", "false", "harness", "SIGTRAP from its start"},
 	{"trap-later", "probes/internal/trace/guard.go", "t.lines.SetsTrapAction(th.process.id, peekWord(th.id, args[1]))", "", "harness", "once it has breakpoints"},
 	{"frozen-hold", "probes/internal/trace/aim.go", "t.aim.hit.Frozen = frozen", "t.aim.hit.Frozen = false", "harness", "keeps all goroutines from running"},
-	{"changed-function", "harness/follow.go", "case moved.Anchor.Shape == saved.Anchor.Shape:", "case true:", "harness", "follow a case's line"},
+	{"moved-race", "harness/follow.go", "f.first(around, f.way.ReproducedBy), ", "", "harness", "follow a case's line"},
 	{"case-when-found", "harness/points.go", "w.findings.Add(1) <= maxCases", "w.findings.Add(1) < 0", "harness", "saved the case of what it had found"},
 	{"abandoned-trial", "internal/analysis/sweep.go", "if w.abandoned > 0 {", "if w.abandoned < 0 {", "harness", "under way when its budget ends"},
 

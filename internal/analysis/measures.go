@@ -20,6 +20,7 @@ type Measures struct {
 	AfterSentinel Count
 	Ties          Count
 	NoHandler     int // trials in which the target died of the signal, with no handler
+	slowedToDeath int
 
 	Endings map[string]int // how the target ended → trials
 
@@ -84,6 +85,9 @@ func (m *Measures) measure(t Judged) {
 	}
 	if t.NoHandler {
 		m.NoHandler++
+	}
+	if judge.SlowedToDeath(t.Trial) {
+		m.slowedToDeath++
 	}
 	m.Endings[endingOf(t.Trial)]++
 	m.addRequests(t.Trial)

@@ -54,8 +54,9 @@ func (s *Side) concludeReplay() {
 	case r.taken == nil:
 	case r.saved.Scouted > 0:
 		s.note("point-moved", fmt.Sprintf(
-			"the case was saved at %s, and that function has changed; of %s of it that were tried, %s was taken",
-			saved.Words(), words.Count(r.saved.Scouted, "line"), r.taken.Words()))
+			"the case was saved at %s of another version; after %s there and around it, %s was taken; "+
+				"only a sweep tries the rest",
+			saved.Words(), words.Count(r.saved.Scouted, "trial"), r.taken.Words()))
 	case *r.taken != saved && saved.IsLine():
 		s.note("point-moved", fmt.Sprintf(
 			"the case was saved at %s, and that function has moved; its line is now %s",

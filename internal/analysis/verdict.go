@@ -155,6 +155,11 @@ func (s *Side) checkTrials() {
 	trials := len(s.Rows)
 	s.lack("trials-unjudged", s.unjudged(), trials,
 		fmt.Sprintf("%d of %d trials could not be judged", s.unjudged(), trials))
+	// However few they are: a hang that spins on a traced call looks just the same.
+	if s.slowedToDeath > 0 {
+		s.fallShort("killed-while-traced", fmt.Sprintf(
+			"the grace ran out in %s that tracing had slowed, which may have hung", words.Count(s.slowedToDeath, "trial")))
+	}
 	if s.survey.DiedTooSoon() {
 		s.Gaps = append(s.Gaps, Gap{
 			Code:      "died-too-soon",

@@ -32,8 +32,16 @@ func Crash(t *probes.Trial) string {
 	}
 	for _, line := range lines {
 		if status := evidence.PanicStatus([]byte(line)); status != 0 && status == t.Exit.Code {
-			return "the target ended in a panic: " + strings.TrimPrefix(line, "panic: ")
+			return "the target ended in a panic: " + strings.TrimPrefix(withMessage(line, t.PanicTrace), "panic: ")
 		}
 	}
 	return ""
+}
+
+// withMessage completes a panic's first line where, as in Rust, the message is on the next.
+func withMessage(line string, trace []string) string {
+	if len(trace) > 1 && trace[0] == line && strings.HasSuffix(line, ":") {
+		return line + " " + strings.TrimSpace(trace[1])
+	}
+	return line
 }

@@ -25,6 +25,17 @@ func NewPatterns(texts []string) (patterns Patterns, err error) {
 	return patterns, nil
 }
 
+var fileAndLine = regexp.MustCompile(`[A-Za-z+*]:\d`)
+
+// CheckComparable refuses a pattern that could pick a race in one version, and miss it in the other.
+func CheckComparable(texts []string) error {
+	if i := slices.IndexFunc(texts, fileAndLine.MatchString); i >= 0 {
+		return fmt.Errorf("--only %q names a line, whose number can differ between the sides of a comparison; "+
+			"give its function or its file", texts[i])
+	}
+	return nil
+}
+
 func (all Patterns) match(name probes.Call) bool {
 	if len(all) == 0 {
 		return true

@@ -110,9 +110,11 @@ func (c *call) try(point probes.Point, aim probes.Aim) Try {
 	aim.Point = point
 	aim.Far = c.far
 	aim.Anchor = c.Anchor
-	aim.Wait = 2*c.At.Round(time.Millisecond) + leastWait
+	aim.Wait = waitFor(c.Step)
 	return Try{Aim: aim, class: c.Class, origin: c.Origin}
 }
+
+func waitFor(step probes.Step) time.Duration { return 2*step.At.Round(time.Millisecond) + leastWait }
 
 // AsRarePoint returns how a try of [Plan.Rare] is listed, once it has come to its line.
 func (t Try) AsRarePoint() store.ListedPoint {

@@ -75,6 +75,17 @@ var _ = Describe("Line points", func() {
 		Expect(sweep(p).Summary()).To(And(Hold(), lacks("no-line-table")))
 	})
 
+	DescribeTable("are missing from code that was built without -g, which is said", func(build, said string) {
+		p := cProgram(halfDone, exitsWell)
+		p.Write(asuser.Files{"part.c": "int part(void) { return 1; }"})
+		asuser.Sh(p.Dir, build)
+		Expect(sweep(p, "--only", "main", "--points", "lines").Summary().NotCovered).To(ContainElement(And(
+			HaveField("Code", "no-line-table"), HaveField("Message", ContainSubstring(said)))))
+	},
+		Entry("in the program", "cc -c part.c && cc -g -o app app.c part.o", "1 of its functions, such as part"),
+		Entry("in a library", `cc -shared -o libpart.so part.c && cc -g -o app app.c -Wl,--no-as-needed ./libpart.so`, "libpart.so"),
+	)
+
 	It("follow a case's line as long as its function is there", func() {
 		p := cProgram(halfDone, exitsWell)
 		saved := filepath.Join(sweep(p, "--only", "app.c:6").Dir(), "cases/1.json")
@@ -96,6 +107,7 @@ var _ = Describe("Line points", func() {
 	It("cannot be picked by their numbers in a comparison", func() {
 		p := cProgram(halfDone, exitsWell)
 		Expect(p.Run("compare", "s.yaml", "--before", ".", "--sweep", "--only", "app.c:6")).To(refusal("app.c:6"))
+		Expect(p.Run("compare", "s.yaml", "--before", ".", "--sweep", "--only", "main.func1")).To(refusal("closure"))
 	})
 
 	It("come first in a comparison, where the change touched them", func() {
@@ -164,6 +176,21 @@ int main(void) {
 				HaveField("At.Location", probes.Location{File: "main.go", Line: 32, Function: "main.(*queue).submit"}),
 				HaveField("Stack", ContainElement(HaveField("Function", "main.main"))))))
 			Expect(result.Stdout).To(And(ContainSubstring("q.jobs <- job"), ContainSubstring("panic: send on closed channel")))
+		})
+
+		It("include those of its C, or it is said that they are missing", func() {
+			asuser.Need("cc")
+			p := cProgram(halfDone, exitsWell)
+			p.Write(asuser.Files{
+				"go.mod":  "module example.com/app\ngo 1.20\n",
+				"app.c":   cHeader + strings.Replace(halfDone, "int main", "void begin", 1),
+				"main.go": "package main\n// void begin(void);\nimport \"C\"\nfunc main() { C.begin() }\n",
+			})
+			asuser.Sh(p.Dir, "CGO_ENABLED=1 go build -o app")
+			Expect(sweep(p, "--only", "app.c:6", "--hold", "200ms", "--jobs", "8").Summary().Findings).To(HaveExactElements(
+				HaveField("At.Location", probes.Location{File: "app.c", Line: 6, Function: "move"})))
+			asuser.Sh(p.Dir, "CGO_ENABLED=1 go build -ldflags=-w -o app")
+			Expect(sweep(p, "--only", "app.c").Summary()).To(lacks("no-line-table"))
 		})
 
 		It("do not hold where the held thread keeps all goroutines from running", func() {

@@ -33,6 +33,19 @@ int main(void) {
 			HaveField("Stack", ContainElement(HaveField("Function", "idle")))))
 	})
 
+	It("leave a hung parent where it was, though stopping its child sends it CHLD", func() {
+		p := cProgram(`void reap(int signal) {}
+int main(void) {
+  signal(SIGTERM, SIG_IGN); signal(SIGCHLD, reap);
+  if (fork() > 0) creat("ready", 0644);
+  for (;;) pause();
+}`, "stop: {delay: 20ms, grace: 50ms}")
+		trials := run(p, "local", 10).Trials()
+		Expect(trials).To(HaveEach(HaveField("Hang.Blocked", HaveEach(HaveField("Stack", And(
+			ContainElement(HaveField("Function", "main")),
+			Not(ContainElement(HaveField("Function", "reap")))))))))
+	})
+
 	It("tell the messages on one socket apart, and show them without their secrets", func() {
 		p := pythonScript(`import socket
 server = socket.create_server(("127.0.0.1", 7001))
@@ -40,6 +53,7 @@ client = socket.create_connection(("127.0.0.1", 7001))
 taken = False
 signal.signal(signal.SIGTERM, lambda *_: os._exit(taken)); signal.pthread_sigmask(signal.SIG_SETMASK, [])
 touch("ready")
+client.send(b"*2\r\n$4\r\nAUTH\r\n$10\r\nshutsesame\r\n")
 for command in "PING SELECT WATCH LLEN TAKE GIVE".split():
     taken = command == "GIVE"
     client.send(f"{command} {os.environ['TOKEN']}\r\n".encode())
@@ -51,6 +65,8 @@ time.sleep(600)`, exitsWell)
 		Expect(finding.Aim.Call).To(And(HaveField("Peer", "127.0.0.1:7001"), HaveField("Sent", HavePrefix("GIVE"))))
 		Expect(finding.At).To(HaveField("File", "app.py"))
 		Expect(asuser.Sh(result.Dir(), "grep -rl opensesame . || true") + result.Stdout).NotTo(ContainSubstring("opensesame"))
+		Expect(asuser.Sh(result.Dir(), "cat points.jsonl trials.jsonl")).To(
+			And(ContainSubstring("AUTH"), Not(ContainSubstring("shutsesame"))))
 	})
 
 	It("are named by the line of a script", func() {

@@ -138,6 +138,21 @@ int main() { sigset_t term; int got; sigemptyset(&term); sigaddset(&term, SIGTER
 		Expect(summary).To(And(BeInconclusive(), lacks("trials-abandoned"), lacks("points-left")))
 	})
 
+	It("does not pass with a trial that spun on a traced call until it was killed", func() {
+		// Only a TERM between the two assignments makes it spin, on the kind of call that was aimed at.
+		p := cProgram(`volatile int busy;
+void stop(int signal) { while (busy) chdir("."); _exit(0); }
+int main(void) {
+  signal(SIGTERM, stop); creat("ready", 0644);
+  char name[] = "a";
+  for (; name[0] <= 'z'; name[0]++) mkdir(name, 0755);
+  busy = 1; chdir("."); busy = 0;
+  pause();
+}`, "stop: {delay: 20ms, grace: 300ms}")
+		Expect(sweep(p, "--hold", "0", "--points", "calls").Summary()).To(Or(Violate("exit_within"), And(
+			BeInconclusive(), lacks("killed-while-traced"))))
+	})
+
 	It("splits into shards that merge into the whole", func() {
 		p := pythonScript(`touch("ready"); [touch(n) for n in "abc"]; signal.sigwait([signal.SIGTERM])`, "stop: {delay: 200ms}")
 		whole := sweep(p).Summary().Points

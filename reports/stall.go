@@ -77,7 +77,7 @@ func (h Hold) conclusion() string {
 	case !h.mostlyShows():
 		return "It showed in " + h.words()
 	case h.Hold == 0:
-		return "It needs no stall: " + counts + " with none"
+		return "It needs no stall beyond the point's own stop: " + counts + " with none"
 	default:
 		return fmt.Sprintf("A stall of %v there is enough: %s with that", h.Hold, counts)
 	}

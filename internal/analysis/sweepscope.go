@@ -43,7 +43,7 @@ func (s *Side) listSweepScope() {
 	w := s.Sweep
 	s.noteSpan()
 	if w.Folded > 0 {
-		s.note("folded", s.steps(w.Folded)+" that repeat a loop were not swept")
+		s.note("folded", "the later turns of loops, "+s.steps(w.Folded)+", were not swept")
 	}
 	if w.Inert > 0 {
 		s.note("inert", fmt.Sprintf("%s of child processes, which no other process can see, were not swept",

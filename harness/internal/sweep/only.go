@@ -25,13 +25,14 @@ func NewPatterns(texts []string) (patterns Patterns, err error) {
 	return patterns, nil
 }
 
-var fileAndLine = regexp.MustCompile(`[A-Za-z+*]:\d`)
+// byNumber matches the number of a line, or that of a Go closure.
+var byNumber = regexp.MustCompile(`[A-Za-z+*]:\d|\bfunc\d`)
 
 // CheckComparable refuses a pattern that could pick a race in one version, and miss it in the other.
 func CheckComparable(texts []string) error {
-	if i := slices.IndexFunc(texts, fileAndLine.MatchString); i >= 0 {
-		return fmt.Errorf("--only %q names a line, whose number can differ between the sides of a comparison; "+
-			"give its function or its file", texts[i])
+	if i := slices.IndexFunc(texts, byNumber.MatchString); i >= 0 {
+		return fmt.Errorf("--only %q has the number of a line or a closure, which can differ between the sides "+
+			"of a comparison; give the function or the file around it", texts[i])
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ package sweep
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/store"
@@ -106,9 +107,10 @@ func (p *planner) noteFailure(phase probes.Phase, failed *probes.Trial, problem 
 // listNoLines names the target, and the children that it passes the stop on to.
 func (p *planner) listNoLines() {
 	p.List.NoLines = map[string]string{}
-	for process, why := range p.noLines {
+	for code, why := range p.noLines {
+		process, _, _ := strings.Cut(code, " (") // a library of it, or a part
 		if depthOf(process) == 0 || p.To == probes.ToProcess && p.signalled[process] {
-			p.List.NoLines[process] = why
+			p.List.NoLines[code] = why
 		}
 	}
 }

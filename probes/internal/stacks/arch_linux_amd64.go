@@ -8,6 +8,7 @@ import (
 
 // Registers, by their DWARF numbers.
 const (
+	firstArgument     = 5
 	stackPointer      = 7
 	goSpareRegister   = 12 // where Go's assembly keeps what must outlast a call to the kernel or the vDSO
 	goroutineRegister = 14

@@ -8,6 +8,7 @@ import (
 
 // Registers, by their DWARF numbers.
 const (
+	firstArgument      = 0
 	callNumberRegister = 8
 	goSpareRegister    = 20 // where Go's assembly keeps what must outlast a call to the vDSO
 	goroutineRegister  = 28

@@ -18,6 +18,10 @@ import (
 func (p *Process) Blocked(threads []Registers) []probes.Blocked {
 	var all []probes.Blocked
 	modules := p.Modules()
+	threads = slices.Clone(threads)
+	for i, r := range threads {
+		threads[i] = p.beforeChildHandler(r)
+	}
 	if i := slices.IndexFunc(modules, func(m Loaded) bool { return m.Kind() == symbols.Go }); i >= 0 {
 		all, threads = p.goroutines(modules[i], threads)
 	}
@@ -30,6 +34,21 @@ func (p *Process) Blocked(threads []Registers) []probes.Blocked {
 		all = append(all, probes.Blocked{Kind: probes.Thread, Count: 1, State: call, Stack: p.stack(r, exact)})
 	}
 	return all
+}
+
+// beforeChildHandler takes back a handler of CHLD that the kernel has set up, and that has not
+// begun. To stop a program's children sends it that signal, just as it is being stopped itself.
+func (p *Process) beforeChildHandler(r Registers) Registers {
+	w := p.walk(r, true)
+	signal, _ := r.general.Get(firstArgument)
+	if signal != uint64(unix.SIGCHLD) || !w.next() || w.spot.isGo || w.spot.rule == nil {
+		return r
+	}
+	if w.region.Bias+w.spot.rule.Entry == r.pc && w.unwind() && p.memory.holds(w.pc, signalReturn) && w.unwindSignal() {
+		r.pc = w.pc
+		r.general = w.registers
+	}
+	return r
 }
 
 // callOf returns the system call in which a signal has stopped a thread, or "running". It also

@@ -17,6 +17,8 @@ import (
 type Loaded struct {
 	*symbols.Module
 	Bias uint64
+	// IsInstalled is set if it lies among the system's libraries.
+	IsInstalled bool
 }
 
 // address returns where a function or variable is in the process, or 0.
@@ -147,6 +149,7 @@ func (p *Process) openModule(r *region) (ok bool) {
 		return false
 	}
 	r.Module = module
+	r.IsInstalled = strings.HasPrefix(r.Path, "/lib") || strings.HasPrefix(r.Path, "/usr/lib")
 	r.code = codeOf(module)
 	r.Bias, ok = module.Bias(r.Start, r.Offset)
 	// By now a library's path may lead to another file.

@@ -1,8 +1,12 @@
 package symbols
 
 import (
+	"bytes"
 	"debug/elf"
 	"errors"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/symbols/elffile"
@@ -51,11 +55,13 @@ func (m *Module) goLines() (*Table, error) {
 		starts:        map[pclntab.Position]goStart{},
 	}
 	decoder := program.table.Decoder()
+	hasC := false
 	for i := range program.table.Len() {
 		function := program.table.Function(i)
 		if function.IsAssembly() {
 			continue
 		}
+		hasC = hasC || isOwnCallOfC(program.table.Name(function.Name()))
 		body, err := decoder.Decode(function)
 		if err != nil {
 			return nil, err
@@ -64,7 +70,41 @@ func (m *Module) goLines() (*Table, error) {
 			return nil, err
 		}
 	}
-	return reader.build(m.file, program.paths.root)
+	lacks := ""
+	if hasC {
+		if err := m.addCLines(&reader.builder); err != nil {
+			lacks = "the lines of its C code are not known: " + err.Error()
+		}
+	}
+	table, err := reader.build(m.file, program.paths.root)
+	if err == nil {
+		table.Lacks = lacks
+	}
+	return table, err
+}
+
+// callOfC matches the name of cgo's stub for a C function, and finds its package.
+var callOfC = regexp.MustCompile(`^(.*)\._C2?func_`)
+
+// isOwnCallOfC is false for the standard library's calls, as to the resolver.
+func isOwnCallOfC(function []byte) bool {
+	if !bytes.Contains(function, []byte("._C")) {
+		return false
+	}
+	found := callOfC.FindSubmatch(function)
+	if found == nil {
+		return false
+	}
+	folder, _, _ := strings.Cut(string(found[1]), "/")
+	return !slices.Contains([]string{"net", "os", "plugin", "runtime", "crypto"}, folder)
+}
+
+func (m *Module) addCLines(lines *builder) error {
+	program, err := m.native()
+	if err != nil {
+		return err
+	}
+	return m.addNativeLines(lines, program)
 }
 
 func (r *goLineReader) read(function pclntab.Function, body *pclntab.Body) error {

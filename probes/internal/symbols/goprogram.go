@@ -61,6 +61,9 @@ func (p *goProgram) frames(address uint64) []probes.Frame {
 		return nil
 	}
 	position, found := body.At(address)
+	if found && position.Line < 0 { // the jump of an empty loop, which follows a no-op on its line
+		position, found = body.At(address - 1)
+	}
 	if !found {
 		return nil
 	}

@@ -1,11 +1,15 @@
 package symbols
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/symbols/dwarflines"
 	"github.com/racewindow/racewindow/probes/internal/symbols/elffile"
+	"github.com/racewindow/racewindow/probes/internal/symbols/mangled"
 )
 
 // How many bytes of DWARF are read. Frames are wanted while the program waits, so beyond their
@@ -15,6 +19,8 @@ const (
 	maxDWARFForFrames = 48 << 20
 	maxDWARFForCgo    = 16 << 20
 )
+
+var errSplit = errors.New("its functions are described in .dwo files; build it without -gsplit-dwarf")
 
 // nativeProgram is the code of a module that DWARF describes.
 type nativeProgram struct {
@@ -98,25 +104,60 @@ func (m *Module) nativeLines() (*Table, error) {
 		return nil, err
 	}
 	var lines builder
-	var files memo[dwarflines.File, sourceFile]
-	isWanted := func(file dwarflines.File) bool {
-		return files.get(file, program.paths.file).origin != probes.Standard
+	if err := m.addNativeLines(&lines, program); err != nil {
+		return nil, err
 	}
-	err = program.data.Starts(isWanted, func(start dwarflines.Start) error {
+	table, err := lines.build(m.file, program.paths.root)
+	if err == nil {
+		table.Lacks = m.undescribed(program)
+	}
+	return table, err
+}
+
+// addNativeLines adds none if it fails.
+func (m *Module) addNativeLines(lines *builder, program *nativeProgram) error {
+	before := len(lines.starts)
+	var files memo[dwarflines.File, sourceFile]
+	named := func(file dwarflines.File) sourceFile { return m.nativeFile(program, file) }
+	isWanted := func(file dwarflines.File) bool { return files.get(file, named).origin != probes.Standard }
+	err := program.data.Starts(isWanted, func(start dwarflines.Start) error {
 		return lines.add(lineStart{
 			address:    start.Address,
 			function:   lines.function(start.Function),
-			file:       lines.source(files.get(start.File, program.paths.file)),
+			file:       lines.source(files.get(start.File, named)),
 			line:       int32(start.Line),
 			isFallback: start.IsOpening,
 		})
 	})
-	if err != nil {
-		return nil, err
+	switch {
+	case err != nil:
+		lines.starts = lines.starts[:before]
+		return err
+	case len(lines.starts) > before:
+		return nil
+	case program.data.IsSplit():
+		return errSplit
+	default: // without -g there may still be DWARF, from the language's library
+		return ErrNoTable
 	}
-	// Without -g there may still be DWARF, from the language's library.
-	if len(lines.starts) == 0 {
-		return nil, ErrNoTable
+}
+
+// undescribed words the functions that were compiled without -g, among others that were not.
+func (m *Module) undescribed(program *nativeProgram) string {
+	isDescribed := program.data.Coverage()
+	var first string
+	count := 0
+	for name, address := range m.linked().Functions() {
+		// The toolchain's own begin with an underscore. So do those of C++ and Rust, with a Z or an R.
+		isReserved := strings.HasPrefix(name, "_") && mangled.Readable(name) == name
+		// Rust's main only hands over to the program's.
+		if !isDescribed(address) && !isReserved && name != "main" && !mangled.IsStandard(name) {
+			first = cmp.Or(first, mangled.Readable(name))
+			count++
+		}
 	}
-	return lines.build(m.file, program.paths.root)
+	if count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("there is no line table for %d of its functions, such as %s", count, first)
 }

@@ -35,6 +35,9 @@ func expectNative(binary string) (*symbols.Module, *symbols.Table) {
 	Expect(module.Kind()).To(Equal(symbols.Native))
 	table := must(module.Lines())
 	Expect(table.Root).To(Equal(filepath.Dir(binary)))
+	if !strings.Contains(CurrentSpecReport().LeafNodeText, "-static") { // the C library has none
+		Expect(table.Lacks).To(BeEmpty())
+	}
 	expectConsistent(module, table)
 	expectInstructions(binary, table)
 	expectRows(binary, module, table)
@@ -149,7 +152,13 @@ var _ = Describe("The lines of a native program", func() {
 		func(command string) {
 			Expect(open(cMain.compile(command)).Lines()).Error().To(MatchError(symbols.ErrNoTable.Error()))
 		},
-		commands("gcc", "gcc -g -s", "gcc -g -gsplit-dwarf"))
+		commands("gcc", "gcc -g -s"))
+
+	DescribeTable("are not read from split DWARF, which is said",
+		func(command string) {
+			Expect(open(cMain.compile(command)).Lines()).Error().To(MatchError(ContainSubstring("-gsplit-dwarf")))
+		},
+		commands("gcc -gdwarf-4 -gsplit-dwarf", "gcc -gdwarf-5 -gsplit-dwarf"))
 
 	It("are missing from Rust that has only those of its library", Label(toolchains), func() {
 		Expect(open(rustMain.compile("rustc -O")).Lines()).Error().To(MatchError(symbols.ErrNoTable.Error()))

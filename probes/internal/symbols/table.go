@@ -14,6 +14,7 @@ import (
 type Table struct {
 	Root  string // the folder that the module was built in, from which its own files are named
 	Lines []Line // by function, and then by line
+	Lacks string // says which of its code has no lines, if any
 
 	indexOnce sync.Once
 	byAddress []addressIndex

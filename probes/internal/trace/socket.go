@@ -100,8 +100,8 @@ func (t *Tracer) shown(c *call) string {
 		return text
 	}
 	message := t.Secrets.Head(string(c.message)) // before it is cut, and quoted
-	if len(message) > mostSentShown {
-		return fmt.Sprintf("%s %q…", text, message[:mostSentShown])
+	if end := min(len(naming.BeforeCredentials(message)), mostSentShown); end < len(message) {
+		return fmt.Sprintf("%s %q…", text, message[:end])
 	}
 	return fmt.Sprintf("%s %q", text, message)
 }

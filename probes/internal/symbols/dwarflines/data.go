@@ -28,6 +28,8 @@ const (
 	maxUnitSpans = 1 << 20  // of all units together
 	maxKeptItems = 1 << 19  // rows and scopes, of the units that are kept for the next question
 
+	attrSplitName dwarf.Attr = 0x2130 // DW_AT_GNU_dwo_name, from before DWARF 5
+
 	languageGo       = 0x16
 	languageAssembly = 0x8001
 )
@@ -38,6 +40,7 @@ type Data struct {
 	code     codeSpans
 	units    []*Unit // by offset
 	symbolAt func(address uint64) string
+	isSplit  bool
 
 	mutex     sync.Mutex // guards the rest, and what units have read
 	entries   *dwarf.Data
@@ -91,6 +94,22 @@ func (d *Data) Weight() int64 { return 2 * int64(d.sections.size) }
 // Units returns the compilation units.
 func (d *Data) Units() []*Unit { return d.units }
 
+// IsSplit reports whether the functions of some units are described in other files.
+func (d *Data) IsSplit() bool { return d.isSplit }
+
+// Coverage returns a test of whether any unit with lines has the code at an address.
+func (d *Data) Coverage() func(address uint64) bool {
+	var all []elffile.Span
+	for _, unit := range d.units {
+		all = append(all, unit.spans...)
+	}
+	all = disjoint(all, itself)
+	return func(address uint64) bool {
+		_, found := find(all, address, itself)
+		return found
+	}
+}
+
 func (d *Data) allowWork() { d.work = min(minWork+workPerByte*int64(d.sections.size), maxWork) }
 
 func (d *Data) spend(work int64) error {
@@ -122,6 +141,10 @@ func (d *Data) readUnits() error {
 		entry, err := d.next(reader)
 		if entry == nil || err != nil {
 			return err
+		}
+		if entry.Tag == dwarf.TagSkeletonUnit || entry.Val(attrSplitName) != nil {
+			d.isSplit = true
+			continue
 		}
 		if entry.Tag != dwarf.TagCompileUnit && entry.Tag != dwarf.TagPartialUnit {
 			continue

@@ -3,6 +3,7 @@ package elffile
 import (
 	"cmp"
 	"debug/elf"
+	"iter"
 	"slices"
 	"sort"
 	"sync"
@@ -104,6 +105,17 @@ func (s *Symbols) Function(address uint64) (name string, start uint64) {
 		}
 	}
 	return string(best), start
+}
+
+// Functions gives the name and the address of each function, in the order of the code.
+func (s *Symbols) Functions() iter.Seq2[string, uint64] {
+	return func(yield func(string, uint64) bool) {
+		for _, index := range s.functions() {
+			if entry := s.at(index); !yield(string(s.name(entry)), entry.address()) {
+				return
+			}
+		}
+	}
 }
 
 // isPlainer chooses among the names of one function: "write" before "__libc_write".

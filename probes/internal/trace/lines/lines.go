@@ -140,9 +140,12 @@ func (b *Breakpoints) look(p *process) {
 		switch table, err := loaded.Lines(); {
 		case err == nil:
 			p.modules = append(p.modules, module{loaded, table})
+			if table.Lacks != "" && !loaded.IsInstalled {
+				b.noLines[p.lineage+" (a part of "+loaded.Name()+")"] = table.Lacks
+			}
 		case isProgram:
 			b.noLines[p.lineage] = err.Error()
-		case !errors.Is(err, symbols.ErrNoTable):
+		case !errors.Is(err, symbols.ErrNoTable), !loaded.IsInstalled:
 			b.noLines[p.lineage+" ("+loaded.Name()+")"] = err.Error()
 		}
 	}

@@ -53,7 +53,7 @@ func (s *subjects) gist(message []byte) string {
 	if !IsText(message) {
 		return ""
 	}
-	text := s.redact(string(message))
+	text := BeforeCredentials(s.redact(string(message)))
 	var words []string
 	for line := range strings.Lines(text[:min(len(text), gistBytes)]) {
 		for _, found := range messageWord.FindAllString(line, -1) {
@@ -67,6 +67,18 @@ func (s *subjects) gist(message []byte) string {
 		}
 	}
 	return strings.Join(words[:min(len(words), gistWords)], " ")
+}
+
+// credentials matches a word that one follows, but not the name in a redacted ${PASSWORD}.
+var credentials = regexp.MustCompile(
+	`(?i)(?:^|[^{\w])(?:auth|authorization|bearer|cookie|login|pass|passwd|password|secret|token|api[-_]?key)\b`)
+
+// BeforeCredentials cuts a message after the first word that announces a password.
+func BeforeCredentials(message string) string {
+	if found := credentials.FindStringIndex(message); found != nil {
+		return message[:found[1]]
+	}
+	return message
 }
 
 // IsText reports whether at least two thirds of a message's beginning are printable. Of

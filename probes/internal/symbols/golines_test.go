@@ -111,7 +111,7 @@ func expectShop(binary string) (*symbols.Module, *symbols.Table) {
 
 	By("telling a dependency from the standard library")
 	Expect(lineAt(table, queueFile.at("send", "example.com/Queue.Push")).Origin).To(Equal(probes.Dependency))
-	Expect([]string{shopMain.name, shopCgo.name, shopStock.name, queueFile.name}).To(ContainElements(filesOf(table)))
+	Expect([]string{shopMain.name, shopCgo.name, shopC.name, shopStock.name, queueFile.name}).To(ContainElements(filesOf(table)))
 	Expect(module.Frames(addressOf(module, "runtime.main"))).To(HaveExactElements(And(
 		HaveField("File", "runtime/proc.go"), HaveField("Origin", probes.Standard))))
 	return module, table
@@ -137,7 +137,10 @@ func expectBuild(build goBuild) {
 	GinkgoHelper()
 	binary := build.build()
 	module, table := expectShop(binary)
-	expectAsOthers(binary, module, table)
+	isC := func(line symbols.Line) bool { return line.File == shopC.name }
+	ofGo := &symbols.Table{Lines: slices.DeleteFunc(slices.Clone(table.Lines), isC)}
+	expectAsOthers(binary, module, ofGo)
+	Expect(table.Lacks).To(BeEmpty())
 	if slices.Contains(build.flags, "-trimpath") {
 		Expect(table.Root).To(BeEmpty())
 	} else {
@@ -146,10 +149,11 @@ func expectBuild(build goBuild) {
 	if build.cgo {
 		Expect(lineAt(table, shopCgo.at("call C", "main.init.0")).Origin).To(Equal(probes.Own))
 		Expect(stackAt(module, addressOf(module, "weigh"))).To(HaveExactElements(shopC.at("weigh", "weigh")))
+		Expect(lineAt(table, shopC.at("weigh", "weigh")).Origin).To(Equal(probes.Own))
 	}
 
 	By("reading the same with no section headers, and so no symbols")
-	Expect(must(open(withoutSectionHeaders(binary)).Lines()).Lines).To(Equal(table.Lines))
+	Expect(must(open(withoutSectionHeaders(binary)).Lines()).Lines).To(Equal(ofGo.Lines))
 }
 
 func otherArch() string {

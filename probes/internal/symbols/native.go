@@ -148,10 +148,7 @@ func (m *Module) undescribed(program *nativeProgram) string {
 	var first string
 	count := 0
 	for name, address := range m.linked().Functions() {
-		// The toolchain's own begin with an underscore. So do those of C++ and Rust, with a Z or an R.
-		isReserved := strings.HasPrefix(name, "_") && mangled.Readable(name) == name
-		// Rust's main only hands over to the program's.
-		if !isDescribed(address) && !isReserved && name != "main" && !mangled.IsStandard(name) {
+		if !isDescribed(address) && !mayBeOfToolchain(name) {
 			first = cmp.Or(first, mangled.Readable(name))
 			count++
 		}
@@ -160,4 +157,11 @@ func (m *Module) undescribed(program *nativeProgram) string {
 		return ""
 	}
 	return fmt.Sprintf("there is no line table for %d of its functions, such as %s", count, first)
+}
+
+// mayBeOfToolchain takes a linker's name. Rust's library brings crates along that have no lines,
+// and a main that only hands over to the program's.
+func mayBeOfToolchain(name string) bool {
+	isReserved := strings.HasPrefix(name, "_") && mangled.Readable(name) == name
+	return isReserved || mangled.IsStandard(name) || mangled.IsRust(name) || name == "main"
 }

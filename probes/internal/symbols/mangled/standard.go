@@ -14,7 +14,7 @@ var (
 // C++ or Rust, much of which is compiled into each program.
 func IsStandard(name string) bool {
 	readable := Readable(name)
-	if !isRust(name) {
+	if !IsRust(name) {
 		return isIn(cppNamespaces, readable)
 	}
 	// A program may implement its own trait for a standard type: "<Type as Trait>::method".
@@ -30,8 +30,8 @@ func isIn(namespaces []string, readable string) bool {
 	return found && slices.Contains(namespaces, outermost)
 }
 
-// isRust knows Rust's older names, which are those of C++, by the hash that ends them.
-func isRust(name string) bool {
+// IsRust knows Rust's older names, which are those of C++, by the hash that ends them.
+func IsRust(name string) bool {
 	const hash = "17h0123456789abcdefE"
 	name = withoutClone(name)
 	end := name[max(len(name)-len(hash), 0):]

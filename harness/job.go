@@ -71,7 +71,7 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 	j.manifest.Unlike = group.Unlike
 	for _, s := range group.Sessions {
 		j.manifest.Sides = append(j.manifest.Sides, s.Side)
-		j.sides = append(j.sides, newLiveSide(s))
+		j.sides = append(j.sides, newLiveSide(s, j.scenario))
 	}
 	j.recording = newRecording(j.Out, j.manifest, j.scenarioToStore(), j.storeSuite)
 	return nil

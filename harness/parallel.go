@@ -4,62 +4,54 @@ import (
 	"cmp"
 	"context"
 	"runtime"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/harness/internal/sweep"
 )
 
 const (
-	// A sweep always runs a trial for each core, up to so many.
+	// A sweep whose trials have time to spare runs one on each core, up to so many.
 	sweepJobs = 4
 	// It starts more, up to so many, while those under way only wait.
 	mostSweepJobs = 20
-	// A limit that is tighter than this could be missed for sharing a core.
-	roomyLimit = 500 * time.Millisecond
 )
 
 // crowding is how many trials run at once.
 type crowding struct {
 	jobs int // so many always do
-	most int // and up to so many, if each further one finds room
-	// awaitRoom returns when the machine can take another.
-	awaitRoom func(context.Context) error
+	// side, if set, has more run as far as its trials have time to spare, and the machine room.
+	side *liveSide
 }
 
 // crowdingOf returns that of a side's trials at points.
 func (j *job) crowdingOf(s *liveSide) crowding {
 	if j.Jobs > 0 {
-		return crowding{jobs: j.Jobs, most: j.Jobs}
+		return crowding{jobs: j.Jobs}
 	}
-	tightest, hasLimit := tightestLimit(s.Model)
-	c := crowding{
-		jobs:      min(runtime.NumCPU(), sweepJobs),
-		most:      mostSweepJobs,
-		awaitRoom: func(ctx context.Context) error { return s.AwaitRoom(ctx, hasLimit) },
-	}
-	if hasLimit {
-		c.jobs = 1
-	}
-	if hasLimit && tightest < roomyLimit {
-		c.most = 1
-	}
-	return c
+	return crowding{side: s}
 }
 
-func tightestLimit(model judge.Model) (tightest time.Duration, hasLimit bool) {
-	for _, rule := range model.Rules {
-		if !rule.Timed {
-			continue
-		}
-		limit, _ := time.ParseDuration(rule.Limit) // one that is no plain time counts as the tightest
-		if !hasLimit || limit < tightest {
-			tightest = limit
-		}
-		hasLimit = true
+// now returns how many trials run in any case, and how many may if each further one finds room.
+func (c crowding) now() (least, most int) {
+	least = max(c.jobs, 1)
+	if c.side == nil {
+		return least, least
 	}
-	return tightest, hasLimit
+	switch c.side.slack.Company() {
+	case sweep.Anyone:
+		return max(least, min(runtime.NumCPU(), sweepJobs)), mostSweepJobs
+	case sweep.Sleepers:
+		return least, mostSweepJobs
+	default:
+		return least, least
+	}
+}
+
+// awaitRoom returns when the machine can take another trial.
+func (c crowding) awaitRoom(ctx context.Context) error {
+	wholly := c.side.slack.Company() != sweep.Anyone
+	return c.side.AwaitRoom(ctx, wholly)
 }
 
 // batch is a number of trials, to be run side by side.
@@ -102,8 +94,9 @@ func (c crowding) awaitTurn(ctx context.Context, running int, finished <-chan st
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var room chan struct{}
-	for running-ended >= max(c.jobs, 1) {
-		if room == nil && running-ended < c.most {
+	least, most := c.now()
+	for running-ended >= least {
+		if room == nil && running-ended < most {
 			room = make(chan struct{})
 			go func() {
 				if c.awaitRoom(ctx) == nil { // a probe that is lost shows in the trials

@@ -144,7 +144,8 @@ func (w *sideSweep) enoughPoints(hold time.Duration) string {
 		return w.budgetRanOut()
 	}
 	grace := w.side.Template.Grace()
-	spentOnGraces := time.Duration(w.side.analysis.Endings().Killed/w.crowding.most) * grace
+	_, atOnce := w.crowding.now()
+	spentOnGraces := time.Duration(w.side.analysis.Endings().Killed/atOnce) * grace
 	if w.Budget == 0 && grace >= time.Second && spentOnGraces >= mostSpentOnGraces {
 		return "point after point waited out the grace; shorten stop.grace, or give --budget"
 	}

@@ -7,11 +7,14 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/harness/internal/session"
+	"github.com/racewindow/racewindow/harness/internal/sweep"
 	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // attempts is how often a point is aimed at before it counts as unreached. An attempt
@@ -27,13 +30,19 @@ type liveSide struct {
 	analysis *analysis.Live
 	worked   atomic.Bool // a trial has run to its end, so later faults are not bad input
 	pace     pace
+	slack    *sweep.Slack
 	sources  keptSources
 
 	investigated bool // belongs to the job's goroutine
 }
 
-func newLiveSide(s *session.Session) *liveSide {
-	return &liveSide{Session: s, analysis: analysis.NewLive(s.Model), sources: keptSources{asked: map[string]bool{}}}
+func newLiveSide(s *session.Session, written *scenarios.Scenario) *liveSide {
+	return &liveSide{
+		Session:  s,
+		analysis: analysis.NewLive(s.Model),
+		slack:    sweep.NewSlack(compiled.Of(written).Model, s.Template.Grace()),
+		sources:  keptSources{asked: map[string]bool{}},
+	}
 }
 
 // sideError is a fault of one side's trial, to be explained once all have stopped.
@@ -83,6 +92,7 @@ func (s *liveSide) aim(ctx context.Context, shot probes.Shot) (*probes.Trial, er
 			return trial, err
 		}
 		s.pace.add(time.Since(began))
+		s.slack.Add(trial)
 		if attempt >= attemptsAt(trial) || s.isViolated(trial) {
 			return trial, nil
 		}

@@ -139,6 +139,7 @@ int main(void) {
 		Entry("that asks not to be traced", "syscall(SYS_clone, CLONE_UNTRACED | SIGCHLD, 0, 0, 0, 0)"),
 	)
 
+	// A breakpoint in the handler would have the kernel reset it, so that the second TRAP kills.
 	DescribeTable("leave alone a program that uses SIGTRAP", func(before, after string) {
 		p := cProgram(`volatile int traps;
 void count(int signal) { traps++; }
@@ -146,14 +147,15 @@ int main(void) {
   sigblock(sigmask(SIGTERM)); `+before+`
   creat("ready", 0644);
   `+after+`
-  raise(SIGTRAP);
+  raise(SIGTRAP); raise(SIGTRAP);
   sigset_t term; int got; sigemptyset(&term); sigaddset(&term, SIGTERM); sigwait(&term, &got);
-  return traps != 1;
+  return traps != 2;
 }`, exitsWell)
 		Expect(sweep(p, "--only", "kill", "--only", "main").Summary()).To(And(Hold(), lacks("no-line-table")))
 	},
 		Entry("from its start", "signal(SIGTRAP, count);", ""),
-		Entry("once it has breakpoints", "", "signal(SIGTRAP, count);"),
+		// The sleep is for ready to be seen, which sets them.
+		Entry("once it has breakpoints", "", "usleep(5000); signal(SIGTRAP, count);"),
 	)
 
 	Describe("in a Go program", func() {

@@ -95,5 +95,5 @@ var mutants = []mutant{
 	{"terminal-escapes", "internal/words/plain.go", "case unicode.IsGraphic(r):", "case unicode.IsGraphic(r) || r == 0x1b:", "reports", "no terminal escape"},
 	{"markdown-fence", "reports/markdown.go", "least = max(least, len(run)+1)", "_ = run", "reports", "only in code"},
 	{"csv-formula", "reports/csv.go", `return "'" + text`, "return text", "reports", "no formula"},
-	{"annotation-newline", "ci/action/runner.go", "escapeData.Replace(words.Plain(message))", "message", "ci/action", "escaped annotation"},
+	{"annotation-newline", "ci/action/runner.go", "escapeData.Replace(words.Plain(a.message))", "a.message", "ci/action", "escaped annotation"},
 }

@@ -163,5 +163,9 @@ func (p *goPaths) cFile(recorded string) sourceFile {
 	if rest, found := strings.CutPrefix(recorded, "/_/GOROOT/src/"); found {
 		return sourceFile{rest, probes.Standard}
 	}
-	return p.file(strings.TrimPrefix(recorded, "/_/"))
+	hidden := strings.TrimPrefix(recorded, "/_/")
+	if strings.HasPrefix(hidden, "runtime/") { // as Go 1.20 records it
+		return sourceFile{hidden, probes.Standard}
+	}
+	return p.file(hidden)
 }

@@ -160,8 +160,9 @@ func (m *Module) undescribed(program *nativeProgram) string {
 }
 
 // mayBeOfToolchain takes a linker's name. Rust's library brings crates along that have no lines,
-// and a main that only hands over to the program's.
+// and a main that only hands over to the program's. On arm64, glibc's start-up has call_weak_fn.
 func mayBeOfToolchain(name string) bool {
 	isReserved := strings.HasPrefix(name, "_") && mangled.Readable(name) == name
-	return isReserved || mangled.IsStandard(name) || mangled.IsRust(name) || name == "main"
+	isStartUp := name == "main" || name == "call_weak_fn"
+	return isReserved || isStartUp || mangled.IsStandard(name) || mangled.IsRust(name)
 }

@@ -20,7 +20,8 @@ const (
 	// A span is given up if it would take more than so many times its length, and some more.
 	mostSlowdown = 10
 	mostExtra    = 15 * time.Second
-	// The pace at which it goes is first judged after this long.
+	// The pace at which it goes is first judged after this long, in time and in work. That of
+	// a program which has hardly had a processor yet says nothing of the rest.
 	firstStretch = 2 * time.Second
 	// A wait that hundreds of trials make is given up at so many times its length.
 	mostBriefSlowdown = 20
@@ -37,6 +38,7 @@ type ownClock struct {
 
 	used        time.Duration // by the program's processes, at that look
 	computed    time.Duration // the growth of that
+	tracing     time.Duration // what the tracer has used meanwhile
 	tracerBegan time.Duration
 }
 
@@ -63,20 +65,33 @@ func (c *ownClock) read() time.Duration {
 	used := c.life.processes.cpuTime()
 	c.computed += max(0, used-c.used)
 	c.used = used
+	c.tracing = c.life.tracer.CPUTime() - c.tracerBegan
 	// A stop costs the program about as much as it costs the tracer.
-	tracing := c.life.tracer.CPUTime() - c.tracerBegan
-	return c.asleep + min(c.awake, max(c.computed-tracing, c.computed/leastOwnPart))
+	return c.asleep + min(c.awake, max(c.computed-c.tracing, c.computed/leastOwnPart))
+}
+
+// progress is how far a wait for own time has come.
+type progress struct {
+	spent time.Duration // on the clock
+	work  time.Duration // of a processor, by the program and its tracer
+	own   time.Duration
+}
+
+// isHopeless reports whether a span has taken too long, or will at this pace.
+func (p progress) isHopeless(span time.Duration) bool {
+	limit := mostSlowdown*span + mostExtra
+	paceIsKnown := p.spent > mostSlowdown*span+firstStretch && p.work > firstStretch
+	tooSlow := p.spent.Seconds()*span.Seconds() > limit.Seconds()*p.own.Seconds()
+	return p.spent > limit || paceIsKnown && tooSlow
 }
 
 // RunFor lets a traced life run for a span of its own time. With a budget other than 0, that
 // takes no longer.
 func (l *Life) RunFor(ctx context.Context, span, budget time.Duration) (Wake, error) {
-	limit := mostSlowdown*span + mostExtra
 	overBudget := false
-	own, wake, err := l.runOwn(ctx, span, func(spent, own time.Duration) bool {
-		tooSlow := spent.Seconds()*span.Seconds() > limit.Seconds()*own.Seconds()
-		overBudget = budget > 0 && spent > budget
-		return overBudget || spent > mostSlowdown*span+firstStretch && tooSlow
+	own, wake, err := l.runOwn(ctx, span, func(p progress) bool {
+		overBudget = budget > 0 && p.spent > budget
+		return overBudget || p.isHopeless(span)
 	})
 	if err != nil || wake != Due || l.spec.Trace.Profile == "" {
 		return wake, err
@@ -95,20 +110,20 @@ func (l *Life) RunFor(ctx context.Context, span, budget time.Duration) (Wake, er
 
 // RunBriefly is RunFor with a short span, which need not be covered to its end.
 func (l *Life) RunBriefly(ctx context.Context, span time.Duration) (Wake, error) {
-	_, wake, err := l.runOwn(ctx, span, func(spent, _ time.Duration) bool {
-		return spent >= mostBriefSlowdown*span
+	_, wake, err := l.runOwn(ctx, span, func(p progress) bool {
+		return p.spent >= mostBriefSlowdown*span
 	})
 	return wake, err
 }
 
 // runOwn waits out a span of own time, and returns how much of it has passed. That is less
-// if something else woke it, or if giveUp said so of the time spent on getting that far.
+// if something else woke it, or if giveUp said so.
 func (l *Life) runOwn(
-	ctx context.Context, span time.Duration, giveUp func(spent, own time.Duration) bool,
+	ctx context.Context, span time.Duration, giveUp func(progress) bool,
 ) (own time.Duration, wake Wake, err error) {
 	clock := l.newOwnClock()
 	began := l.Now()
-	for own < span && !giveUp(l.Now()-began, own) {
+	for own < span && !giveUp(progress{spent: l.Now() - began, work: clock.computed + clock.tracing, own: own}) {
 		if wake, err := l.WaitUntil(ctx, l.Now()+ownTimeSample); err != nil || wake != Due {
 			return own, wake, err
 		}

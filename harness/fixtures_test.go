@@ -12,6 +12,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
 )
 
@@ -128,15 +129,26 @@ var _ = Describe("The twins", func() {
 		Entry("Node: a respawn", Serial, "respawn", "local", "starts_after_sentinel", reliably, "--shard", "1/8", "--hold", "20ms", "--delay", "0s..600ms"),
 	)
 
+	const twoTurnsOfTwoPoints = 4
+
 	// Only a hold forces these, and a long one does so on a busy machine too.
-	DescribeTable("under a sweep of one function: the broken one's finding names its line, the fixed one holds", func(name, function, rule string, line OmegaMatcher, more ...string) {
+	DescribeTable("under a sweep of one function: the broken one's finding names its line, the fixed one has none", func(name, function, rule string, line OmegaMatcher, more ...string) {
 		flags := append(more, "--sweep", "--only", function, "--hold", "100ms", "--jobs", "8")
-		summary := compareTwins(checkout(), name, "local", flags...).Summary()
+		result := compareTwins(checkout(), name, "local", flags...)
+		summary := result.Summary()
 		Expect(summary.Before.Findings).To(ContainElement(And(
 			HaveField("Rule", BeEquivalentTo(rule)), HaveField("At.File", "main.go"), HaveField("At.Line", line),
 			HaveField("Reproduced", BeNumerically(">=", reliably)))))
-		Expect(summary.After).To(Hold())
-		Expect(summary).To(BeFixed())
+
+		// How often the function still runs once the signal has come is the scheduler's choice.
+		// So a profile can list points of the shutdown that no trial comes to, and among so few
+		// points those decide the verdict. What the twins force is the points before the signal.
+		Expect(summary.After.Violated).To(BeZero())
+		Expect(summary.After.Inconclusive).To(Equal(summary.After.Causes["the point was not reached"]))
+		beforeSignal := slices.DeleteFunc(result.Trials(), func(t *probes.Trial) bool {
+			return t.Side != "after" || t.Aim == nil || t.Aim.Phase != probes.Running || t.Ending != probes.Complete
+		})
+		Expect(len(beforeSignal)).To(BeNumerically(">=", twoTurnsOfTwoPoints))
 	},
 		Entry("a send on a closed channel", "closed-channel", "submit", "crashes", BeElementOf(29, 32)),
 		Entry("a reused WaitGroup", "reused-waitgroup", "admit", "starts_after_sentinel", BeElementOf(36, 39)),

@@ -29,7 +29,8 @@ const (
 
 // ownClock measures a life's own time. It belongs to the box's first thread.
 type ownClock struct {
-	life *Life
+	life  *Life
+	began time.Duration
 
 	sampled  time.Duration // when it last looked
 	sleepers string        // what it saw then
@@ -38,16 +39,21 @@ type ownClock struct {
 
 	used        time.Duration // by the program's processes, at that look
 	computed    time.Duration // the growth of that
-	tracing     time.Duration // what the tracer has used meanwhile
 	tracerBegan time.Duration
 }
 
 func (l *Life) newOwnClock() *ownClock {
-	return &ownClock{life: l, sampled: l.Now(), used: l.processes.cpuTime(), tracerBegan: l.tracer.CPUTime()}
+	return &ownClock{
+		life:        l,
+		sampled:     l.Now(),
+		used:        l.processes.cpuTime(),
+		tracerBegan: l.tracer.CPUTime(),
+		began:       l.Now(),
+	}
 }
 
-// read takes a sample, and returns the own time since the clock was made.
-func (c *ownClock) read() time.Duration {
+// read takes a sample, and returns the progress since the clock was made.
+func (c *ownClock) read() progress {
 	now := c.life.Now()
 	passed := now - c.sampled
 	sleepers := c.life.processes.sleepers()
@@ -65,9 +71,13 @@ func (c *ownClock) read() time.Duration {
 	used := c.life.processes.cpuTime()
 	c.computed += max(0, used-c.used)
 	c.used = used
-	c.tracing = c.life.tracer.CPUTime() - c.tracerBegan
 	// A stop costs the program about as much as it costs the tracer.
-	return c.asleep + min(c.awake, max(c.computed-c.tracing, c.computed/leastOwnPart))
+	tracing := c.life.tracer.CPUTime() - c.tracerBegan
+	return progress{
+		spent: c.life.Now() - c.began,
+		work:  c.computed + tracing,
+		own:   c.asleep + min(c.awake, max(c.computed-tracing, c.computed/leastOwnPart)),
+	}
 }
 
 // progress is how far a wait for own time has come.
@@ -122,12 +132,12 @@ func (l *Life) runOwn(
 	ctx context.Context, span time.Duration, giveUp func(progress) bool,
 ) (own time.Duration, wake Wake, err error) {
 	clock := l.newOwnClock()
-	began := l.Now()
-	for own < span && !giveUp(progress{spent: l.Now() - began, work: clock.computed + clock.tracing, own: own}) {
+	var made progress
+	for made.own < span && !giveUp(made) {
 		if wake, err := l.WaitUntil(ctx, l.Now()+ownTimeSample); err != nil || wake != Due {
-			return own, wake, err
+			return made.own, wake, err
 		}
-		own = clock.read()
+		made = clock.read()
 	}
-	return own, Due, nil
+	return made.own, Due, nil
 }

@@ -19,6 +19,12 @@ const (
 	Exited   Name = "exit"
 )
 
+// The events that the clients see, each once. A scenario's own event of such a name takes its place.
+const (
+	GoAway       Name = "goaway"        // the first GOAWAY from the signal on
+	FirstRefused Name = "first_refused" // the first operation that was refused, likewise
+)
+
 // Place is when something happened. Order comes from Seq, its position in the
 // probe's one event queue, never from At. Where the position is only known to
 // lie in a range, that is Seq to Seq+Spread.

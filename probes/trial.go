@@ -71,8 +71,10 @@ type Trial struct {
 	// Only the first few orphans and leftovers are listed. Where there are more, these count them.
 	OrphanCount   int            `json:"orphan_count,omitempty"`
 	LeftoverCount map[string]int `json:"leftover_count,omitempty"`
-	// Earlier counts the answers that load.http got before the signal, by their status.
-	Earlier map[int]int `json:"earlier_answers,omitzero"`
+	// Earlier counts the answers that the clients got before the signal, by their HTTP status.
+	Earlier   map[int]int `json:"earlier_answers,omitzero"`
+	Clients   []Client    `json:"clients,omitempty"` // but for commands, which are helpers
+	Readiness *Readiness  `json:"readiness,omitempty"`
 
 	// Hang is where it stood when its grace ran out, unless the scenario allows a KILL.
 	Hang *Hang `json:"hang,omitempty"`
@@ -192,31 +194,6 @@ type Helper struct {
 	// Died is set for a service that was gone when it should have been there.
 	Died   bool         `json:"died,omitempty"`
 	Output []OutputLine `json:"output,omitempty"` // its last lines
-}
-
-// Answer is what became of an HTTP request.
-type Answer string
-
-// The answers to a request.
-const (
-	Served  Answer = "served" // answered in full, with a 2xx or 3xx status
-	Errored Answer = "error"  // answered in full, with another
-	Refused Answer = "refused"
-	Reset   Answer = "reset" // connected, and never answered in full
-	// Unsure is an answer with no stated length that ended as the target did, or a request
-	// that failed on racewindow's own side.
-	Unsure Answer = "unsure"
-)
-
-// Requests counts the requests of load.http that were open at or after the
-// signal and met the same answer.
-type Requests struct {
-	InFlight bool          `json:"in_flight,omitempty"` // fully sent before the signal
-	Answer   Answer        `json:"answer"`
-	Status   int           `json:"status,omitempty"`
-	Count    int           `json:"count"`
-	First    time.Duration `json:"first_ns"` // when the first and the last were sent, or refused
-	Last     time.Duration `json:"last_ns"`
 }
 
 // SetupError is a fault in what the user asked for, as opposed to one of the

@@ -8,11 +8,10 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/internal/words"
-	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
-// figures is the one table of a report; its first row is the header. Apart from
+// figures is a table of a report; its first row is the header. Apart from
 // the names in a suite's first column, it holds none of the user's text.
 type figures [][]string
 
@@ -131,13 +130,7 @@ func (s *Summary) countRows() []figureRow {
 		}},
 		{"ties", func(x *Summary) string { return when(x.Ties.Total > 0, x.Ties.String()) }},
 	}
-	if s.Requests != nil {
-		rows = append(rows, []figureRow{
-			{"requests in flight", func(x *Summary) string { return answers(x.Requests.InFlight) }},
-			{"requests after signal", func(x *Summary) string { return answers(x.Requests.Later) }},
-			{"statuses", func(x *Summary) string { return commonestFirst(x.Requests.Statuses) }},
-		}...)
-	}
+	rows = append(rows, s.latencyRows()...)
 	noHandler := func(x *Summary) string { return unlessZero(x.NoHandler) }
 	endings := func(x *Summary) string { return commonestFirst(x.Endings) }
 	return append(rows, figureRow{"ended by", endings}, figureRow{"died with no handler", noHandler})
@@ -187,16 +180,6 @@ func byCount[K cmp.Ordered](counts map[K]int) []K {
 	return slices.SortedFunc(maps.Keys(counts), func(a, b K) int {
 		return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b))
 	})
-}
-
-func answers(counts map[probes.Answer]int) string {
-	var parts []string
-	for _, answer := range []probes.Answer{probes.Served, probes.Errored, probes.Refused, probes.Reset, probes.Unsure} {
-		if n := counts[answer]; n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", n, answer))
-		}
-	}
-	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 
 func (r RuleResult) describe(sampled bool) string {

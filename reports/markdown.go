@@ -68,6 +68,7 @@ func writeMarkdown(s *Summary, w io.Writer) error {
 	m := &markdown{}
 	m.add(fmt.Sprintf("<!-- racewindow format: %d -->\n", probes.Format))
 	m.add(headlineMarkdown(s) + "\n\n")
+	m.requestLines(s)
 	if s.Kind == KindSuite {
 		m.add(s.Tested + " Ended by: " + commonestFirst(s.Endings) + ".\n\n")
 	} else {
@@ -78,6 +79,7 @@ func writeMarkdown(s *Summary, w io.Writer) error {
 		m.sections(s.suiteSections())
 		for _, run := range s.detailed() {
 			m.add(headlineMarkdown(run) + " in " + codeSpan(run.Name) + ", " + run.tested(codeSpan) + "\n\n")
+			m.requestLines(run)
 			m.details(run)
 		}
 	} else {
@@ -112,12 +114,20 @@ func (m *markdown) table(s *Summary) {
 			// A table is split at its pipes before its code spans are read.
 			row[0] = strings.ReplaceAll(codeSpan(strings.ReplaceAll(row[0], `\|`, `\ |`)), "|", `\|`)
 		}
-		m.add("| " + strings.Join(row, " | ") + " |\n")
-		if i == 0 {
-			m.add(strings.Repeat("|---", len(row)) + "|\n")
-		}
+		m.add(markdownRow(row, i == 0))
 	}
 	m.add("\n")
+}
+
+func markdownTable(table figures) (text string) {
+	for i, row := range table {
+		text += markdownRow(row, i == 0)
+	}
+	return text + "\n"
+}
+
+func markdownRow(cells []string, isHeader bool) string {
+	return "| " + strings.Join(cells, " | ") + " |\n" + when(isHeader, strings.Repeat("|---", len(cells))+"|\n")
 }
 
 func (m *markdown) sections(all []section) {
@@ -147,7 +157,16 @@ func (m *markdown) sections(all []section) {
 	}
 }
 
+func (m *markdown) requestLines(s *Summary) {
+	for _, line := range s.requestLines() {
+		m.add(line + "\n\n")
+	}
+}
+
 func (m *markdown) details(s *Summary) {
+	if outcomes := s.outcomes(); outcomes != nil {
+		m.add(folded("outcomes by client and status", markdownTable(outcomes)))
+	}
 	m.sections(s.sections())
 	for _, x := range s.sides() {
 		if x.Points != nil && x.Points.Total > 0 {

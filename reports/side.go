@@ -79,6 +79,7 @@ func (x *side) tally() Tally {
 		Violations:          map[scenarios.Rule]int{},
 		Diagnoses:           []scenarios.Diagnosis{},
 		Poll:                x.pollGaps(),
+		Requests:            x.requests(),
 		Target:              x.Target,
 		Watched:             x.Watched,
 		Replay:              x.replay(),
@@ -94,22 +95,11 @@ func (x *side) tally() Tally {
 	for _, diagnosis := range x.Diagnoses {
 		t.Diagnoses = append(t.Diagnoses, scenarios.Diagnosis(diagnosis))
 	}
-	if x.Scenario.Load.HTTP != "" {
-		t.Requests = &Requests{InFlight: byAnswer(x.InFlight), Later: byAnswer(x.Later), Statuses: x.Statuses()}
-	}
 	if x.Sweep != nil {
 		t.Points = countPoints(x.Sweep)
 		t.Findings = x.findings()
 	}
 	return t
-}
-
-func byAnswer(replies map[analysis.Reply]int) map[probes.Answer]int {
-	answers := map[probes.Answer]int{}
-	for reply, n := range replies {
-		answers[reply.Answer] += n
-	}
-	return answers
 }
 
 func (x *side) ruleResult(counted analysis.RuleTally) RuleResult {

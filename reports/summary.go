@@ -120,14 +120,6 @@ type PollGaps struct {
 	Starved bool    `json:"starved"`
 }
 
-// Requests counts load.http's requests by their answer.
-type Requests struct {
-	InFlight map[probes.Answer]int `json:"in_flight"` // fully sent before the signal
-	Later    map[probes.Answer]int `json:"later"`
-	// Statuses counts all answers by their status, those before the signal too.
-	Statuses map[int]int `json:"statuses"`
-}
-
 // ExitCode is the status that racewindow exits with: 0 held, 1 violated or
 // a required change not met, 3 inconclusive.
 func (s *Summary) ExitCode() int {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
@@ -101,18 +102,30 @@ func (x *side) pointsTested() string {
 }
 
 func (x *side) load(quote quoter) string {
-	load := x.Scenario.Load
 	var sources []string
-	if load.HTTP != "" {
-		sources = append(sources, fmt.Sprintf("%s of GET %s", words.Count(load.Concurrency, "client"), quote(load.HTTP)))
-	}
-	if len(load.Command) > 0 {
-		sources = append(sources, quote(load.Command.String()))
+	for _, client := range x.Model.Clients {
+		switch calls := client.Calls; {
+		case calls == nil:
+			sources = append(sources, quote(scenarios.Command(client.Command).String()))
+		case calls.Protocol == probes.ProtocolHTTP:
+			sources = append(sources, fmt.Sprintf("%s of %s %s", crowdOf(*calls), methodName(calls.Method, quote), quote(calls.URL)))
+		default:
+			_, address, _ := strings.Cut(calls.URL, "://") // which the user gave with another scheme
+			sources = append(sources, fmt.Sprintf("%s of %s", crowdOf(*calls), quote(address)))
+		}
 	}
 	if len(sources) == 0 {
 		return "with no load"
 	}
 	return "under load from " + strings.Join(sources, " and ")
+}
+
+// methodName sets one apart unless it is a plain word. A method may have * or ` in it.
+func methodName(method string, quote quoter) string {
+	if strings.ContainsFunc(method, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		return quote(method)
+	}
+	return method
 }
 
 func (x *side) disturbances() (all []string) {
@@ -163,7 +176,7 @@ func (s *Summary) testedInSuite() string {
 		}
 		if x := run.sides()[len(run.sides())-1]; x != nil && x.side != nil {
 			stoppers = append(stoppers, stopperName(x.side.Scenario.Stop))
-			if load := x.side.Scenario.Load; load.HTTP != "" || len(load.Command) > 0 {
+			if len(x.side.Model.Clients) > 0 {
 				loaded++
 			}
 		}

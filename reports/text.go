@@ -82,6 +82,10 @@ func (r *textReport) run(s *Summary) {
 	r.line(bold, words.OneLine(fmt.Sprintf("%s %s (%s)", s.Kind, s.Name, s.Runtime)))
 	r.block("", section{Lines: []string{s.Tested}}.text())
 	r.table(s.figures())
+	if outcomes := s.outcomes(); outcomes != nil {
+		r.table(outcomes)
+	}
+	r.block("", s.requestLines())
 	r.block("", s.histogramLines())
 	r.block("", s.comparison())
 	for _, x := range s.sides() {

@@ -14,8 +14,9 @@ import (
 func (s *Scenario) Compile(into *compiled.Slot) {
 	filled := s.WithDefaults(Defaults{})
 	compiled.Fill(into, compiled.Scenario{
-		Template: filled.template(),
-		Sampling: filled.sampling(),
+		Template:   filled.template(),
+		Sampling:   filled.sampling(),
+		ProtoFiles: filled.protoFiles(),
 		Model: judge.Model{
 			Rules:        bindRules(s, filled),
 			Evidence:     filled.evidence(),
@@ -24,6 +25,7 @@ func (s *Scenario) Compile(into *compiled.Slot) {
 			LongestDelay: time.Duration(filled.Stop.Delay.Max),
 			DatedByFork:  filled.Workers.DatedBy == ByFork,
 			OnTerminal:   filled.Target.TTY,
+			Clients:      filled.clients(),
 			MayBeKilled:  filled.Expect.allowsKill(),
 		},
 	})
@@ -37,6 +39,7 @@ func (s *Scenario) template() plan.Template {
 		Setup:     s.Target.Setup,
 		Programs:  []wire.Program{s.program()},
 		Clients:   s.clients(),
+		Drain:     s.drain(),
 		Steps:     s.Stop.steps(!s.Expect.allowsKill()),
 		Chaos:     s.Chaos.planned(),
 		Leftovers: s.Expect.Leftovers,
@@ -76,21 +79,6 @@ func (s *Scenario) sampling() plan.Sampling {
 		sampling.Again = new(s.Stop.Again.planned())
 	}
 	return sampling
-}
-
-func (s *Scenario) clients() (clients []wire.Client) {
-	t := s.Load
-	if t.HTTP != "" {
-		http := &wire.HTTPClient{URL: t.HTTP, Concurrency: t.Concurrency}
-		if span := s.Expect.KeepsServing; span != nil {
-			http.LastKnock = time.Duration(*span) - spanEnd/2
-		}
-		clients = append(clients, wire.Client{HTTP: http})
-	}
-	if len(t.Command) > 0 {
-		clients = append(clients, wire.Client{Command: t.Command, Patience: time.Duration(*s.Stop.Settle)})
-	}
-	return clients
 }
 
 func (c Chaos) planned() wire.Chaos {

@@ -32,9 +32,7 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 	filled.Version = 1
 	filled.Trials = cmp.Or(s.Trials, defaultTrials)
 	filled.Stop = s.Stop.withDefaults(d)
-	if s.Load.HTTP != "" {
-		filled.Load.Concurrency = cmp.Or(s.Load.Concurrency, defaultConcurrency)
-	}
+	filled.Load = s.Load.withDefaults()
 	if s.Workers.Start != nil {
 		filled.Workers.DatedBy = cmp.Or(s.Workers.DatedBy, ByMarker)
 	}

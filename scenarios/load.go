@@ -51,6 +51,9 @@ func Parse(name string, data []byte, overrides ...string) (*Scenario, error) {
 	if newer := s.Version > 1 || s.Format > probes.Format; err != nil && !newer {
 		return nil, err
 	}
+	s.Load.each(func(key string, client *Traffic) {
+		client.OnlyIdle = client.Idle > 0 && client.Concurrency == 0 && doc.Has(key+".concurrency")
+	})
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
@@ -59,6 +62,11 @@ func Parse(name string, data []byte, overrides ...string) (*Scenario, error) {
 		return nil, err
 	}
 	s.Target.anchor(folder)
+	s.Load.each(func(_ string, client *Traffic) {
+		if client.Proto != "" && s.Target.Dir == "" && !filepath.IsAbs(client.Proto) {
+			client.Proto = filepath.Join(folder, client.Proto)
+		}
+	})
 	return s, nil
 }
 

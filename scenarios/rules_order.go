@@ -129,7 +129,8 @@ func inTime(h *judge.History, i Interval) judge.Ruling {
 // absent rules on an event that a rule names and the trial lacks.
 func absent(h *judge.History, name probes.Name) judge.Ruling {
 	nothingToFinish := name == probes.Done && len(h.Starts.Sure) == 0
-	optional := name == probes.Start || name == probes.Again || nothingToFinish
+	nobodyToTell := h.SeenByClients(name) && (name == probes.FirstRefused || !h.HadHTTP2())
+	optional := name == probes.Start || name == probes.Again || nothingToFinish || nobodyToTell
 	switch doubt := h.Doubt(name); {
 	case doubt != "":
 		return judge.Unknown.Because(doubt)

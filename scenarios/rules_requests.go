@@ -3,115 +3,285 @@ package scenarios
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 )
 
-var needsRequests = requirement{"load.http", func(s *Scenario) bool { return s.Load.HTTP != "" }}
+func needsClient(keys string, sort func(*Traffic) bool) requirement {
+	return requirement{keys, func(s *Scenario) bool { return s.Load.has(sort) }}
+}
 
 // spanEnd is how near to the end of its span a served request shows that the target kept
 // serving to there.
 const spanEnd = 2 * time.Millisecond
 
 var droppedRequests = rule{
-	name:  "dropped_requests",
-	set:   func(e Expect) bool { return e.DroppedRequests != nil },
-	needs: needsRequests,
+	name:   "dropped_requests",
+	set:    func(e Expect) bool { return e.DroppedRequests != nil },
+	needs:  needsClient("load.http or load.grpc", (*Traffic).mayRequest),
+	traits: judge.Traits{JudgesRequests: true},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
-		var inFlight, dropped, unsure int
-		var how []string
-		for _, requests := range h.Requests {
-			if !requests.InFlight {
-				continue
-			}
-			inFlight += requests.Count
-			switch {
-			case isWrongRequest(h, requests):
-				return wrongRequest(requests)
-			case requests.Answer == probes.Unsure:
-				unsure += requests.Count
-			case requests.Answer != probes.Served:
-				dropped += requests.Count
-				how = append(how, fmt.Sprintf("%d %s", requests.Count, fate(requests)))
+		clients := clientsThat(h, false)
+		if len(clients) == 0 && len(h.Clients) > 0 {
+			return noSuchClient(s.Expect.CutStreams != nil, "the gRPC method is a stream, which cut_streams judges")
+		}
+		var count losses
+		for _, client := range clients {
+			for _, tally := range client.Tallies {
+				count.addRequests(h, client, tally)
 			}
 		}
-		switch limit := *s.Expect.DroppedRequests; {
-		case dropped > limit:
-			return judge.Broken.Because(fmt.Sprintf(
-				"%d of %s in flight at the signal were not served (%s); the limit is %d",
-				dropped, words.Count(inFlight, "request"), words.Some(how), limit)).Of(float64(dropped))
-		case dropped+unsure > limit:
-			return mayBeCut
-		case inFlight == 0:
-			return judge.Idle.Because("no request was in flight at the signal")
-		}
-		return kept
+		return count.ruling(*s.Expect.DroppedRequests, "no request was in flight at the signal",
+			fmt.Sprintf("%d of %s in flight at the signal were not served", count.lost, words.Count(count.exposed, "request")))
 	},
 }
 
-var mayBeCut = judge.Tied.Because("an answer that states no length ended as the target did, " +
-	"so it may have been cut short; have the server send Content-Length")
+var cutStreams = rule{
+	name:   "cut_streams",
+	set:    func(e Expect) bool { return e.CutStreams != nil },
+	needs:  needsClient("load.sse, load.websocket or load.grpc", (*Traffic).mayStream),
+	traits: judge.Traits{JudgesRequests: true, JudgesStreams: true},
+	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+		clients := clientsThat(h, true)
+		if len(clients) == 0 && len(h.Clients) > 0 {
+			return noSuchClient(s.Expect.DroppedRequests != nil, "the gRPC method is not known to be a stream; "+
+				"dropped_requests judges a unary one, and with no reflection one needs its proto")
+		}
+		var count losses
+		for _, client := range clients {
+			for _, tally := range client.Tallies {
+				count.addStreams(h, client, tally)
+			}
+		}
+		return count.ruling(*s.Expect.CutStreams, "no stream was open at the signal",
+			fmt.Sprintf("%d of %s ended with no goodbye", count.lost, words.Count(count.exposed, "stream")))
+	},
+}
+
+func clientsThat(h *judge.History, stream bool) []probes.Client {
+	return slices.DeleteFunc(slices.Clone(judge.ClientsOf(h.Trial)), func(c probes.Client) bool { return c.Streams != stream })
+}
+
+// noSuchClient is for a gRPC method that turned out to be of the other kind. That is no gap
+// only if the other rule judges it.
+func noSuchClient(judgedOtherwise bool, reason string) judge.Ruling {
+	if judgedOtherwise {
+		return judge.NotApplicable.Because(reason)
+	}
+	return judge.Idle.Because(reason)
+}
+
+// losses counts the operations that a stop could have harmed, and those that it did.
+type losses struct {
+	exposed  int
+	turned   int // of those, the ones that were refused or raced
+	lost     int
+	how      []string
+	doubtful int
+	doubts   []judge.Ruling
+	unfit    []judge.Ruling // for clients whose failures are not the stop's doing
+}
+
+func (l *losses) addRequests(h *judge.History, client probes.Client, t probes.Tally) {
+	if t.Timing == probes.InFlight {
+		l.exposed += t.Count
+	}
+	// A request that waited to be read may have waited only for racewindow.
+	unread := t.Answer == probes.Reset && t.Reused && t.Stage == probes.Unread
+	switch {
+	case t.Timing == probes.Earlier, t.Timing == probes.Later, t.Answer == probes.Served:
+	case t.Answer == probes.Refused, t.Answer == probes.Raced:
+		if t.Timing == probes.InFlight {
+			l.turned += t.Count
+		}
+	case isWrongRequest(h, client, t):
+		l.unfit = append(l.unfit, wrongRequest(client, t))
+	case t.Answer == probes.Unsure:
+		l.doubt(t, whyUnsure(t))
+	case t.Timing == probes.AtSignal:
+		l.doubt(t, judge.Tied.Because("a request that was not served was sent too close to the signal to tell which was first"))
+	case unread && h.Slowed():
+		l.doubt(t, judge.Paused.Because("a request on a kept connection lay unread while racewindow slowed the target"))
+	default:
+		l.lose(t)
+	}
+}
+
+func (l *losses) addStreams(h *judge.History, client probes.Client, t probes.Tally) {
+	begun := judge.Admitted(client, t.Fate) && t.Timing != probes.Earlier
+	if t.Timing != probes.InFlight && !begun {
+		return
+	}
+	l.exposed += t.Count
+	switch {
+	case t.Answer != probes.Reset && isWrongRequest(h, client, t):
+		l.unfit = append(l.unfit, wrongRequest(client, t))
+	case judge.WasCut(t.Fate):
+		l.lose(t)
+	case t.Answer == probes.Unsure:
+		l.doubt(t, whyUnsure(t))
+	case t.Timing != probes.InFlight, t.Answer == probes.Refused, t.Answer == probes.Raced:
+		l.turned += t.Count // it shows nothing of a stream that was open at the signal
+	}
+}
+
+func (l *losses) lose(t probes.Tally) {
+	l.lost += t.Count
+	l.how = append(l.how, fmt.Sprintf("%d %s", t.Count, judge.Describe(t.Fate)))
+}
+
+func (l *losses) doubt(t probes.Tally, why judge.Ruling) {
+	l.doubtful += t.Count
+	l.doubts = append(l.doubts, why)
+}
+
+func (l *losses) ruling(limit int, whyIdle, whyBroken string) judge.Ruling {
+	switch {
+	case l.lost > limit:
+		return judge.Broken.Because(fmt.Sprintf("%s (%s); the limit is %d", whyBroken, words.Some(l.how), limit)).Of(float64(l.lost))
+	case len(l.unfit) > 0:
+		return l.unfit[0]
+	case l.lost+l.doubtful > limit:
+		return judge.Gravest(l.doubts)
+	case l.exposed == 0:
+		return judge.Idle.Because(whyIdle)
+	case l.exposed == l.turned:
+		return judge.Idle.Because(whyIdle + ", but for those that were refused or raced")
+	}
+	return kept
+}
+
+func whyUnsure(t probes.Tally) judge.Ruling {
+	switch t.Cause {
+	case probes.Endless:
+		return judge.Unknown.Because("an answer that states no length went on beyond 256 MiB, " +
+			"and was given up; for a stream of events, use load.sse")
+	case probes.NoRoom:
+		return judge.Unknown.Because("racewindow had no room for another request; lower the load's rate")
+	case probes.ByClient:
+		return judge.Tied.Because("a request was still unanswered a second after the target had gone")
+	case probes.LateClose:
+		return judge.Tied.Because("a request that was unread at the signal may have crossed the close of its kept connection")
+	default:
+		return judge.Tied.Because("an answer that states no length ended as the target did, " +
+			"so it may have been cut short; have the server send Content-Length")
+	}
+}
 
 var keepsServing = rule{
-	name:  "keeps_serving",
-	set:   func(e Expect) bool { return e.KeepsServing != nil },
-	needs: needsRequests,
+	name:   "keeps_serving",
+	set:    func(e Expect) bool { return e.KeepsServing != nil },
+	needs:  needsClient("load.http, load.grpc, load.sse or load.websocket", (*Traffic).calls),
+	traits: judge.Traits{JudgesRequests: true, NeedsListener: true},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
-		limit := time.Duration(*s.Expect.KeepsServing)
-		var rulings []judge.Ruling
-		servedToTheEnd := false
-		for _, requests := range h.Requests {
-			switch after := max(0, requests.First-h.Signal.At); {
-			case requests.InFlight:
-			case requests.Answer == probes.Served:
-				servedToTheEnd = servedToTheEnd || requests.Last-h.Signal.At >= limit-spanEnd
-			case after > limit:
-			case requests.Answer == probes.Unsure:
-				rulings = append(rulings, mayBeCut)
-			case isWrongRequest(h, requests):
-				rulings = append(rulings, wrongRequest(requests))
-			default:
-				rulings = append(rulings, judge.Broken.Because(fmt.Sprintf(
-					"a request sent %s after the signal was not served (%s); it must serve for %v",
-					words.Duration(after), fate(requests), limit)).Of(float64(limit-after)))
+		rulings := []judge.Ruling{notServedToTheEnd}
+		if clients := judge.ClientsOf(h.Trial); len(clients) > 0 {
+			rulings = nil
+			for _, client := range clients {
+				rulings = append(rulings, keptServing(h, client, time.Duration(*s.Expect.KeepsServing)))
 			}
 		}
-		if servedToTheEnd {
-			return judge.Gravest(append(rulings, kept))
-		}
-		return judge.Gravest(append(rulings, judge.Idle.Because("no request was served at the end of its span")))
+		return judge.Gravest(rulings)
 	},
 }
 
-func fate(requests probes.Requests) string {
-	if requests.Status != 0 {
-		return fmt.Sprintf("answered %d", requests.Status)
+var notServedToTheEnd = judge.Idle.Because("no request was served at the end of its span")
+
+func keptServing(h *judge.History, client probes.Client, limit time.Duration) judge.Ruling {
+	var rulings []judge.Ruling
+	atTheEnd := notServedToTheEnd
+	soonestFirst := func(a, b probes.Tally) int { return int(a.First - b.First) }
+	for _, t := range slices.SortedStableFunc(slices.Values(client.Tallies), soonestFirst) {
+		turnedAway := t.Answer == probes.Refused || t.Answer == probes.Raced
+		switch after := max(0, t.First-h.Signal.At); {
+		case t.Timing == probes.Earlier, t.Timing == probes.InFlight && !turnedAway:
+		case judge.Admitted(client, t.Fate):
+			if t.Last-h.Signal.At >= limit-spanEnd {
+				atTheEnd = kept
+			}
+		case after > limit:
+		case t.Answer == probes.Unsure:
+			rulings = append(rulings, whyUnsure(t))
+		case isWrongRequest(h, client, t):
+			rulings = append(rulings, wrongRequest(client, t))
+		default:
+			rulings = append(rulings, judge.Broken.Because(fmt.Sprintf(
+				"a request sent %s after the signal was not served (%s); it must serve for %v",
+				words.Duration(after), judge.Describe(t.Fate), limit)).Of(float64(limit-after)))
+		}
 	}
-	return string(requests.Answer)
+	return judge.Gravest(append(rulings, atTheEnd))
 }
 
-// isWrongRequest reports whether requests failed for a reason that is not the stop: none
-// was ever served, and these got a status that blames the request or that earlier ones had,
-// or found no server that any other had found.
-func isWrongRequest(h *judge.History, failed probes.Requests) bool {
-	reached := len(h.Earlier) > 0
-	for _, requests := range h.Requests {
-		reached = reached || requests.Answer != probes.Refused
+// isWrongRequest reports whether operations failed for a reason that is not the stop: none of
+// their client's was ever served, and these got a status that blames the request or that earlier
+// ones had, or garbage, or found no server that any other had found.
+func isWrongRequest(h *judge.History, client probes.Client, failed probes.Tally) bool {
+	var reached, answeredEarlier, sameEarlier bool
+	for _, t := range client.Tallies {
+		if judge.Admitted(client, t.Fate) {
+			return false
+		}
+		reached = reached || t.Answer != probes.Refused
+		if t.Timing == probes.Earlier && t.Answer != probes.Refused {
+			answeredEarlier = true
+			sameEarlier = sameEarlier || t.Answer == failed.Answer && judge.StatusOf(t.Fate) == judge.StatusOf(failed.Fate)
+		}
 	}
 	switch {
-	case judge.Served(h.Trial) > 0 || h.Earlier == nil: // an older trial does not tell
+	case h.Earlier == nil: // an older trial does not tell
 		return false
 	case failed.Answer == probes.Errored:
-		return failed.Status < http.StatusInternalServerError || h.Earlier[failed.Status] > 0
+		return blamesRequest(failed.Fate) || sameEarlier
+	case failed.Answer == probes.Refused:
+		return !reached || answeredEarlier
 	default:
-		return failed.Answer == probes.Refused && (!reached || len(h.Earlier) > 0)
+		return failed.Answer == probes.Garbled || failed.Answer == probes.Reset && sameEarlier
 	}
 }
 
-func wrongRequest(failed probes.Requests) judge.Ruling {
+func blamesRequest(fate probes.Fate) bool {
+	if fate.Code == "" {
+		return fate.Status < http.StatusInternalServerError
+	}
+	ofTheServer := []string{"CANCELLED", "UNKNOWN", "DEADLINE_EXCEEDED", "ABORTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS"}
+	return !slices.Contains(ofTheServer, fate.Code)
+}
+
+func wrongRequest(client probes.Client, failed probes.Tally) judge.Ruling {
 	return judge.Unknown.Because(fmt.Sprintf("no request was served, before the signal or after (%s); "+
-		"check load.http", fate(failed)))
+		"check %s.%s", judge.Describe(failed.Fate), client.Key, client.Protocol))
+}
+
+var loadExit = rule{
+	name:   "load_exit",
+	set:    func(e Expect) bool { return len(e.LoadExit) > 0 },
+	needs:  needsClient("load.command", (*Traffic).runs),
+	traits: judge.Traits{JudgesCommands: true},
+	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+		var rulings []judge.Ruling
+		for _, helper := range h.Helpers {
+			switch {
+			case !wire.IsLoadKey(helper.Key):
+			case helper.Sent == "KILL":
+				rulings = append(rulings, judge.Unknown.Because(h.AftermathDoubt()))
+			case helper.Ended < h.Signal.At:
+				rulings = append(rulings, judge.Idle.Because(helper.Key+" had ended before the signal"))
+			case slices.Contains(s.Expect.LoadExit, Ending(helper.Status)), judge.EndedAsAsked(helper):
+				rulings = append(rulings, kept)
+			default:
+				rulings = append(rulings, judge.Broken.Because(fmt.Sprintf("%s ended with %v, and only %v is allowed%s",
+					helper.Key, helper.Status, s.Expect.LoadExit, judge.LastLine(helper))).About(helper.Key))
+			}
+		}
+		if len(rulings) == 0 {
+			return judge.Idle.Because("no command of the load was started")
+		}
+		return judge.Gravest(rulings)
+	},
 }

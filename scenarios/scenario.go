@@ -17,7 +17,7 @@ type Scenario struct {
 	Target   Target                   `json:"target" jsonschema_description:"The program under test."`
 	Services []Service                `json:"services,omitempty" jsonschema_description:"Programs the target needs, fresh for each trial."`
 	Ready    *Evidence                `json:"ready,omitempty" jsonschema_description:"When the target is up. Default: when it first goes idle; in a sweep, at exec."`
-	Load     Traffic                  `json:"load,omitzero" jsonschema_description:"What keeps the target busy from ready on."`
+	Load     Traffic                  `json:"load,omitzero" jsonschema_description:"What keeps the target busy from ready on: one client, or a list."`
 	Stop     Stop                     `json:"stop,omitzero" jsonschema_description:"How the target is stopped."`
 	Sentinel *Evidence                `json:"sentinel,omitempty" jsonschema_description:"What the target produces to show that it is stopping."`
 	Workers  Workers                  `json:"workers,omitzero" jsonschema_description:"How the start and end of a worker show."`
@@ -50,13 +50,6 @@ type Target struct {
 type Service struct {
 	Command Command   `json:"command"`
 	Ready   *Evidence `json:"ready,omitempty" jsonschema_description:"tcp, http, file, or a line of its output."`
-}
-
-// Traffic is the scenario's load.
-type Traffic struct {
-	Command     Command `json:"command,omitempty" jsonschema_description:"A program that feeds the target."`
-	HTTP        string  `json:"http,omitempty" jsonschema_description:"A URL to keep GET requests in flight to."`
-	Concurrency int     `json:"concurrency,omitempty" jsonschema_description:"How many at once. Default: 8."`
 }
 
 // Stop is how the target is stopped.
@@ -108,7 +101,7 @@ type Expect struct {
 	Duplicates          *int            `json:"duplicates,omitempty" jsonschema_description:"Starts of an id that had started before."`
 	LastStart           *Duration       `json:"last_start,omitempty" jsonschema_description:"From the signal to the last start."`
 	Unfinished          *int            `json:"unfinished,omitempty" jsonschema_description:"Workers started and never done."`
-	DroppedRequests     *int            `json:"dropped_requests,omitempty" jsonschema_description:"Requests fully sent before the signal and not served with a 2xx or 3xx."`
+	DroppedRequests     *int            `json:"dropped_requests,omitempty" jsonschema_description:"Requests fully sent before the signal and not served."`
 	KeepsServing        *Duration       `json:"keeps_serving,omitempty" jsonschema_description:"Requests sent this long after the signal are still served."`
 	Orphans             *int            `json:"orphans,omitempty" jsonschema_description:"Processes that outlive the target. Default: 0."`
 	ExitWithin          *Duration       `json:"exit_within,omitempty" jsonschema_description:"From the signal to the exit. Default: stop.grace, unless exit allows KILL."`
@@ -119,6 +112,8 @@ type Expect struct {
 	Within              []Interval      `json:"within,omitempty" jsonschema_description:"The most time between two events."`
 	Check               string          `json:"check,omitempty" jsonschema_description:"Run by sh in the trial's files; its exit status is the verdict."`
 	Crashes             *int            `json:"crashes,omitempty" jsonschema_description:"Deaths by SEGV, ABRT, BUS, ILL or FPE, or by a panic, that exit does not allow. Default: 0."`
+	CutStreams          *int            `json:"cut_streams,omitempty" jsonschema_description:"Streams that end after the signal without their protocol's goodbye."`
+	LoadExit            []Ending        `json:"load_exit,omitempty" jsonschema_description:"How load.command may end, short of dying of racewindow's own TERM."`
 }
 
 // Interval is the most time allowed between two events.

@@ -29,9 +29,16 @@ func Schema() ([]byte, error) {
 	evidence := plain.Reflect(Evidence{})
 	evidence.Version = ""
 
+	var client *jsonschema.Schema // it is reflected first, by the same mapper
 	reflector := plain
 	reflector.Mapper = func(t reflect.Type) *jsonschema.Schema {
 		switch t {
+		case reflect.TypeFor[Traffic]():
+			return oneOrList(client)
+		case reflect.TypeFor[Rate]():
+			return &jsonschema.Schema{Type: "string", Pattern: `^\s*[0-9_.]+\s*/\s*(s|sec|m|min)\s*$`}
+		case reflect.TypeFor[[]int]():
+			return oneOrList(of("integer"))
 		case reflect.TypeFor[Duration]():
 			return timed(duration)
 		case reflect.TypeFor[Range]():
@@ -55,6 +62,8 @@ func Schema() ([]byte, error) {
 		}
 		return nil
 	}
+	client = reflector.Reflect(oneClient{})
+	client.Version = ""
 	schema := reflector.Reflect(Scenario{})
 	schema.Title = "racewindow scenario"
 	schema.Required = []string{"target"}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/internal/environ"
-	"github.com/racewindow/racewindow/internal/httpget"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios/internal/document"
 )
@@ -82,6 +81,7 @@ func (s *Scenario) Validate() error {
 	c.heading()
 	c.target()
 	c.neighbours()
+	c.traffic()
 	c.stop()
 	c.watched()
 	c.workers()
@@ -141,13 +141,7 @@ func (c *checker) neighbours() {
 				"a service is ready by tcp, http, file, or a line of its output")
 		}
 	}
-	if c.Load.HTTP != "" {
-		c.check("load.http", httpget.Validate(c.Load.HTTP))
-	}
-	tooMany := fmt.Sprintf("may be at most %d", maxParallel)
-	c.refuse(c.Load.Concurrency != 0 && c.Load.HTTP == "", "load.concurrency", "needs load.http")
-	c.refuse(c.Load.Concurrency > maxParallel, "load.concurrency", tooMany)
-	c.refuse(c.Chaos.CPU > maxParallel, "chaos.cpu", tooMany)
+	c.refuse(c.Chaos.CPU > maxParallel, "chaos.cpu", fmt.Sprintf("may be at most %d", maxParallel))
 }
 
 func (c *checker) stop() {
@@ -212,9 +206,15 @@ func (c *checker) rules() {
 			c.refuse(!r.needs.met(c.Scenario), "expect."+string(r.name), "needs "+r.needs.keys)
 		}
 	}
-	known := slices.Clone(builtIn)
+	known := slices.Concat(builtIn, c.clientEvents())
 	for _, e := range c.declared() {
 		known = append(known, e.name)
+	}
+	for name, needs := range map[probes.Name]string{
+		probes.GoAway:       "a client of gRPC, or one with connections: http2",
+		probes.FirstRefused: "a client of http, grpc, sse or websocket",
+	} {
+		c.refuse(c.Expect.names(name) && !slices.Contains(known, name), "expect", fmt.Sprintf("the event %s needs %s", name, needs))
 	}
 	for i, chain := range c.Expect.Order {
 		key := fmt.Sprintf("expect.order.%d", i)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/httpget"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
@@ -24,11 +23,8 @@ type Measures struct {
 
 	Endings map[string]int // how the target ended → trials
 
-	Earlier        map[Reply]int // requests that were answered before the signal
-	InFlight       map[Reply]int // fully sent before it
-	Later          map[Reply]int
-	served         int
-	loadRecorded   bool // some trial was stopped, and tells of all its requests
+	Clients        []*Client
+	loadIsJudged   bool // a rule says how its commands may end
 	loadEndedEarly int
 	helperFailures map[string]int
 
@@ -44,12 +40,6 @@ type Measures struct {
 	Watched map[probes.Name]string
 }
 
-// Reply is what became of a request, with its status if it got one.
-type Reply struct {
-	Answer probes.Answer
-	Status int
-}
-
 // Count is how many trials had any of a thing, and how many there were in all.
 type Count struct {
 	Trials int
@@ -61,12 +51,11 @@ func (c *Count) add(n int) {
 	c.Total += n
 }
 
-func newMeasures() Measures {
+func newMeasures(model judge.Model) Measures {
 	return Measures{
 		Endings:        map[string]int{},
-		Earlier:        map[Reply]int{},
-		InFlight:       map[Reply]int{},
-		Later:          map[Reply]int{},
+		Clients:        newClients(model),
+		loadIsJudged:   model.HasRule(func(t judge.Traits) bool { return t.JudgesCommands }),
 		helperFailures: map[string]int{},
 		PollGaps:       map[int]int{},
 	}
@@ -90,7 +79,7 @@ func (m *Measures) measure(t Judged) {
 		m.slowedToDeath++
 	}
 	m.Endings[endingOf(t.Trial)]++
-	m.addRequests(t.Trial)
+	m.addClients(t.Trial)
 	m.addHelpers(t.Trial)
 	m.addInstrument(t)
 }
@@ -107,55 +96,20 @@ func endingOf(t *probes.Trial) string {
 	}
 }
 
-func (m *Measures) addRequests(t *probes.Trial) {
-	m.loadRecorded = m.loadRecorded || t.Earlier != nil && t.Ending == probes.Complete
-	m.served += judge.Served(t)
-	for status, n := range t.Earlier {
-		reply := Reply{Answer: probes.Errored, Status: status}
-		if httpget.Serves(status) {
-			reply.Answer = probes.Served
-		}
-		m.Earlier[reply] += n
-	}
-	for _, requests := range t.Requests {
-		into := m.Later
-		if requests.InFlight {
-			into = m.InFlight
-		}
-		into[Reply{requests.Answer, requests.Status}] += requests.Count
-	}
-}
-
-// Statuses counts the answers by their status.
-func (m *Measures) Statuses() map[int]int {
-	statuses := map[int]int{}
-	for _, replies := range []map[Reply]int{m.Earlier, m.InFlight, m.Later} {
-		for reply, n := range replies {
-			if reply.Status != 0 {
-				statuses[reply.Status] += n
-			}
-		}
-	}
-	return statuses
-}
-
 // addHelpers counts the load and the hooks that did not end well, other than
 // by racewindow's signal. No rule judges that.
 func (m *Measures) addHelpers(t *probes.Trial) {
 	signal, stopped := t.First(probes.Stopped)
 	for _, helper := range t.Helpers {
-		switch isLoad := helper.Key == wire.LoadKey; {
-		case !stopped || helper.Died || endedAsAsked(helper):
+		switch isLoad := wire.IsLoadKey(helper.Key); {
+		case !stopped || helper.Died || judge.EndedAsAsked(helper) || helper.Sent == "KILL":
 		case isLoad && helper.Ended < signal.At:
 			m.loadEndedEarly++
+		case isLoad && m.loadIsJudged:
 		case helper.Status != probes.Status{}:
 			m.helperFailures[fmt.Sprintf("%s ended with %v", helper.Key, helper.Status)]++
 		}
 	}
-}
-
-func endedAsAsked(helper probes.Helper) bool {
-	return helper.Sent != "" && (helper.Status.Signal != "" || judge.PassedOn(helper.Status) == helper.Sent)
 }
 
 // addInstrument takes in how the trial was observed.

@@ -27,6 +27,7 @@ func (s *Side) listScope() {
 		s.note("terminal", "on a terminal the target's exit sends HUP to its process group, "+
 			"so a child that would be an orphan without one is not seen")
 	}
+	s.listUnjudgedLosses()
 	if s.loadEndedEarly > 0 {
 		s.note("load-ended", fmt.Sprintf("load.command had ended before the signal in %s",
 			words.Count(s.loadEndedEarly, "trial")))

@@ -75,7 +75,7 @@ func newSide(run *store.Run, spec store.Side) *Side {
 		Scenario: scenario,
 		Model:    model,
 		Causes:   map[string]int{},
-		Measures: newMeasures(),
+		Measures: newMeasures(model),
 		Replay:   newReplay(run.Manifest),
 		Sources:  map[string]Source{},
 		survey:   judge.NewSurvey(model),

@@ -2,8 +2,6 @@ package analysis
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/words"
@@ -96,21 +94,6 @@ func (s *Side) wereLeft(left, planned int, what string) string {
 
 // unjudged counts the trials that went wrong, as a tie or a pause does not.
 func (s *Side) unjudged() int { return s.Inconclusive - s.open }
-
-func (s *Side) checkLoad() {
-	if !s.loadRecorded || s.served > 0 {
-		return
-	}
-	var statuses []string
-	for _, status := range slices.Sorted(maps.Keys(s.Statuses())) {
-		statuses = append(statuses, fmt.Sprint(status))
-	}
-	message := "no request was served in any trial"
-	if len(statuses) > 0 {
-		message += "; the answers were " + words.Some(statuses)
-	}
-	s.fallShort("none-served", message)
-}
 
 // checkRules notes the rules and the markers that the judged trials did not exercise.
 func (s *Side) checkRules() {

@@ -12,10 +12,14 @@ import (
 
 // Scenario is a scenario with its defaults, in the terms of those who act on it.
 type Scenario struct {
-	Template plan.Template
-	Sampling plan.Sampling
-	Model    judge.Model
+	Template   plan.Template
+	Sampling   plan.Sampling
+	Model      judge.Model
+	ProtoFiles ProtoFiles
 }
+
+// ProtoFiles is the path of each .proto file on this machine, by the key of its client.
+type ProtoFiles map[string]string
 
 // Source is a *scenarios.Scenario.
 type Source interface{ Compile(into *Slot) }

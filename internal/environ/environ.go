@@ -2,6 +2,7 @@
 package environ
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -49,27 +50,38 @@ func Expand(
 ) (Expansion, error) {
 	expansion := Expansion{Secrets: map[string]string{}}
 	for _, variable := range slices.Sorted(maps.Keys(variables)) {
-		problem := ""
-		value := reference.ReplaceAllStringFunc(variables[variable], func(match string) string {
-			switch match {
-			case "$${":
-				return "${"
-			case "${":
-				problem = "write ${NAME} to read a variable, or $${ for a plain ${"
-				return ""
-			}
-			name := strings.Trim(match, "${}")
-			value, set := lookup(name)
-			if !set {
-				problem = fmt.Sprintf("the variable %s is not set in your environment", name)
-			}
-			expansion.Secrets[name] = value
-			return value
-		})
-		if problem != "" {
-			return Expansion{}, errorAt("target.env."+variable, problem)
+		value, err := expansion.Fill(variables[variable], lookup)
+		if err != nil {
+			return Expansion{}, errorAt("target.env."+variable, err.Error())
 		}
 		expansion.Env = append(expansion.Env, variable+"="+value)
 	}
 	return expansion, nil
+}
+
+// Fill replaces each ${VAR} in a text, and adds its value to the secrets.
+func (e Expansion) Fill(text string, lookup func(string) (string, bool)) (filled string, err error) {
+	filled = reference.ReplaceAllStringFunc(text, func(match string) string {
+		switch match {
+		case "$${":
+			return "${"
+		case "${":
+			err = errors.New("write ${NAME} to read a variable, or $${ for a plain ${")
+			return ""
+		}
+		name := strings.Trim(match, "${}")
+		value, set := lookup(name)
+		if !set {
+			err = fmt.Errorf("the variable %s is not set in your environment", name)
+		}
+		e.Secrets[name] = value
+		return value
+	})
+	return filled, err
+}
+
+// CheckReferences refuses a ${ that names no variable.
+func CheckReferences(text string) error {
+	_, err := Expansion{Secrets: map[string]string{}}.Fill(text, func(string) (string, bool) { return "", true })
+	return err
 }

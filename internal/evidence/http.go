@@ -28,5 +28,5 @@ func (answer) Validate(s Spec) error {
 func (answer) Holds(ctx context.Context, m *Matcher, scene Scene) bool {
 	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
 	defer cancel()
-	return httpget.Get(ctx, scene, m.Spec.Address, func() {}).Status == m.Spec.Status
+	return httpget.Get(ctx, scene, m.Spec.Address).Status == m.Spec.Status
 }

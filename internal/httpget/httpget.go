@@ -1,21 +1,24 @@
-// Package httpget makes one HTTP request on a connection of its own. Unlike an
-// http.Client it never retries, and it tells when the request has been sent.
+// Package httpget looks at a URL: it makes one GET, on a connection of its own, and never
+// tries again. It also has what the load's clients share with such a look.
 package httpget
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"syscall"
-	"time"
-
-	"github.com/racewindow/racewindow/probes"
 )
+
+// longestAnswer is how much of one is read. One that goes on has the status that it began with.
+const longestAnswer = 16 << 20
 
 // Dialer connects to a host:port inside a trial.
 type Dialer interface {
@@ -25,82 +28,84 @@ type Dialer interface {
 // Validate refuses a URL that [Get] cannot ask for.
 func Validate(address string) error {
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "http" || parsed.Hostname() == "" {
-		return fmt.Errorf("%q is not a plain HTTP URL, such as http://localhost:8080/", address)
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" {
+		return fmt.Errorf("%q is not an http or https URL, such as http://localhost:8080/", address)
 	}
 	return nil
 }
 
-// Reply is what became of a request.
-type Reply struct {
-	Answer   probes.Answer
-	Status   int  // 0 unless the answer came in full
-	Unframed bool // it stated no length, and ended with its connection
+// Port returns the one that a valid URL leads to, or 0 if that is none.
+func Port(u *url.URL) int {
+	usual := map[string]string{"http": "80", "https": "443"}
+	port, err := strconv.ParseUint(cmp.Or(u.Port(), usual[u.Scheme]), 10, 16)
+	if err != nil {
+		return 0
+	}
+	return int(port)
 }
 
-// Serves reports whether a status counts as served.
+// HostAndPort returns the address to dial for a URL.
+func HostAndPort(u *url.URL) string { return net.JoinHostPort(u.Hostname(), strconv.Itoa(Port(u))) }
+
+// TLSConfig accepts any certificate: the target's own is signed by nobody that a trial knows.
+func TLSConfig(u *url.URL, http2 bool) *tls.Config {
+	protocol := "http/1.1"
+	if http2 {
+		protocol = "h2"
+	}
+	return &tls.Config{ServerName: u.Hostname(), InsecureSkipVerify: true, NextProtos: []string{protocol}}
+}
+
+// Reply is what became of a look.
+type Reply struct {
+	Status  int  // 0 unless the answer came in full
+	Refused bool // nothing listened
+}
+
+// Serves reports whether a status counts as served, unless a client says otherwise.
 func Serves(status int) bool { return status >= http.StatusOK && status < http.StatusBadRequest }
 
-// Get asks for a URL, and calls sent once all of the request has been written.
-// Ending ctx abandons it.
-func Get(ctx context.Context, dialer Dialer, address string, sent func()) Reply {
+// Get asks for a valid URL. Ending ctx abandons it.
+func Get(ctx context.Context, dialer Dialer, address string) Reply {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return Reply{Answer: probes.Refused}
+		return Reply{}
 	}
 	request.Close = true
-	conn, err := dialer.Dial(ctx, hostAndPort(request.URL))
+	socket, err := dialer.Dial(ctx, HostAndPort(request.URL))
 	if err != nil {
-		return failure(ctx, err, probes.Refused)
+		return Reply{Refused: errors.Is(err, syscall.ECONNREFUSED)}
 	}
-	defer conn.Close()
-	stopWatching := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })
+	defer socket.Close()
+	stopWatching := context.AfterFunc(ctx, func() { _ = socket.Close() })
 	defer stopWatching()
 
+	conn := socket
+	if request.URL.Scheme == "https" {
+		conn = tls.Client(socket, TLSConfig(request.URL, false))
+	}
 	if err := request.Write(conn); err != nil {
-		return failure(ctx, err, probes.Reset)
+		return Reply{}
 	}
-	sent()
-	reply, err := readAnswer(bufio.NewReader(conn), request)
-	if err != nil {
-		return failure(ctx, err, probes.Reset)
-	}
-	return reply
+	return Reply{Status: readStatus(conn, request)}
 }
 
-func readAnswer(conn *bufio.Reader, request *http.Request) (Reply, error) {
-	response, err := http.ReadResponse(conn, request)
-	if err != nil {
-		return Reply{}, err
+func readStatus(conn net.Conn, request *http.Request) int {
+	limited := &io.LimitedReader{R: conn, N: longestAnswer}
+	answers := bufio.NewReader(limited)
+	for {
+		response, err := http.ReadResponse(answers, request)
+		if err != nil {
+			return 0
+		}
+		_, err = io.Copy(io.Discard, response.Body)
+		_ = response.Body.Close()
+		isHint := response.StatusCode < http.StatusOK && response.StatusCode != http.StatusSwitchingProtocols
+		switch {
+		case err != nil && limited.N > 0:
+			return 0
+		case !isHint:
+			return response.StatusCode
+		}
 	}
-	defer response.Body.Close()
-	if response.StatusCode < http.StatusOK && response.StatusCode != http.StatusSwitchingProtocols {
-		return readAnswer(conn, request) // that was only a hint of what is to come
-	}
-	reply := Reply{
-		Answer:   probes.Errored,
-		Status:   response.StatusCode,
-		Unframed: response.ContentLength < 0 && len(response.TransferEncoding) == 0,
-	}
-	if Serves(reply.Status) {
-		reply.Answer = probes.Served
-	}
-	_, err = io.Copy(io.Discard, response.Body)
-	return reply, err
-}
-
-// failure blames the server, unless the request was abandoned or lacked a resource here.
-func failure(ctx context.Context, err error, answer probes.Answer) Reply {
-	lacked := errors.Is(err, syscall.EADDRNOTAVAIL) || errors.Is(err, syscall.EMFILE)
-	if lacked || ctx.Err() != nil {
-		return Reply{Answer: probes.Unsure}
-	}
-	return Reply{Answer: answer}
-}
-
-func hostAndPort(u *url.URL) string {
-	if u.Port() == "" {
-		return net.JoinHostPort(u.Hostname(), "80")
-	}
-	return u.Host
 }

@@ -18,6 +18,11 @@ var diagnosers = []func(*Survey) []Diagnosis{
 	markerLags,
 	noHandler,
 	signalStuck,
+	connectionsBlockExit,
+	listenerClosedEarly,
+	queuedConnectionReset,
+	closedWithNoWarning,
+	nothingInFlight,
 }
 
 // Diagnoses returns what the survey can explain.

@@ -91,7 +91,7 @@ func failedBeforeSignal(t *probes.Trial) *probes.Helper {
 	signal, signalled := t.First(probes.Stopped)
 	for i, helper := range t.Helpers {
 		early := !signalled || helper.Ended < signal.At
-		loadFailed := helper.Key == wire.LoadKey && helper.Sent == "" && helper.Status != probes.Status{}
+		loadFailed := wire.IsLoadKey(helper.Key) && helper.Sent == "" && helper.Status != probes.Status{}
 		if helper.Died && early || loadFailed && signalled && (early || CouldNotRun(helper.Status)) {
 			return &t.Helpers[i]
 		}
@@ -113,11 +113,20 @@ func deadService(t *probes.Trial) string {
 }
 
 func howItEnded(helper probes.Helper) string {
-	text := fmt.Sprintf("%s ended with %v while it was needed", helper.Key, helper.Status)
-	if last := len(helper.Output) - 1; last >= 0 {
-		text += "; its last line was: " + helper.Output[last].Text
+	return fmt.Sprintf("%s ended with %v while it was needed%s", helper.Key, helper.Status, LastLine(helper))
+}
+
+// LastLine ends a sentence about a helper with its last words, if it had any.
+func LastLine(helper probes.Helper) string {
+	if len(helper.Output) == 0 {
+		return ""
 	}
-	return text
+	return "; its last line was: " + helper.Output[len(helper.Output)-1].Text
+}
+
+// EndedAsAsked reports whether a helper died of the signal that racewindow sent it, or passed that on.
+func EndedAsAsked(helper probes.Helper) bool {
+	return helper.Sent != "" && (helper.Status.Signal == helper.Sent || PassedOn(helper.Status) == helper.Sent)
 }
 
 // AftermathDoubt says why what was found after the target's end may not be its doing.

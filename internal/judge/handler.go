@@ -32,12 +32,17 @@ func (v *Survey) takesSignal(p *probes.Process) bool {
 
 func (v *Survey) alwaysDied() bool { return v.stops > 0 && v.deaths == v.stops }
 
-// SettledTrial describes the trial that is stopped late, if every other died of the signal.
+// SettledTrial describes the trial that is stopped late, and has no load. It is wanted if every
+// other died of the signal, or to tell whether it was the clients that kept one from ending.
 func (v *Survey) SettledTrial() (d plan.Diagnosis, wanted bool) {
 	d = plan.Diagnosis{
 		Delay:      v.model.LongestDelay + settlingTime,
 		ReadyLimit: diagnosisWait,
 		GraceLimit: settlingTime,
+	}
+	if v.symptoms.blocked != nil {
+		d.GraceLimit = StopTook(v.symptoms.blocked)
+		return d, true
 	}
 	return d, v.alwaysDied() && !v.violated
 }

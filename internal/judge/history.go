@@ -97,7 +97,8 @@ func (h *History) Follows(e, other probes.Event) bool {
 		return other.Before(e.Place)
 	}
 	watched := h.model.evidence(e.Name)
-	polled := watched != nil && watched.Traits().Polled && e.At > other.At
+	lookedFor := watched != nil && watched.Traits().Polled || h.SeenByClients(e.Name)
+	polled := lookedFor && e.At > other.At
 	return other.Before(e.Place) || e.Name == probes.Sentinel || polled
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/evidence"
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -20,6 +21,7 @@ import (
 type Model struct {
 	Rules    []Rule
 	Evidence []Evidence
+	Clients  []wire.Client // as they are written, with no variable filled in
 
 	Signal       probes.Signal // empty if the stop is a file or a command
 	StopsByFile  bool
@@ -77,6 +79,14 @@ type Traits struct {
 	HiddenByTerminal bool
 	// RunsCheck is set if the scenario's check command decides it.
 	RunsCheck bool
+	// JudgesRequests is set if what the clients were answered decides it, and JudgesStreams if
+	// that is how their streams ended.
+	JudgesRequests bool
+	JudgesStreams  bool
+	// NeedsListener is set if a refused connection can break it.
+	NeedsListener bool
+	// JudgesCommands is set if the endings of the load's commands decide it.
+	JudgesCommands bool
 	// MeasuresRace is set if it bounds the race, and not its harm. Keeping it where it
 	// was broken narrows a race, and does not fix one.
 	MeasuresRace bool

@@ -1,21 +1,115 @@
 package judge
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+
 	"github.com/racewindow/racewindow/internal/httpget"
 	"github.com/racewindow/racewindow/probes"
 )
 
-// Served counts the requests that were served in a trial, before the signal or after.
-func Served(t *probes.Trial) (served int) {
-	for status, n := range t.Earlier {
+// ClientsOf returns what a trial's clients saw. A trial from before there were several has
+// only its sums, which are then those of its one client.
+func ClientsOf(t *probes.Trial) []probes.Client {
+	if len(t.Clients) > 0 || t.Earlier == nil && len(t.Requests) == 0 {
+		return t.Clients
+	}
+	client := probes.Client{Key: "load", Protocol: probes.ProtocolHTTP}
+	for _, status := range slices.Sorted(maps.Keys(t.Earlier)) {
+		fate := probes.Fate{Timing: probes.Earlier, Answer: probes.Errored, Status: status}
 		if httpget.Serves(status) {
-			served += n
+			fate.Answer = probes.Served
+		}
+		client.Tallies = append(client.Tallies, probes.Tally{Fate: fate, Count: t.Earlier[status]})
+	}
+	for _, r := range t.Requests {
+		fate := probes.Fate{Timing: probes.Later, Answer: r.Answer, Status: r.Status}
+		if r.InFlight {
+			fate.Timing = probes.InFlight
+		}
+		client.Tallies = append(client.Tallies, probes.Tally{Fate: fate, Count: r.Count, First: r.First, Last: r.Last})
+	}
+	return []probes.Client{client}
+}
+
+// Admitted reports whether the server took an operation on: it served it, or opened its stream.
+func Admitted(client probes.Client, fate probes.Fate) bool {
+	unknownEnd := client.Streams && fate.Answer == probes.Unsure && fate.Status != 0
+	return fate.Answer == probes.Served || fate.Answer == probes.Cut || unknownEnd
+}
+
+// Dropped reports whether an operation that the server did not turn away went unserved.
+func Dropped(fate probes.Fate) bool {
+	return slices.Contains([]probes.Answer{probes.Errored, probes.Reset, probes.Garbled, probes.Cut}, fate.Answer)
+}
+
+// WasCut reports whether a stream ended, after the signal, with no goodbye. One that was asked
+// for before the signal need not have had its first byte.
+func WasCut(fate probes.Fate) bool {
+	neverBegun := fate.Timing == probes.InFlight && (fate.Answer == probes.Reset || fate.Answer == probes.Garbled)
+	return fate.Answer == probes.Cut && fate.Timing != probes.Earlier || neverBegun
+}
+
+// StatusOf words the status of an answer, if it had one. That of gRPC hides that of HTTP.
+func StatusOf(fate probes.Fate) string {
+	if fate.Code != "" || fate.Status == 0 {
+		return fate.Code
+	}
+	return fmt.Sprint(fate.Status)
+}
+
+// Describe words a fate, as in "answered 500" or "reset, not yet accepted at the signal".
+func Describe(fate probes.Fate) string {
+	if fate.Answer == probes.Errored {
+		return "answered " + StatusOf(fate)
+	}
+	text := string(fate.Answer)
+	switch {
+	case fate.Cause == probes.ByRSTStream:
+		text += " by RST_STREAM"
+	case fate.Cause == probes.ByGoAway:
+		text += " by GOAWAY"
+	case fate.Cause == probes.ByTLS:
+		text += " in the TLS handshake"
+	case fate.Cause == probes.Endless:
+		text = "without end"
+	case fate.Answer == probes.Cut && fate.Cause == probes.ByGarbage:
+		text += " by garbage"
+	}
+	switch {
+	case fate.Answer != probes.Reset:
+		return text
+	case fate.Status != 0:
+		return text + " in the middle of the answer"
+	case fate.Stage == probes.Queued:
+		return text + ", not yet accepted at the signal"
+	case fate.Stage == probes.Unread:
+		return text + ", not yet read at the signal"
+	case fate.Stage == probes.Read:
+		return text + ", read before the signal"
+	}
+	return text
+}
+
+// Slowed reports whether racewindow may itself have kept the target from reading a request.
+func (h *History) Slowed() bool {
+	return len(h.Held) > 0 || h.Tracing == probes.TraceCalls || h.Tracing == probes.TraceForks
+}
+
+// SeenByClients reports whether events of this name are the clients', and not evidence.
+func (h *History) SeenByClients(name probes.Name) bool {
+	return (name == probes.GoAway || name == probes.FirstRefused) && !h.model.Watches(name)
+}
+
+// HadHTTP2 reports whether a GOAWAY could have come: some such connection was open at the signal.
+func (h *History) HadHTTP2() bool {
+	for _, client := range h.Clients {
+		for _, c := range client.Connections {
+			if c.HTTP2 && c.Opened < h.Signal.At && c.Ended > h.Signal.At {
+				return true
+			}
 		}
 	}
-	for _, requests := range t.Requests {
-		if requests.Answer == probes.Served {
-			served += requests.Count
-		}
-	}
-	return served
+	return false
 }

@@ -35,6 +35,7 @@ type Survey struct {
 	handled  bool // in one of them the target had a handler for it
 	violated bool
 	crashed  bool
+	symptoms symptoms
 
 	startedAfterSentinel bool
 	overran              map[Overrun]bool
@@ -112,6 +113,7 @@ func (v *Survey) addMeasured(t *probes.Trial) {
 	v.violated = v.violated || j.Verdict == Violated
 	v.crashed = v.crashed || t.Exit != nil && Crash(t) != ""
 	v.noteDeath(t)
+	v.noteClients(t, j)
 	v.noteStale(t)
 	looksBuffered := v.noteSightings(t)
 

@@ -65,6 +65,7 @@ type Machine struct {
 	Dir     string // where the target's files appear; empty for none
 	Env     []string
 	Secrets map[string]string
+	Clients []wire.Client // the scenario's, with their variables filled in
 
 	ImageCommand []string // ENTRYPOINT and CMD, for a target with no command
 	ImageWorkdir string
@@ -85,7 +86,7 @@ func (t Template) On(m Machine) Template {
 	target.Shell = wire.Shell{Cwd: cwd, Env: m.Env}
 	t.Base.Shell = target.Shell
 	t.Base.Secrets = m.Secrets
-	return t
+	return t.withCalls(m.Clients)
 }
 
 // Target returns the program under test.
@@ -173,6 +174,7 @@ func (t Template) Settled(d Diagnosis) Trial {
 	t = t.changedBy(d)
 	t.Base.Watches = nil
 	t.Base.Clients = nil
+	t.Base.Drain = wire.Drain{}
 	t.Base.Steps = t.Base.Steps[t.askIndex():]
 	t.Base.Programs[0].Trace.Forks = false
 	return t.Exactly(probes.Shot{Purpose: probes.Settled, Delay: d.Delay}, false)
@@ -205,6 +207,9 @@ func (t Template) Exactly(shot probes.Shot, activity bool) Trial {
 	target.Trace.Profile = shot.Phase
 	target.Trace.Aim = shot.Aim
 
+	if shot.Aim != nil || shot.Phase != "" {
+		t.Base.Drain.Listed = min(t.Base.Drain.Listed, listedAtPoints)
+	}
 	if shot.Again != nil {
 		t.repeatSignal(*shot.Again)
 	}

@@ -27,10 +27,13 @@ type Plan struct {
 	Programs  []Program
 	Watches   []Watch
 	Clients   []Client
+	Drain     Drain
 	Steps     []Step
 	Chaos     Chaos
 	Leftovers []string // globs
 	Check     string
+
+	Inquiry *Inquiry `json:",omitempty"` // takes the place of 3, 4 and 6
 }
 
 // Shell is the working folder and the environment of a command.
@@ -93,21 +96,6 @@ type Watch struct {
 	Name     probes.Name
 	Program  string // whose output or execs are matched, and whose event it is
 	Evidence evidence.Spec
-}
-
-// Client keeps the programs busy from ready on. Either HTTP or Command is set.
-type Client struct {
-	HTTP    *HTTPClient `json:",omitempty"`
-	Command []string    `json:",omitempty"`
-	// Patience is how long a command is left to end by itself once the programs are gone.
-	Patience time.Duration `json:",omitempty"`
-}
-
-// HTTPClient keeps GET requests in flight, each on a connection of its own.
-type HTTPClient struct {
-	URL         string
-	Concurrency int
-	LastKnock   time.Duration // if set, one more request is sent this long after the stop
 }
 
 // Chaos is the disturbance under which the programs run.

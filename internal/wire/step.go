@@ -26,7 +26,6 @@ type Step struct {
 const (
 	HookKey        = "stop.pre_stop"
 	StopCommandKey = "stop.command"
-	LoadKey        = "load.command"
 	CheckKey       = "expect.check"
 )
 

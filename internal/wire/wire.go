@@ -100,6 +100,8 @@ type Result struct {
 	// Interrupted is set if a call that the gate held may have failed for that. What the
 	// program did next may then be racewindow's doing.
 	Interrupted bool `json:",omitempty"`
+	// Answers is what the plan's inquiry found, if it got that far.
+	Answers *Answers `json:",omitempty"`
 }
 
 // Life is what became of one launch of one program.

@@ -72,11 +72,11 @@ func evidenceOf(w probes.Watch) evidence.Spec {
 
 func clientsOf(load probes.Load) (clients []wire.Client) {
 	if load.URL != "" {
-		http := &wire.HTTPClient{URL: load.URL, Concurrency: load.Concurrency}
-		clients = append(clients, wire.Client{HTTP: http})
+		calls := &wire.Calls{Protocol: probes.ProtocolHTTP, URL: load.URL, Reuse: wire.NewEach, Workers: load.Concurrency}
+		clients = append(clients, wire.Client{Key: "load", Calls: calls})
 	}
 	if len(load.Command) > 0 {
-		clients = append(clients, wire.Client{Command: load.Command})
+		clients = append(clients, wire.Client{Key: "load", Command: load.Command})
 	}
 	return clients
 }

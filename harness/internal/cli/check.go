@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/racewindow/racewindow/harness/internal/hostfs"
-	"github.com/racewindow/racewindow/internal/environ"
+	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/scenarios"
@@ -22,14 +23,14 @@ func (a *app) check() *cobra.Command {
 		Example: "  racewindow check racewindow.yaml\n  racewindow check scenarios/ --set stop.as=kubernetes",
 	}
 	load := addScenarioFlags(cmd)
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		all, err := load(args)
 		if err != nil {
 			return err
 		}
 		var documents []string
 		for _, s := range all {
-			err = errors.Join(err, checkHost(s))
+			err = errors.Join(err, checkHost(cmd.Context(), s))
 			for _, variant := range s.Variants() {
 				filled := variant.WithDefaults(scenarios.Defaults{})
 				text, yamlErr := filled.YAML()
@@ -46,8 +47,8 @@ func (a *app) check() *cobra.Command {
 }
 
 // checkHost looks for what the scenario needs of this machine.
-func checkHost(s *scenarios.Scenario) error {
-	if _, err := environ.Expand(s.Target.Env, os.LookupEnv, s.ErrorAt); err != nil {
+func checkHost(ctx context.Context, s *scenarios.Scenario) error {
+	if _, err := session.ReadInputs(ctx, s); err != nil {
 		return err
 	}
 	t := s.Target

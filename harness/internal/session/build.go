@@ -101,12 +101,12 @@ func (s *Session) buildOnHost(ctx context.Context) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = held.Close
 	cmd.WaitDelay = time.Second
-	cmd.Env = slices.Concat(cmd.Environ(), s.group.env.Env)
+	cmd.Env = slices.Concat(cmd.Environ(), s.group.inputs.Env)
 	if !s.group.sameKernel() {
 		cmd.Env = append(cmd.Env, "GOOS=linux", "GOARCH="+s.group.Arch())
 	}
 	if err := cmd.Run(); cmd.ProcessState == nil || !cmd.ProcessState.Success() {
-		lastWords := secrets.New(s.group.env.Secrets).LastWords(output.String(), shownOutput)
+		lastWords := secrets.New(s.group.inputs.Secrets).LastWords(output.String(), shownOutput)
 		return fmt.Errorf("the build failed with %w:\n%s", err, lastWords)
 	}
 	return nil

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -18,7 +17,6 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/engine"
 	"github.com/racewindow/racewindow/harness/internal/local"
 	"github.com/racewindow/racewindow/harness/internal/scratch"
-	"github.com/racewindow/racewindow/internal/environ"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -48,7 +46,7 @@ type Group struct {
 	Unlike   map[string][]string // see [store.Manifest]
 
 	engine      *engine.Engine
-	env         environ.Expansion // target.env
+	inputs      Inputs
 	scratch     func() (*scratch.Dir, error)
 	usedScratch atomic.Bool
 	holding     holding
@@ -77,7 +75,7 @@ func Open(ctx context.Context, config Config) (_ *Group, err error) {
 		}
 	}()
 	scratch.Tidy()
-	g.env, err = environ.Expand(g.Scenario.Target.Env, os.LookupEnv, g.Scenario.ErrorAt)
+	g.inputs, err = ReadInputs(ctx, g.Scenario)
 	if err != nil {
 		return nil, err
 	}

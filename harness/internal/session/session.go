@@ -67,10 +67,11 @@ func (s *Session) compile() error {
 	s.Template = scenario.Template.On(plan.Machine{
 		Dir:          s.dir,
 		Env:          s.environment(),
-		Secrets:      s.group.env.Secrets,
+		Secrets:      s.group.inputs.Secrets,
+		Clients:      s.group.inputs.Clients,
 		ImageCommand: image.Command,
 		ImageWorkdir: image.Workdir,
-	})
+	}).WithSchemas(s.group.inputs.Schemas)
 	if len(s.Template.Target().Command) == 0 {
 		return s.Scenario.ErrorAt("target", "needs a command, as its image has no ENTRYPOINT or CMD")
 	}
@@ -80,9 +81,9 @@ func (s *Session) compile() error {
 // environment is all that the target is told: PATH, the image's variables and target.env.
 func (s *Session) environment() []string {
 	if s.image != nil {
-		return environ.Merge([]string{"PATH=" + defaultPath}, s.image.Env, s.group.env.Env)
+		return environ.Merge([]string{"PATH=" + defaultPath}, s.image.Env, s.group.inputs.Env)
 	}
-	return environ.Merge([]string{"PATH=" + cmp.Or(os.Getenv("PATH"), defaultPath)}, s.group.env.Env)
+	return environ.Merge([]string{"PATH=" + cmp.Or(os.Getenv("PATH"), defaultPath)}, s.group.inputs.Env)
 }
 
 // Failed returns the record of a trial that could not be run.

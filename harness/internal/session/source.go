@@ -79,7 +79,7 @@ func (s *Session) findSource(ctx context.Context) error {
 // Finder finds the source files that the side's programs name. The folders in which those were
 // built hold today's files, so they count only for the working tree.
 func (s *Session) Finder(roots []string) sources.Finder {
-	finder := sources.Finder{Tree: s.tree.Root, Home: s.home, Redact: secrets.New(s.group.env.Secrets).Text}
+	finder := sources.Finder{Tree: s.tree.Root, Home: s.home, Redact: secrets.New(s.group.inputs.Secrets).Text}
 	if s.Source == "" {
 		finder.Roots = roots
 	}

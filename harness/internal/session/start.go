@@ -52,7 +52,7 @@ func (s *Session) start(ctx context.Context) error {
 	if rehearsal.NewFolders {
 		g.holding.folders.Store(true)
 	}
-	return nil
+	return s.meetMethods(ctx)
 }
 
 // connectAnyhow mounts what the engine can see of this machine, and copies in the rest.
@@ -106,7 +106,10 @@ func (s *Session) ownMounts() (mounts []wire.Mount, err error) {
 
 func (s *Session) installations(own []wire.Mount) (mounts []wire.Mount, err error) {
 	scenario := s.group.Scenario
-	commands := [][]string{scenario.Target.Command, scenario.Load.Command}
+	commands := [][]string{scenario.Target.Command}
+	for _, client := range s.group.inputs.Clients {
+		commands = append(commands, client.Command)
+	}
 	for _, script := range []string{scenario.Target.Setup, scenario.Stop.Command, scenario.Stop.PreStop, scenario.Expect.Check} {
 		commands = append(commands, strings.Fields(script))
 	}

@@ -23,11 +23,14 @@ func (g *Group) findUnlike() map[string][]string {
 	targets, moreTargets := behind(strings.Join(g.Scenario.Target.Command, " "))
 	maps.Copy(targets, moreTargets)
 
+	commands := map[string]string{wire.CheckKey: g.Scenario.Expect.Check}
+	for _, client := range g.inputs.Clients {
+		if client.Calls == nil {
+			commands[client.CommandKey()] = strings.Join(client.Command, " ")
+		}
+	}
 	unlike := map[string][]string{}
-	for key, command := range map[string]string{
-		wire.CheckKey: g.Scenario.Expect.Check,
-		wire.LoadKey:  strings.Join(g.Scenario.Load.Command, " "),
-	} {
+	for key, command := range commands {
 		before, after := behind(command)
 		all := maps.Clone(before)
 		maps.Copy(all, after)

@@ -29,7 +29,9 @@ type Box struct {
 	*Workspace
 	namespaces []int // descriptors, for further threads to enter by
 	threads    sync.WaitGroup
-	members    sync.Map // the ids of the threads that are inside
+	members    sync.Map      // the ids of the threads that are inside
+	over       chan struct{} // closed when the body has returned
+	supplies   sync.Map      // of sockets, by their address family
 }
 
 // Within calls body on a thread inside a new box, and returns once that and
@@ -38,11 +40,12 @@ func (w *Workspace) Within(o Options, body func(*Box) error) error {
 	result := make(chan error, 1)
 	go func() {
 		runtime.LockOSThread() // never unlocked: the thread must end with the goroutine
-		box := &Box{Workspace: w}
+		box := &Box{Workspace: w, over: make(chan struct{})}
 		err := box.create(o)
 		if err == nil {
 			box.asMember(func() { err = body(box) })
 		}
+		close(box.over)
 		box.threads.Wait()
 		for _, fd := range box.namespaces {
 			_ = unix.Close(fd)

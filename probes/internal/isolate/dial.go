@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -15,29 +16,18 @@ import (
 // goroutine, such as one of a protocol's library, until the body of
 // [Workspace.Within] returns.
 //
-// A socket stays in the network of the thread that made it. So only the dialling
-// needs a thread of the box, and the connection can be used anywhere.
-func (b *Box) Dial(ctx context.Context, address string) (conn net.Conn, err error) {
-	if _, inside := b.members.Load(unix.Gettid()); inside {
-		return dialHere(ctx, address)
-	}
-	done := make(chan struct{})
-	b.Go(func() {
-		defer close(done)
-		conn, err = dialHere(ctx, address)
-	})
-	<-done
-	return conn, err
-}
-
-// dialHere makes every attempt on the calling thread.
-func dialHere(ctx context.Context, address string) (net.Conn, error) {
+// A socket stays in the network of the thread that made it. So only its making
+// needs a thread of the box, and it can be connected and used anywhere.
+func (b *Box) Dial(ctx context.Context, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
 	}
 	// With a fallback, package net would try a name's addresses from other threads.
 	dialer := net.Dialer{FallbackDelay: -1}
+	if _, inside := b.members.Load(unix.Gettid()); !inside {
+		dialer.Control = b.replaceSocket
+	}
 	if host != "localhost" {
 		return dialer.DialContext(ctx, "tcp", address)
 	}
@@ -48,4 +38,57 @@ func dialHere(ctx context.Context, address string) (net.Conn, error) {
 		}
 	}
 	return conn, err
+}
+
+// replaceSocket puts a socket of the box in place of the one that package net has just
+// made, and has not yet used.
+func (b *Box) replaceSocket(network, _ string, raw syscall.RawConn) error {
+	family := unix.AF_INET
+	if network == "tcp6" {
+		family = unix.AF_INET6
+	}
+	ours, err := b.takeSocket(family)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(ours)
+	controlErr := raw.Control(func(theirs uintptr) { err = unix.Dup3(ours, int(theirs), unix.O_CLOEXEC) })
+	return errors.Join(controlErr, err)
+}
+
+// supply is a thread in the box that makes sockets of one family, each ahead of its need.
+type supply struct {
+	start   sync.Once
+	sockets chan madeSocket
+}
+
+type madeSocket struct {
+	fd  int
+	err error
+}
+
+func (b *Box) takeSocket(family int) (int, error) {
+	entry, _ := b.supplies.LoadOrStore(family, &supply{sockets: make(chan madeSocket)})
+	s := entry.(*supply)
+	s.start.Do(func() { b.Go(func() { b.makeSockets(family, s.sockets) }) })
+	select {
+	case made := <-s.sockets:
+		return made.fd, made.err
+	case <-b.over:
+		return 0, net.ErrClosed
+	}
+}
+
+func (b *Box) makeSockets(family int, into chan<- madeSocket) {
+	for {
+		fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+		select {
+		case into <- madeSocket{fd, err}:
+		case <-b.over:
+			if err == nil {
+				_ = unix.Close(fd)
+			}
+			return
+		}
+	}
 }

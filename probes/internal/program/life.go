@@ -94,6 +94,17 @@ func (l *Life) makeStreams() error {
 // Now reads the trial's clock.
 func (l *Life) Now() time.Duration { return l.events.Now() }
 
+// NoteAt records an event of the life whose place is known already. Any thread may call it.
+func (l *Life) NoteAt(name probes.Name, text string, place probes.Place) {
+	l.events.NoteAt(name, text, place)
+}
+
+// Asleep reports whether none of its threads is running.
+func (l *Life) Asleep() bool { return l.processes.sleepers() != "" }
+
+// ListeningPorts lists the TCP ports on which its processes listen.
+func (l *Life) ListeningPorts() []int { return l.processes.inner.ListeningPorts(l.processes.pids()) }
+
 // beside runs body on another thread in the box. It must return once over is set.
 func (l *Life) beside(body func()) {
 	l.threads.Add(1)

@@ -101,7 +101,9 @@ while len(open_requests) < 2:
     if connection.recv(999): open_requests.append(connection)
 touch("busy"); take(SIGTERM)`
 		plan := lone(body, hook("until [ -e busy ]; do sleep 0.001; done", forEver), term, kill)
-		plan.Clients = []wire.Client{{HTTP: &wire.HTTPClient{URL: "http://localhost:8080/", Concurrency: 2}}}
+		plan.Clients = []wire.Client{{Key: "load", Calls: &wire.Calls{
+			Protocol: probes.ProtocolHTTP, URL: "http://localhost:8080/", Method: "GET", Reuse: wire.NewEach, Workers: 2,
+		}}}
 		plan.Watches = append(plan.Watches, wire.Watch{
 			Name: "closed", Evidence: evidence.Spec{Kind: evidence.Closed, Address: "localhost:8080"},
 		})

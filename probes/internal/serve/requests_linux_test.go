@@ -42,7 +42,7 @@ var _ = Describe("The probe", func() {
 		plan.Watches = append(plan.Watches, fileWatch(probes.Sentinel, "new/stopping"))
 		Expect(probe.Rehearse(ctx, plan)).To(And(HaveField("NewFolders", true), HaveField("Tracing", probes.Untraced)))
 
-		plan.Clients = []wire.Client{{Command: []string{"none-such"}}}
+		plan.Clients = []wire.Client{{Key: "load", Command: []string{"none-such"}}}
 		_, err := probe.Rehearse(ctx, plan)
 		Expect(refusal(err).Key).To(Equal("load.command"))
 	})

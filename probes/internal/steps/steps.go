@@ -20,7 +20,7 @@ import (
 // Take takes a plan's steps on programs that are all ready. It must be called
 // from the box's first thread. A step that ends the trial early returns a
 // [*program.Halt].
-func Take(ctx context.Context, steps []wire.Step, programs []*program.Program, load clients.All) error {
+func Take(ctx context.Context, steps []wire.Step, programs []*program.Program, load *clients.All) error {
 	stops := map[string]*stop{}
 	for _, p := range programs {
 		stops[p.Name()] = newStop(p, load)

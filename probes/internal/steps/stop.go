@@ -23,7 +23,7 @@ const commandHold = 100 * time.Millisecond
 type stop struct {
 	program *program.Program
 	life    *program.Life
-	load    clients.All
+	load    *clients.All
 
 	// Before the request to stop.
 	from     time.Duration // what a Wait or a Point counts from
@@ -37,7 +37,7 @@ type stop struct {
 	deadline time.Duration // its end, with the pauses that are known so far
 }
 
-func newStop(p *program.Program, load clients.All) *stop {
+func newStop(p *program.Program, load *clients.All) *stop {
 	return &stop{program: p, life: p.Life(), load: load, from: p.Life().ReadyAt()}
 }
 
@@ -98,6 +98,7 @@ func (s *stop) ask(ctx context.Context, step wire.Ask) (err error) {
 	if s.asked, err = s.life.Ask(step, s.load.Stopping); err != nil {
 		return err
 	}
+	s.load.Stopped(probes.Span{From: s.asked.At, To: s.life.Now()})
 	s.request = step
 	s.grace = max(step.Grace-s.hookTook, step.Least)
 	s.deadline = s.asked.At + s.grace

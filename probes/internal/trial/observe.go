@@ -3,6 +3,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients/inquiry"
 	"github.com/racewindow/racewindow/probes/internal/latch"
 	"github.com/racewindow/racewindow/probes/internal/program"
 	"github.com/racewindow/racewindow/probes/internal/steps"
@@ -33,7 +35,7 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 	witnesses := &witnesses{Setting: t.Setting, over: latch.New()}
 	witnesses.startObserver()
 
-	err := t.drive(ctx, witnesses)
+	err := t.drive(ctx, witnesses, result)
 
 	for _, p := range t.programs {
 		p.Life().End()
@@ -60,7 +62,7 @@ func (t *trial) finishClients(ctx context.Context, record *probes.Trial, early e
 }
 
 // drive launches the programs in turn, and takes the plan's steps.
-func (t *trial) drive(ctx context.Context, witnesses *witnesses) error {
+func (t *trial) drive(ctx context.Context, witnesses *witnesses, result *wire.Result) error {
 	for i, p := range t.programs {
 		if err := p.Life().Launch(); err != nil {
 			return err
@@ -72,10 +74,19 @@ func (t *trial) drive(ctx context.Context, witnesses *witnesses) error {
 			return err
 		}
 	}
+	if t.Plan.Inquiry != nil {
+		return t.inquire(ctx, result)
+	}
 	if err := t.clients.Start(); err != nil {
 		return err
 	}
 	return steps.Take(ctx, t.Plan.Steps, t.programs, t.clients)
+}
+
+// inquire ends the trial with no stop, once it has its answers.
+func (t *trial) inquire(ctx context.Context, result *wire.Result) (err error) {
+	result.Answers, err = inquiry.Ask(ctx, t.Plan, t.clients.Setting(), t.firstLife)
+	return cmp.Or(err, error(&program.Halt{Ending: probes.Unreached}))
 }
 
 // recordEnding tells an end that is the trial's result from one that is an error.

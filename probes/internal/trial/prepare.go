@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients"
 	"github.com/racewindow/racewindow/probes/internal/helper"
 	"github.com/racewindow/racewindow/probes/internal/program"
@@ -35,15 +36,26 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 		t.programs = append(t.programs, p)
 	}
 	t.NewFolders = t.Observer.Arm()
-	t.clients, err = clients.New(t.Plan.Clients, t.Box, t.Helpers, t)
+	t.clients, err = clients.New(t.Plan, t.Box, t.Helpers, t)
 	return err
 }
 
-// Now, Epoch and TargetGone are what the clients may ask, from their own threads.
+func (t *trial) closeClients() {
+	if t.clients != nil {
+		t.clients.Close()
+	}
+}
+
+// These are what the clients may ask, from their own threads.
 
 func (t *trial) Now() time.Duration   { return t.Observer.Now() }
 func (t *trial) Epoch() time.Duration { return t.Observer.Epoch() }
 func (t *trial) TargetGone() bool     { return t.firstLife.Gone() }
+func (t *trial) Mark() probes.Place   { return t.Observer.Mark() }
+
+func (t *trial) Note(name probes.Name, text string, place probes.Place) {
+	t.firstLife.NoteAt(name, text, place)
+}
 
 // checkCommands looks for the commands that only a trial under way would start.
 func (t *trial) checkCommands() error {

@@ -33,7 +33,7 @@ type trial struct {
 	programs  []*program.Program
 	firstLife *program.Life // of the first program; set before any client starts
 	services  []service
-	clients   clients.All
+	clients   *clients.All
 }
 
 // Build runs a script whose changes to the target's folder last.
@@ -120,6 +120,7 @@ func prepared(
 			Abort:    abort,
 		}}
 		defer t.Helpers.End()
+		defer t.closeClients()
 		if err := t.prepare(ctx); err != nil {
 			return err
 		}

@@ -57,6 +57,9 @@ func (d decoder) decode(n *yaml.Node, v reflect.Value, path string) error {
 		v.Set(value)
 		return d.fail(n, path, err)
 	}
+	if list, takesList := listField(v); takesList && n.Kind == yaml.SequenceNode {
+		v = list
+	}
 	text, isText := reflect.TypeAssert[encoding.TextUnmarshaler](v.Addr())
 	switch kind := v.Kind(); {
 	case kind == reflect.Slice:
@@ -73,6 +76,19 @@ func (d decoder) decode(n *yaml.Node, v reflect.Value, path string) error {
 	default:
 		return d.fail(n, path, setScalar(v, n.Value))
 	}
+}
+
+// listField returns the field in which a struct takes a list, if it has one with that tag.
+func listField(v reflect.Value) (list reflect.Value, found bool) {
+	if v.Kind() != reflect.Struct {
+		return v, false
+	}
+	for field, value := range v.Fields() {
+		if field.Tag.Get("document") == "list" {
+			return value, true
+		}
+	}
+	return v, false
 }
 
 func describe(n *yaml.Node) string {
@@ -158,11 +174,11 @@ func checkGiven(key, value *yaml.Node, path string) error {
 	return nil
 }
 
-// keysOf lists a struct's keys by field index. Unexported fields come last.
+// keysOf lists a struct's keys by field index. Fields with no key come last.
 func keysOf(t reflect.Type) []string {
 	var keys []string
 	for field := range t.Fields() {
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() && key != "-" {
 			keys = append(keys, key)
 		}
 	}

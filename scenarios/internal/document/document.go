@@ -194,6 +194,9 @@ func (d *Document) Set(override string) error {
 	for key := range strings.SplitSeq(path, ".") {
 		i := child(*slot, key)
 		if i < 0 {
+			if list := *slot; list.Kind == yaml.SequenceNode && len(list.Content) > 0 && list.Content[0].Kind == yaml.MappingNode {
+				return fmt.Errorf("--set %s: %q is no item of that list; name one by its number, from 0 to %d", path, key, len(list.Content)-1)
+			}
 			if (*slot).Kind != yaml.MappingNode {
 				*slot = &yaml.Node{Kind: yaml.MappingNode}
 			}
@@ -256,8 +259,15 @@ func Unknown(what, name string, known []string) error {
 	return fmt.Errorf("unknown %s %q; the choices are %s", what, name, strings.Join(known, ", "))
 }
 
-// Has reports whether a top-level key is given a value.
-func (d *Document) Has(key string) bool {
-	i := child(d.root, key)
-	return i >= 0 && !isNull(d.root.Content[i])
+// Has reports whether a dotted key is given a value.
+func (d *Document) Has(path string) bool {
+	n := d.root
+	for key := range strings.SplitSeq(path, ".") {
+		i := child(n, key)
+		if i < 0 {
+			return false
+		}
+		n = n.Content[i]
+	}
+	return !isNull(n)
 }

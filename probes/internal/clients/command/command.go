@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	key = wire.LoadKey
 	// leastPatience is how long the command is left alone once the programs are gone, to
 	// act on their last answers.
 	leastPatience = 100 * time.Millisecond
@@ -33,13 +32,13 @@ type Client struct {
 	started  *helper.Helper
 }
 
-// New returns a client that runs argv as one of the helpers.
-func New(argv []string, patience time.Duration, helpers *helper.Group, trial Trial) *Client {
+// New returns a client that runs its command as one of the helpers.
+func New(spec wire.Client, helpers *helper.Group, trial Trial) *Client {
 	return &Client{
-		command:  helper.Command{Key: key, Argv: argv},
+		command:  helper.Command{Key: spec.CommandKey(), Argv: spec.Command},
 		helpers:  helpers,
 		trial:    trial,
-		patience: max(patience, leastPatience),
+		patience: max(spec.Patience, leastPatience),
 	}
 }
 
@@ -57,12 +56,16 @@ func (c *Client) Problem() string {
 	if !c.started.Failed() {
 		return ""
 	}
+	key := c.command.Key
 	what := key + " failed before the signal with " + c.started.Status().String()
 	return c.started.Refusal(key, what).Message
 }
 
 // Stopping does nothing: the command is not told.
 func (c *Client) Stopping() {}
+
+// Stopped does nothing either.
+func (c *Client) Stopped(probes.Span) {}
 
 // Finish has the command end, so that the check sees all that it had to say.
 func (c *Client) Finish(ctx context.Context, trial *probes.Trial) {

@@ -1,0 +1,89 @@
+package session
+
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/racewindow/racewindow/harness/internal/protofile"
+	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/environ"
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// Inputs is what a scenario takes from this machine, but for the target's files.
+type Inputs struct {
+	environ.Expansion                   // of target.env, with the clients' secrets too
+	Clients           []wire.Client     // with their variables filled in
+	Schemas           map[string][]byte // from their .proto files, by their keys
+}
+
+// ReadInputs refuses an unset variable, and a .proto file that does not compile.
+func ReadInputs(ctx context.Context, s *scenarios.Scenario) (in Inputs, err error) {
+	if in.Expansion, err = environ.Expand(s.Target.Env, os.LookupEnv, s.ErrorAt); err != nil {
+		return in, err
+	}
+	scenario := compiled.Of(s.Variants()[0]) // its stopper makes no difference here
+	for _, client := range scenario.Template.Base.Clients {
+		if client.Calls != nil {
+			if client.Calls, err = in.fill(client, s); err != nil {
+				return in, err
+			}
+		}
+		in.Clients = append(in.Clients, client)
+	}
+	in.Schemas = map[string][]byte{}
+	for _, key := range slices.Sorted(maps.Keys(scenario.ProtoFiles)) {
+		if in.Schemas[key], err = protofile.Compile(ctx, scenario.ProtoFiles[key]); err != nil {
+			return in, s.ErrorAt(key+".proto", err.Error())
+		}
+	}
+	return in, nil
+}
+
+func (in *Inputs) fill(client wire.Client, s *scenarios.Scenario) (_ *wire.Calls, err error) {
+	calls := *client.Calls
+	calls.Headers = maps.Clone(calls.Headers)
+	for _, name := range slices.Sorted(maps.Keys(calls.Headers)) {
+		if calls.Headers[name], err = in.Fill(calls.Headers[name], os.LookupEnv); err != nil {
+			return nil, s.ErrorAt(client.Key+".headers."+name, err.Error())
+		}
+	}
+	if calls.Body, err = in.Fill(calls.Body, os.LookupEnv); err != nil {
+		return nil, s.ErrorAt(client.Key+".body", err.Error())
+	}
+	return &calls, nil
+}
+
+// meetMethods launches the target once if it is to be called by gRPC, to learn the schemas
+// that no file gave, and so that a method which it lacks shows now, and once.
+func (s *Session) meetMethods(ctx context.Context) error {
+	byGRPC := func(c wire.Client) bool { return c.Calls != nil && c.Calls.Protocol == probes.ProtocolGRPC }
+	if !slices.ContainsFunc(s.Template.Base.Clients, byGRPC) {
+		return nil
+	}
+	answers, err := s.Inquire(ctx, wire.Inquiry{Methods: true})
+	if err != nil {
+		return s.Explain(err)
+	}
+	s.Template = s.Template.WithSchemas(answers.Schemas)
+	for _, client := range s.Template.Base.Clients {
+		if byGRPC(client) && client.Calls.Schema == nil && client.Calls.Body != "" {
+			return s.group.Scenario.ErrorAt(client.Key+".grpc", "the target did not get ready, so its "+
+				"reflection could not be asked; run it with no load to see why, or name a file under proto")
+		}
+	}
+	return nil
+}
+
+// Inquire launches the target, and asks it questions. If it does not get ready, there is no answer.
+func (s *Session) Inquire(ctx context.Context, inquiry wire.Inquiry) (wire.Answers, error) {
+	result, err := s.probe.Run(ctx, s.Template.Inquiry(inquiry).With(s.group.holding.now()).Plan)
+	if err != nil || result.Answers == nil {
+		return wire.Answers{}, err
+	}
+	return *result.Answers, nil
+}

@@ -1,0 +1,157 @@
+package analysis
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Client is what one client of the load saw, over all trials.
+type Client struct {
+	probes.Client // with one tally for each fate, and no operation or connection
+	Calls         wire.Calls
+
+	stopped   bool // some trial was, and tells of all its operations
+	idleEarly int  // idle connections that had their answer before the signal
+	idleOpen  int  // those of them that were still open at it
+}
+
+func newClients(model judge.Model) (clients []*Client) {
+	for _, planned := range model.Clients {
+		if calls := planned.Calls; calls != nil {
+			clients = append(clients, &Client{Calls: *calls, Client: probes.Client{
+				Key:      planned.Key,
+				Protocol: calls.Protocol,
+				Streams:  calls.Protocol == probes.ProtocolSSE || calls.Protocol == probes.ProtocolWebSocket,
+				Before:   map[int]int{},
+				During:   map[int]int{},
+			}})
+		}
+	}
+	return clients
+}
+
+func (m *Measures) addClients(t *probes.Trial) {
+	for _, seen := range judge.ClientsOf(t) {
+		if i := slices.IndexFunc(m.Clients, func(c *Client) bool { return c.Key == seen.Key }); i >= 0 {
+			m.Clients[i].add(t, seen)
+		}
+	}
+}
+
+func (c *Client) add(t *probes.Trial, seen probes.Client) {
+	c.stopped = c.stopped || t.Earlier != nil && t.Ending == probes.Complete
+	c.Streams = c.Streams || seen.Streams
+	c.Opened += seen.Opened
+	for _, tally := range seen.Tallies {
+		i := slices.IndexFunc(c.Tallies, func(known probes.Tally) bool { return known.Fate == tally.Fate })
+		if i < 0 {
+			i = len(c.Tallies)
+			c.Tallies = append(c.Tallies, probes.Tally{Fate: tally.Fate})
+		}
+		c.Tallies[i].Count += tally.Count
+	}
+	for latency, n := range seen.Before {
+		c.Before[latency] += n
+	}
+	for latency, n := range seen.During {
+		c.During[latency] += n
+	}
+	signal, stopped := t.First(probes.Stopped)
+	for _, op := range seen.Operations {
+		if stopped && op.Role == probes.Idler && op.Timing == probes.Earlier && op.Status != 0 {
+			c.idleEarly++
+			wasOpen := func(k probes.Connection) bool { return k.Number == op.Connection && k.Ended > signal.At }
+			if slices.ContainsFunc(seen.Connections, wasOpen) {
+				c.idleOpen++
+			}
+		}
+	}
+}
+
+// Count counts the operations whose fate is of a sort.
+func (c *Client) Count(sort func(probes.Fate) bool) (n int) {
+	for _, tally := range c.Tallies {
+		if sort(tally.Fate) {
+			n += tally.Count
+		}
+	}
+	return n
+}
+
+// Lost counts the requests in flight that were dropped, or the streams that were cut.
+func (c *Client) Lost() int {
+	if c.Streams {
+		return c.Count(judge.WasCut)
+	}
+	return c.Count(func(f probes.Fate) bool { return f.Timing == probes.InFlight && judge.Dropped(f) })
+}
+
+// checkLoad notes what the clients were meant to put the target through, and did not.
+func (s *Side) checkLoad() {
+	for _, c := range s.Clients {
+		if !c.stopped {
+			continue
+		}
+		whose := ""
+		if len(s.Clients) > 1 {
+			whose = " of " + c.Key
+		}
+		switch {
+		case c.Count(func(f probes.Fate) bool { return judge.Admitted(c.Client, f) }) == 0:
+			s.fallShort("none-served", fmt.Sprintf("no request%s was served in any trial%s", whose, c.answers()))
+		case c.Calls.Idle == 0:
+		case c.idleEarly == 0:
+			s.Gaps = append(s.Gaps, Gap{
+				Code:      "none-idle",
+				Message:   fmt.Sprintf("no connection%s was idle at the signal in any trial", whose),
+				Detail:    "each was still waiting for its one answer; lengthen stop.delay",
+				Shortfall: s.Violated == 0,
+			})
+		case c.idleOpen == 0:
+			s.note("none-kept", fmt.Sprintf("the server had closed every idle connection%s before the signal", whose))
+		}
+	}
+}
+
+// answers ends a sentence with what came in place of service.
+func (c *Client) answers() string {
+	distinct := map[string]bool{}
+	for _, tally := range c.Tallies {
+		switch {
+		case tally.Answer == probes.Errored:
+			distinct[judge.StatusOf(tally.Fate)] = true
+		case tally.Answer == probes.Garbled, tally.Cause == probes.Endless:
+			distinct[judge.Describe(tally.Fate)] = true
+		}
+	}
+	if len(distinct) == 0 {
+		return ""
+	}
+	return "; the answers were " + words.Some(slices.Sorted(maps.Keys(distinct)))
+}
+
+// listUnjudgedLosses keeps a run that holds from hiding harm which no rule was asked to judge.
+func (s *Side) listUnjudgedLosses() {
+	var dropped, cut int
+	for _, c := range s.Clients {
+		if c.Streams {
+			cut += c.Lost()
+		} else {
+			dropped += c.Lost()
+		}
+	}
+	if dropped > 0 && !s.Model.HasRule(func(t judge.Traits) bool { return t.JudgesRequests && !t.JudgesStreams && !t.NeedsListener }) {
+		s.note("drops-unjudged", fmt.Sprintf("%s in flight at the signal went unserved, which no rule judges; "+
+			"see dropped_requests", words.Count(dropped, "request")))
+	}
+	if cut > 0 && !s.Model.HasRule(func(t judge.Traits) bool { return t.JudgesStreams }) {
+		s.note("cuts-unjudged", fmt.Sprintf("%s ended with no goodbye, which no rule judges; see cut_streams",
+			words.Count(cut, "stream")))
+	}
+}

@@ -1,0 +1,193 @@
+package probes
+
+import "time"
+
+// Protocol is what a client of the load speaks.
+type Protocol string
+
+// The protocols, each named as its key in a scenario is.
+const (
+	ProtocolHTTP      Protocol = "http"
+	ProtocolGRPC      Protocol = "grpc"
+	ProtocolSSE       Protocol = "sse"
+	ProtocolWebSocket Protocol = "websocket"
+)
+
+// Client is what one client of the load saw. Its counts are exact, however few of its
+// operations and connections are listed.
+type Client struct {
+	Key      string   `json:"key"` // in the scenario: "load", or as in "load.1"
+	Protocol Protocol `json:"protocol"`
+	// Streams is set if its operations are streams, which last until one side ends them.
+	Streams bool `json:"streams,omitempty"`
+
+	Tallies []Tally `json:"tallies"`
+	Opened  int     `json:"connections_opened"`
+	// The latencies of served requests, by whether they ended before the signal or after it:
+	// µs, rounded up to two digits → requests.
+	Before map[int]int `json:"latency_before_us,omitempty"`
+	During map[int]int `json:"latency_during_us,omitempty"`
+
+	// Operations is all of them or, of very many, some of each fate and those nearest the signal.
+	Operations []Operation `json:"operations,omitempty"`
+	// Connections is those that the listed operations used.
+	Connections []Connection `json:"connections,omitempty"`
+}
+
+// Timing is where an operation stands against the signal.
+type Timing string
+
+// The timings of an operation.
+const (
+	Earlier  Timing = "earlier"   // it had ended before the signal
+	InFlight Timing = "in_flight" // it was fully sent before the signal, and ended after it
+	// AtSignal is one that was being sent as the signal was: it may be in flight, or later.
+	AtSignal Timing = "tied"
+	Later    Timing = "later"
+)
+
+// Answer is what became of an operation.
+type Answer string
+
+// The answers to an operation.
+const (
+	// Served is a whole answer with a status that the client accepts, or a stream that
+	// began with one and ended with its protocol's goodbye.
+	Served  Answer = "served"
+	Errored Answer = "error"   // answered in full, with another status
+	Refused Answer = "refused" // turned away before any work: it is safe to send again
+	Raced   Answer = "raced"   // it crossed the close of an idle connection
+	Reset   Answer = "reset"   // connected, and never answered in full
+	Cut     Answer = "cut"     // a stream that began, and ended with no goodbye
+	Garbled Answer = "garbled" // answered with something that is not the protocol
+	Unsure  Answer = "unsure"  // what was seen does not tell; the cause says why
+)
+
+// Cause is what ended an operation that was not answered in full, or a connection.
+type Cause string
+
+// The causes. The first three are also those of a connection's end.
+const (
+	ByFIN    Cause = "fin"    // the server closed the connection
+	ByReset  Cause = "reset"  // it reset the connection
+	ByClient Cause = "client" // racewindow gave it up
+
+	ByConnect   Cause = "connect"    // no connection could be made
+	ByTLS       Cause = "tls"        // the handshake failed
+	ByGoAway    Cause = "goaway"     // it lay above GOAWAY's last stream
+	ByRSTStream Cause = "rst_stream" // the server reset its stream
+	ByGarbage   Cause = "garbage"    // what came is not the protocol
+
+	// Unframed is an answer with no stated length that ended as the target did.
+	Unframed Cause = "unframed"
+	// Endless is one with no stated length that went on beyond all bounds.
+	Endless Cause = "endless"
+	// LateClose is a request on a kept connection that the server read only after the
+	// signal, and left unanswered too long for that to be a plain crossing.
+	LateClose Cause = "late_close"
+	// NoRoom is one for which racewindow lacked a port or a descriptor, or had too many outstanding.
+	NoRoom Cause = "no_room"
+)
+
+// Stage is how far the server had come with a request at the signal, as the kernel showed it.
+type Stage string
+
+// The stages of a request.
+const (
+	Queued Stage = "queued" // its connection had not been accepted
+	Unread Stage = "unread"
+	Read   Stage = "read"
+)
+
+// Fate is what became of an operation.
+type Fate struct {
+	Timing Timing `json:"timing"`
+	Answer Answer `json:"answer"`
+	Status int    `json:"status,omitempty"` // of HTTP, if the answer's head came
+	Code   string `json:"code,omitempty"`   // the status of gRPC, as in "UNAVAILABLE"
+
+	// The rest is set only for one that was not answered in full.
+	Cause Cause `json:"cause,omitempty"`
+	Stage Stage `json:"stage,omitempty"` // for one in flight, where it is known
+	// Reused is set if it was sent on a connection that had carried another.
+	Reused bool `json:"reused,omitempty"`
+}
+
+// Tally counts the operations that met one fate.
+type Tally struct {
+	Fate
+	Count int           `json:"count"`
+	First time.Duration `json:"first_ns"` // when the first and the last were sent, or else begun
+	Last  time.Duration `json:"last_ns"`
+}
+
+// Role is why an operation was made. That of the load's ordinary ones is empty.
+type Role string
+
+// The other roles.
+const (
+	Idler Role = "idle"  // the one request of an idle connection
+	Knock Role = "knock" // it tries, on a new connection, whether the target still serves
+)
+
+// Operation is one request or stream. Nothing is ever sent again: each attempt is one of these.
+type Operation struct {
+	ID         int           `json:"id"`                   // unique in the trial; it stands for {id}
+	Connection int           `json:"connection,omitempty"` // 0 if it got none
+	Role       Role          `json:"role,omitempty"`
+	Began      time.Duration `json:"began_ns"`
+	Sent       time.Duration `json:"sent_ns,omitempty"` // 0 if it never was in full
+	Ended      time.Duration `json:"ended_ns"`
+	Fate
+	Messages int `json:"messages,omitempty"` // that came, for gRPC and WebSocket
+}
+
+// Connection is one TCP connection of a client.
+type Connection struct {
+	Number int           `json:"number"` // counted from 1, in its client
+	HTTP2  bool          `json:"http2,omitempty"`
+	Opened time.Duration `json:"opened_ns"`
+	// Carried counts its operations, and LastUsed is when the last of them took it.
+	Carried  int           `json:"operations"`
+	LastUsed time.Duration `json:"last_used_ns,omitempty"`
+	// Notices is the server's first few warnings that it would end the connection.
+	Notices []Notice      `json:"notices,omitempty"`
+	Ended   time.Duration `json:"ended_ns"`
+	EndedBy Cause         `json:"ended_by"`
+}
+
+// NoticeKind is a protocol's way to say that a connection will end.
+type NoticeKind string
+
+// The kinds of notice.
+const (
+	CloseHeader NoticeKind = "connection_close"
+	GoAwayFrame NoticeKind = "goaway"
+	CloseFrame  NoticeKind = "close_frame"
+)
+
+// Notice is one such warning.
+type Notice struct {
+	Kind       NoticeKind    `json:"kind"`
+	At         time.Duration `json:"at_ns"`
+	Code       int           `json:"code,omitempty"`        // of the frame
+	LastStream int           `json:"last_stream,omitempty"` // of a GOAWAY
+}
+
+// Readiness is what became, after the signal, of the URL that showed the target to be ready.
+type Readiness struct {
+	LastPassed time.Duration `json:"last_passed_ns,omitempty"` // 0 if no look after the signal did
+	Failed     time.Duration `json:"failed_ns"`
+	Status     int           `json:"status,omitempty"` // with which it failed; 0 if it was refused
+}
+
+// Requests counts the operations of all clients that were open at or after the signal and
+// met the same answer. [Client.Tallies] tells more; older trials have only these.
+type Requests struct {
+	InFlight bool          `json:"in_flight,omitempty"` // fully sent before the signal
+	Answer   Answer        `json:"answer"`
+	Status   int           `json:"status,omitempty"`
+	Count    int           `json:"count"`
+	First    time.Duration `json:"first_ns"` // when the first and the last were sent, or refused
+	Last     time.Duration `json:"last_ns"`
+}

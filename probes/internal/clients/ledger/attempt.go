@@ -1,0 +1,119 @@
+//go:build linux
+
+package ledger
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients/link"
+)
+
+// Attempt is an operation under way. It belongs to the goroutine that makes it, which tells
+// it of each step.
+type Attempt struct {
+	ID   int
+	Role probes.Role
+
+	ledger   *Ledger
+	began    time.Duration
+	reused   bool
+	offset   int64         // how much its connection had carried before it
+	lastSend time.Duration // when the write of its last byte began
+
+	// The ledger reads these three at the signal.
+	link  atomic.Pointer[link.Link]
+	sent  atomic.Int64
+	heard atomic.Bool
+
+	stage probes.Stage // guarded by the ledger's lock
+}
+
+// Result is what its protocol makes of an attempt.
+type Result struct {
+	Answer   probes.Answer
+	Status   int
+	Code     string
+	Cause    probes.Cause
+	Messages int
+	// Unframed is set if nothing but the connection's end ended the answer.
+	Unframed bool
+}
+
+// Use says which connection it has got.
+func (a *Attempt) Use(l *link.Link) {
+	if a.link.Load() != l {
+		a.reused = l.Carry()
+	}
+	a.offset = l.Written()
+	a.link.Store(l)
+}
+
+// Send calls write, which sends the request or the last part of it.
+func (a *Attempt) Send(write func() error) error {
+	a.lastSend = a.ledger.now()
+	err := write()
+	if err == nil {
+		a.sent.Store(int64(a.ledger.now()))
+	}
+	return err
+}
+
+// Hear says that some of its answer has come. Any goroutine may say so.
+func (a *Attempt) Hear() { a.heard.Store(true) }
+
+// Waiting reports whether it is known that the server has yet to read it. Any goroutine may ask.
+func (a *Attempt) Waiting() bool {
+	l := a.link.Load()
+	if l == nil || a.heard.Load() {
+		return false
+	}
+	stage := l.Stage()
+	return stage == probes.Queued || stage == probes.Unread
+}
+
+// NotOpened returns the result of an attempt for which [link.Set.Open] failed.
+func (a *Attempt) NotOpened(l *link.Link, err error) Result {
+	switch {
+	case l != nil:
+		a.Use(l)
+		if l.Record().EndedBy == probes.ByClient && !a.ledger.abandoned.Load() {
+			return Result{Answer: probes.Garbled, Cause: probes.ByTLS}
+		}
+		return a.Broken()
+	case errors.Is(err, context.Canceled):
+		return Result{Answer: probes.Unsure, Cause: probes.ByClient}
+	case errors.Is(err, syscall.EADDRNOTAVAIL), errors.Is(err, syscall.EMFILE):
+		return Result{Answer: probes.Unsure, Cause: probes.NoRoom}
+	default:
+		return Result{Answer: probes.Refused, Cause: probes.ByConnect}
+	}
+}
+
+// Broken returns the result of an attempt whose answer could not be read to its end. The
+// connection tells why: if nobody had ended that, then what came was not the protocol.
+func (a *Attempt) Broken() Result {
+	switch by := a.link.Load().Record().EndedBy; {
+	case by == probes.ByFIN, by == probes.ByReset:
+		return Result{Answer: probes.Reset, Cause: by}
+	case a.ledger.abandoned.Load():
+		return Result{Answer: probes.Unsure, Cause: probes.ByClient}
+	default:
+		return Result{Answer: probes.Garbled, Cause: probes.ByGarbage}
+	}
+}
+
+// BrokenAfter is [Attempt.Broken] for an answer whose head had come, with this status. If
+// that had opened a stream, the stream is cut.
+func (a *Attempt) BrokenAfter(status int, streaming bool) Result {
+	result := a.Broken()
+	result.Status = status
+	if streaming && result.Answer != probes.Unsure {
+		result.Answer = probes.Cut
+	}
+	return result
+}

@@ -1,0 +1,206 @@
+//go:build linux
+
+// Package ledger keeps one client's account of its operations: it places each against the
+// signal, counts all of them, and lists a bounded number. It knows no protocol.
+package ledger
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients/link"
+)
+
+const (
+	// mostLooks bounds the requests whose stage is looked up, as the signal waits for that.
+	mostLooks = 512
+	// mostFates bounds the fates that are told apart by their status.
+	mostFates = 64
+)
+
+// Trial is the trial that the operations are made in. Any goroutine may call it.
+type Trial interface {
+	Now() time.Duration
+	// TargetGone reports whether the target can run no more code of its own.
+	TargetGone() bool
+	// NextID returns a number that no other operation of the trial has.
+	NextID() int
+	// Saw tells of an event of the clients', and returns once that has its place.
+	Saw(name probes.Name, text string)
+}
+
+// Ledger is safe for concurrent use.
+type Ledger struct {
+	trial     Trial
+	now       link.Clock
+	stopping  atomic.Bool
+	abandoned atomic.Bool
+
+	mu      sync.Mutex
+	open    map[*Attempt]bool
+	stop    probes.Span // within which the stop went out; zero until it has
+	waiting []*entry    // those that ended while it was going out
+	tallies map[probes.Fate]int
+	record  probes.Client
+	sample  sample
+}
+
+// New begins the account of a client, whose Key, Protocol and Streams are given.
+func New(client probes.Client, listed int, trial Trial) *Ledger {
+	client.Tallies = []probes.Tally{}
+	client.Before = map[int]int{}
+	client.During = map[int]int{}
+	return &Ledger{
+		trial:   trial,
+		now:     trial.Now,
+		open:    map[*Attempt]bool{},
+		tallies: map[probes.Fate]int{},
+		record:  client,
+		sample:  newSample(listed),
+	}
+}
+
+// Begin begins an operation.
+func (l *Ledger) Begin(role probes.Role) *Attempt {
+	a := &Attempt{ID: l.trial.NextID(), Role: role, ledger: l, began: l.now()}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.open[a] = true
+	return a
+}
+
+// End ends one.
+func (l *Ledger) End(a *Attempt, result Result) {
+	e := &entry{attempt: a, Operation: probes.Operation{
+		ID:       a.ID,
+		Role:     a.Role,
+		Began:    a.began,
+		Sent:     time.Duration(a.sent.Load()),
+		Ended:    l.now(),
+		Messages: result.Messages,
+		Fate:     probes.Fate{Answer: result.Answer, Status: result.Status, Code: result.Code, Cause: result.Cause},
+	}}
+	// An answer that only the connection's end ends looks the same when a death cuts it.
+	if result.Answer == probes.Served && result.Unframed && l.stopping.Load() && l.trial.TargetGone() {
+		e.Answer = probes.Unsure
+		e.Cause = probes.Unframed
+	}
+	if result.Answer == probes.Refused {
+		l.trial.Saw(probes.FirstRefused, l.record.Key)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.open, a)
+	if l.stopping.Load() && l.stop.To == 0 {
+		l.waiting = append(l.waiting, e)
+	} else {
+		l.count(e)
+	}
+}
+
+// GoAway tells of a GOAWAY.
+func (l *Ledger) GoAway() { l.trial.Saw(probes.GoAway, l.record.Key) }
+
+// Stopping is called just before the stop goes out. It notes how far the server has come
+// with each request.
+func (l *Ledger) Stopping() {
+	l.mu.Lock()
+	l.stopping.Store(true)
+	var sent []*Attempt
+	for a := range l.open {
+		if a.sent.Load() != 0 && len(sent) < mostLooks {
+			sent = append(sent, a)
+		}
+	}
+	l.mu.Unlock()
+	for _, a := range sent {
+		stage := stageOf(a)
+		l.mu.Lock()
+		a.stage = stage
+		l.mu.Unlock()
+	}
+}
+
+func stageOf(a *Attempt) probes.Stage {
+	if a.heard.Load() {
+		return probes.Read
+	}
+	l := a.link.Load()
+	stage := l.Stage()
+	if stage == probes.Unread && l.Record().HTTP2 { // what is unread may be another's
+		return ""
+	}
+	return stage
+}
+
+// Stopped gives the span within which the stop went out.
+func (l *Ledger) Stopped(stop probes.Span) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stop = stop
+	l.countWaiting()
+}
+
+func (l *Ledger) countWaiting() {
+	for _, e := range l.waiting {
+		l.count(e)
+	}
+	l.waiting = nil
+}
+
+// Abandon says that what fails from now on is racewindow's doing.
+func (l *Ledger) Abandon() { l.abandoned.Store(true) }
+
+func (l *Ledger) count(e *entry) {
+	e.settle(l.stop)
+	tally := l.tallyOf(e.Fate, e.at())
+	tally.Count++
+	tally.First = min(tally.First, e.at())
+	tally.Last = max(tally.Last, e.at())
+	l.sample.add(e, tally.Count)
+
+	if e.Answer != probes.Served || l.record.Streams {
+		return
+	}
+	latencies := l.record.During
+	if e.Timing == probes.Earlier {
+		latencies = l.record.Before
+	}
+	latencies[twoDigits(int((e.Ended-e.Began).Microseconds()))]++
+}
+
+func (l *Ledger) tallyOf(fate probes.Fate, at time.Duration) *probes.Tally {
+	i, known := l.tallies[fate]
+	if !known && len(l.tallies) >= mostFates {
+		fate.Status = 0
+		fate.Code = ""
+		i, known = l.tallies[fate]
+	}
+	if !known {
+		i = len(l.record.Tallies)
+		l.tallies[fate] = i
+		l.record.Tallies = append(l.record.Tallies, probes.Tally{Fate: fate, First: at})
+	}
+	return &l.record.Tallies[i]
+}
+
+// twoDigits rounds up.
+func twoDigits(n int) int {
+	unit := 1
+	for n > 100*unit {
+		unit *= 10
+	}
+	return (n + unit - 1) / unit * unit
+}
+
+// Close returns the account. No operation may be under way, and no connection open.
+func (l *Ledger) Close(opened int) probes.Client {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.countWaiting()
+	l.record.Opened = opened
+	l.record.Operations, l.record.Connections = l.sample.list()
+	return l.record
+}

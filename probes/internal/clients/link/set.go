@@ -1,0 +1,159 @@
+//go:build linux
+
+package link
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"maps"
+	"net/netip"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/internal/httpget"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// ErrNoHTTP2 is a TLS server that does not offer HTTP/2.
+var ErrNoHTTP2 = errors.New("the server does not offer HTTP/2")
+
+// Set is the connections of one client, all to one server. It is safe for concurrent use.
+type Set struct {
+	dialer httpget.Dialer
+	kernel *Kernel
+	now    Clock
+	origin *url.URL
+
+	mu     sync.Mutex
+	opened int
+	open   map[*Link]bool
+	shut   bool           // no more may be opened
+	server netip.AddrPort // where the latest led
+}
+
+// NewSet returns a set with no connection yet.
+func NewSet(dialer httpget.Dialer, kernel *Kernel, now Clock, origin *url.URL) *Set {
+	return &Set{dialer: dialer, kernel: kernel, now: now, origin: origin, open: map[*Link]bool{}}
+}
+
+// Open makes a connection. If only its TLS fails, it returns the closed link with the error.
+func (s *Set) Open(ctx context.Context, http2 bool) (*Link, error) {
+	conn, err := s.dialer.Dial(ctx, httpget.HostAndPort(s.origin))
+	if err != nil {
+		return nil, err
+	}
+	raw := &socket{Conn: conn, set: s, record: probes.Connection{HTTP2: http2, Opened: s.now()}}
+	l := &Link{Conn: raw, socket: raw}
+	var secure *tls.Conn
+	if s.origin.Scheme == "https" {
+		secure = tls.Client(raw, httpget.TLSConfig(s.origin, http2))
+		l.Conn = secure
+	}
+	if !s.add(l) {
+		return nil, errors.Join(context.Canceled, conn.Close())
+	}
+	if secure == nil {
+		return l, nil
+	}
+	err = secure.Handshake() // closing the link ends it
+	if err == nil && http2 && secure.ConnectionState().NegotiatedProtocol != "h2" {
+		err = ErrNoHTTP2
+	}
+	if err != nil {
+		raw.noteFailure(err)
+		raw.end(probes.ByClient) // unless the server had: it may close after an answer that is no TLS
+		return l, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+func (s *Set) add(l *Link) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.shut {
+		return false
+	}
+	s.opened++
+	l.socket.record.Number = s.opened
+	s.open[l] = true
+	s.server = l.server()
+	return true
+}
+
+func (s *Set) remove(l *Link) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.open, l)
+}
+
+func (s *Set) links() []*Link {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.open))
+}
+
+// Opened counts all that were made.
+func (s *Set) Opened() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.opened
+}
+
+// Listening reports whether the kernel shows a listener where the connections have led.
+func (s *Set) Listening() bool {
+	s.mu.Lock()
+	server := s.server
+	s.mu.Unlock()
+	if !server.IsValid() {
+		return false
+	}
+	const nobody = 1 // a port from which no connection comes
+	peer, known := s.kernel.find(server, netip.AddrPortFrom(server.Addr(), nobody))
+	return known && peer.listens
+}
+
+// Arrivals is how much had come on each HTTP/2 connection at one moment.
+type Arrivals map[*Link]int64
+
+// AddArrivals adds those of this set, as they are now.
+func (s *Set) AddArrivals(to Arrivals) {
+	for _, l := range s.links() {
+		if l.Record().HTTP2 {
+			to[l] = int64(l.socket.info().Bytes_received)
+		}
+	}
+}
+
+// Handled reports whether the readers have acted on all of that.
+func (a Arrivals) Handled() bool {
+	for l, arrived := range a {
+		if l.socket.handled.Load() < arrived && l.Record().EndedBy == "" {
+			return false
+		}
+	}
+	return true
+}
+
+// AwaitLastWords gives the readers time for what came on connections that the server has ended.
+func (s *Set) AwaitLastWords(ctx context.Context) {
+	const pause = 100 * time.Microsecond
+	ended := func(l *Link) bool { return l.socket.info().State != unix.BPF_TCP_ESTABLISHED }
+	for ctx.Err() == nil && slices.ContainsFunc(s.links(), ended) {
+		time.Sleep(pause)
+	}
+}
+
+// Shut closes every connection, and lets no other be opened.
+func (s *Set) Shut() {
+	s.mu.Lock()
+	s.shut = true
+	s.mu.Unlock()
+	for _, l := range s.links() {
+		_ = l.Close() // its own reader may have been first
+	}
+}

@@ -1,0 +1,178 @@
+//go:build linux
+
+// Package pace is a client that racewindow plays itself. It says when each operation
+// begins, and on whose connections. What an operation is, is its protocol's to say.
+package pace
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
+	"github.com/racewindow/racewindow/probes/internal/latch"
+)
+
+const (
+	// afterFailure is a worker's pause after an operation that was not answered.
+	afterFailure = time.Millisecond
+	// afterGoodbye is its pause before it opens a stream again during the shutdown, as a
+	// browser or a library would make one.
+	afterGoodbye = time.Second
+	// lastAnswers is how long operations may stay open once the programs are gone. Those
+	// to a program end at once; only a service can take longer.
+	lastAnswers = time.Second
+	// mostOutstanding bounds the operations that are sent on schedule, and have not ended.
+	mostOutstanding = 10_000
+)
+
+// Client has a goroutine for each operation under way. Its methods belong to the box's
+// first thread, but for Knock.
+type Client struct {
+	*Speaker
+	spec wire.Calls
+	span time.Duration
+
+	stopping    *latch.Latch
+	finishing   *latch.Latch
+	alive       context.Context // until its operations are abandoned
+	abandon     context.CancelFunc
+	running     sync.WaitGroup
+	outstanding atomic.Int32
+	started     bool
+}
+
+// New returns a client that has not started.
+func New(spec wire.Client, setting Setting) (*Client, error) {
+	speaker, err := NewSpeaker(spec, setting)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{
+		Speaker:   speaker,
+		spec:      *spec.Calls,
+		span:      setting.Drain.Span,
+		stopping:  latch.New(),
+		finishing: latch.New(),
+	}
+	c.alive, c.abandon = context.WithCancel(context.Background())
+	return c, nil
+}
+
+// Check finds nothing: whether the server answers shows only once the target runs.
+func (c *Client) Check() error { return nil }
+
+// Problem finds none: operations that fail are evidence.
+func (c *Client) Problem() string { return "" }
+
+// Start starts sending.
+func (c *Client) Start() error {
+	c.started = true
+	for range c.spec.Idle {
+		c.running.Go(func() { c.call(c.caller(lyingIdle), c.Ledger.Begin(probes.Idler)) })
+	}
+	nextWorker := c.workerCallers()
+	for range c.spec.Workers {
+		caller := nextWorker()
+		c.running.Go(func() { c.work(caller) })
+	}
+	if c.spec.Interval > 0 {
+		c.running.Go(c.keepSchedule)
+	}
+	return nil
+}
+
+func (c *Client) call(caller Caller, attempt *ledger.Attempt) probes.Answer {
+	result := caller.Call(c.alive, attempt)
+	c.Ledger.End(attempt, result)
+	return result.Answer
+}
+
+// work makes one last operation once the programs are gone, so that their end is seen.
+func (c *Client) work(caller Caller) {
+	for {
+		last := c.finishing.IsSet()
+		answer := c.call(caller, c.Ledger.Begin(""))
+		switch {
+		case last:
+			return
+		case c.streams && c.stopping.IsSet():
+			c.sleepUntil(time.Now().Add(afterGoodbye))
+		case c.streams, answer != probes.Served && answer != probes.Errored:
+			time.Sleep(afterFailure)
+		}
+	}
+}
+
+// keepSchedule makes up for any time that it loses, so that the rate holds.
+func (c *Client) keepSchedule() {
+	caller := c.caller(onSchedule)
+	for due := time.Now(); c.sleepUntil(due); due = due.Add(c.spec.Interval) {
+		c.callBeside(caller, "")
+	}
+}
+
+// callBeside begins an operation, and does not wait for it.
+func (c *Client) callBeside(caller Caller, role probes.Role) *ledger.Attempt {
+	attempt := c.Ledger.Begin(role)
+	if c.outstanding.Load() >= mostOutstanding {
+		c.Ledger.End(attempt, ledger.Result{Answer: probes.Unsure, Cause: probes.NoRoom})
+		return attempt
+	}
+	c.outstanding.Add(1)
+	c.running.Go(func() {
+		defer c.outstanding.Add(-1)
+		c.call(caller, attempt)
+	})
+	return attempt
+}
+
+// sleepUntil reports false if the programs have gone first.
+func (c *Client) sleepUntil(due time.Time) bool {
+	select {
+	case <-time.After(time.Until(due)):
+	case <-c.finishing.Done():
+	}
+	return !c.finishing.IsSet()
+}
+
+// Stopping is called just before the stop goes out.
+func (c *Client) Stopping() {
+	c.stopping.Set()
+	c.Ledger.Stopping()
+}
+
+// Stopped gives the span within which it did.
+func (c *Client) Stopped(stop probes.Span) {
+	c.Ledger.Stopped(stop)
+	if c.span > 0 {
+		signal := time.Now().Add(stop.From - c.now())
+		c.running.Go(func() { c.knockThroughout(signal) })
+	}
+}
+
+// Finish lets the operations end, and records them.
+func (c *Client) Finish(_ context.Context, trial *probes.Trial) {
+	if !c.started {
+		c.abandon()
+		return
+	}
+	if c.spec.Workers == 0 && c.stopping.IsSet() {
+		c.Knock()
+	}
+	c.finishing.Set()
+	giveUp := func() {
+		c.Ledger.Abandon()
+		c.abandon()
+		c.Links.Shut()
+	}
+	timeout := time.AfterFunc(lastAnswers, giveUp)
+	defer timeout.Stop()
+	c.running.Wait()
+	c.Links.AwaitLastWords(c.alive)
+	giveUp()
+	trial.Clients = append(trial.Clients, c.Ledger.Close(c.Links.Opened()))
+}

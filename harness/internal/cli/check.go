@@ -22,7 +22,7 @@ func (a *app) check() *cobra.Command {
 		Short:   "Validate scenarios and print what would run; launches nothing",
 		Example: "  racewindow check racewindow.yaml\n  racewindow check scenarios/ --set stop.as=kubernetes",
 	}
-	load := addScenarioFlags(cmd)
+	load := addScenarioFlags(cmd).load
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		all, err := load(args)
 		if err != nil {

@@ -17,13 +17,16 @@ func (a *app) init() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "init -- COMMAND...",
 		Short:   "Watch a program start and stop, and write its scenario",
-		Example: "  racewindow init -- ./app --port 8080\n  racewindow init -o worker.yaml -- python3 worker.py",
-		Args:    cobra.MinimumNArgs(1),
+		Example: "  racewindow init -- ./app --port 8080\n  racewindow init -o web.yaml --set target.env.PORT=3000 -- node server.js",
 	}
+	flags := addScenarioFlags(cmd)
 	var runtime string
 	addRuntimeFlag(cmd, &runtime)
 	path := cmd.Flags().StringP("output", "o", defaultScenario, "the file to write; it is never overwritten")
 	cmd.RunE = func(cmd *cobra.Command, command []string) error {
+		if len(command) == 0 && !cmd.Flags().Changed("image") && !cmd.Flags().Changed("set") {
+			return errors.New("name a command after --, or an image, as in: racewindow init -- ./app")
+		}
 		taken := fmt.Errorf("%s exists already; name another file with -o", *path)
 		if _, err := os.Lstat(*path); err == nil {
 			return taken
@@ -32,11 +35,15 @@ func (a *app) init() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		scenario, err := scenarios.Parse("", nil, "target.command="+quote(command))
+		scenario, err := flags.described(command)
 		if err != nil {
 			return err
 		}
+		withheld := draft.Withheld(scenario, os.Environ())
 		text, err := draft.Write(cmd.Context(), scenario, runtime, folder, a.say)
+		if withheld != "" && (err == nil || errors.Is(err, draft.ErrUnfit)) {
+			a.say(withheld)
+		}
 		if err != nil {
 			return err
 		}

@@ -41,17 +41,17 @@ func quote[T string | []string](value T) string {
 }
 
 var (
-	evidenceKind    = regexp.MustCompile(`^(` + strings.Join(evidence.Names(), "|") + `): ?`)
-	evidenceMapping = regexp.MustCompile(`^\{\s*"?[a-z]+"?\s*:`)
+	evidenceKind = regexp.MustCompile(`^(` + strings.Join(evidence.Names(), "|") + `): ?`)
+	flowMapping  = regexp.MustCompile(`^\{\s*"?[a-z]+"?\s*:`)
 )
 
 func listYAML(text string) string { return quote(strings.Split(text, ",")) }
 
 func evidenceYAML(text string) string {
 	switch match := evidenceKind.FindStringSubmatch(text); {
-	case evidenceMapping.MatchString(text):
+	case flowMapping.MatchString(text):
 		return text
-	case strings.HasPrefix(text, "http://"):
+	case strings.HasPrefix(text, "http://"), strings.HasPrefix(text, "https://"):
 		return "{http: " + quote(text) + "}"
 	case match != nil:
 		return "{" + match[1] + ": " + quote(text[len(match[0]):]) + "}"
@@ -64,58 +64,93 @@ func addSetFlag(cmd *cobra.Command) *[]string {
 	return cmd.Flags().StringArray("set", nil, "set a scenario key, as `key.path=value`; may be repeated")
 }
 
-// addScenarioFlags returns the function that loads the scenarios a command line names or describes.
-func addScenarioFlags(cmd *cobra.Command) func(args []string) ([]*scenarios.Scenario, error) {
-	sets := addSetFlag(cmd)
-	values := make([]*string, len(keyFlags))
-	for i, f := range keyFlags {
-		values[i] = cmd.Flags().String(f.name, "", f.usage)
-	}
-	return func(args []string) ([]*scenarios.Scenario, error) {
-		var overrides, command []string
-		changed := cmd.Flags().Changed
-		if dash := cmd.ArgsLenAtDash(); dash >= 0 && dash < len(args) {
-			args, command = args[:dash], args[dash:]
-			overrides = append(overrides, "target.command="+quote(command))
-		}
-		for i, f := range keyFlags {
-			if changed(f.name) {
-				overrides = append(overrides, f.key+"="+f.toYAML(*values[i]))
-			}
-		}
-		if len(args) == 0 && (command != nil || changed("image")) {
-			if changed("sentinel") && changed("start") { // which is what one asks by naming both
-				overrides = append(overrides, "expect.starts_after_sentinel=0")
-			}
-			s, err := scenarios.Parse("", nil, slices.Concat(overrides, *sets)...)
-			return []*scenarios.Scenario{s}, err
-		}
-		if len(args) == 0 {
-			if _, err := os.Stat(defaultScenario); err != nil {
-				return nil, fmt.Errorf("name a scenario file, or a command after --, as in: %s -- ./app", cmd.CommandPath())
-			}
-			args = []string{defaultScenario}
-		}
-		return loadAll(cmd, args, slices.Concat(overrides, *sets))
-	}
+// scenarioFlags are the flags that set keys of a scenario.
+type scenarioFlags struct {
+	cmd    *cobra.Command
+	values []*string // of keyFlags
+	loads  *[]string
+	sets   *[]string
 }
 
-func looksLikeProgram(file string) bool {
-	info, err := os.Stat(file)
-	return err == nil && info.Mode()&0o111 != 0 && !strings.HasSuffix(file, "ml")
+func addScenarioFlags(cmd *cobra.Command) *scenarioFlags {
+	f := &scenarioFlags{cmd: cmd, sets: addSetFlag(cmd), loads: cmd.Flags().StringArray("load", nil, loadUsage)}
+	for _, flag := range keyFlags {
+		f.values = append(f.values, cmd.Flags().String(flag.name, "", flag.usage))
+	}
+	return f
 }
 
-func loadAll(cmd *cobra.Command, args, overrides []string) ([]*scenarios.Scenario, error) {
+// load returns the scenarios that a command line names or describes.
+func (f *scenarioFlags) load(args []string) ([]*scenarios.Scenario, error) {
+	var command []string
+	if dash := f.cmd.ArgsLenAtDash(); dash >= 0 && dash < len(args) {
+		args, command = args[:dash], args[dash:]
+	}
+	if len(args) == 0 && (command != nil || f.cmd.Flags().Changed("image")) {
+		s, err := f.described(command)
+		return []*scenarios.Scenario{s}, err
+	}
+	if len(args) == 0 {
+		if _, err := os.Stat(defaultScenario); err != nil {
+			return nil, fmt.Errorf("name a scenario file, or a command after --, as in: %s -- ./app", f.cmd.CommandPath())
+		}
+		args = []string{defaultScenario}
+	}
 	files, err := scenarioFiles(args)
 	var all []*scenarios.Scenario
 	for _, file := range files {
-		s, loadErr := scenarios.Load(file, overrides...)
+		s, loadErr := f.apply(command, func(overrides []string) (*scenarios.Scenario, error) {
+			return scenarios.Load(file, overrides...)
+		})
 		if loadErr != nil && looksLikeProgram(file) {
 			loadErr = fmt.Errorf("%s is a program, not a scenario; put -- before it, as in: %s -- %[1]s",
-				file, cmd.CommandPath())
+				file, f.cmd.CommandPath())
 		}
 		all = append(all, s)
 		err = errors.Join(err, loadErr)
 	}
 	return all, err
+}
+
+// described returns the scenario that has no file.
+func (f *scenarioFlags) described(command []string) (*scenarios.Scenario, error) {
+	var implied []string
+	if changed := f.cmd.Flags().Changed; changed("sentinel") && changed("start") {
+		implied = append(implied, "expect.starts_after_sentinel=0") // which is what one asks by naming both
+	}
+	return f.apply(command, func(overrides []string) (*scenarios.Scenario, error) {
+		return scenarios.Parse("", nil, slices.Concat(implied, overrides)...)
+	})
+}
+
+// apply reads a scenario with the flags' overrides. Those of --set have the last word.
+func (f *scenarioFlags) apply(
+	command []string, read func(overrides []string) (*scenarios.Scenario, error),
+) (*scenarios.Scenario, error) {
+	var overrides []string
+	if len(command) > 0 {
+		overrides = append(overrides, "target.command="+quote(command))
+	}
+	for i, flag := range keyFlags {
+		if f.cmd.Flags().Changed(flag.name) {
+			overrides = append(overrides, flag.key+"="+flag.toYAML(*f.values[i]))
+		}
+	}
+	if !f.cmd.Flags().Changed("load") {
+		return read(slices.Concat(overrides, *f.sets))
+	}
+	if len(*f.loads) == 0 || slices.Contains(*f.loads, "") {
+		return nil, errors.New("--load needs a URL, such as http://localhost:8080/")
+	}
+	overrides = append(overrides, "load="+loadYAML(*f.loads))
+	s, err := read(slices.Concat(overrides, *f.sets))
+	if err != nil {
+		return nil, err
+	}
+	return read(slices.Concat(overrides, impliedByLoad(s), *f.sets))
+}
+
+func looksLikeProgram(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && info.Mode()&0o111 != 0 && !strings.HasSuffix(file, "ml")
 }

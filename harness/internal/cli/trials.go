@@ -14,7 +14,7 @@ import (
 // withScenarios completes a command that runs scenarios.
 func (a *app) withScenarios(cmd *cobra.Command, work func(harness.Options, []*scenarios.Scenario) (*reports.Summary, error)) *runFlags {
 	flags := addRunFlags(cmd)
-	load := addScenarioFlags(cmd)
+	load := addScenarioFlags(cmd).load
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		all, err := load(args)
 		if err != nil {

@@ -3,121 +3,126 @@ package draft
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
 const (
-	watches  = 3
-	runFor   = 500 * time.Millisecond
-	waitFor  = 3 * time.Second // for the target to go idle, and to exit
-	guessTag = "guess: "
+	watches = 3
+	runFor  = 500 * time.Millisecond
+	waitFor = 3 * time.Second // for the target to go idle, and to exit
 )
 
-// Write returns a scenario for a file in folder.
-func Write(ctx context.Context, scenario *scenarios.Scenario, runtime, folder string, log func(string)) (string, error) {
-	group, err := session.Open(ctx, session.Config{Scenario: scenario, Runtime: runtime, Sides: []store.Side{{}}, Log: log})
+// ErrUnfit is a target that could not be watched.
+var ErrUnfit = errors.New("no scenario was written")
+
+// observed is what the draft is made from.
+type observed struct {
+	trials    []*probes.Trial
+	cwd       string
+	neverIdle bool
+	ports     []wire.Port
+}
+
+// Write returns a scenario for a file in folder. What the given one says stands in it, in
+// place of any guess.
+func Write(ctx context.Context, given *scenarios.Scenario, runtime, folder string, log func(string)) (string, error) {
+	// It is watched under the first of its stoppers.
+	config := session.Config{Scenario: given.Variants()[0], Runtime: runtime, Sides: []store.Side{{}}, Log: log}
+	group, err := session.Open(ctx, config)
 	if err != nil {
 		return "", err
 	}
 	defer group.Close()
-	log(fmt.Sprintf("watching %d starts and stops", watches))
-	s := group.Sessions[0]
-	watch := plan.Diagnosis{Delay: runFor, ReadyLimit: waitFor, GraceLimit: waitFor}
-	var trials []*probes.Trial
-	for len(trials) < watches {
+	log(fmt.Sprintf("looking for its ports, and watching %d starts and stops", watches))
+	seen, err := observe(ctx, group.Sessions[0], given.Ready != nil)
+	if err != nil {
+		return "", err
+	}
+	file, err := newSheet(given, folder)
+	if err != nil {
+		return "", err
+	}
+	file.guessServing(seen.ports)
+	file.guessWork(seen)
+	file.guessEnding(seen.trials)
+	text := fmt.Sprintf("# Drafted by racewindow init from %d starts and stops. Check each guess.\n%s", watches, file)
+	_, err = scenarios.Parse("the draft", []byte(text))
+	return text, err
+}
+
+func observe(ctx context.Context, s *session.Session, readyIsGiven bool) (seen observed, err error) {
+	answers, err := s.Inquire(ctx, wire.Inquiry{Ports: true})
+	if err != nil {
+		return seen, s.Explain(err)
+	}
+	watch := plan.Diagnosis{Delay: runFor, GraceLimit: waitFor}
+	if !readyIsGiven { // it may go idle long before it listens
+		watch.ReadyLimit = waitFor
+		watch.Delay += answers.Listening
+	}
+	for len(seen.trials) < watches {
 		trial, err := s.Run(ctx, s.Template.Diagnostic(watch))
 		switch {
 		case err != nil:
-			return "", s.Explain(err)
-		case trial.Ending == probes.NeverReady: // it is always busy
+			return seen, s.Explain(err)
+		case trial.Ending == probes.NeverReady && !readyIsGiven: // it is always busy
 			watch.ReadyAtExec = true
 		case trial.Ending != probes.Complete:
 			problem := s.Model.Unfitness(trial)
 			for _, line := range trial.Output {
 				problem += "\n  " + line.Text
 			}
-			return "", fmt.Errorf("no scenario was written, as %s", problem)
+			return seen, fmt.Errorf("%w, as %s", ErrUnfit, problem)
 		default:
-			trials = append(trials, trial)
+			seen.trials = append(seen.trials, trial)
 		}
 	}
-	dir, err := filepath.Rel(folder, scenario.Target.Dir)
-	if err != nil {
-		return "", err
-	}
-	guessed := guess(trials, s.Template.Target().Shell.Cwd)
-	text := compose(scenario.Target.Command, dir, guessed, trials, watch.ReadyAtExec)
-	_, err = scenarios.Parse("the draft", []byte(text))
-	return text, err
+	seen.cwd = s.Template.Target().Shell.Cwd
+	seen.neverIdle = watch.ReadyAtExec
+	seen.ports = answers.Ports
+	return seen, nil
 }
 
-func quote[T string | []string](value T) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // strings always encode
-	return strings.ReplaceAll(strings.TrimSpace(text.String()), `","`, `", "`)
-}
-
-func compose(command []string, dir string, g guesses, trials []*probes.Trial, neverIdle bool) string {
-	var b strings.Builder
-	line := func(text, comment string) {
-		if comment != "" {
-			text = fmt.Sprintf("%-44s # %s", text, comment)
+func (s *sheet) guessWork(seen observed) {
+	g := guess(seen.trials, seen.cwd)
+	s.guess("ready", g.ready)
+	if seen.neverIdle && !s.has("ready") {
+		s.guess("ready", suggestion{`{exec: "."}`, "it never went idle, so time counts from its launch"})
+		s.guess("stop.delay", suggestion{"500ms..520ms", "long enough for it to start"})
+	}
+	s.hint("ready", suggestion{"{line: listening}", "nothing looked like readiness; it counts as ready when idle"})
+	s.guess("sentinel", g.sentinel)
+	s.hint("sentinel", suggestion{"{file: stopping}", "nothing showed that it was stopping"})
+	if !s.has("workers.start") { // or the guessed end might be that of another start
+		s.guess("workers.start", g.start)
+		s.guess("workers.done", g.done)
+		if g.firstStart > 0 {
+			s.guess("stop.delay", suggestion{fmt.Sprintf("0ms..%v", g.firstStart), "long enough for workers to start"})
 		}
-		b.WriteString(text + "\n")
 	}
-	line(fmt.Sprintf("# Drafted by racewindow init from %d starts and stops. Check each guess.\nversion: 1\ntarget:", len(trials)), "")
-	line("  command: "+quote(command), "")
-	if dir != "." {
-		line("  dir: "+quote(dir), "")
+	if s.has("workers.start") && s.has("sentinel") {
+		s.guess("expect.starts_after_sentinel", suggestion{"0", "no worker may start once it is stopping"})
 	}
-	switch {
-	case g.ready.evidence != "":
-		line("ready: "+g.ready.evidence, guessTag+g.ready.why)
-	case neverIdle:
-		line(`ready: {exec: "."}`, guessTag+"it never went idle, so time counts from its launch")
-		line("stop: {delay: 500ms..520ms}", guessTag+"long enough for it to start")
-	default:
-		line("# ready: {line: listening}", "nothing looked like readiness; it counts as ready when idle")
-	}
-	if g.sentinel.evidence != "" {
-		line("sentinel: "+g.sentinel.evidence, guessTag+g.sentinel.why)
-	} else {
-		line("# sentinel: {file: stopping}", "nothing showed that it was stopping")
-	}
-	if g.start.evidence != "" {
-		if g.firstStart > 0 && !neverIdle {
-			line(fmt.Sprintf("stop: {delay: 0ms..%v}", g.firstStart), guessTag+"long enough for workers to start")
-		}
-		line("workers:", "")
-		line("  start: "+g.start.evidence, guessTag+g.start.why)
-	}
-	if g.done.evidence != "" {
-		line("  done: "+g.done.evidence, guessTag+g.done.why)
-	}
-	line("expect:", "")
-	line("  orphans: 0", "")
-	if g.start.evidence != "" && g.sentinel.evidence != "" {
-		line("  starts_after_sentinel: 0", guessTag+"no worker may start once it is stopping")
-	}
-	if g.done.evidence != "" {
-		line("  unfinished: 0", guessTag+"every started worker must finish")
+	if s.has("workers.done") {
+		s.guess("expect.unfinished", suggestion{"0", "every started worker must finish"})
 	}
 	if len(g.locks) > 0 {
-		line("  leftovers: "+quote(g.locks), guessTag+"these look like lock or pid files")
+		s.guess("expect.leftovers", suggestion{quote(g.locks), "these look like lock or pid files"})
 	}
+}
+
+func (s *sheet) guessEnding(trials []*probes.Trial) {
+	s.add(entry{key: "expect.orphans", value: "0"})
 	var endings []string
 	for _, t := range trials {
 		if ending := scenarios.Ending(*t.Exit).String(); t.AtKill == nil && !slices.Contains(endings, ending) {
@@ -125,9 +130,8 @@ func compose(command []string, dir string, g guesses, trials []*probes.Trial, ne
 		}
 	}
 	if len(endings) > 0 {
-		line("  exit: ["+strings.Join(endings, ", ")+"]", guessTag+"how it ended")
+		s.guess("expect.exit", suggestion{list(endings), "how it ended"})
 	} else {
-		line("  exit_within: "+waitFor.String(), guessTag+"it had not ended by then, and was killed")
+		s.guess("expect.exit_within", suggestion{waitFor.String(), "it had not ended by then, and was killed"})
 	}
-	return b.String()
 }

@@ -21,7 +21,8 @@ type guesses struct {
 	locks                        []string
 }
 
-type suggestion struct{ evidence, why string }
+// suggestion is a value in YAML, or none, with the reason for it.
+type suggestion struct{ value, why string }
 
 // habit is a kind of thing that the target did: a file it made, a line it printed, a port it bound.
 type habit struct {

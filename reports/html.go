@@ -32,6 +32,8 @@ func writeHTML(s *Summary, w io.Writer) error {
 	for _, run := range s.parts() {
 		part := run.pageHead()
 		part.Name = words.OneLine(run.Name)
+		part.Requests = run.requestLines()
+		part.Outcomes = page.Table(run.outcomes())
 		part.Comparison = run.comparison()
 		for _, section := range run.sections() {
 			part.Sections = append(part.Sections, pageSection(section))
@@ -53,8 +55,7 @@ func (s *Summary) pageHead() page.Run {
 		tone = scenarios.Inconclusive
 	}
 	word, rest := s.headlineParts()
-	table := s.figures()
-	return page.Run{Word: word, Rest: rest, Tone: string(tone), Tested: s.Tested, Header: table[0], Rows: table[1:]}
+	return page.Run{Word: word, Rest: rest, Tone: string(tone), Tested: s.Tested, Figures: page.Table(s.figures())}
 }
 
 func pageSection(part section) page.Section {
@@ -126,7 +127,7 @@ func (s *Summary) packTimelines(pack *page.Pack, wanted func(judge.Verdict) bool
 }
 
 func pageTimeline(side, row int, trial analysis.Judged) page.Timeline {
-	timeline := page.Timeline{Side: side, Row: row}
+	timeline := page.Timeline{Side: side, Row: row, Clients: pageClients(trial.Trial)}
 	for _, v := range trial.Violations() {
 		timeline.Reasons = append(timeline.Reasons, words.OneLine(string(v.Rule)+": "+v.Reason))
 	}

@@ -136,10 +136,13 @@ func latencyOf(microseconds map[int]int) *Latency {
 	return l
 }
 
+// wasConnected leaves out the attempts that found no server, and so sent nothing.
+func wasConnected(fate probes.Fate) bool { return fate.Cause != probes.ByConnect }
+
 // lineOf has none of the user's text.
 func lineOf(client *analysis.Client, r ClientResult) string {
 	line := fmt.Sprintf("%s, %s, %d in flight, %d dropped",
-		crowdOf(client.Calls), words.Count(r.Operations, "request"), r.InFlight, r.Dropped)
+		crowdOf(client.Calls), words.Count(client.Count(wasConnected), "request"), r.InFlight, r.Dropped)
 	if client.Streams {
 		line = fmt.Sprintf("%s, %s, %d open at the signal, %d cut", crowdOf(client.Calls),
 			words.Count(client.Count(func(f probes.Fate) bool { return judge.Admitted(client.Client, f) }), "stream"), r.InFlight, r.Cut)
@@ -165,7 +168,7 @@ func crowdOf(calls wire.Calls) string {
 	case calls.Workers == 0:
 		return words.Count(calls.Idle, "idle "+kind+"client")
 	}
-	return crowd + when(calls.Idle > 0, fmt.Sprintf(" and %d idle", calls.Idle))
+	return crowd + when(calls.Idle > 0, fmt.Sprintf(" (and %d idle)", calls.Idle))
 }
 
 // outcomeName words a fate without its timing, as in "served 201" or "reset".

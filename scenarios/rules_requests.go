@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -81,7 +82,7 @@ type losses struct {
 	exposed  int
 	turned   int // of those, the ones that were refused or raced
 	lost     int
-	how      []string
+	how      map[string]int // the lost, by their description
 	doubtful int
 	doubts   []judge.Ruling
 	unfit    []judge.Ruling // for clients whose failures are not the stop's doing
@@ -132,7 +133,17 @@ func (l *losses) addStreams(h *judge.History, client probes.Client, t probes.Tal
 
 func (l *losses) lose(t probes.Tally) {
 	l.lost += t.Count
-	l.how = append(l.how, fmt.Sprintf("%d %s", t.Count, judge.Describe(t.Fate)))
+	if l.how == nil {
+		l.how = map[string]int{}
+	}
+	l.how[judge.Describe(t.Fate)] += t.Count
+}
+
+func (l *losses) ways() (ways []string) {
+	for _, how := range slices.Sorted(maps.Keys(l.how)) {
+		ways = append(ways, fmt.Sprintf("%d %s", l.how[how], how))
+	}
+	return ways
 }
 
 func (l *losses) doubt(t probes.Tally, why judge.Ruling) {
@@ -143,7 +154,7 @@ func (l *losses) doubt(t probes.Tally, why judge.Ruling) {
 func (l *losses) ruling(limit int, whyIdle, whyBroken string) judge.Ruling {
 	switch {
 	case l.lost > limit:
-		return judge.Broken.Because(fmt.Sprintf("%s (%s); the limit is %d", whyBroken, words.Some(l.how), limit)).Of(float64(l.lost))
+		return judge.Broken.Because(fmt.Sprintf("%s (%s); the limit is %d", whyBroken, words.Some(l.ways()), limit)).Of(float64(l.lost))
 	case len(l.unfit) > 0:
 		return l.unfit[0]
 	case l.lost+l.doubtful > limit:
@@ -210,9 +221,13 @@ func keptServing(h *judge.History, client probes.Client, limit time.Duration) ju
 		case isWrongRequest(h, client, t):
 			rulings = append(rulings, wrongRequest(client, t))
 		default:
+			sent := "sent " + words.Duration(after) + " after"
+			if after == 0 {
+				sent = "that was under way at"
+			}
 			rulings = append(rulings, judge.Broken.Because(fmt.Sprintf(
-				"a request sent %s after the signal was not served (%s); it must serve for %v",
-				words.Duration(after), judge.Describe(t.Fate), limit)).Of(float64(limit-after)))
+				"a request %s the signal was not served (%s); it must serve for %v",
+				sent, judge.Describe(t.Fate), limit)).Of(float64(limit-after)))
 		}
 	}
 	return judge.Gravest(append(rulings, atTheEnd))

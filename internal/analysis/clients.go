@@ -86,10 +86,7 @@ func (c *Client) Count(sort func(probes.Fate) bool) (n int) {
 
 // Lost counts the requests in flight that were dropped, or the streams that were cut.
 func (c *Client) Lost() int {
-	if c.Streams {
-		return c.Count(judge.WasCut)
-	}
-	return c.Count(func(f probes.Fate) bool { return f.Timing == probes.InFlight && judge.Dropped(f) })
+	return c.Count(func(f probes.Fate) bool { return judge.Lost(c.Client, f) })
 }
 
 // checkLoad notes what the clients were meant to put the target through, and did not.

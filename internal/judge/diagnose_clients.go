@@ -43,6 +43,10 @@ func (v *Survey) noteClients(t *probes.Trial, j Judgement) {
 	for _, client := range t.Clients {
 		for _, tally := range client.Tallies {
 			s.addTally(tally, lostRequests, neededListener)
+			// What racewindow's own KILL closed is not the server's doing.
+			if tally.Answer == probes.Raced && tally.Timing != probes.Earlier && t.AtKill == nil {
+				s.raced += tally.Count
+			}
 		}
 		for microseconds := range client.Before {
 			s.slowestServe = max(s.slowestServe, time.Duration(microseconds)*time.Microsecond)
@@ -53,9 +57,6 @@ func (v *Survey) noteClients(t *probes.Trial, j Judgement) {
 func (s *symptoms) addTally(t probes.Tally, lostRequests, neededListener bool) {
 	if t.Timing == probes.InFlight {
 		s.inFlight += t.Count
-	}
-	if t.Answer == probes.Raced && t.Timing != probes.Earlier {
-		s.raced += t.Count
 	}
 	resetUnread := t.Answer == probes.Reset && t.Cause == probes.ByReset && t.Status == 0 && !t.Reused
 	if resetUnread && (t.Stage == probes.Queued && lostRequests || t.Timing == probes.Later && neededListener) {
@@ -98,25 +99,28 @@ const (
 	byAsking
 )
 
-// lingering counts the connections that were still open halfway from the signal to the exit,
-// but for those that only waited for an answer.
+// lingering counts the connections that were still open late in the stop, but for those that
+// only waited for an answer. Of a stop that came to its end, the second half may be clean-up.
 func lingering(t *probes.Trial) map[hold]int {
 	signal, _ := t.First(probes.Stopped)
-	halfway := signal.At + StopTook(t)/2
+	late := signal.At + StopTook(t)/2
+	if kill, killed := t.First(probes.Killed); killed {
+		late = signal.At + (kill.At-signal.At)*4/5
+	}
 	counts := map[hold]int{}
 	for _, client := range t.Clients {
 		underWay := map[int]int{}
 		for _, op := range client.Operations {
-			if op.Began < halfway && op.Ended > halfway {
+			if op.Began < late && op.Ended > late {
 				underWay[op.Connection]++
 			}
 		}
 		for _, c := range client.Connections {
 			switch {
-			case c.Opened > halfway || c.Ended < halfway:
+			case c.Opened > late || c.Ended < late:
 			case client.Streams && underWay[c.Number] > 0:
 				counts[byStreaming] += underWay[c.Number]
-			case c.LastUsed > halfway:
+			case c.LastUsed > late:
 				counts[byAsking]++
 			case underWay[c.Number] == 0:
 				counts[byIdling]++

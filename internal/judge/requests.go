@@ -51,6 +51,14 @@ func WasCut(fate probes.Fate) bool {
 	return fate.Answer == probes.Cut && fate.Timing != probes.Earlier || neverBegun
 }
 
+// Lost reports whether an operation is a request in flight that was dropped, or a stream that was cut.
+func Lost(client probes.Client, fate probes.Fate) bool {
+	if client.Streams {
+		return WasCut(fate)
+	}
+	return fate.Timing == probes.InFlight && Dropped(fate)
+}
+
 // StatusOf words the status of an answer, if it had one. That of gRPC hides that of HTTP.
 func StatusOf(fate probes.Fate) string {
 	if fate.Code != "" || fate.Status == 0 {

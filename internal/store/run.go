@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -83,6 +84,11 @@ func portable(s scenarios.Scenario) string {
 	s.Target.Dir = ""
 	s.Target.Dockerfile = ""
 	s.Target.Mounts = nil
+	s.Load.Proto = filepath.Base(s.Load.Proto)
+	s.Load.Clients = slices.Clone(s.Load.Clients)
+	for i, client := range s.Load.Clients {
+		s.Load.Clients[i].Proto = filepath.Base(client.Proto)
+	}
 	text, _ := s.YAML() // it was read from YAML
 	return string(text)
 }

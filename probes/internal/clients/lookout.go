@@ -4,6 +4,7 @@ package clients
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -134,7 +135,8 @@ func (l *lookout) run() {
 		case signal = <-l.signal:
 			due = time.After(0)
 		case <-due:
-			if l.drain.Closely || l.trial.Now() < signal+l.drain.Span {
+			someOpen := slices.ContainsFunc(l.doors, func(d *door) bool { return d.open })
+			if someOpen || l.drain.Closely || l.trial.Now() < signal+l.drain.Span {
 				l.look()
 				due = time.After(lookInterval)
 			}

@@ -21,10 +21,12 @@ var (
 	script string
 	//go:embed sources.js
 	sourcesScript string
+	//go:embed clients.js
+	clientsScript string
 
 	layout = template.Must(template.New("page").Funcs(template.FuncMap{
 		"style":  func() template.CSS { return template.CSS(style) },
-		"script": func() template.JS { return template.JS(script + sourcesScript) },
+		"script": func() template.JS { return template.JS(script + sourcesScript + clientsScript) },
 	}).Parse(markup))
 )
 
@@ -39,12 +41,15 @@ type Page struct {
 type Run struct {
 	Name, Word, Rest, Tone string
 	Tested                 string
-	Header                 []string
-	Rows                   [][]string
+	Requests               []string // a line for each side
+	Figures, Outcomes      Table
 	Comparison             []string
 	Sections               []Section
 	Data                   string
 }
+
+// Table is rows of cells, of which the first is the header.
+type Table [][]string
 
 // Section is a part of the report in words.
 type Section struct {
@@ -133,6 +138,7 @@ type Timeline struct {
 	Text    []string `json:"text"`
 	Bad     []int    `json:"bad"`
 	Step    []int    `json:"step"` // µs from the moment before
+	Clients []Client `json:"clients,omitempty"`
 
 	last int
 }

@@ -95,29 +95,51 @@ function momentsOf(trial) {
   return (line.step ?? []).map((step, i) => ({at: (at += step) / 1000, lane: line.lane[i], text: line.text[i], bad: line.bad?.includes(i)}));
 }
 
-function swimLanes(trial, width) {
-  const moments = momentsOf(trial);
-  if (!moments.length) return [];
+// swimLanes draws what lies within reach of the signal, in ms.
+function swimLanes(moments, clients, width, reach) {
   const first = ['ready', 'pre_stop', 'signal', 'again', 'sentinel', 'start', 'done'], last = ['kill', 'exit', 'orphan', 'stdout', 'stderr', 'tty'];
   const present = [...new Set(moments.map(m => m.lane))];
   const lanes = [...first, ...present.filter(l => !first.includes(l) && !last.includes(l)), ...last].filter(l => present.includes(l));
-  const row = 24, height = lanes.length * row + 44, x = scale(...extent(moments.map(m => m.at)), 84, width - 16);
+  const [begin, end] = extent([...moments.map(m => m.at), ...barsOf(clients).flatMap(bar => [bar.began / 1000, (bar.began + bar.took) / 1000])]);
+  const from = Math.max(begin, -reach), to = Math.min(end, reach), x = scale(from, to, 92, width - 16);
+  const view = {place: at => x(Math.min(Math.max(at, from), to)), shows: (low, high) => high >= from && low <= to};
+  const row = 24, connections = drawClients(clients, lanes.length * row, view), height = connections.bottom + 44;
   const y = lane => 16 + row * lanes.indexOf(lane), find = lane => moments.find(m => m.lane === lane && m.at >= 0);
   const plot = frame(width, height, 'timeline of the trial', x, null, `ms from the ${find('signal') ? 'signal' : 'launch'}`);
+  plot.append(...connections.shapes);
   if (find('signal')) {
-    if (find('sentinel')) plot.append(svg('rect', {class: 'overlap', x: x(0), width: x(find('sentinel').at) - x(0), y: 4, height: height - 40}));
+    if (find('sentinel')) plot.append(svg('rect', {class: 'overlap', x: x(0), width: view.place(find('sentinel').at) - x(0), y: 4, height: lanes.length * row + 4}));
     plot.append(svg('line', {x1: x(0), x2: x(0), y1: 4, y2: height - 36, stroke: 'var(--ink)'}));
   }
+  plot.append(...plot.querySelectorAll('.client')); // over the line
   for (const lane of lanes) {
-    plot.append(svg('text', {class: 'lane', x: 0, y: y(lane) + 4}, lane.slice(0, 10)),
-      svg('line', {class: 'grid', x1: 76, x2: width - 8, y1: y(lane), y2: y(lane)}));
+    plot.append(svg('text', {class: 'lane', x: 0, y: y(lane) + 4}, lane.slice(0, 13)),
+      svg('line', {class: 'grid', x1: 84, x2: width - 8, y1: y(lane), y2: y(lane)}));
   }
-  for (const m of moments) {
+  for (const m of moments.filter(m => view.shows(m.at, m.at))) {
     plot.append(svg('circle', {cx: x(m.at), cy: y(m.lane), r: 5, fill: m.bad ? 'var(--violated)' : 'var(--after)', stroke: 'var(--page)'},
       svg('title', {}, `${m.at.toFixed(3)} ms ${m.text}`)));
   }
+  return plot;
+}
+
+function timelineOf(trial, width) {
+  const moments = momentsOf(trial), clients = trial.timeline?.clients ?? [];
+  if (!moments.length) return [];
   const listing = moments.map(m => `${m.at.toFixed(3).padStart(10)} ms  ${m.lane.padEnd(9)} ${m.text}`).join('\n');
-  return [plot, html('details', {}, html('summary', {}, 'events and output'), html('pre', {}, listing))];
+  const events = html('details', {}, html('summary', {}, 'events and output'), html('pre', {}, listing));
+  if (!clients.length) return [swimLanes(moments, clients, width, Infinity), events];
+  const whole = extent(moments.map(m => Math.abs(m.at)))[1], holder = html('div');
+  let reach;
+  const zoomTo = wanted => {
+    reach = Math.min(Math.max(wanted, .01), whole);
+    holder.replaceChildren(swimLanes(moments, clients, width, reach < whole ? reach : Infinity));
+  };
+  const button = (label, next) => Object.assign(html('button', {}, label), {onclick: () => zoomTo(next())});
+  zoomTo(firstReach(clients, whole));
+  const zoom = html('div', {class: 'zoom'}, clientLegend(clients),
+    button('nearer', () => reach / 3), button('further', () => reach * 3), button('whole', () => whole));
+  return [zoom, holder, events];
 }
 
 function describe(trial, width) {
@@ -125,7 +147,7 @@ function describe(trial, width) {
   if (trial.note && (!lines.length || trial.note.includes(' at '))) lines.push(html('p', {}, trial.note));
   if (trial.timeline?.omitted) lines.push(html('p', {class: 'quiet'}, `${trial.timeline.omitted} more events are in trials.jsonl.`));
   if (!trial.timeline) lines.push(html('p', {class: 'quiet'}, 'Its workers and output did not fit in this file; they are in trials.jsonl.'));
-  return [...lines, ...swimLanes(trial, width)];
+  return [...lines, ...timelineOf(trial, width)];
 }
 
 function pointMap(side, trials, show) {

@@ -19,6 +19,8 @@ import (
 const (
 	// afterFailure is a worker's pause after an operation that was not answered.
 	afterFailure = time.Millisecond
+	// longestPause is what that doubles to, for as long as a stopping target refuses.
+	longestPause = 32 * time.Millisecond
 	// afterGoodbye is its pause before it opens a stream again during the shutdown, as a
 	// browser or a library would make one.
 	afterGoodbye = time.Second
@@ -93,7 +95,7 @@ func (c *Client) call(caller Caller, attempt *ledger.Attempt) probes.Answer {
 
 // work makes one last operation once the programs are gone, so that their end is seen.
 func (c *Client) work(caller Caller) {
-	for {
+	for pause := afterFailure; ; {
 		last := c.finishing.IsSet()
 		answer := c.call(caller, c.Ledger.Begin(""))
 		switch {
@@ -101,6 +103,9 @@ func (c *Client) work(caller Caller) {
 			return
 		case c.streams && c.stopping.IsSet():
 			c.sleepUntil(time.Now().Add(afterGoodbye))
+		case answer == probes.Refused && c.stopping.IsSet():
+			c.sleepUntil(time.Now().Add(pause))
+			pause = min(2*pause, longestPause)
 		case c.streams, answer != probes.Served && answer != probes.Errored:
 			time.Sleep(afterFailure)
 		}

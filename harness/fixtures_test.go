@@ -69,24 +69,19 @@ var _ = Describe("The twins", func() {
 		Entry(nil, "detached", "docker", "2", "orphans", ""),
 		Entry(nil, "lock-order", "local", "1", "exit leftovers order within", ""),
 		Entry(nil, "retry", "local", "2", "duplicates last_start starts", ""),
+		Entry(nil, "own-client", "local", "1", "load_exit", ""),
 		Entry(nil, "slow-start", "local", "1", "ready_within", ""),
 	)
 
 	It("of a server: the broken one drops requests and closes too soon, the fixed one does not", func() {
 		asuser.Need("docker")
-		runTwin := func(twin string, more ...string) *reports.Summary {
-			p := checkout()
-			return p.Run(append([]string{
-				"run", "scenarios/examples/server.yaml", "--runtime", "docker", "-n", "3", "--out", filepath.Join(p.Tmp, "out"),
-				"--set", "target.dir=" + filepath.Join(p.Dir, "fixtures/server", twin),
-				"--set", "stop.pre_stop=until [ -e polled ]; do sleep 0.01; done", // so that a request is in flight
-			}, more...)...).Summary()
-		}
+		const inFlight = "stop.pre_stop=until [ -e polled ]; do sleep 0.01; done"
 		// The broken twin never serves again, so no limit is too long to show that.
-		before := runTwin("before", "--set", "expect.keeps_serving=1h")
+		before := runTwin("server", "before", "docker", "--set", inFlight, "--set", "expect.keeps_serving=1h").Summary()
 		Expect(rulesBroken(before)).To(ConsistOf("dropped_requests", "keeps_serving", "order"))
-		Expect(before.Diagnoses).To(BeEmpty())
-		Expect(runTwin("after")).To(And(Hold(), HaveField("Diagnoses", BeEmpty())))
+		Expect(before).To(HaveDiagnosis("closed-before-unready"))
+		after := runTwin("server", "after", "docker", "--set", inFlight, "-n", "3").Summary()
+		Expect(after).To(And(Hold(), HaveField("Diagnoses", BeEmpty())))
 	})
 
 	DescribeTable("of a Redis worker, stopped as a command starts", func(command, runtime, rule string) {

@@ -26,7 +26,7 @@ var _ = Describe("Load", func() {
 		Expect(result.Summary()).To(want)
 		Expect(result.Stdout).To(ContainSubstring(said))
 	},
-		Entry("a redirect", "200", "302", Hold(), "200 ×1, 302 ×1"),
+		Entry("a redirect", "200", "302", Hold(), "served 302"),
 		Entry("work that is aborted", "200", "500", Violate("dropped_requests"), "1 answered 500"),
 		Entry("a wrong request", "405", "405", And(BeInconclusive(), lacks("none-served")), "the answers were 405"),
 	)
@@ -41,6 +41,15 @@ var _ = Describe("Load", func() {
 			MatchRegexp(`ms  load +16 of 62 writes lost`),
 			MatchRegexp(`ms  load +ended with exit status 4, after racewindow's TERM`)))
 	})
+
+	DescribeTable("judges how a command ends by load_exit", func(trap string, want OmegaMatcher) {
+		p := script(idle, "load: {command: bash load.sh}\n"+whenBusy+"expect: {load_exit: 0}")
+		p.Write(asuser.Files{"load.sh": trap + `: >busy; while :; do sleep 0.01; done`})
+		Expect(run(p, "local", 1).Summary()).To(want)
+	},
+		Entry("with a failure of its own", "trap 'exit 4' TERM; ", Violate("load_exit")),
+		Entry("of racewindow's TERM", "", Hold()),
+	)
 
 	It("leaves a command time to act on the target's last answer", func() {
 		p := script(`trap ': >answer; exit' TERM; : >start-1`+idle,

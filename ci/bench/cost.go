@@ -97,12 +97,7 @@ func scale(b *drive.Bench) {
 	measure := func(n int) (perTrial, harness, probe float64) {
 		result := b.Watch(func(pid int) {
 			harness = max(harness, peakMemory(strconv.Itoa(pid)))
-			for _, file := range drive.Must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))) {
-				children, _ := os.ReadFile(file) // the thread may have ended
-				for child := range strings.FieldsSeq(string(children)) {
-					probe = max(probe, peakMemory(child))
-				}
-			}
+			probe = max(probe, peakOfChildren(pid))
 		}, "run", scenario, "-n", strconv.Itoa(n), "--runtime", "local")
 		perTrial = words.Milliseconds(result.Took) / float64(n)
 		fmt.Printf("%d trials: %.2f ms each, harness %.0f MB, probe %.0f MB\n", result.Trials, perTrial, harness, probe)
@@ -113,6 +108,16 @@ func scale(b *drive.Bench) {
 	against("time a trial, 100,000 against 10,000", manyTime/fewTime, "×", "≤", 1.2)
 	against("the probe's memory, 100,000 against 10,000", manyProbe/fewProbe, "×", "≤", 1.2)
 	against("the harness's memory at 100,000", harness, "MB", "≤", 200)
+}
+
+func peakOfChildren(pid int) (megabytes float64) {
+	for _, file := range drive.Must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))) {
+		children, _ := os.ReadFile(file) // the thread may have ended
+		for child := range strings.FieldsSeq(string(children)) {
+			megabytes = max(megabytes, peakMemory(child))
+		}
+	}
+	return megabytes
 }
 
 func peakMemory(pid string) (megabytes float64) {

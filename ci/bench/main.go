@@ -26,7 +26,7 @@ func main() {
 	}{
 		{"timing", timing}, {"cost", cost}, {"release", release}, {"traced", traced},
 		{"launch", launch}, {"job", mainJob}, {"sweeps", sweeps}, {"sweep-speed", sweepSpeed},
-		{"pond", pond}, {"line-table", lineTable}, {"budget", budget}, {"scale", scale},
+		{"pond", pond}, {"line-table", lineTable}, {"budget", budget}, {"scale", scale}, {"clients", clients},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
 			fmt.Printf("\n## %s\n", part.name)

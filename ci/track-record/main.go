@@ -17,10 +17,16 @@ func main() {
 	b := drive.New()
 	defer os.RemoveAll(b.Dir)
 	b.Dir = cmp.Or(os.Getenv("KEEP"), b.Dir)
+	wanted := func(name string) bool { return len(os.Args) == 1 || slices.Contains(os.Args[1:], name) }
+	printSweeps(b, wanted)
+	printServers(b, wanted)
+}
+
+func printSweeps(b *drive.Bench, wanted func(name string) bool) {
 	fmt.Println("| Program | Rule | Random timing | Points | First finding | Replays |\n|---|---|---|---|---|---|")
 	var explanations []string
 	for _, s := range subjects {
-		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], s.name) {
+		if !wanted(s.name) {
 			continue
 		}
 		args := []string{"ci/track-record/programs/" + s.name + ".yaml"}

@@ -1,0 +1,194 @@
+package harness_test
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/harness/internal/asuser"
+	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// serving begins a server that does each step when its script says so. Once it calls term(),
+// the hook of whenBusy lets the signal come.
+const serving = listening + `import select, threading
+OK = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"
+def take():
+    client = server.accept()[0]; client.recv(9999); return client
+def term(): touch("busy"); signal.sigwait([signal.SIGTERM])
+def beside(work): threading.Thread(target=work, daemon=True).start()
+touch("ready")
+`
+
+// loadOf is one client, with further keys, that is stopped when the server is busy.
+func loadOf(protocol probes.Protocol, keys string) string {
+	return fmt.Sprintf("%sload: {%s: 'http://127.0.0.1:8080/', %s}\n", whenBusy, protocol, keys)
+}
+
+var (
+	oneNew   = loadOf(probes.ProtocolHTTP, "concurrency: 1")
+	oneKept  = loadOf(probes.ProtocolHTTP, "concurrency: 1, connections: keep-alive")
+	oneEvent = loadOf(probes.ProtocolSSE, "concurrency: 1")
+)
+
+const (
+	noDrop = "expect: {dropped_requests: 0}"
+	noCut  = "expect: {cut_streams: 0}"
+)
+
+func tallied(timing probes.Timing, answer probes.Answer, count int) OmegaMatcher {
+	return HaveField("Tallies", ContainElement(And(
+		HaveField("Timing", timing), HaveField("Answer", answer), HaveField("Count", count))))
+}
+
+func selfSigned() string {
+	key := asuser.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	blank := &x509.Certificate{NotAfter: time.Now().Add(time.Hour)}
+	certificate := asuser.Must(x509.CreateCertificate(rand.Reader, blank, blank, key.Public(), key))
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})) +
+		string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: asuser.Must(x509.MarshalPKCS8PrivateKey(key))}))
+}
+
+var _ = Describe("A client of HTTP/1.1", func() {
+	DescribeTable("has the outcome that the server forces", func(body, scenario string, verdict, client OmegaMatcher) {
+		result := run(pythonScript(serving+body, scenario), "local", 1)
+		Expect(result.Summary()).To(verdict)
+		Expect(result.Trials()[0].Clients[0]).To(client)
+	},
+		Entry("a kept connection that is closed with a request read",
+			`c = take(); c.sendall(OK); c.recv(9999); term(); c.close()`, oneKept+noDrop,
+			Violate("dropped_requests"), tallied(probes.InFlight, probes.Reset, 1)),
+		// The cork sends the answer and the FIN as one.
+		Entry("one that is closed with no warning",
+			`c = take(); term(); server.close(); c.setsockopt(6, socket.TCP_CORK, 1); c.sendall(OK); c.shutdown(socket.SHUT_WR)`,
+			oneKept+noDrop, And(Hold(), HaveDiagnosis("closed-without-warning")), tallied(probes.Later, probes.Raced, 1)),
+		Entry("one that is closed with a warning",
+			`c = take(); term(); server.close(); c.sendall(OK.replace(b"OK", b"OK\r\nConnection: close"))`, oneKept+noDrop,
+			And(Hold(), HaveField("Diagnoses", BeEmpty())),
+			HaveField("Connections", ConsistOf(HaveField("Notices", ConsistOf(HaveField("Kind", probes.CloseHeader)))))),
+		Entry("a connection that was never accepted",
+			`take().sendall(OK); select.select([server], [], []); term()`, oneNew+noDrop,
+			And(Violate("dropped_requests"), HaveDiagnosis("queued-connection-reset")),
+			HaveField("Connections", ContainElement(HaveField("EndedBy", probes.ByReset)))),
+		Entry("an answer that stops short",
+			`c = take(); term(); c.sendall(OK.replace(b": 0", b": 9") + b"half")`, oneNew+noDrop,
+			Violate("dropped_requests"), tallied(probes.InFlight, probes.Reset, 1)),
+		Entry("a drop that no rule judges",
+			`take().sendall(OK); c = take(); term()`, oneNew,
+			And(Hold(), lacks("drops-unjudged")), tallied(probes.InFlight, probes.Reset, 1)),
+		Entry("garbage",
+			`c = take(); term(); c.sendall(b"\0SSH-2.0\r\n\r\n"); c.recv(1)`, oneNew+noDrop,
+			And(BeInconclusive(), lacks("none-served")), tallied(probes.InFlight, probes.Garbled, 1)),
+		Entry("a head without end",
+			"c = take(); term(); c.sendall(b'HTTP/1.1 200 OK\\r\\n')\ntry:\n    while True: c.sendall(b'A: b\\r\\n' * 9999)\nexcept OSError: pass",
+			oneNew+noDrop, BeInconclusive(), tallied(probes.InFlight, probes.Garbled, 1)),
+		Entry("a body without end",
+			"c = take(); term(); c.sendall(b'HTTP/1.1 200 OK\\r\\n\\r\\n')\ntry:\n    while True: c.sendall(bytes(1 << 20))\nexcept OSError: pass",
+			oneNew+noDrop, BeInconclusive(), tallied(probes.InFlight, probes.Unsure, 1)),
+		Entry("a signal between requests",
+			`c = take(); c.sendall(OK); c.recv(1); term()`, loadOf(probes.ProtocolHTTP, "rate: 1/m")+noDrop,
+			And(BeInconclusive(), HaveDiagnosis("nothing-in-flight")), tallied(probes.Earlier, probes.Served, 1)),
+		Entry("a schedule, which goes on while nothing is answered",
+			`waiting = [take() for _ in range(30)]; term()`, loadOf(probes.ProtocolHTTP, "rate: 200/s")+"expect: {dropped_requests: 29}",
+			Violate("dropped_requests"), HaveField("Opened", BeNumerically(">=", 30))),
+		Entry("a stream that ends with its last chunk",
+			`c = take(); c.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"); term(); c.sendall(b"0\r\n\r\n")`,
+			oneEvent+noCut, Hold(), tallied(probes.InFlight, probes.Served, 1)),
+		Entry("a stream that ends without it",
+			`c = take(); c.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"); term()`,
+			oneEvent+noCut, Violate("cut_streams"), tallied(probes.InFlight, probes.Cut, 1)),
+	)
+
+	It("knocks while every client waits", func() {
+		// It exits only once its one request has been answered, long after the listener has gone.
+		p := pythonScript(serving+`c = take(); term(); server.close(); time.sleep(0.5); c.sendall(OK)`,
+			oneNew+"expect: {keeps_serving: 1h, within: [{from: signal, to: first_refused, max: 1h}], order: [[first_refused, exit]]}")
+		summary := run(p, "local", 1).Summary()
+		Expect(rulesBroken(summary)).To(ConsistOf("keeps_serving"))
+		Expect(summary).To(HaveDiagnosis("closed-before-unready"))
+	})
+
+	DescribeTable("is named if it keeps the server from ending", func(handle, scenario, diagnosis string) {
+		body := serving + "open = []\ndef handle():\n    c = take(); open.append(c)\n    " + handle +
+			"\nbeside(handle); signal.sigwait([signal.SIGTERM])\nwhile open: time.sleep(1)"
+		summary := run(pythonScript(body, scenario), "local", 1, "--grace", "2s").Summary()
+		Expect(summary).To(Violate("exit_within"))
+		Expect(diagnoses(summary)).To(ConsistOf(diagnosis))
+	},
+		Entry("by lying idle", `c.sendall(OK); touch("busy")`,
+			loadOf(probes.ProtocolHTTP, "concurrency: 0, idle: 1"), "idle-connection-blocks-exit"),
+		Entry("by a stream", `c.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"); touch("busy")`,
+			oneEvent, "open-stream-blocks-exit"),
+	)
+
+	It("sends its method, headers and body, each with its id, and stores no variable", func() {
+		p := pythonScript(serving+`c = server.accept()[0]
+for _ in range(2): say(repr(c.recv(9999))); c.sendall(OK.replace(b"200", b"202"))
+c.recv(9999); term(); c.sendall(OK)`, whenBusy+noDrop+`
+load:
+  http: http://127.0.0.1:8080/orders/{id}
+  method: PUT
+  headers: {X-Key: "${KEY}-{id}"}
+  body: "${KEY} {id}"
+  status: [202]
+  connections: keep-alive
+  concurrency: 1`)
+		p.Env = []string{"KEY=hunter2"}
+		result := run(p, "local", 1)
+		Expect(result.Stdout).To(ContainSubstring("1 answered 200"))
+		trial := result.Trials()[0]
+		for i := range 2 {
+			Expect(trial.Output[i].Text).To(MatchRegexp(`^b'PUT /orders/%d HTTP.*X-Key: \$\{KEY\}-%[1]d\\r.*\\r\\n\$\{KEY\} %[1]d'$`, i+1))
+			Expect(trial.Clients[0].Operations[i]).To(And(HaveField("ID", i+1), HaveField("Connection", 1), HaveField("Status", 202)))
+		}
+		Expect(asuser.Sh(result.Dir(), "cat *")).NotTo(ContainSubstring("hunter2"))
+	})
+
+	onBothRuntimes("over TLS", func(runtime string) {
+		It("accepts the target's own certificate, for readiness too", func() {
+			p := pythonScript(serving+`import ssl
+tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER); tls.load_cert_chain("own.pem")
+while True:
+    c = tls.wrap_socket(server.accept()[0], server_side=True)
+    if b"/work" in c.recv(9999): break
+    c.sendall(OK)
+term(); c.sendall(OK)`, whenBusy)
+			p.Write(asuser.Files{"own.pem": selfSigned()})
+			result := run(p, runtime, 1, "--ready", "https://localhost:8080/", "--load", "https://localhost:8080/work", "--set", "load.concurrency=1")
+			Expect(result.Summary()).To(And(Hold(), HaveField("Requests.Line", MatchRegexp(`^1 client, \d requests?, 1 in flight, 0 dropped$`))))
+		})
+	})
+})
+
+// servingHTTP2 takes two requests on one connection, which are the streams 1 and 3.
+const servingHTTP2 = serving + `c = server.accept()[0]; incoming = c.makefile("rb"); incoming.read(24)
+def send(kind, flags, stream, payload=b""): c.sendall(len(payload).to_bytes(3, "big") + bytes([kind, flags]) + stream.to_bytes(4, "big") + payload)
+def answer(stream): send(1, 5, stream, b"\x88")
+def goaway(last): send(7, 0, 0, last.to_bytes(4, "big") + bytes(4))
+def reset(stream, code): send(3, 0, stream, code.to_bytes(4, "big"))
+send(4, 0, 0); heads = 0
+while heads < 2:
+    head = incoming.read(9); incoming.read(int.from_bytes(head[:3], "big")); heads += head[3] == 1
+term(); server.close()
+`
+
+var _ = DescribeTable("A client of HTTP/2 tells", func(body string, verdict OmegaMatcher, second probes.Answer) {
+	scenario := loadOf(probes.ProtocolHTTP, "concurrency: 2, connections: http2") + noDrop
+	result := run(pythonScript(servingHTTP2+body+"; c.shutdown(socket.SHUT_WR); incoming.read()", scenario), "local", 1)
+	Expect(result.Summary()).To(verdict)
+	Expect(result.Trials()[0].Clients[0]).To(And(tallied(probes.InFlight, probes.Served, 1), tallied(probes.InFlight, second, 1)))
+},
+	Entry("a stream above GOAWAY's last", `goaway(1); answer(1)`, Hold(), probes.Refused),
+	Entry("one that GOAWAY promised, and that is not answered", `goaway(3); answer(1)`, Violate("dropped_requests"), probes.Reset),
+	Entry("REFUSED_STREAM", `answer(1); reset(3, 7)`, Hold(), probes.Refused),
+	Entry("any other reset of a stream", `answer(1); reset(3, 8)`, Violate("dropped_requests"), probes.Reset),
+	Entry("a close with no GOAWAY", `answer(1)`, Violate("dropped_requests"), probes.Reset),
+)

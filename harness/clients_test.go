@@ -18,19 +18,22 @@ import (
 )
 
 // serving begins a server that does each step when its script says so. Once it calls term(),
-// the hook of whenBusy lets the signal come.
+// busyThenCONT lets the signal come. So what follows is tied with it in no trial.
 const serving = listening + `import select, threading
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCONT])
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"
 def take():
     client = server.accept()[0]; client.recv(9999); return client
-def term(): touch("busy"); signal.sigwait([signal.SIGTERM])
+def term(): touch("busy"); signal.sigwait([signal.SIGTERM]); signal.sigwait([signal.SIGCONT])
 def beside(work): threading.Thread(target=work, daemon=True).start()
 touch("ready")
 `
 
+const busyThenCONT = "stop: {as: systemd, to: process, pre_stop: '" + untilBusy + "'}\n"
+
 // loadOf is one client, with further keys, that is stopped when the server is busy.
 func loadOf(protocol probes.Protocol, keys string) string {
-	return fmt.Sprintf("%sload: {%s: 'http://127.0.0.1:8080/', %s}\n", whenBusy, protocol, keys)
+	return fmt.Sprintf("%sload: {%s: 'http://127.0.0.1:8080/', %s}\n", busyThenCONT, protocol, keys)
 }
 
 var (
@@ -132,7 +135,7 @@ var _ = Describe("A client of HTTP/1.1", func() {
 	It("sends its method, headers and body, each with its id, and stores no variable", func() {
 		p := pythonScript(serving+`c = server.accept()[0]
 for _ in range(2): say(repr(c.recv(9999))); c.sendall(OK.replace(b"200", b"202"))
-c.recv(9999); term(); c.sendall(OK)`, whenBusy+noDrop+`
+c.recv(9999); term(); c.sendall(OK)`, busyThenCONT+noDrop+`
 load:
   http: http://127.0.0.1:8080/orders/{id}
   method: PUT
@@ -160,7 +163,7 @@ while True:
     c = tls.wrap_socket(server.accept()[0], server_side=True)
     if b"/work" in c.recv(9999): break
     c.sendall(OK)
-term(); c.sendall(OK)`, whenBusy)
+term(); c.sendall(OK)`, busyThenCONT)
 			p.Write(asuser.Files{"own.pem": selfSigned()})
 			result := run(p, runtime, 1, "--ready", "https://localhost:8080/", "--load", "https://localhost:8080/work", "--set", "load.concurrency=1")
 			Expect(result.Summary()).To(And(Hold(), HaveField("Requests.Line", MatchRegexp(`^1 client, \d requests?, 1 in flight, 0 dropped$`))))

@@ -10,18 +10,19 @@ import (
 
 // server answers one request with the status FIRST, and keeps the next open across the
 // signal, which the hook waits for. It answers that with LAST.
-const server = listening + `
-def take():
-    client = server.accept()[0]; client.recv(999); return client
+const server = serving + `
 def answer(client, status): client.sendall(b"HTTP/1.1 %s X\r\nContent-Length: 0\r\n\r\n" % os.environb[status]); client.close()
-touch("ready"); answer(take(), b"FIRST")
-waiting = take(); touch("busy"); signal.sigwait([signal.SIGTERM]); answer(waiting, b"LAST")`
+answer(take(), b"FIRST")
+waiting = take(); term(); answer(waiting, b"LAST")`
 
-const whenBusy = "stop: {pre_stop: 'until [ -e busy ]; do sleep 0.01; done; sleep 0.05'}\n"
+const (
+	untilBusy = "until [ -e busy ]; do sleep 0.01; done; sleep 0.05"
+	whenBusy  = "stop: {pre_stop: '" + untilBusy + "'}\n"
+)
 
 var _ = Describe("Load", func() {
 	DescribeTable("counts a request as served only with a 2xx or 3xx", func(first, last string, want OmegaMatcher, said string) {
-		p := pythonScript(server, whenBusy+"load: {http: 'http://127.0.0.1:8080/', concurrency: 1}\nexpect: {dropped_requests: 0}")
+		p := pythonScript(server, oneNew+noDrop)
 		result := run(p, "local", 1, "--set", "target.env={FIRST: "+first+", LAST: "+last+"}")
 		Expect(result.Summary()).To(want)
 		Expect(result.Stdout).To(ContainSubstring(said))

@@ -66,7 +66,7 @@ service Health { rpc Check(Asked) returns (Asked); rpc Gone(Asked) returns (Aske
 			Expect(result).To(refusal(cause))
 			Expect(strings.Count(result.Stderr, cause)).To(Equal(1))
 		},
-			Entry("a method that reflection lacks", "no method Chek", "--load", health+"Chek"),
+			Entry("a method that reflection lacks", "no method grpc.health.v1.Health/Chek", "--load", health+"Chek"),
 			Entry("one that only the file has", "UNIMPLEMENTED", "--load", health+"Gone", "--set", "load.proto=health.proto"),
 			Entry("a field that the message lacks", `"servise"`, "--load", health+"Check", "--set", `load.body='{"servise": ""}'`),
 			Entry("a file that does not compile", "bad.proto:2", "--load", health+"Check", "--set", "load.proto=bad.proto"),

@@ -15,6 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
 )
 
@@ -63,6 +64,34 @@ var _ = Describe("The HTML report, in a browser", Ordered, func() {
 	It("keeps hostile text as text, and fits a phone", func() {
 		show(open(hostileRun()), 360)
 		Expect(ask(`[typeof pwned, document.images.length, $('.timeline').textContent.includes('<img src=x')]`)).To(Equal("undefined,0,true"))
+		Expect(ask(`document.documentElement.scrollWidth <= innerWidth`)).To(Equal("true"))
+	})
+
+	It("draws a lane for each connection, with its requests as bars across the signal", func() {
+		const ms = time.Millisecond // the signal comes at 2
+		inFlight := func(id, connection int, answer probes.Answer) probes.Operation {
+			fate := probes.Fate{Timing: probes.InFlight, Answer: answer}
+			return probes.Operation{ID: id, Connection: connection, Began: ms, Ended: 4 * ms, Fate: fate}
+		}
+		client := probes.Client{
+			Key: "load", Protocol: probes.ProtocolHTTP, Opened: 3, Tallies: []probes.Tally{{Count: 9}},
+			Operations: []probes.Operation{inFlight(1, 1, probes.Served), inFlight(2, 1, probes.Served), inFlight(3, 2, probes.Reset)},
+			Connections: []probes.Connection{
+				{Number: 1, Carried: 8, Ended: 5 * ms, EndedBy: probes.ByFIN, Notices: []probes.Notice{{Kind: probes.GoAwayFrame, At: 3 * ms}}},
+				{Number: 2, Carried: 1, Ended: 4 * ms, EndedBy: probes.ByReset},
+			},
+		}
+		show(sum(1, func(int) shape { return shape{window: 5, clients: []probes.Client{client}} }), 360)
+		all := func(selector, property string) string {
+			return fmt.Sprintf(`[...document.querySelectorAll(%q)].map(e => e.%s)`, selector, property)
+		}
+		Expect(ask(`$('.client').textContent`)).To(Equal("load.http: 2 of 3 connections, 3 of 9 operations"))
+		Expect(ask(all(".operation", "dataset.look"))).To(Equal("served,served,dropped or cut"))
+		Expect(ask(`new Set(` + all(".operation", "getAttribute('y')") + `).size`)).To(Equal("3"))
+		Expect(ask(all(".sign", "firstChild.data"))).To(Equal("◆,▼,✕"))
+		Expect(ask(all(".open", "classList.contains('partly')"))).To(Equal("true,false"))
+		Expect(ask(`(bar => bar.x < $('.signal').getBBox().x && $('.signal').getBBox().x < bar.x + bar.width)($('.operation').getBBox())`)).
+			To(Equal("true"))
 		Expect(ask(`document.documentElement.scrollWidth <= innerWidth`)).To(Equal("true"))
 	})
 

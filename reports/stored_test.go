@@ -30,6 +30,7 @@ type shape struct {
 	tie       bool // its late start is tied with the signal
 	text      string
 	startedAt []time.Duration // further starts, before the signal
+	clients   []probes.Client
 }
 
 func (s shape) trial(side string, index int) *probes.Trial {
@@ -59,6 +60,7 @@ func (s shape) trial(side string, index int) *probes.Trial {
 		add(probes.Sentinel, signal+window, "stopping")
 	}
 	add(probes.Exited, signal+max(window, 0)+time.Millisecond, "exit status 0")
+	t.Clients = s.clients
 	t.Output = []probes.OutputLine{{At: signal, Stream: "stdout", Text: "bye" + s.text}}
 	return t
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/racewindow/racewindow/ci/internal/drive"
@@ -29,7 +28,7 @@ func main() {
 	<-term
 	var now syscall.Timespec
 	syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, 1, uintptr(unsafe.Pointer(&now)), 0)
-	syscall.Mkdir("stopping", 0o755)
+	syscall.Open("stopping", syscall.O_CREAT|syscall.O_WRONLY, 0o644)
 	server.Shutdown(context.Background())
 	fmt.Println(now.Nano(), served.Load())
 }`
@@ -110,23 +109,26 @@ func (l loadBench) schedule() {
 }
 
 func (l loadBench) windowError() {
-	for _, url := range []string{workURL, quickURL} {
+	for _, load := range []struct{ name, value string }{
+		{"no load", "null"},
+		{"8 clients of a 5 ms handler", keptAlive(workURL, "concurrency: 8")},
+		{"8 clients that fill both cores", keptAlive(quickURL, "concurrency: 8")},
+	} {
 		for _, runtime := range runtimes {
 			var errors []float64
-			l.Run("run", l.arguments(keptAlive(url, "concurrency: 8"), "20ms..40ms", 200, runtime)...).Each(func(t *probes.Trial) {
+			l.Run("run", l.arguments(load.value, "20ms..40ms", 400, runtime)...).Each(func(t *probes.Trial) {
 				seen, _ := t.First(probes.Sentinel)
 				stamp, _ := lastWords(t)
 				errors = append(errors, float64((t.Epoch + seen.At - stamp).Abs().Microseconds()))
 			})
-			what := fmt.Sprintf("%s: window error with 8 clients of %s, median", runtime, url[strings.LastIndex(url, "/"):])
-			against(what, median(errors), "µs", "≤", 100)
+			against(runtime+": median window error, "+load.name, median(errors), "µs", "≤", 100)
 		}
 	}
 }
 
-// bounds sets a trial of about 10,000 requests beside one of more than 100,000.
+// bounds sets a short trial beside two of more than 100,000 requests.
 func (l loadBench) bounds() {
-	for _, delay := range []string{"300ms", "6s"} {
+	for _, delay := range []string{"300ms", "6s", "20s"} {
 		var probe float64
 		run := l.Watch(func(pid int) { probe = max(probe, peakOfChildren(pid)) },
 			"run", l.arguments(keptAlive(quickURL, "concurrency: 8"), delay, 1, "local")...)

@@ -53,6 +53,10 @@ var servers = []server{
 	grpcServer("v1.85.0", "unary and stream", unary, "grpc:"+health+"Watch"),
 	{name: "node", prints: "node --version", title: "new connections", loads: []string{newEach}},
 	{name: "node", prints: "node --version", title: "keep-alive POST", loads: []string{keepAlive}},
+	{
+		name: "node", prints: "node --version", title: "the same, with `Connection: close`", loads: []string{keepAlive},
+		sets: []string{"target.env.WARN=1"},
+	},
 	{name: "nginx", debian: "nginx", title: "keep-alive POST", loads: []string{keepAlive}},
 	{name: "nginx", debian: "nginx", title: "HTTP/2 with TLS", loads: []string{overTLS}},
 	{name: "gunicorn", debian: "gunicorn", title: "2 workers, 2 clients", loads: []string{newEach}, sets: []string{"load.concurrency=2"}},
@@ -62,7 +66,11 @@ var servers = []server{
 		sets: []string{"target.env.GUNICORN_CMD_ARGS=--threads 8"},
 	},
 	{name: "uvicorn", debian: "uvicorn", title: "keep-alive POST", loads: []string{keepAlive}},
-	{name: "uvicorn", debian: "uvicorn", title: "WebSocket", loads: []string{"ws://localhost:8080/"}},
+	{name: "uvicorn", debian: "uvicorn", title: "WebSocket, by websockets", loads: []string{"ws://localhost:8080/"}},
+	{
+		name: "uvicorn", debian: "uvicorn", title: "WebSocket, by wsproto", loads: []string{"ws://localhost:8080/"},
+		sets: []string{"target.env.UVICORN_WS=wsproto"},
+	},
 }
 
 func printServers(b *drive.Bench, wanted func(name string) bool) {

@@ -69,7 +69,7 @@ func impliedByLoad(s *scenarios.Scenario) (overrides []string) {
 		return nil
 	}
 	if s.Ready == nil && len(s.Services) == 0 { // the port of a service would say nothing of the target
-		overrides = append(overrides, "ready={tcp: "+quote(httpget.HostAndPort(first))+"}")
+		overrides = append(overrides, fmt.Sprintf("ready={tcp: %d}", httpget.Port(first)))
 	}
 	if s.Stop.Delay == nil {
 		overrides = append(overrides, "stop.delay="+loadDelay)

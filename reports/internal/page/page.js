@@ -109,7 +109,7 @@ function swimLanes(moments, clients, width, reach) {
   plot.append(...connections.shapes);
   if (find('signal')) {
     if (find('sentinel')) plot.append(svg('rect', {class: 'overlap', x: x(0), width: view.place(find('sentinel').at) - x(0), y: 4, height: lanes.length * row + 4}));
-    plot.append(svg('line', {x1: x(0), x2: x(0), y1: 4, y2: height - 36, stroke: 'var(--ink)'}));
+    plot.append(svg('line', {class: 'signal', x1: x(0), x2: x(0), y1: 4, y2: height - 36, stroke: 'var(--ink)'}));
   }
   plot.append(...plot.querySelectorAll('.client')); // over the line
   for (const lane of lanes) {

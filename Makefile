@@ -14,7 +14,7 @@ ARCHES  ?= $(shell go env GOHOSTARCH)
 
 GINKGO  := RAPID_SEED=1 go tool ginkgo -r --procs=3 --vet=off --keep-going --timeout=20m \
 	--label-filter='!install' --skip-package=testdata
-# testcontainers-go compresses the probe for each container. Under the race detector that takes 2 s,
+# Each run unpacks the probe. Under the race detector that takes many times as long,
 # so the compressor alone is built without it. GOFLAGS also reaches the command that the specs build.
 RACE_GOFLAGS = $(shell go env GOFLAGS) -gcflags=compress/flate=-race=false
 

@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"archive/tar"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -63,6 +65,9 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Probe, error) {
 		p.id = docker.ID
 	}
 	if err == nil {
+		err = p.copyIn(ctx, spec.Probe)
+	}
+	if err == nil {
 		err = p.attach(ctx)
 	}
 	if err == nil {
@@ -81,7 +86,6 @@ func (spec Spec) request() testcontainers.ContainerRequest {
 	return testcontainers.ContainerRequest{
 		Image: spec.Image, Entrypoint: []string{probePath}, Cmd: []string{"unlink"},
 		Labels: map[string]string{ownerLabel: owner()},
-		Files:  []testcontainers.ContainerFile{{Reader: bytes.NewReader(spec.Probe), ContainerFilePath: probePath, FileMode: 0o755}},
 		ConfigModifier: func(c *container.Config) {
 			c.User = "0:0"
 			c.WorkingDir = "/"
@@ -108,6 +112,20 @@ func (spec Spec) request() testcontainers.ContainerRequest {
 			}
 		},
 	}
+}
+
+// copyIn sends a plain archive. testcontainers-go would compress it, which takes most of a second.
+func (p *Probe) copyIn(ctx context.Context, program []byte) error {
+	var archive bytes.Buffer
+	writer := tar.NewWriter(&archive)
+	_ = writer.WriteHeader(&tar.Header{Name: path.Base(probePath), Mode: 0o755, Size: int64(len(program))}) // a buffer takes all
+	_, _ = writer.Write(program)
+	_ = writer.Close()
+	options := client.CopyToContainerOptions{DestinationPath: path.Dir(probePath), Content: &archive}
+	if _, err := p.engine.client.CopyToContainer(ctx, p.id, options); err != nil {
+		return fmt.Errorf("copy the probe into the container: %w", err)
+	}
+	return nil
 }
 
 func (p *Probe) attach(ctx context.Context) error {

@@ -41,6 +41,9 @@ lint:
 	go vet ./...
 	GOARCH=arm64 go vet -gcflags='all=-N -l -dwarf=false' ./probes/internal/... ./probes/cmd/...
 	golangci-lint run
+	cd fixtures/grpc/after && golangci-lint run
+	cd fixtures/grpc/before && golangci-lint run
+	cd ci/track-record/drivers && golangci-lint run ./net-http
 	actionlint
 
 bench: build

@@ -47,9 +47,9 @@ const (
 	noCut  = "expect: {cut_streams: 0}"
 )
 
-func tallied(timing probes.Timing, answer probes.Answer, count int) OmegaMatcher {
+func hasOne(timing probes.Timing, answer probes.Answer) OmegaMatcher {
 	return HaveField("Tallies", ContainElement(And(
-		HaveField("Timing", timing), HaveField("Answer", answer), HaveField("Count", count))))
+		HaveField("Timing", timing), HaveField("Answer", answer), HaveField("Count", 1))))
 }
 
 func selfSigned() string {
@@ -68,11 +68,11 @@ var _ = Describe("A client of HTTP/1.1", func() {
 	},
 		Entry("a kept connection that is closed with a request read",
 			`c = take(); c.sendall(OK); c.recv(9999); term(); c.close()`, oneKept+noDrop,
-			Violate("dropped_requests"), tallied(probes.InFlight, probes.Reset, 1)),
+			Violate("dropped_requests"), hasOne(probes.InFlight, probes.Reset)),
 		// The cork sends the answer and the FIN as one.
 		Entry("one that is closed with no warning",
 			`c = take(); term(); server.close(); c.setsockopt(6, socket.TCP_CORK, 1); c.sendall(OK); c.shutdown(socket.SHUT_WR)`,
-			oneKept+noDrop, And(Hold(), HaveDiagnosis("closed-without-warning")), tallied(probes.Later, probes.Raced, 1)),
+			oneKept+noDrop, And(Hold(), HaveDiagnosis("closed-without-warning")), hasOne(probes.Later, probes.Raced)),
 		Entry("one that is closed with a warning",
 			`c = take(); term(); server.close(); c.sendall(OK.replace(b"OK", b"OK\r\nConnection: close"))`, oneKept+noDrop,
 			And(Hold(), HaveField("Diagnoses", BeEmpty())),
@@ -83,31 +83,31 @@ var _ = Describe("A client of HTTP/1.1", func() {
 			HaveField("Connections", ContainElement(HaveField("EndedBy", probes.ByReset)))),
 		Entry("an answer that stops short",
 			`c = take(); term(); c.sendall(OK.replace(b": 0", b": 9") + b"half")`, oneNew+noDrop,
-			Violate("dropped_requests"), tallied(probes.InFlight, probes.Reset, 1)),
+			Violate("dropped_requests"), hasOne(probes.InFlight, probes.Reset)),
 		Entry("a drop that no rule judges",
 			`take().sendall(OK); c = take(); term()`, oneNew,
-			And(Hold(), lacks("drops-unjudged")), tallied(probes.InFlight, probes.Reset, 1)),
+			And(Hold(), lacks("drops-unjudged")), hasOne(probes.InFlight, probes.Reset)),
 		Entry("garbage",
 			`c = take(); term(); c.sendall(b"\0SSH-2.0\r\n\r\n"); c.recv(1)`, oneNew+noDrop,
-			And(BeInconclusive(), lacks("none-served")), tallied(probes.InFlight, probes.Garbled, 1)),
+			And(BeInconclusive(), lacks("none-served")), hasOne(probes.InFlight, probes.Garbled)),
 		Entry("a head without end",
 			"c = take(); term(); c.sendall(b'HTTP/1.1 200 OK\\r\\n')\ntry:\n    while True: c.sendall(b'A: b\\r\\n' * 9999)\nexcept OSError: pass",
-			oneNew+noDrop, BeInconclusive(), tallied(probes.InFlight, probes.Garbled, 1)),
+			oneNew+noDrop, BeInconclusive(), hasOne(probes.InFlight, probes.Garbled)),
 		Entry("a body without end",
 			"c = take(); term(); c.sendall(b'HTTP/1.1 200 OK\\r\\n\\r\\n')\ntry:\n    while True: c.sendall(bytes(1 << 20))\nexcept OSError: pass",
-			oneNew+noDrop, BeInconclusive(), tallied(probes.InFlight, probes.Unsure, 1)),
+			oneNew+noDrop, BeInconclusive(), hasOne(probes.InFlight, probes.Unsure)),
 		Entry("a signal between requests",
 			`c = take(); c.sendall(OK); c.recv(1); term()`, loadOf(probes.ProtocolHTTP, "rate: 1/m")+noDrop,
-			And(BeInconclusive(), HaveDiagnosis("nothing-in-flight")), tallied(probes.Earlier, probes.Served, 1)),
+			And(BeInconclusive(), HaveDiagnosis("nothing-in-flight")), hasOne(probes.Earlier, probes.Served)),
 		Entry("a schedule, which goes on while nothing is answered",
 			`waiting = [take() for _ in range(30)]; term()`, loadOf(probes.ProtocolHTTP, "rate: 200/s")+"expect: {dropped_requests: 29}",
 			Violate("dropped_requests"), HaveField("Opened", BeNumerically(">=", 30))),
 		Entry("a stream that ends with its last chunk",
 			`c = take(); c.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"); term(); c.sendall(b"0\r\n\r\n")`,
-			oneEvent+noCut, Hold(), tallied(probes.InFlight, probes.Served, 1)),
+			oneEvent+noCut, Hold(), hasOne(probes.InFlight, probes.Served)),
 		Entry("a stream that ends without it",
 			`c = take(); c.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"); term()`,
-			oneEvent+noCut, Violate("cut_streams"), tallied(probes.InFlight, probes.Cut, 1)),
+			oneEvent+noCut, Violate("cut_streams"), hasOne(probes.InFlight, probes.Cut)),
 	)
 
 	It("knocks while every client waits", func() {
@@ -138,7 +138,7 @@ for _ in range(2): say(repr(c.recv(9999))); c.sendall(OK.replace(b"200", b"202")
 c.recv(9999); term(); c.sendall(OK)`, busyThenCONT+noDrop+`
 load:
   http: http://127.0.0.1:8080/orders/{id}
-  method: PUT
+  method: put
   headers: {X-Key: "${KEY}-{id}"}
   body: "${KEY} {id}"
   status: [202]
@@ -187,7 +187,7 @@ var _ = DescribeTable("A client of HTTP/2 tells", func(body string, verdict Omeg
 	scenario := loadOf(probes.ProtocolHTTP, "concurrency: 2, connections: http2") + noDrop
 	result := run(pythonScript(servingHTTP2+body+"; c.shutdown(socket.SHUT_WR); incoming.read()", scenario), "local", 1)
 	Expect(result.Summary()).To(verdict)
-	Expect(result.Trials()[0].Clients[0]).To(And(tallied(probes.InFlight, probes.Served, 1), tallied(probes.InFlight, second, 1)))
+	Expect(result.Trials()[0].Clients[0]).To(And(hasOne(probes.InFlight, probes.Served), hasOne(probes.InFlight, second)))
 },
 	Entry("a stream above GOAWAY's last", `goaway(1); answer(1)`, Hold(), probes.Refused),
 	Entry("one that GOAWAY promised, and that is not answered", `goaway(3); answer(1)`, Violate("dropped_requests"), probes.Reset),

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
@@ -108,7 +107,7 @@ func (x *side) load(quote quoter) string {
 		case calls == nil:
 			sources = append(sources, quote(scenarios.Command(client.Command).String()))
 		case calls.Protocol == probes.ProtocolHTTP:
-			sources = append(sources, fmt.Sprintf("%s of %s %s", crowdOf(*calls), methodName(calls.Method, quote), quote(calls.URL)))
+			sources = append(sources, fmt.Sprintf("%s of %s %s", crowdOf(*calls), calls.Method, quote(calls.URL)))
 		default:
 			_, address, _ := strings.Cut(calls.URL, "://") // which the user gave with another scheme
 			sources = append(sources, fmt.Sprintf("%s of %s", crowdOf(*calls), quote(address)))
@@ -118,14 +117,6 @@ func (x *side) load(quote quoter) string {
 		return "with no load"
 	}
 	return "under load from " + strings.Join(sources, " and ")
-}
-
-// methodName sets one apart unless it is a plain word. A method may have * or ` in it.
-func methodName(method string, quote quoter) string {
-	if strings.ContainsFunc(method, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		return quote(method)
-	}
-	return method
 }
 
 func (x *side) disturbances() (all []string) {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/compiled"
@@ -43,7 +44,7 @@ func (t *Traffic) planned(a address) *wire.Calls {
 	calls := &wire.Calls{
 		Protocol: a.protocol,
 		URL:      a.url(),
-		Method:   cmp.Or(t.Method, http.MethodGet),
+		Method:   cmp.Or(strings.ToUpper(t.Method), http.MethodGet),
 		Headers:  t.Headers,
 		Body:     t.Body,
 		Serves:   t.Status,

@@ -25,7 +25,7 @@ var _ = Describe("A scenario's load", func() {
 		Entry(nil, `load: {grpc: "localhost:9000/a.B/C", body: "{a"}`, "must be JSON"),
 		Entry(nil, `load: {websocket: "ftp://localhost/"}`, "not a ws or wss URL"),
 		Entry(nil, `load: {`+url+`, method: "GET IT"}`, "not a method"),
-		Entry(nil, `load: {`+url+`, method: post}`, "write POST"),
+		Entry(nil, `load: {`+url+`, method: POST.}`, "not a method"),
 		Entry(nil, `load: {`+url+`, headers: {A: "b\nc"}}`, "line break"),
 		Entry(nil, `load: {`+url+`, headers: {connection: close}}`, "see connections"),
 		Entry(nil, `load: {`+url+`, rate: 200}`, "as in 200/s"),

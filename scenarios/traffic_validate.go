@@ -27,6 +27,7 @@ const (
 
 var (
 	grpcMethod = regexp.MustCompile(`^/[\w.]+/\w+$`)
+	httpMethod = regexp.MustCompile(`^[A-Za-z-]*$`)
 	// ownHeaders are those by which the client frames its requests and keeps its connections.
 	ownHeaders = []string{"Connection", "Content-Length", "Keep-Alive", "Transfer-Encoding", "Upgrade"}
 )
@@ -109,10 +110,8 @@ func (c *checker) paceOfClient(key string, t *Traffic) {
 }
 
 func (c *checker) requestOfClient(key string, t *Traffic) {
-	isToken := httpguts.ValidHeaderFieldName
-	c.refuse(t.Method != "" && !isToken(t.Method), key+".method", fmt.Sprintf("%q is not a method, such as POST", t.Method))
-	c.refuse(t.Method != strings.ToUpper(t.Method), key+".method", "servers know methods in capitals; write "+strings.ToUpper(t.Method))
-	c.refuse(t.Method == http.MethodConnect, key+".method", "CONNECT opens a tunnel, and is no request")
+	c.refuse(!httpMethod.MatchString(t.Method), key+".method", fmt.Sprintf("%q is not a method, such as POST", t.Method))
+	c.refuse(strings.EqualFold(t.Method, http.MethodConnect), key+".method", "CONNECT opens a tunnel, and is no request")
 	for _, status := range t.Status {
 		c.refuse(t.GRPC != "" && (status < 0 || status > lastCode), key+".status", "a status of gRPC is from 0, which is OK, to 16")
 		c.refuse(t.GRPC == "" && (status < 200 || status > 599), key+".status", "a status is from 200 to 599")
@@ -121,7 +120,7 @@ func (c *checker) requestOfClient(key string, t *Traffic) {
 	for _, name := range slices.Sorted(maps.Keys(t.Headers)) {
 		place := key + ".headers." + name
 		canonical := http.CanonicalHeaderKey(name)
-		c.refuse(!isToken(name), place, "is not a header's name")
+		c.refuse(!httpguts.ValidHeaderFieldName(name), place, "is not a header's name")
 		c.refuse(seen[canonical], place, "is given twice")
 		c.refuse(slices.Contains(ownHeaders, canonical), place, "is the client's own to set; see connections")
 		c.refuse(!httpguts.ValidHeaderFieldValue(t.Headers[name]), place, "its value has a line break or another control character")

@@ -15,13 +15,20 @@ var mutants = []mutant{
 	{"refuse-sockets", "harness/internal/hostfs/hostfs.go", "d.Type()&fs.ModeSocket != 0", "d == nil", "harness", "on local.*holds a socket"},
 	{"redact-secrets", "probes/internal/trial/trial.go", "redact.Result(t.Secrets, result)", "_ = redact.Result", "harness", "never stores"},
 	{"redact-before-cut", "probes/internal/observe/lines.go", "o.secrets.Head(string(line[:maxText]))", "string(line[:maxText])", "harness", "leaves no piece"},
-	{"redact-build", "harness/internal/session/build.go", "secrets.New(s.group.env.Secrets)", "secrets.New(nil)", "harness", "build that fails"},
+	{"redact-build", "harness/internal/session/build.go", "secrets.New(s.group.inputs.Secrets)", "secrets.New(nil)", "harness", "build that fails"},
 
 	// Waits and kills.
 	{"look-for-orphans", "probes/internal/steps/stop.go", "s.life.FindOrphans(ctx, step.Settle)", "_ = step", "harness", "detached on"},
 	{"kill-the-build", "harness/internal/session/build.go", "kill -KILL 0", ":", "harness", "ends a build"},
 	{"remove-abandoned", "harness/internal/engine/engine.go", "\te.removeAbandoned(ctx)\n", "", "harness", "killed before starting"},
 	{"spare-live-scratch", "harness/internal/scratch/scratch.go", "unix.LOCK_EX|flags", "unix.LOCK_SH|flags", "harness", "on local.*live run's stay"},
+
+	// Clients.
+	{"knock", "probes/internal/clients/lookout.go", "d.client.Knock()", "_ = d", "harness", "knocks while every"},
+	{"read-is-not-raced", "probes/internal/clients/ledger/fate.go", "case l.ClosedBefore(e.attempt.offset):", "case true:", "harness", "closed with a request read"},
+	{"goaway-promise", "probes/internal/clients/http2/conn.go", "if id > frame.LastStreamID {", "if id > 1 {", "harness", "GOAWAY promised"},
+	{"cut-stream", "probes/internal/clients/http1/http1.go", "case err != nil:\n\t\treturn attempt.BrokenAfter", "case false:\n\t\treturn attempt.BrokenAfter", "harness", "ends without it"},
+	{"rare-fate", "probes/internal/clients/ledger/sample.go", "\tpick(s.examples)\n", "", "probes/internal/clients/ledger", "100,000"},
 
 	// No false pass.
 	{"ties", "probes/event.go", "p.Seq+p.Spread < q.Seq", "p.Seq < q.Seq", "scenarios", "judge"},
@@ -84,7 +91,7 @@ var mutants = []mutant{
 	{"exiting-target", "probes/internal/program/stop.go", `Cwd != "" ||`, `Cwd != "?" ||`, "probes/internal/serve", "exited during the hook"},
 	{"number-lives", "probes/internal/observe/watch.go", "e.Life = life.number", "_ = life", "probes/internal/serve", "second life"},
 	{"own-proc", "probes/internal/program/stop.go", "if !l.processes.sharedProc {", "if false {", "probes/internal/serve", "its own processes"},
-	{"dial-inside", "probes/internal/isolate/dial.go", "; inside {", "; inside || true {", "probes/internal/isolate", "dialled"},
+	{"dial-inside", "probes/internal/isolate/dial.go", "; !inside {", "; !inside && false {", "probes/internal/isolate", "dialled"},
 
 	// What was released.
 	{"released-name", "reports/deprecated.go", "func (s Shard) HasPoint(", "func (s Shard) OwnsPoint(", "ci/released", "Go API"},

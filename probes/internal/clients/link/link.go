@@ -115,7 +115,7 @@ func (l *Link) Close() error {
 	default:
 		s.end(probes.ByClient)
 	}
-	err := s.Conn.Close() // not that of TLS, which could wait for a server that does not read
+	err := s.Close() // not that of TLS, which could wait for a server that does not read
 	s.set.remove(l)
 	return err
 }

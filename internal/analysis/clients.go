@@ -135,17 +135,22 @@ func (c *Client) answers() string {
 
 // listUnjudgedLosses keeps a run that holds from hiding harm which no rule was asked to judge.
 func (s *Side) listUnjudgedLosses() {
-	var dropped, cut int
+	var dropped, cut, later int
 	for _, c := range s.Clients {
 		if c.Streams {
 			cut += c.Lost()
 		} else {
 			dropped += c.Lost()
+			later += c.Count(func(f probes.Fate) bool { return f.Timing == probes.Later && judge.Dropped(f) })
 		}
 	}
 	if dropped > 0 && !s.Model.HasRule(func(t judge.Traits) bool { return t.JudgesRequests && !t.JudgesStreams && !t.NeedsListener }) {
 		s.note("drops-unjudged", fmt.Sprintf("%s in flight at the signal went unserved, which no rule judges; "+
 			"see dropped_requests", words.Count(dropped, "request")))
+	}
+	if later > 0 && !s.Model.HasRule(func(t judge.Traits) bool { return t.NeedsListener }) {
+		s.note("later-unjudged", fmt.Sprintf("%s sent after the signal got a connection and went unserved, which no "+
+			"rule judges; see keeps_serving", words.Count(later, "request")))
 	}
 	if cut > 0 && !s.Model.HasRule(func(t judge.Traits) bool { return t.JudgesStreams }) {
 		s.note("cuts-unjudged", fmt.Sprintf("%s ended with no goodbye, which no rule judges; see cut_streams",

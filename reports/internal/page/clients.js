@@ -38,7 +38,7 @@ function drawLane(lane, {tracks, height}, top, view) {
   const when = micro => `${(micro / 1000).toFixed(3)} ms`;
   const sign = (text, at, y, title) =>
     svg('text', {class: 'sign', x: place(at), y, 'text-anchor': 'middle'}, text, svg('title', {}, `${when(at)} ${title}`));
-  const group = svg('g', {class: 'connection'}, svg('text', {x: 8, y: middle + 4}, lane.number ? `#${lane.number}` : 'none'));
+  const group = svg('g', {class: 'connection'}, svg('text', {x: 8, y: middle + 4}, lane.number ? `#${lane.number}` : 'unconnected'));
   if (lane.number && view.shows(lane.opened / 1000, lane.ended / 1000)) {
     group.append(svg('rect', {
       class: lane.unlisted ? 'open partly' : 'open', x: place(lane.opened), y: top + 1,

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -108,10 +109,33 @@ var _ = Describe("A client of HTTP/1.1", func() {
 		Entry("a stream that ends with its last chunk",
 			`c = take(); c.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"); term(); c.sendall(b"0\r\n\r\n")`,
 			oneEvent+noCut, Hold(), hasOne(probes.InFlight, probes.Served)),
+		Entry("a stream with no chunks that stops in an event",
+			`c = take(); term(); c.sendall(b"HTTP/1.1 200 OK\r\n\r\ndata: hal"); c.close()`,
+			oneEvent+noCut, Violate("cut_streams"), hasOne(probes.InFlight, probes.Cut)),
+		Entry("a stream that is answered with an error",
+			`take().sendall(OK); c = take(); term(); c.sendall(OK.replace(b"200", b"503"))`,
+			oneEvent+noCut, And(BeInconclusive(), lacks("errors-unjudged")), hasOne(probes.InFlight, probes.Errored)),
 		Entry("a stream that ends without it",
 			`c = take(); c.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"); term()`,
 			oneEvent+noCut, Violate("cut_streams"), hasOne(probes.InFlight, probes.Cut)),
 	)
+
+	It("takes an upload that the server has begun to read to be in flight", func() {
+		// No socket's buffers hold that much, and the server reads no more of it.
+		body := strings.Repeat("${MUCH}", 500)
+		p := pythonScript(serving+`c = take(); term()`, loadOf(probes.ProtocolHTTP, "concurrency: 1, body: '"+body+"'")+noDrop)
+		p.Env = []string{"MUCH=" + strings.Repeat("x", 40_000)}
+		Expect(run(p, "local", 1).Summary()).To(Violate("dropped_requests"))
+	})
+
+	It("judges a request that is dropped while the hook runs", func() {
+		// By the hook's end, the client has seen that, and has sent another, which is served.
+		p := pythonScript(serving+`c = take()
+while not os.path.exists("hook"): time.sleep(0.01)
+c.close(); c = take(); term(); c.sendall(OK)`, oneNew+noDrop)
+		result := run(p, "local", 1, "--delay", "1s", "--set", "stop.pre_stop=: >hook; "+untilBusy)
+		Expect(result.Summary()).To(Violate("dropped_requests"))
+	})
 
 	It("knocks while every client waits", func() {
 		// It exits only once its one request has been answered, long after the listener has gone.
@@ -169,7 +193,7 @@ while True:
 term(); c.sendall(OK)`, busyThenCONT)
 			p.Write(asuser.Files{"own.pem": selfSigned()})
 			result := run(p, runtime, 1, "--ready", "https://localhost:8080/", "--load", "https://localhost:8080/work", "--set", "load.concurrency=1")
-			Expect(result.Summary()).To(And(Hold(), HaveField("Requests.Line", MatchRegexp(`^1 client, \d requests?, 1 in flight, 0 dropped$`))))
+			Expect(result.Summary()).To(And(Hold(), HaveField("Requests.Line", MatchRegexp(`^1 client, \d requests?, 1 in flight, 0 dropped`))))
 		})
 	})
 })

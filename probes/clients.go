@@ -34,13 +34,14 @@ type Client struct {
 	Connections []Connection `json:"connections,omitempty"`
 }
 
-// Timing is where an operation stands against the signal.
+// Timing is where an operation stands against the signal. One that failed while the stop's
+// hook ran is placed against the start of the hook.
 type Timing string
 
 // The timings of an operation.
 const (
 	Earlier  Timing = "earlier"   // it had ended before the signal
-	InFlight Timing = "in_flight" // it was fully sent before the signal, and ended after it
+	InFlight Timing = "in_flight" // it was sent before the signal, and ended after it
 	// AtSignal is one that was being sent as the signal was: it may be in flight, or later.
 	AtSignal Timing = "tied"
 	Later    Timing = "later"
@@ -136,7 +137,7 @@ type Operation struct {
 	Connection int           `json:"connection,omitempty"` // 0 if it got none
 	Role       Role          `json:"role,omitempty"`
 	Began      time.Duration `json:"began_ns"`
-	Sent       time.Duration `json:"sent_ns,omitempty"` // 0 if it never was in full
+	Sent       time.Duration `json:"sent_ns,omitempty"` // of a long one, its first part; 0 if it never was
 	Ended      time.Duration `json:"ended_ns"`
 	Fate
 	Messages int `json:"messages,omitempty"` // that came, for gRPC and WebSocket
@@ -184,7 +185,7 @@ type Readiness struct {
 // Requests counts the operations of all clients that were open at or after the signal and
 // met the same answer. [Client.Tallies] tells more; older trials have only these.
 type Requests struct {
-	InFlight bool          `json:"in_flight,omitempty"` // fully sent before the signal
+	InFlight bool          `json:"in_flight,omitempty"` // sent before the signal
 	Answer   Answer        `json:"answer"`
 	Status   int           `json:"status,omitempty"`
 	Count    int           `json:"count"`

@@ -18,7 +18,7 @@ import (
 
 // Requests counts the operations of the load's clients, over all trials.
 type Requests struct {
-	InFlight map[probes.Answer]int `json:"in_flight"` // fully sent before the signal
+	InFlight map[probes.Answer]int `json:"in_flight"` // sent before the signal
 	Later    map[probes.Answer]int `json:"later"`
 	// Statuses counts all answers by their HTTP status, those before the signal too.
 	Statuses map[int]int `json:"statuses"`
@@ -145,14 +145,16 @@ func lineOf(client *analysis.Client, r ClientResult) string {
 		crowdOf(client.Calls), words.Count(client.Count(wasConnected), "request"), r.InFlight, r.Dropped)
 	if client.Streams {
 		line = fmt.Sprintf("%s, %s, %d open at the signal, %d cut", crowdOf(client.Calls),
-			words.Count(client.Count(func(f probes.Fate) bool { return judge.Admitted(client.Client, f) }), "stream"), r.InFlight, r.Cut)
+			words.Count(client.Count(func(f probes.Fate) bool { return judge.Admitted(client.Client, f) }), "stream"),
+			client.Count(func(f probes.Fate) bool { return judge.WasOpen(client.Client, f) }), r.Cut)
 	}
+	line += when(client.Unopened() > 0, fmt.Sprintf(", %d answered with an error", client.Unopened()))
 	for _, answer := range []probes.Answer{probes.Refused, probes.Raced, probes.Unsure} {
 		if n := client.Count(func(f probes.Fate) bool { return f.Timing == probes.InFlight && f.Answer == answer }); n > 0 {
 			line += fmt.Sprintf(", %d %s", n, answer)
 		}
 	}
-	return line
+	return line + when(client.FailedLater() > 0, fmt.Sprintf(", %d sent later and not served", client.FailedLater()))
 }
 
 // crowdOf words who sends, as in "8 keep-alive clients and 2 idle".

@@ -26,6 +26,7 @@ func (s *Scenario) Compile(into *compiled.Slot) {
 			DatedByFork:  filled.Workers.DatedBy == ByFork,
 			OnTerminal:   filled.Target.TTY,
 			Clients:      filled.clients(),
+			ServesFor:    filled.drain().Span,
 			MayBeKilled:  filled.Expect.allowsKill(),
 		},
 	})

@@ -50,8 +50,8 @@ var cutStreams = rule{
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		clients := clientsThat(h, true)
 		if len(clients) == 0 && len(h.Clients) > 0 {
-			return noSuchClient(s.Expect.DroppedRequests != nil, "the gRPC method is not known to be a stream; "+
-				"dropped_requests judges a unary one, and with no reflection one needs its proto")
+			return noSuchClient(s.Expect.DroppedRequests != nil, "the gRPC method is unary, or has no schema "+
+				"that says otherwise; dropped_requests judges it")
 		}
 		var count losses
 		for _, client := range clients {
@@ -126,7 +126,7 @@ func (l *losses) addStreams(h *judge.History, client probes.Client, t probes.Tal
 		l.lose(t)
 	case t.Answer == probes.Unsure:
 		l.doubt(t, whyUnsure(t))
-	case t.Timing != probes.InFlight, t.Answer == probes.Refused, t.Answer == probes.Raced:
+	case t.Timing != probes.InFlight, !judge.WasOpen(client, t.Fate):
 		l.turned += t.Count // it shows nothing of a stream that was open at the signal
 	}
 }
@@ -162,7 +162,7 @@ func (l *losses) ruling(limit int, whyIdle, whyBroken string) judge.Ruling {
 	case l.exposed == 0:
 		return judge.Idle.Because(whyIdle)
 	case l.exposed == l.turned:
-		return judge.Idle.Because(whyIdle + ", but for those that were refused or raced")
+		return judge.Idle.Because(whyIdle + ", but for those that were turned away or raced")
 	}
 	return kept
 }
@@ -222,7 +222,9 @@ func keptServing(h *judge.History, client probes.Client, limit time.Duration) ju
 			rulings = append(rulings, wrongRequest(client, t))
 		default:
 			sent := "sent " + words.Duration(after) + " after"
-			if after == 0 {
+			if t.First < h.Signal.At && t.Timing != probes.InFlight {
+				sent = "sent during pre_stop, before"
+			} else if after == 0 {
 				sent = "that was under way at"
 			}
 			rulings = append(rulings, judge.Broken.Because(fmt.Sprintf(

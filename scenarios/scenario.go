@@ -101,7 +101,7 @@ type Expect struct {
 	Duplicates          *int            `json:"duplicates,omitempty" jsonschema_description:"Starts of an id that had started before."`
 	LastStart           *Duration       `json:"last_start,omitempty" jsonschema_description:"From the signal to the last start."`
 	Unfinished          *int            `json:"unfinished,omitempty" jsonschema_description:"Workers started and never done."`
-	DroppedRequests     *int            `json:"dropped_requests,omitempty" jsonschema_description:"Requests fully sent before the signal and not served."`
+	DroppedRequests     *int            `json:"dropped_requests,omitempty" jsonschema_description:"Requests sent before the signal and not served."`
 	KeepsServing        *Duration       `json:"keeps_serving,omitempty" jsonschema_description:"Requests sent this long after the signal are still served."`
 	Orphans             *int            `json:"orphans,omitempty" jsonschema_description:"Processes that outlive the target. Default: 0."`
 	ExitWithin          *Duration       `json:"exit_within,omitempty" jsonschema_description:"From the signal to the exit. Default: stop.grace, unless exit allows KILL."`

@@ -27,7 +27,9 @@ var mutants = []mutant{
 	{"knock", "probes/internal/clients/lookout.go", "d.client.Knock()", "_ = d", "harness", "knocks while every"},
 	{"read-is-not-raced", "probes/internal/clients/ledger/fate.go", "case l.ClosedBefore(e.attempt.offset):", "case true:", "harness", "closed with a request read"},
 	{"goaway-promise", "probes/internal/clients/http2/conn.go", "if id > frame.LastStreamID {", "if id > 1 {", "harness", "GOAWAY promised"},
-	{"cut-stream", "probes/internal/clients/http1/http1.go", "case err != nil:\n\t\treturn attempt.BrokenAfter", "case false:\n\t\treturn attempt.BrokenAfter", "harness", "ends without it"},
+	{"cut-stream", "probes/internal/clients/http1/http1.go", "case err != nil, end.isMissing:", "case err != nil && end.isMissing:", "harness", "ends without it"},
+	{"under-the-hook", "probes/internal/steps/stop.go", "\ts.load.Hooking()\n", "", "harness", "while the hook runs"},
+	{"upload", "probes/internal/clients/http1/http1.go", "min(len(message), request.FirstPart)", "len(message)", "harness", "takes an upload"},
 	{"rare-fate", "probes/internal/clients/ledger/sample.go", "\tpick(s.examples)\n", "", "probes/internal/clients/ledger", "100,000"},
 
 	// No false pass.

@@ -89,6 +89,18 @@ func (c *Client) Lost() int {
 	return c.Count(func(f probes.Fate) bool { return judge.Lost(c.Client, f) })
 }
 
+// FailedLater counts the requests that were sent after the signal, got a connection, and were dropped.
+func (c *Client) FailedLater() int {
+	return c.Count(func(f probes.Fate) bool { return !c.Streams && f.Timing == probes.Later && judge.Dropped(f) })
+}
+
+// Unopened counts the streams that were asked for before the signal, and answered with an error after it.
+func (c *Client) Unopened() int {
+	return c.Count(func(f probes.Fate) bool {
+		return c.Streams && f.Timing == probes.InFlight && f.Answer == probes.Errored && !judge.WasOpen(c.Client, f)
+	})
+}
+
 // checkLoad notes what the clients were meant to put the target through, and did not.
 func (s *Side) checkLoad() {
 	for _, c := range s.Clients {
@@ -99,6 +111,7 @@ func (s *Side) checkLoad() {
 		if len(s.Clients) > 1 {
 			whose = " of " + c.Key
 		}
+		s.checkExposure(c, whose)
 		switch {
 		case c.Count(func(f probes.Fate) bool { return judge.Admitted(c.Client, f) }) == 0:
 			s.fallShort("none-served", fmt.Sprintf("no request%s was served in any trial%s", whose, c.answers()))
@@ -113,6 +126,27 @@ func (s *Side) checkLoad() {
 		case c.idleOpen == 0:
 			s.note("none-kept", fmt.Sprintf("the server had closed every idle connection%s before the signal", whose))
 		}
+	}
+}
+
+// checkExposure keeps a rule for requests from holding on little evidence, or on another client's.
+func (s *Side) checkExposure(c *Client, whose string) {
+	if !s.Model.HasRule(func(t judge.Traits) bool { return t.JudgesRequests && !t.NeedsListener }) {
+		return
+	}
+	inFlight := c.Count(func(f probes.Fate) bool { return f.Timing == probes.InFlight })
+	raced := c.Count(func(f probes.Fate) bool { return f.Timing == probes.InFlight && f.Answer == probes.Raced })
+	switch sends := c.Calls.Workers > 0 || c.Calls.Interval > 0; {
+	case inFlight == 0 && sends && whose != "":
+		s.note("none-in-flight", fmt.Sprintf("nothing%s was in flight at the signal in any trial", whose))
+	case 2*raced > inFlight:
+		s.Gaps = append(s.Gaps, Gap{
+			Code:    "mostly-raced",
+			Message: fmt.Sprintf("%d of %s%s in flight were raced", raced, words.Count(inFlight, "request"), whose),
+			Detail: "the server closed their connections with them unread, which it may do to idle ones; " +
+				"aim at a slower handler, or judge them by keeps_serving",
+			Shortfall: s.Violated == 0,
+		})
 	}
 }
 
@@ -135,14 +169,15 @@ func (c *Client) answers() string {
 
 // listUnjudgedLosses keeps a run that holds from hiding harm which no rule was asked to judge.
 func (s *Side) listUnjudgedLosses() {
-	var dropped, cut, later int
+	var dropped, cut, later, unopened int
 	for _, c := range s.Clients {
 		if c.Streams {
 			cut += c.Lost()
 		} else {
 			dropped += c.Lost()
-			later += c.Count(func(f probes.Fate) bool { return f.Timing == probes.Later && judge.Dropped(f) })
 		}
+		later += c.FailedLater()
+		unopened += c.Unopened()
 	}
 	if dropped > 0 && !s.Model.HasRule(func(t judge.Traits) bool { return t.JudgesRequests && !t.JudgesStreams && !t.NeedsListener }) {
 		s.note("drops-unjudged", fmt.Sprintf("%s in flight at the signal went unserved, which no rule judges; "+
@@ -151,6 +186,10 @@ func (s *Side) listUnjudgedLosses() {
 	if later > 0 && !s.Model.HasRule(func(t judge.Traits) bool { return t.NeedsListener }) {
 		s.note("later-unjudged", fmt.Sprintf("%s sent after the signal got a connection and went unserved, which no "+
 			"rule judges; see keeps_serving", words.Count(later, "request")))
+	}
+	if unopened > 0 {
+		s.note("errors-unjudged", fmt.Sprintf("%s asked for before the signal got an error after it, which no rule judges",
+			words.Count(unopened, "stream")))
 	}
 	if cut > 0 && !s.Model.HasRule(func(t judge.Traits) bool { return t.JudgesStreams }) {
 		s.note("cuts-unjudged", fmt.Sprintf("%s ended with no goodbye, which no rule judges; see cut_streams",

@@ -35,7 +35,8 @@ func (v *Survey) noteClients(t *probes.Trial, j Judgement) {
 		s.blocked = t
 	}
 	neededListener := broke(func(r Rule) bool { return r.NeedsListener })
-	refusedTooSoon := neededListener || slices.ContainsFunc(j.Violations(), isAboutRefusal)
+	refusedAfter, _ := firstRefusal(t)
+	refusedTooSoon := neededListener && refusedAfter <= v.model.ServesFor || slices.ContainsFunc(j.Violations(), isAboutRefusal)
 	if s.closedEarly == nil && refusedTooSoon && closedUnannounced(t) {
 		s.closedEarly = t
 	}
@@ -94,7 +95,8 @@ func firstRefusal(t *probes.Trial) (after time.Duration, refused bool) {
 type hold int
 
 const (
-	byIdling hold = iota
+	byIdling  hold = iota
+	byStaying      // after GOAWAY
 	byStreaming
 	byAsking
 )
@@ -122,7 +124,10 @@ func lingering(t *probes.Trial) map[hold]int {
 				counts[byStreaming] += underWay[c.Number]
 			case c.LastUsed > late:
 				counts[byAsking]++
-			case underWay[c.Number] == 0:
+			case underWay[c.Number] > 0:
+			case slices.ContainsFunc(c.Notices, func(n probes.Notice) bool { return n.Kind == probes.GoAwayFrame }):
+				counts[byStaying]++
+			default:
 				counts[byIdling]++
 			}
 		}
@@ -156,6 +161,10 @@ func connectionsBlockExit(v *Survey) (found []Diagnosis) {
 			"Close idle connections when the shutdown begins, and do not wait for clients to hang up: " +
 				"Server.Shutdown in Go, closeIdleConnections() in Node, session.close() for HTTP/2. " +
 				"Give the wait a deadline, and then close the rest."},
+		{byStaying, "idle-connection-blocks-exit", "connection", "lay idle and open after GOAWAY",
+			"The server waits for its clients to hang up. Many do at once; racewindow's gRPC and idle clients, " +
+				"like some in other languages, do not. Recent releases of grpc-go wait a second for those, so allow for " +
+				"that. Else give the wait a deadline, and then close the rest, as Stop does after GracefulStop."},
 		{byStreaming, "open-stream-blocks-exit", "stream", "stayed open",
 			"A graceful stop waits for streams, and does not end them. Tell each handler that the shutdown " +
 				"has begun, and have it say goodbye: end the response, send a close frame, or return a status."},

@@ -23,6 +23,9 @@ type Model struct {
 	Evidence []Evidence
 	Clients  []wire.Client // as they are written, with no variable filled in
 
+	// ServesFor is how long after the signal the clients must be served.
+	ServesFor time.Duration
+
 	Signal       probes.Signal // empty if the stop is a file or a command
 	StopsByFile  bool
 	LongestDelay time.Duration // from ready to the stop

@@ -51,6 +51,12 @@ func WasCut(fate probes.Fate) bool {
 	return fate.Answer == probes.Cut && fate.Timing != probes.Earlier || neverBegun
 }
 
+// WasOpen reports whether the server had, or should have had, a stream in hand at the signal.
+// One of gRPC may end with its trailers before it has sent anything.
+func WasOpen(client probes.Client, fate probes.Fate) bool {
+	return fate.Timing == probes.InFlight && (Admitted(client, fate) || WasCut(fate) || fate.Code != "")
+}
+
 // Lost reports whether an operation is a request in flight that was dropped, or a stream that was cut.
 func Lost(client probes.Client, fate probes.Fate) bool {
 	if client.Streams {

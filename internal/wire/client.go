@@ -94,4 +94,5 @@ type Port struct {
 	ReadyURL string `json:",omitempty"`
 	// Speaks is set if it answered in HTTP at all: to the origin that did.
 	Speaks string `json:",omitempty"`
+	GRPC   bool   `json:",omitempty"`
 }

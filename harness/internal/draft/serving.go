@@ -23,6 +23,9 @@ func (s *sheet) guessServing(ports []wire.Port) {
 	case s.has("load"):
 	case port.Load != nil:
 		s.guessLoad(*port.Load)
+	case port.GRPC:
+		method := "grpc" + strings.TrimPrefix(port.Speaks, "http") + "/package.Service/Method"
+		s.hint("load", suggestion{"{grpc: " + quote(method) + "}", "it speaks gRPC, but served no method that was tried"})
 	case port.Speaks != "":
 		s.hint("load", suggestion{"{http: " + quote(port.Speaks+"/PATH") + "}", "it speaks HTTP, but served no path that was tried"})
 	default:

@@ -32,6 +32,8 @@ type Client interface {
 	Start() error
 	// Problem says why it has not done its job up to now, if it has not.
 	Problem() string
+	// Hooking is called just before a hook that comes before the first request to stop.
+	Hooking()
 	// Stopping is called just before the first request to stop.
 	Stopping()
 	// Stopped gives the span within which that went out.
@@ -132,6 +134,16 @@ func (all *All) Problem() string {
 		}
 	}
 	return ""
+}
+
+// Hooking tells every client that a hook is about to run.
+func (all *All) Hooking() {
+	if all.stopped {
+		return
+	}
+	for _, client := range all.clients {
+		client.Hooking()
+	}
 }
 
 // Stopping tells every client of the trial's first request to stop.

@@ -72,6 +72,7 @@ func (s *stop) point(ctx context.Context, step wire.Point) error {
 }
 
 func (s *stop) hook(ctx context.Context, step wire.Hook) error {
+	s.load.Hooking()
 	hook, began, err := s.life.StartHook(step.Script)
 	if err != nil {
 		return err

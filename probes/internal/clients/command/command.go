@@ -61,10 +61,13 @@ func (c *Client) Problem() string {
 	return c.started.Refusal(key, what).Message
 }
 
-// Stopping does nothing: the command is not told.
+// Hooking does nothing: the command is not told.
+func (c *Client) Hooking() {}
+
+// Stopping does nothing either.
 func (c *Client) Stopping() {}
 
-// Stopped does nothing either.
+// Stopped does nothing.
 func (c *Client) Stopped(probes.Span) {}
 
 // Finish has the command end, so that the check sees all that it had to say.

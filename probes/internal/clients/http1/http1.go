@@ -72,10 +72,14 @@ func (c *Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Resul
 	}
 	attempt.Use(conn.Link)
 	// Even if this fails, the server may have answered before it closed.
-	_ = attempt.Send(func() error {
-		_, err := conn.Write(message)
+	first := min(len(message), request.FirstPart)
+	err := attempt.Send(func() error {
+		_, err := conn.Write(message[:first])
 		return err
 	})
+	if err == nil && first < len(message) {
+		_, _ = conn.Write(message[first:])
+	}
 	result, reusable := c.read(conn, attempt)
 	if reusable && c.use != Once {
 		c.keep(conn)
@@ -103,14 +107,31 @@ func (c *Caller) read(conn *Conn, attempt *ledger.Attempt) (result ledger.Result
 	if bounded {
 		body = io.LimitReader(body, request.LongestBody)
 	}
-	switch length, err := io.Copy(io.Discard, body); {
-	case err != nil:
+	result.Unframed = response.ContentLength < 0 && len(response.TransferEncoding) == 0 && response.Body != http.NoBody
+	var end lineEnd
+	sink := io.Discard
+	if streaming && result.Unframed {
+		sink = &end
+	}
+	switch length, err := io.Copy(sink, body); {
+	case err != nil, end.isMissing:
 		return attempt.BrokenAfter(result.Status, streaming), false
 	case bounded && length == request.LongestBody:
 		return ledger.Result{Answer: probes.Unsure, Status: result.Status, Cause: probes.Endless}, false
 	}
-	result.Unframed = response.ContentLength < 0 && len(response.TransferEncoding) == 0 && response.Body != http.NoBody
 	return result, !response.Close && conn.Reader.Buffered() == 0
+}
+
+// lineEnd tells whether what was written to it stops in the middle of a line. An event stream
+// that only its connection's end ends has no other sign of being cut.
+type lineEnd struct{ isMissing bool }
+
+func (l *lineEnd) Write(data []byte) (int, error) {
+	if len(data) > 0 {
+		last := data[len(data)-1]
+		l.isMissing = last != '\n' && last != '\r'
+	}
+	return len(data), nil
 }
 
 func (c *Caller) take() *Conn {

@@ -132,7 +132,7 @@ func (c *conn) writeBody(s *stream) (whole bool) {
 	for rest := s.Body; len(rest) > 0; {
 		n := c.takeRoom(s, len(rest))
 		if n == 0 {
-			_ = c.out.Flush() // if it fails, the reader ends the stream
+			_ = s.attempt.Send(c.out.Flush) // if it fails, the reader ends the stream
 			c.writing.Unlock()
 			open := c.awaitRoom(s)
 			c.writing.Lock()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,9 @@ const (
 	firstAnswer = 3 * time.Second
 	healthCheck = "/grpc.health.v1.Health/Check"
 )
+
+// grpcsOwn matches the services that gRPC itself brings along.
+var grpcsOwn = regexp.MustCompile(`^grpc\.(health|reflection|channelz)\.`)
 
 // readyPaths are where servers commonly tell of their readiness.
 var readyPaths = []string{"/readyz", "/ready", "/actuator/health", "/healthz", "/health"}
@@ -92,6 +96,7 @@ func (s server) serves(ctx context.Context, protocol probes.Protocol, path strin
 func (s server) describe(ctx context.Context) wire.Port {
 	port := wire.Port{Speaks: s.origin}
 	if s.reuse == wire.HTTP2 && s.try(ctx, probes.ProtocolGRPC, healthCheck, answerWait).Code != "" {
+		port.GRPC = true
 		for _, path := range append(s.unaryMethods(ctx), healthCheck) {
 			if s.serves(ctx, probes.ProtocolGRPC, path) {
 				port.Load = s.client(probes.ProtocolGRPC, path).Calls
@@ -140,9 +145,11 @@ func (s server) unaryMethods(ctx context.Context) (paths []string) {
 		reflection := speaker.Reflection()
 		services, _ := reflection.Services(ctx) // without reflection, the health check may still serve
 		for _, service := range services {
-			if !strings.HasPrefix(service, "grpc.") {
+			if !grpcsOwn.MatchString(service) {
 				schema, _ := reflection.Schema(ctx, service)
-				paths = append(paths, grpc.UnaryMethods(schema)...)
+				// Its file may declare services that the server does not have.
+				ofAnother := func(path string) bool { return !strings.HasPrefix(path, "/"+service+"/") }
+				paths = append(paths, slices.DeleteFunc(grpc.UnaryMethods(schema), ofAnother)...)
 			}
 		}
 	})

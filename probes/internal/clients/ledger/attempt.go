@@ -23,7 +23,7 @@ type Attempt struct {
 	began    time.Duration
 	reused   bool
 	offset   int64         // how much its connection had carried before it
-	lastSend time.Duration // when the write of its last byte began
+	lastSend time.Duration // when the write began that made it count as sent
 
 	// The ledger reads these three at the signal.
 	link  atomic.Pointer[link.Link]
@@ -53,8 +53,12 @@ func (a *Attempt) Use(l *link.Link) {
 	a.link.Store(l)
 }
 
-// Send calls write, which sends the request or the last part of it.
+// Send calls write, which sends the request or a part of it. It counts as sent with its first
+// part, since from then on the server has it in hand.
 func (a *Attempt) Send(write func() error) error {
+	if a.sent.Load() != 0 {
+		return write()
+	}
 	a.lastSend = a.ledger.now()
 	err := write()
 	if err == nil {

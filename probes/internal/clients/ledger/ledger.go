@@ -5,6 +5,7 @@
 package ledger
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -40,8 +41,10 @@ type Ledger struct {
 
 	mu      sync.Mutex
 	open    map[*Attempt]bool
-	stop    probes.Span // within which the stop went out; zero until it has
-	waiting []*entry    // those that ended while it was going out
+	hook    time.Duration // when the stop's hook began; 0 if none has
+	reached bool          // some operation has had a connection
+	stop    probes.Span   // within which the stop went out; zero until it has
+	waiting []*entry      // those that ended while it was going out
 	tallies map[probes.Fate]int
 	record  probes.Client
 	sample  sample
@@ -103,6 +106,13 @@ func (l *Ledger) End(a *Attempt, result Result) {
 // GoAway tells of a GOAWAY.
 func (l *Ledger) GoAway() { l.trial.Saw(probes.GoAway, l.record.Key) }
 
+// Hooking is called just before a hook, with which the stop then begins.
+func (l *Ledger) Hooking() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.hook = cmp.Or(l.hook, l.now())
+}
+
 // Stopping is called just before the stop goes out. It notes how far the server has come
 // with each request.
 func (l *Ledger) Stopping() {
@@ -154,7 +164,14 @@ func (l *Ledger) countWaiting() {
 func (l *Ledger) Abandon() { l.abandoned.Store(true) }
 
 func (l *Ledger) count(e *entry) {
-	e.settle(l.stop)
+	l.reached = l.reached || e.attempt.link.Load() != nil
+	// What fails under the hook is the stop's doing, unless the server has yet to listen.
+	underHook := l.hook != 0 && e.Ended > l.hook && e.timing(l.stop) == probes.Earlier
+	if underHook && l.reached && e.Answer != probes.Served {
+		e.settle(probes.Span{From: l.hook, To: l.hook})
+	} else {
+		e.settle(l.stop)
+	}
 	tally := l.tallyOf(e.Fate, e.at())
 	tally.Count++
 	tally.First = min(tally.First, e.at())

@@ -144,6 +144,9 @@ func (c *Client) sleepUntil(due time.Time) bool {
 	return !c.finishing.IsSet()
 }
 
+// Hooking is called just before a hook.
+func (c *Client) Hooking() { c.Ledger.Hooking() }
+
 // Stopping is called just before the stop goes out.
 func (c *Client) Stopping() {
 	c.stopping.Set()

@@ -25,6 +25,9 @@ const (
 	LongestBody = 256 << 20
 )
 
+// FirstPart is how much of a request is sent at once. That much never waits for the server.
+const FirstPart = 16 << 10
+
 // Template makes a client's requests. It is only read, and so is safe for concurrent use.
 type Template struct {
 	wire.Calls

@@ -20,7 +20,10 @@ import (
 func checkout() *asuser.Project {
 	p := asuser.New(nil)
 	p.Dir, p.AsRoot = asuser.Root(), true
-	p.Env = []string{"PATH=" + asuser.Path + ":" + os.Getenv("PATH"), "GOCACHE=" + asuser.Sh("/", "go env GOCACHE")}
+	p.Env = []string{"PATH=" + asuser.Path + ":" + os.Getenv("PATH")}
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOPROXY"} {
+		p.Env = append(p.Env, name+"="+asuser.Sh("/", `go env "$1"`, name))
+	}
 	return p
 }
 

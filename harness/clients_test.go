@@ -137,14 +137,15 @@ c.close(); c = take(); term(); c.sendall(OK)`, oneNew+noDrop)
 		Expect(result.Summary()).To(Violate("dropped_requests"))
 	})
 
-	It("knocks while every client waits", func() {
-		// It exits only once its one request has been answered, long after the listener has gone.
-		p := pythonScript(serving+`c = take(); term(); server.close(); time.sleep(0.5); c.sendall(OK)`,
-			oneNew+"expect: {keeps_serving: 1h, within: [{from: signal, to: first_refused, max: 1h}], order: [[first_refused, exit]]}")
-		summary := run(p, "local", 1).Summary()
-		Expect(rulesBroken(summary)).To(ConsistOf("keeps_serving"))
-		Expect(summary).To(HaveDiagnosis("closed-before-unready"))
-	})
+	// The server's one request is answered long after its listener has gone.
+	DescribeTable("knocks while every client waits", func(rules string, want OmegaMatcher) {
+		p := pythonScript(serving+`c = take(); term(); server.close(); time.sleep(1.5); touch("answered"); c.sendall(OK)`,
+			oneNew+"events: {answered: answered}\nexpect: "+rules)
+		Expect(run(p, "local", 1).Summary()).To(want)
+	},
+		Entry("within the span", "{keeps_serving: 1s}", And(Violate("keeps_serving"), HaveDiagnosis("closed-before-unready"))),
+		Entry("as soon as the listener has gone", "{order: [[first_refused, answered]]}", Hold()),
+	)
 
 	DescribeTable("is named if it keeps the server from ending", func(handle, scenario, diagnosis string) {
 		body := serving + "open = []\ndef handle():\n    c = take(); open.append(c)\n    " + handle +

@@ -223,3 +223,8 @@ var _ = DescribeTable("A client of HTTP/2 tells", func(body string, verdict Omeg
 	Entry("any other reset of a stream", `answer(1); reset(3, 8)`, Violate("dropped_requests"), probes.Reset),
 	Entry("a close with no GOAWAY", `answer(1)`, Violate("dropped_requests"), probes.Reset),
 )
+
+var _ = It("A client of HTTP/2 has sent nothing on a connection that ends before its settings", func() {
+	p := pythonScript(serving+`c = take(); term(); c.close()`, loadOf(probes.ProtocolHTTP, "concurrency: 1, connections: http2"))
+	Expect(run(p, "local", 1).Trials()[0].Clients[0].Tallies).To(HaveEach(HaveField("Answer", probes.Refused)))
+})

@@ -77,7 +77,11 @@ func (p *Pool) reserve(ctx context.Context, attempt *ledger.Attempt) (c *conn, f
 	attempt.Use(l)
 	if c, err = greet(l, p); err != nil {
 		defer l.Close()
-		return nil, false, attempt.Broken()
+		failure = attempt.Broken()
+		if failure.Answer == probes.Reset { // no request goes out before the server's settings have come
+			failure = ledger.Result{Answer: probes.Refused, Cause: probes.ByConnect}
+		}
+		return nil, false, failure
 	}
 	p.conns = append(p.conns, c)
 	return c, true, ledger.Result{}

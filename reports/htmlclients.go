@@ -78,7 +78,7 @@ func lookOf(client probes.Client, fate probes.Fate) page.Look {
 	switch {
 	case fate.Answer == probes.Served:
 		return page.Served
-	case fate.Answer == probes.Refused, fate.Answer == probes.Raced:
+	case judge.TurnedAway(fate):
 		return page.TurnedAway
 	case judge.Lost(client, fate):
 		return page.Lost

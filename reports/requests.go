@@ -157,7 +157,7 @@ func lineOf(client *analysis.Client, r ClientResult) string {
 	return line + when(client.FailedLater() > 0, fmt.Sprintf(", %d sent later and not served", client.FailedLater()))
 }
 
-// crowdOf words who sends, as in "8 keep-alive clients and 2 idle".
+// crowdOf words who sends, as in "8 keep-alive clients (and 2 idle)".
 func crowdOf(calls wire.Calls) string {
 	kind := map[wire.Reuse]string{wire.KeepAlive: "keep-alive ", wire.HTTP2: "HTTP/2 "}[calls.Reuse]
 	kind = cmp.Or(map[probes.Protocol]string{

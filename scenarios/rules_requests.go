@@ -31,12 +31,7 @@ var droppedRequests = rule{
 		if len(clients) == 0 && len(h.Clients) > 0 {
 			return noSuchClient(s.Expect.CutStreams != nil, "the gRPC method is a stream, which cut_streams judges")
 		}
-		var count losses
-		for _, client := range clients {
-			for _, tally := range client.Tallies {
-				count.addRequests(h, client, tally)
-			}
-		}
+		count := lossesOf(h, clients)
 		return count.ruling(*s.Expect.DroppedRequests, "no request was in flight at the signal",
 			fmt.Sprintf("%d of %s in flight at the signal were not served", count.lost, words.Count(count.exposed, "request")))
 	},
@@ -53,12 +48,7 @@ var cutStreams = rule{
 			return noSuchClient(s.Expect.DroppedRequests != nil, "the gRPC method is unary, or has no schema "+
 				"that says otherwise; dropped_requests judges it")
 		}
-		var count losses
-		for _, client := range clients {
-			for _, tally := range client.Tallies {
-				count.addStreams(h, client, tally)
-			}
-		}
+		count := lossesOf(h, clients)
 		return count.ruling(*s.Expect.CutStreams, "no stream was open at the signal",
 			fmt.Sprintf("%d of %s ended with no goodbye", count.lost, words.Count(count.exposed, "stream")))
 	},
@@ -88,6 +78,19 @@ type losses struct {
 	unfit    []judge.Ruling // for clients whose failures are not the stop's doing
 }
 
+func lossesOf(h *judge.History, clients []probes.Client) (l losses) {
+	for _, client := range clients {
+		for _, tally := range client.Tallies {
+			if client.Streams {
+				l.addStreams(h, client, tally)
+			} else {
+				l.addRequests(h, client, tally)
+			}
+		}
+	}
+	return l
+}
+
 func (l *losses) addRequests(h *judge.History, client probes.Client, t probes.Tally) {
 	if t.Timing == probes.InFlight {
 		l.exposed += t.Count
@@ -96,7 +99,7 @@ func (l *losses) addRequests(h *judge.History, client probes.Client, t probes.Ta
 	unread := t.Answer == probes.Reset && t.Reused && t.Stage == probes.Unread
 	switch {
 	case t.Timing == probes.Earlier, t.Timing == probes.Later, t.Answer == probes.Served:
-	case t.Answer == probes.Refused, t.Answer == probes.Raced:
+	case judge.TurnedAway(t.Fate):
 		if t.Timing == probes.InFlight {
 			l.turned += t.Count
 		}
@@ -208,9 +211,8 @@ func keptServing(h *judge.History, client probes.Client, limit time.Duration) ju
 	atTheEnd := notServedToTheEnd
 	soonestFirst := func(a, b probes.Tally) int { return int(a.First - b.First) }
 	for _, t := range slices.SortedStableFunc(slices.Values(client.Tallies), soonestFirst) {
-		turnedAway := t.Answer == probes.Refused || t.Answer == probes.Raced
 		switch after := max(0, t.First-h.Signal.At); {
-		case t.Timing == probes.Earlier, t.Timing == probes.InFlight && !turnedAway:
+		case t.Timing == probes.Earlier, t.Timing == probes.InFlight && !judge.TurnedAway(t.Fate):
 		case judge.Admitted(client, t.Fate):
 			if t.Last-h.Signal.At >= limit-spanEnd {
 				atTheEnd = kept

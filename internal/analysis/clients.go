@@ -27,7 +27,7 @@ func newClients(model judge.Model) (clients []*Client) {
 			clients = append(clients, &Client{Calls: *calls, Client: probes.Client{
 				Key:      planned.Key,
 				Protocol: calls.Protocol,
-				Streams:  calls.Protocol == probes.ProtocolSSE || calls.Protocol == probes.ProtocolWebSocket,
+				Streams:  calls.AlwaysStreams(),
 				Before:   map[int]int{},
 				During:   map[int]int{},
 			}})
@@ -131,7 +131,7 @@ func (s *Side) checkLoad() {
 
 // checkExposure keeps a rule for requests from holding on little evidence, or on another client's.
 func (s *Side) checkExposure(c *Client, whose string) {
-	if !s.Model.HasRule(func(t judge.Traits) bool { return t.JudgesRequests && !t.NeedsListener }) {
+	if !s.Model.HasRule(judge.JudgesInFlight) {
 		return
 	}
 	inFlight := c.Count(func(f probes.Fate) bool { return f.Timing == probes.InFlight })
@@ -179,7 +179,7 @@ func (s *Side) listUnjudgedLosses() {
 		later += c.FailedLater()
 		unopened += c.Unopened()
 	}
-	if dropped > 0 && !s.Model.HasRule(func(t judge.Traits) bool { return t.JudgesRequests && !t.JudgesStreams && !t.NeedsListener }) {
+	if dropped > 0 && !s.Model.HasRule(func(t judge.Traits) bool { return judge.JudgesInFlight(t) && !t.JudgesStreams }) {
 		s.note("drops-unjudged", fmt.Sprintf("%s in flight at the signal went unserved, which no rule judges; "+
 			"see dropped_requests", words.Count(dropped, "request")))
 	}

@@ -40,7 +40,7 @@ func (v *Survey) noteClients(t *probes.Trial, j Judgement) {
 	if s.closedEarly == nil && refusedTooSoon && closedUnannounced(t) {
 		s.closedEarly = t
 	}
-	lostRequests := broke(func(r Rule) bool { return r.JudgesRequests && !r.NeedsListener })
+	lostRequests := broke(func(r Rule) bool { return JudgesInFlight(r.Traits) })
 	for _, client := range t.Clients {
 		for _, tally := range client.Tallies {
 			s.addTally(tally, lostRequests, neededListener)
@@ -234,7 +234,7 @@ func queuedConnectionReset(v *Survey) []Diagnosis {
 }
 
 func nothingInFlight(v *Survey) []Diagnosis {
-	judged := v.model.HasRule(func(t Traits) bool { return t.JudgesRequests && !t.NeedsListener })
+	judged := v.model.HasRule(JudgesInFlight)
 	if !judged || v.symptoms.inFlight > 0 || v.symptoms.slowestServe == 0 {
 		return nil
 	}

@@ -44,6 +44,14 @@ func Dropped(fate probes.Fate) bool {
 	return slices.Contains([]probes.Answer{probes.Errored, probes.Reset, probes.Garbled, probes.Cut}, fate.Answer)
 }
 
+// TurnedAway reports whether an operation was refused or raced, which is no drop.
+func TurnedAway(fate probes.Fate) bool {
+	return fate.Answer == probes.Refused || fate.Answer == probes.Raced
+}
+
+// JudgesInFlight reports whether a rule is decided by what was in flight at the signal.
+func JudgesInFlight(t Traits) bool { return t.JudgesRequests && !t.NeedsListener }
+
 // WasCut reports whether a stream ended, after the signal, with no goodbye. One that was asked
 // for before the signal need not have had its first byte.
 func WasCut(fate probes.Fate) bool {

@@ -54,6 +54,11 @@ type Calls struct {
 	Idle     int           // connections that make one request, and then stay silent
 }
 
+// AlwaysStreams reports whether its protocol has only streams. Of gRPC, the method's schema tells.
+func (c Calls) AlwaysStreams() bool {
+	return c.Protocol == probes.ProtocolSSE || c.Protocol == probes.ProtocolWebSocket
+}
+
 // Drain is how the clients watch a shutdown.
 type Drain struct {
 	// Listed is the most operations that a client lists.

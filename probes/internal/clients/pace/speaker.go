@@ -52,7 +52,7 @@ func NewSpeaker(spec wire.Client, setting Setting) (*Speaker, error) {
 		Template: template,
 		Links:    link.NewSet(setting.Dialer, setting.Kernel, setting.Trial.Now, template.Origin),
 		now:      setting.Trial.Now,
-		streams:  template.Protocol == probes.ProtocolSSE || template.Protocol == probes.ProtocolWebSocket,
+		streams:  template.AlwaysStreams(),
 	}
 	if template.Protocol == probes.ProtocolGRPC {
 		if s.method, err = grpc.NewMethod(spec.Key, template); err != nil {

@@ -14,7 +14,7 @@ import (
 
 // investigate runs those that the side's trials call for. Each can change what the next is to be.
 func (j *job) investigate(ctx context.Context, s *liveSide) error {
-	if err := j.tryOnTerminal(ctx, s); err != nil {
+	if err := j.confirm(ctx, s); err != nil {
 		return err
 	}
 	if late, wanted := s.analysis.SettledTrial(); wanted {
@@ -31,6 +31,23 @@ func (j *job) investigate(ctx context.Context, s *liveSide) error {
 		j.group.Warn("There was no diagnostic trial: " + refusal.Message)
 	}
 	return err
+}
+
+// confirm runs those that can show a violation to be none.
+func (j *job) confirm(ctx context.Context, s *liveSide) error {
+	if s.analysis.DoubtsReference() {
+		trial, err := s.Reference(ctx)
+		if err != nil {
+			return sideError{err, s}
+		}
+		if trial != nil {
+			s.analysis.AddExtra(trial)
+			if err := j.recording.trial(trial); err != nil {
+				return err
+			}
+		}
+	}
+	return j.tryOnTerminal(ctx, s)
 }
 
 // tryOnTerminal finds out whether the target buffers its lines. If it cannot, the report says so.

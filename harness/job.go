@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/harness/internal/version"
 	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -54,12 +56,14 @@ func newJob(o Options, scenario *scenarios.Scenario, name string) *job {
 // open gets the sides ready for trials.
 func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) error {
 	group, err := session.Open(ctx, session.Config{
-		Scenario: j.scenario,
-		Runtime:  string(j.Runtime),
-		Sides:    sides,
-		Sweep:    kind == store.Sweep,
-		Digest:   j.manifest.Shard.IsPart(),
-		Log:      j.Log,
+		Scenario:    j.scenario,
+		Runtime:     string(j.Runtime),
+		Sides:       sides,
+		Sweep:       kind == store.Sweep,
+		Undisturbed: true,
+		FindOut:     kind != store.Replay, // a case says so if its target finishes
+		Digest:      j.manifest.Shard.IsPart(),
+		Log:         j.Log,
 	})
 	if err != nil {
 		return err
@@ -69,11 +73,13 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 	j.manifest.Runtime = group.Runtime
 	j.manifest.Kernel = group.Kernel
 	j.manifest.Unlike = group.Unlike
+	var undisturbed []*probes.Trial
 	for _, s := range group.Sessions {
+		undisturbed = append(undisturbed, s.Undisturbed...)
 		j.manifest.Sides = append(j.manifest.Sides, s.Side)
 		j.sides = append(j.sides, newLiveSide(s, j.scenario))
 	}
-	j.recording = newRecording(j.Out, j.manifest, j.scenarioToStore(), j.storeSuite)
+	j.recording = newRecording(j.Out, j.manifest, j.scenarioToStore(), undisturbed, j.storeSuite)
 	return nil
 }
 
@@ -82,6 +88,10 @@ func (j *job) scenarioToStore() scenarios.Scenario {
 	stored := *j.sides[0].Scenario
 	if last := j.sides[len(j.sides)-1]; last.Scenario.Stop.Signal != stored.Stop.Signal {
 		stored.Stop.Signal = "" // each image has its own
+	}
+	if slices.ContainsFunc(j.sides, func(s *liveSide) bool { return s.RunTime > 0 }) { // and its own run time
+		stored.Target.Finishes = j.scenario.Target.Finishes
+		stored.Stop.Delay = j.scenario.Stop.Delay
 	}
 	return stored
 }

@@ -149,6 +149,11 @@ func (w *sideSweep) enoughPoints(hold time.Duration) string {
 	if w.Budget == 0 && grace >= time.Second && spentOnGraces >= mostSpentOnGraces {
 		return "point after point waited out the grace; shorten stop.grace, or give --budget"
 	}
+	if stuck := w.side.analysis.Endings().Stuck / atOnce; w.Budget == 0 && stuck > 0 {
+		if wait := w.side.Template.RestartWait(); wait >= time.Second && time.Duration(stuck)*wait >= mostSpentOnGraces {
+			return "point after point waited in vain for the second life; shorten restart.within, or give --budget"
+		}
+	}
 	return ""
 }
 

@@ -19,9 +19,10 @@ type recording struct {
 	opened   atomic.Pointer[store.Recorder]
 }
 
-// newRecording calls first, if there is one, before it makes the folder.
+// newRecording calls first, if there is one, before it makes the folder. It then begins with
+// the trials that were made already.
 func newRecording(
-	dir string, manifest store.Manifest, scenario scenarios.Scenario, first func() error,
+	dir string, manifest store.Manifest, scenario scenarios.Scenario, made []*probes.Trial, first func() error,
 ) *recording {
 	r := &recording{}
 	r.recorder = sync.OnceValues(func() (*store.Recorder, error) {
@@ -34,6 +35,11 @@ func newRecording(
 		r.opened.Store(recorder)
 		if err == nil && dir != resultsDir && paths.Within(dir, resultsDir) {
 			_ = os.WriteFile(filepath.Join(resultsDir, ".gitignore"), []byte("*\n"), 0o666) // a courtesy
+		}
+		for _, trial := range made {
+			if err == nil {
+				err = recorder.Trial(trial)
+			}
 		}
 		return recorder, err
 	})

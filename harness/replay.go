@@ -90,5 +90,5 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	if err != nil {
 		return err
 	}
-	return j.tryOnTerminal(ctx, s)
+	return j.confirm(ctx, s)
 }

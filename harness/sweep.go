@@ -12,6 +12,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/sweep"
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
 )
 
 // sideSweep is the sweep of one side: its profiles, its points, and the cases of its findings.
@@ -49,12 +50,14 @@ func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 			crowding: j.crowdingOf(s),
 			began:    time.Now(),
 			options: sweep.Options{
-				Holds:  j.holds(),
-				Again:  s.Scenario.Stop.Again != nil,
-				To:     s.Scenario.Stop.To,
-				Loaded: len(s.Template.Base.Clients) > 0,
-				Only:   only,
-				Shard:  j.manifest.Shard,
+				Holds:    j.holds(),
+				Again:    s.Scenario.Stop.Again != nil,
+				To:       s.Scenario.Stop.To,
+				Kills:    s.Scenario.Stop.Signal == "KILL" && s.Scenario.Stop.To != probes.ToProcess,
+				Finishes: s.Model.Finishes,
+				Loaded:   len(s.Template.Base.Clients) > 0,
+				Only:     only,
+				Shard:    j.manifest.Shard,
 			},
 		}
 		if err := w.run(ctx); err != nil {

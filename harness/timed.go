@@ -24,17 +24,26 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 	if err := j.open(ctx, store.Timed, sides); err != nil {
 		return err
 	}
-	shots := j.sides[0].Sampling.Shots(*j.Seed)
+	// The sides have the same shots, but that each spreads them over its own run time.
+	var shots [][]probes.Shot
+	for _, s := range j.sides {
+		shots = append(shots, slices.DeleteFunc(s.Sampling.Shots(*j.Seed), func(shot probes.Shot) bool {
+			return !j.manifest.Shard.HasTrial(shot.Index)
+		}))
+	}
 	// Each side goes first in half of the pairs.
-	goesFirst := rand.New(rand.NewPCG(*j.Seed, 1)).Perm(len(shots))
-	shots = slices.DeleteFunc(shots, func(shot probes.Shot) bool {
-		return !j.manifest.Shard.HasTrial(shot.Index)
-	})
+	goesFirst := rand.New(rand.NewPCG(*j.Seed, 1)).Perm(j.sides[0].Sampling.Trials)
 
-	j.progress.begin("trials", "", len(shots)*len(j.sides))
-	all := batch{size: len(shots), crowding: crowding{jobs: j.Jobs}, enough: j.futile}
+	j.progress.begin("trials", "", len(shots[0])*len(j.sides))
+	all := batch{size: len(shots[0]), crowding: crowding{jobs: j.Jobs}, enough: j.futile}
 	err := j.runBatch(ctx, all, func(ctx context.Context, i int) error {
-		return j.timeEachSide(ctx, shots[i], goesFirst[shots[i].Index])
+		for turn := range j.sides {
+			side := (goesFirst[shots[0][i].Index] + turn) % len(j.sides)
+			if err := j.time(ctx, j.sides[side], shots[side][i]); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	for _, s := range j.sides {
 		if err == nil {
@@ -44,18 +53,12 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 	return err
 }
 
-func (j *job) timeEachSide(ctx context.Context, shot probes.Shot, first int) error {
-	for turn := range j.sides {
-		s := j.sides[(first+turn)%len(j.sides)]
-		trial, err := s.run(ctx, s.Template.Timed(shot))
-		if err != nil {
-			return err
-		}
-		if _, err := j.keep(ctx, s, trial); err != nil {
-			return err
-		}
+func (j *job) time(ctx context.Context, s *liveSide, shot probes.Shot) error {
+	trial, err := s.timed(ctx, shot)
+	if err == nil {
+		_, err = j.keep(ctx, s, trial)
 	}
-	return nil
+	return err
 }
 
 // futile gives a reason to stop when every further trial would only wait out the same timeout.
@@ -72,6 +75,10 @@ func (j *job) futile() string {
 		alwaysKilled := seen.Trials >= futileKills && seen.Killed == seen.Trials
 		if alwaysKilled && !wantsRate && !s.Model.MayBeKilled && s.Template.Grace() >= longGrace {
 			return "the target had to be killed every time; give -n to run more"
+		}
+		alwaysStuck := seen.Trials >= futileKills && seen.Stuck == seen.Trials
+		if alwaysStuck && !wantsRate && s.Template.RestartWait() >= longGrace {
+			return "the second life ran out of time in every trial; give -n to run more"
 		}
 	}
 	return ""

@@ -37,10 +37,14 @@ type liveSide struct {
 }
 
 func newLiveSide(s *session.Session, written *scenarios.Scenario) *liveSide {
+	live := analysis.NewLive(s.Model)
+	for _, trial := range s.Undisturbed {
+		live.AddExtra(trial)
+	}
 	return &liveSide{
 		Session:  s,
-		analysis: analysis.NewLive(s.Model),
-		slack:    sweep.NewSlack(compiled.Of(written).Model, s.Template.Grace()),
+		analysis: live,
+		slack:    sweep.NewSlack(compiled.Of(written).Model, min(s.Template.Grace(), s.Template.RestartWait())),
 		sources:  keptSources{asked: map[string]bool{}},
 	}
 }
@@ -88,7 +92,7 @@ func (s *liveSide) aim(ctx context.Context, shot probes.Shot) (*probes.Trial, er
 		if missed != nil && errors.Is(err, errOverBudget) {
 			return missed, nil
 		}
-		if err != nil || trial.AtKill != nil {
+		if err != nil || trial.AtKill != nil || trial.Restart != nil && trial.Restart.Recovery == probes.Stuck {
 			return trial, err
 		}
 		s.pace.add(time.Since(began))
@@ -101,6 +105,25 @@ func (s *liveSide) aim(ctx context.Context, shot probes.Shot) (*probes.Trial, er
 		next.Wait *= 2
 		next.Stepped = !next.Far
 		shot.Aim = &next
+	}
+}
+
+// timed runs a trial whose stop comes after a delay. If the target finishes sooner than it was
+// measured to, and so escapes the stop, that is tried again within the time that it took.
+func (s *liveSide) timed(ctx context.Context, shot probes.Shot) (*probes.Trial, error) {
+	const mostAttempts = 10
+	for attempt := 1; ; attempt++ {
+		trial, err := s.run(ctx, s.Template.Timed(shot))
+		if err != nil {
+			return nil, err
+		}
+		escaped := s.Template.SpansRun() && trial.Ending == probes.ExitedEarly && s.Model.EndsWell(*trial.Exit)
+		if !escaped || attempt == mostAttempts || s.isViolated(trial) {
+			return trial, nil
+		}
+		ready, _ := trial.First(probes.Ready)
+		end, _ := trial.First(probes.Exited)
+		shot = plan.Sooner(shot, end.At-ready.At, attempt)
 	}
 }
 

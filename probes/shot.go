@@ -32,4 +32,7 @@ const (
 	Stall Purpose = "stall"
 	// Control is stopped at no point, to find out whether a finding needs one.
 	Control Purpose = "control"
+	// Undisturbed is left to end by itself or, if the target does not, is stopped plainly. It
+	// shows how long the target takes, and what it leaves in its files.
+	Undisturbed Purpose = "undisturbed"
 )

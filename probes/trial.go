@@ -14,6 +14,7 @@ const (
 	ExitedEarly Ending = "exited-early"
 	NeverReady  Ending = "never-ready"
 	Unreached   Ending = "unreached" // the aim's point never came
+	Finished    Ending = "finished"  // it was left alone, and ended by itself
 	Failed      Ending = "failed"    // the harness could not go on; see Trial.Problem
 )
 
@@ -76,6 +77,10 @@ type Trial struct {
 	Clients   []Client    `json:"clients,omitempty"` // but for commands, which are helpers
 	Readiness *Readiness  `json:"readiness,omitempty"`
 
+	Restart *Restart `json:"restart,omitempty"`
+	Work    *Work    `json:"work,omitempty"`
+	Files   *Files   `json:"files,omitempty"`
+
 	// Hang is where it stood when its grace ran out, unless the scenario allows a KILL.
 	Hang *Hang `json:"hang,omitempty"`
 
@@ -101,21 +106,24 @@ type Trial struct {
 	Moved *Moved `json:"moved,omitempty"`
 }
 
-// Named returns the events of one name, in order.
-func (t *Trial) Named(name Name) []Event {
+// Named returns the first life's events of one name, in order.
+func (t *Trial) Named(name Name) []Event { return t.NamedIn(0, name) }
+
+// NamedIn is [Trial.Named] for any life. They count from 0.
+func (t *Trial) NamedIn(life int, name Name) []Event {
 	var events []Event
 	for _, e := range t.Events {
-		if e.Name == name {
+		if e.Name == name && e.Life == life {
 			events = append(events, e)
 		}
 	}
 	return events
 }
 
-// First returns the first event of one name.
+// First returns the first life's first event of one name.
 func (t *Trial) First(name Name) (Event, bool) {
 	for _, e := range t.Events {
-		if e.Name == name {
+		if e.Name == name && e.Life == 0 {
 			return e, true
 		}
 	}

@@ -130,7 +130,7 @@ func (s *Summary) countRows() []figureRow {
 		}},
 		{"ties", func(x *Summary) string { return when(x.Ties.Total > 0, x.Ties.String()) }},
 	}
-	rows = append(rows, s.latencyRows()...)
+	rows = slices.Concat(rows, s.latencyRows(), survivalRows())
 	noHandler := func(x *Summary) string { return unlessZero(x.NoHandler) }
 	endings := func(x *Summary) string { return commonestFirst(x.Endings) }
 	return append(rows, figureRow{"ended by", endings}, figureRow{"died with no handler", noHandler})

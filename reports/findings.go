@@ -24,6 +24,8 @@ type Finding struct {
 	Aim         probes.Aim     `json:"aim"`
 	Explanation []string       `json:"explanation"`
 	Replay      string         `json:"replay"` // the command
+	// Histories is what was seen of the first few ids that were lost or doubled, line by line.
+	Histories []string `json:"histories,omitempty"`
 
 	// Everywhere is set if it is no narrow race. Aim is then only one of the points at which
 	// it shows, and it has no whereabouts and no stall.
@@ -66,6 +68,8 @@ func (x *side) finding(c *analysis.Case) Finding {
 	if len(x.Run.Folders) > 1 {
 		f.Case = c.Path
 	}
+	violation, _ := c.Example.Violation(c.Finding.Rule)
+	f.Histories = violation.Histories
 	harm := explainHarm(c.Example, c.Finding.Rule)
 	if f.Everywhere {
 		f.Explanation = slices.Concat(explainSpread(c.Finding), harm)
@@ -153,7 +157,7 @@ func (x *side) listed(point probes.Point) analysis.Point {
 
 func explainHarm(t analysis.Judged, rule judge.RuleName) []string {
 	violation, _ := t.Violation(rule)
-	return []string{"Then " + violation.Reason + "."}
+	return append([]string{"Then " + violation.Reason + "."}, violation.Remarks...)
 }
 
 // explainSpread is for a finding that showed at every point.
@@ -203,6 +207,8 @@ func (s *Summary) findingSections() (all []section) {
 			part.Lines = append(slices.Clone(part.Lines), shared)
 			part.Listings = nil
 		}
+		violation, _ := f.example.Violation(judge.RuleName(f.Rule))
+		part.Listings = append(historyListings(violation), part.Listings...)
 		all = append(all, part)
 	}
 	return all

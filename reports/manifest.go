@@ -77,6 +77,8 @@ type Side struct {
 	ImageID    string        `json:"image_id,omitempty"`
 	StopSignal probes.Signal `json:"image_stop_signal,omitempty"`
 	Digest     string        `json:"digest,omitempty"` // of the files before any build, in a sharded run
+	// RunTime is how long it takes from ready to its own exit, if it finishes.
+	RunTime time.Duration `json:"run_time_ns,omitempty"`
 }
 
 // Shard is part Index, from 1, of Count. The zero Shard is the whole.

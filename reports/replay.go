@@ -53,12 +53,13 @@ func (s *Summary) replaySections() (all []section) {
 	}
 	x := s.side
 	if example := x.Replay.Example; example != nil && example.Hit != nil {
+		violation, _ := example.Violation(x.Replay.Rule)
 		all = append(all, section{
 			Title: "reproduced in " + words.Count(s.Replay.Reproduced, "replay"),
 			Lines: slices.Concat(
 				x.explainPoint(example.Trial, s.Replay.Whereabouts),
 				explainHarm(*example, x.Replay.Rule)),
-			Listings: s.Replay.listings(),
+			Listings: append(historyListings(violation), s.Replay.listings()...),
 			Urgent:   true,
 		})
 	}

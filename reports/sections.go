@@ -75,9 +75,13 @@ func (s *Summary) sections() (all []section) {
 // violationSections tells of each broken rule that no finding does, and shows the worst trial.
 func (s *Summary) violationSections() []section {
 	part := section{Title: "worst violation", Urgent: true}
-	for _, r := range s.Rules {
+	for i, r := range s.Rules {
 		if r.Broken > 0 && !slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Rule == r.Rule }) {
 			part.Lines = append(part.Lines, fmt.Sprintf("%s: %s", r.Rule, r.Worst))
+			if worst := s.side.Rules[i].Worst; s.Replay == nil || s.Replay.Reproduced == 0 { // or that has told it
+				part.Lines = append(part.Lines, worst.Remarks...)
+				part.Listings = append(part.Listings, historyListings(worst)...)
+			}
 		}
 	}
 	if len(part.Lines) == 0 {

@@ -80,6 +80,9 @@ func (x *side) tally() Tally {
 		Diagnoses:           []scenarios.Diagnosis{},
 		Poll:                x.pollGaps(),
 		Requests:            x.requests(),
+		Restarts:            x.restarts(),
+		Work:                x.work(),
+		Details:             map[scenarios.Rule][]string{},
 		Target:              x.Target,
 		Watched:             x.Watched,
 		Replay:              x.replay(),
@@ -90,6 +93,9 @@ func (x *side) tally() Tally {
 		t.Rules = append(t.Rules, rule)
 		if rule.Broken > 0 {
 			t.Violations[rule.Rule] = rule.Broken
+		}
+		if details := slices.Concat(counted.Worst.Remarks, counted.Worst.Histories); len(details) > 0 {
+			t.Details[rule.Rule] = details
 		}
 	}
 	for _, diagnosis := range x.Diagnoses {

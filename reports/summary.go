@@ -60,14 +60,18 @@ type Tally struct {
 	NoHandler           int                    `json:"died_without_handler"`
 	Violations          map[scenarios.Rule]int `json:"violations"`
 	Rules               []RuleResult           `json:"rules,omitempty"`
-	Diagnoses           []scenarios.Diagnosis  `json:"diagnoses"`
-	Poll                *PollGaps              `json:"poll,omitempty"`
-	Requests            *Requests              `json:"requests,omitempty"`
-	Target              *probes.Process        `json:"target,omitempty"` // in the first trial
-	Watched             map[probes.Name]string `json:"watched,omitempty"`
-	Points              *Points                `json:"points,omitempty"`
-	Findings            []Finding              `json:"findings,omitzero"`
-	Replay              *Replay                `json:"replay,omitempty"`
+	// Details has, for some broken rules, further lines on the worst violation.
+	Details   map[scenarios.Rule][]string `json:"details,omitempty"`
+	Diagnoses []scenarios.Diagnosis       `json:"diagnoses"`
+	Poll      *PollGaps                   `json:"poll,omitempty"`
+	Requests  *Requests                   `json:"requests,omitempty"`
+	Restarts  *Restarts                   `json:"restarts,omitempty"`
+	Work      *Work                       `json:"work,omitempty"`
+	Target    *probes.Process             `json:"target,omitempty"` // in the first trial
+	Watched   map[probes.Name]string      `json:"watched,omitempty"`
+	Points    *Points                     `json:"points,omitempty"`
+	Findings  []Finding                   `json:"findings,omitzero"`
+	Replay    *Replay                     `json:"replay,omitempty"`
 	// Postmortem is that of the worst violated trial that hung, and of the worst that panicked.
 	Postmortem
 }

@@ -23,7 +23,7 @@ func (s *Summary) tested(quote quoter) string {
 	last := s.sides()[len(s.sides())-1]
 	x := last.side
 	how := []string{x.stopper(quote), x.moment(), x.load(quote)}
-	how = append(how, x.disturbances()...)
+	how = slices.Concat(how, x.disturbances(), x.restartWords(quote))
 	return fmt.Sprintf("%s: %s. %s.", s.size(), strings.Join(how, ", "), x.judgedBy(quote))
 }
 
@@ -69,7 +69,12 @@ func (x *side) stopper(quote quoter) string {
 	} else if stop.Again != nil {
 		details = append(details, "and once more")
 	}
-	details = append(details, fmt.Sprintf("KILL after %v", stop.Grace))
+	if stop.Signal != "KILL" {
+		details = append(details, fmt.Sprintf("KILL after %v", stop.Grace))
+	}
+	if len(details) == 0 {
+		return text
+	}
 	return text + " (" + strings.Join(details, "; ") + ")"
 }
 
@@ -79,6 +84,12 @@ func (x *side) moment() string {
 		return x.pointsTested()
 	case Kind(x.Run.Manifest.Kind) == KindReplay:
 		return "at the point of a saved case"
+	case x.SpansRun() && x.Scenario.Ready == nil:
+		return "anywhere from its exec to its own exit"
+	case x.SpansRun():
+		return "anywhere from ready to its own exit"
+	case x.Model.Finishes && x.Scenario.Ready == nil:
+		return fmt.Sprintf("%v after its exec", x.Scenario.Stop.Delay)
 	case x.Scenario.Ready == nil:
 		return fmt.Sprintf("%v after it first went idle", x.Scenario.Stop.Delay)
 	default:
@@ -141,6 +152,8 @@ func (x *side) judgedBy(quote quoter) string {
 		case r.Tested == 0 && r.Asked:
 			untested = append(untested, string(r.Rule))
 		case r.Tested == 0:
+		case rule.ChecksFiles:
+			rules = append(rules, fmt.Sprintf("%s: %s", rule.Name, quote(x.filesWords())))
 		case rule.Words != "":
 			rules = append(rules, fmt.Sprintf("%s: %s", rule.Name, quote(rule.Words)))
 		case rule.Limit != "":

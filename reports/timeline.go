@@ -12,6 +12,11 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
+const restartLane = "restart"
+
+// shortLanes names the lanes of the events whose own names are long.
+var shortLanes = map[probes.Name]string{probes.Until: "until", probes.Accepted: "accepted", probes.Kept: "kept"}
+
 // moment is one entry of a trial's timeline.
 type moment struct {
 	at    time.Duration // from the signal or, with none, from the launch
@@ -46,7 +51,11 @@ func momentsOf(t analysis.Judged) (all []moment) {
 // besideEvents returns the moments that have only a time: the output, and what became of helpers.
 func besideEvents(t *probes.Trial, zero time.Duration) (all []moment) {
 	for _, line := range otherOutput(t) {
-		all = append(all, moment{at: line.At - zero, lane: line.Stream, text: line.Text})
+		lane, _, _ := strings.Cut(line.Stream, " (life") // the timeline shows which that is
+		all = append(all, moment{at: line.At - zero, lane: lane, text: line.Text})
+	}
+	if t.Restart != nil {
+		all = append(all, moment{at: t.Restart.At - zero, lane: restartLane, text: "the second life", vital: true})
 	}
 	for _, helper := range t.Helpers {
 		lane := strings.TrimSuffix(strings.TrimPrefix(helper.Key, "stop."), ".command")
@@ -67,7 +76,7 @@ func besideEvents(t *probes.Trial, zero time.Duration) (all []moment) {
 func shownEvents(t analysis.Judged) []probes.Event {
 	events := slices.Clone(t.Events)
 	if t.DatedStarts != nil { // as the judge dated them
-		events = slices.DeleteFunc(events, func(e probes.Event) bool { return e.Name == probes.Start })
+		events = slices.DeleteFunc(events, func(e probes.Event) bool { return e.Name == probes.Start && e.Life == 0 })
 		events = append(events, t.DatedStarts...)
 		slices.SortStableFunc(events, func(a, b probes.Event) int {
 			return cmp.Or(a.Seq-b.Seq, a.Line-b.Line)
@@ -90,17 +99,24 @@ func otherOutput(t *probes.Trial) []probes.OutputLine {
 		evidence[probes.OutputLine{At: e.At, Stream: e.Stream, Text: e.Text}] = true
 	}
 	isEvidence := func(line probes.OutputLine) bool { return evidence[line] }
-	return slices.DeleteFunc(slices.Clone(t.Output), isEvidence)
+	output := slices.Clone(t.Output)
+	if t.Restart != nil {
+		output = append(output, t.Restart.Output...)
+	}
+	return slices.DeleteFunc(output, isEvidence)
 }
 
 // momentOf words an event. The signal is the zero Event if the trial had none.
 func momentOf(t analysis.Judged, e, signal probes.Event) moment {
-	m := moment{at: e.At - signal.At, lane: string(e.Name), text: e.Text}
-	m.vital = e.Name == probes.Exited || e.Name == probes.Killed || t.Sentinel != nil && e == *t.Sentinel
+	m := moment{at: e.At - signal.At, lane: cmp.Or(shortLanes[e.Name], string(e.Name)), text: e.Text}
+	endsRestart := e.Life > 0 && e.Name == probes.Stopped
+	m.vital = e.Name == probes.Exited || e.Name == probes.Killed || endsRestart || t.Sentinel != nil && e == *t.Sentinel
 	if t.Target != nil && t.Target.Cwd != "" {
 		m.text = strings.TrimPrefix(e.Text, t.Target.Cwd+"/")
 	}
 	switch {
+	case e.Life > 0:
+		m.bad = e.Name == probes.Killed || e.Name == probes.Exited && !t.Recovered
 	case e.Name == probes.Exited && t.Exit == nil:
 		m.text = "ended by racewindow"
 	case e.Name == probes.Killed:

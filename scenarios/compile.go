@@ -28,6 +28,12 @@ func (s *Scenario) Compile(into *compiled.Slot) {
 			Clients:      filled.clients(),
 			ServesFor:    filled.drain().Span,
 			MayBeKilled:  filled.Expect.allowsKill(),
+			StopsHarshly: filled.Stop.Signal == killSignal || filled.Stop.Again != nil,
+			Finishes:     filled.finishes(),
+			OwnEndings:   filled.ownEndings(),
+			Until:        filled.until(),
+
+			ChecksReplaced: filled.Expect.checksReplaced(),
 		},
 	})
 }
@@ -43,20 +49,26 @@ func (s *Scenario) template() plan.Template {
 		Drain:     s.drain(),
 		Steps:     s.Stop.steps(!s.Expect.allowsKill()),
 		Chaos:     s.Chaos.planned(),
+		Watches:   s.watches(),
+		Files:     s.files(),
+		Restart:   s.restart(),
+		Work:      s.work(),
 		Leftovers: s.Expect.Leftovers,
 		Check:     s.Expect.Check,
 	}
-	for _, service := range s.Services {
-		planned := wire.Service{Command: service.Command}
+	for i, service := range s.Services {
+		planned := wire.Service{Key: serviceKey(i), Command: service.Command, Build: service.Build, User: service.User}
 		if service.Ready != nil {
 			planned.Ready = new(service.Ready.spec())
 		}
 		base.Services = append(base.Services, planned)
 	}
-	for _, e := range s.evidence() {
-		base.Watches = append(base.Watches, wire.Watch{Name: e.Name, Evidence: e.Spec})
+	return plan.Template{
+		Base:      base,
+		Delay:     s.Stop.Delay.planned(),
+		PlainStop: s.Stop.plain().steps(false),
+		Finishes:  s.finishes(),
 	}
-	return plan.Template{Base: base, Delay: s.Stop.Delay.planned()}
 }
 
 func (s *Scenario) program() wire.Program {
@@ -69,6 +81,7 @@ func (s *Scenario) program() wire.Program {
 		Shell:        wire.Shell{Cwd: s.Target.Cwd},
 		TTY:          s.Target.TTY,
 		PID1:         *s.Stop.PID1,
+		ReadyAtExec:  s.finishes() && s.Ready == nil,
 		ReadyTimeout: readyTimeout,
 		Trace:        wire.Trace{Forks: s.Workers.DatedBy == ByFork},
 	}

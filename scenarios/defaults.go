@@ -17,12 +17,17 @@ const (
 	defaultGrace       = 10 * time.Second
 	defaultSettle      = 100 * time.Millisecond
 	defaultReadyWait   = 30 * time.Second
+	defaultRestartWait = 10 * time.Second
 )
+
+const killSignal probes.Signal = "KILL"
 
 // Defaults is what a scenario's defaults depend on, besides itself.
 type Defaults struct {
 	Sweep       bool          // the scenario is to be swept
 	ImageSignal probes.Signal // the image's STOPSIGNAL
+	// RunTime is how long the target takes from ready to its own exit, if it was seen to finish.
+	RunTime time.Duration
 }
 
 // WithDefaults returns a copy with its defaults filled in. A scenario with
@@ -31,7 +36,15 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 	filled := *s
 	filled.Version = 1
 	filled.Trials = cmp.Or(s.Trials, defaultTrials)
-	filled.Stop = s.Stop.withDefaults(d)
+	// KILL is for all of the target, as at the end of a grace, unless its survivors are asked about.
+	if s.Stop.Signal == killSignal && s.Expect.Orphans == nil {
+		filled.Stop.To = cmp.Or(s.Stop.To, s.Stop.habits().to, probes.ToAll)
+	}
+	filled.Stop = filled.Stop.withDefaults(d)
+	if d.RunTime > 0 {
+		filled.Target.Finishes = cmp.Or(s.Target.Finishes, new(true))
+	}
+	filled.fillSurvival()
 	filled.Load = s.Load.withDefaults()
 	if s.Workers.Start != nil {
 		filled.Workers.DatedBy = cmp.Or(s.Workers.DatedBy, ByMarker)
@@ -44,7 +57,22 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 	return &filled
 }
 
-func (e Expect) allowsKill() bool { return slices.Contains(e.Exit, Ending{Signal: "KILL"}) }
+// fillSurvival asks for what one means by naming a restart, or the work that is kept.
+func (s *Scenario) fillSurvival() {
+	if s.Restart != nil {
+		s.Restart = &Restart{Until: s.Restart.Until, Within: cmp.Or(s.Restart.Within, new(Duration(defaultRestartWait)))}
+		s.Expect.Recovers = cmp.Or(s.Expect.Recovers, new(true))
+	}
+	if s.Work == (Work{}) || !s.knowsKept() || s.Expect.Lost != nil || s.Expect.Doubled != nil {
+		return
+	}
+	s.Expect.Doubled = new(0)
+	if s.knowsAccepted() {
+		s.Expect.Lost = new(0)
+	}
+}
+
+func (e Expect) allowsKill() bool { return slices.Contains(e.Exit, Ending{Signal: killSignal}) }
 
 // withDefaults takes each unset key from the stopper or, failing that, from racewindow.
 func (s Stop) withDefaults(d Defaults) Stop {
@@ -66,7 +94,7 @@ func (s Stop) withDefaults(d Defaults) Stop {
 	if d.Sweep {
 		delay = defaultSweptDelay
 	}
-	s.Delay = cmp.Or(s.Delay, &Range{Max: Duration(delay)})
+	s.Delay = cmp.Or(s.Delay, &Range{Max: Duration(cmp.Or(d.RunTime, delay))})
 
 	if s.AgainSignal != "" {
 		s.Again = cmp.Or(s.Again, &Range{Max: Duration(defaultAgain)})

@@ -16,6 +16,9 @@ var shorthands = func() document.Shorthands {
 	s := document.Shorthands{}
 	document.Shorthand(s, splitCommand)
 	document.Shorthand(s, func(glob string) (Evidence, error) { return Evidence{File: glob}, nil })
+	document.Shorthand(s, func(glob string) (IDs, error) { return IDs{File: glob}, nil })
+	document.Shorthand(s, func(glob string) (Intact, error) { return Intact{File: glob}, nil })
+	document.Shorthand(s, parseRestart)
 	return s
 }()
 
@@ -54,6 +57,9 @@ func Parse(name string, data []byte, overrides ...string) (*Scenario, error) {
 	s.Load.each(func(key string, client *Traffic) {
 		client.OnlyIdle = client.Idle > 0 && client.Concurrency == 0 && doc.Has(key+".concurrency")
 	})
+	if s.Restart != nil && s.Restart.off {
+		s.Restart = nil
+	}
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}

@@ -54,6 +54,10 @@ var rules = []rule{
 	within,
 	check,
 	crashes,
+	recovers,
+	lost,
+	doubled,
+	intact,
 }
 
 var kept = judge.Ruling{Outcome: judge.Kept}
@@ -97,6 +101,9 @@ func (e Expect) valueOf(name Rule) (limit, text string) {
 	for field, value := range reflect.ValueOf(e).Fields() {
 		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != string(name) || value.IsZero() {
 			continue
+		}
+		if field.Type == reflect.TypeFor[*bool]() { // its name says all
+			return "", ""
 		}
 		if value.Kind() == reflect.Pointer || field.Type == reflect.TypeFor[[]Ending]() {
 			return fmt.Sprint(reflect.Indirect(value)), ""

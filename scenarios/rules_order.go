@@ -134,6 +134,8 @@ func absent(h *judge.History, name probes.Name) judge.Ruling {
 	switch doubt := h.Doubt(name); {
 	case doubt != "":
 		return judge.Unknown.Because(doubt)
+	case h.KilledAsAsked():
+		return judge.Idle.Because(fmt.Sprintf("the scenario's own KILL came before any %s event", name))
 	case optional, h.EndedEarly():
 		return judge.Idle.Because(fmt.Sprintf("there was no %s event", name))
 	}

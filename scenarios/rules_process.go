@@ -53,7 +53,7 @@ var orphans = rule{
 		switch {
 		case *s.Stop.PID1:
 			return judge.NotApplicable.Because("when PID 1 exits, the kernel kills all other processes")
-		case h.AtKill != nil && s.Expect.allowsKill():
+		case h.AtKill != nil && s.Expect.allowsKill(), h.KilledAsAsked() && (s.Stop.To == probes.ToAll || s.Stop.Signal != killSignal):
 			return judge.NotApplicable.Because("the target was killed, and all its processes with it")
 		case h.AtKill != nil:
 			return judge.Idle.Because("the target had to be killed, and all its processes with it")

@@ -21,6 +21,8 @@ const (
 
 var sentinelMissing = judge.Broken.Because(noSentinel).About(judge.SentinelMissing).Of(math.Inf(1))
 
+var killedFirst = judge.NotApplicable.Because("the scenario's own KILL came before the sentinel")
+
 var window = rule{
 	name: WindowRule,
 	set:  func(e Expect) bool { return e.Window != nil },
@@ -31,6 +33,8 @@ var window = rule{
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		limit := s.Expect.Window
 		switch {
+		case h.KilledBeforeSentinel():
+			return killedFirst
 		case h.SentinelMissing:
 			return sentinelMissing
 		case h.Window == nil:

@@ -66,6 +66,8 @@ var startsAfterSentinel = rule{
 	traits: cumulative,
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		switch {
+		case h.KilledBeforeSentinel():
+			return killedFirst
 		case h.SentinelMissing && s.Expect.Window == nil:
 			return sentinelMissing
 		case h.SentinelMissing: // the window is broken by that already
@@ -102,9 +104,10 @@ var duplicates = rule{
 	},
 	traits: cumulative,
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
-		repeats := count{Count: judge.Count{Suspect: h.Starts.Suspect}, which: "of an id that had started before"}
+		all := h.StartsOverLives()
+		repeats := count{Count: judge.Count{Suspect: all.Suspect}, which: "of an id that had started before"}
 		seen := map[string]bool{}
-		for _, start := range h.Starts.Sure {
+		for _, start := range all.Sure {
 			if seen[start.ID] {
 				repeats.Sure = append(repeats.Sure, start)
 			}
@@ -156,7 +159,7 @@ var unfinished = rule{
 		if doubt := h.Doubt(probes.Done); doubt != "" {
 			return judge.Unknown.Because(doubt)
 		}
-		ruling := count{Count: h.Unfinished(), which: "never done"}.atMost(*s.Expect.Unfinished, h)
+		ruling := count{Count: h.UnfinishedOverLives(), which: "never done"}.atMost(*s.Expect.Unfinished, h)
 		if ruling.Outcome == judge.Tied {
 			ruling.Reason = "a done marker did not clearly follow the start of its id; " +
 				"write the start marker first, and give each job an id of its own"

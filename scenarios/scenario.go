@@ -22,6 +22,8 @@ type Scenario struct {
 	Sentinel *Evidence                `json:"sentinel,omitempty" jsonschema_description:"What the target produces to show that it is stopping."`
 	Workers  Workers                  `json:"workers,omitzero" jsonschema_description:"How the start and end of a worker show."`
 	Events   map[probes.Name]Evidence `json:"events,omitempty" jsonschema_description:"Further evidence, by a name for expect.order and expect.within."`
+	Restart  *Restart                 `json:"restart,omitempty" jsonschema_description:"Launch it again on what the stop has left: true, or until and within."`
+	Work     Work                     `json:"work,omitzero" jsonschema_description:"The ids that must survive, for expect.lost and expect.doubled."`
 	Chaos    Chaos                    `json:"chaos,omitzero" jsonschema_description:"Disturbance to run under."`
 	Expect   Expect                   `json:"expect,omitzero" jsonschema_description:"The rules. Numbers are the most allowed in any one trial."`
 	Trials   int                      `json:"trials,omitempty" jsonschema_description:"How many trials. Default: 100."`
@@ -44,12 +46,17 @@ type Target struct {
 	User       string            `json:"user,omitempty" jsonschema_description:"USER[:GROUP], by name or id. Needs the docker runtime."`
 	Network    bool              `json:"network,omitempty" jsonschema_description:"Give the target more than loopback."`
 	TTY        bool              `json:"tty,omitempty" jsonschema_description:"Give the target a terminal, so that it does not buffer its output."`
+	Finishes   *bool             `json:"finishes,omitempty" jsonschema_description:"It ends by itself, so it is stopped anywhere from exec to its exit. Found out if unset."`
 }
 
 // Service is a program that runs beside the target, never signalled or counted.
 type Service struct {
 	Command Command   `json:"command"`
 	Ready   *Evidence `json:"ready,omitempty" jsonschema_description:"tcp, http, file, or a line of its output."`
+
+	Build string            `json:"build,omitempty" jsonschema_description:"Run by sh, once a side. Each trial starts from a fresh copy of all that it leaves."`
+	Env   map[string]string `json:"env,omitempty" jsonschema_description:"Variables, on top of the target's. ${VAR} reads the caller's environment."`
+	User  string            `json:"user,omitempty" jsonschema_description:"USER[:GROUP], by name or id, for its build too. Needs the docker runtime."`
 }
 
 // Stop is how the target is stopped.
@@ -59,7 +66,7 @@ type Stop struct {
 	File    string        `json:"file,omitempty" jsonschema_description:"Make this file instead of signalling."`
 	Command string        `json:"command,omitempty" jsonschema_description:"Run this by sh instead of signalling."`
 	To      probes.Scope  `json:"to,omitempty" jsonschema:"enum=process,enum=group,enum=all"`
-	Delay   *Range        `json:"delay,omitempty" jsonschema_description:"From ready to the signal. Default: 0ms..20ms; in a sweep, 0s..1s."`
+	Delay   *Range        `json:"delay,omitempty" jsonschema_description:"From ready to the signal. Default: 0ms..20ms; in a sweep, 0s..1s; for a target that finishes, its run time."`
 	Again   *Range        `json:"again,omitempty" jsonschema_description:"From the first signal to a second."`
 	Grace   *Duration     `json:"grace,omitempty" jsonschema_description:"From the signal to KILL. Default: 10s."`
 	Settle  *Duration     `json:"settle,omitempty" jsonschema_description:"How long a process may outlive the target. Default: 100ms."`
@@ -114,6 +121,10 @@ type Expect struct {
 	Crashes             *int            `json:"crashes,omitempty" jsonschema_description:"Deaths by SEGV, ABRT, BUS, ILL or FPE, or by a panic, that exit does not allow. Default: 0."`
 	CutStreams          *int            `json:"cut_streams,omitempty" jsonschema_description:"Streams that end after the signal without their protocol's goodbye."`
 	LoadExit            []Ending        `json:"load_exit,omitempty" jsonschema_description:"How load.command may end, short of dying of racewindow's own TERM."`
+	Recovers            *bool           `json:"recovers,omitempty" jsonschema_description:"The second life gets ready, and reaches restart.until. Default with restart: true."`
+	Lost                *int            `json:"lost,omitempty" jsonschema_description:"Ids that were accepted and not kept."`
+	Doubled             *int            `json:"doubled,omitempty" jsonschema_description:"Ids that were kept more than once."`
+	Intact              []Intact        `json:"intact,omitempty" jsonschema_description:"Files that the stop must not leave half written."`
 }
 
 // Interval is the most time allowed between two events.

@@ -29,7 +29,12 @@ func Schema() ([]byte, error) {
 	evidence := plain.Reflect(Evidence{})
 	evidence.Version = ""
 
-	var client *jsonschema.Schema // it is reflected first, by the same mapper
+	ids := plain.Reflect(IDs{})
+	ids.Version = ""
+	intact := plain.Reflect(Intact{})
+	intact.Version = ""
+
+	var client, restart *jsonschema.Schema // they are reflected first, by the same mapper
 	reflector := plain
 	reflector.Mapper = func(t reflect.Type) *jsonschema.Schema {
 		switch t {
@@ -59,11 +64,20 @@ func Schema() ([]byte, error) {
 			return &jsonschema.Schema{Type: "object", AdditionalProperties: word}
 		case reflect.TypeFor[Evidence]():
 			return either(of("string"), evidence)
+		case reflect.TypeFor[Restart]():
+			return either(of("boolean"), restart)
+		case reflect.TypeFor[IDs]():
+			return either(of("string"), ids)
+		case reflect.TypeFor[[]Intact]():
+			return oneOrList(either(of("string"), intact))
 		}
 		return nil
 	}
 	client = reflector.Reflect(oneClient{})
 	client.Version = ""
+	type restartKeys Restart
+	restart = reflector.Reflect(restartKeys{})
+	restart.Version = ""
 	schema := reflector.Reflect(Scenario{})
 	schema.Title = "racewindow scenario"
 	schema.Required = []string{"target"}

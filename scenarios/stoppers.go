@@ -54,6 +54,10 @@ func (s Stop) steps(killIsFault bool) (steps []wire.Step) {
 	grace := time.Duration(*s.Grace)
 	ask := &wire.Ask{Signal: s.Signal, To: s.To, File: s.File, Command: s.Command, Grace: grace}
 	ask.AgainSignal = cmp.Or(s.AgainSignal, s.Signal)
+	ask.AgainTo = s.To
+	if s.AgainSignal == killSignal { // as when a grace runs out
+		ask.AgainTo = probes.ToAll
+	}
 	if s.PreStop != "" {
 		steps = append(steps, wire.Step{Hook: &wire.Hook{Script: s.PreStop, Limit: grace}})
 		ask.Least = stopper.least

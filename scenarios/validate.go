@@ -3,6 +3,7 @@ package scenarios
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -85,6 +86,7 @@ func (s *Scenario) Validate() error {
 	c.stop()
 	c.watched()
 	c.workers()
+	c.survival()
 	c.rules()
 	return c.err
 }
@@ -119,20 +121,21 @@ func (c *checker) target() {
 		c.refuse(host == "" || badInside, fmt.Sprintf("target.mounts.%d", i),
 			"write HOST or HOST:/absolute/path; a mount is always read-only")
 	}
-	for name := range t.Env {
-		c.refuse(name == "" || strings.Contains(name, "="), "target.env."+name,
-			"is not a variable's name")
-	}
-	if c.err == nil {
-		allSet := func(string) (string, bool) { return "", true }
-		_, c.err = environ.Expand(t.Env, allSet, c.ErrorAt)
+	c.variables("target.env", t.Env)
+}
+
+func (c *checker) variables(key string, env map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		c.refuse(name == "" || strings.Contains(name, "="), key+"."+name, "is not a variable's name")
+		c.check(key+"."+name, environ.CheckReferences(env[name]))
 	}
 }
 
 // neighbours checks what runs beside the target.
 func (c *checker) neighbours() {
 	for i, service := range c.Services {
-		key := fmt.Sprintf("services.%d", i)
+		key := serviceKey(i)
+		c.variables(key+".env", service.Env)
 		c.refuse(len(service.Command) == 0, key, "needs a command")
 		if ready := service.Ready; ready != nil {
 			c.check(key+".ready", ready.validate())

@@ -24,7 +24,7 @@ type Finding struct {
 	Points map[probes.Point]bool
 	// Shots are those of the trials that broke it at their point, from which a case is picked.
 	Shots []probes.Shot
-	// StopTook is how long the stop took in the first of them.
+	// StopTook is how long the stop, and any restart, took in the first of them.
 	StopTook time.Duration
 	// AtEveryPoint is set if it showed at every point that was reached. Controls is the plain
 	// stops, at no point; see [Side.MayFailEverywhere].
@@ -48,7 +48,7 @@ func (all *Findings) add(t Judged) (first []*Finding) {
 			continue
 		}
 		if len(f.Shots) == 0 {
-			f.StopTook = judge.StopTook(t.Trial)
+			f.StopTook = judge.StopTook(t.Trial) + judge.RestartTook(t.Trial)
 			first = append(first, f)
 		}
 		f.Shots = append(f.Shots, t.Shot)

@@ -26,6 +26,7 @@ type Endings struct {
 	Trials     int
 	NeverReady int
 	Killed     int
+	Stuck      int // in their second life
 }
 
 // NewLive begins to follow a side.
@@ -43,6 +44,9 @@ func (l *Live) Add(t *probes.Trial) (verdict judge.Verdict, first []Way) {
 	}
 	if t.AtKill != nil {
 		l.endings.Killed++
+	}
+	if t.Restart != nil && t.Restart.Recovery == probes.Stuck {
+		l.endings.Stuck++
 	}
 	judged := Judged{t, l.survey.Judge(t)}
 	if t.Aim != nil {
@@ -86,6 +90,13 @@ func (l *Live) SettledTrial() (d plan.Diagnosis, wanted bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.survey.SettledTrial()
+}
+
+// DoubtsReference is [judge.Survey.DoubtsReference].
+func (l *Live) DoubtsReference() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.survey.DoubtsReference()
 }
 
 // Diagnosis describes the trial that would explain the symptoms so far, if there are any.

@@ -28,6 +28,7 @@ func (s *Side) listScope() {
 			"so a child that would be an orphan without one is not seen")
 	}
 	s.listUnjudgedLosses()
+	s.listSurvivalScope()
 	if s.loadEndedEarly > 0 {
 		s.note("load-ended", fmt.Sprintf("load.command had ended before the signal in %s",
 			words.Count(s.loadEndedEarly, "trial")))

@@ -37,9 +37,10 @@ type Side struct {
 	Panicked     *Judged        // the worst of those that have the trace of a panic
 
 	Measures
-	Sweep   *Sweep            // nil unless the side was swept
-	Replay  *Replay           // nil unless it is a replay of a known case
-	Sources map[string]Source // by the name that a location gives
+	Survival Survival
+	Sweep    *Sweep            // nil unless the side was swept
+	Replay   *Replay           // nil unless it is a replay of a known case
+	Sources  map[string]Source // by the name that a location gives
 
 	survey *judge.Survey
 	tested map[ruleSet]int // the rules that a trial tested → trials
@@ -67,7 +68,11 @@ type RuleTally struct {
 }
 
 func newSide(run *store.Run, spec store.Side) *Side {
-	scenario := run.Scenario.WithDefaults(scenarios.Defaults{ImageSignal: spec.StopSignal})
+	scenario := run.Scenario.WithDefaults(scenarios.Defaults{
+		Sweep:       run.Manifest.Kind == store.Sweep,
+		ImageSignal: spec.StopSignal,
+		RunTime:     spec.RunTime,
+	})
 	model := compiled.Of(scenario).Model
 	s := &Side{
 		Side:     spec,
@@ -76,6 +81,7 @@ func newSide(run *store.Run, spec store.Side) *Side {
 		Model:    model,
 		Causes:   map[string]int{},
 		Measures: newMeasures(model),
+		Survival: Survival{unmatched: map[string]int{}},
 		Replay:   newReplay(run.Manifest),
 		Sources:  map[string]Source{},
 		survey:   judge.NewSurvey(model),
@@ -133,6 +139,7 @@ func (s *Side) count(t *probes.Trial) {
 	s.tested[tested]++
 	s.Rows = append(s.Rows, rowOf(trial))
 	s.measure(trial)
+	s.Survival.add(trial)
 	if s.Sweep != nil && t.Aim != nil {
 		s.Sweep.add(trial)
 	}

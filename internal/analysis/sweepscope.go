@@ -90,6 +90,10 @@ func (s *Side) noteSpan() {
 	} else if lines {
 		at = "source lines"
 	}
+	if s.SpansRun() {
+		s.note("span", fmt.Sprintf("it was swept from %s to its own exit, but only at %s", from, at))
+		return
+	}
 	s.note("span", fmt.Sprintf("only the first %v from %s were swept, and only at %s; "+
 		"stop.delay sets that span", s.Scenario.Stop.Delay.Max, from, at))
 }

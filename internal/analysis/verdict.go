@@ -59,6 +59,7 @@ func (s *Side) conclude() error {
 	if s.Replay != nil {
 		s.concludeReplay()
 	}
+	s.checkSurvival()
 	s.checkLoad()
 	s.checkRules()
 	s.checkTrials()

@@ -47,16 +47,25 @@ type Expansion struct {
 func Expand(
 	variables map[string]string, lookup func(string) (string, bool),
 	errorAt func(key, message string) error,
-) (Expansion, error) {
-	expansion := Expansion{Secrets: map[string]string{}}
+) (expansion Expansion, err error) {
+	expansion.Secrets = map[string]string{}
+	expansion.Env, err = expansion.FillAll("target.env", variables, lookup, errorAt)
+	return expansion, err
+}
+
+// FillAll is [Expansion.Fill] for the variables under a key, which it returns as an environment.
+func (e Expansion) FillAll(
+	key string, variables map[string]string, lookup func(string) (string, bool),
+	errorAt func(key, message string) error,
+) (env []string, err error) {
 	for _, variable := range slices.Sorted(maps.Keys(variables)) {
-		value, err := expansion.Fill(variables[variable], lookup)
+		value, err := e.Fill(variables[variable], lookup)
 		if err != nil {
-			return Expansion{}, errorAt("target.env."+variable, err.Error())
+			return nil, errorAt(key+"."+variable, err.Error())
 		}
-		expansion.Env = append(expansion.Env, variable+"="+value)
+		env = append(env, variable+"="+value)
 	}
-	return expansion, nil
+	return env, nil
 }
 
 // Fill replaces each ${VAR} in a text, and adds its value to the secrets.

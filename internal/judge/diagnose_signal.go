@@ -23,7 +23,7 @@ func noHandler(v *Survey) []Diagnosis {
 		return nil
 	}
 	kill, _ := v.killed.First(probes.Killed)
-	if h := v.model.read(v.killed, nil); h.Sentinel != nil && h.Sentinel.At < kill.At {
+	if h := v.model.read(v.killed, known{}); h.Sentinel != nil && h.Sentinel.At < kill.At {
 		return nil // it did begin to stop
 	}
 	// A handler may ignore or block a second signal while it cleans up.

@@ -36,7 +36,7 @@ func markerLags(v *Survey) []Diagnosis {
 	}
 	byFork := v.model
 	byFork.DatedByFork = true
-	h := byFork.read(v.diagnostic, nil)
+	h := byFork.read(v.diagnostic, known{})
 	notItsOwn := func(start probes.Event) bool { return start.Fork == nil || start.Place != *start.Fork }
 	ownMarkers := len(h.DatedStarts) > 0 && !slices.ContainsFunc(h.DatedStarts, notItsOwn)
 	if !ownMarkers || h.Sentinel == nil || len(h.AfterSentinel.Sure) > 0 {

@@ -10,6 +10,8 @@ import (
 
 // This file says of a trial that went wrong why it keeps no rule, and which it can still break.
 
+const pointNotReached = "the point was not reached"
+
 // standing is how much of what a trial saw is the target's own doing, under the scenario.
 type standing int
 
@@ -53,6 +55,8 @@ func (m Model) Unfitness(t *probes.Trial) string {
 		return howItEnded(*failed)
 	case t.Moved != nil && len(t.Moved.Lines) == 0 && t.Hit == nil:
 		return "the case's function is not in this version"
+	case t.Ending == probes.ExitedEarly && t.Aim != nil && m.Finishes && m.EndsWell(*t.Exit):
+		return pointNotReached
 	case t.Ending == probes.ExitedEarly && wasReady:
 		return fmt.Sprintf("the target ended before the signal, with %v", t.Exit)
 	case t.Ending == probes.ExitedEarly:
@@ -60,7 +64,7 @@ func (m Model) Unfitness(t *probes.Trial) string {
 	case t.Ending == probes.NeverReady:
 		return m.whyNeverReady(t)
 	case t.Ending == probes.Unreached, t.Ending == probes.Complete && t.Aim != nil && t.Hit == nil:
-		return "the point was not reached"
+		return pointNotReached
 	case SlowedToDeath(t):
 		return "tracing slowed the shutdown so much that its grace ran out; raise stop.grace"
 	case !isWhole(t):

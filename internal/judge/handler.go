@@ -20,7 +20,7 @@ func (v *Survey) noteDeath(t *probes.Trial) {
 		return
 	}
 	v.stops++
-	if v.model.Signal != "" && t.Exit.Signal == v.model.Signal {
+	if canBeHandled(v.model.Signal) && t.Exit.Signal == v.model.Signal {
 		v.deaths++
 	}
 	v.handled = v.handled || v.takesSignal(t.Target)
@@ -44,7 +44,7 @@ func (v *Survey) SettledTrial() (d plan.Diagnosis, wanted bool) {
 		d.GraceLimit = StopTook(v.symptoms.blocked)
 		return d, true
 	}
-	return d, v.alwaysDied() && !v.violated
+	return d, v.alwaysDied() && !v.violated && !v.model.Finishes
 }
 
 // DiedTooSoon reports whether every trial died of the signal, though later the target handles it.

@@ -27,7 +27,7 @@ type History struct {
 	AfterSentinel Count
 
 	model         Model
-	buffered      []probes.Name
+	known         known
 	sentinelEarly bool        // it came only before the signal, and cannot come again
 	undated       bool        // the writer of a start marker is not known
 	markersBy     map[int]int // how many each process wrote
@@ -35,8 +35,8 @@ type History struct {
 	standing      standing // of a trial that is unfit
 }
 
-func (m Model) read(t *probes.Trial, buffered []probes.Name) *History {
-	h := &History{Trial: t, Unfit: m.Unfitness(t), model: m, buffered: buffered}
+func (m Model) read(t *probes.Trial, others known) *History {
+	h := &History{Trial: t, Unfit: m.Unfitness(t), model: m, known: others}
 	if h.Unfit != "" {
 		if h.standing = standingOf(t); h.standing == nothingStands {
 			return h
@@ -52,7 +52,7 @@ func (m Model) read(t *probes.Trial, buffered []probes.Name) *History {
 	return h
 }
 
-func (h *History) isBuffered(name probes.Name) bool { return slices.Contains(h.buffered, name) }
+func (h *History) isBuffered(name probes.Name) bool { return slices.Contains(h.known.buffered, name) }
 
 func (h *History) readSentinel(sentinel *Evidence) {
 	if events := h.EventsOf(probes.Sentinel); len(events) > 0 {
@@ -68,9 +68,25 @@ func (h *History) readSentinel(sentinel *Evidence) {
 		h.Window = new(h.SinceSignal(h.Poll.FirstHit).Whole)
 		h.WindowPolled = true
 	default:
-		h.SentinelMissing = h.Blind[probes.Sentinel] == "" && !h.EndedEarly()
+		h.SentinelMissing = h.Blind[probes.Sentinel] == "" && !h.EndedEarly() && !h.KilledAsAsked()
 	}
 }
+
+const kill probes.Signal = "KILL"
+
+func canBeHandled(signal probes.Signal) bool { return signal != "" && signal != kill }
+
+// KilledAsAsked reports whether the target died of a KILL that the scenario sends, as its first
+// signal or as its second. What it had not done by then was never due.
+func (h *History) KilledAsAsked() bool {
+	sent := slices.ContainsFunc(slices.Concat(h.Named(probes.Stopped), h.Named(probes.Again)), func(e probes.Event) bool {
+		return e.Text == string(kill)
+	})
+	return sent && h.AtKill == nil && h.Exit != nil && h.Exit.Signal == kill
+}
+
+// KilledBeforeSentinel reports whether that is why the trial has no window.
+func (h *History) KilledBeforeSentinel() bool { return h.Window == nil && h.KilledAsAsked() }
 
 // EndedEarly reports whether what has not come in the trial might yet have.
 func (h *History) EndedEarly() bool { return h.standing == beginningStands }
@@ -149,5 +165,5 @@ func (h *History) SignalDropped() bool { return drops(h.Target, h.model.Signal) 
 // drops reports whether the kernel throws away this signal to this process, as it
 // does for a PID 1 that neither handles nor blocks it.
 func drops(p *probes.Process, signal probes.Signal) bool {
-	return p != nil && p.PID == 1 && signal != "" && !(p.Handled | p.Blocked).Has(signal)
+	return p != nil && p.PID == 1 && canBeHandled(signal) && !(p.Handled | p.Blocked).Has(signal)
 }

@@ -28,6 +28,9 @@ type Judgement struct {
 	Ties          int // starts that cannot be placed against the signal or the sentinel
 
 	NoHandler bool // the target died of the signal with no handler installed
+
+	Recovered      bool          // it had a second life, which did
+	RecoveredAfter time.Duration // from the launch of that
 }
 
 // Violations returns the rulings that are Broken.
@@ -59,9 +62,8 @@ func (j *Judgement) doubt(cause string) {
 	j.Open = false
 }
 
-// judge takes the lines of the evidence named in buffered to have no true time.
-func (m Model) judge(t *probes.Trial, buffered []probes.Name) Judgement {
-	h := m.read(t, buffered)
+func (m Model) judge(t *probes.Trial, others known) Judgement {
+	h := m.read(t, others)
 	j := Judgement{Verdict: Held}
 	if cause := cmp.Or(h.Unfit, deadService(t)); cause != "" {
 		j.doubt(cause)
@@ -107,8 +109,13 @@ func (j *Judgement) addMeasures(h *History) {
 	j.Starts = h.Starts.Sure
 	j.DatedStarts = h.DatedStarts
 
+	if h.Restart != nil && h.Recovery().Outcome == Kept {
+		j.Recovered = true
+		j.RecoveredAfter = h.recoveredAt() - h.Restart.At
+	}
+
 	signal := h.model.Signal
-	diedOfIt := signal != "" && h.Exit.Signal == signal
+	diedOfIt := canBeHandled(signal) && h.Exit.Signal == signal
 	j.NoHandler = diedOfIt && h.Target != nil && !h.Target.Handled.Has(signal)
 
 	if !h.model.Watches(probes.Start) {

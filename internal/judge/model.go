@@ -32,6 +32,15 @@ type Model struct {
 	DatedByFork  bool          // a start counts from the fork of its marker's writer
 	OnTerminal   bool
 	MayBeKilled  bool // a death by KILL is an ending that the scenario allows
+
+	// StopsHarshly is set if the stop is KILL, or has a second signal.
+	StopsHarshly bool
+
+	Finishes   bool            // the target ends by itself
+	OwnEndings []probes.Status // with which, besides 0, it has then done its job
+	Until      *evidence.Spec  // what a second life must show, if anything
+	// ChecksReplaced is set if all files that an undisturbed run replaces must stay intact.
+	ChecksReplaced bool
 }
 
 // Evidence is something that the scenario watches for.
@@ -99,6 +108,10 @@ type Traits struct {
 	// BrokenByWaiting is set if a trial that breaks it slowly spends that time idle, so
 	// that its replays can run side by side.
 	BrokenByWaiting bool
+	// Aftermath is set if it is judged by what the stop has left, and not by how it went.
+	Aftermath bool
+	// ChecksFiles is set if it is the one that keeps files intact.
+	ChecksFiles bool
 	// Overrun is what breaking it says of the stop, for a diagnosis.
 	Overrun Overrun
 }

@@ -30,6 +30,9 @@ type Ruling struct {
 	// Aliases are other subjects that the same violation could have had, such as the names of
 	// the other orphans.
 	Aliases []string
+	// Remarks is further sentences on a violation, and Histories is lines on each id that it names.
+	Remarks   []string
+	Histories []string
 }
 
 // SentinelMissing is the subject of a rule that is broken because the sentinel never

@@ -23,6 +23,19 @@ const (
 		"have been given its job late; date starts by their markers, or write the marker first"
 )
 
+func (c Count) and(other Count) Count {
+	return Count{
+		Sure:    slices.Concat(c.Sure, other.Sure),
+		Tied:    slices.Concat(c.Tied, other.Tied),
+		Suspect: slices.Concat(c.Suspect, other.Suspect),
+	}
+}
+
+func (c Count) without(unwanted func(probes.Event) bool) Count {
+	filter := func(events []probes.Event) []probes.Event { return slices.DeleteFunc(slices.Clone(events), unwanted) }
+	return Count{Sure: filter(c.Sure), Tied: filter(c.Tied), Suspect: filter(c.Suspect)}
+}
+
 // WhySuspect explains the first suspect start.
 func (c Count) WhySuspect() string {
 	if c.Suspect[0].Rewritten {

@@ -41,7 +41,10 @@ type Survey struct {
 	overran              map[Overrun]bool
 	stale                map[probes.Name]string
 	sightings            map[probes.Name]*sightings
-	buffered             []probes.Name // the evidence whose lines have no true time
+	known                known
+
+	failedAlone     *probes.Trial // an undisturbed one that did not go well
+	unlikeReference bool
 }
 
 // sightings is how one piece of evidence showed over the trials.
@@ -65,6 +68,7 @@ func NewSurvey(model Model) *Survey {
 		overran:   map[Overrun]bool{},
 		stale:     map[probes.Name]string{},
 		sightings: map[probes.Name]*sightings{},
+		known:     known{files: map[string]*reference{}},
 	}
 	for _, e := range model.Evidence {
 		v.sightings[e.Name] = &sightings{}
@@ -73,13 +77,15 @@ func NewSurvey(model Model) *Survey {
 }
 
 // Judge judges a trial in the light of all that were added.
-func (v *Survey) Judge(t *probes.Trial) Judgement { return v.model.judge(t, v.buffered) }
+func (v *Survey) Judge(t *probes.Trial) Judgement { return v.model.judge(t, v.known) }
 
 // Add takes in a measured trial, or one of those that are made to find something out.
 func (v *Survey) Add(t *probes.Trial) {
 	switch {
 	case t.Purpose == probes.Diagnose:
 		v.diagnostic = t
+	case t.Purpose == probes.Undisturbed:
+		v.addUndisturbed(t)
 	case t.Purpose == probes.Settled:
 		v.settled = t
 	case t.Purpose == probes.OnPipe:
@@ -89,16 +95,16 @@ func (v *Survey) Add(t *probes.Trial) {
 	case t.Ending != probes.Unreached && t.Ending != probes.Failed:
 		v.addMeasured(t)
 	}
-	v.buffered = nil
+	v.known.buffered = nil
 	for _, e := range v.model.Evidence {
 		if v.buffering(e) != "" {
-			v.buffered = append(v.buffered, e.Name)
+			v.known.buffered = append(v.known.buffered, e.Name)
 		}
 	}
 }
 
 func (v *Survey) addMeasured(t *probes.Trial) {
-	j := v.model.judge(t, nil)
+	j := v.model.judge(t, known{files: v.known.files, ownEnding: v.known.ownEnding})
 	if j.AfterSentinel > 0 {
 		v.startedAfterSentinel = true
 	}
@@ -115,6 +121,7 @@ func (v *Survey) addMeasured(t *probes.Trial) {
 	v.noteDeath(t)
 	v.noteClients(t, j)
 	v.noteStale(t)
+	v.noteFiles(t)
 	looksBuffered := v.noteSightings(t)
 
 	failed := j.Verdict == Violated || j.Verdict == Inconclusive && !j.Open

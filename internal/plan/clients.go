@@ -40,5 +40,6 @@ func (t Template) Inquiry(inquiry wire.Inquiry) Trial {
 	t.Base.Programs[0].Trace.Forks = false
 	t.Base.Chaos = wire.Chaos{}
 	t.Base.Inquiry = &inquiry
+	t.skipAftermath()
 	return Trial{Plan: t.Base}
 }

@@ -33,6 +33,11 @@ type Template struct {
 	Base wire.Plan
 	// Delay is the range of times from ready to the stop.
 	Delay Range
+	// PlainStop is the stopper's steps with no KILL before the grace is over.
+	PlainStop []wire.Step
+
+	Finishes bool          // the target ends by itself
+	RunTime  time.Duration // after so long, if that was measured
 }
 
 // Range is all times from Min to Max.
@@ -66,6 +71,8 @@ type Machine struct {
 	Env     []string
 	Secrets map[string]string
 	Clients []wire.Client // the scenario's, with their variables filled in
+	// ServiceEnvs is the variables of each service.
+	ServiceEnvs [][]string
 
 	ImageCommand []string // ENTRYPOINT and CMD, for a target with no command
 	ImageWorkdir string
@@ -86,6 +93,10 @@ func (t Template) On(m Machine) Template {
 	target.Shell = wire.Shell{Cwd: cwd, Env: m.Env}
 	t.Base.Shell = target.Shell
 	t.Base.Secrets = m.Secrets
+	t.Base.Services = slices.Clone(t.Base.Services)
+	for i, env := range m.ServiceEnvs {
+		t.Base.Services[i].Env = env
+	}
 	return t.withCalls(m.Clients)
 }
 
@@ -128,12 +139,13 @@ func (t Template) Profile(l Listing) Trial {
 	}
 	t.Base.Programs[0].Trace.NoCalls = !l.Calls
 	t.Base.Programs[0].Trace.Lines = l.Lines
-	t.Base.Check = ""
+	t.skipAftermath()
 	t.lookAtNoHang()
 	trial := t.Exactly(shot, false)
 	for _, step := range trial.Plan.Steps {
 		if step.Point != nil { // it was made for this trial
 			step.Point.Limit = l.Limit
+			step.Point.ToEnd = t.SpansRun()
 		}
 	}
 	return trial
@@ -183,7 +195,7 @@ func (t Template) Settled(d Diagnosis) Trial {
 func (t Template) changedBy(d Diagnosis) Template {
 	t = t.clone()
 	target := &t.Base.Programs[0]
-	target.ReadyAtExec = d.ReadyAtExec
+	target.ReadyAtExec = target.ReadyAtExec || d.ReadyAtExec
 	target.TTY = target.TTY || d.Terminal
 	target.Trace.Forks = target.Trace.Forks || d.Forks
 	if d.ReadyLimit > 0 {
@@ -192,7 +204,7 @@ func (t Template) changedBy(d Diagnosis) Template {
 	if d.GraceLimit > 0 {
 		t.limitGrace(d.GraceLimit)
 	}
-	t.Base.Check = ""
+	t.skipAftermath()
 	t.lookAtNoHang()
 	return t
 }
@@ -206,6 +218,7 @@ func (t Template) Exactly(shot probes.Shot, activity bool) Trial {
 	target.Trace.Activity = activity
 	target.Trace.Profile = shot.Phase
 	target.Trace.Aim = shot.Aim
+	target.Trace.Changes = shot.Aim != nil
 
 	if shot.Aim != nil || shot.Phase != "" {
 		t.Base.Drain.Listed = min(t.Base.Drain.Listed, listedAtPoints)
@@ -248,6 +261,12 @@ func (t Template) inPhase(phase probes.Phase) (Template, time.Duration) {
 	if phase == probes.Running {
 		target.ReadyAtExec = !showsReady // so that start-up is swept too
 		return t, t.Delay.Max
+	}
+	if t.Finishes && !showsReady { // half-way, it is past its start-up if it ever is
+		return t, (t.Delay.Min + t.Delay.Max) / 2
+	}
+	if t.Finishes {
+		return t, min(t.Delay.Min+shutdownAfter, (t.Delay.Min+t.Delay.Max)/2)
 	}
 	if !showsReady {
 		// A target that never goes idle has no settled moment to be stopped at.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -40,7 +41,7 @@ func (t *Template) repeatSignal(after time.Duration) {
 	for place < len(steps) && steps[place].Signal != nil && steps[place].Signal.After <= after {
 		place++
 	}
-	again := &wire.Signal{Signal: first.Ask.AgainSignal, To: first.Ask.To, After: after}
+	again := &wire.Signal{Signal: first.Ask.AgainSignal, To: cmp.Or(first.Ask.AgainTo, first.Ask.To), After: after}
 	t.Base.Steps = slices.Insert(steps, place, wire.Step{Program: first.Program, Signal: again})
 }
 

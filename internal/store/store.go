@@ -107,6 +107,8 @@ type Side struct {
 	ImageID    string        `json:"image_id,omitempty"`
 	StopSignal probes.Signal `json:"image_stop_signal,omitempty"`
 	Digest     string        `json:"digest,omitempty"`
+	// RunTime is how long it takes from ready to its own exit, if it finishes.
+	RunTime time.Duration `json:"run_time_ns,omitempty"`
 }
 
 // Shard is part Index, from 1, of Count. The zero Shard is the whole.

@@ -60,6 +60,12 @@ func (c *Conn) Build(ctx context.Context, build Build) error {
 	return err
 }
 
+// Prepare runs the builds of the plan's services.
+func (c *Conn) Prepare(ctx context.Context, plan Plan) error {
+	_, err := c.call(ctx, Request{Prepare: &plan}, nil)
+	return err
+}
+
 // Rehearse does all of the plan that comes before the launch.
 func (c *Conn) Rehearse(ctx context.Context, plan Plan) (*Rehearsal, error) {
 	reply, err := c.call(ctx, Request{Rehearse: &plan}, nil)

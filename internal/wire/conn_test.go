@@ -58,7 +58,7 @@ var _ = Describe("A connection", func() {
 	It("carries every kind of step, even one whose fields are all zero", func(ctx SpecContext) {
 		plan := wire.Plan{Steps: []wire.Step{
 			{Wait: &wire.Wait{}}, {Point: &wire.Point{}}, {Hook: &wire.Hook{}}, {Ask: &wire.Ask{File: "stop"}},
-			{Signal: &wire.Signal{Signal: "CONT"}}, {Kill: &wire.Kill{}}, {Program: "db", Restart: &wire.Restart{}},
+			{Signal: &wire.Signal{Signal: "CONT"}}, {Kill: &wire.Kill{}}, {Program: "db", Finish: &wire.Finish{}},
 		}}
 		run(ctx, plan)
 		Expect(receive()).To(Equal(wire.Request{ID: 1, Run: &plan}))

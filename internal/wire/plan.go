@@ -13,8 +13,9 @@ import (
 //  2. launch each of the Programs, and wait until it is ready;
 //  3. start the Clients;
 //  4. take the Steps;
-//  5. end whatever still runs, and then the Clients;
-//  6. look for Leftovers, and run the Check.
+//  5. end whatever still runs, and then the Clients; look at the Files;
+//  6. Restart a program, and stop it again;
+//  7. look for Leftovers, read the Work that was kept, and run the Check.
 //
 // Package plan makes them.
 type Plan struct {
@@ -30,10 +31,13 @@ type Plan struct {
 	Drain     Drain
 	Steps     []Step
 	Chaos     Chaos
+	Files     *Files   `json:",omitempty"`
+	Restart   *Restart `json:",omitempty"`
+	Work      *Work    `json:",omitempty"`
 	Leftovers []string // globs
 	Check     string
 
-	Inquiry *Inquiry `json:",omitempty"` // takes the place of 3, 4 and 6
+	Inquiry *Inquiry `json:",omitempty"` // takes the place of 3, 4, 6 and 7
 }
 
 // Shell is the working folder and the environment of a command.
@@ -44,8 +48,12 @@ type Shell struct {
 
 // Service is a program that the others depend on. It is never signalled or counted.
 type Service struct {
+	Key     string // in the scenario, as in "services.0"
 	Command []string
 	Ready   *evidence.Spec
+	Build   string   `json:",omitempty"` // a script, for [Request.Prepare]
+	Env     []string `json:",omitempty"` // on top of the plan's
+	User    string   `json:",omitempty"` // as that of a [Workspace]; empty for the target's
 }
 
 // Program is a program under test. It has a PID namespace, streams and a
@@ -76,6 +84,8 @@ type Trace struct {
 	Forks bool `json:",omitempty"`
 	// Activity records the files that it touches, and what becomes of its processes.
 	Activity bool `json:",omitempty"`
+	// Changes records by which calls it replaces the plan's Files.
+	Changes bool `json:",omitempty"`
 	// Profile lists the system calls of this phase, unless NoCalls is set, and its source
 	// lines if Lines is.
 	Profile probes.Phase `json:",omitempty"`
@@ -96,6 +106,9 @@ type Watch struct {
 	Name     probes.Name
 	Program  string // whose output or execs are matched, and whose event it is
 	Evidence evidence.Spec
+	// Renewed is set if a restart waits for it. A file that the life before has left then
+	// counts once it is written anew.
+	Renewed bool `json:",omitempty"`
 }
 
 // Chaos is the disturbance under which the programs run.

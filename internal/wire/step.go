@@ -13,13 +13,13 @@ import (
 type Step struct {
 	Program string
 
-	Wait    *Wait    `json:",omitempty"`
-	Point   *Point   `json:",omitempty"`
-	Hook    *Hook    `json:",omitempty"`
-	Ask     *Ask     `json:",omitempty"`
-	Signal  *Signal  `json:",omitempty"`
-	Kill    *Kill    `json:",omitempty"`
-	Restart *Restart `json:",omitempty"`
+	Wait   *Wait   `json:",omitempty"`
+	Point  *Point  `json:",omitempty"`
+	Hook   *Hook   `json:",omitempty"`
+	Ask    *Ask    `json:",omitempty"`
+	Signal *Signal `json:",omitempty"`
+	Kill   *Kill   `json:",omitempty"`
+	Finish *Finish `json:",omitempty"`
 }
 
 // The scenario keys of commands beside the target, under which they are blamed and recorded.
@@ -47,6 +47,8 @@ type Point struct {
 	Own time.Duration
 	// Limit, if not 0, is the longest that the further wait may really take.
 	Limit time.Duration `json:",omitempty"`
+	// ToEnd has the further wait last until the program ends, whatever Own is.
+	ToEnd bool `json:",omitempty"`
 }
 
 // Hook runs a script beside the program. The time that it takes comes out of the grace.
@@ -66,6 +68,7 @@ type Ask struct {
 	// AgainSignal is the second signal, in a trial that sends one. A scenario always gives it
 	// with Signal; a plan that leaves it out has Signal repeated.
 	AgainSignal probes.Signal `json:",omitempty"`
+	AgainTo     probes.Scope  `json:",omitempty"` // likewise
 
 	Grace time.Duration // counts from the start of a Hook, if there was one
 	Least time.Duration // the grace that is left however long that took
@@ -86,6 +89,12 @@ type Kill struct {
 	Look   bool `json:",omitempty"` // record where it stands, if it has to be killed
 }
 
-// Restart ends what is left of the life, launches the program again on the same
-// files and ports, and waits until it is ready.
-type Restart struct{}
+// Finish leaves the program alone, and so is the only step. The trial ends as finished if the
+// program ends in time, and else as unreached.
+type Finish struct {
+	Within time.Duration // from ready
+	// Asleep, if not 0, gives up sooner on what looks like a service: when it has slept for so
+	// long in all, or listens on a port.
+	Asleep time.Duration `json:",omitempty"`
+	Settle time.Duration // as in a [Kill]
+}

@@ -24,6 +24,8 @@ type Request struct {
 	Upload string `json:",omitempty"`
 	// Build runs a script whose changes to the workspace's Dir last.
 	Build *Build `json:",omitempty"`
+	// Prepare runs the builds of a plan's services. Every later trial starts from what they leave.
+	Prepare *Plan `json:",omitempty"`
 	// Rehearse does all of a plan up to the launch, to find bad input once.
 	Rehearse *Plan `json:",omitempty"`
 	// Run runs one trial.
@@ -102,6 +104,10 @@ type Result struct {
 	Interrupted bool `json:",omitempty"`
 	// Answers is what the plan's inquiry found, if it got that far.
 	Answers *Answers `json:",omitempty"`
+	// Bodies has, by their places in the trial's list of changed files, those that are to be parsed.
+	Bodies map[int]Body `json:",omitempty"`
+	// Replaced is the files that were there at the launch and were changed, if the plan searches.
+	Replaced []string `json:",omitempty"`
 }
 
 // Life is what became of one launch of one program.

@@ -2,6 +2,7 @@ package client
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/racewindow/racewindow/internal/evidence"
@@ -47,8 +48,8 @@ func templateOf(p probes.Plan) plan.Template {
 		Leftovers: p.Leftovers,
 		Check:     p.Check,
 	}
-	for _, service := range p.Services {
-		converted := wire.Service{Command: service.Command}
+	for i, service := range p.Services {
+		converted := wire.Service{Key: fmt.Sprintf("services.%d", i), Command: service.Command}
 		if service.Ready != nil {
 			converted.Ready = new(evidenceOf(*service.Ready))
 		}

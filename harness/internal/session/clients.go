@@ -2,10 +2,12 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
 
+	"github.com/racewindow/racewindow/harness/internal/formats"
 	"github.com/racewindow/racewindow/harness/internal/protofile"
 	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/internal/environ"
@@ -18,6 +20,7 @@ import (
 type Inputs struct {
 	environ.Expansion                   // of target.env, with the clients' secrets too
 	Clients           []wire.Client     // with their variables filled in
+	ServiceEnvs       [][]string        // likewise
 	Schemas           map[string][]byte // from their .proto files, by their keys
 }
 
@@ -25,6 +28,21 @@ type Inputs struct {
 func ReadInputs(ctx context.Context, s *scenarios.Scenario) (in Inputs, err error) {
 	if in.Expansion, err = environ.Expand(s.Target.Env, os.LookupEnv, s.ErrorAt); err != nil {
 		return in, err
+	}
+	for i, intact := range s.Expect.Intact {
+		if intact.As != probes.SQLite {
+			continue
+		}
+		if _, err := formats.FindSQLite(); err != nil {
+			return in, s.ErrorAt(fmt.Sprintf("expect.intact.%d.as", i), err.Error())
+		}
+	}
+	for i, service := range s.Services {
+		env, err := in.FillAll(fmt.Sprintf("services.%d.env", i), service.Env, os.LookupEnv, s.ErrorAt)
+		if err != nil {
+			return in, err
+		}
+		in.ServiceEnvs = append(in.ServiceEnvs, env)
 	}
 	scenario := compiled.Of(s.Variants()[0]) // its stopper makes no difference here
 	for _, client := range scenario.Template.Base.Clients {
@@ -69,7 +87,9 @@ func (s *Session) meetMethods(ctx context.Context) error {
 	if err != nil {
 		return s.Explain(err)
 	}
-	s.Template = s.Template.WithSchemas(answers.Schemas)
+	s.schemas = maps.Clone(s.schemas)
+	maps.Copy(s.schemas, answers.Schemas)
+	s.Template = s.Template.WithSchemas(s.schemas)
 	for _, client := range s.Template.Base.Clients {
 		if byGRPC(client) && client.Calls.Schema == nil && client.Calls.Body != "" {
 			return s.group.Scenario.ErrorAt(client.Key+".grpc", "the target did not get ready, so its "+

@@ -34,8 +34,12 @@ type Config struct {
 	Runtime  string
 	Sides    []store.Side // their names and sources; no source is the working tree
 	Sweep    bool
-	Digest   bool         // fingerprint each side's files
-	Log      func(string) // told of steps that take a while, and of warnings
+	// Undisturbed has each side left alone first, if its scenario calls for that. With FindOut,
+	// that includes one that does not say whether it finishes.
+	Undisturbed bool
+	FindOut     bool
+	Digest      bool         // fingerprint each side's files
+	Log         func(string) // told of steps that take a while, and of warnings
 }
 
 // Group is the sessions of one run, all on one runtime.
@@ -80,7 +84,7 @@ func Open(ctx context.Context, config Config) (_ *Group, err error) {
 		return nil, err
 	}
 	for _, side := range config.Sides {
-		s := &Session{Side: side, group: g}
+		s := &Session{Side: side, group: g, schemas: g.inputs.Schemas}
 		g.Sessions = append(g.Sessions, s)
 		if err := s.findSource(ctx); err != nil {
 			return nil, err
@@ -119,6 +123,7 @@ func (g *Group) each(ctx context.Context, step func(*Session, context.Context) e
 
 func (g *Group) chooseRuntime(ctx context.Context) (mayFallBack bool, err error) {
 	key, target := "", g.Scenario.Target
+	withUser := slices.IndexFunc(g.Scenario.Services, func(s scenarios.Service) bool { return s.User != "" })
 	switch {
 	case target.Dockerfile != "":
 		key = "target.dockerfile"
@@ -126,6 +131,8 @@ func (g *Group) chooseRuntime(ctx context.Context) (mayFallBack bool, err error)
 		key = "target.image"
 	case target.User != "":
 		key = "target.user"
+	case withUser >= 0:
+		key = fmt.Sprintf("services.%d.user", withUser)
 	}
 	asked := cmp.Or(g.Runtime, Auto)
 	switch asked {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -27,6 +28,14 @@ func (h *holding) now() plan.Holding {
 // Run runs one trial, and runs it again if racewindow itself spoilt it. It is safe for
 // concurrent use.
 func (s *Session) Run(ctx context.Context, planned plan.Trial) (*probes.Trial, error) {
+	result, err := s.run(ctx, planned)
+	if err != nil {
+		return nil, err
+	}
+	return &result.Trial, nil
+}
+
+func (s *Session) run(ctx context.Context, planned plan.Trial) (*wire.Result, error) {
 	for {
 		held := s.group.holding.now()
 		s.launches.begin()
@@ -35,6 +44,10 @@ func (s *Session) Run(ctx context.Context, planned plan.Trial) (*probes.Trial, e
 			return nil, err
 		}
 		s.launches.end(result.CPUShare)
+		if err := s.parseFiles(ctx, result); err != nil {
+			return nil, err
+		}
+		result.Bodies = nil
 		trial := s.label(&result.Trial, planned)
 		switch {
 		case result.Interrupted:
@@ -42,10 +55,10 @@ func (s *Session) Run(ctx context.Context, planned plan.Trial) (*probes.Trial, e
 		case trial.Unheld && !held.Folders: // the target made a watched folder anew
 			s.group.holding.folders.Store(true)
 			if trial.Purpose == probes.Measure && judge.NewSurvey(s.Model).Judge(trial).Verdict == judge.Violated {
-				return trial, nil
+				return result, nil
 			}
 		default:
-			return trial, nil
+			return result, nil
 		}
 	}
 }

@@ -39,6 +39,8 @@ type Session struct {
 	Template plan.Template       // for this side's files and image
 	Sampling plan.Sampling
 	Model    judge.Model
+	// Undisturbed is the trials in which it was left alone, before any other.
+	Undisturbed []*probes.Trial
 
 	group      *Group
 	dir        string
@@ -48,9 +50,11 @@ type Session struct {
 	imageName  string
 	dockerfile string
 	image      *engine.Image
+	schemas    map[string][]byte // of its gRPC clients
 	link       link
 	probe      *wire.Conn
 	launches   launches
+	results    results
 }
 
 // compile fills in what the scenario leaves to this side's image and files.
@@ -58,7 +62,7 @@ func (s *Session) compile() error {
 	image := cmp.Or(s.image, &engine.Image{})
 	s.ImageID = image.ID
 	s.StopSignal = image.StopSignal
-	defaults := scenarios.Defaults{Sweep: s.group.Sweep, ImageSignal: image.StopSignal}
+	defaults := scenarios.Defaults{Sweep: s.group.Sweep, ImageSignal: image.StopSignal, RunTime: s.RunTime}
 	s.Scenario = s.group.Scenario.WithDefaults(defaults)
 
 	scenario := compiled.Of(s.Scenario)
@@ -69,9 +73,10 @@ func (s *Session) compile() error {
 		Env:          s.environment(),
 		Secrets:      s.group.inputs.Secrets,
 		Clients:      s.group.inputs.Clients,
+		ServiceEnvs:  s.group.inputs.ServiceEnvs,
 		ImageCommand: image.Command,
 		ImageWorkdir: image.Workdir,
-	}).WithSchemas(s.group.inputs.Schemas)
+	}).WithSchemas(s.schemas).Finishing(s.RunTime)
 	if len(s.Template.Target().Command) == 0 {
 		return s.Scenario.ErrorAt("target", "needs a command, as its image has no ENTRYPOINT or CMD")
 	}

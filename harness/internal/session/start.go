@@ -45,6 +45,9 @@ func (s *Session) start(ctx context.Context) error {
 			return s.explain(err, true)
 		}
 	}
+	if err := s.buildServices(ctx); err != nil {
+		return s.explain(err, true)
+	}
 	rehearsal, err := s.probe.Rehearse(ctx, s.Template.Timed(probes.Shot{}).Plan)
 	if err != nil {
 		return s.explain(err, true)
@@ -52,7 +55,22 @@ func (s *Session) start(ctx context.Context) error {
 	if rehearsal.NewFolders {
 		g.holding.folders.Store(true)
 	}
-	return s.meetMethods(ctx)
+	if err := s.meetMethods(ctx); err != nil || !g.Undisturbed {
+		return err
+	}
+	if err := s.leaveAlone(ctx); err != nil {
+		return s.Explain(err)
+	}
+	return nil
+}
+
+func (s *Session) buildServices(ctx context.Context) error {
+	hasBuild := func(service wire.Service) bool { return service.Build != "" }
+	if !slices.ContainsFunc(s.Template.Base.Services, hasBuild) {
+		return nil
+	}
+	s.group.Log("building the services of " + s.title())
+	return s.probe.Prepare(ctx, s.Template.Base)
 }
 
 // connectAnyhow mounts what the engine can see of this machine, and copies in the rest.
@@ -110,11 +128,14 @@ func (s *Session) installations(own []wire.Mount) (mounts []wire.Mount, err erro
 	for _, client := range s.group.inputs.Clients {
 		commands = append(commands, client.Command)
 	}
-	for _, script := range []string{scenario.Target.Setup, scenario.Stop.Command, scenario.Stop.PreStop, scenario.Expect.Check} {
+	for _, script := range []string{scenario.Target.Setup, scenario.Stop.Command, scenario.Stop.PreStop} {
+		commands = append(commands, strings.Fields(script))
+	}
+	for _, script := range judgingScripts(scenario) {
 		commands = append(commands, strings.Fields(script))
 	}
 	for _, service := range scenario.Services {
-		commands = append(commands, service.Command)
+		commands = append(commands, service.Command, strings.Fields(service.Build))
 	}
 	for _, command := range commands {
 		if len(command) == 0 {

@@ -7,9 +7,21 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
-// findUnlike lists, for the check and the load, their own files that differ between two
+// judgingScripts returns, by their keys, the scripts whose output decides a rule.
+func judgingScripts(s *scenarios.Scenario) map[string]string {
+	scripts := map[string]string{wire.CheckKey: s.Expect.Check}
+	for key, ids := range map[string]*scenarios.IDs{"work.accepted": s.Work.Accepted, "work.kept": s.Work.Kept} {
+		if ids != nil {
+			scripts[key+".command"] = ids.Command
+		}
+	}
+	return scripts
+}
+
+// findUnlike lists, for those scripts and the load, their own files that differ between two
 // sides. A difference between the results may then be theirs, and not the target's. It
 // must come before the builds, whose output differs anyway.
 func (g *Group) findUnlike() map[string][]string {
@@ -23,7 +35,7 @@ func (g *Group) findUnlike() map[string][]string {
 	targets, moreTargets := behind(strings.Join(g.Scenario.Target.Command, " "))
 	maps.Copy(targets, moreTargets)
 
-	commands := map[string]string{wire.CheckKey: g.Scenario.Expect.Check}
+	commands := judgingScripts(g.Scenario)
 	for _, client := range g.inputs.Clients {
 		if client.Calls == nil {
 			commands[client.CommandKey()] = strings.Join(client.Command, " ")

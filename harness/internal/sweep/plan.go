@@ -21,8 +21,13 @@ type Options struct {
 	Again  bool            // a second signal, in the shutdown
 	To     probes.Scope    // whom the stop goes to
 	Loaded bool            // clients go on while the target is held
-	Only   Patterns
-	Shard  store.Shard
+	// Kills is set if the stop ends all of the target at once, so that there is no shutdown.
+	Kills bool
+	// Finishes is set if the target ends by itself. No one moment is then typical of it, and the
+	// points of the running phase lead to all its shutdowns.
+	Finishes bool
+	Only     Patterns
+	Shard    store.Shard
 	// Changed, in a comparison, returns the lines of some files that the other side does not have.
 	Changed func(files, roots []string) map[string]map[int]bool
 }
@@ -30,7 +35,7 @@ type Options struct {
 // Phases returns those that are to be profiled. It leaves out the shutdown if there is nothing
 // to do at its points.
 func (o Options) Phases() []probes.Phase {
-	if o.Again || len(o.Holds) > 0 {
+	if !o.Kills && (o.Again || len(o.Holds) > 0 && !o.Finishes) {
 		return []probes.Phase{probes.Running, probes.Shutdown}
 	}
 	return []probes.Phase{probes.Running}

@@ -32,7 +32,13 @@ func (p Profiles) Covers(t *probes.Trial) bool {
 	ready, wasReady := t.First(probes.Ready)
 	end, _ := t.First(probes.Exited)
 	outlastedSpan := t.Phase == probes.Running && wasReady && end.At-ready.At > p.Model.LongestDelay
-	return t.Ending == probes.Complete || t.Ending == probes.Unreached || t.Ending == probes.ExitedEarly && outlastedSpan
+	if t.Ending != probes.ExitedEarly {
+		return t.Ending == probes.Complete || t.Ending == probes.Unreached
+	}
+	if p.Model.Finishes {
+		return t.Phase == probes.Running && wasReady && p.Model.EndsWell(*t.Exit)
+	}
+	return outlastedSpan
 }
 
 // LimitAfter returns for how long to list further shutdowns, once this one has hung.

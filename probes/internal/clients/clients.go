@@ -17,6 +17,7 @@ import (
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/command"
+	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/clients/pace"
 	"github.com/racewindow/racewindow/probes/internal/helper"
@@ -61,6 +62,8 @@ type All struct {
 	setting pace.Setting
 	lookout *lookout
 	stopped bool
+	// accepting are the ledgers of those whose served requests count as accepted.
+	accepting []*ledger.Ledger
 }
 
 // shared is the trial as the clients that racewindow plays see it.
@@ -89,6 +92,10 @@ func New(plan wire.Plan, box *isolate.Box, helpers *helper.Group, trial Trial) (
 			}
 			all.clients = append(all.clients, client)
 			all.lookout.add(client)
+			if countsAsAccepted(plan, *spec.Calls) {
+				client.Ledger.KeepServed()
+				all.accepting = append(all.accepting, client.Ledger)
+			}
 		case len(spec.Command) > 0:
 			all.clients = append(all.clients, command.New(spec, helpers, trial))
 		default:
@@ -96,6 +103,22 @@ func New(plan wire.Plan, box *isolate.Box, helpers *helper.Group, trial Trial) (
 		}
 	}
 	return all, nil
+}
+
+// countsAsAccepted leaves out a client whose ids the server is not told, unless that is all of them.
+func countsAsAccepted(plan wire.Plan, calls wire.Calls) bool {
+	carriesID := func(c wire.Client) bool { return c.Calls != nil && c.Calls.CarriesID() }
+	isWanted := plan.Check != "" || plan.Work != nil
+	return isWanted && (calls.CarriesID() || !slices.ContainsFunc(plan.Clients, carriesID))
+}
+
+// Served returns the requests that count as accepted, by their ids. The clients must have finished.
+func (all *All) Served() (served []ledger.Served) {
+	for _, account := range all.accepting {
+		served = append(served, account.Served()...)
+	}
+	slices.SortFunc(served, func(a, b ledger.Served) int { return a.ID - b.ID })
+	return served
 }
 
 // Setting returns what it takes to make further clients.

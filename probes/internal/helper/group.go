@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/internal/environ"
 	"github.com/racewindow/racewindow/internal/secrets"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes/internal/isolate"
@@ -38,7 +39,10 @@ func NewGroup(box *isolate.Box, shell wire.Shell, redactor secrets.Redactor) *Gr
 type Command struct {
 	Key        string // the scenario key that asks for it
 	Argv       []string
-	StderrOnly bool // its standard output is dropped
+	Env        []string      // on top of the group's
+	User       *isolate.User // nil for the target's
+	StderrOnly bool          // its standard output is dropped
+	Stdout     *os.File      // or goes here
 
 	// Beside is a process of a program whose PID namespace the helper joins, so that
 	// it can signal the program. Without one, neither can see the other.
@@ -52,15 +56,23 @@ func Script(key, text string) Command {
 	return Command{Key: key, Argv: []string{"sh", "-c", text}}
 }
 
+func (g *Group) shellOf(c Command) wire.Shell {
+	var home []string
+	if c.User != nil {
+		home = []string{"HOME=" + c.User.Home()}
+	}
+	return wire.Shell{Cwd: g.shell.Cwd, Env: environ.Merge(g.shell.Env, home, c.Env)}
+}
+
 // Check finds what would keep a command from starting, without starting it.
 func (g *Group) Check(c Command) error {
-	_, err := locate.Program(c.Key, c.Argv, g.shell)
+	_, err := locate.Program(c.Key, c.Argv, g.shellOf(c))
 	return err
 }
 
 // Start starts a command.
 func (g *Group) Start(c Command) (*Helper, error) {
-	file, err := locate.Program(c.Key, c.Argv, g.shell)
+	file, err := locate.Program(c.Key, c.Argv, g.shellOf(c))
 	if err != nil {
 		return nil, err
 	}
@@ -83,12 +95,16 @@ func (g *Group) launch(c Command, file string, output int) (*spawn.Process, erro
 	command := isolate.Command{
 		Path:  file,
 		Argv:  c.Argv,
-		Shell: g.shell,
+		Shell: g.shellOf(c),
+		User:  c.User,
 		Stdio: [3]int{g.box.Null, output, output},
 		Proc:  c.Proc,
 	}
 	if c.StderrOnly {
 		command.Stdio[1] = g.box.Null
+	}
+	if c.Stdout != nil {
+		command.Stdio[1] = int(c.Stdout.Fd())
 	}
 	if c.Beside != nil {
 		return g.box.Launch(command, c.Beside)

@@ -3,9 +3,11 @@
 package isolate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -36,11 +38,12 @@ const (
 	PrivateProc             // mount one that only this process and its children see
 )
 
-// Command is a program to start in a box, as the target's user.
+// Command is a program to start in a box.
 type Command struct {
 	Path   string
 	Argv   []string
 	Shell  wire.Shell
+	User   *User // nil for the target's
 	Stdio  [3]int
 	TTY    bool // standard input is a terminal, to become the controlling one
 	Proc   View
@@ -60,6 +63,25 @@ func (b *Box) StartInit() (*spawn.Process, error) {
 	p.Try(unix.SYS_PPOLL)
 	// Sharing the descriptor table, rather than copying it, keeps no pipe open.
 	return p.Start(unix.CLONE_NEWPID | unix.CLONE_FILES)
+}
+
+// SkipPIDs has the next process in the PID namespace of init get an id above last. The setting
+// is that namespace's own, and can only be written from within it.
+func (b *Box) SkipPIDs(init *spawn.Process, last int) error {
+	const label = "number the processes on from those of the life before"
+	text := strconv.Itoa(last)
+	p := new(spawn.Program)
+	p.Must(label, unix.SYS_MOUNT, p.String("proc"), p.String("/proc"), p.String("proc"), plainData)
+	p.Try(unix.SYS_CLOSE, 0) // so that the file is opened as 0
+	p.Must(label, unix.SYS_OPENAT, 0, p.String("/proc/sys/kernel/ns_last_pid"), unix.O_WRONLY)
+	p.Must(label, unix.SYS_WRITE, 0, p.String(text), uintptr(len(text)))
+	p.Try(unix.SYS_EXIT_GROUP)
+	process, err := b.start(p, init, unix.CLONE_NEWNS)
+	if err != nil {
+		return err
+	}
+	process.Wait()
+	return process.Err()
 }
 
 // StartSpinner starts a process that does nothing but use a core.
@@ -140,7 +162,7 @@ func (b *Box) compose(p *spawn.Program, c Command) {
 		p.Must("install the seccomp filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
 			unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, spawn.Pin(p, c.Filter))
 	}
-	b.dropPrivileges(p)
+	dropPrivileges(p, cmp.Or(c.User, &b.user))
 	p.Exec(c.Path, c.Argv, c.Shell.Env)
 }
 
@@ -174,7 +196,7 @@ func (b *Box) present(names []string) []string {
 
 // dropPrivileges leaves the process no capability. An exec gives root the
 // bounding set back, so that is first cut to a default container's.
-func (b *Box) dropPrivileges(p *spawn.Program) {
+func dropPrivileges(p *spawn.Program, u *User) {
 	for capability := range uintptr(64) {
 		switch {
 		case slices.Contains(containerCaps, capability):
@@ -184,7 +206,7 @@ func (b *Box) dropPrivileges(p *spawn.Program) {
 			p.Try(unix.SYS_PRCTL, unix.PR_CAPBSET_DROP, capability)
 		}
 	}
-	if u := b.user; u.switched {
+	if u.switched {
 		groups := append(slices.Clone(u.groups), uint32(u.gid))
 		p.Must("set groups", unix.SYS_SETGROUPS, uintptr(len(groups)), spawn.Pin(p, &groups[0]))
 		p.Must("set the group", unix.SYS_SETGID, uintptr(u.gid))

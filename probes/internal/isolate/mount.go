@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -51,15 +52,15 @@ func bindReadOnly(source, target string) error {
 	return nil
 }
 
-// overlay mounts a fresh writable layer, kept under name, over lower.
-func (w *Workspace) overlay(lower, name, target string) error {
+// overlay mounts a fresh writable layer, kept in the new folder upper, over the lower ones.
+// The first of those lies on top.
+func (w *Workspace) overlay(target, upper string, lower ...string) error {
 	var stat unix.Stat_t
-	if err := unix.Stat(lower, &stat); err != nil {
-		return fmt.Errorf("inspect %s: %w", lower, err)
+	if err := unix.Stat(lower[0], &stat); err != nil {
+		return fmt.Errorf("inspect %s: %w", lower[0], err)
 	}
 	// The top of an overlay takes its owner and mode from the upper layer.
-	upper := filepath.Join(trialDir, name+"-upper")
-	work := filepath.Join(trialDir, name+"-work")
+	work := upper + "-work"
 	if err := errors.Join(os.Mkdir(upper, 0o700), os.Mkdir(work, 0o700), os.MkdirAll(target, 0o755),
 		os.Chown(upper, int(stat.Uid), int(stat.Gid)), unix.Chmod(upper, stat.Mode&0o7777)); err != nil {
 		return err
@@ -70,6 +71,6 @@ func (w *Workspace) overlay(lower, name, target string) error {
 	if w.userNamespace {
 		option = "userxattr"
 	}
-	layers := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", lower, upper, work)
+	layers := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s", strings.Join(lower, ":"), upper, work)
 	return mount("overlay", target, "overlay", 0, layers+","+option)
 }

@@ -28,13 +28,7 @@ func (w *Workspace) buildRoot(o Options) error {
 	if err := mount("tmpfs", trialDir, "tmpfs", 0, "mode=755,"+trialSpace); err != nil {
 		return err
 	}
-	var err error
-	if w.Image {
-		err = w.overlay("/", "root", newRoot)
-	} else {
-		err = errors.Join(os.Mkdir(newRoot, 0o755), w.Own(newRoot), bind(newRoot, newRoot))
-	}
-	if err != nil {
+	if err := w.mountRoot(o); err != nil {
 		return err
 	}
 	if err := mountSys(newRoot + "/sys"); err != nil {
@@ -60,6 +54,35 @@ func (w *Workspace) buildRoot(o Options) error {
 		mount(".", "/", "", unix.MS_MOVE, ""), unix.Chroot("."))
 }
 
+// mountRoot mounts, at newRoot, a writable layer over the image and over what was built, as
+// far as there are those.
+func (w *Workspace) mountRoot(o Options) error {
+	var lower []string
+	if w.built.Load() {
+		lower = append(lower, builtDir)
+	}
+	if w.Image {
+		lower = append(lower, "/")
+	}
+	upper := trialDir + "/root-upper"
+	if o.KeepRoot {
+		upper = builtDir
+		w.built.Store(true)
+	}
+	if len(lower) > 0 {
+		return w.overlay(newRoot, upper, lower...)
+	}
+	return errors.Join(os.Mkdir(upper, 0o755), w.Own(upper), bind(upper, newRoot))
+}
+
+// link makes a symbolic link, unless a build has left it there.
+func link(target, path string) error {
+	if _, err := os.Lstat(path); err == nil {
+		return nil
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.Symlink(target, path))
+}
+
 // mountSys prefers a fresh sysfs, which shows the trial's own network. A user
 // namespace that shares the host's network may not have one.
 func mountSys(target string) error {
@@ -80,11 +103,9 @@ func (w *Workspace) fillRoot(o Options) error {
 			errs = append(errs, os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o777|fs.ModeSticky))
 		}
 	}
-	if _, err := os.Stat(w.user.home); err != nil {
-		errs = append(errs, os.MkdirAll(w.user.home, 0o755), w.Own(w.user.home))
-	}
+	errs = append(errs, w.user.makeHome())
 	if !w.Image {
-		errs = append(errs, os.Symlink("/run", "/var/run"))
+		errs = append(errs, link("/run", "/var/run"))
 	}
 	errs = append(errs, bindReadOnly(devDir, "/dev"), allowDevices(), bind(shm, "/dev/shm"),
 		mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666,mode=0620"))
@@ -117,7 +138,7 @@ func (w *Workspace) mountContent(o Options) error {
 	for i, m := range w.Mounts {
 		steps = append(steps, step{m.Path, func() error {
 			if m.Link != "" {
-				return errors.Join(os.MkdirAll(filepath.Dir(m.Path), 0o755), os.Symlink(m.Link, m.Path))
+				return link(m.Link, m.Path)
 			}
 			return bind(mountPoint(i), m.Path) // inherits read-only
 		}})
@@ -127,7 +148,7 @@ func (w *Workspace) mountContent(o Options) error {
 			if o.KeepFiles {
 				return bind(filesDir, w.Dir)
 			}
-			return w.overlay(filesDir, "files", w.Dir)
+			return w.overlay(w.Dir, trialDir+"/files-upper", filesDir)
 		}})
 	}
 	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(len(a.path), len(b.path)) })
@@ -142,11 +163,11 @@ func (w *Workspace) mountContent(o Options) error {
 // place puts a file of the probe's making at path. An overlay of the root
 // leaves out the files that the engine mounted, and the host's may not suit.
 func (w *Workspace) place(path string, content []byte) error {
-	if link, err := os.Readlink(path); err == nil { // resolv.conf often points into /run
-		if !strings.HasPrefix(link, "/") {
-			link = filepath.Join(filepath.Dir(path), link)
+	if target, err := os.Readlink(path); err == nil { // resolv.conf often points into /run
+		if !strings.HasPrefix(target, "/") {
+			target = filepath.Join(filepath.Dir(path), target)
 		}
-		path = link
+		path = target
 	}
 	source := filepath.Join(trialDir, filepath.Base(path))
 	if err := os.WriteFile(source, content, 0o644); err != nil {

@@ -3,51 +3,84 @@
 package isolate
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/internal/wire"
 )
 
 // hostHome is the fresh HOME of a target that runs the host's programs.
 const hostHome = "/home/trial"
 
-type user struct {
+// User is whom a process runs as.
+type User struct {
 	uid, gid int
 	groups   []uint32
 	home     string
-	switched bool // false if the target keeps the probe's ids
+	switched bool // false if it keeps the probe's ids
 }
 
-// lookUpUser reads USER[:GROUP] as Docker does, from the target's /etc.
-func lookUpUser(spec wire.Workspace) (user, error) {
-	u := user{uid: os.Getuid(), gid: os.Getgid(), home: hostHome}
-	if spec.User == "" {
-		return u, nil
+// Home returns the user's own folder.
+func (u User) Home() string { return u.home }
+
+func (u User) makeHome() error {
+	if paths.Exists(u.home) {
+		return nil
 	}
-	u.switched = true
-	u.gid = 0
+	return errors.Join(os.MkdirAll(u.home, 0o755), os.Lchown(u.home, u.uid, u.gid))
+}
+
+// targetsUser reads the workspace's user from the target's /etc, before there is any box.
+func targetsUser(spec wire.Workspace) (User, error) {
+	if spec.User == "" {
+		return User{uid: os.Getuid(), gid: os.Getgid(), home: hostHome}, nil
+	}
 	etc := "/etc"
 	for _, m := range spec.Mounts {
 		if m.Path == etc && m.Source != "" {
 			etc = m.Source
 		}
 	}
-	name, group, _ := strings.Cut(spec.User, ":")
+	u, err := lookUpUser(spec.User, etc)
+	if !spec.Image || u.home == "" {
+		u.home = hostHome
+	}
+	for _, gid := range spec.Groups {
+		u.groups = append(u.groups, uint32(gid))
+	}
+	return u, err
+}
+
+// OtherUser finds a user for a command that is not to run as the target's, and gives it a
+// home. The calling thread must be in the box.
+func (b *Box) OtherUser(name string) (*User, error) {
+	u, err := lookUpUser(name, "/etc")
+	if err != nil {
+		return nil, err
+	}
+	if !b.Image || u.home == "" {
+		u.home = fmt.Sprintf("%s-%d", hostHome, u.uid)
+	}
+	return &u, u.makeHome()
+}
+
+// lookUpUser reads USER[:GROUP] as Docker does. Its home is empty if it has no account.
+func lookUpUser(user, etc string) (User, error) {
+	name, group, _ := strings.Cut(user, ":")
 	groups := table(etc + "/group")
 	uid, account, ok := resolve(table(etc+"/passwd"), name)
 	if !ok {
-		return u, fmt.Errorf("there is no user %q in the target's /etc/passwd", name)
+		return User{}, fmt.Errorf("there is no user %q in the target's /etc/passwd", name)
 	}
-	u.uid = uid
+	u := User{uid: uid, switched: true}
 	if len(account) > 5 {
 		u.gid, _ = strconv.Atoi(account[3])
-		if spec.Image {
-			u.home = account[5]
-		}
+		u.home = account[5]
 		for _, g := range groups {
 			if gid, err := strconv.Atoi(g[2]); err == nil && slices.Contains(strings.Split(g[3], ","), account[0]) {
 				u.groups = append(u.groups, uint32(gid))
@@ -56,11 +89,8 @@ func lookUpUser(spec wire.Workspace) (user, error) {
 	}
 	if group != "" {
 		if u.gid, _, ok = resolve(groups, group); !ok {
-			return u, fmt.Errorf("there is no group %q in the target's /etc/group", group)
+			return User{}, fmt.Errorf("there is no group %q in the target's /etc/group", group)
 		}
-	}
-	for _, gid := range spec.Groups {
-		u.groups = append(u.groups, uint32(gid))
 	}
 	return u, nil
 }

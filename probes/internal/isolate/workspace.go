@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -27,19 +28,20 @@ const Scratch = "/dev/shm"
 const (
 	filesDir  = "files"  // the target's folder, as uploaded
 	mountsDir = "mounts" // one read-only entry for each of the workspace's mounts
+	builtDir  = "built"  // what the box with [Options.KeepRoot] left outside the target's folder
 	devDir    = "dev"
 	trialDir  = "trial" // each trial mounts its own tmpfs here
 )
 
-// Workspace holds what every trial is made from. Once open it does not change,
-// so it is safe for concurrent use.
+// Workspace holds what every trial is made from. It is safe for concurrent use.
 type Workspace struct {
 	wire.Workspace
 	Proc   proc.FS  // the probe's own
 	Inodes []uint64 // of each mount's source
 	Null   int      // an open /dev/null
 
-	user          user
+	built         atomic.Bool // the root has a layer in builtDir
+	user          User
 	limits        map[int]unix.Rlimit // those that differ from the probe's
 	userNamespace bool
 	pidNamespace  int
@@ -68,7 +70,7 @@ func Open(spec wire.Workspace) (*Workspace, error) {
 	if w.Null, err = unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err != nil {
 		return nil, fmt.Errorf("open %s: %w", os.DevNull, err)
 	}
-	if w.user, err = lookUpUser(spec); err != nil {
+	if w.user, err = targetsUser(spec); err != nil {
 		return nil, &wire.Refusal{Key: "target.user", Message: err.Error()}
 	}
 	w.hosts, _ = os.ReadFile("/etc/hosts") // either may be missing

@@ -31,11 +31,14 @@ func (o *Observer) NextLife(program string) *Life {
 		o.drain()
 		o.flushLines(last.own...)
 		l.number = last.number + 1
+		o.hushed = false
+		o.unheard = nil
 	}
 	o.lives[program] = l
 	for _, w := range o.watches {
 		if w.program == program {
 			w.seen = latch.New()
+			w.noteLeftover(l.number)
 			l.watches = append(l.watches, w)
 		}
 	}
@@ -82,11 +85,31 @@ func (l *Life) IsStale(name probes.Name) bool {
 	return w != nil && w.stale != ""
 }
 
+// Leftover returns what the life before left at the path of the named evidence, if that is
+// still there.
+func (l *Life) Leftover(name probes.Name) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if w := l.watch(l.program, name); w != nil {
+		return w.leftover
+	}
+	return ""
+}
+
+// Count returns how many events the trial has had so far.
+func (o *Observer) Count() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.drain()
+	return len(o.events)
+}
+
 // Polled returns the program's evidence that no event announces, by name.
 func (l *Life) Polled() map[probes.Name]*evidence.Matcher {
 	polled := map[probes.Name]*evidence.Matcher{}
 	for _, w := range l.watches {
-		if w.Traits.Polled {
+		// A later life is polled only for what its restart waits for.
+		if w.Traits.Polled && w.countsIn(l.number) && (l.number == 0 || w.renewed) {
 			polled[w.name] = w.Matcher
 		}
 	}
@@ -130,7 +153,7 @@ func (l *Life) Exec(by Actor, command string) (events []probes.Event) {
 			continue
 		}
 		if match, matches := w.MatchText([]byte(command)); matches {
-			e := by.event(l.Mark(), l.idOf(match.ID, command), l.shorten([]byte(command)))
+			e := by.event(l.Mark(), l.IDOf(match.ID, command), l.shorten([]byte(command)))
 			e.Name = w.name
 			l.note(e)
 			events = append(events, e)

@@ -75,7 +75,7 @@ type matchedLine struct {
 }
 
 func (o *Observer) recordLine(s *stream, w *watch, line matchedLine, firstByte *probes.Place) {
-	e := line.writer.event(s.last, o.idOf(line.ID, string(line.text)), o.shorten(line.text))
+	e := line.writer.event(s.last, o.IDOf(line.ID, string(line.text)), o.shorten(line.text))
 	certain := firstByte != nil && line.AtStart
 	if certain {
 		e.Place = *firstByte
@@ -86,7 +86,7 @@ func (o *Observer) recordLine(s *stream, w *watch, line matchedLine, firstByte *
 		e.Rewritten = s.log.repeats(e.Line, line.text)
 		if e.ID == "" {
 			id, _ := w.Glob.Match(s.log.path)
-			e.ID = o.idOf(id, s.log.path)
+			e.ID = o.IDOf(id, s.log.path)
 		}
 	}
 	if added := w.add(e); added && !certain {
@@ -95,7 +95,12 @@ func (o *Observer) recordLine(s *stream, w *watch, line matchedLine, firstByte *
 }
 
 func (o *Observer) keepOutput(s *stream, line []byte) {
-	o.kept.add(probes.OutputLine{At: s.last.At, Stream: s.name, Text: o.shorten(line)})
+	output := probes.OutputLine{At: s.last.At, Stream: s.name, Text: o.shorten(line)}
+	if s.life > 0 {
+		o.keptLater.add(output)
+		return
+	}
+	o.kept.add(output)
 	if o.panicked.Wants(s.name, line) {
 		o.panicked.Add(s.name, o.shorten(line))
 	}
@@ -108,9 +113,9 @@ func (o *Observer) shorten(line []byte) string {
 	return o.secrets.Head(string(line[:maxText]))
 }
 
-// idOf returns what a pattern has captured in a text, as it is stored. Long ids that differ
+// IDOf returns what a pattern has captured in a text, as it is stored. Long ids that differ
 // only towards their end stay apart.
-func (o *Observer) idOf(captured, text string) string {
+func (o *Observer) IDOf(captured, text string) string {
 	const longest = 200
 	id := o.secrets.Part(captured, text)
 	if len(id) <= longest {
@@ -144,13 +149,22 @@ func (e *excerpt) add(line probes.OutputLine) {
 	e.later++
 }
 
+// lines also returns how many were left out between the first and the last.
+func (e *excerpt) lines() (lines []probes.OutputLine, omitted int) {
+	lines = e.head
+	omitted = max(0, e.later-tailLines)
+	for i := omitted; i < e.later; i++ {
+		lines = append(lines, e.ring[i%tailLines])
+	}
+	return lines, omitted
+}
+
 func (o *Observer) reportOutput(t *probes.Trial) {
 	t.Panic = o.panicked.First
 	t.PanicTrace = o.panicked.Lines
-	t.Output = o.kept.head
-	t.Omitted = max(0, o.kept.later-tailLines)
-	for i := t.Omitted; i < o.kept.later; i++ {
-		t.Output = append(t.Output, o.kept.ring[i%tailLines])
+	t.Output, t.Omitted = o.kept.lines()
+	if t.Restart != nil {
+		t.Restart.Output, t.Restart.Omitted = o.keptLater.lines()
 	}
 	t.Streams = map[string]probes.Stream{}
 	for _, s := range o.streams {

@@ -30,10 +30,11 @@ import (
 )
 
 const (
-	maxEvents     = 200_000
-	keptOnFlood   = 300 // a flooded trial keeps no rule, so little of it is worth storing
-	settleRounds  = 8   // how often to read again for a busy writer to fall silent
-	batchesAtOnce = 32  // more than a full queue
+	maxEvents       = 200_000
+	maxEventsOfWork = 250_000 // of each kind
+	keptOnFlood     = 300     // a flooded trial keeps no rule, so little of it is worth storing
+	settleRounds    = 8       // how often to read again for a busy writer to fall silent
+	batchesAtOnce   = 32      // more than a full queue
 	// sweepInterval is how often the streams are read for writes that nothing announces.
 	sweepInterval = 5 * time.Millisecond
 )
@@ -55,6 +56,7 @@ type Observer struct {
 	at      time.Duration // when it was read
 	events  []probes.Event
 	loose   []int // events found by a scan, whose range is open until the queue is empty
+	ofWork  int   // how many of the events are; see [watch.isOfWork]
 	flooded bool
 	lives   map[string]*Life // the current one of each program
 	intents map[int]Intent   // by thread

@@ -78,6 +78,7 @@ func (l *Life) addOutput(s *stream, writeEnd int, path string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s.name = l.streamName(s.name)
+	s.life = l.number
 	for _, w := range l.watches {
 		if w.Spec.InOutput() {
 			s.watches = append(s.watches, w)

@@ -16,6 +16,7 @@ const readsPerRound = 64 // a full pipe
 type stream struct {
 	name    string // never shared with another stream
 	fd      int
+	life    int // whose output it is
 	watches []*watch
 	log     *logFile // nil for a pipe or a terminal
 	awaited bool     // Run waits on its descriptor too
@@ -46,6 +47,7 @@ type output struct {
 	announced bool               // a write was announced since the streams were last read
 	buf       [16 << 10]byte
 	kept      excerpt
+	keptLater excerpt // of the lives after the first
 	panicked  evidence.PanicTrace
 	hushed    bool     // see [Life.Hush]
 	unheard   []string // the lines of output since then

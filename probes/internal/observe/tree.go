@@ -43,9 +43,12 @@ func (o *Observer) takeFileEvent(e rawEvent) {
 			if !e.has(unix.IN_ISDIR) {
 				o.touched(file)
 			}
+			o.renew(file)
 		case e.has(unix.IN_MODIFY):
 			o.written(file)
+			o.renew(file)
 		case e.has(unix.IN_CLOSE_WRITE):
+			o.renewIfEmpty(file)
 			o.touched(file)
 			o.closed(file)
 		case e.has(unix.IN_CREATE) && o.scanned[file]:
@@ -155,6 +158,8 @@ func eventsNeeded(dir string, interested []*watch) uint32 {
 	for _, w := range interested {
 		switch only, single := w.Glob.Folder(); {
 		case single && only != dir:
+		case w.renewed && w.Traits.Once:
+			needed |= unix.IN_ATTRIB | unix.IN_MODIFY | unix.IN_CLOSE_WRITE
 		case w.Traits.Writes:
 			needed |= unix.IN_MODIFY | unix.IN_CLOSE_WRITE
 		case w.countsWorkers():
@@ -241,6 +246,9 @@ func (o *Observer) vanished(file string) {
 	for _, w := range o.onPaths {
 		if paths.Within(w.stale, file) {
 			w.stale = ""
+		}
+		if paths.Within(w.leftover, file) {
+			w.leftover = ""
 		}
 		lost := []string{file}
 		if wasFolder {

@@ -19,7 +19,10 @@ type watch struct {
 	observer *Observer
 	name     probes.Name
 	program  string
+	renewed  bool // see [wire.Watch]
 
+	leftover   string          // a match that the life before left, and that is still there
+	recorded   int             // how many events it has had
 	seen       *latch.Latch    // set at its first event in the program's current life
 	blind      string          // why some of its events may have been missed
 	stale      string          // a match that was there before the launch, and still is
@@ -35,6 +38,7 @@ func (o *Observer) newWatch(spec wire.Watch, base string) (*watch, error) {
 		observer:   o,
 		name:       spec.Name,
 		program:    spec.Program,
+		renewed:    spec.Renewed,
 		seen:       latch.New(),
 		remembered: map[string]bool{},
 		finished:   map[string]bool{},
@@ -56,17 +60,21 @@ func (o *Observer) watch(program string, name probes.Name) *watch {
 // for a watch's first, so that a flood of markers cannot hide readiness.
 func (w *watch) add(e probes.Event) bool {
 	o := w.observer
-	if o.hushed {
-		return false
-	}
-	if len(o.events) >= maxEvents && w.seen.IsSet() {
-		o.flooded = true
-		return false
-	}
 	e.Name = w.name
 	e.Program = w.program
 	if life := o.lives[w.program]; life != nil {
 		e.Life = life.number
+	}
+	if o.hushed || !w.countsIn(e.Life) {
+		return false
+	}
+	if w.isFull() && w.seen.IsSet() {
+		o.flooded = true
+		return false
+	}
+	w.recorded++
+	if w.isOfWork() {
+		o.ofWork++
 	}
 	o.events = append(o.events, e)
 	if w.name == probes.Sentinel && o.signalled {
@@ -74,6 +82,19 @@ func (w *watch) add(e probes.Event) bool {
 	}
 	w.seen.Set()
 	return true
+}
+
+func (w *watch) countsIn(life int) bool { return life > 0 || w.name != probes.Until }
+
+// isOfWork reports whether its events only go into the account of ids. Most of those are not
+// stored, so they have room of their own.
+func (w *watch) isOfWork() bool { return w.name == probes.Accepted || w.name == probes.Kept }
+
+func (w *watch) isFull() bool {
+	if w.isOfWork() {
+		return w.recorded >= maxEventsOfWork
+	}
+	return len(w.observer.events)-w.observer.ofWork >= maxEvents
 }
 
 func (w *watch) made(e probes.Event, file string) bool {
@@ -98,7 +119,7 @@ func (w *watch) RecordRewrite(s evidence.Sighting) {
 func (w *watch) eventOf(s evidence.Sighting) probes.Event {
 	o := w.observer
 	by, _ := o.intentFor(s.Path)
-	e := by.event(o.here(), o.idOf(s.ID, s.Path), s.Path)
+	e := by.event(o.here(), o.IDOf(s.ID, s.Path), s.Path)
 	if w.Traits.Merges {
 		e.Opening = w.openings[s.Path]
 	}
@@ -129,7 +150,7 @@ func (w *watch) Rename(s evidence.Sighting) bool {
 	for i := range slices.Backward(events) {
 		if w.made(events[i], s.From) {
 			events[i].Text = s.Path
-			events[i].ID = w.observer.idOf(s.ID, s.Path)
+			events[i].ID = w.observer.IDOf(s.ID, s.Path)
 			return true
 		}
 	}

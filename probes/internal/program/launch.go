@@ -34,6 +34,10 @@ func (l *Life) Launch() error {
 			return err
 		}
 		l.processes.init = init
+		if err := l.skipOldPIDs(); err != nil {
+			l.processes.reaped.Set() // there is no launcher to do that
+			return err
+		}
 	}
 	thread := &launcher{life: l, result: make(chan error, 1)}
 	l.setting.Box.Go(thread.run)
@@ -42,6 +46,16 @@ func (l *Life) Launch() error {
 	}
 	l.threads.Go(l.guard)
 	return nil
+}
+
+// skipOldPIDs keeps a later life from having the ids of the one before, as on a machine it would
+// not. Else the id in an old pid file would be its own.
+func (l *Life) skipOldPIDs() error {
+	const pidsOfALife = 10_000
+	if l.record.Number == 0 {
+		return nil
+	}
+	return l.setting.Box.SkipPIDs(l.processes.init, l.record.Number*pidsOfALife)
 }
 
 // hasSharedProc reports whether the life's /proc is that of the whole box, which

@@ -58,9 +58,8 @@ type Life struct {
 // life before it must have ended.
 func (p *Program) NextLife() (*Life, error) {
 	spec := p.spec
-	if len(p.lives) > 0 { // a point is met once
-		spec.Trace.Aim = nil
-		spec.Trace.Profile = ""
+	if len(p.lives) > 0 { // it is traced only for its evidence
+		spec.Trace = wire.Trace{Folders: spec.Trace.Folders, NoGate: spec.Trace.NoGate}
 	}
 	events := p.setting.Observer.NextLife(spec.Name)
 	traced := p.traceOptions(spec.Trace)
@@ -151,13 +150,16 @@ func (l *Life) Tracing() probes.Tracing {
 func (l *Life) Report(result *wire.Result) {
 	result.Lives = append(result.Lives, l.record)
 	trial := &result.Trial
+	result.Interrupted = result.Interrupted || l.gate != nil && l.gate.Interrupted()
+	trial.Hang = cmp.Or(trial.Hang, l.hang)
+	if l.record.Number > 0 { // the rest of the trial's record is the first life's
+		return
+	}
 	trial.Held = append(trial.Held, l.pauses.spans...)
 	trial.Helpers = append(trial.Helpers, l.failedHooks...)
 	l.stderr.report(trial)
-	trial.Hang = cmp.Or(trial.Hang, l.hang)
 	trial.StepsCut = cmp.Or(trial.StepsCut, l.spanCut)
 	trial.SpanTook = max(trial.SpanTook, l.spanTook)
-	result.Interrupted = result.Interrupted || l.gate != nil && l.gate.Interrupted()
 	if l.staleStopFile != "" {
 		trial.Stale[probes.Stopped] = l.staleStopFile
 	}

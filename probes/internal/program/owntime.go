@@ -3,6 +3,7 @@
 package program
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -25,6 +26,7 @@ const (
 	firstStretch = 2 * time.Second
 	// A wait that hundreds of trials make is given up at so many times its length.
 	mostBriefSlowdown = 20
+	longestRun        = time.Hour
 )
 
 // ownClock measures a life's own time. It belongs to the box's first thread.
@@ -116,6 +118,15 @@ func (l *Life) RunFor(ctx context.Context, span, budget time.Duration) (Wake, er
 	}
 	l.spanTook = l.tracer.TimeInPhase()
 	return Due, nil
+}
+
+// RunToEnd lets a traced life run until it ends or, with a budget other than 0, for that long.
+func (l *Life) RunToEnd(ctx context.Context, budget time.Duration) (Wake, error) {
+	wake, err := l.WaitUntil(ctx, l.Now()+cmp.Or(budget, longestRun))
+	if err == nil && wake == Due {
+		l.spanCut = "it had not ended when its share of the budget did; raise --budget"
+	}
+	return wake, err
 }
 
 // RunBriefly is RunFor with a short span, which need not be covered to its end.

@@ -35,6 +35,7 @@ type Setting struct {
 	CPUs     *unix.CPUSet  // the cores to run on; nil for all
 	Secrets  secrets.Redactor
 	Abort    context.CancelCauseFunc // ends the trial
+	Files    trace.Files             // nil unless the plan has some
 
 	// NewFolders is set if evidence may appear in folders that do not exist yet.
 	NewFolders bool
@@ -90,6 +91,9 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 		Secrets:  p.setting.Secrets,
 		Forks:    wanted.Forks,
 	}
+	if wanted.Changes {
+		options.Files = p.setting.Files
+	}
 	sweeps := wanted.Aim != nil || wanted.Profile != ""
 	for _, w := range p.setting.Plan.Watches {
 		if w.Program != p.spec.Name {
@@ -108,7 +112,7 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 	switch {
 	case sweeps, wanted.Activity:
 		options.Level = probes.TraceCalls
-	case wanted.Forks, options.Commands:
+	case wanted.Forks, options.Commands, options.Files != nil:
 		options.Level = probes.TraceForks
 	case options.Folders && wanted.NoGate:
 		options.Level = probes.TraceFolders

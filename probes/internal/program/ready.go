@@ -42,7 +42,7 @@ func (l *Life) AwaitReady(ctx context.Context) error {
 			l.beside(func() { l.poll(name, matcher) })
 		}
 	}
-	if l.setting.Plan.Chaos.PauseMax > 0 {
+	if l.setting.Plan.Chaos.PauseMax > 0 && l.record.Number == 0 {
 		l.beside(l.pauseAtRandom)
 	}
 	return nil
@@ -69,7 +69,7 @@ func (l *Life) waitForReadiness(ctx context.Context) error {
 				return l.ExitedEarly()
 			}
 		case <-stale:
-			if l.events.IsStale(probes.Ready) {
+			if l.record.Number == 0 && l.events.IsStale(probes.Ready) {
 				return &Halt{Ending: probes.NeverReady}
 			}
 		case <-timeout:

@@ -66,6 +66,7 @@ func (r redactor) trial(t *probes.Trial) {
 		r.whole(&t.Check.Stderr)
 		r.whole(&t.Check.Problem)
 	}
+	r.survival(t)
 	if t.Hit != nil {
 		r.shortened(&t.Hit.Last)
 		r.shortened(&t.Hit.Next)
@@ -82,6 +83,33 @@ func (r redactor) trial(t *probes.Trial) {
 		r.processes(activity.AtSignal)
 		for i := range activity.Touches {
 			r.whole(&activity.Touches[i].Path)
+		}
+	}
+}
+
+func (r redactor) survival(t *probes.Trial) {
+	if t.Restart != nil {
+		r.lines(t.Restart.Output)
+		r.whole(&t.Restart.Leftover)
+	}
+	if t.Work != nil {
+		r.whole(&t.Work.Accepted.Problem)
+		r.whole(&t.Work.Kept.Problem)
+		for _, item := range t.Work.Items {
+			for i := range item.History {
+				r.shortened(&item.History[i].Text)
+			}
+		}
+	}
+	if t.Files == nil {
+		return
+	}
+	for i := range t.Files.Changed {
+		file := &t.Files.Changed[i]
+		r.whole(&file.Path)
+		r.whole(&file.Problem)
+		if file.Change != nil {
+			r.shortened(&file.Change.Call)
 		}
 	}
 }

@@ -69,7 +69,8 @@ say(os.path.exists("found"))`)
 	DescribeTable("launches a second life on the same files and ports", func(ctx SpecContext, change func(*wire.Program)) {
 		plan := lone(`server = socket.create_server(("127.0.0.1", 8080))
 life = len(os.listdir("started")) + 1; touch("started/%d" % life)
-say("up"); take(SIGTERM); os.write(1, b"last of %d" % life); sys.exit(life)`, term, kill, restart, term, kill)
+say("up"); take(SIGTERM); os.write(1, b"last of %d" % life); sys.exit(life)`, term, kill)
+		plan.Restart = &wire.Restart{Within: forEver, Stop: []wire.Step{term, kill}}
 		plan.Setup = "mkdir started"
 		plan.Watches = append(plan.Watches, fileWatch(probes.Start, "started/{id}"), lineWatch("last", "", "^last of"))
 		change(&plan.Programs[0])
@@ -77,7 +78,7 @@ say("up"); take(SIGTERM); os.write(1, b"last of %d" % life); sys.exit(life)`, te
 
 		Expect(story(result)).To(HaveExactElements(
 			"start", "ready", "signal", "last", "exit", "start#2", "ready#2", "signal#2", "last#2", "exit#2"))
-		last := result.Trial.Named("last")
+		last := append(result.Trial.Named("last"), result.Trial.NamedIn(1, "last")...)
 		Expect(last[0].Stream).NotTo(Equal(last[1].Stream))
 		Expect(last[0].Before(last[1].Place)).To(BeTrue())
 		Expect(result.Lives).To(HaveExactElements(

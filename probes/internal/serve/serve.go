@@ -118,6 +118,8 @@ func (s *server) answer(ctx context.Context, request wire.Request) (wire.Reply, 
 	switch {
 	case request.Build != nil:
 		err = trial.Build(ctx, s.workspace, *request.Build)
+	case request.Prepare != nil:
+		err = trial.BuildServices(ctx, s.workspace, *request.Prepare)
 	case request.Rehearse != nil:
 		reply.Rehearsal, err = trial.Rehearse(ctx, s.workspace, queue, *request.Rehearse)
 	case request.Run != nil:

@@ -139,9 +139,8 @@ func hook(script string, limit time.Duration) wire.Step {
 }
 
 var (
-	term    = ask("TERM", forEver)
-	kill    = wire.Step{Kill: &wire.Kill{}}
-	restart = wire.Step{Restart: &wire.Restart{}}
+	term = ask("TERM", forEver)
+	kill = wire.Step{Kill: &wire.Kill{}}
 )
 
 func of(program string, step wire.Step) wire.Step {

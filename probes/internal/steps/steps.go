@@ -13,14 +13,23 @@ import (
 	"fmt"
 
 	"github.com/racewindow/racewindow/internal/wire"
-	"github.com/racewindow/racewindow/probes/internal/clients"
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/program"
 )
+
+// Load is the clients, as far as they are told of the stop.
+type Load interface {
+	// Problem says why they have not done their job up to now, if they have not.
+	Problem() string
+	Hooking()
+	Stopping()
+	Stopped(probes.Span)
+}
 
 // Take takes a plan's steps on programs that are all ready. It must be called
 // from the box's first thread. A step that ends the trial early returns a
 // [*program.Halt].
-func Take(ctx context.Context, steps []wire.Step, programs []*program.Program, load *clients.All) error {
+func Take(ctx context.Context, steps []wire.Step, programs []*program.Program, load Load) error {
 	stops := map[string]*stop{}
 	for _, p := range programs {
 		stops[p.Name()] = newStop(p, load)
@@ -51,8 +60,8 @@ func (s *stop) take(ctx context.Context, step wire.Step) error {
 		return s.signal(ctx, *step.Signal)
 	case step.Kill != nil:
 		return s.kill(ctx, *step.Kill)
-	case step.Restart != nil:
-		return s.restart(ctx)
+	case step.Finish != nil:
+		return s.life.Finish(ctx, *step.Finish)
 	default:
 		return errors.New("a step of the plan is empty")
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/clients"
 	"github.com/racewindow/racewindow/probes/internal/program"
 )
 
@@ -21,9 +20,8 @@ const commandHold = 100 * time.Millisecond
 // stop is how far the steps have come with one program's current life. It belongs
 // to the box's first thread.
 type stop struct {
-	program *program.Program
-	life    *program.Life
-	load    *clients.All
+	life *program.Life
+	load Load
 
 	// Before the request to stop.
 	from     time.Duration // what a Wait or a Point counts from
@@ -37,8 +35,8 @@ type stop struct {
 	deadline time.Duration // its end, with the pauses that are known so far
 }
 
-func newStop(p *program.Program, load *clients.All) *stop {
-	return &stop{program: p, life: p.Life(), load: load, from: p.Life().ReadyAt()}
+func newStop(p *program.Program, load Load) *stop {
+	return &stop{life: p.Life(), load: load, from: p.Life().ReadyAt()}
 }
 
 func (s *stop) wait(ctx context.Context, step wire.Wait) error {
@@ -65,10 +63,17 @@ func (s *stop) point(ctx context.Context, step wire.Point) error {
 	if err := s.wait(ctx, wire.Wait{Delay: step.Within}); err != nil || s.atPoint {
 		return err
 	}
-	if err := s.woken(s.life.RunFor(ctx, step.Own, step.Limit)); err != nil || s.atPoint {
+	if err := s.woken(s.runOn(ctx, step)); err != nil || s.atPoint {
 		return err
 	}
 	return &program.Halt{Ending: probes.Unreached}
+}
+
+func (s *stop) runOn(ctx context.Context, step wire.Point) (program.Wake, error) {
+	if step.ToEnd {
+		return s.life.RunToEnd(ctx, step.Limit)
+	}
+	return s.life.RunFor(ctx, step.Own, step.Limit)
 }
 
 func (s *stop) hook(ctx context.Context, step wire.Hook) error {
@@ -170,7 +175,7 @@ func (s *stop) runUntil(ctx context.Context, until time.Duration) (due bool, err
 
 func (s *stop) actInShutdown() {
 	if s.life.Aim().Again {
-		s.life.Signal(cmp.Or(s.request.AgainSignal, s.request.Signal), s.request.To)
+		s.life.Signal(cmp.Or(s.request.AgainSignal, s.request.Signal), cmp.Or(s.request.AgainTo, s.request.To))
 	}
 	s.life.Release()
 }
@@ -181,20 +186,4 @@ func (s *stop) extendGrace() bool {
 	before := s.deadline
 	s.deadline = s.asked.At + s.grace + s.life.PausedSince(s.asked.At)
 	return s.deadline > before
-}
-
-func (s *stop) restart(ctx context.Context) error {
-	s.life.End()
-	next, err := s.program.NextLife()
-	if err != nil {
-		return err
-	}
-	if err := next.Launch(); err != nil {
-		return err
-	}
-	if err := next.AwaitReady(ctx); err != nil {
-		return err
-	}
-	*s = *newStop(s.program, s.load)
-	return nil
 }

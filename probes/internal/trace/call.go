@@ -24,12 +24,13 @@ const pollWait = 10 * time.Millisecond
 // call is one system call of one thread.
 type call struct {
 	shape
-	info   syscallInfo
-	name   string
-	detail string // its subject, as the program gave it
-	target string // the absolute path, where that is needed
-	result int64
-	intent bool // the observer was told of it, and must be told of its end
+	info    syscallInfo
+	name    string
+	detail  string // its subject, as the program gave it
+	target  string // the absolute path, where that is needed
+	result  int64
+	changes []change
+	intent  bool // the observer was told of it, and must be told of its end
 
 	began   time.Duration
 	timeout *timeout // set if an ignored signal can interrupt it
@@ -71,6 +72,7 @@ func (t *Tracer) enter(th *thread, info syscallInfo) {
 	}
 	th.call = t.newCall(name, info)
 	t.guardBreakpoints(th, th.call)
+	th.call.changes = t.changesOf(th, th.call)
 	if t.ignores(th.process, th.call) {
 		return
 	}
@@ -145,6 +147,7 @@ func (t *Tracer) leave(th *thread, result int64) {
 		c.step.Brief = c.step.IsSharedWait() && c.name == "futex" && t.observer.Now()-c.began <= longRuntimeWait
 	}
 	t.noteCall(th, c)
+	t.noteChanges(c)
 	ofTheRuntime := c.name == "rt_sigreturn" || c.noise && th.process.Threaded
 	if !ofTheRuntime {
 		th.last = c

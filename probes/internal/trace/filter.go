@@ -30,7 +30,7 @@ func (o Options) Filter() (*unix.SockFprog, error) {
 	if o.Aim != nil && !o.Aim.IsLine() {
 		picks = append(picks, seccomp.Pick{Call: o.countedCall()})
 	}
-	return seccomp.Filter(unix.SECCOMP_RET_TRACE, append(picks, o.guardPicks()...))
+	return seccomp.Filter(unix.SECCOMP_RET_TRACE, slices.Concat(picks, o.changePicks(), o.guardPicks()))
 }
 
 // countedCall returns the call that is counted on the way to the aim's point: its own or,

@@ -60,7 +60,7 @@ func (t *Tracer) stepsToLine() bool {
 // is counted must, so that its restart is not counted as another.
 func (t *Tracer) awaitsExit(th *thread) bool {
 	c := th.call
-	if c.intent || c.timeout != nil || c.aimedAt || t.mapsCode(c) {
+	if c.intent || len(c.changes) > 0 || c.timeout != nil || c.aimedAt || t.mapsCode(c) {
 		return true
 	}
 	return t.seeksCalls() && c.class != probes.LookupCall && t.counts(th.process, c)

@@ -38,6 +38,7 @@ type Options struct {
 	Lines    bool            // have its source lines in it
 	Aim      *probes.Aim
 	Activity bool
+	Files    Files // nil if changes to files are not wanted
 	StopFile string
 	Dir      string           // left out of the paths in a point's name
 	Secrets  secrets.Redactor // taken out of them first

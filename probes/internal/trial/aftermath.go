@@ -5,6 +5,8 @@ package trial
 import (
 	"context"
 	"fmt"
+	"os"
+	"strings"
 
 	"github.com/racewindow/racewindow/internal/glob"
 	"github.com/racewindow/racewindow/internal/wire"
@@ -15,9 +17,10 @@ import (
 const (
 	maxLeftovers = 20 // that are listed
 	checkKey     = wire.CheckKey
+	acceptedFile = "/dev/shm/.racewindow-accepted"
 )
 
-// lookAround records the leftovers and runs the check, once the programs are gone.
+// lookAround records the leftovers and the work, and runs the check, once the programs are gone.
 func (t *trial) lookAround(ctx context.Context, record *probes.Trial) (err error) {
 	record.Leftovers = map[string][]string{}
 	record.LeftoverCount = map[string]int{}
@@ -33,14 +36,39 @@ func (t *trial) lookAround(ctx context.Context, record *probes.Trial) (err error
 			record.LeftoverCount[pattern] = len(found)
 		}
 	}
+	if t.work != nil {
+		if err := t.work.Close(ctx, record, t.clients.Served()); err != nil {
+			return err
+		}
+	}
 	if t.Plan.Check != "" {
 		record.Check, err = t.runCheck(ctx)
 	}
 	return err
 }
 
+// writeAccepted lists the accepted ids, one a line. Unless the plan says where to read them,
+// they are those that the load had served.
+func (t *trial) writeAccepted() error {
+	var list strings.Builder
+	if t.work != nil && t.Plan.Work.Accepted.String() != "" {
+		for _, id := range t.work.Accepted() {
+			fmt.Fprintln(&list, id)
+		}
+	} else {
+		for _, request := range t.clients.Served() {
+			fmt.Fprintln(&list, request.ID)
+		}
+	}
+	return os.WriteFile(acceptedFile, []byte(list.String()), 0o644)
+}
+
 func (t *trial) runCheck(ctx context.Context) (*probes.Check, error) {
+	if err := t.writeAccepted(); err != nil {
+		return &probes.Check{Command: t.Plan.Check, Problem: "the accepted ids could not be listed: " + err.Error()}, nil
+	}
 	command := helper.Script(checkKey, t.Plan.Check)
+	command.Env = []string{wire.AcceptedVariable + "=" + acceptedFile}
 	command.StderrOnly = true
 	script, err := t.Helpers.Start(command)
 	if err != nil {

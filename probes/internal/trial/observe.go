@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -41,6 +42,13 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 		p.Life().End()
 	}
 	t.finishClients(ctx, &result.Trial, err)
+	witnesses.finishPoll(&result.Trial)
+	if t.files != nil {
+		t.files.AtEnd(result)
+	}
+	if err == nil && t.Plan.Restart != nil {
+		result.Trial.Restart, err = t.restart(ctx, *t.Plan.Restart)
+	}
 	witnesses.finish(&result.Trial)
 	result.Trial.Tracing = t.programs[0].Lives()[0].Tracing()
 	for _, p := range t.programs {
@@ -49,6 +57,17 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 		}
 	}
 	return recordEnding(ctx, &result.Trial, err)
+}
+
+// restart runs a second life, to its end.
+func (t *trial) restart(ctx context.Context, spec wire.Restart) (*probes.Restart, error) {
+	i := slices.IndexFunc(t.programs, func(p *program.Program) bool { return p.Name() == spec.Program })
+	if i < 0 {
+		return nil, fmt.Errorf("the restart is of the program %q, which the plan lacks", spec.Program)
+	}
+	p := t.programs[i]
+	defer func() { p.Life().End() }()
+	return steps.Restart(ctx, spec, p)
 }
 
 // finishClients gives them no time to end if the trial has ended early, with an error.
@@ -112,33 +131,38 @@ func recordEnding(ctx context.Context, trial *probes.Trial, err error) error {
 // one that polls for the sentinel. The type belongs to the box's first thread.
 type witnesses struct {
 	*program.Setting
-	over    *latch.Latch
-	threads sync.WaitGroup
-	poll    *probes.Poll // the polling thread's, until it has ended
+	over      *latch.Latch // set once the first lives are
+	observing sync.WaitGroup
+	polling   sync.WaitGroup
+	poll      *probes.Poll // the polling thread's, until it has ended
 }
 
-func (w *witnesses) start(body func()) {
-	w.threads.Add(1)
+func (w *witnesses) start(running *sync.WaitGroup, body func()) {
+	running.Add(1)
 	w.Box.Go(func() {
-		defer w.threads.Done()
+		defer running.Done()
 		body()
 	})
 }
 
-func (w *witnesses) startObserver() { w.start(w.Observer.Run) }
+func (w *witnesses) startObserver() { w.start(&w.observing, w.Observer.Run) }
 
 func (w *witnesses) startPoll() {
 	if poller := w.Observer.Poller(); poller != nil {
-		w.start(func() { w.poll = poller.Run(w.over) })
+		w.start(&w.polling, func() { w.poll = poller.Run(w.over) })
 	}
 }
 
-func (w *witnesses) finish(trial *probes.Trial) {
+func (w *witnesses) finishPoll(trial *probes.Trial) {
 	w.over.Set()
-	w.Observer.Stop()
-	w.threads.Wait()
-	w.Observer.Finish(trial)
+	w.polling.Wait()
 	trial.Poll = w.poll
+}
+
+func (w *witnesses) finish(trial *probes.Trial) {
+	w.Observer.Stop()
+	w.observing.Wait()
+	w.Observer.Finish(trial)
 }
 
 // startNeighbours picks the programs' cores and keeps them busy.

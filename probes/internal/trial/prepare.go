@@ -4,22 +4,24 @@ package trial
 
 import (
 	"context"
-	"fmt"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients"
+	"github.com/racewindow/racewindow/probes/internal/files"
 	"github.com/racewindow/racewindow/probes/internal/helper"
 	"github.com/racewindow/racewindow/probes/internal/program"
+	"github.com/racewindow/racewindow/probes/internal/work"
 )
 
 const scriptTimeout = time.Minute // for setup and check
 
 // prepare does all that comes before the launch, and is not timed.
 func (t *trial) prepare(ctx context.Context) (err error) {
-	for i, service := range t.Plan.Services {
-		if err := t.startService(ctx, fmt.Sprintf("services.%d", i), service); err != nil {
+	for _, service := range t.Plan.Services {
+		if err := t.startService(ctx, service); err != nil {
 			return err
 		}
 	}
@@ -35,9 +37,37 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 		}
 		t.programs = append(t.programs, p)
 	}
+	if err := t.takeStock(ctx); err != nil {
+		return err
+	}
 	t.NewFolders = t.Observer.Arm()
 	t.clients, err = clients.New(t.Plan, t.Box, t.Helpers, t)
 	return err
+}
+
+// takeStock reads the work and the files as they are before the launch.
+func (t *trial) takeStock(ctx context.Context) (err error) {
+	if spec := t.Plan.Work; spec != nil {
+		setting := work.Setting{Helpers: t.Helpers, Base: t.Base, IDOf: t.Observer.IDOf}
+		if t.work, err = work.Open(ctx, *spec, setting); err != nil {
+			return err
+		}
+	}
+	if t.Plan.Files == nil {
+		return nil
+	}
+	if t.files, err = files.New(*t.Plan.Files, t.Base, t.Secrets); err != nil {
+		return err
+	}
+	var readOnly []string
+	for _, mount := range t.Box.Mounts {
+		if !paths.Within(t.Box.Dir, mount.Path) {
+			readOnly = append(readOnly, mount.Path)
+		}
+	}
+	t.files.AtLaunch(readOnly)
+	t.Files = t.files
+	return nil
 }
 
 func (t *trial) closeClients() {
@@ -70,6 +100,9 @@ func (t *trial) checkCommands() error {
 	}
 	if t.Plan.Check != "" {
 		scripts = append(scripts, helper.Script(checkKey, t.Plan.Check))
+	}
+	if spec := t.Plan.Work; spec != nil && spec.Kept.Command != "" {
+		scripts = append(scripts, work.Command(spec.Kept))
 	}
 	for _, script := range scripts {
 		if err := t.Helpers.Check(script); err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/evidence"
+	"github.com/racewindow/racewindow/internal/secrets"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/helper"
@@ -24,14 +25,56 @@ type service struct {
 	ready *evidence.Matcher // nil if it does not say
 }
 
-func (t *trial) startService(ctx context.Context, key string, spec wire.Service) (err error) {
+// BuildServices runs the builds of a plan's services, in their order. All that they write
+// lasts, wherever it is.
+func BuildServices(ctx context.Context, workspace *isolate.Workspace, plan wire.Plan) error {
+	options := isolate.Options{Network: plan.Network, KeepFiles: true, KeepRoot: true}
+	redactor := secrets.New(plan.Secrets)
+	err := workspace.Within(options, func(box *isolate.Box) error {
+		helpers := helper.NewGroup(box, plan.Shell, redactor)
+		defer helpers.End()
+		for _, spec := range plan.Services {
+			if spec.Build == "" {
+				continue
+			}
+			command, err := asService(box, spec, helper.Script(spec.Key+".build", spec.Build))
+			if err != nil {
+				return err
+			}
+			if err := helpers.Run(ctx, command, buildTimeout); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return redacted(err, redactor)
+}
+
+// asService gives a command the environment and the user of a service.
+func asService(box *isolate.Box, spec wire.Service, command helper.Command) (_ helper.Command, err error) {
+	command.Env = spec.Env
+	if spec.User == "" {
+		return command, nil
+	}
+	if command.User, err = box.OtherUser(spec.User); err != nil {
+		return command, &wire.Refusal{Key: spec.Key + ".user", Message: err.Error()}
+	}
+	return command, nil
+}
+
+func (t *trial) startService(ctx context.Context, spec wire.Service) error {
+	key := spec.Key
 	s := service{Box: t.Box}
+	command, err := asService(t.Box, spec, helper.Command{Key: key + ".command", Argv: spec.Command})
+	if err != nil {
+		return err
+	}
 	if spec.Ready != nil {
 		if s.ready, err = spec.Ready.Compile(t.Base); err != nil {
 			return err
 		}
 	}
-	if s.Helper, err = t.Helpers.Start(helper.Command{Key: key + ".command", Argv: spec.Command}); err != nil {
+	if s.Helper, err = t.Helpers.Start(command); err != nil {
 		return err
 	}
 	t.services = append(t.services, s)

@@ -18,11 +18,13 @@ import (
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients"
+	"github.com/racewindow/racewindow/probes/internal/files"
 	"github.com/racewindow/racewindow/probes/internal/helper"
 	"github.com/racewindow/racewindow/probes/internal/isolate"
 	"github.com/racewindow/racewindow/probes/internal/observe"
 	"github.com/racewindow/racewindow/probes/internal/program"
 	"github.com/racewindow/racewindow/probes/internal/redact"
+	"github.com/racewindow/racewindow/probes/internal/work"
 )
 
 const buildTimeout = time.Hour
@@ -34,6 +36,8 @@ type trial struct {
 	firstLife *program.Life // of the first program; set before any client starts
 	services  []service
 	clients   *clients.All
+	files     *files.Set    // nil if the plan has none
+	work      *work.Account // likewise
 }
 
 // Build runs a script whose changes to the target's folder last.

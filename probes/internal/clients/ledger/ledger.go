@@ -48,7 +48,24 @@ type Ledger struct {
 	tallies map[probes.Fate]int
 	record  probes.Client
 	sample  sample
+
+	keepsServed bool
+	served      []Served
 }
+
+// Served is a request that was served.
+type Served struct {
+	ID     int
+	Status int
+	Sent   time.Duration
+	Ended  time.Duration
+}
+
+// KeepServed has every served request remembered. It must be called before the first begins.
+func (l *Ledger) KeepServed() { l.keepsServed = true }
+
+// Served returns them, once the account is closed.
+func (l *Ledger) Served() []Served { return l.served }
 
 // New begins the account of a client, whose Key, Protocol and Streams are given.
 func New(client probes.Client, listed int, trial Trial) *Ledger {
@@ -180,6 +197,9 @@ func (l *Ledger) count(e *entry) {
 
 	if e.Answer != probes.Served || l.record.Streams {
 		return
+	}
+	if l.keepsServed {
+		l.served = append(l.served, Served{ID: e.ID, Status: e.Status, Sent: e.Sent, Ended: e.Ended})
 	}
 	latencies := l.record.During
 	if e.Timing == probes.Earlier {

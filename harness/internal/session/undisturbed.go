@@ -1,0 +1,150 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Before any trial, the target is left alone a few times: to find out whether it finishes, how
+// long that takes, and what it makes of its files.
+
+const (
+	// A target that says that it finishes has this long.
+	longestRun = 2 * time.Minute
+	// One of which nothing is known is taken for a service once it has run, or slept, for so long.
+	longestUnknownRun   = 10 * time.Second
+	longestUnknownSleep = 2 * time.Second
+	longestUnknownStart = 3 * time.Second
+	// A run time is the median of so many runs, unless the first takes long.
+	timings = 3
+	longRun = time.Second
+	// plainStopAfter is the longest that a service runs before the stop that shows its files.
+	plainStopAfter = 100 * time.Millisecond
+)
+
+// leaveAlone makes the undisturbed trials that the scenario calls for.
+func (s *Session) leaveAlone(ctx context.Context) error {
+	if err := s.timeRun(ctx); err != nil {
+		return err
+	}
+	if s.RunTime > 0 && s.Model.ChecksReplaced {
+		result, err := s.run(ctx, s.alone(plan.Watching{Search: true}))
+		if err != nil {
+			return err
+		}
+		s.Template = s.Template.WithFound(result.Replaced)
+	}
+	if s.Template.Base.Files == nil {
+		return nil
+	}
+	first, err := s.Reference(ctx)
+	if first == nil {
+		return err
+	}
+	s.Undisturbed = append(s.Undisturbed, first)
+	if !s.Model.Finished(first) {
+		return nil
+	}
+	// A file that has the time in it must not pass for one that is always the same.
+	select {
+	case <-time.After(time.Until(time.Now().Truncate(time.Second).Add(time.Second))):
+	case <-ctx.Done():
+	}
+	second, err := s.Reference(ctx)
+	if second != nil {
+		s.Undisturbed = append(s.Undisturbed, second)
+	}
+	return err
+}
+
+func (s *Session) alone(watching plan.Watching) plan.Trial {
+	return s.Template.Alone(wire.Finish{Within: longestRun}, watching)
+}
+
+// timeRun sets RunTime if the target finishes.
+func (s *Session) timeRun(ctx context.Context) error {
+	planned, wanted := s.firstLook()
+	if !wanted {
+		return nil
+	}
+	var took []time.Duration
+	for len(took) == 0 || len(took) < timings && took[0] < longRun {
+		trial, err := s.Run(ctx, planned)
+		if err != nil {
+			return err
+		}
+		if !s.Model.Finished(trial) {
+			s.keepIfFailure(trial)
+			return nil
+		}
+		ready, _ := trial.First(probes.Ready)
+		end, _ := trial.First(probes.Exited)
+		took = append(took, end.At-ready.At)
+		s.Undisturbed = append(s.Undisturbed, trial)
+		planned = s.alone(plan.Watching{})
+	}
+	slices.Sort(took)
+	s.RunTime = max(took[len(took)/2].Round(time.Microsecond), time.Microsecond)
+	return s.compile()
+}
+
+// firstLook returns the trial that shows whether the target finishes. Where the scenario speaks
+// of a service, it waits only as long as a trial would before its stop.
+func (s *Session) firstLook() (planned plan.Trial, wanted bool) {
+	written := s.group.Scenario
+	span := max(s.Template.Delay.Max, time.Millisecond)
+	wait := wire.Finish{Within: longestUnknownRun, Asleep: longestUnknownSleep}
+	switch {
+	case written.Target.Finishes != nil:
+		return s.alone(plan.Watching{}), *written.Target.Finishes
+	case !s.group.FindOut, len(s.Template.Base.Clients) > 0:
+		return plan.Trial{}, false
+	case written.Ready != nil:
+		wait = wire.Finish{Within: span}
+	case written.Sentinel != nil, written.Stop.Delay != nil:
+		wait = wire.Finish{Within: max(span, longestUnknownSleep), Asleep: span}
+	}
+	return s.Template.ReadyWithin(longestUnknownStart).Alone(wait, plan.Watching{}), true
+}
+
+// keepIfFailure keeps a trial that did not finish, unless that only shows a service. One that
+// fails soon after its own sign of readiness is left for the timed trials to count.
+func (s *Session) keepIfFailure(trial *probes.Trial) {
+	endedBadly := trial.Ending == probes.Finished && s.group.Scenario.Ready == nil
+	if s.Model.Finishes || endedBadly || len(s.Undisturbed) > 0 {
+		s.Undisturbed = append(s.Undisturbed, trial)
+	}
+}
+
+// Reference runs an undisturbed trial that shows what becomes of the files. It returns nil for
+// a service that could not be stopped, as its other trials will show that.
+func (s *Session) Reference(ctx context.Context) (trial *probes.Trial, err error) {
+	// The calls are only an explanation, so a target that cannot be traced does without.
+	for _, traced := range []bool{true, false} {
+		watching := plan.Watching{Contents: true, Changes: traced}
+		planned := s.Template.StoppedPlainly(min(s.Template.Delay.Max, plainStopAfter), watching)
+		if s.Model.Finishes {
+			planned = s.alone(watching)
+		}
+		trial, err = s.Run(ctx, planned)
+		switch {
+		case err != nil && !errors.As(err, new(*wire.Refusal)):
+			return nil, err
+		case err != nil:
+		case trial.Ending == probes.Complete, s.Model.Finished(trial):
+			return trial, nil
+		case trial.Ending == probes.NeverReady, s.Model.Finishes && s.RunTime == 0:
+			return nil, nil
+		}
+	}
+	if !s.Model.Finishes {
+		return nil, err
+	}
+	return trial, err
+}

@@ -1,0 +1,188 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// This file says whether a file that a stop left is whole. It goes by the file as it was at the
+// launch, by its format, and by what the undisturbed trials made of it.
+
+// Intact rules on all files that the trial looked at.
+func (h *History) Intact() Ruling {
+	rulings := []Ruling{{Outcome: Kept}}
+	var others []string
+	for _, file := range h.Files.Changed {
+		ruling := h.ruleOn(file, h.known.files[file.Path])
+		rulings = append(rulings, ruling)
+		if ruling.Outcome == Broken {
+			others = append(others, file.Path)
+		}
+	}
+	switch {
+	case h.Files.Problem != "":
+		rulings = append(rulings, Unknown.Because(h.Files.Problem))
+	case len(h.Files.Patterns) == 0 && !h.known.checksAny():
+		return NotApplicable.Because("no two undisturbed runs agreed on a file that they replace")
+	case h.Files.Looked == 0:
+		return Idle.Because("no file matched " + words.Some(h.Files.Unmatched))
+	}
+	ruling := Gravest(rulings)
+	for _, path := range others {
+		ruling.Aliases = append(ruling.Aliases, subjectOfFile(path))
+	}
+	if len(others) > 1 {
+		ruling.Remarks = append(ruling.Remarks, "Also not whole: "+words.Some(others[1:])+".")
+	}
+	return ruling
+}
+
+func subjectOfFile(path string) string { return number.ReplaceAllString(path, "*") }
+
+func (h *History) ruleOn(file probes.FileState, undisturbed *reference) Ruling {
+	whole := Ruling{Outcome: Kept}
+	undisturbed = cmp.Or(undisturbed, &reference{})
+	torn := func(how string) Ruling { return tornFile(file, undisturbed, how) }
+	isCut := file.Cut && undisturbed.isExact() && !undisturbed.passedThrough(file.End)
+	switch {
+	case file.Found && !undisturbed.isChecked():
+		return whole
+	case file.Problem != "":
+		return Unknown.Because(fmt.Sprintf("%s could not be checked: %s", file.Path, file.Problem))
+	case !file.End.Exists() && undisturbed.removes:
+		return whole
+	case !file.End.Exists():
+		return torn("was gone")
+	case file.End.Size == 0 && file.Launch.Size == 0 && cmp.Or(file.Format, undisturbed.format) == probes.SQLite:
+		return whole // that is how a new database begins
+	case file.End.Size == 0 && (!undisturbed.isExact() || undisturbed.last.Size > 0):
+		return torn("was left empty")
+	case file.Declared, file.Format == probes.SQLite: // whose bytes tell nothing
+		return h.ruleOnFormat(file, undisturbed, isCut)
+	case undisturbed.passedThrough(file.End), file.Found && file.Grown && undisturbed.appends:
+		return whole
+	}
+	guessed := file.Format != "" && !undisturbed.unparsed
+	switch {
+	case guessed && (file.Fault != "" || isCut):
+		return h.ruleOnFormat(file, undisturbed, isCut)
+	case guessed && !undisturbed.isExact():
+		return whole
+	case guessed && file.Found:
+		return Suspect.Because(fmt.Sprintf("%s parses, but was neither as at the launch nor as an undisturbed "+
+			"run leaves it; if any that parses will do, set expect.intact to {file: %[1]s, as: %s}", file.Path, file.Format))
+	case undisturbed.isExact():
+		return torn("was neither as at the launch nor as an undisturbed run leaves it")
+	}
+	return Suspect.Because(fmt.Sprintf("%s was not as at the launch, and no undisturbed run shows what it "+
+		"should be; give its format under as, or judge it by expect.check", file.Path))
+}
+
+func (h *History) ruleOnFormat(file probes.FileState, undisturbed *reference, isCut bool) Ruling {
+	switch {
+	case file.Fault != "":
+		return tornFile(file, undisturbed, fmt.Sprintf("was not valid %s (%s)", file.Format, file.Fault))
+	case isCut:
+		return tornFile(file, undisturbed, "had only the beginning of what an undisturbed run leaves")
+	}
+	return Ruling{Outcome: Kept}
+}
+
+func tornFile(file probes.FileState, undisturbed *reference, how string) Ruling {
+	ruling := Broken.Because(file.Path + " " + how).About(subjectOfFile(file.Path))
+	sizes := fmt.Sprintf("Size: %s; at the launch, %s", sizeOf(file.End), sizeOf(file.Launch))
+	if undisturbed.isExact() {
+		sizes += "; undisturbed, " + sizeOf(undisturbed.last)
+	}
+	ruling.Remarks = []string{sizes + "."}
+	if file.Start != "" {
+		ruling.Remarks = append(ruling.Remarks, "Start: "+file.Start)
+	}
+	change := file.Change
+	if change != nil {
+		ruling.Remarks = append(ruling.Remarks, "Torn by: "+callOf(*change)+".")
+	} else if change = undisturbed.change; change != nil {
+		ruling.Remarks = append(ruling.Remarks, "An undisturbed run replaces it by: "+callOf(*change)+".")
+	}
+	ruling.Remarks = append(ruling.Remarks, "Cure: "+cure(file, change))
+	return ruling
+}
+
+func sizeOf(content probes.Content) string {
+	if !content.Exists() {
+		return "no file"
+	}
+	return words.Count(int(content.Size), "byte")
+}
+
+func callOf(change probes.Change) string {
+	if change.At.Line == 0 {
+		return "`" + change.Call + "`"
+	}
+	return fmt.Sprintf("`%s`, at %v", change.Call, change.At)
+}
+
+func cure(file probes.FileState, change *probes.Change) string {
+	kind := cmp.Or(change, &probes.Change{}).Kind
+	switch {
+	case file.Format == probes.SQLite && file.End.Size > 0:
+		return "keep SQLite's journal on disk (journal_mode DELETE or WAL), and never copy over or remove its files."
+	case kind == probes.Unlinked, kind == probes.RenamedAway:
+		return "rename the new file straight over the old one, which replaces it in one step; keep a backup by link or copy."
+	case kind == probes.RenamedOver:
+		return "rename the new file into place only once it is complete and closed, and not on the way out of an interrupted run."
+	default:
+		return "write a new file in the same folder, fsync it, and rename it over the old one."
+	}
+}
+
+// reference is what the undisturbed trials made of one file.
+type reference struct {
+	finished int            // how many of those that ended by themselves listed it
+	last     probes.Content // as the latest left it
+	differs  bool           // two left it differently
+	sums     map[string]bool
+	found    bool // no pattern names it
+	appends  bool // it always still began as at the launch
+	removes  bool
+	unparsed bool // it was left in a form that its guessed format does not fit
+	format   probes.FileFormat
+	change   *probes.Change
+}
+
+// isExact reports whether it is known what the target makes of the file when left alone.
+func (r *reference) isExact() bool { return r.finished > 1 && !r.differs }
+
+// isChecked reports whether a file that no pattern names is judged.
+func (r *reference) isChecked() bool { return r.isExact() && r.last.Exists() }
+
+func (r *reference) passedThrough(content probes.Content) bool { return r.sums[content.Sum] }
+
+func (r *reference) add(file probes.FileState, finished, isMeasure bool) {
+	isFirst := r.sums == nil
+	if isFirst {
+		r.sums = map[string]bool{}
+	}
+	if finished {
+		r.finished++
+	}
+	// A database's bytes are never compared, so its runs need not agree on them.
+	r.differs = r.differs || !isFirst && file.End != r.last && file.Format != probes.SQLite
+	r.last = file.End
+	r.found = file.Found
+	r.appends = file.Grown && (isFirst || r.appends)
+	r.removes = r.removes || finished && !file.End.Exists()
+	r.unparsed = r.unparsed || file.Fault != "" && file.End.Size > 0 && (finished || file.End == file.Launch)
+	r.change = cmp.Or(file.Change, r.change)
+	r.format = cmp.Or(file.Format, r.format)
+	if !isMeasure {
+		return
+	}
+	for _, sum := range slices.Concat(file.Versions, []string{file.End.Sum}) {
+		r.sums[sum] = true
+	}
+}

@@ -1,0 +1,202 @@
+package judge
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// This file reads a trial's second life.
+
+const secondLife = 1
+
+// RestartTook returns for how long a second life was waited for, or 0 if there was none.
+func RestartTook(t *probes.Trial) time.Duration {
+	if t.Restart == nil {
+		return 0
+	}
+	return t.Restart.Decided - t.Restart.At
+}
+
+// Recovery rules on whether the second life got ready, and as far as it had to. There must be one.
+func (h *History) Recovery() Ruling {
+	restart := h.Restart
+	ready := h.inTimeForRestart(probes.Ready)
+	awaited := probes.Ready
+	if ready && h.model.Until != nil {
+		awaited = probes.Until
+	}
+	switch {
+	case restart.Recovery == probes.Recovered, awaited == probes.Until && h.inTimeForRestart(probes.Until):
+		return Ruling{Outcome: Kept}
+	case restart.Recovery == probes.Quit && ready && awaited != probes.Until && *restart.Exit == h.known.ownEnding:
+		return Ruling{Outcome: Kept}
+	}
+	if doubt := h.recoveryDoubt(awaited); doubt != "" {
+		return Unknown.Because(doubt)
+	}
+	if restart.Recovery == probes.Quit {
+		return Broken.Because(h.howItQuit(ready) + lastWords(restart.Output)).About(restart.Exit.String())
+	}
+	return Broken.Because(h.whereItStuck(ready) + lastWords(restart.Output)).About("stuck")
+}
+
+// recoveredAt returns when a second life that recovered showed the last thing that it had to.
+func (h *History) recoveredAt() time.Duration {
+	last := probes.Ready
+	if h.model.Until != nil {
+		last = probes.Until
+	} else if h.model.Finishes {
+		last = probes.Exited
+	}
+	if events := h.NamedIn(secondLife, last); len(events) > 0 {
+		return events[0].At
+	}
+	return h.Restart.Decided
+}
+
+// inTimeForRestart leaves out what came only of the second life's own stop.
+func (h *History) inTimeForRestart(name probes.Name) bool {
+	events := h.NamedIn(secondLife, name)
+	return len(events) > 0 && (h.Restart.Recovery != probes.Stuck || events[0].At <= h.Restart.Decided)
+}
+
+func (h *History) recoveryDoubt(awaited probes.Name) string {
+	restart := h.Restart
+	isStuck := restart.Recovery == probes.Stuck
+	switch {
+	case deadService(h.Trial) != "":
+		return deadService(h.Trial)
+	case h.Blind[awaited] != "":
+		return whyMissed(h.Trial, awaited)
+	case isStuck && awaited == probes.Until && len(h.NamedIn(secondLife, awaited)) > 0:
+		return "restart.until was seen only once the second life was being stopped; " +
+			"if the target buffers that line, flush it or set target.tty"
+	case restart.Leftover != "" && (awaited == probes.Until || restart.LeftoverFolder) && (isStuck || *restart.Exit == h.known.ownEnding):
+		return fmt.Sprintf("%s was left by the first life and not made anew, so it cannot show %s in the second",
+			h.FromDir(restart.Leftover), awaited)
+	}
+	return ""
+}
+
+func (h *History) howItQuit(ready bool) string {
+	text := fmt.Sprintf("the second life ended with %v after %s", h.Restart.Exit, words.Duration(RestartTook(h.Trial)))
+	switch {
+	case !ready:
+		return text + ", before it was ready"
+	case h.model.Until != nil:
+		return text + ", before " + h.model.Until.String() + " was seen"
+	default:
+		return text
+	}
+}
+
+func (h *History) whereItStuck(ready bool) string {
+	waited := words.Duration(RestartTook(h.Trial))
+	evidence := h.model.evidence(probes.Ready)
+	switch {
+	case !ready && evidence == nil:
+		return fmt.Sprintf("the second life had not gone idle after %s", waited)
+	case !ready && h.Restart.Leftover != "":
+		return fmt.Sprintf("the second life was not ready after %s: it had not written anew the %s that the first left",
+			waited, h.FromDir(h.Restart.Leftover))
+	case !ready:
+		return fmt.Sprintf("the second life was not ready after %s: %s was not seen", waited, evidence)
+	case h.model.Until != nil:
+		return fmt.Sprintf("the second life had not caught up after %s: %s was not seen", waited, h.model.Until)
+	default:
+		return fmt.Sprintf("the second life had not ended after %s", waited)
+	}
+}
+
+func lastWords(output []probes.OutputLine) string {
+	for i := len(output) - 1; i >= 0; i-- {
+		if text := strings.TrimSpace(output[i].Text); text != "" {
+			return "; its last line was: " + text
+		}
+	}
+	return ""
+}
+
+// FromDir shortens a path that lies in the target's working folder.
+func (h *History) FromDir(path string) string {
+	if h.Target == nil || h.Target.Cwd == "" {
+		return path
+	}
+	return strings.TrimPrefix(path, h.Target.Cwd+"/")
+}
+
+// Histories words what was seen of the first few ids, a line for each thing.
+func (h *History) Histories(items []probes.Item) (lines []string) {
+	const mostTold = 4
+	for _, item := range items[:min(len(items), mostTold)] {
+		lines = append(lines, "id "+item.ID+":")
+		for _, note := range item.History {
+			when := ""
+			if note.At != nil {
+				when = fmt.Sprintf("%+.3f ms", words.Milliseconds(*note.At-h.Signal.At))
+			}
+			text := note.Text
+			if note.Life > 0 {
+				text += " (second life)"
+			}
+			lines = append(lines, fmt.Sprintf("%14s  %s", when, text))
+		}
+	}
+	return lines
+}
+
+// secondLifeOf returns a history with the starts of the second life in place of the first's. A
+// marker that the first life left, and that is written again, is then surely another start.
+func (h *History) secondLifeOf() *History {
+	trial := *h.Trial
+	trial.Events = nil
+	type marker struct {
+		name probes.Name
+		text string
+	}
+	written := map[marker]bool{}
+	for _, e := range h.Events {
+		if e.Life != secondLife {
+			continue
+		}
+		here := marker{e.Name, e.Text}
+		e.Life = 0
+		e.Rewritten = e.Rewritten && written[here]
+		written[here] = true
+		trial.Events = append(trial.Events, e)
+	}
+	second := &History{Trial: &trial, model: h.model, known: h.known}
+	second.model.DatedByFork = false // its forks are not followed
+	second.readStarts()
+	return second
+}
+
+// StartsOverLives returns the starts of all lives.
+func (h *History) StartsOverLives() Count {
+	if h.Restart == nil {
+		return h.Starts
+	}
+	return h.Starts.and(h.secondLifeOf().Starts)
+}
+
+// UnfinishedOverLives counts the starts that no life finished. One of the first life is finished
+// if the second did the job of its id, and counts once if that began it again in vain.
+func (h *History) UnfinishedOverLives() Count {
+	first := h.Unfinished()
+	if h.Restart == nil {
+		return first
+	}
+	second := h.secondLifeOf()
+	open := second.Unfinished()
+	takenOver := map[string]bool{}
+	for _, events := range [][]probes.Event{second.Named(probes.Done), open.Sure} {
+		for _, e := range events {
+			takenOver[e.ID] = e.ID != ""
+		}
+	}
+	return first.without(func(e probes.Event) bool { return takenOver[e.ID] }).and(open)
+}

@@ -1,0 +1,107 @@
+package judge
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// This file takes in the trials in which the target was left alone.
+
+// known is what a survey has found out, and no single trial shows.
+type known struct {
+	buffered []probes.Name         // the evidence whose lines have no true time
+	files    map[string]*reference // by their paths
+	// ownEnding is the status with which the target ends when it has done its job.
+	ownEnding probes.Status
+}
+
+func (k known) checksAny() bool {
+	for _, file := range k.files {
+		if file.isChecked() {
+			return true
+		}
+	}
+	return false
+}
+
+// EndsWell reports whether a target that ends so by itself has done its job.
+func (m Model) EndsWell(status probes.Status) bool {
+	return status == probes.Status{} || slices.Contains(m.OwnEndings, status)
+}
+
+// Finished reports whether an undisturbed trial shows a program that does its job, and ends. One
+// that leaves processes behind may only have put itself in the background.
+func (m Model) Finished(t *probes.Trial) bool {
+	return t.Ending == probes.Finished && m.EndsWell(*t.Exit) && (m.Finishes || t.OrphanCount == 0)
+}
+
+func (v *Survey) addUndisturbed(t *probes.Trial) {
+	finished := v.model.Finished(t)
+	if !finished && t.Ending != probes.Complete {
+		v.failedAlone = t
+		return
+	}
+	if finished {
+		v.known.ownEnding = *t.Exit
+	}
+	if t.Files == nil {
+		return
+	}
+	// What a plain stop leaves is a measure only for a harsher one.
+	isMeasure := finished || v.model.StopsHarshly && *t.Exit == probes.Status{}
+	for _, file := range t.Files.Changed {
+		if v.known.files[file.Path] == nil {
+			v.known.files[file.Path] = &reference{}
+		}
+		v.known.files[file.Path].add(file, finished, isMeasure)
+	}
+}
+
+// FailedAlone says how the target failed with nobody stopping it, if it did.
+func (v *Survey) FailedAlone() (how string, output []probes.OutputLine) {
+	switch t := v.failedAlone; {
+	case t == nil:
+		return "", nil
+	case t.Ending == probes.Unreached:
+		return "left alone, the target did not end, though target.finishes says that it does", t.Output
+	case t.Ending == probes.Finished && v.model.EndsWell(*t.Exit):
+		return "left alone, the target ended and left processes running, as one does that puts itself in the background", t.Output
+	case t.Exit != nil:
+		return "left alone, the target ended with " + t.Exit.String(), t.Output
+	default:
+		return "left alone, the target did not get ready", t.Output
+	}
+}
+
+// FoundFiles returns the files that an undisturbed run replaces: those that are judged, and those
+// that cannot be, as no two runs left them alike.
+func (v *Survey) FoundFiles() (checked, unchecked []string) {
+	for _, path := range slices.Sorted(maps.Keys(v.known.files)) {
+		switch file := v.known.files[path]; {
+		case !file.found:
+		case file.isChecked():
+			checked = append(checked, path)
+		default:
+			unchecked = append(unchecked, path)
+		}
+	}
+	return checked, unchecked
+}
+
+// DoubtsReference reports whether one more undisturbed trial is wanted, since a file was taken
+// for torn that may only have the time in it.
+func (v *Survey) DoubtsReference() bool { return v.model.Finishes && v.unlikeReference }
+
+func (v *Survey) noteFiles(t *probes.Trial) {
+	if t.Files == nil {
+		return
+	}
+	for _, file := range t.Files.Changed {
+		undisturbed := v.known.files[file.Path]
+		if undisturbed != nil && undisturbed.isExact() && file.End.Size > 0 && !undisturbed.passedThrough(file.End) {
+			v.unlikeReference = true
+		}
+	}
+}

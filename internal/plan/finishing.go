@@ -1,0 +1,119 @@
+package plan
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// This file plans for a target that ends by itself, and the trials that leave a target alone.
+
+// Finishing returns the template of a target that takes so long, from ready to its own exit.
+func (t Template) Finishing(runTime time.Duration) Template {
+	t.RunTime = runTime
+	if restart := t.Base.Restart; restart != nil && runTime > 0 {
+		const slowdown = 2 // its second life may have all the work to do, beside other trials
+		longer := *restart
+		longer.Within += slowdown * runTime
+		t.Base.Restart = &longer
+	}
+	return t
+}
+
+// RestartWait returns how long a second life has to recover; with none, that is no bound.
+func (t Template) RestartWait() time.Duration {
+	if t.Base.Restart == nil {
+		return math.MaxInt64
+	}
+	return t.Base.Restart.Within
+}
+
+// SpansRun reports whether the stop may come anywhere up to the target's own exit.
+func (t Template) SpansRun() bool {
+	return t.RunTime > 0 && t.Delay.Min == 0 && t.Delay.Max >= t.RunTime
+}
+
+// ReadyWithin returns the template with a target that is waited for no longer than that.
+func (t Template) ReadyWithin(limit time.Duration) Template {
+	t = t.clone()
+	t.Base.Programs[0].ReadyTimeout = min(t.Target().ReadyTimeout, limit)
+	return t
+}
+
+// WithFound returns the template with more files to keep intact, by their absolute paths.
+func (t Template) WithFound(found []string) Template {
+	if len(found) > 0 {
+		files := t.files()
+		files.Found = found
+		t.Base.Files = &files
+	}
+	return t
+}
+
+func (t Template) files() wire.Files {
+	if t.Base.Files == nil {
+		return wire.Files{}
+	}
+	return *t.Base.Files
+}
+
+// Watching is what an undisturbed trial records of the files.
+type Watching struct {
+	Contents bool // of those that must stay intact
+	Changes  bool // and the calls that change them, for which it is traced
+	Search   bool // which files of the whole trial it replaces
+}
+
+// Alone returns a trial in which the target is left to end by itself.
+func (t Template) Alone(wait wire.Finish, watching Watching) Trial {
+	t, _ = t.inPhase(probes.Running)
+	for _, step := range t.Base.Steps {
+		if step.Kill != nil {
+			wait.Settle = step.Kill.Settle
+		}
+	}
+	t.Base.Steps = []wire.Step{{Program: t.Target().Name, Finish: &wait}}
+	return Trial{Shot: probes.Shot{Purpose: probes.Undisturbed}, Plan: t.undisturbed(watching).Base}
+}
+
+// StoppedPlainly returns an undisturbed trial of a target that does not end by itself.
+func (t Template) StoppedPlainly(delay time.Duration, watching Watching) Trial {
+	t = t.clone()
+	t.Base.Steps = slices.Clone(t.PlainStop)
+	t.stopAfter(wire.Wait{Delay: delay})
+	return Trial{Shot: probes.Shot{Purpose: probes.Undisturbed, Delay: delay}, Plan: t.undisturbed(watching).Base}
+}
+
+// undisturbed is called on a clone.
+func (t Template) undisturbed(watching Watching) Template {
+	files := t.files()
+	files.All = true
+	files.Search = watching.Search
+	t.skipAftermath()
+	if watching.Contents || watching.Search {
+		t.Base.Files = &files
+	}
+	t.Base.Chaos.PauseMax = 0
+	t.Base.Programs[0].Trace = wire.Trace{Changes: watching.Changes}
+	return t
+}
+
+// skipAftermath is for a trial that no rule judges.
+func (t *Template) skipAftermath() {
+	t.Base.Check = ""
+	t.Base.Restart = nil
+	t.Base.Work = nil
+	t.Base.Files = nil
+}
+
+// Sooner returns a timed shot whose stop comes within the time that its last trial really took.
+// The attempt, counted from 1, moves it on by a step that never repeats.
+func Sooner(shot probes.Shot, took time.Duration, attempt int) probes.Shot {
+	const goldenStep = 0x9E3779B9
+	share := float64(shot.Seed+uint32(attempt)*goldenStep) / (1 << 32)
+	shot.Delay = time.Duration(share * float64(took))
+	return shot
+}

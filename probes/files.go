@@ -1,0 +1,78 @@
+package probes
+
+// FileFormat is a way in which a file can be told to be whole.
+type FileFormat string
+
+// The formats.
+const (
+	JSON   FileFormat = "json"
+	YAML   FileFormat = "yaml"
+	TOML   FileFormat = "toml"
+	XML    FileFormat = "xml"
+	Gzip   FileFormat = "gzip"
+	SQLite FileFormat = "sqlite"
+)
+
+// Files is what the first life left of the files that must stay intact.
+type Files struct {
+	Patterns  []string `json:"patterns,omitempty"`  // that were looked for, each with its format
+	Unmatched []string `json:"unmatched,omitempty"` // those of them that matched no file
+	Looked    int      `json:"looked"`              // at so many files
+	// Changed is those that are not as they were at the launch. A trial of the purpose
+	// [Undisturbed] lists them all.
+	Changed []FileState `json:"changed,omitempty"`
+	Problem string      `json:"problem,omitempty"` // why some were not looked at
+}
+
+// FileState is one such file.
+type FileState struct {
+	Path string `json:"path"` // from the target's folder, if it lies there
+	// Found is set if no pattern names it, and an undisturbed run was seen to replace it.
+	Found bool `json:"found,omitempty"`
+
+	Launch Content `json:"launch,omitzero"`
+	End    Content `json:"end,omitzero"`
+	Start  string  `json:"start,omitempty"` // its first bytes at the end, quoted as in Go
+	// Grown is set if it still begins with all that it had at the launch.
+	Grown bool `json:"grown,omitempty"`
+	// Cut is set if it is only the beginning of what an undisturbed run leaves.
+	Cut bool `json:"cut,omitempty"`
+
+	// Format is the scenario's if Declared is set, and else a guess from its name or content.
+	Format   FileFormat `json:"format,omitempty"`
+	Declared bool       `json:"declared,omitempty"`
+	Fault    string     `json:"fault,omitempty"`   // why it does not parse as that
+	Problem  string     `json:"problem,omitempty"` // why it could not be read, or parsed
+
+	// The rest is known only in a traced trial.
+	Versions []string `json:"versions,omitempty"` // the sum of each that was renamed into its place
+	Change   *Change  `json:"change,omitempty"`
+}
+
+// Content stands for the bytes of a file. The zero Content is a file that is not there.
+type Content struct {
+	Size int64  `json:"size"`
+	Sum  string `json:"sum"`
+}
+
+// Exists reports whether there is a file.
+func (c Content) Exists() bool { return c.Sum != "" }
+
+// ChangeKind is a way for a file to lose what it held.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	Truncated   ChangeKind = "truncated"
+	Opened      ChangeKind = "opened" // for writing, with its content left in place
+	Unlinked    ChangeKind = "unlinked"
+	RenamedAway ChangeKind = "renamed-away"
+	RenamedOver ChangeKind = "renamed-over"
+)
+
+// Change is the call with which the target began to replace a file.
+type Change struct {
+	Kind ChangeKind `json:"kind"`
+	Call string     `json:"call"`        // as in "openat state.json, O_TRUNC"
+	At   Frame      `json:"at,omitzero"` // where the program made it, if that is known
+}

@@ -1,0 +1,52 @@
+//go:build linux
+
+package steps
+
+import (
+	"context"
+	"errors"
+
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/program"
+)
+
+// Restart gives a program whose life has ended another, waits for that to recover, and stops
+// it. It must be called from the box's first thread.
+func Restart(ctx context.Context, spec wire.Restart, p *program.Program) (*probes.Restart, error) {
+	launched := p.Life().Now()
+	life, err := p.Relaunch(spec)
+	if err != nil {
+		return nil, err
+	}
+	record, err := life.Recover(ctx, spec, launched)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case record.Recovery == probes.Quit:
+	case record.Recovery == probes.Stuck && !mayYetFlush(life):
+		life.Kill(true)
+	default:
+		err = Take(ctx, spec.Stop, []*program.Program{p}, noLoad{})
+	}
+	record.Exit = life.Record().Exit
+	record.Killed = life.Record().AtKill != nil
+	var halt *program.Halt
+	if errors.As(err, &halt) && halt.Ending == probes.ExitedEarly { // it has spared us the stop
+		return record, nil
+	}
+	return record, err
+}
+
+// mayYetFlush reports whether a life that is stuck may only have kept the awaited line in its
+// buffer. A plain stop brings that to light.
+func mayYetFlush(life *program.Life) bool { return life.WasReady() && life.AwaitsLine() }
+
+// noLoad stands for the clients in a later life, by when they have finished.
+type noLoad struct{}
+
+func (noLoad) Problem() string     { return "" }
+func (noLoad) Hooking()            {}
+func (noLoad) Stopping()           {}
+func (noLoad) Stopped(probes.Span) {}

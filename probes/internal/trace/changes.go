@@ -1,0 +1,146 @@
+//go:build linux
+
+package trace
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/bpf"
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/proc"
+	"github.com/racewindow/racewindow/probes/internal/seccomp"
+	"github.com/racewindow/racewindow/probes/internal/stacks"
+	"github.com/racewindow/racewindow/probes/internal/trace/naming"
+)
+
+// This file sees the calls by which a file that must stay intact loses what it held. They are
+// few, as no write is among them.
+
+// Files is told of those calls, on the tracer's thread and before their thread goes on.
+type Files interface {
+	Wants(file string) bool
+	Changed(file string, change probes.Change)
+}
+
+// operand is a file that a call acts on.
+type operand struct {
+	kind    probes.ChangeKind
+	subject subject
+	arg     int
+	flags   int // the argument with the open flags, if not 0
+}
+
+const forWriting = unix.O_WRONLY | unix.O_RDWR | unix.O_TRUNC
+
+var (
+	renamedAt = []operand{
+		{kind: probes.RenamedAway, subject: aPathAt, arg: 1},
+		{kind: probes.RenamedOver, subject: aPathAt, arg: 3},
+	}
+	operands = map[string][]operand{
+		"open":      {{kind: probes.Opened, subject: aPath, flags: 1}},
+		"openat":    {{kind: probes.Opened, subject: aPathAt, arg: 1, flags: 2}},
+		"creat":     {{kind: probes.Truncated, subject: aPath}},
+		"truncate":  {{kind: probes.Truncated, subject: aPath}},
+		"ftruncate": {{kind: probes.Truncated, subject: aFile}},
+		"unlink":    {{kind: probes.Unlinked, subject: aPath}},
+		"unlinkat":  {{kind: probes.Unlinked, subject: aPathAt, arg: 1}},
+		"rename":    {{kind: probes.RenamedAway, subject: aPath}, {kind: probes.RenamedOver, subject: aPath, arg: 1}},
+		"renameat":  renamedAt,
+		"renameat2": renamedAt,
+	}
+)
+
+// change is what a call under way is to do to a wanted file.
+type change struct {
+	file string
+	probes.Change
+}
+
+func (o Options) changePicks() (picks []seccomp.Pick) {
+	if o.Files == nil {
+		return nil
+	}
+	for name, all := range operands {
+		pick := seccomp.Pick{Call: name}
+		if flags := all[0].flags; flags != 0 {
+			pick.If = &seccomp.Test{Argument: flags, Is: bpf.JumpBitsSet, Value: forWriting}
+		}
+		picks = append(picks, pick)
+	}
+	return picks
+}
+
+// changesOf reads a call at its entry.
+func (t *Tracer) changesOf(th *thread, c *call) (changes []change) {
+	if t.Files == nil || !t.launched {
+		return nil
+	}
+	var files []string
+	for _, op := range operands[c.name] {
+		if op.flags != 0 && c.info.args[op.flags]&forWriting == 0 {
+			return nil
+		}
+		files = append(files, t.pathOf(th, c, op))
+	}
+	for i, op := range operands[c.name] {
+		if !t.Files.Wants(files[i]) {
+			continue
+		}
+		made := probes.Change{Kind: op.kind, Call: t.wordsOf(c.name, files)}
+		if op.flags != 0 && c.info.args[op.flags]&unix.O_TRUNC != 0 {
+			made.Kind = probes.Truncated
+			made.Call += ", O_TRUNC"
+		}
+		made.At = t.callerOf(th)
+		changes = append(changes, change{file: files[i], Change: made})
+	}
+	return changes
+}
+
+func (t *Tracer) pathOf(th *thread, c *call, op operand) string {
+	if op.subject == aFile {
+		return t.procs.Link(th.id, descriptorLink(c.info.args[op.arg]))
+	}
+	named := call{shape: shape{subject: op.subject, arg: op.arg}, info: c.info}
+	named.detail = proc.PeekString(th.id, c.info.args[op.arg])
+	return path.Clean(t.resolve(th, &named))
+}
+
+func (t *Tracer) wordsOf(name string, files []string) string {
+	words := []string{name}
+	for _, file := range files {
+		words = append(words, naming.Relative(file, t.Dir))
+	}
+	return strings.Join(words, " ")
+}
+
+// callerOf returns the innermost line of the program's own or, with none, of a dependency's.
+func (t *Tracer) callerOf(th *thread) probes.Frame {
+	registers, err := stacks.RegistersOf(th.id)
+	if err != nil {
+		return probes.Frame{} // it has died
+	}
+	stack := t.codeOf(th.process).Stack(registers, false)
+	for _, origin := range []probes.Origin{probes.Own, probes.Dependency} {
+		fits := func(f probes.Frame) bool { return f.Origin == origin && f.Line > 0 }
+		if i := slices.IndexFunc(stack, fits); i >= 0 {
+			return stack[i]
+		}
+	}
+	return probes.Frame{}
+}
+
+// noteChanges takes in a call that has returned.
+func (t *Tracer) noteChanges(c *call) {
+	if c.result < 0 {
+		return
+	}
+	for _, made := range c.changes {
+		t.Files.Changed(made.file, made.Change)
+	}
+}

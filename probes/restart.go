@@ -1,0 +1,74 @@
+package probes
+
+import "time"
+
+// The events of a restart and of the work that must survive it. Each is named as its key is.
+const (
+	Until    Name = "restart.until"
+	Accepted Name = "work.accepted"
+	Kept     Name = "work.kept"
+)
+
+// Recovery is how the wait for a second life came out.
+type Recovery string
+
+// The ways for that wait to end. The trial's events tell how far the life had come.
+const (
+	Recovered Recovery = "recovered" // it did all that was waited for, and was still running
+	Quit      Recovery = "quit"      // it ended with nobody asking
+	Stuck     Recovery = "stuck"     // the time ran out
+)
+
+// Restart is the second life of a target. Its events are among the trial's.
+type Restart struct {
+	At       time.Duration `json:"at_ns"` // its launch
+	Recovery Recovery      `json:"recovery"`
+	Decided  time.Duration `json:"decided_ns"` // when the wait for it ended
+	// Leftover is what the first life left at the path of the evidence that the second then
+	// failed to show. LeftoverFolder is set if that is a folder, which cannot be written anew.
+	Leftover       string `json:"leftover,omitempty"`
+	LeftoverFolder bool   `json:"leftover_folder,omitempty"`
+
+	Exit    *Status      `json:"exit,omitempty"`
+	Killed  bool         `json:"killed,omitempty"` // racewindow had to send it KILL
+	Output  []OutputLine `json:"output,omitempty"`
+	Omitted int          `json:"omitted_lines,omitempty"`
+}
+
+// Work sets the ids that were accepted against those that were kept. Its counts are exact,
+// however few ids are listed.
+type Work struct {
+	Accepted IDs `json:"accepted"`
+	Kept     IDs `json:"kept"`
+
+	Lost    int `json:"lost"`    // accepted, and not kept
+	Doubled int `json:"doubled"` // kept more than once
+	// Rewritten counts further ids whose one marker was written again within a life. That may
+	// be a second time, or the same one.
+	Rewritten int `json:"rewritten,omitempty"`
+	// Stranger is one of the kept ids, if none of them had been accepted.
+	Stranger string `json:"stranger,omitempty"`
+	// Items is the first few that were lost, and the first few that were doubled.
+	Items []Item `json:"items,omitempty"`
+}
+
+// IDs is one side of that account.
+type IDs struct {
+	From    string `json:"from,omitempty"` // where they were read; empty if the scenario has none
+	Count   int    `json:"count"`          // of different ones
+	Problem string `json:"problem,omitempty"`
+}
+
+// Item is one id that was lost or doubled.
+type Item struct {
+	ID      string `json:"id"`
+	Kept    int    `json:"kept"` // how often
+	History []Note `json:"history"`
+}
+
+// Note is one thing that was seen of an id.
+type Note struct {
+	At   *time.Duration `json:"at_ns,omitempty"` // nil for what was read before or after the lives
+	Life int            `json:"life,omitempty"`
+	Text string         `json:"text"`
+}

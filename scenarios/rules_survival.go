@@ -1,0 +1,168 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes"
+)
+
+var recovers = rule{
+	name:   "recovers",
+	set:    func(e Expect) bool { return e.Recovers != nil && *e.Recovers },
+	needs:  requirement{"restart", func(s *Scenario) bool { return s.Restart != nil }},
+	traits: judge.Traits{BrokenByWaiting: true, Aftermath: true},
+	judge: func(_ *Scenario, h *judge.History) judge.Ruling {
+		if h.Restart == nil {
+			return notRecorded
+		}
+		return h.Recovery()
+	},
+}
+
+const (
+	acceptedKeys = "work.accepted, or a load whose requests have an {id}"
+	keptKeys     = "work.kept, or workers.done with an id"
+)
+
+var lost = rule{
+	name: "lost",
+	set:  func(e Expect) bool { return e.Lost != nil },
+	needs: requirement{acceptedKeys + "; and " + keptKeys, func(s *Scenario) bool {
+		return s.knowsAccepted() && s.knowsKept()
+	}},
+	traits: judge.Traits{Aftermath: true},
+	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+		sources := s.work()
+		work := h.Work
+		if work == nil || work.Accepted.From != sources.Accepted.String() || work.Kept.From != sources.Kept.String() {
+			return notRecorded
+		}
+		acceptedDoubt := idsDoubt(h, sources.Accepted, work.Accepted)
+		keptDoubt := idsDoubt(h, sources.Kept, work.Kept)
+		tooMany := work.Lost > *s.Expect.Lost
+		switch {
+		case work.Accepted.Count == 0 && acceptedDoubt == "":
+			return judge.Idle.Because("no id was accepted, by " + work.Accepted.From)
+		case keptDoubt != "":
+			return judge.Unknown.Because(keptDoubt)
+		case tooMany && h.Restart != nil && h.Recovery().Outcome != judge.Kept:
+			return judge.Unknown.Because("ids are missing, and the second life did not get far enough to make up for them")
+		case tooMany:
+			return lostIDs(s, h)
+		case acceptedDoubt != "":
+			return judge.Unknown.Because(acceptedDoubt)
+		}
+		return kept
+	},
+}
+
+// idsDoubt says why a source may lack some of its ids.
+func idsDoubt(h *judge.History, source wire.IDs, read probes.IDs) string {
+	var missed string
+	if source.Events != "" {
+		missed = h.Doubt(source.Events)
+	}
+	return cmp.Or(h.AftermathDoubt(), read.Problem, missed)
+}
+
+func lostIDs(s *Scenario, h *judge.History) judge.Ruling {
+	work := h.Work
+	items := slices.DeleteFunc(slices.Clone(work.Items), func(item probes.Item) bool { return item.Kept > 0 })
+	reason := fmt.Sprintf("%d of %s %s not kept (%s)", work.Lost,
+		words.Count(work.Accepted.Count, "accepted id"), wasOrWere(work.Lost), namesOf(items, work.Lost))
+	ruling := judge.Broken.Because(reason + limitIfAny(*s.Expect.Lost)).Of(float64(work.Lost))
+	ruling.Histories = h.Histories(items)
+	if work.Stranger != "" {
+		ruling.Remarks = append(ruling.Remarks, fmt.Sprintf(
+			"None of the kept ids, such as %q, had been accepted: check that both are written alike.", work.Stranger))
+	}
+	if s.Restart != nil && s.Restart.Until == nil && !s.finishes() {
+		ruling.Remarks = append(ruling.Remarks,
+			"The second life was stopped once it was quiet. If it needs longer, say under restart.until when it has caught up.")
+	}
+	return ruling
+}
+
+var doubled = rule{
+	name:   "doubled",
+	set:    func(e Expect) bool { return e.Doubled != nil },
+	needs:  requirement{keptKeys, (*Scenario).knowsKept},
+	traits: judge.Traits{Aftermath: true},
+	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+		source := s.work().Kept
+		work := h.Work
+		if work == nil || work.Kept.From != source.String() {
+			return notRecorded
+		}
+		limit := *s.Expect.Doubled
+		switch doubt := idsDoubt(h, source, work.Kept); {
+		case work.Doubled > limit:
+			items := slices.DeleteFunc(slices.Clone(work.Items), func(item probes.Item) bool { return item.Kept == 0 })
+			reason := fmt.Sprintf("%d of %s %s kept more than once (%s)", work.Doubled,
+				words.Count(work.Kept.Count, "id"), wasOrWere(work.Doubled), namesOf(items, work.Doubled))
+			ruling := judge.Broken.Because(reason + limitIfAny(limit)).Of(float64(work.Doubled))
+			ruling.Histories = h.Histories(items)
+			return ruling
+		case doubt != "" && (work.Accepted.Count > 0 || work.Accepted.From == ""):
+			return judge.Unknown.Because(doubt)
+		case work.Doubled+work.Rewritten > limit:
+			return judge.Suspect.Because("a done marker that was there already was written again, which may " +
+				"be a second time; watch it as changed or as a line, or say under work.kept what is kept")
+		case work.Kept.Count == 0:
+			return judge.Idle.Because(cmp.Or(doubt, "no id was kept, by "+work.Kept.From))
+		}
+		return kept
+	},
+}
+
+func wasOrWere(n int) string {
+	if n == 1 {
+		return "was"
+	}
+	return "were"
+}
+
+func limitIfAny(limit int) string {
+	if limit == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; the limit is %d", limit)
+}
+
+func namesOf(items []probes.Item, total int) string {
+	var ids []string
+	for _, item := range items {
+		ids = append(ids, item.ID)
+	}
+	return words.SomeOf(ids, total)
+}
+
+var intact = rule{
+	name: "intact",
+	set: func(e Expect) bool {
+		return slices.ContainsFunc(e.Intact, func(i Intact) bool { return !i.Replaced })
+	},
+	implied: func(s *Scenario) bool { return s.Expect.checksReplaced() },
+	traits:  judge.Traits{Aftermath: true, ChecksFiles: true},
+	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+		var patterns []string
+		if files := s.files(); files != nil {
+			for _, pattern := range files.Patterns {
+				patterns = append(patterns, pattern.String())
+			}
+		}
+		switch {
+		case h.Files == nil && len(patterns) == 0:
+			return judge.NotApplicable.Because("no undisturbed run was seen to replace a file")
+		case h.Files == nil || strings.Join(h.Files.Patterns, "\n") != strings.Join(patterns, "\n"):
+			return notRecorded
+		}
+		return h.Intact()
+	},
+}

@@ -1,0 +1,101 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// This file has the keys that ask what a stop has cost: a restart, the work that must
+// survive, and the files that must stay whole.
+
+// Restart launches the target again, on the files, ports and services that its stop has left.
+// In a file, true is a Restart with nothing set.
+type Restart struct {
+	Until  *Evidence `json:"until,omitempty" jsonschema_description:"What shows that the second life has caught up. It is then stopped plainly."`
+	Within *Duration `json:"within,omitempty" jsonschema_description:"From its launch to ready, and to until. Default: 10s."`
+
+	off bool // it was written as false
+}
+
+func parseRestart(text string) (Restart, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on":
+		return Restart{}, nil
+	case "false", "no", "off":
+		return Restart{off: true}, nil
+	}
+	return Restart{}, fmt.Errorf("%q is neither true nor false; or give until and within, as in {within: 10s}", text)
+}
+
+// Work names the jobs, requests or records that must survive the stop, by their ids.
+type Work struct {
+	Accepted *IDs `json:"accepted,omitempty" jsonschema_description:"What the target took on. Default: the requests with {id} that it served."`
+	Kept     *IDs `json:"kept,omitempty" jsonschema_description:"What is there at the very end. Default: workers.done, over all lives."`
+}
+
+// IDs is a source of ids: a command, or [Evidence] that captures them. Exactly one kind is
+// set. In a file, a bare string means File.
+type IDs struct {
+	Command string `json:"command,omitempty" jsonschema_description:"Run by sh; it prints one id a line."`
+	File    string `json:"file,omitempty" jsonschema_description:"The paths that match this glob. {id} captures."`
+	Changed string `json:"changed,omitempty" jsonschema_description:"Such a path is written to."`
+	Gone    string `json:"gone,omitempty" jsonschema_description:"It is removed."`
+	Line    string `json:"line,omitempty" jsonschema_description:"The lines that match this regexp. A group named id captures."`
+	In      string `json:"in,omitempty" jsonschema_description:"The files that have those lines. Default: stdout and stderr."`
+	Exec    string `json:"exec,omitempty" jsonschema_description:"The command lines that match this regexp."`
+}
+
+// evidence returns nil if the ids are not in any.
+func (s *IDs) evidence() *Evidence {
+	if s == nil {
+		return nil
+	}
+	e := Evidence{File: s.File, Changed: s.Changed, Gone: s.Gone, Line: s.Line, In: s.In, Exec: s.Exec}
+	if e == (Evidence{}) {
+		return nil
+	}
+	return &e
+}
+
+// Intact is files that no stop may leave half written. In a file, a bare string means File.
+type Intact struct {
+	File string            `json:"file,omitempty" jsonschema_description:"A glob. Its files must be as at the launch, or as an undisturbed run leaves them."`
+	As   probes.FileFormat `json:"as,omitempty" jsonschema:"enum=json,enum=yaml,enum=toml,enum=xml,enum=gzip,enum=sqlite" jsonschema_description:"Or else they must parse in this format."`
+	// Replaced stands for every file that an undisturbed run replaces, in a target that finishes.
+	Replaced bool `json:"replaced,omitempty" jsonschema_description:"Instead of a glob: every existing file that an undisturbed run replaces."`
+}
+
+func (i Intact) String() string {
+	switch {
+	case i.Replaced:
+		return "what it replaces"
+	case i.As != "":
+		return i.File + " as " + string(i.As)
+	default:
+		return i.File
+	}
+}
+
+func (s *Scenario) finishes() bool { return *cmp.Or(s.Target.Finishes, new(false)) }
+
+// loadCarriesIDs reports whether the target is told the id of some request.
+func (s *Scenario) loadCarriesIDs() bool {
+	for _, client := range s.clients() {
+		if client.Calls != nil && !client.Calls.AlwaysStreams() && client.Calls.CarriesID() {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Scenario) knowsAccepted() bool { return s.Work.Accepted != nil || s.loadCarriesIDs() }
+
+func (s *Scenario) knowsKept() bool {
+	return s.Work.Kept != nil || s.Workers.Done != nil && s.Workers.Done.spec().CapturesID()
+}
+
+func serviceKey(i int) string { return "services." + strconv.Itoa(i) }

@@ -117,7 +117,7 @@ func (s *liveSide) timed(ctx context.Context, shot probes.Shot) (*probes.Trial, 
 		if err != nil {
 			return nil, err
 		}
-		escaped := s.Template.SpansRun() && trial.Ending == probes.ExitedEarly && s.Model.EndsWell(*trial.Exit)
+		escaped := s.Template.SpansRun() && s.Model.Escaped(trial)
 		if !escaped || attempt == mostAttempts || s.isViolated(trial) {
 			return trial, nil
 		}

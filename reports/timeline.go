@@ -12,8 +12,6 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
-const restartLane = "restart"
-
 // shortLanes names the lanes of the events whose own names are long.
 var shortLanes = map[probes.Name]string{probes.Until: "until", probes.Accepted: "accepted", probes.Kept: "kept"}
 
@@ -25,7 +23,8 @@ type moment struct {
 	bad   bool
 	vital bool // an excerpt never leaves it out
 
-	omitted int // if set, it only stands for so many that are left out
+	isRestart bool
+	omitted   int // if set, it only stands for so many that are left out
 }
 
 // momentsOf lists what happened, with the output among the events.
@@ -41,11 +40,15 @@ func momentsOf(t analysis.Judged) (all []moment) {
 	}
 	all = append(all, others...)
 	end, _ := t.First(probes.Exited)
+	var orphans []moment
 	for _, p := range t.Orphans {
 		text := fmt.Sprintf("pid %d %s", p.PID, p.Command)
-		all = append(all, moment{at: end.At - signal.At, lane: "orphan", text: text, bad: true})
+		orphans = append(orphans, moment{at: end.At - signal.At, lane: "orphan", text: text, bad: true})
 	}
-	return all
+	if restart := slices.IndexFunc(all, func(m moment) bool { return m.isRestart }); restart >= 0 {
+		return slices.Insert(all, restart, orphans...)
+	}
+	return append(all, orphans...)
 }
 
 // besideEvents returns the moments that have only a time: the output, and what became of helpers.
@@ -55,7 +58,7 @@ func besideEvents(t *probes.Trial, zero time.Duration) (all []moment) {
 		all = append(all, moment{at: line.At - zero, lane: lane, text: line.Text})
 	}
 	if t.Restart != nil {
-		all = append(all, moment{at: t.Restart.At - zero, lane: restartLane, text: "the second life", vital: true})
+		all = append(all, moment{at: t.Restart.At - zero, lane: "restart", text: "the second life", vital: true, isRestart: true})
 	}
 	for _, helper := range t.Helpers {
 		lane := strings.TrimSuffix(strings.TrimPrefix(helper.Key, "stop."), ".command")
@@ -109,8 +112,8 @@ func otherOutput(t *probes.Trial) []probes.OutputLine {
 // momentOf words an event. The signal is the zero Event if the trial had none.
 func momentOf(t analysis.Judged, e, signal probes.Event) moment {
 	m := moment{at: e.At - signal.At, lane: cmp.Or(shortLanes[e.Name], string(e.Name)), text: e.Text}
-	endsRestart := e.Life > 0 && e.Name == probes.Stopped
-	m.vital = e.Name == probes.Exited || e.Name == probes.Killed || endsRestart || t.Sentinel != nil && e == *t.Sentinel
+	marksRestart := e.Life > 0 && slices.Contains([]probes.Name{probes.Ready, probes.Until, probes.Stopped}, e.Name)
+	m.vital = e.Name == probes.Exited || e.Name == probes.Killed || marksRestart || t.Sentinel != nil && e == *t.Sentinel
 	if t.Target != nil && t.Target.Cwd != "" {
 		m.text = strings.TrimPrefix(e.Text, t.Target.Cwd+"/")
 	}

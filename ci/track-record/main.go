@@ -34,6 +34,10 @@ func printSweeps(b *drive.Bench, wanted func(name string) bool) {
 			args = append(args, "--set", "target.env.VERSIONS="+string(s.versions))
 		}
 		title := s.name + " " + s.version()
+		if s.signal != "" {
+			args = append(args, "--signal", s.signal)
+			title += ", by " + s.signal
+		}
 		random := b.Run("run", append(args, "-n", s.trials)...)
 		swept := b.Run("sweep", append(args, "--budget", "3m", "--jobs", cmp.Or(s.jobs, "2"))...)
 		rule := s.rule

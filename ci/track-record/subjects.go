@@ -14,9 +14,10 @@ import (
 type modFile string
 
 const (
-	brokenVersions modFile = "broken" // each has a known bug
-	fixedVersions  modFile = "fixed"  // the release that fixed it
-	matureVersions modFile = "mature" // a recent release
+	brokenVersions  modFile = "broken"  // each has a known bug
+	fixedVersions   modFile = "fixed"   // the release that fixed it
+	unfixedVersions modFile = "unfixed" // a recent release, whose known bug has no fix
+	matureVersions  modFile = "mature"  // a recent release
 )
 
 // subject is one program: a Debian package, or a Go module under a driver.
@@ -29,6 +30,7 @@ type subject struct {
 	// A reproduction counts only if it breaks rule. A mature program has none.
 	rule         scenarios.Rule
 	trials, jobs string
+	signal       string // in place of its scenario's
 }
 
 const (
@@ -47,12 +49,17 @@ var subjects = []subject{
 	{name: "fasthttp", module: fasthttp, versions: fixedVersions, rule: "exit_within", trials: "20"},
 	{name: "pond", module: pond, versions: brokenVersions, rule: "crashes", trials: "300"},
 	{name: "pond", module: pond, versions: fixedVersions, rule: "crashes", trials: "300"},
+	{name: "viper", module: "github.com/spf13/viper", versions: unfixedVersions, rule: "intact", trials: "100"},
 	{name: "ants", module: ants + "/v2", versions: matureVersions, trials: "100"},
 	{name: "gocron-v2", module: gocron + "/v2", versions: matureVersions, trials: "100"},
 	{name: "nginx", debian: "nginx", trials: "100"},
 	{name: "supervisord", debian: "supervisor", trials: "20", jobs: "10"}, // it mostly sleeps
 	{name: "tini", debian: "tini", trials: "100"},
 	{name: "dumb-init", debian: "dumb-init", trials: "100"},
+	{name: "sed", debian: "sed", trials: "100"},
+	{name: "sqlite3", debian: "sqlite3", trials: "100"},
+	{name: "sqlite3", debian: "sqlite3", trials: "100", signal: "KILL"},
+	{name: "git", debian: "git", trials: "1000"},
 }
 
 func (s subject) version() string {

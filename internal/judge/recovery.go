@@ -115,7 +115,7 @@ func (h *History) whereItStuck(ready bool) string {
 func lastWords(output []probes.OutputLine) string {
 	for i := len(output) - 1; i >= 0; i-- {
 		if text := strings.TrimSpace(output[i].Text); text != "" {
-			return "; its last line was: " + text
+			return "; its last line was `" + text + "`"
 		}
 	}
 	return ""

@@ -37,6 +37,18 @@ func (m Model) Finished(t *probes.Trial) bool {
 	return t.Ending == probes.Finished && m.EndsWell(*t.Exit) && (m.Finishes || t.OrphanCount == 0)
 }
 
+// Escaped reports whether a target that finishes did so before the stop, or was already on its
+// way out: a signal that would have killed it did not.
+func (m Model) Escaped(t *probes.Trial) bool {
+	if t.Exit == nil || !m.EndsWell(*t.Exit) {
+		return false
+	}
+	if p := t.Target; t.Ending == probes.Complete && p != nil {
+		return m.Signal != "" && p.PID != 1 && !(p.Handled | p.Ignored | p.Blocked).Has(m.Signal)
+	}
+	return t.Ending == probes.ExitedEarly
+}
+
 func (v *Survey) addUndisturbed(t *probes.Trial) {
 	finished := v.model.Finished(t)
 	if !finished && t.Ending != probes.Complete {

@@ -1,4 +1,4 @@
-// The drivers are built with -modfile: broken.mod, fixed.mod or mature.mod.
+// The drivers are built with -modfile: broken.mod, fixed.mod, unfixed.mod or mature.mod.
 module drivers
 
 go 1.26.0

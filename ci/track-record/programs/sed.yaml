@@ -1,0 +1,5 @@
+target:
+  command: sed -i s/1/one/ numbers.txt
+  setup: seq 5000 > numbers.txt
+stop: {as: ctrl-c}
+expect: {intact: [{replaced: true}]}

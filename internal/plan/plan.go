@@ -218,7 +218,7 @@ func (t Template) Exactly(shot probes.Shot, activity bool) Trial {
 	target.Trace.Activity = activity
 	target.Trace.Profile = shot.Phase
 	target.Trace.Aim = shot.Aim
-	target.Trace.Changes = shot.Aim != nil
+	target.Trace.Changes = shot.Aim != nil && t.Base.Files != nil
 
 	if shot.Aim != nil || shot.Phase != "" {
 		t.Base.Drain.Listed = min(t.Base.Drain.Listed, listedAtPoints)

@@ -1,0 +1,149 @@
+package harness_test
+
+import (
+	"slices"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/harness/internal/asuser"
+	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// tool makes a project whose script ends by itself. Its file state holds "old".
+func tool(body, rest string) *asuser.Project {
+	return asuser.New(asuser.Files{
+		"app.sh":     body + "\n",
+		"state":      "old\n",
+		"state.json": `{"old": 1}`,
+		"s.yaml":     "target: {command: bash app.sh}\n" + rest,
+	})
+}
+
+// sweepCommand sweeps such a script with no scenario, at the calls that name a file of its state.
+func sweepCommand(p *asuser.Project, more ...string) asuser.Result {
+	flags := []string{"sweep", "--runtime", "local", "--as", "ctrl-c", "--only", "state", "--hold", "0"}
+	return p.Run(slices.Concat(flags, more, []string{"--", "bash", "app.sh"})...)
+}
+
+var _ = Describe("A program that finishes", func() {
+	It("is found out, and stopped all over its run time", func() {
+		result := run(tool("sleep 0.3", "stop: {as: ctrl-c}"), "local", 4, "--jobs", "4")
+		Expect(result.Summary()).To(And(Hold(), HaveField("Tested", ContainSubstring("from its exec to its own exit"))))
+		Expect(result.Summary().Run.Sides[0].RunTime).To(BeNumerically(">=", 300*time.Millisecond))
+		Expect(result.Trials()).To(HaveEach(HaveField("Ending", probes.Complete)))
+		Expect(result.Trials()).To(ContainElement(HaveField("Delay", BeNumerically(">=", 75*time.Millisecond))))
+	})
+
+	It("is swept to its exit, beyond the span of a service", func() {
+		p := tool("sleep 1.1; echo new >state", "stop: {as: ctrl-c}\nexpect: {check: test -s state}")
+		summary := sweep(p, "--only", "openat state", "--budget", "1m", "--jobs", "20").Summary()
+		Expect(summary).To(Violate("check"))
+	})
+
+	DescribeTable("is inconclusive, with its output, if it fails by itself", func(command string, flags ...string) {
+		p := tool("sleep 0.1; echo no such table >&2; exit 3", "stop: {as: ctrl-c}")
+		result := p.Run(append([]string{command, "s.yaml", "--runtime", "local"}, flags...)...)
+		Expect(result.Summary()).To(And(BeInconclusive(), lacks("fails-alone")))
+		Expect(result.Stdout).To(MatchRegexp(`left alone, the target ended with exit status 3:\s+stderr: no such table`))
+	},
+		Entry(nil, "run", "-n", "1"),
+		Entry(nil, "run", "-n", "1", "--set", "target.finishes=true", "--set", "expect.exit=[0, 3, INT]"),
+		Entry(nil, "sweep"),
+	)
+
+	It("is none that only puts itself in the background", func() {
+		summary := run(tool("sleep 600 &", ""), "local", 1).Summary()
+		Expect(summary).To(And(Not(HaveField("Verdict", BeEquivalentTo("held"))), lacks("fails-alone")))
+	})
+
+	It("must end well in its second life", func() {
+		p := tool("[ -e state.lock ] && exit 1; : >state.lock; rm state.lock", "restart: true\nexpect: {exit: [0, 1, TERM]}")
+		Expect(sweep(p, "--only", "openat state.lock").Summary()).To(breaks("recovers", "exit status 1"))
+	})
+})
+
+var _ = Describe("A sweep with no scenario", func() {
+	const replace = "put() { echo \"$1\" >state.new; mv state.new state; }; "
+
+	DescribeTable("checks the files that an undisturbed run replaces", func(body string, want OmegaMatcher, said ...string) {
+		result := sweepCommand(tool(body, ""))
+		Expect(result.Summary()).To(want)
+		for _, text := range said {
+			Expect(result.Stdout).To(MatchRegexp(text))
+		}
+	},
+		Entry("written in place", "echo new >state", breaks("intact", "state was left empty"),
+			"Size: 0 bytes; at the launch, 4 bytes; undisturbed, 4 bytes", "Torn by: `openat state, O_TRUNC`, at app.sh:1", "Cure: write a new file"),
+		Entry("written in place with what it held", "echo old >state", Violate("intact")),
+		Entry("overwritten in two steps", "exec 3<>state; printf ne >&3; printf w >&3",
+			breaks("intact", "was neither"), `Start: "ned\\n"`, "Torn by: `openat state`"),
+		Entry("moved aside first", "mv state state.old; echo new >state.new; mv state.new state",
+			breaks("intact", "state was gone"), "Torn by: `renameat2? state state.old`", "straight over the old one"),
+		Entry("renamed into place, twice", replace+"put half; put new", And(Hold(), HaveField("Tested", ContainSubstring("intact: `state`")))),
+		Entry("appended to", "echo 1 >>state; echo 2 >>state", Hold()),
+		Entry("with the time in it", replace+"put $EPOCHSECONDS", And(Hold(), lacks("files-unchecked"))),
+		Entry("saved as another whole JSON on its way out",
+			`put() { echo $1 >state.new; mv state.new state.json; }; trap 'put 1; exit' INT; : <state; put 2`,
+			And(BeInconclusive(), lacks("rule-suspect"))),
+	)
+})
+
+var _ = Describe("The files under intact", func() {
+	// A service that has done its damage by the time that it is ready.
+	damaged := func(body, intact string) asuser.Result {
+		p := tool(body+"; echo up; read -r <> <(:)", "ready: {line: ^up}\nexpect: {intact: "+intact+"}")
+		return run(p, "local", 1)
+	}
+
+	DescribeTable("of a service", func(body, intact string, want OmegaMatcher) {
+		Expect(damaged(body, intact).Summary()).To(want)
+	},
+		Entry("as at the launch", ":", "[state]", Hold()),
+		Entry("whole in their format", `echo '[1]' >state`, "[{file: state, as: json}]", Hold()),
+		Entry("whole in that of their name", `echo '[1]' >state.json`, "state.json", Hold()),
+		Entry("cut short", `echo '[1' >state.json`, "state.json", breaks("intact", "was not valid json")),
+		Entry("empty, though that is YAML", ": >state", "{file: state, as: yaml}", breaks("intact", "was left empty")),
+		Entry("new, and cut short", `echo '<a>' >new.xml`, "[{file: '*.xml', as: xml}]", breaks("intact", "new.xml was not valid xml")),
+		Entry("changed, with nothing to go by", "echo new >state", "state", isUnsure("give its format")),
+		Entry("misspelt", ":", "[state, stat.json]", And(BeInconclusive(), lacks("no-file"))),
+	)
+
+	It("are looked at before a second life can mend them", func() {
+		p := twoLives(": >state.json; up; rest", "echo 1 >state.json; up; rest", "restart: true\nexpect: {intact: state.json}")
+		Expect(run(p, "local", 1).Summary()).To(Violate("intact"))
+	})
+
+	It("are not whole for parsing, if they are only the beginning of what is meant", func() {
+		p := tool("echo 'a: 1' >state.new; exec 3>>state.new; trap 'mv state.new state; exit' TERM; : <state; echo 'b: 2' >&3; mv state.new state",
+			"expect: {intact: {file: state, as: yaml}}")
+		Expect(sweep(p, "--only", "openat state", "--hold", "0").Summary()).To(breaks("intact", "had only the beginning"))
+	})
+
+	It("store no secret", func() {
+		p := tool(`echo "{\"key\": \"$KEY" >state.json; echo up; read -r <> <(:)`, "ready: {line: ^up}\nexpect: {intact: state.json}")
+		p.Env = append(p.Env, "KEY=hunter2")
+		result := run(p, "local", 1, "--set", "target.env.KEY=${KEY}")
+		Expect(result.Stdout).To(ContainSubstring("${KEY}"))
+		Expect(asuser.Sh(result.Dir(), "grep -rl hunter2 . || true")).To(BeEmpty())
+	})
+
+	DescribeTable("of SQLite, killed in a transaction that has spilt into the file", func(journal string, want OmegaMatcher) {
+		asuser.Need("sqlite3")
+		p := asuser.New(asuser.Files{"s.yaml": `target:
+  setup: sqlite3 app.db 'create table t (a, b); create index i on t (a); insert into t select value, zeroblob(100) from generate_series(1, 3000)'
+  command: [sqlite3, app.db, 'pragma journal_mode = ` + journal + `', 'pragma cache_size = 2; begin; update t set a = -a', '.shell echo up; sleep 600']
+ready: {line: ^up}
+stop: {signal: KILL}
+expect: {intact: app.db}`})
+		result := run(p, "local", 1)
+		Expect(result.Summary()).To(want)
+		Expect(result.Trials()[0].Files.Changed).To(HaveLen(1))
+	},
+		Entry("with a journal", "delete", Hold()),
+		Entry("with a log", "wal", Hold()),
+		Entry("with neither", "off", breaks("intact", "was not valid sqlite")),
+	)
+})

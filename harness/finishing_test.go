@@ -59,6 +59,18 @@ var _ = Describe("A program that finishes", func() {
 		Expect(summary).To(And(Not(HaveField("Verdict", BeEquivalentTo("held"))), lacks("fails-alone")))
 	})
 
+	It("is drafted by init, with the files that it replaces", func() {
+		p := tool("echo new >state", "")
+		Expect(p.Run("init", "--runtime", "local", "--", "bash", "app.sh").Status).To(BeZero())
+		Expect(p.Run("sweep", "--runtime", "local", "--only", "openat state").Summary()).To(Violate("intact"))
+	})
+
+	It("does not hold on ids that die in its buffer", func() {
+		p := tool("exec python3 -S -c 'import time; print(1); time.sleep(0.1); open(\"kept\", \"w\").write(\"1\")'",
+			"stop: {signal: KILL}\nrestart: true\nwork: {accepted: {line: '(?P<id>.+)'}, kept: {command: cat kept}}")
+		Expect(run(p, "local", 1).Summary()).To(And(BeInconclusive(), HaveDiagnosis("output-buffered")))
+	})
+
 	It("must end well in its second life", func() {
 		p := tool("[ -e state.lock ] && exit 1; : >state.lock; rm state.lock", "restart: true\nexpect: {exit: [0, 1, TERM]}")
 		Expect(sweep(p, "--only", "openat state.lock").Summary()).To(breaks("recovers", "exit status 1"))

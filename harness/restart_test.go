@@ -167,10 +167,9 @@ var _ = Describe("Work", func() {
 	})
 
 	It("counts 100,000 ids exactly, and stores few", func() {
-		p := twoLives("seq -f 'took %.0f' 100000; seq 21 100000 >kept; echo 77 >>kept; up; rest", ":",
-			`work: {accepted: {line: 'took (?P<id>\d+)'}, kept: {command: cat kept}}`)
-		result := run(p, "local", 1, "--set", "target.tty=true")
-		trial := result.Trials()[0]
+		p := twoLives("seq 100000 >>log; seq 21 100000 >kept; echo 77 >>kept; up; rest", ":",
+			`work: {accepted: {line: '(?P<id>\d+)', in: log}, kept: {command: cat kept}}`)
+		trial := run(p, "local", 1, "--set", "target.setup=touch log").Trials()[0]
 		Expect(trial.Work).To(And(HaveField("Accepted.Count", 100_000), HaveField("Lost", 20), HaveField("Doubled", 1)))
 		Expect(len(trial.Events)).To(BeNumerically("<", 1000))
 	})
@@ -246,10 +245,10 @@ var _ = DescribeTable("The twins of a restart: the broken one is caught, the fix
 	}
 },
 	EntryDescription("%s on %s%.0s%.0v"),
-	// The hook waits for an order that is acknowledged, and one of the broken twin's is never yet committed.
+	// Under load, the broken twin always has orders that wait for the next batch.
 	Entry("early-ack", "early-ack", "docker", "lost", "-n", "3", "--delay", "200ms"),
-	Entry("lost-job", "lost-job", "local", "lost", "--sweep", "--only", "sendto", "--delay", "0s..100ms"),
-	Entry("doubled-job", "doubled-job", "local", "doubled", "--sweep", "--only", "sendto", "--delay", "0s..100ms"),
+	Entry("lost-job", "lost-job", "local", "lost", "--sweep", "--only", "RPUSH", "--only", "MULTI", "--delay", "0s..20ms"),
+	Entry("doubled-job", "doubled-job", "local", "doubled", "--sweep", "--only", "RPUSH", "--only", "MULTI", "--delay", "0s..20ms"),
 	Entry("stale-pid", "stale-pid", "docker", "recovers", "-n", "1"),
 	Entry("stale-socket", "stale-socket", "local", "recovers", "--sweep", "--only", "unlink"),
 	Entry("rewrite-config", "rewrite-config", "local", "intact", "--sweep", "--only", "config.json"),

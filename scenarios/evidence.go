@@ -94,6 +94,13 @@ func (s *Scenario) declared() (all []declared) {
 	add(s.Sentinel, probes.Sentinel, "sentinel")
 	add(s.Workers.Start, probes.Start, "workers.start")
 	add(s.Workers.Done, probes.Done, "workers.done")
+	// Lines of output can die in a buffer, which the judge must find out.
+	if e := s.Work.Accepted.evidence(); e != nil && e.spec().InOutput() {
+		add(e, probes.Accepted, "work.accepted")
+	}
+	if e := s.Work.Kept.evidence(); e != nil && e.spec().InOutput() {
+		add(e, probes.Kept, "work.kept")
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Events)) {
 		add(new(s.Events[name]), name, "events."+string(name))
 	}

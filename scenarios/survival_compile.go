@@ -46,11 +46,13 @@ func (s *Scenario) watches() (all []wire.Watch) {
 	if s.Restart != nil && s.Restart.Until != nil {
 		all = append(all, wire.Watch{Name: probes.Until, Evidence: s.Restart.Until.spec(), Renewed: true})
 	}
-	for name, source := range map[probes.Name]*IDs{probes.Accepted: s.Work.Accepted, probes.Kept: s.Work.Kept} {
-		if e := source.evidence(); e != nil {
+	add := func(name probes.Name, source *IDs) {
+		if e := source.evidence(); e != nil && !e.spec().InOutput() {
 			all = append(all, wire.Watch{Name: name, Evidence: e.spec()})
 		}
 	}
+	add(probes.Accepted, s.Work.Accepted)
+	add(probes.Kept, s.Work.Kept)
 	return all
 }
 

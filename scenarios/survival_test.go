@@ -23,7 +23,7 @@ var _ = Describe("A scenario's restart, work and files", func() {
 		Entry(nil, `restart: 10s`, "neither true nor false"),
 		Entry(nil, `restart: {within: 0s}`, "longer than 0s"),
 		Entry(nil, `restart: {until: {line: "("}}`, "restart.until"),
-		Entry(nil, `restart: {untill: done}`, `did you mean "until"`),
+		Entry(nil, `restart: {untl: done}`, `did you mean "until"`),
 		Entry(nil, `expect: {recovers: true}`, "needs restart"),
 		Entry(nil, `expect: {lost: 0}`, "needs work.accepted"),
 		Entry(nil, `expect: {doubled: 0}`, "needs work.kept"),

@@ -9,7 +9,7 @@ var mutants = []mutant{
 
 	// Isolation.
 	{"recursive-read-only", "probes/internal/isolate/mount.go", "unix.AT_RECURSIVE", "0", "harness", "on local.*below a mount"},
-	{"drop-capabilities", "probes/internal/isolate/launch.go", "\tb.dropPrivileges(p)\n", "", "harness", "on local.*no privilege"},
+	{"drop-capabilities", "probes/internal/isolate/launch.go", "\tdropPrivileges(p, cmp.Or(c.User, &b.user))\n", "\t_ = cmp.Or(c.User)\n", "harness", "on local.*no privilege"},
 	{"close-descriptors", "probes/cmd/racewindow-probe/main.go", "CloseRange(3,", "CloseRange(999,", "harness", "on local.*no privilege"},
 	{"fresh-files", "probes/internal/isolate/root.go", "if o.KeepFiles {", "if true {", "harness", "on local.*fresh files"},
 	{"refuse-sockets", "harness/internal/hostfs/hostfs.go", "d.Type()&fs.ModeSocket != 0", "d == nil", "harness", "on local.*holds a socket"},
@@ -32,9 +32,20 @@ var mutants = []mutant{
 	{"upload", "probes/internal/clients/http1/http1.go", "min(len(message), request.FirstPart)", "len(message)", "harness", "takes an upload"},
 	{"rare-fate", "probes/internal/clients/ledger/sample.go", "\tpick(s.examples)\n", "", "probes/internal/clients/ledger", "100,000"},
 
+	// Restarts, work and files.
+	{"new-pids", "probes/internal/program/launch.go", "if l.record.Number == 0 {", "if true {", "harness", "on local.*old pid file"},
+	{"first-life-only", "probes/trial.go", "e.Name == name && e.Life == life", "e.Name == name", "harness", "no part of the first life"},
+	{"read-is-not-renewed", "probes/internal/observe/leftover.go", "err == nil && info.Size() == 0", "err == nil && info != nil", "harness", "only opened"},
+	{"accepted-at-launch", "probes/internal/work/work.go", "\ta.accepted.add(ids...)\n", "", "harness", "takes it away"},
+	{"failing-kept", "probes/internal/work/read.go", "case script.Failed():", "case script.Failed():\n\t\treturn nil, \"\", nil\n\tcase false:", "harness", "kept fails"},
+	{"nothing-accepted", "scenarios/rules_survival.go", "case work.Accepted.Count == 0 &&", "case false &&", "harness", "nothing accepted"},
+	{"fails-alone", "harness/internal/session/undisturbed.go", "\t\t\ts.keepIfFailure(trial)\n", "", "harness", "fails by itself"},
+	{"renamed-versions", "internal/judge/intact.go", "slices.Concat(file.Versions, ", "slices.Concat(nil, ", "harness", "into place, twice"},
+	{"sqlite-journal", "probes/internal/files/read.go", "body.Beside[suffix] = take(name + suffix)", "_ = suffix", "harness", "with a journal"},
+
 	// No false pass.
 	{"ties", "probes/event.go", "p.Seq+p.Spread < q.Seq", "p.Seq < q.Seq", "scenarios", "judge"},
-	{"missing-sentinel", "internal/judge/history.go", `h.SentinelMissing = h.Blind[probes.Sentinel] == "" && !h.EndedEarly()`, "h.Window = new(time.Duration)", "scenarios", "judge"},
+	{"missing-sentinel", "internal/judge/history.go", `h.SentinelMissing = h.Blind[probes.Sentinel] == "" && !h.EndedEarly() && !h.KilledAsAsked()`, "h.Window = new(time.Duration)", "scenarios", "judge"},
 	{"time-held", "internal/judge/took.go", "\t\treturn OnlyOurs", "\t\treturn Ruling{Outcome: Kept}", "scenarios", "was paused"},
 	{"inconclusive-tenth", "internal/analysis/verdict.go", "lackingOneIn = 10", "lackingOneIn = 2", "reports", "above a tenth"},
 	{"unfinished-run", "internal/analysis/verdict.go", "done < planned {", "done < planned && false {", "harness", "on local.*keeps and reports"},

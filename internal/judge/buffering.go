@@ -17,6 +17,7 @@ const (
 	mostPairs = 4
 	// firstPairDelay is long enough for most lines. If one does not show, it gets longer.
 	firstPairDelay = time.Second
+	tracedSlowdown = 10
 )
 
 // The ways in which a buffer shows, as they complete "The line that is watched …".
@@ -58,7 +59,10 @@ func countLines(t *probes.Trial, name probes.Name) (counts lineCounts) {
 func (v *Survey) addPair(onTerminal *probes.Trial) {
 	onPipe := v.onPipe
 	v.pairs++
-	if onPipe == nil || onPipe.Activity == nil || onTerminal.Activity == nil || onPipe.Ending != probes.Complete {
+	if onPipe == nil || onPipe.Activity == nil || onTerminal.Activity == nil {
+		return
+	}
+	if ranToItsEnd := v.model.Finishes && v.model.Escaped(onPipe); onPipe.Ending != probes.Complete && !ranToItsEnd {
 		return
 	}
 	for _, e := range v.model.Evidence {
@@ -83,6 +87,7 @@ func (v *Survey) needsPairs(e Evidence) bool {
 // NextPair describes the next pair of trials, if it is not yet known whether the target buffers.
 func (v *Survey) NextPair() (d plan.Diagnosis, wanted bool) {
 	d = plan.Diagnosis{Delay: min(v.model.LongestDelay, firstPairDelay), GraceLimit: diagnosisWait}
+	suspected := false
 	for _, e := range v.model.Evidence {
 		if !v.needsPairs(e) || v.stops == 0 || v.pairs >= mostPairs {
 			continue
@@ -92,7 +97,14 @@ func (v *Survey) NextPair() (d plan.Diagnosis, wanted bool) {
 			d.Delay = v.model.LongestDelay
 		}
 		notYetShown := len(s.pairs) == 0 && (v.pairs < 2 || s.seen > 0)
-		wanted = wanted || notYetShown || s.differences() != ""
+		suspected = suspected || s.differences() != ""
+		wanted = wanted || notYetShown || suspected
+	}
+	// Most lines of a target that finishes show if it is left to do so. Those of its shutdown do not.
+	if v.model.Finishes && (v.pairs == 0 || suspected) {
+		d.Delay = diagnosisWait + tracedSlowdown*v.model.LongestDelay
+	} else if v.model.Finishes {
+		d.Delay = v.model.LongestDelay / 2
 	}
 	return d, wanted
 }

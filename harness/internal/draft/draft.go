@@ -30,6 +30,7 @@ type observed struct {
 	trials    []*probes.Trial
 	cwd       string
 	neverIdle bool
+	finishes  bool // it ended well by itself, so there are no trials
 	ports     []wire.Port
 }
 
@@ -52,10 +53,16 @@ func Write(ctx context.Context, given *scenarios.Scenario, runtime, folder strin
 	if err != nil {
 		return "", err
 	}
-	file.guessServing(seen.ports)
-	file.guessWork(seen)
-	file.guessEnding(seen.trials)
-	text := fmt.Sprintf("# Drafted by racewindow init from %d starts and stops. Check each guess.\n%s", watches, file)
+	from := fmt.Sprintf("%d starts and stops", watches)
+	if seen.finishes {
+		from = "a run to its end"
+		file.guessFinishing()
+	} else {
+		file.guessServing(seen.ports)
+		file.guessWork(seen)
+		file.guessEnding(seen.trials)
+	}
+	text := fmt.Sprintf("# Drafted by racewindow init from %s. Check each guess.\n%s", from, file)
 	_, err = scenarios.Parse("the draft", []byte(text))
 	return text, err
 }
@@ -77,6 +84,8 @@ func observe(ctx context.Context, s *session.Session, readyIsGiven bool) (seen o
 			return seen, s.Explain(err)
 		case trial.Ending == probes.NeverReady && !readyIsGiven: // it is always busy
 			watch.ReadyAtExec = true
+		case trial.Ending == probes.ExitedEarly && *trial.Exit == probes.Status{} && !readyIsGiven:
+			return observed{finishes: true}, nil
 		case trial.Ending != probes.Complete:
 			problem := s.Model.Unfitness(trial)
 			for _, line := range trial.Output {
@@ -91,6 +100,15 @@ func observe(ctx context.Context, s *session.Session, readyIsGiven bool) (seen o
 	seen.neverIdle = watch.ReadyAtExec
 	seen.ports = answers.Ports
 	return seen, nil
+}
+
+func (s *sheet) guessFinishing() {
+	s.guess("target.finishes", suggestion{"true", "it ended by itself"})
+	if !s.has("stop.signal") {
+		s.guess("stop.as", suggestion{"ctrl-c", "as a tool is mostly stopped"})
+	}
+	s.hint("restart", suggestion{"true", "if it must be possible to run it again"})
+	s.guess("expect.intact", suggestion{"[{replaced: true}]", "no file that it replaces may be left half written"})
 }
 
 func (s *sheet) guessWork(seen observed) {

@@ -14,7 +14,8 @@ import (
 
 // sections is the order of a draft's top-level keys.
 var sections = []string{
-	"version", "target", "services", "ready", "load", "stop", "sentinel", "workers", "events", "chaos", "expect", "trials",
+	"version", "target", "services", "ready", "load", "stop", "sentinel", "workers", "events",
+	"restart", "work", "chaos", "expect", "trials",
 }
 
 // sheet is a scenario file in the making. The first value that a key gets is the one that stays.

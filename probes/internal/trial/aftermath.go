@@ -64,9 +64,7 @@ func (t *trial) writeAccepted() error {
 }
 
 func (t *trial) runCheck(ctx context.Context) (*probes.Check, error) {
-	if err := t.writeAccepted(); err != nil {
-		return &probes.Check{Command: t.Plan.Check, Problem: "the accepted ids could not be listed: " + err.Error()}, nil
-	}
+	unlisted := t.writeAccepted() // as when the target has filled the trial's room
 	command := helper.Script(checkKey, t.Plan.Check)
 	command.Env = []string{wire.AcceptedVariable + "=" + acceptedFile}
 	command.StderrOnly = true
@@ -79,6 +77,8 @@ func (t *trial) runCheck(ctx context.Context) (*probes.Check, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case unlisted != nil:
+		check.Problem = "the accepted ids could not be listed: " + unlisted.Error()
 	case !ended:
 		check.Problem = fmt.Sprintf("the check did not end within %v", scriptTimeout)
 	case script.CouldNotRun():

@@ -45,6 +45,7 @@ var _ = Describe("A second life", func() {
 		Entry("ends by itself once it has caught up", "up; echo done; exit 3", untilDone, Hold()),
 		Entry("refuses to start", "echo locked >&2; exit 1", restart, breaks("recovers", "before it was ready; its last line was `locked`")),
 		Entry("refuses to start, with status 0", "exit 0", restart, breaks("recovers", "exit status 0")),
+		Entry("gives up once it is ready, with status 0", "up; exit 0", restart, breaks("recovers", "not known to finish")),
 		Entry("fails once it is ready", "up; exit 1", restart, breaks("recovers", "ended with exit status 1")),
 		Entry("ends before it has caught up", "up; exit 0", untilDone, breaks("recovers", "before line ^done was seen")),
 		Entry("hangs", "rest", briefly, And(breaks("recovers", "line ^up was not seen"), HaveField("Blocked", Not(BeEmpty())))),
@@ -88,11 +89,18 @@ var _ = Describe("A second life", func() {
 	},
 		Entry("which finishes what was begun", ": >done-2"),
 		Entry("which leaves it", ":", "unfinished"),
-		Entry("which begins it again, by the same marker", ": >start-2; : >done-2", "duplicates"),
+		Entry("which begins it again, by the same marker", "touch start-2 done-2", "duplicates"),
 		Entry("which leaves one of its own", ": >done-2; : >start-3", "unfinished"),
 	)
 
 	onBothRuntimes("has", func(runtime string) {
+		It("folders that it can rename in one step, as they were", func() {
+			p := twoLives("up; rest", `python3 -S -c 'import os; os.rename("data", "old")' && old/link && up; rest`, restart)
+			p.Write(asuser.Files{"data/tool": "#!/bin/sh\n[ \"$(date -r old/tool +%Y)\" = 2001 ]"})
+			asuser.Sh(p.Dir, "ln -s tool data/link; touch -d 2001-06-01 data/tool")
+			Expect(run(p, runtime, 1).Summary()).To(Hold())
+		})
+
 		It("other process ids than the first, so an old pid file names nobody", func() {
 			p := twoLives("echo $$ >pid; up; rest", `kill -0 "$(<pid)" && exit 1; up; rest`, restart)
 			Expect(run(p, runtime, 1).Summary()).To(Hold())
@@ -106,6 +114,11 @@ var _ = Describe("KILL", func() {
 		summary := run(p, "local", 1, "--set", "expect.order=null").Summary()
 		Expect(summary).To(And(Hold(), HaveField("NoHandler", 0), HaveField("Endings", HaveKey("death by KILL"))))
 		Expect(run(p, "local", 1).Summary()).To(And(BeInconclusive(), lacks("rule-untested")))
+	})
+
+	It("is never blamed on a wrapper", func() {
+		p := twoLives("sleep 600 & up; wait", ":", "stop: {signal: KILL}\nexpect: {check: 'false'}")
+		Expect(run(p, "local", 1).Summary()).To(And(Violate("check"), HaveField("Diagnoses", BeEmpty())))
 	})
 
 	It("goes to the target alone if the scenario asks about orphans", func() {
@@ -130,7 +143,8 @@ var _ = Describe("Work", func() {
 		Entry("one doubled", "{ seq 3; echo 2; } >kept", byLines, breaks("doubled", "1 of 3 ids was kept more than once (2)")),
 		Entry("written in another way", "seq -f job-%g 3 >kept", byLines,
 			HaveField("Details", HaveKeyWithValue(BeEquivalentTo("lost"), ContainElement(ContainSubstring(`such as "job-1"`))))),
-		Entry("kept fails", ":", byLines, isUnsure("work.kept.command failed with exit status 1")),
+		Entry("kept fails", ":", byLines, And(isUnsure("work.kept.command failed with exit status 1"), lacks("rule-suspect"))),
+		Entry("doubled cannot show in files", ": >out-1", "work: {kept: 'out-{id}'}\nexpect: {doubled: 0}", lacks("rule-not-applicable")),
 		Entry("kept fails within a pipeline", ":", accepted+"kept: {command: cat kept | sort}}", isUnsure("complained")),
 		Entry("nothing accepted", "seq 3 >kept", "work: {accepted: {command: 'true'}, kept: {command: cat kept}}",
 			And(BeInconclusive(), lacks("rule-untested"))),
@@ -159,6 +173,11 @@ var _ = Describe("Work", func() {
 		Expect(rulesBroken(result.Summary())).To(ConsistOf("doubled"))
 		Expect(result.Stdout).To(MatchRegexp(
 			`id 1:\n.*accepted before the launch.*\n.*start: start-1\n.*done: done-1\n.*done: done-1 \(second life\)\n.*2 times`))
+	})
+
+	It("is waited for, in a second life that has no until", func() {
+		p := twoLives(": >kept; up; rest", "up; sleep 0.2; seq 3 >kept; rest", byLines+"restart: true")
+		Expect(run(p, "local", 1).Summary()).To(Hold())
 	})
 
 	It("is not called lost for a second life that did not recover", func() {

@@ -29,6 +29,9 @@ type Restart struct {
 	Leftover       string `json:"leftover,omitempty"`
 	LeftoverFolder bool   `json:"leftover_folder,omitempty"`
 
+	// Behind is set if it was still making up for missing ids when its time ran out.
+	Behind bool `json:"behind,omitempty"`
+
 	Exit    *Status      `json:"exit,omitempty"`
 	Killed  bool         `json:"killed,omitempty"` // racewindow had to send it KILL
 	Output  []OutputLine `json:"output,omitempty"`

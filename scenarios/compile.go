@@ -56,6 +56,7 @@ func (s *Scenario) template() plan.Template {
 		Leftovers: s.Expect.Leftovers,
 		Check:     s.Expect.Check,
 	}
+	base.MovableFolders = s.finishes() || base.Files != nil || base.Restart != nil || base.Work != nil
 	for i, service := range s.Services {
 		planned := wire.Service{Key: serviceKey(i), Command: service.Command, Build: service.Build, User: service.User}
 		if service.Ready != nil {

@@ -66,9 +66,11 @@ func (s *Scenario) fillSurvival() {
 	if s.Work == (Work{}) || !s.knowsKept() || s.Expect.Lost != nil || s.Expect.Doubled != nil {
 		return
 	}
-	s.Expect.Doubled = new(0)
 	if s.knowsAccepted() {
 		s.Expect.Lost = new(0)
+	}
+	if !s.keptOnlyOnce() || s.Expect.Lost == nil {
+		s.Expect.Doubled = new(0)
 	}
 }
 

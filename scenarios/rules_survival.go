@@ -49,10 +49,14 @@ var lost = rule{
 		switch {
 		case work.Accepted.Count == 0 && acceptedDoubt == "":
 			return judge.Idle.Because("no id was accepted, by " + work.Accepted.From)
+		case work.Kept.Problem != "" && h.AftermathDoubt() == "": // the stop may have ruined what it reads
+			return judge.Suspect.Because(keptDoubt)
 		case keptDoubt != "":
 			return judge.Unknown.Because(keptDoubt)
 		case tooMany && h.Restart != nil && h.Recovery().Outcome != judge.Kept:
 			return judge.Unknown.Because("ids are missing, and the second life did not get far enough to make up for them")
+		case tooMany && h.Restart != nil && h.Restart.Behind:
+			return judge.Suspect.Because("the second life was still making up for missing ids when its time ran out; raise restart.within")
 		case tooMany:
 			return lostIDs(s, h)
 		case acceptedDoubt != "":
@@ -84,7 +88,8 @@ func lostIDs(s *Scenario, h *judge.History) judge.Ruling {
 	}
 	if s.Restart != nil && s.Restart.Until == nil && !s.finishes() {
 		ruling.Remarks = append(ruling.Remarks,
-			"The second life was stopped once it was quiet. If it needs longer, say under restart.until when it has caught up.")
+			fmt.Sprintf("The second life was stopped once it had made up for none in %v. "+
+				"If it needs longer, say under restart.until when it has caught up.", patienceForIDs))
 	}
 	return ruling
 }
@@ -99,6 +104,10 @@ var doubled = rule{
 		work := h.Work
 		if work == nil || work.Kept.From != source.String() {
 			return notRecorded
+		}
+		if s.keptOnlyOnce() {
+			return judge.NotApplicable.Because("a file of work.kept can be there only once; " +
+				"to count how often each is made, watch them as workers.done")
 		}
 		limit := *s.Expect.Doubled
 		switch doubt := idsDoubt(h, source, work.Kept); {

@@ -153,7 +153,7 @@ var unfinished = rule{
 	name: "unfinished",
 	set:  func(e Expect) bool { return e.Unfinished != nil },
 	needs: requirement{"workers.start and workers.done", func(s *Scenario) bool {
-		return s.Workers.Done != nil
+		return s.Workers.Start != nil && s.Workers.Done != nil
 	}},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		if doubt := h.Doubt(probes.Done); doubt != "" {

@@ -98,4 +98,10 @@ func (s *Scenario) knowsKept() bool {
 	return s.Work.Kept != nil || s.Workers.Done != nil && s.Workers.Done.spec().CapturesID()
 }
 
+// keptOnlyOnce reports whether each id has just one path at which it can be kept.
+func (s *Scenario) keptOnlyOnce() bool {
+	kept := s.Work.Kept
+	return kept != nil && kept.File != "" && !strings.ContainsAny(strings.Replace(kept.File, "{id}", "", 1), "*?[{")
+}
+
 func serviceKey(i int) string { return "services." + strconv.Itoa(i) }

@@ -15,16 +15,23 @@ import (
 // evidence before it is stopped.
 const quietAfterRestart = 100 * time.Millisecond
 
+// patienceForIDs is how long it then has for each id that is still missing.
+const patienceForIDs = time.Second
+
 func (s *Scenario) restart() *wire.Restart {
 	if s.Restart == nil {
 		return nil
 	}
-	return &wire.Restart{
+	restart := &wire.Restart{
 		Within:   time.Duration(*s.Restart.Within),
 		Finishes: s.finishes(),
 		Quiet:    quietAfterRestart,
 		Stop:     s.Stop.plain().steps(false),
 	}
+	if s.Expect.Lost != nil && s.Restart.Until == nil {
+		restart.Patience = patienceForIDs
+	}
+	return restart
 }
 
 // plain returns the stop as it is when nothing goes wrong: with no KILL before the grace is over.

@@ -196,7 +196,8 @@ func (c *checker) watched() {
 func (c *checker) workers() {
 	w := c.Workers
 	c.check("workers.dated_by", oneOf("dating", w.DatedBy, ByMarker, ByFork))
-	c.refuse(w.Start == nil && (w.Done != nil || w.DatedBy != ""), "workers", "needs start")
+	doneIsKept := c.Work.Kept == nil && (c.Work.Accepted != nil || c.Expect.Lost != nil || c.Expect.Doubled != nil)
+	c.refuse(w.Start == nil && (w.Done != nil && !doneIsKept || w.DatedBy != ""), "workers", "needs start")
 	if w.Start != nil && w.Done != nil {
 		c.refuse(w.Start.spec().CapturesID() != w.Done.spec().CapturesID(), "workers.done",
 			"start and done must both capture an id, or neither")

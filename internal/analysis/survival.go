@@ -97,7 +97,12 @@ func (s *Side) listSurvivalScope() {
 		s.note("second-stop", fmt.Sprintf(
 			"the second life outlasted its own grace in %s, and was killed; no rule judges that", words.Count(n, "trial")))
 	}
-	if s.Survival.Restarts > 0 && !s.Model.Finishes && s.Model.Until == nil && !s.Model.Watches(probes.Ready) {
+	switch {
+	case len(s.Survival.Recoveries) == 0, s.Model.Finishes, s.Model.Until != nil:
+	case s.Model.Watches(probes.Ready):
+		s.note("recovery-unshown", "with no restart.until, a second life was stopped soon after it was ready, "+
+			"so a later failure cannot show")
+	default:
 		s.note("recovery-unshown", "with no ready and no restart.until, a second life that only went idle "+
 			"counted as recovered, though it may have been waiting for a lock")
 	}

@@ -56,7 +56,7 @@ func noHandler(v *Survey) []Diagnosis {
 func signalStuck(v *Survey) []Diagnosis {
 	signal := v.model.Signal
 	processes := v.activity().AtSignal
-	if v.troubled == nil || signal == "" || len(processes) == 0 {
+	if v.troubled == nil || !canBeHandled(signal) || len(processes) == 0 {
 		return nil
 	}
 	target := v.diagnostic.Target

@@ -3,7 +3,6 @@ package judge
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
@@ -17,7 +16,7 @@ func (h *History) Intact() Ruling {
 	rulings := []Ruling{{Outcome: Kept}}
 	var others []string
 	for _, file := range h.Files.Changed {
-		ruling := h.ruleOn(file, h.known.files[file.Path])
+		ruling := ruleOnFile(file, h.known.files[file.Path])
 		rulings = append(rulings, ruling)
 		if ruling.Outcome == Broken {
 			others = append(others, file.Path)
@@ -43,7 +42,7 @@ func (h *History) Intact() Ruling {
 
 func subjectOfFile(path string) string { return number.ReplaceAllString(path, "*") }
 
-func (h *History) ruleOn(file probes.FileState, undisturbed *reference) Ruling {
+func ruleOnFile(file probes.FileState, undisturbed *reference) Ruling {
 	whole := Ruling{Outcome: Kept}
 	undisturbed = cmp.Or(undisturbed, &reference{})
 	torn := func(how string) Ruling { return tornFile(file, undisturbed, how) }
@@ -62,19 +61,22 @@ func (h *History) ruleOn(file probes.FileState, undisturbed *reference) Ruling {
 	case file.End.Size == 0 && (!undisturbed.isExact() || undisturbed.last.Size > 0):
 		return torn("was left empty")
 	case file.Declared, file.Format == probes.SQLite: // whose bytes tell nothing
-		return h.ruleOnFormat(file, undisturbed, isCut)
+		return ruleOnFormat(file, undisturbed, isCut)
 	case undisturbed.passedThrough(file.End), file.Found && file.Grown && undisturbed.appends:
 		return whole
 	}
 	guessed := file.Format != "" && !undisturbed.unparsed
 	switch {
-	case guessed && (file.Fault != "" || isCut):
-		return h.ruleOnFormat(file, undisturbed, isCut)
+	case guessed && file.Fault != "", isCut:
+		return ruleOnFormat(file, undisturbed, isCut)
 	case guessed && !undisturbed.isExact():
 		return whole
 	case guessed && file.Found:
 		return Suspect.Because(fmt.Sprintf("%s parses, but was neither as at the launch nor as an undisturbed "+
 			"run leaves it; if any that parses will do, set expect.intact to {file: %[1]s, as: %s}", file.Path, file.Format))
+	case file.Found && file.Change != nil && file.Change.Kind == probes.RenamedOver:
+		return Suspect.Because(fmt.Sprintf("%s was replaced in one step, by what was neither as at the launch nor "+
+			"as an undisturbed run leaves it; if that is its progress so far, judge it by expect.check", file.Path))
 	case undisturbed.isExact():
 		return torn("was neither as at the launch nor as an undisturbed run leaves it")
 	}
@@ -82,9 +84,9 @@ func (h *History) ruleOn(file probes.FileState, undisturbed *reference) Ruling {
 		"should be; give its format under as, or judge it by expect.check", file.Path))
 }
 
-func (h *History) ruleOnFormat(file probes.FileState, undisturbed *reference, isCut bool) Ruling {
+func ruleOnFormat(file probes.FileState, undisturbed *reference, isCut bool) Ruling {
 	switch {
-	case file.Fault != "":
+	case file.Fault != "" && (file.Declared || !undisturbed.unparsed):
 		return tornFile(file, undisturbed, fmt.Sprintf("was not valid %s (%s)", file.Format, file.Fault))
 	case isCut:
 		return tornFile(file, undisturbed, "had only the beginning of what an undisturbed run leaves")
@@ -137,52 +139,5 @@ func cure(file probes.FileState, change *probes.Change) string {
 		return "rename the new file into place only once it is complete and closed, and not on the way out of an interrupted run."
 	default:
 		return "write a new file in the same folder, fsync it, and rename it over the old one."
-	}
-}
-
-// reference is what the undisturbed trials made of one file.
-type reference struct {
-	finished int            // how many of those that ended by themselves listed it
-	last     probes.Content // as the latest left it
-	differs  bool           // two left it differently
-	sums     map[string]bool
-	found    bool // no pattern names it
-	appends  bool // it always still began as at the launch
-	removes  bool
-	unparsed bool // it was left in a form that its guessed format does not fit
-	format   probes.FileFormat
-	change   *probes.Change
-}
-
-// isExact reports whether it is known what the target makes of the file when left alone.
-func (r *reference) isExact() bool { return r.finished > 1 && !r.differs }
-
-// isChecked reports whether a file that no pattern names is judged.
-func (r *reference) isChecked() bool { return r.isExact() && r.last.Exists() }
-
-func (r *reference) passedThrough(content probes.Content) bool { return r.sums[content.Sum] }
-
-func (r *reference) add(file probes.FileState, finished, isMeasure bool) {
-	isFirst := r.sums == nil
-	if isFirst {
-		r.sums = map[string]bool{}
-	}
-	if finished {
-		r.finished++
-	}
-	// A database's bytes are never compared, so its runs need not agree on them.
-	r.differs = r.differs || !isFirst && file.End != r.last && file.Format != probes.SQLite
-	r.last = file.End
-	r.found = file.Found
-	r.appends = file.Grown && (isFirst || r.appends)
-	r.removes = r.removes || finished && !file.End.Exists()
-	r.unparsed = r.unparsed || file.Fault != "" && file.End.Size > 0 && (finished || file.End == file.Launch)
-	r.change = cmp.Or(file.Change, r.change)
-	r.format = cmp.Or(file.Format, r.format)
-	if !isMeasure {
-		return
-	}
-	for _, sum := range slices.Concat(file.Versions, []string{file.End.Sum}) {
-		r.sums[sum] = true
 	}
 }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,7 +33,7 @@ func (h *History) Recovery() Ruling {
 	switch {
 	case restart.Recovery == probes.Recovered, awaited == probes.Until && h.inTimeForRestart(probes.Until):
 		return Ruling{Outcome: Kept}
-	case restart.Recovery == probes.Quit && ready && awaited != probes.Until && *restart.Exit == h.known.ownEnding:
+	case restart.Recovery == probes.Quit && ready && awaited != probes.Until && h.ranToItsEnd():
 		return Ruling{Outcome: Kept}
 	}
 	if doubt := h.recoveryDoubt(awaited); doubt != "" {
@@ -42,6 +43,15 @@ func (h *History) Recovery() Ruling {
 		return Broken.Because(h.howItQuit(ready) + lastWords(restart.Output)).About(restart.Exit.String())
 	}
 	return Broken.Because(h.whereItStuck(ready) + lastWords(restart.Output)).About("stuck")
+}
+
+// ranToItsEnd reports whether a second life that quit had done its job. One of a service has no
+// end to come to, unless it was seen to work.
+func (h *History) ranToItsEnd() bool {
+	worked := slices.ContainsFunc(h.Events, func(e probes.Event) bool {
+		return e.Life == secondLife && slices.Contains([]probes.Name{probes.Start, probes.Done, probes.Kept}, e.Name)
+	})
+	return *h.Restart.Exit == h.known.ownEnding && (h.model.Finishes || worked)
 }
 
 // recoveredAt returns when a second life that recovered showed the last thing that it had to.
@@ -89,6 +99,8 @@ func (h *History) howItQuit(ready bool) string {
 		return text + ", before it was ready"
 	case h.model.Until != nil:
 		return text + ", before " + h.model.Until.String() + " was seen"
+	case *h.Restart.Exit == probes.Status{} && !h.model.Finishes:
+		return text + ", though the target is not known to finish"
 	default:
 		return text
 	}

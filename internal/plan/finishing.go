@@ -75,6 +75,7 @@ func (t Template) Alone(wait wire.Finish, watching Watching) Trial {
 			wait.Settle = step.Kill.Settle
 		}
 	}
+	t.Base.MovableFolders = true
 	t.Base.Steps = []wire.Step{{Program: t.Target().Name, Finish: &wait}}
 	return Trial{Shot: probes.Shot{Purpose: probes.Undisturbed}, Plan: t.undisturbed(watching).Base}
 }

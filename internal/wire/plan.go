@@ -19,9 +19,11 @@ import (
 //
 // Package plan makes them.
 type Plan struct {
-	Network bool              // more than loopback
-	Secrets map[string]string // values to replace by ${NAME} in all that is recorded
-	Shell   Shell             // for services, scripts, hooks and client commands
+	Network bool // more than loopback
+	// MovableFolders is set if a verdict may rest on a folder being renamed in one step.
+	MovableFolders bool              `json:",omitempty"`
+	Secrets        map[string]string // values to replace by ${NAME} in all that is recorded
+	Shell          Shell             // for services, scripts, hooks and client commands
 
 	Services  []Service
 	Setup     string

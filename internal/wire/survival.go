@@ -20,7 +20,9 @@ type Restart struct {
 	Finishes bool
 	// Quiet is how long it must go on with no new evidence, if neither is waited for.
 	Quiet time.Duration
-	Stop  []Step
+	// Patience is how long it then has to make up for each of the Work's ids that is missing.
+	Patience time.Duration
+	Stop     []Step
 }
 
 // Work says where to read which ids were accepted, and which were kept.
@@ -86,7 +88,7 @@ func (p FilePattern) String() string {
 	return p.Glob + " as " + string(p.Format)
 }
 
-// Body is the bytes of a file that has a format. The harness parses them, so that the probe
+// Body is the bytes of a file that changed. The harness parses them, so that the probe
 // need not carry the parsers.
 type Body struct {
 	Data []byte

@@ -86,6 +86,8 @@ type Build struct {
 type Rehearsal struct {
 	Tracing    probes.Tracing
 	NewFolders bool // evidence may appear in folders that do not exist at the launch
+	// FixedFolders is set if the plan asks for movable folders, and cannot have them.
+	FixedFolders bool
 }
 
 // Result is what one trial showed.

@@ -3,6 +3,7 @@ version: 1
 target:
   command: bash daemon.sh
   dir: ../../fixtures/stale-pid/after
+  finishes: false
 ready: {line: ^serving}
 stop: {signal: KILL}
 restart: true

@@ -3,6 +3,7 @@ version: 1
 target:
   command: python3 server.py
   dir: ../../fixtures/stale-socket/after
+  finishes: false
 ready: {line: ^listening}
 stop: {again_signal: KILL, again: 0ms..1ms, delay: 0ms..20ms}
 restart: true

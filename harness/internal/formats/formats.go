@@ -34,8 +34,8 @@ func Fault(ctx context.Context, format probes.FileFormat, body wire.Body, scratc
 		return checkDatabase(ctx, body, scratch)
 	}
 	parse := parsers[format]
-	if parse == nil {
-		return "", fmt.Errorf("there is no format %q", format)
+	if parse == nil { // it has no format
+		return "", nil
 	}
 	var fault string
 	if err := parse(body.Data); err != nil {

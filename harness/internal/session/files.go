@@ -14,7 +14,7 @@ import (
 
 // This file completes the record of the files that a trial changed. Their bytes are not stored.
 
-// results is what the latest undisturbed trial left in each file that has a format. It is safe
+// results is what the latest undisturbed trial left in each file. It is safe
 // for concurrent use.
 type results struct {
 	mu     sync.Mutex

@@ -48,18 +48,29 @@ func (s *Session) start(ctx context.Context) error {
 	if err := s.buildServices(ctx); err != nil {
 		return s.explain(err, true)
 	}
-	rehearsal, err := s.probe.Rehearse(ctx, s.Template.Timed(probes.Shot{}).Plan)
-	if err != nil {
+	if err := s.rehearse(ctx); err != nil {
 		return s.explain(err, true)
-	}
-	if rehearsal.NewFolders {
-		g.holding.folders.Store(true)
 	}
 	if err := s.meetMethods(ctx); err != nil || !g.Undisturbed {
 		return err
 	}
 	if err := s.leaveAlone(ctx); err != nil {
 		return s.Explain(err)
+	}
+	return nil
+}
+
+func (s *Session) rehearse(ctx context.Context) error {
+	rehearsal, err := s.probe.Rehearse(ctx, s.Template.Timed(probes.Shot{}).Plan)
+	if err != nil {
+		return err
+	}
+	if rehearsal.NewFolders {
+		s.group.holding.folders.Store(true)
+	}
+	if rehearsal.FixedFolders {
+		s.group.Warn("target.dir is too large to be copied for each trial, so in the local runtime its folders cannot " +
+			"be renamed (EXDEV), and mv copies them. If the target renames one, use --runtime docker.")
 	}
 	return nil
 }

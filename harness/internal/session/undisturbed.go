@@ -91,11 +91,15 @@ func (s *Session) timeRun(ctx context.Context) error {
 	}
 	slices.Sort(took)
 	s.RunTime = max(took[len(took)/2].Round(time.Microsecond), time.Microsecond)
-	return s.compile()
+	hadMovableFolders := s.Template.Base.MovableFolders
+	if err := s.compile(); err != nil || hadMovableFolders {
+		return err
+	}
+	return s.rehearse(ctx)
 }
 
 // firstLook returns the trial that shows whether the target finishes. Where the scenario speaks
-// of a service, it waits only as long as a trial would before its stop.
+// of a service, it mostly waits only as long as a trial would before its stop.
 func (s *Session) firstLook() (planned plan.Trial, wanted bool) {
 	written := s.group.Scenario
 	span := max(s.Template.Delay.Max, time.Millisecond)
@@ -105,6 +109,7 @@ func (s *Session) firstLook() (planned plan.Trial, wanted bool) {
 		return s.alone(plan.Watching{}), *written.Target.Finishes
 	case !s.group.FindOut, len(s.Template.Base.Clients) > 0:
 		return plan.Trial{}, false
+	case s.Template.Base.Files != nil, written.Restart != nil && written.Restart.Until == nil: // much depends on it
 	case written.Ready != nil:
 		wait = wire.Finish{Within: span}
 	case written.Sentinel != nil, written.Stop.Delay != nil:

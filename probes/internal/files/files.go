@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	mostFiles    = 2_000
-	mostVersions = 10_000 // of one file
+	mostFiles = 2_000
 	// mostParsed bounds the bytes that one trial sends to be parsed.
-	mostParsed = 64 << 20
+	mostParsed   = 64 << 20
+	mostCompared = 1 << 20 // of a file that has no format
 )
 
 // Set is the files of one trial. Between [Set.AtLaunch] and [Set.AtEnd] it belongs to the
@@ -32,10 +32,11 @@ type Set struct {
 	secrets  secrets.Redactor
 	patterns []pattern
 
-	files   map[string]*probes.FileState // by their absolute paths
-	byLink  map[string]string            // those paths, by what the links among them lead to
-	problem string
-	search  *search
+	files    map[string]*probes.FileState // by their absolute paths
+	byLink   map[string]string            // those paths, by what the links among them lead to
+	versions versions
+	problem  string
+	search   *search
 }
 
 type pattern struct {
@@ -47,11 +48,12 @@ type pattern struct {
 // New returns the set that a plan asks for. Relative paths start at base.
 func New(spec wire.Files, base string, redactor secrets.Redactor) (*Set, error) {
 	s := &Set{
-		spec:    spec,
-		base:    base,
-		secrets: redactor,
-		files:   map[string]*probes.FileState{},
-		byLink:  map[string]string{},
+		spec:     spec,
+		base:     base,
+		secrets:  redactor,
+		files:    map[string]*probes.FileState{},
+		byLink:   map[string]string{},
+		versions: versions{},
 	}
 	for _, asked := range spec.Patterns {
 		paths, err := glob.Parse(base, asked.Glob)
@@ -135,8 +137,8 @@ func (s *Set) Changed(name string, change probes.Change) {
 	if change.Kind != probes.Opened || !alreadyLost {
 		file.Change = &change
 	}
-	if change.Kind == probes.RenamedOver && s.spec.All && len(file.Versions) < mostVersions {
-		file.Versions = append(file.Versions, read(name, 0).Sum)
+	if s.spec.All {
+		s.versions.follow(name, file, change.Kind)
 	}
 }
 
@@ -151,6 +153,7 @@ func (s *Set) AtEnd(result *wire.Result) {
 	room := int64(mostParsed)
 	for _, name := range slices.Sorted(maps.Keys(s.files)) {
 		file := s.files[name]
+		s.versions.settle(file, true)
 		s.readEnd(name, file)
 		if !file.Launch.Exists() && !file.End.Exists() && file.Problem == "" {
 			continue // it came and went
@@ -159,7 +162,8 @@ func (s *Set) AtEnd(result *wire.Result) {
 		if !s.spec.All && file.End == file.Launch && !hasJournal(name, file.Format) {
 			continue
 		}
-		if file.Format != "" && file.End.Exists() {
+		// One with no format is still set beside what an undisturbed run leaves.
+		if file.End.Exists() && (file.Format != "" || file.End.Size <= min(room, mostCompared)) {
 			result.Bodies[len(record.Changed)] = bodyOf(name, file, &room)
 		}
 		record.Changed = append(record.Changed, *file)

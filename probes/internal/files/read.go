@@ -40,7 +40,7 @@ func isRegular(name string) bool {
 }
 
 // read returns the zero reading if there is no regular file.
-func read(name string, first int64) (r reading) {
+func read(name string, first int64) reading {
 	if !isRegular(name) {
 		return reading{}
 	}
@@ -49,6 +49,10 @@ func read(name string, first int64) (r reading) {
 		return reading{problem: err.Error()}
 	}
 	defer file.Close()
+	return readOpen(file, first)
+}
+
+func readOpen(file *os.File, first int64) (r reading) {
 	r.head, _ = io.ReadAll(io.NewSectionReader(file, 0, headSize)) // an error shows below
 	digest := sha256.New()
 	beginning, firstErr := io.Copy(digest, io.LimitReader(file, first))

@@ -17,7 +17,9 @@ import (
 type Options struct {
 	Network   bool // share the probe's network
 	KeepFiles bool // let changes to the target's folder last
-	KeepRoot  bool // and those anywhere else; only one box may, and with no other beside it
+	// MovableFolders asks that the target's own folders can be renamed, even at some cost.
+	MovableFolders bool
+	KeepRoot       bool // and those anywhere else; only one box may, and with no other beside it
 }
 
 // Box is the mount, IPC, UTS and network namespaces of one trial. Threads of

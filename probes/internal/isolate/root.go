@@ -148,6 +148,9 @@ func (w *Workspace) mountContent(o Options) error {
 			if o.KeepFiles {
 				return bind(filesDir, w.Dir)
 			}
+			if copied := trialDir + "/files"; w.wantsCopy(o) {
+				return errors.Join(w.copyFiles(copied), bind(copied, w.Dir))
+			}
 			return w.overlay(w.Dir, trialDir+"/files-upper", filesDir)
 		}})
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -40,7 +41,8 @@ type Workspace struct {
 	Inodes []uint64 // of each mount's source
 	Null   int      // an open /dev/null
 
-	built         atomic.Bool // the root has a layer in builtDir
+	built         atomic.Bool    // the root has a layer in builtDir
+	listed        func() listing // once all is built, and from a working folder of Scratch
 	user          User
 	limits        map[int]unix.Rlimit // those that differ from the probe's
 	userNamespace bool
@@ -51,6 +53,7 @@ type Workspace struct {
 // Open prepares the probe's mount namespace. It must be called once.
 func Open(spec wire.Workspace) (*Workspace, error) {
 	w := &Workspace{Workspace: spec, userNamespace: inUserNamespace(), limits: limitsFor(spec.Limits)}
+	w.listed = sync.OnceValue(listFiles)
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, err
 	}

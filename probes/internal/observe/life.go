@@ -104,6 +104,14 @@ func (o *Observer) Count() int {
 	return len(o.events)
 }
 
+// Events returns a copy of them.
+func (o *Observer) Events() []probes.Event {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.drain()
+	return slices.Clone(o.events)
+}
+
 // Polled returns the program's evidence that no event announces, by name.
 func (l *Life) Polled() map[probes.Name]*evidence.Matcher {
 	polled := map[probes.Name]*evidence.Matcher{}

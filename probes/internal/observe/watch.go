@@ -109,11 +109,18 @@ func (w *watch) Record(s evidence.Sighting) {
 }
 
 func (w *watch) RecordRewrite(s evidence.Sighting) {
-	if w.countsWorkers() {
-		e := w.eventOf(s)
-		e.Rewritten = true
-		w.add(e)
+	if !w.countsWorkers() {
+		return
 	}
+	// One touch both dates a file and closes it.
+	if events := w.observer.events; len(events) > 0 {
+		if last := events[len(events)-1]; last.Rewritten && w.made(last, s.Path) && last.Seq == w.observer.seq-1 {
+			return
+		}
+	}
+	e := w.eventOf(s)
+	e.Rewritten = true
+	w.add(e)
 }
 
 func (w *watch) eventOf(s evidence.Sighting) probes.Event {

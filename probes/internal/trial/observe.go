@@ -67,7 +67,9 @@ func (t *trial) restart(ctx context.Context, spec wire.Restart) (*probes.Restart
 	}
 	p := t.programs[i]
 	defer func() { p.Life().End() }()
-	return steps.Restart(ctx, spec, p)
+	return steps.Restart(ctx, spec, p, func(ctx context.Context) (int, error) {
+		return t.work.Missing(ctx, t.Observer.Events(), t.clients.Served())
+	})
 }
 
 // finishClients gives them no time to end if the trial has ended early, with an error.

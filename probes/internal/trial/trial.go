@@ -61,6 +61,7 @@ func Rehearse(
 	err := prepared(ctx, workspace, queue, plan, func(_ context.Context, t *trial) error {
 		rehearsal.Tracing = t.programs[0].Tracing()
 		rehearsal.NewFolders = t.NewFolders
+		rehearsal.FixedFolders = plan.MovableFolders && workspace.FoldersAreFixed()
 		return t.checkCommands()
 	})
 	return rehearsal, err
@@ -108,7 +109,8 @@ func prepared(
 	defer abort(nil)
 	redactor := secrets.New(plan.Secrets)
 	base := cmp.Or(workspace.Dir, plan.Shell.Cwd)
-	err := workspace.Within(isolate.Options{Network: plan.Network}, func(box *isolate.Box) error {
+	options := isolate.Options{Network: plan.Network, MovableFolders: plan.MovableFolders}
+	err := workspace.Within(options, func(box *isolate.Box) error {
 		observer, err := observe.New(queue, base, plan.Watches, redactor)
 		if err != nil {
 			return err

@@ -76,7 +76,10 @@ func (a *Account) run(ctx context.Context, command helper.Command) (ids []string
 	default:
 		return ids, "", nil
 	}
-	return nil, script.Refusal(command.Key, command.Key+" "+what).Message, nil
+	if said := strings.Split(script.LastWords(), "\n"); said[0] != "" {
+		what += "; its last line was: " + said[len(said)-1]
+	}
+	return nil, command.Key + " " + what, nil
 }
 
 func readBounded(file *os.File) ([]byte, error) {

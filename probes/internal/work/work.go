@@ -87,6 +87,22 @@ func (a *Account) Close(ctx context.Context, trial *probes.Trial, served []ledge
 	return nil
 }
 
+// Missing counts the accepted ids that are not kept so far. It leaves the account as it is.
+func (a *Account) Missing(ctx context.Context, events []probes.Event, served []ledger.Served) (int, error) {
+	sofar := *a
+	sofar.accepted = newTally()
+	sofar.accepted.add(a.accepted.order...)
+	sofar.kept = newTally()
+	trial := &probes.Trial{Events: events}
+	if err := sofar.Close(ctx, trial, served); err != nil {
+		return 0, err
+	}
+	if trial.Work.Kept.Problem != "" { // it may not have kept anything yet
+		return trial.Work.Accepted.Count, nil
+	}
+	return trial.Work.Lost, nil
+}
+
 // Accepted returns the accepted ids, in the order in which they came.
 func (a *Account) Accepted() []string { return a.accepted.order }
 

@@ -97,7 +97,7 @@ function momentsOf(trial) {
 
 // swimLanes draws what lies within reach of the signal, in ms.
 function swimLanes(moments, clients, width, reach) {
-  const first = ['ready', 'pre_stop', 'signal', 'again', 'sentinel', 'start', 'done'], last = ['kill', 'exit', 'orphan', 'stdout', 'stderr', 'tty'];
+  const first = ['ready', 'pre_stop', 'signal', 'again', 'sentinel', 'start', 'done'], last = ['kill', 'exit', 'orphan', 'restart', 'until', 'stdout', 'stderr', 'tty'];
   const present = [...new Set(moments.map(m => m.lane))];
   const lanes = [...first, ...present.filter(l => !first.includes(l) && !last.includes(l)), ...last].filter(l => present.includes(l));
   const [begin, end] = extent([...moments.map(m => m.at), ...barsOf(clients).flatMap(bar => [bar.began / 1000, (bar.began + bar.took) / 1000])]);
@@ -110,6 +110,10 @@ function swimLanes(moments, clients, width, reach) {
   if (find('signal')) {
     if (find('sentinel')) plot.append(svg('rect', {class: 'overlap', x: x(0), width: view.place(find('sentinel').at) - x(0), y: 4, height: lanes.length * row + 4}));
     plot.append(svg('line', {class: 'signal', x1: x(0), x2: x(0), y1: 4, y2: height - 36, stroke: 'var(--ink)'}));
+  }
+  const restart = find('restart')?.at;
+  if (view.shows(restart, restart)) {
+    plot.append(svg('line', {x1: x(restart), x2: x(restart), y1: 4, y2: height - 36, stroke: 'var(--ink)', 'stroke-dasharray': '3 3'}));
   }
   plot.append(...plot.querySelectorAll('.client')); // over the line
   for (const lane of lanes) {

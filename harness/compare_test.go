@@ -16,7 +16,7 @@ import (
 
 const git = `git() { command git -c user.name=test -c user.email=test@localhost -c init.defaultBranch=main "$@"; }` + "\n"
 
-var _ = Describe("A comparison", func() {
+var _ = Describe("A comparison", asuser.Raced, func() {
 	var p *asuser.Project
 	compare := func(more ...string) asuser.Result {
 		return p.Run(append([]string{"compare", "app/s.yaml", "--runtime", "local", "-n", "6"}, more...)...)

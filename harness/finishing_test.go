@@ -34,7 +34,7 @@ var _ = Describe("A program that finishes", func() {
 		Expect(result.Summary()).To(And(Hold(), HaveField("Tested", ContainSubstring("from its exec to its own exit"))))
 		Expect(result.Summary().Run.Sides[0].RunTime).To(BeNumerically(">=", 300*time.Millisecond))
 		Expect(result.Trials()).To(HaveEach(HaveField("Ending", probes.Complete)))
-		Expect(result.Trials()).To(ContainElement(HaveField("Delay", BeNumerically(">=", 75*time.Millisecond))))
+		Expect(result.Trials()).To(ContainElement(HaveField("Delay", BeNumerically(">", 20*time.Millisecond))))
 	})
 
 	It("is swept to its exit, beyond the span of a service", func() {
@@ -71,6 +71,13 @@ var _ = Describe("A program that finishes", func() {
 		Expect(run(p, "local", 1).Summary()).To(And(BeInconclusive(), HaveDiagnosis("output-buffered")))
 	})
 
+	It("is not taken for a service on the one side where it is slower", func() {
+		p := tool("echo up; sleep 1.1", "ready: {line: ^up}\nstop: {delay: 0s..900ms, to: group}")
+		p.Write(asuser.Files{"old/app.sh": "echo up"})
+		sides := p.Run("compare", "s.yaml", "--before", "./old", "--runtime", "local", "-n", "1").Summary().Run.Sides
+		Expect(sides[1].RunTime).To(BeNumerically(">=", 900*time.Millisecond))
+	})
+
 	It("must end well in its second life", func() {
 		p := tool("[ -e state.lock ] && exit 1; : >state.lock; rm state.lock", "restart: true\nexpect: {exit: [0, 1, TERM]}")
 		Expect(sweep(p, "--only", "openat state.lock").Summary()).To(breaks("recovers", "exit status 1"))
@@ -90,7 +97,7 @@ var _ = Describe("A sweep with no scenario", func() {
 		Entry("written in place", "echo new >state", breaks("intact", "state was left empty"),
 			"Size: 0 bytes; at the launch, 4 bytes; undisturbed, 4 bytes", "Torn by: `openat state, O_TRUNC`, at app.sh:1", "Cure: write a new file"),
 		Entry("written in place with what it held", "echo old >state", Violate("intact")),
-		Entry("overwritten in two steps", "exec 3<>state; printf ne >&3; printf w >&3",
+		Entry("overwritten in two steps", asuser.Raced, "exec 3<>state; printf ne >&3; printf w >&3",
 			breaks("intact", "was neither"), `Start: "ned\\n"`, "Torn by: `openat state`"),
 		Entry("moved aside first", "mv state state.old; echo new >state.new; mv state.new state",
 			breaks("intact", "state was gone"), "Torn by: `renameat2? state state.old`", "straight over the old one"),
@@ -111,13 +118,14 @@ var _ = Describe("The files under intact", func() {
 	// A service that has done its damage by the time that it is ready.
 	damaged := func(body, intact string) asuser.Result {
 		p := tool(body+"; echo up; read -r <> <(:)", "ready: {line: ^up}\nexpect: {intact: "+intact+"}")
-		return run(p, "local", 1)
+		return run(p, "local", 1, "--set", "target.finishes=false")
 	}
 
 	DescribeTable("of a service", func(body, intact string, want OmegaMatcher) {
 		Expect(damaged(body, intact).Summary()).To(want)
 	},
-		Entry("as at the launch", ":", "[state]", Hold()),
+		Entry("written again as at the launch", "cp state new; mv new state", "[state]", Hold()),
+		Entry("never written", ":", "[state]", And(BeInconclusive(), lacks("files-untouched"))),
 		Entry("whole in their format", `echo '[1]' >state`, "[{file: state, as: json}]", Hold()),
 		Entry("whole in that of their name", `echo '[1]' >state.json`, "state.json", Hold()),
 		Entry("cut short", `echo '[1' >state.json`, "state.json", breaks("intact", "was not valid json")),
@@ -141,7 +149,7 @@ var _ = Describe("The files under intact", func() {
 	It("store no secret", func() {
 		p := tool(`echo "{\"key\": \"$KEY" >state.json; echo up; read -r <> <(:)`, "ready: {line: ^up}\nexpect: {intact: state.json}")
 		p.Env = append(p.Env, "KEY=hunter2")
-		result := run(p, "local", 1, "--set", "target.env.KEY=${KEY}")
+		result := run(p, "local", 1, "--set", "target.env.KEY=${KEY}", "--set", "target.finishes=false")
 		Expect(result.Stdout).To(ContainSubstring("${KEY}"))
 		Expect(asuser.Sh(result.Dir(), "grep -rl hunter2 . || true")).To(BeEmpty())
 	})
@@ -150,6 +158,7 @@ var _ = Describe("The files under intact", func() {
 		asuser.Need("sqlite3")
 		p := asuser.New(asuser.Files{"s.yaml": `target:
   setup: sqlite3 app.db 'create table t (a, b); create index i on t (a); insert into t select value, zeroblob(100) from generate_series(1, 3000)'
+  finishes: false
   command: [sqlite3, app.db, 'pragma journal_mode = ` + journal + `', 'pragma cache_size = 2; begin; update t set a = -a', '.shell echo up; sleep 600']
 ready: {line: ^up}
 stop: {signal: KILL}

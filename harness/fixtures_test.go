@@ -59,7 +59,7 @@ var _ = Describe("The twins", func() {
 	},
 		EntryDescription("%s on %s%.0s%.0s%.0s"),
 		// With so many slots, the broken watcher starts several workers in every clean-up.
-		Entry("watcher on docker", "watcher", "docker", "20", "late_starts", "", "--set", "target.env.SLOTS=8"),
+		Entry("watcher on docker", asuser.Raced, "watcher", "docker", "20", "late_starts", "", "--set", "target.env.SLOTS=8"),
 		Entry(nil, "own-markers", "local", "10", "starts_after_sentinel", ""),
 		Entry(nil, "entrypoint", "docker", "2", "exit orphans window", "not-forwarded"),
 		Entry(nil, "pid1", "docker", "1", "exit_within", "no-handler"),
@@ -148,7 +148,7 @@ var _ = Describe("The twins", func() {
 		})
 		Expect(len(beforeSignal)).To(BeNumerically(">=", twoTurnsOfTwoPoints))
 	},
-		Entry("a send on a closed channel", "closed-channel", "submit", "crashes", BeElementOf(29, 32)),
+		Entry("a send on a closed channel", asuser.Raced, "closed-channel", "submit", "crashes", BeElementOf(29, 32)),
 		Entry("a reused WaitGroup", "reused-waitgroup", "admit", "starts_after_sentinel", BeElementOf(36, 39)),
 		Entry("a deadlock at Stop", "stop-deadlock", ").add", "exit_within", BeElementOf(26, 27)),
 		Entry("a server under load, by its calls", "dispatcher", "openat queue", "starts_after_sentinel", Equal(30), "--points", "calls", "--delay", "0s..5ms"),

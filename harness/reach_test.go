@@ -98,7 +98,7 @@ int main(void) {
 	})
 })
 
-var _ = Describe("A sweep that is interrupted", func() {
+var _ = Describe("A sweep that is interrupted", asuser.Raced, func() {
 	It("has saved the case of what it had found", func() {
 		// The first point breaks a rule, and each one after it waits out the grace.
 		p := cProgram(`int main(void) { creat("ready", 0644); signal(SIGTERM, SIG_IGN); mkdir("a", 0755); pause(); }`,

@@ -97,7 +97,7 @@ var _ = onBothRuntimes("Its own shutdown", func(runtime string) {
 	})
 })
 
-var _ = Describe("Under faults", func() {
+var _ = Describe("Under faults", asuser.Raced, func() {
 	It("survives a lost engine connection", Label("docker"), func() {
 		asuser.Need("docker")
 		var cut func()

@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
   return execv(argv[1], argv + 1);
 }`
 
-var _ = Describe("A sweep", func() {
+var _ = Describe("A sweep", asuser.Raced, func() {
 	It("saves a case that replays, holds on a fixed version, and is inconclusive where its point is gone", func() {
 		const unblock = "signal.pthread_sigmask(signal.SIG_SETMASK, []); touch('ready')\n"
 		const work = "touch('app.lock'); os.unlink('app.lock'); signal.sigwait([signal.SIGTERM])"

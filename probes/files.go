@@ -18,6 +18,7 @@ type Files struct {
 	Patterns  []string `json:"patterns,omitempty"`  // that were looked for, each with its format
 	Unmatched []string `json:"unmatched,omitempty"` // those of them that matched no file
 	Looked    int      `json:"looked"`              // at so many files
+	Touched   int      `json:"touched"`             // so many of them were written to, or replaced
 	// Changed is those that are not as they were at the launch. A trial of the purpose
 	// [Undisturbed] lists them all.
 	Changed []FileState `json:"changed,omitempty"`

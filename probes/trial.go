@@ -190,6 +190,8 @@ type Check struct {
 	Status  Status `json:"status"`
 	Stderr  string `json:"stderr,omitempty"`
 	Problem string `json:"problem,omitempty"` // set if it gave no verdict
+	// NoIDs is set if it read the list of accepted ids, and that was empty.
+	NoIDs bool `json:"no_ids,omitempty"`
 }
 
 // Helper is what became of a command beside the target: a service that ended, the load,

@@ -177,6 +177,8 @@ var check = rule{
 		case c.Status != probes.Status{}:
 			size, _ := strconv.ParseFloat(firstNumber.FindString(c.Stderr), 64) // as in "16 of 62 lost"
 			return judge.Broken.Because("the check failed: " + cmp.Or(c.Stderr, c.Status.String())).Of(size)
+		case c.NoIDs:
+			return judge.Idle.Because("the check read the accepted ids, and there were none")
 		}
 		return kept
 	},

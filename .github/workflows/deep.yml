@@ -22,7 +22,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [bench, mutants, fuzz, track-record]
+        target: [bench, mutants, fuzz, track-record, test]
     steps:
       - uses: actions/checkout@v7
       - uses: actions/setup-go@v7
@@ -34,3 +34,4 @@ jobs:
       - run: make "$TARGET"
         env:
           TARGET: ${{ matrix.target }}
+          RACE: all

@@ -26,6 +26,7 @@ type Survival struct {
 	Doubled  Count
 
 	lookedAtFiles int
+	touchedFiles  bool
 	unmatched     map[string]int // a glob of files → the trials in which it matched none
 }
 
@@ -50,6 +51,7 @@ func (s *Survival) add(t Judged) {
 	}
 	if t.Files != nil {
 		s.lookedAtFiles++
+		s.touchedFiles = s.touchedFiles || t.Files.Touched > 0
 		for _, pattern := range t.Files.Unmatched {
 			s.unmatched[pattern]++
 		}
@@ -76,6 +78,15 @@ func (s *Side) checkSurvival() {
 			lines = append(lines, line.Stream+": "+line.Text)
 		}
 		s.Gaps = append(s.Gaps, Gap{Code: "fails-alone", Message: how, Detail: strings.Join(lines, "\n"), Shortfall: true})
+	}
+	// One that finishes has been seen to its end, so there it is a result that nothing is written.
+	if s.Survival.lookedAtFiles > 0 && !s.Survival.touchedFiles && !s.Model.Finishes && s.Replay == nil {
+		s.Gaps = append(s.Gaps, Gap{
+			Code:      "files-untouched",
+			Message:   "no file under intact was written in any trial",
+			Detail:    "lengthen stop.delay or, if the target ends by itself, set target.finishes",
+			Shortfall: true,
+		})
 	}
 	for _, pattern := range slices.Sorted(maps.Keys(s.Survival.unmatched)) {
 		if s.Survival.unmatched[pattern] == s.Survival.lookedAtFiles {

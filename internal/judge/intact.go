@@ -74,7 +74,7 @@ func ruleOnFile(file probes.FileState, undisturbed *reference) Ruling {
 	case guessed && file.Found:
 		return Suspect.Because(fmt.Sprintf("%s parses, but was neither as at the launch nor as an undisturbed "+
 			"run leaves it; if any that parses will do, set expect.intact to {file: %[1]s, as: %s}", file.Path, file.Format))
-	case file.Found && file.Change != nil && file.Change.Kind == probes.RenamedOver:
+	case file.Found && cmp.Or(file.Change, undisturbed.change, &probes.Change{}).Kind == probes.RenamedOver:
 		return Suspect.Because(fmt.Sprintf("%s was replaced in one step, by what was neither as at the launch nor "+
 			"as an undisturbed run leaves it; if that is its progress so far, judge it by expect.check", file.Path))
 	case undisturbed.isExact():

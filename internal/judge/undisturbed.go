@@ -77,7 +77,7 @@ func (v *Survey) FailedAlone() (how string, output []probes.OutputLine) {
 	case t == nil:
 		return "", nil
 	case t.Ending == probes.Unreached:
-		return "left alone, the target did not end, though target.finishes says that it does", t.Output
+		return "left alone, the target did not end, though it should", t.Output
 	case t.Ending == probes.Finished && v.model.EndsWell(*t.Exit):
 		return "left alone, the target ended and left processes running, as one does that puts itself in the background", t.Output
 	case t.Exit != nil:

@@ -1,7 +1,7 @@
 # A worker on Redis that, if it is killed, does its last job again at the next start.
 version: 1
 target:
-  command: python3 worker.py
+  command: python3 -S worker.py
   dir: ../../fixtures/doubled-job/after
   setup: redis-cli rpush jobs $(seq 20)
 services:

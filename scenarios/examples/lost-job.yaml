@@ -1,7 +1,7 @@
 # A worker on Redis that, if it is killed, loses the job that it had taken.
 version: 1
 target:
-  command: python3 worker.py
+  command: python3 -S worker.py
   dir: ../../fixtures/lost-job/after
   setup: redis-cli rpush jobs $(seq 20)
 services:

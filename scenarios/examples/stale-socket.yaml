@@ -1,7 +1,7 @@
 # A server whose socket file, if its shutdown is cut short, blocks its next start.
 version: 1
 target:
-  command: python3 server.py
+  command: python3 -S server.py
   dir: ../../fixtures/stale-socket/after
   finishes: false
 ready: {line: ^listening}

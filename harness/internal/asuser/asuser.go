@@ -128,7 +128,7 @@ func (p *Project) UID() int {
 
 // Command returns racewindow, ready to start in the project.
 func (p *Project) Command(args ...string) *exec.Cmd {
-	return p.Program(filepath.Join(Home, "racewindow"), args...)
+	return p.Program(binary(), args...)
 }
 
 // Program returns any program, ready to start as racewindow would.

@@ -9,24 +9,42 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/harness/internal/probebin"
 )
 
+// Raced labels the specs whose command runs under the race detector, if the suite does. That
+// doubles its cost, so it is for those that have the harness do things side by side. With
+// RACE=all in the environment, it is for every spec that names the command by [Project.Command].
+var Raced = ginkgo.Label("raced")
+
+const racedFolder = "raced"
+
 // Install builds the command into a new folder that any user can read, with the probe in
-// its cache. If the suite was built with -race, so is the command.
+// its cache.
 func Install() string {
 	home := Must(os.MkdirTemp("", "racewindow-test-"))
-	flags := []string{"-o", filepath.Join(home, "racewindow")}
+	const build = `go build "$@" ./harness/cmd/racewindow`
+	overlay := withoutBuiltProbes(home)
+	Sh(Root(), "CGO_ENABLED=0 GOFLAGS= "+build, "-overlay", overlay, "-o", filepath.Join(home, "racewindow"))
 	if underRace() {
-		flags = append(flags, "-race", "-overlay", withoutBuiltProbes(home))
+		Sh(Root(), build, "-race", "-overlay", overlay, "-o", filepath.Join(home, racedFolder, "racewindow"))
 	}
-	Sh(Root(), `go build "$@" ./harness/cmd/racewindow`, flags...)
 	probe := Must(probebin.Get(context.Background(), runtime.GOARCH, func() {}))
 	write(filepath.Join(home, "cache/racewindow", probebin.Name(runtime.GOARCH)), string(probe))
 	gomega.Expect(os.Chmod(home, 0o755)).To(gomega.Succeed())
 	return home
+}
+
+// binary returns the command for the spec that is running.
+func binary() string {
+	wanted := os.Getenv("RACE") == "all" || slices.Contains(ginkgo.CurrentSpecReport().Labels(), Raced[0])
+	if wanted && underRace() {
+		return filepath.Join(Home, racedFolder, "racewindow")
+	}
+	return filepath.Join(Home, "racewindow")
 }
 
 func underRace() bool {
@@ -35,7 +53,7 @@ func underRace() bool {
 }
 
 // withoutBuiltProbes writes an overlay that has the command take its probe from the cache.
-// Under the race detector, unpacking a built-in one adds half a second to every command.
+// Unpacking a built-in one slows every command: under the race detector, by half a second.
 func withoutBuiltProbes(folder string) string {
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
 	for _, probe := range Must(filepath.Glob(filepath.Join(Root(), "harness/internal/probebin/built/*.gz"))) {

@@ -104,6 +104,9 @@ func Open(ctx context.Context, config Config) (_ *Group, err error) {
 		g.Runtime = Local
 		err = errors.Join(g.stop(), g.each(ctx, (*Session).start))
 	}
+	if err == nil {
+		err = g.each(ctx, g.finishAlike())
+	}
 	return g, err
 }
 

@@ -30,9 +30,42 @@ const (
 
 // leaveAlone makes the undisturbed trials that the scenario calls for.
 func (s *Session) leaveAlone(ctx context.Context) error {
-	if err := s.timeRun(ctx); err != nil {
-		return err
+	if planned, wanted := s.firstLook(); wanted {
+		if err := s.timeRun(ctx, planned, s.Model.Finishes); err != nil {
+			return err
+		}
 	}
+	return s.learnFiles(ctx)
+}
+
+// finishAlike returns the step that gives a side longer to finish, if another has. A version that
+// is only slower must not pass for a service, of which just the beginning is tested.
+func (g *Group) finishAlike() func(*Session, context.Context) error {
+	const slowdown = 10
+	var longest time.Duration
+	for _, s := range g.Sessions {
+		longest = max(longest, s.RunTime)
+	}
+	return func(s *Session, ctx context.Context) error {
+		hasFailed := slices.ContainsFunc(s.Undisturbed, func(t *probes.Trial) bool { return t.Ending != probes.Complete })
+		if longest == 0 || s.RunTime > 0 || hasFailed {
+			return nil
+		}
+		s.Undisturbed = nil
+		wait := wire.Finish{Within: longestUnknownRun + slowdown*longest}
+		err := s.timeRun(ctx, s.Template.Alone(wait, plan.Watching{}), true)
+		if err == nil {
+			err = s.learnFiles(ctx)
+		}
+		if err != nil {
+			return s.Explain(err)
+		}
+		return nil
+	}
+}
+
+// learnFiles finds out which files the target replaces, and what it makes of them.
+func (s *Session) learnFiles(ctx context.Context) error {
 	if s.RunTime > 0 && s.Model.ChecksReplaced {
 		result, err := s.run(ctx, s.alone(plan.Watching{Search: true}))
 		if err != nil {
@@ -67,12 +100,8 @@ func (s *Session) alone(watching plan.Watching) plan.Trial {
 	return s.Template.Alone(wire.Finish{Within: longestRun}, watching)
 }
 
-// timeRun sets RunTime if the target finishes.
-func (s *Session) timeRun(ctx context.Context) error {
-	planned, wanted := s.firstLook()
-	if !wanted {
-		return nil
-	}
+// timeRun sets RunTime if the target finishes in the trial that is planned, and in further ones.
+func (s *Session) timeRun(ctx context.Context, planned plan.Trial, mustFinish bool) error {
 	var took []time.Duration
 	for len(took) == 0 || len(took) < timings && took[0] < longRun {
 		trial, err := s.Run(ctx, planned)
@@ -80,7 +109,7 @@ func (s *Session) timeRun(ctx context.Context) error {
 			return err
 		}
 		if !s.Model.Finished(trial) {
-			s.keepIfFailure(trial)
+			s.keepIfFailure(trial, mustFinish)
 			return nil
 		}
 		ready, _ := trial.First(probes.Ready)
@@ -120,9 +149,9 @@ func (s *Session) firstLook() (planned plan.Trial, wanted bool) {
 
 // keepIfFailure keeps a trial that did not finish, unless that only shows a service. One that
 // fails soon after its own sign of readiness is left for the timed trials to count.
-func (s *Session) keepIfFailure(trial *probes.Trial) {
+func (s *Session) keepIfFailure(trial *probes.Trial, mustFinish bool) {
 	endedBadly := trial.Ending == probes.Finished && s.group.Scenario.Ready == nil
-	if s.Model.Finishes || endedBadly || len(s.Undisturbed) > 0 {
+	if mustFinish || endedBadly || len(s.Undisturbed) > 0 {
 		s.Undisturbed = append(s.Undisturbed, trial)
 	}
 }

@@ -34,6 +34,7 @@ type Set struct {
 
 	files    map[string]*probes.FileState // by their absolute paths
 	byLink   map[string]string            // those paths, by what the links among them lead to
+	stamps   map[string]stamp             // at the launch
 	versions versions
 	problem  string
 	search   *search
@@ -53,6 +54,7 @@ func New(spec wire.Files, base string, redactor secrets.Redactor) (*Set, error) 
 		secrets:  redactor,
 		files:    map[string]*probes.FileState{},
 		byLink:   map[string]string{},
+		stamps:   map[string]stamp{},
 		versions: versions{},
 	}
 	for _, asked := range spec.Patterns {
@@ -70,6 +72,7 @@ func (s *Set) AtLaunch(readOnly []string) {
 	for _, name := range s.find() {
 		if file := s.file(name); file != nil {
 			file.Launch = read(name, 0).Content
+			s.stamps[name], _ = stampOf(name)
 		}
 		if real, err := filepath.EvalSymlinks(name); err == nil && real != name {
 			s.byLink[real] = name
@@ -159,7 +162,11 @@ func (s *Set) AtEnd(result *wire.Result) {
 			continue // it came and went
 		}
 		record.Looked++
-		if !s.spec.All && file.End == file.Launch && !hasJournal(name, file.Format) {
+		hasJournal := len(journalsOf(name, file.Format)) > 0
+		if now, _ := stampOf(name); now != s.stamps[name] || file.End != file.Launch || hasJournal {
+			record.Touched++
+		}
+		if !s.spec.All && file.End == file.Launch && !hasJournal {
 			continue
 		}
 		// One with no format is still set beside what an undisturbed run leaves.

@@ -111,8 +111,6 @@ func journalsOf(name string, format probes.FileFormat) (suffixes []string) {
 	return suffixes
 }
 
-func hasJournal(name string, format probes.FileFormat) bool { return len(journalsOf(name, format)) > 0 }
-
 // bodyOf takes a file's bytes out of the room that is left. Failing that, it notes the problem.
 func bodyOf(name string, file *probes.FileState, room *int64) wire.Body {
 	take := func(name string) []byte {

@@ -46,7 +46,7 @@ func newSearch(readOnly []string) *search {
 
 func stampOf(name string) (s stamp, isFile bool) {
 	var stat unix.Stat_t
-	if unix.Lstat(name, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+	if unix.Stat(name, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
 		return stamp{}, false
 	}
 	return stamp{inode: stat.Ino, size: stat.Size, modified: stat.Mtim}, true

@@ -83,7 +83,7 @@ func (l *Life) goOn(ctx context.Context, spec wire.Restart, deadline time.Durati
 			return probes.Quit, nil
 		case until != nil && until.IsSet():
 			return probes.Recovered, nil
-		case onlyLingers && (overdue || l.Now()-quietSince >= spec.Quiet):
+		case onlyLingers && (overdue || l.hasSettled(l.Now()-quietSince, spec.Quiet)):
 			return probes.Recovered, nil
 		case overdue:
 			return probes.Stuck, nil
@@ -92,6 +92,12 @@ func (l *Life) goOn(ctx context.Context, spec wire.Restart, deadline time.Durati
 			return "", err
 		}
 	}
+}
+
+// hasSettled gives longer to a life that is running, or waiting for a core: it may be about to fail.
+func (l *Life) hasSettled(quiet, needed time.Duration) bool {
+	const whileBusy = 10
+	return quiet >= whileBusy*needed || quiet >= needed && l.Asleep()
 }
 
 // WasReady reports whether the life has got ready.

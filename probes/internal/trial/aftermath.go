@@ -5,8 +5,6 @@ package trial
 import (
 	"context"
 	"fmt"
-	"os"
-	"strings"
 
 	"github.com/racewindow/racewindow/internal/glob"
 	"github.com/racewindow/racewindow/internal/wire"
@@ -17,7 +15,6 @@ import (
 const (
 	maxLeftovers = 20 // that are listed
 	checkKey     = wire.CheckKey
-	acceptedFile = "/dev/shm/.racewindow-accepted"
 )
 
 // lookAround records the leftovers and the work, and runs the check, once the programs are gone.
@@ -42,29 +39,13 @@ func (t *trial) lookAround(ctx context.Context, record *probes.Trial) (err error
 		}
 	}
 	if t.Plan.Check != "" {
-		record.Check, err = t.runCheck(ctx)
+		record.Check, err = t.runCheck(ctx, record.Work)
 	}
 	return err
 }
 
-// writeAccepted lists the accepted ids, one a line. Unless the plan says where to read them,
-// they are those that the load had served.
-func (t *trial) writeAccepted() error {
-	var list strings.Builder
-	if t.work != nil && t.Plan.Work.Accepted.String() != "" {
-		for _, id := range t.work.Accepted() {
-			fmt.Fprintln(&list, id)
-		}
-	} else {
-		for _, request := range t.clients.Served() {
-			fmt.Fprintln(&list, request.ID)
-		}
-	}
-	return os.WriteFile(acceptedFile, []byte(list.String()), 0o644)
-}
-
-func (t *trial) runCheck(ctx context.Context) (*probes.Check, error) {
-	unlisted := t.writeAccepted() // as when the target has filled the trial's room
+func (t *trial) runCheck(ctx context.Context, account *probes.Work) (*probes.Check, error) {
+	accepted := t.listAccepted(account)
 	command := helper.Script(checkKey, t.Plan.Check)
 	command.Env = []string{wire.AcceptedVariable + "=" + acceptedFile}
 	command.StderrOnly = true
@@ -77,8 +58,8 @@ func (t *trial) runCheck(ctx context.Context) (*probes.Check, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case unlisted != nil:
-		check.Problem = "the accepted ids could not be listed: " + unlisted.Error()
+	case accepted.problem != "":
+		check.Problem = "the accepted ids could not be listed: " + accepted.problem
 	case !ended:
 		check.Problem = fmt.Sprintf("the check did not end within %v", scriptTimeout)
 	case script.CouldNotRun():
@@ -86,6 +67,7 @@ func (t *trial) runCheck(ctx context.Context) (*probes.Check, error) {
 		check.Problem = script.Refusal(checkKey, "the check could not be run").Message
 	default:
 		check.Status = script.Status()
+		check.NoIDs = accepted.isEmpty && accepted.wasRead()
 	}
 	return check, nil
 }

@@ -12,10 +12,9 @@ func restarts(b *drive.Bench) {
 	trial := timeOfATrial(b, 30, "scenarios/examples/early-ack.yaml", "--runtime", "docker")
 	against("a trial with PostgreSQL, a Python server, its load and psql", trial, "ms", "≤", 500)
 
-	few, many := timeOfIDs(b, 100_000), timeOfIDs(b, 1_000_000)
-	plain("a trial with 100,000 ids", few, "ms")
-	plain("a trial with 1,000,000 ids", many, "ms")
-	plain("ten times the ids, against that", many/few, "×")
+	for _, ids := range []int{10_000, 100_000, 300_000, 1_000_000} {
+		plain(fmt.Sprintf("a trial with %d ids", ids), timeOfIDs(b, ids), "ms")
+	}
 }
 
 // timeOfATrial takes the difference between two runs, and so leaves out what is done once.

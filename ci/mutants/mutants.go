@@ -40,7 +40,7 @@ var mutants = []mutant{
 	{"failing-kept", "probes/internal/work/read.go", "case script.Failed():", "case script.Failed():\n\t\treturn nil, \"\", nil\n\tcase false:", "harness", "kept fails"},
 	{"nothing-accepted", "scenarios/rules_survival.go", "case work.Accepted.Count == 0 &&", "case false &&", "harness", "nothing accepted"},
 	{"fails-alone", "harness/internal/session/undisturbed.go", "s.keepIfFailure(trial, mustFinish)", "_ = mustFinish", "harness", "fails by itself"},
-	{"renamed-versions", "internal/judge/intact.go", "slices.Concat(file.Versions, ", "slices.Concat(nil, ", "harness", "into place, twice"},
+	{"renamed-versions", "internal/judge/reference.go", "slices.Concat(file.Versions, ", "slices.Concat(nil, ", "harness", "into place, twice"},
 	{"movable-folders", "probes/internal/isolate/copy.go", "return o.MovableFolders &&", "return false && o.MovableFolders &&", "harness", "on local.*rename in one step"},
 	{"sqlite-journal", "probes/internal/files/read.go", "body.Beside[suffix] = take(name + suffix)", "_ = suffix", "harness", "with a journal"},
 

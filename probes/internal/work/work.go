@@ -33,7 +33,7 @@ type Account struct {
 	spec     wire.Work
 	accepted tally
 	kept     tally
-	atLaunch map[string]bool // the ids that were accepted by then
+	atLaunch []string // the ids that were accepted by then
 	served   []ledger.Served
 }
 
@@ -48,6 +48,9 @@ type tally struct {
 func newTally() tally { return tally{times: map[string]int{}, rewritten: map[string]bool{}} }
 
 func (t *tally) add(ids ...string) {
+	if len(t.order) == 0 { // to grow by steps would leave as much garbage again
+		t.order, t.times = make([]string, 0, len(ids)), make(map[string]int, len(ids))
+	}
 	for _, id := range ids {
 		t.times[id]++
 		if t.times[id] == 1 {
@@ -59,12 +62,10 @@ func (t *tally) add(ids ...string) {
 // Open begins an account just before the launch. What is accepted by then stays so, though the
 // target may take it from where it was read. A command that fails now has nothing to say yet.
 func Open(ctx context.Context, spec wire.Work, setting Setting) (*Account, error) {
-	a := &Account{Setting: setting, spec: spec, accepted: newTally(), kept: newTally(), atLaunch: map[string]bool{}}
+	a := &Account{Setting: setting, spec: spec, accepted: newTally(), kept: newTally()}
 	ids, _, err := a.read(ctx, spec.Accepted)
 	a.accepted.add(ids...)
-	for _, id := range ids {
-		a.atLaunch[id] = true
-	}
+	a.atLaunch = a.accepted.order
 	return a, err
 }
 

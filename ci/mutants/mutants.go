@@ -69,7 +69,7 @@ var mutants = []mutant{
 	{"one-done-each", "internal/judge/starts.go", "answers[start.ID] = left\n", "", "scenarios", "unfinished"},
 	{"waiting-worker", "probes/internal/trace/waiting.go", "p.Waited = p.Fork != nil", "p.Waited = false", "harness", "forked early"},
 	{"last-read", "probes/internal/observe/audit.go", "s.log.unread = true", "_ = s", "harness", "through a mapping"},
-	{"written-again", "probes/internal/observe/watch.go", "if w.countsWorkers() {", "if false {", "harness", "marker is written again"},
+	{"written-again", "probes/internal/observe/watch.go", "if !w.countsWorkers() {", "if true {", "harness", "marker is written again"},
 	{"port-by-call", "probes/internal/program/poll.go", "if k.matcher.Traits.Port == 0 {", "if true {", "harness", "microsecond too soon"},
 	{"dead-service", "probes/internal/trial/services.go", "if ended.Died {", "if false {", "harness", "service has died"},
 	{"terminal-trial", "harness/extras.go", "pair, wanted := s.analysis.NextPair()", "pair, wanted := plan.Diagnosis{}, false", "harness", "waits for the exit in a buffer"},

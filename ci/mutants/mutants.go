@@ -36,7 +36,7 @@ var mutants = []mutant{
 	{"new-pids", "probes/internal/program/launch.go", "if l.record.Number == 0 {", "if true {", "harness", "on local.*old pid file"},
 	{"first-life-only", "probes/trial.go", "e.Name == name && e.Life == life", "e.Name == name", "harness", "no part of the first life"},
 	{"read-is-not-renewed", "probes/internal/observe/leftover.go", "err == nil && info.Size() == 0", "err == nil && info != nil", "harness", "only opened"},
-	{"accepted-at-launch", "probes/internal/work/work.go", "\ta.accepted.add(ids...)\n", "", "harness", "takes it away"},
+	{"accepted-at-launch", "probes/internal/work/work.go", "\ta.accepted.add(ids...)\n", "\t_ = ids\n", "harness", "takes it away"},
 	{"failing-kept", "probes/internal/work/read.go", "case script.Failed():", "case script.Failed():\n\t\treturn nil, \"\", nil\n\tcase false:", "harness", "kept fails"},
 	{"nothing-accepted", "scenarios/rules_survival.go", "case work.Accepted.Count == 0 &&", "case false &&", "harness", "nothing accepted"},
 	{"fails-alone", "harness/internal/session/undisturbed.go", "s.keepIfFailure(trial, mustFinish)", "_ = mustFinish", "harness", "fails by itself"},

@@ -12,8 +12,10 @@ LDFLAGS := -s -w -X github.com/racewindow/racewindow/harness/internal/version.st
 export CGO_ENABLED = 0
 ARCHES  ?= $(shell go env GOHOSTARCH)
 
+# The specs that `make test` runs. Those labelled slow run once a week.
+LABELS  ?= !install && !slow
 GINKGO  := RAPID_SEED=1 go tool ginkgo -r --procs=3 --vet=off --keep-going --timeout=20m \
-	--label-filter='!install' --skip-package=testdata
+	--label-filter='$(LABELS)' --skip-package=testdata
 # Each run unpacks the probe. Under the race detector that takes many times as long,
 # so the compressor alone is built without it. GOFLAGS also reaches the command that the specs build.
 RACE_GOFLAGS = $(shell go env GOFLAGS) -gcflags=compress/flate=-race=false

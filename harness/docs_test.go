@@ -16,10 +16,11 @@ import (
 )
 
 // Each racewindow command in a ```sh block is run, with few trials, in a copy of
-// the examples. A comment that ends in "exit N" gives its status.
-var _ = Describe("The manual's page", func() {
+// the examples. A comment that ends in "exit N" gives its status, and one that begins with
+// "breaks RULE" the one rule that it must find broken.
+var _ = Describe("The manual's page", long, func() {
 	blocks := regexp.MustCompile("(?s)```(sh|yaml)\n(.*?)```")
-	command := regexp.MustCompile(`(?m)^((?:racewindow|make race-window).*?)(?: +# .*?(?:exit (\d))?)?$`)
+	command := regexp.MustCompile(`(?m)^((?:racewindow|make race-window).*?)(?: +# (?:breaks (\w+))?.*?(?:exit (\d))?)?$`)
 	withTrials := regexp.MustCompile(`^racewindow (run|compare|replay|doctor|demo)`)
 	pages, _ := filepath.Glob(asuser.Root() + "/docs/*.md") // the pattern is valid
 
@@ -39,7 +40,10 @@ var _ = Describe("The manual's page", func() {
 						typed = withTrials.ReplaceAllString(typed, "$0 -n 3")
 					}
 					result := p.Finish(asuser.Start(p.Program("sh", "-c", typed)))
-					Expect(strconv.Itoa(result.Status)).To(Equal(cmp.Or(line[2], "0")), typed)
+					Expect(strconv.Itoa(result.Status)).To(Equal(cmp.Or(line[3], "0")), typed)
+					if rule := line[2]; rule != "" {
+						Expect(rulesBroken(result.Summary())).To(ConsistOf(rule), typed)
+					}
 				}
 			}
 		})

@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -112,6 +113,14 @@ var _ = Describe("A sweep with no scenario", func() {
 			`put() { echo $1 >state.new; mv state.new state.json; }; trap 'put 1; exit' INT; : <state; put 2`,
 			And(BeInconclusive(), lacks("rule-suspect"))),
 	)
+
+	It("saves a case that tears the file again", func() {
+		p := tool("echo '[1]' >state.json", "")
+		swept := sweepCommand(p)
+		Expect(swept.Trials()).To(ContainElement(HaveField("Files.Changed", ContainElement(HaveField("Format", probes.JSON)))))
+		replay := p.Run("replay", filepath.Join(swept.Dir(), "cases/1.json"), "-n", "1", "--runtime", "local")
+		Expect(replay.Summary().Replay.Reproduced).To(Equal(1))
+	})
 })
 
 var _ = Describe("The files under intact", func() {

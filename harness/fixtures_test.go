@@ -47,7 +47,7 @@ func diagnoses(s *reports.Summary) (codes []string) {
 	return slices.Compact(codes)
 }
 
-var _ = Describe("The twins", func() {
+var _ = Describe("The twins", long, func() {
 	DescribeTable("under timed trials: the broken one is caught and explained, the fixed one is not", func(name, runtime, trials, rules, diagnosis string, more ...string) {
 		asuser.Need(runtime)
 		summary := compareTwins(checkout(), name, runtime, append(more, "-n", trials)...).Summary()
@@ -124,7 +124,7 @@ var _ = Describe("The twins", func() {
 		// they do not share the machine with other specs.
 		// They have hundreds of points, so here a shard stands for all; `make bench` sweeps them whole.
 		Entry("bash: a child not yet recorded", Serial, "unrecorded-child", "local", "orphans", reliably, "--shard", "1/6", "--hold", "20ms", "--delay", "0s..600ms"),
-		Entry("Node: a respawn", Serial, "respawn", "local", "starts_after_sentinel", reliably, "--shard", "1/8", "--hold", "20ms", "--delay", "0s..600ms"),
+		Entry("Node: a respawn", Serial, Label("slow"), "respawn", "local", "starts_after_sentinel", reliably, "--shard", "1/8", "--hold", "20ms", "--delay", "0s..600ms"),
 	)
 
 	const twoTurnsOfTwoPoints = 4

@@ -2,14 +2,12 @@ package harness_test
 
 import (
 	"path/filepath"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
-	"github.com/racewindow/racewindow/probes"
 )
 
 // twoLives makes a project whose script does one thing in its first life and another in its
@@ -250,28 +248,27 @@ var _ = Describe("A service's user", func() {
 	})
 })
 
-// The broken twin of each is also run as a recipe of the manual.
-var _ = DescribeTable("The twins of a restart: the broken one is caught, the fixed one holds", func(name, runtime, rule string, more ...string) {
-	asuser.Need(runtime, "redis-server", "psql")
-	result := compareTwins(checkout(), name, runtime, more...)
-	summary := result.Summary()
-	Expect(rulesBroken(summary.Before)).To(ConsistOf(rule))
-	Expect(summary.After).To(Hold())
-	if rule == "intact" {
-		Expect(strings.Join(summary.Before.Findings[0].Explanation, "\n")).To(
-			ContainSubstring("Torn by: `openat config.json, O_TRUNC`, at bump.py:7"))
-		replay := checkout().Run("replay", filepath.Join(result.Dir(), "cases/1.json"), "-n", "1", "--runtime", runtime,
-			"--out", filepath.Join(GinkgoT().TempDir(), "out"))
-		Expect(replay.Summary().Replay.Reproduced).To(Equal(1))
-		Expect(result.Trials()).To(ContainElement(HaveField("Files.Changed", ContainElement(HaveField("Format", probes.JSON)))))
-	}
-},
-	EntryDescription("%s on %s%.0s%.0v"),
-	// Under load, the broken twin always has orders that wait for the next batch.
-	Entry("early-ack", "early-ack", "docker", "lost", "-n", "3", "--delay", "200ms"),
-	Entry("lost-job", "lost-job", "local", "lost", "--sweep", "--only", "RPUSH", "--only", "MULTI", "--delay", "0s..20ms"),
-	Entry("doubled-job", "doubled-job", "local", "doubled", "--sweep", "--only", "RPUSH", "--only", "MULTI", "--delay", "0s..20ms"),
-	Entry("stale-pid", "stale-pid", "docker", "recovers", "-n", "1"),
-	Entry("stale-socket", "stale-socket", "local", "recovers", "--sweep", "--only", "unlink"),
-	Entry("rewrite-config", "rewrite-config", "local", "intact", "--sweep", "--only", "config.json"),
-)
+// Each broken twin is run as a recipe of the manual, which names the rule that it breaks.
+var _ = Describe("The twins of a restart", func() {
+	DescribeTable("hold once they are fixed", func(name, command, runtime string, flags ...string) {
+		asuser.Need(runtime, "redis-server", "psql")
+		p := checkout()
+		typed := []string{command, "scenarios/examples/" + name + ".yaml", "--runtime", runtime, "--out", filepath.Join(p.Tmp, "out")}
+		Expect(p.Run(append(typed, flags...)...).Summary()).To(Hold())
+	},
+		Entry("early-ack", "early-ack", "run", "docker", "-n", "3", "--delay", "200ms"),
+		Entry("lost-job", "lost-job", "sweep", "local", "--only", "sendto", "--delay", "0s..20ms"),
+		Entry("doubled-job", "doubled-job", "sweep", "local", "--only", "sendto", "--delay", "0s..20ms"),
+		Entry("rewrite-config", "rewrite-config", "sweep", "local", "--only", "config.json"),
+	)
+
+	DescribeTable("are told apart by a comparison", func(name, runtime string, flags ...string) {
+		asuser.Need(runtime)
+		summary := compareTwins(checkout(), name, runtime, flags...).Summary()
+		Expect(rulesBroken(summary.Before)).To(ConsistOf("recovers"))
+		Expect(summary.After).To(Hold())
+	},
+		Entry("stale-pid", "stale-pid", "docker", "-n", "1"),
+		Entry("stale-socket", "stale-socket", "local", "--sweep", "--only", "unlink"),
+	)
+})

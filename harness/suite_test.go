@@ -23,6 +23,9 @@ var _ = SynchronizedBeforeSuite(func() []byte { return []byte(asuser.Install()) 
 
 var _ = SynchronizedAfterSuite(func() {}, func() { Expect(os.RemoveAll(asuser.Home)).To(Succeed()) })
 
+// long starts specs first, so that no process is left to run one alone at the end.
+const long = SpecPriority(1)
+
 // onBothRuntimes declares the same specs for docker and for local.
 func onBothRuntimes(text string, specs func(runtime string)) bool { //nolint:unparam // a result lets it be called at the top level
 	for _, runtime := range []string{"docker", "local"} {

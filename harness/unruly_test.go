@@ -21,7 +21,7 @@ import (
 // lookUpCall is the system call behind access(3).
 var lookUpCall = map[string]string{"amd64": "access", "arm64": "faccessat"}
 
-var _ = Describe("An unruly target", func() {
+var _ = Describe("An unruly target", long, func() {
 	DescribeTable("gets a stated outcome, and a small record", func(body, rest string, status int, stated string) {
 		result := run(script(body, rest), "local", 1)
 		Expect(result.Status).To(Equal(status))
@@ -32,7 +32,7 @@ var _ = Describe("An unruly target", func() {
 		Entry("one endless line", ": >ready; exec cat /dev/zero", "stop: {delay: 200ms}", 0, "HELD"),
 		Entry("endless markers", "yes start | head -n 300000; yes other | head -n 1000000"+idle, "workers: {start: {line: start}}", 3, "200000"),
 		Entry("invalid UTF-8 and escapes", `printf 'a\xff\x1b]0;b\n'; exit 1`, "", 3, "a\uFFFD\\x1b]0;b"),
-		Entry("a fork loop", ": >ready; for _ in {1..5000}; do sleep 600 & done; wait", "stop: {delay: 1m}", 3, "more than 2000 processes"),
+		Entry("a fork loop", "exec 3<> <(:); : >ready; for _ in {1..5000}; do read -ru 3 & done; wait", "stop: {delay: 1m}", 3, "more than 2000 processes"),
 		Entry("a disk filler", `head -c 2G /dev/zero >big; exit 1`, "", 3, "No space left"),
 		Entry("a FIFO for a log", "mkfifo app.log"+idle, "sentinel: {line: x, in: app.log}", 3, "evidence may have been missed"),
 		Entry("a link for a log", "ln -s /dev/zero app.log"+idle, "sentinel: {line: x, in: app.log}", 3, "evidence may have been missed"),

@@ -35,3 +35,4 @@ jobs:
         env:
           TARGET: ${{ matrix.target }}
           RACE: all
+          LABELS: "!install"

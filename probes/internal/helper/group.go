@@ -133,9 +133,9 @@ func (g *Group) Run(ctx context.Context, c Command, timeout time.Duration) error
 	case err != nil:
 		return err
 	case !ended:
-		return h.Refusal(c.Key, fmt.Sprintf("%s did not end within %v", c.Key, timeout))
+		return h.Refusal(c.Key, fmt.Sprintf("the script did not end within %v", timeout))
 	case h.Failed():
-		return h.Refusal(c.Key, fmt.Sprintf("%s failed with %v", c.Key, h.Status()))
+		return h.Refusal(c.Key, fmt.Sprintf("the script failed with %v", h.Status()))
 	}
 	return nil
 }

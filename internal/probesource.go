@@ -6,5 +6,5 @@ import "embed"
 
 // ProbeSource is those of them that the probe is compiled from.
 //
-//go:embed probesource.go environ/*.go evidence/*.go glob/*.go httpget/*.go paths/*.go secrets/*.go wire/*.go
+//go:embed probesource.go environ/*.go evidence/*.go glob/*.go httpget/*.go paths/*.go secrets/*.go stack/*.go wire/*.go
 var ProbeSource embed.FS

@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"fixtures", "internal", "internal/environ", "internal/glob", "internal/paths", "internal/secrets", "internal/words"},
 	{"probes"},
 	{"internal/httpget"},
-	{"internal/evidence"},
+	{"internal/evidence", "internal/stack"},
 	{"internal/wire"},
 	{"probes/internal", "probes/cmd"}, // the probe itself knows no plan's purpose, and judges nothing
 	{"internal/plan"},

@@ -1,0 +1,4 @@
+package stack
+
+// Outline is what is stored of a stack.
+type Outline struct{}

@@ -1,0 +1,94 @@
+// Package pod reads a Kubernetes manifest into a [stack.Stack]: the containers of one pod, as the
+// kubelet would start and stop them.
+//
+// Nothing is dropped in silence. Each key that the reading asks for is noted, and afterwards every
+// other key of the pod is either known to be harmless, or a [stack.Gap], or refused as a slip.
+package pod
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/racewindow/racewindow/internal/stack"
+)
+
+// Read reads the manifest at path. workload is NAME or KIND/NAME (the kind in any case); it may be
+// empty if the file has only one.
+func Read(path, workload string) (*stack.Stack, error) {
+	source, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	data, err := io.ReadAll(io.LimitReader(source, maxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	f := newFile(filepath.Base(path))
+	if len(data) > maxBytes {
+		return nil, fmt.Errorf("%s: a manifest may have at most %d MiB; "+
+			"keep only the workload and what it needs", f.name, maxBytes>>20)
+	}
+	objects, err := f.objects(toText(data))
+	if err != nil {
+		return nil, err
+	}
+	chosen, others, err := f.choose(objects, workload)
+	if err != nil {
+		return nil, err
+	}
+	result := newPod(chosen, objects).read(others)
+	if f.err != nil {
+		return nil, f.err
+	}
+	return result, nil
+}
+
+var (
+	// The keys at the start of a line, as in YAML, or anywhere in quotes, as in JSON.
+	yamlKeys = regexp.MustCompile(`(?m)^["']?(apiVersion|kind)["']?[ \t]*:`)
+	jsonKeys = regexp.MustCompile(`"(apiVersion|kind)"\s*:`)
+)
+
+// Is reports whether the text looks like a manifest: some document has apiVersion and kind at its
+// top level. Where a cheap look can tell, it also says so of a manifest with a slip or a template
+// in it, so that the user gets the error of [Read], with its line.
+func Is(data []byte) bool {
+	text := toText(data[:min(len(data), maxBytes)])
+	if hasBoth(yamlKeys, text) {
+		return true
+	}
+	if !strings.Contains(text, "apiVersion") {
+		return false
+	}
+	f := newFile("")
+	tops, err := f.documents(text)
+	if err != nil {
+		return strings.HasPrefix(strings.TrimSpace(text), "{") && hasBoth(jsonKeys, text)
+	}
+	return slices.ContainsFunc(tops, func(top *yaml.Node) bool {
+		v := value{file: f, node: top}
+		return v.peek("apiVersion").given() && v.peek("kind").given()
+	})
+}
+
+// hasBoth reports whether one document of the text has both keys.
+func hasBoth(keys *regexp.Regexp, text string) bool {
+	for document := range strings.SplitSeq(text, "\n---") {
+		found := map[string]bool{}
+		for _, match := range keys.FindAllStringSubmatch(document, -1) {
+			found[match[1]] = true
+		}
+		if len(found) == 2 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,27 +1,172 @@
 package pod
 
-import "github.com/racewindow/racewindow/internal/stack"
+import (
+	"cmp"
+	"math"
+	"net/netip"
+	"regexp"
+	"strings"
+	"time"
 
-type gap struct{}
+	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/internal/words"
+)
 
-type pod struct{ spec value }
+const (
+	defaultGrace = 30 * time.Second
+	thePod       = "the pod"
+)
 
-func newPod(workload object, _ []object) *pod {
-	keys, _ := workload.templatePath()
-	return &pod{workload.peek(keys...).get("spec")}
+// pod is the chosen workload while it is read into a stack.
+type pod struct {
+	workload object
+	objects  []object // all of the file
+	metadata value
+	spec     value
+	// above are the mappings on the way from the workload down to the spec.
+	above []value
+
+	containers []*container // the init containers first
+	volumes    map[string]*volume
+	stores     map[string]*store // those that were read, by KIND/NAME
+	result     *stack.Stack
 }
 
-func (p *pod) read([]object) *stack.Stack {
-	result := &stack.Stack{Origin: stack.Kubernetes}
-	for _, c := range p.spec.get("containers").items() {
-		program := stack.Program{Name: c.get("name").name(), Place: c.file.place(c.line), Image: c.get("image").name()}
-		for _, word := range c.get("command").items() {
-			program.Entrypoint = append(program.Entrypoint, word.text())
-		}
-		for _, word := range c.get("args").items() {
-			program.Command = append(program.Command, word.text())
-		}
-		result.Programs = append(result.Programs, program)
+func newPod(workload object, objects []object) *pod {
+	p := &pod{
+		workload: workload,
+		objects:  objects,
+		volumes:  map[string]*volume{},
+		stores:   map[string]*store{},
+		result:   &stack.Stack{Origin: stack.Kubernetes},
 	}
-	return result
+	template := workload.value
+	p.above = []value{template}
+	keys, _ := workload.templatePath()
+	for _, key := range keys {
+		template = template.get(key)
+		p.above = append(p.above, template)
+	}
+	p.metadata = template.get("metadata")
+	p.spec = template.get("spec").of(thePod)
+	return p
+}
+
+// read makes the stack. It is of no use if the file then has an error.
+func (p *pod) read(others []object) *stack.Stack {
+	p.workload.peek("metadata", "name").text() // which may be a template
+	p.refuseSlipsAbove()
+	p.declareContainers()
+	p.declareVolumes()
+	common := p.common()
+	var lastInit []string
+	for _, c := range p.containers {
+		program := c.program(common)
+		program.StartsAfter = append([]string(nil), lastInit...)
+		if c.init {
+			lastInit = []string{c.name}
+		}
+		if first := p.containers[0]; c != first {
+			program.NetworkOf = first.name
+		}
+		p.result.Programs = append(p.result.Programs, program)
+	}
+	p.noteInjections()
+	noteUnread(p.spec)
+	for _, c := range p.containers {
+		noteUnread(c.value)
+	}
+	if len(others) > 0 {
+		noteOthers(others, p.workload)
+	}
+	p.result.Gaps = p.spec.file.wordGaps()
+	return p.result
+}
+
+func (p *pod) declareContainers() {
+	lines := map[string]int{}
+	for _, key := range []string{"initContainers", "containers"} {
+		list := p.spec.get(key)
+		list.settle() // each is gone over under its own name
+		for _, item := range list.items() {
+			name := label(item.of("a container").get("name"))
+			if first, repeated := lines[name]; repeated {
+				item.refuse("there is already a container called %s, on line %d; rename one", name, first)
+			}
+			lines[name] = item.line
+			c := &container{value: item.of(name), pod: p, name: name, init: key == "initContainers"}
+			p.containers = append(p.containers, c)
+		}
+	}
+	if list := p.spec.get("containers"); len(list.items()) == 0 {
+		refuseMisspelt(p.spec, "containers")
+		list.refuse("%s has no containers; list at least one under `containers`, in the pod's spec",
+			p.workload)
+	}
+}
+
+// common returns what the pod settles for all of its containers.
+func (p *pod) common() stack.Program {
+	grace := defaultGrace
+	if v := p.spec.get("terminationGracePeriodSeconds"); v.given() {
+		grace = seconds(v)
+	}
+	shared := p.spec.get("shareProcessNamespace")
+	if shared.flag() {
+		shared.note("is honoured only in that no container is PID 1: " +
+			"they do not see each other's processes")
+	}
+	return stack.Program{Grace: &grace, Init: shared.flag(), Hostname: p.hostname(), Hosts: p.hosts()}
+}
+
+func (p *pod) hostname() string {
+	if v := p.spec.get("hostname"); v.text() != "" {
+		return label(v)
+	}
+	const longest = 63 // the kubelet cuts it there
+	name := p.workload.name
+	if !hostName.MatchString(name) {
+		p.workload.peek("metadata", "name").name()
+		p.workload.peek("metadata", "name").refuse(
+			"%q cannot name a workload; use lower-case letters, digits, - and .", words.Clip(name, 80))
+	}
+	return strings.TrimRight(name[:min(len(name), longest)], "-.")
+}
+
+func (p *pod) hosts() []stack.Host {
+	var hosts []stack.Host
+	for _, alias := range p.spec.get("hostAliases").items() {
+		ip := alias.get("ip")
+		if address, err := netip.ParseAddr(ip.name()); err != nil || address.Zone() != "" {
+			ip.refuse("%s is no IP address; give one such as 127.0.0.1", ip)
+		}
+		for _, name := range alias.get("hostnames").items() {
+			if !hostName.MatchString(name.name()) {
+				name.refuse("%s has an item that is no host name; use letters, digits, - and .", name)
+			}
+			hosts = append(hosts, stack.Host{Name: name.raw(), Address: ip.raw()})
+		}
+	}
+	return hosts
+}
+
+func (p *pod) namespace() string { return cmp.Or(p.workload.namespace, "default") }
+
+var (
+	dnsLabel = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
+	hostName = regexp.MustCompile(`^\w[-.\w]{0,252}$`)
+)
+
+// label is a name as the API server wants it, which is also safe as one element of a path.
+func label(v value) string {
+	name := v.name()
+	if !dnsLabel.MatchString(name) {
+		v.refuse("%s cannot be %q; use at most 63 lower-case letters and digits, with - between them",
+			v, words.Clip(name, 80))
+	}
+	return name
+}
+
+func seconds(v value) time.Duration {
+	return time.Duration(v.number(0, math.MaxInt32)) * time.Second
 }

@@ -19,7 +19,9 @@ const maxSpent = 64 << 20
 type file struct {
 	name string
 	err  error
-	gaps []*gap
+
+	gaps  []*gap
+	gapOf map[[2]string]*gap // by path and fact
 
 	// asked holds the keys that were looked for in each mapping. What is there and was not
 	// asked for is what a trial does not honour.
@@ -32,7 +34,12 @@ type file struct {
 }
 
 func newFile(name string) *file {
-	return &file{name: name, asked: map[*yaml.Node][]string{}, whole: map[*yaml.Node]bool{}}
+	return &file{
+		name:  name,
+		gapOf: map[[2]string]*gap{},
+		asked: map[*yaml.Node][]string{},
+		whole: map[*yaml.Node]bool{},
+	}
 }
 
 func (f *file) place(line int) stack.Place { return stack.Place{File: f.name, Line: line} }

@@ -1,44 +1,71 @@
 // Package compose reads a Compose file into a [stack.Stack].
+//
+// compose-go says what the file means, as it does for docker compose. This package adds the line
+// at which each thing is declared, and an account of what a trial does otherwise: whatever a
+// service sets is honoured, or harmless, or a [stack.Gap]. Nothing in a file gains a privilege,
+// and nothing is fetched or written.
 package compose
 
 import (
 	"context"
-	"maps"
-	"os"
+	"fmt"
 	"path/filepath"
-	"slices"
 
-	"github.com/compose-spec/compose-go/v2/loader"
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/racewindow/racewindow/internal/stack"
 )
 
+// reader is the state of one call of [Read].
+type reader struct {
+	path        string // absolute
+	environment types.Mapping
+	sources     sources
+	secrets     secrets
+	gaps        gaps
+
+	model    map[string]any // the files once merged, with only the keys that they set
+	project  *types.Project
+	services []service // those that run, each after those that it needs
+	volumes  volumes
+}
+
 // Read reads the Compose file at path. profiles are those to enable besides COMPOSE_PROFILES.
+// It is safe for concurrent use.
 func Read(ctx context.Context, path string, profiles []string) (*stack.Stack, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	path, err := filepath.Abs(path)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("finding the Compose file: %w", err)
 	}
-	text, err := readText(path)
+	r := &reader{
+		path:    path,
+		sources: sources{dir: filepath.Dir(path), declared: map[string][]declaration{}, extended: map[string][]declaration{}},
+		secrets: secrets{},
+		volumes: volumes{shared: map[string]stack.Volume{}, lent: map[string][]stack.Mount{}},
+	}
+
+	var programs []stack.Program
+	unset, err := quietly(func() (err error) {
+		if err = r.load(ctx, profiles); err == nil {
+			programs, err = r.programs()
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	project, err := loader.LoadWithContext(ctx, types.ConfigDetails{
-		WorkingDir:  filepath.Dir(path),
-		ConfigFiles: []types.ConfigFile{{Filename: path, Content: []byte(text)}},
-		Environment: types.NewMapping(os.Environ()),
-	}, loader.WithProfiles(profiles), func(o *loader.Options) { o.SetProjectName("default", false) })
-	if err != nil {
-		return nil, err
-	}
-	read := &stack.Stack{Origin: stack.Compose}
-	for _, name := range project.ServiceNames() {
-		s := project.Services[name]
-		read.Programs = append(read.Programs, stack.Program{
-			Name: name, Image: s.Image, Entrypoint: s.Entrypoint, Command: s.Command,
-			Env: s.Environment.ToMapping().Values(), Needs: slices.Sorted(maps.Keys(s.DependsOn)),
-		})
-	}
-	return read, nil
+	r.noteUnset(unset)
+	return &stack.Stack{
+		Origin:   stack.Compose,
+		Programs: programs,
+		Volumes:  r.volumes.all,
+		Secrets:  r.secrets,
+		Gaps:     r.gaps.list(),
+	}, nil
 }
+
+// whole is the place of what is true of the whole file.
+func (r *reader) whole() stack.Place { return stack.Place{File: r.sources.name(r.path)} }

@@ -1,0 +1,148 @@
+package compose
+
+import (
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/racewindow/racewindow/internal/stack"
+)
+
+func (s service) setNetwork(p *stack.Program) error {
+	p.Hostname = s.Hostname
+	p.Aliases = s.aliases()
+	if err := s.setNetworkMode(p); err != nil {
+		return err
+	}
+	if err := s.checkNetworks(); err != nil {
+		return err
+	}
+	if err := s.setHosts(p); err != nil {
+		return err
+	}
+	return s.setPorts(p)
+}
+
+// aliases returns its further names. Another's link gives one too, which in a trial all can use.
+func (s service) aliases() []string {
+	names := []string{s.Hostname, s.ContainerName}
+	for _, network := range slices.Sorted(maps.Keys(s.Networks)) {
+		names = append(names, valueOf(s.Networks[network]).Aliases...)
+	}
+	for _, other := range s.reader.services {
+		for _, link := range other.Links {
+			if linked, alias, _ := strings.Cut(link, ":"); linked == s.Name {
+				names = append(names, alias)
+			}
+		}
+	}
+	var aliases []string
+	for _, name := range names {
+		if name != "" && name != s.Name && !slices.Contains(aliases, name) {
+			aliases = append(aliases, name)
+		}
+	}
+	return aliases
+}
+
+// networkOwner returns the service whose network namespace it has, at the end of any chain.
+func (s service) networkOwner() service {
+	name, shares := strings.CutPrefix(s.NetworkMode, types.ServicePrefix)
+	if !shares || !s.reader.runs(name) {
+		return s
+	}
+	return service{s.reader.project.Services[name], s.reader}.networkOwner()
+}
+
+func (s service) setNetworkMode(p *stack.Program) error {
+	const key = "network_mode"
+	switch name, shares := strings.CutPrefix(s.NetworkMode, types.ServicePrefix); {
+	case s.NetworkMode == "":
+	case len(s.Networks) > 0:
+		return s.errorAt(key, "%s has both network_mode and networks; keep one", s.Name)
+	case shares && !s.reader.runs(name):
+		return s.errorAt(key, "%s shares the network of %s, which does not run; have it run, or remove network_mode",
+			s.Name, s.reader.show(name))
+	case shares:
+		p.NetworkOf = s.networkOwner().Name
+	case s.NetworkMode == "host":
+		s.gap(key, "network_mode: host", "is not granted: each program has an address of its own on the trial's network")
+	default:
+		s.gap(key, key, "is not applied: every program is on the trial's one network")
+	}
+	return nil
+}
+
+func (s service) checkNetworks() error {
+	r := s.reader
+	for _, name := range slices.Sorted(maps.Keys(s.Networks)) {
+		network, declared := r.project.Networks[name]
+		if !declared {
+			return s.errorAt("networks."+name, "%s joins the network %q, which is not declared; add it under the top-level `networks`",
+				s.Name, r.show(name))
+		}
+		if network.External {
+			r.gaps.add(r.sources.top("networks."+name+".external"), "external", "the network "+name,
+				"is not applied: nothing outside this file can be reached")
+		}
+		if !slices.Contains([]string{"", "bridge", "overlay"}, network.Driver) {
+			r.gaps.add(r.sources.top("networks."+name+".driver"), "driver", "the network "+name, "is not applied")
+		}
+		r.noteResource("network", name)
+	}
+	return nil
+}
+
+// noteIsolation gives a gap if the file keeps apart two services that a trial's one network joins.
+func (r *reader) noteIsolation() {
+	// A network_mode has a gap of its own, or shares the networks of a service that is listed.
+	joined := slices.DeleteFunc(slices.Clone(r.services), func(s service) bool { return len(s.Networks) == 0 })
+	slices.SortFunc(joined, func(a, b service) int { return r.inOrder(a.Name, b.Name) })
+	var apart [][2]service
+	for i, a := range joined {
+		for _, b := range joined[i+1:] {
+			if !a.sharesNetworkWith(b) {
+				apart = append(apart, [2]service{a, b})
+			}
+		}
+	}
+	if len(apart) == 0 {
+		return
+	}
+	a, b := apart[0][0], apart[0][1]
+	outcome := fmt.Sprintf("become one: %s and %s share none, and yet can reach each other", a.Name, b.Name)
+	if len(apart) > 1 {
+		outcome += fmt.Sprintf(" (one of %d such pairs)", len(apart))
+	}
+	r.gaps.add(r.sources.top("networks"), "the networks", "", outcome)
+}
+
+func (s service) sharesNetworkWith(other service) bool {
+	for name := range s.Networks {
+		if _, shared := other.Networks[name]; shared {
+			return true
+		}
+	}
+	return false
+}
+
+func (s service) setHosts(p *stack.Program) error {
+	for _, name := range slices.Sorted(maps.Keys(s.ExtraHosts)) {
+		for _, address := range s.ExtraHosts[name] {
+			key := "extra_hosts." + name
+			if address == "host-gateway" {
+				s.gap(key, "host-gateway in extra_hosts", "is left out: a trial cannot reach the host")
+				continue
+			}
+			if _, err := netip.ParseAddr(address); err != nil {
+				return s.errorAt(key, "extra_hosts of %s has no IP address for %q; write NAME=ADDRESS", s.Name, s.reader.show(name))
+			}
+			p.Hosts = append(p.Hosts, stack.Host{Name: name, Address: address})
+		}
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package compose
+
+import (
+	"cmp"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/stack"
+)
+
+// object is a config or a secret, as one service mounts it.
+type object struct {
+	noun     string // config or secret
+	folder   string // where a relative target lies
+	use      types.FileReferenceConfig
+	config   types.FileObjectConfig
+	declared bool
+}
+
+// noteObjectSecrets notes the secrets that configs and secrets take from variables.
+func (r *reader) noteObjectSecrets() {
+	for _, name := range slices.Sorted(maps.Keys(r.project.Secrets)) {
+		secret := r.project.Secrets[name]
+		r.secrets.add(cmp.Or(secret.Environment, name), secret.Content)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.project.Configs)) {
+		if config := r.project.Configs[name]; config.Environment != "" {
+			r.secrets.note(config.Environment, config.Content)
+		}
+	}
+}
+
+func (s service) addObjects(p *stack.Program) error {
+	var objects []object
+	for _, use := range s.Configs {
+		config, declared := s.reader.project.Configs[use.Source]
+		objects = append(objects, object{"config", "/", types.FileReferenceConfig(use), types.FileObjectConfig(config), declared})
+	}
+	for _, use := range s.Secrets {
+		secret, declared := s.reader.project.Secrets[use.Source]
+		objects = append(objects, object{"secret", "/run/secrets", types.FileReferenceConfig(use), types.FileObjectConfig(secret), declared})
+	}
+	for _, o := range objects {
+		if err := s.addObject(p, o); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s service) addObject(p *stack.Program, o object) error {
+	r := s.reader
+	section := o.noun + "s"
+	name := o.use.Source
+	key := section + "." + name
+	if !o.declared {
+		return s.errorAt(key, "%s uses the %s %q, which is not declared; add it under the top-level `%s`",
+			s.Name, o.noun, r.show(name), section)
+	}
+	target := cmp.Or(o.use.Target, name)
+	if !path.IsAbs(target) {
+		target = path.Join(o.folder, target)
+	}
+	target, err := s.mountPath(section, target)
+	if err != nil {
+		return err
+	}
+	r.noteResource(o.noun, name)
+
+	what := "the " + o.noun + " " + name
+	mount := stack.Mount{Path: target, ReadOnly: true}
+	_, hasVariable := r.environment[o.config.Environment]
+	switch file := o.config.File; {
+	case bool(o.config.External) || o.config.Driver != "":
+		s.gap(key, what, "is left out: it is kept outside this file")
+		return nil
+	case file != "" && whyWithheld(file) != "":
+		s.gap(key, what, "is left out: "+whyWithheld(file))
+		return nil
+	case file != "" && !paths.Exists(file):
+		return errorAt(r.sources.top(key+".file"), "the file %s of %s does not exist; create it, or correct the path",
+			r.showPath(file), what)
+	case file != "":
+		mount.Host = file
+		if o.use.Mode != nil {
+			s.gap(key, section+".mode", "is not applied: a file keeps the mode that it has on the host")
+		}
+	case o.config.Environment != "" && o.config.Content == "" && !hasVariable:
+		return errorAt(r.sources.top(key+".environment"), "%s needs the variable %s, which is not set; set it in the environment or in .env",
+			what, r.show(o.config.Environment))
+	default:
+		mount.SubPath = "content"
+		content := stack.File{Name: mount.SubPath, Data: []byte(o.config.Content), Mode: o.mode()}
+		mount.Volume = r.volumes.add(stack.Volume{Name: s.Name + "-" + o.noun + "-" + name, Files: []stack.File{content}})
+	}
+	p.Mounts = withMount(p.Mounts, mount)
+	return nil
+}
+
+func (o object) mode() fs.FileMode {
+	const readable = 0o444
+	if o.use.Mode == nil {
+		return readable
+	}
+	mode := fs.FileMode(*o.use.Mode).Perm()
+	// The owner is a gap, so a mode that is meant for it would shut the program out.
+	if o.use.UID != "" || o.use.GID != "" {
+		mode |= readable
+	}
+	return mode
+}

@@ -1,0 +1,175 @@
+package compose
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/consts"
+	"github.com/compose-spec/compose-go/v2/dotenv"
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/stack"
+)
+
+// readEnvironment gathers what the file is interpolated from: the caller's variables, over .env.
+func (r *reader) readEnvironment() error {
+	r.environment = types.NewMapping(os.Environ())
+	path := filepath.Join(r.sources.dir, ".env")
+	disabled, _ := strconv.ParseBool(r.environment[consts.ComposeDisableDefaultEnvFile])
+	// A folder of that name is commonly a Python environment.
+	if !disabled && paths.Exists(path) && !paths.IsFolder(path) {
+		text, err := readText(path)
+		if err != nil {
+			return errorAt(stack.Place{File: ".env"}, "cannot be read: %w; make it readable, or remove it", err)
+		}
+		variables, err := r.parseVariables(path, text, r.environment.Resolve)
+		if err != nil {
+			return err
+		}
+		r.environment.Merge(variables)
+	}
+	for _, name := range []string{consts.ComposeFilePath, "COMPOSE_ENV_FILES"} {
+		if r.environment[name] != "" {
+			r.gaps.add(r.whole(), "the variable "+name, "", "is not followed: no file is read because it lists it")
+		}
+	}
+	return nil
+}
+
+func (r *reader) parseVariables(path, text string, lookup dotenv.LookupFn) (map[string]string, error) {
+	file := &source{path: path, name: r.secrets.hide(r.sources.name(path)), text: text}
+	r.sources.variables = append(r.sources.variables, file)
+	variables, err := dotenv.UnmarshalWithLookup(text, r.secrets.watch(lookup))
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		r.secrets.note(name, variables[name])
+	}
+	if err == nil {
+		return variables, nil
+	}
+	if explained := r.explainVariable(err, file.at(0)); explained != nil {
+		return nil, explained
+	}
+	return nil, variablesError(file.name, err)
+}
+
+// variablesError words a slip in a file of variables. The parser's own words quote the line.
+func variablesError(file string, err error) error {
+	place := stack.Place{File: file}
+	if match := lineNumber.FindStringSubmatch(err.Error()); match != nil {
+		place.Line, _ = strconv.Atoi(match[1])
+	}
+	if strings.Contains(err.Error(), "unterminated quoted value") {
+		return errorAt(place, "a quoted value has not ended by here; close its quotes")
+	}
+	return errorAt(place, "this line is not NAME=value; correct it, or begin it with #")
+}
+
+// parseRaw reads an env_file whose format is raw: nothing is unquoted or interpolated.
+func (r *reader) parseRaw(text string, lookup dotenv.LookupFn) map[string]string {
+	variables := map[string]string{}
+	for line := range strings.SplitSeq(text, "\n") {
+		name, value, isSet := strings.Cut(strings.TrimLeft(line, " \t"), "=")
+		if !isSet {
+			value, isSet = lookup(name)
+		}
+		if isSet && name != "" && !strings.HasPrefix(name, "#") {
+			variables[name] = value
+			r.secrets.note(name, value)
+		}
+	}
+	return variables
+}
+
+// env returns a service's variables: its environment, over each env_file in turn.
+func (s service) env() ([]string, error) {
+	own := s.Environment.Resolve(s.reader.environment.Resolve)
+	all := own.ToMapping()
+	lookup := func(name string) (string, bool) {
+		if value, found := s.reader.environment[name]; found {
+			return value, true
+		}
+		return all.Resolve(name)
+	}
+	for _, file := range s.EnvFiles {
+		variables, err := s.readEnvFile(file, lookup)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(all, variables)
+	}
+	return s.reader.envList(all.ToMappingWithEquals().OverrideBy(own)), nil
+}
+
+func (s service) readEnvFile(file types.EnvFile, lookup dotenv.LookupFn) (map[string]string, error) {
+	text, err := readText(file.Path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && !bool(file.Required):
+		return nil, nil
+	case err != nil:
+		return nil, s.errorAt("env_file", "env_file %s of %s cannot be read: %w; create it, or give it `required: false`",
+			s.reader.showPath(file.Path), s.Name, err)
+	case file.Format == "raw":
+		return s.reader.parseRaw(text, lookup), nil
+	case file.Format != "":
+		return nil, s.errorAt("env_file", "env_file of %s has a format that is not known; use raw, or none", s.Name)
+	}
+	return s.reader.parseVariables(file.Path, text, lookup)
+}
+
+// resolve gives a name that has no value the caller's, or drops it. It notes the secrets among
+// the values that the Compose files do not themselves spell out.
+func (r *reader) resolve(variables types.MappingWithEquals) types.Mapping {
+	resolved := variables.Resolve(r.environment.Resolve).ToMapping()
+	for _, name := range slices.Sorted(maps.Keys(resolved)) {
+		if value := resolved[name]; value == r.environment[name] || !r.sources.spell(value) {
+			r.secrets.note(name, value)
+		}
+	}
+	return resolved
+}
+
+func (r *reader) envList(variables types.MappingWithEquals) []string {
+	resolved := r.resolve(variables)
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(resolved)) {
+		list = append(list, name+"="+resolved[name])
+	}
+	return list
+}
+
+// noteUnset gives a gap for each variable that became empty.
+func (r *reader) noteUnset(names []string) {
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		place, found := r.sources.find(regexp.MustCompile(`(^|[^$])\$\{?` + name + `\b`))
+		if !found {
+			place = r.whole()
+		}
+		// In PASSWORD=abc$def, what is taken for a name is a part of the secret.
+		if r.isWithinSecret(name) {
+			r.gaps.add(place, "a variable within a secret", "", "is not set, and is taken as empty; write $$ for a plain $")
+		} else {
+			r.gaps.add(place, "the variable "+name, "", "is not set, and is taken as empty")
+		}
+	}
+}
+
+func (r *reader) isWithinSecret(name string) bool {
+	assignment := regexp.MustCompile(`(?m)^[\s"'-]*(?:export\s+)?([\w.]+)\s*[=:]\s*["']?[^\s"'$].*\$` + name + `\b`)
+	for _, file := range slices.Concat(r.sources.files, r.sources.variables) {
+		for _, match := range assignment.FindAllStringSubmatch(file.text, -1) {
+			if secretName.MatchString(match[1]) {
+				return true
+			}
+		}
+	}
+	return false
+}

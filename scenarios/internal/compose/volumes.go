@@ -1,0 +1,48 @@
+package compose
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/internal/stack"
+)
+
+// volumes are those that the programs mount, each under a name that is safe as a path element.
+type volumes struct {
+	all    []stack.Volume
+	shared map[string]stack.Volume // by what the file knows them as
+	// lent has, by service, the mounts that volumes_from copies.
+	lent map[string][]stack.Mount
+}
+
+var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
+
+const longestName = 100
+
+// add adds a volume under a free name like the one that it has, and returns that name.
+func (v *volumes) add(volume stack.Volume) string {
+	wish := strings.TrimLeft(unsafeInName.ReplaceAllString(volume.Name, "-"), ".-")
+	if wish == "" {
+		wish = "volume"
+	}
+	wish = wish[:min(len(wish), longestName)]
+	// Some file systems take no account of case.
+	isTaken := func(other stack.Volume) bool { return strings.EqualFold(other.Name, volume.Name) }
+	volume.Name = wish
+	for n := 2; slices.ContainsFunc(v.all, isTaken); n++ {
+		volume.Name = fmt.Sprintf("%s-%d", wish, n)
+	}
+	v.all = append(v.all, volume)
+	return volume.Name
+}
+
+// share returns the volume that is known by the key, which it adds if it is the first to ask.
+func (v *volumes) share(key string, volume stack.Volume) stack.Volume {
+	if _, known := v.shared[key]; !known {
+		volume.Name = v.add(volume)
+		v.shared[key] = volume
+	}
+	return v.shared[key]
+}

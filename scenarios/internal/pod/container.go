@@ -128,7 +128,7 @@ func id(v value) string {
 func (c *container) ports() []stack.Port {
 	var ports []stack.Port
 	for _, item := range c.get("ports").items() {
-		item.get("name").text()
+		item.get("name").text() // which probes and hooks may go by
 		port := stack.Port{Number: portNumber(item.get("containerPort"))}
 		// To declare a port opens nothing, so that one of another protocol loses nothing here.
 		protocol := cmp.Or(item.get("protocol").choice("TCP", "UDP", "SCTP"), "TCP")

@@ -75,8 +75,8 @@ func (e *environment) afterDollar(after string) (text, rest string) {
 		return "$", strings.TrimPrefix(after, "$")
 	}
 	name, rest, closed := strings.Cut(after[1:], ")")
-	if !closed {
-		return "$", after
+	if !closed { // and so is no later reference
+		return "$" + strings.ReplaceAll(after, "$$", "$"), ""
 	}
 	if text, known := e.values[name]; known {
 		return text, rest

@@ -47,8 +47,12 @@ func (f *file) wordGaps() []stack.Gap {
 		first := g.places[0]
 		var subject strings.Builder
 		subject.WriteString(first.String())
-		for _, other := range g.places[1:] {
-			fmt.Fprintf(&subject, " and of %s (line %d)", other.owner, other.line)
+		for i, other := range g.places[1:] {
+			joint := ","
+			if i == len(g.places)-2 {
+				joint = " and"
+			}
+			fmt.Fprintf(&subject, "%s %s (line %d)", joint, other.owner, other.line)
 		}
 		message := fmt.Sprintf("%s: %s %s", f.place(first.line), subject.String(), g.fact)
 		gaps = append(gaps, stack.Gap{Code: gapCode, Message: words.OneLine(message)})
@@ -103,6 +107,7 @@ func noteKey(parent value, f field) {
 			f.note("is not known, and so not honoured")
 		}
 	case f.set() && !isOff(f.value):
+		refuseSlipsBelow(f)
 		f.note(fact)
 	}
 }

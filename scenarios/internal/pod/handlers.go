@@ -32,7 +32,9 @@ func (c *container) readProbes(program *stack.Program) {
 		}
 		// These two matter only to a probe that fails, and a trial asks until it succeeds.
 		seconds(probe.get("timeoutSeconds"))
-		seconds(probe.get("terminationGracePeriodSeconds"))
+		if key == "startupProbe" { // the API server refuses it on the other
+			seconds(probe.get("terminationGracePeriodSeconds"))
+		}
 		within := readyWithin(probe)
 		if successes := probe.get("successThreshold"); successes.number(0, math.MaxInt32) > 1 {
 			successes.note("is not honoured: one success is enough")

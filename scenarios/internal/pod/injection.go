@@ -28,7 +28,8 @@ func (p *pod) noteInjections() {
 	}
 	decided := map[string]bool{} // the pod's word counts before its namespace's
 	for _, metadata := range askers {
-		for _, f := range append(metadata.peek("labels").fields(), metadata.peek("annotations").fields()...) {
+		labels := metadata.peek("labels").fields()
+		for _, f := range append(labels, metadata.peek("annotations").fields()...) {
 			injector := injectors[f.key]
 			if injector == "" || decided[injector] {
 				continue

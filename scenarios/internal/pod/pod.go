@@ -15,6 +15,8 @@ import (
 const (
 	defaultGrace = 30 * time.Second
 	thePod       = "the pod"
+	// mostContainers bounds the work, as each gets a copy of what the pod says.
+	mostContainers = 100
 )
 
 // pod is the chosen workload while it is read into a stack.
@@ -89,6 +91,10 @@ func (p *pod) declareContainers() {
 		list := p.spec.get(key)
 		list.settle() // each is gone over under its own name
 		for _, item := range list.items() {
+			if len(p.containers) == mostContainers {
+				item.refuse("a pod may have at most %d containers; keep those that matter", mostContainers)
+				return
+			}
 			name := label(item.of("a container").get("name"))
 			if first, repeated := lines[name]; repeated {
 				item.refuse("there is already a container called %s, on line %d; rename one", name, first)
@@ -126,9 +132,9 @@ func (p *pod) hostname() string {
 	const longest = 63 // the kubelet cuts it there
 	name := p.workload.name
 	if !hostName.MatchString(name) {
-		p.workload.peek("metadata", "name").name()
-		p.workload.peek("metadata", "name").refuse(
-			"%q cannot name a workload; use lower-case letters, digits, - and .", words.Clip(name, 80))
+		v := p.workload.peek("metadata", "name")
+		v.refuse("%q cannot name a workload; use lower-case letters, digits, - and .",
+			words.Clip(v.name(), 80))
 	}
 	return strings.TrimRight(name[:min(len(name), longest)], "-.")
 }

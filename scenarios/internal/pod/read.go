@@ -55,6 +55,8 @@ var (
 	// The keys at the start of a line, as in YAML, or anywhere in quotes, as in JSON.
 	yamlKeys = regexp.MustCompile(`(?m)^["']?(apiVersion|kind)["']?[ \t]*:`)
 	jsonKeys = regexp.MustCompile(`"(apiVersion|kind)"\s*:`)
+	// A brace, after any comments and fences that were pasted with it.
+	jsonStart = regexp.MustCompile("^(\\s*(//|#|```).*\n)*\\s*\\{")
 )
 
 // Is reports whether the text looks like a manifest: some document has apiVersion and kind at its
@@ -71,7 +73,7 @@ func Is(data []byte) bool {
 	f := newFile("")
 	tops, err := f.documents(text)
 	if err != nil {
-		return strings.HasPrefix(strings.TrimSpace(text), "{") && hasBoth(jsonKeys, text)
+		return jsonStart.MatchString(text) && hasBoth(jsonKeys, text)
 	}
 	return slices.ContainsFunc(tops, func(top *yaml.Node) bool {
 		v := value{file: f, node: top}

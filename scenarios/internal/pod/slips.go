@@ -59,6 +59,17 @@ func (p *pod) refuseSlipsAbove() {
 	}
 }
 
+// refuseSlipsBelow looks for decisive keys that were indented too far, and so fell into a key
+// that is not honoured.
+func refuseSlipsBelow(parent field) {
+	for _, f := range parent.fields() {
+		isProbesOwn := parent.key == "livenessProbe" && f.key == "terminationGracePeriodSeconds"
+		if !isProbesOwn {
+			refuseSlip(parent.value, f)
+		}
+	}
+}
+
 // refuseMisspelt refuses a key of v that is nearly one of the given ones. It goes before the
 // error for a missing key, as it gives the cause.
 func refuseMisspelt(v value, keys ...string) {
@@ -88,8 +99,13 @@ func resembles(written, key string) bool {
 	written = separators.Replace(strings.ToLower(written))
 	key = strings.ToLower(key)
 	allowed := max(2, len(key)/4) // which also lets a long key lose its "Seconds"
-	if len(key) <= len("image") {
-		allowed = 1
+	if len(key) <= len("image") && !sameLetters(written, key) {
+		allowed = 1 // two would make another word of it, unless they were swapped
 	}
 	return levenshtein.ComputeDistance(written, key) <= allowed
+}
+
+func sameLetters(a, b string) bool {
+	sorted := func(text string) []byte { return slices.Sorted(slices.Values([]byte(text))) }
+	return slices.Equal(sorted(a), sorted(b))
 }

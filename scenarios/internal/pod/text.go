@@ -2,6 +2,7 @@ package pod
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -47,6 +48,9 @@ func (f *file) documents(text string) ([]*yaml.Node, error) {
 		}
 	}
 	var tops []*yaml.Node
+	if json.Valid([]byte(text)) {
+		text = jsonEscape.ReplaceAllStringFunc(text, joinSurrogates)
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
 		var document yaml.Node
@@ -61,11 +65,24 @@ func (f *file) documents(text string) ([]*yaml.Node, error) {
 	}
 }
 
+// jsonEscape matches a pair of surrogates, and the \\ that would keep one from being an escape.
+var jsonEscape = regexp.MustCompile(`\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w`)
+
+// joinSurrogates respells the one escape of JSON that YAML lacks.
+func joinSurrogates(escape string) string {
+	var character string
+	if escape == `\\` || json.Unmarshal([]byte(`"`+escape+`"`), &character) != nil {
+		return escape
+	}
+	return character
+}
+
 var (
 	syntaxLine    = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
 	tabIndent     = regexp.MustCompile(`^[ -]*\t\s*\S`)
-	oddIndent     = regexp.MustCompile("^ *\u00a0")
+	oddIndent     = regexp.MustCompile(`^[ -]*([\w./-]+:)?\x{a0}`)
+	notYAML       = regexp.MustCompile("^(```|\\s*//)")
 	control       = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]`)
 	// A template's action where a key, an item or a value begins.
 	bareAction = regexp.MustCompile(`^[\s-]*([\w./-]+:\s+)?\{[{%]`)
@@ -91,15 +108,21 @@ func (f *file) syntaxError(lines []string, err error) error {
 		}
 		return f.errorAt(line, `this alias has no anchor; put a value that begins with * in "quotes"`)
 	}
-	// The parser names the line where the construct began, which can be well before the slip.
-	for i := line - 1; i < len(lines) && (i <= line || !strings.HasPrefix(lines[i], "---")); i++ {
+	// The parser names the line where the construct began, which can be well before the slip,
+	// or else the one after it.
+	for i := max(0, line-2); i < len(lines) && (i <= line || !strings.HasPrefix(lines[i], "---")); i++ {
 		switch text := lines[i]; {
 		case helmAction.MatchString(text), i <= line+1 && bareAction.MatchString(text):
 			return f.errorAt(i+1, unrendered)
 		case tabIndent.MatchString(text):
 			return f.errorAt(i+1, "this line is indented with a tab; YAML needs spaces")
 		case oddIndent.MatchString(text):
-			return f.errorAt(i+1, "this line is indented with a no-break space; YAML needs plain ones")
+			return f.errorAt(i+1, "this line has a no-break space; YAML needs plain ones")
+		}
+	}
+	for i := max(0, line-3); i < min(len(lines), line+1); i++ {
+		if notYAML.MatchString(lines[i]) {
+			return f.errorAt(i+1, "neither YAML nor JSON has // comments or ``` fences; remove this line")
 		}
 	}
 	for i, text := range lines {

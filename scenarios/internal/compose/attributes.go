@@ -23,7 +23,7 @@ var (
 		post_start.*.command post_start.*.user post_start.*.working_dir post_start.*.environment
 		pre_stop.*.command pre_stop.*.user pre_stop.*.working_dir pre_stop.*.environment
 		tmpfs volumes_from volumes.*.type volumes.*.source volumes.*.target volumes.*.read_only
-		volumes.*.volume.nocopy volumes.*.volume.subpath volumes.*.bind.create_host_path
+		volumes.*.volume.nocopy volumes.*.volume.subpath volumes.*.bind.create_host_path volumes.*.image
 		configs.*.source configs.*.target configs.*.mode secrets.*.source secrets.*.target secrets.*.mode`)
 
 	// harmless can make no difference to a trial.
@@ -42,7 +42,8 @@ var (
 		build.privileged build.entitlements build.ssh build.network`)
 
 	// settled is the same for a volume, network, config or secret.
-	settled = strings.Fields(`name labels external driver file content environment internal attachable`)
+	// Content is where compose-go keeps a secret's value.
+	settled = strings.Fields(`name labels external driver file content Content environment internal attachable`)
 )
 
 // noteAttributes gives a gap for each attribute of the service that nothing here reads.

@@ -20,58 +20,18 @@ func errorAt(place stack.Place, format string, args ...any) error {
 	return fmt.Errorf("%s: %w", place, fmt.Errorf(format, args...))
 }
 
-var (
-	lineNumber   = regexp.MustCompile(`line (\d+)`)
-	syntaxPrefix = regexp.MustCompile(`^yaml: (.*(line \d+(, column \d+)?|offset \d+|<unknown position>): )?`)
-	oddIndent    = regexp.MustCompile("^[ -]*[\t\u00a0]")
-	unknownAlias = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
-	unprintable  = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]`)
-)
-
-// syntaxError words what the YAML parser says. That names the line where the construct began,
-// and then the line where it could not go on.
-func syntaxError(file *source, err error) error {
-	message := syntaxPrefix.ReplaceAllString(err.Error(), "")
-	var numbers []int
-	for _, match := range lineNumber.FindAllStringSubmatch(err.Error(), -1) {
-		number, _ := strconv.Atoi(match[1])
-		numbers = append(numbers, number)
-	}
-	alias := unknownAlias.FindStringSubmatch(message)
-	for i, line := range strings.Split(file.text, "\n") {
-		isNear := len(numbers) > 0 && i+1 >= numbers[0] && i <= numbers[len(numbers)-1]
-		switch {
-		case isNear && oddIndent.MatchString(line):
-			return errorAt(file.at(i+1), "this line is indented with a tab or a no-break space; YAML needs plain spaces")
-		case unprintable.MatchString(line):
-			return errorAt(file.at(i+1), "this line has a control character; remove it")
-		case alias != nil && strings.Contains(line, "*"+alias[1]):
-			return errorAt(file.at(i+1), `this line refers to an anchor that is not defined above it; `+
-				`define it, or put a value that begins with * in "quotes"`)
-		}
-	}
-	const next = "check the indentation, colons and quotes"
-	if len(numbers) == 0 {
-		return errorAt(file.at(0), "not valid YAML: %s; %s", message, next)
-	}
-	first := numbers[0]
-	last := min(numbers[len(numbers)-1], strings.Count(strings.TrimRight(file.text, "\n"), "\n")+1)
-	if first < last {
-		return errorAt(file.at(last), "not valid YAML: %s; %s from line %d to here", message, next, first)
-	}
-	return errorAt(file.at(last), "not valid YAML: %s; %s here", message, next)
-}
-
 // What compose-go's errors say of their places. Few of them have types.
 var (
 	inFile       = regexp.MustCompile(`(?s)^(validating|failed to parse|failed to read) (.+?): (.*)`)
 	decoding     = regexp.MustCompile(`^decoding failed[^\n]*\s*`)
-	dottedPath   = regexp.MustCompile(`(?:^|[ '])((?:services|volumes|networks|secrets|configs|include|jobs|models)[.\[][^\s':]+)`)
-	unknownKey   = regexp.MustCompile(`^(\S*) additional propert\w+ '([^']*)'.* not allowed`)
+	constructing = regexp.MustCompile(`^yaml: construct errors:\s*line \d+: (yaml: )?`)
+	dottedPath   = regexp.MustCompile(
+		`(?:^|[ '])((?:services|volumes|networks|secrets|configs|include|jobs|models)[.\[][^\s':]+)`)
+	unknownKey   = regexp.MustCompile(`^(\S*) additional propert\w+ '([^']*)'.* not allowed|^(\S+)\.([^.]+) false schema`)
 	extending    = regexp.MustCompile(`^cannot extend service "([^"]+)"|^Circular reference:\s+(\S+) in`)
 	repeatedKey  = regexp.MustCompile(`line (\d+): mapping key (".*") already defined at line (\d+)`)
 	lastWord     = regexp.MustCompile(`["']?([^\s"']+)["']?$`)
-	pathBrackets = strings.NewReplacer("[]", "", "[", ".", "]", "")
+	pathBrackets = strings.NewReplacer("[]", "", ".[", ".", "[", ".", "]", "")
 )
 
 // explain gives an error of compose-go its place and a next step.
@@ -84,6 +44,11 @@ func (r *reader) explain(err error) error {
 	}
 	if explained := r.explainVariable(err, r.whole()); explained != nil {
 		return explained
+	}
+
+	// Such a space is valid YAML, so compose-go only sees what follows from it.
+	if place, found := r.sources.find(oddSpace); found {
+		return errorAt(place, "%w", errOddSpace)
 	}
 
 	place := r.whole()
@@ -100,12 +65,16 @@ func (r *reader) explain(err error) error {
 		return errorAt(place, "%s is given twice, first on line %s; keep one", match[2], match[3])
 	}
 	if match := unknownKey.FindStringSubmatch(message); match != nil {
-		return r.unknownKeyError(match[1], match[2])
+		return r.unknownKeyError(match[1]+match[3], match[2]+match[4])
 	}
-	if message == "empty compose file" || message == "top-level object must be a mapping" {
+	if message == "empty compose file" {
 		return errorAt(place, "%w", errNoServices)
 	}
 	place = r.locate(message, place)
+	if strings.Contains(message, "]: unexpected type map") {
+		return errorAt(place, "an item of this list is written `NAME: value`; write NAME=value, or put it in quotes")
+	}
+	message = strings.ReplaceAll(constructing.ReplaceAllString(message, ""), " a array", " a list")
 	message = strings.ReplaceAll(r.secrets.hide(message), r.sources.dir+"/", "")
 	message = words.OneLine(strings.Join(strings.Fields(message), " "))
 	return errorAt(place, "%s; correct it, and check the file with `docker compose config`", message)

@@ -115,6 +115,8 @@ func (r *reader) follow(from *source, named *yaml.Node, dir string) (*source, er
 	isKnown := err == nil && name == named.Value
 	path := paths.From(dir, name)
 	switch {
+	case named.Kind != yaml.ScalarNode:
+		return nil, errorAt(from.at(named.Line), "this is not a path; give one file")
 	case remote.MatchString(name):
 		return nil, errorAt(from.at(named.Line), "%w", errRemote)
 	case paths.Exists(path) && !paths.IsFolder(path):

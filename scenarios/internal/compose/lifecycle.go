@@ -41,7 +41,8 @@ func (s service) setProbes(p *stack.Program) error {
 		p.Probes = []stack.Action{{Command: append([]string{"/bin/sh", "-c"}, test[1:]...)}}
 	default:
 		return s.errorAt("healthcheck.test",
-			"the health check of %s has no command after CMD or CMD-SHELL; write it as [CMD, program, ...], or as one text", s.Name)
+			"the health check of %s has no command after CMD or CMD-SHELL; "+
+				"write it as [CMD, program, ...], or as one text", s.Name)
 	}
 	return nil
 }

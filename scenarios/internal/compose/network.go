@@ -82,7 +82,8 @@ func (s service) checkNetworks() error {
 	for _, name := range slices.Sorted(maps.Keys(s.Networks)) {
 		network, declared := r.project.Networks[name]
 		if !declared {
-			return s.errorAt("networks."+name, "%s joins the network %q, which is not declared; add it under the top-level `networks`",
+			return s.errorAt("networks."+name,
+				"%s joins the network %q, which is not declared; add it under the top-level `networks`",
 				s.Name, r.show(name))
 		}
 		if network.External {
@@ -139,7 +140,8 @@ func (s service) setHosts(p *stack.Program) error {
 				continue
 			}
 			if _, err := netip.ParseAddr(address); err != nil {
-				return s.errorAt(key, "extra_hosts of %s has no IP address for %q; write NAME=ADDRESS", s.Name, s.reader.show(name))
+				return s.errorAt(key,
+					"extra_hosts of %s has no IP address for %q; write NAME=ADDRESS", s.Name, s.reader.show(name))
 			}
 			p.Hosts = append(p.Hosts, stack.Host{Name: name, Address: address})
 		}

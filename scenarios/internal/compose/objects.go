@@ -39,11 +39,17 @@ func (s service) addObjects(p *stack.Program) error {
 	var objects []object
 	for _, use := range s.Configs {
 		config, declared := s.reader.project.Configs[use.Source]
-		objects = append(objects, object{"config", "/", types.FileReferenceConfig(use), types.FileObjectConfig(config), declared})
+		objects = append(objects, object{
+			noun: "config", folder: "/", declared: declared,
+			use: types.FileReferenceConfig(use), config: types.FileObjectConfig(config),
+		})
 	}
 	for _, use := range s.Secrets {
 		secret, declared := s.reader.project.Secrets[use.Source]
-		objects = append(objects, object{"secret", "/run/secrets", types.FileReferenceConfig(use), types.FileObjectConfig(secret), declared})
+		objects = append(objects, object{
+			noun: "secret", folder: "/run/secrets", declared: declared,
+			use: types.FileReferenceConfig(use), config: types.FileObjectConfig(secret),
+		})
 	}
 	for _, o := range objects {
 		if err := s.addObject(p, o); err != nil {
@@ -91,7 +97,8 @@ func (s service) addObject(p *stack.Program, o object) error {
 			s.gap(key, section+".mode", "is not applied: a file keeps the mode that it has on the host")
 		}
 	case o.config.Environment != "" && o.config.Content == "" && !hasVariable:
-		return errorAt(r.sources.top(key+".environment"), "%s needs the variable %s, which is not set; set it in the environment or in .env",
+		return errorAt(r.sources.top(key+".environment"),
+			"%s needs the variable %s, which is not set; set it in the environment or in .env",
 			what, r.show(o.config.Environment))
 	default:
 		mount.SubPath = "content"

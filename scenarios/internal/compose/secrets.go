@@ -17,16 +17,22 @@ var (
 	// A short word counts only where a part of the name ends: KEYCLOAK_URL is no key.
 	secretName = regexp.MustCompile(
 		`(?i)PASSW|PASSPHRASE|PASSCODE|SECRET|TOKEN|CREDENTIAL|(PASS|_PWD?|KEYS?|SALT|CREDS)([^A-Z]|$)|(AUTH|DSN|COOKIE)$`)
-	// Such a variable says where a secret is.
-	secretsPlace  = regexp.MustCompile(`(?i)_(FILE|PATH|DIR)$`)
+	// These only happen to end as such a word does.
+	lookalike = regexp.MustCompile(`(?i)VALKEY|MONKEY|BYPASS|COMPASS`)
+	// Such a variable says where a secret is, or whom it opens.
+	aPlace        = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|HOST|PORT|IMAGE)$`)
 	passwordInURL = regexp.MustCompile(`://[^/:@\s]*:([^/@\s]+)@`)
 	// To hide the value of ALLOW_EMPTY_PASSWORD=true would only garble the logs.
 	aSwitch = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|0|1)$`)
 )
 
+func suggestsSecret(name string) bool {
+	return secretName.MatchString(lookalike.ReplaceAllString(name, "")) && !aPlace.MatchString(name)
+}
+
 // note keeps a variable's value if its name suggests a secret, or else the password of its URL.
 func (s secrets) note(name, value string) {
-	if secretName.MatchString(name) && !secretsPlace.MatchString(name) && !aSwitch.MatchString(value) {
+	if suggestsSecret(name) && !aSwitch.MatchString(value) {
 		s.add(name, value)
 	} else if match := passwordInURL.FindStringSubmatch(value); match != nil && !s.has(match[1]) {
 		s.add(name+"_PASSWORD", match[1])

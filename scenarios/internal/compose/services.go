@@ -132,7 +132,8 @@ func (s service) checkNeeds() error {
 			continue
 		}
 		if disabled, found := project.DisabledServices[name]; found {
-			return errorAt(s.placeOfNeed(name), "%s needs %s, which is left out; enable %s, or give the dependency `required: false`",
+			return errorAt(s.placeOfNeed(name),
+				"%s needs %s, which is left out; enable %s, or give the dependency `required: false`",
 				s.Name, name, service{disabled, s.reader}.profileWords())
 		}
 		known := slices.SortedFunc(maps.Keys(project.Services), s.reader.inOrder)

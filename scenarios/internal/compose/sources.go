@@ -24,6 +24,8 @@ type source struct {
 
 func (f *source) at(line int) stack.Place { return stack.Place{File: f.name, Line: line} }
 
+func (f *source) lastLine() int { return strings.Count(strings.TrimRight(f.text, "\n"), "\n") + 1 }
+
 // declaration is where a file gives a service, or what one extends.
 type declaration struct {
 	file *source
@@ -67,6 +69,12 @@ func (s *sources) open(path string) (*source, error) {
 	}
 	if file.tops, err = parse(file.text); err != nil {
 		return nil, syntaxError(file, err)
+	}
+	for _, top := range file.tops {
+		if unalias(top).Kind != yaml.MappingNode {
+			return nil, errorAt(file.at(min(top.Line, file.lastLine())),
+				"this document is not a mapping; begin it with `services:`, or remove a stray ---")
+		}
 	}
 	s.files = append(s.files, file)
 	return file, nil

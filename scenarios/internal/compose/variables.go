@@ -166,7 +166,7 @@ func (r *reader) isWithinSecret(name string) bool {
 	assignment := regexp.MustCompile(`(?m)^[\s"'-]*(?:export\s+)?([\w.]+)\s*[=:]\s*["']?[^\s"'$].*\$` + name + `\b`)
 	for _, file := range slices.Concat(r.sources.files, r.sources.variables) {
 		for _, match := range assignment.FindAllStringSubmatch(file.text, -1) {
-			if secretName.MatchString(match[1]) {
+			if suggestsSecret(match[1]) {
 				return true
 			}
 		}

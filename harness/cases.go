@@ -36,20 +36,25 @@ func (w *sideSweep) isCaseOf(way analysis.Way, c store.Case) bool {
 	return sameWay && c.Shot.Side == w.side.Name
 }
 
-// saveCase saves a shot as a finding's case, in place of any that it has.
-func (w *sideSweep) saveCase(way analysis.Way, shot probes.Shot) error {
-	scenario, err := w.side.Scenario.YAML()
-	if err != nil {
-		return err
-	}
+func caseOf(s *liveSide, way analysis.Way, shot probes.Shot) (store.Case, error) {
+	scenario, err := s.Scenario.YAML()
 	saved := store.Case{
 		Rule:     scenarios.Rule(way.Rule),
 		Subject:  way.Subject,
 		Shot:     shot,
-		Source:   w.side.Side,
+		Source:   s.Side,
 		Scenario: string(scenario),
 	}
-	saved.Source.Source = w.side.Resolved
+	saved.Source.Source = s.Resolved
+	return saved, err
+}
+
+// saveCase saves a shot as a finding's case, in place of any that it has.
+func (w *sideSweep) saveCase(way analysis.Way, shot probes.Shot) error {
+	saved, err := caseOf(w.side, way, shot)
+	if err != nil {
+		return err
+	}
 	return w.cases.change(w, func(all []store.Case) []store.Case {
 		i := slices.IndexFunc(all, func(c store.Case) bool { return w.isCaseOf(way, c) })
 		if i < 0 {

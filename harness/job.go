@@ -9,6 +9,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/harness/internal/version"
+	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
@@ -77,6 +78,9 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 	for _, s := range group.Sessions {
 		undisturbed = append(undisturbed, s.Undisturbed...)
 		j.manifest.Sides = append(j.manifest.Sides, s.Side)
+		if s.Model.Stack != nil {
+			j.manifest.Stacks = append(j.manifest.Stacks, s.Model.Stack)
+		}
 		j.sides = append(j.sides, newLiveSide(s, j.scenario))
 	}
 	j.recording = newRecording(j.Out, j.manifest, j.scenarioToStore(), undisturbed, j.storeSuite)
@@ -146,4 +150,13 @@ func explain(err error) error {
 		return fmt.Errorf("%s: %w", fault.side.Name, err)
 	}
 	return err
+}
+
+// analyseStored judges the sides' trials from the run's folder, as its report will.
+func (j *job) analyseStored() ([]*analysis.Side, error) {
+	run, err := store.OpenAlone(j.Out)
+	if err != nil {
+		return nil, err
+	}
+	return analysis.Analyse(run)
 }

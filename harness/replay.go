@@ -36,15 +36,19 @@ func Replay(ctx context.Context, o Options, c Case) (*reports.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.Hold != nil {
-		saved.Shot.Aim.Hold = *c.Hold
-	}
-	if saved.Shot.Aim.Hold < 0 {
+	switch {
+	case c.Hold == nil:
+	case saved.Shot.Aim == nil:
+		return nil, errors.New("this case is an order of programs, and has no point at which to hold a thread")
+	case *c.Hold < 0:
 		return nil, errors.New("the hold cannot be negative")
+	default:
+		saved.Shot.Aim.Hold = *c.Hold
 	}
 	// The case may have moved, along with its project.
 	if saved.Dir != "" && !paths.Exists(scenario.Target.Dir) {
 		if moved, err := filepath.Abs(filepath.Join(filepath.Dir(c.Path), saved.Dir)); err == nil {
+			moveStack(scenario, moved)
 			scenario.Target.Dir = moved
 		}
 	}
@@ -58,13 +62,19 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	j.manifest.Name = c.Path
 	j.manifest.Rule = saved.Rule
 	j.manifest.Asked = []scenarios.Rule{saved.Rule} // a case's scenario has all its defaults
-	j.manifest.Case = &store.ReplayedCase{Subject: saved.Subject, Point: saved.Shot.Aim.Point}
+	j.manifest.Case = &store.ReplayedCase{Subject: saved.Subject}
+	if saved.Shot.Aim != nil {
+		j.manifest.Case.Point = saved.Shot.Aim.Point
+	}
 	version := store.Side{Source: cmp.Or(c.On, saved.Source.Source)}
 	if err := j.open(ctx, store.Replay, []store.Side{version}); err != nil {
 		return err
 	}
 	s := j.sides[0]
 	j.progress.begin("replays", "", j.Trials)
+	if saved.Shot.Aim == nil {
+		return j.replayTimed(ctx, s, saved.Shot)
+	}
 	first, err := follower{
 		job:         j,
 		side:        s,

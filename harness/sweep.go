@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/racewindow/racewindow/harness/internal/sources"
 	"github.com/racewindow/racewindow/harness/internal/sweep"
-	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 )
@@ -43,6 +44,10 @@ func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 	}
 	opening := time.Since(began)
 	for _, s := range j.sides {
+		to, err := s.sweptScope()
+		if err != nil {
+			return err
+		}
 		w := &sideSweep{
 			job:      j,
 			side:     s,
@@ -52,8 +57,8 @@ func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 			options: sweep.Options{
 				Holds:    j.holds(),
 				Again:    s.Scenario.Stop.Again != nil,
-				To:       s.Scenario.Stop.To,
-				Kills:    s.Scenario.Stop.Signal == "KILL" && s.Scenario.Stop.To != probes.ToProcess,
+				To:       to,
+				Kills:    s.Model.Signal == "KILL" && to != probes.ToProcess,
 				Finishes: s.Model.Finishes,
 				Loaded:   len(s.Template.Base.Clients) > 0,
 				Only:     only,
@@ -66,6 +71,18 @@ func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 		opening = 0
 	}
 	return nil
+}
+
+// sweptScope returns to whom the signal goes that a sweep sends.
+func (s *liveSide) sweptScope() (probes.Scope, error) {
+	switch outline := s.Model.Stack; {
+	case outline == nil:
+		return s.Scenario.Stop.To, nil
+	case outline.Focus == "":
+		return "", fmt.Errorf("a sweep aims at one program; name it with --program: %s", strings.Join(outline.Stopped(), ", "))
+	default:
+		return outline.Member(outline.Focus).To, nil
+	}
 }
 
 func (j *job) noteSweepSettings() {
@@ -108,10 +125,11 @@ func (w *sideSweep) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stored, err := w.analyseStored()
+	all, err := w.analyseStored()
 	if err != nil {
 		return err
 	}
+	stored := all[slices.Index(w.sides, w.side)]
 	w.progress.settle(stored.Violated)
 	return w.settleCases(bounded, stored)
 }
@@ -148,17 +166,4 @@ func (w *sideSweep) investigateInTime(ctx context.Context) error {
 		w.group.Warn("The budget ran out before the diagnostic trials had ended; raise --budget.")
 	}
 	return unlessOverBudget(err)
-}
-
-// analyseStored judges the side's trials from the run's folder, as its report will.
-func (w *sideSweep) analyseStored() (*analysis.Side, error) {
-	run, err := store.OpenAlone(w.Out)
-	if err != nil {
-		return nil, err
-	}
-	sides, err := analysis.Analyse(run)
-	if err != nil {
-		return nil, err
-	}
-	return sides[slices.Index(w.sides, w.side)], nil
 }

@@ -50,7 +50,10 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 			err = j.investigate(ctx, s)
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return j.saveOrders(ctx)
 }
 
 func (j *job) time(ctx context.Context, s *liveSide, shot probes.Shot) error {
@@ -75,6 +78,9 @@ func (j *job) futile() string {
 		alwaysKilled := seen.Trials >= futileKills && seen.Killed == seen.Trials
 		if alwaysKilled && !wantsRate && !s.Model.MayBeKilled && s.Template.Grace() >= longGrace {
 			return "the target had to be killed every time; give -n to run more"
+		}
+		if seen.Trials >= futileKills && seen.Outlived == seen.Trials && !wantsRate && s.Template.Settle() >= longGrace {
+			return "a process outlived the target every time; give -n to run more"
 		}
 		alwaysStuck := seen.Trials >= futileKills && seen.Stuck == seen.Trials
 		if alwaysStuck && !wantsRate && s.Template.RestartWait() >= longGrace {

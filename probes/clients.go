@@ -18,6 +18,8 @@ const (
 type Client struct {
 	Key      string   `json:"key"` // in the scenario: "load", or as in "load.1"
 	Protocol Protocol `json:"protocol"`
+	// Program is the one of several that it led to. Its operations are placed against that one's signal.
+	Program string `json:"program,omitempty"`
 	// Streams is set if its operations are streams, which last until one side ends them.
 	Streams bool `json:"streams,omitempty"`
 

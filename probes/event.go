@@ -19,6 +19,9 @@ const (
 	Exited   Name = "exit"
 )
 
+// Survivors is a signal to the processes that have outlived a program's first, as systemd sends one.
+const Survivors Name = "to_survivors"
+
 // The events that the clients see, each once. A scenario's own event of such a name takes its place.
 const (
 	GoAway       Name = "goaway"        // the first GOAWAY from the signal on

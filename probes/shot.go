@@ -12,6 +12,7 @@ type Shot struct {
 	Again   *time.Duration `json:"again_ns,omitempty"` // from there to a second signal
 	Phase   Phase          `json:"phase,omitempty"`    // the phase that a profile lists
 	Aim     *Aim           `json:"aim,omitempty"`
+	Order   *Order         `json:"order,omitempty"` // in a timed trial of several programs
 }
 
 // Purpose is the label under which a trial is stored. The probe never sees it.

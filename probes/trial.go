@@ -77,6 +77,13 @@ type Trial struct {
 	Clients   []Client    `json:"clients,omitempty"` // but for commands, which are helpers
 	Readiness *Readiness  `json:"readiness,omitempty"`
 
+	// Programs is set if there were several. Target, AtKill and Exit are then those of the one
+	// that the scenario is about or, with none, of one that had to be killed or ended last.
+	Programs []Program `json:"programs,omitempty"`
+	Uses     []Use     `json:"uses,omitempty"`
+	// UsesUnseen says why some may have been missed.
+	UsesUnseen string `json:"uses_unseen,omitempty"`
+
 	Restart *Restart `json:"restart,omitempty"`
 	Work    *Work    `json:"work,omitempty"`
 	Files   *Files   `json:"files,omitempty"`

@@ -14,19 +14,24 @@ import (
 	"github.com/racewindow/racewindow/scenarios"
 )
 
-// Finding is one way in which a sweep broke a rule, and its best case.
+// Finding is one way in which a sweep broke a rule, or a timed run of several programs, and its
+// best case.
 type Finding struct {
 	Rule        scenarios.Rule `json:"rule"`
 	Case        string         `json:"case"` // from the run's folder
 	Replays     int            `json:"replays"`
 	Reproduced  int            `json:"reproduced"` // those that broke the rule in this way
 	Points      int            `json:"points"`     // how many break it in this way
-	Aim         probes.Aim     `json:"aim"`
+	Aim         probes.Aim     `json:"aim,omitzero"`
 	Explanation []string       `json:"explanation"`
 	Replay      string         `json:"replay"` // the command
 	// Histories is what was seen of the first few ids that were lost or doubled, line by line.
 	Histories []string `json:"histories,omitempty"`
 
+	// Order is set in place of Aim in a timed run, and Trials in place of Points.
+	Order  *probes.Order `json:"order,omitempty"`
+	Trials int           `json:"trials,omitempty"`
+	Fix    *Fix          `json:"fix,omitempty"`
 	// Everywhere is set if it is no narrow race. Aim is then only one of the points at which
 	// it shows, and it has no whereabouts and no stall.
 	Everywhere bool `json:"everywhere,omitempty"`
@@ -70,6 +75,7 @@ func (x *side) finding(c *analysis.Case) Finding {
 	}
 	violation, _ := c.Example.Violation(c.Finding.Rule)
 	f.Histories = violation.Histories
+	f.Fix = fixOf(violation)
 	harm := explainHarm(c.Example, c.Finding.Rule)
 	if f.Everywhere {
 		f.Explanation = slices.Concat(explainSpread(c.Finding), harm)
@@ -182,6 +188,14 @@ func explainSpread(f *analysis.Finding) []string {
 	}
 }
 
+// share words how often a finding showed.
+func (s *Summary) share(f Finding) string {
+	if s.Points == nil {
+		return fmt.Sprintf("%d of %s", f.Trials, words.Count(s.Trials, "trial"))
+	}
+	return fmt.Sprintf("%d of %d points", f.Points, s.Points.Reached)
+}
+
 func (s *Summary) findingSections() (all []section) {
 	for i, f := range s.Findings {
 		replays := fmt.Sprintf("replays %d of %d", f.Reproduced, f.Replays)
@@ -190,8 +204,7 @@ func (s *Summary) findingSections() (all []section) {
 		}
 		hang := s.side.hangListings(f.Postmortem)
 		part := section{
-			Title: fmt.Sprintf("finding %d, %s: %d of %d points, %s",
-				i+1, f.Rule, f.Points, s.Points.Reached, replays),
+			Title:    fmt.Sprintf("finding %d, %s: %s, %s", i+1, f.Rule, s.share(f), replays),
 			Lines:    f.Explanation,
 			Listings: slices.Concat(f.listings(), hang, f.panicListings()),
 			Fixed:    timeline(withoutTrace(f.example)),
@@ -208,7 +221,7 @@ func (s *Summary) findingSections() (all []section) {
 			part.Listings = nil
 		}
 		violation, _ := f.example.Violation(judge.RuleName(f.Rule))
-		part.Listings = append(historyListings(violation), part.Listings...)
+		part.Listings = slices.Concat(f.Fix.listings(), historyListings(violation), part.Listings)
 		all = append(all, part)
 	}
 	return all

@@ -63,7 +63,7 @@ type Manifest struct {
 // ReplayedCase is the case of a replay, whose rule is in the [Manifest].
 type ReplayedCase struct {
 	Subject string       `json:"subject,omitempty"` // the way in which it broke that
-	Point   probes.Point `json:"point"`             // as it was saved; the trials have today's
+	Point   probes.Point `json:"point,omitzero"`    // as it was saved; the trials have today's
 	// Scouted is how many lines were tried, in a version in which its race may have moved.
 	Scouted int `json:"scouted,omitempty"`
 }

@@ -74,7 +74,7 @@ func (s *Summary) provenance() (lines []string) {
 	if s.Verdict == scenarios.Held {
 		return lines
 	}
-	if s.Target != nil {
+	if s.Target != nil && len(s.Programs) == 0 {
 		lines = append(lines, describeProcess(s.Target))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Watched)) {

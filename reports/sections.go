@@ -56,7 +56,7 @@ func (s *Summary) sections() (all []section) {
 		}
 		for _, part := range slices.Concat(
 			x.findingSections(), x.replaySections(), x.violationSections(), x.postmortemSections(),
-			x.doubtSections(), x.diagnosisSections(),
+			x.doubtSections(), x.diagnosisSections(), x.programSections(),
 		) {
 			part.Title = prefix + part.Title
 			all = append(all, part)

@@ -86,6 +86,8 @@ func (x *side) tally() Tally {
 		Target:              x.Target,
 		Watched:             x.Watched,
 		Replay:              x.replay(),
+		Programs:            x.programs(),
+		Uses:                x.uses(),
 		Postmortem:          postmortem(x.Hung, x.Panicked),
 	}
 	for _, counted := range x.Rules {
@@ -104,6 +106,8 @@ func (x *side) tally() Tally {
 	if x.Sweep != nil {
 		t.Points = countPoints(x.Sweep)
 		t.Findings = x.findings()
+	} else if x.Stack != nil {
+		t.Findings = x.orderFindings()
 	}
 	return t
 }

@@ -69,6 +69,8 @@ type Tally struct {
 	Work      *Work                       `json:"work,omitempty"`
 	Target    *probes.Process             `json:"target,omitempty"` // in the first trial
 	Watched   map[probes.Name]string      `json:"watched,omitempty"`
+	Programs  []Program                   `json:"programs,omitempty"`
+	Uses      []Use                       `json:"uses,omitempty"`
 	Points    *Points                     `json:"points,omitempty"`
 	Findings  []Finding                   `json:"findings,omitzero"`
 	Replay    *Replay                     `json:"replay,omitempty"`

@@ -23,6 +23,9 @@ func (s *Summary) tested(quote quoter) string {
 	last := s.sides()[len(s.sides())-1]
 	x := last.side
 	how := []string{x.stopper(quote), x.moment(), x.load(quote)}
+	if lag := x.Scenario.Stop.Lag; lag != nil {
+		how = append(how, fmt.Sprintf("which goes on for %v into the stop", lag))
+	}
 	how = slices.Concat(how, x.disturbances(), x.restartWords(quote))
 	return fmt.Sprintf("%s: %s. %s.", s.size(), strings.Join(how, ", "), x.judgedBy(quote))
 }
@@ -41,6 +44,9 @@ func (s *Summary) size() string {
 }
 
 func (x *side) stopper(quote quoter) string {
+	if x.Stack != nil {
+		return x.stackStopper(quote)
+	}
 	stop := x.Scenario.Stop
 	whom := map[probes.Scope]string{
 		probes.ToProcess: "the target",
@@ -82,8 +88,12 @@ func (x *side) moment() string {
 	switch {
 	case x.Sweep != nil:
 		return x.pointsTested()
+	case Kind(x.Run.Manifest.Kind) == KindReplay && x.Stack != nil && x.Run.Manifest.Case.Point == (probes.Point{}):
+		return "as in a saved case"
 	case Kind(x.Run.Manifest.Kind) == KindReplay:
 		return "at the point of a saved case"
+	case x.Stack != nil:
+		return fmt.Sprintf("%v after all were ready", x.Scenario.Stop.Delay)
 	case x.SpansRun() && x.Scenario.Ready == nil:
 		return "anywhere from its exec to its own exit"
 	case x.SpansRun():
@@ -179,7 +189,7 @@ func (s *Summary) testedInSuite() string {
 			}
 		}
 		if x := run.sides()[len(run.sides())-1]; x != nil && x.side != nil {
-			stoppers = append(stoppers, stopperName(x.side.Scenario.Stop))
+			stoppers = append(stoppers, x.side.stopperName())
 			if len(x.side.Model.Clients) > 0 {
 				loaded++
 			}
@@ -189,8 +199,10 @@ func (s *Summary) testedInSuite() string {
 		words.Count(s.Trials, "trial"), words.Count(len(s.Runs), "run"), loaded, distinct(stoppers), distinct(rules))
 }
 
-func stopperName(stop scenarios.Stop) string {
-	switch {
+func (x *side) stopperName() string {
+	switch stop := x.Scenario.Stop; {
+	case x.Stack != nil:
+		return x.Stack.Stopper
 	case len(stop.As) > 0:
 		return string(stop.As[0])
 	case stop.File != "":

@@ -24,7 +24,8 @@ type moment struct {
 	vital bool // an excerpt never leaves it out
 
 	isRestart bool
-	omitted   int // if set, it only stands for so many that are left out
+	isSignal  bool // of one of several programs
+	omitted   int  // if set, it only stands for so many that are left out
 }
 
 // momentsOf lists what happened, with the output among the events.
@@ -57,6 +58,7 @@ func besideEvents(t *probes.Trial, zero time.Duration) (all []moment) {
 		lane, _, _ := strings.Cut(line.Stream, " (life") // the timeline shows which that is
 		all = append(all, moment{at: line.At - zero, lane: lane, text: line.Text})
 	}
+	all = append(all, lateUses(t, zero)...)
 	if t.Restart != nil {
 		all = append(all, moment{at: t.Restart.At - zero, lane: "restart", text: "the second life", vital: true, isRestart: true})
 	}
@@ -77,7 +79,11 @@ func besideEvents(t *probes.Trial, zero time.Duration) (all []moment) {
 
 // shownEvents returns the events in the order of the timeline.
 func shownEvents(t analysis.Judged) []probes.Event {
-	events := slices.Clone(t.Events)
+	// Of a stack, the trial's own signal and exit repeat those of a program.
+	events := slices.DeleteFunc(slices.Clone(t.Events), func(e probes.Event) bool {
+		return slices.ContainsFunc(t.Programs, func(p probes.Program) bool { return p.Name == e.Program }) &&
+			slices.Contains([]probes.Name{probes.PreStop, probes.Stopped, probes.Again, probes.Killed, probes.Exited}, e.Name)
+	})
 	if t.DatedStarts != nil { // as the judge dated them
 		events = slices.DeleteFunc(events, func(e probes.Event) bool { return e.Name == probes.Start && e.Life == 0 })
 		events = append(events, t.DatedStarts...)
@@ -117,7 +123,11 @@ func momentOf(t analysis.Judged, e, signal probes.Event) moment {
 	if t.Target != nil && t.Target.Cwd != "" {
 		m.text = strings.TrimPrefix(e.Text, t.Target.Cwd+"/")
 	}
-	switch {
+	switch own, isOwn := strings.CutPrefix(string(e.Name), e.Program+"."); {
+	case isOwn && e.Program != "":
+		m.vital = probes.Name(own) != probes.Ready
+		m.bad = probes.Name(own) == probes.Killed
+		m.isSignal = probes.Name(own) == probes.Stopped
 	case e.Life > 0:
 		m.bad = e.Name == probes.Killed || e.Name == probes.Exited && !t.Recovered
 	case e.Name == probes.Exited && t.Exit == nil:
@@ -147,7 +157,7 @@ var (
 
 // excerpt keeps a few moments before the signal, the first and last after it, and the vital ones.
 func excerpt(all []moment, shown extent) (kept []moment) {
-	signal := max(0, slices.IndexFunc(all, func(m moment) bool { return m.lane == string(probes.Stopped) }))
+	signal := max(0, slices.IndexFunc(all, func(m moment) bool { return m.lane == string(probes.Stopped) || m.isSignal }))
 	headEnd := signal + shown.after*2/3
 	tailStart := len(all) - shown.after/3
 	for i, m := range all {
@@ -169,12 +179,19 @@ func timeline(t analysis.Judged) (lines []string) {
 		widestLane = 16
 		widestText = 110
 	)
-	for _, m := range excerpt(momentsOf(t), textExcerpt) {
+	shown := excerpt(momentsOf(t), textExcerpt)
+	width := 9
+	for _, m := range shown {
+		if len(t.Programs) > 0 {
+			width = min(max(width, len(m.lane)), widestLane)
+		}
+	}
+	for _, m := range shown {
 		if m.omitted > 0 {
 			lines = append(lines, fmt.Sprintf("%13s  %d more", "⋮", m.omitted))
 			continue
 		}
-		lines = append(lines, fmt.Sprintf("%+10.3f ms  %-9s %s", words.Milliseconds(m.at),
+		lines = append(lines, fmt.Sprintf("%+10.3f ms  %-*s %s", words.Milliseconds(m.at), width,
 			words.Clip(m.lane, widestLane), words.Clip(m.text, widestText)))
 	}
 	return lines

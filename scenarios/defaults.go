@@ -16,6 +16,7 @@ const (
 	defaultAgain       = 20 * time.Millisecond
 	defaultGrace       = 10 * time.Second
 	defaultSettle      = 100 * time.Millisecond
+	defaultSkew        = 100 * time.Millisecond
 	defaultReadyWait   = 30 * time.Second
 	defaultRestartWait = 10 * time.Second
 )
@@ -41,6 +42,12 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 		filled.Stop.To = cmp.Or(s.Stop.To, s.Stop.habits().to, probes.ToAll)
 	}
 	filled.Stop = filled.Stop.withDefaults(d)
+	if s.isStack() { // each program has the rest from its file, its image or the stopper
+		delay := filled.Stop.Delay
+		filled.Stop = s.Stop
+		filled.Stop.Delay = delay
+		filled.Stop.Skew = cmp.Or(s.Stop.Skew, new(Duration(defaultSkew)))
+	}
 	if d.RunTime > 0 {
 		filled.Target.Finishes = cmp.Or(s.Target.Finishes, new(true))
 	}
@@ -51,7 +58,7 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 	}
 	filled.Expect.Orphans = cmp.Or(s.Expect.Orphans, new(0))
 	filled.Expect.Crashes = cmp.Or(s.Expect.Crashes, new(0))
-	if !s.Expect.allowsKill() {
+	if !s.Expect.allowsKill() && !s.isStack() {
 		filled.Expect.ExitWithin = cmp.Or(s.Expect.ExitWithin, filled.Stop.Grace)
 	}
 	return &filled
@@ -89,6 +96,8 @@ func (s Stop) withDefaults(d Defaults) Stop {
 	settle := defaultSettle
 	if stopper.killsRest {
 		settle = 0
+	} else if s.waitsForSurvivors() {
+		settle = time.Duration(*s.Grace)
 	}
 	s.Settle = cmp.Or(s.Settle, new(Duration(settle)))
 

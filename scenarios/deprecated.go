@@ -37,6 +37,9 @@ func (s *Scenario) Shots(seed uint64) []probes.Shot { return compiled.Of(s).Samp
 //
 // Deprecated: Run the scenario with package harness.
 func (s *Scenario) Plan() probes.Plan {
+	if s.isStack() { // a released plan has one program
+		return probes.Plan{}
+	}
 	template := compiled.Of(s).Template
 	base := template.Base
 	target := template.Target()

@@ -28,6 +28,7 @@ type Evidence struct {
 	Closed  int    `json:"closed,omitempty" jsonschema_description:"This port refuses a connection."`
 	HTTP    string `json:"http,omitempty" jsonschema_description:"This URL answers with status."`
 	Status  int    `json:"status,omitempty" jsonschema_description:"Default: 200."`
+	Of      string `json:"of,omitempty" jsonschema_description:"The one of several programs whose output, files or port that is. Default: anyone's."`
 }
 
 // specs returns one for each kind that is set. It is all that this package knows of

@@ -1,11 +1,14 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/racewindow/racewindow/probes"
@@ -22,7 +25,8 @@ var shorthands = func() document.Shorthands {
 	return s
 }()
 
-// Load reads and validates a scenario file. Each override is key.path=value.
+// Load reads and validates a scenario file. Each override is key.path=value. A Compose file or a
+// Kubernetes manifest stands for the scenario that has only that under from.
 func Load(path string, overrides ...string) (*Scenario, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -39,14 +43,13 @@ func Load(path string, overrides ...string) (*Scenario, error) {
 // Parse is [Load] for a scenario in memory. The paths of the host in it are
 // made absolute, starting from the folder of name; none need exist.
 func Parse(name string, data []byte, overrides ...string) (*Scenario, error) {
-	doc, err := document.Parse(name, data)
+	if describesPrograms(data) && !isScenario(data, overrides) {
+		data = nil
+		overrides = slices.Insert(slices.Clone(overrides), 0, "from="+strconv.Quote(filepath.Base(name)))
+	}
+	doc, err := readDocument(name, data, overrides)
 	if err != nil {
 		return nil, err
-	}
-	for _, override := range overrides {
-		if err := doc.Set(override); err != nil {
-			return nil, err
-		}
 	}
 	// A newer file has keys that mean nothing here; its version is the real cause.
 	s := &Scenario{source: doc}
@@ -67,13 +70,36 @@ func Parse(name string, data []byte, overrides ...string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Target.anchor(folder)
+	if s.isStack() {
+		s.anchorStack(folder)
+	} else {
+		s.Target.anchor(folder)
+	}
 	s.Load.each(func(_ string, client *Traffic) {
 		if client.Proto != "" && s.Target.Dir == "" && !filepath.IsAbs(client.Proto) {
 			client.Proto = filepath.Join(folder, client.Proto)
 		}
 	})
 	return s, nil
+}
+
+// isScenario tells one whose lone service is a mapping, as those of a Compose file are.
+func isScenario(data []byte, overrides []string) bool {
+	doc, err := readDocument("", data, overrides)
+	return err == nil && doc.Has("services.command") && doc.Has("target")
+}
+
+func readDocument(name string, data []byte, overrides []string) (*document.Document, error) {
+	doc, err := document.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	for _, override := range overrides {
+		if err := doc.Set(override); err != nil {
+			return nil, err
+		}
+	}
+	return doc, doc.Unfold("expect", "check", "command", "check_on")
 }
 
 func (t *Target) anchor(folder string) {
@@ -89,10 +115,14 @@ func (t *Target) anchor(folder string) {
 	if t.Dockerfile != "" {
 		t.Dockerfile = absolute(t.Dockerfile)
 	}
-	for i, mount := range t.Mounts {
+	anchorMounts(t.Mounts, absolute)
+}
+
+func anchorMounts(mounts []string, absolute func(string) string) {
+	for i, mount := range mounts {
 		host, inside, renamed := strings.Cut(mount, ":")
-		if t.Mounts[i] = absolute(host); renamed {
-			t.Mounts[i] += ":" + inside
+		if mounts[i] = absolute(host); renamed {
+			mounts[i] += ":" + inside
 		}
 	}
 }
@@ -102,6 +132,8 @@ func (s *Scenario) Name() string {
 	switch {
 	case s.source != nil && s.source.Name != "":
 		return s.source.Name
+	case s.isStack():
+		return cmp.Or(s.From, "programs")
 	case len(s.Target.Command) > 0:
 		return s.Target.Command.String()
 	default:

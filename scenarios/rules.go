@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/probes"
 )
 
 // Rule is a key under expect.
@@ -24,7 +25,15 @@ type rule struct {
 	traits judge.Traits
 	// judge is given the scenario with its defaults.
 	judge func(*Scenario, *judge.History) judge.Ruling
+	// courses, if set, has each program of a stack judged for itself, if it took one of these.
+	courses []probes.Course
 }
+
+// The programs that were signalled, and those too that ended before their signal.
+var (
+	signalled = []probes.Course{""}
+	allEnded  = []probes.Course{"", probes.QuitUnasked}
+)
 
 // requirement is a part of a scenario that a rule cannot do without.
 type requirement struct {
@@ -50,6 +59,7 @@ var rules = []rule{
 	exitWithin,
 	exit,
 	leftovers,
+	stoppedInUse,
 	order,
 	within,
 	check,
@@ -84,12 +94,16 @@ func bindRules(written, filled *Scenario) (bound []judge.Rule) {
 		// A limit that racewindow supplied is none that a busy machine would break.
 		traits.Timed = traits.Timed && r.set(written.Expect)
 		limit, text := filled.Expect.valueOf(r.name)
+		ruleOn := r.judge
+		if r.courses != nil && filled.isStack() {
+			ruleOn = r.overPrograms
+		}
 		bound = append(bound, judge.Rule{
 			Name:   judge.RuleName(r.name),
 			Limit:  limit,
 			Words:  text,
 			Traits: traits,
-			Judge:  func(h *judge.History) judge.Ruling { return r.judge(filled, h) },
+			Judge:  func(h *judge.History) judge.Ruling { return ruleOn(filled, h) },
 		})
 	}
 	return bound

@@ -43,9 +43,10 @@ var readyWithin = rule{
 }
 
 var orphans = rule{
-	name:   "orphans",
-	set:    func(e Expect) bool { return e.Orphans != nil },
-	traits: judge.Traits{Supplied: true, HiddenByTerminal: true},
+	name:    "orphans",
+	courses: signalled,
+	set:     func(e Expect) bool { return e.Orphans != nil },
+	traits:  judge.Traits{Supplied: true, HiddenByTerminal: true},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		const oldCap = 50 // an older trial lists so many, and does not count the rest
 		count := max(h.OrphanCount, len(h.Orphans))
@@ -78,12 +79,17 @@ var orphans = rule{
 }
 
 var exitWithin = rule{
-	name:   "exit_within",
-	set:    func(e Expect) bool { return e.ExitWithin != nil },
-	traits: judge.Traits{Supplied: true, Timed: true, BrokenByWaiting: true, Overrun: judge.WholeStop},
+	name:    "exit_within",
+	implied: func(s *Scenario) bool { return s.isStack() && !s.Expect.allowsKill() },
+	courses: signalled,
+	set:     func(e Expect) bool { return e.ExitWithin != nil },
+	traits:  judge.Traits{Supplied: true, Timed: true, BrokenByWaiting: true, Overrun: judge.WholeStop},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		limit := time.Duration(*s.Expect.ExitWithin)
 		grace := time.Duration(*s.Stop.Grace)
+		if ruling, aborted := stopAborted(s, h); aborted {
+			return ruling
+		}
 		if h.AtKill != nil {
 			return killed(h, grace)
 		}
@@ -110,8 +116,9 @@ func killed(h *judge.History, grace time.Duration) judge.Ruling {
 }
 
 var exit = rule{
-	name: "exit",
-	set:  func(e Expect) bool { return len(e.Exit) > 0 },
+	name:    "exit",
+	courses: allEnded,
+	set:     func(e Expect) bool { return len(e.Exit) > 0 },
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		if slices.Contains(s.Expect.Exit, Ending(*h.Exit)) {
 			return kept
@@ -122,9 +129,10 @@ var exit = rule{
 }
 
 var crashes = rule{
-	name:   "crashes",
-	set:    func(e Expect) bool { return e.Crashes != nil },
-	traits: judge.Traits{Supplied: true},
+	name:    "crashes",
+	courses: allEnded,
+	set:     func(e Expect) bool { return e.Crashes != nil },
+	traits:  judge.Traits{Supplied: true},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		switch crash := judge.Crash(h.Trial); {
 		case *s.Expect.Crashes > 0 || slices.Contains(s.Expect.Exit, Ending(*h.Exit)):

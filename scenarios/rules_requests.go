@@ -32,6 +32,9 @@ var droppedRequests = rule{
 			return noSuchClient(s.Expect.CutStreams != nil, "the gRPC method is a stream, which cut_streams judges")
 		}
 		count := lossesOf(h, clients)
+		if count.exposed+count.lost == 0 && trafficHadStopped(s, h, clients) {
+			return judge.NotApplicable.Because("traffic had stopped before the signal, and keeps_serving judges what came until then")
+		}
 		return count.ruling(*s.Expect.DroppedRequests, "no request was in flight at the signal",
 			fmt.Sprintf("%d of %s in flight at the signal were not served", count.lost, words.Count(count.exposed, "request")))
 	},
@@ -188,16 +191,21 @@ func whyUnsure(t probes.Tally) judge.Ruling {
 }
 
 var keepsServing = rule{
-	name:   "keeps_serving",
-	set:    func(e Expect) bool { return e.KeepsServing != nil },
-	needs:  needsClient("load.http, load.grpc, load.sse or load.websocket", (*Traffic).calls),
-	traits: judge.Traits{JudgesRequests: true, NeedsListener: true},
+	name:    "keeps_serving",
+	set:     func(e Expect) bool { return e.KeepsServing != nil },
+	implied: func(s *Scenario) bool { return s.Stop.Lag != nil },
+	needs:   needsClient("load.http, load.grpc, load.sse or load.websocket", (*Traffic).calls),
+	traits:  judge.Traits{JudgesRequests: true, NeedsListener: true},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		rulings := []judge.Ruling{notServedToTheEnd}
 		if clients := judge.ClientsOf(h.Trial); len(clients) > 0 {
 			rulings = nil
 			for _, client := range clients {
-				rulings = append(rulings, keptServing(h, client, time.Duration(*s.Expect.KeepsServing)))
+				if s.Stop.Lag != nil {
+					rulings = append(rulings, servedThroughLag(h, client, time.Duration(*s.Stop.Lag)))
+				} else {
+					rulings = append(rulings, keptServing(h, client, time.Duration(*s.Expect.KeepsServing)))
+				}
 			}
 		}
 		return judge.Gravest(rulings)
@@ -208,13 +216,14 @@ var notServedToTheEnd = judge.Idle.Because("no request was served at the end of 
 
 func keptServing(h *judge.History, client probes.Client, limit time.Duration) judge.Ruling {
 	var rulings []judge.Ruling
+	signal := h.SignalOf(client).At
 	atTheEnd := notServedToTheEnd
 	soonestFirst := func(a, b probes.Tally) int { return int(a.First - b.First) }
 	for _, t := range slices.SortedStableFunc(slices.Values(client.Tallies), soonestFirst) {
-		switch after := max(0, t.First-h.Signal.At); {
+		switch after := max(0, t.First-signal); {
 		case t.Timing == probes.Earlier, t.Timing == probes.InFlight && !judge.TurnedAway(t.Fate):
 		case judge.Admitted(client, t.Fate):
-			if t.Last-h.Signal.At >= limit-spanEnd {
+			if t.Last-signal >= limit-spanEnd {
 				atTheEnd = kept
 			}
 		case after > limit:
@@ -224,7 +233,7 @@ func keptServing(h *judge.History, client probes.Client, limit time.Duration) ju
 			rulings = append(rulings, wrongRequest(client, t))
 		default:
 			sent := "sent " + words.Duration(after) + " after"
-			if t.First < h.Signal.At && t.Timing != probes.InFlight {
+			if t.First < signal && t.Timing != probes.InFlight {
 				sent = "sent during pre_stop, before"
 			} else if after == 0 {
 				sent = "that was under way at"

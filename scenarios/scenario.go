@@ -14,7 +14,11 @@ import (
 type Scenario struct {
 	Format   int                      `json:"format,omitempty" jsonschema_description:"Set in scenarios that racewindow stores with a run."`
 	Version  int                      `json:"version,omitempty" jsonschema_description:"The version of this file's format: 1."`
-	Target   Target                   `json:"target" jsonschema_description:"The program under test."`
+	Target   Target                   `json:"target,omitzero" jsonschema_description:"The program under test."`
+	From     string                   `json:"from,omitempty" jsonschema_description:"In place of target: a Compose file or a Kubernetes manifest."`
+	Workload string                   `json:"workload,omitempty" jsonschema_description:"NAME or KIND/NAME, if that manifest has several."`
+	Profiles []string                 `json:"profiles,omitempty" jsonschema_description:"The profiles of that Compose file to enable."`
+	Programs Programs                 `json:"programs,omitempty" jsonschema_description:"In place of target: several programs, by name. With from, it adds to that."`
 	Services []Service                `json:"services,omitempty" jsonschema_description:"Programs the target needs, fresh for each trial."`
 	Ready    *Evidence                `json:"ready,omitempty" jsonschema_description:"When the target is up. Default: when it first goes idle; in a sweep, at exec."`
 	Load     Traffic                  `json:"load,omitzero" jsonschema_description:"What keeps the target busy from ready on: one client, or a list."`
@@ -57,6 +61,9 @@ type Service struct {
 	Build string            `json:"build,omitempty" jsonschema_description:"Run by sh, once a side. Each trial starts from a fresh copy of all that it leaves."`
 	Env   map[string]string `json:"env,omitempty" jsonschema_description:"Variables, on top of the target's. ${VAR} reads the caller's environment."`
 	User  string            `json:"user,omitempty" jsonschema_description:"USER[:GROUP], by name or id, for its build too. Needs the docker runtime."`
+
+	Image string `json:"image,omitempty" jsonschema_description:"Run in this image, and not on the target's files."`
+	Host  bool   `json:"host,omitempty" jsonschema_description:"Run on this machine's programs, and not on the target's image."`
 }
 
 // Stop is how the target is stopped.
@@ -74,6 +81,10 @@ type Stop struct {
 	PreStop string        `json:"pre_stop,omitempty" jsonschema_description:"Run by sh before the signal, out of the grace."`
 
 	AgainSignal probes.Signal `json:"again_signal,omitempty" jsonschema_description:"The second signal. Default: the first. With it, again defaults to 0ms..20ms."`
+
+	Lag  *Duration `json:"lag,omitempty" jsonschema_description:"How long after the stop begins the load still opens connections, all of which must be served."`
+	Skew *Duration `json:"skew,omitempty" jsonschema_description:"How long a signal may be held back where nothing orders two programs. Default: 100ms."`
+	Aim  string    `json:"aim,omitempty" jsonschema_description:"The one of several programs that a sweep aims at, and that times are measured from."`
 }
 
 // Dating is what dates a worker's start.
@@ -97,6 +108,9 @@ type Chaos struct {
 	CPU   int    `json:"cpu,omitempty" jsonschema_description:"How many busy neighbours."`
 	CPUs  int    `json:"cpus,omitempty" jsonschema_description:"Pin the target to so many cores."`
 	Pause *Range `json:"pause,omitempty" jsonschema_description:"Freeze the target for this long at seeded moments."`
+
+	Freeze *Names `json:"freeze,omitempty" jsonschema_description:"Programs that hang, from the first signal on."`
+	Kill   *Names `json:"kill,omitempty" jsonschema_description:"Programs that are gone, from the first signal on."`
 }
 
 // Expect is the rules.
@@ -125,6 +139,8 @@ type Expect struct {
 	Lost                *int            `json:"lost,omitempty" jsonschema_description:"Ids that were accepted and not kept."`
 	Doubled             *int            `json:"doubled,omitempty" jsonschema_description:"Ids that were kept more than once."`
 	Intact              []Intact        `json:"intact,omitempty" jsonschema_description:"Files that the stop must not leave half written."`
+	StoppedInUse        *int            `json:"stopped_in_use,omitempty" jsonschema_description:"Times that a program sent to, or tried to connect to, one that had exited. Default: 0, between those that nothing orders."`
+	CheckOn             Files           `json:"check_on,omitzero" jsonschema_description:"On whose files the check runs. A file can say that as check: {command: …, host: true}."`
 }
 
 // Interval is the most time allowed between two events.

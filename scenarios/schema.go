@@ -34,7 +34,7 @@ func Schema() ([]byte, error) {
 	intact := plain.Reflect(Intact{})
 	intact.Version = ""
 
-	var client, restart *jsonschema.Schema // they are reflected first, by the same mapper
+	var client, restart, program *jsonschema.Schema // they are reflected first, by the same mapper
 	reflector := plain
 	reflector.Mapper = func(t reflect.Type) *jsonschema.Schema {
 		switch t {
@@ -50,7 +50,9 @@ func Schema() ([]byte, error) {
 			return timed(duration + `(\.\.` + duration + `)?`)
 		case reflect.TypeFor[Command]():
 			return oneOrList(word)
-		case reflect.TypeFor[[]string]():
+		case reflect.TypeFor[Programs]():
+			return &jsonschema.Schema{Type: "object", AdditionalProperties: program}
+		case reflect.TypeFor[[]string](), reflect.TypeFor[Names]():
 			return oneOrList(of("string"))
 		case reflect.TypeFor[Stoppers]():
 			return oneOrList(stopper)
@@ -78,9 +80,21 @@ func Schema() ([]byte, error) {
 	type restartKeys Restart
 	restart = reflector.Reflect(restartKeys{})
 	restart.Version = ""
+	program = reflector.Reflect(Program{})
+	program.Version = ""
 	schema := reflector.Reflect(Scenario{})
+	expect := schema.Properties.Value("expect").Properties
+	elsewhere := plain.Reflect(Files{})
+	elsewhere.Version = ""
+	elsewhere.Properties.Set("command", of("string"))
+	elsewhere.Required = []string{"command"}
+	check := either(of("string"), elsewhere)
+	check.Description = expect.Value("check").Description
+	expect.Set("check", check)
 	schema.Title = "racewindow scenario"
-	schema.Required = []string{"target"}
+	for _, key := range []string{"target", "programs", "from"} {
+		schema.AnyOf = append(schema.AnyOf, &jsonschema.Schema{Required: []string{key}})
+	}
 	schema.PatternProperties = map[string]*jsonschema.Schema{`^(x-|\$schema$)`: jsonschema.TrueSchema}
 	text, err := json.MarshalIndent(schema, "", "  ")
 	return append(text, '\n'), err

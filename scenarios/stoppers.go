@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios/internal/document"
@@ -27,20 +28,61 @@ type habits struct {
 	killsRest bool          // the target's exit kills what is left at once
 	least     time.Duration // the grace that a slow pre_stop cannot use up
 	then      []wire.Signal // later signals, soonest first, which go where the first went
+
+	// What a hook's time comes out of: the grace, unless one of these is set.
+	hookHasOwnGrace bool
+	hookHasNoLimit  bool
+	abortsOnHook    bool // one that fails leaves the program running
+	// survivors, if set, follow the stop signal once more to all that outlive the first process,
+	// which then have a grace of their own.
+	survivors []probes.Signal
+
+	// order returns the programs whose exit that one's signal waits for. It is nil for a stopper
+	// of one program.
+	order func(*stack.Stack, stack.Program) []string
+	// sharesGrace is set if all hooks start at once, and to wait for others uses up the grace.
+	sharesGrace bool
 }
+
+func (h habits) hook(grace time.Duration) *wire.Hook {
+	if h.hookHasNoLimit {
+		return &wire.Hook{Limit: max(grace, longestFreeHook), Free: true}
+	}
+	return &wire.Hook{Limit: grace, Free: h.hookHasOwnGrace}
+}
+
+func (s Stop) waitsForSurvivors() bool { return len(s.habits().survivors) > 0 && s.To == probes.ToAll }
 
 var stoppers = map[Stopper]habits{
 	"docker":      {pid1: true},
 	"docker-init": {killsRest: true},
-	"kubernetes":  {pid1: true, grace: 30 * time.Second, least: 2 * time.Second},
+	"compose":     {pid1: true, hookHasNoLimit: true, abortsOnHook: true, order: dependentsFirst},
+	"kubernetes": {
+		pid1:        true,
+		grace:       30 * time.Second,
+		least:       2 * time.Second,
+		order:       sidecarsLast,
+		sharesGrace: true,
+	},
 	"systemd": {
 		signal: "TERM",
 		to:     probes.ToAll,
 		grace:  90 * time.Second,
 		then:   []wire.Signal{{Signal: "CONT"}},
+
+		hookHasOwnGrace: true,
+		survivors:       []probes.Signal{"CONT"},
+		order:           dependentsFirst,
 	},
-	"systemd-mixed": {signal: "TERM", grace: 90 * time.Second, killsRest: true},
-	"ctrl-c":        {signal: "INT", to: probes.ToGroup},
+	"systemd-mixed": {
+		signal:    "TERM",
+		grace:     90 * time.Second,
+		killsRest: true,
+
+		hookHasOwnGrace: true,
+		order:           dependentsFirst,
+	},
+	"ctrl-c": {signal: "INT", to: probes.ToGroup},
 	"github-actions": {
 		signal: "INT",
 		then:   []wire.Signal{{Signal: "TERM", After: 7500 * time.Millisecond}},
@@ -59,7 +101,9 @@ func (s Stop) steps(killIsFault bool) (steps []wire.Step) {
 		ask.AgainTo = probes.ToAll
 	}
 	if s.PreStop != "" {
-		steps = append(steps, wire.Step{Hook: &wire.Hook{Script: s.PreStop, Limit: grace}})
+		hook := stopper.hook(grace)
+		hook.Script = s.PreStop
+		steps = append(steps, wire.Step{Hook: hook})
 		ask.Least = stopper.least
 	}
 	steps = append(steps, wire.Step{Ask: ask})
@@ -67,7 +111,11 @@ func (s Stop) steps(killIsFault bool) (steps []wire.Step) {
 		signal.To = s.To
 		steps = append(steps, wire.Step{Signal: &signal})
 	}
-	return append(steps, wire.Step{Kill: &wire.Kill{Settle: time.Duration(*s.Settle), Look: killIsFault}})
+	kill := &wire.Kill{Settle: time.Duration(*s.Settle), Look: killIsFault}
+	if s.waitsForSurvivors() {
+		kill.Survivors = slices.Concat([]probes.Signal{cmp.Or(s.Signal, stopper.signal)}, stopper.survivors)
+	}
+	return append(steps, wire.Step{Kill: kill})
 }
 
 func stopperNames() []string {

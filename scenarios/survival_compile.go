@@ -46,9 +46,10 @@ func (s Stop) plain() Stop {
 
 // watches adds, to the evidence that the judge knows, that which only the probe needs.
 func (s *Scenario) watches() (all []wire.Watch) {
-	for _, e := range s.evidence() {
-		renewed := s.Restart != nil && e.Name == probes.Ready
-		all = append(all, wire.Watch{Name: e.Name, Evidence: e.Spec, Renewed: renewed})
+	all = s.readyWatches()
+	for _, e := range s.declared() {
+		renewed := s.Restart != nil && e.name == probes.Ready
+		all = append(all, wire.Watch{Name: e.name, Program: e.Of, Evidence: e.spec(), Renewed: renewed})
 	}
 	if s.Restart != nil && s.Restart.Until != nil {
 		all = append(all, wire.Watch{Name: probes.Until, Evidence: s.Restart.Until.spec(), Renewed: true})

@@ -30,6 +30,9 @@ type Traffic struct {
 	Idle        int               `json:"idle,omitempty" jsonschema_description:"Further connections, which make one request and then stay open and silent."`
 	Rate        Rate              `json:"rate,omitempty" jsonschema_description:"As in 200/s: sent on schedule whatever is outstanding, in place of concurrency."`
 
+	Image string `json:"image,omitempty" jsonschema_description:"Run the command in this image, and not on the target's files."`
+	Host  bool   `json:"host,omitempty" jsonschema_description:"Run the command on this machine's programs, and not on the target's image."`
+
 	// OnlyIdle is set by concurrency: 0 beside idle. The client then has no other connections.
 	OnlyIdle bool `json:"-"`
 	// Clients is a list of them, as a file has it. With it, no other field is set.

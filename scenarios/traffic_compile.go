@@ -34,10 +34,24 @@ func (s *Scenario) clients() (clients []wire.Client) {
 			clients = append(clients, wire.Client{Key: key, Calls: t.planned(a)})
 		}
 		if t.runs() {
-			clients = append(clients, wire.Client{Key: key, Command: t.Command, Patience: time.Duration(*s.Stop.Settle)})
+			clients = append(clients, wire.Client{
+				Key:      key,
+				Command:  t.Command,
+				Room:     t.files().room(),
+				Patience: s.Stop.patience(),
+			})
 		}
 	})
 	return clients
+}
+
+// patience returns how long a command of the load may outlive the target. What a stopper waits
+// for orphans, it does not wait for that.
+func (s Stop) patience() time.Duration {
+	if s.Settle == nil || s.waitsForSurvivors() && *s.Settle == *s.Grace {
+		return defaultSettle
+	}
+	return time.Duration(*s.Settle)
 }
 
 func (t *Traffic) planned(a address) *wire.Calls {
@@ -96,9 +110,10 @@ func (s *Scenario) drain() wire.Drain {
 	}
 	drain := wire.Drain{Listed: listedOperations, Events: s.clientEvents()}
 	drain.Closely = slices.ContainsFunc(drain.Events, s.Expect.names)
-	if span := s.Expect.KeepsServing; span != nil {
+	if span := cmp.Or(s.Expect.KeepsServing, s.Stop.Lag); span != nil {
 		drain.Span = time.Duration(*span)
 	}
+	drain.Lag = (*time.Duration)(s.Stop.Lag)
 	if s.Ready != nil && s.Ready.HTTP != "" && (drain.Span > 0 || s.Expect.names(probes.FirstRefused)) {
 		drain.ReadyURL = s.Ready.HTTP
 		drain.ReadyStatus = s.Ready.spec().Status

@@ -41,6 +41,7 @@ func (c *checker) traffic() {
 		c.refuse(len(t.Clients) > 0, key, "is a list in a list; a client is keys and values")
 		c.refuse(len(t.addresses()) > 1, key, "give one of http, grpc, sse and websocket; for several clients, write a list")
 		c.keysOfClient(key, t)
+		c.elsewhere(key, t.files())
 		c.refuse(listed && !t.calls() && !t.runs(), key, "needs http, grpc, sse, websocket or command")
 		for _, a := range t.addresses() {
 			c.check(key+"."+string(a.protocol), a.validate(c.Format != 0))
@@ -67,6 +68,8 @@ func (c *checker) keysOfClient(key string, t *Traffic) {
 		{"connections", t.Connections != "", overHTTP || t.GRPC != "" && t.Connections == HTTP2, "http or sse"},
 		{"status", len(t.Status) > 0, overHTTP || t.GRPC != "", "http, grpc or sse"},
 		{"idle", t.Idle != 0, t.mayRequest(), "http or grpc"},
+		{"image", t.Image != "", t.runs(), "command"},
+		{"host", t.Host, t.runs(), "command"},
 		{"proto", t.Proto != "", t.GRPC != "", "grpc"},
 	} {
 		c.refuse(k.set && !k.fits, key+"."+k.name, "goes only with "+k.needs)

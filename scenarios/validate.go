@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -80,6 +81,7 @@ func oneOf[T ~string](what string, value T, choices ...T) error {
 func (s *Scenario) Validate() error {
 	c := &checker{Scenario: s}
 	c.heading()
+	c.loneOrSeveral()
 	c.target()
 	c.neighbours()
 	c.traffic()
@@ -103,25 +105,35 @@ func (c *checker) heading() {
 
 func (c *checker) target() {
 	t := c.Target
+	if c.isStack() {
+		t.Dir = cmp.Or(t.Dir, ".") // a stack always has one
+		c.stack()
+	} else {
+		c.refuse(len(t.Command) == 0 && t.Image == "" && t.Dockerfile == "", "target",
+			"needs a command, an image or a dockerfile")
+	}
+	c.files("target", t)
+}
+
+// files checks the keys that the target has, and each of several programs.
+func (c *checker) files(key string, t Target) {
 	hasCommand := len(t.Command) > 0
-	c.refuse(!hasCommand && t.Image == "" && t.Dockerfile == "", "target",
-		"needs a command, an image or a dockerfile")
-	c.refuse(hasCommand && t.Command[0] == "", "target.command", "the program's name is empty")
-	c.refuse(t.Image != "" && t.Dockerfile != "", "target.dockerfile",
+	c.refuse(hasCommand && t.Command[0] == "", key+".command", "the program's name is empty")
+	c.refuse(t.Image != "" && t.Dockerfile != "", key+".dockerfile",
 		"give an image or a dockerfile, not both")
-	c.refuse(t.Build != "" && t.Dir == "" && !hasCommand, "target.build",
-		"needs target.dir to build in")
+	c.refuse(t.Build != "" && t.Dir == "" && !hasCommand, key+".build",
+		"needs "+key+".dir to build in")
 	for i, shared := range t.Shared {
-		c.refuse(!filepath.IsLocal(shared), fmt.Sprintf("target.shared.%d", i),
-			"must be a path inside target.dir")
+		c.refuse(!filepath.IsLocal(shared), fmt.Sprintf("%s.shared.%d", key, i),
+			"must be a path inside "+key+".dir")
 	}
 	for i, mount := range t.Mounts {
 		host, inside, renamed := strings.Cut(mount, ":")
 		badInside := renamed && (!path.IsAbs(inside) || strings.Contains(inside, ":"))
-		c.refuse(host == "" || badInside, fmt.Sprintf("target.mounts.%d", i),
+		c.refuse(host == "" || badInside, fmt.Sprintf("%s.mounts.%d", key, i),
 			"write HOST or HOST:/absolute/path; a mount is always read-only")
 	}
-	c.variables("target.env", t.Env)
+	c.variables(key+".env", t.Env)
 }
 
 func (c *checker) variables(key string, env map[string]string) {
@@ -137,6 +149,7 @@ func (c *checker) neighbours() {
 		key := serviceKey(i)
 		c.variables(key+".env", service.Env)
 		c.refuse(len(service.Command) == 0, key, "needs a command")
+		c.elsewhere(key, service.files())
 		if ready := service.Ready; ready != nil {
 			c.check(key+".ready", ready.validate())
 			c.path(key+".ready", ready.spec().Path)
@@ -144,6 +157,8 @@ func (c *checker) neighbours() {
 				"a service is ready by tcp, http, file, or a line of its output")
 		}
 	}
+	c.elsewhere("expect.check_on", c.Expect.CheckOn)
+	c.refuse(c.Expect.CheckOn != Files{} && c.Expect.Check == "", "expect.check_on", "needs check")
 	c.refuse(c.Chaos.CPU > maxParallel, "chaos.cpu", fmt.Sprintf("may be at most %d", maxParallel))
 }
 
@@ -167,6 +182,9 @@ func (c *checker) stop() {
 		"follows a first signal, and this scenario sends none")
 	c.refuse(sendsNoSignal && s.Again != nil, "stop.again",
 		"repeats a signal, and this scenario sends none")
+	c.refuse(s.Lag != nil && !c.Load.has((*Traffic).calls), "stop.lag", "needs load.http, load.grpc, load.sse or load.websocket")
+	c.refuse(s.Lag != nil && c.Expect.KeepsServing != nil, "expect.keeps_serving",
+		"with stop.lag, all that comes within the lag must be served; leave one of them out")
 	c.refuse(s.Grace != nil && *s.Grace == 0, "stop.grace", "must be longer than 0s")
 	c.refuse(byFile && c.Sentinel != nil && path.Clean(c.Sentinel.File) == path.Clean(s.File),
 		"sentinel",
@@ -210,7 +228,19 @@ func (c *checker) rules() {
 			c.refuse(!r.needs.met(c.Scenario), "expect."+string(r.name), "needs "+r.needs.keys)
 		}
 	}
-	known := slices.Concat(builtIn, c.clientEvents())
+	if !c.isStack() { // else that is done once the programs are known
+		c.eventNames(nil)
+	}
+	for i, glob := range c.Expect.Leftovers {
+		key := fmt.Sprintf("expect.leftovers.%d", i)
+		c.check(key, Evidence{File: glob}.validate())
+		c.path(key, glob)
+	}
+}
+
+// eventNames checks the rules that name events.
+func (c *checker) eventNames(ofPrograms []probes.Name) {
+	known := slices.Concat(builtIn, ofPrograms, c.clientEvents())
 	for _, e := range c.declared() {
 		known = append(known, e.name)
 	}
@@ -234,9 +264,7 @@ func (c *checker) rules() {
 		c.check(key+".from", oneOf("event", interval.From, known...))
 		c.check(key+".to", oneOf("event", interval.To, known...))
 	}
-	for i, glob := range c.Expect.Leftovers {
-		key := fmt.Sprintf("expect.leftovers.%d", i)
-		c.check(key, Evidence{File: glob}.validate())
-		c.path(key, glob)
+	for name := range c.Events {
+		c.refuse(slices.Contains(ofPrograms, name), "events."+string(name), "that name is taken; choose another")
 	}
 }

@@ -7,6 +7,7 @@
 package analysis
 
 import (
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 )
@@ -17,8 +18,12 @@ import (
 // run does not fit in memory.
 func Analyse(run *store.Run) ([]*Side, error) {
 	var sides []*Side
-	for _, spec := range run.Manifest.Sides {
-		sides = append(sides, newSide(run, spec))
+	for i, spec := range run.Manifest.Sides {
+		var outline *stack.Outline
+		if i < len(run.Manifest.Stacks) {
+			outline = run.Manifest.Stacks[i]
+		}
+		sides = append(sides, newSide(run, spec, outline))
 	}
 	survey := onItsSide(sides, (*Side).addToSurvey)
 	if err := run.EachTrial(survey); err != nil {

@@ -84,6 +84,9 @@ func (s *Side) readCases() error {
 // casesIn leaves out a case that has no finding, as under other rules it may not.
 func (s *Side) casesIn(folder *store.Folder) (cases []*Case) {
 	for _, saved := range folder.Cases() {
+		if saved.Shot.Aim == nil {
+			continue
+		}
 		way := Way{Rule: judge.RuleName(saved.Rule), Subject: saved.Subject, Again: saved.Shot.Aim.Again}
 		if finding := s.Sweep.Findings.find(way); finding != nil && saved.Shot.Side == s.Name {
 			cases = append(cases, &Case{SavedCase: saved, Finding: finding, shorter: map[time.Duration]Repeats{}})

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/racewindow/racewindow/internal/judge"
@@ -26,6 +27,7 @@ type Endings struct {
 	Trials     int
 	NeverReady int
 	Killed     int
+	Outlived   int // by an orphan
 	Stuck      int // in their second life
 }
 
@@ -44,6 +46,9 @@ func (l *Live) Add(t *probes.Trial) (verdict judge.Verdict, first []Way) {
 	}
 	if t.AtKill != nil {
 		l.endings.Killed++
+	}
+	if len(t.Orphans) > 0 || slices.ContainsFunc(t.Programs, func(p probes.Program) bool { return len(p.Orphans) > 0 }) {
+		l.endings.Outlived++
 	}
 	if t.Restart != nil && t.Restart.Recovery == probes.Stuck {
 		l.endings.Stuck++

@@ -21,7 +21,7 @@ type Measures struct {
 	NoHandler     int // trials in which the target died of the signal, with no handler
 	slowedToDeath int
 
-	Endings map[string]int // how the target ended → trials
+	Endings map[string]int // how the target ended → trials; in a stack, each program counts
 
 	Clients        []*Client
 	loadIsJudged   bool // a rule says how its commands may end
@@ -78,7 +78,12 @@ func (m *Measures) measure(t Judged) {
 	if judge.SlowedToDeath(t.Trial) {
 		m.slowedToDeath++
 	}
-	m.Endings[endingOf(t.Trial)]++
+	if len(t.Programs) == 0 {
+		m.Endings[endingOf(t.Trial)]++
+	}
+	for _, p := range t.Programs {
+		m.Endings[EndingOf(p)]++
+	}
 	m.addClients(t.Trial)
 	m.addHelpers(t.Trial)
 	m.addInstrument(t)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
@@ -38,6 +39,7 @@ type Side struct {
 
 	Measures
 	Survival Survival
+	Stack    *Stack            // nil for a lone target
 	Sweep    *Sweep            // nil unless the side was swept
 	Replay   *Replay           // nil unless it is a replay of a known case
 	Sources  map[string]Source // by the name that a location gives
@@ -67,13 +69,13 @@ type RuleTally struct {
 	Untested string // why the latest trial that did not test it did not
 }
 
-func newSide(run *store.Run, spec store.Side) *Side {
+func newSide(run *store.Run, spec store.Side, outline *stack.Outline) *Side {
 	scenario := run.Scenario.WithDefaults(scenarios.Defaults{
 		Sweep:       run.Manifest.Kind == store.Sweep,
 		ImageSignal: spec.StopSignal,
 		RunTime:     spec.RunTime,
 	})
-	model := compiled.Of(scenario).Model
+	model := compiled.With(scenario, compiled.Given{Outline: outline}).Model
 	s := &Side{
 		Side:     spec,
 		Run:      run,
@@ -82,6 +84,7 @@ func newSide(run *store.Run, spec store.Side) *Side {
 		Causes:   map[string]int{},
 		Measures: newMeasures(model),
 		Survival: Survival{unmatched: map[string]int{}},
+		Stack:    newStack(model.Stack),
 		Replay:   newReplay(run.Manifest),
 		Sources:  map[string]Source{},
 		survey:   judge.NewSurvey(model),
@@ -145,6 +148,12 @@ func (s *Side) count(t *probes.Trial) {
 	}
 	if s.Replay != nil {
 		s.Replay.add(trial)
+	}
+	if s.Stack != nil {
+		s.Stack.add(trial)
+	}
+	if s.Stack != nil && s.Run.Manifest.Kind == store.Timed {
+		s.Stack.addFindings(trial)
 	}
 }
 

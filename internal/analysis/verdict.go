@@ -59,6 +59,12 @@ func (s *Side) conclude() error {
 	if s.Replay != nil {
 		s.concludeReplay()
 	}
+	if s.Stack != nil {
+		s.checkStack()
+		if err := s.readOrderCases(); err != nil {
+			return err
+		}
+	}
 	s.checkSurvival()
 	s.checkLoad()
 	s.checkRules()

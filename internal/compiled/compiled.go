@@ -6,8 +6,11 @@
 package compiled
 
 import (
+	"context"
+
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/internal/stack"
 )
 
 // Scenario is a scenario with its defaults, in the terms of those who act on it.
@@ -16,6 +19,30 @@ type Scenario struct {
 	Sampling   plan.Sampling
 	Model      judge.Model
 	ProtoFiles ProtoFiles
+	Rooms      []HelperRoom
+	Shared     []string // the paths, from target.dir, that both sides take from the working tree
+	// ReadStack is nil for a lone target. Until the stack that it reads is given to [With], the
+	// template has no programs and no steps.
+	ReadStack func(context.Context, Locator) (*stack.Stack, error)
+}
+
+// Locator returns where one side has a file of the working tree.
+type Locator func(path string) string
+
+// HelperRoom is files, other than the target's, that some helper runs on.
+type HelperRoom struct {
+	Name  string
+	Image string // empty for the host's
+	Key   string // in the scenario, of the first that asks for that image
+}
+
+// HostRoom is the name of the one with the host's files.
+const HostRoom = "@host"
+
+// Given is what one side knows of a scenario's stack: all of it in a run, and its outline after.
+type Given struct {
+	Stack   *stack.Stack
+	Outline *stack.Outline
 }
 
 // ProtoFiles is the path of each .proto file on this machine, by the key of its client.
@@ -25,14 +52,23 @@ type ProtoFiles map[string]string
 type Source interface{ Compile(into *Slot) }
 
 // Slot is where a [Source] puts itself. It must never export a field or a method.
-type Slot struct{ scenario Scenario }
+type Slot struct {
+	given    Given
+	scenario Scenario
+}
+
+// GivenIn returns what the scenario is to be compiled with.
+func GivenIn(slot *Slot) Given { return slot.given }
 
 // Fill puts a compiled scenario in the slot.
 func Fill(slot *Slot, scenario Scenario) { slot.scenario = scenario }
 
 // Of compiles a valid scenario that has at most one stopper.
-func Of(source Source) Scenario {
-	var slot Slot
+func Of(source Source) Scenario { return With(source, Given{}) }
+
+// With is [Of] for one side.
+func With(source Source, given Given) Scenario {
+	slot := Slot{given: given}
 	source.Compile(&slot)
 	return slot.scenario
 }

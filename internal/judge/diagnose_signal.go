@@ -23,6 +23,9 @@ func noHandler(v *Survey) []Diagnosis {
 		return nil
 	}
 	kill, _ := v.killed.First(probes.Killed)
+	if v.model.Stack != nil {
+		signal = v.model.Stack.Member(kill.Program).Signal
+	}
 	if h := v.model.read(v.killed, known{}); h.Sentinel != nil && h.Sentinel.At < kill.At {
 		return nil // it did begin to stop
 	}

@@ -20,6 +20,9 @@ func (v *Survey) noteDeath(t *probes.Trial) {
 		return
 	}
 	v.stops++
+	if v.model.Stack != nil { // each program has its own way to end
+		return
+	}
 	if canBeHandled(v.model.Signal) && t.Exit.Signal == v.model.Signal {
 		v.deaths++
 	}
@@ -40,7 +43,7 @@ func (v *Survey) SettledTrial() (d plan.Diagnosis, wanted bool) {
 		ReadyLimit: diagnosisWait,
 		GraceLimit: settlingTime,
 	}
-	if v.symptoms.blocked != nil {
+	if v.symptoms.blocked != nil && v.model.Stack == nil {
 		d.GraceLimit = StopTook(v.symptoms.blocked)
 		return d, true
 	}

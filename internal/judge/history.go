@@ -15,6 +15,9 @@ type History struct {
 	// of what happened before the trial went wrong, if of anything.
 	Unfit string
 
+	// HookFault is set in the history of one program of a stack, if a hook of that one failed.
+	HookFault string
+
 	Signal          probes.Event
 	Sentinel        *probes.Event  // the first that is not before the signal
 	SentinelMissing bool           // it was due, could have been seen, and never came

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/evidence"
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 )
@@ -23,6 +24,7 @@ type Model struct {
 	Evidence []Evidence
 	Clients  []wire.Client // as they are written, with no variable filled in
 
+	Stack *stack.Outline // nil for a lone target
 	// ServesFor is how long after the signal the clients must be served.
 	ServesFor time.Duration
 
@@ -99,6 +101,8 @@ type Traits struct {
 	NeedsListener bool
 	// JudgesCommands is set if the endings of the load's commands decide it.
 	JudgesCommands bool
+	// JudgesUses is set if it is decided by which program of a stack used which.
+	JudgesUses bool
 	// MeasuresRace is set if it bounds the race, and not its harm. Keeping it where it
 	// was broken narrows a race, and does not fix one.
 	MeasuresRace bool

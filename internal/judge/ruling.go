@@ -33,6 +33,13 @@ type Ruling struct {
 	// Remarks is further sentences on a violation, and Histories is lines on each id that it names.
 	Remarks   []string
 	Histories []string
+	Fix       Fix
+}
+
+// Fix is lines to add to a file, if any are known that would mend a violation.
+type Fix struct {
+	Where string
+	Lines []string
 }
 
 // SentinelMissing is the subject of a rule that is broken because the sentinel never

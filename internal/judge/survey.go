@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/plan"
@@ -197,12 +198,14 @@ func (s *sightings) noteLine(t *probes.Trial, line probes.Event) bool {
 	return true
 }
 
-func isStandardStream(name string) bool { return name == "stdout" || name == "stderr" }
+func isStandardStream(name string) bool {
+	return strings.HasSuffix(" "+name, " stdout") || strings.HasSuffix(" "+name, " stderr")
+}
 
 // Diagnosis describes the one extra trial, traced and counted nowhere, that would
 // explain the symptoms so far. It reports false if there are none.
 func (v *Survey) Diagnosis() (d plan.Diagnosis, wanted bool) {
-	if v.troubled == nil && !v.someEvidenceNeverCame() {
+	if v.model.Stack != nil || v.troubled == nil && !v.someEvidenceNeverCame() {
 		return plan.Diagnosis{}, false
 	}
 	d = plan.Diagnosis{

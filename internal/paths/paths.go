@@ -59,3 +59,14 @@ var shellName = regexp.MustCompile(`^(ba|da|a|k|z)?sh$`)
 
 // IsShell reports whether a program, given by name or path, is a Bourne shell.
 func IsShell(program string) bool { return shellName.MatchString(path.Base(program)) }
+
+// Common returns the deepest folder that holds all of these absolute ones.
+func Common(folders []string) string {
+	common := folders[0]
+	for _, folder := range folders {
+		for !Within(folder, common) {
+			common = path.Dir(common)
+		}
+	}
+	return common
+}

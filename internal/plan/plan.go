@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 )
@@ -36,6 +37,9 @@ type Template struct {
 	// PlainStop is the stopper's steps with no KILL before the grace is over.
 	PlainStop []wire.Step
 
+	// Outline is nil for a lone target. In a stack, the first program stands for the target.
+	Outline *stack.Outline
+
 	Finishes bool          // the target ends by itself
 	RunTime  time.Duration // after so long, if that was measured
 }
@@ -53,6 +57,8 @@ type Trial struct {
 type Holding struct {
 	Folders bool // every new folder is, and not only those that are missing at the launch
 	NoGate  bool // by ptrace
+	// Untagged holds no connections, and so may leave open which program of a stack made one.
+	Untagged bool
 }
 
 // With returns the trial with that holding.
@@ -61,6 +67,7 @@ func (t Trial) With(holding Holding) Trial {
 	for i := range t.Plan.Programs {
 		t.Plan.Programs[i].Trace.Folders = holding.Folders
 		t.Plan.Programs[i].Trace.NoGate = holding.NoGate
+		t.Plan.Programs[i].Trace.Untagged = holding.Untagged
 	}
 	return t
 }
@@ -76,11 +83,51 @@ type Machine struct {
 
 	ImageCommand []string // ENTRYPOINT and CMD, for a target with no command
 	ImageWorkdir string
+
+	// Stack is the programs of one, by their names, but for what the template has of each.
+	Stack map[string]Placed
+}
+
+// Placed is where and how a program of a stack runs.
+type Placed struct {
+	Command []string
+	Shell   wire.Shell
+	Member  *wire.Member
+	Base    string // where the relative paths of its evidence start
 }
 
 // On returns the template as it runs on a machine.
 func (t Template) On(m Machine) Template {
 	t = t.clone()
+	if t.Outline == nil {
+		t.placeTarget(m)
+	} else {
+		t.placeStack(m)
+	}
+	t.Base.Secrets = m.Secrets
+	t.Base.Services = slices.Clone(t.Base.Services)
+	for i, env := range m.ServiceEnvs {
+		t.Base.Services[i].Env = env
+	}
+	return t.withCalls(m.Clients)
+}
+
+func (t *Template) placeStack(m Machine) {
+	t.Base.Shell = wire.Shell{Cwd: m.Dir, Env: m.Env}
+	for i := range t.Base.Programs {
+		p := &t.Base.Programs[i]
+		placed := m.Stack[p.Name]
+		p.Command = placed.Command
+		p.Shell = placed.Shell
+		p.Member = placed.Member
+	}
+	t.Base.Watches = slices.Clone(t.Base.Watches)
+	for i, w := range t.Base.Watches {
+		t.Base.Watches[i].Base = m.Stack[w.Program].Base
+	}
+}
+
+func (t *Template) placeTarget(m Machine) {
 	target := &t.Base.Programs[0]
 	cwd := m.Dir
 	if len(target.Command) == 0 {
@@ -92,20 +139,15 @@ func (t Template) On(m Machine) Template {
 	}
 	target.Shell = wire.Shell{Cwd: cwd, Env: m.Env}
 	t.Base.Shell = target.Shell
-	t.Base.Secrets = m.Secrets
-	t.Base.Services = slices.Clone(t.Base.Services)
-	for i, env := range m.ServiceEnvs {
-		t.Base.Services[i].Env = env
-	}
-	return t.withCalls(m.Clients)
 }
 
-// Target returns the program under test.
+// Target returns the program under test or, of a stack, the first.
 func (t Template) Target() wire.Program { return t.Base.Programs[0] }
 
 // Build returns the request that builds the target in the folder dir.
 func (t Template) Build(script, dir string) wire.Build {
 	return wire.Build{
+		Key:     "target.build",
 		Script:  script,
 		Shell:   wire.Shell{Cwd: dir, Env: t.Base.Shell.Env},
 		Secrets: t.Base.Secrets,
@@ -196,7 +238,9 @@ func (t Template) changedBy(d Diagnosis) Template {
 	t = t.clone()
 	target := &t.Base.Programs[0]
 	target.ReadyAtExec = target.ReadyAtExec || d.ReadyAtExec
-	target.TTY = target.TTY || d.Terminal
+	for i, p := range t.Base.Programs {
+		t.Base.Programs[i].TTY = p.TTY || d.Terminal
+	}
 	target.Trace.Forks = target.Trace.Forks || d.Forks
 	if d.ReadyLimit > 0 {
 		target.ReadyTimeout = min(target.ReadyTimeout, d.ReadyLimit)
@@ -215,13 +259,18 @@ func (t Template) Exactly(shot probes.Shot, activity bool) Trial {
 	t = t.clone()
 	t.Base.Chaos.Seed = shot.Seed
 	target := &t.Base.Programs[0]
-	target.Trace.Activity = activity
+	for i := range t.Base.Programs {
+		t.Base.Programs[i].Trace.Activity = activity
+	}
 	target.Trace.Profile = shot.Phase
 	target.Trace.Aim = shot.Aim
 	target.Trace.Changes = shot.Aim != nil && t.Base.Files != nil
 
 	if shot.Aim != nil || shot.Phase != "" {
 		t.Base.Drain.Listed = min(t.Base.Drain.Listed, listedAtPoints)
+	}
+	if shot.Order != nil {
+		t.lean(*shot.Order)
 	}
 	if shot.Again != nil {
 		t.repeatSignal(*shot.Again)
@@ -258,6 +307,7 @@ func (t Template) inPhase(phase probes.Phase) (Template, time.Duration) {
 	showsReady := slices.ContainsFunc(t.Base.Watches, func(w wire.Watch) bool {
 		return w.Name == probes.Ready && w.Program == target.Name
 	})
+	showsReady = showsReady || t.Outline != nil // the others need it to be up
 	if phase == probes.Running {
 		target.ReadyAtExec = !showsReady // so that start-up is swept too
 		return t, t.Delay.Max

@@ -10,8 +10,9 @@ import (
 // Sampling is how the timed trials of a run differ from each other.
 type Sampling struct {
 	Trials int
-	Delay  Range  // from ready to the signal
-	Again  *Range // from there to a second signal, if there is one
+	Delay  Range     // from ready to the signal
+	Again  *Range    // from there to a second signal, if there is one
+	Order  *Ordering // for a stack
 }
 
 // Shots returns the seeded part of each timed trial.
@@ -29,6 +30,9 @@ func (s Sampling) Shots(seed uint64) []probes.Shot {
 	for i := range shots {
 		shots[i].Index = i
 		shots[i].Seed = random.Uint32()
+	}
+	if s.Order != nil {
+		s.Order.deal(shots, random)
 	}
 	return shots
 }

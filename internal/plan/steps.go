@@ -14,6 +14,11 @@ import (
 // Grace returns how long the target has from the request to stop to KILL.
 func (t Template) Grace() time.Duration { return t.Base.Steps[t.askIndex()].Ask.Grace }
 
+// Settle returns how long its other processes may then outlive it.
+func (t Template) Settle() time.Duration {
+	return t.Base.Steps[slices.IndexFunc(t.Base.Steps, func(step wire.Step) bool { return step.Kill != nil })].Kill.Settle
+}
+
 // askIndex returns the place of the first request to stop. Every stopper makes one.
 func (t Template) askIndex() int {
 	return slices.IndexFunc(t.Base.Steps, func(step wire.Step) bool { return step.Ask != nil })
@@ -30,7 +35,14 @@ func (t *Template) stopAtPoint(wait wire.Point) {
 	ask := t.askIndex()
 	point := wire.Step{Program: t.Target().Name, Point: &wait}
 	t.Base.Steps = slices.Insert(t.Base.Steps, ask, point)
-	t.Base.Programs[0].Trace.AfterHook = ask > 0
+	t.Base.Programs[0].Trace.AfterHook = ask > 0 || t.Outline != nil
+	if t.Outline == nil {
+		return
+	}
+	t.holdOthersForPoint(ask == 0)
+	if ask > 0 { // the load gets going before the others stop
+		t.stopAfter(wire.Wait{Delay: t.Delay.Min})
+	}
 }
 
 // repeatSignal sends the second signal, in its turn among the stopper's later ones.

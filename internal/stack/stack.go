@@ -104,6 +104,15 @@ type Program struct {
 
 	Signal probes.Signal  // empty for the image's STOPSIGNAL, or TERM
 	Grace  *time.Duration // nil for the stopper's own
+
+	// StandIn is set if the host's programs take the place of its image. It keeps its mounts.
+	StandIn bool
+	ImageID string // once its image has been found or built
+
+	// Only a scenario can give these. Dir is an absolute path, at which it has the trial's files.
+	Dir   string
+	Make  string // a script that builds it, once
+	Setup string // one that runs before each trial
 }
 
 // Build is how to make an image. Its paths are absolute.

@@ -26,7 +26,7 @@ func ReadCase(path string, overrides ...string) (Case, *scenarios.Scenario, erro
 	if err := readJSON(path, &c); err != nil {
 		return c, nil, err
 	}
-	if c.Rule == "" || !isWhole(c.Shot.Aim) {
+	if isOrder := c.Shot.Aim == nil && c.Shot.Order != nil; c.Rule == "" || !isOrder && !isWhole(c.Shot.Aim) {
 		return c, nil, fmt.Errorf(
 			"cannot read %s: it is damaged, or not a case: it lacks a rule or a whole point", path)
 	}

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -40,7 +42,15 @@ func openFolder(dir string) (*Folder, error) {
 	}
 	var err error
 	f.Scenario, err = scenarios.Load(filepath.Join(dir, scenarioFile))
+	if err == nil && compiled.Of(f.Scenario.Variants()[0]).ReadStack != nil && !f.Manifest.hasStacks() {
+		return nil, fmt.Errorf("%s is damaged: it lacks the programs of a side", manifest)
+	}
 	return f, err
+}
+
+func (m Manifest) hasStacks() bool {
+	isEmpty := func(o *stack.Outline) bool { return o == nil || len(o.Stopped()) == 0 }
+	return len(m.Stacks) == len(m.Sides) && !slices.ContainsFunc(m.Stacks, isEmpty)
 }
 
 // EachTrial visits the trials that statistics count.

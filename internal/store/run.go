@@ -84,6 +84,13 @@ func portable(s scenarios.Scenario) string {
 	s.Target.Dir = ""
 	s.Target.Dockerfile = ""
 	s.Target.Mounts = nil
+	s.From = filepath.Base(s.From)
+	s.Programs = slices.Clone(s.Programs)
+	for i := range s.Programs {
+		s.Programs[i].Dir = ""
+		s.Programs[i].Dockerfile = ""
+		s.Programs[i].Mounts = nil
+	}
 	s.Load.Proto = filepath.Base(s.Load.Proto)
 	s.Load.Clients = slices.Clone(s.Load.Clients)
 	for i, client := range s.Load.Clients {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -79,6 +80,8 @@ type Manifest struct {
 	Only   []string    `json:"only,omitempty"` // the patterns that its points had to match
 	// Case is what a replay was to show again.
 	Case *ReplayedCase `json:"case,omitempty"`
+	// Stacks has one for each side, if the scenario has several programs.
+	Stacks []*stack.Outline `json:"stacks,omitempty"`
 }
 
 // PointKind is a kind of point.
@@ -93,7 +96,7 @@ const (
 // ReplayedCase is the case of a replay, whose rule is in the [Manifest].
 type ReplayedCase struct {
 	Subject string       `json:"subject,omitempty"` // the way in which it broke that
-	Point   probes.Point `json:"point"`             // as it was saved; the trials have today's
+	Point   probes.Point `json:"point,omitzero"`    // as it was saved; the trials have today's
 	// Scouted is how many lines were tried, in a version in which its race may have moved.
 	Scouted int `json:"scouted,omitempty"`
 }

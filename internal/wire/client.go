@@ -15,6 +15,7 @@ type Client struct {
 	Key     string   // in the scenario: "load", or as in "load.1"
 	Calls   *Calls   `json:",omitempty"`
 	Command []string `json:",omitempty"`
+	Room    string   `json:",omitempty"` // that the command runs in
 	// Patience is how long a command is left to end by itself once the programs are gone.
 	Patience time.Duration `json:",omitempty"`
 }
@@ -65,6 +66,8 @@ type Drain struct {
 	Listed int
 	// Span, if not 0, is for how long after the stop the clients knock on new connections.
 	Span time.Duration `json:",omitempty"`
+	// Lag, if set, is how long after the stop has begun the clients open no more connections.
+	Lag *time.Duration `json:",omitempty"`
 	// Events is the events of the clients that are recorded.
 	Events []probes.Name `json:",omitempty"`
 	// Closely has those placed to about a millisecond, and not only after the stop.

@@ -38,6 +38,9 @@ type Plan struct {
 	Work      *Work    `json:",omitempty"`
 	Leftovers []string // globs
 	Check     string
+	CheckRoom string `json:",omitempty"`
+
+	Stack *Stack `json:",omitempty"`
 
 	Inquiry *Inquiry `json:",omitempty"` // takes the place of 3, 4, 6 and 7
 }
@@ -55,6 +58,7 @@ type Service struct {
 	Ready   *evidence.Spec
 	Build   string   `json:",omitempty"` // a script, for [Request.Prepare]
 	Env     []string `json:",omitempty"` // on top of the plan's
+	Room    string   `json:",omitempty"` // empty for the target's files
 	User    string   `json:",omitempty"` // as that of a [Workspace]; empty for the target's
 }
 
@@ -73,6 +77,8 @@ type Program struct {
 	ReadyTimeout time.Duration
 
 	Trace Trace
+
+	Member *Member `json:",omitempty"` // set in a stack
 }
 
 // Trace says what a program is traced for. The probe picks the lightest
@@ -82,6 +88,8 @@ type Trace struct {
 	Folders bool `json:",omitempty"`
 	// NoGate has that done by ptrace, and leaves ports to the poll alone.
 	NoGate bool `json:",omitempty"`
+	// Untagged has its connections go unheld, though it shares an address with another program.
+	Untagged bool `json:",omitempty"`
 	// Forks records which process wrote each start marker, and its fork.
 	Forks bool `json:",omitempty"`
 	// Activity records the files that it touches, and what becomes of its processes.
@@ -106,7 +114,8 @@ const LongestWitnessWait = 100 * time.Millisecond
 // Watch is one piece of evidence, and the name under which it is recorded.
 type Watch struct {
 	Name     probes.Name
-	Program  string // whose output or execs are matched, and whose event it is
+	Program  string // whose output or execs are matched, and whose event it is; in a stack, empty for anyone's
+	Base     string `json:",omitempty"` // where a relative path starts, if not where the plan's do
 	Evidence evidence.Spec
 	// Renewed is set if a restart waits for it. A file that the life before has left then
 	// counts once it is written anew.

@@ -3,6 +3,7 @@ package wire
 import (
 	"time"
 
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -20,6 +21,7 @@ type Step struct {
 	Signal *Signal `json:",omitempty"`
 	Kill   *Kill   `json:",omitempty"`
 	Finish *Finish `json:",omitempty"`
+	Await  *Await  `json:",omitempty"`
 }
 
 // The scenario keys of commands beside the target, under which they are blamed and recorded.
@@ -51,10 +53,15 @@ type Point struct {
 	ToEnd bool `json:",omitempty"`
 }
 
-// Hook runs a script beside the program. The time that it takes comes out of the grace.
+// Hook runs a script beside the program or, in a stack, takes an action.
 type Hook struct {
 	Script string
-	Limit  time.Duration // how long it is waited for
+	Action *stack.Action `json:",omitempty"`
+	// Free is set if the time that it takes does not come out of the grace.
+	Free bool `json:",omitempty"`
+	// Unit, if not 0, is what that time is rounded down to.
+	Unit  time.Duration `json:",omitempty"`
+	Limit time.Duration // how long it is waited for
 }
 
 // Ask is the first request to stop, and starts the grace. It is the event that
@@ -86,7 +93,9 @@ type Signal struct {
 // it ended by itself, the processes that outlive it by Settle are its orphans.
 type Kill struct {
 	Settle time.Duration
-	Look   bool `json:",omitempty"` // record where it stands, if it has to be killed
+	// Survivors is the signals that those get as soon as it has ended.
+	Survivors []probes.Signal `json:",omitempty"`
+	Look      bool            `json:",omitempty"` // record where it stands, if it has to be killed
 }
 
 // Finish leaves the program alone, and so is the only step. The trial ends as finished if the

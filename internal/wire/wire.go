@@ -10,6 +10,7 @@ package wire
 import (
 	"time"
 
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -19,7 +20,7 @@ type Request struct {
 
 	// Open prepares the workspace. It comes first, and once.
 	Open *Workspace `json:",omitempty"`
-	// Upload names the workspace's Dir, or a mount with no source. Its content
+	// Upload names the workspace's Dir, or the key of a mount with no source. Its content
 	// follows the request's line, as a tar stream.
 	Upload string `json:",omitempty"`
 	// Build runs a script whose changes to the workspace's Dir last.
@@ -57,6 +58,10 @@ type Workspace struct {
 	User   string // name or uid, with an optional :group; empty keeps the probe's
 	Groups []int
 	Limits map[int]Limit // the caller's, by Linux's number for the resource
+
+	Rooms   []Room         `json:",omitempty"`
+	Volumes []stack.Volume `json:",omitempty"`
+	Hosts   string         `json:",omitempty"` // further lines for every /etc/hosts
 }
 
 // Limit is a resource limit.
@@ -67,7 +72,11 @@ type Mount struct {
 	Source string // as the probe sees it; empty if the content is uploaded
 	Link   string // set if Path is a symbolic link instead
 	Path   string
+	Room   string `json:",omitempty"` // the one that it is for, if it is not for the workspace's own root
 }
+
+// Key tells it from the other mounts, and from the workspace's Dir.
+func (m Mount) Key() string { return m.Room + m.Path }
 
 // Host describes where the probe runs.
 type Host struct {
@@ -77,7 +86,9 @@ type Host struct {
 
 // Build is a script to run once, with the network, before any trial.
 type Build struct {
+	Key     string // in the scenario
 	Script  string
+	Room    string `json:",omitempty"`
 	Shell   Shell
 	Secrets map[string]string
 }
@@ -104,6 +115,8 @@ type Result struct {
 	// Interrupted is set if a call that the gate held may have failed for that. What the
 	// program did next may then be racewindow's doing.
 	Interrupted bool `json:",omitempty"`
+	// Disturbed is like that, for a gate that held connections.
+	Disturbed bool `json:",omitempty"`
 	// Answers is what the plan's inquiry found, if it got that far.
 	Answers *Answers `json:",omitempty"`
 	// Bodies has, by their places in the trial's list of changed files, those that are to be parsed.

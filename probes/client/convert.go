@@ -16,7 +16,7 @@ import (
 func workspaceOf(w probes.Workspace) wire.Workspace {
 	workspace := wire.Workspace{Image: w.Image, Dir: w.Dir, User: w.User, Groups: w.Groups}
 	for _, mount := range w.Mounts {
-		workspace.Mounts = append(workspace.Mounts, wire.Mount(mount))
+		workspace.Mounts = append(workspace.Mounts, wire.Mount{Source: mount.Source, Link: mount.Link, Path: mount.Path})
 	}
 	return workspace
 }

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,6 +14,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/hostfs"
 	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -34,8 +37,9 @@ func (a *app) check() *cobra.Command {
 			for _, variant := range s.Variants() {
 				filled := variant.WithDefaults(scenarios.Defaults{})
 				text, yamlErr := filled.YAML()
-				documents = append(documents, planComment(filled)+string(text))
-				err = errors.Join(err, yamlErr)
+				outline, stackErr := session.ReadOutline(cmd.Context(), variant)
+				documents = append(documents, planComment(filled, outline)+string(text))
+				err = cmp.Or(err, yamlErr, stackErr)
 			}
 		}
 		if err == nil {
@@ -64,19 +68,44 @@ func checkHost(ctx context.Context, s *scenarios.Scenario) error {
 	}
 	// Any of these can supply the program later.
 	mayComeLater := t.Image+t.Dockerfile+t.Build+t.Setup+t.Cwd+t.Env["PATH"] != "" || len(t.Mounts) > 0
-	if !mayComeLater && paths.LookUp(t.Command[0], os.Getenv("PATH"), t.Dir) == "" {
+	if !mayComeLater && len(t.Command) > 0 && paths.LookUp(t.Command[0], os.Getenv("PATH"), t.Dir) == "" {
 		return s.ErrorAt("target.command", fmt.Sprintf("command %q not found, or it has no run bit", t.Command[0]))
 	}
 	return nil
 }
 
-func planComment(s *scenarios.Scenario) string {
+// stackComment says how each program is stopped, and what is not honoured.
+func stackComment(outline *stack.Outline) []string {
+	lines := []string{"stopped as: " + outline.Stopper}
+	for _, m := range outline.Members {
+		how := fmt.Sprintf("%s, KILL after %v", m.Signal, m.Grace)
+		if m.Hooks > 0 {
+			how = "its hook, " + how
+		}
+		if len(m.After) > 0 {
+			how += "; waits for " + strings.Join(m.After, ", ")
+		}
+		if m.Finishes {
+			how = "finishes before the stop"
+		}
+		lines = append(lines, "  "+m.Name+": "+how)
+	}
+	for _, gap := range outline.Gaps {
+		lines = append(lines, "not covered: "+gap.Message)
+	}
+	return lines
+}
+
+func planComment(s *scenarios.Scenario, outline *stack.Outline) string {
 	ready := "when the target first goes idle (in a sweep, at exec)"
 	if s.Ready != nil {
 		ready = s.Ready.String()
 	}
 	lines := []string{s.Name(), "ready: " + ready, fmt.Sprintf("rules: %s", strings.Trim(fmt.Sprint(s.Rules()), "[]"))}
-	if s.Target.Image+s.Target.Dockerfile != "" {
+	if outline != nil {
+		lines = slices.Replace(lines, 1, 2, stackComment(outline)...)
+	}
+	if s.Target.Image+s.Target.Dockerfile != "" || s.From != "" {
 		lines = append(lines, "the image supplies what is not set here, and its STOPSIGNAL replaces a default TERM")
 	}
 	var comment strings.Builder

@@ -68,7 +68,7 @@ func impliedByLoad(s *scenarios.Scenario) (overrides []string) {
 	if first == nil {
 		return nil
 	}
-	if s.Ready == nil && len(s.Services) == 0 { // the port of a service would say nothing of the target
+	if isLone := s.From == "" && len(s.Programs) == 0; isLone && s.Ready == nil && len(s.Services) == 0 { // the port of a service would say nothing of the target
 		overrides = append(overrides, fmt.Sprintf("ready={tcp: %d}", httpget.Port(first)))
 	}
 	if s.Stop.Delay == nil {

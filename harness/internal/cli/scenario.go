@@ -31,6 +31,8 @@ var keyFlags = []keyFlag{
 	{"signal", "stop.signal", "the stop signal (default TERM)", quote[string]},
 	{"as", "stop.as", "stop as docker, kubernetes, systemd, … would; several with commas", listYAML},
 	{"delay", "stop.delay", "from ready to the signal, as 5ms or 0ms..20ms", quote[string]},
+	{"program", "stop.aim", "the one of several programs that a sweep aims at, and that times are measured from", quote[string]},
+	{"lag", "stop.lag", "how long the load goes on once the stop has begun, as when a pod's endpoints are removed", quote[string]},
 	{"grace", "stop.grace", "from the signal to KILL (default 10s)", quote[string]},
 }
 

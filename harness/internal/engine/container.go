@@ -52,6 +52,9 @@ type Probe struct {
 	copying  sync.WaitGroup
 	replies  *io.PipeReader
 	stderr   bytes.Buffer
+
+	mu      sync.Mutex
+	holders []string // the ids of their containers
 }
 
 // Start starts the probe in a container of its own.
@@ -61,11 +64,9 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Probe, error) {
 	defer cancel()
 	p := &Probe{engine: e}
 	created, err := e.provider.CreateContainer(ctx, spec.request())
-	if docker, ok := created.(*testcontainers.DockerContainer); ok && docker != nil {
-		p.id = docker.ID
-	}
+	p.id = idOf(created)
 	if err == nil {
-		err = p.copyIn(ctx, spec.Probe)
+		err = e.copyIn(ctx, p.id, spec.Probe)
 	}
 	if err == nil {
 		err = p.attach(ctx)
@@ -82,14 +83,27 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Probe, error) {
 	return nil, errors.Join(err, p.Close())
 }
 
+// idOf returns "" if no container was made.
+func idOf(created testcontainers.Container) string {
+	if docker, ok := created.(*testcontainers.DockerContainer); ok && docker != nil {
+		return docker.ID
+	}
+	return ""
+}
+
+// asProbe sets aside how an image would have its own programs run.
+func asProbe(c *container.Config) {
+	c.User = "0:0"
+	c.WorkingDir = "/"
+	c.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
+}
+
 func (spec Spec) request() testcontainers.ContainerRequest {
 	return testcontainers.ContainerRequest{
 		Image: spec.Image, Entrypoint: []string{probePath}, Cmd: []string{"unlink"},
 		Labels: map[string]string{ownerLabel: owner()},
 		ConfigModifier: func(c *container.Config) {
-			c.User = "0:0"
-			c.WorkingDir = "/"
-			c.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
+			asProbe(c)
 			// With these, the end of the harness is the end of the probe's input.
 			c.OpenStdin = true
 			c.StdinOnce = true
@@ -115,14 +129,14 @@ func (spec Spec) request() testcontainers.ContainerRequest {
 }
 
 // copyIn sends a plain archive. testcontainers-go would compress it, which takes most of a second.
-func (p *Probe) copyIn(ctx context.Context, program []byte) error {
+func (e *Engine) copyIn(ctx context.Context, id string, program []byte) error {
 	var archive bytes.Buffer
 	writer := tar.NewWriter(&archive)
 	_ = writer.WriteHeader(&tar.Header{Name: path.Base(probePath), Mode: 0o755, Size: int64(len(program))}) // a buffer takes all
 	_, _ = writer.Write(program)
 	_ = writer.Close()
 	options := client.CopyToContainerOptions{DestinationPath: path.Dir(probePath), Content: &archive}
-	if _, err := p.engine.client.CopyToContainer(ctx, p.id, options); err != nil {
+	if _, err := e.client.CopyToContainer(ctx, id, options); err != nil {
 		return fmt.Errorf("copy the probe into the container: %w", err)
 	}
 	return nil
@@ -145,7 +159,7 @@ func (p *Probe) attach(ctx context.Context) error {
 	return nil
 }
 
-// Close removes the container, and waits until it is gone.
+// Close removes the containers, and waits until they are gone.
 func (p *Probe) Close() error {
 	if p.attached != nil {
 		p.attached.Close()
@@ -155,11 +169,22 @@ func (p *Probe) Close() error {
 	if p.id == "" {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
+	all := append([]string{p.id}, p.holders...)
+	errs := make([]error, len(all))
+	var removing sync.WaitGroup
+	for i, id := range all {
+		removing.Go(func() { errs[i] = p.engine.remove(id, removeTimeout*time.Duration(len(all))) })
+	}
+	removing.Wait()
+	return errors.Join(errs...)
+}
+
+func (e *Engine) remove(id string, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	_, err := p.engine.client.ContainerRemove(ctx, p.id, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+	_, err := e.client.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
 	if errdefs.IsConflict(err) { // it is removing itself
-		wait := p.engine.client.ContainerWait(ctx, p.id, client.ContainerWaitOptions{Condition: container.WaitConditionRemoved})
+		wait := e.client.ContainerWait(ctx, id, client.ContainerWaitOptions{Condition: container.WaitConditionRemoved})
 		select {
 		case <-wait.Result:
 			err = nil
@@ -167,7 +192,7 @@ func (p *Probe) Close() error {
 		}
 	}
 	if err != nil && !errdefs.IsNotFound(err) {
-		return fmt.Errorf("remove container %.12s: %w", p.id, err)
+		return fmt.Errorf("remove container %.12s: %w", id, err)
 	}
 	return nil
 }

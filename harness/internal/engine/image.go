@@ -27,6 +27,9 @@ type Image struct {
 	User       string
 	Workdir    string
 	StopSignal probes.Signal
+
+	Entrypoint  int      // how many words of Command are that
+	HealthCheck []string // its command
 }
 
 // Image finds an image, and pulls it if the engine lacks it.
@@ -63,6 +66,11 @@ func (e *Engine) inspect(ctx context.Context, name string) (*Image, error) {
 	image := &Image{ID: found.ID}
 	if c := found.Config; c != nil {
 		image.Command = slices.Concat(c.Entrypoint, c.Cmd)
+		image.Entrypoint = len(c.Entrypoint)
+		if check := c.Healthcheck; check != nil && len(check.Test) > 1 {
+			shell := map[string][]string{"CMD-SHELL": {"/bin/sh", "-c"}}
+			image.HealthCheck = slices.Concat(shell[check.Test[0]], check.Test[1:])
+		}
 		image.Env = c.Env
 		image.User = c.User
 		image.Workdir = c.WorkingDir
@@ -73,11 +81,21 @@ func (e *Engine) inspect(ctx context.Context, name string) (*Image, error) {
 	return image, err
 }
 
-// Build builds the Dockerfile at a path inside the folder context. The image
-// is kept, as the build cache for next time, under one tag for each key.
-func (e *Engine) Build(ctx context.Context, folder, dockerfile, key string) (*Image, error) {
-	return e.build(ctx, testcontainers.FromDockerfile{Context: folder, Dockerfile: dockerfile},
-		fmt.Sprintf("racewindow-build:%.6x", sha256.Sum256([]byte(key))))
+// Recipe is a Dockerfile, at a path inside the folder that is its context.
+type Recipe struct {
+	Folder     string
+	Dockerfile string
+	Target     string // a stage; empty for the last
+	Args       map[string]string
+}
+
+// Build builds an image. That is kept, as the build cache for next time, under one tag for each key.
+func (e *Engine) Build(ctx context.Context, recipe Recipe, key string) (*Image, error) {
+	from := testcontainers.FromDockerfile{Context: recipe.Folder, Dockerfile: recipe.Dockerfile, BuildArgs: map[string]*string{}}
+	for name, value := range recipe.Args {
+		from.BuildArgs[name] = &value
+	}
+	return e.build(ctx, from, recipe.Target, fmt.Sprintf("racewindow-build:%.6x", sha256.Sum256([]byte(key))))
 }
 
 // Empty returns an image with no files, in which to run the host's programs.
@@ -93,18 +111,21 @@ func (e *Engine) Empty(ctx context.Context) (*Image, error) {
 	if err := errors.Join(err, writeErr, archive.Close()); err != nil {
 		return nil, err
 	}
-	return e.build(ctx, testcontainers.FromDockerfile{ContextArchive: bytes.NewReader(context.Bytes())}, name)
+	return e.build(ctx, testcontainers.FromDockerfile{ContextArchive: bytes.NewReader(context.Bytes())}, "", name)
 }
 
 // build goes by a tag of its own, since another run may move the lasting one.
-func (e *Engine) build(ctx context.Context, from testcontainers.FromDockerfile, lasting string) (*Image, error) {
+func (e *Engine) build(ctx context.Context, from testcontainers.FromDockerfile, stage, lasting string) (*Image, error) {
 	const shownLog = 2000
 	var log bytes.Buffer
 	from.Repo = "racewindow-build"
 	from.Tag = strings.ToLower(rand.Text())
 	from.KeepImage = true
 	from.BuildLogWriter = &log
-	from.BuildOptionsModifier = func(o *client.ImageBuildOptions) { o.Tags = []string{lasting} }
+	from.BuildOptionsModifier = func(o *client.ImageBuildOptions) {
+		o.Tags = []string{lasting}
+		o.Target = stage
+	}
 	tag, err := e.provider.BuildImage(ctx, &testcontainers.ContainerRequest{FromDockerfile: from})
 	if err != nil {
 		return nil, fmt.Errorf("%w\n%s", err, bytes.TrimSpace(log.Bytes()[max(0, log.Len()-shownLog):]))

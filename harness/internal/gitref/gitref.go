@@ -82,6 +82,13 @@ func (f Folder) Resolve(ctx context.Context, ref string) (string, error) {
 	return "", fmt.Errorf("%s, which is a shallow clone. Fetch it with:\n  %s", unknown, fetch)
 }
 
+// Top returns the top of the repository, and the folder's path from there.
+func (f Folder) Top(ctx context.Context) (top Folder, prefix string, err error) {
+	where, err := f.git(ctx, nil, "rev-parse", "--show-toplevel", "--show-prefix")
+	folder, prefix, _ := strings.Cut(where, "\n")
+	return Folder(folder), prefix, err
+}
+
 // Export writes the folder as it was at commit into the new folder dest, and
 // returns the submodules, which it leaves empty. Unlike `git archive`, it gives
 // what a checkout would: export-ignore hides nothing.

@@ -49,6 +49,11 @@ func Parse(spec string) (wire.Mount, error) {
 	if !renamed {
 		inside = host
 	}
+	return At(host, inside)
+}
+
+// At is [Parse] for the two paths.
+func At(host, inside string) (wire.Mount, error) {
 	source, err := filepath.EvalSymlinks(host)
 	if err != nil {
 		return wire.Mount{}, err

@@ -11,13 +11,61 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/racewindow/racewindow/harness/internal/engine"
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/internal/secrets"
+	"github.com/racewindow/racewindow/internal/wire"
 )
 
 // build makes the side's image or, with none, runs target.build on the host.
-func (s *Session) build(ctx context.Context) (err error) {
+func (s *Session) build(ctx context.Context) error {
+	if err := s.buildTarget(ctx); err != nil {
+		return err
+	}
+	if err := s.buildProgramsOnHost(ctx); err != nil {
+		return err
+	}
+	return s.findOtherImages(ctx)
+}
+
+func (s *Session) buildProgramsOnHost(ctx context.Context) error {
+	if s.stack == nil {
+		return nil
+	}
+	for _, p := range s.stack.Programs {
+		if p.Make == "" || !p.OnHost() {
+			continue
+		}
+		s.group.Log("building " + p.Name + s.onSide())
+		inner, _ := filepath.Rel(s.dir, p.Dir) // it lies within
+		if err := s.buildOnHost(ctx, p.Make, inner, p.Env); err != nil {
+			return s.errorAt("programs."+p.Name+".build", err.Error())
+		}
+	}
+	return nil
+}
+
+// buildProgramsInImages needs the side's probe.
+func (s *Session) buildProgramsInImages(ctx context.Context) error {
+	if s.stack == nil {
+		return nil
+	}
+	for _, p := range s.stack.Programs {
+		if p.Make == "" || p.OnHost() {
+			continue
+		}
+		s.group.Log("building " + p.Name + s.onSide())
+		shell := wire.Shell{Cwd: p.Dir, Env: p.Env}
+		build := wire.Build{Key: "programs." + p.Name + ".build", Script: p.Make, Room: p.Name, Shell: shell, Secrets: s.secrets()}
+		if err := s.probe.Build(ctx, build); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) buildTarget(ctx context.Context) error {
 	g := s.group
 	switch {
 	case s.dockerfile != "":
@@ -28,7 +76,7 @@ func (s *Session) build(ctx context.Context) (err error) {
 		return s.findImage(ctx, s.imageName)
 	case g.Scenario.Target.Build != "":
 		g.Log("building " + s.title())
-		if err := s.buildOnHost(ctx); err != nil {
+		if err := s.buildOnHost(ctx, g.Scenario.Target.Build, ".", nil); err != nil {
 			return g.Scenario.ErrorAt("target.build", err.Error())
 		}
 	}
@@ -43,7 +91,7 @@ func (s *Session) title() string {
 }
 
 func (s *Session) findImage(ctx context.Context, name string) (err error) {
-	if s.image, err = s.group.engine.Image(ctx, name, func() { s.group.Log("pulling " + name) }); err != nil {
+	if s.image, err = s.pull(ctx, name); err != nil {
 		return s.group.Scenario.ErrorAt("target.image", err.Error())
 	}
 	return nil
@@ -68,7 +116,7 @@ func (s *Session) buildImage(ctx context.Context) error {
 		return err
 	}
 	s.group.Log("building the image of " + s.title())
-	s.image, err = s.group.engine.Build(ctx, folder, name, s.group.Scenario.Target.Dockerfile+s.Name)
+	s.image, err = s.group.engine.Build(ctx, engine.Recipe{Folder: folder, Dockerfile: name}, s.group.Scenario.Target.Dockerfile+s.Name)
 	return err
 }
 
@@ -76,10 +124,11 @@ func (s *Session) buildImage(ctx context.Context) error {
 // so a build ends with the harness, even if that is killed.
 const lifeline = `(read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec sh -c "$1" 3<&-`
 
-func (s *Session) buildOnHost(ctx context.Context) error {
+// buildOnHost runs a script at a path within a copy of the side's files, which is then the side's.
+func (s *Session) buildOnHost(ctx context.Context, script, inner string, env []string) error {
 	const shownOutput = 4000
 	folder, err := s.scratchPath("build")
-	if err == nil {
+	if err == nil && folder != s.tree.Root {
 		err = s.tree.Copy(ctx, folder)
 	}
 	if err != nil {
@@ -93,20 +142,20 @@ func (s *Session) buildOnHost(ctx context.Context) error {
 	defer watched.Close()
 	defer held.Close()
 	var output bytes.Buffer
-	cmd := exec.CommandContext(ctx, "sh", "-c", lifeline, "sh", s.group.Scenario.Target.Build)
-	cmd.Dir = folder
+	cmd := exec.CommandContext(ctx, "sh", "-c", lifeline, "sh", script)
+	cmd.Dir = filepath.Join(folder, inner)
 	cmd.Stdout = &output
 	cmd.Stderr = &output
 	cmd.ExtraFiles = []*os.File{watched}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = held.Close
 	cmd.WaitDelay = time.Second
-	cmd.Env = slices.Concat(cmd.Environ(), s.group.inputs.Env)
+	cmd.Env = slices.Concat(cmd.Environ(), s.group.inputs.Env, env)
 	if !s.group.sameKernel() {
 		cmd.Env = append(cmd.Env, "GOOS=linux", "GOARCH="+s.group.Arch())
 	}
 	if err := cmd.Run(); cmd.ProcessState == nil || !cmd.ProcessState.Success() {
-		lastWords := secrets.New(s.group.inputs.Secrets).LastWords(output.String(), shownOutput)
+		lastWords := secrets.New(s.secrets()).LastWords(output.String(), shownOutput)
 		return fmt.Errorf("the build failed with %w:\n%s", err, lastWords)
 	}
 	return nil

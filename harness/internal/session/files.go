@@ -46,7 +46,7 @@ func (s *Session) parseFiles(ctx context.Context, result *wire.Result) error {
 	if err != nil {
 		return err
 	}
-	redactor := secrets.New(s.group.inputs.Secrets)
+	redactor := secrets.New(s.secrets())
 	for i, body := range result.Bodies {
 		file := &result.Trial.Files.Changed[i]
 		if file.Problem != "" {

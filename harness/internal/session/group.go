@@ -17,6 +17,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/engine"
 	"github.com/racewindow/racewindow/harness/internal/local"
 	"github.com/racewindow/racewindow/harness/internal/scratch"
+	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -51,6 +52,7 @@ type Group struct {
 
 	engine      *engine.Engine
 	inputs      Inputs
+	written     compiled.Scenario // for no side
 	scratch     func() (*scratch.Dir, error)
 	usedScratch atomic.Bool
 	holding     holding
@@ -67,7 +69,7 @@ func (r unusable) Unwrap() error { return r.error }
 // Open prepares every side and rehearses a trial on each, so that bad input
 // shows now, and once.
 func Open(ctx context.Context, config Config) (_ *Group, err error) {
-	g := &Group{Config: config}
+	g := &Group{Config: config, written: compiled.Of(config.Scenario)}
 	g.scratch = sync.OnceValues(func() (*scratch.Dir, error) {
 		g.usedScratch.Store(true)
 		return scratch.New()
@@ -86,7 +88,9 @@ func Open(ctx context.Context, config Config) (_ *Group, err error) {
 	for _, side := range config.Sides {
 		s := &Session{Side: side, group: g, schemas: g.inputs.Schemas}
 		g.Sessions = append(g.Sessions, s)
-		if err := s.findSource(ctx); err != nil {
+		if err := s.findSource(ctx); err != nil && s.Name != "" && g.Scenario.From != "" { // each side has its own
+			return nil, fmt.Errorf("%s: %w", s.Name, err)
+		} else if err != nil {
 			return nil, err
 		}
 	}
@@ -127,11 +131,15 @@ func (g *Group) each(ctx context.Context, step func(*Session, context.Context) e
 func (g *Group) chooseRuntime(ctx context.Context) (mayFallBack bool, err error) {
 	key, target := "", g.Scenario.Target
 	withUser := slices.IndexFunc(g.Scenario.Services, func(s scenarios.Service) bool { return s.User != "" })
+	inImage := slices.IndexFunc(g.written.Rooms, func(r compiled.HelperRoom) bool { return r.Image != "" })
+	side := g.Sessions[max(0, slices.IndexFunc(g.Sessions, func(s *Session) bool { return s.needsDocker() != "" }))]
 	switch {
 	case target.Dockerfile != "":
 		key = "target.dockerfile"
-	case slices.ContainsFunc(g.Sessions, func(s *Session) bool { return s.imageName != "" }):
-		key = "target.image"
+	case side.needsDocker() != "":
+		key = side.needsDocker()
+	case inImage >= 0:
+		key = g.written.Rooms[inImage].Key
 	case target.User != "":
 		key = "target.user"
 	case withUser >= 0:
@@ -141,7 +149,7 @@ func (g *Group) chooseRuntime(ctx context.Context) (mayFallBack bool, err error)
 	switch asked {
 	case Local:
 		if key != "" {
-			return false, g.Scenario.ErrorAt(key, "needs the docker runtime, not local")
+			return false, side.errorAt(key, "needs the docker runtime, not local")
 		}
 		return false, nil
 	case Auto, Docker:
@@ -157,7 +165,7 @@ func (g *Group) chooseRuntime(ctx context.Context) (mayFallBack bool, err error)
 		g.Runtime = Local
 		return false, nil
 	case key != "":
-		return false, g.Scenario.ErrorAt(key, fmt.Sprintf("needs the docker runtime, but %v", err))
+		return false, side.errorAt(key, fmt.Sprintf("needs the docker runtime, but %v", err))
 	default:
 		return false, fmt.Errorf("%w\nStart Docker, check DOCKER_HOST and your access to its socket, "+
 			"or on Linux use --runtime local", err)

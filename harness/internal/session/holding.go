@@ -36,8 +36,9 @@ func (s *Session) Run(ctx context.Context, planned plan.Trial) (*probes.Trial, e
 }
 
 func (s *Session) run(ctx context.Context, planned plan.Trial) (*wire.Result, error) {
-	for {
+	for disturbances := 0; ; {
 		held := s.group.holding.now()
+		held.Untagged = disturbances >= mostInterruptions
 		s.launches.begin()
 		result, err := s.probe.Run(ctx, planned.With(held).Plan)
 		if err != nil {
@@ -50,6 +51,8 @@ func (s *Session) run(ctx context.Context, planned plan.Trial) (*wire.Result, er
 		result.Bodies = nil
 		trial := s.label(&result.Trial, planned)
 		switch {
+		case result.Disturbed:
+			disturbances++
 		case result.Interrupted:
 			s.group.holding.interruptions.Add(1)
 		case trial.Unheld && !held.Folders: // the target made a watched folder anew

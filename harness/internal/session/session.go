@@ -5,16 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"strings"
 
 	"github.com/racewindow/racewindow/harness/internal/engine"
 	"github.com/racewindow/racewindow/harness/internal/files"
+	"github.com/racewindow/racewindow/harness/internal/layout"
 	"github.com/racewindow/racewindow/harness/internal/local"
 	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/internal/environ"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
@@ -51,6 +54,11 @@ type Session struct {
 	dockerfile string
 	image      *engine.Image
 	schemas    map[string][]byte // of its gRPC clients
+	stack      *stack.Stack      // nil for a lone target
+	layout     layout.Layout
+	images     map[string]*engine.Image // the others, by their rooms
+	lent       []wire.Mount             // what its programs have of this machine, beside its files
+	export     string                   // the top of its repository, if all of that was taken from git
 	link       link
 	probe      *wire.Conn
 	launches   launches
@@ -65,13 +73,14 @@ func (s *Session) compile() error {
 	defaults := scenarios.Defaults{Sweep: s.group.Sweep, ImageSignal: image.StopSignal, RunTime: s.RunTime}
 	s.Scenario = s.group.Scenario.WithDefaults(defaults)
 
-	scenario := compiled.Of(s.Scenario)
+	scenario := compiled.With(s.Scenario, compiled.Given{Stack: s.stack})
 	s.Sampling = scenario.Sampling
 	s.Model = scenario.Model
 	s.Template = scenario.Template.On(plan.Machine{
 		Dir:          s.dir,
 		Env:          s.environment(),
-		Secrets:      s.group.inputs.Secrets,
+		Secrets:      s.secrets(),
+		Stack:        s.layout.Programs,
 		Clients:      s.group.inputs.Clients,
 		ServiceEnvs:  s.group.inputs.ServiceEnvs,
 		ImageCommand: image.Command,
@@ -88,6 +97,19 @@ func (s *Session) environment() []string {
 	if s.image != nil {
 		return environ.Merge([]string{"PATH=" + defaultPath}, s.image.Env, s.group.inputs.Env)
 	}
+	return s.hostEnvironment()
+}
+
+// secrets returns those of the scenario, and of the side's stack.
+func (s *Session) secrets() map[string]string {
+	all := maps.Clone(s.group.inputs.Secrets)
+	if s.stack != nil {
+		maps.Copy(all, s.stack.Secrets)
+	}
+	return all
+}
+
+func (s *Session) hostEnvironment() []string {
 	return environ.Merge([]string{"PATH=" + cmp.Or(os.Getenv("PATH"), defaultPath)}, s.group.inputs.Env)
 }
 
@@ -118,7 +140,7 @@ func (s *Session) explain(err error, starting bool) error {
 	var bad *wire.Refusal
 	switch {
 	case errors.As(err, &bad) && bad.Key != "":
-		return s.group.Scenario.ErrorAt(bad.Key, bad.Message)
+		return s.errorAt(bad.Key, bad.Message)
 	case !starting || errors.As(err, new(unusable)):
 		return err
 	case s.group.Runtime == Docker:

@@ -34,11 +34,18 @@ func (s *Session) findSource(ctx context.Context) error {
 	}
 	source := s.Source
 	if image, ok := strings.CutPrefix(source, "image:"); ok {
+		if s.group.written.ReadStack != nil {
+			return fmt.Errorf("%s can stand in only for a lone target; for several programs, name a folder or a git ref", source)
+		}
 		s.imageName = image
 		s.dockerfile = ""
 		s.Resolved = source
 		source = ""
 		home = target.Dir
+	}
+	if home == "" && s.group.written.ReadStack != nil { // it was built in code
+		home = filepath.Dir(scenario.From)
+		target.Dir = home
 	}
 	if home == "" {
 		if source != "" {
@@ -70,16 +77,17 @@ func (s *Session) findSource(ctx context.Context) error {
 		s.Commit, s.Dirty = gitref.Folder(home).State(ctx)
 	}
 	if s.group.Digest {
-		s.Digest, err = s.tree.Digest(ctx)
-		return err
+		if s.Digest, err = s.tree.Digest(ctx); err != nil {
+			return err
+		}
 	}
-	return nil
+	return s.readStack(ctx)
 }
 
 // Finder finds the source files that the side's programs name. The folders in which those were
 // built hold today's files, so they count only for the working tree.
 func (s *Session) Finder(roots []string) sources.Finder {
-	finder := sources.Finder{Tree: s.tree.Root, Home: s.home, Redact: secrets.New(s.group.inputs.Secrets).Text}
+	finder := sources.Finder{Tree: s.tree.Root, Home: s.home, Redact: secrets.New(s.secrets()).Text}
 	if s.Source == "" {
 		finder.Roots = roots
 	}
@@ -107,16 +115,13 @@ func (s *Session) substitute(ctx context.Context, source, home string) (err erro
 	default:
 		s.Commit = commit
 		s.Resolved = "git:" + commit
-		if s.tree.Root, err = s.scratchPath("export"); err != nil {
-			return err
-		}
-		submodules, err := repository.Export(ctx, commit, s.tree.Root)
+		submodules, err := s.takeFromGit(ctx, repository, commit)
 		if err != nil {
 			return err
 		}
 		for _, name := range submodules {
 			holdsIt := func(shared string) bool { return paths.Within(name, filepath.Clean(shared)) }
-			if !slices.ContainsFunc(s.group.Scenario.Target.Shared, holdsIt) {
+			if !slices.ContainsFunc(s.group.written.Shared, holdsIt) {
 				s.group.Warn(fmt.Sprintf("The submodule %s is empty in %s; "+
 					"list it under target.shared to take it from the working tree.", name, source))
 			}
@@ -130,10 +135,40 @@ func (s *Session) substitute(ctx context.Context, source, home string) (err erro
 	return s.share(source, home)
 }
 
+// takeFromGit returns the submodules, which it leaves empty. A Compose file may build from, extend
+// or mount what lies above its folder, so for one it takes the whole repository.
+func (s *Session) takeFromGit(ctx context.Context, folder gitref.Folder, commit string) (submodules []string, err error) {
+	if s.tree.Root, err = s.scratchPath("export"); err != nil {
+		return nil, err
+	}
+	if s.group.Scenario.From == "" {
+		return folder.Export(ctx, commit, s.tree.Root)
+	}
+	top, prefix, err := folder.Top(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.export = s.tree.Root
+	s.tree.Root = filepath.Join(s.export, prefix)
+	all, err := top.Export(ctx, commit, s.export)
+	if err != nil {
+		return nil, err
+	}
+	if !paths.IsFolder(s.tree.Root) {
+		return nil, fmt.Errorf("commit %.12s has no folder %s", commit, prefix)
+	}
+	for _, name := range all {
+		if inner, isWithin := strings.CutPrefix(name, prefix); isWithin {
+			submodules = append(submodules, inner)
+		}
+	}
+	return submodules, s.borrowSettings()
+}
+
 func (s *Session) share(source, home string) error {
 	scenario := s.group.Scenario
 	s.tree.SharedRoot = home
-	for i, shared := range scenario.Target.Shared {
+	for i, shared := range s.group.written.Shared {
 		if _, err := os.Stat(filepath.Join(home, shared)); err != nil {
 			return scenario.ErrorAt(fmt.Sprintf("target.shared.%d", i), err.Error())
 		}

@@ -15,10 +15,13 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/engine"
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/harness/internal/hostfs"
+	"github.com/racewindow/racewindow/harness/internal/layout"
 	"github.com/racewindow/racewindow/harness/internal/local"
 	"github.com/racewindow/racewindow/harness/internal/probebin"
+	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/internal/environ"
 	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 )
@@ -33,6 +36,9 @@ func (s *Session) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if s.stack != nil {
+		s.layout = layout.Of(s.stack, compiled.With(g.Scenario, compiled.Given{Stack: s.stack}).Model.Stack.Stopper)
+	}
 	if err := s.connectAnyhow(ctx, probe); err != nil {
 		return s.explain(err, true)
 	}
@@ -44,6 +50,9 @@ func (s *Session) start(ctx context.Context) error {
 		if err := s.probe.Build(ctx, s.Template.Build(build, s.dir)); err != nil {
 			return s.explain(err, true)
 		}
+	}
+	if err := s.buildProgramsInImages(ctx); err != nil {
+		return s.explain(err, true)
 	}
 	if err := s.buildServices(ctx); err != nil {
 		return s.explain(err, true)
@@ -93,13 +102,13 @@ func (s *Session) connectAnyhow(ctx context.Context, probe []byte) error {
 	}
 	if g.sameKernel() {
 		system, others := []wire.Mount(nil), own
-		if s.image == nil {
+		if s.image == nil || s.hostRoomKey() != "" {
 			installations, err := s.installations(own)
 			if err != nil {
 				return err
 			}
-			system = hostfs.System()
-			others = slices.Concat(own, installations)
+			system = s.whereHostIs(hostfs.System())
+			others = slices.Concat(own, s.whereHostIs(installations))
 		}
 		err = s.connect(ctx, probe, slices.Concat(system, others), nil)
 		if errors.Is(err, engine.ErrNotShared) && len(others) > 0 && len(system) > 0 {
@@ -109,6 +118,9 @@ func (s *Session) connectAnyhow(ctx context.Context, probe []byte) error {
 			return err
 		}
 	}
+	if key := s.hostRoomKey(); key != "" {
+		return &wire.Refusal{Key: key, Message: "the engine cannot see this machine's programs; name an image instead"}
+	}
 	if s.image == nil {
 		g.Warn("The engine cannot see this machine's programs, so the target runs in " +
 			fallbackImage + "; set target.image to choose.")
@@ -117,6 +129,26 @@ func (s *Session) connectAnyhow(ctx context.Context, probe []byte) error {
 		}
 	}
 	return s.connect(ctx, probe, nil, own)
+}
+
+// whereHostIs gives mounts of the host's programs to each root that has no image.
+func (s *Session) whereHostIs(mounts []wire.Mount) (placed []wire.Mount) {
+	rooms := []string{""}
+	if s.image != nil {
+		rooms = []string{compiled.HostRoom}
+	}
+	for _, room := range s.layout.Rooms {
+		if room.Image == "" {
+			rooms = append(rooms, room.Name)
+		}
+	}
+	for _, room := range rooms {
+		for _, m := range mounts {
+			m.Room = room
+			placed = append(placed, m)
+		}
+	}
+	return placed
 }
 
 func (s *Session) ownMounts() (mounts []wire.Mount, err error) {
@@ -130,7 +162,7 @@ func (s *Session) ownMounts() (mounts []wire.Mount, err error) {
 		}
 		mounts = append(mounts, m)
 	}
-	return mounts, nil
+	return slices.Concat(mounts, s.lent), nil
 }
 
 func (s *Session) installations(own []wire.Mount) (mounts []wire.Mount, err error) {
@@ -148,12 +180,15 @@ func (s *Session) installations(own []wire.Mount) (mounts []wire.Mount, err erro
 	for _, service := range scenario.Services {
 		commands = append(commands, service.Command, strings.Fields(service.Build))
 	}
+	if s.stack != nil {
+		commands = append(commands, commandsOnHost(s.stack)...)
+	}
 	for _, command := range commands {
 		if len(command) == 0 {
 			continue
 		}
-		for _, folder := range hostfs.Installations(command[0], environ.Get(s.environment(), "PATH"), s.dir) {
-			holdsIt := func(m wire.Mount) bool { return paths.Within(folder, m.Path) }
+		for _, folder := range hostfs.Installations(command[0], environ.Get(s.hostEnvironment(), "PATH"), s.dir) {
+			holdsIt := func(m wire.Mount) bool { return paths.Within(folder, m.Path) && m.Room == "" }
 			if folder == s.dir || slices.ContainsFunc(slices.Concat(own, mounts), holdsIt) {
 				continue
 			}
@@ -167,6 +202,19 @@ func (s *Session) installations(own []wire.Mount) (mounts []wire.Mount, err erro
 	return mounts, nil
 }
 
+func commandsOnHost(whole *stack.Stack) (commands [][]string) {
+	for _, p := range whole.Programs {
+		if !p.OnHost() {
+			continue
+		}
+		if command := slices.Concat(p.Entrypoint, p.Command); !strings.HasPrefix(command[0], ".") { // else it is in its own folder
+			commands = append(commands, command)
+		}
+		commands = append(commands, strings.Fields(p.Setup))
+	}
+	return commands
+}
+
 // connect starts a probe that has the bound mounts from the host, and the copied ones from us.
 func (s *Session) connect(ctx context.Context, probe []byte, bound, copied []wire.Mount) (err error) {
 	if err := s.stop(); err != nil {
@@ -174,7 +222,12 @@ func (s *Session) connect(ctx context.Context, probe []byte, bound, copied []wir
 	}
 	workspace := wire.Workspace{Image: s.image != nil, Dir: s.dir, Mounts: slices.Clone(bound), Limits: callerLimits()}
 	for _, m := range copied {
-		workspace.Mounts = append(workspace.Mounts, wire.Mount{Path: m.Path})
+		workspace.Mounts = append(workspace.Mounts, wire.Mount{Path: m.Path, Room: m.Room})
+	}
+	workspace.Rooms = slices.Concat(s.layout.Rooms, s.helperRooms())
+	workspace.Hosts = s.layout.Hosts
+	if s.stack != nil {
+		workspace.Volumes = s.stack.Volumes
 	}
 	if s.group.Runtime == Docker {
 		err = s.startContainer(ctx, probe, &workspace)
@@ -203,14 +256,18 @@ func (s *Session) connect(ctx context.Context, probe []byte, bound, copied []wir
 		}
 	}
 	for _, m := range copied {
-		if err := s.upload(ctx, m.Path, files.Tree{Root: m.Source, Whole: true, Skipped: s.noteSkipped}); err != nil {
+		if err := s.upload(ctx, m.Key(), files.Tree{Root: m.Source, Whole: true, Skipped: s.noteSkipped}); err != nil {
 			return err
 		}
 	}
 	if s.dir == "" {
 		return nil
 	}
-	return s.upload(ctx, s.dir, s.tree)
+	tree, err := s.filesToSend()
+	if err != nil {
+		return err
+	}
+	return s.upload(ctx, s.dir, tree)
 }
 
 func (s *Session) upload(ctx context.Context, path string, tree files.Tree) error {
@@ -236,7 +293,7 @@ func (s *Session) startContainer(ctx context.Context, probe []byte, workspace *w
 			workspace.Groups, _ = os.Getgroups() // they only let it read more
 		}
 	}
-	spec := engine.Spec{Image: image.ID, Probe: probe, Binds: map[int]string{}, Network: target.Network || target.Build != "" && s.image != nil}
+	spec := engine.Spec{Image: image.ID, Probe: probe, Binds: map[int]string{}, Network: target.Network || s.buildsInImage()}
 	for i, m := range workspace.Mounts {
 		if m.Source != "" {
 			spec.Binds[i] = m.Source
@@ -244,8 +301,16 @@ func (s *Session) startContainer(ctx context.Context, probe []byte, workspace *w
 		}
 	}
 	started, err := g.engine.Start(ctx, spec)
-	if err == nil {
-		s.link = started
+	if err != nil {
+		return err
 	}
-	return err
+	s.link = started
+	return s.holdImages(ctx, started, probe)
+}
+
+func (s *Session) buildsInImage() bool {
+	if s.stack != nil {
+		return slices.ContainsFunc(s.stack.Programs, func(p stack.Program) bool { return p.Make != "" && !p.OnHost() })
+	}
+	return s.group.Scenario.Target.Build != "" && s.image != nil
 }

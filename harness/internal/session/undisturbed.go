@@ -134,6 +134,8 @@ func (s *Session) firstLook() (planned plan.Trial, wanted bool) {
 	span := max(s.Template.Delay.Max, time.Millisecond)
 	wait := wire.Finish{Within: longestUnknownRun, Asleep: longestUnknownSleep}
 	switch {
+	case s.stack != nil:
+		return plan.Trial{}, false
 	case written.Target.Finishes != nil:
 		return s.alone(plan.Watching{}), *written.Target.Finishes
 	case !s.group.FindOut, len(s.Template.Base.Clients) > 0:

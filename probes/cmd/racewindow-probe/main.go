@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/internal/isolate"
 	"github.com/racewindow/racewindow/probes/internal/serve"
 )
 
@@ -37,6 +39,9 @@ func main() {
 func run(args []string) error {
 	if len(args) == 1 && args[0] == "stamp" {
 		return stamp()
+	}
+	if len(args) == 2 && args[0] == wire.HoldCommand {
+		return isolate.Hold()
 	}
 	if os.Getpid() != 1 {
 		return fmt.Errorf("%s is started by racewindow, not by hand", os.Args[0])

@@ -9,7 +9,6 @@ package clients
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -18,7 +17,6 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/command"
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
-	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/clients/pace"
 	"github.com/racewindow/racewindow/probes/internal/helper"
 	"github.com/racewindow/racewindow/probes/internal/isolate"
@@ -33,12 +31,6 @@ type Client interface {
 	Start() error
 	// Problem says why it has not done its job up to now, if it has not.
 	Problem() string
-	// Hooking is called just before a hook that comes before the first request to stop.
-	Hooking()
-	// Stopping is called just before the first request to stop.
-	Stopping()
-	// Stopped gives the span within which that went out.
-	Stopped(probes.Span)
 	// Finish ends it, and records what it saw. It is called when the programs are
 	// gone, whether or not it was started.
 	// If the context has ended, so has the trial, and nothing is waited for.
@@ -49,60 +41,62 @@ type Client interface {
 type Trial interface {
 	Now() time.Duration
 	Epoch() time.Duration
-	// TargetGone reports whether the target can run no more code of its own.
-	TargetGone() bool
 	// Mark and Note are the observer's, and are only for threads of the box.
 	Mark() probes.Place
 	Note(name probes.Name, text string, place probes.Place)
 }
 
-// All is the clients of one trial, used as one. It belongs to the box's first thread.
+// All is the clients of one trial. It belongs to the box's first thread.
 type All struct {
-	clients []Client
-	setting pace.Setting
-	lookout *lookout
-	stopped bool
+	plan    wire.Plan
+	box     *isolate.Box
+	trial   Trial
+	clients []Client // as in the plan; one that racewindow plays is nil until it is led somewhere
+	groups  []*Group
 	// accepting are the ledgers of those whose served requests count as accepted.
 	accepting []*ledger.Ledger
+
+	// Any goroutine may use these.
+	lastID   atomic.Int64
+	diverted atomic.Int64 // from when on no connection is made; 0 for never
 }
 
-// shared is the trial as the clients that racewindow plays see it.
-type shared struct {
-	Trial
-	lookout *lookout
-	lastID  atomic.Int64
-}
-
-func (s *shared) NextID() int                       { return int(s.lastID.Add(1)) }
-func (s *shared) Saw(name probes.Name, text string) { s.lookout.saw(name, text) }
-
-// New returns the clients that a plan asks for. Even with an error, the caller closes them.
-func New(plan wire.Plan, box *isolate.Box, helpers *helper.Group, trial Trial) (*All, error) {
-	all := &All{lookout: newLookout(plan.Drain, box, trial)}
-	all.setting = pace.Setting{Dialer: box, Trial: &shared{Trial: trial, lookout: all.lookout}, Drain: plan.Drain}
-	if plan.Inquiry != nil || slices.ContainsFunc(plan.Clients, func(c wire.Client) bool { return c.Calls != nil }) {
-		all.setting.Kernel = link.OpenKernel()
-	}
-	for _, spec := range plan.Clients {
-		switch {
-		case spec.Calls != nil:
-			client, err := pace.New(spec, all.setting)
-			if err != nil {
-				return all, err
-			}
-			all.clients = append(all.clients, client)
-			all.lookout.add(client)
-			if countsAsAccepted(plan, *spec.Calls) {
-				client.Ledger.KeepServed()
-				all.accepting = append(all.accepting, client.Ledger)
-			}
-		case len(spec.Command) > 0:
-			all.clients = append(all.clients, command.New(spec, helpers, trial))
-		default:
-			return all, errors.New("a client of the plan is empty")
+// New returns the clients that a plan asks for. The caller closes them.
+func New(plan wire.Plan, box *isolate.Box, helpers *helper.Group, trial Trial) *All {
+	all := &All{plan: plan, box: box, trial: trial, clients: make([]Client, len(plan.Clients))}
+	for i, spec := range plan.Clients {
+		if spec.Calls == nil {
+			all.clients[i] = command.New(spec, helpers, trial)
 		}
 	}
-	return all, nil
+	return all
+}
+
+// Lead makes a client that racewindow plays, by its place in the plan, and has it call a front.
+func (all *All) Lead(place int, front Front) error {
+	group, err := all.groupOf(front)
+	if err != nil {
+		return err
+	}
+	spec := all.plan.Clients[place]
+	client, err := pace.New(spec, all.settingFor(group, front))
+	if err != nil {
+		return err
+	}
+	all.clients[place] = client
+	group.clients = append(group.clients, client)
+	group.lookout.add(client)
+	if countsAsAccepted(all.plan, *spec.Calls) {
+		client.Ledger.KeepServed()
+		all.accepting = append(all.accepting, client.Ledger)
+	}
+	return nil
+}
+
+// Setting returns what it takes to make further clients of a front.
+func (all *All) Setting(front Front) (pace.Setting, error) {
+	group, err := all.groupOf(front)
+	return all.settingFor(group, front), err
 }
 
 // countsAsAccepted leaves out a client whose ids the server is not told, unless that is all of them.
@@ -121,14 +115,15 @@ func (all *All) Served() (served []ledger.Served) {
 	return served
 }
 
-// Setting returns what it takes to make further clients.
-func (all *All) Setting() pace.Setting { return all.setting }
-
 // Close frees what they share.
 func (all *All) Close() {
-	if all.setting.Kernel != nil {
-		all.setting.Kernel.Close()
+	for _, group := range all.groups {
+		group.kernel.Close()
 	}
+}
+
+func (all *All) made() []Client {
+	return slices.DeleteFunc(slices.Clone(all.clients), func(c Client) bool { return c == nil })
 }
 
 // Check returns the first error of [Client.Check].
@@ -136,12 +131,14 @@ func (all *All) Check() error { return all.untilError(Client.Check) }
 
 // Start starts the clients in turn, until one fails.
 func (all *All) Start() error {
-	all.lookout.start()
+	for _, group := range all.groups {
+		group.lookout.start()
+	}
 	return all.untilError(Client.Start)
 }
 
 func (all *All) untilError(do func(Client) error) error {
-	for _, client := range all.clients {
+	for _, client := range all.made() {
 		if err := do(client); err != nil {
 			return err
 		}
@@ -151,7 +148,7 @@ func (all *All) untilError(do func(Client) error) error {
 
 // Problem returns the first problem of any client.
 func (all *All) Problem() string {
-	for _, client := range all.clients {
+	for _, client := range all.made() {
 		if problem := client.Problem(); problem != "" {
 			return problem
 		}
@@ -159,46 +156,28 @@ func (all *All) Problem() string {
 	return ""
 }
 
-// Hooking tells every client that a hook is about to run.
-func (all *All) Hooking() {
-	if all.stopped {
-		return
+// Beginning tells the clients that the stop of a stack is about to begin, with whichever program.
+// For those that lead to none, that is the signal.
+func (all *All) Beginning() {
+	for _, group := range all.groups {
+		group.Hooking()
 	}
-	for _, client := range all.clients {
-		client.Hooking()
-	}
-}
-
-// Stopping tells every client of the trial's first request to stop.
-func (all *All) Stopping() {
-	if all.stopped {
-		return
-	}
-	all.lookout.stopping()
-	for _, client := range all.clients {
-		client.Stopping()
-	}
-}
-
-// Stopped tells them within which span that went out.
-func (all *All) Stopped(stop probes.Span) {
-	if all.stopped {
-		return
-	}
-	all.stopped = true
-	for _, client := range all.clients {
-		client.Stopped(stop)
-	}
-	all.lookout.stopped(stop.From)
+	others := all.Of("")
+	others.Stopping()
+	others.Stopped(probes.Span{From: all.trial.Now(), To: all.trial.Now()})
 }
 
 // Finish finishes every client.
 func (all *All) Finish(ctx context.Context, trial *probes.Trial) {
-	all.lookout.stopLooking(trial)
-	for _, client := range all.clients {
+	for _, group := range all.groups {
+		group.lookout.stopLooking(trial)
+	}
+	for _, client := range all.made() {
 		client.Finish(ctx, trial)
 	}
-	all.lookout.end()
+	for _, group := range all.groups {
+		group.lookout.end()
+	}
 	sumUp(trial)
 }
 

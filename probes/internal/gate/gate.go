@@ -30,10 +30,13 @@ import (
 type Options struct {
 	Folders bool  // those that can make a folder appear
 	Ports   []int // those that open or shut a listener on one of these
+	// Hops, if not 0, is given to each socket that connects as its hop limit. That shows whose its
+	// packets are, where programs share an address.
+	Hops int
 }
 
 // Needed reports whether there is anything to hold.
-func (o Options) Needed() bool { return o.Folders || len(o.Ports) > 0 }
+func (o Options) Needed() bool { return o.Folders || len(o.Ports) > 0 || o.Hops != 0 }
 
 // Gate is the filter of one life, and its listener. Each method says which thread calls it.
 type Gate struct {
@@ -44,6 +47,7 @@ type Gate struct {
 	keeper   int // the thread that installed the filter
 
 	interrupted atomic.Bool
+	missedTag   atomic.Bool
 }
 
 // notification is struct seccomp_notif, and response is struct seccomp_notif_resp.
@@ -74,6 +78,9 @@ func Install(options Options, observer *observe.Observer, procs proc.FS) (*Gate,
 	}
 	if len(options.Ports) > 0 {
 		picks = append(picks, portPicks...)
+	}
+	if options.Hops != 0 {
+		picks = append(picks, seccomp.Pick{Call: "connect"})
 	}
 	filter, err := seccomp.Filter(unix.SECCOMP_RET_USER_NOTIF, picks)
 	if err != nil {
@@ -115,9 +122,12 @@ func (g *Gate) Serve() {
 func (g *Gate) answer(call notification) {
 	name := seccomp.Native.SyscallNumbers[int(call.number)]
 	var made bool
-	if layout, onFolder := folderCalls[name]; onFolder {
+	switch layout, onFolder := folderCalls[name]; {
+	case onFolder:
 		made = g.makeFolder(int(call.thread), layout, call.args)
-	} else {
+	case name == "connect":
+		g.tag(int(call.thread), call.args)
+	default:
 		made = g.changeListener(int(call.thread), name, call.args)
 	}
 	answer := response{id: call.id}
@@ -140,9 +150,12 @@ func (g *Gate) control(request uintptr, argument unsafe.Pointer) error {
 // Close ends Serve. It is called by the thread that installed the filter, once no process
 // of the program is left. Nothing but a held call wakes Serve, so this makes one.
 func (g *Gate) Close() {
-	if g.Folders {
+	switch {
+	case g.Folders:
 		_ = unix.Mkdirat(-1, "", 0)
-	} else {
+	case g.Hops != 0:
+		_ = unix.Connect(-1, &unix.SockaddrInet4{})
+	default:
 		_ = unix.Listen(-1, 0)
 	}
 }

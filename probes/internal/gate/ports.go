@@ -4,10 +4,12 @@ package gate
 
 import (
 	"slices"
+	"strconv"
 
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/probes/internal/isolate"
 	"github.com/racewindow/racewindow/probes/internal/proc"
 	"github.com/racewindow/racewindow/probes/internal/seccomp"
 )
@@ -51,3 +53,19 @@ func portOf(socket int) int {
 	}
 	return 0
 }
+
+// tag marks a socket that is about to connect. The kernel then makes the call as usual.
+func (g *Gate) tag(thread int, args [6]uint64) {
+	socket, err := proc.Borrow(g.procs.Status(thread).ID("Tgid"), int(int32(args[0])))
+	if err != nil {
+		if g.procs.Link(thread, "fd/"+strconv.Itoa(int(int32(args[0])))) != "" { // else the call fails too
+			g.missedTag.Store(true)
+		}
+		return
+	}
+	defer unix.Close(socket)
+	isolate.SetHops(socket, g.Hops)
+}
+
+// TaggedAll reports whether every connection so far has its hop limit. Any thread may ask.
+func (g *Gate) TaggedAll() bool { return g.Hops != 0 && !g.missedTag.Load() }

@@ -58,9 +58,6 @@ func (h *Helper) groups() (groups []int) {
 
 // HasDaemons reports whether a process is alive that some helper which has ended left behind.
 func (g *Group) HasDaemons() bool {
-	if g.init == nil {
-		return false
-	}
 	procs := g.box.Proc
 	var claimed []int // sessions
 	for _, h := range g.helpers {
@@ -71,9 +68,19 @@ func (g *Group) HasDaemons() bool {
 	for _, spinner := range g.spinners {
 		claimed = append(claimed, spinner.PID)
 	}
+	return slices.ContainsFunc(g.PIDs(), func(pid int) bool {
+		return procs.Alive(pid) && !slices.Contains(claimed, procs.Status(pid).ID("NSsid"))
+	})
+}
+
+// PIDs lists the processes of the helpers that are not beside a program, as the probe numbers them.
+func (g *Group) PIDs() []int {
+	if g.init == nil {
+		return nil
+	}
+	procs := g.box.Proc
 	namespace := procs.Link(g.init.PID, "ns/pid")
-	return slices.ContainsFunc(procs.PIDs(), func(pid int) bool {
-		isOurs := pid != g.init.PID && procs.Link(pid, "ns/pid") == namespace
-		return isOurs && procs.Alive(pid) && !slices.Contains(claimed, procs.Status(pid).ID("NSsid"))
+	return slices.DeleteFunc(procs.PIDs(), func(pid int) bool {
+		return pid == g.init.PID || procs.Link(pid, "ns/pid") != namespace
 	})
 }

@@ -3,10 +3,13 @@
 package helper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -19,15 +22,18 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/spawn"
 )
 
-// Group is the helpers of one trial. It belongs to the box's first thread.
+// Group is the helpers of one trial. It belongs to the box's first thread, but that any thread
+// of the box may start one beside a program.
 type Group struct {
 	box     *isolate.Box
 	shell   wire.Shell
 	secrets secrets.Redactor
 
 	init     *spawn.Process // heads the PID namespace that the helpers share; nil until needed
-	helpers  []*Helper
 	spinners []*spawn.Process
+
+	mu      sync.Mutex
+	helpers []*Helper
 }
 
 // NewGroup returns a group whose commands all start in one folder and environment.
@@ -41,8 +47,10 @@ type Command struct {
 	Argv       []string
 	Env        []string      // on top of the group's
 	User       *isolate.User // nil for the target's
-	StderrOnly bool          // its standard output is dropped
-	Stdout     *os.File      // or goes here
+	Site       isolate.Site
+	Shell      *wire.Shell // in place of the group's
+	StderrOnly bool        // its standard output is dropped
+	Stdout     *os.File    // or goes here
 
 	// Beside is a process of a program whose PID namespace the helper joins, so that
 	// it can signal the program. Without one, neither can see the other.
@@ -57,22 +65,50 @@ func Script(key, text string) Command {
 }
 
 func (g *Group) shellOf(c Command) wire.Shell {
+	shell := g.shell
 	var home []string
-	if c.User != nil {
+	switch room := c.Site.Room; {
+	case c.Shell != nil:
+		shell = *c.Shell
+	case room != nil:
+		shell = room.Shell
+		home = []string{"HOME=" + cmp.Or(environ.Get(shell.Env, "HOME"), "/tmp")}
+	}
+	if c.User != nil && c.Shell == nil {
 		home = []string{"HOME=" + c.User.Home()}
 	}
-	return wire.Shell{Cwd: g.shell.Cwd, Env: environ.Merge(g.shell.Env, home, c.Env)}
+	return wire.Shell{Cwd: shell.Cwd, Env: environ.Merge(shell.Env, home, c.Env)}
+}
+
+// In returns the command as one that runs in a room for helpers or, for the empty name, as it is.
+func (g *Group) In(room string, c Command) Command {
+	c.Site.Room = g.box.Room(room)
+	return c
+}
+
+func (g *Group) locate(c Command) (file string, err error) {
+	g.box.Visit(c.Site.Room, func() { file, err = locate.Program(c.Key, c.Argv, g.shellOf(c)) })
+	var refusal *wire.Refusal
+	if errors.As(err, &refusal) && c.Site.Room == nil && g.box.Image && canMove(c.Key) {
+		refusal.Message += "; to run it on this machine's files and not the image's, give it host: true"
+	}
+	return file, err
+}
+
+// canMove reports whether a scenario can have the command of a key run on other files.
+func canMove(key string) bool {
+	return key == wire.CheckKey || wire.IsLoadKey(key) || strings.HasPrefix(key, "services.")
 }
 
 // Check finds what would keep a command from starting, without starting it.
 func (g *Group) Check(c Command) error {
-	_, err := locate.Program(c.Key, c.Argv, g.shellOf(c))
+	_, err := g.locate(c)
 	return err
 }
 
 // Start starts a command.
 func (g *Group) Start(c Command) (*Helper, error) {
-	file, err := locate.Program(c.Key, c.Argv, g.shellOf(c))
+	file, err := g.locate(c)
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +123,8 @@ func (g *Group) Start(c Command) (*Helper, error) {
 		return nil, &wire.Refusal{Key: c.Key, Message: "cannot " + err.Error()}
 	}
 	h := g.watch(c.Key, process, readEnd)
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	g.helpers = append(g.helpers, h)
 	return h, nil
 }
@@ -97,6 +135,7 @@ func (g *Group) launch(c Command, file string, output int) (*spawn.Process, erro
 		Argv:  c.Argv,
 		Shell: g.shellOf(c),
 		User:  c.User,
+		Site:  c.Site,
 		Stdio: [3]int{g.box.Null, output, output},
 		Proc:  c.Proc,
 	}

@@ -5,6 +5,7 @@ package isolate
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"runtime"
 	"sync"
 
@@ -31,10 +32,12 @@ type Options struct {
 type Box struct {
 	*Workspace
 	namespaces []int // descriptors, for further threads to enter by
+	rooms      map[string]*Room
+	networks   []*Network // besides its own; set before any program starts
 	threads    sync.WaitGroup
 	members    sync.Map      // the ids of the threads that are inside
 	over       chan struct{} // closed when the body has returned
-	supplies   sync.Map      // of sockets, by their address family
+	supplies   sync.Map      // of sockets, by their network and address family
 }
 
 // Within calls body on a thread inside a new box, and returns once that and
@@ -50,12 +53,31 @@ func (w *Workspace) Within(o Options, body func(*Box) error) error {
 		}
 		close(box.over)
 		box.threads.Wait()
-		for _, fd := range box.namespaces {
-			_ = unix.Close(fd)
-		}
+		box.close()
 		result <- err
 	}()
 	return <-result
+}
+
+func (b *Box) close() {
+	for _, fd := range b.namespaces {
+		_ = unix.Close(fd)
+	}
+	for _, room := range b.rooms {
+		_ = errors.Join(unix.Close(room.namespace), unix.Close(room.root))
+	}
+	for _, network := range b.networks {
+		_ = unix.Close(network.namespace)
+	}
+}
+
+// openNamespace opens one that the calling thread is in.
+func (w *Workspace) openNamespace(kind string) (int, error) {
+	fd, err := unix.Openat(int(w.Proc), "thread-self/ns/"+kind, unix.O_CLOEXEC, 0)
+	if err != nil {
+		return -1, fmt.Errorf("open the trial's %s namespace: %w", kind, err)
+	}
+	return fd, nil
 }
 
 func (b *Box) create(o Options) error {
@@ -69,32 +91,18 @@ func (b *Box) create(o Options) error {
 		return fmt.Errorf("make the trial's namespaces (needs SYS_ADMIN): %w", err)
 	}
 	for _, kind := range kinds {
-		fd, err := unix.Openat(int(b.Proc), "thread-self/ns/"+kind, unix.O_CLOEXEC, 0)
+		fd, err := b.openNamespace(kind)
 		if err != nil {
-			return fmt.Errorf("open the trial's %s namespace: %w", kind, err)
+			return err
 		}
 		b.namespaces = append(b.namespaces, fd)
 	}
 	if !o.Network {
-		if err := raiseLoopback(); err != nil {
+		if err := raise("lo", netip.Addr{}); err != nil {
 			return fmt.Errorf("bring up the trial's loopback (needs NET_ADMIN): %w", err)
 		}
 	}
 	return errors.Join(unix.Sethostname([]byte(hostname)), b.buildRoot(o))
-}
-
-func raiseLoopback() error {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(socket)
-	request, err := unix.NewIfreq("lo")
-	if err != nil {
-		return err
-	}
-	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
-	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }
 
 // Go calls body on a new thread inside the box.

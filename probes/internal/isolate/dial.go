@@ -19,14 +19,32 @@ import (
 // A socket stays in the network of the thread that made it. So only its making
 // needs a thread of the box, and it can be connected and used anywhere.
 func (b *Box) Dial(ctx context.Context, address string) (net.Conn, error) {
+	return b.From(nil).Dial(ctx, address)
+}
+
+// OutsideHops is the hop limit of what the probe itself sends in a box, by which that is told
+// from what the programs send.
+const OutsideHops = 127
+
+// Dialer connects from one of a box's networks.
+type Dialer struct {
+	box     *Box
+	network *Network
+}
+
+// From returns the dialer of a network. That of nil is the box's own.
+func (b *Box) From(network *Network) Dialer { return Dialer{b, network} }
+
+// Dial is as [Box.Dial].
+func (d Dialer) Dial(ctx context.Context, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
 	}
 	// With a fallback, package net would try a name's addresses from other threads.
 	dialer := net.Dialer{FallbackDelay: -1}
-	if _, inside := b.members.Load(unix.Gettid()); !inside {
-		dialer.Control = b.replaceSocket
+	if _, inside := d.box.members.Load(unix.Gettid()); !inside || d.network != nil || d.box.Hosts != "" {
+		dialer.Control = d.replaceSocket
 	}
 	if host != "localhost" {
 		return dialer.DialContext(ctx, "tcp", address)
@@ -42,12 +60,12 @@ func (b *Box) Dial(ctx context.Context, address string) (net.Conn, error) {
 
 // replaceSocket puts a socket of the box in place of the one that package net has just
 // made, and has not yet used.
-func (b *Box) replaceSocket(network, _ string, raw syscall.RawConn) error {
+func (d Dialer) replaceSocket(network, _ string, raw syscall.RawConn) error {
 	family := unix.AF_INET
 	if network == "tcp6" {
 		family = unix.AF_INET6
 	}
-	ours, err := b.takeSocket(family)
+	ours, err := d.box.takeSocket(source{d.network, family})
 	if err != nil {
 		return err
 	}
@@ -56,7 +74,13 @@ func (b *Box) replaceSocket(network, _ string, raw syscall.RawConn) error {
 	return errors.Join(controlErr, err)
 }
 
-// supply is a thread in the box that makes sockets of one family, each ahead of its need.
+// source is a kind of socket.
+type source struct {
+	network *Network
+	family  int
+}
+
+// supply is a thread in the box that makes sockets of one kind, each ahead of its need.
 type supply struct {
 	start   sync.Once
 	sockets chan madeSocket
@@ -67,10 +91,10 @@ type madeSocket struct {
 	err error
 }
 
-func (b *Box) takeSocket(family int) (int, error) {
-	entry, _ := b.supplies.LoadOrStore(family, &supply{sockets: make(chan madeSocket)})
+func (b *Box) takeSocket(kind source) (int, error) {
+	entry, _ := b.supplies.LoadOrStore(kind, &supply{sockets: make(chan madeSocket)})
 	s := entry.(*supply)
-	s.start.Do(func() { b.Go(func() { b.makeSockets(family, s.sockets) }) })
+	s.start.Do(func() { b.GoIn(kind.network, func() { b.makeSockets(kind.family, s.sockets) }) })
 	select {
 	case made := <-s.sockets:
 		return made.fd, made.err
@@ -82,6 +106,9 @@ func (b *Box) takeSocket(family int) (int, error) {
 func (b *Box) makeSockets(family int, into chan<- madeSocket) {
 	for {
 		fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
+		if err == nil && b.Hosts != "" {
+			SetHops(fd, OutsideHops)
+		}
 		select {
 		case into <- madeSocket{fd, err}:
 		case <-b.over:
@@ -91,4 +118,10 @@ func (b *Box) makeSockets(family int, into chan<- madeSocket) {
 			return
 		}
 	}
+}
+
+// SetHops sets the hop limit of a socket of either version of IP. It does nothing to any other.
+func SetHops(socket, hops int) {
+	_ = unix.SetsockoptInt(socket, unix.IPPROTO_IP, unix.IP_TTL, hops)
+	_ = unix.SetsockoptInt(socket, unix.IPPROTO_IPV6, unix.IPV6_UNICAST_HOPS, hops)
 }

@@ -38,12 +38,20 @@ const (
 	PrivateProc             // mount one that only this process and its children see
 )
 
+// Site is where in a box a process runs. The zero Site is the box's own files and network.
+type Site struct {
+	Room     *Room
+	Network  *Network
+	Hostname string
+}
+
 // Command is a program to start in a box.
 type Command struct {
 	Path   string
 	Argv   []string
 	Shell  wire.Shell
 	User   *User // nil for the target's
+	Site   Site
 	Stdio  [3]int
 	TTY    bool // standard input is a terminal, to become the controlling one
 	Proc   View
@@ -108,7 +116,7 @@ func (b *Box) Launch(c Command, beside *spawn.Process) (*spawn.Process, error) {
 		p.Must("wait for the tracer", unix.SYS_READ, uintptr(gate), spawn.Pin(p, new(uint64)), 8)
 		flags = 0
 	}
-	if c.Proc == PrivateProc {
+	if c.Proc == PrivateProc && c.Site.Room == nil {
 		flags |= unix.CLONE_NEWNS
 	}
 	b.compose(p, c)
@@ -142,6 +150,7 @@ func (b *Box) start(p *spawn.Program, beside *spawn.Process, flags uintptr) (*sp
 
 func (b *Box) compose(p *spawn.Program, c Command) {
 	const ordinarySlack = 50_000 // ns; the starting thread has none
+	enter(p, c)
 	if c.Proc != SharedProc {
 		b.mountProc(p)
 	}
@@ -164,6 +173,23 @@ func (b *Box) compose(p *spawn.Program, c Command) {
 	}
 	dropPrivileges(p, cmp.Or(c.User, &b.user))
 	p.Exec(c.Path, c.Argv, c.Shell.Env)
+}
+
+// enter moves the child to its site.
+func enter(p *spawn.Program, c Command) {
+	if room := c.Site.Room; room != nil {
+		p.Must("enter its files", unix.SYS_SETNS, uintptr(room.namespace), unix.CLONE_NEWNS)
+		if c.Proc == PrivateProc {
+			p.Must("copy its mounts", unix.SYS_UNSHARE, unix.CLONE_NEWNS)
+		}
+	}
+	if network := c.Site.Network; network != nil {
+		p.Must("enter its network", unix.SYS_SETNS, uintptr(network.namespace), unix.CLONE_NEWNET)
+	}
+	if name := c.Site.Hostname; name != "" {
+		p.Must("name its host", unix.SYS_UNSHARE, unix.CLONE_NEWUTS)
+		p.Must("name its host", unix.SYS_SETHOSTNAME, p.String(name), uintptr(len(name)))
+	}
 }
 
 func pin(p *spawn.Program, cpus *unix.CPUSet) {

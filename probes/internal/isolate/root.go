@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/internal/paths"
 )
 
 const (
@@ -20,18 +22,38 @@ const (
 	trialSpace = "size=1g,nr_inodes=500k"
 	hostname   = "racewindow"
 	newRoot    = trialDir + "/root"
+	// The rooms have these in common with it.
+	sharedDir    = trialDir + "/dir"
+	sharedMemory = trialDir + "/shm"
 )
 
-// buildRoot makes the trial's file system and moves the calling thread, whose
-// working folder is Scratch, into it.
-func (w *Workspace) buildRoot(o Options) error {
+// buildRoot makes the trial's file systems and moves the calling thread, whose
+// working folder is Scratch, into the box's own.
+func (b *Box) buildRoot(o Options) error {
 	if err := mount("tmpfs", trialDir, "tmpfs", 0, "mode=755,"+trialSpace); err != nil {
 		return err
 	}
-	if err := w.mountRoot(o); err != nil {
+	own := layers{built: builtDir, upper: trialDir + "/root-upper"}
+	if b.Image {
+		own.image = "/"
+	}
+	if err := b.mountRoot(o, newRoot, own); err != nil {
 		return err
 	}
-	if err := mountSys(newRoot + "/sys"); err != nil {
+	if err := fill(newRoot, func() error { return b.fillRoot(o) }); err != nil {
+		return err
+	}
+	if err := b.buildRooms(o); err != nil {
+		return err
+	}
+	return becomeRoot(newRoot)
+}
+
+// fill calls body with root as the calling thread's. A chroot leaves the working folder outside.
+// So in body, relative paths are the probe's, and absolute ones resolve, links and all, as they
+// will for the program.
+func fill(root string, body func() error) error {
+	if err := mountSys(root + "/sys"); err != nil {
 		return err
 	}
 	oldRoot, err := os.Open("/")
@@ -39,40 +61,45 @@ func (w *Workspace) buildRoot(o Options) error {
 		return err
 	}
 	defer oldRoot.Close()
-
-	// A chroot leaves the working folder outside. So, while filling the root,
-	// relative paths are the probe's, and absolute ones resolve, links and all,
-	// as they will for the target.
-	if err := unix.Chroot(newRoot); err != nil {
+	if err := unix.Chroot(root); err != nil {
 		return fmt.Errorf("enter the trial's root: %w", err)
 	}
-	if err := w.fillRoot(o); err != nil {
+	if err := body(); err != nil {
 		return err
 	}
-	// Docker's seccomp profile refuses pivot_root; this does as well.
-	return errors.Join(oldRoot.Chdir(), unix.Chroot("."), unix.Chdir(filepath.Join(Scratch, newRoot)),
-		mount(".", "/", "", unix.MS_MOVE, ""), unix.Chroot("."))
+	return errors.Join(oldRoot.Chdir(), unix.Chroot("."), unix.Chdir(Scratch))
 }
 
-// mountRoot mounts, at newRoot, a writable layer over the image and over what was built, as
-// far as there are those.
-func (w *Workspace) mountRoot(o Options) error {
+// becomeRoot makes a folder the root of the calling thread's mount namespace. Docker's seccomp
+// profile refuses pivot_root; this does as well.
+func becomeRoot(folder string) error {
+	return errors.Join(unix.Chdir(folder), mount(".", "/", "", unix.MS_MOVE, ""), unix.Chroot("."))
+}
+
+// layers is the folders that a root is made of.
+type layers struct {
+	image string // empty for none
+	built string // where what a build leaves is kept; empty if it is not
+	upper string
+}
+
+// mountRoot mounts a writable layer over the image and over what was built, as far as there
+// are those.
+func (w *Workspace) mountRoot(o Options, root string, l layers) error {
 	var lower []string
-	if w.built.Load() {
-		lower = append(lower, builtDir)
+	if paths.Exists(l.built) {
+		lower = append(lower, l.built)
 	}
-	if w.Image {
-		lower = append(lower, "/")
+	if l.image != "" {
+		lower = append(lower, l.image)
 	}
-	upper := trialDir + "/root-upper"
-	if o.KeepRoot {
-		upper = builtDir
-		w.built.Store(true)
+	if o.KeepRoot && l.built != "" {
+		l.upper = l.built
 	}
 	if len(lower) > 0 {
-		return w.overlay(newRoot, upper, lower...)
+		return w.overlay(root, l.upper, lower...)
 	}
-	return errors.Join(os.Mkdir(upper, 0o755), w.Own(upper), bind(upper, newRoot))
+	return errors.Join(os.Mkdir(l.upper, 0o755), w.Own(l.upper), bind(l.upper, root))
 }
 
 // link makes a symbolic link, unless a build has left it there.
@@ -96,30 +123,50 @@ func mountSys(target string) error {
 }
 
 func (w *Workspace) fillRoot(o Options) error {
-	shm := trialDir + "/shm"
+	if err := errors.Join(makeBasics(sharedMemory, w.Image), w.user.makeHome()); err != nil {
+		return err
+	}
+	content := w.mountsOf("")
+	if w.Dir != "" {
+		content = append(content, provision{w.Dir, func() error { return w.mountDir(o) }})
+	}
+	if err := provide(content); err != nil {
+		return err
+	}
+	return w.placeNames(o, trialDir, "")
+}
+
+// makeBasics gives the root that is being filled what every system has.
+func makeBasics(memory string, hasImage bool) error {
 	errs := []error{os.MkdirAll("/proc", 0o755)}
-	for _, dir := range []string{"/tmp", "/var/tmp", "/run", shm} {
+	for _, dir := range []string{"/tmp", "/var/tmp", "/run", memory} {
 		if _, err := os.Stat(dir); err != nil { // an image's own are fresh through its overlay
 			errs = append(errs, os.MkdirAll(dir, 0o755), os.Chmod(dir, 0o777|fs.ModeSticky))
 		}
 	}
-	errs = append(errs, w.user.makeHome())
-	if !w.Image {
+	if !hasImage {
 		errs = append(errs, link("/run", "/var/run"))
 	}
-	errs = append(errs, bindReadOnly(devDir, "/dev"), allowDevices(), bind(shm, "/dev/shm"),
+	errs = append(errs, bindReadOnly(devDir, "/dev"), allowDevices(), bind(memory, "/dev/shm"),
 		mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666,mode=0620"))
-	if err := errors.Join(errs...); err != nil {
-		return err
+	return errors.Join(errs...)
+}
+
+// placeNames gives it the files by which names are resolved, and keeps them in the folder store.
+func (w *Workspace) placeNames(o Options, store, moreHosts string) error {
+	hosts := "127.0.0.1 localhost " + hostname + "\n::1 localhost\n" + moreHosts + w.Hosts
+	switch {
+	case o.Network:
+		return errors.Join(
+			place(store, "/etc/hosts", append([]byte(hosts), w.hosts...)),
+			place(store, "/etc/resolv.conf", w.resolv))
+	case w.Hosts != "":
+		return errors.Join(
+			place(store, "/etc/hosts", []byte(hosts)),
+			place(store, "/etc/resolv.conf", []byte("nameserver "+NameServer+"\n")))
+	default:
+		return place(store, "/etc/hosts", []byte(hosts))
 	}
-	if err := w.mountContent(o); err != nil {
-		return err
-	}
-	hosts := "127.0.0.1 localhost " + hostname + "\n::1 localhost\n"
-	if !o.Network {
-		return w.place("/etc/hosts", []byte(hosts))
-	}
-	return errors.Join(w.place("/etc/hosts", append([]byte(hosts), w.hosts...)), w.place("/etc/resolv.conf", w.resolv))
 }
 
 // allowDevices lifts nodev from the few devices that a trial has.
@@ -127,52 +174,63 @@ func allowDevices() error {
 	return unix.MountSetattr(unix.AT_FDCWD, "/dev", unix.AT_RECURSIVE, &unix.MountAttr{Attr_clr: unix.MOUNT_ATTR_NODEV})
 }
 
-// mountContent mounts the target's folder and the workspace's mounts, outer
-// paths first, since any may lie inside another.
-func (w *Workspace) mountContent(o Options) error {
-	type step struct {
-		path  string
-		mount func() error
-	}
-	var steps []step
-	for i, m := range w.Mounts {
-		steps = append(steps, step{m.Path, func() error {
-			if m.Link != "" {
-				return link(m.Link, m.Path)
-			}
-			return bind(mountPoint(i), m.Path) // inherits read-only
-		}})
-	}
-	if w.Dir != "" {
-		steps = append(steps, step{w.Dir, func() error {
-			if o.KeepFiles {
-				return bind(filesDir, w.Dir)
-			}
-			if copied := trialDir + "/files"; w.wantsCopy(o) {
-				return errors.Join(w.copyFiles(copied), bind(copied, w.Dir))
-			}
-			return w.overlay(w.Dir, trialDir+"/files-upper", filesDir)
-		}})
-	}
-	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(len(a.path), len(b.path)) })
-	for _, s := range steps {
-		if err := s.mount(); err != nil {
-			return fmt.Errorf("provide %s: %w", s.path, err)
+// provision is one thing to mount in a root.
+type provision struct {
+	path  string
+	mount func() error
+}
+
+// provide mounts outer paths first, since any may lie inside another.
+func provide(all []provision) error {
+	slices.SortStableFunc(all, func(a, b provision) int { return cmp.Compare(len(a.path), len(b.path)) })
+	for _, p := range all {
+		if err := p.mount(); err != nil {
+			return fmt.Errorf("provide %s: %w", p.path, err)
 		}
 	}
 	return nil
 }
 
+// mountsOf returns those of the workspace's mounts that are for a room, or for none.
+func (w *Workspace) mountsOf(room string) (all []provision) {
+	for i, m := range w.Mounts {
+		switch {
+		case m.Room != room:
+		case m.Link != "":
+			all = append(all, provision{m.Path, func() error { return link(m.Link, m.Path) }})
+		default: // it inherits read-only
+			all = append(all, provision{m.Path, func() error { return bind(mountPoint(i), m.Path) }})
+		}
+	}
+	return all
+}
+
+// mountDir mounts the target's folder, and keeps it within reach of the rooms.
+func (w *Workspace) mountDir(o Options) (err error) {
+	switch copied := trialDir + "/files"; {
+	case o.KeepFiles:
+		err = bind(filesDir, w.Dir)
+	case w.wantsCopy(o):
+		err = errors.Join(w.copyFiles(copied), bind(copied, w.Dir))
+	default:
+		err = w.overlay(w.Dir, trialDir+"/files-upper", filesDir)
+	}
+	if err != nil || len(w.Rooms) == 0 {
+		return err
+	}
+	return bind(w.Dir, sharedDir)
+}
+
 // place puts a file of the probe's making at path. An overlay of the root
 // leaves out the files that the engine mounted, and the host's may not suit.
-func (w *Workspace) place(path string, content []byte) error {
+func place(store, path string, content []byte) error {
 	if target, err := os.Readlink(path); err == nil { // resolv.conf often points into /run
 		if !strings.HasPrefix(target, "/") {
 			target = filepath.Join(filepath.Dir(path), target)
 		}
 		path = target
 	}
-	source := filepath.Join(trialDir, filepath.Base(path))
+	source := filepath.Join(store, filepath.Base(path))
 	if err := os.WriteFile(source, content, 0o644); err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ import (
 func (w *Workspace) Upload(dest string, stream io.Reader) error {
 	into := filesDir
 	for i, m := range w.Mounts {
-		if m.Path == dest && dest != w.Dir {
+		if m.Key() == dest && dest != w.Dir {
 			into = mountPoint(i)
 		}
 	}

@@ -42,7 +42,7 @@ func targetsUser(spec wire.Workspace) (User, error) {
 	}
 	etc := "/etc"
 	for _, m := range spec.Mounts {
-		if m.Path == etc && m.Source != "" {
+		if m.Key() == etc && m.Source != "" {
 			etc = m.Source
 		}
 	}
@@ -58,12 +58,24 @@ func targetsUser(spec wire.Workspace) (User, error) {
 
 // OtherUser finds a user for a command that is not to run as the target's, and gives it a
 // home. The calling thread must be in the box.
-func (b *Box) OtherUser(name string) (*User, error) {
+func (b *Box) OtherUser(room *Room, name string, groups ...string) (user *User, err error) {
+	b.Visit(room, func() { user, err = otherUser(name, groups, b.hasImage(room)) })
+	return user, err
+}
+
+func otherUser(name string, groups []string, inImage bool) (*User, error) {
 	u, err := lookUpUser(name, "/etc")
 	if err != nil {
 		return nil, err
 	}
-	if !b.Image || u.home == "" {
+	for _, group := range groups {
+		gid, _, known := resolve(table("/etc/group"), group)
+		if !known {
+			return nil, fmt.Errorf("there is no group %q in the target's /etc/group", group)
+		}
+		u.groups = append(u.groups, uint32(gid))
+	}
+	if !inImage || u.home == "" {
 		u.home = fmt.Sprintf("%s-%d", hostHome, u.uid)
 	}
 	return &u, u.makeHome()

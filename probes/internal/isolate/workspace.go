@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -30,6 +29,8 @@ const (
 	filesDir  = "files"  // the target's folder, as uploaded
 	mountsDir = "mounts" // one read-only entry for each of the workspace's mounts
 	builtDir  = "built"  // what the box with [Options.KeepRoot] left outside the target's folder
+	imagesDir = "images" // the root of each image that a room has
+	procDir   = "proc"   // one whose settings can be written, as the engine's cannot
 	devDir    = "dev"
 	trialDir  = "trial" // each trial mounts its own tmpfs here
 )
@@ -41,19 +42,20 @@ type Workspace struct {
 	Inodes []uint64 // of each mount's source
 	Null   int      // an open /dev/null
 
-	built         atomic.Bool    // the root has a layer in builtDir
 	listed        func() listing // once all is built, and from a working folder of Scratch
 	user          User
 	limits        map[int]unix.Rlimit // those that differ from the probe's
 	userNamespace bool
 	pidNamespace  int
 	hosts, resolv []byte
+	settings      func() (int, error) // opens procDir, once
 }
 
 // Open prepares the probe's mount namespace. It must be called once.
 func Open(spec wire.Workspace) (*Workspace, error) {
 	w := &Workspace{Workspace: spec, userNamespace: inUserNamespace(), limits: limitsFor(spec.Limits)}
 	w.listed = sync.OnceValue(listFiles)
+	w.settings = sync.OnceValues(openSettings)
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, err
 	}
@@ -96,7 +98,10 @@ func Open(spec wire.Workspace) (*Workspace, error) {
 		}
 		w.Inodes[i] = stat.Ino
 	}
-	return w, w.furnish(sources)
+	if err := w.furnish(sources); err != nil {
+		return nil, err
+	}
+	return w, w.borrowImages()
 }
 
 // limitsFor returns the caller's limits, as far as the probe can grant them.
@@ -129,6 +134,11 @@ func (w *Workspace) furnish(sources []*os.File) error {
 	}
 	for _, dir := range []string{filesDir, mountsDir, trialDir, devDir + "/pts", devDir + "/shm"} {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return err
+		}
+	}
+	if len(w.Rooms) > 0 {
+		if err := os.Mkdir("."+wire.ProgramsFolder, 0o755); err != nil {
 			return err
 		}
 	}

@@ -18,7 +18,9 @@ type Life struct {
 	program string
 	number  int
 	watches []*watch  // the program's
+	anyones []*watch  // those that any program of a stack can satisfy
 	own     []*stream // its stdout and stderr, or terminal
+	voice   *voice
 }
 
 // NextLife begins a program's first life, or ends the current one and begins the
@@ -34,16 +36,58 @@ func (o *Observer) NextLife(program string) *Life {
 		o.hushed = false
 		o.unheard = nil
 	}
-	o.lives[program] = l
+	o.begin(l)
+	return l
+}
+
+// Again takes the place of a first life that has failed before it was ready, and of which no
+// process is left. Its output stays, and its exit is forgotten.
+func (l *Life) Again() *Life {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.drain()
+	l.flushLines(l.own...)
+	for i, e := range l.events { // streams know events by their places, so none is taken out
+		if e.Program == l.program && (e.Name == probes.Exited || e.Name == probes.Ready) {
+			l.events[i].Name = probes.Relaunched
+		}
+	}
+	next := &Life{Observer: l.Observer, program: l.program}
+	l.begin(next)
+	next.voice.panicked = evidence.PanicTrace{}
+	return next
+}
+
+func (o *Observer) begin(l *Life) {
+	o.lives[l.program] = l
+	if o.voices[l.program] == nil {
+		o.voices[l.program] = &voice{}
+	}
+	l.voice = o.voices[l.program]
 	for _, w := range o.watches {
-		if w.program == program {
+		switch w.program {
+		case l.program:
 			w.seen = latch.New()
 			w.noteLeftover(l.number)
 			l.watches = append(l.watches, w)
+		case "":
+			l.anyones = append(l.anyones, w)
 		}
 	}
-	return l
 }
+
+// Output returns the first and the last lines that the program has written in its first life.
+func (l *Life) Output() []probes.OutputLine {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.drain()
+	l.flushLines(l.own...)
+	lines, _ := l.voice.kept.lines()
+	return lines
+}
+
+// Panic returns what it has written of a panic. The trial must have finished.
+func (l *Life) Panic() evidence.PanicTrace { return l.voice.panicked }
 
 // Number returns how many lives the program had before this one.
 func (l *Life) Number() int { return l.number }
@@ -156,14 +200,16 @@ func (l *Life) note(e probes.Event) {
 // Exec offers a command line that a process has just begun to run. It returns the events
 // that this was.
 func (l *Life) Exec(by Actor, command string) (events []probes.Event) {
-	for _, w := range l.watches {
+	for _, w := range slices.Concat(l.watches, l.anyones) {
 		if !w.Traits.Commands {
 			continue
 		}
 		if match, matches := w.MatchText([]byte(command)); matches {
 			e := by.event(l.Mark(), l.IDOf(match.ID, command), l.shorten([]byte(command)))
 			e.Name = w.name
-			l.note(e)
+			l.mu.Lock()
+			w.add(e)
+			l.mu.Unlock()
 			events = append(events, e)
 		}
 	}

@@ -4,9 +4,12 @@ package observe
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"regexp"
+	"slices"
 
 	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/probes"
@@ -97,12 +100,12 @@ func (o *Observer) recordLine(s *stream, w *watch, line matchedLine, firstByte *
 func (o *Observer) keepOutput(s *stream, line []byte) {
 	output := probes.OutputLine{At: s.last.At, Stream: s.name, Text: o.shorten(line)}
 	if s.life > 0 {
-		o.keptLater.add(output)
+		s.voice.keptLater.add(output)
 		return
 	}
-	o.kept.add(output)
-	if o.panicked.Wants(s.name, line) {
-		o.panicked.Add(s.name, o.shorten(line))
+	s.voice.kept.add(output)
+	if s.voice.panicked.Wants(s.name, line) {
+		s.voice.panicked.Add(s.name, o.shorten(line))
 	}
 }
 
@@ -151,7 +154,7 @@ func (e *excerpt) add(line probes.OutputLine) {
 
 // lines also returns how many were left out between the first and the last.
 func (e *excerpt) lines() (lines []probes.OutputLine, omitted int) {
-	lines = e.head
+	lines = slices.Clone(e.head)
 	omitted = max(0, e.later-tailLines)
 	for i := omitted; i < e.later; i++ {
 		lines = append(lines, e.ring[i%tailLines])
@@ -160,11 +163,23 @@ func (e *excerpt) lines() (lines []probes.OutputLine, omitted int) {
 }
 
 func (o *Observer) reportOutput(t *probes.Trial) {
-	t.Panic = o.panicked.First
-	t.PanicTrace = o.panicked.Lines
-	t.Output, t.Omitted = o.kept.lines()
-	if t.Restart != nil {
-		t.Restart.Output, t.Restart.Omitted = o.keptLater.lines()
+	for _, program := range slices.Sorted(maps.Keys(o.voices)) {
+		v := o.voices[program]
+		if t.Panic == "" {
+			t.Panic = v.panicked.First
+			t.PanicTrace = v.panicked.Lines
+		}
+		lines, omitted := v.kept.lines()
+		t.Output = append(t.Output, lines...)
+		t.Omitted += omitted
+		if t.Restart != nil {
+			lines, omitted = v.keptLater.lines()
+			t.Restart.Output = append(t.Restart.Output, lines...)
+			t.Restart.Omitted += omitted
+		}
+	}
+	if len(o.voices) > 1 {
+		slices.SortStableFunc(t.Output, func(a, b probes.OutputLine) int { return cmp.Compare(a.At, b.At) })
 	}
 	t.Streams = map[string]probes.Stream{}
 	for _, s := range o.streams {

@@ -77,7 +77,7 @@ func New(queue *Queue, base string, watches []wire.Watch, redactor secrets.Redac
 		lives:   map[string]*Life{},
 		intents: map[int]Intent{},
 		tree:    tree{folders: map[int32][]string{}, scanned: map[string]bool{}, links: map[string]bool{}},
-		output:  output{piped: map[int32]*stream{}, logs: map[string]*stream{}},
+		output:  output{piped: map[int32]*stream{}, logs: map[string]*stream{}, voices: map[string]*voice{}},
 	}
 	for _, spec := range watches {
 		w, err := o.newWatch(spec, base)
@@ -120,6 +120,9 @@ func (o *Observer) Now() time.Duration { return mono.Now() - o.epoch }
 
 // Epoch returns what the probe's clock read when the trial's read zero.
 func (o *Observer) Epoch() time.Duration { return o.epoch }
+
+// Date returns what the wall clock read then.
+func (o *Observer) Date() time.Time { return o.epochDate }
 
 // SleepUntil blocks the calling thread until the trial's clock reads at.
 func (o *Observer) SleepUntil(at time.Duration) { mono.SleepUntil(o.epoch + at) }

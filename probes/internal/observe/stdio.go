@@ -5,6 +5,7 @@ package observe
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -79,7 +80,8 @@ func (l *Life) addOutput(s *stream, writeEnd int, path string) error {
 	defer l.mu.Unlock()
 	s.name = l.streamName(s.name)
 	s.life = l.number
-	for _, w := range l.watches {
+	s.voice = l.voice
+	for _, w := range slices.Concat(l.watches, l.anyones) {
 		if w.Spec.InOutput() {
 			s.watches = append(s.watches, w)
 		}

@@ -3,6 +3,7 @@
 package observe
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/racewindow/racewindow/internal/evidence"
@@ -32,7 +33,7 @@ type watch struct {
 }
 
 func (o *Observer) newWatch(spec wire.Watch, base string) (*watch, error) {
-	matcher, err := spec.Evidence.Compile(base)
+	matcher, err := spec.Evidence.Compile(cmp.Or(spec.Base, base))
 	return &watch{
 		Matcher:    matcher,
 		observer:   o,
@@ -189,14 +190,18 @@ func (o *Observer) reportWatches(t *probes.Trial) {
 	t.Stale = map[probes.Name]string{}
 	t.Watched = map[probes.Name]string{}
 	for _, w := range o.watches {
+		name := w.name
+		if name == probes.Ready && w.program != "" {
+			name = name.Of(w.program)
+		}
 		if w.blind != "" {
-			t.Blind[w.name] = w.blind
+			t.Blind[name] = w.blind
 		}
 		if w.stale != "" {
-			t.Stale[w.name] = w.stale
+			t.Stale[name] = w.stale
 		}
 		if w.Spec.Path != "" {
-			t.Watched[w.name] = w.Glob.String()
+			t.Watched[name] = w.Glob.String()
 		}
 	}
 }

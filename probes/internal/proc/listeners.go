@@ -4,16 +4,56 @@ package proc
 
 import (
 	"bufio"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
+// table is one of the kernel's lists of sockets, and how to read a listener from a row of it.
+type table[T cmp.Ordered] struct {
+	files []string
+	read  func(row []string) (address T, inode string, listens bool)
+}
+
+func portTable(protocol, listening string) table[int] {
+	const localAddress, state, inode = 1, 3, 9 // columns
+	return table[int]{[]string{"net/" + protocol, "net/" + protocol + "6"}, func(row []string) (int, string, bool) {
+		if len(row) <= inode || row[state] != listening {
+			return 0, "", false
+		}
+		_, hex, _ := strings.Cut(row[localAddress], ":")
+		port, _ := strconv.ParseUint(hex, 16, 16) // the kernel wrote it
+		return int(port), row[inode], true
+	}}
+}
+
+var unixTable = table[string]{[]string{"net/unix"}, func(row []string) (string, string, bool) {
+	const flags, kind, inode, name = 3, 4, 6, 7 // columns
+	const accepts, datagram = "00010000", "0002"
+	if len(row) <= name {
+		return "", "", false
+	}
+	return strings.Join(row[name:], " "), row[inode], row[flags] == accepts || row[kind] == datagram
+}}
+
 // ListeningPorts lists, in order, the TCP ports on which these processes have a listener.
 // Those of others in the same network are left out.
-func (p FS) ListeningPorts(pids []int) (ports []int) {
+func (p FS) ListeningPorts(pids []int) []int { return portTable("tcp", "0A").of(p, pids) }
+
+// BoundUDPPorts is likewise for the UDP sockets that are not connected.
+func (p FS) BoundUDPPorts(pids []int) []int { return portTable("udp", "07").of(p, pids) }
+
+// UnixListeners is likewise for Unix sockets. The name of an abstract one begins with @.
+func (p FS) UnixListeners(pids []int) []string { return unixTable.of(p, pids) }
+
+// of takes the processes to be in one network.
+func (t table[T]) of(p FS, pids []int) (addresses []T) {
+	var byLink map[string]T
 	for _, pid := range pids {
-		byInode := p.listeners(pid)
+		if len(byLink) == 0 { // an earlier process may have ended
+			byLink = t.listeners(p, pid)
+		}
 		folder := p.OpenFile(pid, "fd")
 		if folder == nil {
 			continue
@@ -21,35 +61,41 @@ func (p FS) ListeningPorts(pids []int) (ports []int) {
 		descriptors, _ := folder.Readdirnames(0) // it may have ended
 		_ = folder.Close()
 		for _, fd := range descriptors {
-			if port, listens := byInode[p.Link(pid, "fd/"+fd)]; listens {
-				ports = append(ports, port)
+			if address, listens := byLink[p.Link(pid, "fd/"+fd)]; listens {
+				addresses = append(addresses, address)
 			}
 		}
 	}
-	slices.Sort(ports)
-	return slices.Compact(ports)
+	slices.Sort(addresses)
+	return slices.Compact(addresses)
 }
 
-// listeners returns the ports of all that are in a process's network, by what a descriptor's link reads.
-func (p FS) listeners(pid int) map[string]int {
-	const (
-		localAddress, state, inode = 1, 3, 9 // columns
-		listening                  = "0A"
-	)
-	ports := map[string]int{}
-	for _, name := range []string{"net/tcp", "net/tcp6"} {
-		table := p.OpenFile(pid, name)
-		if table == nil {
+// listeners returns all that are in a process's network, by what a descriptor's link reads.
+func (t table[T]) listeners(p FS, pid int) map[string]T {
+	addresses := map[string]T{}
+	for _, name := range t.files {
+		file := p.OpenFile(pid, name)
+		if file == nil {
 			continue
 		}
-		for lines := bufio.NewScanner(table); lines.Scan(); {
-			if row := strings.Fields(lines.Text()); len(row) > inode && row[state] == listening {
-				_, hex, _ := strings.Cut(row[localAddress], ":")
-				port, _ := strconv.ParseUint(hex, 16, 16) // the kernel wrote it
-				ports["socket:["+row[inode]+"]"] = int(port)
+		for lines := bufio.NewScanner(file); lines.Scan(); {
+			if address, inode, listens := t.read(strings.Fields(lines.Text())); listens {
+				addresses["socket:["+inode+"]"] = address
 			}
 		}
-		_ = table.Close()
+		_ = file.Close()
 	}
-	return ports
+	return addresses
+}
+
+// HasSocket reports whether any of these processes has one open.
+func (p FS) HasSocket(pids []int) bool {
+	for _, pid := range pids {
+		for _, fd := range p.numbers(strconv.Itoa(pid) + "/fd") {
+			if strings.HasPrefix(p.Link(pid, "fd/"+strconv.Itoa(fd)), "socket:") {
+				return true
+			}
+		}
+	}
+	return false
 }

@@ -60,7 +60,7 @@ func (l *Life) lookAtHang() {
 func (l *Life) blockedIn(s suspect, deadline time.Duration) []probes.Blocked {
 	threads, unread := l.registersOf(s.id, deadline)
 	native := s.view.Blocked(threads)
-	if l.hang.Dump == nil && l.dumpsThreads(s) {
+	if l.hang.Dump == nil && l.spec.Member == nil && l.dumpsThreads(s) { // its hush would silence the others
 		dump := l.threadDump(s)
 		l.hang.Dump = dump[:min(len(dump), mostDumpLines)]
 		if blocked := stacks.FromThreadDump(dump); len(blocked) > 0 {

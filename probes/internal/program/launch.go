@@ -59,8 +59,10 @@ func (l *Life) skipOldPIDs() error {
 }
 
 // hasSharedProc reports whether the life's /proc is that of the whole box, which
-// can have only one. It is the first program's.
-func (l *Life) hasSharedProc() bool { return l.spec.Name == l.setting.Plan.Programs[0].Name }
+// can have only one. It is the first program's, unless that is one of a stack.
+func (l *Life) hasSharedProc() bool {
+	return l.spec.Member == nil && l.spec.Name == l.setting.Plan.Programs[0].Name
+}
 
 // explain words a failed launch. The file itself was found, so the errors of an
 // exec mean something other than they say.
@@ -114,7 +116,7 @@ func (t *launcher) openGate() {
 
 func (t *launcher) launchAndReap() {
 	l := t.life
-	if !l.processes.sharedProc {
+	if !l.processes.sharedProc && l.program.site.Room == nil {
 		if err := isolate.PartMounts(); err != nil {
 			t.result <- err
 			return
@@ -148,6 +150,8 @@ func (t *launcher) command() isolate.Command {
 		Path:  l.launch.file,
 		Argv:  l.spec.Command,
 		Shell: l.spec.Shell,
+		User:  l.program.user,
+		Site:  l.program.site,
 		Stdio: l.launch.stdio,
 		TTY:   l.spec.TTY,
 		Proc:  isolate.TargetProc,
@@ -190,7 +194,11 @@ func (t *launcher) Launched() {
 		l.becomeReady("exec")
 	}
 	var err error
-	l.processes.inner, err = proc.Open()
+	if room := l.program.site.Room; room != nil {
+		l.processes.inner, err = room.OpenProc()
+	} else {
+		l.processes.inner, err = proc.Open()
+	}
 	t.result <- err
 }
 

@@ -4,6 +4,7 @@ package program
 
 import (
 	"cmp"
+	"maps"
 	"runtime"
 	"sync"
 	"time"
@@ -27,6 +28,7 @@ import (
 // pauses the program at random; and the guard against a fork bomb.
 type Life struct {
 	spec    wire.Program
+	program *Program
 	setting *Setting
 	events  *observe.Life
 	launch  launchSpec
@@ -47,6 +49,8 @@ type Life struct {
 	hooks         []*helper.Helper
 	failedHooks   []probes.Helper
 	hang          *probes.Hang
+	member        probes.Program // what is recorded of it in a stack
+	listeners     Listeners
 	spanCut       string        // why a profile ended before its span did
 	spanTook      time.Duration // see [probes.Trial.SpanTook]
 
@@ -57,14 +61,18 @@ type Life struct {
 // NextLife makes the streams of a new life, and makes it the current one. The
 // life before it must have ended.
 func (p *Program) NextLife() (*Life, error) {
+	return p.newLife(p.setting.Observer.NextLife(p.spec.Name))
+}
+
+func (p *Program) newLife(events *observe.Life) (*Life, error) {
 	spec := p.spec
 	if len(p.lives) > 0 { // it is traced only for its evidence
 		spec.Trace = wire.Trace{Folders: spec.Trace.Folders, NoGate: spec.Trace.NoGate}
 	}
-	events := p.setting.Observer.NextLife(spec.Name)
 	traced := p.traceOptions(spec.Trace)
 	l := &Life{
 		spec:    spec,
+		program: p,
 		setting: p.setting,
 		events:  events,
 		launch:  launchSpec{file: p.file, trace: traced, gate: p.gateOptions(spec.Trace, traced)},
@@ -150,14 +158,21 @@ func (l *Life) Tracing() probes.Tracing {
 func (l *Life) Report(result *wire.Result) {
 	result.Lives = append(result.Lives, l.record)
 	trial := &result.Trial
-	result.Interrupted = result.Interrupted || l.gate != nil && l.gate.Interrupted()
+	if l.gate != nil && l.gate.Interrupted() {
+		result.Disturbed = result.Disturbed || l.gate.Hops != 0
+		result.Interrupted = result.Interrupted || l.gate.Hops == 0
+	}
 	trial.Hang = cmp.Or(trial.Hang, l.hang)
 	if l.record.Number > 0 { // the rest of the trial's record is the first life's
 		return
 	}
 	trial.Held = append(trial.Held, l.pauses.spans...)
 	trial.Helpers = append(trial.Helpers, l.failedHooks...)
-	l.stderr.report(trial)
+	if l.spec.Member != nil {
+		trial.Programs = append(trial.Programs, l.memberRecord())
+	} else {
+		l.stderr.report(trial)
+	}
 	trial.StepsCut = cmp.Or(trial.StepsCut, l.spanCut)
 	trial.SpanTook = max(trial.SpanTook, l.spanTook)
 	if l.staleStopFile != "" {
@@ -166,7 +181,12 @@ func (l *Life) Report(result *wire.Result) {
 	if l.tracer == nil {
 		return
 	}
+	others := trial.Activity
 	l.tracer.Report(trial)
+	if others != nil && len(others.Carriers) > 0 { // of the programs before it in a stack
+		maps.Copy(others.Carriers, trial.Activity.Carriers)
+		trial.Activity.Carriers = others.Carriers
+	}
 	result.CPUShare += l.tracer.ProgramTime() / time.Duration(runtime.NumCPU())
 	if l.spec.Trace.Activity {
 		trial.Activity.AtSignal = l.everyProcess

@@ -17,6 +17,7 @@ const pauseSpacing = 4
 type pauses struct {
 	mu    sync.Mutex // held for the length of a pause
 	spans []probes.Span
+	over  bool // no more may come
 }
 
 // pauseAtRandom freezes and thaws the program at the plan's seeded moments. It has a
@@ -42,6 +43,9 @@ func (l *Life) pauseAtRandom() {
 func (l *Life) pause(length time.Duration) {
 	l.pauses.mu.Lock()
 	defer l.pauses.mu.Unlock()
+	if l.pauses.over {
+		return
+	}
 	from := l.Now()
 	l.processes.signaller("STOP", probes.ToAll)()
 	l.events.SleepUntil(l.Now() + length)

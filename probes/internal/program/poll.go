@@ -26,7 +26,7 @@ type lookout struct {
 // is looked for again, as it may go and come back.
 func (l *Life) poll(name probes.Name, matcher *evidence.Matcher) {
 	look := lookout{life: l, name: name, matcher: matcher}
-	scene := networkScene{l.setting.Box}
+	scene := l.scene()
 	seen := false
 	for last := false; !last; l.sleepALittle() {
 		last = l.over.IsSet()
@@ -56,7 +56,7 @@ func (l *Life) AwaitPolled() {
 	const longestLook = time.Second
 	for name, matcher := range l.events.Polled() {
 		seen := l.events.Seen(name)
-		if seen.IsSet() || matcher.Traits.Port != 0 || !matcher.Holds(context.Background(), networkScene{l.setting.Box}) {
+		if seen.IsSet() || matcher.Traits.Port != 0 || !matcher.Holds(context.Background(), l.scene()) {
 			continue
 		}
 		select {
@@ -102,6 +102,8 @@ func (k *lookout) recordAbsence() {
 }
 
 // networkScene has no output: a program's lines are announced, and never polled for.
-type networkScene struct{ *isolate.Box }
+type networkScene struct{ isolate.Dialer }
+
+func (l *Life) scene() networkScene { return networkScene{l.setting.Box.From(l.program.site.Network)} }
 
 func (networkScene) Output() string { return "" }

@@ -9,6 +9,7 @@ package program
 
 import (
 	"context"
+	"errors"
 
 	"golang.org/x/sys/unix"
 
@@ -47,14 +48,30 @@ type Program struct {
 	spec    wire.Program
 	setting *Setting
 	file    string // what its command runs
+	site    isolate.Site
+	user    *isolate.User // nil for the workspace's
 	lives   []*Life
+	// relaunches counts the first lives that failed, and are not among those.
+	relaunches int
 }
 
 // New checks that the program can be started.
 func New(spec wire.Program, setting *Setting) (*Program, error) {
-	spec.Shell = setting.Box.WithHome(spec.Shell)
-	file, err := locate.Program(commandKey(spec), spec.Command, spec.Shell)
-	return &Program{spec: spec, setting: setting, file: file}, err
+	p := &Program{spec: spec, setting: setting}
+	var err error
+	if spec.Member != nil {
+		err = p.moveIn()
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.spec.Shell = setting.Box.WithHome(p.spec.Shell)
+	setting.Box.Visit(p.site.Room, func() { p.file, err = locate.Program(commandKey(spec), spec.Command, p.spec.Shell) })
+	var refusal *wire.Refusal
+	if errors.As(err, &refusal) && spec.Member != nil {
+		refusal.Key = spec.Member.Key
+	}
+	return p, err
 }
 
 // commandKey returns the scenario key that holds a program's command.
@@ -62,7 +79,7 @@ func commandKey(spec wire.Program) string {
 	if spec.Name == "" {
 		return "target.command"
 	}
-	return "programs." + spec.Name + ".command"
+	return "programs." + spec.Name
 }
 
 // Name returns the name by which steps and watches refer to it.
@@ -96,12 +113,12 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 	}
 	sweeps := wanted.Aim != nil || wanted.Profile != ""
 	for _, w := range p.setting.Plan.Watches {
-		if w.Program != p.spec.Name {
+		if w.Program != p.spec.Name && w.Program != "" {
 			continue
 		}
 		traits := w.Evidence.Traits()
 		options.Commands = options.Commands || traits.Commands
-		if w.Name == probes.Ready && sweeps {
+		if w.Name == probes.Ready && sweeps && p.spec.Member == nil { // a stack is swept from its stop on
 			options.Ready = traits.Actions
 			options.Listens = traits.Port == evidence.PortOpens
 		}
@@ -114,7 +131,7 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 		options.Level = probes.TraceCalls
 	case wanted.Forks, options.Commands, options.Files != nil:
 		options.Level = probes.TraceForks
-	case options.Folders && wanted.NoGate:
+	case options.Folders && (wanted.NoGate || p.site.Room != nil): // the gate has other files than it
 		options.Level = probes.TraceFolders
 	}
 	return options
@@ -126,6 +143,10 @@ func (p *Program) gateOptions(wanted wire.Trace, traced trace.Options) gate.Opti
 		return gate.Options{}
 	}
 	options := gate.Options{Folders: traced.Folders && traced.Level == probes.Untraced}
+	// A signal that is sent while a tracer holds a thread would make the held call fail.
+	if p.sharesAddress() && traced.Level != probes.TraceCalls && !wanted.Untagged {
+		options.Hops = p.Hops()
+	}
 	for _, w := range p.setting.Plan.Watches {
 		// Nothing is set against the moment at which a port showed readiness.
 		if w.Program == p.spec.Name && w.Evidence.Traits().Port != 0 && w.Name != probes.Ready {

@@ -56,7 +56,10 @@ func (l *Life) waitForReadiness(ctx context.Context) error {
 		return nil
 	}
 	seen := l.events.Seen(probes.Ready)
-	if seen == nil {
+	switch {
+	case seen == nil && l.spec.Member != nil:
+		return l.waitForMember(ctx)
+	case seen == nil:
 		return l.waitForIdleness(ctx)
 	}
 	timeout := time.After(l.spec.ReadyTimeout)
@@ -82,6 +85,14 @@ func (l *Life) waitForReadiness(ctx context.Context) error {
 }
 
 func (l *Life) waitForIdleness(ctx context.Context) error {
+	if err := l.awaitSleep(ctx); err != nil {
+		return err
+	}
+	l.becomeReady("idle")
+	return nil
+}
+
+func (l *Life) awaitSleep(ctx context.Context) error {
 	deadline := l.Now() + l.spec.ReadyTimeout
 	for before := ""; ; l.sleepALittle() {
 		switch {
@@ -94,7 +105,6 @@ func (l *Life) waitForIdleness(ctx context.Context) error {
 		}
 		now := l.processes.sleepers()
 		if now != "" && now == before {
-			l.becomeReady("idle")
 			return nil
 		}
 		before = now

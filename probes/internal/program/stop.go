@@ -34,14 +34,22 @@ func (l *Life) StartHook(script string) (hook *helper.Helper, began time.Duratio
 
 // startBeside starts a helper where it can see and signal the program.
 func (l *Life) startBeside(command helper.Command) (*helper.Helper, error) {
+	started, err := l.startWithin(command)
+	if err == nil {
+		l.hooks = append(l.hooks, started)
+	}
+	return started, err
+}
+
+// startWithin is [Life.startBeside] for a helper whose failure is the caller's to record.
+func (l *Life) startWithin(command helper.Command) (*helper.Helper, error) {
 	command.Beside = cmp.Or(l.processes.init, l.processes.first)
-	if !l.processes.sharedProc {
+	if !l.processes.sharedProc && command.Site.Room == nil { // a room has the program's own
 		command.Proc = isolate.PrivateProc
 	}
 	started, err := l.setting.Helpers.Start(command)
 	if err == nil {
 		l.processes.addHook(started)
-		l.hooks = append(l.hooks, started)
 	}
 	return started, err
 }
@@ -126,6 +134,16 @@ func (l *Life) Signal(signal probes.Signal, to probes.Scope) {
 	send := l.processes.signaller(signal, to)
 	if !l.processes.first.Ended() {
 		l.events.Fence(probes.Again, string(signal), send)
+	}
+}
+
+// SignalSurvivors sends signals to all that is left of the life.
+func (l *Life) SignalSurvivors(signals []probes.Signal) {
+	if len(signals) == 0 || l.spec.PID1 || len(l.processes.describeAll()) == 0 {
+		return
+	}
+	for _, signal := range signals {
+		l.events.Fence(probes.Survivors, string(signal), l.processes.signaller(signal, probes.ToAll))
 	}
 }
 

@@ -72,18 +72,31 @@ func (r redactor) trial(t *probes.Trial) {
 		r.shortened(&t.Hit.Next)
 	}
 	r.texts(t.PanicTrace)
-	if t.Hang != nil {
-		r.texts(t.Hang.Dump)
-		for i, blocked := range t.Hang.Blocked {
-			t.Hang.Blocked[i].Process = Name(r.Redactor, blocked.Process)
-			r.shortened(&t.Hang.Blocked[i].State)
-		}
+	r.hang(t.Hang)
+	for i := range t.Programs { // their processes are those of the lives
+		p := &t.Programs[i]
+		r.shortened(&p.Panic)
+		r.texts(p.PanicTrace)
+		r.shortened(&p.HookFault)
+		r.texts(p.Sockets)
+		r.hang(p.Hang)
 	}
 	if activity := t.Activity; activity != nil {
 		r.processes(activity.AtSignal)
 		for i := range activity.Touches {
 			r.whole(&activity.Touches[i].Path)
 		}
+	}
+}
+
+func (r redactor) hang(hang *probes.Hang) {
+	if hang == nil {
+		return
+	}
+	r.texts(hang.Dump)
+	for i, blocked := range hang.Blocked {
+		hang.Blocked[i].Process = Name(r.Redactor, blocked.Process)
+		r.shortened(&hang.Blocked[i].State)
 	}
 }
 

@@ -18,15 +18,15 @@ import (
 const commandHold = 100 * time.Millisecond
 
 // stop is how far the steps have come with one program's current life. It belongs
-// to the box's first thread.
+// to the thread that takes that program's steps.
 type stop struct {
 	life *program.Life
 	load Load
 
 	// Before the request to stop.
-	from     time.Duration // what a Wait or a Point counts from
-	hookTook time.Duration
-	atPoint  bool
+	from    time.Duration // what a Wait or a Point counts from
+	spent   time.Duration // of the grace, by hooks and by waiting for other programs
+	atPoint bool
 
 	// From the request on.
 	request  wire.Ask
@@ -78,20 +78,33 @@ func (s *stop) runOn(ctx context.Context, step wire.Point) (program.Wake, error)
 
 func (s *stop) hook(ctx context.Context, step wire.Hook) error {
 	s.load.Hooking()
-	hook, began, err := s.life.StartHook(step.Script)
+	began, err := s.runHook(ctx, step)
 	if err != nil {
 		return err
 	}
-	if _, err := hook.WaitFor(ctx, step.Limit); err != nil {
-		return err
+	if !step.Free {
+		s.spent += (s.life.Now() - began).Truncate(step.Unit)
 	}
-	if hook.CouldNotRun() {
-		return hook.Refusal(wire.HookKey, wire.HookKey+" could not be run")
-	}
-	s.hookTook += s.life.Now() - began
 	s.life.AwaitPolled()
 	s.from = s.life.Now()
 	return nil
+}
+
+func (s *stop) runHook(ctx context.Context, step wire.Hook) (began time.Duration, err error) {
+	if step.Action != nil {
+		return s.life.PreStop(ctx, *step.Action, step.Limit-s.spent)
+	}
+	hook, began, err := s.life.StartHook(step.Script)
+	if err != nil {
+		return 0, err
+	}
+	if _, err := hook.WaitFor(ctx, step.Limit); err != nil {
+		return 0, err
+	}
+	if hook.CouldNotRun() {
+		return 0, hook.Refusal(wire.HookKey, wire.HookKey+" could not be run")
+	}
+	return began, nil
 }
 
 func (s *stop) ask(ctx context.Context, step wire.Ask) (err error) {
@@ -106,7 +119,7 @@ func (s *stop) ask(ctx context.Context, step wire.Ask) (err error) {
 	}
 	s.load.Stopped(probes.Span{From: s.asked.At, To: s.life.Now()})
 	s.request = step
-	s.grace = max(step.Grace-s.hookTook, step.Least)
+	s.grace = max(step.Grace-s.spent, step.Least)
 	s.deadline = s.asked.At + s.grace
 	if !s.atPoint {
 		return nil
@@ -135,6 +148,7 @@ func (s *stop) kill(ctx context.Context, step wire.Kill) error {
 		return err
 	}
 	if !killed {
+		s.life.SignalSurvivors(step.Survivors)
 		s.life.FindOrphans(ctx, step.Settle)
 	}
 	return nil

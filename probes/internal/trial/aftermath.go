@@ -44,9 +44,13 @@ func (t *trial) lookAround(ctx context.Context, record *probes.Trial) (err error
 	return err
 }
 
+func (t *trial) checkCommand() helper.Command {
+	return t.Helpers.In(t.Plan.CheckRoom, helper.Script(checkKey, t.Plan.Check))
+}
+
 func (t *trial) runCheck(ctx context.Context, account *probes.Work) (*probes.Check, error) {
 	accepted := t.listAccepted(account)
-	command := helper.Script(checkKey, t.Plan.Check)
+	command := t.checkCommand()
 	command.Env = []string{wire.AcceptedVariable + "=" + acceptedFile}
 	command.StderrOnly = true
 	script, err := t.Helpers.Start(command)

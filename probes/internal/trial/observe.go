@@ -3,10 +3,10 @@
 package trial
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -14,6 +14,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients"
 	"github.com/racewindow/racewindow/probes/internal/clients/inquiry"
 	"github.com/racewindow/racewindow/probes/internal/latch"
 	"github.com/racewindow/racewindow/probes/internal/program"
@@ -31,12 +32,17 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 			return err
 		}
 	}
+	drive := t.drive
 	t.firstLife = t.programs[0].Life()
+	t.whole = t.firstLife
+	if t.Plan.Stack != nil {
+		drive = t.driveStack
+	}
 	t.Observer.Begin()
 	witnesses := &witnesses{Setting: t.Setting, over: latch.New()}
 	witnesses.startObserver()
 
-	err := t.drive(ctx, witnesses, result)
+	err := drive(ctx, witnesses, result)
 
 	for _, p := range t.programs {
 		p.Life().End()
@@ -56,6 +62,7 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 			life.Report(result)
 		}
 	}
+	t.recordUses(&result.Trial)
 	return recordEnding(ctx, &result.Trial, err)
 }
 
@@ -101,13 +108,31 @@ func (t *trial) drive(ctx context.Context, witnesses *witnesses, result *wire.Re
 	if err := t.clients.Start(); err != nil {
 		return err
 	}
-	return steps.Take(ctx, t.Plan.Steps, t.programs, t.clients)
+	return steps.Take(ctx, t.Plan.Steps, t.programs, t.clients.Of(""))
 }
 
 // inquire ends the trial with no stop, once it has its answers.
-func (t *trial) inquire(ctx context.Context, result *wire.Result) (err error) {
-	result.Answers, err = inquiry.Ask(ctx, t.Plan, t.clients.Setting(), t.firstLife)
-	return cmp.Or(err, error(&program.Halt{Ending: probes.Unreached}))
+func (t *trial) inquire(ctx context.Context, result *wire.Result) error {
+	if err := t.ask(ctx, result, t.Plan, t.loneFront(), t.firstLife); err != nil {
+		return err
+	}
+	return errAnswered
+}
+
+var errAnswered = &program.Halt{Ending: probes.Unreached}
+
+// ask adds what one program answers to the clients of a plan.
+func (t *trial) ask(ctx context.Context, result *wire.Result, plan wire.Plan, front clients.Front, asked inquiry.Target) error {
+	setting, err := t.clients.Setting(front)
+	if err != nil {
+		return err
+	}
+	answers, err := inquiry.Ask(ctx, plan, setting, asked)
+	if err == nil && result.Answers != nil {
+		maps.Copy(answers.Schemas, result.Answers.Schemas)
+	}
+	result.Answers = answers
+	return err
 }
 
 // recordEnding tells an end that is the trial's result from one that is an error.

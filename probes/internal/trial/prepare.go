@@ -3,6 +3,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -20,6 +21,11 @@ const scriptTimeout = time.Minute // for setup and check
 
 // prepare does all that comes before the launch, and is not timed.
 func (t *trial) prepare(ctx context.Context) (err error) {
+	if t.Plan.Stack != nil {
+		if err := t.Box.Connect(addresses(t.Plan)); err != nil {
+			return err
+		}
+	}
 	for _, service := range t.Plan.Services {
 		if err := t.startService(ctx, service); err != nil {
 			return err
@@ -36,13 +42,25 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 			return err
 		}
 		t.programs = append(t.programs, p)
+		if err := p.SetUp(ctx, scriptTimeout); err != nil {
+			return err
+		}
 	}
 	if err := t.takeStock(ctx); err != nil {
 		return err
 	}
 	t.NewFolders = t.Observer.Arm()
-	t.clients, err = clients.New(t.Plan, t.Box, t.Helpers, t)
+	t.clients = clients.New(t.Plan, t.Box, t.Helpers, t)
+	for i, client := range t.Plan.Clients {
+		if client.Calls != nil && t.Plan.Stack == nil { // in a stack, it is not yet known who listens
+			err = cmp.Or(err, t.clients.Lead(i, t.loneFront()))
+		}
+	}
 	return err
+}
+
+func (t *trial) loneFront() clients.Front {
+	return clients.Front{Gone: func() bool { return t.firstLife.Gone() }}
 }
 
 // takeStock reads the work and the files as they are before the launch.
@@ -80,18 +98,17 @@ func (t *trial) closeClients() {
 
 func (t *trial) Now() time.Duration   { return t.Observer.Now() }
 func (t *trial) Epoch() time.Duration { return t.Observer.Epoch() }
-func (t *trial) TargetGone() bool     { return t.firstLife.Gone() }
 func (t *trial) Mark() probes.Place   { return t.Observer.Mark() }
 
 func (t *trial) Note(name probes.Name, text string, place probes.Place) {
-	t.firstLife.NoteAt(name, text, place)
+	t.whole.NoteAt(name, text, place)
 }
 
 // checkCommands looks for the commands that only a trial under way would start.
 func (t *trial) checkCommands() error {
 	var scripts []helper.Command
 	for _, step := range t.Plan.Steps {
-		if step.Hook != nil {
+		if step.Hook != nil && step.Hook.Action == nil {
 			scripts = append(scripts, helper.Script(wire.HookKey, step.Hook.Script))
 		}
 		if step.Ask != nil && step.Ask.Command != "" {
@@ -99,7 +116,7 @@ func (t *trial) checkCommands() error {
 		}
 	}
 	if t.Plan.Check != "" {
-		scripts = append(scripts, helper.Script(checkKey, t.Plan.Check))
+		scripts = append(scripts, t.checkCommand())
 	}
 	if spec := t.Plan.Work; spec != nil && spec.Kept.Command != "" {
 		scripts = append(scripts, work.Command(spec.Kept))

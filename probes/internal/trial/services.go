@@ -53,10 +53,11 @@ func BuildServices(ctx context.Context, workspace *isolate.Workspace, plan wire.
 // asService gives a command the environment and the user of a service.
 func asService(box *isolate.Box, spec wire.Service, command helper.Command) (_ helper.Command, err error) {
 	command.Env = spec.Env
+	command.Site.Room = box.Room(spec.Room)
 	if spec.User == "" {
 		return command, nil
 	}
-	if command.User, err = box.OtherUser(spec.User); err != nil {
+	if command.User, err = box.OtherUser(command.Site.Room, spec.User); err != nil {
 		return command, &wire.Refusal{Key: spec.Key + ".user", Message: err.Error()}
 	}
 	return command, nil

@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/secrets"
@@ -24,6 +25,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/observe"
 	"github.com/racewindow/racewindow/probes/internal/program"
 	"github.com/racewindow/racewindow/probes/internal/redact"
+	"github.com/racewindow/racewindow/probes/internal/talk"
 	"github.com/racewindow/racewindow/probes/internal/work"
 )
 
@@ -33,11 +35,19 @@ const buildTimeout = time.Hour
 type trial struct {
 	*program.Setting
 	programs  []*program.Program
-	firstLife *program.Life // of the first program; set before any client starts
-	services  []service
-	clients   *clients.All
-	files     *files.Set    // nil if the plan has none
-	work      *work.Account // likewise
+	firstLife *program.Life // of a lone target; set before any client starts
+	// whole records what is no one program's. With a lone target, that is its first life.
+	whole    recorder
+	services []service
+	clients  *clients.All
+	tap      *talk.Tap     // nil unless the plan has a stack
+	doors    []io.Closer   // what racewindow itself listens on for one
+	files    *files.Set    // nil if the plan has none
+	work     *work.Account // likewise
+}
+
+type recorder interface {
+	NoteAt(name probes.Name, text string, place probes.Place)
 }
 
 // Build runs a script whose changes to the target's folder last.
@@ -47,7 +57,9 @@ func Build(ctx context.Context, workspace *isolate.Workspace, build wire.Build) 
 	err := workspace.Within(options, func(box *isolate.Box) error {
 		helpers := helper.NewGroup(box, build.Shell, redactor)
 		defer helpers.End()
-		return helpers.Run(ctx, helper.Script("target.build", build.Script), buildTimeout)
+		command := helpers.In(build.Room, helper.Script(build.Key, build.Script))
+		command.Shell = new(box.WithHome(build.Shell))
+		return helpers.Run(ctx, command, buildTimeout)
 	})
 	return redacted(err, redactor)
 }
@@ -87,6 +99,10 @@ func Run(
 	if err != nil {
 		return nil, err
 	}
+	if plan.Stack != nil {
+		sumUp(&result.Trial, plan.Stack.Focus)
+		return result, nil
+	}
 	first := result.Lives[0]
 	result.Trial.Target = first.AtSignal
 	result.Trial.AtKill = first.AtKill
@@ -111,7 +127,7 @@ func prepared(
 	base := cmp.Or(workspace.Dir, plan.Shell.Cwd)
 	options := isolate.Options{Network: plan.Network, MovableFolders: plan.MovableFolders}
 	err := workspace.Within(options, func(box *isolate.Box) error {
-		observer, err := observe.New(queue, base, plan.Watches, redactor)
+		observer, err := observe.New(queue, base, fromOutside(box, plan), redactor)
 		if err != nil {
 			return err
 		}
@@ -126,6 +142,7 @@ func prepared(
 			Abort:    abort,
 		}}
 		defer t.Helpers.End()
+		defer t.closeDoors()
 		defer t.closeClients()
 		if err := t.prepare(ctx); err != nil {
 			return err

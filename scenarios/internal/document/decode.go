@@ -62,6 +62,8 @@ func (d decoder) decode(n *yaml.Node, v reflect.Value, path string) error {
 	}
 	text, isText := reflect.TypeAssert[encoding.TextUnmarshaler](v.Addr())
 	switch kind := v.Kind(); {
+	case kind == reflect.Slice && isKeyed(v.Type().Elem()):
+		return d.decodeKeyed(n, v, path)
 	case kind == reflect.Slice:
 		return d.decodeList(n, v, path)
 	case !isText && (kind == reflect.Struct || kind == reflect.Map):
@@ -89,6 +91,27 @@ func listField(v reflect.Value) (list reflect.Value, found bool) {
 		}
 	}
 	return v, false
+}
+
+// isKeyed reports whether a type is a struct whose last field takes the key that it stands under.
+func isKeyed(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.Field(t.NumField()-1).Tag.Get("document") == "key"
+}
+
+// decodeKeyed reads a mapping into a list, which keeps its order.
+func (d decoder) decodeKeyed(n *yaml.Node, v reflect.Value, path string) error {
+	if n.Kind != yaml.MappingNode {
+		return d.fail(n, path, fmt.Errorf("expected names, each with its keys and values, not %s", describe(n)))
+	}
+	for pair := range slices.Chunk(n.Content, 2) {
+		item := reflect.New(v.Type().Elem()).Elem()
+		if err := d.decode(pair[1], item, path+"."+pair[0].Value); err != nil {
+			return err
+		}
+		item.Field(item.NumField() - 1).SetString(pair[0].Value)
+		v.Set(reflect.Append(v, item))
+	}
+	return nil
 }
 
 func describe(n *yaml.Node) string {

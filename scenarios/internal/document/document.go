@@ -271,3 +271,26 @@ func (d *Document) Has(path string) bool {
 	}
 	return !isNull(n)
 }
+
+// Unfold lets section.key be written as a mapping. The value of inner in that becomes the key's
+// own, and what else it has goes to section.rest.
+func (d *Document) Unfold(section, key, inner, rest string) error {
+	i := child(d.root, section)
+	if i < 0 {
+		return nil
+	}
+	parent := d.root.Content[i]
+	j := child(parent, key)
+	if j < 0 || parent.Content[j].Kind != yaml.MappingNode {
+		return nil
+	}
+	mapping := parent.Content[j]
+	k := child(mapping, inner)
+	if k < 0 {
+		return d.ErrorAtKey(section+"."+key, "needs "+inner)
+	}
+	parent.Content[j] = mapping.Content[k]
+	mapping.Content = slices.Delete(mapping.Content, k-1, k+1)
+	parent.Content = append(parent.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: rest, Line: mapping.Line}, mapping)
+	return nil
+}

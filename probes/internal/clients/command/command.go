@@ -35,7 +35,7 @@ type Client struct {
 // New returns a client that runs its command as one of the helpers.
 func New(spec wire.Client, helpers *helper.Group, trial Trial) *Client {
 	return &Client{
-		command:  helper.Command{Key: spec.CommandKey(), Argv: spec.Command},
+		command:  helpers.In(spec.Room, helper.Command{Key: spec.CommandKey(), Argv: spec.Command}),
 		helpers:  helpers,
 		trial:    trial,
 		patience: max(spec.Patience, leastPatience),
@@ -60,15 +60,6 @@ func (c *Client) Problem() string {
 	what := key + " failed before the signal with " + c.started.Status().String()
 	return c.started.Refusal(key, what).Message
 }
-
-// Hooking does nothing: the command is not told.
-func (c *Client) Hooking() {}
-
-// Stopping does nothing either.
-func (c *Client) Stopping() {}
-
-// Stopped does nothing.
-func (c *Client) Stopped(probes.Span) {}
 
 // Finish has the command end, so that the check sees all that it had to say.
 func (c *Client) Finish(ctx context.Context, trial *probes.Trial) {

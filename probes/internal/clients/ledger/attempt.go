@@ -33,6 +33,9 @@ type Attempt struct {
 	stage probes.Stage // guarded by the ledger's lock
 }
 
+// Diverted is the answer to an attempt that went to some other replica. It is not counted.
+const Diverted probes.Answer = "diverted"
+
 // Result is what its protocol makes of an attempt.
 type Result struct {
 	Answer   probes.Answer
@@ -89,6 +92,8 @@ func (a *Attempt) NotOpened(l *link.Link, err error) Result {
 			return Result{Answer: probes.Garbled, Cause: probes.ByTLS}
 		}
 		return a.Broken()
+	case errors.Is(err, link.ErrDiverted):
+		return Result{Answer: Diverted}
 	case errors.Is(err, context.Canceled):
 		return Result{Answer: probes.Unsure, Cause: probes.ByClient}
 	case errors.Is(err, syscall.EADDRNOTAVAIL), errors.Is(err, syscall.EMFILE):

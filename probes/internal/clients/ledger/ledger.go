@@ -113,6 +113,9 @@ func (l *Ledger) End(a *Attempt, result Result) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.open, a)
+	if result.Answer == Diverted {
+		return
+	}
 	if l.stopping.Load() && l.stop.To == 0 {
 		l.waiting = append(l.waiting, e)
 	} else {
@@ -184,10 +187,13 @@ func (l *Ledger) count(e *entry) {
 	l.reached = l.reached || e.attempt.link.Load() != nil
 	// What fails under the hook is the stop's doing, unless the server has yet to listen.
 	underHook := l.hook != 0 && e.Ended > l.hook && e.timing(l.stop) == probes.Earlier
-	if underHook && l.reached && e.Answer != probes.Served {
-		e.settle(probes.Span{From: l.hook, To: l.hook})
-	} else {
+	switch {
+	case !underHook || !l.reached || e.Answer == probes.Served:
 		e.settle(l.stop)
+	case l.record.Program != "": // it was sent before that program's signal, and the stop of another has cost it
+		e.settle(probes.Span{From: e.Ended, To: e.Ended})
+	default:
+		e.settle(probes.Span{From: l.hook, To: l.hook})
 	}
 	tally := l.tallyOf(e.Fate, e.at())
 	tally.Count++

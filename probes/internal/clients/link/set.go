@@ -22,6 +22,9 @@ import (
 // ErrNoHTTP2 is a TLS server that does not offer HTTP/2.
 var ErrNoHTTP2 = errors.New("the server does not offer HTTP/2")
 
+// ErrDiverted is a dialer's answer once traffic no longer comes to the program.
+var ErrDiverted = errors.New("the connection goes elsewhere")
+
 // Set is the connections of one client, all to one server. It is safe for concurrent use.
 type Set struct {
 	dialer httpget.Dialer

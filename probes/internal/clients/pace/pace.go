@@ -99,7 +99,7 @@ func (c *Client) work(caller Caller) {
 		last := c.finishing.IsSet()
 		answer := c.call(caller, c.Ledger.Begin(""))
 		switch {
-		case last:
+		case last, answer == ledger.Diverted:
 			return
 		case c.streams && c.stopping.IsSet():
 			c.sleepUntil(time.Now().Add(afterGoodbye))

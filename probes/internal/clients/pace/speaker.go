@@ -23,12 +23,14 @@ type Caller interface {
 	Call(context.Context, *ledger.Attempt) ledger.Result
 }
 
-// Setting is what all clients of a trial share.
+// Setting is what all clients of one program share.
 type Setting struct {
 	Dialer httpget.Dialer
 	Kernel *link.Kernel
 	Trial  ledger.Trial
 	Drain  wire.Drain
+	// Program is the one of a stack that they lead to.
+	Program string
 }
 
 // Speaker is all of a client but its pace. It is safe for concurrent use.
@@ -60,7 +62,7 @@ func NewSpeaker(spec wire.Client, setting Setting) (*Speaker, error) {
 		}
 		s.streams = s.method.Streams
 	}
-	record := probes.Client{Key: spec.Key, Protocol: template.Protocol, Streams: s.streams}
+	record := probes.Client{Key: spec.Key, Program: setting.Program, Protocol: template.Protocol, Streams: s.streams}
 	s.Ledger = ledger.New(record, setting.Drain.Listed, setting.Trial)
 	return s, nil
 }

@@ -1,0 +1,51 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/moby/moby/api/types/container"
+	"github.com/testcontainers/testcontainers-go"
+
+	"github.com/racewindow/racewindow/internal/wire"
+)
+
+// Hold brings a further image within the probe's reach, under a word. Its container runs none of
+// the image's programs and has no capability. It shares the probe's PID namespace, and so ends
+// with the probe however that ends. It is safe to hold several at once.
+func (p *Probe) Hold(ctx context.Context, image, word string, program []byte) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute) // as in Start
+	defer cancel()
+	created, err := p.engine.provider.CreateContainer(ctx, testcontainers.ContainerRequest{
+		Image:          image,
+		Entrypoint:     []string{probePath},
+		Cmd:            []string{wire.HoldCommand, word},
+		Labels:         map[string]string{ownerLabel: owner()},
+		ConfigModifier: asProbe,
+		HostConfigModifier: func(h *container.HostConfig) {
+			h.AutoRemove = true
+			h.Init = new(false)
+			h.PidMode = container.PidMode("container:" + p.id)
+			h.NetworkMode = "none"
+			h.CapDrop = []string{"ALL"}
+			h.LogConfig = container.LogConfig{Type: "none"}
+		},
+	})
+	id := idOf(created)
+	if id != "" {
+		p.mu.Lock()
+		p.holders = append(p.holders, id)
+		p.mu.Unlock()
+	}
+	if err == nil {
+		err = p.engine.copyIn(ctx, id, program)
+	}
+	if err == nil {
+		err = created.Start(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("start a container of the image: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+// Package layout gives each program of a stack its place in a trial: its files, its address and
+// its names. It looks at nothing, and starts nothing.
+package layout
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/internal/wire"
+)
+
+// firstAddress is in a range that the trial has to itself, as it has no way out.
+var firstAddress = netip.MustParseAddr("10.89.0.2")
+
+// Layout is what a stack adds to a workspace and to its plans.
+type Layout struct {
+	Rooms    []wire.Room
+	Hosts    string // the lines by which the programs find each other
+	Programs map[string]plan.Placed
+}
+
+// Of lays out a stack whose images' defaults are filled in, whose folders are as the trial has them,
+// and whose mounts of the host are paths from the top of the trial's files.
+func Of(whole *stack.Stack, stopper string) Layout {
+	l := Layout{Programs: map[string]plan.Placed{}}
+	// A pod's containers are written for one loopback, whoever stops them.
+	ownAddresses := stopper == string(stack.Compose) && whole.Origin != stack.Kubernetes
+	for _, p := range whole.Programs {
+		member := &wire.Member{
+			Key:         "programs." + p.Name,
+			Hostname:    cmp.Or(p.Hostname, p.Name),
+			Ports:       p.Ports,
+			User:        p.User,
+			Groups:      p.Groups,
+			SharesFiles: slices.ContainsFunc(whole.Programs, func(other stack.Program) bool { return shareFiles(p, other) }),
+			Setup:       p.Setup,
+			After:       p.AwaitedAtStart(),
+			Finishes:    p.Finishes,
+			MayFinish:   p.MayFinish,
+			Restarts:    p.Restarts,
+			Probes:      p.Probes,
+			PostStart:   p.PostStart,
+		}
+		if ownAddresses {
+			member.Address = addressOf(whole, cmp.Or(p.NetworkOf, p.Name))
+		}
+		l.name(member, p, whole.Origin)
+		if p.HasOwnRoot() {
+			member.Room = p.Name
+			l.Rooms = append(l.Rooms, roomOf(p, ownAddresses))
+		}
+		cwd := paths.From(cmp.Or(p.Dir, "/"), p.Cwd)
+		l.Programs[p.Name] = plan.Placed{
+			Command: slices.Concat(p.Entrypoint, p.Command),
+			Shell:   wire.Shell{Cwd: cwd, Env: p.Env},
+			Member:  member,
+			Base:    cmp.Or(p.Dir, cwd),
+		}
+	}
+	return l
+}
+
+func addressOf(whole *stack.Stack, name string) netip.Addr {
+	address := firstAddress
+	for range slices.Index(whole.Names(), name) {
+		address = address.Next()
+	}
+	return address
+}
+
+func (l *Layout) name(member *wire.Member, p stack.Program, origin stack.Origin) {
+	names := slices.Concat([]string{p.Name, member.Hostname}, p.Aliases)
+	if origin == stack.Kubernetes { // a container's name is no host's
+		names = []string{member.Hostname}
+	}
+	member.Names = slices.Compact(names)
+	address := "127.0.0.1"
+	if member.Address.IsValid() {
+		address = member.Address.String()
+	}
+	if line := address + " " + strings.Join(member.Names, " ") + "\n"; !strings.Contains("\n"+l.Hosts, "\n"+line) {
+		l.Hosts += line
+	}
+}
+
+func roomOf(p stack.Program, ownMemory bool) wire.Room {
+	room := wire.Room{Name: p.Name, Image: Word(p.ImageID), Dir: p.Dir != "", Mounts: p.Mounts, OwnMemory: ownMemory}
+	for _, host := range p.Hosts {
+		room.Hosts += fmt.Sprintln(host.Address, host.Name)
+	}
+	return room
+}
+
+// Word returns that by which the holder of an image is known.
+func Word(imageID string) string { return strings.ReplaceAll(imageID, ":", "-") }
+
+func shareFiles(a, b stack.Program) bool {
+	if a.Name == b.Name {
+		return false
+	}
+	if a.Dir != "" && b.Dir != "" {
+		return true
+	}
+	return slices.ContainsFunc(a.Mounts, func(ours stack.Mount) bool {
+		return !ours.ReadOnly && slices.ContainsFunc(b.Mounts, func(theirs stack.Mount) bool { return overlap(ours, theirs) })
+	})
+}
+
+func overlap(a, b stack.Mount) bool {
+	if a.Volume != "" || b.Volume != "" {
+		return a.Volume == b.Volume
+	}
+	one, other := path.Join("/", a.Host), path.Join("/", b.Host)
+	return paths.Within(one, other) || paths.Within(other, one)
+}

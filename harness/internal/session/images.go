@@ -1,0 +1,184 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/racewindow/racewindow/harness/internal/engine"
+	"github.com/racewindow/racewindow/harness/internal/files"
+	"github.com/racewindow/racewindow/harness/internal/layout"
+	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/environ"
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/secrets"
+	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/internal/wire"
+)
+
+// This file finds the images besides the target's: those of a stack's programs, and of helpers.
+
+func (s *Session) findOtherImages(ctx context.Context) (err error) {
+	s.images = map[string]*engine.Image{}
+	for _, room := range s.group.written.Rooms {
+		if room.Image == "" {
+			continue
+		}
+		if s.images[room.Name], err = s.pull(ctx, room.Image); err != nil {
+			return s.errorAt(room.Key, err.Error())
+		}
+	}
+	if s.stack == nil {
+		return nil
+	}
+	built := map[string]*engine.Image{}
+	for i := range s.stack.Programs {
+		p := &s.stack.Programs[i]
+		image := &engine.Image{}
+		switch recipe := fmt.Sprint(p.Build); {
+		case p.Build != nil && built[recipe] != nil:
+			image = built[recipe]
+		case p.Build != nil:
+			image, err = s.buildProgram(ctx, *p)
+			built[recipe] = image
+		case p.Image != "":
+			image, err = s.pull(ctx, p.Image)
+		}
+		if err == nil {
+			err = s.fillFromImage(p, image)
+		}
+		if err != nil {
+			return s.errorAt("programs."+p.Name, secrets.New(s.secrets()).Text(err.Error()))
+		}
+	}
+	return nil
+}
+
+func (s *Session) pull(ctx context.Context, name string) (*engine.Image, error) {
+	return s.group.engine.Image(ctx, name, func() { s.group.Log("pulling " + name) })
+}
+
+// buildProgram builds from a copy, which has the Dockerfile in it, and no results of ours to spoil
+// the cache.
+func (s *Session) buildProgram(ctx context.Context, p stack.Program) (*engine.Image, error) {
+	const ownName = ".racewindow.Dockerfile"
+	folder, err := s.scratchPath("context-" + p.Name)
+	if err != nil {
+		return nil, err
+	}
+	recipe := []byte(p.Build.Inline)
+	if p.Build.Inline == "" {
+		if recipe, err = os.ReadFile(p.Build.Dockerfile); err != nil {
+			return nil, err
+		}
+	}
+	context := files.Tree{Root: p.Build.Context, Skipped: s.noteSkipped}
+	if p.Build.Context == s.tree.Root {
+		context = s.tree
+	}
+	if err := context.Copy(ctx, folder); err != nil {
+		return nil, err
+	}
+	name, _ := filepath.Rel(p.Build.Context, p.Build.Dockerfile)
+	if p.Build.Inline != "" || !filepath.IsLocal(name) {
+		name = ownName
+		if err := os.WriteFile(filepath.Join(folder, name), recipe, 0o644); err != nil {
+			return nil, err
+		}
+	}
+	s.group.Log("building the image of " + p.Name + s.onSide())
+	asked := engine.Recipe{Folder: folder, Dockerfile: name, Target: p.Build.Target, Args: p.Build.Args}
+	return s.group.engine.Build(ctx, asked, s.home+p.Name+s.Name)
+}
+
+func (s *Session) onSide() string {
+	if s.Name == "" {
+		return ""
+	}
+	return " on the " + s.Name + " side"
+}
+
+// fillFromImage gives a program what it leaves to its image, as Docker does. That of a program on
+// the host's files is the zero Image.
+func (s *Session) fillFromImage(p *stack.Program, image *engine.Image) error {
+	if p.OnHost() {
+		p.Env = environ.Merge(s.environment(), p.Env)
+		return nil
+	}
+	s.images[p.Name] = image
+	p.ImageID = image.ID
+	if p.Entrypoint == nil {
+		p.Entrypoint = image.Command[:image.Entrypoint]
+		if len(p.Command) == 0 {
+			p.Command = image.Command[image.Entrypoint:]
+		}
+	}
+	if len(p.Entrypoint)+len(p.Command) == 0 {
+		return errors.New("needs a command, as its image has no ENTRYPOINT or CMD")
+	}
+	p.Env = environ.Merge([]string{"PATH=" + defaultPath, "HOSTNAME=" + cmp.Or(p.Hostname, p.Name)}, image.Env, p.Env)
+	if p.Dir == "" {
+		p.Cwd = paths.From(cmp.Or(image.Workdir, "/"), p.Cwd)
+	}
+	if p.User == "" || strings.HasPrefix(p.User, ":") {
+		user, group, _ := strings.Cut(cmp.Or(image.User, "0"), ":")
+		p.User = strings.TrimSuffix(user+cmp.Or(p.User, ":"+group), ":")
+	}
+	p.Signal = cmp.Or(p.Signal, image.StopSignal)
+	if p.Probes == nil && len(image.HealthCheck) > 0 && s.stack.Origin == stack.Compose {
+		p.Probes = []stack.Action{{Command: image.HealthCheck}}
+	}
+	return nil
+}
+
+// helperRooms leaves out that of the host's files where those are the target's anyway.
+func (s *Session) helperRooms() (rooms []wire.Room) {
+	for _, asked := range s.group.written.Rooms {
+		room := wire.Room{Name: asked.Name, Dir: true, ForHelpers: true}
+		switch image := s.images[asked.Name]; {
+		case image != nil:
+			room.Image = layout.Word(image.ID)
+			room.Shell = wire.Shell{
+				Cwd: cmp.Or(s.dir, image.Workdir, "/"),
+				Env: environ.Merge([]string{"PATH=" + defaultPath}, image.Env, s.group.inputs.Env),
+			}
+		case s.image != nil:
+			room.Shell = wire.Shell{Cwd: cmp.Or(s.dir, "/"), Env: s.hostEnvironment()}
+		default:
+			continue
+		}
+		rooms = append(rooms, room)
+	}
+	return rooms
+}
+
+// hostRoomKey returns the key of a helper that asks for the host's files beside a target's image.
+func (s *Session) hostRoomKey() string {
+	i := slices.IndexFunc(s.group.written.Rooms, func(r compiled.HelperRoom) bool { return r.Name == compiled.HostRoom })
+	if i < 0 || s.imageName+s.dockerfile == "" {
+		return ""
+	}
+	return strings.TrimSuffix(s.group.written.Rooms[i].Key, "image") + "host"
+}
+
+// holdImages starts a container for each further image.
+func (s *Session) holdImages(ctx context.Context, probe *engine.Probe, program []byte) error {
+	const atOnce = 4
+	var starting errgroup.Group
+	starting.SetLimit(atOnce)
+	held := map[string]bool{}
+	for _, image := range s.images {
+		if !held[image.ID] {
+			held[image.ID] = true
+			starting.Go(func() error { return probe.Hold(ctx, image.ID, layout.Word(image.ID), program) })
+		}
+	}
+	return starting.Wait()
+}

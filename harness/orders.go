@@ -1,0 +1,107 @@
+package harness
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// In a timed run of several programs, each way to break a rule is a finding. Its case is the order
+// and the delay of a trial that showed it.
+
+// replayingOrders is the time for the replays of all a side's cases.
+const replayingOrders = 10 * time.Second
+
+// saveOrders saves the cases of every side, and replays those that there is time for.
+func (j *job) saveOrders(ctx context.Context) error {
+	if j.sides[0].Model.Stack == nil || !j.recording.begun() {
+		return nil
+	}
+	stored, err := j.analyseStored()
+	if err != nil {
+		return err
+	}
+	var cases []store.Case
+	for i, s := range j.sides {
+		for _, finding := range firstFindings(stored[i]) {
+			saved, err := caseOf(s, finding.Way, finding.Example.Shot)
+			if err != nil {
+				return err
+			}
+			cases = append(cases, saved)
+		}
+	}
+	if err := j.recording.cases(cases, j.scenario.Target.Dir); err != nil {
+		return err
+	}
+	for i, s := range j.sides {
+		findings := firstFindings(stored[i])
+		for _, finding := range findings {
+			if err := j.replayOrder(ctx, s, finding, replayingOrders/time.Duration(len(findings))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func firstFindings(side *analysis.Side) []*analysis.OrderFinding {
+	return side.Stack.Findings[:min(len(side.Stack.Findings), maxCases)]
+}
+
+// replayOrder starts no trial that, if it goes as the case's own did, would not end in time.
+func (j *job) replayOrder(ctx context.Context, s *liveSide, finding *analysis.OrderFinding, share time.Duration) error {
+	shot := finding.Example.Shot
+	shot.Purpose = probes.Replay
+	deadline := time.Now().Add(share - finding.Example.Events[len(finding.Example.Events)-1].At)
+	j.progress.begin("replays of "+string(finding.Rule), s.Name, min(replaysOfACase, s.Sampling.Trials))
+	violated := 0
+	for n := 0; n < min(replaysOfACase, s.Sampling.Trials) && time.Now().Before(deadline); n++ {
+		trial, err := s.timed(ctx, shot)
+		if err != nil {
+			return err
+		}
+		isViolated := s.analysis.Judge(trial).Verdict == judge.Violated
+		if isViolated {
+			violated++
+		}
+		j.progress.count(isViolated)
+		if err := j.recording.trial(trial); err != nil {
+			return err
+		}
+	}
+	j.progress.settle(violated)
+	return nil
+}
+
+// replayTimed runs such a case again. It does so on whatever order the version now declares.
+func (j *job) replayTimed(ctx context.Context, s *liveSide, saved probes.Shot) error {
+	all := batch{size: j.Trials, crowding: crowding{jobs: j.Jobs}, enough: j.futile}
+	err := j.runBatch(ctx, all, func(ctx context.Context, i int) error {
+		return j.time(ctx, s, probes.Shot{Index: i, Seed: saved.Seed, Delay: saved.Delay, Order: saved.Order})
+	})
+	if err != nil {
+		return err
+	}
+	return j.confirm(ctx, s)
+}
+
+// moveStack has the paths of a scenario's programs follow its folder.
+func moveStack(scenario *scenarios.Scenario, to string) {
+	move := func(path *string) {
+		if inner, err := filepath.Rel(scenario.Target.Dir, *path); err == nil && filepath.IsLocal(inner) {
+			*path = filepath.Join(to, inner)
+		}
+	}
+	move(&scenario.From)
+	for i := range scenario.Programs {
+		move(&scenario.Programs[i].Dir)
+		move(&scenario.Programs[i].Dockerfile)
+	}
+}

@@ -1,0 +1,136 @@
+//go:build linux
+
+package clients
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients/link"
+	"github.com/racewindow/racewindow/probes/internal/clients/pace"
+	"github.com/racewindow/racewindow/probes/internal/isolate"
+)
+
+// Front is where a client's connections lead.
+type Front struct {
+	Program string           // empty for a lone target, and for a service beside a stack
+	Network *isolate.Network // from which they are made
+	Address string           // in place of that of the client's URL, if it is set
+	// Gone reports, to any goroutine, whether the program can run no more code of its own.
+	Gone func() bool
+}
+
+// Group is the clients that racewindow plays against one program. Their operations are placed
+// against that one's signal. It belongs to the thread that takes the program's steps, but that
+// any may call Hooking.
+type Group struct {
+	all     *All
+	front   Front
+	kernel  *link.Kernel
+	lookout *lookout
+	clients []*pace.Client
+	stopped bool
+}
+
+// Of returns a group with no client if none leads to that program.
+func (all *All) Of(program string) *Group {
+	if i := slices.IndexFunc(all.groups, func(g *Group) bool { return g.front.Program == program }); i >= 0 {
+		return all.groups[i]
+	}
+	return &Group{all: all, stopped: true}
+}
+
+func (all *All) groupOf(front Front) (*Group, error) {
+	group := all.Of(front.Program)
+	if group.lookout != nil {
+		return group, nil
+	}
+	group = &Group{all: all, front: front, lookout: newLookout(all.plan.Drain, all.box, all.trial)}
+	err := all.box.InNetwork(front.Network, func() error {
+		group.kernel = link.OpenKernel()
+		return nil
+	})
+	if err == nil {
+		all.groups = append(all.groups, group)
+	}
+	return group, err
+}
+
+func (all *All) settingFor(group *Group, front Front) pace.Setting {
+	return pace.Setting{
+		Dialer:  way{all, front},
+		Kernel:  group.kernel,
+		Trial:   groupsTrial{all.trial, group},
+		Drain:   all.plan.Drain,
+		Program: front.Program,
+	}
+}
+
+// way leads to a front for as long as traffic does.
+type way struct {
+	all   *All
+	front Front
+}
+
+func (w way) Dial(ctx context.Context, address string) (net.Conn, error) {
+	if from := time.Duration(w.all.diverted.Load()); from != 0 && w.all.trial.Now() >= from {
+		return nil, link.ErrDiverted
+	}
+	return w.all.box.From(w.front.Network).Dial(ctx, cmp.Or(w.front.Address, address))
+}
+
+// groupsTrial is the trial as a group's clients see it.
+type groupsTrial struct {
+	Trial
+	group *Group
+}
+
+func (t groupsTrial) TargetGone() bool                  { return t.group.front.Gone() }
+func (t groupsTrial) NextID() int                       { return int(t.group.all.lastID.Add(1)) }
+func (t groupsTrial) Saw(name probes.Name, text string) { t.group.lookout.saw(name, text) }
+
+// Problem is that of any client of the trial.
+func (g *Group) Problem() string { return g.all.Problem() }
+
+// beginLag is called when the stop begins, and again later to no effect.
+func (g *Group) beginLag() {
+	if lag := g.all.plan.Drain.Lag; lag != nil {
+		g.all.diverted.CompareAndSwap(0, int64(g.all.trial.Now()+*lag))
+	}
+}
+
+// Hooking tells every client that a hook is about to run.
+func (g *Group) Hooking() {
+	g.beginLag()
+	for _, client := range g.clients {
+		client.Hooking()
+	}
+}
+
+// Stopping tells every client of the first request to stop.
+func (g *Group) Stopping() {
+	if g.stopped {
+		return
+	}
+	g.lookout.stopping()
+	for _, client := range g.clients {
+		client.Stopping()
+	}
+}
+
+// Stopped tells them within which span that went out.
+func (g *Group) Stopped(stop probes.Span) {
+	if g.stopped {
+		return
+	}
+	g.stopped = true
+	g.beginLag()
+	for _, client := range g.clients {
+		client.Stopped(stop)
+	}
+	g.lookout.stopped(stop.From)
+}

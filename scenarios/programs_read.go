@@ -1,0 +1,181 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/environ"
+	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/scenarios/internal/compose"
+	"github.com/racewindow/racewindow/scenarios/internal/pod"
+)
+
+// This file puts a stack together: the file under from, as one side has it, and what the
+// scenario adds.
+
+func describesPrograms(data []byte) bool { return pod.Is(data) || compose.Is(data) }
+
+func (s *Scenario) readStack(ctx context.Context, onSide compiled.Locator) (*stack.Stack, error) {
+	whole, err := s.readFrom(ctx, onSide)
+	if err != nil {
+		return nil, err
+	}
+	if whole.Secrets == nil {
+		whole.Secrets = map[string]string{}
+	}
+	for _, given := range s.Programs {
+		if whole.Program(given.Name) == nil && len(given.Command) == 0 && !given.hasImage() {
+			return nil, s.ErrorAt(given.key(), oneOf("program", given.Name, whole.Names()...).Error())
+		}
+		if whole.Program(given.Name) == nil {
+			whole.Programs = append(whole.Programs, stack.Program{Name: given.Name})
+		}
+		if err := s.add(whole, given, onSide); err != nil {
+			return nil, err
+		}
+	}
+	s.startSidecarsFirst(whole)
+	c := &checker{Scenario: s}
+	c.refuse(len(whole.Programs) > maxPrograms, "from", fmt.Sprintf("may have at most %d programs", maxPrograms))
+	c.names(whole)
+	c.whose(whole)
+	return whole, c.err
+}
+
+func (s *Scenario) readFrom(ctx context.Context, onSide compiled.Locator) (*stack.Stack, error) {
+	if s.From == "" {
+		return &stack.Stack{Origin: stack.Scenario}, nil
+	}
+	file := onSide(s.From)
+	data, err := os.ReadFile(file)
+	switch {
+	case os.IsNotExist(err) && file != s.From:
+		return nil, s.ErrorAt("from", "this version has no "+filepath.Base(file))
+	case err != nil:
+		return nil, s.ErrorAt("from", err.Error())
+	case pod.Is(data) && len(s.Profiles) > 0:
+		return nil, s.ErrorAt("profiles", "are for a Compose file, and this is a manifest")
+	case pod.Is(data):
+		return pod.Read(file, s.Workload)
+	case !compose.Is(data):
+		return nil, s.ErrorAt("from", filepath.Base(file)+" is neither a Compose file, with services, "+
+			"nor a Kubernetes manifest, with apiVersion and kind")
+	case s.Workload != "":
+		return nil, s.ErrorAt("workload", "is for a manifest, and this is a Compose file")
+	}
+	return compose.Read(ctx, file, s.Profiles)
+}
+
+// add lays what the scenario says of a program over what the stack has.
+func (s *Scenario) add(whole *stack.Stack, given Program, onSide compiled.Locator) error {
+	p := whole.Program(given.Name)
+	p.Dir = given.Dir
+	if len(given.Command) > 0 {
+		p.Entrypoint = given.Command
+		p.Command = nil
+	}
+	if len(given.Command) > 0 && p.Place.File == "" {
+		p.Dir = cmp.Or(given.Dir, s.Target.Dir)
+	}
+	if given.hasImage() {
+		p.Image = given.Image
+		p.Build = given.build(p.Dir, onSide)
+	}
+	if given.Host && !p.OnHost() {
+		if len(p.Entrypoint)+len(p.Command) == 0 {
+			return s.ErrorAt(given.key()+".host", "needs a command, since that of the image is not known")
+		}
+		standIn(whole, p)
+	}
+	env, err := environ.Expansion{Secrets: whole.Secrets}.FillAll(given.key()+".env", given.Env, os.LookupEnv, s.ErrorAt)
+	p.Env = environ.Merge(p.Env, env)
+	p.Cwd = cmp.Or(given.Cwd, p.Cwd)
+	p.User = cmp.Or(given.User, p.User)
+	p.TTY = p.TTY || given.TTY
+	p.Make = given.Build
+	p.Setup = given.Setup
+	p.Needs = slices.Concat(p.Needs, given.Needs)
+	p.Sidecar = p.Sidecar || given.Sidecar
+	if given.Finishes != nil {
+		p.Finishes = *given.Finishes
+	}
+	if given.Ready != nil {
+		p.MayFinish = false
+	}
+	if script := given.Stop.PreStop; script != "" {
+		p.PreStop = []stack.Action{{Command: []string{"sh", "-c", script}}}
+	}
+	for _, mount := range given.Mounts {
+		host, inside, _ := strings.Cut(mount, ":")
+		p.Mounts = append(p.Mounts, stack.Mount{Path: cmp.Or(inside, host), Host: host, ReadOnly: true})
+	}
+	return err
+}
+
+func standIn(whole *stack.Stack, p *stack.Program) {
+	p.StandIn = true
+	p.Image = ""
+	p.Build = nil
+	p.User = ""
+	p.Groups = nil
+	whole.Gaps = append(whole.Gaps, stack.Gap{
+		Code:    "stand-in",
+		Message: p.Name + " ran on this machine's programs, and not on its image or as its user",
+	})
+}
+
+// build takes its folder for the context if the Dockerfile lies in that, as a target's is.
+func (p Program) build(dir string, onSide compiled.Locator) *stack.Build {
+	if p.Dockerfile == "" {
+		return nil
+	}
+	if !paths.Within(p.Dockerfile, dir) {
+		dir = filepath.Dir(p.Dockerfile)
+	}
+	return &stack.Build{Context: onSide(dir), Dockerfile: onSide(p.Dockerfile)}
+}
+
+// startSidecarsFirst has those that the scenario declares start in their order, before the ordinary
+// programs, as Kubernetes has it. What the scenario says of their needs comes first.
+func (s *Scenario) startSidecarsFirst(whole *stack.Stack) {
+	if whole.Origin == stack.Kubernetes || !needsAreKnown(whole) {
+		return
+	}
+	for i, sidecar := range whole.Programs {
+		for j := range whole.Programs {
+			later := &whole.Programs[j]
+			if !sidecar.Sidecar || later.Sidecar && j <= i {
+				continue
+			}
+			later.StartsAfter = append(later.StartsAfter, sidecar.Name)
+			if whole.Cycle() != nil {
+				later.StartsAfter = later.StartsAfter[:len(later.StartsAfter)-1]
+			}
+		}
+	}
+}
+
+func needsAreKnown(whole *stack.Stack) bool {
+	return !slices.ContainsFunc(whole.Programs, func(p stack.Program) bool {
+		return slices.ContainsFunc(p.Needs, func(name string) bool { return whole.Program(name) == nil })
+	})
+}
+
+// whose refuses evidence that is anyone's, where it could only be looked for in one place.
+func (c *checker) whose(whole *stack.Stack) {
+	hasImages := slices.ContainsFunc(whole.Programs, stack.Program.HasOwnRoot)
+	for _, e := range c.declared() {
+		spec := e.spec()
+		outside := path.IsAbs(spec.Path) && !paths.Within(spec.Path, c.Target.Dir)
+		c.refuse(e.Of == "" && hasImages && outside, e.key, "each image has its own "+spec.Path+"; say whose, as in of: "+whole.Programs[0].Name)
+		c.refuse(e.Of == "" && spec.Traits().Polled, e.key, "say whose port that is, as in of: "+whole.Programs[0].Name)
+	}
+}

@@ -1,0 +1,155 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes"
+)
+
+const maxPrograms = 100
+
+var programName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,62}$`)
+
+// ofAProgram are the events that each of several programs has.
+var ofAProgram = []probes.Name{probes.Ready, probes.PreStop, probes.Stopped, probes.Exited}
+
+// loneOrSeveral refuses the keys that mean nothing for what the scenario has.
+func (c *checker) loneOrSeveral() {
+	if !c.isStack() {
+		for key, set := range map[string]bool{
+			"stop.aim":              c.Stop.Aim != "",
+			"stop.skew":             c.Stop.Skew != nil,
+			"chaos.freeze":          c.Chaos.Freeze != nil,
+			"chaos.kill":            c.Chaos.Kill != nil,
+			"expect.stopped_in_use": c.Expect.StoppedInUse != nil,
+		} {
+			c.refuse(set, key, "needs programs or from")
+		}
+		for _, e := range c.declared() {
+			c.refuse(e.Of != "", e.key+".of", "needs programs or from")
+		}
+	}
+	c.refuse(c.Workload != "" && c.From == "", "workload", "picks one in the manifest under from")
+	c.refuse(len(c.Profiles) > 0 && c.From == "", "profiles", "are those of the Compose file under from")
+}
+
+func (c *checker) stack() {
+	t := c.Target
+	isOwn := len(t.Command) > 0 || t.Image+t.Dockerfile+t.Cwd+t.User != "" || t.TTY || t.Finishes != nil
+	c.refuse(isOwn, "target", "give target, or programs or from, not both; beside those it takes only "+
+		"dir, shared, build, setup, mounts and env")
+	c.refuse(t.Network, "target.network", noNetwork)
+	c.refuse(len(c.Programs) > maxPrograms, "programs", fmt.Sprintf("may have at most %d", maxPrograms))
+	for i, p := range c.Programs {
+		c.refuse(slices.IndexFunc(c.Programs, func(other Program) bool { return other.Name == p.Name }) < i, p.key(), "is given twice")
+		c.program(p)
+	}
+	for _, stopper := range c.Stop.As {
+		c.refuse(stopper.validate() == nil && stoppers[stopper].order == nil, "stop.as",
+			fmt.Sprintf("%s stops one program; several are stopped as compose, kubernetes, systemd or systemd-mixed", stopper))
+	}
+	const forOne = "is for a lone target"
+	c.refuse(c.Ready != nil, "ready", forOne+"; each of several has its own, as in programs.NAME.ready")
+	c.refuse(c.Stop.PreStop != "", "stop.pre_stop", forOne+"; each of several has its own, as in programs.NAME.stop.pre_stop")
+	c.refuse(c.Stop.File != "", "stop.file", forOne)
+	c.refuse(c.Stop.Command != "", "stop.command", forOne)
+	c.refuse(c.Stop.Again != nil || c.Stop.AgainSignal != "", "stop.again", forOne)
+	c.refuse(c.Restart != nil, "restart", forOne)
+	c.refuse(c.Expect.checksReplaced(), "expect.intact", "replaced "+forOne+"; name the files")
+	c.refuse(c.Workers.DatedBy == ByFork && c.Workers.Start != nil && c.Workers.Start.Of != c.focus(),
+		"workers.dated_by", "fork needs workers.start.of, and that must be the program that the scenario is about")
+	if c.From == "" && c.err == nil {
+		own := &stack.Stack{Origin: stack.Scenario}
+		for _, p := range c.Programs {
+			own.Programs = append(own.Programs, stack.Program{Name: p.Name, Needs: p.Needs, Finishes: p.Finishes != nil && *p.Finishes})
+		}
+		c.names(own)
+	}
+}
+
+const noNetwork = "several programs have a network with only each other on it"
+
+func (c *checker) program(p Program) {
+	key := p.key()
+	c.refuse(!programName.MatchString(p.Name), key, "a name has letters, digits, '_', '.' and '-', and at most 63")
+	c.refuse(c.From == "" && len(p.Command) == 0 && !p.hasImage(), key, "needs a command, an image or a dockerfile")
+	c.files(key, Target{
+		Command: p.Command, Dir: p.Dir, Shared: p.Shared, Image: p.Image, Dockerfile: p.Dockerfile,
+		Build: p.Build, Mounts: p.Mounts, Env: p.Env,
+	})
+	c.refuse(p.Host && p.hasImage(), key+".host", "give an image or host, not both")
+	c.refuse(p.Network, key+".network", noNetwork)
+	if p.Ready != nil {
+		c.check(key+".ready", p.Ready.validate())
+		c.path(key+".ready", p.Ready.spec().Path)
+		c.refuse(p.Ready.Of != "" && p.Ready.Of != p.Name, key+".ready.of", "a program is ready by its own evidence")
+		c.refuse(p.Finishes != nil && *p.Finishes, key+".ready", "one that finishes is ready when it has")
+	}
+	c.check(key+".stop.to", oneOf("scope", p.Stop.To, probes.ToProcess, probes.ToGroup, probes.ToAll))
+	c.refuse(p.Stop.Signal != "" && p.Stop.Signal.Number() == 0, key+".stop.signal", "is not a signal")
+	c.refuse(p.Stop.Grace != nil && *p.Stop.Grace == 0, key+".stop.grace", "must be longer than 0s")
+}
+
+// names checks all that names a program, once those are known.
+func (c *checker) names(whole *stack.Stack) {
+	known := whole.Names()
+	for _, p := range c.Programs {
+		for i, name := range p.Needs {
+			c.check(fmt.Sprintf("%s.needs.%d", p.key(), i), oneOf("program", cmp.Or(name, " "), known...))
+		}
+	}
+	if c.err != nil {
+		return
+	}
+	c.cycle(whole)
+	stopped := func(key, name string) {
+		c.check(key, oneOf("program", name, known...))
+		c.refuse(whole.Program(name) != nil && whole.Program(name).Finishes, key, name+" finishes before the stop")
+	}
+	stopped("stop.aim", c.Stop.Aim)
+	for _, e := range c.declared() {
+		c.check(e.key+".of", oneOf("program", e.Of, known...))
+	}
+	upset := slices.Concat(c.Chaos.Freeze.list(), c.Chaos.Kill.list())
+	for i, name := range upset {
+		key := "chaos.kill"
+		if i < len(c.Chaos.Freeze.list()) {
+			key = "chaos.freeze"
+		}
+		stopped(key, cmp.Or(name, " "))
+		c.refuse(slices.Index(upset, name) < i, key, name+" is listed twice")
+		c.refuse(name == c.focus(), key, name+" is the program that the scenario is about, and would get no signal")
+	}
+	isStopped := func(p stack.Program) bool { return !p.Finishes && !slices.Contains(upset, p.Name) }
+	c.refuse(!slices.ContainsFunc(whole.Programs, isStopped), "programs", "there is none left to stop")
+
+	var events []probes.Name
+	for _, name := range known {
+		for _, event := range ofAProgram {
+			events = append(events, event.Of(name))
+		}
+	}
+	c.eventNames(events)
+}
+
+func (c *checker) cycle(whole *stack.Stack) {
+	cycle := whole.Cycle()
+	if cycle == nil {
+		return
+	}
+	key := "programs"
+	if i := slices.IndexFunc(cycle, func(name string) bool { return len(c.Programs.named(name).Needs) > 0 }); i >= 0 {
+		key = c.Programs.named(cycle[i]).key() + ".needs"
+	}
+	c.refuse(true, key, "these wait for each other in a cycle, so none can start: "+strings.Join(cycle, " → "))
+}
+
+// elsewhere checks on whose files a helper runs.
+func (c *checker) elsewhere(key string, files Files) {
+	c.refuse(files.Image != "" && files.Host, key+".host", "give image or host, not both")
+}

@@ -1,0 +1,50 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes"
+)
+
+// With stop.lag, traffic comes for so long after the stop has begun, and then no more. The
+// clients open no connection after that, so whatever they were refused came within it.
+
+func trafficHadStopped(s *Scenario, h *judge.History, clients []probes.Client) bool {
+	began, _ := judge.StopBegan(h.Trial)
+	return s.Stop.Lag != nil && !slices.ContainsFunc(clients, func(c probes.Client) bool {
+		return h.SignalOf(c).At < began+time.Duration(*s.Stop.Lag)
+	})
+}
+
+func servedThroughLag(h *judge.History, client probes.Client, lag time.Duration) judge.Ruling {
+	began, _ := judge.StopBegan(h.Trial)
+	var rulings []judge.Ruling
+	served := judge.Idle.Because("no request was served while the stop was under way")
+	if lag == 0 {
+		served = judge.NotApplicable.Because("with no lag, no request comes once the stop has begun")
+	}
+	soonestFirst := func(a, b probes.Tally) int { return cmp.Compare(a.First, b.First) }
+	for _, t := range slices.SortedStableFunc(slices.Values(client.Tallies), soonestFirst) {
+		switch after := t.First - began; {
+		case judge.Admitted(client, t.Fate):
+			if t.Last >= began || t.Timing != probes.Earlier {
+				served = kept
+			}
+		case t.Timing == probes.Earlier, after > lag:
+		case t.Answer == probes.Unsure:
+			rulings = append(rulings, whyUnsure(t))
+		case isWrongRequest(h, client, t):
+			rulings = append(rulings, wrongRequest(client, t))
+		default:
+			rulings = append(rulings, judge.Broken.Because(fmt.Sprintf(
+				"a request %s into the stop was not served (%s); traffic goes on for %v",
+				words.Duration(max(0, after)), judge.Describe(t.Fate), lag)).Of(float64(lag-after)))
+		}
+	}
+	return judge.Gravest(append(rulings, served))
+}

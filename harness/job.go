@@ -32,6 +32,8 @@ type job struct {
 	sides     []*liveSide
 	recording *recording
 	cases     savedCases
+
+	settled bool // the count of its trials has been, as further stages followed
 }
 
 func newJob(o Options, scenario *scenarios.Scenario, name string) *job {
@@ -125,7 +127,7 @@ func (j *job) finish(err error) (*reports.Summary, error) {
 	if openErr != nil {
 		return nil, errors.Join(err, openErr)
 	}
-	if j.manifest.Kind != store.Sweep { // a sweep settles each side's points as it goes
+	if j.manifest.Kind != store.Sweep && !j.settled { // a sweep settles each side's points as it goes
 		j.progress.settle(violatedIn(summary))
 	}
 	return summary, errors.Join(err, summary.Save(j.Out))

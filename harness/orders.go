@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/analysis"
@@ -28,7 +29,9 @@ func (j *job) saveOrders(ctx context.Context) error {
 		return err
 	}
 	var cases []store.Case
+	violated := 0
 	for i, s := range j.sides {
+		violated += stored[i].Violated
 		for _, finding := range firstFindings(stored[i]) {
 			saved, err := caseOf(s, finding.Way, finding.Example.Shot)
 			if err != nil {
@@ -37,11 +40,16 @@ func (j *job) saveOrders(ctx context.Context) error {
 			cases = append(cases, saved)
 		}
 	}
+	j.progress.settle(violated)
+	j.settled = true
 	if err := j.recording.cases(cases, j.scenario.Target.Dir); err != nil {
 		return err
 	}
 	for i, s := range j.sides {
-		findings := firstFindings(stored[i])
+		// One trial can break several rules, and its replays then count for each.
+		findings := slices.Clone(firstFindings(stored[i]))
+		slices.SortStableFunc(findings, func(a, b *analysis.OrderFinding) int { return a.Example.Index - b.Example.Index })
+		findings = slices.CompactFunc(findings, func(a, b *analysis.OrderFinding) bool { return a.Example.Index == b.Example.Index })
 		for _, finding := range findings {
 			if err := j.replayOrder(ctx, s, finding, replayingOrders/time.Duration(len(findings))); err != nil {
 				return err
@@ -60,9 +68,10 @@ func (j *job) replayOrder(ctx context.Context, s *liveSide, finding *analysis.Or
 	shot := finding.Example.Shot
 	shot.Purpose = probes.Replay
 	deadline := time.Now().Add(share - finding.Example.Events[len(finding.Example.Events)-1].At)
-	j.progress.begin("replays of "+string(finding.Rule), s.Name, min(replaysOfACase, s.Sampling.Trials))
+	replays := min(replaysOfACase, s.Sampling.Trials)
+	j.progress.begin("replays of "+string(finding.Rule), s.Name, replays)
 	violated := 0
-	for n := 0; n < min(replaysOfACase, s.Sampling.Trials) && time.Now().Before(deadline); n++ {
+	for n := 0; n < replays && time.Now().Before(deadline); n++ {
 		trial, err := s.timed(ctx, shot)
 		if err != nil {
 			return err

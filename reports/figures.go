@@ -132,7 +132,7 @@ func (s *Summary) countRows() []figureRow {
 	}
 	rows = slices.Concat(rows, s.latencyRows(), survivalRows())
 	noHandler := func(x *Summary) string { return unlessZero(x.NoHandler) }
-	endings := func(x *Summary) string { return commonestFirst(x.Endings) }
+	endings := func(x *Summary) string { return when(len(x.Programs) == 0, commonestFirst(x.Endings)) }
 	return append(rows, figureRow{"ended by", endings}, figureRow{"died with no handler", noHandler})
 }
 

@@ -170,7 +170,7 @@ func (x *side) orderFinding(found *analysis.OrderFinding) Finding {
 		Reproduced:  found.Replays.Reproduced,
 		Trials:      found.Trials,
 		Order:       found.Case.Shot.Order,
-		Explanation: slices.Concat([]string{violation.Reason + "."}, violation.Remarks, x.explainOrder(found.Example)),
+		Explanation: slices.Concat([]string{violation.Reason + "."}, violation.Remarks, x.explainOrder(found)),
 		Replay:      scenarios.Command{"racewindow", "replay", found.Case.Path}.String(),
 		Histories:   violation.Histories,
 		Fix:         fixOf(violation),
@@ -183,8 +183,10 @@ func (x *side) orderFinding(found *analysis.OrderFinding) Finding {
 	return f
 }
 
-func (x *side) explainOrder(t analysis.Judged) []string {
-	if t.Order == nil || t.Order.First == "" {
+// explainOrder says nothing of a finding that shows in any order.
+func (x *side) explainOrder(found *analysis.OrderFinding) []string {
+	t := found.Example
+	if t.Order == nil || t.Order.First == "" || found.Trials == len(x.Rows) && found.Trials > len(x.Stack.Leaders()) {
 		return nil
 	}
 	return []string{fmt.Sprintf("In this trial %s was stopped ahead of %s, as %s allows.",

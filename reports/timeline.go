@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 )
@@ -125,7 +126,8 @@ func momentOf(t analysis.Judged, e, signal probes.Event) moment {
 	}
 	switch own, isOwn := strings.CutPrefix(string(e.Name), e.Program+"."); {
 	case isOwn && e.Program != "":
-		m.vital = probes.Name(own) != probes.Ready
+		began, _ := judge.StopBegan(t.Trial)
+		m.vital = e.At >= began
 		m.bad = probes.Name(own) == probes.Killed
 		m.isSignal = probes.Name(own) == probes.Stopped
 	case e.Life > 0:

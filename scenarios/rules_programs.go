@@ -165,7 +165,7 @@ func orderingLines(o *stack.Outline, user, used string) judge.Fix {
 	switch inFile := changed.Place.File != ""; {
 	case bySidecar && inFile && o.Origin == stack.Kubernetes:
 		return judge.Fix{
-			Where: fmt.Sprintf("move %s from containers to initContainers, as a native sidecar (%v)", used, changed.Place),
+			Where: fmt.Sprintf("make %s (%v) a native sidecar: move it to initContainers, above any that use it", used, changed.Place),
 			Lines: []string{"initContainers:", "  - name: " + used, "    restartPolicy: Always"},
 		}
 	case bySidecar:

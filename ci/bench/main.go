@@ -27,7 +27,7 @@ func main() {
 		{"timing", timing}, {"cost", cost}, {"release", release}, {"traced", traced},
 		{"launch", launch}, {"job", mainJob}, {"sweeps", sweeps}, {"sweep-speed", sweepSpeed},
 		{"pond", pond}, {"line-table", lineTable}, {"budget", budget}, {"scale", scale}, {"clients", clients},
-		{"restarts", restarts},
+		{"restarts", restarts}, {"stacks", stacks},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
 			fmt.Printf("\n## %s\n", part.name)

@@ -160,6 +160,8 @@ type File struct {
 	Name string // a path within the volume
 	Data []byte
 	Mode fs.FileMode
+	// Group, if not 0, is the id of the group that owns it.
+	Group int `json:",omitempty"`
 }
 
 // Action is a probe or a hook. Exactly one of Command, URL, Port and Sleep is set.

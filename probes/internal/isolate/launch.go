@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -220,8 +221,8 @@ func (b *Box) present(names []string) []string {
 	})
 }
 
-// dropPrivileges leaves the process no capability. An exec gives root the
-// bounding set back, so that is first cut to a default container's.
+// dropPrivileges leaves the process no capability, or root those of a default container. An exec
+// gives root the bounding set back, so that is cut to the same.
 func dropPrivileges(p *spawn.Program, u *User) {
 	for capability := range uintptr(64) {
 		switch {
@@ -239,6 +240,19 @@ func dropPrivileges(p *spawn.Program, u *User) {
 		p.Must("set the user", unix.SYS_SETUID, uintptr(u.uid))
 	}
 	header := &unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
-	none := new([2]unix.CapUserData)
-	p.Must("drop capabilities", unix.SYS_CAPSET, spawn.Pin(p, header), spawn.Pin(p, none))
+	kept := new([2]unix.CapUserData)
+	if u.uid == 0 { // were it to gain them by its exec, its hooks could not open its /proc/1/fd/1
+		kept[0].Permitted = rootsCaps()
+	}
+	p.Must("drop capabilities", unix.SYS_CAPSET, spawn.Pin(p, header), spawn.Pin(p, kept))
 }
+
+// rootsCaps returns those of containerCaps that the probe has.
+var rootsCaps = sync.OnceValue(func() (mask uint32) {
+	var own [2]unix.CapUserData
+	_ = unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &own[0]) // else it has none
+	for _, capability := range containerCaps {
+		mask |= 1 << capability
+	}
+	return mask & own[0].Permitted
+})

@@ -93,9 +93,8 @@ func (b *Box) buildRooms(o Options) error {
 			errs = append(errs, bind(programsDir, rootOf(room)+wire.ProgramsFolder))
 		}
 	}
-	b.rooms = map[string]*Room{}
-	for _, room := range b.Rooms {
-		errs = append(errs, b.partRoom(room))
+	for _, room := range b.rooms {
+		errs = append(errs, b.moveInto(room))
 	}
 	return errors.Join(errs...)
 }
@@ -145,19 +144,44 @@ func (b *Box) fillRoom(o Options, room wire.Room, store string) error {
 	return b.placeNames(o, store, room.Hosts)
 }
 
-// partRoom gives a room its own mount namespace, and comes back to the box's.
-func (b *Box) partRoom(spec wire.Room) error {
-	if err := PartMounts(); err != nil {
+// partRooms gives each room its mount namespace. That is a copy of the box's, so it is made while
+// the box has few mounts.
+func (b *Box) partRooms() error {
+	b.rooms = map[string]*Room{}
+	for _, spec := range b.Rooms {
+		if err := PartMounts(); err != nil {
+			return err
+		}
+		namespace, err := b.openNamespace("mnt")
+		b.rooms[spec.Name] = &Room{Room: spec, namespace: namespace, root: -1}
+		if err != nil {
+			return err
+		}
+	}
+	if len(b.rooms) == 0 {
+		return nil
+	}
+	return enterMounts(b.namespaces[0])
+}
+
+// moveInto makes what was built for a room the root of its namespace, and comes back to the box's.
+func (b *Box) moveInto(room *Room) error {
+	root := rootOf(room.Room)
+	tree, err := unix.OpenTree(unix.AT_FDCWD, root, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+	if err != nil {
+		return fmt.Errorf("copy the mounts of %s: %w", room.Name, err)
+	}
+	room.root = tree
+	if err := enterMounts(room.namespace); err != nil {
 		return err
 	}
-	room := &Room{Room: spec, namespace: -1, root: -1}
-	b.rooms[spec.Name] = room
-	err := becomeRoot(rootOf(spec))
+	err = unix.MoveMount(tree, "", unix.AT_FDCWD, root, unix.MOVE_MOUNT_F_EMPTY_PATH)
 	if err == nil {
-		room.namespace, err = b.openNamespace("mnt")
+		err = becomeRoot(root)
 	}
-	if err == nil {
-		room.root, err = unix.Open("/", unix.O_PATH|unix.O_CLOEXEC, 0)
-	}
-	return errors.Join(err, unix.Setns(b.namespaces[0], unix.CLONE_NEWNS), unix.Chdir(Scratch))
+	return errors.Join(err, enterMounts(b.namespaces[0]))
+}
+
+func enterMounts(namespace int) error {
+	return errors.Join(unix.Setns(namespace, unix.CLONE_NEWNS), unix.Chdir(Scratch))
 }

@@ -33,6 +33,9 @@ func (b *Box) buildRoot(o Options) error {
 	if err := mount("tmpfs", trialDir, "tmpfs", 0, "mode=755,"+trialSpace); err != nil {
 		return err
 	}
+	if err := b.partRooms(); err != nil {
+		return err
+	}
 	own := layers{built: builtDir, upper: trialDir + "/root-upper"}
 	if b.Image {
 		own.image = "/"

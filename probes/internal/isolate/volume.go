@@ -54,6 +54,9 @@ func (b *Box) makeVolume(first stack.Mount, folder string) error {
 	for _, file := range volume.Files {
 		name := path.Join(folder, file.Name)
 		errs = append(errs, os.MkdirAll(path.Dir(name), 0o755), os.WriteFile(name, file.Data, 0o600), os.Chmod(name, file.Mode))
+		if file.Group != 0 && !b.userNamespace { // there, all is the one user's
+			errs = append(errs, os.Chown(name, -1, file.Group))
+		}
 	}
 	return errors.Join(errs...)
 }

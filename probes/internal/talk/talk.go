@@ -71,19 +71,26 @@ type contact struct {
 	connect bool
 }
 
-// Open must be called in the box, before any program starts. If no packet can be read, the trial
+// Open must be called in the box, and takes some milliseconds. If no packet can be read, the trial
 // will say so.
-func Open(epoch time.Time) *Tap {
+func Open() *Tap {
 	t := &Tap{begun: latch.New(), over: latch.New(), drained: latch.New()}
-	t.log = log{epoch: epoch, flows: map[route]*flow{}, channels: map[ends]*channel{}}
+	t.log = log{flows: map[route]*flow{}, channels: map[ends]*channel{}}
 	var err error
 	if t.ring, err = openRing(); err != nil {
 		t.problem = "racewindow could not " + err.Error()
+	}
+	return t
+}
+
+// Start is given the date at which the trial's clock read zero. No program may have started.
+func (t *Tap) Start(epoch time.Time) {
+	t.epoch = epoch
+	if t.ring == nil {
 		t.drained.Set()
-		return t
+		return
 	}
 	go t.run()
-	return t
 }
 
 // Begin says that the stop is about to begin.

@@ -19,6 +19,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/latch"
 	"github.com/racewindow/racewindow/probes/internal/program"
 	"github.com/racewindow/racewindow/probes/internal/steps"
+	"github.com/racewindow/racewindow/probes/internal/talk"
 )
 
 // observe is the timed part of the trial: from the first launch until no process of
@@ -37,6 +38,7 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 	t.whole = t.firstLife
 	if t.Plan.Stack != nil {
 		drive = t.driveStack
+		t.tap = talk.Open()
 	}
 	t.Observer.Begin()
 	witnesses := &witnesses{Setting: t.Setting, over: latch.New()}

@@ -30,7 +30,7 @@ func addresses(plan wire.Plan) (all []netip.Addr) {
 func (t *trial) driveStack(ctx context.Context, witnesses *witnesses, result *wire.Result) error {
 	whole := t.Observer.NextLife("")
 	t.whole = whole
-	t.tap = talk.Open(t.Observer.Date())
+	t.tap.Start(t.Observer.Date())
 	if err := t.openDoors(); err != nil {
 		return err
 	}

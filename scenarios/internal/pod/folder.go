@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 
 	"github.com/racewindow/racewindow/internal/stack"
 )
@@ -108,10 +109,12 @@ func (f *folder) add(v value, name, data string, mode fs.FileMode) {
 	if v.file.spend(v.line, len(name)+len(data)+overhead); v.file.err != nil {
 		return
 	}
-	if f.pod.security().get("fsGroup").given() {
-		mode |= 0o440 // the kubelet lets that group read them
+	file := stack.File{Name: name, Data: []byte(data), Mode: mode}
+	if group := f.pod.security().get("fsGroup"); group.given() {
+		file.Mode |= 0o440                      // the kubelet lets that group read them
+		file.Group, _ = strconv.Atoi(id(group)) // that is a number
 	}
-	f.files[name] = stack.File{Name: name, Data: []byte(data), Mode: mode}
+	f.files[name] = file
 }
 
 // list returns the files of a volume by name.

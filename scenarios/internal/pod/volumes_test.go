@@ -39,7 +39,7 @@ var _ = Describe("volumes", func() {
 
 	It("let the fsGroup read their files", func() {
 		s := read(mounting("secret: {secretName: db, defaultMode: 0400}", "<securityContext: {fsGroup: 5}"))
-		Expect(s.Volumes[0].Files[0]).To(Equal(file("password", "hunter2", 0o440)))
+		Expect(s.Volumes[0].Files[0]).To(Equal(stack.File{Name: "password", Data: []byte("hunter2"), Mode: 0o440, Group: 5}))
 	})
 
 	DescribeTable("are otherwise empty, and never the host's", func(source string, wanted ...string) {

@@ -16,7 +16,7 @@ const (
 	defaultAgain       = 20 * time.Millisecond
 	defaultGrace       = 10 * time.Second
 	defaultSettle      = 100 * time.Millisecond
-	defaultSkew        = 100 * time.Millisecond
+	defaultSkew        = 250 * time.Millisecond
 	defaultReadyWait   = 30 * time.Second
 	defaultRestartWait = 10 * time.Second
 )

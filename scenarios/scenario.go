@@ -83,7 +83,7 @@ type Stop struct {
 	AgainSignal probes.Signal `json:"again_signal,omitempty" jsonschema_description:"The second signal. Default: the first. With it, again defaults to 0ms..20ms."`
 
 	Lag  *Duration `json:"lag,omitempty" jsonschema_description:"How long after the stop begins the load still opens connections, all of which must be served."`
-	Skew *Duration `json:"skew,omitempty" jsonschema_description:"How long a signal may be held back where nothing orders two programs. Default: 100ms."`
+	Skew *Duration `json:"skew,omitempty" jsonschema_description:"How long a signal may be held back where nothing orders two programs. Default: 250ms."`
 	Aim  string    `json:"aim,omitempty" jsonschema_description:"The one of several programs that a sweep aims at, and that times are measured from."`
 }
 

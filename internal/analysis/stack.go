@@ -175,6 +175,12 @@ func (s *Side) checkUses() {
 		}
 		s.note("no-use", message)
 	}
+	for _, use := range k.Uses {
+		if use.From != "" && use.Late.Trials == 0 && k.Open(use.From, use.To) && k.Programs[use.To].courses[""] > 0 {
+			s.note("order-by-timing", fmt.Sprintf("%s uses %s, and nothing orders them; that it never did after %[2]s's "+
+				"exit rests on their timing", use.From, use.To))
+		}
+	}
 	if s.Scenario.Expect.StoppedInUse != nil {
 		return
 	}

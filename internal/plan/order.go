@@ -14,10 +14,13 @@ import (
 // turns has every such pair in both orders, and ends with a trial that leans no way.
 //
 // A signal is never held back for longer than the skew. A stopper's own delays are short, so a
-// hook that sleeps does order two programs, and a trial must not undo that.
+// hook that sleeps for longer does order two programs, and a trial must not undo that.
 
-// lingerShare is the part of the skew for which the others may run on once the first has exited.
-const lingerShare = 4
+// Once the first has exited, the others run on for a part of the skew, to use it if they would.
+const (
+	lingerShare   = 4
+	longestLinger = 25 * time.Millisecond
+)
 
 // Ordering is how the trials of a stack differ in their order.
 type Ordering struct {
@@ -32,7 +35,7 @@ func (o Ordering) deal(shots []probes.Shot, random *rand.Rand) {
 	}
 	random.Shuffle(len(turns), func(i, j int) { turns[i], turns[j] = turns[j], turns[i] })
 	turns = append(turns, "")
-	longest := o.Skew / lingerShare
+	longest := min(o.Skew/lingerShare, longestLinger)
 	for i, linger := range (Range{Min: longest / 2, Max: longest}).cover(len(shots), random) {
 		shots[i].Order = &probes.Order{}
 		if first := turns[i%len(turns)]; first != "" {

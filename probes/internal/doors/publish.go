@@ -14,8 +14,8 @@ import (
 
 // Publish passes the connections to a port of loopback on to a program, as Docker's proxy does. It
 // is for the commands of a scenario. The clients that racewindow plays need none.
-func Publish(port int, dialer httpget.Dialer, to netip.AddrPort) (io.Closer, error) {
-	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
+func Publish(at netip.AddrPort, dialer httpget.Dialer, to netip.AddrPort) (io.Closer, error) {
+	listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(at))
 	if err != nil {
 		return nil, err
 	}

@@ -52,7 +52,11 @@ func (t *trial) publishPorts() error {
 				continue
 			}
 			published = append(published, port.Published)
-			if err := t.keepOpen(doors.Publish(port.Published, t.Box, addressOf(p, port.Number))); err != nil {
+			publish := func(on netip.Addr) error {
+				return t.keepOpen(doors.Publish(netip.AddrPortFrom(on, uint16(port.Published)), t.Box, addressOf(p, port.Number)))
+			}
+			_ = publish(netip.IPv6Loopback()) // the kernel may have no IPv6
+			if err := publish(loopback); err != nil {
 				return &wire.Refusal{Key: p.Member().Key, Message: "cannot publish its port in the trial: " + err.Error()}
 			}
 		}

@@ -1,0 +1,124 @@
+package harness_test
+
+import (
+	"path/filepath"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/harness/internal/asuser"
+	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/reports"
+)
+
+// database takes one connection.
+const database = `import signal, socket
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+listener = socket.create_server(("", 5432))
+datagrams = socket.socket(type=socket.SOCK_DGRAM); datagrams.bind(("", 8125))
+print("up", flush=True)
+taken = listener.accept()
+signal.sigwait([signal.SIGTERM])
+`
+
+// user uses it once, as its argument says: when it has gone or, if it is still there, at its own
+// stop. The pause lets the probe reap it.
+const user = `import select, signal, socket, sys, time
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+while True:
+    try: kept = socket.create_connection(("db", 5432)); break
+    except OSError: time.sleep(0.005)
+print("up", flush=True)
+signal.sigwait([signal.SIGTERM])
+if select.select([kept], [], [], 0.3)[0]: time.sleep(0.2)
+elif sys.argv[1] != "connect": exit()
+try:
+    if sys.argv[1] == "write": kept.send(b"x")
+    if sys.argv[1] == "connect": socket.create_connection(("db", 5432))
+    if sys.argv[1] == "datagram": socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("db", 8125))
+except OSError: pass
+`
+
+func userAndStore(use, rest string) *asuser.Project {
+	return several(`
+programs:
+  db: {command: python3 store.py, ready: {line: up}}
+  app: {command: python3 user.py `+use+`, ready: {line: up}}
+`+rest, asuser.Files{"store.py": database, "user.py": user})
+}
+
+var _ = Describe("A program that is stopped in use", func() {
+	DescribeTable("is found with no configuration, and the lines that order them mend it", func(stopper, use, act, fix string) {
+		p := userAndStore(use, "stop: {as: "+stopper+"}")
+		result := run(p, "local", 1)
+		finding := result.Summary().Findings[0]
+		Expect(finding.Explanation[0]).To(MatchRegexp(`^app ` + act + ` db [\d.]+ ms after db had exited; nothing orders them\.$`))
+		Expect(finding).To(And(HaveField("Replays", 1), HaveField("Reproduced", 1)))
+		Expect(finding.Fix.Lines[2]).To(Equal("    " + fix))
+
+		mend := "programs." + finding.Fix.Lines[1][2:len(finding.Fix.Lines[1])-1] + "={" + fix + ", command: python3 " +
+			map[string]string{"compose": "user.py " + use, "kubernetes": "store.py"}[stopper] + ", ready: {line: up}}"
+		replayed := p.Run("replay", filepath.Join(result.Dir(), finding.Case), "--runtime", "local", "-n", "1", "--set", mend).Summary()
+		Expect(replayed).To(And(Hold(), HaveField("Uses", ConsistOf(HaveField("Order", reports.UserFirst)))))
+	},
+		Entry(nil, "compose", "write", "wrote to", "needs: [db]"),
+		Entry(nil, "kubernetes", "connect", "tried to connect to", "sidecar: true"),
+	)
+
+	It("is told from a bystander and from the load, where all share an address", func() {
+		result := run(userAndStore("write", `  other: *part
+stop: {as: systemd-mixed}
+load: {command: [python3, -c, "import socket, time\nwhile True: time.sleep(0.05); socket.socket().connect_ex(('127.0.0.1', 5432))"]}
+`), "local", 1)
+		Expect(result.Summary().Uses).To(ConsistOf(And(HaveField("From", "app"), HaveField("Late.Total", 1))))
+	})
+
+	It("is seen over UDP", func() {
+		summary := run(userAndStore("datagram", "stop: {as: kubernetes}"), "local", 1).Summary()
+		Expect(summary).To(Violate("stopped_in_use"))
+		Expect(summary.Uses).To(ConsistOf(And(HaveField("From", "app"), HaveField("Ports", ContainElement(8125)))))
+	})
+
+	It("is only listed where the wrong order is declared, unless the rule is asked for", func() {
+		p := userAndStore("write", "stop: {as: kubernetes}")
+		Expect(run(p, "local", 1, "--set", "programs.app.sidecar=true", "--set", "programs.app.needs=db").Summary()).To(And(Hold(), gapOf("use-unjudged")))
+		Expect(run(p, "local", 1, "--set", "programs.app.sidecar=true", "--set", "programs.app.needs=db", "--set", "expect.stopped_in_use=0").Summary()).
+			To(Violate("stopped_in_use"))
+	})
+
+	It("has each program go first in turn, where nothing orders them", func() {
+		result := run(several("programs: {a: *part, b: *part, c: {<<: *part, needs: b}}\nstop: {skew: 2s}", nil), "local", 4)
+		Expect(result.Summary()).To(And(Hold(), gapOf("no-use"), Not(gapOf("orders-left"))))
+		first := map[string][]string{}
+		for _, trial := range result.Trials() {
+			first[trial.Order.First] = stopOf(trial)
+		}
+		Expect(first).To(HaveKey(""))
+		Expect(first["a"]).To(Equal([]string{"a.signal", "a.exit", "c.signal", "c.exit", "b.signal", "b.exit"}))
+		Expect(first["b"]).To(Equal([]string{"c.signal", "c.exit", "b.signal", "b.exit", "a.signal", "a.exit"}))
+		Expect(first["c"][:2]).To(Equal([]string{"c.signal", "c.exit"}))
+	})
+})
+
+var _ = Describe("The lag before traffic stops", func() {
+	const server = `import os, signal, socket
+signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+listener = socket.create_server(("", 8000))
+while True:
+    caller = listener.accept()[0]
+    if caller.recv(4096): caller.sendall(b"HTTP/1.0 200 OK\r\nContent-Length: 0\r\n\r\n")
+    caller.close()
+`
+	DescribeTable("must be served through", func(lag, hook string, want OmegaMatcher) {
+		summary := run(several(`
+programs: {web: {command: python3 server.py, stop: {pre_stop: `+hook+`}}}
+load: {http: "http://localhost:8000/", rate: 200/s}
+stop: {as: kubernetes, delay: 50ms, lag: `+lag+`}
+expect: {dropped_requests: 0}
+`, asuser.Files{"server.py": server}), "local", 1).Summary()
+		Expect(summary).To(want)
+	},
+		Entry("which a hook that sleeps for longer does", "300ms", "sleep 1", Hold()),
+		Entry("and one that is too short does not", "1m", "sleep 0.05", Violate("keeps_serving")),
+	)
+})

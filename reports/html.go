@@ -121,7 +121,9 @@ func (s *Summary) packTimelines(pack *page.Pack, wanted func(judge.Verdict) bool
 		row := read[i]
 		read[i]++
 		if !pack.Full() && wanted(x.Rows[row].Verdict) {
-			pack.Timeline(pageTimeline(i, row, x.Judge(t)))
+			timeline := pageTimeline(i, row, x.Judge(t))
+			timeline.Stop = x.stopOf(t)
+			pack.Timeline(timeline)
 		}
 	})
 }
@@ -148,6 +150,7 @@ func (s *Summary) pageSide(room sourceRoom) page.Side {
 		Max:      s.Window.Max,
 		Files:    s.side.pageFiles(room),
 		Unplaced: s.side.unplaced(),
+		Stack:    s.pictures(),
 	}
 	for _, row := range s.side.Rows {
 		note := detail(row)

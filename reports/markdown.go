@@ -164,6 +164,7 @@ func (m *markdown) requestLines(s *Summary) {
 }
 
 func (m *markdown) details(s *Summary) {
+	m.programCharts(s)
 	if outcomes := s.outcomes(); outcomes != nil {
 		m.add(folded("outcomes by client and status", markdownTable(outcomes)))
 	}

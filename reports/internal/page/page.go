@@ -23,10 +23,18 @@ var (
 	sourcesScript string
 	//go:embed clients.js
 	clientsScript string
+	//go:embed lanes.js
+	lanesScript string
+	//go:embed graph.js
+	graphScript string
+	//go:embed programs.css
+	programsStyle string
 
 	layout = template.Must(template.New("page").Funcs(template.FuncMap{
-		"style":  func() template.CSS { return template.CSS(style) },
-		"script": func() template.JS { return template.JS(script + sourcesScript + clientsScript) },
+		"style": func() template.CSS { return template.CSS(style + programsStyle) },
+		"script": func() template.JS {
+			return template.JS(script + sourcesScript + clientsScript + lanesScript + graphScript)
+		},
 	}).Parse(markup))
 )
 
@@ -99,6 +107,8 @@ type Side struct {
 
 	Files    []File `json:"files"`
 	Unplaced string `json:"unplaced"` // tells of the points that are in none of the files
+
+	Stack *Stack `json:"stack,omitempty"` // nil for a lone target
 }
 
 // File is a source file in which points were swept.
@@ -139,6 +149,7 @@ type Timeline struct {
 	Bad     []int    `json:"bad"`
 	Step    []int    `json:"step"` // µs from the moment before
 	Clients []Client `json:"clients,omitempty"`
+	Stop    *Stop    `json:"stop,omitempty"` // of several programs
 
 	last int
 }

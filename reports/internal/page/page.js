@@ -105,7 +105,9 @@ function swimLanes(moments, clients, width, reach) {
   const view = {place: at => x(Math.min(Math.max(at, from), to)), shows: (low, high) => high >= from && low <= to};
   const row = 24, connections = drawClients(clients, lanes.length * row, view), height = connections.bottom + 44;
   const y = lane => 16 + row * lanes.indexOf(lane), find = lane => moments.find(m => m.lane === lane && m.at >= 0);
-  const plot = frame(width, height, 'timeline of the trial', x, null, `ms from the ${find('signal') ? 'signal' : 'launch'}`);
+  const ofProgram = moments.find(m => m.lane.endsWith('.signal') && m.at === 0); // among several
+  const zero = find('signal') ? 'the signal' : ofProgram?.lane ?? 'the launch';
+  const plot = frame(width, height, 'timeline of the trial', x, null, `ms from ${zero}`);
   plot.append(...connections.shapes);
   if (find('signal')) {
     if (find('sentinel')) plot.append(svg('rect', {class: 'overlap', x: x(0), width: view.place(find('sentinel').at) - x(0), y: 4, height: lanes.length * row + 4}));
@@ -151,6 +153,7 @@ function describe(trial, width) {
   if (trial.note && (!lines.length || trial.note.includes(' at '))) lines.push(html('p', {}, trial.note));
   if (trial.timeline?.omitted) lines.push(html('p', {class: 'quiet'}, `${trial.timeline.omitted} more events are in trials.jsonl.`));
   if (!trial.timeline) lines.push(html('p', {class: 'quiet'}, 'Its workers and output did not fit in this file; they are in trials.jsonl.'));
+  if (trial.timeline?.stop) lines.push(...programLanes(trial.timeline.stop, width));
   return [...lines, ...timelineOf(trial, width)];
 }
 
@@ -215,7 +218,11 @@ async function draw(holder) {
       html('h2', {}, 'Timeline of a trial', html('span', {class: 'quiet'}, ' bad ones first')),
       html('div', {class: 'picker'}, step('‹', -1), select, step('›', 1), number), view);
   }
+  const stacked = plot.sides.filter(side => side.stack), stacks = html('div', {class: 'stacks'});
+  if (stacked.length) holder.parentNode.querySelector('.tested').after(stacks);
   const paint = () => {
+    stacks.replaceChildren();
+    for (const side of stacked) drawStack(stacks, side);
     if (plot.edges) {
       plots.replaceChildren(html('span'));
       const width = plots.clientWidth;

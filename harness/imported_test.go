@@ -126,7 +126,8 @@ for name in web deaf wrapped db; do docker inspect -f '{{.State.ExitCode}}' $(do
 		p.Write(asuser.Files{"Dockerfile": "FROM " + image + "\nVOLUME /own\n"})
 		command := p.Command("run", "compose.yaml", "-n", "100000", "--out", "out")
 		session := asuser.Start(command)
-		Eventually(p.Path("out/trials.jsonl")).Should(BeARegularFile())
+		trials := p.Path("out/trials.jsonl")
+		Eventually(trials).Should(BeARegularFile())
 		ours := func() []string {
 			return strings.Fields(asuser.Sh("/", `docker ps -a --format '{{.ID}} {{.Label "org.racewindow.owner"}}' | awk -v pid=/$1 '$2 ~ pid"$" {print $1}'`,
 				fmt.Sprint(command.Process.Pid)))

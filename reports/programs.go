@@ -95,8 +95,6 @@ func (x *side) stackStopper(quote quoter) string {
 	switch skew := x.Scenario.Stop.Skew; {
 	case x.Sweep != nil:
 		details = append(details, "aimed at "+quote(k.Focus))
-	case len(k.Leaders()) == 0 && len(k.Stopped()) > 1:
-		details = append(details, "in their one declared order")
 	case len(k.Leaders()) > 0 && *skew > 0:
 		details = append(details, fmt.Sprintf("where their order is open, with skews of up to %v", skew))
 	}

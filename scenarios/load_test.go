@@ -150,7 +150,8 @@ var _ = Describe("A scenario", func() {
 				used[rule] = true
 			}
 		}
-		Expect(used).To(HaveLen(reflect.TypeFor[scenarios.Expect]().NumField()))
+		const notRules = 1 // CheckOn
+		Expect(used).To(HaveLen(reflect.TypeFor[scenarios.Expect]().NumField() - notRules))
 	})
 })
 

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -58,6 +59,9 @@ type Manifest struct {
 	Only   []string `json:"only,omitempty"` // the patterns that its points had to match
 	// Case is what a replay was to show again.
 	Case *ReplayedCase `json:"case,omitempty"`
+	// Stacks is how each side stops its programs, if it has several, in racewindow's own terms.
+	// [Summary.Programs] is the part to rely on.
+	Stacks []json.RawMessage `json:"stacks,omitempty"`
 }
 
 // ReplayedCase is the case of a replay, whose rule is in the [Manifest].
@@ -132,6 +136,10 @@ func manifestOf(run *store.Run) *Manifest {
 	}
 	for _, side := range stored.Sides {
 		m.Sides = append(m.Sides, Side(side))
+	}
+	for _, outline := range stored.Stacks {
+		text, _ := json.Marshal(outline) // it was read from JSON
+		m.Stacks = append(m.Stacks, text)
 	}
 	if len(run.Folders) == 1 {
 		m.Shard = Shard(stored.Shard)

@@ -150,7 +150,8 @@ var _ = Describe("The twins", long, func() {
 	},
 		Entry("a send on a closed channel", asuser.Raced, "closed-channel", "submit", "crashes", BeElementOf(29, 32)),
 		Entry("a reused WaitGroup", "reused-waitgroup", "admit", "starts_after_sentinel", BeElementOf(36, 39)),
-		Entry("a deadlock at Stop", "stop-deadlock", ").add", "exit_within", BeElementOf(26, 27)),
+		// Only the deadlock is to use up the grace, and not eight trials that wait for two cores.
+		Entry("a deadlock at Stop", "stop-deadlock", ").add", "exit_within", BeElementOf(26, 27), "--grace", "1s"),
 		Entry("a server under load, by its calls", "dispatcher", "openat queue", "starts_after_sentinel", Equal(30), "--points", "calls", "--delay", "0s..5ms"),
 	)
 

@@ -62,7 +62,7 @@ var _ = DescribeTable("A stopper gives its steps", func(stop, want string) {
 	Entry(nil, "{as: docker-init}", "TERM to process, grace 10s/0s; kill, settle 0s"),
 	Entry(nil, "{as: kubernetes}", "TERM to process, grace 30s/0s; kill, settle 100ms"),
 	Entry(nil, "{as: kubernetes, pre_stop: x}", "hook up to 30s; TERM to process, grace 30s/2s; kill, settle 100ms"),
-	Entry(nil, "{as: systemd}", "TERM to all, grace 1m30s/0s; CONT to all at 0s; kill, settle 100ms"),
+	Entry(nil, "{as: systemd}", "TERM to all, grace 1m30s/0s; CONT to all at 0s; kill, settle 1m30s"),
 	Entry(nil, "{as: systemd, to: group, grace: 1s}", "TERM to group, grace 1s/0s; CONT to group at 0s; kill, settle 100ms"),
 	Entry(nil, "{as: ctrl-c}", "INT to group, grace 10s/0s; kill, settle 100ms"),
 	Entry(nil, "{as: github-actions}", "INT to process, grace 10s/0s; TERM to process at 7.5s; kill, settle 100ms"),

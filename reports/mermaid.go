@@ -126,11 +126,8 @@ func gantt(stop *page.Stop) string {
 		}
 		switch {
 		case lane.Drain != nil:
-			label := "signal " + taskText(lane.Drain.Text) + ", " + ending
-			if lane.Grace != nil {
-				label += " (" + taskText(lane.Grace.Text) + ")"
-			}
-			bar(label, look, lane.Drain)
+			// A longer label would fit neither in a bar of middling length nor beside it.
+			bar("signal "+taskText(lane.Drain.Text)+", "+ending, look, lane.Drain)
 		case lane.Exit != nil:
 			task("no signal, "+ending, "milestone, "+look, ms(*lane.Exit), ms(*lane.Exit))
 		default:

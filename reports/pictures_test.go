@@ -193,11 +193,11 @@ var _ = Describe("The pictures of several programs", func() {
 `, HaveSuffix(`
   section web
   hook 20.00 ms :done, 10, 30
-  signal TERM, drain 20.00 ms, exit status 1 (0.2#37; of 10s) :active, 30, 50
+  signal TERM, drain 20.00 ms, exit status 1 :active, 30, 50
   section app
-  signal TERM, drain 10.00 s, death by KILL (100#37; of 10s) :crit, 50, 10050
+  signal TERM, drain 10.00 s, death by KILL :crit, 50, 10050
   section db
-  signal TERM, drain 4.00 ms, exit status 0 (#60;0.1#37; of 10s) :active, 0, 4
+  signal TERM, drain 4.00 ms, exit status 0 :active, 0, 4
   used after its exit by app :milestone, crit, 14, 14
 `)))
 	})

@@ -107,6 +107,15 @@ var mutants = []mutant{
 	{"own-proc", "probes/internal/program/stop.go", "if !l.processes.sharedProc {", "if false {", "probes/internal/serve", "its own processes"},
 	{"dial-inside", "probes/internal/isolate/dial.go", "; !inside {", "; !inside && false {", "probes/internal/isolate", "dialled"},
 
+	// Several programs.
+	{"lean-on-order", "internal/plan/order.go", "if o.Skew > 0 {", "if o.Skew < 0 {", "harness", "go first in turn"},
+	{"sidecars-last", "scenarios/programs_compile.go", "case !other.Sidecar:", "case false:", "harness", "stops sidecars last"},
+	{"hook-outside-grace", "scenarios/stoppers.go", "Free: h.hookHasOwnGrace}", "Free: false}", "harness", "whole grace after a hook"},
+	{"survivors", "scenarios/stoppers.go", "if s.waitsForSurvivors() {", "if false {", "harness", "survivors signalled again"},
+	{"sent-again", "probes/internal/talk/talk.go", "int32(p.sequence+uint32(p.data)-f.sent) > 0:", "true:", "probes/internal/talk", "sends them again"},
+	{"lost-packets", "scenarios/rules_programs.go", `case h.UsesUnseen != "":`, "case false:", "scenarios", "packets were lost"},
+	{"reset-is-suspect", "scenarios/rules_programs.go", "use.Rebuffed != nil && limit == 0:", "false:", "scenarios", "after a reset"},
+
 	// What was released.
 	{"released-name", "reports/deprecated.go", "func (s Shard) HasPoint(", "func (s Shard) OwnsPoint(", "ci/released", "Go API"},
 	{"released-field", "probes/point.go", `json:"hold_ns,omitempty"`, `json:"pause_ns,omitempty"`, "ci/released", "release stored"},

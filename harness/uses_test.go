@@ -2,6 +2,7 @@ package harness_test
 
 import (
 	"path/filepath"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -21,18 +22,17 @@ taken = listener.accept()
 signal.sigwait([signal.SIGTERM])
 `
 
-// user uses it once, as its argument says: when it has gone or, if it is still there, at its own
-// stop. The pause lets the probe reap it.
-const user = `import select, signal, socket, sys, time
+// user uses it once, in the way that its argument says, when it has gone. The pause lets the probe
+// reap it. With AT_ONCE set, it does not wait.
+const user = `import os, signal, socket, sys, time
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 while True:
     try: kept = socket.create_connection(("db", 5432)); break
     except OSError: time.sleep(0.005)
 print("up", flush=True)
 signal.sigwait([signal.SIGTERM])
-if select.select([kept], [], [], 0.3)[0]: time.sleep(0.2)
-elif sys.argv[1] != "connect": exit()
 try:
+    if "AT_ONCE" not in os.environ: kept.recv(1); time.sleep(0.2)
     if sys.argv[1] == "write": kept.send(b"x")
     if sys.argv[1] == "connect": socket.create_connection(("db", 5432))
     if sys.argv[1] == "datagram": socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("db", 8125))
@@ -56,9 +56,9 @@ var _ = Describe("A program that is stopped in use", func() {
 		Expect(finding).To(And(HaveField("Replays", 1), HaveField("Reproduced", 1)))
 		Expect(finding.Fix.Lines[2]).To(Equal("    " + fix))
 
-		mend := "programs." + finding.Fix.Lines[1][2:len(finding.Fix.Lines[1])-1] + "={" + fix + ", command: python3 " +
-			map[string]string{"compose": "user.py " + use, "kubernetes": "store.py"}[stopper] + ", ready: {line: up}}"
-		replayed := p.Run("replay", filepath.Join(result.Dir(), finding.Case), "--runtime", "local", "-n", "1", "--set", mend).Summary()
+		mend := "programs." + strings.Trim(finding.Fix.Lines[1], " :") + "." + strings.Replace(fix, ": ", "=", 1)
+		replayed := p.Run("replay", filepath.Join(result.Dir(), finding.Case), "--runtime", "local", "-n", "1",
+			"--set", mend, "--set", "programs.app.env.AT_ONCE=1").Summary()
 		Expect(replayed).To(And(Hold(), HaveField("Uses", ConsistOf(HaveField("Order", reports.UserFirst)))))
 	},
 		Entry(nil, "compose", "write", "wrote to", "needs: [db]"),
@@ -72,6 +72,31 @@ load: {command: [python3, -c, "import socket, time\nwhile True: time.sleep(0.05)
 `), "local", 1)
 		Expect(result.Summary().Uses).To(ConsistOf(And(HaveField("From", "app"), HaveField("Late.Total", 1))))
 	})
+
+	It("is seen when a hook is the user", func() {
+		p := userAndStore("nothing", "stop: {as: kubernetes}")
+		p.Write(asuser.Files{"hook.py": `import socket, time
+def is_there(): return socket.socket().connect_ex(("127.0.0.1", 5432)) == 0
+while is_there(): time.sleep(0.02)
+time.sleep(0.2); is_there()
+`})
+		summary := run(p, "local", 1, "--set", "programs.app.stop.pre_stop=python3 hook.py").Summary()
+		Expect(summary).To(And(Violate("stopped_in_use"), HaveField("Uses", ConsistOf(HaveField("From", "app")))))
+	})
+
+	DescribeTable("is seen on the localhost of services that share a network", func(mode, ownersReadiness string) {
+		p := asuser.New(asuser.Files{"store.py": database, "user.py": strings.ReplaceAll(user, `"db"`, `"localhost"`), "part": part, "compose.yaml": `
+x-all: &all {image: none, volumes: [.:/here], working_dir: /here}
+services:
+  net: {<<: *all, command: ./part true, ports: ["80:5432"]}
+  db: {<<: *all, command: python3 store.py, network_mode: "` + mode + `"}
+  app: {<<: *all, command: python3 user.py write, network_mode: "` + mode + `"}
+`})
+		summary := p.Run("run", "compose.yaml", "--runtime", "local", "-n", "1", "--set", "stop.skew=0", "--set",
+			"programs={net: {host: true"+ownersReadiness+"}, "+
+				"db: {host: true, ready: {line: up}}, app: {host: true, ready: {line: up}}}").Summary()
+		Expect(summary).To(And(Violate("stopped_in_use"), HaveField("Uses", ConsistOf(And(HaveField("From", "app"), HaveField("To", "db"))))))
+	}, Entry("of one that declares their ports", "service:net", ""), Entry("that stands for the host's", "host", ", ready: {line: up}"))
 
 	It("is seen over UDP", func() {
 		summary := run(userAndStore("datagram", "stop: {as: kubernetes}"), "local", 1).Summary()

@@ -31,6 +31,7 @@ func (s *Scenario) Compile(into *compiled.Slot) {
 			OnTerminal:   filled.Target.TTY,
 			Clients:      filled.clients(),
 			ServesFor:    filled.drain().Span,
+			TrafficStops: filled.Stop.Lag != nil,
 			MayBeKilled:  filled.Expect.allowsKill(),
 			StopsHarshly: filled.Stop.Signal == killSignal || filled.Stop.Again != nil,
 			Finishes:     filled.finishes(),

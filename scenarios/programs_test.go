@@ -78,6 +78,9 @@ expect: {check: {command: "true", host: true}, stopped_in_use: 2}`).WithDefaults
 		Entry("as kept within a limit", "expect: {stopped_in_use: 1}", judge.Kept, uses(late)),
 		Entry("as suspect if the late user is not known", "", judge.Suspect, uses(probes.Use{To: "db", Late: 1, FirstLate: late.FirstLate})),
 		Entry("as suspect after a reset", "", judge.Suspect, uses(probes.Use{From: "app", To: "db", Rebuffed: &probes.Contact{}})),
+		Entry("as suspect if a user fails by itself once the other is stopping", "", judge.Suspect, inTime, func(t *probes.Trial) {
+			t.Programs[0] = probes.Program{Name: "app", Course: probes.QuitUnasked, Exit: &probes.Status{Code: 1}}
+		}),
 		Entry("as unknown if packets were lost", "", judge.Unknown, inTime, func(t *probes.Trial) { t.UsesUnseen = "lost" }),
 		Entry("as broken even then", "", judge.Broken, uses(late), func(t *probes.Trial) { t.UsesUnseen = "lost" }),
 		Entry("as not applicable with no use", "", judge.NotApplicable),

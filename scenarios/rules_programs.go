@@ -71,6 +71,9 @@ var stoppedInUse = rule{
 			case use.Late > 0:
 				doubts = append(doubts, judge.Suspect.Because(fmt.Sprintf(
 					"%s was used after its exit, and it could not be told by which program", use.To)))
+			case limit == 0 && failedWithout(h, use):
+				doubts = append(doubts, judge.Suspect.Because(fmt.Sprintf("%s ended with %v before its own signal, once %s, "+
+					"which it uses, was stopping", use.From, h.Program(use.From).Exit, use.To)))
 			case use.Rebuffed != nil && limit == 0:
 				doubts = append(doubts, rebuffed(use))
 			}
@@ -127,10 +130,23 @@ func usedAfterExit(h *judge.History, use probes.Use) judge.Ruling {
 	}
 	ruling := judge.Broken.Because(fmt.Sprintf("%s %s %s %s after %[3]s had exited; %[5]s",
 		use.From, act, use.To, words.Duration(use.FirstLate.At-exit.At), order))
-	if o.Open(use.From, use.To) {
+	switch isMutual := slices.ContainsFunc(h.Uses, func(u probes.Use) bool { return u.From == use.To && u.To == use.From }); {
+	case isMutual:
+		ruling.Remarks = []string{"Each uses the other, so no order suits both: one must be able to do without."}
+	case o.Open(use.From, use.To):
 		ruling.Fix = orderingLines(o, use.From, use.To)
 	}
 	return ruling.About(use.From + " → " + use.To)
+}
+
+// failedWithout reports whether a user failed, unasked, once the other had had its signal. One that
+// waits for an answer sends nothing more.
+func failedWithout(h *judge.History, use probes.Use) bool {
+	user := h.Program(use.From)
+	exit, _ := h.First(probes.Exited.Of(use.From))
+	signal, wasSignalled := h.First(probes.Stopped.Of(use.To))
+	hasFailed := user.Course == probes.QuitUnasked && user.Exit != nil && *user.Exit != probes.Status{}
+	return hasFailed && wasSignalled && signal.At < exit.At
 }
 
 func rebuffed(use probes.Use) judge.Ruling {
@@ -171,9 +187,13 @@ func orderingLines(o *stack.Outline, user, used string) judge.Fix {
 	case bySidecar:
 		return judge.Fix{Where: "add to the scenario", Lines: []string{"programs:", "  " + used + ":", "    sidecar: true"}}
 	case inFile && o.Origin == stack.Compose:
+		entry := "      - " + used
+		if slices.ContainsFunc(o.Members, func(m stack.Member) bool { return slices.Contains(m.After, user) }) {
+			entry += fmt.Sprintf("   # or, among conditions, %s: {condition: service_started}", used)
+		}
 		return judge.Fix{
 			Where: fmt.Sprintf("add to %s (%v)", user, changed.Place),
-			Lines: []string{"services:", "  " + user + ":", "    depends_on:", "      - " + used},
+			Lines: []string{"services:", "  " + user + ":", "    depends_on:", entry},
 		}
 	}
 	return judge.Fix{Where: "add to the scenario", Lines: []string{"programs:", "  " + user + ":", "    needs: [" + used + "]"}}

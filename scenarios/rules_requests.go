@@ -35,8 +35,11 @@ var droppedRequests = rule{
 		if count.exposed+count.lost == 0 && trafficHadStopped(s, h, clients) {
 			return judge.NotApplicable.Because("traffic had stopped before the signal, and keeps_serving judges what came until then")
 		}
-		return count.ruling(*s.Expect.DroppedRequests, "no request was in flight at the signal",
-			fmt.Sprintf("%d of %s in flight at the signal were not served", count.lost, words.Count(count.exposed, "request")))
+		lost := fmt.Sprintf("%d of %s in flight at the signal were not served", count.lost, words.Count(count.exposed, "request"))
+		if s.isStack() { // some may have failed before that signal, by the stop of another program
+			lost = "the stop left " + words.Count(count.lost, "request") + " unserved that had come before the signal of the program that took them"
+		}
+		return count.ruling(*s.Expect.DroppedRequests, "no request was in flight at the signal", lost)
 	},
 }
 

@@ -113,6 +113,8 @@ var mutants = []mutant{
 	{"hook-outside-grace", "scenarios/stoppers.go", "Free: h.hookHasOwnGrace}", "Free: false}", "harness", "whole grace after a hook"},
 	{"survivors", "scenarios/stoppers.go", "if s.waitsForSurvivors() {", "if false {", "harness", "survivors signalled again"},
 	{"sent-again", "probes/internal/talk/talk.go", "int32(p.sequence+uint32(p.data)-f.sent) > 0:", "true:", "probes/internal/talk", "sends them again"},
+	{"hooks-use", "probes/internal/program/tag.go", "if !options.Needed() {", "if true {", "harness", "hook is the user"},
+	{"shared-loopback", "probes/internal/trial/stack.go", "if p.SharesNetwork() && ", "if false && ", "harness", "share a network"},
 	{"lost-packets", "scenarios/rules_programs.go", `case h.UsesUnseen != "":`, "case false:", "scenarios", "packets were lost"},
 	{"reset-is-suspect", "scenarios/rules_programs.go", "use.Rebuffed != nil && limit == 0:", "false:", "scenarios", "after a reset"},
 

@@ -235,7 +235,7 @@ func queuedConnectionReset(v *Survey) []Diagnosis {
 
 func nothingInFlight(v *Survey) []Diagnosis {
 	judged := v.model.HasRule(JudgesInFlight)
-	if !judged || v.symptoms.inFlight > 0 || v.symptoms.slowestServe == 0 {
+	if !judged || v.model.TrafficStops || v.symptoms.inFlight > 0 || v.symptoms.slowestServe == 0 {
 		return nil
 	}
 	return []Diagnosis{{

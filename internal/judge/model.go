@@ -27,6 +27,8 @@ type Model struct {
 	Stack *stack.Outline // nil for a lone target
 	// ServesFor is how long after the signal the clients must be served.
 	ServesFor time.Duration
+	// TrafficStops is set if they open no connection once a lag is over.
+	TrafficStops bool
 
 	Signal       probes.Signal // empty if the stop is a file or a command
 	StopsByFile  bool

@@ -179,6 +179,9 @@ func (s *Session) borrowSettings() error {
 func (s *Session) errorAt(key, message string) error {
 	if name, isOfProgram := strings.CutPrefix(key, "programs."); isOfProgram && s.stack != nil {
 		if p := s.stack.Program(name); p != nil && p.Place.File != "" {
+			if len(s.stack.Gaps) > 0 {
+				message += "\nA trial does not honour all that the file asks for; racewindow check lists what it does otherwise."
+			}
 			return fmt.Errorf("%v: %s: %s", p.Place, name, strings.TrimPrefix(message, name+" "))
 		}
 	}

@@ -238,3 +238,10 @@ func (p FS) Describe(pid int) *probes.Process {
 		Pending: s.signals("ShdPnd"),
 	}
 }
+
+// IsKeptWaiting reports whether a thread sleeps only until a file has been read for it through
+// FUSE, as the images of some engines are, or until the gate has let its call pass.
+func (p FS) IsKeptWaiting(thread int) bool {
+	function, _, _ := strings.Cut(p.read(thread, "wchan"), ".") // a compiler may add a suffix
+	return function == "request_wait_answer" || function == "seccomp_do_user_notification"
+}

@@ -17,6 +17,7 @@ import (
 	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/helper"
 )
 
 // This file takes the actions of a stack's program: its probes and its hooks.
@@ -28,6 +29,9 @@ const (
 	// longestTry keeps a probe that hangs from using up the whole wait.
 	longestTry = 10 * time.Second
 )
+
+// starter starts a command within a life.
+type starter func(helper.Command) (*helper.Helper, error)
 
 // fault is how an action failed. It is the program's doing or its file's, and not the probe's.
 type fault string
@@ -46,7 +50,7 @@ func describe(action stack.Action) string {
 }
 
 // take gives an action up when its limit is over, or the program is.
-func (l *Life) take(trial context.Context, action stack.Action, limit time.Duration) (fault, error) {
+func (l *Life) take(trial context.Context, action stack.Action, start starter, limit time.Duration) (fault, error) {
 	ctx, cancel := context.WithTimeout(trial, limit)
 	defer cancel()
 	go func() {
@@ -56,17 +60,17 @@ func (l *Life) take(trial context.Context, action stack.Action, limit time.Durat
 		case <-ctx.Done():
 		}
 	}()
-	failed := l.act(ctx, action)
+	failed := l.act(ctx, action, start)
 	if failed != "" && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		failed = fault(fmt.Sprintf("did not end within %v", limit.Round(time.Millisecond)))
 	}
 	return failed, context.Cause(trial)
 }
 
-func (l *Life) act(ctx context.Context, action stack.Action) fault {
+func (l *Life) act(ctx context.Context, action stack.Action, start starter) fault {
 	switch {
 	case len(action.Command) > 0:
-		return l.run(ctx, action)
+		return l.run(ctx, action, start)
 	case action.URL != "":
 		switch reply := httpget.GetWith(ctx, l.scene(), action.URL, action.Headers); {
 		case reply.Status == 0:
@@ -90,7 +94,7 @@ func (l *Life) act(ctx context.Context, action stack.Action) fault {
 	return ""
 }
 
-func (l *Life) run(ctx context.Context, action stack.Action) fault {
+func (l *Life) run(ctx context.Context, action stack.Action, start starter) fault {
 	command := l.program.command(action.Command)
 	command.Shell = &wire.Shell{Cwd: cmp.Or(action.Cwd, l.spec.Shell.Cwd), Env: environ.Merge(l.spec.Shell.Env, action.Env)}
 	var err error
@@ -99,7 +103,7 @@ func (l *Life) run(ctx context.Context, action stack.Action) fault {
 			return fault("could not be run: " + err.Error())
 		}
 	}
-	started, err := l.startWithin(command)
+	started, err := start(command)
 	if err != nil {
 		return fault("could not be run: " + err.Error())
 	}
@@ -115,7 +119,7 @@ func (l *Life) run(ctx context.Context, action stack.Action) fault {
 // PreStop takes a hook, and records how it went. What a failure leads to is the judge's to say.
 func (l *Life) PreStop(ctx context.Context, action stack.Action, limit time.Duration) (began time.Duration, err error) {
 	began = l.events.Note(probes.PreStop, describe(action))
-	failed, err := l.take(ctx, action, limit)
+	failed, err := l.take(ctx, action, l.startTagged, limit)
 	l.member.HookEnded = l.Now()
 	if failed != "" && l.member.HookFault == "" && !l.Gone() { // a hook may well end its program
 		l.member.HookFault = fmt.Sprintf("`%s` %s", describe(action), failed)
@@ -126,7 +130,7 @@ func (l *Life) PreStop(ctx context.Context, action stack.Action, limit time.Dura
 // PostStart takes the hooks that follow its launch.
 func (l *Life) PostStart(ctx context.Context) error {
 	for _, action := range l.spec.Member.PostStart {
-		switch failed, err := l.take(ctx, action, l.spec.ReadyTimeout); {
+		switch failed, err := l.take(ctx, action, l.startTagged, l.spec.ReadyTimeout); {
 		case err != nil:
 			return err
 		case failed != "" && l.Gone():
@@ -151,14 +155,14 @@ func (l *Life) waitForMember(ctx context.Context) error {
 	case len(member.Probes) > 0:
 		for _, probe := range member.Probes {
 			what := fmt.Sprintf("its probe `%s`", describe(probe))
-			err := l.repeat(ctx, deadline, what, func() (fault, error) { return l.take(ctx, probe, longestTry) })
+			err := l.repeat(ctx, deadline, what, func() (fault, error) { return l.take(ctx, probe, l.startWithin, longestTry) })
 			if err != nil {
 				return err
 			}
 		}
 		l.becomeReady("probe passed")
 		return nil
-	case len(member.Ports) > 0:
+	case len(member.Ports) > 0 && !l.program.SharesNetwork(): // whose owner declares the ports of all
 		if err := l.repeat(ctx, deadline, "it", l.listensAsDeclared); err != nil {
 			return err
 		}

@@ -36,6 +36,7 @@ type Life struct {
 	processes *processes    // nil until it has been launched
 	tracer    *trace.Tracer // nil if it is not traced
 	gate      *gate.Gate    // nil if it has none
+	hookGates []*gate.Gate  // nil for each that could not be had
 	point     pointHandover
 	pauses    pauses
 

@@ -64,14 +64,13 @@ func (p *Program) sharesAddress() bool {
 	})
 }
 
-// Hops returns the hop limit that marks its connections, where it shares its address.
-func (p *Program) Hops() int {
-	isIt := func(spec wire.Program) bool { return spec.Name == p.spec.Name }
-	return isolate.OutsideHops + 1 + slices.IndexFunc(p.setting.Plan.Programs, isIt)
-}
+// SharesNetwork reports whether it has an address of its own, and another program has that too.
+func (p *Program) SharesNetwork() bool { return p.Network() != nil && p.sharesAddress() }
 
-// IsTagged reports whether all its connections had that mark.
-func (l *Life) IsTagged() bool { return l.gate != nil && l.gate.TaggedAll() }
+// number is its place among the programs.
+func (p *Program) number() int {
+	return slices.IndexFunc(p.setting.Plan.Programs, func(spec wire.Program) bool { return spec.Name == p.spec.Name })
+}
 
 // TryAgain ends a first life that has failed, and makes another in its place.
 func (p *Program) TryAgain() error {

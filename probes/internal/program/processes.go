@@ -132,6 +132,9 @@ func (p *processes) sleepers() string {
 			if state := status.Field("State"); state == "" || !strings.Contains(asleep, state[:1]) {
 				return ""
 			}
+			if p.inner.IsKeptWaiting(tid) {
+				return ""
+			}
 			fmt.Fprintln(&all, tid,
 				status.Field("voluntary_ctxt_switches"), status.Field("nonvoluntary_ctxt_switches"))
 		}

@@ -5,6 +5,7 @@ package talk
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -27,11 +28,19 @@ type ring struct {
 	socket int
 	memory []byte
 	next   int
+	// home is the address that loopback stands for in its network. It is zero in the box's own.
+	home netip.Addr
 }
 
-// openRing takes in what any interface of the calling thread's network receives.
-func openRing() (_ *ring, err error) {
-	r := &ring{}
+// openRing takes in what any interface of the calling thread's network receives. With a home, that
+// is only its loopback: all else crosses the bridge, and is seen there.
+func openRing(home netip.Addr) (_ *ring, err error) {
+	const loopbackNumber = 1
+	link := &unix.SockaddrLinklayer{Protocol: protocolAll}
+	if home.IsValid() {
+		link.Ifindex = loopbackNumber
+	}
+	r := &ring{home: home}
 	if r.socket, err = unix.Socket(unix.AF_PACKET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0); err != nil {
 		return nil, fmt.Errorf("open a packet socket (needs NET_RAW): %w", err)
 	}
@@ -46,7 +55,7 @@ func openRing() (_ *ring, err error) {
 		r.memory, err = unix.Mmap(r.socket, 0, frames*frameSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	}
 	if err == nil {
-		err = unix.Bind(r.socket, &unix.SockaddrLinklayer{Protocol: protocolAll})
+		err = unix.Bind(r.socket, link)
 	}
 	if err != nil {
 		r.close()
@@ -55,18 +64,29 @@ func openRing() (_ *ring, err error) {
 	return r, nil
 }
 
-// drain visits the packets that have come, each from its IP header on, with its whole length.
-func (r *ring) drain(visit func(at time.Time, head []byte, length int)) {
+// drain visits the packets of TCP and UDP that have come.
+func (r *ring) drain(visit func(time.Time, packet)) {
 	for range frames {
 		frame := r.memory[r.next*frameSize:][:frameSize]
 		header := (*unix.Tpacket2Hdr)(unsafe.Pointer(&frame[0]))
 		if atomic.LoadUint32(&header.Status)&unix.TP_STATUS_USER == 0 {
 			return
 		}
-		visit(time.Unix(int64(header.Sec), int64(header.Nsec)), frame[header.Net:][:header.Snaplen], int(header.Len))
+		if p, known := parse(frame[header.Net:][:header.Snaplen], int(header.Len)); known {
+			p.from = r.placed(p.from)
+			p.to = r.placed(p.to)
+			visit(time.Unix(int64(header.Sec), int64(header.Nsec)), p)
+		}
 		atomic.StoreUint32(&header.Status, unix.TP_STATUS_KERNEL)
 		r.next = (r.next + 1) % frames
 	}
+}
+
+func (r *ring) placed(end netip.AddrPort) netip.AddrPort {
+	if !r.home.IsValid() || !end.Addr().IsLoopback() {
+		return end
+	}
+	return netip.AddrPortFrom(r.home, end.Port())
 }
 
 // hasDropped reports whether the ring was ever full.

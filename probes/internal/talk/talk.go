@@ -2,14 +2,16 @@
 
 // Package talk sees which program of a stack uses which.
 //
-// All packets between programs pass through the box's own network: over its bridge, or over its
-// loopback. A [Tap] reads their heads there, with the kernel's timestamps, so the programs are not
+// A packet between programs passes over the box's bridge, or over a loopback that they share.
+// A [Tap] reads their heads there, with the kernel's timestamps, so the programs are not
 // slowed. A packet's sender is known by its address or, where programs share one, by the hop limit
 // that the gate has given its socket. Its receiver is known by its address, or by its port.
 package talk
 
 import (
+	"errors"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/probes/internal/isolate"
@@ -24,7 +26,7 @@ const (
 
 // Tap reads one trial's packets. Its methods are for the box's first thread, but for Begin.
 type Tap struct {
-	ring    *ring
+	rings   []*ring
 	problem string
 	begun   *latch.Latch
 	over    *latch.Latch
@@ -32,7 +34,7 @@ type Tap struct {
 	log
 }
 
-// log belongs to the goroutine that drains the ring, until that has ended.
+// log belongs to the goroutine that drains the rings, until that has ended.
 type log struct {
 	epoch    time.Time
 	flows    map[route]*flow // by the route from the side that began it
@@ -72,24 +74,31 @@ type contact struct {
 }
 
 // Open must be called in the box, and takes some milliseconds. If no packet can be read, the trial
-// will say so.
-func Open() *Tap {
+// will say so. It is given those of the box's further networks that several programs share.
+func Open(box *isolate.Box, shared []*isolate.Network) *Tap {
 	t := &Tap{begun: latch.New(), over: latch.New(), drained: latch.New()}
 	t.log = log{flows: map[route]*flow{}, channels: map[ends]*channel{}}
-	var err error
-	if t.ring, err = openRing(); err != nil {
+	err := t.listen(netip.Addr{})
+	for _, network := range shared {
+		err = errors.Join(err, box.InNetwork(network, func() error { return t.listen(network.Address) }))
+	}
+	if err != nil {
 		t.problem = "racewindow could not " + err.Error()
 	}
 	return t
 }
 
+func (t *Tap) listen(home netip.Addr) error {
+	r, err := openRing(home)
+	if err == nil {
+		t.rings = append(t.rings, r)
+	}
+	return err
+}
+
 // Start is given the date at which the trial's clock read zero. No program may have started.
 func (t *Tap) Start(epoch time.Time) {
 	t.epoch = epoch
-	if t.ring == nil {
-		t.drained.Set()
-		return
-	}
 	go t.run()
 }
 
@@ -105,18 +114,21 @@ func (t *Tap) run() {
 		case <-t.over.Done():
 			last = true
 		}
-		t.ring.drain(t.take)
+		for _, r := range t.rings {
+			r.drain(t.take)
+		}
 	}
-	if t.ring.hasDropped() || t.flooded {
+	if slices.ContainsFunc(t.rings, (*ring).hasDropped) || t.flooded {
 		t.problem = "there were more packets than racewindow could read; lower the load"
 	}
 	t.drained.Set()
-	t.ring.close()
+	for _, r := range t.rings {
+		r.close()
+	}
 }
 
-func (t *Tap) take(date time.Time, head []byte, length int) {
-	p, known := parse(head, length)
-	if !known || p.to.Addr().IsMulticast() {
+func (t *Tap) take(date time.Time, p packet) {
+	if p.to.Addr().IsMulticast() {
 		return
 	}
 	at := date.Sub(t.epoch)

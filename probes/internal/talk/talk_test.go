@@ -64,11 +64,13 @@ func (s segment) head() []byte {
 func usesAmong(segments ...segment) []probes.Use {
 	t := &Tap{begun: latch.New(), over: latch.New(), drained: latch.New()}
 	t.log = log{flows: map[route]*flow{}, channels: map[ends]*channel{}}
-	t.Start(time.Unix(0, 0))
 	t.Begin()
 	for _, s := range segments {
-		t.take(t.epoch.Add(s.at), s.head(), len(s.head())+s.data)
+		p, known := parse(s.head(), len(s.head())+s.data)
+		Expect(known).To(BeTrue())
+		t.take(t.epoch.Add(s.at), p)
 	}
+	t.Start(t.epoch)
 	var trial probes.Trial
 	t.Close(both, &trial)
 	return trial.Uses

@@ -38,7 +38,7 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 	t.whole = t.firstLife
 	if t.Plan.Stack != nil {
 		drive = t.driveStack
-		t.tap = talk.Open()
+		t.tap = talk.Open(t.Box, t.sharedNetworks())
 	}
 	t.Observer.Begin()
 	witnesses := &witnesses{Setting: t.Setting, over: latch.New()}

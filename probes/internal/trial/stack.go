@@ -10,6 +10,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/isolate"
 	"github.com/racewindow/racewindow/probes/internal/startup"
 	"github.com/racewindow/racewindow/probes/internal/steps"
 	"github.com/racewindow/racewindow/probes/internal/talk"
@@ -24,6 +25,15 @@ func addresses(plan wire.Plan) (all []netip.Addr) {
 		}
 	}
 	return all
+}
+
+func (t *trial) sharedNetworks() (shared []*isolate.Network) {
+	for _, p := range t.programs {
+		if p.SharesNetwork() && !slices.Contains(shared, p.Network()) {
+			shared = append(shared, p.Network())
+		}
+	}
+	return shared
 }
 
 // driveStack is [trial.drive] for a stack.

@@ -51,12 +51,17 @@ func (s service) aliases() []string {
 
 // networkOwner returns the service whose network namespace it has, at the end of any chain.
 func (s service) networkOwner() service {
+	if s.asksForHost() { // those that do can still reach each other on localhost
+		return s.reader.services[slices.IndexFunc(s.reader.services, service.asksForHost)]
+	}
 	name, shares := strings.CutPrefix(s.NetworkMode, types.ServicePrefix)
 	if !shares || !s.reader.runs(name) {
 		return s
 	}
 	return service{s.reader.project.Services[name], s.reader}.networkOwner()
 }
+
+func (s service) asksForHost() bool { return s.NetworkMode == "host" }
 
 func (s service) setNetworkMode(p *stack.Program) error {
 	const key = "network_mode"
@@ -69,8 +74,9 @@ func (s service) setNetworkMode(p *stack.Program) error {
 			s.Name, s.reader.show(name))
 	case shares:
 		p.NetworkOf = s.networkOwner().Name
-	case s.NetworkMode == "host":
-		s.gap(key, "network_mode: host", "is not granted: each program has an address of its own on the trial's network")
+	case s.asksForHost():
+		p.NetworkOf = s.networkOwner().Name
+		s.gap(key, "network_mode: host", "is not granted: all that ask for it share one address on the trial's network")
 	default:
 		s.gap(key, key, "is not applied: every program is on the trial's one network")
 	}

@@ -42,6 +42,7 @@ type Ledger struct {
 	mu      sync.Mutex
 	open    map[*Attempt]bool
 	hook    time.Duration // when the stop's hook began; 0 if none has
+	closed  time.Duration // when a connection was first refused under it; 0 if none was
 	reached bool          // some operation has had a connection
 	stop    probes.Span   // within which the stop went out; zero until it has
 	waiting []*entry      // those that ended while it was going out
@@ -187,7 +188,12 @@ func (l *Ledger) count(e *entry) {
 	l.reached = l.reached || e.attempt.link.Load() != nil
 	// What fails under the hook is the stop's doing, unless the server has yet to listen.
 	underHook := l.hook != 0 && e.Ended > l.hook && e.timing(l.stop) == probes.Earlier
+	if underHook && l.reached && e.Answer == probes.Refused {
+		l.closed = cmp.Or(l.closed, e.Ended)
+	}
 	switch {
+	case underHook && l.closed != 0 && e.Answer == probes.Served: // the hook has begun the drain
+		e.settle(probes.Span{From: l.closed, To: l.closed})
 	case !underHook || !l.reached || e.Answer == probes.Served:
 		e.settle(l.stop)
 	case l.record.Program != "": // it was sent before that program's signal, and the stop of another has cost it

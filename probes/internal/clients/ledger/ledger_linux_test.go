@@ -9,6 +9,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
+	"github.com/racewindow/racewindow/probes/internal/clients/link"
 )
 
 func TestLedger(t *testing.T) {
@@ -69,6 +70,18 @@ var _ = Describe("A ledger", func() {
 		}
 		Expect(account.Close(0).Tallies).To(ConsistOf(
 			tally(probes.Earlier, 200, 2), tally(probes.InFlight, 200, 1), tally(probes.AtSignal, 200, 1), tally(probes.Later, 200, 1)))
+	})
+
+	It("has a request in flight when a hook closes the listener, and not before", func() {
+		first := send()
+		first.Use(new(link.Link))
+		account.Hooking()
+		account.End(first, served)
+		drained := send()
+		account.End(account.Begin(""), ledger.Result{Answer: probes.Refused})
+		account.End(drained, served)
+		Expect(account.Close(0).Tallies).To(ConsistOf(
+			tally(probes.Earlier, 200, 1), tally(probes.Later, 0, 1), tally(probes.InFlight, 200, 1)))
 	})
 
 	It("counts 100,000 exactly, and lists the rare one and those at the signal", func() {

@@ -119,11 +119,11 @@ var _ = Describe("The twins", long, func() {
 		Entry("C: a lost wake-up", "lost-wakeup", "docker", "exit_within", always),
 		Entry("Python: a second signal in clean-up", "second-signal", "local", "leftovers", always),
 		// Random timing finds this one often, but only a hold forces it.
-		Entry("Go: the watcher", "watcher-go", "local", "order", reliably, "--points", "calls", "--hold", "100ms", "--set", "target.env.LONG_TASKS=1"),
+		Entry("Go: the watcher", Label("slow"), "watcher-go", "local", "order", reliably, "--points", "calls", "--hold", "100ms", "--set", "target.env.LONG_TASKS=1"),
 		// The points of these two depend on how their threads and children are scheduled, so
 		// they do not share the machine with other specs.
 		// They have hundreds of points, so here a shard stands for all; `make bench` sweeps them whole.
-		Entry("bash: a child not yet recorded", Serial, "unrecorded-child", "local", "orphans", reliably, "--shard", "1/6", "--hold", "20ms", "--delay", "0s..600ms"),
+		Entry("bash: a child not yet recorded", Serial, Label("slow"), "unrecorded-child", "local", "orphans", reliably, "--shard", "1/6", "--hold", "20ms", "--delay", "0s..600ms"),
 		Entry("Node: a respawn", Serial, Label("slow"), "respawn", "local", "starts_after_sentinel", reliably, "--shard", "1/8", "--hold", "20ms", "--delay", "0s..600ms"),
 	)
 

@@ -1,6 +1,9 @@
 package ledger_test
 
 import (
+	"context"
+	"net"
+	"net/url"
 	"testing"
 	"time"
 
@@ -35,6 +38,12 @@ func (t *ticking) NextID() int {
 
 func (*ticking) TargetGone() bool        { return false }
 func (*ticking) Saw(probes.Name, string) {}
+
+type dialer struct{}
+
+func (dialer) Dial(ctx context.Context, address string) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "tcp", address)
+}
 
 var _ = Describe("A ledger", func() {
 	const listed = 100
@@ -73,8 +82,14 @@ var _ = Describe("A ledger", func() {
 	})
 
 	It("has a request in flight when a hook closes the listener, and not before", func() {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(listener.Close)
+		connection, err := link.NewSet(dialer{}, nil, trial.Now, &url.URL{Host: listener.Addr().String()}).Open(context.Background(), false)
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(connection.Close)
 		first := send()
-		first.Use(new(link.Link))
+		first.Use(connection)
 		account.Hooking()
 		account.End(first, served)
 		drained := send()

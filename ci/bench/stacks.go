@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,16 +38,15 @@ func stacks(b *drive.Bench) {
 	against("trials a second, against docker-compose", theirs/ours, "×", "≥", 30)
 	plain("a trial of 3 programs in no order, with the default skew", timeOfATrial(b, 200, composeFile(b, image, 3, false)), "ms")
 
-	took := map[int]float64{}
-	for _, n := range []int{2, 5, 10, 20} {
-		took[n] = timeOfATrial(b, 150, composeFile(b, image, n, true), "--delay", "0s")
-		plain(fmt.Sprintf("a trial of %d programs, with no delay", n), took[n], "ms")
+	// A trial has a floor, under which its first few programs hide. So it is the cost of each
+	// program that must not grow, and not that of one more.
+	var each []float64
+	for _, n := range []int{2, 5, 10, 20, 40} {
+		took := timeOfATrial(b, 100, composeFile(b, image, n, true), "--delay", "0s")
+		plain(fmt.Sprintf("a trial of %d programs, with no delay", n), took, "ms")
+		each = append(each, took/float64(n))
 	}
-	early := (took[10] - took[2]) / 8
-	late := (took[20] - took[10]) / 10
-	plain("one more program, from 2 to 10", early, "ms")
-	plain("one more program, from 10 to 20", late, "ms")
-	against("the latter against the former", late/early, "×", "≤", 1.25)
+	against("the cost of each of 20, against the least among fewer", each[3]/slices.Min(each[:3]), "×", "≤", 1.25)
 }
 
 func composeFile(b *drive.Bench, image string, programs int, chained bool) string {

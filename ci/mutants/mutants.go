@@ -11,11 +11,11 @@ var mutants = []mutant{
 	{"recursive-read-only", "probes/internal/isolate/mount.go", "unix.AT_RECURSIVE", "0", "harness", "on local.*below a mount"},
 	{"drop-capabilities", "probes/internal/isolate/launch.go", "\tdropPrivileges(p, cmp.Or(c.User, &b.user))\n", "\t_ = cmp.Or(c.User)\n", "harness", "on local.*no privilege"},
 	{"close-descriptors", "probes/cmd/racewindow-probe/main.go", "CloseRange(3,", "CloseRange(999,", "harness", "on local.*no privilege"},
-	{"fresh-files", "probes/internal/isolate/root.go", "if o.KeepFiles {", "if true {", "harness", "on local.*fresh files"},
+	{"fresh-files", "probes/internal/isolate/root.go", "case o.KeepFiles:", "case true:", "harness", "on local.*fresh files"},
 	{"refuse-sockets", "harness/internal/hostfs/hostfs.go", "d.Type()&fs.ModeSocket != 0", "d == nil", "harness", "on local.*holds a socket"},
 	{"redact-secrets", "probes/internal/trial/trial.go", "redact.Result(t.Secrets, result)", "_ = redact.Result", "harness", "never stores"},
 	{"redact-before-cut", "probes/internal/observe/lines.go", "o.secrets.Head(string(line[:maxText]))", "string(line[:maxText])", "harness", "leaves no piece"},
-	{"redact-build", "harness/internal/session/build.go", "secrets.New(s.group.inputs.Secrets)", "secrets.New(nil)", "harness", "build that fails"},
+	{"redact-build", "harness/internal/session/build.go", "secrets.New(s.secrets())", "secrets.New(nil)", "harness", "build that fails"},
 
 	// Waits and kills.
 	{"look-for-orphans", "probes/internal/steps/stop.go", "s.life.FindOrphans(ctx, step.Settle)", "_ = step", "harness", "detached on"},
@@ -100,12 +100,12 @@ var mutants = []mutant{
 	{"callers-limits", "harness/internal/session/start.go", ", Limits: callerLimits()", "", "harness", "on local.*caller's limits"},
 
 	// Programs, lives and steps.
-	{"hook-time", "probes/internal/steps/stop.go", "step.Grace-s.hookTook", "step.Grace+time.Minute", "probes/internal/serve", "hook's time"},
+	{"hook-time", "probes/internal/steps/stop.go", "step.Grace-s.spent", "step.Grace+time.Minute", "probes/internal/serve", "hook's time"},
 	{"paused-grace", "probes/internal/steps/stop.go", " + s.life.PausedSince(s.asked.At)", "", "probes/internal/serve", "chaos paused"},
 	{"exiting-target", "probes/internal/program/stop.go", `Cwd != "" ||`, `Cwd != "?" ||`, "probes/internal/serve", "exited during the hook"},
 	{"number-lives", "probes/internal/observe/watch.go", "e.Life = life.number", "_ = life", "probes/internal/serve", "second life"},
-	{"own-proc", "probes/internal/program/stop.go", "if !l.processes.sharedProc {", "if false {", "probes/internal/serve", "its own processes"},
-	{"dial-inside", "probes/internal/isolate/dial.go", "; !inside {", "; !inside && false {", "probes/internal/isolate", "dialled"},
+	{"own-proc", "probes/internal/program/stop.go", "if !l.processes.sharedProc && ", "if false && ", "probes/internal/serve", "its own processes"},
+	{"dial-inside", "probes/internal/isolate/dial.go", "; !inside ||", "; !inside && false ||", "probes/internal/isolate", "dialled"},
 
 	// Several programs.
 	{"lean-on-order", "internal/plan/order.go", "if o.Skew > 0 {", "if o.Skew < 0 {", "harness", "go first in turn"},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
@@ -57,25 +58,31 @@ func (x *side) findings() []Finding {
 	return findings
 }
 
-func (x *side) finding(c *analysis.Case) Finding {
+// findingOf returns what the findings of a sweep and of an order have in common.
+func (x *side) findingOf(saved store.SavedCase, example analysis.Judged) Finding {
+	violation, _ := example.Violation(judge.RuleName(saved.Rule))
 	f := Finding{
-		Rule:       c.Rule,
-		Case:       c.Name,
-		Replays:    c.Replays,
-		Reproduced: c.Reproduced,
-		Points:     len(c.Finding.Points),
-		Aim:        *c.Shot.Aim,
-		Replay:     scenarios.Command{"racewindow", "replay", c.Path}.String(),
-		Everywhere: c.Finding.Everywhere,
-		Postmortem: postmortem(&c.Example, &c.Example),
-		example:    c.Example,
+		Rule:       saved.Rule,
+		Case:       saved.Name,
+		Replay:     scenarios.Command{"racewindow", "replay", saved.Path}.String(),
+		Histories:  violation.Histories,
+		Fix:        fixOf(violation),
+		Postmortem: postmortem(&example, &example),
+		example:    example,
 	}
 	if len(x.Run.Folders) > 1 {
-		f.Case = c.Path
+		f.Case = saved.Path
 	}
-	violation, _ := c.Example.Violation(c.Finding.Rule)
-	f.Histories = violation.Histories
-	f.Fix = fixOf(violation)
+	return f
+}
+
+func (x *side) finding(c *analysis.Case) Finding {
+	f := x.findingOf(c.SavedCase, c.Example)
+	f.Replays = c.Replays
+	f.Reproduced = c.Reproduced
+	f.Points = len(c.Finding.Points)
+	f.Aim = *c.Shot.Aim
+	f.Everywhere = c.Finding.Everywhere
 	harm := explainHarm(c.Example, c.Finding.Rule)
 	if f.Everywhere {
 		f.Explanation = slices.Concat(explainSpread(c.Finding), harm)

@@ -19,25 +19,29 @@ import (
 	"github.com/racewindow/racewindow/reports"
 )
 
+// openBrowser returns one that resolves no name.
+func openBrowser() context.Context {
+	GinkgoHelper()
+	path, err := exec.LookPath("google-chrome")
+	if err != nil {
+		path, err = exec.LookPath("chromium")
+	}
+	if err != nil && os.Getenv("CI") != "true" {
+		Skip("needs chromium")
+	}
+	Expect(err).NotTo(HaveOccurred())
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.NoSandbox,
+		chromedp.WSURLReadTimeout(time.Minute), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
+	allocator, closeAllocator := chromedp.NewExecAllocator(context.Background(), options...)
+	browser, closeBrowser := chromedp.NewContext(allocator)
+	DeferCleanup(func() { closeBrowser(); closeAllocator() })
+	return browser
+}
+
 var _ = Describe("The HTML report, in a browser", Ordered, func() {
 	var browser context.Context
 
-	BeforeAll(func() {
-		path, err := exec.LookPath("google-chrome")
-		if err != nil {
-			path, err = exec.LookPath("chromium")
-		}
-		if err != nil && os.Getenv("CI") != "true" {
-			Skip("needs chromium")
-		}
-		Expect(err).NotTo(HaveOccurred())
-		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.NoSandbox,
-			chromedp.WSURLReadTimeout(time.Minute), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
-		allocator, closeAllocator := chromedp.NewExecAllocator(context.Background(), options...)
-		ctx, closeBrowser := chromedp.NewContext(allocator)
-		browser = ctx
-		DeferCleanup(func() { closeBrowser(); closeAllocator() })
-	})
+	BeforeAll(func() { browser = openBrowser() })
 
 	show := func(summary *reports.Summary, width int64) (size int) {
 		GinkgoHelper()

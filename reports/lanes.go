@@ -8,6 +8,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports/internal/page"
@@ -79,7 +80,7 @@ func (t stoppedTrial) span(what string, from, to time.Duration) *page.Span {
 }
 
 func (t stoppedTrial) lane(name string) page.ProgramLane {
-	p := judge.ProgramOf(t.Trial, name)
+	p := stack.RecordOf(t.Trial, name)
 	lane := page.ProgramLane{
 		Name:   words.OneLine(name),
 		End:    endOf(p),

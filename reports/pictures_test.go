@@ -2,12 +2,10 @@ package reports_test
 
 import (
 	"compress/gzip"
-	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -224,21 +222,7 @@ var _ = Describe("The pictures of several programs", func() {
 	})
 
 	It("are drawn on a phone, with a short drain beside a KILL, and for the trial that is picked", func() {
-		path, err := exec.LookPath("google-chrome")
-		if err != nil {
-			path, err = exec.LookPath("chromium")
-		}
-		if err != nil && os.Getenv("CI") != "true" {
-			Skip("needs chromium")
-		}
-		Expect(err).NotTo(HaveOccurred())
-		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.NoSandbox,
-			chromedp.WSURLReadTimeout(time.Minute), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
-		allocator, closeAllocator := chromedp.NewExecAllocator(context.Background(), options...)
-		defer closeAllocator()
-		browser, closeBrowser := chromedp.NewContext(allocator)
-		defer closeBrowser()
-
+		browser := openBrowser()
 		file := filepath.Join(GinkgoT().TempDir(), "report.html")
 		Expect(os.WriteFile(file, []byte(render(picturedShop("web", "app", hostile), reports.HTML)), 0o644)).To(Succeed())
 		Expect(chromedp.Do(browser, chromedp.EmulateViewport(420, 800), chromedp.Navigate("file://"+file))).To(Succeed())

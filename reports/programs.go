@@ -13,7 +13,6 @@ import (
 	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports/internal/stats"
-	"github.com/racewindow/racewindow/scenarios"
 )
 
 // Program is one of several, over all trials.
@@ -161,23 +160,12 @@ func (x *side) orderFindings() (findings []Finding) {
 
 func (x *side) orderFinding(found *analysis.OrderFinding) Finding {
 	violation, _ := found.Example.Violation(found.Rule)
-	f := Finding{
-		Rule:        found.Case.Rule,
-		Case:        found.Case.Name,
-		Replays:     found.Replays.Trials,
-		Reproduced:  found.Replays.Reproduced,
-		Trials:      found.Trials,
-		Order:       found.Case.Shot.Order,
-		Explanation: slices.Concat([]string{violation.Reason + "."}, violation.Remarks, x.explainOrder(found)),
-		Replay:      scenarios.Command{"racewindow", "replay", found.Case.Path}.String(),
-		Histories:   violation.Histories,
-		Fix:         fixOf(violation),
-		Postmortem:  postmortem(&found.Example, &found.Example),
-		example:     found.Example,
-	}
-	if len(x.Run.Folders) > 1 {
-		f.Case = found.Case.Path
-	}
+	f := x.findingOf(*found.Case, found.Example)
+	f.Replays = found.Replays.Trials
+	f.Reproduced = found.Replays.Reproduced
+	f.Trials = found.Trials
+	f.Order = found.Case.Shot.Order
+	f.Explanation = slices.Concat([]string{violation.Reason + "."}, violation.Remarks, x.explainOrder(found))
 	return f
 }
 

@@ -15,15 +15,7 @@ import (
 func (h *History) Stack() *stack.Outline { return h.model.Stack }
 
 // Program returns what became of one of several.
-func (h *History) Program(name string) probes.Program { return ProgramOf(h.Trial, name) }
-
-// ProgramOf returns the zero Program if the trial has none of that name.
-func ProgramOf(t *probes.Trial, name string) probes.Program {
-	if i := slices.IndexFunc(t.Programs, func(p probes.Program) bool { return p.Name == name }); i >= 0 {
-		return t.Programs[i]
-	}
-	return probes.Program{}
-}
+func (h *History) Program(name string) probes.Program { return stack.RecordOf(h.Trial, name) }
 
 // Of returns the history of one program alone.
 func (h *History) Of(p probes.Program) *History {

@@ -5,6 +5,7 @@ package paths
 import (
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -69,4 +70,15 @@ func Common(folders []string) string {
 		}
 	}
 	return common
+}
+
+// WithoutLinks follows the links in as much of a path as exists.
+func WithoutLinks(name string) string {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	if name == path.Dir(name) {
+		return name
+	}
+	return path.Join(WithoutLinks(path.Dir(name)), path.Base(name))
 }

@@ -99,3 +99,11 @@ func (o *Outline) FocusFirst() []string {
 func (o *Outline) Leaders() []string {
 	return slices.DeleteFunc(o.Stopped(), func(name string) bool { return len(o.Unordered(name)) == 0 })
 }
+
+// RecordOf returns what a trial has of one program, or the zero Program if it has none of that name.
+func RecordOf(t *probes.Trial, name string) probes.Program {
+	if i := slices.IndexFunc(t.Programs, func(p probes.Program) bool { return p.Name == name }); i >= 0 {
+		return t.Programs[i]
+	}
+	return probes.Program{}
+}

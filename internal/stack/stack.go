@@ -40,6 +40,9 @@ type Gap struct {
 	Message string `json:"message"`
 }
 
+// NotHonoured is the code of a gap for what a file asks for.
+const NotHonoured = "not-honoured"
+
 // Place is where a file declares something.
 type Place struct {
 	File string `json:"file,omitempty"` // from the folder of the file that was named

@@ -3,6 +3,7 @@ package wire
 import (
 	"net/netip"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/stack"
@@ -87,4 +88,10 @@ type Await struct {
 	// then the whole grace.
 	InGrace bool          `json:",omitempty"`
 	Unit    time.Duration `json:",omitempty"` // as in a [Hook]
+}
+
+// RunsHelpers reports whether a service, or a command of the load, runs while the programs do.
+func (p Plan) RunsHelpers() bool {
+	runsCommand := func(c Client) bool { return c.Calls == nil }
+	return len(p.Services) > 0 || slices.ContainsFunc(p.Clients, runsCommand)
 }

@@ -49,3 +49,12 @@ func SomeOf(items []string, total int) string {
 	}
 	return strings.Join(shown, ", ")
 }
+
+// All lists one item or more, and leaves none out.
+func All(items []string) string {
+	last := len(items) - 1
+	if last == 0 {
+		return items[0]
+	}
+	return strings.Join(items[:last], ", ") + " and " + items[last]
+}

@@ -106,7 +106,7 @@ func (s *Session) lend(p *stack.Program, m stack.Mount) error {
 		s.lent = append(s.lent, lent)
 	}
 	if !m.ReadOnly {
-		s.stack.Gaps = append(s.stack.Gaps, stack.Gap{Code: "not-honoured", Message: fmt.Sprintf(
+		s.stack.Gaps = append(s.stack.Gaps, stack.Gap{Code: stack.NotHonoured, Message: fmt.Sprintf(
 			"%s of %s is read-only, as it comes from outside the file's folder", m.Path, p.Name)})
 	}
 	return nil
@@ -121,7 +121,7 @@ func (s *Session) filesToSend() (files.Tree, error) {
 	var mounted []string
 	for _, p := range s.stack.Programs {
 		for _, m := range p.Mounts {
-			if m.Host == "." || p.Dir != "" {
+			if m.Host == "." {
 				return s.tree, nil
 			}
 			mounted = append(mounted, m.Host)
@@ -141,9 +141,8 @@ func (s *Session) filesToSend() (files.Tree, error) {
 
 func (s *Session) looksAtFiles() bool {
 	base := s.group.written.Template.Base
-	runsCommand := func(c wire.Client) bool { return c.Calls == nil }
-	return base.Setup+base.Check != "" || len(base.Services)+len(base.Leftovers)+len(s.tree.Shared) > 0 ||
-		base.Work != nil || base.Files != nil || slices.ContainsFunc(base.Clients, runsCommand) ||
+	return base.Setup+base.Check != "" || len(base.Leftovers)+len(s.tree.Shared) > 0 ||
+		base.Work != nil || base.Files != nil || base.RunsHelpers() ||
 		slices.ContainsFunc(base.Watches, func(w wire.Watch) bool { return w.Evidence.Path != "" }) ||
 		slices.ContainsFunc(s.stack.Programs, func(p stack.Program) bool { return p.Dir != "" })
 }

@@ -31,16 +31,10 @@ func (t *trial) openDoors() error {
 			return fmt.Errorf("serve the programs' names: %w", err)
 		}
 	}
-	if !t.hasStrangers() {
+	if !t.Plan.RunsHelpers() {
 		return nil
 	}
 	return t.publishPorts()
-}
-
-// hasStrangers reports whether any helper runs while the programs do.
-func (t *trial) hasStrangers() bool {
-	runsCommand := func(c wire.Client) bool { return c.Calls == nil }
-	return len(t.Plan.Services) > 0 || slices.ContainsFunc(t.Plan.Clients, runsCommand)
 }
 
 func (t *trial) publishPorts() error {

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/isolate"
@@ -72,7 +73,7 @@ func (t *trial) recordUses(record *probes.Trial) {
 	if t.tap == nil {
 		return
 	}
-	cast := talk.Cast{Strangers: t.hasStrangers()}
+	cast := talk.Cast{Strangers: t.Plan.RunsHelpers()}
 	for _, p := range t.programs {
 		life := p.Life()
 		party := talk.Party{
@@ -119,7 +120,7 @@ func sumUp(record *probes.Trial, focus string) {
 		record.Events[i].Name = e.Name.Of(e.Program)
 		_, known := own[e.Name]
 		inFocus := focus == "" || e.Program == focus
-		byChaos := e.Name == probes.Exited && programOf(record, e.Program).Course == probes.FrozenByChaos
+		byChaos := e.Name == probes.Exited && stack.RecordOf(record, e.Program).Course == probes.FrozenByChaos
 		if inFocus && !byChaos && (!known || e.Name == probes.Exited) {
 			own[e.Name] = e
 		}
@@ -131,15 +132,8 @@ func sumUp(record *probes.Trial, focus string) {
 	}
 	slices.SortStableFunc(record.Events, func(a, b probes.Event) int { return cmp.Compare(a.Seq, b.Seq) })
 
-	first := programOf(record, cmp.Or(focus, own[probes.Killed].Program, own[probes.Exited].Program))
+	first := stack.RecordOf(record, cmp.Or(focus, own[probes.Killed].Program, own[probes.Exited].Program))
 	record.Target = first.AtSignal
 	record.AtKill = first.AtKill
 	record.Exit = first.Exit
-}
-
-func programOf(record *probes.Trial, name string) probes.Program {
-	if i := slices.IndexFunc(record.Programs, func(p probes.Program) bool { return p.Name == name }); i >= 0 {
-		return record.Programs[i]
-	}
-	return probes.Program{}
 }

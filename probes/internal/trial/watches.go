@@ -4,9 +4,9 @@ package trial
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
 
+	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes/internal/isolate"
 )
@@ -20,24 +20,12 @@ func fromOutside(box *isolate.Box, plan wire.Plan) []wire.Watch {
 		if room == nil || w.Evidence.Path == "" {
 			continue
 		}
-		box.Visit(room, func() {
+		box.Visit(room, func() { // from outside, a link such as /var/run would lead into the wrong root
 			if path.IsAbs(w.Evidence.Path) {
-				watches[i].Evidence.Path = wire.FilesOf(room.Name) + withoutLinks(path.Clean(w.Evidence.Path))
+				watches[i].Evidence.Path = wire.FilesOf(room.Name) + paths.WithoutLinks(path.Clean(w.Evidence.Path))
 			}
-			watches[i].Base = wire.FilesOf(room.Name) + withoutLinks(w.Base)
+			watches[i].Base = wire.FilesOf(room.Name) + paths.WithoutLinks(w.Base)
 		})
 	}
 	return watches
-}
-
-// withoutLinks resolves the part of a path that exists. From outside, a link such as /var/run
-// would lead into the wrong root.
-func withoutLinks(name string) string {
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return resolved
-	}
-	if name == path.Dir(name) {
-		return name
-	}
-	return path.Join(withoutLinks(path.Dir(name)), path.Base(name))
 }

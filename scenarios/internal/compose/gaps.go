@@ -5,14 +5,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/words"
 )
-
-const notHonoured = "not-honoured"
 
 // gap reads "PLACE: WHAT of OWNERS OUTCOME". All who set the same thing share one.
 type gap struct {
@@ -49,7 +46,7 @@ func (g gaps) list() []stack.Gap {
 	slices.SortStableFunc(g, func(a, b gap) int { return byPlace(a.owners[0], b.owners[0]) })
 	var list []stack.Gap
 	for _, one := range g {
-		list = append(list, stack.Gap{Code: notHonoured, Message: words.OneLine(one.String())})
+		list = append(list, stack.Gap{Code: stack.NotHonoured, Message: words.OneLine(one.String())})
 	}
 	return list
 }
@@ -71,16 +68,7 @@ func (g gap) String() string {
 			names = append(names, fmt.Sprintf("%s (%s)", o.name, o.place))
 		}
 	}
-	return fmt.Sprintf("%s: %s of %s %s", first.place, g.what, and(names), g.outcome)
-}
-
-// and lists every name: a gap may leave none out.
-func and(names []string) string {
-	last := len(names) - 1
-	if last == 0 {
-		return names[0]
-	}
-	return strings.Join(names[:last], ", ") + " and " + names[last]
+	return fmt.Sprintf("%s: %s of %s %s", first.place, g.what, words.All(names), g.outcome)
 }
 
 // show makes a value of the file fit for a message.

@@ -19,7 +19,7 @@ func whyWithheld(path string) string {
 	if !filepath.IsAbs(path) {
 		return "it is a path of Windows"
 	}
-	for _, name := range []string{path, resolveLinks(path)} {
+	for _, name := range []string{path, paths.WithoutLinks(path)} {
 		if name == "/" {
 			return "it is the whole of the host's files"
 		}
@@ -44,17 +44,6 @@ func whyWithheld(path string) string {
 		return "it holds a socket of the host"
 	}
 	return ""
-}
-
-// resolveLinks follows the links in as much of a path as exists.
-func resolveLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolveLinks(parent), filepath.Base(path))
-	}
-	return path
 }
 
 // holdsSocket looks one level deep, which finds a folder that is bound for the sake of its

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/racewindow/racewindow/scenarios/internal/document"
 )
 
 // These judge a text that is not YAML, by the keys that begin its lines.
@@ -20,7 +22,7 @@ var (
 //
 // A file with a slip in its YAML is judged by its lines, so that [Read] can say where it is.
 func Is(data []byte) bool {
-	text, err := toText(data)
+	text, err := document.Text(data)
 	if err != nil {
 		return false
 	}

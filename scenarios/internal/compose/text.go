@@ -1,16 +1,13 @@
 package compose
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/racewindow/racewindow/scenarios/internal/document"
 )
 
 const maxBytes = 4 << 20
@@ -30,7 +27,7 @@ func readText(path string) (string, error) {
 	if len(data) > maxBytes {
 		return "", fmt.Errorf("it has more than %d MiB", maxBytes>>20)
 	}
-	return toText(data)
+	return document.Text(data)
 }
 
 func causeOf(err error) error {
@@ -38,17 +35,4 @@ func causeOf(err error) error {
 		return failed.Err
 	}
 	return err
-}
-
-// toText turns UTF-8 or UTF-16, with any line ends, into UTF-8 with \n.
-func toText(data []byte) (string, error) {
-	var unmarked transform.Transformer = transform.Nop
-	switch bytes.IndexByte(data, 0) { // UTF-16 with no mark begins with ASCII
-	case 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	case 1:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked), data)
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), err
 }

@@ -38,7 +38,7 @@ func Parse(name string, data []byte) (*Document, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("%s: a scenario may have at most %d KiB", name, MaxBytes>>10)
 	}
-	text, err := toUTF8(data)
+	text, err := Text(data)
 	d := &Document{Name: name, lines: strings.Split(text, "\n"), root: &yaml.Node{Kind: yaml.MappingNode}}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -66,7 +66,14 @@ func Parse(name string, data []byte) (*Document, error) {
 	}
 }
 
-func toUTF8(data []byte) (string, error) {
+// Text is [UTF8] with every line ended by \n.
+func Text(data []byte) (string, error) {
+	text, err := UTF8(data)
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), err
+}
+
+// UTF8 decodes a file in UTF-8 or UTF-16.
+func UTF8(data []byte) (string, error) {
 	var fallback transform.Transformer = transform.Nop
 	if i := bytes.IndexByte(data, 0); i == 0 { // UTF-16 with no mark, which begins with ASCII
 		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
@@ -74,7 +81,7 @@ func toUTF8(data []byte) (string, error) {
 		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(fallback), data)
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), err
+	return string(text), err
 }
 
 var (

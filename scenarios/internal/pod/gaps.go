@@ -3,7 +3,6 @@ package pod
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -11,11 +10,8 @@ import (
 	"github.com/racewindow/racewindow/internal/words"
 )
 
-const gapCode = "not-honoured"
-
 // gap is one key that a trial does not honour, with all the places that set it.
 type gap struct {
-	path   string
 	fact   string
 	places []value // one for each owner
 }
@@ -27,7 +23,7 @@ func (v value) note(fact string) {
 	id := [2]string{v.path, fact}
 	g := v.file.gapOf[id]
 	if g == nil {
-		g = &gap{path: v.path, fact: fact}
+		g = &gap{fact: fact}
 		v.file.gapOf[id] = g
 		v.file.gaps = append(v.file.gaps, g)
 	}
@@ -45,17 +41,12 @@ func (f *file) wordGaps() []stack.Gap {
 	var gaps []stack.Gap
 	for _, g := range f.gaps {
 		first := g.places[0]
-		var subject strings.Builder
-		subject.WriteString(first.String())
-		for i, other := range g.places[1:] {
-			joint := ","
-			if i == len(g.places)-2 {
-				joint = " and"
-			}
-			fmt.Fprintf(&subject, "%s %s (line %d)", joint, other.owner, other.line)
+		subjects := []string{first.String()}
+		for _, other := range g.places[1:] {
+			subjects = append(subjects, fmt.Sprintf("%s (line %d)", other.owner, other.line))
 		}
-		message := fmt.Sprintf("%s: %s %s", f.place(first.line), subject.String(), g.fact)
-		gaps = append(gaps, stack.Gap{Code: gapCode, Message: words.OneLine(message)})
+		message := fmt.Sprintf("%s: %s %s", f.place(first.line), words.All(subjects), g.fact)
+		gaps = append(gaps, stack.Gap{Code: stack.NotHonoured, Message: words.OneLine(message)})
 	}
 	return gaps
 }

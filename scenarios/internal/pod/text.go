@@ -1,7 +1,6 @@
 package pod
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,8 +11,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/racewindow/racewindow/scenarios/internal/document"
 )
 
 // maxBytes leaves room for install files, which carry megabytes of resource definitions.
@@ -24,19 +23,12 @@ const unrendered = "this is a template that has not been rendered; " +
 
 // toText decodes UTF-8 or UTF-16, and ends all lines alike.
 func toText(data []byte) string {
-	var fallback transform.Transformer = transform.Nop
-	switch bytes.IndexByte(data, 0) { // UTF-16 with no mark, which begins with ASCII
-	case 0:
-		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	case 1:
-		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(fallback), data)
+	text, err := document.UTF8(data)
 	if err != nil {
-		text = data // which is then refused as not UTF-8
+		text = string(data) // which is then refused as not UTF-8
 	}
 	// Files that were joined with cat have a mark at the start of each.
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\n\ufeff", "\n").Replace(string(text))
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\n\ufeff", "\n").Replace(text)
 }
 
 // documents parses text, and returns the top of each document that is not empty.
@@ -53,14 +45,14 @@ func (f *file) documents(text string) ([]*yaml.Node, error) {
 	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
+		var next yaml.Node
+		switch err := decoder.Decode(&next); {
 		case errors.Is(err, io.EOF):
 			return tops, nil
 		case err != nil:
 			return nil, f.syntaxError(lines, err)
-		case !isNull(document.Content[0]):
-			tops = append(tops, document.Content[0])
+		case !isNull(next.Content[0]):
+			tops = append(tops, next.Content[0])
 		}
 	}
 }

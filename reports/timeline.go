@@ -32,13 +32,14 @@ type moment struct {
 // momentsOf lists what happened, with the output among the events.
 func momentsOf(t analysis.Judged) (all []moment) {
 	signal, _ := t.First(probes.Stopped)
+	began, _ := judge.StopBegan(t.Trial)
 	others := besideEvents(t.Trial, signal.At)
 	for _, e := range shownEvents(t) {
 		for len(others) > 0 && others[0].at <= e.At-signal.At {
 			all = append(all, others[0])
 			others = others[1:]
 		}
-		all = append(all, momentOf(t, e, signal))
+		all = append(all, momentOf(t, e, signal, began))
 	}
 	all = append(all, others...)
 	end, _ := t.First(probes.Exited)
@@ -117,7 +118,7 @@ func otherOutput(t *probes.Trial) []probes.OutputLine {
 }
 
 // momentOf words an event. The signal is the zero Event if the trial had none.
-func momentOf(t analysis.Judged, e, signal probes.Event) moment {
+func momentOf(t analysis.Judged, e, signal probes.Event, stopBegan time.Duration) moment {
 	m := moment{at: e.At - signal.At, lane: cmp.Or(shortLanes[e.Name], string(e.Name)), text: e.Text}
 	marksRestart := e.Life > 0 && slices.Contains([]probes.Name{probes.Ready, probes.Until, probes.Stopped}, e.Name)
 	m.vital = e.Name == probes.Exited || e.Name == probes.Killed || marksRestart || t.Sentinel != nil && e == *t.Sentinel
@@ -126,8 +127,7 @@ func momentOf(t analysis.Judged, e, signal probes.Event) moment {
 	}
 	switch own, isOwn := strings.CutPrefix(string(e.Name), e.Program+"."); {
 	case isOwn && e.Program != "":
-		began, _ := judge.StopBegan(t.Trial)
-		m.vital = e.At >= began
+		m.vital = e.At >= stopBegan
 		m.bad = probes.Name(own) == probes.Killed
 		m.isSignal = probes.Name(own) == probes.Stopped
 	case e.Life > 0:

@@ -61,9 +61,11 @@ func (s *Scenario) readFrom(ctx context.Context, onSide compiled.Locator) (*stac
 		return nil, s.ErrorAt("from", "this version has no "+filepath.Base(file))
 	case err != nil:
 		return nil, s.ErrorAt("from", err.Error())
-	case pod.Is(data) && len(s.Profiles) > 0:
+	}
+	switch isPod := pod.Is(data); {
+	case isPod && len(s.Profiles) > 0:
 		return nil, s.ErrorAt("profiles", "are for a Compose file, and this is a manifest")
-	case pod.Is(data):
+	case isPod:
 		return pod.Read(file, s.Workload)
 	case !compose.Is(data):
 		return nil, s.ErrorAt("from", filepath.Base(file)+" is neither a Compose file, with services, "+

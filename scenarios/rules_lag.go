@@ -15,8 +15,11 @@ import (
 // clients open no connection after that, so whatever they were refused came within it.
 
 func trafficHadStopped(s *Scenario, h *judge.History, clients []probes.Client) bool {
+	if s.Stop.Lag == nil {
+		return false
+	}
 	began, _ := judge.StopBegan(h.Trial)
-	return s.Stop.Lag != nil && !slices.ContainsFunc(clients, func(c probes.Client) bool {
+	return !slices.ContainsFunc(clients, func(c probes.Client) bool {
 		return h.SignalOf(c).At < began+time.Duration(*s.Stop.Lag)
 	})
 }

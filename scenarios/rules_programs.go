@@ -58,7 +58,6 @@ var stoppedInUse = rule{
 	name:    "stopped_in_use",
 	set:     func(e Expect) bool { return e.StoppedInUse != nil },
 	implied: (*Scenario).isStack,
-	traits:  judge.Traits{JudgesUses: true},
 	judge: func(s *Scenario, h *judge.History) judge.Ruling {
 		limit := *cmp.Or(s.Expect.StoppedInUse, new(0))
 		var broken, doubts []judge.Ruling

@@ -103,8 +103,6 @@ type Traits struct {
 	NeedsListener bool
 	// JudgesCommands is set if the endings of the load's commands decide it.
 	JudgesCommands bool
-	// JudgesUses is set if it is decided by which program of a stack used which.
-	JudgesUses bool
 	// MeasuresRace is set if it bounds the race, and not its harm. Keeping it where it
 	// was broken narrows a race, and does not fix one.
 	MeasuresRace bool

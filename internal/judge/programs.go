@@ -70,8 +70,8 @@ func (h *History) SignalOf(client probes.Client) probes.Event {
 // StopBegan returns the time of the first hook or signal, of any program.
 func StopBegan(t *probes.Trial) (at time.Duration, began bool) {
 	for _, e := range t.Events {
-		beginnings := []probes.Name{probes.PreStop, probes.Stopped, probes.PreStop.Of(e.Program), probes.Stopped.Of(e.Program)}
-		if e.Life == 0 && slices.Contains(beginnings, e.Name) && (!began || e.At < at) {
+		own := probes.Name(strings.TrimPrefix(string(e.Name), e.Program+"."))
+		if e.Life == 0 && (own == probes.PreStop || own == probes.Stopped) && (!began || e.At < at) {
 			at = e.At
 			began = true
 		}

@@ -85,14 +85,6 @@ func (l *Life) waitForReadiness(ctx context.Context) error {
 }
 
 func (l *Life) waitForIdleness(ctx context.Context) error {
-	if err := l.awaitSleep(ctx); err != nil {
-		return err
-	}
-	l.becomeReady("idle")
-	return nil
-}
-
-func (l *Life) awaitSleep(ctx context.Context) error {
 	deadline := l.Now() + l.spec.ReadyTimeout
 	for before := ""; ; l.sleepALittle() {
 		switch {
@@ -105,6 +97,7 @@ func (l *Life) awaitSleep(ctx context.Context) error {
 		}
 		now := l.processes.sleepers()
 		if now != "" && now == before {
+			l.becomeReady("idle")
 			return nil
 		}
 		before = now

@@ -78,7 +78,7 @@ func (s *start) bringUp(ctx context.Context, p *program.Program) error {
 			s.count(p, -1)
 			return nil
 		case !p.Member().Restarts || attempt == mostRelaunches || len(s.programs) == 1:
-			return Died(p, "while the programs were starting")
+			return died(p, "while the programs were starting")
 		}
 		if err := p.TryAgain(); err != nil {
 			return err
@@ -148,7 +148,7 @@ func StillUp(programs []*program.Program) error {
 		default:
 			life.Leave(probes.RanToEnd)
 			if !hasFinished(p) {
-				return Died(p, "before the stop began")
+				return died(p, "before the stop began")
 			}
 		}
 	}
@@ -158,8 +158,8 @@ func StillUp(programs []*program.Program) error {
 	return nil
 }
 
-// Died refuses a program that has ended, with nobody asking.
-func Died(p *program.Program, when string) error {
+// died refuses a program that has ended, with nobody asking.
+func died(p *program.Program, when string) error {
 	return refusal(p, fmt.Sprintf("%s ended with %v %s", p.Name(), p.Life().Record().Exit, when))
 }
 

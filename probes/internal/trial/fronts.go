@@ -85,8 +85,7 @@ func (t *trial) sharingWith(p *program.Program) []*program.Program {
 
 // frontOf waits for the listener, which a program that is only known to be idle may yet lack.
 func (t *trial) frontOf(ctx context.Context, client wire.Client) (clients.Front, *program.Program, error) {
-	refuse := func(format string, with ...string) (clients.Front, *program.Program, error) {
-		message := fmt.Sprintf(format, strings.Join(with, " and "))
+	refuse := func(message string) (clients.Front, *program.Program, error) {
 		return clients.Front{}, nil, &wire.Refusal{Key: client.Key + "." + string(client.Calls.Protocol), Message: message}
 	}
 	address, err := url.Parse(strings.ReplaceAll(client.Calls.URL, wire.IDMark, "1"))
@@ -95,7 +94,7 @@ func (t *trial) frontOf(ctx context.Context, client wire.Client) (clients.Front,
 	}
 	d, known := t.destinationOf(address)
 	if !known {
-		return refuse("%s is neither localhost nor the name of a program", address.Hostname())
+		return refuse(address.Hostname() + " is neither localhost nor the name of a program")
 	}
 	for deadline := time.Now().Add(listenerWait); time.Now().Before(deadline); time.Sleep(listenerLook) {
 		if err := cmp.Or(context.Cause(ctx), startup.StillUp(t.programs)); err != nil {
@@ -103,7 +102,8 @@ func (t *trial) frontOf(ctx context.Context, client wire.Client) (clients.Front,
 		}
 		switch found := d.listeners(); {
 		case len(found) > 1 && found[0].Network() != found[1].Network():
-			return refuse("%s both listen on that port; write the name of one in place of localhost", found[0].Name(), found[1].Name())
+			return refuse(fmt.Sprintf("%s and %s both listen on that port; write the name of one in place of localhost",
+				found[0].Name(), found[1].Name()))
 		case len(found) > 0:
 			return d.frontAt(found[0]), found[0], nil
 		case !d.direct && slices.Contains(t.Box.Proc.ListeningPorts(t.Helpers.PIDs()), d.port): // a service
@@ -111,9 +111,9 @@ func (t *trial) frontOf(ctx context.Context, client wire.Client) (clients.Front,
 		}
 	}
 	if d.direct {
-		return refuse("%s", fmt.Sprintf("%s does not listen on port %d", d.programs[0].Name(), d.port))
+		return refuse(fmt.Sprintf("%s does not listen on port %d", d.programs[0].Name(), d.port))
 	}
-	return refuse("no program listens on port %s, or publishes it", fmt.Sprint(d.port))
+	return refuse(fmt.Sprintf("no program listens on port %d, or publishes it", d.port))
 }
 
 func (d destination) listeners() []*program.Program {

@@ -81,12 +81,17 @@ func (s service) addObject(p *stack.Program, o object) error {
 	what := "the " + o.noun + " " + name
 	mount := stack.Mount{Path: target, ReadOnly: true}
 	_, hasVariable := r.environment[o.config.Environment]
-	switch file := o.config.File; {
+	file := o.config.File
+	var withheld string
+	if file != "" {
+		withheld = whyWithheld(file)
+	}
+	switch {
 	case bool(o.config.External) || o.config.Driver != "":
 		s.gap(key, what, "is left out: it is kept outside this file")
 		return nil
-	case file != "" && whyWithheld(file) != "":
-		s.gap(key, what, "is left out: "+whyWithheld(file))
+	case withheld != "":
+		s.gap(key, what, "is left out: "+withheld)
 		return nil
 	case file != "" && !paths.Exists(file):
 		return errorAt(r.sources.top(key+".file"), "the file %s of %s does not exist; create it, or correct the path",

@@ -116,6 +116,9 @@ CMD ["/busybox", "sh", "-c", "/busybox cat /seen; echo /files/*.txt; exec /busyb
 		p.Write(asuser.Files{"config.json": fmt.Sprintf(`{"credHelpers": {%q: "broken"}}`, registry)})
 		Expect(run(p, "docker", 1)).To(refusal("could not pull", "the login has expired"))
 
+		p.Write(asuser.Files{"config.json": `{"credsStore": "absent"}`})
+		Expect(run(p, "docker", 1)).To(refusal("could not pull", `"docker-credential-absent": executable file not found`))
+
 		p.Write(asuser.Files{"config.json": `{"credHelpers": {"127.0.0.1:1": "broken"}, ` + loginAt(registry) + "}"})
 		result := run(p, "docker", 1)
 		Expect(result.Summary()).To(Hold())

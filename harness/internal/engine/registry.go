@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"os/exec"
 	"slices"
 
 	"github.com/cpuguy83/dockercfg"
@@ -37,10 +39,25 @@ func (e *Engine) pull(ctx context.Context, name string) error {
 
 func loginFor(host string) (registry.AuthConfig, error) {
 	user, secret, err := dockercfg.GetRegistryCredentials(host)
+	if secret == "" && err == nil {
+		err = findHelper(host)
+	}
 	if user == "" {
 		return registry.AuthConfig{ServerAddress: host, IdentityToken: secret}, err
 	}
 	return registry.AuthConfig{ServerAddress: host, Username: user, Password: secret}, err
+}
+
+// findHelper fails if the credential helper that is set for a registry is not installed, which
+// dockercfg takes for having no login.
+func findHelper(host string) error {
+	config, _ := dockercfg.LoadDefaultConfig() // with none there is no helper
+	helper := cmp.Or(config.CredentialHelpers[host], config.CredentialsStore)
+	if helper == "" {
+		return nil
+	}
+	_, err := exec.LookPath("docker-credential-" + helper)
+	return err
 }
 
 // allLogins is for a builder that pulls by itself. It leaves out those that cannot be read, which

@@ -1,24 +1,13 @@
 package judge
 
 import (
-	"slices"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/probes"
 )
 
-// A line that sat in a buffer has the time of the flush. Programs buffer on a pipe and not
-// on a terminal, so whether one does is found out by a pair of traced trials, one on each.
-// They are compared by what the program did around the line's write, and never by when.
-// A difference could be chance, so it must show in every one of several pairs.
-
-const (
-	mostPairs = 4
-	// firstPairDelay is long enough for most lines. If one does not show, it gets longer.
-	firstPairDelay = time.Second
-	tracedSlowdown = 10
-)
+// A line that sat in a buffer has the time of the flush. This file says of each piece of line
+// evidence whether it did.
 
 // The ways in which a buffer shows, as they complete "The line that is watched …".
 const (
@@ -30,101 +19,6 @@ const (
 	someDied     = "comes more often on a terminal: the last ones die in the buffer"
 	diedInBuffer = "died in the buffer: it shows only on a terminal"
 )
-
-// pair is how a line that showed on a terminal was written there, and on a pipe.
-type pair struct {
-	terminal           probes.Carrier
-	pipe               *probes.Carrier // nil if it did not show
-	onTerminal, onPipe lineCounts
-}
-
-// lineCounts is how many lines of some evidence a trial had.
-type lineCounts struct {
-	all        int
-	fromSignal int
-}
-
-func countLines(t *probes.Trial, name probes.Name) (counts lineCounts) {
-	signal, stopped := t.First(probes.Stopped)
-	for _, line := range t.Named(name) {
-		counts.all++
-		if stopped && !line.Before(signal.Place) {
-			counts.fromSignal++
-		}
-	}
-	return counts
-}
-
-// addPair takes in the second trial of a pair.
-func (v *Survey) addPair(onTerminal *probes.Trial) {
-	onPipe := v.onPipe
-	v.pairs++
-	if onPipe == nil || onPipe.Activity == nil || onTerminal.Activity == nil {
-		return
-	}
-	if ranToItsEnd := v.model.Finishes && v.model.Escaped(onPipe); onPipe.Ending != probes.Complete && !ranToItsEnd {
-		return
-	}
-	for _, e := range v.model.Evidence {
-		terminal, carried := onTerminal.Activity.Carriers[e.Name]
-		pipe, carriedOnPipe := onPipe.Activity.Carriers[e.Name]
-		_, showedOnPipe := onPipe.First(e.Name)
-		seen := pair{terminal: terminal, onTerminal: countLines(onTerminal, e.Name), onPipe: countLines(onPipe, e.Name)}
-		if carriedOnPipe {
-			seen.pipe = &pipe
-		}
-		if s := v.sightings[e.Name]; carried && (carriedOnPipe || !showedOnPipe) {
-			s.pairs = append(s.pairs, seen)
-		}
-	}
-}
-
-// needsPairs reports whether the evidence is a line whose time counts, on a pipe.
-func (v *Survey) needsPairs(e Evidence) bool {
-	return e.InOutput() && !v.model.OnTerminal && e.Name != probes.Ready
-}
-
-// NextPair describes the next pair of trials, if it is not yet known whether the target buffers.
-func (v *Survey) NextPair() (d plan.Diagnosis, wanted bool) {
-	d = plan.Diagnosis{Delay: min(v.model.LongestDelay, firstPairDelay), GraceLimit: diagnosisWait}
-	suspected, cutShort := false, false
-	for _, e := range v.model.Evidence {
-		if !v.needsPairs(e) || v.stops == 0 || v.pairs >= mostPairs {
-			continue
-		}
-		s := v.sightings[e.Name]
-		if len(s.pairs) < v.pairs {
-			d.Delay = v.model.LongestDelay
-		}
-		notYetShown := len(s.pairs) == 0 && (v.pairs < 2 || s.seen > 0)
-		differs := s.differences() != ""
-		suspected = suspected || differs
-		wanted = wanted || notYetShown || suspected
-		inDoubt := differs || notYetShown && s.seen > 0
-		cutShort = cutShort || inDoubt && s.pairsWithLineAfterSignal() < v.pairs
-	}
-	// An early stop leaves it to chance whether a trial comes to its line, and how far beyond.
-	if cutShort {
-		d.Delay = max(d.Delay, firstPairDelay)
-	}
-	// Most lines of a target that finishes show if it is left to do so. Those of its shutdown do not.
-	if v.model.Finishes && (v.pairs == 0 || suspected) {
-		d.Delay = diagnosisWait + tracedSlowdown*v.model.LongestDelay
-	} else if v.model.Finishes {
-		d.Delay = v.model.LongestDelay / 2
-	}
-	return d, wanted
-}
-
-// pairsWithLineAfterSignal counts the pairs whose pipe had the line in its shutdown.
-func (s *sightings) pairsWithLineAfterSignal() (pairs int) {
-	for _, p := range s.pairs {
-		if p.pipe != nil && p.onPipe.fromSignal > 0 {
-			pairs++
-		}
-	}
-	return pairs
-}
 
 // Unsettled returns the keys of the evidence of which it is not known whether it was buffered.
 func (v *Survey) Unsettled() (keys []string) {
@@ -153,50 +47,9 @@ func (v *Survey) buffering(e Evidence) string {
 	}
 }
 
-// differences says what every pair has shown of a buffer, if anything.
-func (s *sightings) differences() string {
-	inAll := func(shows func(pair) bool) bool {
-		return len(s.pairs) > 0 && !slices.ContainsFunc(s.pairs, func(p pair) bool { return !shows(p) })
-	}
-	switch {
-	case inAll(func(p pair) bool { return p.pipe == nil }) && s.seen == 0:
-		return diedInBuffer
-	case inAll(func(p pair) bool { return p.pipe != nil && p.pipe.Block }):
-		return cameInBlocks
-	case inAll(func(p pair) bool { return p.pipe != nil && p.pipe.Lines > p.terminal.Lines }):
-		return cameTogether
-	case inAll(func(p pair) bool { return p.pipe == nil || p.pipe.Lines > p.terminal.Lines }):
-		return cameLater
-	case len(s.pairs) == 0:
-		return ""
-	}
-	losesAlike := func(count func(lineCounts) int) bool {
-		lost := func(p pair) int { return count(p.onTerminal) - count(p.onPipe) }
-		return inAll(func(p pair) bool {
-			return lost(p) > 0 && lost(p) == lost(s.pairs[0]) && count(p.onTerminal) > count(s.mostLines)
-		})
-	}
-	if losesAlike(func(c lineCounts) int { return c.all }) || losesAlike(func(c lineCounts) int { return c.fromSignal }) {
-		return someDied
-	}
-	for call := range s.pairs[0].terminal.After {
-		if inAll(func(p pair) bool { return p.moved(call, s.pairs[0]) }) {
-			return cameLater
-		}
-	}
-	return ""
-}
-
-// moved reports whether calls of a name that on a terminal follow the line come before it
-// on a pipe. If some still follow it, their numbers must be those of the first pair too, as
-// a loop's are not.
-func (p pair) moved(call string, first pair) bool {
-	if p.pipe == nil || first.pipe == nil {
-		return p.terminal.After[call] > 0 && (p.pipe == nil || p.pipe.After[call] == 0)
-	}
-	fewer := p.pipe.Before[call] > 0 && p.pipe.After[call] < p.terminal.After[call]
-	steady := p.pipe.After[call] == first.pipe.After[call] && p.terminal.After[call] == first.terminal.After[call]
-	return fewer && (p.pipe.After[call] == 0 || steady)
+// bufferingMayBeChance reports whether what [Survey.buffering] says rests on too few pairs.
+func (v *Survey) bufferingMayBeChance(e Evidence) bool {
+	return v.needsPairs(e) && v.pairs > 0 && v.sightings[e.Name].tellingPairs() < agreeingPairs
 }
 
 // bufferingOfLog goes by the writes that the diagnostic trial saw, as a file cannot be

@@ -20,11 +20,17 @@ func outputBuffered(v *Survey) (found []Diagnosis) {
 		if e.InLog() {
 			next = "Have the target flush each line of that file, or watch other evidence."
 		}
+		conclusion := "The target buffers its output, so the " +
+			"line's time is that of the flush, and gives no window and no late starts."
+		if v.bufferingMayBeChance(e) {
+			conclusion = "That may be chance, as too few of the trials that tested it had the line. " +
+				"Its time may be that of a flush, so it gives no window and no late starts."
+			next += " If it does flush, give stop.delay a range in which the line always comes."
+		}
 		found = append(found, Diagnosis{
-			Code: "output-buffered",
-			Message: fmt.Sprintf("The line that %s watches %s. The target buffers its output, so the "+
-				"line's time is that of the flush, and gives no window and no late starts.", e.Key, how),
-			Next: next,
+			Code:    "output-buffered",
+			Message: fmt.Sprintf("The line that %s watches %s. %s", e.Key, how, conclusion),
+			Next:    next,
 		})
 	}
 	return found

@@ -55,6 +55,7 @@ type sightings struct {
 
 	// For lines.
 	pairs       []pair
+	onPipeAlone bool          // in some pair, which is not among those
 	mostLines   lineCounts    // in any measured trial
 	inBlocks    bool          // they came in writes of a whole buffer
 	inLastWrite int           // trials in which they came after the signal, in their stream's last write

@@ -186,6 +186,13 @@ if not early: signal.sigwait([signal.SIGTERM])`, "workers: {start: {line: start}
 		Expect(summary).To(And(Hold(), HaveField("Diagnoses", BeEmpty())))
 	})
 
+	It("does not blame the wait before a trap for an event that never came", func() {
+		p := script("trap ': >flushed; exit' TERM; : >ready; while true; do sleep 0.1; done",
+			"events: {flushed: flushed, unlocked: unlocked}\nexpect: {within: [{from: flushed, to: unlocked, max: 5s}]}")
+		summary := run(p, "local", 1).Summary()
+		Expect(summary).To(And(Violate("within"), Not(HaveDiagnosis("trap-deferred"))))
+	})
+
 	It("gives a buffering target its window back on a terminal", func() {
 		p := pythonScript(`stopped(); print("\x1b[1mstopping\x1b[0m"); os._exit(0)`, "sentinel: {line: ^stopping$}")
 		Expect(run(p, "local", 2, "--set", "target.tty=true").Summary()).To(And(Hold(), HaveField("Window.N", 2)))

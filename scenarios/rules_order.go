@@ -139,5 +139,5 @@ func absent(h *judge.History, name probes.Name) judge.Ruling {
 	case optional, h.EndedEarly():
 		return judge.Idle.Because(fmt.Sprintf("there was no %s event", name))
 	}
-	return judge.Broken.Because(fmt.Sprintf("%s never came", name)).About(string(name))
+	return judge.Broken.Because(fmt.Sprintf("%s never came", name)).ForMissing(string(name))
 }

@@ -19,7 +19,7 @@ const (
 	starvedPoll = 3 * time.Millisecond
 )
 
-var sentinelMissing = judge.Broken.Because(noSentinel).About(judge.SentinelMissing).Of(math.Inf(1))
+var sentinelMissing = judge.Broken.Because(noSentinel).ForMissing(judge.SentinelMissing).Of(math.Inf(1))
 
 var killedFirst = judge.NotApplicable.Because("the scenario's own KILL came before the sentinel")
 

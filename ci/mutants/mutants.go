@@ -64,6 +64,7 @@ var mutants = []mutant{
 	{"short-pairs", "internal/judge/pairs.go", "s.pairsWithLineAfterSignal() < v.pairs", "false", "harness", "came too soon for"},
 	{"one-pair", "internal/judge/pairs.go", "s.tellingPairs() < agreeingPairs &&", "v.pairs < agreeingPairs &&", "scenarios", "pairs of trials"},
 	{"undone-pairs", "internal/judge/pairs.go", "case s.tellingPairs() >= agreeingPairs:", "case false:", "scenarios", "pairs of trials"},
+	{"missing-is-slow", "internal/judge/survey.go", "!violation.NeverCame", "true", "harness", "an event that never came"},
 	{"lost-lines", "internal/judge/pairs.go", "return someDied", `return ""`, "harness", "only its late start dies"},
 	{"lost-events", "internal/judge/history.go", `case h.Blind[name] != "":`, "case false:", "scenarios", "loses events"},
 	{"count-orphans", "probes/internal/program/stop.go", "OrphanCount = len(left)", "OrphanCount = len(l.record.Orphans)", "harness", "more orphans"},

@@ -27,6 +27,8 @@ type Ruling struct {
 	Reason  string  // for all but Kept
 	Subject string  // what tells one way to break the rule from another, such as an orphan's name
 	Size    float64 // how badly it was broken, beside other trials that broke the same rule
+	// NeverCame is set if an event is missing, which is not the same as its being slow.
+	NeverCame bool
 	// InOwnWords is set if Reason is the user's text. That is too loose to be a subject, by which a
 	// replay is judged, but it may still tell of another fault.
 	InOwnWords bool
@@ -45,8 +47,7 @@ type Fix struct {
 	Lines []string
 }
 
-// SentinelMissing is the subject of a rule that is broken because the sentinel never
-// came, which is not the same as its being slow.
+// SentinelMissing is the subject of a rule that is broken because the sentinel never came.
 const SentinelMissing = "missing"
 
 // Because returns a ruling with this outcome.
@@ -56,6 +57,12 @@ func (o Outcome) Because(reason string) Ruling { return Ruling{Outcome: o, Reaso
 func (r Ruling) About(subject string) Ruling {
 	r.Subject = subject
 	return r
+}
+
+// ForMissing returns the ruling as one on an event that never came, with this subject.
+func (r Ruling) ForMissing(subject string) Ruling {
+	r.NeverCame = true
+	return r.About(subject)
 }
 
 // Of returns the ruling with a size.

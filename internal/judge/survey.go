@@ -114,7 +114,7 @@ func (v *Survey) addMeasured(t *probes.Trial) {
 		v.killed = t
 	}
 	for _, violation := range j.Violations() {
-		if violation.Subject != SentinelMissing {
+		if !violation.NeverCame {
 			v.overran[v.model.Rule(violation.Rule).Overrun] = true
 		}
 	}

@@ -21,11 +21,6 @@ linters:
         - github.com/racewindow/racewindow/harness/matchers
   exclusions:
     presets: [std-error-handling]
-    rules:
-      # These keep the deprecated names working, or check that they do. Nothing else may use one.
-      - path: (deprecated\.go|probes/client/|ci/released/plumbing_linux_test\.go)
-        text: SA1019
-        linters: [staticcheck]
 formatters:
   enable: [gofmt]
 issues:

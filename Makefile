@@ -64,14 +64,14 @@ mutants:
 
 fuzz:
 	go test ./scenarios -run '^$$' -fuzz FuzzParse -fuzztime 1m
-	go test ./internal/glob -run '^$$' -fuzz FuzzGlob -fuzztime 30s
+	go test ./probes/wire/glob -run '^$$' -fuzz FuzzGlob -fuzztime 30s
 	go test ./reports -run '^$$' -fuzz FuzzReadCase -fuzztime 30s
-	go test ./probes/internal/symbols -run '^$$' -fuzz FuzzGoProgram -fuzztime 1m -fuzzminimizetime 1s
-	go test ./probes/internal/symbols -run '^$$' -fuzz FuzzNativeProgram -fuzztime 1m -fuzzminimizetime 1s
-	go test ./probes/internal/symbols -run '^$$' -fuzz FuzzLinkerName -fuzztime 30s -fuzzminimizetime 1s
-	go test ./probes/internal/stacks -run '^$$' -fuzz FuzzThreadDump -fuzztime 30s -fuzzminimizetime 1s
-	go test ./probes/internal/stacks/cfi -run '^$$' -fuzz FuzzTable -fuzztime 30s -fuzzminimizetime 1s
-	go test ./probes/internal/stacks/pylines -run '^$$' -fuzz FuzzLine -fuzztime 30s -fuzzminimizetime 1s
+	go test ./probes/internal/debuginfo/symbols -run '^$$' -fuzz FuzzGoProgram -fuzztime 1m -fuzzminimizetime 1s
+	go test ./probes/internal/debuginfo/symbols -run '^$$' -fuzz FuzzNativeProgram -fuzztime 1m -fuzzminimizetime 1s
+	go test ./probes/internal/debuginfo/symbols -run '^$$' -fuzz FuzzLinkerName -fuzztime 30s -fuzzminimizetime 1s
+	go test ./probes/internal/debuginfo/stacks -run '^$$' -fuzz FuzzThreadDump -fuzztime 30s -fuzzminimizetime 1s
+	go test ./probes/internal/debuginfo/stacks/cfi -run '^$$' -fuzz FuzzTable -fuzztime 30s -fuzzminimizetime 1s
+	go test ./probes/internal/debuginfo/stacks/pylines -run '^$$' -fuzz FuzzLine -fuzztime 30s -fuzzminimizetime 1s
 
 dist: ARCHES = amd64 arm64
 dist: probes

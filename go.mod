@@ -103,14 +103,10 @@ require (
 	go.opentelemetry.io/otel/metric v1.44.0 // indirect
 	go.opentelemetry.io/otel/trace v1.44.0 // indirect
 	golang.org/x/crypto v0.59.0 // indirect
-	golang.org/x/exp v0.0.0-20261121134650-e1094eeca1b5 // indirect
 	golang.org/x/mod v0.43.0 // indirect
 	golang.org/x/tools v0.53.0 // indirect
 )
 
 tool github.com/onsi/ginkgo/v2/ginkgo
 
-tool (
-	golang.org/x/exp/cmd/apidiff
-	golang.org/x/perf/cmd/benchstat
-)
+tool golang.org/x/perf/cmd/benchstat

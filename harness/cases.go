@@ -32,16 +32,16 @@ func (c *savedCases) change(w *sideSweep, edit func([]store.Case) []store.Case) 
 }
 
 func (w *sideSweep) isCaseOf(way analysis.Way, c store.Case) bool {
-	sameWay := c.Rule == scenarios.Rule(way.Rule) && c.Subject == way.Subject && c.Shot.Aim.Again == way.Again
-	return sameWay && c.Shot.Side == w.side.Name
+	sameWay := c.Rule == scenarios.Rule(way.Rule) && c.Subject == way.Subject && c.Params.Aim.Again == way.Again
+	return sameWay && c.Params.Side == w.side.Name
 }
 
-func caseOf(s *liveSide, way analysis.Way, shot probes.Shot) (store.Case, error) {
+func caseOf(s *liveSide, way analysis.Way, params probes.Params) (store.Case, error) {
 	scenario, err := s.Scenario.YAML()
 	saved := store.Case{
 		Rule:     scenarios.Rule(way.Rule),
 		Subject:  way.Subject,
-		Shot:     shot,
+		Params:   params,
 		Source:   s.Side,
 		Scenario: string(scenario),
 	}
@@ -49,9 +49,9 @@ func caseOf(s *liveSide, way analysis.Way, shot probes.Shot) (store.Case, error)
 	return saved, err
 }
 
-// saveCase saves a shot as a finding's case, in place of any that it has.
-func (w *sideSweep) saveCase(way analysis.Way, shot probes.Shot) error {
-	saved, err := caseOf(w.side, way, shot)
+// saveCase saves a params as a finding's case, in place of any that it has.
+func (w *sideSweep) saveCase(way analysis.Way, params probes.Params) error {
+	saved, err := caseOf(w.side, way, params)
 	if err != nil {
 		return err
 	}
@@ -69,20 +69,20 @@ func (w *sideSweep) saveCase(way analysis.Way, shot probes.Shot) error {
 // share of the time that is left.
 func (w *sideSweep) settleCases(ctx context.Context, stored *analysis.Side) error {
 	findings := slices.DeleteFunc(slices.Clone(stored.Sweep.Findings), func(f *analysis.Finding) bool {
-		return len(f.Shots) == 0 // it is at no point
+		return len(f.Draw) == 0 // it is at no point
 	})
 	findings = findings[:min(len(findings), maxCases)]
 	err := w.cases.change(w, func(all []store.Case) []store.Case {
 		return slices.DeleteFunc(all, func(c store.Case) bool {
 			stands := slices.ContainsFunc(findings, func(f *analysis.Finding) bool { return w.isCaseOf(f.Way, c) })
-			return c.Shot.Side == w.side.Name && !stands
+			return c.Params.Side == w.side.Name && !stands
 		})
 	})
 	if err != nil {
 		return err
 	}
 	for _, finding := range findings {
-		if err := w.saveCase(finding.Way, finding.Shots[0]); err != nil {
+		if err := w.saveCase(finding.Way, finding.Draw[0]); err != nil {
 			return err
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/internal/store"
-	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // This file runs the trials that find something out about the target. They are stored, and

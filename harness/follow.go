@@ -23,16 +23,16 @@ const (
 // follower looks for the point that stands for a case's.
 type follower struct {
 	*job
-	side *liveSide
-	way  analysis.Way
-	shot probes.Shot
+	side   *liveSide
+	way    analysis.Way
+	params probes.Params
 	// isElsewhere is set if the user has named another version than the case's own.
 	isElsewhere bool
 }
 
 // follow returns a first trial at that point.
 func (f follower) follow(ctx context.Context) (*probes.Trial, error) {
-	saved := *f.shot.Aim
+	saved := *f.params.Aim
 	trial, err := f.try(ctx, saved)
 	switch {
 	case err != nil, trial.Hit != nil && !f.isElsewhere:
@@ -56,9 +56,9 @@ func (f follower) follow(ctx context.Context) (*probes.Trial, error) {
 }
 
 func (f follower) try(ctx context.Context, aim probes.Aim) (*probes.Trial, error) {
-	shot := f.shot
-	shot.Aim = &aim
-	return f.side.aim(ctx, shot)
+	params := f.params
+	params.Aim = &aim
+	return f.side.aim(ctx, params)
 }
 
 func (f follower) tryAll(ctx context.Context, aims []probes.Aim) ([]*probes.Trial, error) {
@@ -73,7 +73,7 @@ func (f follower) tryAll(ctx context.Context, aims []probes.Aim) ([]*probes.Tria
 
 // followCall looks for a call that has left its site anywhere in that site's function.
 func (f follower) followCall(ctx context.Context, atSite *probes.Trial) (*probes.Trial, error) {
-	aim := *f.shot.Aim
+	aim := *f.params.Aim
 	if atSite.Hit != nil || aim.Site.Line == 0 || aim.Site.Function == "" || f.side.isViolated(atSite) {
 		return atSite, nil
 	}
@@ -112,7 +112,7 @@ func (f follower) scout(ctx context.Context, inFunction []*probes.Trial) (*probe
 	}
 	f.progress.say("the case's line does not show it in this version, so the lines around it are tried")
 	profile, err := f.side.run(ctx, f.side.Template.Profile(
-		plan.Listing{Phase: f.shot.Aim.Phase, Lines: true, Limit: longestProfile}))
+		plan.Listing{Phase: f.params.Aim.Phase, Lines: true, Limit: longestProfile}))
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func (j *job) saveOrders(ctx context.Context) error {
 	for i, s := range j.sides {
 		violated += stored[i].Violated
 		for _, finding := range firstFindings(stored[i]) {
-			saved, err := caseOf(s, finding.Way, finding.Example.Shot)
+			saved, err := caseOf(s, finding.Way, finding.Example.Params)
 			if err != nil {
 				return err
 			}
@@ -65,14 +65,14 @@ func firstFindings(side *analysis.Side) []*analysis.OrderFinding {
 
 // replayOrder starts no trial that, if it goes as the case's own did, would not end in time.
 func (j *job) replayOrder(ctx context.Context, s *liveSide, finding *analysis.OrderFinding, share time.Duration) error {
-	shot := finding.Example.Shot
-	shot.Purpose = probes.Replay
+	params := finding.Example.Params
+	params.Purpose = probes.Replay
 	deadline := time.Now().Add(share - finding.Example.Events[len(finding.Example.Events)-1].At)
 	replays := min(replaysOfACase, s.Sampling.Trials)
 	j.progress.begin("replays of "+string(finding.Rule), s.Name, replays)
 	violated := 0
 	for n := 0; n < replays && time.Now().Before(deadline); n++ {
-		trial, err := s.timed(ctx, shot)
+		trial, err := s.timed(ctx, params)
 		if err != nil {
 			return err
 		}
@@ -90,10 +90,10 @@ func (j *job) replayOrder(ctx context.Context, s *liveSide, finding *analysis.Or
 }
 
 // replayTimed runs such a case again. It does so on whatever order the version now declares.
-func (j *job) replayTimed(ctx context.Context, s *liveSide, saved probes.Shot) error {
+func (j *job) replayTimed(ctx context.Context, s *liveSide, saved probes.Params) error {
 	all := batch{size: j.Trials, crowding: crowding{jobs: j.Jobs}, enough: j.futile}
 	err := j.runBatch(ctx, all, func(ctx context.Context, i int) error {
-		return j.time(ctx, s, probes.Shot{Index: i, Seed: saved.Seed, Delay: saved.Delay, Order: saved.Order})
+		return j.time(ctx, s, probes.Params{Index: i, Seed: saved.Seed, Delay: saved.Delay, Order: saved.Order})
 	})
 	if err != nil {
 		return err

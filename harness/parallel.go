@@ -48,10 +48,10 @@ func (c crowding) now() (least, most int) {
 	}
 }
 
-// awaitRoom returns when the machine can take another trial.
-func (c crowding) awaitRoom(ctx context.Context) error {
+// awaitCapacity returns when the machine can take another trial.
+func (c crowding) awaitCapacity(ctx context.Context) error {
 	wholly := c.side.slack.Company() != sweep.Anyone
-	return c.side.AwaitRoom(ctx, wholly)
+	return c.side.AwaitCapacity(ctx, wholly)
 }
 
 // batch is a number of trials, to be run side by side.
@@ -99,7 +99,7 @@ func (c crowding) awaitTurn(ctx context.Context, running int, finished <-chan st
 		if room == nil && running-ended < most {
 			room = make(chan struct{})
 			go func() {
-				if c.awaitRoom(ctx) == nil { // a probe that is lost shows in the trials
+				if c.awaitCapacity(ctx) == nil { // a probe that is lost shows in the trials
 					close(room)
 				}
 			}()

@@ -102,7 +102,7 @@ func (w *sideSweep) tryRare(ctx context.Context, index int, try sweep.Try, seen 
 }
 
 func (w *sideSweep) aim(ctx context.Context, index int, aim probes.Aim) (*probes.Trial, error) {
-	trial, err := w.side.aim(ctx, probes.Shot{Index: index, Seed: uint32(*w.Seed) + uint32(index), Aim: &aim})
+	trial, err := w.side.aim(ctx, probes.Params{Index: index, Seed: uint32(*w.Seed) + uint32(index), Aim: &aim})
 	if errors.Is(err, errOverBudget) {
 		w.abandoned.Add(1)
 	}
@@ -118,7 +118,7 @@ func (w *sideSweep) keepTry(ctx context.Context, trial *probes.Trial, seen *outc
 	seen.add(trial, w.side.isViolated(trial), w.options.CanMatter(trial))
 	for _, way := range found {
 		if w.findings.Add(1) <= maxCases {
-			if err := w.saveCase(way, trial.Shot); err != nil {
+			if err := w.saveCase(way, trial.Params); err != nil {
 				return err
 			}
 		}

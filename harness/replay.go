@@ -9,9 +9,9 @@ import (
 
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -38,12 +38,12 @@ func Replay(ctx context.Context, o Options, c Case) (*reports.Summary, error) {
 	}
 	switch {
 	case c.Hold == nil:
-	case saved.Shot.Aim == nil:
+	case saved.Params.Aim == nil:
 		return nil, errors.New("this case is an order of programs, and has no point at which to hold a thread")
 	case *c.Hold < 0:
 		return nil, errors.New("the hold cannot be negative")
 	default:
-		saved.Shot.Aim.Hold = *c.Hold
+		saved.Params.Aim.Hold = *c.Hold
 	}
 	// The case may have moved, along with its project.
 	if saved.Dir != "" && !paths.Exists(scenario.Target.Dir) {
@@ -63,8 +63,8 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	j.manifest.Rule = saved.Rule
 	j.manifest.Asked = []scenarios.Rule{saved.Rule} // a case's scenario has all its defaults
 	j.manifest.Case = &store.ReplayedCase{Subject: saved.Subject}
-	if saved.Shot.Aim != nil {
-		j.manifest.Case.Point = saved.Shot.Aim.Point
+	if saved.Params.Aim != nil {
+		j.manifest.Case.Point = saved.Params.Aim.Point
 	}
 	version := store.Side{Source: cmp.Or(c.On, saved.Source.Source)}
 	if err := j.open(ctx, store.Replay, []store.Side{version}); err != nil {
@@ -72,14 +72,14 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	}
 	s := j.sides[0]
 	j.progress.begin("replays", "", j.Trials)
-	if saved.Shot.Aim == nil {
-		return j.replayTimed(ctx, s, saved.Shot)
+	if saved.Params.Aim == nil {
+		return j.replayTimed(ctx, s, saved.Params)
 	}
 	first, err := follower{
 		job:         j,
 		side:        s,
 		way:         analysis.Way{Rule: judge.RuleName(saved.Rule), Subject: saved.Subject},
-		shot:        probes.Shot{Seed: saved.Shot.Seed, Aim: saved.Shot.Aim},
+		params:      probes.Params{Seed: saved.Params.Seed, Aim: saved.Params.Aim},
 		isElsewhere: c.On != "",
 	}.follow(ctx)
 	if err != nil {
@@ -91,7 +91,7 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	aim := *first.Aim
 	rest := batch{size: j.Trials - 1, crowding: crowding{jobs: j.Jobs}, enough: j.futile}
 	err = j.runBatch(ctx, rest, func(ctx context.Context, i int) error {
-		trial, err := s.aim(ctx, probes.Shot{Index: i + 1, Seed: saved.Shot.Seed, Aim: &aim})
+		trial, err := s.aim(ctx, probes.Params{Index: i + 1, Seed: saved.Params.Seed, Aim: &aim})
 		if err == nil {
 			_, err = j.keep(ctx, s, trial)
 		}

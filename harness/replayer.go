@@ -26,7 +26,7 @@ const (
 // shorterHolds are those that a case is tried with, in twentieths of its own.
 var shorterHolds = []time.Duration{0, 1, 5, 10}
 
-// replayer repeats the shots of one finding.
+// replayer repeats the draws of one finding.
 type replayer struct {
 	sweep   *sideSweep
 	stored  *analysis.Side
@@ -37,26 +37,26 @@ type replayer struct {
 // settle picks the finding's best point, saves it as its case and replays it. The rate comes
 // from fresh trials, and not from those by which the point was picked.
 func (r replayer) settle(ctx context.Context, replayed map[probes.Aim]bool) error {
-	shot := r.finding.Shots[0]
+	params := r.finding.Draw[0]
 	needsNoPoint, err := r.showsAtNoPoint(ctx)
 	if err == nil && !needsNoPoint {
-		shot, err = r.pick(ctx)
+		params, err = r.pick(ctx)
 	}
 	if err == nil {
-		err = r.sweep.saveCase(r.finding.Way, shot)
+		err = r.sweep.saveCase(r.finding.Way, params)
 	}
-	if err != nil || replayed[*shot.Aim] {
+	if err != nil || replayed[*params.Aim] {
 		return err
 	}
-	replayed[*shot.Aim] = true
-	shot.Purpose = probes.Replay
+	replayed[*params.Aim] = true
+	params.Purpose = probes.Replay
 	err = r.record(ctx, "replays", replaysOfACase, func(ctx context.Context, _ int) (*probes.Trial, error) {
-		return r.sweep.side.aim(ctx, shot)
+		return r.sweep.side.aim(ctx, params)
 	})
-	if err != nil || needsNoPoint || shot.Aim.Hold == 0 {
+	if err != nil || needsNoPoint || params.Aim.Hold == 0 {
 		return err
 	}
-	return r.measureStall(ctx, shot)
+	return r.measureStall(ctx, params)
 }
 
 // showsAtNoPoint reports whether every plain stop shows a finding that may need no point.
@@ -79,15 +79,15 @@ func (r replayer) showsAtNoPoint(ctx context.Context) (bool, error) {
 }
 
 // pick takes at most two fifths of the finding's time. None of its trials is stored.
-func (r replayer) pick(ctx context.Context) (probes.Shot, error) {
+func (r replayer) pick(ctx context.Context) (probes.Params, error) {
 	r.budget = r.budget.share(min(r.budget.left()*2/5, longestPicking))
 	progress := r.sweep.progress
-	progress.begin("picking a case of "+string(r.finding.Rule), r.sweep.side.Name, sweep.MostPicks(r.finding.Shots))
-	shot, err := sweep.PickCase(r.finding.Shots, func(shot probes.Shot, n int) (int, error) {
-		shot.Purpose = probes.Replay
+	progress.begin("picking a case of "+string(r.finding.Rule), r.sweep.side.Name, sweep.MostPicks(r.finding.Draw))
+	params, err := sweep.PickCase(r.finding.Draw, func(params probes.Params, n int) (int, error) {
+		params.Purpose = probes.Replay
 		var reproduced atomic.Int32
 		cut, err := r.batch(n).run(ctx, func(ctx context.Context, _ int) error {
-			trial, err := r.sweep.side.aim(ctx, shot)
+			trial, err := r.sweep.side.aim(ctx, params)
 			if err != nil {
 				return err
 			}
@@ -103,17 +103,17 @@ func (r replayer) pick(ctx context.Context) (probes.Shot, error) {
 		}
 		return int(reproduced.Load()), err
 	})
-	return shot, unlessOverBudget(err)
+	return params, unlessOverBudget(err)
 }
 
 // measureStall tries a case with shorter holds.
-func (r replayer) measureStall(ctx context.Context, shot probes.Shot) error {
-	shot.Purpose = probes.Stall
+func (r replayer) measureStall(ctx context.Context, params probes.Params) error {
+	params.Purpose = probes.Stall
 	n := len(shorterHolds) * triesOfAStall
 	return r.record(ctx, "shorter holds", n, func(ctx context.Context, i int) (*probes.Trial, error) {
-		aim := *shot.Aim
+		aim := *params.Aim
 		aim.Hold = aim.Hold * shorterHolds[i%len(shorterHolds)] / 20
-		shorter := shot
+		shorter := params
 		shorter.Aim = &aim
 		return r.sweep.side.aim(ctx, shorter)
 	})

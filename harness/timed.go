@@ -18,28 +18,28 @@ const (
 	longGrace      = 5 * time.Second // a shorter one costs too little to give up for
 )
 
-// timed runs the scenario's trials. With two sides each shot is run on both, one right
+// timed runs the scenario's trials. With two sides each params is run on both, one right
 // after the other, so that drift of the machine falls on both alike.
 func (j *job) timed(ctx context.Context, sides []store.Side) error {
 	if err := j.open(ctx, store.Timed, sides); err != nil {
 		return err
 	}
-	// The sides have the same shots, but that each spreads them over its own run time.
-	var shots [][]probes.Shot
+	// The sides have the same draws, but that each spreads them over its own run time.
+	var draws [][]probes.Params
 	for _, s := range j.sides {
-		shots = append(shots, slices.DeleteFunc(s.Sampling.Shots(*j.Seed), func(shot probes.Shot) bool {
-			return !j.manifest.Shard.HasTrial(shot.Index)
+		draws = append(draws, slices.DeleteFunc(s.Sampling.Draw(*j.Seed), func(params probes.Params) bool {
+			return !j.manifest.Shard.HasTrial(params.Index)
 		}))
 	}
 	// Each side goes first in half of the pairs.
 	goesFirst := rand.New(rand.NewPCG(*j.Seed, 1)).Perm(j.sides[0].Sampling.Trials)
 
-	j.progress.begin("trials", "", len(shots[0])*len(j.sides))
-	all := batch{size: len(shots[0]), crowding: crowding{jobs: j.Jobs}, enough: j.futile}
+	j.progress.begin("trials", "", len(draws[0])*len(j.sides))
+	all := batch{size: len(draws[0]), crowding: crowding{jobs: j.Jobs}, enough: j.futile}
 	err := j.runBatch(ctx, all, func(ctx context.Context, i int) error {
 		for turn := range j.sides {
-			side := (goesFirst[shots[0][i].Index] + turn) % len(j.sides)
-			if err := j.time(ctx, j.sides[side], shots[side][i]); err != nil {
+			side := (goesFirst[draws[0][i].Index] + turn) % len(j.sides)
+			if err := j.time(ctx, j.sides[side], draws[side][i]); err != nil {
 				return err
 			}
 		}
@@ -56,8 +56,8 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 	return j.saveOrders(ctx)
 }
 
-func (j *job) time(ctx context.Context, s *liveSide, shot probes.Shot) error {
-	trial, err := s.timed(ctx, shot)
+func (j *job) time(ctx context.Context, s *liveSide, params probes.Params) error {
+	trial, err := s.timed(ctx, params)
 	if err == nil {
 		_, err = j.keep(ctx, s, trial)
 	}

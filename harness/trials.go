@@ -12,8 +12,8 @@ import (
 	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -84,11 +84,11 @@ func (s *liveSide) isViolated(t *probes.Trial) bool {
 
 // aim runs a trial at a point. Each time that it does not come, it is waited for longer, and
 // at the pace of the profiles that saw it.
-func (s *liveSide) aim(ctx context.Context, shot probes.Shot) (*probes.Trial, error) {
+func (s *liveSide) aim(ctx context.Context, params probes.Params) (*probes.Trial, error) {
 	var missed *probes.Trial
 	for attempt := 1; ; attempt++ {
 		began := time.Now()
-		trial, err := s.run(ctx, s.Template.Aimed(shot))
+		trial, err := s.run(ctx, s.Template.Aimed(params))
 		if missed != nil && errors.Is(err, errOverBudget) {
 			return missed, nil
 		}
@@ -101,19 +101,19 @@ func (s *liveSide) aim(ctx context.Context, shot probes.Shot) (*probes.Trial, er
 			return trial, nil
 		}
 		missed = trial
-		next := *shot.Aim
+		next := *params.Aim
 		next.Wait *= 2
 		next.Stepped = !next.Far
-		shot.Aim = &next
+		params.Aim = &next
 	}
 }
 
 // timed runs a trial whose stop comes after a delay. If the target finishes sooner than it was
 // measured to, and so escapes the stop, that is tried again within the time that it took.
-func (s *liveSide) timed(ctx context.Context, shot probes.Shot) (*probes.Trial, error) {
+func (s *liveSide) timed(ctx context.Context, params probes.Params) (*probes.Trial, error) {
 	const mostAttempts = 10
 	for attempt := 1; ; attempt++ {
-		trial, err := s.run(ctx, s.Template.Timed(shot))
+		trial, err := s.run(ctx, s.Template.Timed(params))
 		if err != nil {
 			return nil, err
 		}
@@ -123,7 +123,7 @@ func (s *liveSide) timed(ctx context.Context, shot probes.Shot) (*probes.Trial, 
 		}
 		ready, _ := trial.First(probes.Ready)
 		end, _ := trial.First(probes.Exited)
-		shot = plan.Sooner(shot, end.At-ready.At, attempt)
+		params = plan.Sooner(params, end.At-ready.At, attempt)
 	}
 }
 

@@ -65,7 +65,7 @@ stopped()`, `workers: {start: "/tmp/start-{id}"}`), "local", 1).Summary()
 		p.Write(asuser.Files{"case.json": string(asuser.Must(json.Marshal(store.Case{
 			Format:   probes.Format,
 			Rule:     "exit_within",
-			Shot:     probes.Shot{Aim: &probes.Aim{Point: point, Wait: time.Minute}},
+			Params:   probes.Params{Aim: &probes.Aim{Point: point, Wait: time.Minute}},
 			Scenario: string(asuser.Must(scenario.YAML())),
 		})))})
 		aimed := p.Run(append([]string{"replay", "case.json", "--runtime", "local", "-n", "1"}, settings...)...)

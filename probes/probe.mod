@@ -13,8 +13,3 @@ require (
 	golang.org/x/text v0.45.0
 	google.golang.org/protobuf v1.36.12
 )
-
-// The packages that it shares with the harness; see source.go.
-require github.com/racewindow/racewindow/internal v0.0.0
-
-replace github.com/racewindow/racewindow/internal => ./probes/_shared

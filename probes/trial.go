@@ -29,11 +29,11 @@ const (
 	TraceCalls   Tracing = "calls"   // stopped at every system call
 )
 
-// Trial is one launch and stop of the target: its shot, and what was seen.
+// Trial is one launch and stop of the target: its params, and what was seen.
 // Times count from Epoch, the probe's monotonic clock just before the launch.
 type Trial struct {
 	Format int `json:"format"`
-	Shot
+	Params
 	Epoch   time.Duration `json:"epoch_ns"`
 	Tracing Tracing       `json:"tracing,omitempty"`
 	Ending  Ending        `json:"ending"`

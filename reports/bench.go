@@ -7,7 +7,7 @@ import (
 	"regexp"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 var notInBenchName = regexp.MustCompile(`[^A-Za-z0-9_.]+`)

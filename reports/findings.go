@@ -10,8 +10,8 @@ import (
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -81,7 +81,7 @@ func (x *side) finding(c *analysis.Case) Finding {
 	f.Replays = c.Replays
 	f.Reproduced = c.Reproduced
 	f.Points = len(c.Finding.Points)
-	f.Aim = *c.Shot.Aim
+	f.Aim = *c.Params.Aim
 	f.Everywhere = c.Finding.Everywhere
 	harm := explainHarm(c.Example, c.Finding.Rule)
 	if f.Everywhere {

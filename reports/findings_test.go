@@ -163,7 +163,7 @@ var _ = Describe("A finding", func() {
 var _ = Describe("A replay", func() {
 	replay := func(fates ...fate) *reports.Summary {
 		at := lineOf("main.go", 5, panics)
-		subject := judge.CrashSubject(at.trial(probes.Shot{}, panics))
+		subject := judge.CrashSubject(at.trial(probes.Params{}, panics))
 		saved := &store.ReplayedCase{Subject: subject, Point: at.point}
 		manifest := store.Manifest{Kind: store.Replay, Rule: "crashes", Case: saved}
 		return plainOf(manifest, at, at.aim(sweepHold), fates...)
@@ -205,7 +205,7 @@ var _ = Describe("A plain run", func() {
 	It("says what was not seen of a hang, and keeps a JVM's deadlock in a long dump", func() {
 		manifest := store.Manifest{Kind: store.Timed, Sides: []store.Side{{}}}
 		summary := record(manifest, func(to *store.Recorder) {
-			t := spot{}.trial(probes.Shot{}, hangs)
+			t := spot{}.trial(probes.Params{}, hangs)
 			dump := strings.Repeat("a thread\n", 100) + "Found one Java-level deadlock:"
 			t.Hang = &probes.Hang{Omitted: 4, Problem: "pid 3 had gone",
 				Dump: strings.Split(dump, "\n")}

@@ -3,9 +3,9 @@ package reports
 import (
 	"slices"
 
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports/internal/page"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // This file sets the declared order of several programs beside their uses, for HTML and
@@ -13,10 +13,10 @@ import (
 
 // stopOrder lists the programs as they were declared, but each behind those that it waits for,
 // so that every declared edge leads down. A program's index there is its row in every picture.
-func stopOrder(o *stack.Outline) (names []string) {
+func stopOrder(o *topology.Outline) (names []string) {
 	visited := map[string]bool{}
-	var visit func(m stack.Member)
-	visit = func(m stack.Member) {
+	var visit func(m topology.Member)
+	visit = func(m topology.Member) {
 		if visited[m.Name] {
 			return
 		}

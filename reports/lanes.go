@@ -8,10 +8,10 @@ import (
 
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports/internal/page"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // This file turns a trial of several programs into a lane for each, for HTML and Markdown to draw.
@@ -80,7 +80,7 @@ func (t stoppedTrial) span(what string, from, to time.Duration) *page.Span {
 }
 
 func (t stoppedTrial) lane(name string) page.ProgramLane {
-	p := stack.RecordOf(t.Trial, name)
+	p := topology.RecordOf(t.Trial, name)
 	lane := page.ProgramLane{
 		Name:   words.OneLine(name),
 		End:    endOf(p),

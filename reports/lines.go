@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // This file groups a sweep's points by the file and the line that they lie at. A line can have

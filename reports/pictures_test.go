@@ -16,12 +16,12 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/reports/internal/page"
 	"github.com/racewindow/racewindow/scenarios"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // pictured is a written-out trial of several programs. Its methods take ms from the stop's beginning.
@@ -52,7 +52,7 @@ func (t *pictured) usedLate(from, to string, ms int) {
 	t.Uses = append(t.Uses, probes.Use{From: from, To: to, Port: 5432, Count: 9, Late: 3, FirstLate: late})
 }
 
-func picturedRun(members []stack.Member, trials ...*pictured) *reports.Summary {
+func picturedRun(members []topology.Member, trials ...*pictured) *reports.Summary {
 	GinkgoHelper()
 	scenario, err := scenarios.Parse("s.yaml", []byte("programs: {a: {command: x}, b: {command: x}}\n"),
 		fmt.Sprint("trials=", len(trials)))
@@ -63,7 +63,7 @@ func picturedRun(members []stack.Member, trials ...*pictured) *reports.Summary {
 	}
 	manifest := store.Manifest{
 		Kind: store.Timed, Name: "s.yaml", Sides: []store.Side{{}},
-		Stacks: []*stack.Outline{{Stopper: "compose", Members: members}},
+		Stacks: []*topology.Outline{{Stopper: "compose", Members: members}},
 	}
 	dir := GinkgoT().TempDir()
 	recorder, err := store.Record(dir, manifest, *scenario.WithDefaults(scenarios.Defaults{}))
@@ -103,7 +103,7 @@ func picturedShop(web, app, db string) *reports.Summary {
 	bad.event(app, probes.Killed, 10_050, "KILL")
 	bad.stopped(app, 50, 10_050, probes.Status{Signal: "KILL"}).AtKill = &probes.Process{}
 	bad.usedLate(app, db, 14)
-	return picturedRun([]stack.Member{{Name: app, After: []string{web}}, {Name: web}, {Name: db}}, &good, &bad)
+	return picturedRun([]topology.Member{{Name: app, After: []string{web}}, {Name: web}, {Name: db}}, &good, &bad)
 }
 
 func picturesIn(summary *reports.Summary) *page.Stack {
@@ -153,7 +153,7 @@ var _ = Describe("The pictures of several programs", func() {
 		t.left("shot", probes.KilledByChaos, 1, probes.Status{Signal: "KILL"})
 		t.left("ice", probes.FrozenByChaos, 11, probes.Status{Signal: "KILL"})
 		t.event("ice", probes.Name(probes.FrozenByChaos), -1, "STOP")
-		members := []stack.Member{{Name: "app"}, {Name: "job"}, {Name: "quits"}, {Name: "shot"}, {Name: "ice"}}
+		members := []topology.Member{{Name: "app"}, {Name: "job"}, {Name: "quits"}, {Name: "shot"}, {Name: "ice"}}
 		Expect(picturesIn(picturedRun(members, &t)).Stop.Lanes[1:]).To(Equal([]page.ProgramLane{
 			{Name: "job", End: page.Unstopped, Ending: "finished before the stop"},
 			{Name: "quits", Exit: new(5000), End: page.Unclean, Ending: "exit status 0 before its signal"},
@@ -168,7 +168,7 @@ var _ = Describe("The pictures of several programs", func() {
 			t.stopped(name, 0, 1, probes.Status{})
 		}
 		t.Uses = []probes.Use{{To: "a"}, {From: "a", To: "c"}, {From: "b", To: "a"}}
-		members := []stack.Member{
+		members := []topology.Member{
 			{Name: "a"}, {Name: "b", After: []string{"a", "nobody"}},
 			{Name: "c", After: []string{"d"}}, {Name: "d", After: []string{"c"}},
 		}
@@ -212,9 +212,9 @@ var _ = Describe("The pictures of several programs", func() {
 
 	It("are left out of Markdown before they crowd out the rest", func() {
 		var t pictured
-		var members []stack.Member
+		var members []topology.Member
 		for i := range 150 {
-			members = append(members, stack.Member{Name: fmt.Sprint(strings.Repeat("é", 40), i)})
+			members = append(members, topology.Member{Name: fmt.Sprint(strings.Repeat("é", 40), i)})
 			t.stopped(members[i].Name, 0, 1, probes.Status{})
 		}
 		Expect(render(picturedRun(members, &t), reports.Markdown)).To(And(

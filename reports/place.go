@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // This file says where in the program a trial's signal came.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // Points counts a sweep's points. They are enumerated, not sampled, so no rate is estimated.

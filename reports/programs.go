@@ -9,10 +9,10 @@ import (
 
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports/internal/stats"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // Program is one of several, over all trials.
@@ -125,7 +125,7 @@ func (s *Summary) programSections() []section {
 	return []section{part}
 }
 
-func describeProgram(p Program, m stack.Member) string {
+func describeProgram(p Program, m topology.Member) string {
 	if p.StopMedian == nil {
 		return commonestFirst(p.Endings)
 	}
@@ -164,7 +164,7 @@ func (x *side) orderFinding(found *analysis.OrderFinding) Finding {
 	f.Replays = found.Replays.Trials
 	f.Reproduced = found.Replays.Reproduced
 	f.Trials = found.Trials
-	f.Order = found.Case.Shot.Order
+	f.Order = found.Case.Params.Order
 	f.Explanation = slices.Concat([]string{violation.Reason + "."}, violation.Remarks, x.explainOrder(found))
 	return f
 }

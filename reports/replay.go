@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // Replay is what the trials of a replay came to, beside its case. Any violation makes the

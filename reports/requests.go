@@ -11,9 +11,9 @@ import (
 
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/wire"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // Requests counts the operations of the load's clients, over all trials.

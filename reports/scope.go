@@ -3,7 +3,7 @@ package reports
 import (
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // fact is a named line of text.

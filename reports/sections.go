@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
 

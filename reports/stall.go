@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // This file says how long a thread must stand still for a finding to show. Only a few holds
@@ -31,7 +31,7 @@ func (h Hold) words() string {
 
 // holdsOf returns none for a case that has no hold.
 func holdsOf(c *analysis.Case) (holds []Hold) {
-	if c.Shot.Aim.Hold == 0 {
+	if c.Params.Aim.Hold == 0 {
 		return nil
 	}
 	for _, stall := range c.Stalls() {

@@ -34,7 +34,7 @@ type shape struct {
 }
 
 func (s shape) trial(side string, index int) *probes.Trial {
-	t := &probes.Trial{Format: probes.Format, Shot: probes.Shot{Index: index, Side: side}, Ending: probes.Complete, Exit: &probes.Status{}}
+	t := &probes.Trial{Format: probes.Format, Params: probes.Params{Index: index, Side: side}, Ending: probes.Complete, Exit: &probes.Status{}}
 	if s.failed {
 		t.Ending, t.Problem = probes.Failed, "it failed"+s.text
 	}
@@ -196,7 +196,7 @@ func FuzzReadCase(f *testing.F) {
 		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if c, _, err := store.ReadCase(path); err == nil && (c.Shot.Aim == nil || !strings.Contains(text, "target")) {
+		if c, _, err := store.ReadCase(path); err == nil && (c.Params.Aim == nil || !strings.Contains(text, "target")) {
 			t.Errorf("accepted a case with no point or target")
 		}
 	})

@@ -72,8 +72,8 @@ func (s spot) aim(hold time.Duration) *probes.Aim {
 	return &probes.Aim{Point: s.point, Hold: hold, Wait: time.Second}
 }
 
-func (s spot) trial(shot probes.Shot, f fate) *probes.Trial {
-	t := &probes.Trial{Format: probes.Format, Shot: shot, Ending: probes.Complete}
+func (s spot) trial(params probes.Params, f fate) *probes.Trial {
+	t := &probes.Trial{Format: probes.Format, Params: params, Ending: probes.Complete}
 	t.Exit = &probes.Status{}
 	add := func(name probes.Name, at time.Duration, text string) {
 		place := probes.Place{At: at * time.Millisecond, Seq: len(t.Events)}
@@ -86,7 +86,7 @@ func (s spot) trial(shot probes.Shot, f fate) *probes.Trial {
 		add(probes.Exited, 1000, "")
 		return t
 	}
-	if shot.Aim != nil {
+	if params.Aim != nil {
 		t.Hit = &probes.Hit{PID: 2}
 		t.Stack = s.stack
 	}
@@ -249,8 +249,8 @@ func (s swept) write(to *store.Recorder, side string) {
 		list.Points = append(list.Points,
 			store.ListedPoint{Point: at.point, Tries: 1, Origin: at.origin})
 		if at.fate != isUnmade {
-			shot := probes.Shot{Index: i, Side: side, Aim: at.aim(sweepHold)}
-			Expect(to.Trial(at.trial(shot, at.fate))).To(Succeed())
+			params := probes.Params{Index: i, Side: side, Aim: at.aim(sweepHold)}
+			Expect(to.Trial(at.trial(params, at.fate))).To(Succeed())
 		}
 	}
 	Expect(to.Points(list)).To(Succeed())
@@ -261,22 +261,22 @@ func (s swept) write(to *store.Recorder, side string) {
 		}
 	}
 	for _, f := range s.controls {
-		shot := probes.Shot{Side: side, Purpose: probes.Control}
-		Expect(to.Trial(spot{}.trial(shot, f))).To(Succeed())
+		params := probes.Params{Side: side, Purpose: probes.Control}
+		Expect(to.Trial(spot{}.trial(params, f))).To(Succeed())
 	}
 }
 
 func (s swept) writeCase(to *store.Recorder, side string, at spot) {
-	shot := probes.Shot{Side: side, Aim: at.aim(sweepHold)}
-	saved := store.Case{Rule: "exit_within", Shot: shot, Scenario: sweepRules}
+	params := probes.Params{Side: side, Aim: at.aim(sweepHold)}
+	saved := store.Case{Rule: "exit_within", Params: params, Scenario: sweepRules}
 	if at.fate == panics {
 		saved.Rule = "crashes"
-		saved.Subject = judge.CrashSubject(at.trial(shot, panics))
+		saved.Subject = judge.CrashSubject(at.trial(params, panics))
 	}
 	Expect(to.Case(saved, "")).To(Succeed())
 	repeat := func(purpose probes.Purpose, hold time.Duration, fates []fate) {
 		for _, f := range fates {
-			again := probes.Shot{Side: side, Purpose: purpose, Aim: at.aim(hold)}
+			again := probes.Params{Side: side, Purpose: purpose, Aim: at.aim(hold)}
 			Expect(to.Trial(at.trial(again, f))).To(Succeed())
 		}
 	}
@@ -297,7 +297,7 @@ func plainOf(manifest store.Manifest, at spot, aim *probes.Aim, fates ...fate) *
 	return record(manifest, func(to *store.Recorder) {
 		Expect(to.Sources("", []store.Source{mainSource()})).To(Succeed())
 		for i, f := range fates {
-			Expect(to.Trial(at.trial(probes.Shot{Index: i, Aim: aim}, f))).To(Succeed())
+			Expect(to.Trial(at.trial(probes.Params{Index: i, Aim: aim}, f))).To(Succeed())
 		}
 	})
 }

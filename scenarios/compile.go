@@ -8,7 +8,7 @@ import (
 	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
-	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // Compile is for racewindow's own use; no other module can make its argument. It says
@@ -16,7 +16,7 @@ import (
 func (s *Scenario) Compile(into *compiled.Slot) {
 	filled := s.WithDefaults(Defaults{})
 	scenario := compiled.Scenario{
-		Rooms:      filled.helperRooms(),
+		Roots:      filled.helperRoots(),
 		Shared:     filled.sharedPaths(),
 		Template:   filled.template(),
 		Sampling:   filled.sampling(),
@@ -88,23 +88,23 @@ func (s *Scenario) addStack(into *compiled.Scenario, given compiled.Given) {
 
 func (s *Scenario) template() plan.Template {
 	base := wire.Plan{
-		Network:   s.Target.Network,
-		Setup:     s.Target.Setup,
-		Clients:   s.clients(),
-		Drain:     s.drain(),
-		Chaos:     s.Chaos.planned(),
-		Watches:   s.watches(),
-		Files:     s.files(),
-		Restart:   s.restart(),
-		Work:      s.work(),
-		Leftovers: s.Expect.Leftovers,
-		Check:     s.Expect.Check,
-		CheckRoom: s.Expect.CheckOn.room(),
+		Network:     s.Target.Network,
+		Setup:       s.Target.Setup,
+		Clients:     s.clients(),
+		Drain:       s.drain(),
+		Chaos:       s.Chaos.planned(),
+		Watches:     s.watches(),
+		Files:       s.files(),
+		Restart:     s.restart(),
+		Work:        s.work(),
+		Leftovers:   s.Expect.Leftovers,
+		Check:       s.Expect.Check,
+		CheckRootFS: s.Expect.CheckOn.rootfs(),
 	}
 	base.MovableFolders = s.finishes() || base.Files != nil || base.Restart != nil || base.Work != nil
 	for i, service := range s.Services {
 		planned := wire.Service{Key: serviceKey(i), Command: service.Command, Build: service.Build, User: service.User}
-		planned.Room = service.files().room()
+		planned.RootFS = service.files().rootfs()
 		if service.Ready != nil {
 			planned.Ready = new(service.Ready.spec())
 		}

@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/evidence"
 )
 
 // Evidence is something to watch for. Exactly one kind is set; In goes with

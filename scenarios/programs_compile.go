@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/compiled"
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // This file says how a stack is stopped. Its methods need a scenario with its defaults.
@@ -24,18 +24,18 @@ const (
 )
 
 // outline fills in each program's stop: from the scenario, its file or its stopper, in that order.
-func (s *Scenario) outline(whole *stack.Stack) *stack.Outline {
-	stopper := Stopper(stack.Compose)
+func (s *Scenario) outline(whole *topology.Topology) *topology.Outline {
+	stopper := Stopper(topology.Compose)
 	if len(s.Stop.As) > 0 {
 		stopper = s.Stop.As[0]
-	} else if whole.Origin != stack.Scenario {
+	} else if whole.Origin != topology.Scenario {
 		stopper = Stopper(whole.Origin)
 	}
-	o := &stack.Outline{Origin: whole.Origin, Stopper: string(stopper), Focus: s.focus(), Gaps: slices.Clone(whole.Gaps)}
+	o := &topology.Outline{Origin: whole.Origin, Stopper: string(stopper), Focus: s.focus(), Gaps: slices.Clone(whole.Gaps)}
 	habits := stoppers[stopper]
 	for _, p := range whole.Programs {
 		stop := s.stopOf(p, stopper)
-		o.Members = append(o.Members, stack.Member{
+		o.Members = append(o.Members, topology.Member{
 			Name:     p.Name,
 			Place:    p.Place,
 			ImageID:  p.ImageID,
@@ -52,7 +52,7 @@ func (s *Scenario) outline(whole *stack.Stack) *stack.Outline {
 	}
 	for _, p := range whole.Programs {
 		if unheeded := unheeded(o, p); unheeded != "" {
-			o.Gaps = append(o.Gaps, stack.Gap{Code: "order-unheeded", Message: unheeded})
+			o.Gaps = append(o.Gaps, topology.Gap{Code: "order-unheeded", Message: unheeded})
 		}
 	}
 	if stopped := o.Stopped(); len(stopped) == 1 {
@@ -64,8 +64,8 @@ func (s *Scenario) outline(whole *stack.Stack) *stack.Outline {
 }
 
 // unheeded says which order a program declares that the stopper knows nothing of.
-func unheeded(o *stack.Outline, p stack.Program) string {
-	if p.Sidecar && o.Stopper != string(stack.Kubernetes) {
+func unheeded(o *topology.Outline, p topology.Program) string {
+	if p.Sidecar && o.Stopper != string(topology.Kubernetes) {
 		return fmt.Sprintf("%s is a sidecar, which orders only its start under %s", p.Name, o.Stopper)
 	}
 	for _, needed := range p.Needs {
@@ -76,7 +76,7 @@ func unheeded(o *stack.Outline, p stack.Program) string {
 	return ""
 }
 
-func (s *Scenario) stopOf(p stack.Program, stopper Stopper) Stop {
+func (s *Scenario) stopOf(p topology.Program, stopper Stopper) Stop {
 	own := s.Programs.named(p.Name).Stop
 	if p.Init && stoppers[stopper].pid1 {
 		own.PID1 = cmp.Or(own.PID1, s.Stop.PID1, new(false))
@@ -93,7 +93,7 @@ func (s *Scenario) stopOf(p stack.Program, stopper Stopper) Stop {
 }
 
 // stopOfMember is the way back from an outline.
-func stopOfMember(o *stack.Outline, m stack.Member) Stop {
+func stopOfMember(o *topology.Outline, m topology.Member) Stop {
 	return Stop{
 		As:     Stoppers{Stopper(o.Stopper)},
 		Signal: m.Signal,
@@ -105,7 +105,7 @@ func stopOfMember(o *stack.Outline, m stack.Member) Stop {
 }
 
 // dependentsFirst is the order of Compose and of systemd: a program stops after all that need it.
-func dependentsFirst(whole *stack.Stack, p stack.Program) (after []string) {
+func dependentsFirst(whole *topology.Topology, p topology.Program) (after []string) {
 	for _, other := range whole.Programs {
 		if slices.Contains(other.Needs, p.Name) {
 			after = append(after, other.Name)
@@ -116,7 +116,7 @@ func dependentsFirst(whole *stack.Stack, p stack.Program) (after []string) {
 
 // sidecarsLast is that of Kubernetes: a sidecar stops after the next one, and the last of them
 // after the ordinary containers.
-func sidecarsLast(whole *stack.Stack, p stack.Program) (after []string) {
+func sidecarsLast(whole *topology.Topology, p topology.Program) (after []string) {
 	if !p.Sidecar {
 		return nil
 	}
@@ -134,7 +134,7 @@ func sidecarsLast(whole *stack.Stack, p stack.Program) (after []string) {
 }
 
 // stackSteps returns the steps of all programs, those of the outline's first before the others.
-func (s *Scenario) stackSteps(whole *stack.Stack, o *stack.Outline) (steps []wire.Step) {
+func (s *Scenario) stackSteps(whole *topology.Topology, o *topology.Outline) (steps []wire.Step) {
 	for _, name := range o.FocusFirst() {
 		if m := o.Member(name); !m.Finishes {
 			for _, step := range s.lane(o, m, whole.Program(name).PreStop) {
@@ -146,7 +146,7 @@ func (s *Scenario) stackSteps(whole *stack.Stack, o *stack.Outline) (steps []wir
 	return steps
 }
 
-func (s *Scenario) lane(o *stack.Outline, m stack.Member, actions []stack.Action) []wire.Step {
+func (s *Scenario) lane(o *topology.Outline, m topology.Member, actions []wire.Handler) []wire.Step {
 	stop := stopOfMember(o, m)
 	habits := stop.habits()
 	var hooks, waits []wire.Step
@@ -198,23 +198,23 @@ func (s *Scenario) sharedPaths() []string {
 	return shared
 }
 
-// room returns the name of the room for helpers on these files, or "" for the target's.
-func (f Files) room() string {
+// rootfs returns the name of the rootfs for helpers on these files, or "" for the target's.
+func (f Files) rootfs() string {
 	switch {
 	case f.Host:
-		return compiled.HostRoom
+		return compiled.HostRootFS
 	case f.Image != "":
 		return fmt.Sprintf("@%.6x", sha256.Sum256([]byte(f.Image)))
 	}
 	return ""
 }
 
-// helperRooms lists the rooms that the check, the load and the services ask for.
-func (s *Scenario) helperRooms() (rooms []compiled.HelperRoom) {
+// helperRoots lists the roots that the check, the load and the services ask for.
+func (s *Scenario) helperRoots() (roots []compiled.HelperRootFS) {
 	add := func(key string, files Files) {
-		isKnown := slices.ContainsFunc(rooms, func(r compiled.HelperRoom) bool { return r.Name == files.room() })
-		if files.room() != "" && !isKnown {
-			rooms = append(rooms, compiled.HelperRoom{Name: files.room(), Image: files.Image, Key: key + ".image"})
+		isKnown := slices.ContainsFunc(roots, func(r compiled.HelperRootFS) bool { return r.Name == files.rootfs() })
+		if files.rootfs() != "" && !isKnown {
+			roots = append(roots, compiled.HelperRootFS{Name: files.rootfs(), Image: files.Image, Key: key + ".image"})
 		}
 	}
 	add("expect.check_on", s.Expect.CheckOn)
@@ -222,7 +222,7 @@ func (s *Scenario) helperRooms() (rooms []compiled.HelperRoom) {
 	for i, service := range s.Services {
 		add(serviceKey(i), service.files())
 	}
-	return rooms
+	return roots
 }
 
 func (t *Traffic) files() Files { return Files{Image: t.Image, Host: t.Host} }

@@ -11,11 +11,12 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/internal/compiled"
-	"github.com/racewindow/racewindow/internal/environ"
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/environ"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios/internal/compose"
 	"github.com/racewindow/racewindow/scenarios/internal/pod"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // This file puts a stack together: the file under from, as one side has it, and what the
@@ -23,7 +24,7 @@ import (
 
 func describesPrograms(data []byte) bool { return pod.Is(data) || compose.Is(data) }
 
-func (s *Scenario) readStack(ctx context.Context, onSide compiled.Locator) (*stack.Stack, error) {
+func (s *Scenario) readStack(ctx context.Context, onSide compiled.Locator) (*topology.Topology, error) {
 	whole, err := s.readFrom(ctx, onSide)
 	if err != nil {
 		return nil, err
@@ -36,7 +37,7 @@ func (s *Scenario) readStack(ctx context.Context, onSide compiled.Locator) (*sta
 			return nil, s.ErrorAt(given.key(), oneOf("program", given.Name, whole.Names()...).Error())
 		}
 		if whole.Program(given.Name) == nil {
-			whole.Programs = append(whole.Programs, stack.Program{Name: given.Name})
+			whole.Programs = append(whole.Programs, topology.Program{Name: given.Name})
 		}
 		if err := s.add(whole, given, onSide); err != nil {
 			return nil, err
@@ -50,9 +51,9 @@ func (s *Scenario) readStack(ctx context.Context, onSide compiled.Locator) (*sta
 	return whole, c.err
 }
 
-func (s *Scenario) readFrom(ctx context.Context, onSide compiled.Locator) (*stack.Stack, error) {
+func (s *Scenario) readFrom(ctx context.Context, onSide compiled.Locator) (*topology.Topology, error) {
 	if s.From == "" {
-		return &stack.Stack{Origin: stack.Scenario}, nil
+		return &topology.Topology{Origin: topology.Scenario}, nil
 	}
 	file := onSide(s.From)
 	data, err := os.ReadFile(file)
@@ -77,7 +78,7 @@ func (s *Scenario) readFrom(ctx context.Context, onSide compiled.Locator) (*stac
 }
 
 // add lays what the scenario says of a program over what the stack has.
-func (s *Scenario) add(whole *stack.Stack, given Program, onSide compiled.Locator) error {
+func (s *Scenario) add(whole *topology.Topology, given Program, onSide compiled.Locator) error {
 	p := whole.Program(given.Name)
 	p.Dir = given.Dir
 	if len(given.Command) > 0 {
@@ -113,42 +114,42 @@ func (s *Scenario) add(whole *stack.Stack, given Program, onSide compiled.Locato
 		p.MayFinish = false
 	}
 	if script := given.Stop.PreStop; script != "" {
-		p.PreStop = []stack.Action{{Command: []string{"sh", "-c", script}}}
+		p.PreStop = []wire.Handler{{Command: []string{"sh", "-c", script}}}
 	}
 	for _, mount := range given.Mounts {
 		host, inside, _ := strings.Cut(mount, ":")
-		p.Mounts = append(p.Mounts, stack.Mount{Path: cmp.Or(inside, host), Host: host, ReadOnly: true})
+		p.Mounts = append(p.Mounts, wire.VolumeMount{Path: cmp.Or(inside, host), Host: host, ReadOnly: true})
 	}
 	return err
 }
 
-func standIn(whole *stack.Stack, p *stack.Program) {
+func standIn(whole *topology.Topology, p *topology.Program) {
 	p.StandIn = true
 	p.Image = ""
 	p.Build = nil
 	p.User = ""
 	p.Groups = nil
-	whole.Gaps = append(whole.Gaps, stack.Gap{
+	whole.Gaps = append(whole.Gaps, topology.Gap{
 		Code:    "stand-in",
 		Message: p.Name + " ran on this machine's programs, and not on its image or as its user",
 	})
 }
 
 // build takes its folder for the context if the Dockerfile lies in that, as a target's is.
-func (p Program) build(dir string, onSide compiled.Locator) *stack.Build {
+func (p Program) build(dir string, onSide compiled.Locator) *topology.Build {
 	if p.Dockerfile == "" {
 		return nil
 	}
 	if !paths.Within(p.Dockerfile, dir) {
 		dir = filepath.Dir(p.Dockerfile)
 	}
-	return &stack.Build{Context: onSide(dir), Dockerfile: onSide(p.Dockerfile)}
+	return &topology.Build{Context: onSide(dir), Dockerfile: onSide(p.Dockerfile)}
 }
 
 // startSidecarsFirst has those that the scenario declares start in their order, before the ordinary
 // programs, as Kubernetes has it. What the scenario says of their needs comes first.
-func (s *Scenario) startSidecarsFirst(whole *stack.Stack) {
-	if whole.Origin == stack.Kubernetes || !needsAreKnown(whole) {
+func (s *Scenario) startSidecarsFirst(whole *topology.Topology) {
+	if whole.Origin == topology.Kubernetes || !needsAreKnown(whole) {
 		return
 	}
 	for i, sidecar := range whole.Programs {
@@ -165,15 +166,15 @@ func (s *Scenario) startSidecarsFirst(whole *stack.Stack) {
 	}
 }
 
-func needsAreKnown(whole *stack.Stack) bool {
-	return !slices.ContainsFunc(whole.Programs, func(p stack.Program) bool {
+func needsAreKnown(whole *topology.Topology) bool {
+	return !slices.ContainsFunc(whole.Programs, func(p topology.Program) bool {
 		return slices.ContainsFunc(p.Needs, func(name string) bool { return whole.Program(name) == nil })
 	})
 }
 
 // whose refuses evidence that is anyone's, where it could only be looked for in one place.
-func (c *checker) whose(whole *stack.Stack) {
-	hasImages := slices.ContainsFunc(whole.Programs, stack.Program.HasOwnRoot)
+func (c *checker) whose(whole *topology.Topology) {
+	hasImages := slices.ContainsFunc(whole.Programs, topology.Program.HasOwnRoot)
 	for _, e := range c.declared() {
 		spec := e.spec()
 		outside := path.IsAbs(spec.Path) && !paths.Within(spec.Path, c.Target.Dir)

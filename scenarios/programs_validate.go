@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 const maxPrograms = 100
@@ -64,9 +64,9 @@ func (c *checker) stack() {
 	c.refuse(c.Workers.DatedBy == ByFork && c.Workers.Start != nil && c.Workers.Start.Of != c.focus(),
 		"workers.dated_by", "fork needs workers.start.of, and that must be the program that the scenario is about")
 	if c.From == "" && c.err == nil {
-		own := &stack.Stack{Origin: stack.Scenario}
+		own := &topology.Topology{Origin: topology.Scenario}
 		for _, p := range c.Programs {
-			own.Programs = append(own.Programs, stack.Program{Name: p.Name, Needs: p.Needs, Finishes: p.Finishes != nil && *p.Finishes})
+			own.Programs = append(own.Programs, topology.Program{Name: p.Name, Needs: p.Needs, Finishes: p.Finishes != nil && *p.Finishes})
 		}
 		c.names(own)
 	}
@@ -96,7 +96,7 @@ func (c *checker) program(p Program) {
 }
 
 // names checks all that names a program, once those are known.
-func (c *checker) names(whole *stack.Stack) {
+func (c *checker) names(whole *topology.Topology) {
 	known := whole.Names()
 	for _, p := range c.Programs {
 		for i, name := range p.Needs {
@@ -125,7 +125,7 @@ func (c *checker) names(whole *stack.Stack) {
 		c.refuse(slices.Index(upset, name) < i, key, name+" is listed twice")
 		c.refuse(name == c.focus(), key, name+" is the program that the scenario is about, and would get no signal")
 	}
-	isStopped := func(p stack.Program) bool { return !p.Finishes && !slices.Contains(upset, p.Name) }
+	isStopped := func(p topology.Program) bool { return !p.Finishes && !slices.Contains(upset, p.Name) }
 	c.refuse(!slices.ContainsFunc(whole.Programs, isStopped), "programs", "there is none left to stop")
 
 	var events []probes.Name
@@ -137,7 +137,7 @@ func (c *checker) names(whole *stack.Stack) {
 	c.eventNames(events)
 }
 
-func (c *checker) cycle(whole *stack.Stack) {
+func (c *checker) cycle(whole *topology.Topology) {
 	cycle := whole.Cycle()
 	if cycle == nil {
 		return

@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/evidence"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // notRecorded comes of judging a stored run again by other rules.

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // overPrograms judges each program of a stack by a rule that is written for a lone target.
@@ -171,23 +171,23 @@ func noUse(h *judge.History, asked bool) judge.Ruling {
 }
 
 // orderingLines returns what to write so that a program stops before one that it uses.
-func orderingLines(o *stack.Outline, user, used string) judge.Fix {
-	bySidecar := o.Stopper == string(stack.Kubernetes)
+func orderingLines(o *topology.Outline, user, used string) judge.Fix {
+	bySidecar := o.Stopper == string(topology.Kubernetes)
 	changed := o.Member(user)
 	if bySidecar {
 		changed = o.Member(used)
 	}
 	switch inFile := changed.Place.File != ""; {
-	case bySidecar && inFile && o.Origin == stack.Kubernetes:
+	case bySidecar && inFile && o.Origin == topology.Kubernetes:
 		return judge.Fix{
 			Where: fmt.Sprintf("make %s (%v) a native sidecar: move it to initContainers, above any that use it", used, changed.Place),
 			Lines: []string{"initContainers:", "  - name: " + used, "    restartPolicy: Always"},
 		}
 	case bySidecar:
 		return judge.Fix{Where: "add to the scenario", Lines: []string{"programs:", "  " + used + ":", "    sidecar: true"}}
-	case inFile && o.Origin == stack.Compose:
+	case inFile && o.Origin == topology.Compose:
 		entry := "      - " + used
-		if slices.ContainsFunc(o.Members, func(m stack.Member) bool { return slices.Contains(m.After, user) }) {
+		if slices.ContainsFunc(o.Members, func(m topology.Member) bool { return slices.Contains(m.After, user) }) {
 			entry += fmt.Sprintf("   # or, among conditions, %s: {condition: service_started}", used)
 		}
 		return judge.Fix{

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/wire"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 func needsClient(keys string, sort func(*Traffic) bool) requirement {

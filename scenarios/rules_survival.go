@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/wire"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 var recovers = rule{

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 var needsStart = requirement{"workers.start", func(s *Scenario) bool { return s.Workers.Start != nil }}

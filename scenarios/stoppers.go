@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/scenarios/internal/document"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // Stopper names a real program that stops others, such as "docker".
@@ -39,7 +39,7 @@ type habits struct {
 
 	// order returns the programs whose exit that one's signal waits for. It is nil for a stopper
 	// of one program.
-	order func(*stack.Stack, stack.Program) []string
+	order func(*topology.Topology, topology.Program) []string
 	// sharesGrace is set if all hooks start at once, and to wait for others uses up the grace.
 	sharesGrace bool
 }

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/evidence"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/evidence"
 )
 
 // The methods of this file need a scenario with its defaults.

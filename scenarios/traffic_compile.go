@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/compiled"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // listedOperations is the most that one client lists in a trial.
@@ -37,7 +37,7 @@ func (s *Scenario) clients() (clients []wire.Client) {
 			clients = append(clients, wire.Client{
 				Key:      key,
 				Command:  t.Command,
-				Room:     t.files().room(),
+				RootFS:   t.files().rootfs(),
 				Patience: s.Stop.patience(),
 			})
 		}

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/environ"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/environ"
 	"github.com/racewindow/racewindow/scenarios/internal/document"
 )
 

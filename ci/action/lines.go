@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports"
 )
 

@@ -15,7 +15,7 @@ import (
 	containerlog "github.com/testcontainers/testcontainers-go/log"
 
 	"github.com/racewindow/racewindow/harness"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )

@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/harness"
-	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios"
 )
 

@@ -23,7 +23,7 @@ func lineTable(b *drive.Bench) {
 	binary := bigBinary(b)
 	plain("the binary's size", float64(drive.Must(os.Stat(binary)).Size())/1e6, "MB")
 	output := runIn(".", "env", binaryVariable+"="+binary,
-		"go", "test", "./probes/internal/symbols", "-run", "^$", "-bench", ".", "-benchtime", "3x")
+		"go", "test", "./probes/internal/debuginfo/symbols", "-run", "^$", "-bench", ".", "-benchtime", "3x")
 	results := benchmarkLine.FindAllStringSubmatch(output, -1)
 	if len(results) == 0 {
 		log.Panicf("no benchmark ran:\n%s", output)

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/ci/internal/drive"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	"github.com/racewindow/racewindow/ci/internal/drive"
 	"github.com/racewindow/racewindow/internal/store"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 const (
@@ -55,7 +55,7 @@ func saveCase(dir, process, scenario string) string {
 	saved := store.Case{
 		Format:   probes.Format,
 		Rule:     "orphans",
-		Shot:     probes.Shot{Aim: &probes.Aim{Point: point, Wait: time.Minute}},
+		Params:   probes.Params{Aim: &probes.Aim{Point: point, Wait: time.Minute}},
 		Scenario: scenario,
 	}
 	path := dir + ".json"

@@ -13,15 +13,9 @@ import (
 // of the layers before it. A name stands for the packages below it too, except for
 // "internal": each package there must be named.
 var layers = [][]string{
-	{"fixtures", "internal", "internal/environ", "internal/glob", "internal/paths", "internal/secrets", "internal/words"},
-	{"probes"},
-	{"internal/httpget"},
-	{"internal/evidence", "internal/stack"},
-	{"internal/wire"},
-	{"probes/internal", "probes/cmd"}, // the probe itself knows no plan's purpose, and judges nothing
-	{"internal/plan"},
-	{"probes/client", "internal/judge"},
-	{"internal/compiled"},
+	{"fixtures", "probes"},
+	{"scenarios/topology"},
+	{"internal/plan", "internal/judge", "internal/compiled"},
 	{"scenarios"},
 	{"internal/store"},
 	{"internal/analysis"},

@@ -7,9 +7,9 @@
 package analysis
 
 import (
-	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // Analyse judges a stored run, and returns its sides in the order of its manifest.
@@ -19,7 +19,7 @@ import (
 func Analyse(run *store.Run) ([]*Side, error) {
 	var sides []*Side
 	for i, spec := range run.Manifest.Sides {
-		var outline *stack.Outline
+		var outline *topology.Outline
 		if i < len(run.Manifest.Stacks) {
 			outline = run.Manifest.Stacks[i]
 		}

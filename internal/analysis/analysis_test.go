@@ -21,7 +21,7 @@ func aimed(call string, changes ...func(*probes.Trial)) *probes.Trial {
 	point := probes.Point{Phase: probes.Running, Call: probes.Call{Name: call, N: 1}, Edge: probes.Entry}
 	t := &probes.Trial{
 		Format:  probes.Format,
-		Shot:    probes.Shot{Aim: &probes.Aim{Point: point, Wait: time.Second}},
+		Params:  probes.Params{Aim: &probes.Aim{Point: point, Wait: time.Second}},
 		Ending:  probes.Complete,
 		Exit:    &probes.Status{},
 		Hit:     &probes.Hit{},
@@ -124,7 +124,7 @@ var _ = Describe("The analysis of a sweep", func() {
 		found := aimed("a", exits(1))
 		record(found, aimed("a", replayed, exits(1)), aimed("a", replayed), aimed("b", replayed, exits(1)))
 		for _, subject := range []string{"exit status 9", "exit status 1"} {
-			Expect(recorder.Case(store.Case{Rule: "exit", Subject: subject, Shot: found.Shot, Scenario: rules}, "")).To(Succeed())
+			Expect(recorder.Case(store.Case{Rule: "exit", Subject: subject, Params: found.Params, Scenario: rules}, "")).To(Succeed())
 		}
 		Expect(analyse().Sweep.Cases).To(ConsistOf(
 			And(HaveField("Name", "cases/2.json"), HaveField("Replays", 2), HaveField("Reproduced", 1))))

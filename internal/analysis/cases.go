@@ -8,8 +8,8 @@ import (
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // Case is a finding's saved case, and how its replays went.
@@ -48,7 +48,7 @@ func (c *Case) Stalls() (stalls []Stall) {
 		stalls = append(stalls, Stall{Hold: hold, Repeats: c.shorter[hold]})
 	}
 	own := Repeats{Trials: c.Replays, Reproduced: c.Reproduced}
-	return append(stalls, Stall{Hold: c.Shot.Aim.Hold, Repeats: own})
+	return append(stalls, Stall{Hold: c.Params.Aim.Hold, Repeats: own})
 }
 
 // readCases reads the saved cases, and the trials at their points.
@@ -60,7 +60,7 @@ func (s *Side) readCases() error {
 		}
 		match := func(t *probes.Trial) {
 			for _, c := range cases {
-				if t.Side == s.Name && samePlace(t.Aim, c.Shot.Aim) {
+				if t.Side == s.Name && samePlace(t.Aim, c.Params.Aim) {
 					c.add(s.Judge(t))
 				}
 			}
@@ -84,11 +84,11 @@ func (s *Side) readCases() error {
 // casesIn leaves out a case that has no finding, as under other rules it may not.
 func (s *Side) casesIn(folder *store.Folder) (cases []*Case) {
 	for _, saved := range folder.Cases() {
-		if saved.Shot.Aim == nil {
+		if saved.Params.Aim == nil {
 			continue
 		}
-		way := Way{Rule: judge.RuleName(saved.Rule), Subject: saved.Subject, Again: saved.Shot.Aim.Again}
-		if finding := s.Sweep.Findings.find(way); finding != nil && saved.Shot.Side == s.Name {
+		way := Way{Rule: judge.RuleName(saved.Rule), Subject: saved.Subject, Again: saved.Params.Aim.Again}
+		if finding := s.Sweep.Findings.find(way); finding != nil && saved.Params.Side == s.Name {
 			cases = append(cases, &Case{SavedCase: saved, Finding: finding, shorter: map[time.Duration]Repeats{}})
 		}
 	}
@@ -116,7 +116,7 @@ func (c *Case) add(t Judged) {
 		c.addStall(t, reproduced)
 		return
 	}
-	if t.Aim.Hold != c.Shot.Aim.Hold {
+	if t.Aim.Hold != c.Params.Aim.Hold {
 		return
 	}
 	if t.Purpose == probes.Replay {
@@ -133,7 +133,7 @@ func (c *Case) add(t Judged) {
 // addStall leaves out a trial that missed the point or could not tell, as that does not show
 // its hold to be too short.
 func (c *Case) addStall(t Judged, reproduced bool) {
-	if t.Aim.Hold < c.Shot.Aim.Hold && t.Hit != nil && c.Finding.decidedBy(t) {
+	if t.Aim.Hold < c.Params.Aim.Hold && t.Hit != nil && c.Finding.decidedBy(t) {
 		repeats := c.shorter[t.Aim.Hold]
 		repeats.add(reproduced)
 		c.shorter[t.Aim.Hold] = repeats

@@ -22,8 +22,8 @@ type Way struct {
 type Finding struct {
 	Way
 	Points map[probes.Point]bool
-	// Shots are those of the trials that broke it at their point, from which a case is picked.
-	Shots []probes.Shot
+	// Draw are those of the trials that broke it at their point, from which a case is picked.
+	Draw []probes.Params
 	// Wordings is the first few different things that the user's own check said.
 	Wordings []Wording
 	// StopTook is how long the stop, and any restart, took in the first of them.
@@ -50,11 +50,11 @@ func (all *Findings) add(t Judged) (first []*Finding) {
 		if t.Hit == nil { // it broke on the way there, as a rule on the launch can
 			continue
 		}
-		if len(f.Shots) == 0 {
+		if len(f.Draw) == 0 {
 			f.StopTook = judge.StopTook(t.Trial) + judge.RestartTook(t.Trial)
 			first = append(first, f)
 		}
-		f.Shots = append(f.Shots, t.Shot)
+		f.Draw = append(f.Draw, t.Params)
 	}
 	return first
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // lateEvent is how long after the poll's hit an event must be read to count as late.

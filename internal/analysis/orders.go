@@ -13,7 +13,7 @@ import (
 type OrderFinding struct {
 	Way
 	Trials int
-	// Example is the trial whose shot is most likely to show it again.
+	// Example is the trial whose params is most likely to show it again.
 	Example Judged
 	Case    *store.SavedCase // nil if none was saved
 	Replays Repeats
@@ -57,7 +57,7 @@ func (s *Side) readOrderCases() error {
 		var here []*OrderFinding
 		for _, saved := range folder.Cases() {
 			for _, f := range s.Stack.Findings {
-				isIt := f.Rule == judge.RuleName(saved.Rule) && f.Subject == saved.Subject && saved.Shot.Side == s.Name
+				isIt := f.Rule == judge.RuleName(saved.Rule) && f.Subject == saved.Subject && saved.Params.Side == s.Name
 				if isIt && f.Case == nil {
 					f.Case = &saved
 					here = append(here, f)
@@ -66,7 +66,7 @@ func (s *Side) readOrderCases() error {
 		}
 		err := folder.EachExtra(func(t *probes.Trial) {
 			for _, f := range here {
-				if t.Purpose == probes.Replay && t.Side == s.Name && t.Index == f.Case.Shot.Index {
+				if t.Purpose == probes.Replay && t.Side == s.Name && t.Index == f.Case.Params.Index {
 					f.Replays.add(f.ReproducedBy(s.Judge(t)))
 				}
 			}

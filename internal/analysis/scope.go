@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // This file lists what lay outside a run's scope. None of it keeps the run from holding.

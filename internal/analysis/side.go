@@ -6,10 +6,10 @@ import (
 
 	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // maxCauses bounds the different causes of inconclusive trials that are told apart.
@@ -69,7 +69,7 @@ type RuleTally struct {
 	Untested string // why the latest trial that did not test it did not
 }
 
-func newSide(run *store.Run, spec store.Side, outline *stack.Outline) *Side {
+func newSide(run *store.Run, spec store.Side, outline *topology.Outline) *Side {
 	scenario := run.Scenario.WithDefaults(scenarios.Defaults{
 		Sweep:       run.Manifest.Kind == store.Sweep,
 		ImageSignal: spec.StopSignal,

@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // Stack is what the trials of a side with several programs came to.
 type Stack struct {
-	*stack.Outline
+	*topology.Outline
 	Programs map[string]*Program
 	Uses     []*Use          // by who uses whom
 	Findings []*OrderFinding // of a timed run, in the order of their first trials
@@ -45,7 +45,7 @@ type Use struct {
 	Late     Count // after To had exited
 }
 
-func newStack(outline *stack.Outline) *Stack {
+func newStack(outline *topology.Outline) *Stack {
 	if outline == nil {
 		return nil
 	}
@@ -147,7 +147,7 @@ func (s *Side) checkStack() {
 	}
 }
 
-func (s *Side) checkProgram(m stack.Member, p *Program) {
+func (s *Side) checkProgram(m topology.Member, p *Program) {
 	inTrials := func(n int) string { return " in " + words.Count(n, "trial") }
 	if n := p.courses[probes.RanToEnd]; n > 0 && !m.Finishes {
 		s.note("program-finished", fmt.Sprintf("%s ended by itself before the stop%s, so its shutdown was not tested there", m.Name, inTrials(n)))
@@ -158,7 +158,7 @@ func (s *Side) checkProgram(m stack.Member, p *Program) {
 	if p.relaunched > 0 {
 		s.note("program-relaunched", fmt.Sprintf("%s failed while the others started, and was launched again,%s", m.Name, inTrials(p.relaunched)))
 	}
-	givesUp := s.Stack.Stopper == string(stack.Compose)
+	givesUp := s.Stack.Stopper == string(topology.Compose)
 	hooksAreJudged := givesUp && s.Model.HasRule(func(t judge.Traits) bool { return t.CoversHooks })
 	if p.hookFaults > 0 && !hooksAreJudged {
 		s.note("helper-failed", fmt.Sprintf("the hook of %s failed%s, which no rule judges: %s", m.Name, inTrials(p.hookFaults), p.hookFault))

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // This file adds up the restarts, the work and the files of a side, and lists what they left open.

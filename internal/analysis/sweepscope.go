@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/internal/store"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // This file lists what lay outside a sweep's scope. None of it keeps the sweep from holding.

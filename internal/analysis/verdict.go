@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/racewindow/racewindow/internal/judge"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // A side cannot hold if it lacks more than one in this many of its trials or points.

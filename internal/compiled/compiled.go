@@ -10,7 +10,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // Scenario is a scenario with its defaults, in the terms of those who act on it.
@@ -19,30 +19,30 @@ type Scenario struct {
 	Sampling   plan.Sampling
 	Model      judge.Model
 	ProtoFiles ProtoFiles
-	Rooms      []HelperRoom
+	Roots      []HelperRootFS
 	Shared     []string // the paths, from target.dir, that both sides take from the working tree
 	// ReadStack is nil for a lone target. Until the stack that it reads is given to [With], the
 	// template has no programs and no steps.
-	ReadStack func(context.Context, Locator) (*stack.Stack, error)
+	ReadStack func(context.Context, Locator) (*topology.Topology, error)
 }
 
 // Locator returns where one side has a file of the working tree.
 type Locator func(path string) string
 
-// HelperRoom is files, other than the target's, that some helper runs on.
-type HelperRoom struct {
+// HelperRootFS is files, other than the target's, that some helper runs on.
+type HelperRootFS struct {
 	Name  string
 	Image string // empty for the host's
 	Key   string // in the scenario, of the first that asks for that image
 }
 
-// HostRoom is the name of the one with the host's files.
-const HostRoom = "@host"
+// HostRootFS is the name of the one with the host's files.
+const HostRootFS = "@host"
 
 // Given is what one side knows of a scenario's stack: all of it in a run, and its outline after.
 type Given struct {
-	Stack   *stack.Stack
-	Outline *stack.Outline
+	Stack   *topology.Topology
+	Outline *topology.Outline
 }
 
 // ProtoFiles is the path of each .proto file on this machine, by the key of its client.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/evidence"
 )
 
 // byShell is added to a signal's number by a shell whose command died of it.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // This file explains what a shutdown did to its clients, and what they did to it.

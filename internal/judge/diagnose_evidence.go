@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/glob"
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/glob"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // This file explains evidence that is old, or that is watched for in the wrong place.

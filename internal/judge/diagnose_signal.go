@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // This file explains a signal that did not get to where it would have had effect.

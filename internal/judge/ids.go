@@ -3,8 +3,8 @@ package judge
 import (
 	"fmt"
 
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // Histories words what was seen of the first few ids, a line for each thing.

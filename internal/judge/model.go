@@ -12,10 +12,10 @@ package judge
 import (
 	"time"
 
-	"github.com/racewindow/racewindow/internal/evidence"
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/evidence"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // Model is all that the judge knows of a scenario.
@@ -24,7 +24,7 @@ type Model struct {
 	Evidence []Evidence
 	Clients  []wire.Client // as they are written, with no variable filled in
 
-	Stack *stack.Outline // nil for a lone target
+	Stack *topology.Outline // nil for a lone target
 	// ServesFor is how long after the signal the clients must be served.
 	ServesFor time.Duration
 	// TrafficStops is set if they open no connection once a lag is over.

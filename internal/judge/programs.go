@@ -5,17 +5,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // This file reads one program of a stack as if it had been a lone target.
 
 // Stack returns nil for a lone target.
-func (h *History) Stack() *stack.Outline { return h.model.Stack }
+func (h *History) Stack() *topology.Outline { return h.model.Stack }
 
 // Program returns what became of one of several.
-func (h *History) Program(name string) probes.Program { return stack.RecordOf(h.Trial, name) }
+func (h *History) Program(name string) probes.Program { return topology.RecordOf(h.Trial, name) }
 
 // Of returns the history of one program alone.
 func (h *History) Of(p probes.Program) *History {
@@ -32,7 +32,7 @@ func (m Model) alone(program string) Model {
 // Alone returns a trial with only one program's own events, output and ending.
 func Alone(t *probes.Trial, p probes.Program) *probes.Trial {
 	alone := &probes.Trial{
-		Shot: t.Shot, Ending: t.Ending, Held: t.Held,
+		Params: t.Params, Ending: t.Ending, Held: t.Held,
 		Target: p.AtSignal, AtKill: p.AtKill, Exit: p.Exit, Orphans: p.Orphans, OrphanCount: p.OrphanCount,
 		Panic: p.Panic, PanicTrace: p.PanicTrace, StderrUnseen: p.StderrUnseen, Hang: p.Hang,
 	}

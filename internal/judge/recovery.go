@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // This file reads a trial's second life.

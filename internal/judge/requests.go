@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/racewindow/racewindow/internal/httpget"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
 
 // ClientsOf returns what a trial's clients saw. A trial from before there were several has

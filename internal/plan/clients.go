@@ -3,8 +3,8 @@ package plan
 import (
 	"slices"
 
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // listedAtPoints is the most operations that a client lists in a trial of a sweep, which has

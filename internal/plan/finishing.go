@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // This file plans for a target that ends by itself, and the trials that leave a target alone.
@@ -77,7 +77,7 @@ func (t Template) Alone(wait wire.Finish, watching Watching) Trial {
 	}
 	t.Base.MovableFolders = true
 	t.Base.Steps = []wire.Step{{Program: t.Target().Name, Finish: &wait}}
-	return Trial{Shot: probes.Shot{Purpose: probes.Undisturbed}, Plan: t.undisturbed(watching).Base}
+	return Trial{Params: probes.Params{Purpose: probes.Undisturbed}, Plan: t.undisturbed(watching).Base}
 }
 
 // StoppedPlainly returns an undisturbed trial of a target that does not end by itself.
@@ -85,7 +85,7 @@ func (t Template) StoppedPlainly(delay time.Duration, watching Watching) Trial {
 	t = t.clone()
 	t.Base.Steps = slices.Clone(t.PlainStop)
 	t.stopAfter(wire.Wait{Delay: delay})
-	return Trial{Shot: probes.Shot{Purpose: probes.Undisturbed, Delay: delay}, Plan: t.undisturbed(watching).Base}
+	return Trial{Params: probes.Params{Purpose: probes.Undisturbed, Delay: delay}, Plan: t.undisturbed(watching).Base}
 }
 
 // undisturbed is called on a clone.
@@ -110,11 +110,11 @@ func (t *Template) skipAftermath() {
 	t.Base.Files = nil
 }
 
-// Sooner returns a timed shot whose stop comes within the time that its last trial really took.
+// Sooner returns a timed params whose stop comes within the time that its last trial really took.
 // The attempt, counted from 1, moves it on by a step that never repeats.
-func Sooner(shot probes.Shot, took time.Duration, attempt int) probes.Shot {
+func Sooner(params probes.Params, took time.Duration, attempt int) probes.Params {
 	const goldenStep = 0x9E3779B9
-	share := float64(shot.Seed+uint32(attempt)*goldenStep) / (1 << 32)
-	shot.Delay = time.Duration(share * float64(took))
-	return shot
+	share := float64(params.Seed+uint32(attempt)*goldenStep) / (1 << 32)
+	params.Delay = time.Duration(share * float64(took))
+	return params
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // Where a stopper leaves the order of two programs open, either may be the slower one. So trials
@@ -28,7 +28,7 @@ type Ordering struct {
 	Skew    time.Duration
 }
 
-func (o Ordering) deal(shots []probes.Shot, random *rand.Rand) {
+func (o Ordering) deal(draws []probes.Params, random *rand.Rand) {
 	var turns []string
 	if o.Skew > 0 {
 		turns = slices.Clone(o.Leaders)
@@ -36,10 +36,10 @@ func (o Ordering) deal(shots []probes.Shot, random *rand.Rand) {
 	random.Shuffle(len(turns), func(i, j int) { turns[i], turns[j] = turns[j], turns[i] })
 	turns = append(turns, "")
 	longest := min(o.Skew/lingerShare, longestLinger)
-	for i, linger := range (Range{Min: longest / 2, Max: longest}).cover(len(shots), random) {
-		shots[i].Order = &probes.Order{}
+	for i, linger := range (Range{Min: longest / 2, Max: longest}).cover(len(draws), random) {
+		draws[i].Order = &probes.Order{}
 		if first := turns[i%len(turns)]; first != "" {
-			shots[i].Order = &probes.Order{First: first, Within: o.Skew - longest, Linger: linger}
+			draws[i].Order = &probes.Order{First: first, Within: o.Skew - longest, Linger: linger}
 		}
 	}
 }

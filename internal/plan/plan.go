@@ -10,10 +10,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 const (
@@ -38,7 +38,7 @@ type Template struct {
 	PlainStop []wire.Step
 
 	// Outline is nil for a lone target. In a stack, the first program stands for the target.
-	Outline *stack.Outline
+	Outline *topology.Outline
 
 	Finishes bool          // the target ends by itself
 	RunTime  time.Duration // after so long, if that was measured
@@ -47,16 +47,16 @@ type Template struct {
 // Range is all times from Min to Max.
 type Range struct{ Min, Max time.Duration }
 
-// Trial is a plan, with the shot under which what it shows is stored.
+// Trial is a plan, with the params under which what it shows is stored.
 type Trial struct {
-	Shot probes.Shot
-	Plan wire.Plan
+	Params probes.Params
+	Plan   wire.Plan
 }
 
 // Holding is how calls are held until what they make is watched.
 type Holding struct {
-	Folders bool // every new folder is, and not only those that are missing at the launch
-	NoGate  bool // by ptrace
+	Folders       bool // every new folder is, and not only those that are missing at the launch
+	NoInterceptor bool // by ptrace
 	// Untagged holds no connections, and so may leave open which program of a stack made one.
 	Untagged bool
 }
@@ -66,7 +66,7 @@ func (t Trial) With(holding Holding) Trial {
 	t.Plan.Programs = slices.Clone(t.Plan.Programs)
 	for i := range t.Plan.Programs {
 		t.Plan.Programs[i].Trace.Folders = holding.Folders
-		t.Plan.Programs[i].Trace.NoGate = holding.NoGate
+		t.Plan.Programs[i].Trace.NoInterceptor = holding.NoInterceptor
 		t.Plan.Programs[i].Trace.Untagged = holding.Untagged
 	}
 	return t
@@ -154,13 +154,13 @@ func (t Template) Build(script, dir string) wire.Build {
 	}
 }
 
-// Timed returns a trial whose stop comes after the shot's delay.
-func (t Template) Timed(shot probes.Shot) Trial { return t.Exactly(shot, false) }
+// Timed returns a trial whose stop comes after the params' delay.
+func (t Template) Timed(params probes.Params) Trial { return t.Exactly(params, false) }
 
-// Aimed returns a trial that acts at the point of the shot's aim.
-func (t Template) Aimed(shot probes.Shot) Trial {
-	t, shot.Delay = t.inPhase(shot.Aim.Phase)
-	return t.Exactly(shot, false)
+// Aimed returns a trial that acts at the point of the params' aim.
+func (t Template) Aimed(params probes.Params) Trial {
+	t, params.Delay = t.inPhase(params.Aim.Phase)
+	return t.Exactly(params, false)
 }
 
 // Listing is what a profile lists.
@@ -174,8 +174,8 @@ type Listing struct {
 
 // Profile returns a trial that lists the steps of a phase.
 func (t Template) Profile(l Listing) Trial {
-	shot := probes.Shot{Purpose: probes.Profile, Phase: l.Phase}
-	t, shot.Delay = t.inPhase(l.Phase)
+	params := probes.Params{Purpose: probes.Profile, Phase: l.Phase}
+	t, params.Delay = t.inPhase(l.Phase)
 	if l.Limit > 0 && l.Phase == probes.Shutdown {
 		t.limitGrace(l.Limit)
 	}
@@ -183,7 +183,7 @@ func (t Template) Profile(l Listing) Trial {
 	t.Base.Programs[0].Trace.Lines = l.Lines
 	t.skipAftermath()
 	t.lookAtNoHang()
-	trial := t.Exactly(shot, false)
+	trial := t.Exactly(params, false)
 	for _, step := range trial.Plan.Steps {
 		if step.Point != nil { // it was made for this trial
 			step.Point.Limit = l.Limit
@@ -196,7 +196,7 @@ func (t Template) Profile(l Listing) Trial {
 // Control returns an untraced trial of a sweep, whose stop comes at no point.
 func (t Template) Control(delay time.Duration) Trial {
 	t, _ = t.inPhase(probes.Shutdown)
-	return t.Exactly(probes.Shot{Purpose: probes.Control, Delay: delay}, false)
+	return t.Exactly(probes.Params{Purpose: probes.Control, Delay: delay}, false)
 }
 
 // Diagnosis says how a trial is to differ so that it shows what the target does.
@@ -212,14 +212,14 @@ type Diagnosis struct {
 // Diagnostic returns a trial that records the target's activity, and that no
 // statistic counts.
 func (t Template) Diagnostic(d Diagnosis) Trial {
-	return t.changedBy(d).Exactly(probes.Shot{Purpose: probes.Diagnose, Delay: d.Delay}, true)
+	return t.changedBy(d).Exactly(probes.Params{Purpose: probes.Diagnose, Delay: d.Delay}, true)
 }
 
 // Pair returns two diagnostic trials that differ only in that the second has a terminal.
 func (t Template) Pair(d Diagnosis) []Trial {
-	onPipe := t.changedBy(d).Exactly(probes.Shot{Purpose: probes.OnPipe, Delay: d.Delay}, true)
+	onPipe := t.changedBy(d).Exactly(probes.Params{Purpose: probes.OnPipe, Delay: d.Delay}, true)
 	d.Terminal = true
-	return []Trial{onPipe, t.changedBy(d).Exactly(probes.Shot{Purpose: probes.OnTerminal, Delay: d.Delay}, true)}
+	return []Trial{onPipe, t.changedBy(d).Exactly(probes.Params{Purpose: probes.OnTerminal, Delay: d.Delay}, true)}
 }
 
 // Settled returns an untraced trial with no load, whose delay counts from when the target
@@ -231,7 +231,7 @@ func (t Template) Settled(d Diagnosis) Trial {
 	t.Base.Drain = wire.Drain{}
 	t.Base.Steps = t.Base.Steps[t.askIndex():]
 	t.Base.Programs[0].Trace.Forks = false
-	return t.Exactly(probes.Shot{Purpose: probes.Settled, Delay: d.Delay}, false)
+	return t.Exactly(probes.Params{Purpose: probes.Settled, Delay: d.Delay}, false)
 }
 
 func (t Template) changedBy(d Diagnosis) Template {
@@ -253,43 +253,43 @@ func (t Template) changedBy(d Diagnosis) Template {
 	return t
 }
 
-// Exactly returns the trial that the shot describes, with nothing else changed.
+// Exactly returns the trial that the params describes, with nothing else changed.
 // With activity, it also records what the target does.
-func (t Template) Exactly(shot probes.Shot, activity bool) Trial {
+func (t Template) Exactly(params probes.Params, activity bool) Trial {
 	t = t.clone()
-	t.Base.Chaos.Seed = shot.Seed
+	t.Base.Chaos.Seed = params.Seed
 	target := &t.Base.Programs[0]
 	for i := range t.Base.Programs {
 		t.Base.Programs[i].Trace.Activity = activity
 	}
-	target.Trace.Profile = shot.Phase
-	target.Trace.Aim = shot.Aim
-	target.Trace.Changes = shot.Aim != nil && t.Base.Files != nil
+	target.Trace.Profile = params.Phase
+	target.Trace.Aim = params.Aim
+	target.Trace.Changes = params.Aim != nil && t.Base.Files != nil
 
-	if shot.Aim != nil || shot.Phase != "" {
+	if params.Aim != nil || params.Phase != "" {
 		t.Base.Drain.Listed = min(t.Base.Drain.Listed, listedAtPoints)
 	}
-	if shot.Order != nil {
-		t.lean(*shot.Order)
+	if params.Order != nil {
+		t.lean(*params.Order)
 	}
-	if shot.Again != nil {
-		t.repeatSignal(*shot.Again)
+	if params.Again != nil {
+		t.repeatSignal(*params.Again)
 	}
-	if shot.Aim != nil {
-		t.allowFor(longestPause(*shot.Aim))
+	if params.Aim != nil {
+		t.allowFor(longestPause(*params.Aim))
 	}
 	switch {
-	case shot.Aim != nil && shot.Aim.Phase == probes.Running:
-		t.stopAtPoint(wire.Point{Within: shot.Aim.Wait, Own: lastChance})
-	case shot.Phase == probes.Running:
-		t.stopAtPoint(wire.Point{Own: shot.Delay})
-	case shot.Aim != nil, shot.Phase == probes.Shutdown:
-		own := min(shot.Delay, shutdownAfter)
-		t.stopAfter(wire.Wait{Delay: shot.Delay - own, Own: own})
+	case params.Aim != nil && params.Aim.Phase == probes.Running:
+		t.stopAtPoint(wire.Point{Within: params.Aim.Wait, Own: lastChance})
+	case params.Phase == probes.Running:
+		t.stopAtPoint(wire.Point{Own: params.Delay})
+	case params.Aim != nil, params.Phase == probes.Shutdown:
+		own := min(params.Delay, shutdownAfter)
+		t.stopAfter(wire.Wait{Delay: params.Delay - own, Own: own})
 	default:
-		t.stopAfter(wire.Wait{Delay: shot.Delay})
+		t.stopAfter(wire.Wait{Delay: params.Delay})
 	}
-	return Trial{Shot: shot, Plan: t.Base}
+	return Trial{Params: params, Plan: t.Base}
 }
 
 // longestPause returns for how long the tracer may keep a thread at the aim's point.

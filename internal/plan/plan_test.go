@@ -10,8 +10,8 @@ import (
 
 	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/internal/plan"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -50,8 +50,8 @@ func told(steps []wire.Step) string {
 	return strings.Join(words, "; ")
 }
 
-func aimedIn(phase probes.Phase, hold time.Duration) probes.Shot {
-	return probes.Shot{Aim: &probes.Aim{Point: probes.Point{Phase: phase}, Hold: hold, Wait: 70 * ms}}
+func aimedIn(phase probes.Phase, hold time.Duration) probes.Params {
+	return probes.Params{Aim: &probes.Aim{Point: probes.Point{Phase: phase}, Hold: hold, Wait: 70 * ms}}
 }
 
 var _ = DescribeTable("A stopper gives its steps", func(stop, want string) {
@@ -70,15 +70,15 @@ var _ = DescribeTable("A stopper gives its steps", func(stop, want string) {
 )
 
 var _ = Describe("A template", func() {
-	It("has a timed stop, hook and all, begin after the shot's delay", func() {
-		trial := templateOf("stop.pre_stop=x").Timed(probes.Shot{Delay: 5 * ms, Seed: 9})
+	It("has a timed stop, hook and all, begin after the params' delay", func() {
+		trial := templateOf("stop.pre_stop=x").Timed(probes.Params{Delay: 5 * ms, Seed: 9})
 		Expect(told(trial.Plan.Steps)).To(HavePrefix("wait 5ms; hook up to 10s; TERM"))
 		Expect(trial.Plan.Chaos.Seed).To(BeEquivalentTo(9))
 		Expect(trial.Plan.Programs[0].Trace).To(BeZero())
 	})
 
 	DescribeTable("puts a second signal in its turn among the stopper's", func(after time.Duration, want string) {
-		steps := templateOf("stop.as=github-actions").Timed(probes.Shot{Again: &after}).Plan.Steps
+		steps := templateOf("stop.as=github-actions").Timed(probes.Params{Again: &after}).Plan.Steps
 		Expect(told(steps[2:4])).To(Equal(want))
 	},
 		Entry(nil, time.Second, "INT to process at 1s; TERM to process at 7.5s"),
@@ -88,7 +88,7 @@ var _ = Describe("A template", func() {
 	DescribeTable("names the second signal, for a timed trial and for a point", func(stop string, want probes.Signal) {
 		template := templateOf("stop=" + stop)
 		Expect(template.Base.Steps[0].Ask.AgainSignal).To(Equal(want))
-		steps := template.Timed(probes.Shot{Again: new(ms)}).Plan.Steps
+		steps := template.Timed(probes.Params{Again: new(ms)}).Plan.Steps
 		Expect(steps[1].Ask.Signal).To(BeEquivalentTo("INT"))
 		Expect(steps[2].Signal).To(Equal(&wire.Signal{Signal: want, To: probes.ToGroup, After: ms}))
 	},
@@ -99,19 +99,19 @@ var _ = Describe("A template", func() {
 	It("aims after the hook, which is where the signal can come", func() {
 		trial := templateOf("stop.pre_stop=x").Aimed(aimedIn(probes.Running, 0))
 		Expect(told(trial.Plan.Steps)).To(HavePrefix("hook up to 10s; point within 70ms; TERM"))
-		Expect(trial.Plan.Programs[0].Trace).To(Equal(wire.Trace{Aim: trial.Shot.Aim, AfterHook: true}))
+		Expect(trial.Plan.Programs[0].Trace).To(Equal(wire.Trace{Aim: trial.Params.Aim, AfterHook: true}))
 	})
 
 	It("sweeps a target from its exec, unless it shows when it is ready", func() {
-		shot := aimedIn(probes.Running, 0)
-		Expect(templateOf().Aimed(shot).Plan.Programs[0].ReadyAtExec).To(BeTrue())
-		Expect(templateOf("ready=up").Aimed(shot).Plan.Programs[0].ReadyAtExec).To(BeFalse())
+		params := aimedIn(probes.Running, 0)
+		Expect(templateOf().Aimed(params).Plan.Programs[0].ReadyAtExec).To(BeTrue())
+		Expect(templateOf("ready=up").Aimed(params).Plan.Programs[0].ReadyAtExec).To(BeFalse())
 	})
 
 	It("does not count a hold against the grace, or against the time to settle", func() {
 		trial := templateOf().Aimed(aimedIn(probes.Shutdown, time.Second))
 		Expect(told(trial.Plan.Steps)).To(Equal("wait 0s and 10ms of its own; TERM to process, grace 11s/1s; kill, settle 1.1s"))
-		Expect(trial.Shot.Delay).To(Equal(10 * ms))
+		Expect(trial.Params.Delay).To(Equal(10 * ms))
 	})
 
 	It("profiles the running phase over all its delays, and a shutdown to its end", func() {
@@ -138,7 +138,7 @@ var _ = Describe("A template", func() {
 		settings := []string{"stop={as: systemd, pre_stop: x}", "expect.check=x"}
 		template := templateOf(settings...)
 		template.On(plan.Machine{Dir: "/elsewhere"})
-		template.Timed(probes.Shot{Again: new(ms)}).With(plan.Holding{Folders: true})
+		template.Timed(probes.Params{Again: new(ms)}).With(plan.Holding{Folders: true})
 		template.Aimed(aimedIn(probes.Running, ms))
 		template.Profile(plan.Listing{Phase: probes.Shutdown})
 		template.Diagnostic(plan.Diagnosis{GraceLimit: ms, Forks: true})
@@ -164,13 +164,13 @@ var _ = Describe("Sampling", func() {
 
 	It("covers the delays evenly", func() {
 		var slices [20]int
-		for _, shot := range sampling.Shots(1) {
-			slices[shot.Delay/ms]++
+		for _, params := range sampling.Draw(1) {
+			slices[params.Delay/ms]++
 		}
 		Expect(slices).To(HaveEach(1))
 	})
 
 	It("depends on the seed alone", func() {
-		Expect(sampling.Shots(1)).To(And(Equal(sampling.Shots(1)), Not(Equal(sampling.Shots(2)))))
+		Expect(sampling.Draw(1)).To(And(Equal(sampling.Draw(1)), Not(Equal(sampling.Draw(2)))))
 	})
 })

@@ -15,26 +15,26 @@ type Sampling struct {
 	Order  *Ordering // for a stack
 }
 
-// Shots returns the seeded part of each timed trial.
-func (s Sampling) Shots(seed uint64) []probes.Shot {
+// Draw returns the seeded part of each timed trial.
+func (s Sampling) Draw(seed uint64) []probes.Params {
 	random := rand.New(rand.NewPCG(seed, 0))
-	shots := make([]probes.Shot, s.Trials)
+	draws := make([]probes.Params, s.Trials)
 	for i, delay := range s.Delay.cover(s.Trials, random) {
-		shots[i].Delay = delay
+		draws[i].Delay = delay
 	}
 	if s.Again != nil {
 		for i, after := range s.Again.cover(s.Trials, random) {
-			shots[i].Again = &after
+			draws[i].Again = &after
 		}
 	}
-	for i := range shots {
-		shots[i].Index = i
-		shots[i].Seed = random.Uint32()
+	for i := range draws {
+		draws[i].Index = i
+		draws[i].Seed = random.Uint32()
 	}
 	if s.Order != nil {
-		s.Order.deal(shots, random)
+		s.Order.deal(draws, random)
 	}
-	return shots
+	return draws
 }
 
 // cover returns n times that cover the range evenly: each of its n equal slices

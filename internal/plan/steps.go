@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // This file fits a stopper's steps to one trial. Its methods change the

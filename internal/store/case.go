@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -14,7 +14,7 @@ type Case struct {
 	Format   int            `json:"format"`
 	Rule     scenarios.Rule `json:"rule"`
 	Subject  string         `json:"subject,omitempty"`
-	Shot     probes.Shot    `json:"shot"`
+	Params   probes.Params  `json:"shot"`
 	Source   Side           `json:"source"`
 	Dir      string         `json:"dir,omitempty"` // target.dir, from the case's own folder
 	Scenario string         `json:"scenario"`
@@ -26,7 +26,7 @@ func ReadCase(path string, overrides ...string) (Case, *scenarios.Scenario, erro
 	if err := readJSON(path, &c); err != nil {
 		return c, nil, err
 	}
-	if isOrder := c.Shot.Aim == nil && c.Shot.Order != nil; c.Rule == "" || !isOrder && !isWhole(c.Shot.Aim) {
+	if isOrder := c.Params.Aim == nil && c.Params.Order != nil; c.Rule == "" || !isOrder && !isWhole(c.Params.Aim) {
 		return c, nil, fmt.Errorf(
 			"cannot read %s: it is damaged, or not a case: it lacks a rule or a whole point", path)
 	}

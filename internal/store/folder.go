@@ -12,9 +12,9 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/internal/compiled"
-	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 const (
@@ -49,7 +49,7 @@ func openFolder(dir string) (*Folder, error) {
 }
 
 func (m Manifest) hasStacks() bool {
-	isEmpty := func(o *stack.Outline) bool { return o == nil || len(o.Stopped()) == 0 }
+	isEmpty := func(o *topology.Outline) bool { return o == nil || len(o.Stopped()) == 0 }
 	return len(m.Stacks) == len(m.Sides) && !slices.ContainsFunc(m.Stacks, isEmpty)
 }
 

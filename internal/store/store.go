@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/compiled"
-	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // The files of a run's folder.
@@ -81,7 +81,7 @@ type Manifest struct {
 	// Case is what a replay was to show again.
 	Case *ReplayedCase `json:"case,omitempty"`
 	// Stacks has one for each side, if the scenario has several programs.
-	Stacks []*stack.Outline `json:"stacks,omitempty"`
+	Stacks []*topology.Outline `json:"stacks,omitempty"`
 }
 
 // PointKind is a kind of point.

@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // Suite lists the runs that a suite is to make. It is stored before the first of them, so

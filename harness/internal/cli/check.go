@@ -13,10 +13,10 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/hostfs"
 	"github.com/racewindow/racewindow/harness/internal/session"
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 func (a *app) check() *cobra.Command {
@@ -75,7 +75,7 @@ func checkHost(ctx context.Context, s *scenarios.Scenario) error {
 }
 
 // stackComment says how each program is stopped, and what is not honoured.
-func stackComment(outline *stack.Outline) []string {
+func stackComment(outline *topology.Outline) []string {
 	lines := []string{"stopped as: " + outline.Stopper}
 	for _, m := range outline.Members {
 		how := fmt.Sprintf("%s, KILL after %v", m.Signal, m.Grace)
@@ -96,7 +96,7 @@ func stackComment(outline *stack.Outline) []string {
 	return lines
 }
 
-func planComment(s *scenarios.Scenario, outline *stack.Outline) string {
+func planComment(s *scenarios.Scenario, outline *topology.Outline) string {
 	ready := "when the target first goes idle (in a sweep, at exec)"
 	if s.Ready != nil {
 		ready = s.Ready.String()

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/racewindow/racewindow/harness/internal/version"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/racewindow/racewindow/fixtures"
 	"github.com/racewindow/racewindow/harness"
 	"github.com/racewindow/racewindow/harness/internal/scratch"
-	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/internal/compiled"
-	"github.com/racewindow/racewindow/internal/httpget"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/httpget"
 	"github.com/racewindow/racewindow/scenarios"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/racewindow/racewindow/internal/evidence"
+	"github.com/racewindow/racewindow/probes/wire/evidence"
 	"github.com/racewindow/racewindow/scenarios"
 )
 

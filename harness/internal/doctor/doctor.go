@@ -19,8 +19,8 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/internal/store"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -128,7 +128,7 @@ func measure(ctx context.Context, s *session.Session, trials int) (Timing, error
 	var errs, gaps []float64
 	for i := range trials {
 		delay := 2*time.Millisecond + time.Duration(i%10)*100*time.Microsecond
-		trial, err := s.Run(ctx, s.Template.Timed(probes.Shot{Delay: delay}))
+		trial, err := s.Run(ctx, s.Template.Timed(probes.Params{Delay: delay}))
 		if err != nil {
 			return Timing{}, err
 		}

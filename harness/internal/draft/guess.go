@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/evidence"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/evidence"
 )
 
 // guesses is what the watched trials suggest.

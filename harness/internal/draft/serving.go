@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // guessServing drafts what a server needs: its readiness, a load, and the rules for requests.

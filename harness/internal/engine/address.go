@@ -12,7 +12,7 @@ import (
 	"github.com/cpuguy83/dockercfg"
 	"github.com/moby/moby/client"
 
-	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // This file finds the engine that the docker command would use: that of DOCKER_HOST, or else of

@@ -8,7 +8,7 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/testcontainers/testcontainers-go"
 
-	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // Hold brings a further image within the probe's reach, under a word. Its container runs none of

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // This file finds the files that a command is made of, without running it.

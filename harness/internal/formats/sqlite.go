@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // A database is whole if SQLite can recover it from its journal, and finds no fault then. Only

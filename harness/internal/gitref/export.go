@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // Submodule is one that an export left empty, since the working tree's clone of it lacks its commit.

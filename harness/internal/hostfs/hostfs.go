@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 var systemFolders = []string{"/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"}

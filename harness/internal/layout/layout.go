@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/internal/plan"
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // firstAddress is in a range that the trial has to itself, as it has no way out.
@@ -21,17 +21,17 @@ var firstAddress = netip.MustParseAddr("10.89.0.2")
 
 // Layout is what a stack adds to a workspace and to its plans.
 type Layout struct {
-	Rooms    []wire.Room
+	Roots    []wire.RootFS
 	Hosts    string // the lines by which the programs find each other
 	Programs map[string]plan.Placed
 }
 
 // Of lays out a stack whose images' defaults are filled in, whose folders are as the trial has them,
 // and whose mounts of the host are paths from the top of the trial's files.
-func Of(whole *stack.Stack, stopper string) Layout {
+func Of(whole *topology.Topology, stopper string) Layout {
 	l := Layout{Programs: map[string]plan.Placed{}}
 	// A pod's containers are written for one loopback, whoever stops them.
-	ownAddresses := stopper == string(stack.Compose) && whole.Origin != stack.Kubernetes
+	ownAddresses := stopper == string(topology.Compose) && whole.Origin != topology.Kubernetes
 	for _, p := range whole.Programs {
 		member := &wire.Member{
 			Key:         "programs." + p.Name,
@@ -39,7 +39,7 @@ func Of(whole *stack.Stack, stopper string) Layout {
 			Ports:       p.Ports,
 			User:        p.User,
 			Groups:      p.Groups,
-			SharesFiles: slices.ContainsFunc(whole.Programs, func(other stack.Program) bool { return shareFiles(p, other) }),
+			SharesFiles: slices.ContainsFunc(whole.Programs, func(other topology.Program) bool { return shareFiles(p, other) }),
 			Setup:       p.Setup,
 			After:       p.AwaitedAtStart(),
 			Finishes:    p.Finishes,
@@ -53,8 +53,8 @@ func Of(whole *stack.Stack, stopper string) Layout {
 		}
 		l.name(member, p, whole.Origin)
 		if p.HasOwnRoot() {
-			member.Room = p.Name
-			l.Rooms = append(l.Rooms, roomOf(p, ownAddresses))
+			member.RootFS = p.Name
+			l.Roots = append(l.Roots, rootfsOf(p, ownAddresses))
 		}
 		cwd := paths.From(cmp.Or(p.Dir, "/"), p.Cwd)
 		l.Programs[p.Name] = plan.Placed{
@@ -67,7 +67,7 @@ func Of(whole *stack.Stack, stopper string) Layout {
 	return l
 }
 
-func addressOf(whole *stack.Stack, name string) netip.Addr {
+func addressOf(whole *topology.Topology, name string) netip.Addr {
 	address := firstAddress
 	for range slices.Index(whole.Names(), name) {
 		address = address.Next()
@@ -75,9 +75,9 @@ func addressOf(whole *stack.Stack, name string) netip.Addr {
 	return address
 }
 
-func (l *Layout) name(member *wire.Member, p stack.Program, origin stack.Origin) {
+func (l *Layout) name(member *wire.Member, p topology.Program, origin topology.Origin) {
 	names := slices.Concat([]string{p.Name, member.Hostname}, p.Aliases)
-	if origin == stack.Kubernetes { // a container's name is no host's
+	if origin == topology.Kubernetes { // a container's name is no host's
 		names = []string{member.Hostname}
 	}
 	member.Names = slices.Compact(names)
@@ -90,30 +90,30 @@ func (l *Layout) name(member *wire.Member, p stack.Program, origin stack.Origin)
 	}
 }
 
-func roomOf(p stack.Program, ownMemory bool) wire.Room {
-	room := wire.Room{Name: p.Name, Image: Word(p.ImageID), Dir: p.Dir != "", Mounts: p.Mounts, OwnMemory: ownMemory}
+func rootfsOf(p topology.Program, ownMemory bool) wire.RootFS {
+	rootfs := wire.RootFS{Name: p.Name, Image: Word(p.ImageID), Dir: p.Dir != "", Mounts: p.Mounts, OwnMemory: ownMemory}
 	for _, host := range p.Hosts {
-		room.Hosts += fmt.Sprintln(host.Address, host.Name)
+		rootfs.Hosts += fmt.Sprintln(host.Address, host.Name)
 	}
-	return room
+	return rootfs
 }
 
 // Word returns that by which the holder of an image is known.
 func Word(imageID string) string { return strings.ReplaceAll(imageID, ":", "-") }
 
-func shareFiles(a, b stack.Program) bool {
+func shareFiles(a, b topology.Program) bool {
 	if a.Name == b.Name {
 		return false
 	}
 	if a.Dir != "" && b.Dir != "" {
 		return true
 	}
-	return slices.ContainsFunc(a.Mounts, func(ours stack.Mount) bool {
-		return !ours.ReadOnly && slices.ContainsFunc(b.Mounts, func(theirs stack.Mount) bool { return overlap(ours, theirs) })
+	return slices.ContainsFunc(a.Mounts, func(ours wire.VolumeMount) bool {
+		return !ours.ReadOnly && slices.ContainsFunc(b.Mounts, func(theirs wire.VolumeMount) bool { return overlap(ours, theirs) })
 	})
 }
 
-func overlap(a, b stack.Mount) bool {
+func overlap(a, b wire.VolumeMount) bool {
 	if a.Volume != "" || b.Volume != "" {
 		return a.Volume == b.Volume
 	}

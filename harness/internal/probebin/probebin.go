@@ -20,7 +20,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"testing/fstest"
 
 	"github.com/google/renameio/v2"
 
@@ -34,8 +36,19 @@ var built embed.FS
 // Architectures are those that the probe is written for.
 var Architectures = []string{"amd64", "arm64"}
 
-//nolint:staticcheck // only package probes can embed its own files, so this stays the way to them
-var source = sync.OnceValue(probes.Source)
+// source leaves out the specs, so that changing one does not call for another probe.
+var source = sync.OnceValue(func() fs.FS {
+	tree := fstest.MapFS{}
+	// Embedded files cannot fail to be read.
+	_ = fs.WalkDir(probes.Source, ".", func(name string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() && !strings.HasSuffix(name, "_test.go") {
+			content, _ := probes.Source.ReadFile(name)
+			tree[name] = &fstest.MapFile{Data: content}
+		}
+		return nil
+	})
+	return tree
+})
 
 // Digest identifies the source.
 var Digest = sync.OnceValue(func() string {

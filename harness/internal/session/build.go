@@ -13,9 +13,9 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/engine"
 	"github.com/racewindow/racewindow/harness/internal/files"
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/secrets"
-	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
 
 // build makes the side's image or, with none, runs target.build on the host.
@@ -57,7 +57,7 @@ func (s *Session) buildProgramsInImages(ctx context.Context) error {
 		}
 		s.group.Log("building " + p.Name + s.onSide())
 		shell := wire.Shell{Cwd: p.Dir, Env: p.Env}
-		build := wire.Build{Key: "programs." + p.Name + ".build", Script: p.Make, Room: p.Name, Shell: shell, Secrets: s.secrets()}
+		build := wire.Build{Key: "programs." + p.Name + ".build", Script: p.Make, RootFS: p.Name, Shell: shell, Secrets: s.secrets()}
 		if err := s.probe.Build(ctx, build); err != nil {
 			return err
 		}

@@ -10,9 +10,9 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/formats"
 	"github.com/racewindow/racewindow/harness/internal/protofile"
 	"github.com/racewindow/racewindow/internal/compiled"
-	"github.com/racewindow/racewindow/internal/environ"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/environ"
 	"github.com/racewindow/racewindow/scenarios"
 )
 

@@ -6,10 +6,10 @@ import (
 	"sync"
 
 	"github.com/racewindow/racewindow/harness/internal/formats"
-	"github.com/racewindow/racewindow/internal/secrets"
-	"github.com/racewindow/racewindow/internal/wire"
-	"github.com/racewindow/racewindow/internal/words"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // This file completes the record of the files that a trial changed. Their bytes are not stored.

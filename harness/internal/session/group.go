@@ -157,7 +157,7 @@ func (g *Group) each(ctx context.Context, step func(*Session, context.Context) e
 func (g *Group) chooseRuntime(ctx context.Context) (mayFallBack bool, err error) {
 	key, target := "", g.Scenario.Target
 	withUser := slices.IndexFunc(g.Scenario.Services, func(s scenarios.Service) bool { return s.User != "" })
-	inImage := slices.IndexFunc(g.written.Rooms, func(r compiled.HelperRoom) bool { return r.Image != "" })
+	inImage := slices.IndexFunc(g.written.Roots, func(r compiled.HelperRootFS) bool { return r.Image != "" })
 	side := g.Sessions[max(0, slices.IndexFunc(g.Sessions, func(s *Session) bool { return s.needsDocker() != "" }))]
 	switch {
 	case target.Dockerfile != "":
@@ -165,7 +165,7 @@ func (g *Group) chooseRuntime(ctx context.Context) (mayFallBack bool, err error)
 	case side.needsDocker() != "":
 		key = side.needsDocker()
 	case inImage >= 0:
-		key = g.written.Rooms[inImage].Key
+		key = g.written.Roots[inImage].Key
 	case target.User != "":
 		key = "target.user"
 	case withUser >= 0:

@@ -6,11 +6,11 @@ import (
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
-// mostInterruptions is how many trials the gate may spoil before ptrace takes its place.
+// mostInterruptions is how many trials the interceptor may spoil before ptrace takes its place.
 // They are those whose signal came within a held call, which must not go untested.
 const mostInterruptions = 3
 
@@ -22,7 +22,7 @@ type holding struct {
 }
 
 func (h *holding) now() plan.Holding {
-	return plan.Holding{Folders: h.folders.Load(), NoGate: h.interruptions.Load() >= mostInterruptions}
+	return plan.Holding{Folders: h.folders.Load(), NoInterceptor: h.interruptions.Load() >= mostInterruptions}
 }
 
 // Run runs one trial, and runs it again if racewindow itself spoilt it. It is safe for

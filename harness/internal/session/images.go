@@ -14,23 +14,23 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/harness/internal/layout"
 	"github.com/racewindow/racewindow/internal/compiled"
-	"github.com/racewindow/racewindow/internal/environ"
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/secrets"
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/environ"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // This file finds the images besides the target's: those of a stack's programs, and of helpers.
 
 func (s *Session) findOtherImages(ctx context.Context) (err error) {
 	s.images = map[string]*engine.Image{}
-	for _, room := range s.group.written.Rooms {
-		if room.Image == "" {
+	for _, rootfs := range s.group.written.Roots {
+		if rootfs.Image == "" {
 			continue
 		}
-		if s.images[room.Name], err = s.pull(ctx, room.Image); err != nil {
-			return s.errorAt(room.Key, err.Error())
+		if s.images[rootfs.Name], err = s.pull(ctx, rootfs.Image); err != nil {
+			return s.errorAt(rootfs.Key, err.Error())
 		}
 	}
 	if s.stack == nil {
@@ -87,7 +87,7 @@ func (s *Session) warnIfEmulated(image *engine.Image, title string) {
 	}
 }
 
-func (s *Session) buildProgram(ctx context.Context, p stack.Program) (*engine.Image, error) {
+func (s *Session) buildProgram(ctx context.Context, p topology.Program) (*engine.Image, error) {
 	tree := files.Tree{Root: p.Build.Context, Skipped: s.noteSkipped}
 	if p.Build.Context == s.tree.Root {
 		tree = s.tree
@@ -110,7 +110,7 @@ func (s *Session) onSide() string {
 
 // fillFromImage gives a program what it leaves to its image, as Docker does. That of a program on
 // the host's files is the zero Image.
-func (s *Session) fillFromImage(p *stack.Program, image *engine.Image) error {
+func (s *Session) fillFromImage(p *topology.Program, image *engine.Image) error {
 	if p.OnHost() {
 		p.Env = environ.Merge(s.environment(), p.Env)
 		return nil
@@ -135,40 +135,40 @@ func (s *Session) fillFromImage(p *stack.Program, image *engine.Image) error {
 		p.User = strings.TrimSuffix(user+cmp.Or(p.User, ":"+group), ":")
 	}
 	p.Signal = cmp.Or(p.Signal, image.StopSignal)
-	if p.Probes == nil && len(image.HealthCheck) > 0 && s.stack.Origin == stack.Compose {
-		p.Probes = []stack.Action{{Command: image.HealthCheck}}
+	if p.Probes == nil && len(image.HealthCheck) > 0 && s.stack.Origin == topology.Compose {
+		p.Probes = []wire.Handler{{Command: image.HealthCheck}}
 	}
 	return nil
 }
 
-// helperRooms leaves out that of the host's files where those are the target's anyway.
-func (s *Session) helperRooms() (rooms []wire.Room) {
-	for _, asked := range s.group.written.Rooms {
-		room := wire.Room{Name: asked.Name, Dir: true, ForHelpers: true}
+// helperRoots leaves out that of the host's files where those are the target's anyway.
+func (s *Session) helperRoots() (roots []wire.RootFS) {
+	for _, asked := range s.group.written.Roots {
+		rootfs := wire.RootFS{Name: asked.Name, Dir: true, ForHelpers: true}
 		switch image := s.images[asked.Name]; {
 		case image != nil:
-			room.Image = layout.Word(image.ID)
-			room.Shell = wire.Shell{
+			rootfs.Image = layout.Word(image.ID)
+			rootfs.Shell = wire.Shell{
 				Cwd: cmp.Or(s.dir, image.Workdir, "/"),
 				Env: environ.Merge([]string{"PATH=" + defaultPath}, image.Env, s.group.inputs.Env),
 			}
 		case s.image != nil:
-			room.Shell = wire.Shell{Cwd: cmp.Or(s.dir, "/"), Env: s.hostEnvironment()}
+			rootfs.Shell = wire.Shell{Cwd: cmp.Or(s.dir, "/"), Env: s.hostEnvironment()}
 		default:
 			continue
 		}
-		rooms = append(rooms, room)
+		roots = append(roots, rootfs)
 	}
-	return rooms
+	return roots
 }
 
-// hostRoomKey returns the key of a helper that asks for the host's files beside a target's image.
-func (s *Session) hostRoomKey() string {
-	i := slices.IndexFunc(s.group.written.Rooms, func(r compiled.HelperRoom) bool { return r.Name == compiled.HostRoom })
+// hostRootFSKey returns the key of a helper that asks for the host's files beside a target's image.
+func (s *Session) hostRootFSKey() string {
+	i := slices.IndexFunc(s.group.written.Roots, func(r compiled.HelperRootFS) bool { return r.Name == compiled.HostRootFS })
 	if i < 0 || s.imageName+s.dockerfile == "" {
 		return ""
 	}
-	return strings.TrimSuffix(s.group.written.Rooms[i].Key, "image") + "host"
+	return strings.TrimSuffix(s.group.written.Roots[i].Key, "image") + "host"
 }
 
 // holdImages starts a container for each further image.

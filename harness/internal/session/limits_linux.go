@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // callerLimits returns the resource limits that a program started in place of racewindow

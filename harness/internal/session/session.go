@@ -15,14 +15,14 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/layout"
 	"github.com/racewindow/racewindow/harness/internal/local"
 	"github.com/racewindow/racewindow/internal/compiled"
-	"github.com/racewindow/racewindow/internal/environ"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
-	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/internal/store"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/environ"
 	"github.com/racewindow/racewindow/scenarios"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -56,10 +56,10 @@ type Session struct {
 	imageName  string
 	dockerfile string
 	image      *engine.Image
-	schemas    map[string][]byte // of its gRPC clients
-	stack      *stack.Stack      // nil for a lone target
+	schemas    map[string][]byte  // of its gRPC clients
+	stack      *topology.Topology // nil for a lone target
 	layout     layout.Layout
-	images     map[string]*engine.Image // the others, by their rooms
+	images     map[string]*engine.Image // the others, by their roots
 	lent       []wire.Mount             // what its programs have of this machine, beside its files
 	export     string                   // the top of its repository, if all of that was taken from git
 	link       link
@@ -123,7 +123,7 @@ func (s *Session) Failed(planned plan.Trial, problem string) *probes.Trial {
 
 // label adds what the probe was not told: what the trial was for, and of which side.
 func (s *Session) label(trial *probes.Trial, planned plan.Trial) *probes.Trial {
-	trial.Shot = planned.Shot
+	trial.Params = planned.Params
 	trial.Side = s.Name
 	return trial
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/harness/internal/hostfs"
 	"github.com/racewindow/racewindow/internal/compiled"
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // This file reads a side's stack from that side's own files, and says which of this machine's
@@ -49,7 +49,7 @@ func (s *Session) locate(path string) string {
 	return path
 }
 
-func (s *Session) placeDir(p *stack.Program) error {
+func (s *Session) placeDir(p *topology.Program) error {
 	if p.Dir == "" {
 		return nil
 	}
@@ -66,7 +66,7 @@ func (s *Session) placeDir(p *stack.Program) error {
 
 // placeMounts leaves a program the mounts that come from the trial's own copy of the side's files.
 // All others are the workspace's, and read-only.
-func (s *Session) placeMounts(p *stack.Program) error {
+func (s *Session) placeMounts(p *topology.Program) error {
 	root, err := filepath.EvalSymlinks(s.tree.Root)
 	if err != nil {
 		return err
@@ -94,19 +94,19 @@ func (s *Session) placeMounts(p *stack.Program) error {
 	return nil
 }
 
-func (s *Session) lend(p *stack.Program, m stack.Mount) error {
+func (s *Session) lend(p *topology.Program, m wire.VolumeMount) error {
 	lent, err := hostfs.At(m.Host, m.Path)
 	if err != nil {
 		return err
 	}
 	if p.HasOwnRoot() {
-		lent.Room = p.Name
+		lent.RootFS = p.Name
 	}
 	if !slices.Contains(s.lent, lent) {
 		s.lent = append(s.lent, lent)
 	}
 	if !m.ReadOnly {
-		s.stack.Gaps = append(s.stack.Gaps, stack.Gap{Code: stack.NotHonoured, Message: fmt.Sprintf(
+		s.stack.Gaps = append(s.stack.Gaps, topology.Gap{Code: topology.NotHonoured, Message: fmt.Sprintf(
 			"%s of %s is read-only, as it comes from outside the file's folder", m.Path, p.Name)})
 	}
 	return nil
@@ -144,7 +144,7 @@ func (s *Session) looksAtFiles() bool {
 	return base.Setup+base.Check != "" || len(base.Leftovers)+len(s.tree.Shared) > 0 ||
 		base.Work != nil || base.Files != nil || base.RunsHelpers() ||
 		slices.ContainsFunc(base.Watches, func(w wire.Watch) bool { return w.Evidence.Path != "" }) ||
-		slices.ContainsFunc(s.stack.Programs, func(p stack.Program) bool { return p.Dir != "" })
+		slices.ContainsFunc(s.stack.Programs, func(p topology.Program) bool { return p.Dir != "" })
 }
 
 // borrowSettings gives a version from git the files of variables that only the working tree has, as
@@ -205,7 +205,7 @@ func (s *Session) needsDocker() (key string) {
 
 // ReadOutline reads the stack of a scenario from the working tree, and starts nothing. It returns
 // nil for a lone target.
-func ReadOutline(ctx context.Context, scenario *scenarios.Scenario) (*stack.Outline, error) {
+func ReadOutline(ctx context.Context, scenario *scenarios.Scenario) (*topology.Outline, error) {
 	g := &Group{Config: Config{Scenario: scenario, Log: func(string) {}}, written: compiled.Of(scenario)}
 	if g.written.ReadStack == nil {
 		return nil, nil

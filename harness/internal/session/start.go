@@ -19,11 +19,11 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/local"
 	"github.com/racewindow/racewindow/harness/internal/probebin"
 	"github.com/racewindow/racewindow/internal/compiled"
-	"github.com/racewindow/racewindow/internal/environ"
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/environ"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // fallbackImage stands in for the host's programs where the engine cannot see them.
@@ -73,7 +73,7 @@ func (s *Session) start(ctx context.Context) error {
 }
 
 func (s *Session) rehearse(ctx context.Context) error {
-	rehearsal, err := s.probe.Rehearse(ctx, s.Template.Timed(probes.Shot{}).Plan)
+	rehearsal, err := s.probe.Rehearse(ctx, s.Template.Timed(probes.Params{}).Plan)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (s *Session) connectAnyhow(ctx context.Context, probe []byte) error {
 	}
 	if g.sameKernel() {
 		system, others := []wire.Mount(nil), own
-		if s.image == nil || s.hostRoomKey() != "" {
+		if s.image == nil || s.hostRootFSKey() != "" {
 			installations, err := s.installations(own)
 			if err != nil {
 				return err
@@ -124,7 +124,7 @@ func (s *Session) connectAnyhow(ctx context.Context, probe []byte) error {
 	if s.image == nil && g.prefersLocal {
 		return unusable{errHostUnseen}
 	}
-	if key := s.hostRoomKey(); key != "" {
+	if key := s.hostRootFSKey(); key != "" {
 		return &wire.Refusal{Key: key, Message: errHostUnseen.Error() + "; name an image instead"}
 	}
 	s.HostUnseen = true
@@ -140,18 +140,18 @@ func (s *Session) connectAnyhow(ctx context.Context, probe []byte) error {
 
 // whereHostIs gives mounts of the host's programs to each root that has no image.
 func (s *Session) whereHostIs(mounts []wire.Mount) (placed []wire.Mount) {
-	rooms := []string{""}
+	roots := []string{""}
 	if s.image != nil {
-		rooms = []string{compiled.HostRoom}
+		roots = []string{compiled.HostRootFS}
 	}
-	for _, room := range s.layout.Rooms {
-		if room.Image == "" {
-			rooms = append(rooms, room.Name)
+	for _, rootfs := range s.layout.Roots {
+		if rootfs.Image == "" {
+			roots = append(roots, rootfs.Name)
 		}
 	}
-	for _, room := range rooms {
+	for _, rootfs := range roots {
 		for _, m := range mounts {
-			m.Room = room
+			m.RootFS = rootfs
 			placed = append(placed, m)
 		}
 	}
@@ -175,7 +175,7 @@ func (s *Session) ownMounts() (mounts []wire.Mount, err error) {
 // usesHostPrograms is for a side that has no image of a target. It is false for a stack that
 // runs nothing outside its programs' images.
 func (s *Session) usesHostPrograms() bool {
-	inStack := s.stack != nil && slices.ContainsFunc(s.stack.Programs, stack.Program.OnHost)
+	inStack := s.stack != nil && slices.ContainsFunc(s.stack.Programs, topology.Program.OnHost)
 	return !s.group.Static && (inStack || len(s.commands()) > 0)
 }
 
@@ -204,7 +204,7 @@ func (s *Session) commands() [][]string {
 func (s *Session) installations(own []wire.Mount) (mounts []wire.Mount, err error) {
 	for _, command := range s.commands() {
 		for _, folder := range hostfs.Installations(command[0], environ.Get(s.hostEnvironment(), "PATH"), s.dir) {
-			holdsIt := func(m wire.Mount) bool { return paths.Within(folder, m.Path) && m.Room == "" }
+			holdsIt := func(m wire.Mount) bool { return paths.Within(folder, m.Path) && m.RootFS == "" }
 			if folder == s.dir || slices.ContainsFunc(slices.Concat(own, mounts), holdsIt) {
 				continue
 			}
@@ -218,7 +218,7 @@ func (s *Session) installations(own []wire.Mount) (mounts []wire.Mount, err erro
 	return mounts, nil
 }
 
-func commandsOnHost(whole *stack.Stack) (commands [][]string) {
+func commandsOnHost(whole *topology.Topology) (commands [][]string) {
 	for _, p := range whole.Programs {
 		if !p.OnHost() {
 			continue
@@ -238,9 +238,9 @@ func (s *Session) connect(ctx context.Context, probe []byte, bound, copied []wir
 	}
 	workspace := wire.Workspace{Image: s.image != nil, Dir: s.dir, Mounts: slices.Clone(bound), Limits: callerLimits()}
 	for _, m := range copied {
-		workspace.Mounts = append(workspace.Mounts, wire.Mount{Path: m.Path, Room: m.Room})
+		workspace.Mounts = append(workspace.Mounts, wire.Mount{Path: m.Path, RootFS: m.RootFS})
 	}
-	workspace.Rooms = slices.Concat(s.layout.Rooms, s.helperRooms())
+	workspace.Roots = slices.Concat(s.layout.Roots, s.helperRoots())
 	workspace.Hosts = s.layout.Hosts
 	if s.stack != nil {
 		workspace.Volumes = s.stack.Volumes
@@ -326,7 +326,7 @@ func (s *Session) startContainer(ctx context.Context, probe []byte, workspace *w
 
 func (s *Session) buildsInImage() bool {
 	if s.stack != nil {
-		return slices.ContainsFunc(s.stack.Programs, func(p stack.Program) bool { return p.Make != "" && !p.OnHost() })
+		return slices.ContainsFunc(s.stack.Programs, func(p topology.Program) bool { return p.Make != "" && !p.OnHost() })
 	}
 	return s.group.Scenario.Target.Build != "" && s.image != nil
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/plan"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // Before any trial, the target is left alone a few times: to find out whether it finishes, how

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/harness/internal/files"
-	"github.com/racewindow/racewindow/internal/wire"
+	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/scenarios"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // mostEntries bounds the walk of a tree.

@@ -9,8 +9,8 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/racewindow/racewindow/internal/paths"
 	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // The most that one call of [Finder.Find] returns.

@@ -16,22 +16,22 @@ const (
 	triesPerRound = 10
 )
 
-// Replayer runs a shot n times, and returns how often it showed the finding.
-type Replayer func(shot probes.Shot, n int) (reproduced int, err error)
+// Replayer runs a params n times, and returns how often it showed the finding.
+type Replayer func(params probes.Params, n int) (reproduced int, err error)
 
-// PickCase returns, of the shots that showed a finding, the one that replays best. It
+// PickCase returns, of the draws that showed a finding, the one that replays best. It
 // prefers one with no hold. If a replay fails, it returns the best so far with the error.
-func PickCase(shots []probes.Shot, replay Replayer) (probes.Shot, error) {
-	candidates := candidatesAmong(shots)
+func PickCase(draws []probes.Params, replay Replayer) (probes.Params, error) {
+	candidates := candidatesAmong(draws)
 	best := candidates[0]
 	if len(candidates) == 1 {
 		return best, nil
 	}
 	bestScore := 0
-	for _, shot := range candidates {
-		score, err := scoreOf(shot, replay)
+	for _, params := range candidates {
+		score, err := scoreOf(params, replay)
 		if score > bestScore {
-			best = shot
+			best = params
 			bestScore = score
 		}
 		if err != nil || score == rounds*triesPerRound {
@@ -42,16 +42,16 @@ func PickCase(shots []probes.Shot, replay Replayer) (probes.Shot, error) {
 }
 
 // MostPicks returns how many trials [PickCase] can take.
-func MostPicks(shots []probes.Shot) int {
-	if n := len(candidatesAmong(shots)); n > 1 {
+func MostPicks(draws []probes.Params) int {
+	if n := len(candidatesAmong(draws)); n > 1 {
 		return n * rounds * triesPerRound
 	}
 	return 0
 }
 
-func scoreOf(shot probes.Shot, replay Replayer) (score int, err error) {
+func scoreOf(params probes.Params, replay Replayer) (score int, err error) {
 	for range rounds {
-		reproduced, err := replay(shot, triesPerRound)
+		reproduced, err := replay(params, triesPerRound)
 		score += reproduced
 		if err != nil || reproduced < triesPerRound {
 			return score, err
@@ -60,31 +60,31 @@ func scoreOf(shot probes.Shot, replay Replayer) (score int, err error) {
 	return score, nil
 }
 
-// candidatesAmong returns the shots worth trying, the likeliest first. A point that broke
+// candidatesAmong returns the draws worth trying, the likeliest first. A point that broke
 // the rule both with a hold and without does not depend on how fast its thread goes on. One
 // that broke it only with a hold is likely to be where the hold forces the race.
-func candidatesAmong(shots []probes.Shot) []probes.Shot {
+func candidatesAmong(draws []probes.Params) []probes.Params {
 	brokeWhenHeld := map[probes.Point]bool{}
 	brokeUnheld := map[probes.Point]bool{}
-	for _, shot := range shots {
-		if shot.Aim.Hold > 0 {
-			brokeWhenHeld[shot.Aim.Point] = true
+	for _, params := range draws {
+		if params.Aim.Hold > 0 {
+			brokeWhenHeld[params.Aim.Point] = true
 		} else {
-			brokeUnheld[shot.Aim.Point] = true
+			brokeUnheld[params.Aim.Point] = true
 		}
 	}
-	var steady, otherPlain, forced, otherHeld []probes.Shot
-	inPlanOrder := func(a, b probes.Shot) int { return cmp.Compare(a.Index, b.Index) }
-	for _, shot := range slices.SortedFunc(slices.Values(shots), inPlanOrder) {
-		switch point := shot.Aim.Point; {
-		case shot.Aim.Hold > 0 && brokeUnheld[point]:
-			otherHeld = append(otherHeld, shot)
-		case shot.Aim.Hold > 0:
-			forced = append(forced, shot)
+	var steady, otherPlain, forced, otherHeld []probes.Params
+	inPlanOrder := func(a, b probes.Params) int { return cmp.Compare(a.Index, b.Index) }
+	for _, params := range slices.SortedFunc(slices.Values(draws), inPlanOrder) {
+		switch point := params.Aim.Point; {
+		case params.Aim.Hold > 0 && brokeUnheld[point]:
+			otherHeld = append(otherHeld, params)
+		case params.Aim.Hold > 0:
+			forced = append(forced, params)
 		case brokeWhenHeld[point]:
-			steady = append(steady, shot)
+			steady = append(steady, params)
 		default:
-			otherPlain = append(otherPlain, shot)
+			otherPlain = append(otherPlain, params)
 		}
 	}
 	plain := slices.Concat(steady, otherPlain)

@@ -20,7 +20,7 @@ var _ = Describe("The company of a trial", func() {
 	}
 	stop := func(took, hold time.Duration) *probes.Trial {
 		return &probes.Trial{
-			Shot:   probes.Shot{Aim: &probes.Aim{Hold: hold}},
+			Params: probes.Params{Aim: &probes.Aim{Hold: hold}},
 			Events: []probes.Event{at(probes.Stopped, ms), at(probes.Exited, ms+took)},
 		}
 	}

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/racewindow/racewindow/internal/wire"
-	"github.com/racewindow/racewindow/probes/internal/isolate"
-	"github.com/racewindow/racewindow/probes/internal/serve"
+	"github.com/racewindow/racewindow/probes/internal/run/serve"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 const (

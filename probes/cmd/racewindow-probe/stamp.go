@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/racewindow/racewindow/probes/internal/mono"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/mono"
 )
 
 // stamp is a target that knows the truth, against which the probe's timing is

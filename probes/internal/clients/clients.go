@@ -13,16 +13,16 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/command"
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
 	"github.com/racewindow/racewindow/probes/internal/clients/pace"
-	"github.com/racewindow/racewindow/probes/internal/helper"
-	"github.com/racewindow/racewindow/probes/internal/isolate"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
-// Client is one source of load. Its methods are called from the box's first
+// Client is one source of load. Its methods are called from the sandbox's first
 // thread, in the order given here.
 type Client interface {
 	// Check finds what would keep it from starting, without starting it.
@@ -41,15 +41,15 @@ type Client interface {
 type Trial interface {
 	Now() time.Duration
 	Epoch() time.Duration
-	// Mark and Note are the observer's, and are only for threads of the box.
+	// Mark and Note are the observer's, and are only for threads of the sandbox.
 	Mark() probes.Place
 	Note(name probes.Name, text string, place probes.Place)
 }
 
-// All is the clients of one trial. It belongs to the box's first thread.
+// All is the clients of one trial. It belongs to the sandbox's first thread.
 type All struct {
 	plan    wire.Plan
-	box     *isolate.Box
+	sandbox *isolate.Sandbox
 	trial   Trial
 	clients []Client // as in the plan; one that racewindow plays is nil until it is led somewhere
 	groups  []*Group
@@ -62,8 +62,8 @@ type All struct {
 }
 
 // New returns the clients that a plan asks for. The caller closes them.
-func New(plan wire.Plan, box *isolate.Box, helpers *helper.Group, trial Trial) *All {
-	all := &All{plan: plan, box: box, trial: trial, clients: make([]Client, len(plan.Clients))}
+func New(plan wire.Plan, sandbox *isolate.Sandbox, helpers *helper.Group, trial Trial) *All {
+	all := &All{plan: plan, sandbox: sandbox, trial: trial, clients: make([]Client, len(plan.Clients))}
 	for i, spec := range plan.Clients {
 		if spec.Calls == nil {
 			all.clients[i] = command.New(spec, helpers, trial)

@@ -12,7 +12,7 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/clients/pace"
-	"github.com/racewindow/racewindow/probes/internal/isolate"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
 )
 
 // Front is where a client's connections lead.
@@ -49,8 +49,8 @@ func (all *All) groupOf(front Front) (*Group, error) {
 	if group.lookout != nil {
 		return group, nil
 	}
-	group = &Group{all: all, front: front, lookout: newLookout(all.plan.Drain, all.box, all.trial)}
-	err := all.box.InNetwork(front.Network, func() error {
+	group = &Group{all: all, front: front, lookout: newLookout(all.plan.Drain, all.sandbox, all.trial)}
+	err := all.sandbox.InNetwork(front.Network, func() error {
 		group.kernel = link.OpenKernel()
 		return nil
 	})
@@ -80,7 +80,7 @@ func (w way) Dial(ctx context.Context, address string) (net.Conn, error) {
 	if from := time.Duration(w.all.diverted.Load()); from != 0 && w.all.trial.Now() >= from {
 		return nil, link.ErrDiverted
 	}
-	return w.all.box.From(w.front.Network).Dial(ctx, cmp.Or(w.front.Address, address))
+	return w.all.sandbox.From(w.front.Network).Dial(ctx, cmp.Or(w.front.Address, address))
 }
 
 // groupsTrial is the trial as a group's clients see it.

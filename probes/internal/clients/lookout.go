@@ -9,13 +9,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/httpget"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/clients/pace"
-	"github.com/racewindow/racewindow/probes/internal/isolate"
-	"github.com/racewindow/racewindow/probes/internal/latch"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
 
 // What a client sees leaves no event in the observer's queue, and it sees it some time after
@@ -29,11 +29,11 @@ const (
 
 // lookout watches a shutdown for the clients. It gives their events a place, and has a client
 // knock as soon as its server's listener has gone. Once the stop is out, its own thread in
-// the box owns the fields below the gap.
+// the sandbox owns the fields below the gap.
 type lookout struct {
-	drain wire.Drain
-	box   *isolate.Box
-	trial Trial
+	drain   wire.Drain
+	sandbox *isolate.Sandbox
+	trial   Trial
 
 	armed     atomic.Bool                  // from just before the stop
 	claimed   map[probes.Name]*atomic.Bool // set once that event has been seen
@@ -64,10 +64,10 @@ type sighting struct {
 	placed chan struct{}
 }
 
-func newLookout(drain wire.Drain, box *isolate.Box, trial Trial) *lookout {
+func newLookout(drain wire.Drain, sandbox *isolate.Sandbox, trial Trial) *lookout {
 	l := &lookout{
 		drain:     drain,
-		box:       box,
+		sandbox:   sandbox,
 		trial:     trial,
 		claimed:   map[probes.Name]*atomic.Bool{},
 		sightings: make(chan sighting),
@@ -86,7 +86,7 @@ func (l *lookout) add(client *pace.Client) { l.doors = append(l.doors, &door{cli
 
 func (l *lookout) start() {
 	if len(l.doors) > 0 {
-		l.box.Go(l.run)
+		l.sandbox.Go(l.run)
 	}
 }
 
@@ -189,7 +189,7 @@ func (l *lookout) followReadiness(ctx context.Context) *probes.Readiness {
 	var readiness probes.Readiness
 	for ; ctx.Err() == nil; time.Sleep(readinessInterval) {
 		asked := l.trial.Now()
-		switch reply := httpget.Get(ctx, l.box, l.drain.ReadyURL); {
+		switch reply := httpget.Get(ctx, l.sandbox, l.drain.ReadyURL); {
 		case reply.Status == l.drain.ReadyStatus:
 			readiness.LastPassed = asked
 		case reply.Status != 0 || reply.Refused:

@@ -5,10 +5,10 @@ package trace
 import (
 	"time"
 
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/stacks"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
 	"github.com/racewindow/racewindow/probes/internal/trace/lines"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // aiming is how far the tracer has come with its aim. It belongs to the tracer's thread.

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/observe"
-	"github.com/racewindow/racewindow/probes/internal/seccomp"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/seccomp"
+	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 )
 
 // The kernel's private errnos for a call that it may restart.

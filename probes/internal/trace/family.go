@@ -6,13 +6,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/observe"
-	"github.com/racewindow/racewindow/probes/internal/proc"
-	"github.com/racewindow/racewindow/probes/internal/redact"
-	"github.com/racewindow/racewindow/probes/internal/spawn"
-	"github.com/racewindow/racewindow/probes/internal/stacks"
-	"github.com/racewindow/racewindow/probes/internal/symbols"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/redact"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/spawn"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
+	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 )
 
 // This file follows the program's processes and threads as they come and go.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/seccomp"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/seccomp"
 )
 
 // Filter returns the seccomp program that stops the target at the few calls that

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/proc"
-	"github.com/racewindow/racewindow/probes/internal/seccomp"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/seccomp"
 )
 
 // This file watches the calls by which breakpoints could do harm, or be missing.

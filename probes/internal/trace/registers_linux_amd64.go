@@ -3,7 +3,7 @@ package trace
 import (
 	"golang.org/x/sys/unix"
 
-	"github.com/racewindow/racewindow/probes/internal/seccomp"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/seccomp"
 )
 
 const instructionSize = 2 // of the one that makes a call

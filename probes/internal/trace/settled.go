@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/racewindow/racewindow/probes/internal/seccomp"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/seccomp"
 )
 
 // A longer hold can matter only if, when a short one ends, another thread is still at work or

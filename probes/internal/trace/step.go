@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/stacks"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 )
 

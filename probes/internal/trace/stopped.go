@@ -5,7 +5,7 @@ package trace
 import (
 	"sync"
 
-	"github.com/racewindow/racewindow/probes/internal/stacks"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
 )
 
 // stoppedThreads has the registers of the threads that STOP has stopped, which only their

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package trace follows the target with ptrace: to say who wrote a marker, to act at one
-// system call or source line, and to hold the maker of a folder where package gate does not.
+// system call or source line, and to hold the maker of a folder where package interceptor does not.
 //
 // Each stop slows the target. So a seccomp filter stops it only at the calls that make
 // folders, markers or readiness, and at those of the kind that is aimed at. It is stepped
@@ -15,13 +15,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/racewindow/racewindow/internal/secrets"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/mono"
-	"github.com/racewindow/racewindow/probes/internal/observe"
-	"github.com/racewindow/racewindow/probes/internal/proc"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/mono"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/internal/trace/lines"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
+	"github.com/racewindow/racewindow/probes/internal/watch/observe"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
 
 // Options say what the tracer is to do. It stops the program no more than they need.

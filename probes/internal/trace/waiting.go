@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/proc"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 )
 
 // A start may be dated by its worker's fork only if the worker went straight to its marker.

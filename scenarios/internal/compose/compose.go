@@ -1,8 +1,8 @@
-// Package compose reads a Compose file into a [stack.Stack].
+// Package compose reads a Compose file into a [topology.Topology].
 //
 // compose-go says what the file means, as it does for docker compose. This package adds the line
 // at which each thing is declared, and an account of what a trial does otherwise: whatever a
-// service sets is honoured, or harmless, or a [stack.Gap]. Nothing in a file gains a privilege,
+// service sets is honoured, or harmless, or a [topology.Gap]. Nothing in a file gains a privilege,
 // and nothing is fetched or written.
 package compose
 
@@ -13,7 +13,8 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // reader is the state of one call of [Read].
@@ -32,7 +33,7 @@ type reader struct {
 
 // Read reads the Compose file at path. profiles are those to enable besides COMPOSE_PROFILES.
 // It is safe for concurrent use.
-func Read(ctx context.Context, path string, profiles []string) (*stack.Stack, error) {
+func Read(ctx context.Context, path string, profiles []string) (*topology.Topology, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -44,10 +45,10 @@ func Read(ctx context.Context, path string, profiles []string) (*stack.Stack, er
 		path:    path,
 		sources: sources{dir: filepath.Dir(path), declared: map[string][]declaration{}, extended: map[string][]declaration{}},
 		secrets: secrets{},
-		volumes: volumes{shared: map[string]stack.Volume{}, lent: map[string][]stack.Mount{}},
+		volumes: volumes{shared: map[string]wire.Volume{}, lent: map[string][]wire.VolumeMount{}},
 	}
 
-	var programs []stack.Program
+	var programs []topology.Program
 	unset, err := quietly(func() (err error) {
 		if err = r.load(ctx, profiles); err == nil {
 			programs, err = r.programs()
@@ -58,8 +59,8 @@ func Read(ctx context.Context, path string, profiles []string) (*stack.Stack, er
 		return nil, err
 	}
 	r.noteUnset(unset)
-	return &stack.Stack{
-		Origin:   stack.Compose,
+	return &topology.Topology{
+		Origin:   topology.Compose,
 		Programs: programs,
 		Volumes:  r.volumes.all,
 		Secrets:  r.secrets,
@@ -68,4 +69,4 @@ func Read(ctx context.Context, path string, profiles []string) (*stack.Stack, er
 }
 
 // whole is the place of what is true of the whole file.
-func (r *reader) whole() stack.Place { return stack.Place{File: r.sources.name(r.path)} }
+func (r *reader) whole() topology.Place { return topology.Place{File: r.sources.name(r.path)} }

@@ -12,11 +12,11 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/template"
 
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
-func errorAt(place stack.Place, format string, args ...any) error {
+func errorAt(place topology.Place, format string, args ...any) error {
 	return fmt.Errorf("%s: %w", place, fmt.Errorf(format, args...))
 }
 
@@ -94,8 +94,8 @@ func (r *reader) unknownKeyError(parent, key string) error {
 }
 
 // explainVariable words an error of interpolation. It returns nil for any other.
-func (r *reader) explainVariable(err error, otherwise stack.Place) error {
-	where := func(pattern string) stack.Place {
+func (r *reader) explainVariable(err error, otherwise topology.Place) error {
+	where := func(pattern string) topology.Place {
 		if place, found := r.sources.find(regexp.MustCompile(pattern)); found {
 			return place
 		}
@@ -119,7 +119,7 @@ func (r *reader) explainVariable(err error, otherwise stack.Place) error {
 }
 
 // locate finds what a message speaks of: by the path that it names, or the value that it ends on.
-func (r *reader) locate(message string, otherwise stack.Place) stack.Place {
+func (r *reader) locate(message string, otherwise topology.Place) topology.Place {
 	if match := extending.FindStringSubmatch(message); match != nil {
 		return r.sources.attribute(match[1]+match[2], "extends")
 	}
@@ -150,7 +150,7 @@ func (r *reader) locate(message string, otherwise stack.Place) stack.Place {
 }
 
 // place finds a dotted path from the top of the model, going by extends within a service.
-func (r *reader) place(path string) stack.Place {
+func (r *reader) place(path string) topology.Place {
 	// Backwards, so that a service named a.b is tried before one named a.
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(r.sources.declared))) {
 		if rest, ok := strings.CutPrefix(path, "services."+name+"."); ok {

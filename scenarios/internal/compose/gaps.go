@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // gap reads "PLACE: WHAT of OWNERS OUTCOME". All who set the same thing share one.
@@ -21,12 +21,12 @@ type gap struct {
 // owner is a service, or a volume or the like. It has no name if the gap is the whole file's.
 type owner struct {
 	name  string
-	place stack.Place
+	place topology.Place
 }
 
 type gaps []gap
 
-func (g *gaps) add(place stack.Place, what, name, outcome string) {
+func (g *gaps) add(place topology.Place, what, name, outcome string) {
 	i := slices.IndexFunc(*g, func(known gap) bool { return known.what == what && known.outcome == outcome })
 	if i < 0 {
 		i = len(*g)
@@ -39,14 +39,14 @@ func (g *gaps) add(place stack.Place, what, name, outcome string) {
 }
 
 // list words the gaps, in the order of their lines.
-func (g gaps) list() []stack.Gap {
+func (g gaps) list() []topology.Gap {
 	for _, one := range g {
 		slices.SortStableFunc(one.owners, byPlace)
 	}
 	slices.SortStableFunc(g, func(a, b gap) int { return byPlace(a.owners[0], b.owners[0]) })
-	var list []stack.Gap
+	var list []topology.Gap
 	for _, one := range g {
-		list = append(list, stack.Gap{Code: stack.NotHonoured, Message: words.OneLine(one.String())})
+		list = append(list, topology.Gap{Code: topology.NotHonoured, Message: words.OneLine(one.String())})
 	}
 	return list
 }

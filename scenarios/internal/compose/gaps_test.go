@@ -4,7 +4,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 var _ = Describe("gaps", func() {
@@ -73,7 +73,7 @@ services:
 
 	It("tell of a port that is published twice", func() {
 		s := read(web("ports: [127.0.0.1:80:1]") + "  api: {image: i, ports: [127.0.0.2:80:2]}")
-		Expect(s.Programs[1].Ports).To(Equal([]stack.Port{{Number: 2}}))
+		Expect(s.Programs[1].Ports).To(Equal([]wire.PortMapping{{Number: 2}}))
 		Expect(gapsOf(s)).To(ConsistOf("compose.yaml:5: the published port 80 of api is left out: web has it already"))
 	})
 })

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/paths"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // systemFolders lead to the host's kernel, devices and daemons. The last is macOS's /var/run.

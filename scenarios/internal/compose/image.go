@@ -5,12 +5,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // setImage sets either Image or Build. Beside a build, an image is only the name of its result.
-func (s service) setImage(p *stack.Program) error {
+func (s service) setImage(p *topology.Program) error {
 	builder := s.builder()
 	switch {
 	case builder.Build == nil && s.Image == "":
@@ -43,9 +43,9 @@ func (s service) builder() service {
 	return all[i]
 }
 
-func (s service) setBuild(p *stack.Program) error {
+func (s service) setBuild(p *topology.Program) error {
 	build := s.Build
-	p.Build = &stack.Build{Context: build.Context, Inline: build.DockerfileInline, Target: build.Target}
+	p.Build = &topology.Build{Context: build.Context, Inline: build.DockerfileInline, Target: build.Target}
 	if build.Dockerfile != "" && build.DockerfileInline != "" {
 		return s.errorAt("build.dockerfile_inline", "%s has both dockerfile and dockerfile_inline; keep one", s.Name)
 	}

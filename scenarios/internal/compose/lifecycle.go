@@ -8,7 +8,8 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // What Docker takes for a health check's setting that is absent, or 0.
@@ -23,22 +24,22 @@ func (s service) checksHealth() bool {
 	return check != nil && !check.Disable && (len(check.Test) == 0 || check.Test[0] != "NONE")
 }
 
-func (s service) setProbes(p *stack.Program) error {
+func (s service) setProbes(p *topology.Program) error {
 	check := s.HealthCheck
 	if check == nil {
 		return nil
 	}
 	if !s.checksHealth() {
-		p.Probes = []stack.Action{} // nil would leave the image's own
+		p.Probes = []wire.Handler{} // nil would leave the image's own
 		return nil
 	}
 	p.ReadyWithin = readyWithin(check)
 	switch test := check.Test; {
 	case len(test) == 0: // the image's test, with the file's times
 	case len(test) > 1 && test[0] == "CMD":
-		p.Probes = []stack.Action{{Command: test[1:]}}
+		p.Probes = []wire.Handler{{Command: test[1:]}}
 	case len(test) > 1 && test[0] == "CMD-SHELL":
-		p.Probes = []stack.Action{{Command: append([]string{"/bin/sh", "-c"}, test[1:]...)}}
+		p.Probes = []wire.Handler{{Command: append([]string{"/bin/sh", "-c"}, test[1:]...)}}
 	default:
 		return s.errorAt("healthcheck.test",
 			"the health check of %s has no command after CMD or CMD-SHELL; "+
@@ -66,7 +67,7 @@ func valueOf[T any](pointer *T) (value T) {
 	return value
 }
 
-func (s service) setRestart(p *stack.Program) error {
+func (s service) setRestart(p *topology.Program) error {
 	key := "restart"
 	policy, _, _ := strings.Cut(s.Restart, ":") // on-failure may have a count
 	if s.Deploy != nil && s.Deploy.RestartPolicy != nil {
@@ -87,7 +88,7 @@ func (s service) setRestart(p *stack.Program) error {
 	return nil
 }
 
-func (s service) setHooks(p *stack.Program) (err error) {
+func (s service) setHooks(p *topology.Program) (err error) {
 	if p.PostStart, err = s.actions("post_start", s.PostStart); err != nil {
 		return err
 	}
@@ -95,13 +96,13 @@ func (s service) setHooks(p *stack.Program) (err error) {
 	return err
 }
 
-func (s service) actions(key string, hooks []types.ServiceHook) ([]stack.Action, error) {
-	var actions []stack.Action
+func (s service) actions(key string, hooks []types.ServiceHook) ([]wire.Handler, error) {
+	var actions []wire.Handler
 	for i, hook := range hooks {
 		if len(hook.Command) == 0 {
 			return nil, s.errorAt(fmt.Sprintf("%s.%d", key, i), "a %s hook of %s has no command; give it one", key, s.Name)
 		}
-		actions = append(actions, stack.Action{
+		actions = append(actions, wire.Handler{
 			Command: hook.Command,
 			User:    hook.User,
 			Cwd:     hook.WorkingDir,
@@ -111,7 +112,7 @@ func (s service) actions(key string, hooks []types.ServiceHook) ([]stack.Action,
 	return actions, nil
 }
 
-func (s service) setStop(p *stack.Program) error {
+func (s service) setStop(p *topology.Program) error {
 	if s.StopSignal != "" {
 		if err := p.Signal.UnmarshalText([]byte(s.StopSignal)); err != nil {
 			return s.errorAt("stop_signal", "stop_signal of %s: %s", s.Name, s.reader.show(err.Error()))

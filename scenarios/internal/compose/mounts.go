@@ -9,26 +9,27 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // setMounts gathers a service's mounts. Of two at one path, the later stays.
-func (s service) setMounts(p *stack.Program) error {
-	for _, add := range []func(*stack.Program) error{s.addVolumesFrom, s.addVolumes, s.addTmpfs, s.addObjects} {
+func (s service) setMounts(p *topology.Program) error {
+	for _, add := range []func(*topology.Program) error{s.addVolumesFrom, s.addVolumes, s.addTmpfs, s.addObjects} {
 		if err := add(p); err != nil {
 			return err
 		}
 	}
 	// As in Docker, a mount comes after those that it lies in.
-	slices.SortStableFunc(p.Mounts, func(a, b stack.Mount) int {
+	slices.SortStableFunc(p.Mounts, func(a, b wire.VolumeMount) int {
 		return cmp.Compare(strings.Count(a.Path, "/"), strings.Count(b.Path, "/"))
 	})
 	return nil
 }
 
-func withMount(mounts []stack.Mount, mount stack.Mount) []stack.Mount {
-	return append(slices.DeleteFunc(mounts, func(m stack.Mount) bool { return m.Path == mount.Path }), mount)
+func withMount(mounts []wire.VolumeMount, mount wire.VolumeMount) []wire.VolumeMount {
+	return append(slices.DeleteFunc(mounts, func(m wire.VolumeMount) bool { return m.Path == mount.Path }), mount)
 }
 
 // mountPath checks where an attribute mounts something.
@@ -43,7 +44,7 @@ func (s service) mountPath(key, target string) (string, error) {
 // nameFor suggests the name of a volume that is the service's own.
 func (s service) nameFor(target string) string { return s.Name + s.reader.secrets.hide(target) }
 
-func (s service) addVolumesFrom(p *stack.Program) error {
+func (s service) addVolumesFrom(p *topology.Program) error {
 	const key = "volumes_from"
 	for _, from := range s.VolumesFrom {
 		name, mode, _ := strings.Cut(from, ":")
@@ -67,7 +68,7 @@ func (s service) addVolumesFrom(p *stack.Program) error {
 	return nil
 }
 
-func (s service) addVolumes(p *stack.Program) error {
+func (s service) addVolumes(p *topology.Program) error {
 	volumes := &s.reader.volumes
 	for _, declared := range s.Volumes {
 		mount, err := s.volumeMount(declared)
@@ -85,7 +86,7 @@ func (s service) addVolumes(p *stack.Program) error {
 	return nil
 }
 
-func (s service) volumeMount(declared types.ServiceVolumeConfig) (mount stack.Mount, err error) {
+func (s service) volumeMount(declared types.ServiceVolumeConfig) (mount wire.VolumeMount, err error) {
 	if !slices.Contains([]string{types.VolumeTypeVolume, types.VolumeTypeBind, types.VolumeTypeTmpfs}, declared.Type) {
 		s.gap("volumes."+declared.Target, "a mount", "that has the type "+declared.Type+" is left out")
 		return mount, nil
@@ -100,12 +101,12 @@ func (s service) volumeMount(declared types.ServiceVolumeConfig) (mount stack.Mo
 	case types.VolumeTypeBind:
 		err = s.setBind(&mount, declared)
 	default:
-		mount.Volume = s.reader.volumes.add(stack.Volume{Name: s.nameFor(mount.Path)})
+		mount.Volume = s.reader.volumes.add(wire.Volume{Name: s.nameFor(mount.Path)})
 	}
 	return mount, err
 }
 
-func (s service) setVolume(mount *stack.Mount, declared types.ServiceVolumeConfig) error {
+func (s service) setVolume(mount *wire.VolumeMount, declared types.ServiceVolumeConfig) error {
 	r := s.reader
 	key := "volumes." + declared.Target
 	options := valueOf(declared.Volume)
@@ -117,7 +118,7 @@ func (s service) setVolume(mount *stack.Mount, declared types.ServiceVolumeConfi
 	}
 	name := declared.Source
 	if name == "" {
-		mount.Volume = r.volumes.add(stack.Volume{Name: s.nameFor(mount.Path), Seeded: !options.NoCopy})
+		mount.Volume = r.volumes.add(wire.Volume{Name: s.nameFor(mount.Path), Seeded: !options.NoCopy})
 		return nil
 	}
 
@@ -127,7 +128,7 @@ func (s service) setVolume(mount *stack.Mount, declared types.ServiceVolumeConfi
 			"add it under the top-level `volumes`, or begin it with ./ if it is a folder", s.Name, r.show(name))
 	}
 	// Two keys are one volume if they give Docker one name.
-	volume := r.volumes.share("volume "+cmp.Or(config.Name, name), stack.Volume{Name: name, Seeded: !options.NoCopy})
+	volume := r.volumes.share("volume "+cmp.Or(config.Name, name), wire.Volume{Name: name, Seeded: !options.NoCopy})
 	mount.Volume = volume.Name
 	if volume.Seeded == options.NoCopy {
 		s.gap(key, "the mount", "differs in nocopy from the first of the volume "+name+", which decides how it begins")
@@ -143,7 +144,7 @@ func (s service) setVolume(mount *stack.Mount, declared types.ServiceVolumeConfi
 	return nil
 }
 
-func (s service) setBind(mount *stack.Mount, declared types.ServiceVolumeConfig) error {
+func (s service) setBind(mount *wire.VolumeMount, declared types.ServiceVolumeConfig) error {
 	r := s.reader
 	key := "volumes." + declared.Target
 	host := filepath.Clean(declared.Source)
@@ -156,20 +157,20 @@ func (s service) setBind(mount *stack.Mount, declared types.ServiceVolumeConfig)
 	case declared.Bind != nil && !bool(declared.Bind.CreateHostPath):
 		return s.errorAt(key, "%s of %s does not exist; create it, or correct the path", what, s.Name)
 	default: // Docker would make the folder on the host
-		mount.Volume = r.volumes.share("bind "+host, stack.Volume{Name: s.nameFor(mount.Path)}).Name
+		mount.Volume = r.volumes.share("bind "+host, wire.Volume{Name: s.nameFor(mount.Path)}).Name
 		s.gap(key, what, "does not exist, and is an empty folder in each trial")
 	}
 	return nil
 }
 
-func (s service) addTmpfs(p *stack.Program) error {
+func (s service) addTmpfs(p *topology.Program) error {
 	for _, declared := range s.Tmpfs {
 		target, options, _ := strings.Cut(declared, ":")
 		at, err := s.mountPath("tmpfs", target)
 		if err != nil {
 			return err
 		}
-		mount := stack.Mount{Path: at, Volume: s.reader.volumes.add(stack.Volume{Name: s.nameFor(at)})}
+		mount := wire.VolumeMount{Path: at, Volume: s.reader.volumes.add(wire.Volume{Name: s.nameFor(at)})}
 		for option := range strings.SplitSeq(options, ",") {
 			switch option {
 			case "", "rw", "exec", "mode=1777":

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 var _ = Describe("mounts", func() {
@@ -28,10 +28,10 @@ services:
 volumes: {data: , bare: , unused: }
 `)
 		Expect(s.Gaps).To(BeEmpty())
-		Expect(s.Volumes).To(Equal([]stack.Volume{
+		Expect(s.Volumes).To(Equal([]wire.Volume{
 			{Name: "data", Seeded: true}, {Name: "web-cache", Seeded: true}, {Name: "bare"}, {Name: "web-scratch"},
 		}))
-		Expect(s.Programs[1].Mounts).To(Equal([]stack.Mount{
+		Expect(s.Programs[1].Mounts).To(Equal([]wire.VolumeMount{
 			{Path: "/data", Volume: "data"},
 			{Path: "/cache", Volume: "web-cache"},
 			{Path: "/bare", Volume: "bare", SubPath: "a/b"},
@@ -57,21 +57,21 @@ volumes: {data: , bare: , unused: }
 configs: {motd: {content: hello}}
 secrets: {key: {file: key.pem}, phrase: {environment: RW_PHRASE}}`)
 		Expect(s.Gaps).To(BeEmpty())
-		Expect(s.Programs[0].Mounts).To(Equal([]stack.Mount{
+		Expect(s.Programs[0].Mounts).To(Equal([]wire.VolumeMount{
 			{Path: "/motd", Volume: "web-config-motd", SubPath: "content", ReadOnly: true},
 			{Path: "/run/secrets/key", Host: key, ReadOnly: true},
 			{Path: "/run/secrets/word", Volume: "web-secret-phrase", SubPath: "content", ReadOnly: true},
 		}))
-		Expect(s.Volumes).To(Equal([]stack.Volume{
-			{Name: "web-config-motd", Files: []stack.File{{Name: "content", Data: []byte("hello"), Mode: 0o444}}},
-			{Name: "web-secret-phrase", Files: []stack.File{{Name: "content", Data: []byte("open sesame"), Mode: 0o400}}},
+		Expect(s.Volumes).To(Equal([]wire.Volume{
+			{Name: "web-config-motd", Files: []wire.VolumeFile{{Name: "content", Data: []byte("hello"), Mode: 0o444}}},
+			{Name: "web-secret-phrase", Files: []wire.VolumeFile{{Name: "content", Data: []byte("open sesame"), Mode: 0o400}}},
 		}))
 		Expect(s.Secrets).To(Equal(map[string]string{"RW_PHRASE": "open sesame"}))
 	})
 
 	It("share an empty folder where the host has none, and make none there", func() {
 		s := read(web("volumes: [./out:/a, ./out:/b]"))
-		Expect(s.Programs[0].Mounts).To(Equal([]stack.Mount{{Path: "/a", Volume: "web-a"}, {Path: "/b", Volume: "web-a"}}))
+		Expect(s.Programs[0].Mounts).To(Equal([]wire.VolumeMount{{Path: "/a", Volume: "web-a"}, {Path: "/b", Volume: "web-a"}}))
 		Expect(gapsOf(s)).To(ConsistOf("compose.yaml:4: the bind mount out of web does not exist, and is an empty folder in each trial"))
 		Expect(filepath.Join(dir, "out")).NotTo(BeAnExistingFile())
 	})

@@ -9,10 +9,10 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
-func (s service) setNetwork(p *stack.Program) error {
+func (s service) setNetwork(p *topology.Program) error {
 	p.Hostname = s.Hostname
 	p.Aliases = s.aliases()
 	if err := s.setNetworkMode(p); err != nil {
@@ -63,7 +63,7 @@ func (s service) networkOwner() service {
 
 func (s service) asksForHost() bool { return s.NetworkMode == "host" }
 
-func (s service) setNetworkMode(p *stack.Program) error {
+func (s service) setNetworkMode(p *topology.Program) error {
 	const key = "network_mode"
 	switch name, shares := strings.CutPrefix(s.NetworkMode, types.ServicePrefix); {
 	case s.NetworkMode == "":
@@ -137,7 +137,7 @@ func (s service) sharesNetworkWith(other service) bool {
 	return false
 }
 
-func (s service) setHosts(p *stack.Program) error {
+func (s service) setHosts(p *topology.Program) error {
 	for _, name := range slices.Sorted(maps.Keys(s.ExtraHosts)) {
 		for _, address := range s.ExtraHosts[name] {
 			key := "extra_hosts." + name
@@ -149,7 +149,7 @@ func (s service) setHosts(p *stack.Program) error {
 				return s.errorAt(key,
 					"extra_hosts of %s has no IP address for %q; write NAME=ADDRESS", s.Name, s.reader.show(name))
 			}
-			p.Hosts = append(p.Hosts, stack.Host{Name: name, Address: address})
+			p.Hosts = append(p.Hosts, topology.Host{Name: name, Address: address})
 		}
 	}
 	return nil

@@ -9,8 +9,9 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // object is a config or a secret, as one service mounts it.
@@ -35,7 +36,7 @@ func (r *reader) noteObjectSecrets() {
 	}
 }
 
-func (s service) addObjects(p *stack.Program) error {
+func (s service) addObjects(p *topology.Program) error {
 	var objects []object
 	for _, use := range s.Configs {
 		config, declared := s.reader.project.Configs[use.Source]
@@ -59,7 +60,7 @@ func (s service) addObjects(p *stack.Program) error {
 	return nil
 }
 
-func (s service) addObject(p *stack.Program, o object) error {
+func (s service) addObject(p *topology.Program, o object) error {
 	r := s.reader
 	section := o.noun + "s"
 	name := o.use.Source
@@ -79,7 +80,7 @@ func (s service) addObject(p *stack.Program, o object) error {
 	r.noteResource(o.noun, name)
 
 	what := "the " + o.noun + " " + name
-	mount := stack.Mount{Path: target, ReadOnly: true}
+	mount := wire.VolumeMount{Path: target, ReadOnly: true}
 	_, hasVariable := r.environment[o.config.Environment]
 	file := o.config.File
 	var withheld string
@@ -107,8 +108,8 @@ func (s service) addObject(p *stack.Program, o object) error {
 			what, r.show(o.config.Environment))
 	default:
 		mount.SubPath = "content"
-		content := stack.File{Name: mount.SubPath, Data: []byte(o.config.Content), Mode: o.mode()}
-		mount.Volume = r.volumes.add(stack.Volume{Name: s.Name + "-" + o.noun + "-" + name, Files: []stack.File{content}})
+		content := wire.VolumeFile{Name: mount.SubPath, Data: []byte(o.config.Content), Mode: o.mode()}
+		mount.Volume = r.volumes.add(wire.Volume{Name: s.Name + "-" + o.noun + "-" + name, Files: []wire.VolumeFile{content}})
 	}
 	p.Mounts = withMount(p.Mounts, mount)
 	return nil

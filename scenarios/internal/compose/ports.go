@@ -7,10 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
-func (s service) setPorts(p *stack.Program) error {
+func (s service) setPorts(p *topology.Program) error {
 	for _, declared := range s.Ports {
 		if declared.Protocol != "" && !strings.EqualFold(declared.Protocol, "tcp") {
 			s.gap("ports", "a port", "that is not TCP is not published")
@@ -21,7 +22,7 @@ func (s service) setPorts(p *stack.Program) error {
 			return s.errorAt("ports", "ports of %s has one that is not a port; use numbers from 1 to 65535", s.Name)
 		}
 		// One port may be published on several of the host's addresses.
-		if port := (stack.Port{Number: int(declared.Target), Published: published}); !slices.Contains(p.Ports, port) {
+		if port := (wire.PortMapping{Number: int(declared.Target), Published: published}); !slices.Contains(p.Ports, port) {
 			p.Ports = append(p.Ports, port)
 		}
 	}
@@ -44,7 +45,7 @@ func publishedPort(text string) (port int, isValid bool) {
 
 // notePortClashes leaves each published port to the first that asks for it. The host may have
 // several addresses, but a trial has one localhost.
-func (r *reader) notePortClashes(programs []stack.Program) {
+func (r *reader) notePortClashes(programs []topology.Program) {
 	owners := map[int]string{}
 	for _, p := range programs {
 		for i, port := range p.Ports {

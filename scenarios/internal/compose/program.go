@@ -7,16 +7,16 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // programs turns the services that run into programs, in the order of their declarations.
-func (r *reader) programs() ([]stack.Program, error) {
+func (r *reader) programs() ([]topology.Program, error) {
 	r.noteObjectSecrets()
 	if err := r.choose(); err != nil {
 		return nil, err
 	}
-	var programs []stack.Program
+	var programs []topology.Program
 	for _, s := range r.services {
 		program, err := s.program()
 		if err != nil {
@@ -24,15 +24,15 @@ func (r *reader) programs() ([]stack.Program, error) {
 		}
 		programs = append(programs, program)
 	}
-	slices.SortFunc(programs, func(a, b stack.Program) int { return r.inOrder(a.Name, b.Name) })
+	slices.SortFunc(programs, func(a, b topology.Program) int { return r.inOrder(a.Name, b.Name) })
 	r.notePortClashes(programs)
 	r.noteIsolation()
 	r.noteSections()
 	return programs, nil
 }
 
-func (s service) program() (stack.Program, error) {
-	p := stack.Program{
+func (s service) program() (topology.Program, error) {
+	p := topology.Program{
 		Name:     s.Name,
 		Place:    s.reader.sources.service(s.Name),
 		Needs:    s.needs(),
@@ -43,7 +43,7 @@ func (s service) program() (stack.Program, error) {
 			"%s is made by a provider, outside any trial; give it an image in its place, or a profile that leaves it out", s.Name)
 	}
 	// The process comes first: its variables may be secrets that a later message must hide.
-	for _, set := range []func(*stack.Program) error{
+	for _, set := range []func(*topology.Program) error{
 		s.setProcess, s.setImage, s.setMounts, s.setNetwork, s.setProbes, s.setRestart, s.setHooks, s.setStop,
 	} {
 		if err := set(&p); err != nil {
@@ -56,7 +56,7 @@ func (s service) program() (stack.Program, error) {
 	return p, nil
 }
 
-func (s service) setProcess(p *stack.Program) (err error) {
+func (s service) setProcess(p *topology.Program) (err error) {
 	if s.WorkingDir != "" && !path.IsAbs(s.WorkingDir) {
 		return s.errorAt("working_dir", "working_dir of %s is not an absolute path; begin it with /", s.Name)
 	}

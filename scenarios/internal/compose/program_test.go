@@ -8,8 +8,9 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/scenarios/internal/compose"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 var _ = Describe("a service", func() {
@@ -24,18 +25,18 @@ var _ = Describe("a service", func() {
 			"post_start: [{command: warm up, user: root, working_dir: /tmp, environment: [X=1]}]",
 			"pre_stop: [{command: [drain]}]", "stop_signal: SIGQUIT", "stop_grace_period: 1m30s", "restart: always",
 		))
-		Expect(s.Origin).To(Equal(stack.Compose))
+		Expect(s.Origin).To(Equal(topology.Compose))
 		Expect(s.Gaps).To(BeEmpty())
-		Expect(s.Programs).To(Equal([]stack.Program{{
-			Name: "web", Place: stack.Place{File: "compose.yaml", Line: 2}, Image: "web",
+		Expect(s.Programs).To(Equal([]topology.Program{{
+			Name: "web", Place: topology.Place{File: "compose.yaml", Line: 2}, Image: "web",
 			Entrypoint: []string{"/init"}, Command: []string{"serve", "--name", "a b"}, Env: []string{"A=one", "B=2"},
 			Cwd: "/srv", User: "app:app", Groups: []string{"audio", "44"}, TTY: true, Init: true,
 			Hostname: "front", Aliases: []string{"front", "web-1", "www"},
-			Hosts:  []stack.Host{{Name: "four", Address: "10.0.0.4"}, {Name: "six", Address: "::1"}},
-			Ports:  []stack.Port{{Number: 80, Published: 8080}, {Number: 81}, {Number: 82}},
-			Probes: []stack.Action{{Command: []string{"/bin/sh", "-c", "curl localhost"}}}, ReadyWithin: 19 * time.Second,
-			PostStart: []stack.Action{{Command: []string{"warm", "up"}, User: "root", Cwd: "/tmp", Env: []string{"X=1"}}},
-			PreStop:   []stack.Action{{Command: []string{"drain"}}},
+			Hosts:  []topology.Host{{Name: "four", Address: "10.0.0.4"}, {Name: "six", Address: "::1"}},
+			Ports:  []wire.PortMapping{{Number: 80, Published: 8080}, {Number: 81}, {Number: 82}},
+			Probes: []wire.Handler{{Command: []string{"/bin/sh", "-c", "curl localhost"}}}, ReadyWithin: 19 * time.Second,
+			PostStart: []wire.Handler{{Command: []string{"warm", "up"}, User: "root", Cwd: "/tmp", Env: []string{"X=1"}}},
+			PreStop:   []wire.Handler{{Command: []string{"drain"}}},
 			Signal:    "QUIT", Grace: new(90 * time.Second), Restarts: true,
 		}}))
 	})
@@ -50,16 +51,16 @@ var _ = Describe("a service", func() {
 		Entry("an empty text", `""`, []string{}),
 	)
 
-	DescribeTable("has the probes of its health check", func(check string, probes []stack.Action, within time.Duration) {
+	DescribeTable("has the probes of its health check", func(check string, probes []wire.Handler, within time.Duration) {
 		p := read(web("healthcheck: " + check)).Programs[0]
 		Expect(p.Probes).To(Equal(probes))
 		Expect(p.ReadyWithin).To(Equal(within))
 	},
-		Entry("CMD", "{test: [CMD, ping, -q]}", []stack.Action{{Command: []string{"ping", "-q"}}}, 3*time.Minute),
-		Entry("only times", "{retries: 1}", []stack.Action(nil), time.Minute),
-		Entry("endless retries", "{retries: 2000000000}", []stack.Action(nil), 365*24*time.Hour),
-		Entry("NONE", "{test: [NONE]}", []stack.Action{}, time.Duration(0)),
-		Entry("disabled", "{disable: true}", []stack.Action{}, time.Duration(0)),
+		Entry("CMD", "{test: [CMD, ping, -q]}", []wire.Handler{{Command: []string{"ping", "-q"}}}, 3*time.Minute),
+		Entry("only times", "{retries: 1}", []wire.Handler(nil), time.Minute),
+		Entry("endless retries", "{retries: 2000000000}", []wire.Handler(nil), 365*24*time.Hour),
+		Entry("NONE", "{test: [NONE]}", []wire.Handler{}, time.Duration(0)),
+		Entry("disabled", "{disable: true}", []wire.Handler{}, time.Duration(0)),
 	)
 
 	DescribeTable("restarts, or may finish", func(attribute string, restarts, mayFinish bool) {
@@ -84,12 +85,12 @@ services:
   inline:
     build: {dockerfile_inline: FROM scratch}
 `)
-		built := &stack.Build{
+		built := &topology.Build{
 			Context: filepath.Join(dir, "app"), Dockerfile: filepath.Join(dir, "app/prod.Dockerfile"),
 			Target: "run", Args: map[string]string{"V": "1"},
 		}
 		Expect(s.Programs[:2]).To(HaveEach(And(HaveField("Image", ""), HaveField("Build", built))))
-		Expect(s.Programs[2].Build).To(Equal(&stack.Build{Context: dir, Inline: "FROM scratch"}))
+		Expect(s.Programs[2].Build).To(Equal(&topology.Build{Context: dir, Inline: "FROM scratch"}))
 	})
 
 	It("needs what it depends on, links to or shares with", func() {
@@ -134,7 +135,7 @@ include: [db/compose.yaml]
 		Expect(s.Programs).To(HaveExactElements(
 			And(HaveField("Place.String()", "compose.yaml:4"), HaveField("Image", "base"), HaveField("User", "late")),
 			And(HaveField("Place.String()", "db/compose.yaml:2"), HaveField("Image", "db:16"),
-				HaveField("Mounts", []stack.Mount{{Path: "/here", Host: filepath.Join(dir, "db")}})),
+				HaveField("Mounts", []wire.VolumeMount{{Path: "/here", Host: filepath.Join(dir, "db")}})),
 			HaveField("Place.String()", "compose.override.yaml:2"),
 		))
 		Expect(gapsOf(s)).To(Equal([]string{

@@ -8,7 +8,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // service is one of the file's, with the means to say where its attributes are.
@@ -17,7 +17,7 @@ type service struct {
 	reader *reader
 }
 
-func (s service) at(path string) stack.Place { return s.reader.sources.attribute(s.Name, path) }
+func (s service) at(path string) topology.Place { return s.reader.sources.attribute(s.Name, path) }
 
 func (s service) errorAt(path, format string, args ...any) error {
 	return errorAt(s.at(path), format, args...)
@@ -143,7 +143,7 @@ func (s service) checkNeeds() error {
 	return nil
 }
 
-func (s service) placeOfNeed(name string) stack.Place {
+func (s service) placeOfNeed(name string) topology.Place {
 	names := func(text string) bool { return text == name || strings.HasPrefix(text, name+":") }
 	switch shared := types.ServicePrefix + name; {
 	case slices.ContainsFunc(s.Links, names):

@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // source is a file that was read.
@@ -22,7 +22,7 @@ type source struct {
 	indexed bool
 }
 
-func (f *source) at(line int) stack.Place { return stack.Place{File: f.name, Line: line} }
+func (f *source) at(line int) topology.Place { return topology.Place{File: f.name, Line: line} }
 
 func (f *source) lastLine() int { return strings.Count(strings.TrimRight(f.text, "\n"), "\n") + 1 }
 
@@ -81,33 +81,33 @@ func (s *sources) open(path string) (*source, error) {
 }
 
 // service returns where a service is first declared.
-func (s *sources) service(name string) stack.Place {
+func (s *sources) service(name string) topology.Place {
 	if all := s.declared[name]; len(all) > 0 {
 		return all[0].file.at(all[0].line)
 	}
-	return stack.Place{File: s.files[0].name}
+	return topology.Place{File: s.files[0].name}
 }
 
 // attribute returns where a service has the attribute at a dotted path, or what is nearest to it.
-func (s *sources) attribute(name, path string) stack.Place {
+func (s *sources) attribute(name, path string) topology.Place {
 	all := slices.Clone(s.declared[name])
 	slices.Reverse(all)
 	return nearest(append(all, s.extended[name]...), path, s.service(name))
 }
 
 // top returns the place of a dotted path from the top of the files, such as volumes.data.
-func (s *sources) top(path string) stack.Place {
+func (s *sources) top(path string) topology.Place {
 	var all []declaration
 	for _, file := range s.files {
 		for _, top := range file.tops {
 			all = append(all, declaration{file, entry{value: top}})
 		}
 	}
-	return nearest(all, path, stack.Place{File: s.files[0].name})
+	return nearest(all, path, topology.Place{File: s.files[0].name})
 }
 
 // nearest returns the place of the first declaration that has the most of the path.
-func nearest(all []declaration, path string, otherwise stack.Place) stack.Place {
+func nearest(all []declaration, path string, otherwise topology.Place) topology.Place {
 	place := otherwise
 	shortest := len(path)
 	for _, d := range all {
@@ -159,7 +159,7 @@ func stepInto(node *yaml.Node, e entry, path string) string {
 }
 
 // find returns the first line that matches and is not a comment.
-func (s *sources) find(pattern *regexp.Regexp) (stack.Place, bool) {
+func (s *sources) find(pattern *regexp.Regexp) (topology.Place, bool) {
 	for _, file := range slices.Concat(s.files, s.variables) {
 		for i, line := range strings.Split(file.text, "\n") {
 			if pattern.MatchString(line) && !strings.HasPrefix(strings.TrimSpace(line), "#") {
@@ -167,7 +167,7 @@ func (s *sources) find(pattern *regexp.Regexp) (stack.Place, bool) {
 			}
 		}
 	}
-	return stack.Place{}, false
+	return topology.Place{}, false
 }
 
 // spell reports whether a Compose file has the value in so many words.

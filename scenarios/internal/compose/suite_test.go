@@ -10,8 +10,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/scenarios/internal/compose"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 func TestCompose(t *testing.T) {
@@ -40,7 +40,7 @@ func write(name, text string) string {
 	return path
 }
 
-func read(text string, profiles ...string) *stack.Stack {
+func read(text string, profiles ...string) *topology.Topology {
 	GinkgoHelper()
 	s, err := compose.Read(context.Background(), write("compose.yaml", text), profiles)
 	Expect(err).NotTo(HaveOccurred())
@@ -59,7 +59,7 @@ func web(attributes ...string) string {
 	return "services:\n  web:\n    image: web\n    " + strings.Join(attributes, "\n    ") + "\n"
 }
 
-func gapsOf(s *stack.Stack) []string {
+func gapsOf(s *topology.Topology) []string {
 	GinkgoHelper()
 	var messages []string
 	for _, gap := range s.Gaps {
@@ -69,7 +69,7 @@ func gapsOf(s *stack.Stack) []string {
 	return messages
 }
 
-func namesOf(s *stack.Stack) []string {
+func namesOf(s *topology.Topology) []string {
 	var names []string
 	for _, p := range s.Programs {
 		names = append(names, p.Name)

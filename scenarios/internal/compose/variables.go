@@ -15,8 +15,8 @@ import (
 	"github.com/compose-spec/compose-go/v2/dotenv"
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/racewindow/racewindow/internal/paths"
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // readEnvironment gathers what the file is interpolated from: the caller's variables, over .env.
@@ -28,7 +28,7 @@ func (r *reader) readEnvironment() error {
 	if !disabled && paths.Exists(path) && !paths.IsFolder(path) {
 		text, err := readText(path)
 		if err != nil {
-			return errorAt(stack.Place{File: ".env"}, "cannot be read: %w; make it readable, or remove it", err)
+			return errorAt(topology.Place{File: ".env"}, "cannot be read: %w; make it readable, or remove it", err)
 		}
 		variables, err := r.parseVariables(path, text, r.environment.Resolve)
 		if err != nil {
@@ -62,7 +62,7 @@ func (r *reader) parseVariables(path, text string, lookup dotenv.LookupFn) (map[
 
 // variablesError words a slip in a file of variables. The parser's own words quote the line.
 func variablesError(file string, err error) error {
-	place := stack.Place{File: file}
+	place := topology.Place{File: file}
 	if match := lineNumber.FindStringSubmatch(err.Error()); match != nil {
 		place.Line, _ = strconv.Atoi(match[1])
 	}

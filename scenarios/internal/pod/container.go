@@ -8,8 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // container is one of a pod's containers or init containers.
@@ -21,7 +22,7 @@ type container struct {
 }
 
 // program reads the container, on top of what is common to the pod.
-func (c *container) program(common stack.Program) stack.Program {
+func (c *container) program(common topology.Program) topology.Program {
 	program := common
 	program.Grace = new(*common.Grace)
 	program.Hosts = slices.Clone(common.Hosts)
@@ -68,7 +69,7 @@ func (c *container) image() string {
 }
 
 // readRole settles whether the program is meant to end, and what happens when it does.
-func (c *container) readRole(program *stack.Program) {
+func (c *container) readRole(program *topology.Program) {
 	policies := []string{"Always", "OnFailure", "Never"}
 	ofPod := c.pod.spec.get("restartPolicy").choice(policies...)
 	own := c.get("restartPolicy").choice(policies...)
@@ -125,11 +126,11 @@ func id(v value) string {
 	return strconv.Itoa(v.number(0, math.MaxInt32))
 }
 
-func (c *container) ports() []stack.Port {
-	var ports []stack.Port
+func (c *container) ports() []wire.PortMapping {
+	var ports []wire.PortMapping
 	for _, item := range c.get("ports").items() {
 		item.get("name").text() // which probes and hooks may go by
-		port := stack.Port{Number: portNumber(item.get("containerPort"))}
+		port := wire.PortMapping{Number: portNumber(item.get("containerPort"))}
 		// To declare a port opens nothing, so that one of another protocol loses nothing here.
 		protocol := cmp.Or(item.get("protocol").choice("TCP", "UDP", "SCTP"), "TCP")
 		if protocol == "TCP" && !slices.Contains(ports, port) {

@@ -7,7 +7,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 var _ = Describe("containers", func() {
@@ -18,8 +19,8 @@ var _ = Describe("containers", func() {
 			"- {name: migrate, image: a}",
 			"- {name: proxy, image: a, restartPolicy: Always}",
 		))
-		complete := func(line int, p stack.Program) stack.Program {
-			p.Place = stack.Place{File: "pod.yaml", Line: line}
+		complete := func(line int, p topology.Program) topology.Program {
+			p.Place = topology.Place{File: "pod.yaml", Line: line}
 			p.Image = "a"
 			p.Hostname = "shop"
 			p.Grace = new(30 * time.Second)
@@ -28,13 +29,13 @@ var _ = Describe("containers", func() {
 			}
 			return p
 		}
-		Expect(s).To(Equal(&stack.Stack{Origin: stack.Kubernetes, Programs: []stack.Program{
-			complete(7, stack.Program{Name: "migrate", Finishes: true}),
-			complete(8, stack.Program{
+		Expect(s).To(Equal(&topology.Topology{Origin: topology.Kubernetes, Programs: []topology.Program{
+			complete(7, topology.Program{Name: "migrate", Finishes: true}),
+			complete(8, topology.Program{
 				Name: "proxy", Sidecar: true, Restarts: true, StartsAfter: []string{"migrate"},
 			}),
-			complete(5, stack.Program{Name: "app", Restarts: true, StartsAfter: []string{"proxy"}}),
-			complete(5, stack.Program{Name: "worker", Restarts: true, StartsAfter: []string{"proxy"}}),
+			complete(5, topology.Program{Name: "app", Restarts: true, StartsAfter: []string{"proxy"}}),
+			complete(5, topology.Program{Name: "worker", Restarts: true, StartsAfter: []string{"proxy"}}),
 		}}))
 	})
 
@@ -56,11 +57,11 @@ var _ = Describe("containers", func() {
 			"<securityContext: {runAsUser: 1, runAsGroup: 2, fsGroup: 3, supplementalGroups: [4, 3]}",
 			"<terminationGracePeriodSeconds: 0", "<hostname: till", "<shareProcessNamespace: true",
 			"<hostAliases: [{ip: 127.0.0.1, hostnames: [db]}]")
-		Expect(program).To(Equal(stack.Program{
-			Name: "app", Place: stack.Place{File: "pod.yaml", Line: 6}, Image: "shop:1",
-			Cwd: "/srv", TTY: true, Ports: []stack.Port{{Number: 80}},
+		Expect(program).To(Equal(topology.Program{
+			Name: "app", Place: topology.Place{File: "pod.yaml", Line: 6}, Image: "shop:1",
+			Cwd: "/srv", TTY: true, Ports: []wire.PortMapping{{Number: 80}},
 			User: "0:2", Groups: []string{"3", "4"}, Grace: new(time.Duration(0)), Init: true,
-			Hostname: "till", Hosts: []stack.Host{{Name: "db", Address: "127.0.0.1"}}, Restarts: true,
+			Hostname: "till", Hosts: []topology.Host{{Name: "db", Address: "127.0.0.1"}}, Restarts: true,
 		}))
 		Expect(app("securityContext: {runAsGroup: 7}").User).To(Equal(":7"))
 	})
@@ -98,7 +99,7 @@ var _ = Describe("probes and hooks", func() {
 			"readinessProbe: {tcpSocket: {port: 81}, timeoutSeconds: 2}",
 			"startupProbe:", "  initialDelaySeconds: 5", "  periodSeconds: 2", "  failureThreshold: 10",
 			`  httpGet: {port: web, scheme: HTTPS, path: "up?full=1", httpHeaders: [{name: x-a, value: b}]}`)
-		Expect(program.Probes).To(Equal([]stack.Action{
+		Expect(program.Probes).To(Equal([]wire.Handler{
 			{URL: "https://localhost:8443/up?full=1", Headers: map[string]string{"X-A": "b"}}, {Port: 81},
 		}))
 		Expect(program.ReadyWithin).To(Equal(55 * time.Second))
@@ -106,16 +107,16 @@ var _ = Describe("probes and hooks", func() {
 
 	It("take no host from a path", func() {
 		program := app(`readinessProbe: {httpGet: {port: 80, path: "//me@elsewhere.invalid/up"}}`)
-		Expect(program.Probes).To(Equal([]stack.Action{{URL: "http://localhost:80/up"}}))
+		Expect(program.Probes).To(Equal([]wire.Handler{{URL: "http://localhost:80/up"}}))
 	})
 
 	It("expand literal variables in a probe, and none in a hook", func() {
 		program := app("env: [{name: A, value: a}, {name: B, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]",
 			`readinessProbe: {exec: {command: ["$(A)-$(B)"]}}`,
 			`lifecycle: {postStart: {exec: {command: ["$(A) $$"]}}, preStop: {sleep: {seconds: 5}}, stopSignal: SIGQUIT}`)
-		Expect(program.Probes).To(Equal([]stack.Action{{Command: []string{"a-"}}}))
-		Expect(program.PostStart).To(Equal([]stack.Action{{Command: []string{"$(A) $$"}}}))
-		Expect(program.PreStop).To(Equal([]stack.Action{{Sleep: 5 * time.Second}}))
+		Expect(program.Probes).To(Equal([]wire.Handler{{Command: []string{"a-"}}}))
+		Expect(program.PostStart).To(Equal([]wire.Handler{{Command: []string{"$(A) $$"}}}))
+		Expect(program.PreStop).To(Equal([]wire.Handler{{Sleep: 5 * time.Second}}))
 		Expect(program.Signal).To(BeEquivalentTo("QUIT"))
 	})
 
@@ -131,7 +132,7 @@ var _ = Describe("probes and hooks", func() {
 
 	It("make do with the port of a gRPC probe", func() {
 		s := read(appWith("readinessProbe: {grpc: {port: 90, service: a}}"))
-		Expect(s.Programs[0].Probes).To(Equal([]stack.Action{{Port: 90}}))
+		Expect(s.Programs[0].Probes).To(Equal([]wire.Handler{{Port: 90}}))
 		Expect(gaps(s)).To(ConsistOf(HavePrefix("pod.yaml:8: readinessProbe.grpc of app is not asked")))
 	})
 })

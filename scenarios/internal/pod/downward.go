@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // What only a cluster would know. The values are fixed, so that all trials are alike.

@@ -7,18 +7,18 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // folder gathers the files that the kubelet would write into a volume.
 type folder struct {
 	pod   *pod
 	mode  fs.FileMode // of a file that gives none
-	files map[string]stack.File
+	files map[string]wire.VolumeFile
 }
 
 func newFolder(p *pod) *folder {
-	return &folder{pod: p, mode: 0o644, files: map[string]stack.File{}}
+	return &folder{pod: p, mode: 0o644, files: map[string]wire.VolumeFile{}}
 }
 
 // fill reads a configMap, secret, downwardAPI or projected volume.
@@ -109,7 +109,7 @@ func (f *folder) add(v value, name, data string, mode fs.FileMode) {
 	if v.file.spend(v.line, len(name)+len(data)+overhead); v.file.err != nil {
 		return
 	}
-	file := stack.File{Name: name, Data: []byte(data), Mode: mode}
+	file := wire.VolumeFile{Name: name, Data: []byte(data), Mode: mode}
 	if group := f.pod.security().get("fsGroup"); group.given() {
 		file.Mode |= 0o440                      // the kubelet lets that group read them
 		file.Group, _ = strconv.Atoi(id(group)) // that is a number
@@ -118,8 +118,8 @@ func (f *folder) add(v value, name, data string, mode fs.FileMode) {
 }
 
 // list returns the files of a volume by name.
-func (f *folder) list(volume value) []stack.File {
-	var files []stack.File
+func (f *folder) list(volume value) []wire.VolumeFile {
+	var files []wire.VolumeFile
 	for _, name := range slices.Sorted(maps.Keys(f.files)) {
 		for dir := path.Dir(name); dir != path.Dir(dir); dir = path.Dir(dir) {
 			if _, clash := f.files[dir]; clash {

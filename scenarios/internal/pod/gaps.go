@@ -6,8 +6,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // gap is one key that a trial does not honour, with all the places that set it.
@@ -33,12 +33,12 @@ func (v value) note(fact string) {
 }
 
 // wordGaps returns the gaps in the order of the file.
-func (f *file) wordGaps() []stack.Gap {
+func (f *file) wordGaps() []topology.Gap {
 	for _, g := range f.gaps {
 		slices.SortStableFunc(g.places, func(a, b value) int { return a.line - b.line })
 	}
 	slices.SortStableFunc(f.gaps, func(a, b *gap) int { return a.places[0].line - b.places[0].line })
-	var gaps []stack.Gap
+	var gaps []topology.Gap
 	for _, g := range f.gaps {
 		first := g.places[0]
 		subjects := []string{first.String()}
@@ -46,7 +46,7 @@ func (f *file) wordGaps() []stack.Gap {
 			subjects = append(subjects, fmt.Sprintf("%s (line %d)", other.owner, other.line))
 		}
 		message := fmt.Sprintf("%s: %s %s", f.place(first.line), words.All(subjects), g.fact)
-		gaps = append(gaps, stack.Gap{Code: stack.NotHonoured, Message: words.OneLine(message)})
+		gaps = append(gaps, topology.Gap{Code: topology.NotHonoured, Message: words.OneLine(message)})
 	}
 	return gaps
 }

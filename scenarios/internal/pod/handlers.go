@@ -11,8 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // The API server's defaults for a probe.
@@ -24,7 +25,7 @@ const (
 // longestWait keeps the sum of absurd thresholds from overflowing.
 const longestWait = 365 * 24 * time.Hour
 
-func (c *container) readProbes(program *stack.Program) {
+func (c *container) readProbes(program *topology.Program) {
 	for _, key := range []string{"startupProbe", "readinessProbe"} {
 		probe := c.get(key)
 		if !probe.set() {
@@ -57,28 +58,28 @@ func readyWithin(probe value) time.Duration {
 }
 
 // probe reads a probe, and reports whether a trial runs it.
-func (c *container) probe(v value) (stack.Action, bool) {
+func (c *container) probe(v value) (wire.Handler, bool) {
 	switch kind, handler := oneOf(v, "exec", "httpGet", "tcpSocket", "grpc"); kind {
 	case "exec":
-		return stack.Action{Command: c.literals().expandAll(command(handler))}, true
+		return wire.Handler{Command: c.literals().expandAll(command(handler))}, true
 	case "httpGet":
 		return c.httpGet(handler)
 	case "tcpSocket":
-		return stack.Action{Port: c.port(handler.get("port"))}, isLocal(handler)
+		return wire.Handler{Port: c.port(handler.get("port"))}, isLocal(handler)
 	case "grpc":
 		handler.note("is not asked for its health: it is enough that its port accepts a connection")
-		return stack.Action{Port: portNumber(handler.get("port"))}, true
+		return wire.Handler{Port: portNumber(handler.get("port"))}, true
 	}
-	return stack.Action{}, false
+	return wire.Handler{}, false
 }
 
-func (c *container) readLifecycle(program *stack.Program) {
+func (c *container) readLifecycle(program *topology.Program) {
 	lifecycle := c.get("lifecycle")
 	if action, ok := c.hook(lifecycle.get("postStart")); ok {
-		program.PostStart = []stack.Action{action}
+		program.PostStart = []wire.Handler{action}
 	}
 	if action, ok := c.hook(lifecycle.get("preStop")); ok {
-		program.PreStop = []stack.Action{action}
+		program.PreStop = []wire.Handler{action}
 	}
 	signal := lifecycle.get("stopSignal")
 	if name := signal.text(); name != "" && program.Signal.UnmarshalText([]byte(name)) != nil {
@@ -87,9 +88,9 @@ func (c *container) readLifecycle(program *stack.Program) {
 }
 
 // hook reads a hook, and reports whether there is anything to run.
-func (c *container) hook(v value) (stack.Action, bool) {
+func (c *container) hook(v value) (wire.Handler, bool) {
 	if !v.given() {
-		return stack.Action{}, false
+		return wire.Handler{}, false
 	}
 	switch kind, handler := oneOf(v, "exec", "httpGet", "sleep", "tcpSocket"); kind {
 	case "exec":
@@ -97,7 +98,7 @@ func (c *container) hook(v value) (stack.Action, bool) {
 		for _, item := range command(handler).items() {
 			arguments = append(arguments, item.text())
 		}
-		return stack.Action{Command: arguments}, true
+		return wire.Handler{Command: arguments}, true
 	case "httpGet":
 		return c.httpGet(handler)
 	case "sleep":
@@ -105,11 +106,11 @@ func (c *container) hook(v value) (stack.Action, bool) {
 		if !length.given() {
 			refuseMisspelt(handler, "seconds")
 		}
-		return stack.Action{Sleep: seconds(length)}, seconds(length) > 0
+		return wire.Handler{Sleep: seconds(length)}, seconds(length) > 0
 	case "tcpSocket":
 		handler.note("is not run; the kubelet does not run such a hook either, but has it fail")
 	}
-	return stack.Action{}, false
+	return wire.Handler{}, false
 }
 
 // oneOf returns the only one of some keys that v has.
@@ -143,7 +144,7 @@ func command(exec value) value {
 
 var headerName = regexp.MustCompile("^[-\\w!#$%&'*+.^`|~]+$")
 
-func (c *container) httpGet(v value) (stack.Action, bool) {
+func (c *container) httpGet(v value) (wire.Handler, bool) {
 	// Like the kubelet, take a query from the path, but never a host.
 	path := cmp.Or(v.get("path").text(), "/")
 	address, err := url.Parse(path)
@@ -154,7 +155,7 @@ func (c *container) httpGet(v value) (stack.Action, bool) {
 	address.Scheme = strings.ToLower(cmp.Or(v.get("scheme").choice("HTTP", "HTTPS"), "HTTP"))
 	address.Host = fmt.Sprintf("localhost:%d", c.port(v.get("port")))
 
-	action := stack.Action{URL: address.String()}
+	action := wire.Handler{URL: address.String()}
 	for _, header := range v.get("httpHeaders").items() {
 		name := textproto.CanonicalMIMEHeaderKey(header.get("name").name())
 		text := header.get("value").text()

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 	mostContainers = 100
 )
 
-// pod is the chosen workload while it is read into a stack.
+// pod is the chosen workload while it is read into a topology.
 type pod struct {
 	workload object
 	objects  []object // all of the file
@@ -31,7 +31,7 @@ type pod struct {
 	containers []*container // the init containers first
 	volumes    map[string]*volume
 	stores     map[string]*store // those that were read, by KIND/NAME
-	result     *stack.Stack
+	result     *topology.Topology
 }
 
 func newPod(workload object, objects []object) *pod {
@@ -40,7 +40,7 @@ func newPod(workload object, objects []object) *pod {
 		objects:  objects,
 		volumes:  map[string]*volume{},
 		stores:   map[string]*store{},
-		result:   &stack.Stack{Origin: stack.Kubernetes},
+		result:   &topology.Topology{Origin: topology.Kubernetes},
 	}
 	template := workload.value
 	p.above = []value{template}
@@ -54,8 +54,8 @@ func newPod(workload object, objects []object) *pod {
 	return p
 }
 
-// read makes the stack. It is of no use if the file then has an error.
-func (p *pod) read(others []object) *stack.Stack {
+// read makes the topology. It is of no use if the file then has an error.
+func (p *pod) read(others []object) *topology.Topology {
 	p.workload.peek("metadata", "name").text() // which may be a template
 	p.refuseSlipsAbove()
 	p.declareContainers()
@@ -112,7 +112,7 @@ func (p *pod) declareContainers() {
 }
 
 // common returns what the pod settles for all of its containers.
-func (p *pod) common() stack.Program {
+func (p *pod) common() topology.Program {
 	grace := defaultGrace
 	if v := p.spec.get("terminationGracePeriodSeconds"); v.given() {
 		grace = seconds(v)
@@ -122,7 +122,7 @@ func (p *pod) common() stack.Program {
 		shared.note("is honoured only in that no container is PID 1: " +
 			"they do not see each other's processes")
 	}
-	return stack.Program{Grace: &grace, Init: shared.flag(), Hostname: p.hostname(), Hosts: p.hosts()}
+	return topology.Program{Grace: &grace, Init: shared.flag(), Hostname: p.hostname(), Hosts: p.hosts()}
 }
 
 func (p *pod) hostname() string {
@@ -142,8 +142,8 @@ func (p *pod) hostname() string {
 	return strings.TrimRight(name[:min(len(name), longest)], "-.")
 }
 
-func (p *pod) hosts() []stack.Host {
-	var hosts []stack.Host
+func (p *pod) hosts() []topology.Host {
+	var hosts []topology.Host
 	for _, alias := range p.spec.get("hostAliases").items() {
 		ip := alias.get("ip")
 		if address, err := netip.ParseAddr(ip.name()); err != nil || address.Zone() != "" {
@@ -153,7 +153,7 @@ func (p *pod) hosts() []stack.Host {
 			if !hostName.MatchString(name.name()) {
 				name.refuse("%s has an item that is no host name; use letters, digits, - and .", name)
 			}
-			hosts = append(hosts, stack.Host{Name: name.raw(), Address: ip.raw()})
+			hosts = append(hosts, topology.Host{Name: name.raw(), Address: ip.raw()})
 		}
 	}
 	return hosts

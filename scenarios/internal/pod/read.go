@@ -1,8 +1,8 @@
-// Package pod reads a Kubernetes manifest into a [stack.Stack]: the containers of one pod, as the
+// Package pod reads a Kubernetes manifest into a [topology.Topology]: the containers of one pod, as the
 // kubelet would start and stop them.
 //
 // Nothing is dropped in silence. Each key that the reading asks for is noted, and afterwards every
-// other key of the pod is either known to be harmless, or a [stack.Gap], or refused as a slip.
+// other key of the pod is either known to be harmless, or a [topology.Gap], or refused as a slip.
 package pod
 
 import (
@@ -16,12 +16,12 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // Read reads the manifest at path. workload is NAME or KIND/NAME (the kind in any case); it may be
 // empty if the file has only one.
-func Read(path, workload string) (*stack.Stack, error) {
+func Read(path, workload string) (*topology.Topology, error) {
 	source, err := os.Open(path)
 	if err != nil {
 		return nil, err

@@ -9,8 +9,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/internal/stack"
 	"github.com/racewindow/racewindow/scenarios/internal/pod"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 func TestPod(t *testing.T) {
@@ -18,14 +18,14 @@ func TestPod(t *testing.T) {
 	RunSpecs(t, "pod")
 }
 
-func try(text, workload string) (*stack.Stack, error) {
+func try(text, workload string) (*topology.Topology, error) {
 	GinkgoHelper()
 	path := filepath.Join(GinkgoT().TempDir(), "pod.yaml")
 	Expect(os.WriteFile(path, []byte(text), 0o600)).To(Succeed())
 	return pod.Read(path, workload)
 }
 
-func read(text string) *stack.Stack {
+func read(text string) *topology.Topology {
 	GinkgoHelper()
 	result, err := try(text, "")
 	Expect(err).NotTo(HaveOccurred())
@@ -40,7 +40,7 @@ func refusal(text string) string {
 	return err.Error()
 }
 
-func gaps(s *stack.Stack) []string {
+func gaps(s *topology.Topology) []string {
 	GinkgoHelper()
 	var messages []string
 	for _, gap := range s.Gaps {
@@ -70,7 +70,7 @@ func appWith(lines ...string) string {
 	return podWith(all...)
 }
 
-func app(lines ...string) stack.Program {
+func app(lines ...string) topology.Program {
 	GinkgoHelper()
 	return read(appWith(lines...)).Programs[0]
 }

@@ -7,8 +7,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/racewindow/racewindow/internal/stack"
-	"github.com/racewindow/racewindow/internal/words"
+	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // maxSpent bounds the text that aliases, $(VAR) and references make of a file.
@@ -42,7 +42,7 @@ func newFile(name string) *file {
 	}
 }
 
-func (f *file) place(line int) stack.Place { return stack.Place{File: f.name, Line: line} }
+func (f *file) place(line int) topology.Place { return topology.Place{File: f.name, Line: line} }
 
 func (f *file) errorAt(line int, message string) error {
 	return fmt.Errorf("%s: %s", f.place(line), words.OneLine(message))

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // volume is one that the pod declares. Like the kubelet, a trial makes only those that are
@@ -39,7 +39,7 @@ func (p *pod) declareVolumes() {
 
 const startsEmpty = "is an empty folder that is new in each trial"
 
-// makeVolume adds a volume to the stack.
+// makeVolume adds a volume to the topology.
 func (p *pod) makeVolume(v *volume) {
 	v.made = true
 	files := newFolder(p)
@@ -48,7 +48,7 @@ func (p *pod) makeVolume(v *volume) {
 	} else {
 		p.readSource(v, files)
 	}
-	p.result.Volumes = append(p.result.Volumes, stack.Volume{Name: v.name, Files: files.list(v.value)})
+	p.result.Volumes = append(p.result.Volumes, wire.Volume{Name: v.name, Files: files.list(v.value)})
 }
 
 // readSource reads what a volume is made of. One that does not say is an emptyDir.
@@ -80,8 +80,8 @@ func (p *pod) readSource(v *volume, files *folder) {
 	noteUnread(source.value)
 }
 
-func (c *container) mounts(env *environment) []stack.Mount {
-	var mounts []stack.Mount
+func (c *container) mounts(env *environment) []wire.VolumeMount {
+	var mounts []wire.VolumeMount
 	lines := map[string]int{}
 	for _, item := range c.get("volumeMounts").items() {
 		name := item.get("name")
@@ -96,7 +96,7 @@ func (c *container) mounts(env *environment) []stack.Mount {
 			c.pod.makeVolume(v)
 		}
 		at := item.get("mountPath")
-		mount := stack.Mount{
+		mount := wire.VolumeMount{
 			Path:     path.Join("/", at.name()),
 			Volume:   v.name,
 			SubPath:  subPath(item, env),
@@ -116,7 +116,7 @@ func (c *container) mounts(env *environment) []stack.Mount {
 		mounts = append(mounts, mount)
 	}
 	// A runtime mounts the outer of two first, in whatever order they are declared.
-	slices.SortStableFunc(mounts, func(a, b stack.Mount) int {
+	slices.SortStableFunc(mounts, func(a, b wire.VolumeMount) int {
 		return strings.Count(a.Path, "/") - strings.Count(b.Path, "/")
 	})
 	return mounts

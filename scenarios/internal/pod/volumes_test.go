@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/internal/stack"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // mounting is a pod with one volume, declared on line 9.
@@ -15,16 +15,16 @@ func mounting(source string, more ...string) string {
 	return appWith(append(lines, more...)...) + stores
 }
 
-func file(name, data string, mode fs.FileMode) stack.File {
-	return stack.File{Name: name, Data: []byte(data), Mode: mode}
+func file(name, data string, mode fs.FileMode) wire.VolumeFile {
+	return wire.VolumeFile{Name: name, Data: []byte(data), Mode: mode}
 }
 
 var _ = Describe("volumes", func() {
-	DescribeTable("begin with files, and are read-only", func(source string, files ...stack.File) {
+	DescribeTable("begin with files, and are read-only", func(source string, files ...wire.VolumeFile) {
 		s := read(mounting(source))
 		Expect(s.Volumes).To(HaveLen(1))
 		Expect(s.Volumes[0].Files).To(HaveExactElements(files))
-		Expect(s.Programs[0].Mounts).To(Equal([]stack.Mount{{Path: "/v", Volume: "v", ReadOnly: true}}))
+		Expect(s.Programs[0].Mounts).To(Equal([]wire.VolumeMount{{Path: "/v", Volume: "v", ReadOnly: true}}))
 		Expect(s.Gaps).To(BeEmpty())
 	},
 		Entry(nil, "configMap: {name: settings, defaultMode: 0755}",
@@ -39,13 +39,13 @@ var _ = Describe("volumes", func() {
 
 	It("let the fsGroup read their files", func() {
 		s := read(mounting("secret: {secretName: db, defaultMode: 0400}", "<securityContext: {fsGroup: 5}"))
-		Expect(s.Volumes[0].Files[0]).To(Equal(stack.File{Name: "password", Data: []byte("hunter2"), Mode: 0o440, Group: 5}))
+		Expect(s.Volumes[0].Files[0]).To(Equal(wire.VolumeFile{Name: "password", Data: []byte("hunter2"), Mode: 0o440, Group: 5}))
 	})
 
 	DescribeTable("are otherwise empty, and never the host's", func(source string, wanted ...string) {
 		s := read(mounting(source))
-		Expect(s.Volumes).To(Equal([]stack.Volume{{Name: "v"}}))
-		Expect(s.Programs[0].Mounts).To(Equal([]stack.Mount{{Path: "/v", Volume: "v"}}))
+		Expect(s.Volumes).To(Equal([]wire.Volume{{Name: "v"}}))
+		Expect(s.Programs[0].Mounts).To(Equal([]wire.VolumeMount{{Path: "/v", Volume: "v"}}))
 		Expect(gaps(s)).To(HaveExactElements(wanted))
 	},
 		Entry(nil, "emptyDir: {medium: Memory}"),
@@ -59,7 +59,7 @@ var _ = Describe("volumes", func() {
 	It("include a StatefulSet's claims", func() {
 		s := read(workload("apps/v1", "StatefulSet", "name: db", "spec: {volumeClaimTemplates: [{metadata: {name: v}}], "+
 			"template: {spec: {containers: [{name: a, image: a, volumeMounts: [{name: v, mountPath: /v}]}]}}}"))
-		Expect(s.Volumes).To(Equal([]stack.Volume{{Name: "v"}}))
+		Expect(s.Volumes).To(Equal([]wire.Volume{{Name: "v"}}))
 		Expect(gaps(s)).To(ConsistOf(HavePrefix("pod.yaml:5: volumeClaimTemplates of the volume v is an empty")))
 	})
 
@@ -73,8 +73,8 @@ var _ = Describe("volumes", func() {
 			"- {name: v, mountPath: /v/in/, subPathExpr: $(A)/b, readOnly: true}",
 			"- {name: v, mountPath: v, subPath: ./c}",
 			"<volumes: [{name: v}, {name: idle, secret: {secretName: absent}}]"))
-		Expect(s.Volumes).To(Equal([]stack.Volume{{Name: "v"}}))
-		Expect(s.Programs[0].Mounts).To(Equal([]stack.Mount{
+		Expect(s.Volumes).To(Equal([]wire.Volume{{Name: "v"}}))
+		Expect(s.Programs[0].Mounts).To(Equal([]wire.VolumeMount{
 			{Path: "/v", Volume: "v", SubPath: "c"},
 			{Path: "/v/in", Volume: "v", SubPath: "a/b", ReadOnly: true},
 		}))

@@ -7,9 +7,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/helper"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 // Trial is the trial that the command runs in.
 type Trial interface{ Epoch() time.Duration }
 
-// Client runs one command. It belongs to the box's first thread.
+// Client runs one command. It belongs to the sandbox's first thread.
 type Client struct {
 	command  helper.Command
 	helpers  *helper.Group
@@ -35,7 +35,7 @@ type Client struct {
 // New returns a client that runs its command as one of the helpers.
 func New(spec wire.Client, helpers *helper.Group, trial Trial) *Client {
 	return &Client{
-		command:  helpers.In(spec.Room, helper.Command{Key: spec.CommandKey(), Argv: spec.Command}),
+		command:  helpers.In(spec.RootFS, helper.Command{Key: spec.CommandKey(), Argv: spec.Command}),
 		helpers:  helpers,
 		trial:    trial,
 		patience: max(spec.Patience, leastPatience),

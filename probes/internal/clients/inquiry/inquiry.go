@@ -12,12 +12,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/httpget"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/grpc"
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
 	"github.com/racewindow/racewindow/probes/internal/clients/pace"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
 
 const (
@@ -43,7 +43,7 @@ type inquirer struct {
 	target  Target
 }
 
-// Ask makes a plan's inquiry. It is called from the box's first thread.
+// Ask makes a plan's inquiry. It is called from the sandbox's first thread.
 func Ask(ctx context.Context, plan wire.Plan, setting pace.Setting, target Target) (*wire.Answers, error) {
 	q := inquirer{setting, target}
 	answers := &wire.Answers{Schemas: map[string][]byte{}}

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/grpc"
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
 	"github.com/racewindow/racewindow/probes/internal/clients/pace"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 const (

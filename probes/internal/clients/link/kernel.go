@@ -20,7 +20,7 @@ type Kernel struct {
 	reply [4096]byte
 }
 
-// OpenKernel must be called on a thread of the box.
+// OpenKernel must be called on a thread of the sandbox.
 func OpenKernel() *Kernel {
 	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
 	if err != nil {

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/racewindow/racewindow/internal/httpget"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
 
 // ErrNoHTTP2 is a TLS server that does not offer HTTP/2.

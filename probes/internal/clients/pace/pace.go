@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
-	"github.com/racewindow/racewindow/probes/internal/latch"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 const (
@@ -31,7 +31,7 @@ const (
 	mostOutstanding = 10_000
 )
 
-// Client has a goroutine for each operation under way. Its methods belong to the box's
+// Client has a goroutine for each operation under way. Its methods belong to the sandbox's
 // first thread, but for Knock.
 type Client struct {
 	*Speaker

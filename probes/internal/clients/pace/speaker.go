@@ -5,8 +5,6 @@ package pace
 import (
 	"context"
 
-	"github.com/racewindow/racewindow/internal/httpget"
-	"github.com/racewindow/racewindow/internal/wire"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/grpc"
 	"github.com/racewindow/racewindow/probes/internal/clients/http1"
@@ -15,6 +13,8 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/clients/request"
 	"github.com/racewindow/racewindow/probes/internal/clients/websocket"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
 
 // Caller makes operations in one protocol, on connections of its own. To add a protocol,

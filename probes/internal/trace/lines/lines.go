@@ -15,9 +15,9 @@ import (
 	"sync"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/proc"
-	"github.com/racewindow/racewindow/probes/internal/stacks"
-	"github.com/racewindow/racewindow/probes/internal/symbols"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 )
 
 // Breakpoints are those of one life. It is safe for concurrent use, since a phase can begin

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/symbols"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols"
 )
 
 // A breakpoint raises TRAP, which the tracer takes away again. But if that thread blocks TRAP,

@@ -3,7 +3,7 @@
 package lines
 
 import (
-	"github.com/racewindow/racewindow/probes/internal/symbols"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols"
 )
 
 // Trap is a breakpoint that a thread has come to.

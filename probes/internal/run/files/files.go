@@ -1,0 +1,198 @@
+//go:build linux
+
+// Package files reads the files that must stay intact: at the launch, and again when the first
+// life is over. It says how they differ, and not whether that is harm.
+package files
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/trace/naming"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/glob"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
+)
+
+const (
+	mostFiles = 2_000
+	// mostParsed bounds the bytes that one trial sends to be parsed.
+	mostParsed   = 64 << 20
+	mostCompared = 1 << 20 // of a file that has no format
+)
+
+// Set is the files of one trial. Between [Set.AtLaunch] and [Set.AtEnd] it belongs to the
+// tracer, if there is one; else to the sandbox's first thread.
+type Set struct {
+	spec     wire.Files
+	base     string
+	secrets  secrets.Redactor
+	patterns []pattern
+
+	files    map[string]*probes.FileState // by their absolute paths
+	byLink   map[string]string            // those paths, by what the links among them lead to
+	stamps   map[string]stamp             // at the launch
+	versions versions
+	problem  string
+	search   *search
+}
+
+type pattern struct {
+	wire.FilePattern
+	paths   glob.Glob
+	matched bool
+}
+
+// New returns the set that a plan asks for. Relative paths start at base.
+func New(spec wire.Files, base string, redactor secrets.Redactor) (*Set, error) {
+	s := &Set{
+		spec:     spec,
+		base:     base,
+		secrets:  redactor,
+		files:    map[string]*probes.FileState{},
+		byLink:   map[string]string{},
+		stamps:   map[string]stamp{},
+		versions: versions{},
+	}
+	for _, asked := range spec.Patterns {
+		paths, err := glob.Parse(base, asked.Glob)
+		if err != nil {
+			return nil, err
+		}
+		s.patterns = append(s.patterns, pattern{FilePattern: asked, paths: paths})
+	}
+	return s, nil
+}
+
+// AtLaunch reads the files as they are. A search passes over the folders given.
+func (s *Set) AtLaunch(readOnly []string) {
+	for _, name := range s.find() {
+		if file := s.file(name); file != nil {
+			file.Launch = read(name, 0).Content
+			s.stamps[name], _ = stampOf(name)
+		}
+		if real, err := filepath.EvalSymlinks(name); err == nil && real != name {
+			s.byLink[real] = name
+		}
+	}
+	if s.spec.Search {
+		s.search = newSearch(readOnly)
+	}
+}
+
+// find returns the regular files that are asked for, and that are there now.
+func (s *Set) find() []string {
+	found := slices.Clone(s.spec.Found)
+	for i, p := range s.patterns {
+		matches := slices.DeleteFunc(p.paths.Find(), func(name string) bool { return !isRegular(name) })
+		s.patterns[i].matched = p.matched || len(matches) > 0
+		found = append(found, matches...)
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// file returns the record of a path, or nil if there is no room for one more.
+func (s *Set) file(name string) *probes.FileState {
+	if known := s.files[name]; known != nil {
+		return known
+	}
+	if len(s.files) >= mostFiles {
+		s.problem = fmt.Sprintf("only %d files were looked at; give expect.intact narrower globs", mostFiles)
+		return nil
+	}
+	file := &probes.FileState{Path: naming.Relative(name, s.base), Found: true}
+	for _, p := range s.patterns {
+		if _, matches := p.paths.Match(name); matches {
+			file.Found = false
+			if p.Format != "" && !file.Declared {
+				file.Format = p.Format
+				file.Declared = true
+			}
+		}
+	}
+	s.files[name] = file
+	return file
+}
+
+// Wants reports whether a path is that of one of the files.
+func (s *Set) Wants(name string) bool {
+	return s.files[name] != nil || s.byLink[name] != "" || slices.ContainsFunc(s.patterns, func(p pattern) bool {
+		_, matches := p.paths.Match(name)
+		return matches
+	})
+}
+
+// Changed takes in a call that has just changed a wanted file.
+func (s *Set) Changed(name string, change probes.Change) {
+	if link := s.byLink[name]; link != "" && s.files[name] == nil {
+		name = link
+	}
+	file := s.file(name)
+	if file == nil {
+		return
+	}
+	// To open a file that has already lost its content is not what tore it.
+	alreadyLost := file.Change != nil && file.Change.Kind != probes.RenamedOver
+	if change.Kind != probes.Opened || !alreadyLost {
+		file.Change = &change
+	}
+	if s.spec.All {
+		s.versions.follow(name, file, change.Kind)
+	}
+}
+
+// AtEnd reads the files again, and reports them. No process of the program may be left.
+func (s *Set) AtEnd(result *wire.Result) {
+	for _, name := range s.find() {
+		s.file(name)
+	}
+	record := &probes.Files{Problem: s.problem}
+	result.Trial.Files = record
+	result.Bodies = map[int]wire.Body{}
+	room := int64(mostParsed)
+	for _, name := range slices.Sorted(maps.Keys(s.files)) {
+		file := s.files[name]
+		s.versions.settle(file, true)
+		s.readEnd(name, file)
+		if !file.Launch.Exists() && !file.End.Exists() && file.Problem == "" {
+			continue // it came and went
+		}
+		record.Looked++
+		hasJournal := len(journalsOf(name, file.Format)) > 0
+		if now, _ := stampOf(name); now != s.stamps[name] || file.End != file.Launch || hasJournal {
+			record.Touched++
+		}
+		if !s.spec.All && file.End == file.Launch && !hasJournal {
+			continue
+		}
+		// One with no format is still set beside what an undisturbed run leaves.
+		if file.End.Exists() && (file.Format != "" || file.End.Size <= min(room, mostCompared)) {
+			result.Bodies[len(record.Changed)] = bodyOf(name, file, &room)
+		}
+		record.Changed = append(record.Changed, *file)
+	}
+	for _, p := range s.patterns {
+		record.Patterns = append(record.Patterns, p.String())
+		if !p.matched {
+			record.Unmatched = append(record.Unmatched, p.Glob)
+		}
+	}
+	if s.search != nil {
+		result.Replaced = s.search.replaced()
+	}
+}
+
+func (s *Set) readEnd(name string, file *probes.FileState) {
+	end := read(name, file.Launch.Size)
+	file.End = end.Content
+	file.Problem = end.problem
+	file.Grown = file.Launch.Exists() && end.Size > file.Launch.Size && end.sumOfFirst == file.Launch.Sum
+	file.Start = end.quotedStart(s.secrets)
+	if !file.Declared {
+		file.Format = guessFormat(name, end.head)
+	}
+}

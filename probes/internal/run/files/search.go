@@ -1,0 +1,63 @@
+//go:build linux
+
+package files
+
+import (
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes/wire/glob"
+)
+
+// longestTick is that of the coarse clock by which the kernel dates files.
+const longestTick = 10 * time.Millisecond
+
+// search finds the files of the whole trial that a life changes. It reads none of them.
+type search struct{ before map[string]stamp }
+
+// stamp differs once a file has been written to, or another has taken its place.
+type stamp struct {
+	inode    uint64
+	size     int64
+	modified unix.Timespec
+}
+
+func newSearch(readOnly []string) *search {
+	s := &search{before: map[string]stamp{}}
+	// What cannot be listed cannot be checked.
+	_ = filepath.WalkDir("/", func(name string, entry fs.DirEntry, _ error) error {
+		switch {
+		case entry == nil:
+		case entry.IsDir() && (glob.IsKernels(name) || slices.Contains(readOnly, name)):
+			return fs.SkipDir
+		case entry.Type().IsRegular():
+			s.before[name], _ = stampOf(name)
+		}
+		return nil
+	})
+	time.Sleep(longestTick) // so that a write to a file that is new gives it another date
+	return s
+}
+
+func stampOf(name string) (s stamp, isFile bool) {
+	var stat unix.Stat_t
+	if unix.Stat(name, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+		return stamp{}, false
+	}
+	return stamp{inode: stat.Ino, size: stat.Size, modified: stat.Mtim}, true
+}
+
+// replaced lists the files that were there before, and are there now in another form.
+func (s *search) replaced() (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(s.before)) {
+		if now, isFile := stampOf(name); isFile && now != s.before[name] {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,219 @@
+//go:build linux
+
+package program
+
+import (
+	"cmp"
+	"errors"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
+	"github.com/racewindow/racewindow/probes/internal/trace"
+	"github.com/racewindow/racewindow/probes/internal/watch/intercept"
+	"github.com/racewindow/racewindow/probes/wire"
+)
+
+// launchSpec is what a life is launched from. The launcher only reads it.
+type launchSpec struct {
+	file        string
+	stdio       [3]int
+	trace       trace.Options
+	interceptor intercept.Options
+}
+
+// Launch starts the life's first process, and returns once that has passed its exec.
+func (l *Life) Launch() error {
+	l.processes = newProcesses(l.setting.Sandbox.Proc, l.hasSharedProc())
+	if !l.spec.PID1 {
+		init, err := l.setting.Sandbox.StartInit()
+		if err != nil {
+			l.processes = nil
+			return err
+		}
+		l.processes.init = init
+		if err := l.skipOldPIDs(); err != nil {
+			l.processes.reaped.Set() // there is no launcher to do that
+			return err
+		}
+	}
+	thread := &launcher{life: l, result: make(chan error, 1)}
+	l.setting.Sandbox.Go(thread.run)
+	if err := <-thread.result; err != nil {
+		return l.explain(err)
+	}
+	l.threads.Go(l.guard)
+	return nil
+}
+
+// skipOldPIDs keeps a later life from having the ids of the one before, as on a machine it would
+// not. Else the id in an old pid file would be its own.
+func (l *Life) skipOldPIDs() error {
+	const pidsOfALife = 10_000
+	if l.record.Number == 0 {
+		return nil
+	}
+	return l.setting.Sandbox.SkipPIDs(l.processes.init, l.record.Number*pidsOfALife)
+}
+
+// hasSharedProc reports whether the life's /proc is that of the whole sandbox, which
+// can have only one. It is the first program's, unless that is one of a stack.
+func (l *Life) hasSharedProc() bool {
+	return l.spec.Member == nil && l.spec.Name == l.setting.Plan.Programs[0].Name
+}
+
+// explain words a failed launch. The file itself was found, so the errors of an
+// exec mean something other than they say.
+func (l *Life) explain(err error) error {
+	if errors.As(err, new(trace.Forbidden)) {
+		const neededFor = ". A sweep, exec evidence and workers.dated_by: fork need it"
+		return &wire.Refusal{Message: err.Error() + neededFor}
+	}
+	message := "cannot " + err.Error()
+	switch {
+	case errors.Is(err, unix.ENOENT):
+		message += "; it is linked against a loader or C library that the trial lacks"
+	case errors.Is(err, unix.ENOEXEC):
+		message += "; it is a script with no #! line, or was built for another system"
+	}
+	return &wire.Refusal{Key: commandKey(l.spec), Message: message}
+}
+
+// launcher is the thread that starts a life's first process, is its tracer if it
+// has one, and reaps it. While [Life.Launch] waits for the result, the life is the
+// launcher's to write; from then on the launcher only reads it.
+type launcher struct {
+	life     *Life
+	result   chan error
+	launched bool
+}
+
+func (t *launcher) run() {
+	l := t.life
+	t.launchAndReap()
+	l.processes.reaped.Set()
+	if l.interceptor != nil { // its orphans may still come to the interceptor
+		l.over.Wait()
+		l.interceptor.Close()
+	}
+}
+
+// openInterceptor has the tracer hold folders, where the kernel cannot have an interceptor.
+func (t *launcher) openInterceptor() {
+	l := t.life
+	if !l.launch.interceptor.Needed() {
+		return
+	}
+	var err error
+	if l.interceptor, err = intercept.Install(l.launch.interceptor, l.events.Observer, l.setting.Sandbox.Proc); err == nil {
+		l.beside(l.interceptor.Serve)
+	} else if l.launch.interceptor.Folders {
+		l.launch.trace.Level = probes.TraceFolders
+	}
+}
+
+func (t *launcher) launchAndReap() {
+	l := t.life
+	if !l.processes.sharedProc && l.program.site.RootFS == nil {
+		if err := isolate.PartMounts(); err != nil {
+			t.result <- err
+			return
+		}
+	}
+	t.openInterceptor()
+	level := l.launch.trace.Level
+	if level != probes.Untraced {
+		err := t.runTraced()
+		// With no way to hold them, new folders are watched late, and the trial says so.
+		canDoWithout := level == probes.TraceFolders && errors.As(err, new(trace.Forbidden))
+		if !canDoWithout {
+			t.fail(err)
+			return
+		}
+		l.tracer = nil
+	}
+	t.fail(t.runUntraced())
+}
+
+// fail reports the error, if there is one, of a launch that started no process.
+func (t *launcher) fail(err error) {
+	if err != nil {
+		t.result <- err
+	}
+}
+
+func (t *launcher) command() isolate.Command {
+	l := t.life
+	return isolate.Command{
+		Path:  l.launch.file,
+		Argv:  l.spec.Command,
+		Shell: l.spec.Shell,
+		User:  l.program.user,
+		Site:  l.program.site,
+		Stdio: l.launch.stdio,
+		TTY:   l.spec.TTY,
+		Proc:  isolate.TargetProc,
+		CPUs:  l.setting.CPUs,
+	}
+}
+
+func (t *launcher) runUntraced() (err error) {
+	processes := t.life.processes
+	if processes.first, err = t.life.setting.Sandbox.Launch(t.command(), processes.init); err != nil {
+		return err
+	}
+	t.Launched()
+	t.Exited(processes.first.Wait())
+	return nil
+}
+
+func (t *launcher) runTraced() (err error) {
+	l := t.life
+	l.tracer = trace.New(l.launch.trace, t, l.events, l.setting.Sandbox.Proc)
+	command := t.command()
+	command.Attach = l.tracer.Attach
+	if command.Filter, err = l.tracer.Filter(); err != nil {
+		return err
+	}
+	if l.processes.first, err = l.setting.Sandbox.Launch(command, l.processes.init); err != nil {
+		return err
+	}
+	l.tracer.Run()
+	return nil
+}
+
+// The launcher is the tracer's listener. With no tracer, it calls these itself.
+
+func (t *launcher) Launched() {
+	l := t.life
+	t.launched = true
+	l.processes.firstPID = l.processes.outer.Status(l.processes.first.PID).InnerID("NSpid")
+	if l.spec.ReadyAtExec {
+		l.becomeReady("exec")
+	}
+	var err error
+	if rootfs := l.program.site.RootFS; rootfs != nil {
+		l.processes.inner, err = rootfs.OpenProc()
+	} else {
+		l.processes.inner, err = proc.Open()
+	}
+	t.result <- err
+}
+
+func (t *launcher) Ready() { t.life.beginRunningAtReady() }
+
+func (t *launcher) AtPoint() { t.life.point.offer() }
+
+func (t *launcher) Exited(status probes.Status) {
+	processes := t.life.processes
+	processes.first.Release()
+	if !t.launched {
+		t.result <- cmp.Or(processes.first.Err(), errors.New("start the target"))
+		return
+	}
+	processes.status = status
+	t.life.events.Note(probes.Exited, status.String())
+	processes.exited.Set()
+}

@@ -1,0 +1,154 @@
+//go:build linux
+
+package program
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+)
+
+// A sweep is to reach as far as the program gets in a span when it is untraced and has the
+// machine to itself. Tracing, and a busy machine, can make that take many times as long. So
+// a span is measured in the program's own time: that in which all its threads sleep, and
+// that in which it computes. Where this errs, it errs towards reaching further.
+
+const (
+	ownTimeSample = time.Millisecond
+	// Of the time that a traced program computes, at least this part is its own.
+	leastOwnPart = 30
+	// A span is given up if it would take more than so many times its length, and some more.
+	mostSlowdown = 10
+	mostExtra    = 15 * time.Second
+	// The pace at which it goes is first judged after this long, in time and in work. That of
+	// a program which has hardly had a processor yet says nothing of the rest.
+	firstStretch = 2 * time.Second
+	// A wait that hundreds of trials make is given up at so many times its length.
+	mostBriefSlowdown = 20
+	longestRun        = time.Hour
+)
+
+// ownClock measures a life's own time. It belongs to the sandbox's first thread.
+type ownClock struct {
+	life  *Life
+	began time.Duration
+
+	sampled  time.Duration // when it last looked
+	sleepers string        // what it saw then
+	asleep   time.Duration
+	awake    time.Duration
+
+	used        time.Duration // by the program's processes, at that look
+	computed    time.Duration // the growth of that
+	tracerBegan time.Duration
+}
+
+func (l *Life) newOwnClock() *ownClock {
+	return &ownClock{
+		life:        l,
+		sampled:     l.Now(),
+		used:        l.processes.cpuTime(),
+		tracerBegan: l.tracer.CPUTime(),
+		began:       l.Now(),
+	}
+}
+
+// read takes a sample, and returns the progress since the clock was made.
+func (c *ownClock) read() progress {
+	now := c.life.Now()
+	passed := now - c.sampled
+	sleepers := c.life.processes.sleepers()
+	switch sleepers {
+	case "":
+		c.awake += passed
+	case c.sleepers: // none of them ran
+		c.asleep += passed
+	default:
+		c.asleep += min(passed, 2*ownTimeSample)
+	}
+	c.sampled = now
+	c.sleepers = sleepers
+
+	used := c.life.processes.cpuTime()
+	c.computed += max(0, used-c.used)
+	c.used = used
+	// A stop costs the program about as much as it costs the tracer.
+	tracing := c.life.tracer.CPUTime() - c.tracerBegan
+	return progress{
+		spent: c.life.Now() - c.began,
+		work:  c.computed + tracing,
+		own:   c.asleep + min(c.awake, max(c.computed-tracing, c.computed/leastOwnPart)),
+	}
+}
+
+// progress is how far a wait for own time has come.
+type progress struct {
+	spent time.Duration // on the clock
+	work  time.Duration // of a processor, by the program and its tracer
+	own   time.Duration
+}
+
+// isHopeless reports whether a span has taken too long, or will at this pace.
+func (p progress) isHopeless(span time.Duration) bool {
+	limit := mostSlowdown*span + mostExtra
+	paceIsKnown := p.spent > mostSlowdown*span+firstStretch && p.work > firstStretch
+	tooSlow := p.spent.Seconds()*span.Seconds() > limit.Seconds()*p.own.Seconds()
+	return p.spent > limit || paceIsKnown && tooSlow
+}
+
+// RunFor lets a traced life run for a span of its own time. With a budget other than 0, that
+// takes no longer.
+func (l *Life) RunFor(ctx context.Context, span, budget time.Duration) (Wake, error) {
+	overBudget := false
+	own, wake, err := l.runOwn(ctx, span, func(p progress) bool {
+		overBudget = budget > 0 && p.spent > budget
+		return overBudget || p.isHopeless(span)
+	})
+	if err != nil || wake != Due || l.spec.Trace.Profile == "" {
+		return wake, err
+	}
+	covered := fmt.Sprintf("it got through only about %v of %v", own.Round(time.Millisecond), span)
+	switch {
+	case own >= span:
+	case overBudget:
+		l.spanCut = "in its share of the budget " + covered + "; shorten stop.delay, or raise --budget"
+	default:
+		l.spanCut = "tracing slowed it so much that " + covered + "; shorten stop.delay"
+	}
+	l.spanTook = l.tracer.TimeInPhase()
+	return Due, nil
+}
+
+// RunToEnd lets a traced life run until it ends or, with a budget other than 0, for that long.
+func (l *Life) RunToEnd(ctx context.Context, budget time.Duration) (Wake, error) {
+	wake, err := l.WaitUntil(ctx, l.Now()+cmp.Or(budget, longestRun))
+	if err == nil && wake == Due {
+		l.spanCut = "it had not ended when its share of the budget did; raise --budget"
+	}
+	return wake, err
+}
+
+// RunBriefly is RunFor with a short span, which need not be covered to its end.
+func (l *Life) RunBriefly(ctx context.Context, span time.Duration) (Wake, error) {
+	_, wake, err := l.runOwn(ctx, span, func(p progress) bool {
+		return p.spent >= mostBriefSlowdown*span
+	})
+	return wake, err
+}
+
+// runOwn waits out a span of own time, and returns how much of it has passed. That is less
+// if something else woke it, or if giveUp said so.
+func (l *Life) runOwn(
+	ctx context.Context, span time.Duration, giveUp func(progress) bool,
+) (own time.Duration, wake Wake, err error) {
+	clock := l.newOwnClock()
+	var made progress
+	for made.own < span && !giveUp(made) {
+		if wake, err := l.WaitUntil(ctx, l.Now()+ownTimeSample); err != nil || wake != Due {
+			return made.own, wake, err
+		}
+		made = clock.read()
+	}
+	return made.own, Due, nil
+}

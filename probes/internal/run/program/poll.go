@@ -1,0 +1,111 @@
+//go:build linux
+
+package program
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
+	"github.com/racewindow/racewindow/probes/wire/evidence"
+)
+
+// lookout polls for one piece of evidence that no event announces. It has a thread of its own.
+type lookout struct {
+	life    *Life
+	name    probes.Name
+	matcher *evidence.Matcher
+
+	since  int  // the position in the queue at which the last miss began
+	missed bool // since the last hit, or at all
+}
+
+// poll records when the evidence comes to hold. A sentinel that does so before the stop
+// is looked for again, as it may go and come back.
+func (l *Life) poll(name probes.Name, matcher *evidence.Matcher) {
+	look := lookout{life: l, name: name, matcher: matcher}
+	scene := l.scene()
+	seen := false
+	for last := false; !last; l.sleepALittle() {
+		last = l.over.IsSet()
+		began := l.events.Sync()
+		holds := matcher.Holds(context.Background(), scene) // a look has its own timeout
+		switch {
+		case !holds:
+			look.since = began
+			look.missed = true
+		case look.missed || !seen && look.couldBeNews():
+			seen = true
+			look.missed = false
+			if look.record(); name != probes.Sentinel || l.events.Stopping() {
+				return
+			}
+		}
+		if last && !seen {
+			look.recordAbsence()
+			return
+		}
+	}
+}
+
+// AwaitPolled returns once the polled evidence that holds now has been recorded. So what a
+// hook has brought about is not taken for an effect of the signal. A port has its call.
+func (l *Life) AwaitPolled() {
+	const longestLook = time.Second
+	for name, matcher := range l.events.Polled() {
+		seen := l.events.Seen(name)
+		if seen.IsSet() || matcher.Traits.Port != 0 || !matcher.Holds(context.Background(), l.scene()) {
+			continue
+		}
+		select {
+		case <-seen.Done():
+		case <-time.After(longestLook): // it has gone again
+		}
+	}
+}
+
+// couldBeNews reports whether evidence that has held at every look counts. A port is
+// closed only after it was open.
+func (k *lookout) couldBeNews() bool {
+	_, closed := k.turn()
+	return k.matcher.Traits.Port != evidence.PortCloses || closed
+}
+
+// turn returns the place of the call that made the evidence hold, if that is known.
+func (k *lookout) turn() (place probes.Place, known bool) {
+	if k.matcher.Traits.Port == 0 {
+		return probes.Place{}, false
+	}
+	return k.life.events.PortTurn(k.matcher.Spec.Port(), k.matcher.Traits.Port)
+}
+
+// record places the evidence by its call or, failing that, between its last miss and now.
+func (k *lookout) record() {
+	place, known := k.turn()
+	if !known || place.Seq+place.Spread < k.since {
+		now := k.life.events.Mark()
+		place = probes.Place{At: now.At, Seq: k.since, Spread: now.Seq - k.since}
+	}
+	k.life.events.NoteAt(k.name, k.matcher.Spec.Address, place)
+}
+
+// recordAbsence tells evidence that never came from what came and went between two looks,
+// and from what could not come.
+func (k *lookout) recordAbsence() {
+	if place, known := k.turn(); known && k.name != probes.Ready {
+		k.life.events.NoteAt(k.name, k.matcher.Spec.Address, place)
+	} else if !k.missed {
+		k.life.events.Blind(k.name, fmt.Sprintf("port %d was never seen open", k.matcher.Spec.Port()))
+	}
+}
+
+// networkScene has no output: a program's lines are announced, and never polled for.
+type networkScene struct{ isolate.Dialer }
+
+func (l *Life) scene() networkScene {
+	return networkScene{l.setting.Sandbox.From(l.program.site.Network)}
+}
+
+func (networkScene) Output() string { return "" }

@@ -1,0 +1,221 @@
+//go:build linux
+
+package program
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/spawn"
+)
+
+const (
+	maxProcesses  = 2_000
+	guardInterval = 20 * time.Millisecond
+)
+
+// processes is the PID namespace of one life. It is safe for concurrent use once
+// the launch has returned.
+//
+// Besides the program's own processes, the namespace holds a tiny init, unless the
+// program is PID 1, and the hooks that run beside it. Neither is counted.
+type processes struct {
+	init     *spawn.Process // nil if the program is PID 1
+	first    *spawn.Process // nil if it could not be started
+	firstPID int            // as the program itself knows it
+
+	inner      proc.FS // the namespace's own /proc
+	outer      proc.FS // the probe's
+	sharedProc bool    // inner is what the whole sandbox sees at /proc
+
+	status probes.Status // of first; written before exited is set
+	exited *latch.Latch
+	reaped *latch.Latch // set when the launching thread has nothing left to wait for
+
+	mu    sync.Mutex
+	hooks []int // the ids of their sessions, in the namespace
+}
+
+func newProcesses(outer proc.FS, sharedProc bool) *processes {
+	return &processes{
+		inner:      proc.None,
+		outer:      outer,
+		sharedProc: sharedProc,
+		exited:     latch.New(),
+		reaped:     latch.New(),
+	}
+}
+
+// killAll ends the namespace.
+func (p *processes) killAll() {
+	if p.init != nil {
+		p.init.Signal(unix.SIGKILL)
+	}
+	if p.first != nil {
+		p.first.Signal(unix.SIGKILL)
+	}
+}
+
+// reapAll waits until the namespace, which has been killed, is empty.
+func (p *processes) reapAll() {
+	p.reaped.Wait()
+	if p.init != nil {
+		p.init.Wait() // returns only after all others in its namespace are reaped
+	}
+}
+
+func (p *processes) close() { p.inner.Close() }
+
+// addHook sets a hook apart from the program. Each leads a session of its own.
+func (p *processes) addHook(hook *helper.Helper) {
+	session := p.outer.Status(hook.PID()).InnerID("NSpid")
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.hooks = append(p.hooks, session)
+}
+
+func (p *processes) hookSessions() []int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.hooks)
+}
+
+// pids lists the program's processes, as they number themselves.
+func (p *processes) pids() []int {
+	hooks := p.hookSessions()
+	return slices.DeleteFunc(p.inner.PIDs(), func(pid int) bool {
+		if pid == 1 && p.init != nil {
+			return true
+		}
+		return len(hooks) > 0 && slices.Contains(hooks, p.inner.Status(pid).ID("NSsid"))
+	})
+}
+
+// describeFirst returns nil if the first process is gone.
+func (p *processes) describeFirst() *probes.Process { return p.inner.Describe(p.firstPID) }
+
+// describeAll returns the program's processes that are alive.
+func (p *processes) describeAll() (alive []probes.Process) {
+	for pids := p.pids(); len(pids) > 0; {
+		for _, pid := range pids {
+			if process := p.inner.Describe(pid); process != nil && p.inner.Alive(pid) {
+				alive = append(alive, *process)
+			}
+		}
+		if len(alive) > 0 {
+			return alive
+		}
+		// One that forked and exited in between must not pass for none.
+		newest := pids[len(pids)-1]
+		pids = slices.DeleteFunc(p.pids(), func(pid int) bool { return pid <= newest })
+	}
+	return nil
+}
+
+// sleepers describes the program's threads if all are asleep, and else returns "".
+// Two equal descriptions in a row mean that none of them ran in between.
+func (p *processes) sleepers() string {
+	const asleep = "SZT" // sleeping, a zombie, or stopped
+	var all strings.Builder
+	for _, pid := range p.pids() {
+		for _, tid := range p.inner.Threads(pid) {
+			status := p.inner.Status(tid)
+			if state := status.Field("State"); state == "" || !strings.Contains(asleep, state[:1]) {
+				return ""
+			}
+			if p.inner.IsKeptWaiting(tid) {
+				return ""
+			}
+			fmt.Fprintln(&all, tid,
+				status.Field("voluntary_ctxt_switches"), status.Field("nonvoluntary_ctxt_switches"))
+		}
+	}
+	return all.String()
+}
+
+// cpuTime returns what the program's processes have used so far.
+func (p *processes) cpuTime() (used time.Duration) {
+	for _, pid := range p.pids() {
+		used += p.inner.CPUTime(pid)
+	}
+	return used
+}
+
+// groups lists the program's process groups, as the probe numbers them.
+func (p *processes) groups() (groups []int) {
+	for _, status := range p.fromOutside() {
+		if group := status.ID("NSpgid"); !slices.Contains(groups, group) {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+// fromOutside describes the program's processes as the probe's own /proc does.
+func (p *processes) fromOutside() (all []proc.Status) {
+	namespace := p.inner.Link(1, "ns/pid")
+	hooks := p.hookSessions()
+	for _, pid := range p.outer.PIDs() {
+		if namespace == "" || p.outer.Link(pid, "ns/pid") != namespace {
+			continue
+		}
+		// The init is in a session that began outside the namespace, which has no id there.
+		status := p.outer.Status(pid)
+		if session := status.InnerID("NSsid"); session != 0 && !slices.Contains(hooks, session) {
+			all = append(all, status)
+		}
+	}
+	return all
+}
+
+// signaller returns the function that sends a signal. It does beforehand all that
+// it can, to keep the fences around the signal close together.
+func (p *processes) signaller(signal probes.Signal, to probes.Scope) (send func()) {
+	number := unix.Signal(signal.Number())
+	if to == probes.ToProcess {
+		return func() { p.first.Signal(number) }
+	}
+	// A whole group gets a signal at once, so that no fork slips past it. The
+	// ids are those of the probe's PID namespace, which holds only trials.
+	groups := []int{p.first.PID}
+	if to == probes.ToAll {
+		groups = p.groups()
+	}
+	return func() {
+		for _, group := range groups {
+			_ = unix.Kill(-group, number) // it may have ended
+		}
+	}
+}
+
+// ErrTooManyProcesses is the cause with which the guard aborts a trial.
+var ErrTooManyProcesses = fmt.Errorf(
+	"the target had more than %d processes, and was killed", maxProcesses)
+
+// guard ends the trial if the program forks without end. No resource limit does
+// that for root, and a limit on the container would starve the probe too.
+func (l *Life) guard() {
+	tick := time.NewTicker(guardInterval)
+	defer tick.Stop()
+	for {
+		select {
+		case <-l.over.Done():
+			return
+		case <-tick.C:
+		}
+		if len(l.processes.inner.PIDs()) > maxProcesses {
+			l.setting.Abort(ErrTooManyProcesses)
+			l.processes.killAll()
+			return
+		}
+	}
+}

@@ -1,0 +1,196 @@
+//go:build linux
+
+package program
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+)
+
+// This file has the single things that can be done to stop a life. Package steps
+// says when each is done.
+
+const maxOrphans = 50 // that are listed
+
+// Aim returns what its tracer aims at, or nil.
+func (l *Life) Aim() *probes.Aim { return l.spec.Trace.Aim }
+
+// StartHook records the beginning of a pre-stop hook, and starts it.
+func (l *Life) StartHook(script string) (hook *helper.Helper, began time.Duration, err error) {
+	began = l.events.Note(probes.PreStop, script)
+	hook, err = l.startBeside(helper.Script(wire.HookKey, script))
+	return hook, began, err
+}
+
+// startBeside starts a helper where it can see and signal the program.
+func (l *Life) startBeside(command helper.Command) (*helper.Helper, error) {
+	started, err := l.startWithin(command)
+	if err == nil {
+		l.hooks = append(l.hooks, started)
+	}
+	return started, err
+}
+
+// startWithin is [Life.startBeside] for a helper whose failure is the caller's to record.
+func (l *Life) startWithin(command helper.Command) (*helper.Helper, error) {
+	command.Beside = cmp.Or(l.processes.init, l.processes.first)
+	if !l.processes.sharedProc && command.Site.RootFS == nil { // a rootfs has the program's own
+		command.Proc = isolate.PrivateProc
+	}
+	started, err := l.setting.Helpers.Start(command)
+	if err == nil {
+		l.processes.addHook(started)
+	}
+	return started, err
+}
+
+// recordHooks keeps those that failed. One that was killed went with a PID 1.
+func (l *Life) recordHooks() {
+	for _, hook := range l.hooks {
+		if hook.Failed() && hook.Status().Signal != "KILL" {
+			l.failedHooks = append(l.failedHooks, hook.Record(l.events.Epoch()))
+		}
+	}
+}
+
+// Describe records the life as it is just before the stop. It reports false if
+// that is too late, as its first process has ended or is exiting.
+func (l *Life) Describe() (running bool) {
+	l.record.AtSignal = l.processes.describeFirst()
+	l.stderr = l.findStderr()
+	if l.spec.Trace.Activity {
+		l.everyProcess = l.processes.describeAll()
+	}
+	if l.processes.first.Ended() || l.record.AtSignal == nil {
+		return false
+	}
+	// A process that is exiting has not ended yet, and a PID 1 can stay so for as long as
+	// its namespace takes to empty. It has no working folder by then, which is cheap to see.
+	return l.record.AtSignal.Cwd != "" || l.processes.inner.Alive(l.processes.firstPID)
+}
+
+// Asked is a first request to stop that has been made.
+type Asked struct {
+	At      time.Duration
+	Command *helper.Helper // set if a command does the asking
+}
+
+// Ask makes the first request to stop. It calls imminent when all is prepared.
+func (l *Life) Ask(ask wire.Ask, imminent func()) (asked Asked, err error) {
+	var text string
+	var act func()
+	switch {
+	case ask.File != "":
+		text = paths.From(l.setting.Base, ask.File)
+		act = func() { err = l.makeStopFile(text) }
+		if err := l.prepareStopFile(text); err != nil {
+			return Asked{}, err
+		}
+	case ask.Command != "":
+		text = ask.Command
+		act = func() { asked.Command, err = l.startBeside(helper.Script(wire.StopCommandKey, text)) }
+	default:
+		text = string(ask.Signal)
+		act = l.processes.signaller(ask.Signal, ask.To)
+	}
+	imminent()
+	if l.tracer != nil {
+		l.tracer.BeginShutdown()
+	}
+	asked.At = l.events.Fence(probes.Stopped, text, act)
+	return asked, err
+}
+
+func (l *Life) prepareStopFile(file string) error {
+	if !paths.Exists(file) { // the program has removed an old one
+		l.staleStopFile = ""
+	}
+	return aboutStopFile(os.MkdirAll(path.Dir(file), 0o777))
+}
+
+func (l *Life) makeStopFile(file string) error {
+	return aboutStopFile(errors.Join(os.WriteFile(file, nil, 0o644), l.setting.Sandbox.Own(file)))
+}
+
+func aboutStopFile(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &wire.Refusal{Key: "stop.file", Message: err.Error()}
+}
+
+// Signal sends a later signal, unless the first process has ended.
+func (l *Life) Signal(signal probes.Signal, to probes.Scope) {
+	send := l.processes.signaller(signal, to)
+	if !l.processes.first.Ended() {
+		l.events.Fence(probes.Again, string(signal), send)
+	}
+}
+
+// SignalSurvivors sends signals to all that is left of the life.
+func (l *Life) SignalSurvivors(signals []probes.Signal) {
+	if len(signals) == 0 || l.spec.PID1 || len(l.processes.describeAll()) == 0 {
+		return
+	}
+	for _, signal := range signals {
+		l.events.Fence(probes.Survivors, string(signal), l.processes.signaller(signal, probes.ToAll))
+	}
+}
+
+// Kill sends KILL, unless the first process has ended, and waits for its end. It
+// reports whether KILL was needed. With look, it first records where the program stands.
+func (l *Life) Kill(look bool) (killed bool) {
+	if killed = !l.processes.first.Ended(); killed {
+		l.record.AtKill = l.processes.describeFirst()
+		if l.record.AtKill == nil { // it has ended just now
+			l.record.AtKill = new(*cmp.Or(l.record.AtSignal, &probes.Process{}))
+		}
+		kill := l.processes.signaller("KILL", probes.ToProcess)
+		if look {
+			l.lookAtHang()
+			kill()
+		} else {
+			l.events.Fence(probes.Killed, "KILL", kill)
+		}
+	}
+	l.recordExit()
+	return killed
+}
+
+// recordExit waits for the first process, which has ended or been killed, to be reaped.
+func (l *Life) recordExit() {
+	l.Release() // a tracer that waits at the point reaps nothing
+	l.processes.exited.Wait()
+	l.record.Exit = new(l.processes.status)
+}
+
+// FindOrphans gives the other processes some time to end, and records those that
+// do not. When PID 1 ends, the kernel leaves none.
+func (l *Life) FindOrphans(ctx context.Context, settle time.Duration) {
+	if l.spec.PID1 {
+		return
+	}
+	began := l.Now()
+	for {
+		deadline := began + settle + l.PausedSince(began)
+		late := l.Now() >= deadline || ctx.Err() != nil
+		if left := l.processes.describeAll(); len(left) == 0 || late {
+			l.record.Orphans = left[:min(len(left), maxOrphans)]
+			l.record.OrphanCount = len(left)
+			return
+		}
+		// Only the last look decides, so those before it can grow rarer.
+		const share = 4
+		l.events.SleepUntil(min(deadline, l.Now()+max(lookInterval, (l.Now()-began)/share)))
+	}
+}

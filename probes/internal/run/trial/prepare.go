@@ -1,0 +1,130 @@
+//go:build linux
+
+package trial
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients"
+	"github.com/racewindow/racewindow/probes/internal/run/files"
+	"github.com/racewindow/racewindow/probes/internal/run/program"
+	"github.com/racewindow/racewindow/probes/internal/run/work"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+)
+
+const scriptTimeout = time.Minute // for setup and check
+
+// prepare does all that comes before the launch, and is not timed.
+func (t *trial) prepare(ctx context.Context) (err error) {
+	if t.Plan.Stack != nil {
+		if err := t.Sandbox.Connect(addresses(t.Plan)); err != nil {
+			return err
+		}
+	}
+	for _, service := range t.Plan.Services {
+		if err := t.startService(ctx, service); err != nil {
+			return err
+		}
+	}
+	if setup := t.Plan.Setup; setup != "" {
+		if err := t.Helpers.Run(ctx, helper.Script("target.setup", setup), scriptTimeout); err != nil {
+			return err
+		}
+	}
+	for _, spec := range t.Plan.Programs {
+		p, err := program.New(spec, t.Setting)
+		if err != nil {
+			return err
+		}
+		t.programs = append(t.programs, p)
+		if err := p.SetUp(ctx, scriptTimeout); err != nil {
+			return err
+		}
+	}
+	if err := t.takeStock(ctx); err != nil {
+		return err
+	}
+	t.NewFolders = t.Observer.Arm()
+	t.clients = clients.New(t.Plan, t.Sandbox, t.Helpers, t)
+	for i, client := range t.Plan.Clients {
+		if client.Calls != nil && t.Plan.Stack == nil { // in a stack, it is not yet known who listens
+			err = cmp.Or(err, t.clients.Lead(i, t.loneFront()))
+		}
+	}
+	return err
+}
+
+func (t *trial) loneFront() clients.Front {
+	return clients.Front{Gone: func() bool { return t.firstLife.Gone() }}
+}
+
+// takeStock reads the work and the files as they are before the launch.
+func (t *trial) takeStock(ctx context.Context) (err error) {
+	if spec := t.Plan.Work; spec != nil {
+		setting := work.Setting{Helpers: t.Helpers, Base: t.Base, IDOf: t.Observer.IDOf}
+		if t.work, err = work.Open(ctx, *spec, setting); err != nil {
+			return err
+		}
+	}
+	if t.Plan.Files == nil {
+		return nil
+	}
+	if t.files, err = files.New(*t.Plan.Files, t.Base, t.Secrets); err != nil {
+		return err
+	}
+	var readOnly []string
+	for _, mount := range t.Sandbox.Mounts {
+		if !paths.Within(t.Sandbox.Dir, mount.Path) {
+			readOnly = append(readOnly, mount.Path)
+		}
+	}
+	t.files.AtLaunch(readOnly)
+	t.Files = t.files
+	return nil
+}
+
+func (t *trial) closeClients() {
+	if t.clients != nil {
+		t.clients.Close()
+	}
+}
+
+// These are what the clients may ask, from their own threads.
+
+func (t *trial) Now() time.Duration   { return t.Observer.Now() }
+func (t *trial) Epoch() time.Duration { return t.Observer.Epoch() }
+func (t *trial) Mark() probes.Place   { return t.Observer.Mark() }
+
+func (t *trial) Note(name probes.Name, text string, place probes.Place) {
+	t.whole.NoteAt(name, text, place)
+}
+
+// checkCommands looks for the commands that only a trial under way would start.
+func (t *trial) checkCommands() error {
+	var scripts []helper.Command
+	for _, step := range t.Plan.Steps {
+		if step.Hook != nil && step.Hook.Action == nil {
+			scripts = append(scripts, helper.Script(wire.HookKey, step.Hook.Script))
+		}
+		if step.Ask != nil && step.Ask.Command != "" {
+			scripts = append(scripts, helper.Script(wire.StopCommandKey, step.Ask.Command))
+		}
+	}
+	if t.Plan.Check != "" {
+		scripts = append(scripts, t.checkCommand())
+	}
+	if spec := t.Plan.Work; spec != nil && spec.Kept.Command != "" {
+		scripts = append(scripts, work.Command(spec.Kept))
+	}
+	for _, script := range scripts {
+		if err := t.Helpers.Check(script); err != nil {
+			return err
+		}
+	}
+	return t.clients.Check()
+}

@@ -1,0 +1,162 @@
+//go:build linux
+
+// Package trial does what the harness asks of a workspace: build the target,
+// rehearse a plan, or run one. Each happens in a new sandbox.
+//
+// A run goes through the stages that [wire.Plan] lists. This package only puts them
+// in order. The programs are package program's, the stop is package steps', and the
+// order of events is package observe's.
+package trial
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients"
+	"github.com/racewindow/racewindow/probes/internal/run/files"
+	"github.com/racewindow/racewindow/probes/internal/run/program"
+	"github.com/racewindow/racewindow/probes/internal/run/work"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/redact"
+	"github.com/racewindow/racewindow/probes/internal/watch/capture"
+	"github.com/racewindow/racewindow/probes/internal/watch/observe"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
+)
+
+const buildTimeout = time.Hour
+
+// trial is one plan in its sandbox. It belongs to the sandbox's first thread.
+type trial struct {
+	*program.Setting
+	programs  []*program.Program
+	firstLife *program.Life // of a lone target; set before any client starts
+	// whole records what is no one program's. With a lone target, that is its first life.
+	whole    recorder
+	services []service
+	clients  *clients.All
+	tap      *capture.Tap  // nil unless the plan has a stack
+	doors    []io.Closer   // what racewindow itself listens on for one
+	files    *files.Set    // nil if the plan has none
+	work     *work.Account // likewise
+}
+
+type recorder interface {
+	NoteAt(name probes.Name, text string, place probes.Place)
+}
+
+// Build runs a script whose changes to the target's folder last.
+func Build(ctx context.Context, workspace *isolate.Workspace, build wire.Build) error {
+	options := isolate.Options{Network: true, KeepFiles: true}
+	redactor := secrets.New(build.Secrets)
+	err := workspace.Within(options, func(sandbox *isolate.Sandbox) error {
+		helpers := helper.NewGroup(sandbox, build.Shell, redactor)
+		defer helpers.End()
+		command := helpers.In(build.RootFS, helper.Script(build.Key, build.Script))
+		command.Shell = new(sandbox.WithHome(build.Shell))
+		return helpers.Run(ctx, command, buildTimeout)
+	})
+	return redacted(err, redactor)
+}
+
+// Rehearse does all of a plan that comes before the launch, and looks for the
+// commands that come after it.
+func Rehearse(
+	ctx context.Context, workspace *isolate.Workspace, queue *observe.Queue, plan wire.Plan,
+) (*wire.Rehearsal, error) {
+	rehearsal := &wire.Rehearsal{}
+	err := prepared(ctx, workspace, queue, plan, func(_ context.Context, t *trial) error {
+		rehearsal.Tracing = t.programs[0].Tracing()
+		rehearsal.NewFolders = t.NewFolders
+		rehearsal.FixedFolders = plan.MovableFolders && workspace.FoldersAreFixed()
+		return t.checkCommands()
+	})
+	return rehearsal, err
+}
+
+// Run runs a plan. Ending ctx abandons it.
+func Run(
+	ctx context.Context, workspace *isolate.Workspace, queue *observe.Queue, plan wire.Plan,
+) (*wire.Result, error) {
+	result := &wire.Result{Trial: probes.Trial{Format: probes.Format}}
+	err := prepared(ctx, workspace, queue, plan, func(ctx context.Context, t *trial) error {
+		err := t.observe(ctx, result)
+		if err == nil && result.Trial.Ending == probes.Complete {
+			err = t.lookAround(ctx, &result.Trial)
+		}
+		if err != nil {
+			return err
+		}
+		t.recordServices(ctx, &result.Trial)
+		redact.Result(t.Secrets, result)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if plan.Stack != nil {
+		sumUp(&result.Trial, plan.Stack.Focus)
+		return result, nil
+	}
+	first := result.Lives[0]
+	result.Trial.Target = first.AtSignal
+	result.Trial.AtKill = first.AtKill
+	result.Trial.Exit = first.Exit
+	result.Trial.Orphans = first.Orphans
+	result.Trial.OrphanCount = first.OrphanCount
+	return result, nil
+}
+
+// prepared calls body in a new sandbox, in which the plan's services run, its setup is
+// done, its evidence is watched for and its programs have been found.
+func prepared(
+	ctx context.Context, workspace *isolate.Workspace, queue *observe.Queue, plan wire.Plan,
+	body func(context.Context, *trial) error,
+) error {
+	if len(plan.Programs) == 0 {
+		return errors.New("the plan has no program")
+	}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	redactor := secrets.New(plan.Secrets)
+	base := cmp.Or(workspace.Dir, plan.Shell.Cwd)
+	options := isolate.Options{Network: plan.Network, MovableFolders: plan.MovableFolders}
+	err := workspace.Within(options, func(sandbox *isolate.Sandbox) error {
+		observer, err := observe.New(queue, base, fromOutside(sandbox, plan), redactor)
+		if err != nil {
+			return err
+		}
+		defer observer.Close()
+		t := &trial{Setting: &program.Setting{
+			Plan:     plan,
+			Sandbox:  sandbox,
+			Observer: observer,
+			Helpers:  helper.NewGroup(sandbox, plan.Shell, redactor),
+			Base:     base,
+			Secrets:  redactor,
+			Abort:    abort,
+		}}
+		defer t.Helpers.End()
+		defer t.closeDoors()
+		defer t.closeClients()
+		if err := t.prepare(ctx); err != nil {
+			return err
+		}
+		return body(ctx, t)
+	})
+	return redacted(err, redactor)
+}
+
+// redacted takes the secrets out of a refusal, which may quote a command's output.
+func redacted(err error, redactor secrets.Redactor) error {
+	var refusal *wire.Refusal
+	if errors.As(err, &refusal) {
+		refusal.Message = redactor.Text(refusal.Message)
+	}
+	return err
+}

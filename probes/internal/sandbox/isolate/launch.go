@@ -1,0 +1,258 @@
+//go:build linux
+
+package isolate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes/internal/sandbox/spawn"
+	"github.com/racewindow/racewindow/probes/wire"
+)
+
+// containerCaps is what a default Docker container has.
+var containerCaps = []uintptr{
+	unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_FSETID, unix.CAP_KILL,
+	unix.CAP_SETGID, unix.CAP_SETUID, unix.CAP_SETPCAP, unix.CAP_NET_BIND_SERVICE, unix.CAP_NET_RAW,
+	unix.CAP_SYS_CHROOT, unix.CAP_MKNOD, unix.CAP_AUDIT_WRITE, unix.CAP_SETFCAP,
+}
+
+// A fresh /proc lacks the engine's masks, and much of it is the host's.
+var (
+	readOnlyProc = []string{"sys", "sysrq-trigger", "irq", "bus", "fs", "acpi", "scsi", "asound"}
+	hiddenProc   = []string{"kcore", "keys", "timer_list", "sched_debug", "latency_stats"}
+)
+
+// View is which /proc a process gets.
+type View int
+
+// The views of /proc.
+const (
+	SharedProc  View = iota // the one that the starting thread has
+	TargetProc              // mount one that the starting thread then has too
+	PrivateProc             // mount one that only this process and its children see
+)
+
+// Site is where in a sandbox a process runs. The zero Site is the sandbox's own files and network.
+type Site struct {
+	RootFS   *RootFS
+	Network  *Network
+	Hostname string
+}
+
+// Command is a program to start in a sandbox.
+type Command struct {
+	Path   string
+	Argv   []string
+	Shell  wire.Shell
+	User   *User // nil for the target's
+	Site   Site
+	Stdio  [3]int
+	TTY    bool // standard input is a terminal, to become the controlling one
+	Proc   View
+	CPUs   *unix.CPUSet
+	Filter *unix.SockFprog // for seccomp
+	// Attach, if set, is called before the process does anything. Launch then
+	// returns without waiting for the exec, and the caller reaps the process.
+	Attach func(pid int) error
+}
+
+// StartInit starts a PID namespace whose first process only reaps orphans.
+func (b *Sandbox) StartInit() (*spawn.Process, error) {
+	const ignore, sigsetSize = 1, 8
+	p := new(spawn.Program)
+	action := spawn.Pin(p, &[4]uint64{ignore})
+	p.Must("reap orphans", unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), action, 0, sigsetSize)
+	p.Try(unix.SYS_PPOLL)
+	// Sharing the descriptor table, rather than copying it, keeps no pipe open.
+	return p.Start(unix.CLONE_NEWPID | unix.CLONE_FILES)
+}
+
+// SkipPIDs has the next process in the PID namespace of init get an id above last. The setting
+// is that namespace's own, and can only be written from within it.
+func (b *Sandbox) SkipPIDs(init *spawn.Process, last int) error {
+	const label = "number the processes on from those of the life before"
+	text := strconv.Itoa(last)
+	p := new(spawn.Program)
+	p.Must(label, unix.SYS_MOUNT, p.String("proc"), p.String("/proc"), p.String("proc"), plainData)
+	p.Try(unix.SYS_CLOSE, 0) // so that the file is opened as 0
+	p.Must(label, unix.SYS_OPENAT, 0, p.String("/proc/sys/kernel/ns_last_pid"), unix.O_WRONLY)
+	p.Must(label, unix.SYS_WRITE, 0, p.String(text), uintptr(len(text)))
+	p.Try(unix.SYS_EXIT_GROUP)
+	process, err := b.start(p, init, unix.CLONE_NEWNS)
+	if err != nil {
+		return err
+	}
+	process.Wait()
+	return process.Err()
+}
+
+// StartSpinner starts a process that does nothing but use a core.
+func (b *Sandbox) StartSpinner(beside *spawn.Process, cpus *unix.CPUSet) (*spawn.Process, error) {
+	p := new(spawn.Program)
+	p.Must("start a session", unix.SYS_SETSID)
+	pin(p, cpus)
+	p.Try(unix.SYS_GETPID)
+	return b.start(p, beside, unix.CLONE_FILES)
+}
+
+// Launch starts c in the PID namespace of beside or, if that is nil, as the
+// first process of a new one. The calling thread must be in the sandbox.
+func (b *Sandbox) Launch(c Command, beside *spawn.Process) (*spawn.Process, error) {
+	p := new(spawn.Program)
+	flags := uintptr(unix.CLONE_VFORK)
+	interceptor := -1
+	if c.Attach != nil {
+		var err error
+		if interceptor, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
+			return nil, fmt.Errorf("make an eventfd: %w", err)
+		}
+		defer unix.Close(interceptor)
+		p.Must("wait for the tracer", unix.SYS_READ, uintptr(interceptor), spawn.Pin(p, new(uint64)), 8)
+		flags = 0
+	}
+	if c.Proc == PrivateProc && c.Site.RootFS == nil {
+		flags |= unix.CLONE_NEWNS
+	}
+	b.compose(p, c)
+	process, err := b.start(p, beside, flags)
+	if err != nil {
+		return nil, err
+	}
+	if c.Attach == nil {
+		err = process.Err()
+	} else if err = c.Attach(process.PID); err == nil {
+		_, err = unix.Write(interceptor, []byte{1, 0, 0, 0, 0, 0, 0, 0})
+	}
+	if err != nil {
+		process.Signal(unix.SIGKILL)
+		process.Wait()
+		return nil, err
+	}
+	return process, nil
+}
+
+func (b *Sandbox) start(p *spawn.Program, beside *spawn.Process, flags uintptr) (*spawn.Process, error) {
+	if beside == nil {
+		return p.Start(flags | unix.CLONE_NEWPID)
+	}
+	if err := beside.Adopt(); err != nil {
+		return nil, fmt.Errorf("join the trial's processes: %w", err)
+	}
+	process, err := p.Start(flags)
+	return process, errors.Join(err, unix.Setns(b.pidNamespace, unix.CLONE_NEWPID))
+}
+
+func (b *Sandbox) compose(p *spawn.Program, c Command) {
+	const ordinarySlack = 50_000 // ns; the starting thread has none
+	enter(p, c)
+	if c.Proc != SharedProc {
+		b.mountProc(p)
+	}
+	p.Must("start a session", unix.SYS_SETSID)
+	for fd, from := range c.Stdio { // every other descriptor closes on exec
+		p.Must("connect standard streams", unix.SYS_DUP3, uintptr(from), uintptr(fd))
+	}
+	if c.TTY {
+		p.Must("take the terminal", unix.SYS_IOCTL, 0, unix.TIOCSCTTY)
+	}
+	p.Must("enter "+c.Shell.Cwd, unix.SYS_CHDIR, p.String(c.Shell.Cwd))
+	p.Try(unix.SYS_PRCTL, unix.PR_SET_TIMERSLACK, ordinarySlack)
+	for resource, limit := range b.limits {
+		p.Must("set the caller's limits", unix.SYS_PRLIMIT64, 0, uintptr(resource), spawn.Pin(p, &limit))
+	}
+	pin(p, c.CPUs)
+	if c.Filter != nil {
+		p.Must("install the seccomp filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
+			unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, spawn.Pin(p, c.Filter))
+	}
+	dropPrivileges(p, cmp.Or(c.User, &b.user))
+	p.Exec(c.Path, c.Argv, c.Shell.Env)
+}
+
+// enter moves the child to its site.
+func enter(p *spawn.Program, c Command) {
+	if rootfs := c.Site.RootFS; rootfs != nil {
+		p.Must("enter its files", unix.SYS_SETNS, uintptr(rootfs.namespace), unix.CLONE_NEWNS)
+		if c.Proc == PrivateProc {
+			p.Must("copy its mounts", unix.SYS_UNSHARE, unix.CLONE_NEWNS)
+		}
+	}
+	if network := c.Site.Network; network != nil {
+		p.Must("enter its network", unix.SYS_SETNS, uintptr(network.namespace), unix.CLONE_NEWNET)
+	}
+	if name := c.Site.Hostname; name != "" {
+		p.Must("name its host", unix.SYS_UNSHARE, unix.CLONE_NEWUTS)
+		p.Must("name its host", unix.SYS_SETHOSTNAME, p.String(name), uintptr(len(name)))
+	}
+}
+
+func pin(p *spawn.Program, cpus *unix.CPUSet) {
+	if cpus != nil {
+		p.Must("pin to cores", unix.SYS_SCHED_SETAFFINITY, 0, uintptr(8*len(cpus)), spawn.Pin(p, cpus))
+	}
+}
+
+// mountProc must run in the child, as a /proc shows its mounter's namespace.
+func (b *Sandbox) mountProc(p *spawn.Program) {
+	p.Must("mount /proc", unix.SYS_MOUNT, p.String("proc"), p.String("/proc"), p.String("proc"), plainData)
+	readOnly := spawn.Pin(p, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+	for _, name := range b.present(readOnlyProc) {
+		path := p.String("/proc/" + name)
+		p.Must("protect /proc/"+name, unix.SYS_MOUNT, path, path, 0, unix.MS_BIND)
+		p.Must("protect /proc/"+name, unix.SYS_MOUNT_SETATTR,
+			0, path, 0, readOnly, unix.MOUNT_ATTR_SIZE_VER0)
+	}
+	for _, name := range b.present(hiddenProc) {
+		p.Must("hide /proc/"+name, unix.SYS_MOUNT,
+			p.String("/dev/null"), p.String("/proc/"+name), 0, unix.MS_BIND)
+	}
+}
+
+func (b *Sandbox) present(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return unix.Faccessat(int(b.Proc), name, unix.F_OK, 0) != nil
+	})
+}
+
+// dropPrivileges leaves the process no capability, or root those of a default container. An exec
+// gives root the bounding set back, so that is cut to the same.
+func dropPrivileges(p *spawn.Program, u *User) {
+	for capability := range uintptr(64) {
+		switch {
+		case slices.Contains(containerCaps, capability):
+		case capability <= unix.CAP_AUDIT_READ:
+			p.Must("drop capabilities", unix.SYS_PRCTL, unix.PR_CAPBSET_DROP, capability)
+		default: // newer than some kernels
+			p.Try(unix.SYS_PRCTL, unix.PR_CAPBSET_DROP, capability)
+		}
+	}
+	if u.switched {
+		groups := append(slices.Clone(u.groups), uint32(u.gid))
+		p.Must("set groups", unix.SYS_SETGROUPS, uintptr(len(groups)), spawn.Pin(p, &groups[0]))
+		p.Must("set the group", unix.SYS_SETGID, uintptr(u.gid))
+		p.Must("set the user", unix.SYS_SETUID, uintptr(u.uid))
+	}
+	header := &unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	kept := new([2]unix.CapUserData)
+	if u.uid == 0 { // were it to gain them by its exec, its hooks could not open its /proc/1/fd/1
+		kept[0].Permitted = rootsCaps()
+	}
+	p.Must("drop capabilities", unix.SYS_CAPSET, spawn.Pin(p, header), spawn.Pin(p, kept))
+}
+
+// rootsCaps returns those of containerCaps that the probe has.
+var rootsCaps = sync.OnceValue(func() (mask uint32) {
+	var own [2]unix.CapUserData
+	_ = unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &own[0]) // else it has none
+	for _, capability := range containerCaps {
+		mask |= 1 << capability
+	}
+	return mask & own[0].Permitted
+})

@@ -1,0 +1,145 @@
+//go:build linux
+
+package isolate
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes/internal/sandbox/mono"
+)
+
+// Options are what differs between sandboxes of one workspace.
+type Options struct {
+	Network   bool // share the probe's network
+	KeepFiles bool // let changes to the target's folder last
+	// MovableFolders asks that the target's own folders can be renamed, even at some cost.
+	MovableFolders bool
+	KeepRoot       bool // and those anywhere else; only one sandbox may, and with no other beside it
+}
+
+// Sandbox is the mount, IPC, UTS and network namespaces of one trial. Threads of
+// the probe enter it, and so see paths and ports just as the target does.
+//
+// The thread that runs the body of [Workspace.Within] is the sandbox's first. It
+// drives the trial, and owns all that is not said to belong to another. The Sandbox
+// itself is safe for concurrent use.
+type Sandbox struct {
+	*Workspace
+	namespaces []int // descriptors, for further threads to enter by
+	roots      map[string]*RootFS
+	networks   []*Network // besides its own; set before any program starts
+	threads    sync.WaitGroup
+	members    sync.Map      // the ids of the threads that are inside
+	over       chan struct{} // closed when the body has returned
+	supplies   sync.Map      // of sockets, by their network and address family
+}
+
+// Within calls body on a thread inside a new sandbox, and returns once that and
+// all threads from [Sandbox.Go] are done. The kernel then frees the sandbox.
+func (w *Workspace) Within(o Options, body func(*Sandbox) error) error {
+	result := make(chan error, 1)
+	go func() {
+		runtime.LockOSThread() // never unlocked: the thread must end with the goroutine
+		sandbox := &Sandbox{Workspace: w, over: make(chan struct{})}
+		err := sandbox.create(o)
+		if err == nil {
+			sandbox.asMember(func() { err = body(sandbox) })
+		}
+		close(sandbox.over)
+		sandbox.threads.Wait()
+		sandbox.close()
+		result <- err
+	}()
+	return <-result
+}
+
+func (b *Sandbox) close() {
+	for _, fd := range b.namespaces {
+		_ = unix.Close(fd)
+	}
+	for _, rootfs := range b.roots {
+		_ = errors.Join(unix.Close(rootfs.namespace), unix.Close(rootfs.root))
+	}
+	for _, network := range b.networks {
+		_ = unix.Close(network.namespace)
+	}
+}
+
+// openNamespace opens one that the calling thread is in.
+func (w *Workspace) openNamespace(kind string) (int, error) {
+	fd, err := unix.Openat(int(w.Proc), "thread-self/ns/"+kind, unix.O_CLOEXEC, 0)
+	if err != nil {
+		return -1, fmt.Errorf("open the trial's %s namespace: %w", kind, err)
+	}
+	return fd, nil
+}
+
+func (b *Sandbox) create(o Options) error {
+	flags := unix.CLONE_FS | unix.CLONE_NEWNS | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
+	kinds := []string{"mnt", "ipc", "uts"}
+	if !o.Network {
+		flags |= unix.CLONE_NEWNET
+		kinds = append(kinds, "net")
+	}
+	if err := unix.Unshare(flags); err != nil {
+		return fmt.Errorf("make the trial's namespaces (needs SYS_ADMIN): %w", err)
+	}
+	for _, kind := range kinds {
+		fd, err := b.openNamespace(kind)
+		if err != nil {
+			return err
+		}
+		b.namespaces = append(b.namespaces, fd)
+	}
+	if !o.Network {
+		if err := raise("lo", netip.Addr{}); err != nil {
+			return fmt.Errorf("bring up the trial's loopback (needs NET_ADMIN): %w", err)
+		}
+	}
+	if !o.Network && b.Image {
+		if err := b.tuneNetwork(); err != nil {
+			return err
+		}
+	}
+	return errors.Join(unix.Sethostname([]byte(hostname)), b.buildRoot(o))
+}
+
+// Go calls body on a new thread inside the sandbox.
+func (b *Sandbox) Go(body func()) {
+	b.threads.Go(func() {
+		runtime.LockOSThread() // as in Within
+		err := unix.Unshare(unix.CLONE_FS)
+		for _, fd := range b.namespaces {
+			err = errors.Join(err, unix.Setns(fd, 0))
+		}
+		if err != nil {
+			// Only a lack of kernel memory gets here. Body must not run on the probe's own files.
+			panic(fmt.Errorf("enter the trial's namespaces: %w", err))
+		}
+		b.asMember(body)
+	})
+}
+
+// asMember calls body on the calling thread, which has entered the sandbox.
+func (b *Sandbox) asMember(body func()) {
+	thread := unix.Gettid()
+	b.members.Store(thread, true)
+	defer b.members.Delete(thread)
+	mono.Punctual()
+	body()
+}
+
+// PartMounts gives the calling thread, and the processes that it starts, their
+// own copy of the sandbox's mounts. The files stay the same.
+func PartMounts() error {
+	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+		return fmt.Errorf("copy the trial's mounts: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+//go:build linux
+
+package isolate
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+)
+
+// The functions of this file are called while a rootfs is being filled.
+
+const volumesDir = trialDir + "/volumes"
+
+// mountShared mounts a volume, or a part of the target's folder. Either lives in the trial's memory.
+func (b *Sandbox) mountShared(m wire.VolumeMount) error {
+	source := path.Join(sharedDir, m.Host)
+	if m.Volume != "" {
+		source = path.Join(volumesDir, m.Volume)
+		if err := b.makeVolume(m, source); err != nil {
+			return err
+		}
+		source = path.Join(source, m.SubPath)
+	}
+	if !paths.Exists(source) { // Docker and the kubelet make a folder
+		if err := makeOpenFolder(source); err != nil {
+			return err
+		}
+	}
+	if err := bind(source, m.Path); err != nil || !m.ReadOnly {
+		return err
+	}
+	return unix.MountSetattr(unix.AT_FDCWD, m.Path, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+}
+
+// makeVolume does nothing if an earlier mount has made it.
+func (b *Sandbox) makeVolume(first wire.VolumeMount, folder string) error {
+	if paths.Exists(folder) {
+		return nil
+	}
+	volume := b.Volumes[slices.IndexFunc(b.Volumes, func(v wire.Volume) bool { return v.Name == first.Volume })]
+	if volume.Seeded && first.SubPath == "" {
+		// The rootfs's own folder is fresh and writable, so it can be the volume, with no copy.
+		return errors.Join(os.MkdirAll(first.Path, 0o755), bind(first.Path, folder))
+	}
+	errs := []error{makeOpenFolder(folder)}
+	for _, file := range volume.Files {
+		name := path.Join(folder, file.Name)
+		errs = append(errs, os.MkdirAll(path.Dir(name), 0o755), os.WriteFile(name, file.Data, 0o600), os.Chmod(name, file.Mode))
+		if file.Group != 0 && !b.userNamespace { // there, all is the one user's
+			errs = append(errs, os.Chown(name, -1, file.Group))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func makeOpenFolder(name string) error {
+	return errors.Join(os.MkdirAll(name, 0o755), os.Chmod(name, fs.ModePerm))
+}

@@ -1,0 +1,128 @@
+//go:build linux
+
+package capture
+
+import (
+	"cmp"
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Party is a program, as far as it takes to tell its packets.
+type Party struct {
+	Name    string
+	Address netip.Addr // zero for the sandbox's loopback
+	Hops    int
+	Tagged  bool // every socket that it connected has that hop limit
+	// Where it was seen to listen.
+	TCP, UDP []int
+	// Stopping is when its signal came or, with none, its exit, and Exited when it was found gone. Each is 0
+	// if it never was.
+	Stopping, Exited time.Duration
+}
+
+func (p Party) isThere(at time.Duration) bool { return p.Exited == 0 || at < p.Exited }
+
+// Cast is all who can send.
+type Cast struct {
+	Parties []Party
+	// Strangers is set if a helper may have made connections from the programs' own addresses.
+	Strangers bool
+}
+
+// Close ends the reading, and records the uses. No program may be left.
+func (t *Tap) Close(cast Cast, trial *probes.Trial) {
+	t.over.Set()
+	t.drained.Wait()
+	trial.UsesUnseen = t.problem
+	type pair struct {
+		from, to string
+		port     int
+		udp      bool
+	}
+	uses := map[pair]probes.Use{}
+	for e, c := range t.channels {
+		to, isProgram := cast.receiver(e)
+		from, isOther := cast.sender(e, to, c.last)
+		if !isProgram || !isOther {
+			continue
+		}
+		key := pair{from.Name, to.Name, int(e.to.Port()), e.udp}
+		use := cmp.Or(uses[key], probes.Use{From: key.from, To: key.to, Port: key.port, UDP: key.udp, First: c.first})
+		c.addTo(&use, from, to)
+		uses[key] = use
+	}
+	trial.Uses = slices.SortedFunc(maps.Values(uses), func(a, b probes.Use) int {
+		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To), a.Port-b.Port)
+	})
+}
+
+// at returns the programs that have an address.
+func (c Cast) at(address netip.Addr) []Party {
+	return slices.DeleteFunc(slices.Clone(c.Parties), func(p Party) bool {
+		return p.Address != address && (p.Address.IsValid() || !address.IsLoopback())
+	})
+}
+
+func (c Cast) receiver(e ends) (to Party, found bool) {
+	there := c.at(e.to.Addr())
+	for _, p := range there {
+		ports := p.TCP
+		if e.udp {
+			ports = p.UDP
+		}
+		if len(there) == 1 && p.Address.IsValid() || slices.Contains(ports, int(e.to.Port())) {
+			return p, true
+		}
+	}
+	return Party{}, false
+}
+
+// sender returns a Party with no name if it was some program, and it cannot be told which. It
+// reports false if it was none but the receiver itself.
+func (c Cast) sender(e ends, to Party, last time.Duration) (from Party, isOther bool) {
+	there := c.at(e.from)
+	if i := slices.IndexFunc(there, func(p Party) bool { return p.Hops == e.hops }); i >= 0 {
+		return there[i], there[i].Name != to.Name
+	}
+	if len(there) == 1 && there[0].Address.IsValid() {
+		return there[0], there[0].Name != to.Name
+	}
+	// A datagram can be sent with no connect, and so has no tag.
+	there = slices.DeleteFunc(there, func(p Party) bool { return p.Tagged && !e.udp || !p.isThere(last) })
+	others := slices.DeleteFunc(slices.Clone(there), func(p Party) bool { return p.Name == to.Name })
+	isSure := len(others) == 1 && (e.udp || len(there) == 1 && !c.Strangers)
+	if isSure {
+		return others[0], true
+	}
+	return Party{}, len(others) > 0
+}
+
+func (c *channel) addTo(use *probes.Use, from, to Party) {
+	use.Count += c.count
+	use.First = min(use.First, c.first)
+	use.Last = max(use.Last, c.last)
+	// What the kernel still sends for a program that has gone is not that one's doing.
+	for _, made := range c.contacts {
+		if !to.isThere(made.at) && from.isThere(made.at) {
+			use.Late++
+			use.FirstLate = earlier(use.FirstLate, made)
+		}
+	}
+	for _, rebuff := range c.rebuffs {
+		if to.Stopping != 0 && rebuff.at >= to.Stopping && from.isThere(rebuff.at) {
+			use.Rebuffed = earlier(use.Rebuffed, rebuff)
+		}
+	}
+}
+
+func earlier(known *probes.Contact, another contact) *probes.Contact {
+	if known != nil && known.At <= another.at {
+		return known
+	}
+	return &probes.Contact{At: another.at, Connect: another.connect}
+}

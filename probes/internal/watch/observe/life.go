@@ -1,0 +1,217 @@
+//go:build linux
+
+package observe
+
+import (
+	"slices"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
+	"github.com/racewindow/racewindow/probes/wire/evidence"
+)
+
+// Life is the observer as one life of one program sees it: what is recorded
+// through it says whose it is. It is safe for concurrent use.
+type Life struct {
+	*Observer
+	program string
+	number  int
+	watches []*watch  // the program's
+	anyones []*watch  // those that any program of a stack can satisfy
+	own     []*stream // its stdout and stderr, or terminal
+	voice   *voice
+}
+
+// NextLife begins a program's first life, or ends the current one and begins the
+// next. No process of the life before may be left.
+func (o *Observer) NextLife(program string) *Life {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	l := &Life{Observer: o, program: program}
+	if last := o.lives[program]; last != nil {
+		o.drain()
+		o.flushLines(last.own...)
+		l.number = last.number + 1
+		o.hushed = false
+		o.unheard = nil
+	}
+	o.begin(l)
+	return l
+}
+
+// Again takes the place of a first life that has failed before it was ready, and of which no
+// process is left. Its output stays, and its exit is forgotten.
+func (l *Life) Again() *Life {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.drain()
+	l.flushLines(l.own...)
+	for i, e := range l.events { // streams know events by their places, so none is taken out
+		if e.Program == l.program && (e.Name == probes.Exited || e.Name == probes.Ready) {
+			l.events[i].Name = probes.Relaunched
+		}
+	}
+	next := &Life{Observer: l.Observer, program: l.program}
+	l.begin(next)
+	next.voice.panicked = evidence.PanicTrace{}
+	return next
+}
+
+func (o *Observer) begin(l *Life) {
+	o.lives[l.program] = l
+	if o.voices[l.program] == nil {
+		o.voices[l.program] = &voice{}
+	}
+	l.voice = o.voices[l.program]
+	for _, w := range o.watches {
+		switch w.program {
+		case l.program:
+			w.seen = latch.New()
+			w.noteLeftover(l.number)
+			l.watches = append(l.watches, w)
+		case "":
+			l.anyones = append(l.anyones, w)
+		}
+	}
+}
+
+// Output returns the first and the last lines that the program has written in its first life.
+func (l *Life) Output() []probes.OutputLine {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.drain()
+	l.flushLines(l.own...)
+	lines, _ := l.voice.kept.lines()
+	return lines
+}
+
+// Panic returns what it has written of a panic. The trial must have finished.
+func (l *Life) Panic() evidence.PanicTrace { return l.voice.panicked }
+
+// Number returns how many lives the program had before this one.
+func (l *Life) Number() int { return l.number }
+
+func (l *Life) event(name probes.Name, place probes.Place, text string) probes.Event {
+	return probes.Event{Name: name, Program: l.program, Life: l.number, Place: place, Text: text}
+}
+
+// Seen returns a latch that is set once the named evidence has been seen in this
+// life. It returns nil if the program has no such watch.
+func (l *Life) Seen(name probes.Name) *latch.Latch {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if w := l.watch(l.program, name); w != nil {
+		return w.seen
+	}
+	return nil
+}
+
+// When returns the time of this life's first event of a name, or 0.
+func (l *Life) When(name probes.Name) time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	i := slices.IndexFunc(l.events, func(e probes.Event) bool {
+		return e.Name == name && e.Program == l.program && e.Life == l.number
+	})
+	if i < 0 {
+		return 0
+	}
+	return l.events[i].At
+}
+
+// IsStale reports whether a file awaited under this name was there before the
+// first launch, and has not been removed since.
+func (l *Life) IsStale(name probes.Name) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	w := l.watch(l.program, name)
+	return w != nil && w.stale != ""
+}
+
+// Leftover returns what the life before left at the path of the named evidence, if that is
+// still there.
+func (l *Life) Leftover(name probes.Name) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if w := l.watch(l.program, name); w != nil {
+		return w.leftover
+	}
+	return ""
+}
+
+// Count returns how many events the trial has had so far.
+func (o *Observer) Count() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.drain()
+	return len(o.events)
+}
+
+// Events returns a copy of them.
+func (o *Observer) Events() []probes.Event {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.drain()
+	return slices.Clone(o.events)
+}
+
+// Polled returns the program's evidence that no event announces, by name.
+func (l *Life) Polled() map[probes.Name]*evidence.Matcher {
+	polled := map[probes.Name]*evidence.Matcher{}
+	for _, w := range l.watches {
+		// A later life is polled only for what its restart waits for.
+		if w.Traits.Polled && w.countsIn(l.number) && (l.number == 0 || w.renewed) {
+			polled[w.name] = w.Matcher
+		}
+	}
+	return polled
+}
+
+// Note records something that has just happened, and returns its time.
+func (l *Life) Note(name probes.Name, text string) time.Duration {
+	place := l.Mark()
+	l.note(l.event(name, place, text))
+	return place.At
+}
+
+// NoteAt records something whose place is known already.
+func (l *Life) NoteAt(name probes.Name, text string, place probes.Place) {
+	l.note(l.event(name, place, text))
+}
+
+// Blind says why the named evidence may have been missed.
+func (l *Life) Blind(name probes.Name, why string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.watch(l.program, name).blind = why
+}
+
+func (l *Life) note(e probes.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if w := l.watch(l.program, e.Name); w != nil {
+		w.add(e)
+	} else {
+		l.events = append(l.events, e)
+	}
+}
+
+// Exec offers a command line that a process has just begun to run. It returns the events
+// that this was.
+func (l *Life) Exec(by Actor, command string) (events []probes.Event) {
+	for _, w := range slices.Concat(l.watches, l.anyones) {
+		if !w.Traits.Commands {
+			continue
+		}
+		if match, matches := w.MatchText([]byte(command)); matches {
+			e := by.event(l.Mark(), l.IDOf(match.ID, command), l.shorten([]byte(command)))
+			e.Name = w.name
+			l.mu.Lock()
+			w.add(e)
+			l.mu.Unlock()
+			events = append(events, e)
+		}
+	}
+	return events
+}

@@ -1,0 +1,207 @@
+//go:build linux
+
+package observe
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/evidence"
+)
+
+// watch is one piece of evidence in one trial. Its kind decides what a change
+// to a path means, and says so through the methods of [evidence.Recorder].
+// Its state is guarded by the observer's lock.
+type watch struct {
+	*evidence.Matcher
+	observer *Observer
+	name     probes.Name
+	program  string
+	renewed  bool // see [wire.Watch]
+
+	leftover   string          // a match that the life before left, and that is still there
+	recorded   int             // how many events it has had
+	seen       *latch.Latch    // set at its first event in the program's current life
+	blind      string          // why some of its events may have been missed
+	stale      string          // a match that was there before the launch, and still is
+	remembered map[string]bool // matches that vanish with their folder
+	finished   map[string]bool // matches that their maker has closed
+	openings   map[string]int  // how often each match was closed after writing, or replaced
+}
+
+func (o *Observer) newWatch(spec wire.Watch, base string) (*watch, error) {
+	matcher, err := spec.Evidence.Compile(cmp.Or(spec.Base, base))
+	return &watch{
+		Matcher:    matcher,
+		observer:   o,
+		name:       spec.Name,
+		program:    spec.Program,
+		renewed:    spec.Renewed,
+		seen:       latch.New(),
+		remembered: map[string]bool{},
+		finished:   map[string]bool{},
+		openings:   map[string]int{},
+	}, err
+}
+
+// watch returns nil if the program has none of that name.
+func (o *Observer) watch(program string, name probes.Name) *watch {
+	for _, w := range o.watches {
+		if w.program == program && w.name == name {
+			return w
+		}
+	}
+	return nil
+}
+
+// add records an event, and reports whether there was room. There is always room
+// for a watch's first, so that a flood of markers cannot hide readiness.
+func (w *watch) add(e probes.Event) bool {
+	o := w.observer
+	e.Name = w.name
+	e.Program = w.program
+	if life := o.lives[w.program]; life != nil {
+		e.Life = life.number
+	}
+	if o.hushed || !w.countsIn(e.Life) {
+		return false
+	}
+	if w.isFull() && w.seen.IsSet() {
+		o.flooded = true
+		return false
+	}
+	w.recorded++
+	if w.isOfWork() {
+		o.ofWork++
+	}
+	o.events = append(o.events, e)
+	if w.name == probes.Sentinel && o.signalled {
+		o.sentinelSeen = true
+	}
+	w.seen.Set()
+	return true
+}
+
+func (w *watch) countsIn(life int) bool { return life > 0 || w.name != probes.Until }
+
+// isOfWork reports whether its events only go into the account of ids. Most of those are not
+// stored, so they have room of their own.
+func (w *watch) isOfWork() bool { return w.name == probes.Accepted || w.name == probes.Kept }
+
+func (w *watch) isFull() bool {
+	if w.isOfWork() {
+		return w.recorded >= maxEventsOfWork
+	}
+	return len(w.observer.events)-w.observer.ofWork >= maxEvents
+}
+
+func (w *watch) made(e probes.Event, file string) bool {
+	return e.Name == w.name && e.Program == w.program && e.Text == file
+}
+
+func (w *watch) Record(s evidence.Sighting) {
+	o := w.observer
+	if added := w.add(w.eventOf(s)); added && s.How == evidence.Scanned {
+		o.loose = append(o.loose, len(o.events)-1)
+	}
+}
+
+func (w *watch) RecordRewrite(s evidence.Sighting) {
+	if !w.countsWorkers() {
+		return
+	}
+	// One touch both dates a file and closes it.
+	if events := w.observer.events; len(events) > 0 {
+		if last := events[len(events)-1]; last.Rewritten && w.made(last, s.Path) && last.Seq == w.observer.seq-1 {
+			return
+		}
+	}
+	e := w.eventOf(s)
+	e.Rewritten = true
+	w.add(e)
+}
+
+func (w *watch) eventOf(s evidence.Sighting) probes.Event {
+	o := w.observer
+	by, _ := o.intentFor(s.Path)
+	e := by.event(o.here(), o.IDOf(s.ID, s.Path), s.Path)
+	if w.Traits.Merges {
+		e.Opening = w.openings[s.Path]
+	}
+	return e
+}
+
+func (w *watch) countsWorkers() bool { return w.name == probes.Start || w.name == probes.Done }
+
+// RecordRepeat keeps, of an unbroken run, the first and the last, which tell all.
+func (w *watch) RecordRepeat(s evidence.Sighting) {
+	o := w.observer
+	if n := len(o.events); n >= 2 {
+		first := o.events[n-2]
+		last := &o.events[n-1]
+		if w.made(first, s.Path) && w.made(*last, s.Path) && last.Seq == o.seq-1 && first.Opening == last.Opening {
+			last.Place = o.here()
+			return
+		}
+	}
+	w.Record(s)
+}
+
+func (w *watch) Rename(s evidence.Sighting) bool {
+	if _, matched := w.Glob.Match(s.From); !matched || s.From == "" {
+		return false
+	}
+	events := w.observer.events
+	for i := range slices.Backward(events) {
+		if w.made(events[i], s.From) {
+			events[i].Text = s.Path
+			events[i].ID = w.observer.IDOf(s.ID, s.Path)
+			return true
+		}
+	}
+	return false
+}
+
+func (w *watch) Stale(s evidence.Sighting) { w.stale = s.Path }
+
+func (w *watch) Remember(s evidence.Sighting) { w.remembered[s.Path] = true }
+
+func (w *watch) FollowLines(s evidence.Sighting) { w.observer.openLog(s) }
+
+// sight tells the watch's kind of a path, if the path matches.
+func (w *watch) sight(s evidence.Sighting, tell reaction) (matches bool) {
+	if s.ID, matches = w.Glob.Match(s.Path); !matches {
+		return false
+	}
+	if kind, watchesPaths := w.Kind.(evidence.OnPaths); watchesPaths {
+		tell(kind, w, s)
+	}
+	return true
+}
+
+// reaction is one of the methods of [evidence.OnPaths].
+type reaction func(evidence.OnPaths, evidence.Recorder, evidence.Sighting)
+
+func (o *Observer) reportWatches(t *probes.Trial) {
+	t.Blind = map[probes.Name]string{}
+	t.Stale = map[probes.Name]string{}
+	t.Watched = map[probes.Name]string{}
+	for _, w := range o.watches {
+		name := w.name
+		if name == probes.Ready && w.program != "" {
+			name = name.Of(w.program)
+		}
+		if w.blind != "" {
+			t.Blind[name] = w.blind
+		}
+		if w.stale != "" {
+			t.Stale[name] = w.stale
+		}
+		if w.Spec.Path != "" {
+			t.Watched[name] = w.Glob.String()
+		}
+	}
+}

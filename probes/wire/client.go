@@ -1,0 +1,106 @@
+package wire
+
+import (
+	"strings"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// IDMark stands, in a URL, a header or a body, for the operation's id.
+const IDMark = "{id}"
+
+// Client keeps the programs busy from ready on. Either Calls or Command is set.
+type Client struct {
+	Key     string   // in the scenario: "load", or as in "load.1"
+	Calls   *Calls   `json:",omitempty"`
+	Command []string `json:",omitempty"`
+	RootFS  string   `json:",omitempty"` // that the command runs in
+	// Patience is how long a command is left to end by itself once the programs are gone.
+	Patience time.Duration `json:",omitempty"`
+}
+
+// CommandKey returns the key under which the client's command is blamed and recorded.
+func (c Client) CommandKey() string { return c.Key + ".command" }
+
+// IsLoadKey reports whether a helper's key is that of a client's command.
+func IsLoadKey(key string) bool { return strings.HasPrefix(key, "load.") }
+
+// Reuse is how a client's requests share connections.
+type Reuse string
+
+// The ways to share.
+const (
+	NewEach   Reuse = "new"
+	KeepAlive Reuse = "keep-alive"
+	HTTP2     Reuse = "http2"
+)
+
+// Calls is a client that racewindow plays itself.
+type Calls struct {
+	Protocol probes.Protocol
+	URL      string // http or https, whatever the protocol; for gRPC its path is the method
+	Method   string
+	Headers  map[string]string `json:",omitempty"`
+	Body     string            `json:",omitempty"`
+	// Serves is the statuses that count as served. With none, those are the protocol's own.
+	Serves []int `json:",omitempty"`
+	Reuse  Reuse
+	// Schema is, for gRPC, a serialised FileDescriptorSet that has the method. Without one,
+	// the method is taken to be unary, and is sent an empty message.
+	Schema []byte `json:",omitempty"`
+
+	Workers  int           // each sends its next request when its last has ended
+	Interval time.Duration // or one is sent this often, whatever is outstanding
+	Idle     int           // connections that make one request, and then stay silent
+}
+
+// AlwaysStreams reports whether its protocol has only streams. Of gRPC, the method's schema tells.
+func (c Calls) AlwaysStreams() bool {
+	return c.Protocol == probes.ProtocolSSE || c.Protocol == probes.ProtocolWebSocket
+}
+
+// Drain is how the clients watch a shutdown.
+type Drain struct {
+	// Listed is the most operations that a client lists.
+	Listed int
+	// Span, if not 0, is for how long after the stop the clients knock on new connections.
+	Span time.Duration `json:",omitempty"`
+	// Lag, if set, is how long after the stop has begun the clients open no more connections.
+	Lag *time.Duration `json:",omitempty"`
+	// Events is the events of the clients that are recorded.
+	Events []probes.Name `json:",omitempty"`
+	// Closely has those placed to about a millisecond, and not only after the stop.
+	Closely bool `json:",omitempty"`
+	// ReadyURL, if set, is asked for from the stop on, until it no longer answers with ReadyStatus.
+	ReadyURL    string `json:",omitempty"`
+	ReadyStatus int    `json:",omitempty"`
+}
+
+// Inquiry has the programs asked questions once they are ready, in place of any load or stop.
+type Inquiry struct {
+	// Methods asks for the schema of each gRPC client that has none, and calls each method once.
+	Methods bool `json:",omitempty"`
+	// Ports asks what the programs listen on, and what each port speaks.
+	Ports bool `json:",omitempty"`
+}
+
+// Answers is what an inquiry found.
+type Answers struct {
+	Schemas map[string][]byte `json:",omitempty"` // by the client's key
+	Ports   []Port            `json:",omitempty"`
+	// Listening is how long after the launch the first port was found open.
+	Listening time.Duration `json:",omitempty"`
+}
+
+// Port is a TCP port on which a program listens.
+type Port struct {
+	Number int
+	// Load is a client that was served there, if any was. Only its Protocol, URL and Reuse are set.
+	Load *Calls `json:",omitempty"`
+	// ReadyURL is a URL of the kind that tells of readiness, if one was answered with 200.
+	ReadyURL string `json:",omitempty"`
+	// Speaks is set if it answered in HTTP at all: to the origin that did.
+	Speaks string `json:",omitempty"`
+	GRPC   bool   `json:",omitempty"`
+}

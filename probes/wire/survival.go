@@ -1,0 +1,97 @@
+package wire
+
+import (
+	"strings"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/evidence"
+)
+
+// This file has the parts of a plan that look at what a stop has cost.
+
+// Restart launches a program again once the steps are taken, on the same files, ports and
+// services. It waits for that life to get ready and, if there is a watch named
+// [probes.Until], for that too.
+type Restart struct {
+	Program string
+	Within  time.Duration // for all that is waited for
+	// Finishes has its exit waited for, unless there is such a watch.
+	Finishes bool
+	// Quiet is how long it must go on with no new evidence, if neither is waited for.
+	Quiet time.Duration
+	// Patience is how long it then has to make up for each of the Work's ids that is missing.
+	Patience time.Duration
+	Stop     []Step
+}
+
+// Work says where to read which ids were accepted, and which were kept.
+type Work struct{ Accepted, Kept IDs }
+
+// IDs is a source of ids. The zero IDs has none.
+type IDs struct {
+	Key     string         // in the scenario
+	Served  bool           // those of the requests that were served
+	Command string         // a script that prints one a line
+	Events  probes.Name    // those that these events captured
+	Merges  bool           // see [evidence.Traits]
+	Files   *evidence.Spec // those that this evidence finds in the files as they are
+}
+
+// String says where they come from, for a message.
+func (s IDs) String() string {
+	switch {
+	case s.Served:
+		return "the requests that were served"
+	case s.Command != "":
+		return "`" + s.Command + "`"
+	case s.Files != nil:
+		return s.Files.String()
+	case s.Events != "":
+		return "the events of " + s.Key
+	}
+	return ""
+}
+
+// CarriesID reports whether the server is told the id of each request.
+func (c Calls) CarriesID() bool {
+	carries := strings.Contains(c.URL, IDMark) || strings.Contains(c.Body, IDMark)
+	for _, value := range c.Headers {
+		carries = carries || strings.Contains(value, IDMark)
+	}
+	return carries
+}
+
+// AcceptedVariable names, in the check's environment, a file with the accepted ids.
+const AcceptedVariable = "RACEWINDOW_ACCEPTED"
+
+// Files says which files are read at the launch, and again when the first life is over.
+type Files struct {
+	Patterns []FilePattern `json:",omitempty"`
+	Found    []string      `json:",omitempty"` // further ones, by their absolute paths
+	// All has those reported too that are as they were.
+	All bool `json:",omitempty"`
+	// Search has every file that the life changes listed in [Result.Replaced].
+	Search bool `json:",omitempty"`
+}
+
+// FilePattern is a glob, with the format of its files if the scenario gives one.
+type FilePattern struct {
+	Glob   string
+	Format probes.FileFormat `json:",omitempty"`
+}
+
+func (p FilePattern) String() string {
+	if p.Format == "" {
+		return p.Glob
+	}
+	return p.Glob + " as " + string(p.Format)
+}
+
+// Body is the bytes of a file that changed. The harness parses them, so that the probe
+// need not carry the parsers.
+type Body struct {
+	Data []byte
+	// Beside is the files that belong to it, by what their names add to its own.
+	Beside map[string][]byte `json:",omitempty"`
+}

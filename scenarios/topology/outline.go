@@ -1,0 +1,109 @@
+package topology
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Outline is what it takes to judge the trials of a topology, with every default filled in. It is
+// stored with a run, which can then be read without the file that the topology came from.
+type Outline struct {
+	Origin  Origin   `json:"origin"`
+	Stopper string   `json:"stopper"`
+	Members []Member `json:"programs"` // in the order in which they were declared
+	// Focus, if set, is the program whose signal and exit are the trial's own. Else those are
+	// the first signal and the last exit.
+	Focus string `json:"focus,omitempty"`
+	Gaps  []Gap  `json:"gaps,omitempty"`
+}
+
+// Member is a program, as far as its stop is concerned.
+type Member struct {
+	Name    string `json:"name"`
+	Place   Place  `json:"place,omitzero"`
+	ImageID string `json:"image_id,omitempty"`
+	// After is the programs whose exit its signal waits for, by the stopper's own rules.
+	After    []string `json:"after,omitempty"`
+	Sidecar  bool     `json:"sidecar,omitempty"`
+	Finishes bool     `json:"finishes,omitempty"` // it has ended before the stop
+	Hooks    int      `json:"hooks,omitempty"`
+
+	Signal probes.Signal `json:"signal"`
+	To     probes.Scope  `json:"to"`
+	Grace  time.Duration `json:"grace_ns"`
+	Settle time.Duration `json:"settle_ns,omitempty"`
+	PID1   bool          `json:"pid1,omitempty"`
+}
+
+// Member returns the zero Member if there is none of that name.
+func (o *Outline) Member(name string) Member {
+	if i := slices.IndexFunc(o.Members, func(m Member) bool { return m.Name == name }); i >= 0 {
+		return o.Members[i]
+	}
+	return Member{}
+}
+
+// Stopped lists the programs that are there to be stopped.
+func (o *Outline) Stopped() (names []string) {
+	for _, m := range o.Members {
+		if !m.Finishes {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
+// Before lists all that the stopper lets end before it signals a program, directly or not.
+func (o *Outline) Before(name string) []string {
+	earlier := slices.Clone(o.Member(name).After)
+	for i := 0; i < len(earlier); i++ {
+		for _, further := range o.Member(earlier[i]).After {
+			if !slices.Contains(earlier, further) {
+				earlier = append(earlier, further)
+			}
+		}
+	}
+	return earlier
+}
+
+// Precedes reports whether the stopper lets one program end before it signals another.
+func (o *Outline) Precedes(earlier, later string) bool {
+	return slices.Contains(o.Before(later), earlier)
+}
+
+// Open reports whether nothing orders two programs.
+func (o *Outline) Open(a, b string) bool {
+	return a != b && !o.Precedes(a, b) && !o.Precedes(b, a)
+}
+
+// Unordered lists the programs that may be stopped either before or after this one.
+func (o *Outline) Unordered(name string) []string {
+	return slices.DeleteFunc(o.Stopped(), func(other string) bool { return !o.Open(name, other) })
+}
+
+// FocusFirst lists the programs, beginning with the focus or, with none, with one that is stopped.
+func (o *Outline) FocusFirst() []string {
+	names := []string{cmp.Or(o.Focus, o.Stopped()[0])}
+	for _, m := range o.Members {
+		if m.Name != names[0] {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
+// Leaders lists the programs that the stopper lets go ahead of some other, or behind it.
+func (o *Outline) Leaders() []string {
+	return slices.DeleteFunc(o.Stopped(), func(name string) bool { return len(o.Unordered(name)) == 0 })
+}
+
+// RecordOf returns what a trial has of one program, or the zero Program if it has none of that name.
+func RecordOf(t *probes.Trial, name string) probes.Program {
+	if i := slices.IndexFunc(t.Programs, func(p probes.Program) bool { return p.Name == name }); i >= 0 {
+		return t.Programs[i]
+	}
+	return probes.Program{}
+}

@@ -1,0 +1,131 @@
+// Package topology describes several programs that start and stop together. It is only data.
+//
+// A Compose file, a Kubernetes manifest and a scenario's own programs are all read into a
+// [Topology]. From there on, nothing knows where it came from, but for the words of a message.
+package topology
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+)
+
+// Origin is the kind of file that a topology was read from.
+type Origin string
+
+// The origins. The last two are also the names of their stoppers.
+const (
+	Scenario   Origin = "scenario"
+	Compose    Origin = "compose"
+	Kubernetes Origin = "kubernetes"
+)
+
+// Topology is the programs of a trial, and what they share. It may hold secrets, and so is
+// never stored; its [Outline] is.
+type Topology struct {
+	Origin   Origin
+	Programs []Program // in the order in which they were declared
+	Volumes  []wire.Volume
+	// Secrets are values that must not be recorded, by a name to show in their place.
+	Secrets map[string]string
+	// Gaps is what its file asks for, and a trial does not honour.
+	Gaps []Gap
+}
+
+// Gap is something that a trial does otherwise than the file says. It quotes no secret.
+type Gap struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+// NotHonoured is the code of a gap for what a file asks for.
+const NotHonoured = "not-honoured"
+
+// Place is where a file declares something.
+type Place struct {
+	File string `json:"file,omitempty"` // from the folder of the file that was named
+	Line int    `json:"line,omitempty"`
+}
+
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// Program is a service of Compose, a container of a pod, or one of a scenario's programs.
+type Program struct {
+	Name  string
+	Place Place
+
+	// Its files are those of Image, or of what Build makes. With neither, they are the host's.
+	Image  string
+	Build  *Build
+	Mounts []wire.VolumeMount
+
+	// Entrypoint and Command are the image's if nil. As in Docker, an Entrypoint that is not nil
+	// also drops the image's Command.
+	Entrypoint []string
+	Command    []string
+	Env        []string // NAME=value, on top of the image's
+	Cwd        string   // empty for the image's
+	User       string   // USER[:GROUP]; empty for the image's, and ":GROUP" keeps only its user
+	Groups     []string // further ones, by name or id
+	TTY        bool
+	// Init is set if it is not PID 1, but the child of an init that ends when it does.
+	Init bool
+
+	Hostname  string   // empty for its name
+	Aliases   []string // further names by which the others find it
+	Hosts     []Host   // further lines of its /etc/hosts
+	NetworkOf string   // the program whose address and loopback it shares, if any
+	Ports     []wire.PortMapping
+
+	// Needs are started before it, and the stopper of Compose or systemd stops them after it.
+	Needs []string
+	// StartsAfter are only started before it.
+	StartsAfter []string
+	// Sidecar is set if Kubernetes stops it after the ordinary containers, and after the
+	// sidecars that are declared later.
+	Sidecar bool
+	// Finishes is set if it runs to its end, with 0, before those that wait for it start.
+	Finishes bool
+	// MayFinish is set if an exit with 0 before the stop is no fault.
+	MayFinish bool
+	// Restarts is set if it is launched again when it fails while the topology starts.
+	Restarts bool
+
+	// Probes must each succeed once, in turn, for it to be ready. ReadyWithin, if not 0, is how
+	// long its file would wait for that.
+	Probes      []wire.Handler
+	ReadyWithin time.Duration
+	PostStart   []wire.Handler
+	PreStop     []wire.Handler
+
+	Signal probes.Signal  // empty for the image's STOPSIGNAL, or TERM
+	Grace  *time.Duration // nil for the stopper's own
+
+	// StandIn is set if the host's programs take the place of its image. It keeps its mounts.
+	StandIn bool
+	ImageID string // once its image has been found or built
+
+	// Only a scenario can give these. Dir is an absolute path, at which it has the trial's files.
+	Dir   string
+	Make  string // a script that builds it, once
+	Setup string // one that runs before each trial
+}
+
+// Build is how to make an image. Its paths are absolute.
+type Build struct {
+	Context    string
+	Dockerfile string
+	Inline     string // the Dockerfile's text, in place of its path
+	Target     string
+	Args       map[string]string
+}
+
+// Host is a name with a fixed address.
+type Host struct{ Name, Address string }

@@ -96,8 +96,8 @@ func (a *activity) touch(key touchKey, now time.Duration) *probes.Touch {
 func (t *Tracer) noteSignal(p *process, signal unix.Signal) {
 	if t.shuttingDown() && !slices.Contains(routine, signal) {
 		p.fate.Signalled = true
-		if t.aim.paused != nil && t.aim.paused.process == p {
-			t.aim.signalled = true
+		if t.injection.paused != nil && t.injection.paused.process == p {
+			t.injection.signalled = true
 		}
 		if t.Profile != "" {
 			t.profile.signalled[p.Lineage] = true

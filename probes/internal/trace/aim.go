@@ -29,7 +29,7 @@ type aiming struct {
 }
 
 func (t *Tracer) aimsAt(c *call, edge probes.Edge) bool {
-	return c.aimedAt && t.aim.reached == nil && t.Aim.Edge == edge
+	return c.aimedAt && t.injection.reached == nil && t.Aim.Edge == edge
 }
 
 // signals reports whether a signal is sent at the point, or the thread only paused.
@@ -39,7 +39,7 @@ func (t *Tracer) signals() bool { return t.Aim.Phase == probes.Running || t.Aim.
 // entry would interrupt the call, and so hide a lost wake-up: the handler has to
 // run first. So the call is cancelled, and made again after the signal.
 func (t *Tracer) actAtEntry(th *thread) {
-	t.aim.next = t.shown(th.call)
+	t.injection.next = t.shown(th.call)
 	if t.Aim.Site != (probes.Location{}) && t.codeOf(th.process).isGo {
 		th.last = nil // it may be another goroutine's
 	}
@@ -48,15 +48,15 @@ func (t *Tracer) actAtEntry(th *thread) {
 		return
 	}
 	if rewind, err := cancelCall(th.id); err == nil { // else the thread has died
-		t.aim.reached = th
-		t.aim.rewind = rewind
+		t.injection.reached = th
+		t.injection.rewind = rewind
 	}
 }
 
 // actRewound acts at the exit of the cancelled call, with the thread put back before it.
 func (t *Tracer) actRewound(th *thread) {
-	err := t.aim.rewind()
-	t.aim.rewind = nil
+	err := t.injection.rewind()
+	t.injection.rewind = nil
 	if err == nil {
 		t.act(th)
 	}
@@ -67,29 +67,29 @@ func (t *Tracer) actRewound(th *thread) {
 // the hold tests nothing. So there it counts only from when the program takes the signal.
 func (t *Tracer) actAtLine(th *thread, trap lines.Trap) {
 	th.last = nil
-	t.aim.awaitsWitness = t.signals() && t.Aim.Hold > 0 && t.lines.SetWitness(trap)
+	t.injection.awaitsWitness = t.signals() && t.Aim.Hold > 0 && t.lines.SetWitness(trap)
 	t.act(th)
 }
 
 func (t *Tracer) witnessed() {
-	if t.aim.awaitsWitness {
-		t.aim.awaitsWitness = false
-		t.aim.pausedUntil = t.observer.Now() + t.Aim.Hold
+	if t.injection.awaitsWitness {
+		t.injection.awaitsWitness = false
+		t.injection.pausedUntil = t.observer.Now() + t.Aim.Hold
 	}
 }
 
 // act pauses the thread, has the signal sent, and keeps it paused for the aim's hold.
 func (t *Tracer) act(th *thread) {
-	t.aim.reached = th
-	t.aim.paused = th
-	t.aim.pausedFrom = t.observer.Now()
-	t.aim.hit = &probes.Hit{PID: th.process.PID, Next: t.aim.next}
-	t.aim.stack = t.stackOf(th)
+	t.injection.reached = th
+	t.injection.paused = th
+	t.injection.pausedFrom = t.observer.Now()
+	t.injection.hit = &probes.Hit{PID: th.process.PID, Next: t.injection.next}
+	t.injection.stack = t.stackOf(th)
 	if th.last != nil {
-		t.aim.hit.Last = t.outcome(th.last)
+		t.injection.hit.Last = t.outcome(th.last)
 	}
 	t.listener.AtPoint()
-	t.aim.pausedUntil = t.observer.Now() + t.Aim.Hold
+	t.injection.pausedUntil = t.observer.Now() + t.Aim.Hold
 }
 
 func (t *Tracer) stackOf(th *thread) []probes.Frame {
@@ -102,21 +102,21 @@ func (t *Tracer) stackOf(th *thread) []probes.Frame {
 
 // releaseIfDue reports whether a thread is still paused.
 func (t *Tracer) releaseIfDue() bool {
-	th := t.aim.paused
+	th := t.injection.paused
 	if th == nil {
 		return false
 	}
-	overdue := t.observer.Now() - t.aim.pausedUntil
+	overdue := t.observer.Now() - t.injection.pausedUntil
 	if overdue < 0 {
 		return true
 	}
 	// A process that was sent no signal has none to take.
-	frozen := t.aim.awaitsWitness && (t.aim.signalled || t.hasSignalPending(th))
+	frozen := t.injection.awaitsWitness && (t.injection.signalled || t.hasSignalPending(th))
 	if frozen && overdue < wire.LongestWitnessWait {
 		return true
 	}
-	t.aim.hit.Frozen = frozen
-	t.aim.hit.Settled = t.Aim.Hold > 0 && t.othersAreSettled(th)
+	t.injection.hit.Frozen = frozen
+	t.injection.hit.Settled = t.Aim.Hold > 0 && t.othersAreSettled(th)
 	t.release()
 	return false
 }
@@ -127,12 +127,12 @@ func (t *Tracer) hasSignalPending(th *thread) bool {
 }
 
 func (t *Tracer) release() {
-	th := t.aim.paused
+	th := t.injection.paused
 	if th == nil {
 		return
 	}
-	t.aim.paused = nil
-	t.aim.awaitsWitness = false
-	t.aim.pauses = append(t.aim.pauses, probes.Span{From: t.aim.pausedFrom, To: t.observer.Now()})
+	t.injection.paused = nil
+	t.injection.awaitsWitness = false
+	t.injection.pauses = append(t.injection.pauses, probes.Span{From: t.injection.pausedFrom, To: t.observer.Now()})
 	t.resume(th, 0)
 }

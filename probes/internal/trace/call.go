@@ -81,7 +81,7 @@ func (t *Tracer) enter(th *thread, info syscallInfo) {
 		t.nameStep(th, th.call)
 		if t.aimsAt(th.call, probes.Entry) {
 			t.actAtEntry(th)
-			if t.aim.rewind != nil {
+			if t.injection.rewind != nil {
 				return // the call will not be made now
 			}
 		}
@@ -122,7 +122,7 @@ func (t *Tracer) leave(th *thread, result int64) {
 	c := th.call
 	c.result = result
 	th.call = nil
-	if t.aim.rewind != nil && th == t.aim.reached {
+	if t.injection.rewind != nil && th == t.injection.reached {
 		t.actRewound(th)
 		return
 	}

@@ -160,8 +160,8 @@ func (t *Tracer) drop(th *thread) {
 	if th.call != nil && th.call.intent {
 		t.observer.Leave(th.id)
 	}
-	if th == t.aim.paused {
-		t.aim.hit.Settled = true // there is no thread left to hold for longer
+	if th == t.injection.paused {
+		t.injection.hit.Settled = true // there is no thread left to hold for longer
 		t.release()
 	}
 }

@@ -30,7 +30,7 @@ func (t *Tracer) resume(th *thread, deliver unix.Signal) {
 
 // seeking reports whether there are still steps to list, or a point to come to.
 func (t *Tracer) seeking() bool {
-	return t.launched && t.Level == probes.TraceCalls && t.aim.hit == nil
+	return t.launched && t.Level == probes.TraceCalls && t.injection.hit == nil
 }
 
 // seeksCalls reports whether system calls are among those.

@@ -70,10 +70,10 @@ func (t *Tracer) countStop() {
 		return
 	}
 	stretch := bits.Len64(uint64(t.TimeInPhase().Milliseconds()))
-	for len(t.slowed) <= stretch {
-		t.slowed = append(t.slowed, 0)
+	for len(t.phases.slowed) <= stretch {
+		t.phases.slowed = append(t.phases.slowed, 0)
 	}
-	t.slowed[stretch] += stopCost
+	t.phases.slowed[stretch] += stopCost
 }
 
 // currentPhase returns the phase, or nil before the first. If another thread has

@@ -3,10 +3,6 @@
 package trace
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -79,15 +75,4 @@ func (p *profile) list(step probes.Step) *probes.Step {
 	}
 	p.steps = append(p.steps, &step)
 	return &step
-}
-
-func (p *profile) report(trial *probes.Trial) {
-	for _, step := range p.steps {
-		trial.Steps = append(trial.Steps, *step)
-	}
-	trial.FoldedSteps += p.folded
-	trial.Signalled = append(trial.Signalled, slices.Sorted(maps.Keys(p.signalled))...)
-	if p.cut {
-		trial.StepsCut = fmt.Sprintf("it came to over %d calls and lines that repeat no loop", maxSteps)
-	}
 }

@@ -77,12 +77,12 @@ type Tracer struct {
 	named *phaseStart                // the phase that the namer is in
 	namer *naming.Namer
 
-	lines    *lines.Breakpoints // nil if no line is listed or aimed at
-	stopped  stoppedThreads
-	profile  profile
-	slowed   []time.Duration
-	aim      aiming
-	activity activity
+	lines     *lines.Breakpoints // nil if no line is listed or aimed at
+	stopped   stoppedThreads
+	profile   profile
+	phases    struct{ slowed []time.Duration }
+	injection aiming
+	activity  activity
 }
 
 // New returns a tracer that records through observer.
@@ -154,7 +154,7 @@ func (t *Tracer) Run() {
 func (t *Tracer) doze(quiet time.Duration) {
 	const shortest, longest, share = 50 * time.Microsecond, time.Millisecond, 4
 	sleep := min(quiet/share, longest)
-	if left := t.aim.pausedUntil - t.observer.Now(); left > 0 {
+	if left := t.injection.pausedUntil - t.observer.Now(); left > 0 {
 		sleep = min(sleep, left)
 	}
 	mono.SleepUntil(mono.Now() + max(sleep, shortest))
@@ -166,25 +166,6 @@ func (t *Tracer) CPUTime() time.Duration { return mono.CPUTimeOf(t.thread) }
 // ProgramTime returns what the program's first process has used, with the children that it
 // reaped. Any thread may call it once Run has returned.
 func (t *Tracer) ProgramTime() time.Duration { return t.used }
-
-// Report adds what was traced to the trial. Any thread may call it once Run has returned.
-func (t *Tracer) Report(trial *probes.Trial) {
-	t.profile.report(trial)
-	if t.lines != nil {
-		t.lines.Report(trial)
-	}
-	if t.slowed != nil {
-		trial.Slowed = t.slowed
-	}
-	trial.Held = append(trial.Held, t.aim.pauses...)
-	if t.aim.hit != nil {
-		trial.Hit = t.aim.hit
-		trial.Stack = t.aim.stack
-	}
-	if t.Activity {
-		trial.Activity = t.activity.report()
-	}
-}
 
 func (t *Tracer) atStop(tid int, status unix.WaitStatus) {
 	th := t.threads[tid]
@@ -217,7 +198,7 @@ func (t *Tracer) atStop(tid int, status unix.WaitStatus) {
 		t.noteSignal(th.process, signal)
 		t.spareSocketCall(th, signal)
 	}
-	if th != t.aim.paused {
+	if th != t.injection.paused {
 		t.resume(th, deliver)
 	}
 }

@@ -218,16 +218,27 @@ func addressesOf(lines []symbols.Line) (addresses []uint64) {
 	return addresses
 }
 
-// Report adds to the trial what had no breakpoints, and takes the lines of that out of its steps.
-func (b *Breakpoints) Report(trial *probes.Trial) {
+// Outcome says where breakpoints could not be set.
+type Outcome struct {
+	// Without an aim:
+	NoLines    map[string]string // why a process or library had none, by lineage
+	Withdrawn  map[string]bool   // the lineages whose breakpoints were taken out again
+	BuildRoots []string
+
+	Moved *probes.Moved // what stood in place of the aim's function, if its line was not found
+}
+
+// Outcome is for when no process is left.
+func (b *Breakpoints) Outcome() Outcome {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.aim == nil {
+	switch {
+	case b.aim == nil:
 		delete(b.roots, "")
-		trial.NoLines = b.noLines
-		trial.Steps = slices.DeleteFunc(trial.Steps, func(s probes.Step) bool { return s.IsLine() && b.withdrawn[s.Process] })
-		trial.BuildRoots = slices.Sorted(maps.Keys(b.roots))
-	} else if !b.aimIsSet {
-		trial.Moved = b.moved
+		return Outcome{NoLines: b.noLines, Withdrawn: b.withdrawn, BuildRoots: slices.Sorted(maps.Keys(b.roots))}
+	case b.aimIsSet:
+		return Outcome{}
+	default:
+		return Outcome{Moved: b.moved}
 	}
 }

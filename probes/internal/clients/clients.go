@@ -72,20 +72,20 @@ func New(plan wire.Plan, sandbox *isolate.Sandbox, helpers *helper.Group, trial 
 	return all
 }
 
-// Lead makes a client that racewindow plays, by its place in the plan, and has it call a front.
-func (all *All) Lead(place int, front Front) error {
-	group, err := all.groupOf(front)
+// Lead makes a client that racewindow plays, by its place in the plan, and has it call a backend.
+func (all *All) Lead(place int, backend Backend) error {
+	group, err := all.groupOf(backend)
 	if err != nil {
 		return err
 	}
 	spec := all.plan.Clients[place]
-	client, err := pace.New(spec, all.settingFor(group, front))
+	client, err := pace.New(spec, all.settingFor(group, backend))
 	if err != nil {
 		return err
 	}
 	all.clients[place] = client
 	group.clients = append(group.clients, client)
-	group.lookout.add(client)
+	group.monitor.add(client)
 	if countsAsAccepted(all.plan, *spec.Calls) {
 		client.Ledger.KeepServed()
 		all.accepting = append(all.accepting, client.Ledger)
@@ -93,10 +93,10 @@ func (all *All) Lead(place int, front Front) error {
 	return nil
 }
 
-// Setting returns what it takes to make further clients of a front.
-func (all *All) Setting(front Front) (pace.Setting, error) {
-	group, err := all.groupOf(front)
-	return all.settingFor(group, front), err
+// Setting returns what it takes to make further clients of a backend.
+func (all *All) Setting(backend Backend) (pace.Setting, error) {
+	group, err := all.groupOf(backend)
+	return all.settingFor(group, backend), err
 }
 
 // countsAsAccepted leaves out a client whose ids the server is not told, unless that is all of them.
@@ -132,7 +132,7 @@ func (all *All) Check() error { return all.untilError(Client.Check) }
 // Start starts the clients in turn, until one fails.
 func (all *All) Start() error {
 	for _, group := range all.groups {
-		group.lookout.start()
+		group.monitor.start()
 	}
 	return all.untilError(Client.Start)
 }
@@ -156,7 +156,7 @@ func (all *All) Problem() string {
 	return ""
 }
 
-// Beginning tells the clients that the stop of a stack is about to begin, with whichever program.
+// Beginning tells the clients that the stop of a topology is about to begin, with whichever program.
 // For those that lead to none, that is the signal.
 func (all *All) Beginning() {
 	for _, group := range all.groups {
@@ -170,13 +170,13 @@ func (all *All) Beginning() {
 // Finish finishes every client.
 func (all *All) Finish(ctx context.Context, trial *probes.Trial) {
 	for _, group := range all.groups {
-		group.lookout.stopLooking(trial)
+		group.monitor.stopLooking(trial)
 	}
 	for _, client := range all.made() {
 		client.Finish(ctx, trial)
 	}
 	for _, group := range all.groups {
-		group.lookout.end()
+		group.monitor.end()
 	}
 	sumUp(trial)
 }

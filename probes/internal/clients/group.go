@@ -15,9 +15,9 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
 )
 
-// Front is where a client's connections lead.
-type Front struct {
-	Program string           // empty for a lone target, and for a service beside a stack
+// Backend is where a client's connections lead.
+type Backend struct {
+	Program string           // empty for a lone target, and for a service beside a topology
 	Network *isolate.Network // from which they are made
 	Address string           // in place of that of the client's URL, if it is set
 	// Gone reports, to any goroutine, whether the program can run no more code of its own.
@@ -29,28 +29,28 @@ type Front struct {
 // any may call Hooking.
 type Group struct {
 	all     *All
-	front   Front
+	backend Backend
 	kernel  *link.Kernel
-	lookout *lookout
+	monitor *monitor
 	clients []*pace.Client
 	stopped bool
 }
 
 // Of returns a group with no client if none leads to that program.
 func (all *All) Of(program string) *Group {
-	if i := slices.IndexFunc(all.groups, func(g *Group) bool { return g.front.Program == program }); i >= 0 {
+	if i := slices.IndexFunc(all.groups, func(g *Group) bool { return g.backend.Program == program }); i >= 0 {
 		return all.groups[i]
 	}
 	return &Group{all: all, stopped: true}
 }
 
-func (all *All) groupOf(front Front) (*Group, error) {
-	group := all.Of(front.Program)
-	if group.lookout != nil {
+func (all *All) groupOf(backend Backend) (*Group, error) {
+	group := all.Of(backend.Program)
+	if group.monitor != nil {
 		return group, nil
 	}
-	group = &Group{all: all, front: front, lookout: newLookout(all.plan.Drain, all.sandbox, all.trial)}
-	err := all.sandbox.InNetwork(front.Network, func() error {
+	group = &Group{all: all, backend: backend, monitor: newMonitor(all.plan.Drain, all.sandbox, all.trial)}
+	err := all.sandbox.InNetwork(backend.Network, func() error {
 		group.kernel = link.OpenKernel()
 		return nil
 	})
@@ -60,27 +60,27 @@ func (all *All) groupOf(front Front) (*Group, error) {
 	return group, err
 }
 
-func (all *All) settingFor(group *Group, front Front) pace.Setting {
+func (all *All) settingFor(group *Group, backend Backend) pace.Setting {
 	return pace.Setting{
-		Dialer:  way{all, front},
+		Dialer:  way{all, backend},
 		Kernel:  group.kernel,
 		Trial:   groupsTrial{all.trial, group},
 		Drain:   all.plan.Drain,
-		Program: front.Program,
+		Program: backend.Program,
 	}
 }
 
-// way leads to a front for as long as traffic does.
+// way leads to a backend for as long as traffic does.
 type way struct {
-	all   *All
-	front Front
+	all     *All
+	backend Backend
 }
 
 func (w way) Dial(ctx context.Context, address string) (net.Conn, error) {
 	if from := time.Duration(w.all.diverted.Load()); from != 0 && w.all.trial.Now() >= from {
 		return nil, link.ErrDiverted
 	}
-	return w.all.sandbox.From(w.front.Network).Dial(ctx, cmp.Or(w.front.Address, address))
+	return w.all.sandbox.From(w.backend.Network).Dial(ctx, cmp.Or(w.backend.Address, address))
 }
 
 // groupsTrial is the trial as a group's clients see it.
@@ -89,9 +89,9 @@ type groupsTrial struct {
 	group *Group
 }
 
-func (t groupsTrial) TargetGone() bool                  { return t.group.front.Gone() }
+func (t groupsTrial) TargetGone() bool                  { return t.group.backend.Gone() }
 func (t groupsTrial) NextID() int                       { return int(t.group.all.lastID.Add(1)) }
-func (t groupsTrial) Saw(name probes.Name, text string) { t.group.lookout.saw(name, text) }
+func (t groupsTrial) Saw(name probes.Name, text string) { t.group.monitor.saw(name, text) }
 
 // Problem is that of any client of the trial.
 func (g *Group) Problem() string { return g.all.Problem() }
@@ -116,7 +116,7 @@ func (g *Group) Stopping() {
 	if g.stopped {
 		return
 	}
-	g.lookout.stopping()
+	g.monitor.stopping()
 	for _, client := range g.clients {
 		client.Stopping()
 	}
@@ -132,5 +132,5 @@ func (g *Group) Stopped(stop probes.Span) {
 	for _, client := range g.clients {
 		client.Stopped(stop)
 	}
-	g.lookout.stopped(stop.From)
+	g.monitor.stopped(stop.From)
 }

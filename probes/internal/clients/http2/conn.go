@@ -32,7 +32,7 @@ type conn struct {
 	pool   *Pool
 	framer *http2.Framer
 
-	// writing is held for each write, and while a stream takes its id. It comes before mu.
+	// writing is locked for each write, and while a stream takes its id. It comes before mu.
 	writing sync.Mutex
 	out     *bufio.Writer
 	encoder *hpack.Encoder

@@ -34,7 +34,7 @@ type Pool struct {
 	links   *link.Set
 	options Options
 
-	mu    sync.Mutex // held while a connection is made, so that all who wait then share it
+	mu    sync.Mutex // locked while a connection is made, so that all who wait then share it
 	conns []*conn
 }
 
@@ -55,7 +55,7 @@ func (p *Pool) Do(ctx context.Context, e Exchange, attempt *ledger.Attempt) (Rep
 		switch {
 		case begun:
 			return reply, ledger.Result{}
-		case fresh: // it was sent away at the door
+		case fresh: // it was refused before its first stream
 			return Reply{Ending: c.whyUnusable()}, ledger.Result{}
 		}
 	}

@@ -130,11 +130,11 @@ func (c *conn) writeHead(s *stream) {
 // writeBody reports whether it sent all of the request. While it waits for a window, others may write.
 func (c *conn) writeBody(s *stream) (whole bool) {
 	for rest := s.Body; len(rest) > 0; {
-		n := c.takeRoom(s, len(rest))
+		n := c.reserveWindow(s, len(rest))
 		if n == 0 {
 			_ = s.attempt.Send(c.out.Flush) // if it fails, the reader ends the stream
 			c.writing.Unlock()
-			open := c.awaitRoom(s)
+			open := c.awaitWindow(s)
 			c.writing.Lock()
 			if !open {
 				return false
@@ -147,7 +147,7 @@ func (c *conn) writeBody(s *stream) (whole bool) {
 	return s.attempt.Send(c.out.Flush) == nil
 }
 
-func (c *conn) takeRoom(s *stream, wanted int) int {
+func (c *conn) reserveWindow(s *stream, wanted int) int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	n := max(0, min(wanted, frameSize, c.window, s.window))
@@ -156,7 +156,7 @@ func (c *conn) takeRoom(s *stream, wanted int) int {
 	return n
 }
 
-func (c *conn) awaitRoom(s *stream) (open bool) {
+func (c *conn) awaitWindow(s *stream) (open bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for s.reply.Ending == 0 && min(c.window, s.window) <= 0 {

@@ -59,7 +59,7 @@ func (q inquirer) describe(ctx context.Context, number int) wire.Port {
 		{"http", wire.HTTP2, answerWait},
 	} {
 		s := server{inquirer: q, origin: fmt.Sprintf("%s://localhost:%d", way.scheme, number), reuse: way.reuse}
-		// A stream's knock ends at the head of its answer, as a request to a stream would not.
+		// A stream's health check ends at the head of its answer, as a request to a stream would not.
 		if s.try(ctx, probes.ProtocolSSE, "/", way.wait).Status != 0 {
 			port := s.describe(ctx)
 			port.Number = number

@@ -14,7 +14,7 @@ import (
 )
 
 // Attempt is an operation under way. It belongs to the goroutine that makes it, which tells
-// it of each step.
+// it of its progress.
 type Attempt struct {
 	ID   int
 	Role probes.Role

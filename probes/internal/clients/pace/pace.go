@@ -32,7 +32,7 @@ const (
 )
 
 // Client has a goroutine for each operation under way. Its methods belong to the sandbox's
-// first thread, but for Knock.
+// first thread, but for HealthCheck.
 type Client struct {
 	*Speaker
 	spec wire.Calls
@@ -158,7 +158,7 @@ func (c *Client) Stopped(stop probes.Span) {
 	c.Ledger.Stopped(stop)
 	if c.span > 0 {
 		signal := time.Now().Add(stop.From - c.now())
-		c.running.Go(func() { c.knockThroughout(signal) })
+		c.running.Go(func() { c.checkThroughout(signal) })
 	}
 }
 
@@ -169,7 +169,7 @@ func (c *Client) Finish(_ context.Context, trial *probes.Trial) {
 		return
 	}
 	if c.spec.Workers == 0 && c.stopping.IsSet() {
-		c.Knock()
+		c.HealthCheck()
 	}
 	c.finishing.Set()
 	giveUp := func() {

@@ -29,7 +29,7 @@ type Setting struct {
 	Kernel *link.Kernel
 	Trial  ledger.Trial
 	Drain  wire.Drain
-	// Program is the one of a stack that they lead to.
+	// Program is the one of a topology that they lead to.
 	Program string
 }
 
@@ -74,12 +74,12 @@ const (
 	working purpose = iota
 	onSchedule
 	lyingIdle
-	knocking
+	checkingHealth
 )
 
-// CallOnce makes one operation, as a knock is made. Of a stream it waits only for the head.
+// CallOnce makes one operation, as a health check does. Of a stream it waits only for the head.
 func (s *Speaker) CallOnce(ctx context.Context) ledger.Result {
-	return s.caller(knocking).Call(ctx, s.Ledger.Begin(probes.Knock))
+	return s.caller(checkingHealth).Call(ctx, s.Ledger.Begin(probes.Knock))
 }
 
 // workerCallers returns what gives each worker its caller. Over HTTP/2 they share one.
@@ -99,7 +99,7 @@ func (s *Speaker) caller(p purpose) Caller {
 		return grpc.Caller{Method: s.method, Pool: s.pool(p)}
 	case t.Reuse == wire.HTTP2:
 		return http2.Caller{Template: t, Pool: s.pool(p)}
-	case p == knocking, p != lyingIdle && t.Reuse == wire.NewEach:
+	case p == checkingHealth, p != lyingIdle && t.Reuse == wire.NewEach:
 		return http1.New(t, s.Links, http1.Once)
 	case p == working && !s.streams:
 		return http1.New(t, s.Links, http1.AtOnce)
@@ -112,7 +112,7 @@ func (s *Speaker) caller(p purpose) Caller {
 // Ruby, leave that to the server, and so does an idle one.
 func (s *Speaker) pool(p purpose) *http2.Pool {
 	return http2.NewPool(s.Links, http2.Options{
-		Once:     p == knocking,
+		Once:     p == checkingHealth,
 		HangsUp:  p != lyingIdle && s.Template.Protocol != probes.ProtocolGRPC,
 		OnGoAway: s.Ledger.GoAway,
 	})

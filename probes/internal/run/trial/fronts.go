@@ -84,13 +84,13 @@ func (t *trial) sharingWith(p *program.Program) []*program.Program {
 }
 
 // frontOf waits for the listener, which a program that is only known to be idle may yet lack.
-func (t *trial) frontOf(ctx context.Context, client wire.Client) (clients.Front, *program.Program, error) {
-	refuse := func(message string) (clients.Front, *program.Program, error) {
-		return clients.Front{}, nil, &wire.Refusal{Key: client.Key + "." + string(client.Calls.Protocol), Message: message}
+func (t *trial) frontOf(ctx context.Context, client wire.Client) (clients.Backend, *program.Program, error) {
+	refuse := func(message string) (clients.Backend, *program.Program, error) {
+		return clients.Backend{}, nil, &wire.Refusal{Key: client.Key + "." + string(client.Calls.Protocol), Message: message}
 	}
 	address, err := url.Parse(strings.ReplaceAll(client.Calls.URL, wire.IDMark, "1"))
 	if err != nil {
-		return clients.Front{}, nil, err
+		return clients.Backend{}, nil, err
 	}
 	d, known := t.destinationOf(address)
 	if !known {
@@ -98,7 +98,7 @@ func (t *trial) frontOf(ctx context.Context, client wire.Client) (clients.Front,
 	}
 	for deadline := time.Now().Add(listenerWait); time.Now().Before(deadline); time.Sleep(listenerLook) {
 		if err := cmp.Or(context.Cause(ctx), startup.StillUp(t.programs)); err != nil {
-			return clients.Front{}, nil, err
+			return clients.Backend{}, nil, err
 		}
 		switch found := d.listeners(); {
 		case len(found) > 1 && found[0].Network() != found[1].Network():
@@ -107,7 +107,7 @@ func (t *trial) frontOf(ctx context.Context, client wire.Client) (clients.Front,
 		case len(found) > 0:
 			return d.frontAt(found[0]), found[0], nil
 		case !d.direct && slices.Contains(t.Sandbox.Proc.ListeningPorts(t.Helpers.PIDs()), d.port): // a service
-			return clients.Front{Gone: func() bool { return false }}, t.programs[0], nil
+			return clients.Backend{Gone: func() bool { return false }}, t.programs[0], nil
 		}
 	}
 	if d.direct {
@@ -122,8 +122,8 @@ func (d destination) listeners() []*program.Program {
 	})
 }
 
-func (d destination) frontAt(p *program.Program) clients.Front {
-	front := clients.Front{Program: p.Name(), Network: p.Network(), Gone: p.Life().Gone}
+func (d destination) frontAt(p *program.Program) clients.Backend {
+	front := clients.Backend{Program: p.Name(), Network: p.Network(), Gone: p.Life().Gone}
 	if d.direct {
 		front.Address = addressOf(p, d.port).String()
 	}

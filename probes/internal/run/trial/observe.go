@@ -124,7 +124,7 @@ func (t *trial) inquire(ctx context.Context, result *wire.Result) error {
 var errAnswered = &program.Halt{Ending: probes.Unreached}
 
 // ask adds what one program answers to the clients of a plan.
-func (t *trial) ask(ctx context.Context, result *wire.Result, plan wire.Plan, front clients.Front, asked inquiry.Target) error {
+func (t *trial) ask(ctx context.Context, result *wire.Result, plan wire.Plan, front clients.Backend, asked inquiry.Target) error {
 	setting, err := t.clients.Setting(front)
 	if err != nil {
 		return err

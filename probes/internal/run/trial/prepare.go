@@ -59,8 +59,8 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 	return err
 }
 
-func (t *trial) loneFront() clients.Front {
-	return clients.Front{Gone: func() bool { return t.firstLife.Gone() }}
+func (t *trial) loneFront() clients.Backend {
+	return clients.Backend{Gone: func() bool { return t.firstLife.Gone() }}
 }
 
 // takeStock reads the work and the files as they are before the launch.

@@ -1,0 +1,47 @@
+//go:build linux
+
+package pace
+
+import (
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
+)
+
+// While every worker waits for an answer, or has a kept connection, nobody would notice that
+// the target takes no new ones. So the client also sends health checks: its request on a new
+// connection. They are few, or they would make the very queue that a shutdown then drops.
+
+const (
+	checksInASpan = 10
+	shortestGap   = 5 * time.Millisecond
+	longestGap    = 250 * time.Millisecond
+	// lastCheck is how long before the end of its span the last one is due.
+	lastCheck = time.Millisecond
+)
+
+// HealthCheck sends one. Any goroutine may call it, up to Finish.
+func (c *Client) HealthCheck() *ledger.Attempt {
+	return c.callBeside(c.caller(checkingHealth), probes.Knock)
+}
+
+// checkThroughout leaves out a check if some connection has just been made anyway, or if
+// the server has yet to read the one before.
+func (c *Client) checkThroughout(signal time.Time) {
+	gap := min(max(c.span/checksInASpan, shortestGap), longestGap)
+	end := signal.Add(c.span - lastCheck)
+	opened := c.Links.Opened()
+	var latest *ledger.Attempt
+	for due := signal.Add(gap); due.Before(end) && c.sleepUntil(due); due = due.Add(gap) {
+		before := opened
+		opened = c.Links.Opened()
+		if opened <= before && (latest == nil || !latest.Waiting()) {
+			latest = c.HealthCheck()
+			opened++
+		}
+	}
+	if c.sleepUntil(end) {
+		c.HealthCheck()
+	}
+}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/sweep"
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // This file finds a case's point in another version of its program.
@@ -105,8 +105,8 @@ func (f follower) scout(ctx context.Context, inFunction []*probes.Trial) (*probe
 	if len(inFunction) > 1 {
 		f.manifest.Case.Scouted = len(inFunction)
 	}
-	isViolated := func(t analysis.Judged) bool { return t.Verdict == judge.Violated }
-	isHeld := func(t analysis.Judged) bool { return t.Verdict == judge.Held }
+	isViolated := func(t analysis.Judged) bool { return t.Verdict == scenarios.Violated }
+	isHeld := func(t analysis.Judged) bool { return t.Verdict == scenarios.Held }
 	if broken := cmp.Or(f.first(inFunction, f.way.ReproducedBy), f.first(inFunction, isViolated)); broken != nil {
 		return broken, nil
 	}

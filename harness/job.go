@@ -10,6 +10,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/harness/internal/version"
 	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/judge/rules"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
@@ -51,7 +52,7 @@ func newJob(o Options, scenario *scenarios.Scenario, name string) *job {
 			Version: version.String(),
 			Started: time.Now().UTC().Truncate(time.Second),
 			Shard:   store.Shard(o.Shard),
-			Asked:   store.Asked(scenario),
+			Asked:   rules.Asked(scenario),
 		},
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
@@ -76,7 +75,7 @@ func (j *job) replayOrder(ctx context.Context, s *liveSide, finding *analysis.Or
 		if err != nil {
 			return err
 		}
-		isViolated := s.analysis.Judge(trial).Verdict == judge.Violated
+		isViolated := s.analysis.Judge(trial).Verdict == scenarios.Violated
 		if isViolated {
 			violated++
 		}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/paths"
@@ -78,7 +77,7 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	first, err := follower{
 		job:         j,
 		side:        s,
-		way:         analysis.Way{Rule: judge.RuleName(saved.Rule), Subject: saved.Subject},
+		way:         analysis.Way{Rule: saved.Rule, Subject: saved.Subject},
 		params:      probes.Params{Seed: saved.Params.Seed, Aim: saved.Params.Aim},
 		isElsewhere: c.On != "",
 	}.follow(ctx)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/sweep"
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 const (
@@ -95,7 +95,7 @@ func (r replayer) pick(ctx context.Context) (probes.Params, error) {
 			if r.finding.ReproducedBy(replay) {
 				reproduced.Add(1)
 			}
-			progress.count(replay.Verdict == judge.Violated)
+			progress.count(replay.Verdict == scenarios.Violated)
 			return nil
 		})
 		if err == nil && cut != "" {
@@ -131,7 +131,7 @@ func (r replayer) record(
 		if err != nil {
 			return err
 		}
-		isViolated := r.stored.Judge(trial).Verdict == judge.Violated
+		isViolated := r.stored.Judge(trial).Verdict == scenarios.Violated
 		if isViolated {
 			violated.Add(1)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/harness/internal/sweep"
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/probes"
@@ -44,7 +44,7 @@ func newLiveSide(s *session.Session, written *scenarios.Scenario) *liveSide {
 	return &liveSide{
 		Session:  s,
 		analysis: live,
-		slack:    sweep.NewSlack(compiled.Of(written).Model, min(s.Template.Grace(), s.Template.RestartWait())),
+		slack:    sweep.NewSlack(compile.Of(written).Model, min(s.Template.Grace(), s.Template.RestartWait())),
 		sources:  keptSources{asked: map[string]bool{}},
 	}
 }
@@ -79,7 +79,7 @@ func checkCouldNotRun(t *probes.Trial) bool {
 }
 
 func (s *liveSide) isViolated(t *probes.Trial) bool {
-	return s.analysis.Judge(t).Verdict == judge.Violated
+	return s.analysis.Judge(t).Verdict == scenarios.Violated
 }
 
 // aim runs a trial at a point. Each time that it does not come, it is waited for longer, and
@@ -146,6 +146,6 @@ func (j *job) keep(ctx context.Context, s *liveSide, trial *probes.Trial) ([]ana
 		return nil, err
 	}
 	verdict, first := s.analysis.Add(trial)
-	j.progress.count(verdict == judge.Violated)
+	j.progress.count(verdict == scenarios.Violated)
 	return first, j.keepSources(ctx, s, filesOf(trial))
 }

@@ -11,6 +11,9 @@ import (
 // Real-time signals go by their number.
 type Signal string
 
+// Kill is the signal that no program can handle.
+const Kill Signal = "KILL"
+
 // linuxSignals is indexed by number. It is spelled out because the harness may
 // run on a system that numbers signals differently from the probe's.
 var linuxSignals = append([]string{""}, strings.Fields(`HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2

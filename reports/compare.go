@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports/internal/stats"
 	"github.com/racewindow/racewindow/scenarios"
@@ -152,7 +151,7 @@ func (s *Summary) decide() Change {
 		return slices.ContainsFunc(s.Tests, func(t Test) bool { return t.Significant && what(t) })
 	}
 	lessHarm := func(t Test) bool {
-		rule := s.After.side.Model.Rule(judge.RuleName(t.Rule))
+		rule := s.After.side.Model.Rule(t.Rule)
 		return t.Better && t.Rule != "" && !rule.MeasuresRace
 	}
 	before := s.Before.Verdict

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -84,7 +83,7 @@ func csvText(text string) string {
 
 // detail names the rules that a trial broke or, with none, why it is inconclusive.
 func detail(row analysis.Row) string {
-	if row.Verdict != judge.Violated {
+	if row.Verdict != scenarios.Violated {
 		return row.Cause
 	}
 	var rules []string

@@ -60,7 +60,7 @@ func (x *side) findings() []Finding {
 
 // findingOf returns what the findings of a sweep and of an order have in common.
 func (x *side) findingOf(saved store.SavedCase, example analysis.Judged) Finding {
-	violation, _ := example.Violation(judge.RuleName(saved.Rule))
+	violation, _ := example.Violation(saved.Rule)
 	f := Finding{
 		Rule:       saved.Rule,
 		Case:       saved.Name,
@@ -168,7 +168,7 @@ func (x *side) listed(point probes.Point) analysis.Point {
 	return analysis.Point{}
 }
 
-func explainHarm(t analysis.Judged, rule judge.RuleName) []string {
+func explainHarm(t analysis.Judged, rule scenarios.Rule) []string {
 	violation, _ := t.Violation(rule)
 	return append([]string{"Then " + violation.Reason + "."}, violation.Remarks...)
 }
@@ -238,7 +238,7 @@ func (s *Summary) findingSections() (all []section) {
 			part.Lines = append(slices.Clone(part.Lines), shared)
 			part.Listings = nil
 		}
-		violation, _ := f.example.Violation(judge.RuleName(f.Rule))
+		violation, _ := f.example.Violation(f.Rule)
 		part.Listings = slices.Concat(f.Fix.listings(), historyListings(violation), part.Listings)
 		all = append(all, part)
 	}

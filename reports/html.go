@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports/internal/page"
@@ -95,18 +94,18 @@ func (s *Summary) pageData(budget int) (string, error) {
 	pack := page.NewPack(budget)
 	pack.Plot(plot)
 	if anyBad {
-		if err := s.packTimelines(pack, func(v judge.Verdict) bool { return v != judge.Held }); err != nil {
+		if err := s.packTimelines(pack, func(v scenarios.Verdict) bool { return v != scenarios.Held }); err != nil {
 			return "", err
 		}
 	}
-	if err := s.packTimelines(pack, func(v judge.Verdict) bool { return v == judge.Held }); err != nil {
+	if err := s.packTimelines(pack, func(v scenarios.Verdict) bool { return v == scenarios.Held }); err != nil {
 		return "", err
 	}
 	return pack.Close()
 }
 
 // packTimelines reads the stored trials again, and packs those whose verdict is wanted.
-func (s *Summary) packTimelines(pack *page.Pack, wanted func(judge.Verdict) bool) error {
+func (s *Summary) packTimelines(pack *page.Pack, wanted func(scenarios.Verdict) bool) error {
 	if pack.Full() {
 		return nil
 	}

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports/internal/page"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // This file gives the HTML report each source file of a sweep, with what became of its lines.
@@ -84,7 +84,7 @@ func (x *side) tellingRows() map[probes.Point]int {
 }
 
 func isWorse(row, other analysis.Row) bool {
-	return judge.Worst(row.Verdict, other.Verdict) != other.Verdict
+	return scenarios.Worst(row.Verdict, other.Verdict) != other.Verdict
 }
 
 // pageText returns a file's lines and, unless they are all there, what is lacking. The numbers

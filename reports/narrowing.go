@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -29,7 +28,7 @@ func breaksAtFarFewer(s, other *Summary, rule scenarios.Rule) bool {
 	many := other.side.pointsBreaking(rule)
 	// A program that merely has fewer points is no safer, if all of them fail.
 	failsEverywhere := slices.ContainsFunc(s.side.Sweep.Findings, func(f *analysis.Finding) bool {
-		return f.Rule == judge.RuleName(rule) && f.AtEveryPoint
+		return f.Rule == rule && f.AtEveryPoint
 	})
 	if len(few) == 0 || len(s.Doubts) > 0 || failsEverywhere {
 		return false
@@ -61,7 +60,7 @@ func inAnyVersion(point probes.Point) probes.Point {
 func (x *side) pointsBreaking(rule scenarios.Rule) map[probes.Point]bool {
 	points := map[probes.Point]bool{}
 	for _, f := range x.Sweep.Findings {
-		if f.Rule == judge.RuleName(rule) {
+		if f.Rule == rule {
 			maps.Copy(points, f.Points)
 		}
 	}

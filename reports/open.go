@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/judge/rules"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -25,14 +26,14 @@ func OpenShard(dir string) (*Summary, error) {
 
 // Rejudge is [Open] under the rules of another scenario. Only its expect is
 // used; a rule that needs what the trials did not record is inconclusive.
-func Rejudge(rules *scenarios.Scenario, dirs ...string) (*Summary, error) {
+func Rejudge(other *scenarios.Scenario, dirs ...string) (*Summary, error) {
 	found, err := store.Open(dirs...)
 	if err != nil {
 		return nil, err
 	}
 	var summaries []*Summary
 	for _, run := range found.Runs {
-		summary, err := summarizeBy(rules, run)
+		summary, err := summarizeBy(other, run)
 		if err != nil {
 			return nil, err
 		}
@@ -47,23 +48,23 @@ func Rejudge(rules *scenarios.Scenario, dirs ...string) (*Summary, error) {
 }
 
 // summarizeBy keeps the run's own rules if it is given none.
-func summarizeBy(rules *scenarios.Scenario, run *store.Run) (*Summary, error) {
-	if rules == nil {
+func summarizeBy(other *scenarios.Scenario, run *store.Run) (*Summary, error) {
+	if other == nil {
 		return summarize(run)
 	}
 	changed := *run.Scenario
-	changed.Expect = rules.Expect
+	changed.Expect = other.Expect
 	if err := changed.Validate(); err != nil {
 		return nil, fmt.Errorf("the run in %s cannot be judged by the rules of %s: %w",
-			run.Folders[0].Dir, rules.Name(), err)
+			run.Folders[0].Dir, other.Name(), err)
 	}
 	run.Scenario = &changed
-	run.Manifest.Asked = store.Asked(rules.Variants()[0])
+	run.Manifest.Asked = rules.Asked(other.Variants()[0])
 	summary, err := summarize(run)
 	if err != nil {
 		return nil, err
 	}
-	summary.warn("The trials were judged again, by the rules of " + rules.Name() + ".")
+	summary.warn("The trials were judged again, by the rules of " + other.Name() + ".")
 	return summary, nil
 }
 

@@ -17,11 +17,8 @@ const (
 	defaultGrace       = 10 * time.Second
 	defaultSettle      = 100 * time.Millisecond
 	defaultSkew        = 250 * time.Millisecond
-	defaultReadyWait   = 30 * time.Second
 	defaultRestartWait = 10 * time.Second
 )
-
-const killSignal probes.Signal = "KILL"
 
 // Defaults is what a scenario's defaults depend on, besides itself.
 type Defaults struct {
@@ -38,11 +35,11 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 	filled.Version = 1
 	filled.Trials = cmp.Or(s.Trials, defaultTrials)
 	// KILL is for all of the target, as at the end of a grace, unless its survivors are asked about.
-	if s.Stop.Signal == killSignal && s.Expect.Orphans == nil {
-		filled.Stop.To = cmp.Or(s.Stop.To, s.Stop.habits().to, probes.ToAll)
+	if s.Stop.Signal == probes.Kill && s.Expect.Orphans == nil {
+		filled.Stop.To = cmp.Or(s.Stop.To, s.Stop.Stopper().To, probes.ToAll)
 	}
 	filled.Stop = filled.Stop.withDefaults(d)
-	if s.isStack() { // each program has the rest from its file, its image or the stopper
+	if s.HasPrograms() { // each program has the rest from its file, its image or the stopper
 		delay := filled.Stop.Delay
 		filled.Stop = s.Stop
 		filled.Stop.Delay = delay
@@ -58,7 +55,7 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 	}
 	filled.Expect.Orphans = cmp.Or(s.Expect.Orphans, new(0))
 	filled.Expect.Crashes = cmp.Or(s.Expect.Crashes, new(0))
-	if !s.Expect.allowsKill() && !s.isStack() {
+	if !s.Expect.AllowsKill() && !s.HasPrograms() {
 		filled.Expect.ExitWithin = cmp.Or(s.Expect.ExitWithin, filled.Stop.Grace)
 	}
 	return &filled
@@ -70,33 +67,34 @@ func (s *Scenario) fillSurvival() {
 		s.Restart = &Restart{Until: s.Restart.Until, Within: cmp.Or(s.Restart.Within, new(Duration(defaultRestartWait)))}
 		s.Expect.Recovers = cmp.Or(s.Expect.Recovers, new(true))
 	}
-	if s.Work == (Work{}) || !s.knowsKept() || s.Expect.Lost != nil || s.Expect.Doubled != nil {
+	if s.Work == (Work{}) || !s.KnowsKept() || s.Expect.Lost != nil || s.Expect.Doubled != nil {
 		return
 	}
 	if s.knowsAccepted() {
 		s.Expect.Lost = new(0)
 	}
-	if !s.keptOnlyOnce() || s.Expect.Lost == nil {
+	if !s.KeptOnlyOnce() || s.Expect.Lost == nil {
 		s.Expect.Doubled = new(0)
 	}
 }
 
-func (e Expect) allowsKill() bool { return slices.Contains(e.Exit, Ending{Signal: killSignal}) }
+// AllowsKill reports whether a death by KILL is an ending that is allowed.
+func (e Expect) AllowsKill() bool { return slices.Contains(e.Exit, Ending{Signal: probes.Kill}) }
 
 // withDefaults takes each unset key from the stopper or, failing that, from racewindow.
 func (s Stop) withDefaults(d Defaults) Stop {
-	stopper := s.habits()
+	stopper := s.Stopper()
 	if s.File == "" && s.Command == "" {
-		s.Signal = cmp.Or(s.Signal, stopper.signal, d.ImageSignal, "TERM")
+		s.Signal = cmp.Or(s.Signal, stopper.Signal, d.ImageSignal, "TERM")
 	}
-	s.To = cmp.Or(s.To, stopper.to, probes.ToProcess)
-	s.Grace = cmp.Or(s.Grace, new(Duration(cmp.Or(stopper.grace, defaultGrace))))
-	s.PID1 = cmp.Or(s.PID1, &stopper.pid1)
+	s.To = cmp.Or(s.To, stopper.To, probes.ToProcess)
+	s.Grace = cmp.Or(s.Grace, new(Duration(cmp.Or(stopper.Grace, defaultGrace))))
+	s.PID1 = cmp.Or(s.PID1, &stopper.PID1)
 
 	settle := defaultSettle
-	if stopper.killsRest {
+	if stopper.KillsRest {
 		settle = 0
-	} else if s.waitsForSurvivors() {
+	} else if s.Stopper().WaitsForSurvivors(s.To) {
 		settle = time.Duration(*s.Grace)
 	}
 	s.Settle = cmp.Or(s.Settle, new(Duration(settle)))
@@ -111,4 +109,14 @@ func (s Stop) withDefaults(d Defaults) Stop {
 		s.Again = cmp.Or(s.Again, &Range{Max: Duration(defaultAgain)})
 	}
 	return s
+}
+
+// Plain returns the stop as it is when nothing goes wrong: with no KILL before the grace is over.
+func (s Stop) Plain() Stop {
+	if s.Signal != probes.Kill {
+		return s
+	}
+	s.Signal = ""
+	s.To = ""
+	return s.withDefaults(Defaults{})
 }

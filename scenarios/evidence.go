@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/evidence"
 )
@@ -52,15 +51,15 @@ func (e Evidence) specs() (specs []evidence.Spec) {
 	return specs
 }
 
-// spec returns the one spec of valid evidence.
-func (e Evidence) spec() evidence.Spec {
+// Spec returns the one spec of valid evidence.
+func (e Evidence) Spec() evidence.Spec {
 	if specs := e.specs(); len(specs) > 0 {
 		return specs[0]
 	}
 	return evidence.Spec{}
 }
 
-func (e Evidence) String() string { return e.spec().String() }
+func (e Evidence) String() string { return e.Spec().String() }
 
 func (e Evidence) validate() error {
 	switch {
@@ -74,21 +73,21 @@ func (e Evidence) validate() error {
 	case e.Status != 0 && e.HTTP == "":
 		return evidence.ErrStatus
 	}
-	return e.spec().Validate()
+	return e.Spec().Validate()
 }
 
-// declared is evidence with the name of its events and the key that declares it.
-type declared struct {
+// Declared is evidence with the name of its events and the key that declares it.
+type Declared struct {
 	Evidence
-	name probes.Name
-	key  string
+	Name probes.Name
+	Key  string
 }
 
-// declared lists all that the scenario watches.
-func (s *Scenario) declared() (all []declared) {
+// Declared lists all that the scenario watches.
+func (s *Scenario) Declared() (all []Declared) {
 	add := func(e *Evidence, name probes.Name, key string) {
 		if e != nil {
-			all = append(all, declared{*e, name, key})
+			all = append(all, Declared{*e, name, key})
 		}
 	}
 	add(s.Ready, probes.Ready, "ready")
@@ -96,21 +95,14 @@ func (s *Scenario) declared() (all []declared) {
 	add(s.Workers.Start, probes.Start, "workers.start")
 	add(s.Workers.Done, probes.Done, "workers.done")
 	// Lines of output can die in a buffer, which the judge must find out.
-	if e := s.Work.Accepted.evidence(); e != nil && e.spec().InOutput() {
+	if e := s.Work.Accepted.Evidence(); e != nil && e.Spec().InOutput() {
 		add(e, probes.Accepted, "work.accepted")
 	}
-	if e := s.Work.Kept.evidence(); e != nil && e.spec().InOutput() {
+	if e := s.Work.Kept.Evidence(); e != nil && e.Spec().InOutput() {
 		add(e, probes.Kept, "work.kept")
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Events)) {
 		add(new(s.Events[name]), name, "events."+string(name))
-	}
-	return all
-}
-
-func (s *Scenario) evidence() (all []judge.Evidence) {
-	for _, e := range s.declared() {
-		all = append(all, judge.Evidence{Spec: e.spec(), Name: e.name, Key: e.key})
 	}
 	return all
 }

@@ -57,7 +57,7 @@ func Parse(name string, data []byte, overrides ...string) (*Scenario, error) {
 	if newer := s.Version > 1 || s.Format > probes.Format; err != nil && !newer {
 		return nil, err
 	}
-	s.Load.each(func(key string, client *Traffic) {
+	s.Load.Each(func(key string, client *Traffic) {
 		client.OnlyIdle = client.Idle > 0 && client.Concurrency == 0 && doc.Has(key+".concurrency")
 	})
 	if s.Restart != nil && s.Restart.off {
@@ -70,12 +70,12 @@ func Parse(name string, data []byte, overrides ...string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.isStack() {
+	if s.HasPrograms() {
 		s.anchorStack(folder)
 	} else {
 		s.Target.anchor(folder)
 	}
-	s.Load.each(func(_ string, client *Traffic) {
+	s.Load.Each(func(_ string, client *Traffic) {
 		if client.Proto != "" && s.Target.Dir == "" && !filepath.IsAbs(client.Proto) {
 			client.Proto = filepath.Join(folder, client.Proto)
 		}
@@ -132,7 +132,7 @@ func (s *Scenario) Name() string {
 	switch {
 	case s.source != nil && s.source.Name != "":
 		return s.source.Name
-	case s.isStack():
+	case s.HasPrograms():
 		return cmp.Or(s.From, "programs")
 	case len(s.Target.Command) > 0:
 		return s.Target.Command.String()

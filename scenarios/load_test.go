@@ -14,7 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
+	"github.com/racewindow/racewindow/internal/judge/rules"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/environ"
 	"github.com/racewindow/racewindow/scenarios"
@@ -130,7 +131,7 @@ var _ = Describe("A scenario", func() {
 			back, err := scenarios.Parse("s.yaml", stored)
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(back.Target).To(Equal(s.Target))
-			g.Expect(compiled.Of(back).Template).To(Equal(compiled.Of(s).Template))
+			g.Expect(compile.Of(back).Template).To(Equal(compile.Of(s).Template))
 		})
 	})
 
@@ -146,7 +147,7 @@ var _ = Describe("A scenario", func() {
 		for _, file := range files {
 			s, err := scenarios.Load(file)
 			Expect(err).NotTo(HaveOccurred())
-			for _, rule := range s.Rules() {
+			for _, rule := range rules.Names(s) {
 				used[rule] = true
 			}
 		}
@@ -164,7 +165,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		compiled.Of(s)
+		compile.Of(s)
 		stored, err := s.YAML()
 		if err == nil {
 			_, err = scenarios.Parse("/s.yaml", stored)

@@ -108,15 +108,16 @@ func (p Program) key() string { return "programs." + p.Name }
 
 func (p Program) hasImage() bool { return p.Image != "" || p.Dockerfile != "" }
 
-func (n *Names) list() []string {
+// List returns nil for nil.
+func (n *Names) List() []string {
 	if n == nil {
 		return nil
 	}
 	return *n
 }
 
-// isStack reports whether the scenario has several programs, in place of a target.
-func (s *Scenario) isStack() bool { return len(s.Programs) > 0 || s.From != "" }
+// HasPrograms reports whether the scenario has several programs, in place of a target.
+func (s *Scenario) HasPrograms() bool { return len(s.Programs) > 0 || s.From != "" }
 
 // focus returns the program that the scenario is about, if it is about one.
 func (s *Scenario) focus() string {

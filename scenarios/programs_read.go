@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
 	"github.com/racewindow/racewindow/probes/wire/paths"
@@ -24,7 +23,8 @@ import (
 
 func describesPrograms(data []byte) bool { return pod.Is(data) || compose.Is(data) }
 
-func (s *Scenario) readStack(ctx context.Context, onSide compiled.Locator) (*topology.Topology, error) {
+// ReadTopology reads the programs under programs and from, as one side has them.
+func (s *Scenario) ReadTopology(ctx context.Context, onSide topology.Locator) (*topology.Topology, error) {
 	whole, err := s.readFrom(ctx, onSide)
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func (s *Scenario) readStack(ctx context.Context, onSide compiled.Locator) (*top
 	return whole, c.err
 }
 
-func (s *Scenario) readFrom(ctx context.Context, onSide compiled.Locator) (*topology.Topology, error) {
+func (s *Scenario) readFrom(ctx context.Context, onSide topology.Locator) (*topology.Topology, error) {
 	if s.From == "" {
 		return &topology.Topology{Origin: topology.Scenario}, nil
 	}
@@ -78,7 +78,7 @@ func (s *Scenario) readFrom(ctx context.Context, onSide compiled.Locator) (*topo
 }
 
 // add lays what the scenario says of a program over what the stack has.
-func (s *Scenario) add(whole *topology.Topology, given Program, onSide compiled.Locator) error {
+func (s *Scenario) add(whole *topology.Topology, given Program, onSide topology.Locator) error {
 	p := whole.Program(given.Name)
 	p.Dir = given.Dir
 	if len(given.Command) > 0 {
@@ -136,7 +136,7 @@ func standIn(whole *topology.Topology, p *topology.Program) {
 }
 
 // build takes its folder for the context if the Dockerfile lies in that, as a target's is.
-func (p Program) build(dir string, onSide compiled.Locator) *topology.Build {
+func (p Program) build(dir string, onSide topology.Locator) *topology.Build {
 	if p.Dockerfile == "" {
 		return nil
 	}
@@ -175,10 +175,10 @@ func needsAreKnown(whole *topology.Topology) bool {
 // whose refuses evidence that is anyone's, where it could only be looked for in one place.
 func (c *checker) whose(whole *topology.Topology) {
 	hasImages := slices.ContainsFunc(whole.Programs, topology.Program.HasOwnRoot)
-	for _, e := range c.declared() {
-		spec := e.spec()
+	for _, e := range c.Declared() {
+		spec := e.Spec()
 		outside := path.IsAbs(spec.Path) && !paths.Within(spec.Path, c.Target.Dir)
-		c.refuse(e.Of == "" && hasImages && outside, e.key, "each image has its own "+spec.Path+"; say whose, as in of: "+whole.Programs[0].Name)
-		c.refuse(e.Of == "" && spec.Traits().Polled, e.key, "say whose port that is, as in of: "+whole.Programs[0].Name)
+		c.refuse(e.Of == "" && hasImages && outside, e.Key, "each image has its own "+spec.Path+"; say whose, as in of: "+whole.Programs[0].Name)
+		c.refuse(e.Of == "" && spec.Traits().Polled, e.Key, "say whose port that is, as in of: "+whole.Programs[0].Name)
 	}
 }

@@ -20,7 +20,7 @@ var ofAProgram = []probes.Name{probes.Ready, probes.PreStop, probes.Stopped, pro
 
 // loneOrSeveral refuses the keys that mean nothing for what the scenario has.
 func (c *checker) loneOrSeveral() {
-	if !c.isStack() {
+	if !c.HasPrograms() {
 		for key, set := range map[string]bool{
 			"stop.aim":              c.Stop.Aim != "",
 			"stop.skew":             c.Stop.Skew != nil,
@@ -30,8 +30,8 @@ func (c *checker) loneOrSeveral() {
 		} {
 			c.refuse(set, key, "needs programs or from")
 		}
-		for _, e := range c.declared() {
-			c.refuse(e.Of != "", e.key+".of", "needs programs or from")
+		for _, e := range c.Declared() {
+			c.refuse(e.Of != "", e.Key+".of", "needs programs or from")
 		}
 	}
 	c.refuse(c.Workload != "" && c.From == "", "workload", "picks one in the manifest under from")
@@ -50,7 +50,7 @@ func (c *checker) stack() {
 		c.program(p)
 	}
 	for _, stopper := range c.Stop.As {
-		c.refuse(stopper.validate() == nil && stoppers[stopper].order == nil, "stop.as",
+		c.refuse(stopper.validate() == nil && topology.Stoppers[string(stopper)].Order == nil, "stop.as",
 			fmt.Sprintf("%s stops one program; several are stopped as compose, kubernetes, systemd or systemd-mixed", stopper))
 	}
 	const forOne = "is for a lone target"
@@ -60,7 +60,7 @@ func (c *checker) stack() {
 	c.refuse(c.Stop.Command != "", "stop.command", forOne)
 	c.refuse(c.Stop.Again != nil || c.Stop.AgainSignal != "", "stop.again", forOne)
 	c.refuse(c.Restart != nil, "restart", forOne)
-	c.refuse(c.Expect.checksReplaced(), "expect.intact", "replaced "+forOne+"; name the files")
+	c.refuse(c.Expect.ChecksReplaced(), "expect.intact", "replaced "+forOne+"; name the files")
 	c.refuse(c.Workers.DatedBy == ByFork && c.Workers.Start != nil && c.Workers.Start.Of != c.focus(),
 		"workers.dated_by", "fork needs workers.start.of, and that must be the program that the scenario is about")
 	if c.From == "" && c.err == nil {
@@ -86,7 +86,7 @@ func (c *checker) program(p Program) {
 	c.refuse(p.Network, key+".network", noNetwork)
 	if p.Ready != nil {
 		c.check(key+".ready", p.Ready.validate())
-		c.path(key+".ready", p.Ready.spec().Path)
+		c.path(key+".ready", p.Ready.Spec().Path)
 		c.refuse(p.Ready.Of != "" && p.Ready.Of != p.Name, key+".ready.of", "a program is ready by its own evidence")
 		c.refuse(p.Finishes != nil && *p.Finishes, key+".ready", "one that finishes is ready when it has")
 	}
@@ -112,13 +112,13 @@ func (c *checker) names(whole *topology.Topology) {
 		c.refuse(whole.Program(name) != nil && whole.Program(name).Finishes, key, name+" finishes before the stop")
 	}
 	stopped("stop.aim", c.Stop.Aim)
-	for _, e := range c.declared() {
-		c.check(e.key+".of", oneOf("program", e.Of, known...))
+	for _, e := range c.Declared() {
+		c.check(e.Key+".of", oneOf("program", e.Of, known...))
 	}
-	upset := slices.Concat(c.Chaos.Freeze.list(), c.Chaos.Kill.list())
+	upset := slices.Concat(c.Chaos.Freeze.List(), c.Chaos.Kill.List())
 	for i, name := range upset {
 		key := "chaos.kill"
-		if i < len(c.Chaos.Freeze.list()) {
+		if i < len(c.Chaos.Freeze.List()) {
 			key = "chaos.freeze"
 		}
 		stopped(key, cmp.Or(name, " "))

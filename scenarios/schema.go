@@ -2,11 +2,14 @@ package scenarios
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
+	"slices"
 
 	"github.com/invopop/jsonschema"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // Schema returns the JSON Schema of a scenario file, for editors.
@@ -22,7 +25,7 @@ func Schema() ([]byte, error) {
 	}
 	word := either(of("string"), of("number"), of("boolean"))
 	stopper := of("string")
-	for _, name := range stopperNames() {
+	for _, name := range slices.Sorted(maps.Keys(topology.Stoppers)) {
 		stopper.Enum = append(stopper.Enum, name)
 	}
 	plain := jsonschema.Reflector{DoNotReference: true, Anonymous: true, RequiredFromJSONSchemaTags: true}

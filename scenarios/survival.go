@@ -3,10 +3,12 @@ package scenarios
 import (
 	"cmp"
 	"fmt"
-	"strconv"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // This file has the keys that ask what a stop has cost: a restart, the work that must
@@ -49,8 +51,8 @@ type IDs struct {
 	Exec    string `json:"exec,omitempty" jsonschema_description:"The command lines that match this regexp."`
 }
 
-// evidence returns nil if the ids are not in any.
-func (s *IDs) evidence() *Evidence {
+// Evidence returns nil if the ids are not in any.
+func (s *IDs) Evidence() *Evidence {
 	if s == nil {
 		return nil
 	}
@@ -80,28 +82,31 @@ func (i Intact) String() string {
 	}
 }
 
-func (s *Scenario) finishes() bool { return *cmp.Or(s.Target.Finishes, new(false)) }
+// Finishes reports whether the target is known to end by itself.
+func (s *Scenario) Finishes() bool { return *cmp.Or(s.Target.Finishes, new(false)) }
 
-// loadCarriesIDs reports whether the target is told the id of some request.
-func (s *Scenario) loadCarriesIDs() bool {
-	for _, client := range s.clients() {
-		if client.Calls != nil && !client.Calls.AlwaysStreams() && client.Calls.CarriesID() {
-			return true
-		}
-	}
-	return false
+// CarriesIDs reports whether a server is told the id of some request.
+func (t Traffic) CarriesIDs() bool {
+	return t.has(func(client *Traffic) bool {
+		parts := slices.AppendSeq([]string{client.HTTP, client.GRPC, client.Body}, maps.Values(client.Headers))
+		return client.mayRequest() && slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(part, wire.IDMark) })
+	})
 }
 
-func (s *Scenario) knowsAccepted() bool { return s.Work.Accepted != nil || s.loadCarriesIDs() }
+func (s *Scenario) knowsAccepted() bool { return s.Work.Accepted != nil || s.Load.CarriesIDs() }
 
-func (s *Scenario) knowsKept() bool {
-	return s.Work.Kept != nil || s.Workers.Done != nil && s.Workers.Done.spec().CapturesID()
+// KnowsKept reports whether there is a source of the ids that were kept.
+func (s *Scenario) KnowsKept() bool {
+	return s.Work.Kept != nil || s.Workers.Done != nil && s.Workers.Done.Spec().CapturesID()
 }
 
-// keptOnlyOnce reports whether each id has just one path at which it can be kept.
-func (s *Scenario) keptOnlyOnce() bool {
+// KeptOnlyOnce reports whether each id has just one path at which it can be kept.
+func (s *Scenario) KeptOnlyOnce() bool {
 	kept := s.Work.Kept
 	return kept != nil && kept.File != "" && !strings.ContainsAny(strings.Replace(kept.File, "{id}", "", 1), "*?[{")
 }
 
-func serviceKey(i int) string { return "services." + strconv.Itoa(i) }
+// ChecksReplaced reports whether every file that an undisturbed run replaces must stay intact.
+func (e Expect) ChecksReplaced() bool {
+	return slices.ContainsFunc(e.Intact, func(i Intact) bool { return i.Replaced })
+}

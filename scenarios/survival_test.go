@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -39,7 +39,7 @@ var _ = Describe("A scenario's restart, work and files", func() {
 	)
 
 	DescribeTable("bring their rules", func(text string, rules ...scenarios.Rule) {
-		Expect(parse(target + text).Rules()).To(ConsistOf(append(rules, "orphans", "exit_within", "crashes")))
+		Expect(rules.Names(parse(target + text))).To(ConsistOf(append(rules, "orphans", "exit_within", "crashes")))
 	},
 		Entry(nil, "restart: true", scenarios.Rule("recovers")),
 		Entry(nil, "restart: false"),
@@ -55,7 +55,7 @@ work: {accepted: "in/{id}", kept: {line: "(?P<id>.+)", in: log}}
 expect: {intact: [a, {file: b, as: toml}, {replaced: true}]}`).WithDefaults(scenarios.Defaults{RunTime: time.Second})
 		stored, err := s.YAML()
 		Expect(err).NotTo(HaveOccurred())
-		Expect(compiled.Of(parse(string(stored))).Template).To(Equal(compiled.Of(s).Template))
+		Expect(compile.Of(parse(string(stored))).Template).To(Equal(compile.Of(s).Template))
 		Expect(string(stored)).To(And(ContainSubstring("finishes: true"), ContainSubstring("delay: 0s..1s")))
 	})
 })

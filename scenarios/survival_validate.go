@@ -13,12 +13,12 @@ func (c *checker) survival() {
 		c.refuse(r.Within != nil && *r.Within == 0, "restart.within", "must be longer than 0s")
 		if r.Until != nil {
 			c.check("restart.until", r.Until.validate())
-			c.path("restart.until", r.Until.spec().Path)
+			c.path("restart.until", r.Until.Spec().Path)
 		}
 	}
 	c.ids("work.accepted", c.Work.Accepted)
 	c.ids("work.kept", c.Work.Kept)
-	isRead := c.knowsKept() || c.Expect.Check != ""
+	isRead := c.KnowsKept() || c.Expect.Check != ""
 	c.refuse(c.Work.Accepted != nil && !isRead, "work",
 		"needs kept, or workers.done with an id, to set the accepted ids against")
 	for i, intact := range c.Expect.Intact {
@@ -30,15 +30,15 @@ func (c *checker) ids(key string, source *IDs) {
 	if source == nil {
 		return
 	}
-	e := source.evidence()
+	e := source.Evidence()
 	if (e == nil) == (source.Command == "") || e != nil && len(e.specs()) > 1 {
 		c.refuse(true, key, "needs exactly one of command, file, changed, gone, line and exec")
 		return
 	}
 	if e != nil {
 		c.check(key, e.validate())
-		c.path(key, e.spec().Path)
-		c.refuse(!e.spec().CapturesID(), key, "captures no id; put {id} in its glob or (?P<id>…) in its "+
+		c.path(key, e.Spec().Path)
+		c.refuse(!e.Spec().CapturesID(), key, "captures no id; put {id} in its glob or (?P<id>…) in its "+
 			"regexp, or to read the ids from a file write {command: cat FILE}")
 	}
 }

@@ -1,9 +1,11 @@
 package scenarios
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -85,8 +87,8 @@ func (t *Traffic) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// each calls visit with every client and its key.
-func (t *Traffic) each(visit func(key string, client *Traffic)) {
+// Each calls visit with every client and its key.
+func (t *Traffic) Each(visit func(key string, client *Traffic)) {
 	if len(t.Clients) == 0 {
 		visit("load", t)
 	}
@@ -97,7 +99,7 @@ func (t *Traffic) each(visit func(key string, client *Traffic)) {
 
 // has reports whether any client is of a sort.
 func (t Traffic) has(sort func(*Traffic) bool) (found bool) {
-	t.each(func(_ string, client *Traffic) { found = found || sort(client) })
+	t.Each(func(_ string, client *Traffic) { found = found || sort(client) })
 	return found
 }
 
@@ -176,10 +178,54 @@ func (r Rate) validate() error {
 	return fmt.Errorf("%v is not between 1/m and %d/s", r, fastestRate)
 }
 
-// interval returns 0 for no rate.
-func (r Rate) interval() time.Duration {
+// Interval returns 0 for no rate.
+func (r Rate) Interval() time.Duration {
 	if r == 0 {
 		return 0
 	}
 	return time.Duration(math.Round(float64(time.Second) / float64(r)))
+}
+
+func (t Traffic) withDefaults() Traffic {
+	t.Clients = slices.Clone(t.Clients)
+	t.Each(func(_ string, client *Traffic) {
+		if client.calls() && client.Rate == 0 && !client.OnlyIdle {
+			client.Concurrency = cmp.Or(client.Concurrency, defaultConcurrency)
+		}
+	})
+	return t
+}
+
+// ClientEvents lists those that the clients can see, and whose names the scenario has not taken.
+func (s *Scenario) ClientEvents() (names []probes.Name) {
+	if s.Load.has((*Traffic).speaksHTTP2) {
+		names = append(names, probes.GoAway)
+	}
+	if s.Load.has((*Traffic).calls) {
+		names = append(names, probes.FirstRefused)
+	}
+	return slices.DeleteFunc(names, func(name probes.Name) bool {
+		_, taken := s.Events[name]
+		return taken
+	})
+}
+
+// Names reports whether order or within names an event.
+func (e Expect) Names(name probes.Name) bool {
+	inInterval := func(i Interval) bool { return i.From == name || i.To == name }
+	return slices.Contains(slices.Concat(e.Order...), name) || slices.ContainsFunc(e.Within, inInterval)
+}
+
+// Files says on whose files its command runs.
+func (t *Traffic) Files() Files { return Files{Image: t.Image, Host: t.Host} }
+
+// Files says on whose files it runs.
+func (s Service) Files() Files { return Files{Image: s.Image, Host: s.Host} }
+
+// Endpoint returns the protocol and the http or https URL of a client that racewindow plays itself.
+func (t *Traffic) Endpoint() (protocol probes.Protocol, url string) {
+	if all := t.addresses(); len(all) > 0 {
+		return all[0].protocol, all[0].url()
+	}
+	return "", ""
 }

@@ -4,7 +4,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -43,7 +43,7 @@ var _ = Describe("A scenario's load", func() {
 		s := parse(target + "load: " + load).WithDefaults(scenarios.Defaults{})
 		stored, err := s.YAML()
 		Expect(err).NotTo(HaveOccurred())
-		Expect(compiled.Of(parse(string(stored))).Template).To(Equal(compiled.Of(s).Template))
+		Expect(compile.Of(parse(string(stored))).Template).To(Equal(compile.Of(s).Template))
 	},
 		Entry("with only idle connections", `{`+url+`, concurrency: 0, idle: 2}`),
 		Entry("with a slow rate", `{`+url+`, rate: 7/m, body: "{id}\n${KEY}", headers: {A: "007"}}`),

@@ -37,11 +37,11 @@ func (c *checker) traffic() {
 	listed := len(load.Clients) > 0
 	c.refuse(listed && (load.calls() || load.runs()), "load", "is one client or a list of them, not both")
 	c.refuse(len(load.Clients) > maxClients, "load", fmt.Sprintf("may have at most %d clients", maxClients))
-	load.each(func(key string, t *Traffic) {
+	load.Each(func(key string, t *Traffic) {
 		c.refuse(len(t.Clients) > 0, key, "is a list in a list; a client is keys and values")
 		c.refuse(len(t.addresses()) > 1, key, "give one of http, grpc, sse and websocket; for several clients, write a list")
 		c.keysOfClient(key, t)
-		c.elsewhere(key, t.files())
+		c.elsewhere(key, t.Files())
 		c.refuse(listed && !t.calls() && !t.runs(), key, "needs http, grpc, sse, websocket or command")
 		for _, a := range t.addresses() {
 			c.check(key+"."+string(a.protocol), a.validate(c.Format != 0))

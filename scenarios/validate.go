@@ -2,17 +2,17 @@ package scenarios
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
+	"github.com/racewindow/racewindow/probes/wire/glob"
 	"github.com/racewindow/racewindow/scenarios/internal/document"
 )
 
@@ -47,21 +47,10 @@ func (c *checker) check(key string, err error) {
 	}
 }
 
-// forShell matches what a shell would expand in a path.
-var forShell = regexp.MustCompile(`^~|(^|[^\\])\$[A-Za-z_{($]`)
-
-func checkPath(path string) error {
-	if forShell.MatchString(path) {
-		return errors.New(`~, $VAR and ${VAR} are not expanded in a path; write it as the target sees it, ` +
-			`and a plain $ in a glob as \$`)
-	}
-	return nil
-}
-
 // path lets pass what a stored scenario has, for that must open.
 func (c *checker) path(key, path string) {
 	if c.Format == 0 {
-		c.check(key, checkPath(path))
+		c.check(key, glob.CheckNoShell(path))
 	}
 }
 
@@ -105,7 +94,7 @@ func (c *checker) heading() {
 
 func (c *checker) target() {
 	t := c.Target
-	if c.isStack() {
+	if c.HasPrograms() {
 		t.Dir = cmp.Or(t.Dir, ".") // a stack always has one
 		c.stack()
 	} else {
@@ -146,14 +135,14 @@ func (c *checker) variables(key string, env map[string]string) {
 // neighbours checks what runs beside the target.
 func (c *checker) neighbours() {
 	for i, service := range c.Services {
-		key := serviceKey(i)
+		key := wire.ServiceKey(i)
 		c.variables(key+".env", service.Env)
 		c.refuse(len(service.Command) == 0, key, "needs a command")
-		c.elsewhere(key, service.files())
+		c.elsewhere(key, service.Files())
 		if ready := service.Ready; ready != nil {
 			c.check(key+".ready", ready.validate())
-			c.path(key+".ready", ready.spec().Path)
-			c.refuse(!ready.spec().Traits().ShowsService || ready.spec().InLog(), key+".ready",
+			c.path(key+".ready", ready.Spec().Path)
+			c.refuse(!ready.Spec().Traits().ShowsService || ready.Spec().InLog(), key+".ready",
 				"a service is ready by tcp, http, file, or a line of its output")
 		}
 	}
@@ -192,16 +181,16 @@ func (c *checker) stop() {
 }
 
 func (c *checker) watched() {
-	for _, e := range c.declared() {
-		c.check(e.key, e.validate())
-		c.path(e.key, e.spec().Path)
-		if e.name != probes.Start && e.name != probes.Done {
+	for _, e := range c.Declared() {
+		c.check(e.Key, e.validate())
+		c.path(e.Key, e.Spec().Path)
+		if e.Name != probes.Start && e.Name != probes.Done {
 			continue
 		}
-		spec := e.spec()
-		c.refuse(spec.Traits().Polled, e.key,
+		spec := e.Spec()
+		c.refuse(spec.Traits().Polled, e.Key,
 			"a port or URL cannot count workers; use file, line or exec")
-		c.refuse(spec.Traits().Merges && !spec.CapturesID(), e.key,
+		c.refuse(spec.Traits().Merges && !spec.CapturesID(), e.Key,
 			"writes to one file cannot be counted, as the kernel merges them; "+
 				"use line with in, or a file for each {id}")
 	}
@@ -217,38 +206,34 @@ func (c *checker) workers() {
 	doneIsKept := c.Work.Kept == nil && (c.Work.Accepted != nil || c.Expect.Lost != nil || c.Expect.Doubled != nil)
 	c.refuse(w.Start == nil && (w.Done != nil && !doneIsKept || w.DatedBy != ""), "workers", "needs start")
 	if w.Start != nil && w.Done != nil {
-		c.refuse(w.Start.spec().CapturesID() != w.Done.spec().CapturesID(), "workers.done",
+		c.refuse(w.Start.Spec().CapturesID() != w.Done.Spec().CapturesID(), "workers.done",
 			"start and done must both capture an id, or neither")
 	}
 }
 
 func (c *checker) rules() {
-	for _, r := range rules {
-		if r.set(c.Expect) && r.needs.met != nil {
-			c.refuse(!r.needs.met(c.Scenario), "expect."+string(r.name), "needs "+r.needs.keys)
-		}
-	}
-	if !c.isStack() { // else that is done once the programs are known
+	c.needsOfRules()
+	if !c.HasPrograms() { // else that is done once the programs are known
 		c.eventNames(nil)
 	}
-	for i, glob := range c.Expect.Leftovers {
+	for i, pattern := range c.Expect.Leftovers {
 		key := fmt.Sprintf("expect.leftovers.%d", i)
-		c.check(key, Evidence{File: glob}.validate())
-		c.path(key, glob)
+		c.check(key, Evidence{File: pattern}.validate())
+		c.path(key, pattern)
 	}
 }
 
 // eventNames checks the rules that name events.
 func (c *checker) eventNames(ofPrograms []probes.Name) {
-	known := slices.Concat(builtIn, ofPrograms, c.clientEvents())
-	for _, e := range c.declared() {
-		known = append(known, e.name)
+	known := slices.Concat(builtIn, ofPrograms, c.ClientEvents())
+	for _, e := range c.Declared() {
+		known = append(known, e.Name)
 	}
 	for name, needs := range map[probes.Name]string{
 		probes.GoAway:       "a client of gRPC, or one with connections: http2",
 		probes.FirstRefused: "a client of http, grpc, sse or websocket",
 	} {
-		c.refuse(c.Expect.names(name) && !slices.Contains(known, name), "expect", fmt.Sprintf("the event %s needs %s", name, needs))
+		c.refuse(c.Expect.Names(name) && !slices.Contains(known, name), "expect", fmt.Sprintf("the event %s needs %s", name, needs))
 	}
 	for i, chain := range c.Expect.Order {
 		key := fmt.Sprintf("expect.order.%d", i)

@@ -1,19 +1,22 @@
 package scenarios
 
-import "github.com/racewindow/racewindow/internal/judge"
+import "slices"
 
 // Verdict is the result of a trial or a run.
 type Verdict string
 
 // The verdicts, from best to worst.
 const (
-	Held         Verdict = Verdict(judge.Held)         // every rule was tested and held
-	Inconclusive Verdict = Verdict(judge.Inconclusive) // a rule could not be tested
-	Violated     Verdict = Verdict(judge.Violated)     // a rule was broken
+	Held         Verdict = "held"         // every rule was tested and kept
+	Inconclusive Verdict = "inconclusive" // a rule could not be tested
+	Violated     Verdict = "violated"     // a rule was broken
 )
 
-// Worst returns the worse of two verdicts.
-func Worst(a, b Verdict) Verdict { return Verdict(judge.Worst(judge.Verdict(a), judge.Verdict(b))) }
+// Worst returns the worse of two verdicts. An empty one counts as Held.
+func Worst(a, b Verdict) Verdict {
+	order := []Verdict{Held, Inconclusive, Violated}
+	return order[max(0, slices.Index(order, a), slices.Index(order, b))]
+}
 
 // Diagnosis explains misleading evidence, or a stop that went wrong.
 type Diagnosis struct {

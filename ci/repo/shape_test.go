@@ -9,33 +9,20 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// layers gives every package its place. A package may import those of its own layer and
-// of the layers before it. A name stands for the packages below it too, except for
-// "internal": each package there must be named.
-var layers = [][]string{
-	{"fixtures", "probes"},
-	{"scenarios/topology"},
-	{"internal/plan", "internal/judge", "internal/compiled"},
-	{"scenarios"},
-	{"internal/store"},
-	{"internal/analysis"},
-	{"reports"},
-	{"harness"},
-	{"ci"},
-}
+// floors has the top folders, the lowest first. The twins import nothing of ours, and the command
+// embeds two of them for its demos, so they come before all.
+var floors = []string{"fixtures", "probes", "scenarios", "internal", "reports", "harness", "ci"}
 
-// layerOf goes by the longest name that fits, and returns -1 if none does.
-func layerOf(pkg string) int {
-	for name := pkg; ; {
-		if i := slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, name) }); i >= 0 {
-			return i
-		}
-		end := strings.LastIndex(name, "/")
-		if end < 0 || name[:end] == "internal" {
-			return -1
-		}
-		name = name[:end]
+// wings has the parts of the probe, likewise.
+var wings = []string{"sandbox", "debuginfo", "watch", "trace", "clients", "run"}
+
+// rank returns the place among some names of the folder in which a package lies below a prefix, or -1.
+func rank(names []string, prefix, pkg string) int {
+	rest, isBelow := strings.CutPrefix(pkg, prefix)
+	if folder, _, _ := strings.Cut(rest, "/"); isBelow {
+		return slices.Index(names, folder)
 	}
+	return -1
 }
 
 // imports returns what each package of the module imports, all by their paths within it.
@@ -61,11 +48,19 @@ var _ = Describe("The repository", func() {
 		all := imports()
 		Expect(all).To(HaveKey("harness"))
 		for pkg, imported := range all {
-			Expect(layerOf(pkg)).NotTo(Equal(-1), "%s has no place in layers", pkg)
+			const inProbe = "probes/internal/"
+			floor, wing := rank(floors, "", pkg), rank(wings, inProbe, pkg)
+			Expect(floor).NotTo(Equal(-1), "%s is on no floor", pkg)
+			Expect(wing >= 0).To(Equal(strings.HasPrefix(pkg, inProbe)), "%s is in no wing", pkg)
 			for _, path := range imported {
-				if ours, isOurs := strings.CutPrefix(path, "./"); isOurs {
-					Expect(layerOf(ours)).To(BeNumerically("<=", layerOf(pkg)), "%s imports %s", pkg, ours)
-				} else if layerOf(pkg) < layerOf("harness") {
+				ours, isOurs := strings.CutPrefix(path, "./")
+				switch {
+				case isOurs && wing >= 0:
+					Expect(rank(wings, inProbe, ours)).To(BeNumerically("<=", wing), "%s imports %s", pkg, ours)
+					fallthrough
+				case isOurs:
+					Expect(rank(floors, "", ours)).To(BeNumerically("<=", floor), "%s imports %s", pkg, ours)
+				case floor < slices.Index(floors, "harness"):
 					Expect(path).NotTo(MatchRegexp("os/exec|testcontainers|moby"), pkg)
 				}
 			}

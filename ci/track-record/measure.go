@@ -10,7 +10,6 @@ import (
 
 	"github.com/racewindow/racewindow/ci/internal/drive"
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
@@ -86,7 +85,7 @@ func (m measurement) countAtRandom() (shown int) {
 	isDiagnosed := m.isShownBy(drive.Must(json.Marshal(m.random.Diagnoses)))
 	side := drive.Must(analysis.Analyse(drive.Must(store.Open(m.random.Dir)).Runs[0]))[0]
 	m.random.Each(func(t *probes.Trial) {
-		violation, isBroken := side.Judge(t).Violation(judge.RuleName(m.Rule))
+		violation, isBroken := side.Judge(t).Violation(m.Rule)
 		if isBroken && (isDiagnosed || m.isShownBy(append([]byte(violation.Reason), drive.Must(json.Marshal(t))...))) {
 			shown++
 		}

@@ -7,8 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/compiled"
-	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
@@ -97,9 +96,9 @@ var _ = Describe("The analysis of a sweep", func() {
 	})
 
 	It("says of each trial, live, what it says of the run stored up to there", func() {
-		live := analysis.NewLive(compiled.Of(scenario).Model)
+		live := analysis.NewLive(compile.Of(scenario).Model)
 		var found []analysis.Way
-		var verdicts []judge.Verdict
+		var verdicts []scenarios.Verdict
 		// On its own the last trial would break window, as its sentinel is missing.
 		for _, t := range []*probes.Trial{aimed("a", inBurst), aimed("b", inBurst, exits(1)), aimed("c", silent)} {
 			record(t)
@@ -110,14 +109,14 @@ var _ = Describe("The analysis of a sweep", func() {
 			Expect(verdict).To(Equal(stored.Rows[len(stored.Rows)-1].Verdict))
 			Expect(found).To(Equal(ways(stored)))
 		}
-		Expect(verdicts).To(HaveExactElements(judge.Inconclusive, judge.Violated, judge.Inconclusive))
+		Expect(verdicts).To(HaveExactElements(scenarios.Inconclusive, scenarios.Violated, scenarios.Inconclusive))
 	})
 
 	It("has no finding for a line that the diagnostic trial shows to have died in a buffer", func() {
 		record(aimed("a", silent))
-		Expect(ways(analyse())).To(ConsistOf(HaveField("Rule", judge.RuleName("window"))))
+		Expect(ways(analyse())).To(ConsistOf(HaveField("Rule", scenarios.Rule("window"))))
 		record(aimed("a", diagnostic))
-		Expect(analyse()).To(And(HaveField("Verdict", judge.Inconclusive), HaveField("Sweep.Findings", BeEmpty())))
+		Expect(analyse()).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Sweep.Findings", BeEmpty())))
 	})
 
 	It("takes a case's rate from its replays alone, and drops a case with no finding", func() {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
@@ -87,7 +86,7 @@ func (s *Side) casesIn(folder *store.Folder) (cases []*Case) {
 		if saved.Params.Aim == nil {
 			continue
 		}
-		way := Way{Rule: judge.RuleName(saved.Rule), Subject: saved.Subject, Again: saved.Params.Aim.Again}
+		way := Way{Rule: saved.Rule, Subject: saved.Subject, Again: saved.Params.Aim.Again}
 		if finding := s.Sweep.Findings.find(way); finding != nil && saved.Params.Side == s.Name {
 			cases = append(cases, &Case{SavedCase: saved, Finding: finding, shorter: map[time.Duration]Repeats{}})
 		}

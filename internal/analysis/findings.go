@@ -6,6 +6,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // Findings is the violations of a sweep, grouped, in the order of their first trials.
@@ -13,7 +14,7 @@ type Findings []*Finding
 
 // Way is one way to break a rule. Violations that agree in it are one finding.
 type Way struct {
-	Rule    judge.RuleName
+	Rule    scenarios.Rule
 	Subject string
 	Again   bool // it was a second signal that came at the point
 }

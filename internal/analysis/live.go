@@ -7,6 +7,7 @@ import (
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // Live follows one side of a run while its trials come in, to show progress and to
@@ -36,7 +37,7 @@ func NewLive(model judge.Model) *Live { return &Live{survey: judge.NewSurvey(mod
 
 // Add takes in a trial. It returns its verdict, and the ways to break a rule that it
 // is the first to show.
-func (l *Live) Add(t *probes.Trial) (verdict judge.Verdict, first []Way) {
+func (l *Live) Add(t *probes.Trial) (verdict scenarios.Verdict, first []Way) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.survey.Add(t)

@@ -7,6 +7,7 @@ import (
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // lateEvent is how long after the poll's hit an event must be read to count as late.
@@ -146,8 +147,8 @@ type Row struct {
 	Index   int
 	Aim     *probes.Aim
 	At      string // where its point lies in the program, if it came there and that is known
-	Verdict judge.Verdict
-	Broken  []judge.RuleName
+	Verdict scenarios.Verdict
+	Broken  []scenarios.Rule
 	Cause   string // why it is inconclusive
 
 	// Each time is nil if the trial has none.

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 )
@@ -57,7 +56,7 @@ func (s *Side) readOrderCases() error {
 		var here []*OrderFinding
 		for _, saved := range folder.Cases() {
 			for _, f := range s.Stack.Findings {
-				isIt := f.Rule == judge.RuleName(saved.Rule) && f.Subject == saved.Subject && saved.Params.Side == s.Name
+				isIt := f.Rule == saved.Rule && f.Subject == saved.Subject && saved.Params.Side == s.Name
 				if isIt && f.Case == nil {
 					f.Case = &saved
 					here = append(here, f)

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // Replay is what the trials of a replay came to, beside its case.
@@ -27,7 +27,7 @@ func newReplay(m store.Manifest) *Replay {
 	if m.Case == nil {
 		return nil
 	}
-	return &Replay{Way: Way{Rule: judge.RuleName(m.Rule), Subject: m.Case.Subject}, saved: *m.Case}
+	return &Replay{Way: Way{Rule: m.Rule, Subject: m.Case.Subject}, saved: *m.Case}
 }
 
 func (r *Replay) add(t Judged) {
@@ -38,7 +38,7 @@ func (r *Replay) add(t Judged) {
 	case r.ReproducedBy(t):
 		r.Reproduced++
 		r.Example = cmp.Or(r.Example, &t)
-	case t.Verdict == judge.Violated:
+	case t.Verdict == scenarios.Violated:
 		r.Otherwise++
 		r.Other = cmp.Or(r.Other, &t)
 	}

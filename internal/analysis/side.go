@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
@@ -23,9 +23,9 @@ type Side struct {
 	Scenario *scenarios.Scenario // with its defaults
 	Model    judge.Model
 
-	Verdict   judge.Verdict
+	Verdict   scenarios.Verdict
 	Gaps      []Gap
-	Diagnoses []judge.Diagnosis
+	Diagnoses []scenarios.Diagnosis
 
 	Rows         []Row // one for each trial, as they are stored
 	Violated     int
@@ -59,7 +59,7 @@ type Judged struct {
 
 // RuleTally is one rule over all trials.
 type RuleTally struct {
-	Rule     judge.RuleName
+	Rule     scenarios.Rule
 	Broken   int
 	Asked    bool // by the scenario as it was written
 	Tested   int  // the trials that kept or broke it
@@ -75,7 +75,7 @@ func newSide(run *store.Run, spec store.Side, outline *topology.Outline) *Side {
 		ImageSignal: spec.StopSignal,
 		RunTime:     spec.RunTime,
 	})
-	model := compiled.With(scenario, compiled.Given{Outline: outline}).Model
+	model := compile.With(scenario, compile.Given{Outline: outline}).Model
 	s := &Side{
 		Side:     spec,
 		Run:      run,
@@ -117,9 +117,9 @@ func (s *Side) addToSurvey(t *probes.Trial) {
 func (s *Side) count(t *probes.Trial) {
 	trial := s.Judge(t)
 	switch trial.Verdict {
-	case judge.Violated:
+	case scenarios.Violated:
 		s.Violated++
-	case judge.Inconclusive:
+	case scenarios.Inconclusive:
 		s.Inconclusive++
 		if trial.Open {
 			s.open++
@@ -128,7 +128,7 @@ func (s *Side) count(t *probes.Trial) {
 			trial.Cause = "other causes"
 		}
 		s.Causes[trial.Cause]++
-	case judge.Held:
+	case scenarios.Held:
 	}
 	s.keepIfWorst(&trial)
 	var tested ruleSet
@@ -161,13 +161,13 @@ func (s *Side) keepIfWorst(t *Judged) {
 	worseThan := func(known *Judged) bool {
 		return known == nil || slices.Compare(t.badness(), known.badness()) > 0
 	}
-	if t.Verdict != judge.Held && worseThan(s.Worst) {
+	if t.Verdict != scenarios.Held && worseThan(s.Worst) {
 		s.Worst = t
 	}
-	if t.Verdict == judge.Violated && t.Hang != nil && worseThan(s.Hung) {
+	if t.Verdict == scenarios.Violated && t.Hang != nil && worseThan(s.Hung) {
 		s.Hung = t
 	}
-	if t.Verdict == judge.Violated && len(t.PanicTrace) > 0 && worseThan(s.Panicked) {
+	if t.Verdict == scenarios.Violated && len(t.PanicTrace) > 0 && worseThan(s.Panicked) {
 		s.Panicked = t
 	}
 }

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // Sweep is what the aimed trials of one side came to.
@@ -63,7 +63,7 @@ const (
 type tries struct {
 	made    int
 	hits    int
-	verdict judge.Verdict // the worst
+	verdict scenarios.Verdict // the worst
 	at      probes.Location
 }
 
@@ -92,8 +92,8 @@ func (w *Sweep) add(t Judged) {
 	here := w.tried[t.Aim.Point]
 	// The long hold is not among a point's tries, so it can only make the point violated.
 	isExtra := w.longHold > 0 && t.Aim.Hold == w.longHold
-	if !isExtra || t.Verdict == judge.Violated {
-		here.verdict = judge.Worst(here.verdict, t.Verdict)
+	if !isExtra || t.Verdict == scenarios.Violated {
+		here.verdict = scenarios.Worst(here.verdict, t.Verdict)
 	}
 	if !isExtra {
 		here.made++
@@ -102,7 +102,7 @@ func (w *Sweep) add(t Judged) {
 		here.hits++
 	}
 	// A call can be made from several places, and the one that matters is where it went wrong.
-	if at, known := At(t.Trial); known && (here.at.Line == 0 || t.Verdict == judge.Violated) {
+	if at, known := At(t.Trial); known && (here.at.Line == 0 || t.Verdict == scenarios.Violated) {
 		here.at = at.Location
 	}
 	w.tried[t.Aim.Point] = here
@@ -115,13 +115,13 @@ func (w *Sweep) add(t Judged) {
 
 func (w *Sweep) resultAt(point store.ListedPoint) Result {
 	switch here := w.tried[point.Point]; {
-	case here.verdict == judge.Violated:
+	case here.verdict == scenarios.Violated:
 		return PointViolated
 	case here.made < point.Tries:
 		return PointLeft
 	case here.hits < here.made:
 		return PointUnreached
-	case here.verdict == judge.Inconclusive:
+	case here.verdict == scenarios.Inconclusive:
 		return PointUnjudged
 	default:
 		return PointHeld

@@ -6,6 +6,7 @@ import (
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // A side cannot hold if it lacks more than one in this many of its trials or points.
@@ -72,11 +73,11 @@ func (s *Side) conclude() error {
 	s.listScope()
 	switch {
 	case s.Violated > 0:
-		s.Verdict = judge.Violated
+		s.Verdict = scenarios.Violated
 	case len(s.Shortfalls()) > 0:
-		s.Verdict = judge.Inconclusive
+		s.Verdict = scenarios.Inconclusive
 	default:
-		s.Verdict = judge.Held
+		s.Verdict = scenarios.Held
 	}
 	return nil
 }
@@ -106,7 +107,7 @@ func (s *Side) unjudged() int { return s.Inconclusive - s.open }
 func (s *Side) checkRules() {
 	judged := len(s.Rows) - s.unjudged()
 	// A replay sits at one point, and need exercise only the rule of its case.
-	only := judge.RuleName(s.Run.Manifest.Rule)
+	only := s.Run.Manifest.Rule
 	for _, r := range s.Rules {
 		gap := Gap{Shortfall: s.Violated == 0, Detail: r.Untested}
 		switch tied, suspect := r.Outcomes[judge.Tied], r.Outcomes[judge.Suspect]; {

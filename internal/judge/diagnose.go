@@ -1,16 +1,12 @@
 package judge
 
-import "github.com/racewindow/racewindow/probes"
-
-// Diagnosis explains misleading evidence, or a stop that went wrong.
-type Diagnosis struct {
-	Code    string
-	Message string // what was seen, and the likely cause
-	Next    string // the change to make
-}
+import (
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
+)
 
 // diagnosers each look for one cause. They are in the order of the report.
-var diagnosers = []func(*Survey) []Diagnosis{
+var diagnosers = []func(*Survey) []scenarios.Diagnosis{
 	staleEvidence,
 	misplacedEvidence,
 	stopFileElsewhere,
@@ -26,7 +22,7 @@ var diagnosers = []func(*Survey) []Diagnosis{
 }
 
 // Diagnoses returns what the survey can explain.
-func (v *Survey) Diagnoses() (found []Diagnosis) {
+func (v *Survey) Diagnoses() (found []scenarios.Diagnosis) {
 	for _, diagnose := range diagnosers {
 		found = append(found, diagnose(v)...)
 	}

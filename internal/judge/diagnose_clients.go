@@ -8,6 +8,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // This file explains what a shutdown did to its clients, and what they did to it.
@@ -135,7 +136,7 @@ func lingering(t *probes.Trial) map[hold]int {
 	return counts
 }
 
-func connectionsBlockExit(v *Survey) (found []Diagnosis) {
+func connectionsBlockExit(v *Survey) (found []scenarios.Diagnosis) {
 	t := v.symptoms.blocked
 	if t == nil {
 		return nil
@@ -174,13 +175,13 @@ func connectionsBlockExit(v *Survey) (found []Diagnosis) {
 	} {
 		if n := counts[way.hold]; n > 0 {
 			message := fmt.Sprintf("%s, while %s %s.%s", overrun, words.Count(n, way.noun), way.doing, control)
-			found = append(found, Diagnosis{Code: way.code, Message: message, Next: way.next})
+			found = append(found, scenarios.Diagnosis{Code: way.code, Message: message, Next: way.next})
 		}
 	}
 	return found
 }
 
-func listenerClosedEarly(v *Survey) []Diagnosis {
+func listenerClosedEarly(v *Survey) []scenarios.Diagnosis {
 	t := v.symptoms.closedEarly
 	if t == nil {
 		return nil
@@ -196,7 +197,7 @@ func listenerClosedEarly(v *Survey) []Diagnosis {
 	default:
 		seen = "Its readiness URL was not seen to fail before that."
 	}
-	return []Diagnosis{{
+	return []scenarios.Diagnosis{{
 		Code: "closed-before-unready",
 		Message: fmt.Sprintf("A connection was refused %s after the signal. %s A load balancer sends "+
 			"requests until it has learnt that the target is going.", words.Duration(after), seen),
@@ -205,11 +206,11 @@ func listenerClosedEarly(v *Survey) []Diagnosis {
 	}}
 }
 
-func closedWithNoWarning(v *Survey) []Diagnosis {
+func closedWithNoWarning(v *Survey) []scenarios.Diagnosis {
 	if v.symptoms.raced == 0 {
 		return nil
 	}
-	return []Diagnosis{{
+	return []scenarios.Diagnosis{{
 		Code: "closed-without-warning",
 		Message: fmt.Sprintf("%s crossed the close of a kept connection, which the server had not announced. "+
 			"A client cannot tell whether such a request was carried out, and few send a POST again.",
@@ -219,11 +220,11 @@ func closedWithNoWarning(v *Survey) []Diagnosis {
 	}}
 }
 
-func queuedConnectionReset(v *Survey) []Diagnosis {
+func queuedConnectionReset(v *Survey) []scenarios.Diagnosis {
 	if v.symptoms.queued == 0 {
 		return nil
 	}
-	return []Diagnosis{{
+	return []scenarios.Diagnosis{{
 		Code: "queued-connection-reset",
 		Message: fmt.Sprintf("%s had been sent on a new connection, which was reset with the request unread. The "+
 			"kernel completes a connection before the server accepts it, and resets those that are still queued "+
@@ -233,12 +234,12 @@ func queuedConnectionReset(v *Survey) []Diagnosis {
 	}}
 }
 
-func nothingInFlight(v *Survey) []Diagnosis {
+func nothingInFlight(v *Survey) []scenarios.Diagnosis {
 	judged := v.model.HasRule(JudgesInFlight)
 	if !judged || v.model.TrafficStops || v.symptoms.inFlight > 0 || v.symptoms.slowestServe == 0 {
 		return nil
 	}
-	return []Diagnosis{{
+	return []scenarios.Diagnosis{{
 		Code: "nothing-in-flight",
 		Message: fmt.Sprintf("In no trial was a request in flight at the signal. The slowest was answered in %s, "+
 			"so the stop came between them.", words.Duration(v.symptoms.slowestServe)),

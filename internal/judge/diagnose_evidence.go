@@ -11,18 +11,19 @@ import (
 	"github.com/racewindow/racewindow/probes/wire/glob"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // This file explains evidence that is old, or that is watched for in the wrong place.
 
-func staleEvidence(v *Survey) (found []Diagnosis) {
+func staleEvidence(v *Survey) (found []scenarios.Diagnosis) {
 	what := map[probes.Name]string{
 		probes.Ready:    "ready file",
 		probes.Sentinel: "sentinel",
 		probes.Stopped:  "stop file",
 	}
 	for _, name := range slices.Sorted(maps.Keys(v.stale)) {
-		found = append(found, Diagnosis{
+		found = append(found, scenarios.Diagnosis{
 			Code: "stale-evidence",
 			Message: fmt.Sprintf("The %s %s was there before the target started, "+
 				"probably left by an earlier run.", what[name], v.stale[name]),
@@ -33,7 +34,7 @@ func staleEvidence(v *Survey) (found []Diagnosis) {
 }
 
 // misplacedEvidence explains a watched path that showed nothing.
-func misplacedEvidence(v *Survey) (found []Diagnosis) {
+func misplacedEvidence(v *Survey) (found []scenarios.Diagnosis) {
 	for _, e := range v.model.Evidence {
 		if !v.neverShowed(e) {
 			continue
@@ -42,7 +43,7 @@ func misplacedEvidence(v *Survey) (found []Diagnosis) {
 		switch touched := v.touchesAround(e.Path, watched); {
 		case touched.itself:
 		case touched.namesake != "":
-			found = append(found, Diagnosis{
+			found = append(found, scenarios.Diagnosis{
 				Code: "sentinel-elsewhere",
 				Message: fmt.Sprintf("%s watches %s, but the target made %s: "+
 					"it takes that path from another folder.", e.Key, watched, touched.namesake),
@@ -50,7 +51,7 @@ func misplacedEvidence(v *Survey) (found []Diagnosis) {
 					"so that the target writes where it is watched.", e.Key),
 			})
 		case len(touched.others) > 0 && !v.mayRightlyBeSilent(e):
-			found = append(found, Diagnosis{
+			found = append(found, scenarios.Diagnosis{
 				Code: "evidence-silent",
 				Message: fmt.Sprintf("%s watches %s, which never moved, while these did: %s. "+
 					"The target may show it in another file.", e.Key, watched, words.Some(touched.others)),
@@ -132,7 +133,7 @@ func (v *Survey) isEvidence(file string) bool {
 	return slices.ContainsFunc(v.diagnostic.Events, func(e probes.Event) bool { return e.Text == file })
 }
 
-func stopFileElsewhere(v *Survey) []Diagnosis {
+func stopFileElsewhere(v *Survey) []scenarios.Diagnosis {
 	if v.killed == nil || !v.model.StopsByFile {
 		return nil
 	}
@@ -146,7 +147,7 @@ func stopFileElsewhere(v *Survey) []Diagnosis {
 	if len(lookedFor) == 0 || slices.Contains(lookedFor, stop.Text) {
 		return nil
 	}
-	return []Diagnosis{{
+	return []scenarios.Diagnosis{{
 		Code: "stop-file-elsewhere",
 		Message: fmt.Sprintf("The stop file was made at %s, but the target looks for %s: "+
 			"relative to its own working folder, or to its script.", stop.Text, words.Some(lookedFor)),

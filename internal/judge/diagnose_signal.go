@@ -10,6 +10,7 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // This file explains a signal that did not get to where it would have had effect.
@@ -17,7 +18,7 @@ import (
 // leastDeferral is the least delay of a trap that is worth a word.
 const leastDeferral = 20 * time.Millisecond
 
-func noHandler(v *Survey) []Diagnosis {
+func noHandler(v *Survey) []scenarios.Diagnosis {
 	signal := v.model.Signal
 	if v.killed == nil || signal == "" {
 		return nil
@@ -33,7 +34,7 @@ func noHandler(v *Survey) []Diagnosis {
 	repeated := slices.ContainsFunc(v.killed.Named(probes.Again), func(e probes.Event) bool {
 		return e.Text == string(signal)
 	})
-	d := Diagnosis{Code: "no-handler"}
+	d := scenarios.Diagnosis{Code: "no-handler"}
 	switch p := v.killed.AtKill; {
 	case p.Ignored.Has(signal) && cmp.Or(v.killed.Target, p).Ignored.Has(signal):
 		d.Message = fmt.Sprintf("pid %d `%s` ignores %s, so it ran on until it was killed.",
@@ -52,11 +53,11 @@ func noHandler(v *Survey) []Diagnosis {
 	default:
 		return nil
 	}
-	return []Diagnosis{d}
+	return []scenarios.Diagnosis{d}
 }
 
 // signalStuck explains a signal that got to the target, and not to a child of it.
-func signalStuck(v *Survey) []Diagnosis {
+func signalStuck(v *Survey) []scenarios.Diagnosis {
 	signal := v.model.Signal
 	processes := v.activity().AtSignal
 	if v.troubled == nil || !canBeHandled(signal) || len(processes) == 0 {
@@ -72,7 +73,7 @@ func signalStuck(v *Survey) []Diagnosis {
 			continue
 		}
 		if deferral := v.trapDeferral(child); deferral > 0 {
-			return []Diagnosis{{
+			return []scenarios.Diagnosis{{
 				Code: "trap-deferred",
 				Message: fmt.Sprintf("The shell `%s` traps %s, but sat on it for %s: a shell runs a trap "+
 					"only once its foreground command, here `%s`, has ended.",
@@ -83,7 +84,7 @@ func signalStuck(v *Survey) []Diagnosis {
 		}
 		wasLeftOut := fate.Killed && !v.fateOf(target.PID).Forwarded && !target.Ignored.Has(signal)
 		if wasLeftOut && child.Command == target.Command { // a fork, of which the target is no wrapper
-			return []Diagnosis{{
+			return []scenarios.Diagnosis{{
 				Code: "not-forwarded",
 				Message: fmt.Sprintf("%s went to pid %d `%s`, and its fork pid %d never got a signal, and had to be killed.",
 					signal, target.PID, target.Command, child.PID),
@@ -92,7 +93,7 @@ func signalStuck(v *Survey) []Diagnosis {
 			}}
 		}
 		if wasLeftOut {
-			return []Diagnosis{{
+			return []scenarios.Diagnosis{{
 				Code: "not-forwarded",
 				Message: fmt.Sprintf("%s went to pid %d `%s`, and its child pid %d `%s` never got a "+
 					"signal: the wrapper does not pass it on.",

@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // This file explains evidence that comes later than what it stands for.
 
-func outputBuffered(v *Survey) (found []Diagnosis) {
+func outputBuffered(v *Survey) (found []scenarios.Diagnosis) {
 	for _, e := range v.model.Evidence {
 		how := v.buffering(e)
 		if how == "" {
@@ -27,7 +28,7 @@ func outputBuffered(v *Survey) (found []Diagnosis) {
 				"Its time may be that of a flush, so it gives no window and no late starts."
 			next += " If it does flush, give stop.delay a range in which the line always comes."
 		}
-		found = append(found, Diagnosis{
+		found = append(found, scenarios.Diagnosis{
 			Code:    "output-buffered",
 			Message: fmt.Sprintf("The line that %s watches %s. %s", e.Key, how, conclusion),
 			Next:    next,
@@ -36,7 +37,7 @@ func outputBuffered(v *Survey) (found []Diagnosis) {
 	return found
 }
 
-func markerLags(v *Survey) []Diagnosis {
+func markerLags(v *Survey) []scenarios.Diagnosis {
 	if !v.startedAfterSentinel || v.diagnostic == nil || v.model.DatedByFork {
 		return nil
 	}
@@ -48,7 +49,7 @@ func markerLags(v *Survey) []Diagnosis {
 	if !ownMarkers || h.Sentinel == nil || len(h.AfterSentinel.Sure) > 0 {
 		return nil
 	}
-	return []Diagnosis{{
+	return []scenarios.Diagnosis{{
 		Code: "marker-lags",
 		Message: "Start markers came after the sentinel, but each worker writes its own marker, some " +
 			"time after its fork. In a traced trial every worker was forked before the sentinel, and " +

@@ -11,6 +11,7 @@ import (
 // History is a trial read against its model: what the rules have in common.
 type History struct {
 	*probes.Trial
+	Model Model
 	// Unfit says why the trial can keep no rule. If it is set, the fields below tell only
 	// of what happened before the trial went wrong, if of anything.
 	Unfit string
@@ -29,7 +30,6 @@ type History struct {
 	LateStarts    Count
 	AfterSentinel Count
 
-	model         Model
 	known         known
 	sentinelEarly bool        // it came only before the signal, and cannot come again
 	undated       bool        // the writer of a start marker is not known
@@ -39,7 +39,7 @@ type History struct {
 }
 
 func (m Model) read(t *probes.Trial, others known) *History {
-	h := &History{Trial: t, Unfit: m.Unfitness(t), model: m, known: others}
+	h := &History{Trial: t, Unfit: m.Unfitness(t), Model: m, known: others}
 	if h.Unfit != "" {
 		if h.standing = standingOf(t); h.standing == nothingStands {
 			return h
@@ -75,17 +75,15 @@ func (h *History) readSentinel(sentinel *Evidence) {
 	}
 }
 
-const kill probes.Signal = "KILL"
-
-func canBeHandled(signal probes.Signal) bool { return signal != "" && signal != kill }
+func canBeHandled(signal probes.Signal) bool { return signal != "" && signal != probes.Kill }
 
 // KilledAsAsked reports whether the target died of a KILL that the scenario sends, as its first
 // signal or as its second. What it had not done by then was never due.
 func (h *History) KilledAsAsked() bool {
 	sent := slices.ContainsFunc(slices.Concat(h.Named(probes.Stopped), h.Named(probes.Again)), func(e probes.Event) bool {
-		return e.Text == string(kill)
+		return e.Text == string(probes.Kill)
 	})
-	return sent && h.AtKill == nil && h.Exit != nil && h.Exit.Signal == kill
+	return sent && h.AtKill == nil && h.Exit != nil && h.Exit.Signal == probes.Kill
 }
 
 // KilledBeforeSentinel reports whether that is why the trial has no window.
@@ -115,7 +113,7 @@ func (h *History) Follows(e, other probes.Event) bool {
 	if other.Name != probes.Stopped || e.Before(other.Place) {
 		return other.Before(e.Place)
 	}
-	watched := h.model.evidence(e.Name)
+	watched := h.Model.evidence(e.Name)
 	lookedFor := watched != nil && watched.Traits().Polled || h.SeenByClients(e.Name)
 	polled := lookedFor && e.At > other.At
 	return other.Before(e.Place) || e.Name == probes.Sentinel || polled
@@ -163,7 +161,7 @@ func (h *History) Misdated(names ...probes.Name) bool {
 }
 
 // SignalDropped reports whether the kernel threw the stop signal away.
-func (h *History) SignalDropped() bool { return drops(h.Target, h.model.Signal) }
+func (h *History) SignalDropped() bool { return drops(h.Target, h.Model.Signal) }
 
 // drops reports whether the kernel throws away this signal to this process, as it
 // does for a PID 1 that neither handles nor blocks it.

@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // Judgement is what one trial shows.
 type Judgement struct {
-	Verdict Verdict
+	Verdict scenarios.Verdict
 	Cause   string // why it is inconclusive
 	Open    bool   // all that left a rule untested was a tie, or a pause of racewindow's
 	Rulings []Ruling
@@ -44,7 +45,7 @@ func (j Judgement) Violations() (violations []Ruling) {
 }
 
 // Violation returns the ruling by which a rule was broken, if it was.
-func (j Judgement) Violation(rule RuleName) (violation Ruling, broken bool) {
+func (j Judgement) Violation(rule scenarios.Rule) (violation Ruling, broken bool) {
 	for _, ruling := range j.Violations() {
 		if ruling.Rule == rule {
 			return ruling, true
@@ -55,7 +56,7 @@ func (j Judgement) Violation(rule RuleName) (violation Ruling, broken bool) {
 
 // doubt keeps the trial from having held. The first cause is the one reported.
 func (j *Judgement) doubt(cause string) {
-	j.Verdict = Worst(j.Verdict, Inconclusive)
+	j.Verdict = scenarios.Worst(j.Verdict, scenarios.Inconclusive)
 	if j.Cause == "" || j.Open {
 		j.Cause = cause
 	}
@@ -64,7 +65,7 @@ func (j *Judgement) doubt(cause string) {
 
 func (m Model) judge(t *probes.Trial, others known) Judgement {
 	h := m.read(t, others)
-	j := Judgement{Verdict: Held}
+	j := Judgement{Verdict: scenarios.Held}
 	if cause := cmp.Or(h.Unfit, deadService(t)); cause != "" {
 		j.doubt(cause)
 	}
@@ -84,12 +85,12 @@ func (m Model) judge(t *probes.Trial, others known) Judgement {
 	return j
 }
 
-func (j *Judgement) addRuling(rule RuleName, ruling Ruling) {
+func (j *Judgement) addRuling(rule scenarios.Rule, ruling Ruling) {
 	ruling.Rule = rule
 	j.Rulings = append(j.Rulings, ruling)
 	switch ruling.Outcome {
 	case Broken:
-		j.Verdict = Violated
+		j.Verdict = scenarios.Violated
 	case Unknown, Suspect:
 		j.doubt(ruling.Reason)
 	case Tied, Paused:
@@ -114,11 +115,11 @@ func (j *Judgement) addMeasures(h *History) {
 		j.RecoveredAfter = h.recoveredAt() - h.Restart.At
 	}
 
-	signal := h.model.Signal
+	signal := h.Model.Signal
 	diedOfIt := canBeHandled(signal) && h.Exit.Signal == signal
 	j.NoHandler = diedOfIt && h.Target != nil && !h.Target.Handled.Has(signal)
 
-	if !h.model.Watches(probes.Start) {
+	if !h.Model.Watches(probes.Start) {
 		return
 	}
 	// Even with no rule on them, the counts are reported, and so must be right.

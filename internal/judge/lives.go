@@ -24,8 +24,8 @@ func (h *History) secondLifeOf() *History {
 		written[here] = true
 		trial.Events = append(trial.Events, e)
 	}
-	second := &History{Trial: &trial, model: h.model, known: h.known}
-	second.model.DatedByFork = false // its forks are not followed
+	second := &History{Trial: &trial, Model: h.Model, known: h.known}
+	second.Model.DatedByFork = false // its forks are not followed
 	second.readStarts()
 	return second
 }

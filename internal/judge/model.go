@@ -6,7 +6,7 @@
 // Each rule then rules on that. Some things show only over many trials, such as
 // output that is always buffered; so trials are judged through a [Survey] of their run.
 //
-// The rules themselves are in package scenarios, beside the keys that ask for them.
+// The rules themselves are in package rules.
 package judge
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/evidence"
+	"github.com/racewindow/racewindow/scenarios"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
@@ -43,6 +44,10 @@ type Model struct {
 	Finishes   bool            // the target ends by itself
 	OwnEndings []probes.Status // with which, besides 0, it has then done its job
 	Until      *evidence.Spec  // what a second life must show, if anything
+	Work       *wire.Work      // where the ids are read, if any are
+	Files      *wire.Files     // that must stay intact
+	// Patience is how long a second life has for each id that is missing.
+	Patience time.Duration
 	// ChecksReplaced is set if all files that an undisturbed run replaces must stay intact.
 	ChecksReplaced bool
 }
@@ -67,12 +72,9 @@ func (m Model) evidence(name probes.Name) *Evidence {
 	return nil
 }
 
-// RuleName is a key under expect.
-type RuleName string
-
 // Rule is one key under expect, bound to its value.
 type Rule struct {
-	Name  RuleName
+	Name  scenarios.Rule
 	Limit string // its value, if that is a number, a time or a list of endings
 	Words string // its value, if that is the user's own text
 	Traits
@@ -133,7 +135,7 @@ const (
 )
 
 // Rule returns the zero Rule if the model has none of that name.
-func (m Model) Rule(name RuleName) Rule {
+func (m Model) Rule(name scenarios.Rule) Rule {
 	for _, rule := range m.Rules {
 		if rule.Name == name {
 			return rule

@@ -12,14 +12,14 @@ import (
 // This file reads one program of a stack as if it had been a lone target.
 
 // Stack returns nil for a lone target.
-func (h *History) Stack() *topology.Outline { return h.model.Stack }
+func (h *History) Stack() *topology.Outline { return h.Model.Stack }
 
 // Program returns what became of one of several.
 func (h *History) Program(name string) probes.Program { return topology.RecordOf(h.Trial, name) }
 
 // Of returns the history of one program alone.
 func (h *History) Of(p probes.Program) *History {
-	alone := &History{Trial: Alone(h.Trial, p), HookFault: p.HookFault, model: h.model.alone(p.Name), known: h.known}
+	alone := &History{Trial: Alone(h.Trial, p), HookFault: p.HookFault, Model: h.Model.alone(p.Name), known: h.known}
 	alone.Signal, alone.signalled = alone.First(probes.Stopped)
 	return alone
 }

@@ -27,7 +27,7 @@ func (h *History) Recovery() Ruling {
 	restart := h.Restart
 	ready := h.inTimeForRestart(probes.Ready)
 	awaited := probes.Ready
-	if ready && h.model.Until != nil {
+	if ready && h.Model.Until != nil {
 		awaited = probes.Until
 	}
 	switch {
@@ -51,15 +51,15 @@ func (h *History) ranToItsEnd() bool {
 	worked := slices.ContainsFunc(h.Events, func(e probes.Event) bool {
 		return e.Life == secondLife && slices.Contains([]probes.Name{probes.Start, probes.Done, probes.Kept}, e.Name)
 	})
-	return *h.Restart.Exit == h.known.ownEnding && (h.model.Finishes || worked)
+	return *h.Restart.Exit == h.known.ownEnding && (h.Model.Finishes || worked)
 }
 
 // recoveredAt returns when a second life that recovered showed the last thing that it had to.
 func (h *History) recoveredAt() time.Duration {
 	last := probes.Ready
-	if h.model.Until != nil {
+	if h.Model.Until != nil {
 		last = probes.Until
-	} else if h.model.Finishes {
+	} else if h.Model.Finishes {
 		last = probes.Exited
 	}
 	if events := h.NamedIn(secondLife, last); len(events) > 0 {
@@ -97,9 +97,9 @@ func (h *History) howItQuit(ready bool) string {
 	switch {
 	case !ready:
 		return text + ", before it was ready"
-	case h.model.Until != nil:
-		return text + ", before " + h.model.Until.String() + " was seen"
-	case *h.Restart.Exit == probes.Status{} && !h.model.Finishes:
+	case h.Model.Until != nil:
+		return text + ", before " + h.Model.Until.String() + " was seen"
+	case *h.Restart.Exit == probes.Status{} && !h.Model.Finishes:
 		return text + ", though the target is not known to finish"
 	default:
 		return text
@@ -108,7 +108,7 @@ func (h *History) howItQuit(ready bool) string {
 
 func (h *History) whereItStuck(ready bool) string {
 	waited := words.Duration(RestartTook(h.Trial))
-	evidence := h.model.evidence(probes.Ready)
+	evidence := h.Model.evidence(probes.Ready)
 	switch {
 	case !ready && evidence == nil:
 		return fmt.Sprintf("the second life had not gone idle after %s", waited)
@@ -117,8 +117,8 @@ func (h *History) whereItStuck(ready bool) string {
 			waited, h.FromDir(h.Restart.Leftover))
 	case !ready:
 		return fmt.Sprintf("the second life was not ready after %s: %s was not seen", waited, evidence)
-	case h.model.Until != nil:
-		return fmt.Sprintf("the second life had not caught up after %s: %s was not seen", waited, h.model.Until)
+	case h.Model.Until != nil:
+		return fmt.Sprintf("the second life had not caught up after %s: %s was not seen", waited, h.Model.Until)
 	default:
 		return fmt.Sprintf("the second life had not ended after %s", waited)
 	}

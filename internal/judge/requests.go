@@ -121,7 +121,7 @@ func (h *History) Slowed() bool {
 
 // SeenByClients reports whether events of this name are the clients', and not evidence.
 func (h *History) SeenByClients(name probes.Name) bool {
-	return (name == probes.GoAway || name == probes.FirstRefused) && !h.model.Watches(name)
+	return (name == probes.GoAway || name == probes.FirstRefused) && !h.Model.Watches(name)
 }
 
 // HadHTTP2 reports whether a GOAWAY could have come: some such connection was open at the signal.

@@ -1,6 +1,10 @@
 package judge
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/racewindow/racewindow/scenarios"
+)
 
 // Outcome is what one trial showed of one rule.
 type Outcome string
@@ -22,7 +26,7 @@ const (
 
 // Ruling is one rule's outcome in one trial.
 type Ruling struct {
-	Rule    RuleName
+	Rule    scenarios.Rule
 	Outcome Outcome
 	Reason  string  // for all but Kept
 	Subject string  // what tells one way to break the rule from another, such as an orphan's name
@@ -78,20 +82,4 @@ func Gravest(rulings []Ruling) Ruling {
 	return slices.MaxFunc(rulings, func(a, b Ruling) int {
 		return slices.Index(gravity, a.Outcome) - slices.Index(gravity, b.Outcome)
 	})
-}
-
-// Verdict is the result of a trial or a run.
-type Verdict string
-
-// The verdicts, from best to worst.
-const (
-	Held         Verdict = "held"         // every rule was tested and kept
-	Inconclusive Verdict = "inconclusive" // a rule could not be tested
-	Violated     Verdict = "violated"     // a rule was broken
-)
-
-// Worst returns the worse of two verdicts. An empty one counts as Held.
-func Worst(a, b Verdict) Verdict {
-	order := []Verdict{Held, Inconclusive, Violated}
-	return order[max(0, slices.Index(order, a), slices.Index(order, b))]
 }

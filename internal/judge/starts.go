@@ -46,7 +46,7 @@ func (c Count) WhySuspect() string {
 
 func (h *History) readStarts() {
 	h.DatedStarts = h.Named(probes.Start)
-	if h.model.DatedByFork {
+	if h.Model.DatedByFork {
 		h.dateByFork()
 	}
 	for _, start := range h.firstOfEach(probes.Start, h.DatedStarts) {
@@ -78,7 +78,7 @@ func (h *History) StartsAfter(boundary probes.Event, starts []probes.Event) (cou
 	}
 	// Of a file that was changed on both sides of the boundary, the later change counts.
 	for _, start := range h.firstOfEach(probes.Start, slices.Concat(after, tied)) {
-		forkedInTime := h.model.DatedByFork && start.Waited && start.Fork != nil && !boundary.Before(*start.Fork)
+		forkedInTime := h.Model.DatedByFork && start.Waited && start.Fork != nil && !boundary.Before(*start.Fork)
 		switch {
 		case !boundary.Before(start.Place):
 			count.Tied = append(count.Tied, start)
@@ -112,7 +112,7 @@ func (h *History) dateByFork() {
 // firstOfEach returns the events that count workers. However often a file is written to
 // before it is closed, that is one marker.
 func (h *History) firstOfEach(name probes.Name, events []probes.Event) []probes.Event {
-	if watched := h.model.evidence(name); watched == nil || !watched.Traits().Merges {
+	if watched := h.Model.evidence(name); watched == nil || !watched.Traits().Merges {
 		return events
 	}
 	type opening struct {

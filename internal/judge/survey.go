@@ -7,6 +7,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 const (
@@ -118,7 +119,7 @@ func (v *Survey) addMeasured(t *probes.Trial) {
 			v.overran[v.model.Rule(violation.Rule).Overrun] = true
 		}
 	}
-	v.violated = v.violated || j.Verdict == Violated
+	v.violated = v.violated || j.Verdict == scenarios.Violated
 	v.crashed = v.crashed || t.Exit != nil && Crash(t) != ""
 	v.noteDeath(t)
 	v.noteClients(t, j)
@@ -126,7 +127,7 @@ func (v *Survey) addMeasured(t *probes.Trial) {
 	v.noteFiles(t)
 	looksBuffered := v.noteSightings(t)
 
-	failed := j.Verdict == Violated || j.Verdict == Inconclusive && !j.Open
+	failed := j.Verdict == scenarios.Violated || j.Verdict == scenarios.Inconclusive && !j.Open
 	symptom := failed || j.AfterSentinel > 0 || looksBuffered || StopTook(t) > slowStop
 	if symptom && v.troubled == nil {
 		v.troubled = t

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
@@ -21,7 +21,7 @@ func templateOf(overrides ...string) plan.Template {
 	GinkgoHelper()
 	scenario, err := scenarios.Parse("/s.yaml", []byte("target: {command: app}"), overrides...)
 	Expect(err).NotTo(HaveOccurred())
-	return compiled.Of(scenario).Template
+	return compile.Of(scenario).Template
 }
 
 // told words a list of steps.

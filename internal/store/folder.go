@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 	"github.com/racewindow/racewindow/scenarios/topology"
@@ -42,7 +41,7 @@ func openFolder(dir string) (*Folder, error) {
 	}
 	var err error
 	f.Scenario, err = scenarios.Load(filepath.Join(dir, scenarioFile))
-	if err == nil && compiled.Of(f.Scenario.Variants()[0]).ReadStack != nil && !f.Manifest.hasStacks() {
+	if err == nil && f.Scenario.HasPrograms() && !f.Manifest.hasStacks() {
 		return nil, fmt.Errorf("%s is damaged: it lacks the programs of a side", manifest)
 	}
 	return f, err

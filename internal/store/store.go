@@ -10,7 +10,6 @@ import (
 	"hash/crc32"
 	"time"
 
-	"github.com/racewindow/racewindow/internal/compiled"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 	"github.com/racewindow/racewindow/scenarios/topology"
@@ -169,14 +168,4 @@ type ListedPoint struct {
 	Previous string        `json:"previous,omitempty"` // the thread's call before
 	Origin   probes.Origin `json:"origin,omitempty"`   // of a line
 	Rare     bool          `json:"rare,omitempty"`     // it is one of [PointList.Rare]
-}
-
-// Asked lists the rules that a scenario gives as it is written.
-func Asked(written *scenarios.Scenario) (asked []scenarios.Rule) {
-	for _, rule := range compiled.Of(written).Model.Rules {
-		if rule.Asked {
-			asked = append(asked, scenarios.Rule(rule.Name))
-		}
-	}
-	return asked
 }

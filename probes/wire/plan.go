@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -130,3 +131,6 @@ type Chaos struct {
 	PauseMax   time.Duration
 	Seed       uint32 // for the moments of the pauses
 }
+
+// ServiceKey returns the key of one of a scenario's services.
+func ServiceKey(i int) string { return "services." + strconv.Itoa(i) }

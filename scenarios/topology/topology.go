@@ -129,3 +129,6 @@ type Build struct {
 
 // Host is a name with a fixed address.
 type Host struct{ Name, Address string }
+
+// Locator returns where one side has a file of the working tree.
+type Locator func(path string) string

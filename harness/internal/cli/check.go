@@ -13,6 +13,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/hostfs"
 	"github.com/racewindow/racewindow/harness/internal/session"
+	"github.com/racewindow/racewindow/internal/judge/rules"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
@@ -101,7 +102,7 @@ func planComment(s *scenarios.Scenario, outline *topology.Outline) string {
 	if s.Ready != nil {
 		ready = s.Ready.String()
 	}
-	lines := []string{s.Name(), "ready: " + ready, fmt.Sprintf("rules: %s", strings.Trim(fmt.Sprint(s.Rules()), "[]"))}
+	lines := []string{s.Name(), "ready: " + ready, fmt.Sprintf("rules: %s", strings.Trim(fmt.Sprint(rules.Names(s)), "[]"))}
 	if outline != nil {
 		lines = slices.Replace(lines, 1, 2, stackComment(outline)...)
 	}

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/httpget"
@@ -57,7 +57,7 @@ func clientYAML(text string) string {
 func impliedByLoad(s *scenarios.Scenario) (overrides []string) {
 	var first *url.URL
 	var requests, streams bool
-	for _, client := range compiled.Of(s.Variants()[0]).Template.Base.Clients {
+	for _, client := range compile.Of(s.Variants()[0]).Template.Base.Clients {
 		if calls := client.Calls; calls != nil {
 			requests = requests || calls.Protocol == probes.ProtocolHTTP || calls.Protocol == probes.ProtocolGRPC
 			streams = streams || calls.Protocol != probes.ProtocolHTTP

@@ -9,7 +9,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/formats"
 	"github.com/racewindow/racewindow/harness/internal/protofile"
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
@@ -44,7 +44,7 @@ func ReadInputs(ctx context.Context, s *scenarios.Scenario) (in Inputs, err erro
 		}
 		in.ServiceEnvs = append(in.ServiceEnvs, env)
 	}
-	scenario := compiled.Of(s.Variants()[0]) // its stopper makes no difference here
+	scenario := compile.Of(s.Variants()[0]) // its stopper makes no difference here
 	for _, client := range scenario.Template.Base.Clients {
 		if client.Calls != nil {
 			if client.Calls, err = in.fill(client, s); err != nil {

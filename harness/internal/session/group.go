@@ -17,7 +17,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/engine"
 	"github.com/racewindow/racewindow/harness/internal/local"
 	"github.com/racewindow/racewindow/harness/internal/scratch"
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -54,7 +54,7 @@ type Group struct {
 
 	engine      *engine.Engine
 	inputs      Inputs
-	written     compiled.Scenario // for no side
+	written     compile.Scenario // for no side
 	scratch     func() (*scratch.Dir, error)
 	usedScratch atomic.Bool
 	holding     holding
@@ -73,7 +73,7 @@ func (r unusable) Unwrap() error { return r.error }
 // Open prepares every side and rehearses a trial on each, so that bad input
 // shows now, and once.
 func Open(ctx context.Context, config Config) (_ *Group, err error) {
-	g := &Group{Config: config, written: compiled.Of(config.Scenario)}
+	g := &Group{Config: config, written: compile.Of(config.Scenario)}
 	g.scratch = sync.OnceValues(func() (*scratch.Dir, error) {
 		g.usedScratch.Store(true)
 		return scratch.New()
@@ -157,7 +157,7 @@ func (g *Group) each(ctx context.Context, step func(*Session, context.Context) e
 func (g *Group) chooseRuntime(ctx context.Context) (mayFallBack bool, err error) {
 	key, target := "", g.Scenario.Target
 	withUser := slices.IndexFunc(g.Scenario.Services, func(s scenarios.Service) bool { return s.User != "" })
-	inImage := slices.IndexFunc(g.written.Roots, func(r compiled.HelperRootFS) bool { return r.Image != "" })
+	inImage := slices.IndexFunc(g.written.Roots, func(r compile.HelperRootFS) bool { return r.Image != "" })
 	side := g.Sessions[max(0, slices.IndexFunc(g.Sessions, func(s *Session) bool { return s.needsDocker() != "" }))]
 	switch {
 	case target.Dockerfile != "":

@@ -8,6 +8,7 @@ import (
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // mostInterruptions is how many trials the interceptor may spoil before ptrace takes its place.
@@ -57,7 +58,7 @@ func (s *Session) run(ctx context.Context, planned plan.Trial) (*wire.Result, er
 			s.group.holding.interruptions.Add(1)
 		case trial.Unheld && !held.Folders: // the target made a watched folder anew
 			s.group.holding.folders.Store(true)
-			if trial.Purpose == probes.Measure && judge.NewSurvey(s.Model).Judge(trial).Verdict == judge.Violated {
+			if trial.Purpose == probes.Measure && judge.NewSurvey(s.Model).Judge(trial).Verdict == scenarios.Violated {
 				return result, nil
 			}
 		default:

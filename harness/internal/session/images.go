@@ -13,7 +13,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/engine"
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/harness/internal/layout"
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
 	"github.com/racewindow/racewindow/probes/wire/paths"
@@ -164,7 +164,7 @@ func (s *Session) helperRoots() (roots []wire.RootFS) {
 
 // hostRootFSKey returns the key of a helper that asks for the host's files beside a target's image.
 func (s *Session) hostRootFSKey() string {
-	i := slices.IndexFunc(s.group.written.Roots, func(r compiled.HelperRootFS) bool { return r.Name == compiled.HostRootFS })
+	i := slices.IndexFunc(s.group.written.Roots, func(r compile.HelperRootFS) bool { return r.Name == compile.HostRootFS })
 	if i < 0 || s.imageName+s.dockerfile == "" {
 		return ""
 	}

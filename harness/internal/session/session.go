@@ -14,7 +14,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/harness/internal/layout"
 	"github.com/racewindow/racewindow/harness/internal/local"
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/internal/store"
@@ -76,7 +76,7 @@ func (s *Session) compile() error {
 	defaults := scenarios.Defaults{Sweep: s.group.Sweep, ImageSignal: image.StopSignal, RunTime: s.RunTime}
 	s.Scenario = s.group.Scenario.WithDefaults(defaults)
 
-	scenario := compiled.With(s.Scenario, compiled.Given{Stack: s.stack})
+	scenario := compile.With(s.Scenario, compile.Given{Stack: s.stack})
 	s.Sampling = scenario.Sampling
 	s.Model = scenario.Model
 	s.Template = scenario.Template.On(plan.Machine{

@@ -33,7 +33,7 @@ func (s *Session) findSource(ctx context.Context) error {
 	}
 	source := s.Source
 	if image, ok := strings.CutPrefix(source, "image:"); ok {
-		if s.group.written.ReadStack != nil {
+		if s.group.Scenario.HasPrograms() {
 			return fmt.Errorf("%s can stand in only for a lone target; for several programs, name a folder or a git ref", source)
 		}
 		s.imageName = image
@@ -42,7 +42,7 @@ func (s *Session) findSource(ctx context.Context) error {
 		source = ""
 		home = target.Dir
 	}
-	if home == "" && s.group.written.ReadStack != nil { // it was built in code
+	if home == "" && s.group.Scenario.HasPrograms() { // it was built in code
 		home = filepath.Dir(scenario.From)
 		target.Dir = home
 	}

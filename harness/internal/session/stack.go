@@ -12,7 +12,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/harness/internal/hostfs"
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios"
@@ -24,11 +24,10 @@ import (
 
 // readStack does nothing for a lone target.
 func (s *Session) readStack(ctx context.Context) (err error) {
-	read := s.group.written.ReadStack
-	if read == nil {
+	if !s.group.Scenario.HasPrograms() {
 		return nil
 	}
-	if s.stack, err = read(ctx, s.locate); err != nil {
+	if s.stack, err = s.group.Scenario.ReadTopology(ctx, s.locate); err != nil {
 		return err
 	}
 	for i := range s.stack.Programs {
@@ -206,13 +205,13 @@ func (s *Session) needsDocker() (key string) {
 // ReadOutline reads the stack of a scenario from the working tree, and starts nothing. It returns
 // nil for a lone target.
 func ReadOutline(ctx context.Context, scenario *scenarios.Scenario) (*topology.Outline, error) {
-	g := &Group{Config: Config{Scenario: scenario, Log: func(string) {}}, written: compiled.Of(scenario)}
-	if g.written.ReadStack == nil {
+	g := &Group{Config: Config{Scenario: scenario, Log: func(string) {}}, written: compile.Of(scenario)}
+	if !scenario.HasPrograms() {
 		return nil, nil
 	}
 	s := &Session{group: g}
 	if err := cmp.Or(s.findSource(ctx), context.Cause(ctx)); err != nil {
 		return nil, err
 	}
-	return compiled.With(scenario, compiled.Given{Stack: s.stack}).Model.Stack, nil
+	return compile.With(scenario, compile.Given{Stack: s.stack}).Model.Stack, nil
 }

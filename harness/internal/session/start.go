@@ -18,7 +18,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/layout"
 	"github.com/racewindow/racewindow/harness/internal/local"
 	"github.com/racewindow/racewindow/harness/internal/probebin"
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
@@ -40,7 +40,7 @@ func (s *Session) start(ctx context.Context) error {
 		return err
 	}
 	if s.stack != nil {
-		s.layout = layout.Of(s.stack, compiled.With(g.Scenario, compiled.Given{Stack: s.stack}).Model.Stack.Stopper)
+		s.layout = layout.Of(s.stack, compile.With(g.Scenario, compile.Given{Stack: s.stack}).Model.Stack.Stopper)
 	}
 	if err := s.connectAnyhow(ctx, probe); err != nil {
 		return s.explain(err, true)
@@ -142,7 +142,7 @@ func (s *Session) connectAnyhow(ctx context.Context, probe []byte) error {
 func (s *Session) whereHostIs(mounts []wire.Mount) (placed []wire.Mount) {
 	roots := []string{""}
 	if s.image != nil {
-		roots = []string{compiled.HostRootFS}
+		roots = []string{compile.HostRootFS}
 	}
 	for _, rootfs := range s.layout.Roots {
 		if rootfs.Image == "" {

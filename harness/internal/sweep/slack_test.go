@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/harness/internal/sweep"
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -31,7 +31,7 @@ var _ = Describe("The company of a trial", func() {
 	DescribeTable("is", func(want sweep.Company, expect string, grace time.Duration, trials ...*probes.Trial) {
 		written, err := scenarios.Parse("s.yaml", []byte("target: {command: x}\nexpect: {"+expect+"}"))
 		Expect(err).NotTo(HaveOccurred())
-		slack := sweep.NewSlack(compiled.Of(written).Model, grace)
+		slack := sweep.NewSlack(compile.Of(written).Model, grace)
 		for _, trial := range trials {
 			slack.Add(trial)
 		}

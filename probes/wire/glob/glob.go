@@ -5,8 +5,10 @@
 package glob
 
 import (
+	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -167,4 +169,16 @@ func (p part) match(name string) (id string, ok bool) {
 		}
 	}
 	return "", false
+}
+
+// forShell matches what a shell would expand in a path.
+var forShell = regexp.MustCompile(`^~|(^|[^\\])\$[A-Za-z_{($]`)
+
+// CheckNoShell refuses a path that needs a shell to mean what it seems to.
+func CheckNoShell(path string) error {
+	if forShell.MatchString(path) {
+		return errors.New(`~, $VAR and ${VAR} are not expanded in a path; write it as the target sees it, ` +
+			`and a plain $ in a glob as \$`)
+	}
+	return nil
 }

@@ -1,4 +1,4 @@
-package scenarios
+package rules
 
 import (
 	"fmt"
@@ -11,11 +11,8 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
-
-func needsClient(keys string, sort func(*Traffic) bool) requirement {
-	return requirement{keys, func(s *Scenario) bool { return s.Load.has(sort) }}
-}
 
 // spanEnd is how near to the end of its span a served request shows that the target kept
 // serving to there.
@@ -23,10 +20,9 @@ const spanEnd = 2 * time.Millisecond
 
 var droppedRequests = rule{
 	name:   "dropped_requests",
-	set:    func(e Expect) bool { return e.DroppedRequests != nil },
-	needs:  needsClient("load.http or load.grpc", (*Traffic).mayRequest),
+	set:    func(e scenarios.Expect) bool { return e.DroppedRequests != nil },
 	traits: judge.Traits{JudgesRequests: true},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		clients := clientsThat(h, false)
 		if len(clients) == 0 && len(h.Clients) > 0 {
 			return noSuchClient(s.Expect.CutStreams != nil, "the gRPC method is a stream, which cut_streams judges")
@@ -36,7 +32,7 @@ var droppedRequests = rule{
 			return judge.NotApplicable.Because("traffic had stopped before the signal, and keeps_serving judges what came until then")
 		}
 		lost := fmt.Sprintf("%s in flight at the signal %s not served", words.Of(count.lost, count.exposed, "request"), words.Were(count.lost))
-		if s.isStack() { // some may have failed before that signal, by the stop of another program
+		if s.HasPrograms() { // some may have failed before that signal, by the stop of another program
 			lost = "the stop left " + words.Count(count.lost, "request") + " unserved that had come before the signal of the program that took them"
 		}
 		return count.ruling(*s.Expect.DroppedRequests, "no request was in flight at the signal", lost)
@@ -45,10 +41,9 @@ var droppedRequests = rule{
 
 var cutStreams = rule{
 	name:   "cut_streams",
-	set:    func(e Expect) bool { return e.CutStreams != nil },
-	needs:  needsClient("load.sse, load.websocket or load.grpc", (*Traffic).mayStream),
+	set:    func(e scenarios.Expect) bool { return e.CutStreams != nil },
 	traits: judge.Traits{JudgesRequests: true, JudgesStreams: true},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		clients := clientsThat(h, true)
 		if len(clients) == 0 && len(h.Clients) > 0 {
 			return noSuchClient(s.Expect.DroppedRequests != nil, "the gRPC method is unary, or has no schema "+
@@ -195,11 +190,10 @@ func whyUnsure(t probes.Tally) judge.Ruling {
 
 var keepsServing = rule{
 	name:    "keeps_serving",
-	set:     func(e Expect) bool { return e.KeepsServing != nil },
-	implied: func(s *Scenario) bool { return s.Stop.Lag != nil },
-	needs:   needsClient("load.http, load.grpc, load.sse or load.websocket", (*Traffic).calls),
+	set:     func(e scenarios.Expect) bool { return e.KeepsServing != nil },
+	implied: func(s *scenarios.Scenario) bool { return s.Stop.Lag != nil },
 	traits:  judge.Traits{JudgesRequests: true, NeedsListener: true},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		rulings := []judge.Ruling{notServedToTheEnd}
 		if clients := judge.ClientsOf(h.Trial); len(clients) > 0 {
 			rulings = nil
@@ -291,10 +285,9 @@ func wrongRequest(client probes.Client, failed probes.Tally) judge.Ruling {
 
 var loadExit = rule{
 	name:   "load_exit",
-	set:    func(e Expect) bool { return len(e.LoadExit) > 0 },
-	needs:  needsClient("load.command", (*Traffic).runs),
+	set:    func(e scenarios.Expect) bool { return len(e.LoadExit) > 0 },
 	traits: judge.Traits{JudgesCommands: true},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		var rulings []judge.Ruling
 		for _, helper := range h.Helpers {
 			switch {
@@ -303,7 +296,7 @@ var loadExit = rule{
 				rulings = append(rulings, judge.Unknown.Because(h.AftermathDoubt()))
 			case helper.Ended < h.Signal.At:
 				rulings = append(rulings, judge.Idle.Because(helper.Key+" had ended before the signal"))
-			case slices.Contains(s.Expect.LoadExit, Ending(helper.Status)), judge.EndedAsAsked(helper):
+			case slices.Contains(s.Expect.LoadExit, scenarios.Ending(helper.Status)), judge.EndedAsAsked(helper):
 				rulings = append(rulings, kept)
 			default:
 				rulings = append(rulings, judge.Broken.Because(fmt.Sprintf("%s ended with %v, and only %v is allowed%s",

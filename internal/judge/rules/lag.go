@@ -1,4 +1,4 @@
-package scenarios
+package rules
 
 import (
 	"cmp"
@@ -9,12 +9,13 @@ import (
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // With stop.lag, traffic comes for so long after the stop has begun, and then no more. The
 // clients open no connection after that, so whatever they were refused came within it.
 
-func trafficHadStopped(s *Scenario, h *judge.History, clients []probes.Client) bool {
+func trafficHadStopped(s *scenarios.Scenario, h *judge.History, clients []probes.Client) bool {
 	if s.Stop.Lag == nil {
 		return false
 	}

@@ -1,4 +1,4 @@
-package scenarios_test
+package judge_test
 
 import (
 	"fmt"

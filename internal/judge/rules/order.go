@@ -1,4 +1,4 @@
-package scenarios
+package rules
 
 import (
 	"cmp"
@@ -9,13 +9,14 @@ import (
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 var order = rule{
 	name:   "order",
-	set:    func(e Expect) bool { return len(e.Order) > 0 },
+	set:    func(e scenarios.Expect) bool { return len(e.Order) > 0 },
 	traits: cumulative,
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		rulings := []judge.Ruling{kept}
 		for _, chain := range s.Expect.Order {
 			for i, name := range chain {
@@ -84,9 +85,9 @@ func extremes(events []probes.Event) (few []probes.Event) {
 
 var within = rule{
 	name:   "within",
-	set:    func(e Expect) bool { return len(e.Within) > 0 },
+	set:    func(e scenarios.Expect) bool { return len(e.Within) > 0 },
 	traits: judge.Traits{Cumulative: true, Timed: true, Overrun: judge.WholeStop},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		var rulings []judge.Ruling
 		for _, interval := range s.Expect.Within {
 			rulings = append(rulings, inTime(h, interval))
@@ -96,7 +97,7 @@ var within = rule{
 }
 
 // inTime measures from the first From to the first To that is not before it.
-func inTime(h *judge.History, i Interval) judge.Ruling {
+func inTime(h *judge.History, i scenarios.Interval) judge.Ruling {
 	if doubt := h.Doubt(i.From, i.To); doubt != "" {
 		return judge.Unknown.Because(doubt)
 	}

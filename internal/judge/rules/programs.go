@@ -1,4 +1,4 @@
-package scenarios
+package rules
 
 import (
 	"cmp"
@@ -9,11 +9,12 @@ import (
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // overPrograms judges each program of a stack by a rule that is written for a lone target.
-func (r rule) overPrograms(s *Scenario, h *judge.History) judge.Ruling {
+func (r rule) overPrograms(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 	rulings := []judge.Ruling{judge.NotApplicable.Because("no program was stopped")}
 	var broken []judge.Ruling
 	for _, p := range h.Programs {
@@ -21,8 +22,8 @@ func (r rule) overPrograms(s *Scenario, h *judge.History) judge.Ruling {
 			continue
 		}
 		alone := *s
-		alone.Stop = stopOfMember(h.Stack(), h.Stack().Member(p.Name))
-		alone.Expect.ExitWithin = cmp.Or(s.Expect.ExitWithin, new(Duration(math.MaxInt64))) // its grace bounds it
+		alone.Stop = scenarios.StopOfMember(h.Stack(), h.Stack().Member(p.Name))
+		alone.Expect.ExitWithin = cmp.Or(s.Expect.ExitWithin, new(scenarios.Duration(math.MaxInt64))) // its grace bounds it
 		ruling := r.judge(&alone, h.Of(p)).Blaming(p.Name)
 		rulings = slices.Insert(rulings, len(rulings)-1, ruling)
 		if ruling.Outcome == judge.Broken {
@@ -46,8 +47,8 @@ func together(broken []judge.Ruling) judge.Ruling {
 }
 
 // stopAborted rules on a program whose hook has failed, where that keeps its stopper from going on.
-func stopAborted(s *Scenario, h *judge.History) (ruling judge.Ruling, aborted bool) {
-	if h.HookFault == "" || !s.Stop.habits().abortsOnHook {
+func stopAborted(s *scenarios.Scenario, h *judge.History) (ruling judge.Ruling, aborted bool) {
+	if h.HookFault == "" || !s.Stop.Stopper().AbortsOnHook {
 		return ruling, false
 	}
 	reason := "the hook of the target failed, so Compose would give up its stop and leave it running: " + h.HookFault
@@ -56,9 +57,9 @@ func stopAborted(s *Scenario, h *judge.History) (ruling judge.Ruling, aborted bo
 
 var stoppedInUse = rule{
 	name:    "stopped_in_use",
-	set:     func(e Expect) bool { return e.StoppedInUse != nil },
-	implied: (*Scenario).isStack,
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	set:     func(e scenarios.Expect) bool { return e.StoppedInUse != nil },
+	implied: (*scenarios.Scenario).HasPrograms,
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		limit := *cmp.Or(s.Expect.StoppedInUse, new(0))
 		var broken, doubts []judge.Ruling
 		late := 0

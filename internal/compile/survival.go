@@ -1,4 +1,4 @@
-package scenarios
+package compile
 
 import (
 	"slices"
@@ -7,9 +7,8 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/evidence"
+	"github.com/racewindow/racewindow/scenarios"
 )
-
-// The methods of this file need a scenario with its defaults.
 
 // quietAfterRestart is how long a second life that has nothing to show must go on without new
 // evidence before it is stopped.
@@ -18,15 +17,15 @@ const quietAfterRestart = 100 * time.Millisecond
 // patienceForIDs is how long it then has for each id that is still missing.
 const patienceForIDs = time.Second
 
-func (s *Scenario) restart() *wire.Restart {
+func (s source) restart() *wire.Restart {
 	if s.Restart == nil {
 		return nil
 	}
 	restart := &wire.Restart{
 		Within:   time.Duration(*s.Restart.Within),
-		Finishes: s.finishes(),
+		Finishes: s.Finishes(),
 		Quiet:    quietAfterRestart,
-		Stop:     s.Stop.plain().steps(false),
+		Stop:     steps(s.Stop.Plain(), false),
 	}
 	if s.Expect.Lost != nil && s.Restart.Until == nil {
 		restart.Patience = patienceForIDs
@@ -34,29 +33,19 @@ func (s *Scenario) restart() *wire.Restart {
 	return restart
 }
 
-// plain returns the stop as it is when nothing goes wrong: with no KILL before the grace is over.
-func (s Stop) plain() Stop {
-	if s.Signal != killSignal {
-		return s
-	}
-	s.Signal = ""
-	s.To = ""
-	return s.withDefaults(Defaults{})
-}
-
 // watches adds, to the evidence that the judge knows, that which only the probe needs.
-func (s *Scenario) watches() (all []wire.Watch) {
+func (s source) watches() (all []wire.Watch) {
 	all = s.readyWatches()
-	for _, e := range s.declared() {
-		renewed := s.Restart != nil && e.name == probes.Ready
-		all = append(all, wire.Watch{Name: e.name, Program: e.Of, Evidence: e.spec(), Renewed: renewed})
+	for _, e := range s.Declared() {
+		renewed := s.Restart != nil && e.Name == probes.Ready
+		all = append(all, wire.Watch{Name: e.Name, Program: e.Of, Evidence: e.Spec(), Renewed: renewed})
 	}
 	if s.Restart != nil && s.Restart.Until != nil {
-		all = append(all, wire.Watch{Name: probes.Until, Evidence: s.Restart.Until.spec(), Renewed: true})
+		all = append(all, wire.Watch{Name: probes.Until, Evidence: s.Restart.Until.Spec(), Renewed: true})
 	}
-	add := func(name probes.Name, source *IDs) {
-		if e := source.evidence(); e != nil && !e.spec().InOutput() {
-			all = append(all, wire.Watch{Name: name, Evidence: e.spec()})
+	add := func(name probes.Name, source *scenarios.IDs) {
+		if e := source.Evidence(); e != nil && !e.Spec().InOutput() {
+			all = append(all, wire.Watch{Name: name, Evidence: e.Spec()})
 		}
 	}
 	add(probes.Accepted, s.Work.Accepted)
@@ -64,19 +53,19 @@ func (s *Scenario) watches() (all []wire.Watch) {
 	return all
 }
 
-func (s *Scenario) work() *wire.Work {
-	if s.Work == (Work{}) && s.Expect.Lost == nil && s.Expect.Doubled == nil {
+func (s source) work() *wire.Work {
+	if s.Work == (scenarios.Work{}) && s.Expect.Lost == nil && s.Expect.Doubled == nil {
 		return nil
 	}
 	work := &wire.Work{
-		Accepted: s.Work.Accepted.planned(probes.Accepted),
-		Kept:     s.Work.Kept.planned(probes.Kept),
+		Accepted: plannedIDs(s.Work.Accepted, probes.Accepted),
+		Kept:     plannedIDs(s.Work.Kept, probes.Kept),
 	}
-	if s.Work.Accepted == nil && s.loadCarriesIDs() {
+	if s.Work.Accepted == nil && s.Load.CarriesIDs() {
 		work.Accepted = wire.IDs{Key: "load", Served: true}
 	}
-	if s.Work.Kept == nil && s.knowsKept() {
-		work.Kept = wire.IDs{Key: "workers.done", Events: probes.Done, Merges: s.Workers.Done.spec().Traits().Merges}
+	if s.Work.Kept == nil && s.KnowsKept() {
+		work.Kept = wire.IDs{Key: "workers.done", Events: probes.Done, Merges: s.Workers.Done.Spec().Traits().Merges}
 	}
 	if work.Kept.Files != nil { // what was written and then removed is not kept
 		work.Kept.Events = ""
@@ -84,14 +73,14 @@ func (s *Scenario) work() *wire.Work {
 	return work
 }
 
-// planned takes the name of the events that its evidence would have.
-func (s *IDs) planned(name probes.Name) wire.IDs {
+// plannedIDs takes the name of the events that its evidence would have.
+func plannedIDs(s *scenarios.IDs, name probes.Name) wire.IDs {
 	if s == nil {
 		return wire.IDs{}
 	}
 	source := wire.IDs{Key: string(name), Command: s.Command}
-	if e := s.evidence(); e != nil {
-		spec := e.spec()
+	if e := s.Evidence(); e != nil {
+		spec := e.Spec()
 		source.Events = name
 		source.Merges = spec.Traits().Merges
 		if spec.Kind == evidence.File || spec.InLog() {
@@ -101,7 +90,7 @@ func (s *IDs) planned(name probes.Name) wire.IDs {
 	return source
 }
 
-func (s *Scenario) files() *wire.Files {
+func (s source) files() *wire.Files {
 	var files wire.Files
 	for _, intact := range s.Expect.Intact {
 		if !intact.Replaced {
@@ -114,21 +103,17 @@ func (s *Scenario) files() *wire.Files {
 	return &files
 }
 
-func (e Expect) checksReplaced() bool {
-	return slices.ContainsFunc(e.Intact, func(i Intact) bool { return i.Replaced })
-}
-
-func (s *Scenario) until() *evidence.Spec {
+func (s source) until() *evidence.Spec {
 	if s.Restart == nil || s.Restart.Until == nil {
 		return nil
 	}
-	return new(s.Restart.Until.spec())
+	return new(s.Restart.Until.Spec())
 }
 
 // ownEndings returns the exit codes besides 0 with which a target that finishes has done its job.
 // Where 0 is allowed, the others are taken to be those of an interrupted run.
-func (s *Scenario) ownEndings() (codes []probes.Status) {
-	if !s.finishes() || slices.Contains(s.Expect.Exit, Ending{}) {
+func (s source) ownEndings() (codes []probes.Status) {
+	if !s.Finishes() || slices.Contains(s.Expect.Exit, scenarios.Ending{}) {
 		return nil
 	}
 	for _, ending := range s.Expect.Exit {

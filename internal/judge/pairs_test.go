@@ -1,4 +1,4 @@
-package scenarios_test
+package judge_test
 
 import (
 	"time"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // linesWritten is how many lines the sentinel's write carried in each trial of a pair.
@@ -61,7 +62,7 @@ var _ = Describe("The pairs of trials that look for a buffer", func() {
 		runPairs(survey, pairs...)
 		Expect(survey.Diagnoses()).To(BeEmpty())
 		Expect(survey.Unsettled()).To(BeEmpty())
-		Expect(survey.Judge(history("signal sentinel")).Verdict).To(Equal(judge.Held))
+		Expect(survey.Judge(history("signal sentinel")).Verdict).To(Equal(scenarios.Held))
 	},
 		Entry("at the first that shows no difference", alike),
 		Entry("though three differed", batched, batched, batched, alike),
@@ -72,7 +73,7 @@ var _ = Describe("The pairs of trials that look for a buffer", func() {
 		survey := surveyOf(service)
 		runPairs(survey, pairs...)
 		Expect(survey.Diagnoses()).To(ConsistOf(And(HaveField("Code", "output-buffered"), HaveField("Message", ContainSubstring(conclusion)))))
-		Expect(survey.Judge(history("signal sentinel")).Verdict).To(Equal(judge.Inconclusive))
+		Expect(survey.Judge(history("signal sentinel")).Verdict).To(Equal(scenarios.Inconclusive))
 	},
 		Entry("when four agree", sure, batched, batched, batched, batched),
 		Entry("when it takes six to find four", sure, batched, neither, batched, pipeAlone, batched, batched),

@@ -1,4 +1,4 @@
-package scenarios_test
+package judge_test
 
 import (
 	"cmp"
@@ -9,9 +9,11 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/racewindow/racewindow/internal/compiled"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/judge/rules"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 const (
@@ -27,7 +29,7 @@ load: {http: "http://localhost/"}
 
 func surveyOf(text string, overrides ...string) *judge.Survey {
 	GinkgoHelper()
-	return judge.NewSurvey(compiled.Of(parse(text, overrides...)).Model)
+	return judge.NewSurvey(compile.Of(parse(text, overrides...)).Model)
 }
 
 // history writes a trial out: events a millisecond apart, as name, name:id or
@@ -83,8 +85,8 @@ var _ = Describe("The judge", func() {
 	DescribeTable("rules", func(rule string, want judge.Outcome, events string, changes ...func(*probes.Trial)) {
 		name, _, _ := strings.Cut(rule, ":")
 		j := surveyOf(watching + "expect: {" + rule + "}").Judge(history(events, changes...))
-		Expect(j.Rulings).To(ContainElement(And(HaveField("Rule", judge.RuleName(name)), HaveField("Outcome", want))))
-		Expect(j.Verdict).To(Equal(cmp.Or(map[judge.Outcome]judge.Verdict{kept: "held", idle: "held", broken: "violated"}[want], "inconclusive")))
+		Expect(j.Rulings).To(ContainElement(And(HaveField("Rule", scenarios.Rule(name)), HaveField("Outcome", want))))
+		Expect(j.Verdict).To(Equal(cmp.Or(map[judge.Outcome]scenarios.Verdict{kept: "held", idle: "held", broken: "violated"}[want], "inconclusive")))
 	},
 		func(rule string, want judge.Outcome, events string, _ ...func(*probes.Trial)) string {
 			return rule + " is " + string(want) + " by " + events
@@ -168,7 +170,7 @@ var _ = Describe("The judge", func() {
 
 	DescribeTable("never blames the target for, or passes, a trial that is", func(change func(*probes.Trial)) {
 		j := surveyOf(watching + "expect: {exit: 1}").Judge(history("signal", change))
-		Expect(j).To(And(HaveField("Verdict", judge.Inconclusive), HaveField("Cause", Not(BeEmpty())), HaveField("Missing", false)))
+		Expect(j).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Cause", Not(BeEmpty())), HaveField("Missing", false)))
 	},
 		Entry("failed", func(t *probes.Trial) { t.Ending = probes.Failed }),
 		Entry("never ready", func(t *probes.Trial) { t.Ending = probes.NeverReady }),
@@ -180,17 +182,17 @@ var _ = Describe("The judge", func() {
 		flood := func(t *probes.Trial) { t.Ending, t.Problem, t.CutShort = probes.Failed, "too many processes", true }
 		survey := surveyOf(watching + "expect: {late_starts: 0}")
 		Expect(survey.Judge(history("signal start:1", flood)).Violations()).To(ConsistOf(HaveField("Rule", BeEquivalentTo("late_starts"))))
-		Expect(survey.Judge(history("start:1 signal", flood)).Verdict).To(Equal(judge.Inconclusive))
+		Expect(survey.Judge(history("start:1 signal", flood)).Verdict).To(Equal(scenarios.Inconclusive))
 	})
 
 	It("gives exit_within no default where the target may be killed", func() {
-		Expect(parse(watching + "expect: {exit: [0, KILL]}").Rules()).NotTo(ContainElement(BeEquivalentTo("exit_within")))
-		Expect(parse(watching + "expect: {exit: [0]}").Rules()).To(ContainElement(BeEquivalentTo("exit_within")))
+		Expect(rules.Names(parse(watching + "expect: {exit: [0, KILL]}"))).NotTo(ContainElement(BeEquivalentTo("exit_within")))
+		Expect(rules.Names(parse(watching + "expect: {exit: [0]}"))).To(ContainElement(BeEquivalentTo("exit_within")))
 	})
 
 	It("does not say that a target never got ready when that could not be seen", func() {
 		j := surveyOf(watching).Judge(history("", blind(probes.Ready), func(t *probes.Trial) { t.Ending = probes.NeverReady }))
-		Expect(j).To(And(HaveField("Verdict", judge.Inconclusive), HaveField("Cause", HavePrefix("ready evidence may have been missed"))))
+		Expect(j).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Cause", HavePrefix("ready evidence may have been missed"))))
 	})
 
 	It("knows a burst at exit for buffered output, even when it is tied with the signal", func() {
@@ -201,12 +203,12 @@ var _ = Describe("The judge", func() {
 		survey.Add(history("signal sentinel", burst))
 		survey.Add(history("signal ~sentinel", burst))
 		Expect(survey.Diagnoses()).To(ConsistOf(HaveField("Code", "output-buffered")))
-		Expect(survey.Judge(history("signal sentinel", burst))).To(And(HaveField("Verdict", judge.Inconclusive), HaveField("Window", BeNil())))
+		Expect(survey.Judge(history("signal sentinel", burst))).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Window", BeNil())))
 	})
 
 	It("takes a limit for one that a busy machine could break only if the scenario gives it", func() {
 		timed := func(expect string) bool {
-			model := compiled.Of(parse(watching + "expect: {" + expect + "}")).Model
+			model := compile.Of(parse(watching + "expect: {" + expect + "}")).Model
 			return model.HasRule(func(t judge.Traits) bool { return t.Timed })
 		}
 		Expect(timed("late_starts: 0")).To(BeFalse(), "window and exit_within are implied")

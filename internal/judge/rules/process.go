@@ -1,4 +1,4 @@
-package scenarios
+package rules
 
 import (
 	"cmp"
@@ -12,7 +12,9 @@ import (
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/evidence"
+	"github.com/racewindow/racewindow/probes/wire/glob"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // notRecorded comes of judging a stored run again by other rules.
@@ -21,9 +23,9 @@ var notRecorded = judge.Unknown.Because(
 
 var readyWithin = rule{
 	name:   "ready_within",
-	set:    func(e Expect) bool { return e.ReadyWithin != nil },
+	set:    func(e scenarios.Expect) bool { return e.ReadyWithin != nil },
 	traits: judge.Traits{AtLaunch: true, Cumulative: true, Timed: true},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		limit := time.Duration(*s.Expect.ReadyWithin)
 		ready, wasReady := h.First(probes.Ready)
 		end, _ := h.First(probes.Exited)
@@ -45,16 +47,16 @@ var readyWithin = rule{
 var orphans = rule{
 	name:    "orphans",
 	courses: signalled,
-	set:     func(e Expect) bool { return e.Orphans != nil },
+	set:     func(e scenarios.Expect) bool { return e.Orphans != nil },
 	traits:  judge.Traits{Supplied: true, HiddenByTerminal: true},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		const oldCap = 50 // an older trial lists so many, and does not count the rest
 		count := max(h.OrphanCount, len(h.Orphans))
 		limit := *s.Expect.Orphans
 		switch {
 		case *s.Stop.PID1:
 			return judge.NotApplicable.Because("when PID 1 exits, the kernel kills all other processes")
-		case h.AtKill != nil && s.Expect.allowsKill(), h.KilledAsAsked() && (s.Stop.To == probes.ToAll || s.Stop.Signal != killSignal):
+		case h.AtKill != nil && s.Expect.AllowsKill(), h.KilledAsAsked() && (s.Stop.To == probes.ToAll || s.Stop.Signal != probes.Kill):
 			return judge.NotApplicable.Because("the target was killed, and all its processes with it")
 		case h.AtKill != nil:
 			return judge.Idle.Because("the target had to be killed, and all its processes with it")
@@ -80,11 +82,11 @@ var orphans = rule{
 
 var exitWithin = rule{
 	name:    "exit_within",
-	implied: func(s *Scenario) bool { return s.isStack() && !s.Expect.allowsKill() },
+	implied: func(s *scenarios.Scenario) bool { return s.HasPrograms() && !s.Expect.AllowsKill() },
 	courses: signalled,
-	set:     func(e Expect) bool { return e.ExitWithin != nil },
+	set:     func(e scenarios.Expect) bool { return e.ExitWithin != nil },
 	traits:  judge.Traits{Supplied: true, Timed: true, BrokenByWaiting: true, CoversHooks: true, Overrun: judge.WholeStop},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		limit := time.Duration(*s.Expect.ExitWithin)
 		grace := time.Duration(*s.Stop.Grace)
 		if ruling, aborted := stopAborted(s, h); aborted {
@@ -118,9 +120,9 @@ func killed(h *judge.History, grace time.Duration) judge.Ruling {
 var exit = rule{
 	name:    "exit",
 	courses: allEnded,
-	set:     func(e Expect) bool { return len(e.Exit) > 0 },
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
-		if slices.Contains(s.Expect.Exit, Ending(*h.Exit)) {
+	set:     func(e scenarios.Expect) bool { return len(e.Exit) > 0 },
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
+		if slices.Contains(s.Expect.Exit, scenarios.Ending(*h.Exit)) {
 			return kept
 		}
 		reason := fmt.Sprintf("the target ended with %v; allowed are %v", h.Exit, s.Expect.Exit)
@@ -131,11 +133,11 @@ var exit = rule{
 var crashes = rule{
 	name:    "crashes",
 	courses: allEnded,
-	set:     func(e Expect) bool { return e.Crashes != nil },
+	set:     func(e scenarios.Expect) bool { return e.Crashes != nil },
 	traits:  judge.Traits{Supplied: true},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		switch crash := judge.Crash(h.Trial); {
-		case *s.Expect.Crashes > 0 || slices.Contains(s.Expect.Exit, Ending(*h.Exit)):
+		case *s.Expect.Crashes > 0 || slices.Contains(s.Expect.Exit, scenarios.Ending(*h.Exit)):
 		case crash != "":
 			return judge.Broken.Because(crash).About(judge.CrashSubject(h.Trial))
 		case h.StderrUnseen && evidence.MayBePanic(h.Exit.Code):
@@ -148,18 +150,18 @@ var crashes = rule{
 
 var leftovers = rule{
 	name: "leftovers",
-	set:  func(e Expect) bool { return len(e.Leftovers) > 0 },
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	set:  func(e scenarios.Expect) bool { return len(e.Leftovers) > 0 },
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		var left []string
 		count := 0
 		ruling := kept
-		for _, glob := range s.Expect.Leftovers {
-			files, lookedFor := h.Leftovers[glob]
+		for _, pattern := range s.Expect.Leftovers {
+			files, lookedFor := h.Leftovers[pattern]
 			left = append(left, files...)
-			count += max(h.LeftoverCount[glob], len(files))
+			count += max(h.LeftoverCount[pattern], len(files))
 			if !lookedFor {
 				ruling = notRecorded
-			} else if err := checkPath(glob); err != nil { // in a stored scenario
+			} else if err := glob.CheckNoShell(pattern); err != nil { // in a stored scenario
 				ruling = judge.Unknown.Because("expect.leftovers: " + err.Error())
 			}
 		}
@@ -174,9 +176,9 @@ var firstNumber = regexp.MustCompile(`\d+`)
 
 var check = rule{
 	name:   "check",
-	set:    func(e Expect) bool { return e.Check != "" },
+	set:    func(e scenarios.Expect) bool { return e.Check != "" },
 	traits: judge.Traits{RunsCheck: true},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		switch c := h.Check; {
 		case c == nil || c.Command != s.Expect.Check:
 			return notRecorded

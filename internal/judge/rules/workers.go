@@ -1,4 +1,4 @@
-package scenarios
+package rules
 
 import (
 	"cmp"
@@ -9,9 +9,8 @@ import (
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
-
-var needsStart = requirement{"workers.start", func(s *Scenario) bool { return s.Workers.Start != nil }}
 
 var cumulative = judge.Traits{Cumulative: true}
 
@@ -49,22 +48,18 @@ func (c count) atMost(limit int, h *judge.History) judge.Ruling {
 
 var lateStarts = rule{
 	name:   "late_starts",
-	set:    func(e Expect) bool { return e.LateStarts != nil },
-	needs:  needsStart,
+	set:    func(e scenarios.Expect) bool { return e.LateStarts != nil },
 	traits: cumulative,
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		return count{Count: h.LateStarts, which: "after the signal"}.atMost(*s.Expect.LateStarts, h)
 	},
 }
 
 var startsAfterSentinel = rule{
-	name: "starts_after_sentinel",
-	set:  func(e Expect) bool { return e.StartsAfterSentinel != nil },
-	needs: requirement{"sentinel and workers.start", func(s *Scenario) bool {
-		return s.Sentinel != nil && s.Workers.Start != nil
-	}},
+	name:   "starts_after_sentinel",
+	set:    func(e scenarios.Expect) bool { return e.StartsAfterSentinel != nil },
 	traits: cumulative,
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		switch {
 		case h.KilledBeforeSentinel():
 			return killedFirst
@@ -84,26 +79,18 @@ var startsAfterSentinel = rule{
 
 var starts = rule{
 	name:   "starts",
-	set:    func(e Expect) bool { return e.Starts != nil },
-	needs:  needsStart,
+	set:    func(e scenarios.Expect) bool { return e.Starts != nil },
 	traits: cumulative,
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		return count{Count: h.Starts, which: "in all"}.atMost(*s.Expect.Starts, h)
 	},
 }
 
 var duplicates = rule{
-	name: "duplicates",
-	set:  func(e Expect) bool { return e.Duplicates != nil },
-	needs: requirement{
-		"workers.start, as file, line or exec evidence that captures an id",
-		func(s *Scenario) bool {
-			start := s.Workers.Start
-			return start != nil && start.spec().CapturesID() && !start.spec().Traits().Merges
-		},
-	},
+	name:   "duplicates",
+	set:    func(e scenarios.Expect) bool { return e.Duplicates != nil },
 	traits: cumulative,
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		all := h.StartsOverLives()
 		repeats := count{Count: judge.Count{Suspect: all.Suspect}, which: "of an id that had started before"}
 		seen := map[string]bool{}
@@ -119,10 +106,9 @@ var duplicates = rule{
 
 var lastStart = rule{
 	name:   "last_start",
-	set:    func(e Expect) bool { return e.LastStart != nil },
-	needs:  needsStart,
+	set:    func(e scenarios.Expect) bool { return e.LastStart != nil },
 	traits: judge.Traits{Cumulative: true, Timed: true, Overrun: judge.FirstStep},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		limit := time.Duration(*s.Expect.LastStart)
 		var over, surelyOver []probes.Event
 		for _, start := range h.DatedStarts {
@@ -151,11 +137,8 @@ var lastStart = rule{
 
 var unfinished = rule{
 	name: "unfinished",
-	set:  func(e Expect) bool { return e.Unfinished != nil },
-	needs: requirement{"workers.start and workers.done", func(s *Scenario) bool {
-		return s.Workers.Start != nil && s.Workers.Done != nil
-	}},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	set:  func(e scenarios.Expect) bool { return e.Unfinished != nil },
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		if doubt := h.Doubt(probes.Done); doubt != "" {
 			return judge.Unknown.Because(doubt)
 		}

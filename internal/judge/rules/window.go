@@ -1,4 +1,4 @@
-package scenarios
+package rules
 
 import (
 	"fmt"
@@ -8,10 +8,8 @@ import (
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
-
-// WindowRule is the one rule that measures the race rather than its harm.
-const WindowRule Rule = "window"
 
 const (
 	noSentinel = "the sentinel never came"
@@ -24,13 +22,12 @@ var sentinelMissing = judge.Broken.Because(noSentinel).ForMissing(judge.Sentinel
 var killedFirst = judge.NotApplicable.Because("the scenario's own KILL came before the sentinel")
 
 var window = rule{
-	name: WindowRule,
-	set:  func(e Expect) bool { return e.Window != nil },
+	name: "window",
+	set:  func(e scenarios.Expect) bool { return e.Window != nil },
 	// A sentinel that never comes must break some rule.
-	implied: func(s *Scenario) bool { return s.Sentinel != nil && s.Expect.StartsAfterSentinel == nil },
-	needs:   requirement{"sentinel", func(s *Scenario) bool { return s.Sentinel != nil }},
+	implied: func(s *scenarios.Scenario) bool { return s.Sentinel != nil && s.Expect.StartsAfterSentinel == nil },
 	traits:  judge.Traits{Cumulative: true, MeasuresRace: true, Timed: true, Overrun: judge.FirstStep},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		limit := s.Expect.Window
 		switch {
 		case h.KilledBeforeSentinel():

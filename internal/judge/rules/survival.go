@@ -1,4 +1,4 @@
-package scenarios
+package rules
 
 import (
 	"cmp"
@@ -10,14 +10,14 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 var recovers = rule{
 	name:   "recovers",
-	set:    func(e Expect) bool { return e.Recovers != nil && *e.Recovers },
-	needs:  requirement{"restart", func(s *Scenario) bool { return s.Restart != nil }},
+	set:    func(e scenarios.Expect) bool { return e.Recovers != nil && *e.Recovers },
 	traits: judge.Traits{BrokenByWaiting: true, Aftermath: true},
-	judge: func(_ *Scenario, h *judge.History) judge.Ruling {
+	judge: func(_ *scenarios.Scenario, h *judge.History) judge.Ruling {
 		if h.Restart == nil {
 			return notRecorded
 		}
@@ -25,20 +25,12 @@ var recovers = rule{
 	},
 }
 
-const (
-	acceptedKeys = "work.accepted, or a load whose requests have an {id}"
-	keptKeys     = "work.kept, or workers.done with an id"
-)
-
 var lost = rule{
-	name: "lost",
-	set:  func(e Expect) bool { return e.Lost != nil },
-	needs: requirement{acceptedKeys + "; and " + keptKeys, func(s *Scenario) bool {
-		return s.knowsAccepted() && s.knowsKept()
-	}},
+	name:   "lost",
+	set:    func(e scenarios.Expect) bool { return e.Lost != nil },
 	traits: judge.Traits{Aftermath: true},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
-		sources := s.work()
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
+		sources := h.Model.Work
 		work := h.Work
 		if work == nil || work.Accepted.From != sources.Accepted.String() || work.Kept.From != sources.Kept.String() {
 			return notRecorded
@@ -75,7 +67,7 @@ func idsDoubt(h *judge.History, source wire.IDs, read probes.IDs) string {
 	return cmp.Or(h.AftermathDoubt(), read.Problem, missed)
 }
 
-func lostIDs(s *Scenario, h *judge.History) judge.Ruling {
+func lostIDs(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 	work := h.Work
 	items := slices.DeleteFunc(slices.Clone(work.Items), func(item probes.Item) bool { return item.Kept > 0 })
 	reason := fmt.Sprintf("%d of %s %s not kept (%s)", work.Lost,
@@ -86,26 +78,25 @@ func lostIDs(s *Scenario, h *judge.History) judge.Ruling {
 		ruling.Remarks = append(ruling.Remarks, fmt.Sprintf(
 			"None of the kept ids, such as %q, had been accepted: check that both are written alike.", work.Stranger))
 	}
-	if s.Restart != nil && s.Restart.Until == nil && !s.finishes() {
+	if s.Restart != nil && s.Restart.Until == nil && !s.Finishes() {
 		ruling.Remarks = append(ruling.Remarks,
 			fmt.Sprintf("The second life was stopped once it had made up for none in %v. "+
-				"If it needs longer, say under restart.until when it has caught up.", patienceForIDs))
+				"If it needs longer, say under restart.until when it has caught up.", h.Model.Patience))
 	}
 	return ruling
 }
 
 var doubled = rule{
 	name:   "doubled",
-	set:    func(e Expect) bool { return e.Doubled != nil },
-	needs:  requirement{keptKeys, (*Scenario).knowsKept},
+	set:    func(e scenarios.Expect) bool { return e.Doubled != nil },
 	traits: judge.Traits{Aftermath: true},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
-		source := s.work().Kept
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
+		source := h.Model.Work.Kept
 		work := h.Work
 		if work == nil || work.Kept.From != source.String() {
 			return notRecorded
 		}
-		if s.keptOnlyOnce() {
+		if s.KeptOnlyOnce() {
 			return judge.NotApplicable.Because("a file of work.kept can be there only once; " +
 				"to count how often each is made, watch them as workers.done")
 		}
@@ -147,14 +138,14 @@ func namesOf(items []probes.Item, total int) string {
 
 var intact = rule{
 	name: "intact",
-	set: func(e Expect) bool {
-		return slices.ContainsFunc(e.Intact, func(i Intact) bool { return !i.Replaced })
+	set: func(e scenarios.Expect) bool {
+		return slices.ContainsFunc(e.Intact, func(i scenarios.Intact) bool { return !i.Replaced })
 	},
-	implied: func(s *Scenario) bool { return s.Expect.checksReplaced() },
+	implied: func(s *scenarios.Scenario) bool { return s.Expect.ChecksReplaced() },
 	traits:  judge.Traits{Aftermath: true, ChecksFiles: true},
-	judge: func(s *Scenario, h *judge.History) judge.Ruling {
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		var patterns []string
-		if files := s.files(); files != nil {
+		if files := h.Model.Files; files != nil {
 			for _, pattern := range files.Patterns {
 				patterns = append(patterns, pattern.String())
 			}

@@ -1,0 +1,130 @@
+// Package rules has the rules: one value for each key under expect, which rules on the history
+// of a trial.
+package rules
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// rule is all that racewindow knows of one key under expect. To add one, give it a
+// field in [scenarios.Expect], write such a value, and list it in rules.
+type rule struct {
+	name scenarios.Rule
+	// set reports whether the scenario asks for it.
+	set func(scenarios.Expect) bool
+	// implied, if there is one, reports whether it is judged even when not asked for.
+	implied func(*scenarios.Scenario) bool
+	traits  judge.Traits
+	// judge is given the scenario with its defaults.
+	judge func(*scenarios.Scenario, *judge.History) judge.Ruling
+	// courses, if set, has each program of a stack judged for itself, if it took one of these.
+	courses []probes.Course
+}
+
+// The programs that were signalled, and those too that ended before their signal.
+var (
+	signalled = []probes.Course{""}
+	allEnded  = []probes.Course{"", probes.QuitUnasked}
+)
+
+// rules are in the order of every report.
+var rules = []rule{
+	readyWithin,
+	window,
+	lateStarts,
+	startsAfterSentinel,
+	starts,
+	duplicates,
+	lastStart,
+	unfinished,
+	droppedRequests,
+	cutStreams,
+	keepsServing,
+	loadExit,
+	orphans,
+	exitWithin,
+	exit,
+	leftovers,
+	stoppedInUse,
+	order,
+	within,
+	check,
+	crashes,
+	recovers,
+	lost,
+	doubled,
+	intact,
+}
+
+var kept = judge.Ruling{Outcome: judge.Kept}
+
+// Names lists the rules that a scenario's trials are judged by.
+func Names(written *scenarios.Scenario) (names []scenarios.Rule) {
+	for _, bound := range Bind(written) {
+		names = append(names, bound.Name)
+	}
+	return names
+}
+
+// Asked lists those that it gives as it is written.
+func Asked(written *scenarios.Scenario) (names []scenarios.Rule) {
+	for _, r := range rules {
+		if r.set(written.Expect) {
+			names = append(names, r.name)
+		}
+	}
+	return names
+}
+
+// Bind returns the rules that apply to a scenario.
+func Bind(written *scenarios.Scenario) (bound []judge.Rule) {
+	filled := written.WithDefaults(scenarios.Defaults{})
+	for _, r := range rules {
+		implied := r.implied != nil && r.implied(filled)
+		if !r.set(filled.Expect) && !implied {
+			continue
+		}
+		traits := r.traits
+		traits.Supplied = traits.Supplied || !r.set(filled.Expect)
+		traits.Asked = r.set(written.Expect)
+		// A limit that racewindow supplied is none that a busy machine would break.
+		traits.Timed = traits.Timed && r.set(written.Expect)
+		limit, text := valueOf(filled.Expect, r.name)
+		ruleOn := r.judge
+		if r.courses != nil && filled.HasPrograms() {
+			ruleOn = r.overPrograms
+		}
+		bound = append(bound, judge.Rule{
+			Name:   r.name,
+			Limit:  limit,
+			Words:  text,
+			Traits: traits,
+			Judge:  func(h *judge.History) judge.Ruling { return ruleOn(filled, h) },
+		})
+	}
+	return bound
+}
+
+// valueOf words a rule's value: as a limit if it is a number, a time or a list of endings,
+// and else as the user's text.
+func valueOf(e scenarios.Expect, name scenarios.Rule) (limit, text string) {
+	for field, value := range reflect.ValueOf(e).Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != string(name) || value.IsZero() {
+			continue
+		}
+		if field.Type == reflect.TypeFor[*bool]() { // its name says all
+			return "", ""
+		}
+		if value.Kind() == reflect.Pointer || field.Type == reflect.TypeFor[[]scenarios.Ending]() {
+			return fmt.Sprint(reflect.Indirect(value)), ""
+		}
+		return "", fmt.Sprint(value)
+	}
+	return "", ""
+}

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/internal/compile"
+	"github.com/racewindow/racewindow/internal/judge/rules"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -38,8 +39,8 @@ var _ = Describe("A scenario's restart, work and files", func() {
 		Entry(nil, `services: [{command: db, env: {A: "${"}}]`, "services.0.env.A"),
 	)
 
-	DescribeTable("bring their rules", func(text string, rules ...scenarios.Rule) {
-		Expect(rules.Names(parse(target + text))).To(ConsistOf(append(rules, "orphans", "exit_within", "crashes")))
+	DescribeTable("bring their rules", func(text string, want ...scenarios.Rule) {
+		Expect(rules.Names(parse(target + text))).To(ConsistOf(append(want, "orphans", "exit_within", "crashes")))
 	},
 		Entry(nil, "restart: true", scenarios.Rule("recovers")),
 		Entry(nil, "restart: false"),

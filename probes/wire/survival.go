@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"strings"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -50,6 +51,15 @@ func (s IDs) String() string {
 		return "the events of " + s.Key
 	}
 	return ""
+}
+
+// CarriesID reports whether the server is told the id of each request.
+func (c Calls) CarriesID() bool {
+	carries := strings.Contains(c.URL, IDMark) || strings.Contains(c.Body, IDMark)
+	for _, value := range c.Headers {
+		carries = carries || strings.Contains(value, IDMark)
+	}
+	return carries
 }
 
 // AcceptedVariable names, in the check's environment, a file with the accepted ids.

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios/internal/document"
+	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 )
 
 var shorthands = func() document.Shorthands {
@@ -28,14 +28,11 @@ var shorthands = func() document.Shorthands {
 // Load reads and validates a scenario file. Each override is key.path=value. A Compose file or a
 // Kubernetes manifest stands for the scenario that has only that under from.
 func Load(path string, overrides ...string) (*Scenario, error) {
-	file, err := os.Open(path)
-	if err != nil {
+	data, err := yamlfile.Any.Read(path, path)
+	if _, isSystems := errors.AsType[*fs.PathError](err); isSystems {
 		return nil, fmt.Errorf("read the scenario: %w", err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, document.MaxBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("read the scenario: %w", err)
+	} else if err != nil {
+		return nil, err
 	}
 	return Parse(path, data, overrides...)
 }

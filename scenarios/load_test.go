@@ -40,8 +40,8 @@ func parse(text string, overrides ...string) *scenarios.Scenario {
 	return s
 }
 
-func utf16(order unicode.Endianness, mark unicode.BOMPolicy) string {
-	text, _ := unicode.UTF16(order, mark).NewEncoder().String(clean)
+func utf16() string {
+	text, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	return text
 }
 
@@ -54,8 +54,7 @@ var _ = Describe("A scenario", func() {
 	},
 		Entry("with a BOM", "\uFEFF"+clean),
 		Entry("with CRLF", with("\n", "\r\n")),
-		Entry("in UTF-16", utf16(unicode.LittleEndian, unicode.UseBOM)),
-		Entry("in UTF-16 with no mark", utf16(unicode.BigEndian, unicode.IgnoreBOM)),
+		Entry("in UTF-16", utf16()),
 		Entry("in JSON, with tabs", `{
 	"target": {"command": "./app 'two words' --port=80", "dir": "my proj\u00e9ct", "env": {"A": 1.10, "B": "no", "C": "007"}},
 	"stop": {"signal": 15, "delay": "5ms..1.5s"}, "sentinel": "stopping", "expect": {"exit": 0}}`),

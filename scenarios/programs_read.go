@@ -15,6 +15,7 @@ import (
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios/internal/compose"
 	"github.com/racewindow/racewindow/scenarios/internal/pod"
+	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
@@ -56,7 +57,7 @@ func (s *Scenario) readFrom(ctx context.Context, onSide topology.Locator) (*topo
 		return &topology.Topology{Origin: topology.Scenario}, nil
 	}
 	file := onSide(s.From)
-	data, err := os.ReadFile(file)
+	data, err := yamlfile.Any.Read(file, filepath.Base(file))
 	switch {
 	case os.IsNotExist(err) && file != s.From:
 		return nil, s.ErrorAt("from", "this version has no "+filepath.Base(file))

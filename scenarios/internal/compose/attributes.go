@@ -82,7 +82,7 @@ func (r *reader) declared(section, name string) any {
 // attribute is a dotted path, as the file has it and as the lists have it.
 type attribute struct{ path, pattern string }
 
-func (a attribute) step(key, pattern string) attribute {
+func (a attribute) child(key, pattern string) attribute {
 	if a.path == "" {
 		return attribute{key, pattern}
 	}
@@ -104,15 +104,15 @@ func unread(value any, at attribute, known []string) []attribute {
 	switch value := value.(type) {
 	case []any:
 		for i, item := range value {
-			found = append(found, unread(item, at.step(strconv.Itoa(i), "*"), known)...)
+			found = append(found, unread(item, at.child(strconv.Itoa(i), "*"), known)...)
 		}
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			switch {
 			case isKnownBelow(at.pattern + ".*"):
-				found = append(found, unread(value[key], at.step(key, "*"), known)...)
+				found = append(found, unread(value[key], at.child(key, "*"), known)...)
 			case key != "#extensions" && !strings.HasPrefix(key, "x-"):
-				found = append(found, unread(value[key], at.step(key, key), known)...)
+				found = append(found, unread(value[key], at.child(key, key), known)...)
 			}
 		}
 	}

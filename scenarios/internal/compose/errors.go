@@ -13,6 +13,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/template"
 
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
@@ -29,7 +30,7 @@ var (
 		`(?:^|[ '])((?:services|volumes|networks|secrets|configs|include|jobs|models)[.\[][^\s':]+)`)
 	unknownKey   = regexp.MustCompile(`^(\S*) additional propert\w+ '([^']*)'.* not allowed|^(\S+)\.([^.]+) false schema`)
 	extending    = regexp.MustCompile(`^cannot extend service "([^"]+)"|^Circular reference:\s+(\S+) in`)
-	repeatedKey  = regexp.MustCompile(`line (\d+): mapping key (".*") already defined at line (\d+)`)
+	lineNumber   = regexp.MustCompile(`line (\d+)`)
 	lastWord     = regexp.MustCompile(`["']?([^\s"']+)["']?$`)
 	pathBrackets = strings.NewReplacer("[]", "", ".[", ".", "[", ".", "]", "")
 )
@@ -47,8 +48,8 @@ func (r *reader) explain(err error) error {
 	}
 
 	// Such a space is valid YAML, so compose-go only sees what follows from it.
-	if place, found := r.sources.find(oddSpace); found {
-		return errorAt(place, "%w", errOddSpace)
+	if place, found := r.sources.find(yamlfile.OddSpace); found {
+		return errorAt(place, yamlfile.OddSpaceMessage)
 	}
 
 	place := r.whole()
@@ -59,10 +60,6 @@ func (r *reader) explain(err error) error {
 		}
 		place.File = r.sources.name(match[2])
 		message = match[3]
-	}
-	if match := repeatedKey.FindStringSubmatch(message); match != nil {
-		place.Line, _ = strconv.Atoi(match[1])
-		return errorAt(place, "%s is given twice, first on line %s; keep one", match[2], match[3])
 	}
 	if match := unknownKey.FindStringSubmatch(message); match != nil {
 		return r.unknownKeyError(match[1]+match[3], match[2]+match[4])

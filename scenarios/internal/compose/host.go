@@ -49,6 +49,6 @@ func whyWithheld(path string) string {
 // holdsSocket looks one level deep, which finds a folder that is bound for the sake of its
 // socket, such as /tmp/.X11-unix.
 func holdsSocket(folder string) bool {
-	held, _ := os.ReadDir(folder) // what cannot be listed shows no socket
-	return slices.ContainsFunc(held, func(e fs.DirEntry) bool { return e.Type()&fs.ModeSocket != 0 })
+	entries, _ := os.ReadDir(folder) // what cannot be listed shows no socket
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Type()&fs.ModeSocket != 0 })
 }

@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 )
 
 // index notes where a file, and those that it includes or extends, declare their services.
@@ -17,14 +18,14 @@ func (r *reader) index(file *source, dir string) error {
 		return nil
 	}
 	file.indexed = true
-	for _, top := range file.tops {
-		for _, section := range entries(top) {
+	for _, top := range file.Documents {
+		for _, section := range yamlfile.Entries(top) {
 			var err error
-			switch section.key {
+			switch section.Key {
 			case "services":
-				err = r.indexServices(file, section.value, dir)
+				err = r.indexServices(file, section.Value, dir)
 			case "include":
-				err = r.indexIncludes(file, section.value, dir)
+				err = r.indexIncludes(file, section.Value, dir)
 			}
 			if err != nil {
 				return err
@@ -36,13 +37,13 @@ func (r *reader) index(file *source, dir string) error {
 
 func (r *reader) indexServices(file *source, services *yaml.Node, dir string) error {
 	s := &r.sources
-	for _, e := range entries(services) {
-		if s.declared[e.key] == nil {
-			s.order = append(s.order, e.key)
+	for _, e := range yamlfile.Entries(services) {
+		if s.declared[e.Key] == nil {
+			s.order = append(s.order, e.Key)
 		}
 		declared := declaration{file, e}
-		s.declared[e.key] = append(s.declared[e.key], declared)
-		if err := r.indexBases(e.key, declared, dir); err != nil {
+		s.declared[e.Key] = append(s.declared[e.Key], declared)
+		if err := r.indexBases(e.Key, declared, dir); err != nil {
 			return err
 		}
 	}
@@ -51,26 +52,26 @@ func (r *reader) indexServices(file *source, services *yaml.Node, dir string) er
 
 // indexBases follows a chain of extends. It leaves a broken chain for compose-go to refuse.
 func (r *reader) indexBases(name string, from declaration, dir string) error {
-	extends := child(from.value, "extends")
+	extends := yamlfile.Child(from.Value, "extends")
 	if extends == nil {
 		return nil
 	}
 	base := extends.Value
-	if named := child(extends, "service"); named != nil {
+	if named := yamlfile.Child(extends, "service"); named != nil {
 		base = named.Value
 	}
 	file := from.file
-	if named := child(extends, "file"); named != nil {
+	if named := yamlfile.Child(extends, "file"); named != nil {
 		var err error
 		if file, err = r.follow(from.file, named, dir); file == nil {
 			return err
 		}
 		dir = filepath.Dir(file.path)
 	}
-	for _, top := range file.tops {
-		for _, e := range entries(child(top, "services")) {
+	for _, top := range file.Documents {
+		for _, e := range yamlfile.Entries(yamlfile.Child(top, "services")) {
 			found := declaration{file, e}
-			if e.key == base && !slices.Contains(r.sources.extended[name], found) {
+			if e.Key == base && !slices.Contains(r.sources.extended[name], found) {
 				r.sources.extended[name] = append(r.sources.extended[name], found)
 				return r.indexBases(name, found, dir)
 			}
@@ -80,17 +81,21 @@ func (r *reader) indexBases(name string, from declaration, dir string) error {
 }
 
 func (r *reader) indexIncludes(file *source, includes *yaml.Node, dir string) error {
-	for _, include := range entries(includes) {
-		names := include.value
+	for _, include := range yamlfile.Entries(includes) {
+		names := include.Value
 		if names.Kind == yaml.MappingNode {
-			names = child(names, "path")
+			names = yamlfile.Child(names, "path")
 		}
 		var projectDir string
-		if named := child(include.value, "project_directory"); named != nil {
+		if named := yamlfile.Child(include.Value, "project_directory"); named != nil {
 			projectDir = paths.From(dir, named.Value)
 		}
-		for _, name := range scalars(names) {
-			included, err := r.follow(file, name.value, dir)
+		all := yamlfile.Entries(names)
+		if yamlfile.Is(names, yaml.ScalarNode) {
+			all = []yamlfile.Entry{{Value: names}}
+		}
+		for _, name := range all {
+			included, err := r.follow(file, name.Value, dir)
 			if err != nil {
 				return err
 			}

@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/racewindow/racewindow/scenarios/internal/document"
+	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 )
 
 // These judge a text that is not YAML, by the keys that begin its lines.
@@ -22,23 +22,19 @@ var (
 //
 // A file with a slip in its YAML is judged by its lines, so that [Read] can say where it is.
 func Is(data []byte) bool {
-	text, err := document.Text(data)
-	if err != nil {
-		return false
-	}
-	tops, err := parse(text)
-	if err != nil {
+	file, err := yamlfile.Any.Parse("", data)
+	if text := file.Text; err != nil {
 		return !scenarioKey.MatchString(text) && (includeKey.MatchString(text) || servicesMapping.MatchString(text))
 	}
-	return slices.ContainsFunc(tops, isCompose)
+	return slices.ContainsFunc(file.Documents, isCompose)
 }
 
 func isCompose(top *yaml.Node) bool {
 	for _, key := range []string{"target", "programs", "from"} {
-		if child(top, key) != nil {
+		if yamlfile.Child(top, key) != nil {
 			return false
 		}
 	}
-	services := child(top, "services")
-	return child(top, "include") != nil || services != nil && services.Kind != yaml.SequenceNode
+	services := yamlfile.Child(top, "services")
+	return yamlfile.Child(top, "include") != nil || services != nil && services.Kind != yaml.SequenceNode
 }

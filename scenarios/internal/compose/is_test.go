@@ -39,14 +39,20 @@ var _ = DescribeTable("a file and its variables, saved in another way,",
 	},
 	Entry("CRLF", func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }),
 	Entry("a BOM", func(text string) string { return "\ufeff" + text }),
-	Entry("UTF-16", utf16(unicode.LittleEndian, unicode.UseBOM)),
-	Entry("UTF-16 with no mark", utf16(unicode.BigEndian, unicode.IgnoreBOM)),
+	Entry("UTF-16", utf16),
 )
 
-func utf16(order unicode.Endianness, mark unicode.BOMPolicy) func(string) string {
-	return func(text string) string {
-		encoded, err := unicode.UTF16(order, mark).NewEncoder().String(text)
-		Expect(err).NotTo(HaveOccurred())
-		return encoded
-	}
+func utf16(text string) string {
+	encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	Expect(err).NotTo(HaveOccurred())
+	return encoded
 }
+
+var _ = DescribeTable("a file of variables that is not UTF-8 is refused with its line", func(name string) {
+	write("web.env", "")
+	write(name, "A=1\nB=zo\xeb\n")
+	Expect(refusal(web("env_file: web.env"))).To(HavePrefix(name + ":2: this line is not UTF-8"))
+},
+	Entry(nil, ".env"),
+	Entry(nil, "web.env"),
+)

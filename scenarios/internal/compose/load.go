@@ -31,7 +31,7 @@ func (r *reader) load(ctx context.Context, profiles []string) error {
 		if err := r.index(file, r.sources.dir); err != nil {
 			return err
 		}
-		details.ConfigFiles = append(details.ConfigFiles, types.ConfigFile{Filename: path, Content: []byte(file.text)})
+		details.ConfigFiles = append(details.ConfigFiles, types.ConfigFile{Filename: path, Content: []byte(file.Text)})
 	}
 
 	enabled := slices.Clone(profiles)

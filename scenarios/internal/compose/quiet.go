@@ -8,7 +8,7 @@ import (
 	"github.com/sirupsen/logrus"
 )
 
-// loggerLock is held while logrus's standard logger, which is the process's, is borrowed.
+// loggerLock is locked while logrus's standard logger, which is the process's, is borrowed.
 var loggerLock sync.Mutex
 
 // quietly runs work with compose-go's warnings kept from the terminal. It returns the variables

@@ -1,35 +1,33 @@
 package compose
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // source is a file that was read.
 type source struct {
-	path    string // absolute
-	name    string // from the folder of the file that was named
-	text    string
-	tops    []*yaml.Node // none for a file of variables
-	indexed bool
+	*yamlfile.File        // with no documents, for a file of variables
+	path           string // absolute; Name is from the folder of the file that was named
+	indexed        bool
 }
 
-func (f *source) at(line int) topology.Place { return topology.Place{File: f.name, Line: line} }
-
-func (f *source) lastLine() int { return strings.Count(strings.TrimRight(f.text, "\n"), "\n") + 1 }
+func (f *source) at(line int) topology.Place { return topology.Place{File: f.Name, Line: line} }
 
 // declaration is where a file gives a service, or what one extends.
 type declaration struct {
 	file *source
-	entry
+	yamlfile.Entry
 }
 
 // sources knows where things are written, which compose-go forgets.
@@ -57,35 +55,40 @@ func (s *sources) open(path string) (*source, error) {
 	if i := slices.IndexFunc(s.files, func(f *source) bool { return f.path == path }); i >= 0 {
 		return s.files[i], nil
 	}
-	file := &source{path: path, name: s.name(path)}
-	var err error
-	if file.text, err = readText(path); err != nil {
-		return nil, fmt.Errorf("%s: cannot be read: %w; give the path of a Compose file", file.name, err)
+	name := s.name(path)
+	data, err := yamlfile.Compose.Read(path, name)
+	if cause := systemCause(err); cause != nil {
+		return nil, fmt.Errorf("%s: cannot be read: %w; give the path of a Compose file", name, cause)
+	} else if err != nil {
+		return nil, err
 	}
-	for i, line := range strings.Split(file.text, "\n") {
-		if !utf8.ValidString(line) {
-			return nil, errorAt(file.at(i+1), "this line is not UTF-8; save the file as UTF-8")
-		}
+	file := &source{path: path}
+	if file.File, err = yamlfile.Compose.Parse(name, data); err != nil {
+		return nil, err
 	}
-	if file.tops, err = parse(file.text); err != nil {
-		return nil, syntaxError(file, err)
-	}
-	for _, top := range file.tops {
-		if unalias(top).Kind != yaml.MappingNode {
-			return nil, errorAt(file.at(min(top.Line, file.lastLine())),
-				"this document is not a mapping; begin it with `services:`, or remove a stray ---")
+	for _, top := range file.Documents {
+		if top.Kind != yaml.MappingNode {
+			return nil, file.ErrorAt(top, "this document is not a mapping; begin it with `services:`, or remove a stray ---")
 		}
 	}
 	s.files = append(s.files, file)
 	return file, nil
 }
 
+// systemCause returns why the system could not read a file, without its path, or else nil.
+func systemCause(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return failed.Err
+	}
+	return nil
+}
+
 // service returns where a service is first declared.
 func (s *sources) service(name string) topology.Place {
 	if all := s.declared[name]; len(all) > 0 {
-		return all[0].file.at(all[0].line)
+		return all[0].file.at(all[0].Line)
 	}
-	return topology.Place{File: s.files[0].name}
+	return topology.Place{File: s.files[0].Name}
 }
 
 // attribute returns where a service has the attribute at a dotted path, or what is nearest to it.
@@ -99,11 +102,11 @@ func (s *sources) attribute(name, path string) topology.Place {
 func (s *sources) top(path string) topology.Place {
 	var all []declaration
 	for _, file := range s.files {
-		for _, top := range file.tops {
-			all = append(all, declaration{file, entry{value: top}})
+		for _, top := range file.Documents {
+			all = append(all, declaration{file, yamlfile.Entry{Value: top}})
 		}
 	}
-	return nearest(all, path, topology.Place{File: s.files[0].name})
+	return nearest(all, path, topology.Place{File: s.files[0].Name})
 }
 
 // nearest returns the place of the first declaration that has the most of the path.
@@ -111,7 +114,7 @@ func nearest(all []declaration, path string, otherwise topology.Place) topology.
 	place := otherwise
 	shortest := len(path)
 	for _, d := range all {
-		if line, rest := descend(d.value, path); len(rest) < shortest {
+		if line, rest := descend(d.Value, path); len(rest) < shortest {
 			place = d.file.at(line)
 			shortest = len(rest)
 		}
@@ -120,37 +123,38 @@ func nearest(all []declaration, path string, otherwise topology.Place) topology.
 }
 
 // descend follows a dotted path as far as it leads, and returns the part that is left. A key may
-// hold dots itself. A step into a list is an index, or a part of the item's text.
+// hold dots itself. An item of a list is named by its index, or by a part of its text.
 func descend(node *yaml.Node, path string) (line int, rest string) {
 	for path != "" {
-		var next entry
-		for _, e := range entries(node) {
-			if key := stepInto(node, e, path); len(key) > len(next.key) {
-				next = entry{key, e.line, e.value}
+		var next yamlfile.Entry
+		for _, e := range yamlfile.Entries(node) {
+			if key := keyOf(node, e, path); len(key) > len(next.Key) {
+				next = e
+				next.Key = key
 			}
 		}
-		if next.value == nil {
+		if next.Value == nil {
 			break
 		}
-		node = next.value
-		line = next.line
-		path = strings.TrimPrefix(path[len(next.key):], ".")
+		node = next.Value
+		line = next.Line
+		path = strings.TrimPrefix(path[len(next.Key):], ".")
 	}
 	return line, path
 }
 
-// stepInto returns the start of the path that names an entry of the node, or "".
-func stepInto(node *yaml.Node, e entry, path string) string {
-	if path == e.key || strings.HasPrefix(path, e.key+".") {
-		return e.key
+// keyOf returns the start of the path that names an entry of the node, or "".
+func keyOf(node *yaml.Node, e yamlfile.Entry, path string) string {
+	if path == e.Key || strings.HasPrefix(path, e.Key+".") {
+		return e.Key
 	}
 	if node.Kind != yaml.SequenceNode || strings.Trim(path[:1], "0123456789") == "" {
 		return ""
 	}
 	// The short syntax has its parts between colons, and the long one under keys.
-	parts := strings.FieldsFunc(e.value.Value, func(c rune) bool { return c == ':' || c == '=' })
-	for _, field := range entries(e.value) {
-		parts = append(parts, field.value.Value)
+	parts := strings.FieldsFunc(e.Value.Value, func(c rune) bool { return c == ':' || c == '=' })
+	for _, field := range yamlfile.Entries(e.Value) {
+		parts = append(parts, field.Value.Value)
 	}
 	if slices.Contains(parts, path) {
 		return path
@@ -161,7 +165,7 @@ func stepInto(node *yaml.Node, e entry, path string) string {
 // find returns the first line that matches and is not a comment.
 func (s *sources) find(pattern *regexp.Regexp) (topology.Place, bool) {
 	for _, file := range slices.Concat(s.files, s.variables) {
-		for i, line := range strings.Split(file.text, "\n") {
+		for i, line := range strings.Split(file.Text, "\n") {
 			if pattern.MatchString(line) && !strings.HasPrefix(strings.TrimSpace(line), "#") {
 				return file.at(i + 1), true
 			}
@@ -172,5 +176,5 @@ func (s *sources) find(pattern *regexp.Regexp) (topology.Place, bool) {
 
 // spell reports whether a Compose file has the value in so many words.
 func (s *sources) spell(value string) bool {
-	return slices.ContainsFunc(s.files, func(f *source) bool { return strings.Contains(f.text, value) })
+	return slices.ContainsFunc(s.files, func(f *source) bool { return strings.Contains(f.Text, value) })
 }

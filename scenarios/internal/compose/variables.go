@@ -16,6 +16,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
@@ -26,11 +27,13 @@ func (r *reader) readEnvironment() error {
 	disabled, _ := strconv.ParseBool(r.environment[consts.ComposeDisableDefaultEnvFile])
 	// A folder of that name is commonly a Python environment.
 	if !disabled && paths.Exists(path) && !paths.IsFolder(path) {
-		text, err := readText(path)
-		if err != nil {
-			return errorAt(topology.Place{File: ".env"}, "cannot be read: %w; make it readable, or remove it", err)
+		file, err := r.readVariables(path)
+		if cause := systemCause(err); cause != nil {
+			return errorAt(topology.Place{File: ".env"}, "cannot be read: %w; make it readable, or remove it", cause)
+		} else if err != nil {
+			return err
 		}
-		variables, err := r.parseVariables(path, text, r.environment.Resolve)
+		variables, err := r.parseVariables(file, r.environment.Resolve)
 		if err != nil {
 			return err
 		}
@@ -44,10 +47,15 @@ func (r *reader) readEnvironment() error {
 	return nil
 }
 
-func (r *reader) parseVariables(path, text string, lookup dotenv.LookupFn) (map[string]string, error) {
-	file := &source{path: path, name: r.secrets.hide(r.sources.name(path)), text: text}
+func (r *reader) readVariables(path string) (*source, error) {
+	name := r.secrets.hide(r.sources.name(path))
+	text, err := yamlfile.Variables.Read(path, name)
+	return &source{File: &yamlfile.File{Name: name, Text: string(text)}, path: path}, err
+}
+
+func (r *reader) parseVariables(file *source, lookup dotenv.LookupFn) (map[string]string, error) {
 	r.sources.variables = append(r.sources.variables, file)
-	variables, err := dotenv.UnmarshalWithLookup(text, r.secrets.watch(lookup))
+	variables, err := dotenv.UnmarshalWithLookup(file.Text, r.secrets.watch(lookup))
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		r.secrets.note(name, variables[name])
 	}
@@ -57,7 +65,7 @@ func (r *reader) parseVariables(path, text string, lookup dotenv.LookupFn) (map[
 	if explained := r.explainVariable(err, file.at(0)); explained != nil {
 		return nil, explained
 	}
-	return nil, variablesError(file.name, err)
+	return nil, variablesError(file.Name, err)
 }
 
 // variablesError words a slip in a file of variables. The parser's own words quote the line.
@@ -109,19 +117,21 @@ func (s service) env() ([]string, error) {
 }
 
 func (s service) readEnvFile(file types.EnvFile, lookup dotenv.LookupFn) (map[string]string, error) {
-	text, err := readText(file.Path)
-	switch {
+	read, err := s.reader.readVariables(file.Path)
+	switch cause := systemCause(err); {
 	case errors.Is(err, fs.ErrNotExist) && !bool(file.Required):
 		return nil, nil
-	case err != nil:
+	case cause != nil:
 		return nil, s.errorAt("env_file", "env_file %s of %s cannot be read: %w; create it, or give it `required: false`",
-			s.reader.showPath(file.Path), s.Name, err)
+			s.reader.showPath(file.Path), s.Name, cause)
+	case err != nil:
+		return nil, err
 	case file.Format == "raw":
-		return s.reader.parseRaw(text, lookup), nil
+		return s.reader.parseRaw(read.Text, lookup), nil
 	case file.Format != "":
 		return nil, s.errorAt("env_file", "env_file of %s has a format that is not known; use raw, or none", s.Name)
 	}
-	return s.reader.parseVariables(file.Path, text, lookup)
+	return s.reader.parseVariables(read, lookup)
 }
 
 // resolve gives a name that has no value the caller's, or drops it. It notes the secrets among
@@ -165,7 +175,7 @@ func (r *reader) noteUnset(names []string) {
 func (r *reader) isWithinSecret(name string) bool {
 	assignment := regexp.MustCompile(`(?m)^[\s"'-]*(?:export\s+)?([\w.]+)\s*[=:]\s*["']?[^\s"'$].*\$` + name + `\b`)
 	for _, file := range slices.Concat(r.sources.files, r.sources.variables) {
-		for _, match := range assignment.FindAllStringSubmatch(file.text, -1) {
+		for _, match := range assignment.FindAllStringSubmatch(file.Text, -1) {
 			if suggestsSecret(match[1]) {
 				return true
 			}

@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 )
 
 // Shorthands says, for a struct or list type, what a single word stands for.
@@ -41,7 +43,7 @@ func (d decoder) fail(n *yaml.Node, path string, err error) error {
 }
 
 func (d decoder) decode(n *yaml.Node, v reflect.Value, path string) error {
-	if isNull(n) {
+	if !yamlfile.Given(n) {
 		return nil
 	}
 	if v.Kind() == reflect.Pointer {
@@ -133,7 +135,7 @@ func (d decoder) decodeList(n *yaml.Node, v reflect.Value, path string) error {
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 	for i, item := range items {
-		if isNull(item) && item.Value == "" {
+		if !yamlfile.Given(item) && item.Value == "" {
 			return d.fail(item, path, fmt.Errorf("item %d is empty", i+1))
 		}
 		if err := d.decode(asTyped(item), v.Index(i), path+"."+strconv.Itoa(i)); err != nil {
@@ -185,9 +187,7 @@ func (d decoder) decodeMapping(n *yaml.Node, v reflect.Value, path string) error
 // key in silence. In a file, only a whole section may be empty.
 func checkGiven(key, value *yaml.Node, path string) error {
 	switch {
-	case value.Kind != yaml.ScalarNode || value.Value != "":
-		return nil
-	case !isNull(value):
+	case yamlfile.Given(value) || value.Value != "":
 		return nil
 	case value.Line == 0:
 		return fmt.Errorf("has no value; give %s one, or null to remove it", key.Value)

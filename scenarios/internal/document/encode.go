@@ -3,12 +3,11 @@ package document
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 	"unicode"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 )
 
 // Encode writes a struct as the YAML that Decode reads back.
@@ -23,11 +22,7 @@ func Encode[T any](value *T) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	err = errors.Join(encoder.Encode(root), encoder.Close())
-	return out.Bytes(), err
+	return yaml.Dump(root, yaml.V3, yaml.WithIndent(2), yaml.WithLineWidth(-1))
 }
 
 // nodeOf goes by tokens, to keep the keys in the struct's order.

@@ -26,8 +26,8 @@ func deployment(metadata string) string {
 	return workload("apps/v1", "Deployment", metadata, "spec: {template: "+template+"}")
 }
 
-func utf16(order unicode.Endianness, mark unicode.BOMPolicy) string {
-	text, err := unicode.UTF16(order, mark).NewEncoder().String(appWith())
+func utf16() string {
+	text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(appWith())
 	if err != nil {
 		panic(err)
 	}
@@ -41,8 +41,7 @@ var _ = Describe("a file", func() {
 	},
 		Entry("CRLF", strings.ReplaceAll(appWith(), "\n", "\r\n")),
 		Entry("a BOM", "\ufeff"+appWith()),
-		Entry("UTF-16", utf16(unicode.LittleEndian, unicode.UseBOM)),
-		Entry("UTF-16 with no mark", utf16(unicode.BigEndian, unicode.IgnoreBOM)),
+		Entry("UTF-16", utf16()),
 	)
 
 	It("may be several that were joined, each with CRLF and a BOM", func() {
@@ -81,22 +80,11 @@ var _ = Describe("a file", func() {
 		Expect(refusal(strings.Repeat("#", 8<<20+1))).To(ContainSubstring("at most 8 MiB"))
 	})
 
-	It("is bounded in what its aliases come to", func() {
-		text := "a0: &a0 [x]\n"
-		for i := range 12 {
-			text += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
-		}
-		Expect(refusal(text)).To(ContainSubstring("at most 500000 values"))
-		Expect(refusal("a: &a [*a]")).To(ContainSubstring("200 deep"))
-		long := "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 70) + "]"
-		Expect(refusal(long)).To(ContainSubstring("at most 64 MiB"))
-	})
-
 	DescribeTable("is refused with the line of its slip", func(text, start string) {
 		Expect(refusal(text)).To(HavePrefix(start))
 	},
 		Entry("a tab", appWith()+"\ttty: true\n", "pod.yaml:8: this line is indented with a tab"),
-		Entry("a fence", "```yaml\n"+appWith()+"```\n", "pod.yaml:1: neither YAML nor JSON has"),
+		Entry("a fence", "```yaml\n"+appWith()+"```\n", "pod.yaml:1: this line is a fence"),
 		Entry("a no-break space", appWith("tty:\u00a0true", "stdin: true"), "pod.yaml:8: this line has a no-break"),
 		Entry("Latin-1", appWith("# caf\xe9"), "pod.yaml:8: this line is not UTF-8"),
 		Entry("an open quote", appWith(`workingDir: "/a`), "pod.yaml:8: not valid YAML"),

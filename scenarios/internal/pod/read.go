@@ -6,39 +6,36 @@
 package pod
 
 import (
-	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
+	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // Read reads the manifest at path. workload is NAME or KIND/NAME (the kind in any case); it may be
 // empty if the file has only one.
 func Read(path, workload string) (*topology.Topology, error) {
-	source, err := os.Open(path)
+	name := filepath.Base(path)
+	data, err := yamlfile.Manifest.Read(path, name)
 	if err != nil {
 		return nil, err
 	}
-	defer source.Close()
-	data, err := io.ReadAll(io.LimitReader(source, maxBytes+1))
+	parsed, err := yamlfile.Manifest.Parse(name, data)
 	if err != nil {
 		return nil, err
 	}
-	f := newFile(filepath.Base(path))
-	if len(data) > maxBytes {
-		return nil, fmt.Errorf("%s: a manifest may have at most %d MiB; "+
-			"keep only the workload and what it needs", f.name, maxBytes>>20)
+	f := newFile(parsed)
+	var objects []object
+	for _, top := range parsed.Documents {
+		objects = append(objects, objectsIn(value{file: f, node: top, line: top.Line}, "")...)
 	}
-	objects, err := f.objects(toText(data))
-	if err != nil {
-		return nil, err
+	if f.err != nil {
+		return nil, f.err
 	}
 	chosen, others, err := f.choose(objects, workload)
 	if err != nil {
@@ -63,21 +60,16 @@ var (
 // top level. Where a cheap look can tell, it also says so of a manifest with a slip or a template
 // in it, so that the user gets the error of [Read], with its line.
 func Is(data []byte) bool {
-	text := toText(data[:min(len(data), maxBytes)])
+	text, _ := yamlfile.Manifest.Text("", data)
 	if hasBoth(yamlKeys, text) {
 		return true
 	}
-	if !strings.Contains(text, "apiVersion") {
-		return false
-	}
-	f := newFile("")
-	tops, err := f.documents(text)
+	parsed, err := yamlfile.Manifest.Parse("", data)
 	if err != nil {
 		return jsonStart.MatchString(text) && hasBoth(jsonKeys, text)
 	}
-	return slices.ContainsFunc(tops, func(top *yaml.Node) bool {
-		v := value{file: f, node: top}
-		return v.peek("apiVersion").given() && v.peek("kind").given()
+	return slices.ContainsFunc(parsed.Documents, func(top *yaml.Node) bool {
+		return yamlfile.Given(yamlfile.Child(top, "apiVersion")) && yamlfile.Given(yamlfile.Child(top, "kind"))
 	})
 }
 

@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"regexp"
 	"strings"
+
+	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 )
 
 // storeKind is the kind of an object that keeps values by key.
@@ -96,7 +98,7 @@ func readKeys(into map[string]string, mapping value, read func(value) string) {
 func decoded(v value) string {
 	text := v.content()
 	if strings.Contains(text, "{{") {
-		v.refuse(unrendered)
+		v.refuse(yamlfile.Unrendered)
 	}
 	data, err := base64.StdEncoding.DecodeString(text)
 	if err != nil {

@@ -5,17 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
-// maxSpent bounds the text that aliases, $(VAR) and references make of a file.
-const maxSpent = 64 << 20
-
 // file is a manifest while it is read. It keeps the first error, after which every value still
-// answers, so that the code that reads a pod need not check each step.
+// answers, so that the code that reads a pod need not check each value.
 type file struct {
 	name string
 	err  error
@@ -29,13 +27,13 @@ type file struct {
 	// whole holds the values that are accounted for, with all that is in them.
 	whole map[*yaml.Node]bool
 
-	values int // with aliases expanded
-	spent  int // bytes
+	spent int // the bytes that aliases, $(VAR) and references make of it
 }
 
-func newFile(name string) *file {
+func newFile(parsed *yamlfile.File) *file {
 	return &file{
-		name:  name,
+		name:  parsed.Name,
+		spent: parsed.Expanded,
 		gapOf: map[[2]string]*gap{},
 		asked: map[*yaml.Node][]string{},
 		whole: map[*yaml.Node]bool{},
@@ -57,9 +55,9 @@ func (f *file) refuse(line int, message string) {
 // spend counts bytes that are made of the file.
 func (f *file) spend(line, bytes int) {
 	f.spent += bytes
-	if f.spent > maxSpent {
+	if f.spent > yamlfile.MaxExpanded {
 		f.refuse(line, fmt.Sprintf("with its aliases and references filled in, a manifest may "+
-			"come to at most %d MiB; keep only the workload and what it needs", maxSpent>>20))
+			"come to at most %d MiB; %s", yamlfile.MaxExpanded>>20, yamlfile.Manifest.Shorten))
 	}
 }
 
@@ -91,9 +89,9 @@ func (v value) refuse(format string, args ...any) {
 	v.file.refuse(v.line, fmt.Sprintf(format, args...))
 }
 
-func (v value) given() bool { return v.node != nil && !isNull(v.node) }
+func (v value) given() bool { return yamlfile.Given(v.node) }
 
-func (v value) is(kind yaml.Kind) bool { return v.given() && v.node.Kind == kind }
+func (v value) is(kind yaml.Kind) bool { return yamlfile.Is(v.node, kind) }
 
 // expect reports whether v is given and of a kind, and refuses it if it is of another.
 func (v value) expect(kind yaml.Kind, wanted string) bool {
@@ -105,7 +103,7 @@ func (v value) expect(kind yaml.Kind, wanted string) bool {
 
 func (v value) wrongType(wanted string) {
 	if v.is(yaml.ScalarNode) && strings.Contains(v.node.Value, "{{") {
-		v.refuse(unrendered)
+		v.refuse(yamlfile.Unrendered)
 	}
 	v.refuse("%s has the wrong type; write it as %s", v, wanted)
 }
@@ -129,8 +127,8 @@ func (v value) fields() []field {
 		return nil
 	}
 	var all []field
-	for pair := range slices.Chunk(v.node.Content, 2) {
-		all = append(all, field{pair[0].Value, v.child(pair[0].Value, pair[0].Line, pair[1])})
+	for _, e := range yamlfile.Entries(v.node) {
+		all = append(all, field{e.Key, v.child(e.Key, e.Line, e.Value)})
 	}
 	return all
 }
@@ -139,14 +137,11 @@ func (v value) fields() []field {
 // that are none of our business.
 func (v value) peek(keys ...string) value {
 	for _, key := range keys {
-		next := v.child(key, v.line, nil)
-		for i := 0; v.is(yaml.MappingNode) && i < len(v.node.Content); i += 2 {
-			if name := v.node.Content[i]; name.Value == key {
-				next.line = name.Line
-				next.node = v.node.Content[i+1]
-			}
+		if i := yamlfile.Index(v.node, key); i > 0 && v.is(yaml.MappingNode) {
+			v = v.child(key, v.node.Content[i-1].Line, v.node.Content[i])
+		} else {
+			v = v.child(key, v.line, nil)
 		}
-		v = next
 	}
 	return v
 }
@@ -168,9 +163,9 @@ func (v value) get(key string) value {
 		return found
 	}
 	v.file.asked[v.node] = append(v.file.asked[v.node], key)
-	for pair := range slices.Chunk(v.node.Content, 2) {
-		if pair[0].Value == key && pair[1] != found.node {
-			found.refuse("%s was already given on line %d; keep one of the two", found, pair[0].Line)
+	for _, e := range yamlfile.Entries(v.node) {
+		if e.Key == key && e.Value != found.node {
+			found.refuse("%s was already given on line %d; keep one of the two", found, e.Line)
 		}
 	}
 	return found
@@ -212,8 +207,8 @@ var notStrings = []string{"!!int", "!!float", "!!bool"}
 // text is a string of the pod's own.
 func (v value) text() string {
 	text := v.content()
-	if helmAction.MatchString(text) {
-		v.refuse(unrendered)
+	if yamlfile.HelmAction.MatchString(text) {
+		v.refuse(yamlfile.Unrendered)
 	}
 	if strings.ContainsRune(text, 0) {
 		v.refuse("%s holds a NUL byte, which no program can be given; remove it", v)
@@ -225,7 +220,7 @@ func (v value) text() string {
 func (v value) name() string {
 	text := v.text()
 	if strings.Contains(text, "{{") {
-		v.refuse(unrendered)
+		v.refuse(yamlfile.Unrendered)
 	}
 	if text == "" {
 		v.refuse("%s is missing; add it", v)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/racewindow/racewindow/probes/wire/words"
 )
@@ -19,23 +19,6 @@ type object struct {
 }
 
 func (o object) String() string { return o.kind + "/" + o.name }
-
-// objects lists the objects in a file's text.
-func (f *file) objects(text string) ([]object, error) {
-	tops, err := f.documents(text)
-	if err != nil {
-		return nil, err
-	}
-	var all []object
-	for _, top := range tops {
-		expanded, err := f.expand(top, 0)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, objectsIn(value{file: f, node: expanded, line: top.Line}, "")...)
-	}
-	return all, f.err
-}
 
 // objectsIn unpacks lists. The items of a PodList and its like need not repeat their kind.
 func objectsIn(v value, kind string) []object {

@@ -85,6 +85,13 @@ var _ = Describe("DWARF", func() {
 		Entry("in its entries", ".debug_info"),
 	)
 
+	It("is not believed if a line table counts more folders than memory could hold", func() {
+		const version, addressSize, path, asString = 5, 8, 1, 8
+		fields := binary.AppendUvarint([]byte{1, 1, 1, 0xfb, 14, 1, 1, path, asString}, 1<<40)
+		table := encode(uint32(8+len(fields)), []uint16{version, addressSize}, uint32(len(fields)), fields)
+		Expect(expectDamaged(overwrite("gcc -g", ".debug_line", table))).To(MatchError(HaveSuffix("it is damaged")))
+	})
+
 	It("is not unpacked if it says that it is huge", func() {
 		header := encode(elf.Chdr64{Type: uint32(elf.COMPRESS_ZLIB), Size: 1 << 40})
 		Expect(expectDamaged(overwrite("gcc -g -gz", ".debug_info", header))).To(MatchError(elffile.ErrTooBig))

@@ -1,5 +1,7 @@
 package cfi
 
+import "github.com/racewindow/racewindow/probes/internal/debuginfo/cursor"
+
 // The operations, DW_OP_* in the standard, that are found in call frame information: in signal
 // trampolines, in linkage tables, and in functions that realign their stack. None of them jumps,
 // so every expression ends.
@@ -29,21 +31,21 @@ const (
 const maxOperands = 16
 
 type evaluation struct {
-	cursor
+	cursor.Cursor
 	operands [maxOperands]uint64
 	depth    int
 }
 
-// evaluate runs an expression, on a stack that begins with the given operands.
+// evaluate runs an expression, which begins with the given operands.
 func evaluate(expression []byte, registers *Registers, memory Memory, operands ...uint64) (uint64, bool) {
-	e := evaluation{cursor: cursor{data: expression}}
+	e := evaluation{Cursor: cursor.Cursor{Data: expression}}
 	e.depth = copy(e.operands[:], operands)
-	for e.more() {
-		switch op := e.byte(); {
+	for e.More() {
+		switch op := e.Byte(); {
 		case op >= opLiteral0 && op <= opLiteral31:
 			e.push(uint64(op - opLiteral0))
 		case op >= opRegister0 && op <= opRegister31:
-			e.push(e.must(registers.Get(uint64(op-opRegister0))) + e.sleb())
+			e.push(e.must(registers.Get(uint64(op-opRegister0))) + e.SLEB())
 		case op >= opConst1u && op <= opConst8s:
 			e.pushConstant(op - opConst1u)
 		case op == opDeref:
@@ -53,26 +55,26 @@ func evaluate(expression []byte, registers *Registers, memory Memory, operands .
 		}
 	}
 	result := e.pop()
-	return result, !e.failed
+	return result, !e.Failed
 }
 
 func (e *evaluation) pushConstant(variant byte) {
 	size := uint64(1) << (variant / 2)
 	if variant%2 == 0 {
-		e.push(e.unsigned(size))
+		e.push(e.Unsigned(size))
 	} else {
-		e.push(e.signed(size))
+		e.push(e.Signed(size))
 	}
 }
 
 func (e *evaluation) calculate(op byte) {
 	switch op {
 	case opConstu:
-		e.push(e.uleb())
+		e.push(e.ULEB())
 	case opConsts:
-		e.push(e.sleb())
+		e.push(e.SLEB())
 	case opPlusConstant:
-		e.push(e.pop() + e.uleb())
+		e.push(e.pop() + e.ULEB())
 	case opDrop:
 		e.pop()
 	case opDup:
@@ -112,14 +114,14 @@ func combine(op byte, left, right uint64) (result uint64, known bool) {
 
 func (e *evaluation) must(value uint64, ok bool) uint64 {
 	if !ok {
-		e.fail()
+		e.Fail()
 	}
 	return value
 }
 
 func (e *evaluation) push(value uint64) {
 	if e.depth == maxOperands {
-		e.fail()
+		e.Fail()
 		return
 	}
 	e.operands[e.depth] = value
@@ -128,7 +130,7 @@ func (e *evaluation) push(value uint64) {
 
 func (e *evaluation) pop() uint64 {
 	if e.depth == 0 {
-		e.fail()
+		e.Fail()
 		return 0
 	}
 	e.depth--

@@ -1,5 +1,7 @@
 package cfi
 
+import "github.com/racewindow/racewindow/probes/internal/debuginfo/cursor"
+
 // A function's record is a program. Run up to an address, it leaves a row that says where
 // the caller's registers are at that address.
 
@@ -77,15 +79,15 @@ func (f function) ruleAt(address uint64) *Rule {
 	return rule
 }
 
-func (m *machine) run(c cursor, address uint64) (ok bool) {
-	for c.more() && m.location <= address {
-		op := c.byte()
+func (m *machine) run(c cursor.Cursor, address uint64) (ok bool) {
+	for c.More() && m.location <= address {
+		op := c.Byte()
 		operand := uint64(op & operandMask)
 		switch op &^ operandMask {
 		case cfaAdvanceShort:
 			m.location += operand * m.common.codeUnit
 		case cfaOffsetShort:
-			m.set(recovery{register: operand, how: savedAtOffset, operand: c.uleb() * m.common.dataUnit})
+			m.set(recovery{register: operand, how: savedAtOffset, operand: c.ULEB() * m.common.dataUnit})
 		case cfaRestoreShort:
 			m.restore(operand)
 		default:
@@ -94,18 +96,18 @@ func (m *machine) run(c cursor, address uint64) (ok bool) {
 			}
 		}
 	}
-	return !c.failed
+	return !c.Failed
 }
 
-func (m *machine) control(op byte, c *cursor) (done bool) {
+func (m *machine) control(op byte, c *cursor.Cursor) (done bool) {
 	switch op {
 	case cfaNop, cfaToggleReturnSigning: // whoever uses a return address strips its signature
 	case cfaArgumentsSize:
-		c.uleb()
+		c.ULEB()
 	case cfaSetLocation:
-		m.location = c.pointer(m.common.pointers)
+		m.location = pointer(c, m.common.pointers)
 	case cfaAdvance1, cfaAdvance2, cfaAdvance4:
-		m.location += c.unsigned(1<<(op-cfaAdvance1)) * m.common.codeUnit
+		m.location += c.Unsigned(1<<(op-cfaAdvance1)) * m.common.codeUnit
 	case cfaRememberState:
 		m.remembered = append(m.remembered, m.row)
 		return len(m.remembered) <= maxRemembered
@@ -122,30 +124,30 @@ func (m *machine) control(op byte, c *cursor) (done bool) {
 	return true
 }
 
-func (m *machine) defineBase(op byte, c *cursor) (done bool) {
+func (m *machine) defineBase(op byte, c *cursor.Cursor) (done bool) {
 	b := &m.row.base
 	switch op {
 	case cfaDefine:
-		*b = base{register: c.uleb(), offset: c.uleb()}
+		*b = base{register: c.ULEB(), offset: c.ULEB()}
 	case cfaDefineSigned:
-		*b = base{register: c.uleb(), offset: c.sleb() * m.common.dataUnit}
+		*b = base{register: c.ULEB(), offset: c.SLEB() * m.common.dataUnit}
 	case cfaDefineRegister:
-		*b = base{register: c.uleb(), offset: b.offset}
+		*b = base{register: c.ULEB(), offset: b.offset}
 	case cfaDefineOffset:
-		b.offset = c.uleb()
+		b.offset = c.ULEB()
 	case cfaDefineOffsetSigned:
-		b.offset = c.sleb() * m.common.dataUnit
+		b.offset = c.SLEB() * m.common.dataUnit
 	case cfaDefineExpression:
 		b.register = columns
-		b.expression = c.block().data
+		b.expression = c.Block().Data
 	default:
 		return false
 	}
 	return true
 }
 
-func (m *machine) defineRegister(op byte, c *cursor) (done bool) {
-	register := c.uleb()
+func (m *machine) defineRegister(op byte, c *cursor.Cursor) (done bool) {
+	register := c.ULEB()
 	unit := m.common.dataUnit
 	switch op {
 	case cfaRestore:
@@ -155,21 +157,21 @@ func (m *machine) defineRegister(op byte, c *cursor) (done bool) {
 	case cfaSameValue:
 		m.set(recovery{register: register, how: unchanged})
 	case cfaRegister:
-		m.set(recovery{register: register, how: inRegister, operand: c.uleb()})
+		m.set(recovery{register: register, how: inRegister, operand: c.ULEB()})
 	case cfaOffset:
-		m.set(recovery{register: register, how: savedAtOffset, operand: c.uleb() * unit})
+		m.set(recovery{register: register, how: savedAtOffset, operand: c.ULEB() * unit})
 	case cfaOffsetSigned:
-		m.set(recovery{register: register, how: savedAtOffset, operand: c.sleb() * unit})
+		m.set(recovery{register: register, how: savedAtOffset, operand: c.SLEB() * unit})
 	case cfaNegativeOffset:
-		m.set(recovery{register: register, how: savedAtOffset, operand: -c.uleb() * unit})
+		m.set(recovery{register: register, how: savedAtOffset, operand: -c.ULEB() * unit})
 	case cfaValueOffset:
-		m.set(recovery{register: register, how: isOffset, operand: c.uleb() * unit})
+		m.set(recovery{register: register, how: isOffset, operand: c.ULEB() * unit})
 	case cfaValueOffsetSigned:
-		m.set(recovery{register: register, how: isOffset, operand: c.sleb() * unit})
+		m.set(recovery{register: register, how: isOffset, operand: c.SLEB() * unit})
 	case cfaExpression:
-		m.set(recovery{register: register, how: savedAtExpression, expression: c.block().data})
+		m.set(recovery{register: register, how: savedAtExpression, expression: c.Block().Data})
 	case cfaValueExpression:
-		m.set(recovery{register: register, how: isExpression, expression: c.block().data})
+		m.set(recovery{register: register, how: isExpression, expression: c.Block().Data})
 	default:
 		return false
 	}

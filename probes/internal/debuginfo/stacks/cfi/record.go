@@ -1,6 +1,10 @@
 package cfi
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/cursor"
+)
 
 // linkSize is that of a record's first field. It is zero in a common record, and in that of
 // a function it is the distance back to the common one.
@@ -13,73 +17,73 @@ type common struct {
 	pointers           encoding
 	hasExtras          bool
 	signal             bool
-	program            cursor
+	program            cursor.Cursor
 }
 
 // function is the record of one function: an FDE.
 type function struct {
 	common      common
 	start, size uint64
-	program     cursor
+	program     cursor.Cursor
 }
 
-func commonOf(body cursor) (address uint64) {
-	own := body.address
-	return own - body.unsigned(linkSize)
+func commonOf(body cursor.Cursor) (address uint64) {
+	own := body.Address
+	return own - body.Unsigned(linkSize)
 }
 
-func parseCommon(c cursor) (shared common, ok bool) {
-	if c.unsigned(linkSize) != 0 {
+func parseCommon(c cursor.Cursor) (shared common, ok bool) {
+	if c.Unsigned(linkSize) != 0 {
 		return shared, false
 	}
-	version := c.byte()
-	letters := c.text()
-	shared.codeUnit = c.uleb()
-	shared.dataUnit = c.sleb()
+	version := c.Byte()
+	letters := string(c.Text())
+	shared.codeUnit = c.ULEB()
+	shared.dataUnit = c.SLEB()
 	switch version {
 	case 1:
-		shared.returnColumn = uint64(c.byte())
+		shared.returnColumn = uint64(c.Byte())
 	case 3:
-		shared.returnColumn = c.uleb()
+		shared.returnColumn = c.ULEB()
 	default:
 		return shared, false
 	}
-	var extras cursor
+	var extras cursor.Cursor
 	if letters, shared.hasExtras = strings.CutPrefix(letters, "z"); shared.hasExtras {
-		extras = c.block()
+		extras = c.Block()
 	}
 	shared.readExtras(letters, &extras)
 	shared.program = c
-	return shared, !c.failed && !extras.failed && shared.returnColumn < columns
+	return shared, !c.Failed && !extras.Failed && shared.returnColumn < columns
 }
 
 // readExtras reads the augmentation, which has one letter for each item.
-func (shared *common) readExtras(letters string, extras *cursor) {
+func (shared *common) readExtras(letters string, extras *cursor.Cursor) {
 	for _, letter := range letters {
 		switch letter {
 		case 'R':
-			shared.pointers = encoding(extras.byte())
+			shared.pointers = encoding(extras.Byte())
 		case 'S':
 			shared.signal = true
 		case 'P': // the routine that handles exceptions
-			extras.number(encoding(extras.byte()))
+			number(extras, encoding(extras.Byte()))
 		case 'L': // the encoding of that routine's data
-			extras.byte()
+			extras.Byte()
 		case 'B', 'G': // arm64's second signing key, and its tagged stacks
 		default:
-			extras.fail()
+			extras.Fail()
 		}
 	}
 }
 
-func parseFunction(c cursor, shared common) (f function, ok bool) {
-	c.take(linkSize)
+func parseFunction(c cursor.Cursor, shared common) (f function, ok bool) {
+	c.Take(linkSize)
 	f.common = shared
-	f.start = c.pointer(shared.pointers)
-	f.size = c.number(shared.pointers)
+	f.start = pointer(&c, shared.pointers)
+	f.size = number(&c, shared.pointers)
 	if shared.hasExtras {
-		c.block()
+		c.Block()
 	}
 	f.program = c
-	return f, !c.failed
+	return f, !c.Failed
 }

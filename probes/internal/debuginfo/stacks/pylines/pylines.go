@@ -32,11 +32,11 @@ func Line(table []byte, firstLine, index int) (line int, found bool) {
 			size++
 		}
 		form := int(table[0] >> formShift & formMask)
-		step, ok := lineStep(form, table[1:size])
+		delta, ok := lineDelta(form, table[1:size])
 		if !ok {
 			break
 		}
-		line += step
+		line += delta
 		index -= int(table[0]&lengthMask) + 1
 		if index < 0 && form != formNoLocation && line > 0 && line <= math.MaxInt32 {
 			return line, true
@@ -46,7 +46,7 @@ func Line(table []byte, firstLine, index int) (line int, found bool) {
 	return 0, false
 }
 
-func lineStep(form int, operands []byte) (step int, ok bool) {
+func lineDelta(form int, operands []byte) (delta int, ok bool) {
 	switch {
 	case form == formNoLocation:
 		return 0, len(operands) == 0

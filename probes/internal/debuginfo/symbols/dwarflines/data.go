@@ -1,5 +1,9 @@
 // Package dwarflines finds the functions and lines of C, C++ and Rust code in DWARF. It reads a
 // compilation unit only when it is asked about it.
+//
+// debug/dwarf reads the entries and runs the line programs. The head of a line table is read here
+// as well, since debug/dwarf allocates whatever that asks for: a table of 27 bytes made it
+// ask for a terabyte, and the process died beyond the reach of recover.
 package dwarflines
 
 import (
@@ -14,6 +18,8 @@ import (
 
 // ErrNone says that a file has no DWARF.
 var ErrNone = errors.New("it has no DWARF")
+
+var errDamaged = errors.New("it is damaged")
 
 const (
 	// A few bytes can refer to much, over and over. So each question has an allowance of work,

@@ -3,8 +3,6 @@ package dwarflines
 import (
 	"slices"
 	"strings"
-
-	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols/elffile"
 )
 
 // libcMarks are in the paths of headers that only the C library's own sources include. Those
@@ -31,21 +29,19 @@ func (d *Data) linesOf(unit *Unit) (*lineTable, error) {
 	if unit.lines != nil {
 		return unit.lines, nil
 	}
-	header, err := d.sections.readLineHeader(uint64(unit.lineOffset), unit.Folder)
+	paths, work, err := d.sections.readLineHeader(uint64(unit.lineOffset), unit.Folder)
 	if err != nil {
 		return nil, err
 	}
-	table := &lineTable{paths: header.paths}
-	work := header.size * fieldWork
+	table := &lineTable{paths: paths}
 	for _, path := range table.paths {
-		work += fieldWork + len(path)
 		isMarked := func(mark string) bool { return strings.Contains(path, mark) }
 		table.inLibc = table.inLibc || slices.ContainsFunc(libcMarks, isMarked)
 	}
 	if err := d.spend(int64(work)); err != nil {
 		return nil, err
 	}
-	if table.sequences, err = readSequences(header, d.code); err != nil {
+	if table.sequences, err = d.readSequences(unit); err != nil {
 		return nil, err
 	}
 	d.keptItems += len(table.paths)
@@ -68,5 +64,5 @@ func (t *lineTable) file(number uint32) File {
 func (t *lineTable) sameFile(a, b position) bool { return t.file(a.file) == t.file(b.file) }
 
 func (t *lineTable) sequenceAt(address uint64) (sequence, bool) {
-	return find(t.sequences, address, func(s sequence) elffile.Span { return s.Span })
+	return find(t.sequences, address, sequenceSpan)
 }

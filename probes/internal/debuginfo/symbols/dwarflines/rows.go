@@ -2,6 +2,9 @@ package dwarflines
 
 import (
 	"cmp"
+	"debug/dwarf"
+	"errors"
+	"io"
 	"math"
 	"slices"
 	"sort"
@@ -10,23 +13,6 @@ import (
 )
 
 const maxRows = 1 << 20 // of one unit
-
-// The opcodes of a line program that matter here.
-const (
-	opExtended       = 0
-	opCopy           = 1
-	opAdvancePC      = 2
-	opAdvanceLine    = 3
-	opSetFile        = 4
-	opNegateStmt     = 6
-	opConstAddPC     = 8
-	opFixedAdvancePC = 9
-	opSetPrologueEnd = 10
-	lastSpecialOp    = 255
-
-	extendedEndSequence = 1
-	extendedSetAddress  = 2
-)
 
 // position is a line of one of a unit's files. Line 0 is code that belongs to no line.
 type position struct {
@@ -56,114 +42,54 @@ type sequence struct {
 	rows []row
 }
 
-// lineMachine runs a line program.
-type lineMachine struct {
-	*lineHeader
-	code codeSpans
-
-	address      uint64
-	file         uint64
-	line         int64
-	statement    bool
-	endsPrologue bool
-
-	rows      []row // of all sequences
-	first     int   // of the one at hand
-	sequences []sequence
-}
-
-// readSequences returns those of the code that the linker has kept, by address.
-func readSequences(header *lineHeader, code codeSpans) ([]sequence, error) {
-	m := lineMachine{lineHeader: header, code: code}
-	m.reset()
-	for m.program.more() {
-		m.step()
-		if len(m.rows) > maxRows {
-			return nil, elffile.ErrTooBig
+// readSequences returns those of the code that the linker has kept, by address. The table's header
+// must have been checked.
+func (d *Data) readSequences(unit *Unit) (sequences []sequence, err error) {
+	// With no compile folder in the entry, debug/dwarf does not copy that into each file's name.
+	table := dwarf.Field{Attr: dwarf.AttrStmtList, Val: unit.lineOffset}
+	reader, err := d.entries.LineReader(&dwarf.Entry{Offset: unit.offset, Field: []dwarf.Field{table}})
+	if err != nil {
+		return nil, err
+	}
+	numbers := map[*dwarf.LineFile]uint64{}
+	for number, file := range reader.Files() {
+		numbers[file] = uint64(number)
+	}
+	var rows []row // of the sequence at hand
+	var entry dwarf.LineEntry
+	for range maxRows {
+		switch err := reader.Next(&entry); {
+		case errors.Is(err, io.EOF):
+			return disjoint(sequences, sequenceSpan), nil
+		case err != nil:
+			return nil, err
+		case entry.EndSequence:
+			if d.isKept(rows, entry.Address) {
+				span := elffile.Span{Start: rows[0].address, End: entry.Address}
+				sequences = append(sequences, sequence{span, slices.Clone(rows)})
+			}
+			rows = rows[:0]
+		default:
+			file, isListed := numbers[entry.File]
+			if !isListed {
+				file = maxFiles
+			}
+			at := newPosition(file, int64(entry.Line))
+			rows = append(rows, row{entry.Address, at, entry.IsStmt, entry.PrologueEnd})
 		}
 	}
-	if m.program.failed {
-		return nil, errDamaged
-	}
-	// The rows have moved as they grew.
-	rest := m.rows
-	for i := range m.sequences {
-		count := len(m.sequences[i].rows)
-		m.sequences[i].rows = rest[:count]
-		rest = rest[count:]
-	}
-	return disjoint(m.sequences, func(s sequence) elffile.Span { return s.Span }), nil
+	return nil, elffile.ErrTooBig
 }
 
-func (m *lineMachine) reset() {
-	m.address = 0
-	m.file = 1
-	m.line = 1
-	m.statement = m.isStatement
-	m.endsPrologue = false
-	m.first = len(m.rows)
-}
-
-func (m *lineMachine) step() {
-	firstSpecial := uint64(len(m.operandCounts)) + 1
-	switch op := m.program.fixed(1); {
-	case op >= firstSpecial:
-		m.address += (op - firstSpecial) / m.lineRange * m.instructionSize
-		m.line += m.lineBase + int64((op-firstSpecial)%m.lineRange)
-		m.emit()
-	case op == opExtended:
-		m.extended(m.program.part(m.program.unsigned()))
-	case op == opCopy:
-		m.emit()
-	case op == opAdvancePC:
-		m.address += m.program.unsigned() * m.instructionSize
-	case op == opAdvanceLine:
-		m.line += m.program.signed()
-	case op == opSetFile:
-		m.file = m.program.unsigned()
-	case op == opNegateStmt:
-		m.statement = !m.statement
-	case op == opConstAddPC:
-		m.address += (lastSpecialOp - firstSpecial) / m.lineRange * m.instructionSize
-	case op == opFixedAdvancePC:
-		m.address += m.program.fixed(2)
-	case op == opSetPrologueEnd:
-		m.endsPrologue = true
-	default:
-		for range m.operandCounts[op-1] {
-			m.program.unsigned()
-		}
-	}
-}
-
-func (m *lineMachine) extended(operation cursor) {
-	switch operation.fixed(1) {
-	case extendedSetAddress:
-		m.address = operation.fixed(uint64(len(operation.rest)))
-	case extendedEndSequence:
-		m.endSequence()
-	}
-}
-
-func (m *lineMachine) emit() {
-	m.rows = append(m.rows, row{m.address, newPosition(m.file, m.line), m.statement, m.endsPrologue})
-	m.endsPrologue = false
-}
-
-// endSequence keeps a sequence only if it begins in code. That of a discarded function begins at
-// or near 0, and in a position-independent file its later rows lie among those of real ones.
-func (m *lineMachine) endSequence() {
-	rows := m.rows[m.first:]
-	isKept := len(rows) > 0 && m.code.hold(elffile.Span{Start: rows[0].address, End: m.address}) &&
-		rows[len(rows)-1].address <= m.address &&
+// isKept reports whether a sequence begins in code. That of a discarded function begins at or
+// near 0, and in a position-independent file its later rows lie among those of real ones.
+func (d *Data) isKept(rows []row, end uint64) bool {
+	return len(rows) > 0 && d.code.hold(elffile.Span{Start: rows[0].address, End: end}) &&
+		rows[len(rows)-1].address <= end &&
 		slices.IsSortedFunc(rows, func(a, b row) int { return cmp.Compare(a.address, b.address) })
-	if isKept {
-		m.sequences = append(m.sequences, sequence{elffile.Span{Start: rows[0].address, End: m.address}, rows})
-	} else {
-		m.rows = m.rows[:m.first]
-	}
-	m.reset()
 }
+
+func sequenceSpan(s sequence) elffile.Span { return s.Span }
 
 // within returns the rows whose addresses lie in a span.
 func (s sequence) within(span elffile.Span) []row {

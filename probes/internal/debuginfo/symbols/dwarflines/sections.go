@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/cursor"
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols/elffile"
 )
 
@@ -99,7 +100,7 @@ func (s *sections) entries() (*dwarf.Data, error) {
 	if err := s.checkUnits(); err != nil {
 		return nil, err
 	}
-	data, err := dwarf.New(s.abbrev, nil, nil, s.info, nil, nil, s.ranges, s.str)
+	data, err := dwarf.New(s.abbrev, nil, nil, s.info, s.line, nil, s.ranges, s.str)
 	if err != nil {
 		return nil, err
 	}
@@ -126,16 +127,16 @@ func hasLongString(table []byte) bool {
 // them is parsed and kept.
 func (s *sections) checkUnits() error {
 	var tables []uint64
-	for info := (cursor{rest: s.info}); info.more(); {
-		header, offsetSize := info.unit()
-		if !header.more() && !header.failed {
+	for info := (cursor.Cursor{Data: s.info}); info.More(); {
+		header, offsetSize := takeUnit(&info)
+		if !header.More() && !header.Failed {
 			continue // padding
 		}
-		if version := header.fixed(2); version >= 5 {
-			header.take(2) // its type, and the size of an address
+		if version := header.Unsigned(2); version >= 5 {
+			header.Take(2) // its type, and the size of an address
 		}
-		tables = append(tables, header.fixed(offsetSize))
-		if header.failed {
+		tables = append(tables, header.Unsigned(offsetSize))
+		if header.Failed {
 			return errDamaged
 		}
 		if len(tables) > maxUnits {
@@ -145,7 +146,7 @@ func (s *sections) checkUnits() error {
 	slices.Sort(tables)
 	end := uint64(len(s.abbrev))
 	for _, start := range slices.Backward(slices.Compact(tables)) {
-		if start > end || !isAbbreviationTable(cursor{rest: s.abbrev[start:end]}) {
+		if start > end || !isAbbreviationTable(cursor.Cursor{Data: s.abbrev[start:end]}) {
 			return errDamaged
 		}
 		end = start
@@ -153,13 +154,22 @@ func (s *sections) checkUnits() error {
 	return nil
 }
 
-func isAbbreviationTable(table cursor) bool {
-	for table.unsigned() != 0 {
-		table.unsigned() // the tag
-		table.take(1)    // whether it has children
+// takeUnit takes what begins with its own length, which also tells the size of offsets in it.
+func takeUnit(c *cursor.Cursor) (content cursor.Cursor, offsetSize uint64) {
+	const longFormat = 0xffffffff
+	if length := c.Unsigned(4); length != longFormat {
+		return c.Part(length), 4
+	}
+	return c.Part(c.Unsigned(8)), 8
+}
+
+func isAbbreviationTable(table cursor.Cursor) bool {
+	for table.ULEB() != 0 {
+		table.ULEB()  // the tag
+		table.Take(1) // whether it has children
 		for count := 0; ; count++ {
-			attribute := table.unsigned()
-			form := table.unsigned()
+			attribute := table.ULEB()
+			form := table.ULEB()
 			if attribute == 0 && form == 0 {
 				break
 			}
@@ -167,9 +177,9 @@ func isAbbreviationTable(table cursor) bool {
 				return false
 			}
 			if form == formImplicitConst {
-				table.signed()
+				table.SLEB()
 			}
 		}
 	}
-	return !table.failed
+	return !table.Failed
 }

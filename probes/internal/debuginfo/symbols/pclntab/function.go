@@ -136,9 +136,9 @@ func (f Function) runs(offset uint32) iter.Seq[run] {
 			if n <= 0 || change == 0 && current.end > 0 {
 				return
 			}
-			steps, m := binary.Uvarint(rest[n:])
-			end := uint64(current.end) + steps*uint64(f.table.quantum)
-			if m <= 0 || steps == 0 || steps > size || end > size {
+			quanta, m := binary.Uvarint(rest[n:])
+			end := uint64(current.end) + quanta*uint64(f.table.quantum)
+			if m <= 0 || quanta == 0 || quanta > size || end > size {
 				return
 			}
 			rest = rest[n+m:]

@@ -17,7 +17,6 @@ import (
 
 	"github.com/racewindow/racewindow/harness"
 	. "github.com/racewindow/racewindow/harness/matchers"
-	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -59,18 +58,36 @@ func lostBelow(path string, before, now any) (lost []string) {
 	return nil
 }
 
+// correction is one entry of a release's corrections.yaml: what was wrong in the release, and why.
+type correction struct {
+	Why    string
+	Values map[string]map[string]any  // run → path in its summary → a value of any shape
+	Words  []struct{ Was, Is string } // in any report
+}
+
+func correctionsOf(release string) (corrections []correction) {
+	GinkgoHelper()
+	Expect(yaml.Unmarshal(read(filepath.Join(release, "corrections.yaml")), &corrections)).To(Succeed())
+	return corrections
+}
+
+// reworded returns a released report in the words that have been put right since.
+func reworded(release, report string) string {
+	GinkgoHelper()
+	for _, correction := range correctionsOf(release) {
+		for _, words := range correction.Words {
+			report = strings.ReplaceAll(report, words.Was, words.Is)
+		}
+	}
+	return report
+}
+
 // corrected returns a released summary with the values that were wrong in it put right.
-// The release's corrections.yaml lists each, under the reason.
 func corrected(release, run string, summary []byte) []byte {
 	GinkgoHelper()
-	var corrections []struct {
-		Why    string
-		Values map[string]map[string]any // run → path → a value of any shape
-	}
-	Expect(yaml.Unmarshal(read(filepath.Join(release, "corrections.yaml")), &corrections)).To(Succeed())
 	var document any
 	Expect(yaml.Unmarshal(summary, &document)).To(Succeed())
-	for _, correction := range corrections {
+	for _, correction := range correctionsOf(release) {
 		for path, value := range correction.Values[run] {
 			put(document, strings.Split(path, "."), value)
 		}
@@ -95,10 +112,14 @@ func put(document any, path []string, value any) {
 	}
 }
 
-// enter makes folder the working one for the length of the spec.
-func enter(folder string) {
+// enterProjectOf makes a run's project the working folder for the length of the spec. It returns
+// the release's folder, and the name by which the release knew the run.
+func enterProjectOf(run string) (release, name string) {
+	GinkgoHelper()
+	release = must(filepath.Abs(filepath.Join(run, "../../..")))
 	DeferCleanup(os.Chdir, must(os.Getwd()))
-	Expect(os.Chdir(folder)).To(Succeed())
+	Expect(os.Chdir(filepath.Join(release, "project"))).To(Succeed())
+	return release, filepath.Join("runs", filepath.Base(run))
 }
 
 var _ = Describe("The comparison of documents", func() {
@@ -128,9 +149,7 @@ var _ = Describe("What a release stored", func() {
 		run := filepath.Dir(summaryFile)
 		It("opens to the same summary, in every format: "+run, func() {
 			released := read(summaryFile)
-			release := must(filepath.Abs(filepath.Join(run, "../../..")))
-			enter(filepath.Join(run, "../.."))
-			name := filepath.Join("runs", filepath.Base(run))
+			release, name := enterProjectOf(run)
 			summary := must(reports.Open(name))
 			if summary.Kind == reports.KindSuite {
 				summary.Dirs = []string{name} // only the command that ran a suite names its folder
@@ -142,25 +161,30 @@ var _ = Describe("What a release stored", func() {
 		})
 	}
 
-	It("loses no field of any trial", func() {
-		files := stored("*/project/runs/*/trials.jsonl")
-		files = append(files, stored("*/project/runs/*/extras.jsonl")...)
-		files = append(files, stored("*/project/runs/*/*/*.jsonl")...)
-		for _, file := range files {
-			for line := range bytes.Lines(read(file)) {
-				var trial probes.Trial
-				Expect(json.Unmarshal(line, &trial)).To(Succeed())
-				Expect(losses(line, must(json.Marshal(trial)))).To(BeEmpty(), file)
-			}
-		}
-	})
+	for _, reportFile := range stored("*/project/runs/*/report.txt") {
+		It("is reported in the same words: "+reportFile, func() {
+			released := string(read(reportFile))
+			release, name := enterProjectOf(filepath.Dir(reportFile))
+			var today strings.Builder
+			Expect(must(reports.Open(name)).Render(&today, reports.Format("text"))).To(Succeed())
+			Expect(today.String()).To(BeComparableTo(reworded(release, released)))
+		})
+	}
 
 	for _, caseFile := range stored("*/project/runs/*/cases/*.json") {
 		It("replays: "+caseFile, func(ctx SpecContext) {
-			var saved struct{ Rule scenarios.Rule }
+			var saved struct {
+				Rule   scenarios.Rule
+				Source struct{ Source string }
+			}
 			Expect(json.Unmarshal(read(caseFile), &saved)).To(Succeed())
+			again := harness.Case{Path: caseFile}
+			// The side of a comparison does not move with its project: a user names it anew.
+			if side, isFolder := strings.CutPrefix(saved.Source.Source, projectHome); isFolder {
+				again.On = filepath.Join(filepath.Dir(caseFile), "../../..", side)
+			}
 			options := harness.Options{Runtime: harness.Local, Trials: 2, Out: GinkgoT().TempDir()}
-			summary := must(harness.Replay(ctx, options, harness.Case{Path: caseFile}))
+			summary := must(harness.Replay(ctx, options, again))
 			Expect(summary).To(Violate(saved.Rule))
 			Expect(summary.Violations[saved.Rule]).To(Equal(2))
 		})

@@ -1,0 +1,2 @@
+# What has been put right since in this release's summaries (values) and reports (words). Nothing else may differ.
+[]

@@ -1,0 +1,4 @@
+target: {command: sh saver.sh 0, dir: saver}
+stop: {signal: KILL}
+expect:
+  intact: [{replaced: true}]

@@ -1,0 +1,4 @@
+target: {command: sh app.sh orphans, dir: shell}
+ready: ready
+stop: {settle: 20ms}
+trials: 2

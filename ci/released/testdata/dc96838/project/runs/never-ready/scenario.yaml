@@ -1,0 +1,20 @@
+format: 1
+version: 1
+target:
+  command: [sh, app.sh, silent]
+  dir: /srv/app/shell
+ready:
+  file: ready
+stop:
+  signal: TERM
+  to: process
+  delay: 0s..20ms
+  grace: 10s
+  settle: 100ms
+  pid1: false
+expect:
+  orphans: 0
+  exit_within: 10s
+  ready_within: 200ms
+  crashes: 0
+trials: 2

@@ -1,0 +1,12 @@
+services:
+  app:
+    image: python:3-slim
+    command: python3 -S /shop/app.py db
+    volumes: ["./app.py:/shop/app.py:ro"]
+    environment: {DB_PASSWORD: not-to-be-stored}
+    mem_limit: 64m
+  db:
+    image: python:3-slim
+    command: python3 -S /shop/db.py
+    volumes: ["./db.py:/shop/db.py:ro"]
+    expose: ["6000"]

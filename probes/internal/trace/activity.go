@@ -3,9 +3,12 @@
 package trace
 
 import (
+	"bytes"
 	"cmp"
+	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,13 +19,11 @@ import (
 // maxActivity bounds the touches that are kept, and the ends of processes.
 const maxActivity = 5_000
 
-// routine are the signals that never ask a process to stop.
-var routine = []unix.Signal{
-	unix.SIGCHLD, unix.SIGURG, unix.SIGCONT, unix.SIGALRM, unix.SIGPROF, unix.SIGWINCH, unix.SIGSEGV,
-}
-
-// activity is what a diagnostic trial sees the program do. It belongs to the tracer's thread.
+// activity is what a diagnostic trial sees the program do.
 type activity struct {
+	phases   *phases
+	stopFile string
+
 	touches  []probes.Touch
 	index    map[touchKey]int // into touches
 	ended    map[*process]bool
@@ -35,44 +36,48 @@ type touchKey struct {
 	path   string
 }
 
-// noteCall takes in a call that has returned.
-func (t *Tracer) noteCall(th *thread, c *call) {
-	if !t.Activity {
-		return
+func newActivity(phases *phases, stopFile string) *activity {
+	return &activity{
+		phases: phases, stopFile: stopFile,
+		index: map[touchKey]int{}, ended: map[*process]bool{}, carriers: map[probes.Name]*carrier{},
 	}
-	now := t.observer.Now()
-	t.countCall(th.process, c)
-	if t.shuttingDown() {
-		t.noteReaction(th, c, now)
+}
+
+// noteCall takes in a call that has returned. byRoot says that the program's first thread made it.
+func (a *activity) noteCall(c *call, byRoot bool) {
+	now := a.phases.now()
+	a.countCall(c)
+	if a.phases.shuttingDown() {
+		a.noteReaction(c, byRoot, now)
 	}
-	if !t.touches(c) {
+	if !a.isTouch(c) {
 		return
 	}
 	key := touchKey{c.action, c.detail}
 	if c.onPath() {
-		key.path = t.resolve(th, c)
+		key.path = c.resolve()
 	}
-	if touch := t.activity.touch(key, now); touch != nil && c.action == probes.Wrote {
+	if touch := a.touch(key, now); touch != nil && c.action == probes.Wrote {
 		touch.Bytes += c.result
 	}
 }
 
 // noteReaction notes who passes the stop on, and when the target first acts on it.
-func (t *Tracer) noteReaction(th *thread, c *call, now time.Duration) {
+func (a *activity) noteReaction(c *call, byRoot bool, now time.Duration) {
 	sends := c.sendsSignal()
-	if sends && c.info.args[0] != uint64(th.process.PID) {
-		th.process.fate.Forwarded = true
+	if sends && c.info.args[0] != uint64(c.thread.process.PID) {
+		c.thread.process.outcome.Forwarded = true
 	}
 	acts := sends || c.class == probes.ForkCall || c.class == probes.ChangeCall
-	if acts && th.id == t.root && t.activity.reacted == 0 {
-		t.activity.reacted = now
+	if acts && byRoot && a.reacted == 0 {
+		a.reacted = now
 	}
 }
 
-// touches reports whether the call changed something, or looked for the stop file.
-func (t *Tracer) touches(c *call) bool {
+// isTouch reports whether the call changed something, or looked for the stop file.
+func (a *activity) isTouch(c *call) bool {
 	if c.action == probes.LookedFor {
-		return t.StopFile != "" && path.Base(c.detail) == path.Base(t.StopFile)
+		return a.stopFile != "" && path.Base(c.detail) == path.Base(a.stopFile)
 	}
 	return c.action != "" && c.result >= 0
 }
@@ -93,25 +98,13 @@ func (a *activity) touch(key touchKey, now time.Duration) *probes.Touch {
 	return &a.touches[i]
 }
 
-func (t *Tracer) noteSignal(p *process, signal unix.Signal) {
-	if t.shuttingDown() && !slices.Contains(routine, signal) {
-		p.fate.Signalled = true
-		if t.injection.paused != nil && t.injection.paused.process == p {
-			t.injection.signalled = true
-		}
-		if t.Profile != "" {
-			t.profile.signalled[p.Lineage] = true
-		}
-	}
-}
-
-func (t *Tracer) noteEnd(p *process, status unix.WaitStatus) {
-	if !t.Activity || !t.shuttingDown() || len(t.activity.ended) >= maxActivity {
+func (a *activity) noteEnd(p *process, status unix.WaitStatus) {
+	if !a.phases.shuttingDown() || len(a.ended) >= maxActivity {
 		return
 	}
-	t.activity.ended[p] = true
-	p.fate.Ended = t.observer.Now()
-	p.fate.Killed = status.Signal() == unix.SIGKILL
+	a.ended[p] = true
+	p.outcome.Ended = a.phases.now()
+	p.outcome.Killed = status.Signal() == unix.SIGKILL
 }
 
 func (a *activity) report() *probes.Activity {
@@ -120,8 +113,65 @@ func (a *activity) report() *probes.Activity {
 		report.Carriers[name] = carried.Carrier
 	}
 	for p := range a.ended {
-		report.Lives = append(report.Lives, p.fate)
+		report.Lives = append(report.Lives, p.outcome)
 	}
 	slices.SortFunc(report.Lives, func(x, y probes.Life) int { return cmp.Compare(x.PID, y.PID) })
 	return report
+}
+
+// A program that buffers its output writes a line later than it prints it. That shows in
+// the write which carries the line: it holds more lines than on a terminal, or it stands
+// after calls that on a terminal it comes before. A carrier records both, for the judge.
+
+// carrier is a [probes.Carrier] while its process runs on.
+type carrier struct {
+	probes.Carrier
+	process     *process
+	afterSignal bool
+}
+
+// countCall counts a call that has returned, if a line could wait in a buffer across it.
+func (a *activity) countCall(c *call) {
+	takesTime := c.class == probes.WaitCall || c.class == probes.ForkCall || c.class == probes.ChangeCall
+	if !takesTime || c.writesOutput() {
+		return
+	}
+	p := c.thread.process
+	if p.calls == nil {
+		p.calls = map[string]int{}
+	}
+	p.calls[c.name]++
+	for _, carried := range a.carriers {
+		if carried.process == p {
+			carried.After[c.name]++
+		}
+	}
+}
+
+func (c *call) writesOutput() bool {
+	return c.action == probes.Wrote && (strings.HasPrefix(c.target, "pipe:") || strings.HasPrefix(c.target, "/dev/pts/"))
+}
+
+// noteCarrier takes in the events that came during a write.
+func (a *activity) noteCarrier(c *call, events []probes.Event) {
+	const smallestBuffer, mostRead = 4096, 1 << 20
+	for _, e := range events {
+		inOutput := e.Stream != "" && !path.IsAbs(e.Stream)
+		itsOwn := inOutput && c.writesOutput() || e.Stream != "" && e.Stream == c.target
+		known := a.carriers[e.Name]
+		if !itsOwn || c.result <= 0 || known != nil && (known.afterSignal || !a.phases.shuttingDown()) {
+			continue
+		}
+		data := c.written(mostRead)
+		a.carriers[e.Name] = &carrier{
+			process:     c.thread.process,
+			afterSignal: a.phases.shuttingDown(),
+			Carrier: probes.Carrier{
+				Lines:  bytes.Count(data, []byte("\n")),
+				Block:  len(data)%smallestBuffer == 0 && !bytes.HasSuffix(data, []byte("\n")),
+				Before: maps.Clone(c.thread.process.calls),
+				After:  map[string]int{},
+			},
+		}
+	}
 }

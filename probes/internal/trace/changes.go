@@ -11,13 +11,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/seccomp"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 )
 
-// This file sees the calls by which a file that must stay intact loses what it held. They are
+// This file sees the calls by which a file that must stay intact loses its content. They are
 // few, as no write is among them.
 
 // Files is told of those calls, on the tracer's thread and before their thread goes on.
@@ -76,56 +75,48 @@ func (o Options) changePicks() (picks []seccomp.Pick) {
 }
 
 // changesOf reads a call at its entry.
-func (t *Tracer) changesOf(th *thread, c *call) (changes []change) {
-	if t.Files == nil || !t.launched {
-		return nil
-	}
+func changesOf(c *call, wanted Files) (changes []change) {
 	var files []string
 	for _, op := range operands[c.name] {
 		if op.flags != 0 && c.info.args[op.flags]&forWriting == 0 {
 			return nil
 		}
-		files = append(files, t.pathOf(th, c, op))
+		files = append(files, op.pathIn(c))
 	}
 	for i, op := range operands[c.name] {
-		if !t.Files.Wants(files[i]) {
+		if !wanted.Wants(files[i]) {
 			continue
 		}
-		made := probes.Change{Kind: op.kind, Call: t.wordsOf(c.name, files)}
+		made := probes.Change{Kind: op.kind, Call: wordsOf(c, files)}
 		if op.flags != 0 && c.info.args[op.flags]&unix.O_TRUNC != 0 {
 			made.Kind = probes.Truncated
 			made.Call += ", O_TRUNC"
 		}
-		made.At = t.callerOf(th)
+		made.At = callerOf(c.thread.stack(false))
 		changes = append(changes, change{file: files[i], Change: made})
 	}
 	return changes
 }
 
-func (t *Tracer) pathOf(th *thread, c *call, op operand) string {
+func (op operand) pathIn(c *call) string {
 	if op.subject == aFile {
-		return t.procs.Link(th.id, descriptorLink(c.info.args[op.arg]))
+		return c.thread.file(c.info.args[op.arg])
 	}
-	named := call{shape: shape{subject: op.subject, arg: op.arg}, info: c.info}
-	named.detail = proc.PeekString(th.id, c.info.args[op.arg])
-	return path.Clean(t.resolve(th, &named))
+	named := call{signature: signature{subject: op.subject, arg: op.arg}, thread: c.thread, info: c.info}
+	named.detail = proc.PeekString(c.thread.id, c.info.args[op.arg])
+	return path.Clean(named.resolve())
 }
 
-func (t *Tracer) wordsOf(name string, files []string) string {
-	words := []string{name}
+func wordsOf(c *call, files []string) string {
+	words := []string{c.name}
 	for _, file := range files {
-		words = append(words, naming.Relative(file, t.Dir))
+		words = append(words, naming.Relative(file, c.thread.process.dir))
 	}
 	return strings.Join(words, " ")
 }
 
 // callerOf returns the innermost line of the program's own or, with none, of a dependency's.
-func (t *Tracer) callerOf(th *thread) probes.Frame {
-	registers, err := stacks.RegistersOf(th.id)
-	if err != nil {
-		return probes.Frame{} // it has died
-	}
-	stack := t.codeOf(th.process).Stack(registers, false)
+func callerOf(stack []probes.Frame) probes.Frame {
 	for _, origin := range []probes.Origin{probes.Own, probes.Dependency} {
 		fits := func(f probes.Frame) bool { return f.Origin == origin && f.Line > 0 }
 		if i := slices.IndexFunc(stack, fits); i >= 0 {
@@ -135,12 +126,12 @@ func (t *Tracer) callerOf(th *thread) probes.Frame {
 	return probes.Frame{}
 }
 
-// noteChanges takes in a call that has returned.
-func (t *Tracer) noteChanges(c *call) {
+// tellChanges takes in a call that has returned.
+func tellChanges(c *call, files Files) {
 	if c.result < 0 {
 		return
 	}
 	for _, made := range c.changes {
-		t.Files.Changed(made.file, made.Change)
+		files.Changed(made.file, made.Change)
 	}
 }

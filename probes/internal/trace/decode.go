@@ -4,11 +4,11 @@ package trace
 
 import (
 	"encoding/binary"
-	"fmt"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -16,12 +16,37 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 )
 
+// call is one system call of one thread.
+type call struct {
+	signature
+	thread  *thread
+	info    syscallInfo
+	name    string
+	detail  string // its subject, as the program gave it
+	target  string // the absolute path, where that is needed
+	result  int64
+	changes []change
+	intent  bool // the observer was told of it, and must be told of its end
+
+	began   time.Duration
+	timeout *timeout // set if an ignored signal can interrupt it
+	retried bool     // one did
+
+	peer    string // set once a call on a socket has been read
+	message []byte
+
+	beforeReady bool         // a change made before the phases began
+	counted     bool         // it was offered to the namer, within a phase
+	aimedAt     bool         // one of its edges is the aim's point
+	step        *probes.Step // set if it is in the profile
+}
+
 // everyday are the signals whose set-up is a notable step.
 var everyday = []string{"TERM", "INT", "HUP", "QUIT", "CHLD", "USR1", "USR2", "ALRM"}
 
 // newCall returns a call as far as its registers tell it.
-func (t *Tracer) newCall(name string, info syscallInfo) *call {
-	c := &call{shape: shapeOf(name), info: info, name: name, timeout: interruptible[name], began: t.observer.Now()}
+func newCall(th *thread, name string, info syscallInfo, now time.Duration) *call {
+	c := &call{signature: signatureOf(name), thread: th, info: info, name: name, timeout: interruptible[name], began: now}
 	if name == "" {
 		c.name = "syscall_" + strconv.FormatUint(info.value, 10)
 	}
@@ -33,17 +58,17 @@ func (t *Tracer) newCall(name string, info syscallInfo) *call {
 }
 
 // readSubject reads a call's subject from the stopped thread, and settles its class.
-func (t *Tracer) readSubject(th *thread, c *call) {
+func (c *call) readSubject() {
 	switch arg := c.info.args[c.arg]; c.subject {
 	case aPath, aPathAt:
-		c.detail = proc.PeekString(th.id, arg)
+		c.detail = proc.PeekString(c.thread.id, arg)
 	case aFile:
-		c.target = t.procs.Link(th.id, descriptorLink(arg))
+		c.target = c.thread.file(arg)
 		c.detail = describeFile(arg, c.target)
 	case aSignal:
 		c.detail = string(probes.SignalOf(int(arg)))
 	case anAddress:
-		c.detail = peekPort(th.id, arg)
+		c.detail = peekPort(c.thread.id, arg)
 	case nothing:
 	}
 	switch {
@@ -51,15 +76,13 @@ func (t *Tracer) readSubject(th *thread, c *call) {
 		c.class = probes.MinorCall
 	case c.name == "rt_sigaction" && !slices.Contains(everyday, c.detail): // runtimes set all 64
 		c.class = probes.MinorCall
-	case startsThread(th.id, c),
+	case c.cloneFlags()&unix.CLONE_THREAD != 0,
 		c.name == "tgkill" && c.detail == "URG",   // Go's preemption
 		strings.HasPrefix(c.detail, "anon_inode"): // an event loop waking itself
 		c.class = probes.MinorCall
 		c.noise = true
 	}
 }
-
-func descriptorLink(argument uint64) string { return "fd/" + strconv.Itoa(int(int32(argument))) }
 
 // peekPort returns the port in a socket address, or "" if it has none.
 func peekPort(tid int, address uint64) string {
@@ -80,15 +103,13 @@ func (c *call) sendsSignal() bool {
 	return c.class == probes.SignalCall && c.detail != "0"
 }
 
-func startsThread(tid int, c *call) bool { return cloneFlags(tid, c)&unix.CLONE_THREAD != 0 }
-
 // cloneFlags returns 0 for any other call.
-func cloneFlags(tid int, c *call) uint64 {
+func (c *call) cloneFlags() uint64 {
 	switch c.name {
 	case "clone":
 		return c.info.args[0]
 	case "clone3":
-		return peekWord(tid, c.info.args[0])
+		return peekWord(c.thread.id, c.info.args[0])
 	}
 	return 0
 }
@@ -115,21 +136,22 @@ func describeFile(fd uint64, link string) string {
 }
 
 // resolve returns the absolute path of the call's subject.
-func (t *Tracer) resolve(th *thread, c *call) string {
+func (c *call) resolve() string {
 	switch {
 	case c.target != "" || !c.onPath():
 	case path.IsAbs(c.detail):
 		c.target = path.Clean(c.detail)
 	case c.subject == aPathAt && int32(c.info.args[c.arg-1]) != unix.AT_FDCWD:
-		c.target = path.Join(t.procs.Link(th.id, descriptorLink(c.info.args[c.arg-1])), c.detail)
+		c.target = path.Join(c.thread.file(c.info.args[c.arg-1]), c.detail)
 	default:
-		c.target = path.Join(t.procs.Link(th.id, "cwd"), c.detail)
+		c.target = path.Join(c.thread.process.procs.Link(c.thread.id, "cwd"), c.detail)
 	}
 	return c.target
 }
 
 // written returns the beginning of what a write call writes.
-func written(tid int, c *call, most uint64) []byte {
+func (c *call) written(most uint64) []byte {
+	tid := c.thread.id
 	address := c.info.args[1]
 	length := c.info.args[2]
 	if !strings.Contains(c.name, "writev") {
@@ -148,17 +170,4 @@ func gathered(tid int, address, pieces, most uint64) (data []byte) {
 		data = append(data, proc.Peek(tid, base, make([]byte, min(size, most)))...)
 	}
 	return data
-}
-
-// outcome words a finished call for a person.
-func (t *Tracer) outcome(c *call) string {
-	text := "`" + t.shown(c) + "`"
-	switch {
-	case c.result < 0:
-		return fmt.Sprintf("%s failed with %s", text, unix.ErrnoName(unix.Errno(-c.result)))
-	case c.result > 0 && (c.name == "wait4" || c.class == probes.ForkCall):
-		return fmt.Sprintf("%s returned pid %d", text, c.result)
-	default:
-		return text + " returned"
-	}
 }

@@ -47,30 +47,32 @@ func interruptiblePicks() (picks []seccomp.Pick) {
 	return picks
 }
 
-// remakeIfDisturbed is called at the exit of a call. It reports whether the call was
+// retryIfDisturbed is called at the exit of a call. It reports whether the call was
 // interrupted only for being traced, and will be made again.
-func (t *Tracer) remakeIfDisturbed(th *thread, c *call) bool {
+func (c *call) retryIfDisturbed() bool {
 	if c.timeout == nil {
 		return false
 	}
-	if c.remade && c.timeout.argument != 0 { // a program may count on its registers
+	th := c.thread
+	if c.retried && c.timeout.argument != 0 { // a program may count on its registers
 		_ = setArgument(th.id, c.timeout.argument, c.info.args[c.timeout.argument]) // it may have died
 	}
 	if c.result != -int64(unix.EINTR) {
 		return false
 	}
-	status := t.procs.Status(th.id)
-	c.remade = status.Deliverable()&^status.Discarded() == 0 && remakeCall(th.id, c.info) == nil
-	return c.remade
+	status := th.process.procs.Status(th.id)
+	c.retried = status.Deliverable()&^status.Discarded() == 0 && retryCall(th.id, c.info) == nil
+	return c.retried
 }
 
 // shortenTimeout is called at the entry of a call that is being made again.
-func (t *Tracer) shortenTimeout(th *thread, c *call) {
+func (c *call) shortenTimeout(now time.Duration) {
 	if c.timeout.argument == 0 {
 		return
 	}
+	th := c.thread
 	given := c.info.args[c.timeout.argument]
-	waited := t.observer.Now() - c.began
+	waited := now - c.began
 	if !c.timeout.inMemory {
 		if whole := time.Duration(int32(given)) * time.Millisecond; whole > 0 {
 			left := max(0, whole-waited+time.Millisecond-1).Milliseconds()
@@ -94,12 +96,12 @@ func (t *Tracer) shortenTimeout(th *thread, c *call) {
 // spareSocketCall is called when a signal is about to be delivered. A call on a socket with
 // a timeout is interrupted like those above, but is too common to stop at. It can only be
 // restarted from here, and with its whole timeout.
-func (t *Tracer) spareSocketCall(th *thread, signal unix.Signal) {
+func (th *thread) spareSocketCall(signal unix.Signal) {
 	name, interrupted := interruptedCall(th.id)
 	if !interrupted || interruptible[name] != nil || signal == unix.SIGCONT { // STOP interrupts it untraced too
 		return
 	}
-	if t.procs.Status(th.id).Discarded().Has(probes.SignalOf(int(signal))) {
+	if th.process.procs.Status(th.id).Discarded().Has(probes.SignalOf(int(signal))) {
 		restartUnlessHandled(th.id)
 	}
 }

@@ -4,9 +4,11 @@ package trace
 
 import (
 	"math/bits"
+	"sync/atomic"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 )
 
 // stopCost is about what one stop costs the thread that is stopped.
@@ -22,67 +24,71 @@ type phaseStart struct {
 // may be called from any thread.
 func (t *Tracer) BeginRunning() {
 	t.setBreakpoints(probes.Running)
-	t.phase.CompareAndSwap(nil, &phaseStart{probes.Running, t.observer.Now()})
+	t.phases.start.CompareAndSwap(nil, &phaseStart{probes.Running, t.observer.Now()})
 }
 
 // BeginShutdown begins the shutdown. It may be called from any thread.
 func (t *Tracer) BeginShutdown() {
 	t.setBreakpoints(probes.Shutdown)
-	t.phase.Store(&phaseStart{probes.Shutdown, t.observer.Now()})
+	t.phases.start.Store(&phaseStart{probes.Shutdown, t.observer.Now()})
 }
 
 // setBreakpoints comes before the phase begins, so that the time it takes is no part of that.
 func (t *Tracer) setBreakpoints(phase probes.Phase) {
-	if t.lines != nil && phase == t.soughtPhase() {
+	if t.lines != nil && phase == t.phases.sought {
 		t.lines.Begin()
 	}
 }
 
-// soughtPhase returns the phase that is profiled or aimed at, if one is.
-func (o Options) soughtPhase() probes.Phase {
-	if o.Aim != nil {
-		return o.Aim.Phase
-	}
-	return o.Profile
+// TimeInPhase returns how long ago the phase began. It may be called from any thread, once one has.
+func (t *Tracer) TimeInPhase() time.Duration { return t.phases.elapsed() }
+
+// phases knows which phase the program is in, and has names counted from its beginning.
+type phases struct {
+	now    clock
+	sought probes.Phase               // the one that is profiled or aimed at, if one is
+	start  atomic.Pointer[phaseStart] // the one field that other threads write
+	namer  *naming.Namer
+	named  *phaseStart // the phase that the namer is in
+	slowed []time.Duration
 }
 
-// inSoughtPhase returns the beginning of that phase while it lasts, and else nil.
-func (t *Tracer) inSoughtPhase() *phaseStart {
-	if start := t.currentPhase(); start != nil && start.phase == t.soughtPhase() {
+func (p *phases) elapsed() time.Duration { return p.now() - p.start.Load().at }
+
+func (p *phases) begun() bool { return p.start.Load() != nil }
+
+func (p *phases) shuttingDown() bool {
+	start := p.start.Load()
+	return start != nil && start.phase == probes.Shutdown
+}
+
+// current returns the phase, or nil before the first. If another thread has
+// begun one, it tells the namer.
+func (p *phases) current() *phaseStart {
+	start := p.start.Load()
+	if start != p.named {
+		p.named = start
+		p.namer.BeginPhase()
+	}
+	return start
+}
+
+// inSought returns the beginning of the sought phase while it lasts, and else nil.
+func (p *phases) inSought() *phaseStart {
+	if start := p.current(); start != nil && start.phase == p.sought {
 		return start
 	}
 	return nil
 }
 
-// TimeInPhase returns how long ago the phase began. It may be called from any thread, once one has.
-func (t *Tracer) TimeInPhase() time.Duration { return t.observer.Now() - t.phase.Load().at }
-
-func (t *Tracer) beforePhases() bool { return t.phase.Load() == nil }
-
-func (t *Tracer) shuttingDown() bool {
-	start := t.phase.Load()
-	return start != nil && start.phase == probes.Shutdown
-}
-
 // countStop adds to what the shutdown has lost by being traced; see [probes.Trial.Slowed].
-func (t *Tracer) countStop() {
-	if !t.shuttingDown() || t.root == 0 {
+func (p *phases) countStop() {
+	if !p.shuttingDown() {
 		return
 	}
-	stretch := bits.Len64(uint64(t.TimeInPhase().Milliseconds()))
-	for len(t.phases.slowed) <= stretch {
-		t.phases.slowed = append(t.phases.slowed, 0)
+	stretch := bits.Len64(uint64(p.elapsed().Milliseconds()))
+	for len(p.slowed) <= stretch {
+		p.slowed = append(p.slowed, 0)
 	}
-	t.phases.slowed[stretch] += stopCost
-}
-
-// currentPhase returns the phase, or nil before the first. If another thread has
-// begun one, it tells the namer.
-func (t *Tracer) currentPhase() *phaseStart {
-	start := t.phase.Load()
-	if start != t.named {
-		t.named = start
-		t.namer.BeginPhase()
-	}
-	return start
+	p.slowed[stretch] += stopCost
 }

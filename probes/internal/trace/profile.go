@@ -7,48 +7,48 @@ import (
 )
 
 const (
-	// turnsListed is how many turns of a loop a profile lists. A sweep uses fewer.
-	turnsListed = 20
+	// iterationsListed is how many iterations of a loop a profile lists. A sweep uses fewer.
+	iterationsListed = 20
 	// maxSteps bounds a profile of a program that does ever new things.
 	maxSteps = 100_000
 )
 
 // profile is the steps of a phase. Loops are folded as they go, so that whatever follows
-// one is listed, however long it was. It belongs to the tracer's thread.
+// one is listed, however long it was.
 type profile struct {
-	steps     []*probes.Step
-	turns     map[turn]int
-	lines     map[probes.Call]bool // those that are listed
-	signalled map[string]bool      // by lineage
-	folded    int
-	cut       bool
+	steps      []*probes.Step
+	iterations map[iteration]int
+	lines      map[probes.Call]bool // those that are listed
+	signalled  map[string]bool      // by lineage
+	folded     int
+	cut        bool
 }
 
-func newProfile() profile {
-	return profile{turns: map[turn]int{}, lines: map[probes.Call]bool{}, signalled: map[string]bool{}}
+func newProfile() *profile {
+	return &profile{iterations: map[iteration]int{}, lines: map[probes.Call]bool{}, signalled: map[string]bool{}}
 }
 
-// turn is a call in its context: the same three calls in a row are a loop.
-type turn struct {
+// iteration is a call in its context: the same three calls in a row are a loop.
+type iteration struct {
 	process string
 	site    probes.Location
 	within  string
-	calls   trail
+	calls   recentCalls
 }
 
-// trail is a thread's last three calls, each with its subject and message.
-type trail [3][3]string
+// recentCalls are a thread's last three calls, each with its subject and message.
+type recentCalls [3][3]string
 
 // add returns a call's step as it is listed, or nil. The calls before a goroutine's are no
 // context for it, and a wait that may be the runtime's is none for those after it.
 func (p *profile) add(th *thread, step probes.Step) *probes.Step {
 	words := [3]string{step.Name, step.Detail, step.Sent}
-	here := turn{process: step.Process, site: step.Site, within: step.Within, calls: trail{words}}
+	here := iteration{process: step.Process, site: step.Site, within: step.Within, calls: recentCalls{words}}
 	if !step.Unordered && !step.IsSharedWait() {
-		th.trail = trail{th.trail[1], th.trail[2], words}
-		here.calls = th.trail
+		th.recent = recentCalls{th.recent[1], th.recent[2], words}
+		here.calls = th.recent
 	}
-	if p.turns[here] >= turnsListed {
+	if p.iterations[here] >= iterationsListed {
 		if !step.IsSharedWait() {
 			p.folded++
 		}
@@ -56,7 +56,7 @@ func (p *profile) add(th *thread, step probes.Step) *probes.Step {
 	}
 	listed := p.list(step)
 	if listed != nil {
-		p.turns[here]++
+		p.iterations[here]++
 	}
 	return listed
 }

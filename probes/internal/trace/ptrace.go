@@ -40,7 +40,7 @@ func callAt(tid int) (info syscallInfo, ok bool) {
 // The codes of a TRAP that the processor has raised.
 const (
 	trapBreakpoint = 1
-	trapStep       = 2
+	trapSingleStep = 2
 )
 
 // signalCode says where the signal that a thread is stopped at came from.
@@ -55,6 +55,25 @@ func signalCode(tid int) int32 {
 func exchangeMask(how, tid int, mask *probes.SignalSet) {
 	_, _, _ = unix.RawSyscall6(unix.SYS_PTRACE, uintptr(how), uintptr(tid),
 		unsafe.Sizeof(*mask), uintptr(unsafe.Pointer(mask)), 0, 0) // it may have died
+}
+
+func programCounter(tid int) (uint64, error) {
+	var regs unix.PtraceRegs
+	err := unix.PtraceGetRegs(tid, &regs)
+	return regs.PC(), err
+}
+
+func jump(tid int, address uint64) error {
+	return changeRegisters(tid, func(regs *unix.PtraceRegs) { regs.SetPC(address) })
+}
+
+func changeRegisters(tid int, change func(*unix.PtraceRegs)) error {
+	var regs unix.PtraceRegs
+	if err := unix.PtraceGetRegs(tid, &regs); err != nil {
+		return err
+	}
+	change(&regs)
+	return unix.PtraceSetRegs(tid, &regs)
 }
 
 // Forbidden says why ptrace was refused.

@@ -24,8 +24,8 @@ func cancelCall(tid int) (rewind func() error, err error) {
 	}, unix.PtraceSetRegs(tid, &regs)
 }
 
-// remakeCall puts a thread that is at the exit of a call back just before it.
-func remakeCall(tid int, call syscallInfo) error {
+// retryCall puts a thread that is at the exit of a call back just before it.
+func retryCall(tid int, call syscallInfo) error {
 	return changeRegisters(tid, func(regs *unix.PtraceRegs) {
 		regs.Rax = call.value
 		regs.Orig_rax = ^uint64(0)
@@ -62,22 +62,3 @@ const (
 	breakpointCode = 0x80 // SI_KERNEL
 	pastBreakpoint = 1
 )
-
-func programCounter(tid int) (uint64, error) {
-	var regs unix.PtraceRegs
-	err := unix.PtraceGetRegs(tid, &regs)
-	return regs.Rip, err
-}
-
-func jump(tid int, address uint64) error {
-	return changeRegisters(tid, func(regs *unix.PtraceRegs) { regs.Rip = address })
-}
-
-func changeRegisters(tid int, change func(*unix.PtraceRegs)) error {
-	var regs unix.PtraceRegs
-	if err := unix.PtraceGetRegs(tid, &regs); err != nil {
-		return err
-	}
-	change(&regs)
-	return unix.PtraceSetRegs(tid, &regs)
-}

@@ -11,8 +11,8 @@ const instructionSize = 4
 // cancelCall makes the kernel skip the call that the thread is entering. Called
 // at that call's exit, rewind puts the thread back just before its instruction.
 func cancelCall(tid int) (rewind func() error, err error) {
-	var regs unix.PtraceRegsArm64
-	if err := unix.PtraceGetRegSetArm64(tid, unix.NT_PRSTATUS, &regs); err != nil {
+	var regs unix.PtraceRegs
+	if err := unix.PtraceGetRegs(tid, &regs); err != nil {
 		return nil, err
 	}
 	// The number of the running call is not among the ordinary registers.
@@ -24,13 +24,13 @@ func cancelCall(tid int) (rewind func() error, err error) {
 	}
 	return func() error {
 		regs.Pc -= instructionSize
-		return unix.PtraceSetRegSetArm64(tid, unix.NT_PRSTATUS, &regs)
+		return unix.PtraceSetRegs(tid, &regs)
 	}, nil
 }
 
-// remakeCall puts a thread that is at the exit of a call back just before it.
-func remakeCall(tid int, call syscallInfo) error {
-	return changeRegisters(tid, func(regs *unix.PtraceRegsArm64) {
+// retryCall puts a thread that is at the exit of a call back just before it.
+func retryCall(tid int, call syscallInfo) error {
+	return changeRegisters(tid, func(regs *unix.PtraceRegs) {
 		regs.Regs[0] = call.args[0]
 		regs.Pc -= instructionSize
 	})
@@ -38,7 +38,7 @@ func remakeCall(tid int, call syscallInfo) error {
 
 // setArgument sets an argument of the call that the thread is in: the first, only at its entry.
 func setArgument(tid, i int, value uint64) error {
-	return changeRegisters(tid, func(regs *unix.PtraceRegsArm64) { regs.Regs[i] = value })
+	return changeRegisters(tid, func(regs *unix.PtraceRegs) { regs.Regs[i] = value })
 }
 
 // interruptedCall finds none: by the time of a signal, this kernel has forgotten the call.
@@ -51,22 +51,3 @@ const (
 	breakpointCode = trapBreakpoint
 	pastBreakpoint = 0
 )
-
-func programCounter(tid int) (uint64, error) {
-	var regs unix.PtraceRegsArm64
-	err := unix.PtraceGetRegSetArm64(tid, unix.NT_PRSTATUS, &regs)
-	return regs.Pc, err
-}
-
-func jump(tid int, address uint64) error {
-	return changeRegisters(tid, func(regs *unix.PtraceRegsArm64) { regs.Pc = address })
-}
-
-func changeRegisters(tid int, change func(*unix.PtraceRegsArm64)) error {
-	var regs unix.PtraceRegsArm64
-	if err := unix.PtraceGetRegSetArm64(tid, unix.NT_PRSTATUS, &regs); err != nil {
-		return err
-	}
-	change(&regs)
-	return unix.PtraceSetRegSetArm64(tid, unix.NT_PRSTATUS, &regs)
-}

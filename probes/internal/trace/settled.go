@@ -29,9 +29,9 @@ var (
 	timeoutNumbers = map[string]int{"poll": 2, "epoll_wait": 3, "epoll_pwait": 3}
 )
 
-func (t *Tracer) othersAreSettled(held *thread) bool {
-	for _, th := range t.threads {
-		if th != held && !t.isSettled(th) {
+func othersAreSettled(threads map[int]*thread, paused *thread, now time.Duration) bool {
+	for _, th := range threads {
+		if th != paused && !th.isSettled(now) {
 			return false
 		}
 	}
@@ -39,16 +39,16 @@ func (t *Tracer) othersAreSettled(held *thread) bool {
 }
 
 // isSettled takes a wait to have begun as early as it can have, with the trial.
-func (t *Tracer) isSettled(th *thread) bool {
-	number, args, blocked := t.procs.Waiting(th.id)
+func (th *thread) isSettled(now time.Duration) bool {
+	number, args, blocked := th.process.procs.Waiting(th.id)
 	if !blocked {
 		return false
 	}
 	name := seccomp.Native.SyscallNumbers[number]
-	if name == "nanosleep" && t.codeOf(th.process).isGo { // the runtime's monitor, which runs no goroutine
+	if name == "nanosleep" && th.process.code().isGo { // the runtime's monitor, which runs no goroutine
 		return true
 	}
-	shortest := t.observer.Now() + soon
+	shortest := now + soon
 	if i, has := timeoutPointers[name]; has {
 		seconds := peekWord(th.id, args[i])
 		return args[i] == 0 || !endsAtADate(name, args) && float64(seconds) > shortest.Seconds()

@@ -1,48 +1,31 @@
 //go:build linux
 
 // Package trace follows the target with ptrace: to say who wrote a marker, to act at one
-// system call or source line, and to hold the maker of a folder where package interceptor does not.
+// system call or source line, and to hold the maker of a folder where package intercept does not.
 //
 // Each stop slows the target. So a seccomp filter stops it only at the calls that make
-// folders, markers or readiness, and at those of the kind that is aimed at. It is stepped
-// from call to call only for a profile or a diagnosis, and on the last stretch to a minor call.
+// folders, markers or readiness, and at those of the kind that is aimed at. It is stopped
+// at every call only for a profile or a diagnosis, and on the last stretch to a minor call.
 package trace
 
 import (
 	"errors"
-	"sync/atomic"
+	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/mono"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/spawn"
 	"github.com/racewindow/racewindow/probes/internal/trace/lines"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 	"github.com/racewindow/racewindow/probes/internal/watch/observe"
-	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
-
-// Options say what the tracer is to do. It stops the program no more than they need.
-type Options struct {
-	Level    probes.Tracing
-	Folders  bool            // hold whoever makes a folder
-	Forks    bool            // say of each start whose fork it follows, and whether that process waited
-	Markers  []probes.Action // those that write a start marker whose writer is wanted
-	Commands bool            // offer each exec as evidence
-	Ready    []probes.Action // those that can make it ready
-	Listens  bool            // it is ready once it listens on some port
-	Profile  probes.Phase    // list the steps of this phase
-	NoCalls  bool            // leave its system calls out of that list
-	Lines    bool            // have its source lines in it
-	Aim      *probes.Aim
-	Activity bool
-	Files    Files // nil if changes to files are not wanted
-	StopFile string
-	Dir      string           // left out of the paths in a point's name
-	Secrets  secrets.Redactor // taken out of them first
-}
 
 // Listener is told, on the tracer's thread, what becomes of the program. The
 // thread in question stays stopped until the method returns.
@@ -57,51 +40,67 @@ type Listener interface {
 	Exited(probes.Status)
 }
 
-// Tracer traces one life of one program. The kernel takes ptrace requests only
-// from the thread that attached, so the Tracer belongs to the locked thread that
-// launches the program. The methods that other threads may call say so.
+// Observer puts what the tracer sees in order with a trial's other events; see [observe.Life].
+type Observer interface {
+	Now() time.Duration
+	Mark() probes.Place
+	Seen(probes.Name) *latch.Latch
+	Enter(thread int, intent observe.Intent)
+	Leave(thread int) []probes.Event
+	Exec(by observe.Actor, command string) []probes.Event
+}
+
+// clock tells the time of the trial.
+type clock func() time.Duration
+
+// Tracer traces one life of one program. It takes each stop of a thread, tells its parts, and
+// lets the thread go on. The kernel takes ptrace requests only from the thread that attached,
+// so the Tracer and its parts belong to the locked thread that launches the program. The
+// methods that other threads may call say so.
 type Tracer struct {
 	Options
 	listener Listener
-	observer *observe.Life
-	procs    proc.FS // the probe's
+	observer Observer
 
 	thread   int // the tracer's own
-	root     int // the program's first process
+	root     int // the program's first process, until it ends
 	used     time.Duration
 	launched bool
-	threads  map[int]*thread
-	early    map[int]bool // children that stopped before their parent announced them
-
-	phase atomic.Pointer[phaseStart] // the one field that other threads write
-	named *phaseStart                // the phase that the namer is in
-	namer *naming.Namer
+	stopped  sync.Map // by id, the [stacks.Registers] of each thread that STOP has stopped
 
 	lines     *lines.Breakpoints // nil if no line is listed or aimed at
-	stopped   stoppedThreads
-	profile   profile
-	phases    struct{ slowed []time.Duration }
-	injection aiming
-	activity  activity
+	phases    *phases
+	family    *family
+	profile   *profile
+	search    *search
+	injection *injection
+	traps     traps
+	activity  *activity
 }
 
-// New returns a tracer that records through observer.
-func New(options Options, listener Listener, observer *observe.Life, procs proc.FS) *Tracer {
-	t := &Tracer{
-		Options:  options,
-		listener: listener,
-		observer: observer,
-		procs:    procs,
-		threads:  map[int]*thread{},
-		early:    map[int]bool{},
-		namer:    naming.New(options.Dir, options.Secrets.Text),
-		activity: activity{index: map[touchKey]int{}, ended: map[*process]bool{}, carriers: map[probes.Name]*carrier{}},
-		profile:  newProfile(),
-		thread:   unix.Gettid(),
-	}
+// New returns a tracer that records through observer. procs is the probe's /proc.
+func New(options Options, listener Listener, observer Observer, procs proc.FS) *Tracer {
+	t := &Tracer{Options: options, listener: listener, observer: observer, thread: unix.Gettid()}
 	if options.hasBreakpoints() {
 		t.lines = lines.New(procs, options.Aim)
 	}
+	namer := naming.New(options.Dir, options.Secrets.Text)
+	t.phases = &phases{now: observer.Now, sought: options.soughtPhase(), namer: namer}
+	t.family = &family{
+		options: &t.Options, procs: procs, observer: observer, phases: t.phases, lines: t.lines,
+		threads: map[int]*thread{}, early: map[int]bool{},
+	}
+	t.profile = newProfile()
+	t.search = &search{
+		aim: options.Aim, noCalls: options.NoCalls, phases: t.phases, family: t.family, profile: t.profile,
+	}
+	t.injection = &injection{aim: options.Aim, now: observer.Now, secrets: options.Secrets}
+	t.injection.atPoint = func() {
+		t.search.active = false
+		listener.AtPoint()
+	}
+	t.traps = traps{t.lines, t.search, t.injection}
+	t.activity = newActivity(t.phases, options.StopFile)
 	return t
 }
 
@@ -115,7 +114,7 @@ func (t *Tracer) Attach(pid int) error {
 		return Forbidden{errno}
 	}
 	t.root = pid
-	t.threads[pid] = &thread{id: pid, process: newProcess(pid, t.procs.Status(pid), &naming.Process{})}
+	t.family.addRoot(pid)
 	return nil
 }
 
@@ -124,7 +123,10 @@ func (t *Tracer) Run() {
 	var lastStop time.Duration
 	for {
 		flags := unix.WALL | unix.WNOTHREAD // other threads have children and tracees of their own
-		if t.releaseIfDue() {
+		if th := t.injection.releaseIfDue(t.family.threads); th != nil {
+			t.resume(th, 0)
+		}
+		if t.injection.paused != nil {
 			flags |= unix.WNOHANG
 		}
 		var status unix.WaitStatus
@@ -133,10 +135,10 @@ func (t *Tracer) Run() {
 		switch {
 		case errors.Is(err, unix.EINTR):
 		case err != nil: // no child is left
-			t.release()
+			t.injection.release()
 			return
 		case tid == 0:
-			t.doze(t.observer.Now() - lastStop)
+			mono.SleepUntil(mono.Now() + t.injection.pollInterval(lastStop))
 		case status.Stopped():
 			t.atStop(tid, status)
 			lastStop = t.observer.Now()
@@ -149,17 +151,6 @@ func (t *Tracer) Run() {
 	}
 }
 
-// doze sleeps between two looks during a hold, since wait4 has no timeout. The longer the
-// program has been quiet, the longer it sleeps, so that many holds can share a core.
-func (t *Tracer) doze(quiet time.Duration) {
-	const shortest, longest, share = 50 * time.Microsecond, time.Millisecond, 4
-	sleep := min(quiet/share, longest)
-	if left := t.injection.pausedUntil - t.observer.Now(); left > 0 {
-		sleep = min(sleep, left)
-	}
-	mono.SleepUntil(mono.Now() + max(sleep, shortest))
-}
-
 // CPUTime returns what the tracer has used so far. Any thread may call it.
 func (t *Tracer) CPUTime() time.Duration { return mono.CPUTimeOf(t.thread) }
 
@@ -167,15 +158,21 @@ func (t *Tracer) CPUTime() time.Duration { return mono.CPUTimeOf(t.thread) }
 // reaped. Any thread may call it once Run has returned.
 func (t *Tracer) ProgramTime() time.Duration { return t.used }
 
+// RegistersOf returns those of a thread that STOP has stopped, which only its tracer can read.
+// Any thread may call it.
+func (t *Tracer) RegistersOf(tid int) (registers stacks.Registers, stopped bool) {
+	kept, _ := t.stopped.Load(tid)
+	registers, stopped = kept.(stacks.Registers)
+	return registers, stopped
+}
+
 func (t *Tracer) atStop(tid int, status unix.WaitStatus) {
-	th := t.threads[tid]
-	if th == nil {
-		th = t.adopt(tid)
-		t.early[tid] = true
+	th := t.family.stopped(tid)
+	if t.root != 0 {
+		t.phases.countStop()
 	}
-	t.countStop()
-	t.stopped.forget(tid)
-	t.endOverstep(th)
+	t.stopped.Delete(tid)
+	t.traps.endSingleStep(th)
 	const atSystemCall = unix.SIGTRAP | 0x80 // by PTRACE_O_TRACESYSGOOD
 	signal := status.StopSignal()
 	var deliver unix.Signal
@@ -185,20 +182,91 @@ func (t *Tracer) atStop(tid int, status unix.WaitStatus) {
 	case event == unix.PTRACE_EVENT_FORK,
 		event == unix.PTRACE_EVENT_VFORK,
 		event == unix.PTRACE_EVENT_CLONE:
-		t.forked(th)
+		t.family.forked(th)
 	case event == unix.PTRACE_EVENT_EXEC:
 		th = t.execed(th)
 	case event == unix.PTRACE_EVENT_STOP && signal != unix.SIGTRAP:
-		t.stopped.keep(tid)
+		if registers, err := stacks.RegistersOf(tid); err == nil { // else it has died
+			t.stopped.Store(tid, registers)
+		}
 		request(unix.PTRACE_LISTEN, tid, 0) // a group-stop: stay stopped until CONT
 		return
-	case event == 0 && signal == unix.SIGTRAP && t.takeTrap(th):
+	case event == 0 && signal == unix.SIGTRAP && t.traps.take(th):
 	case event == 0:
 		deliver = signal
 		t.noteSignal(th.process, signal)
-		t.spareSocketCall(th, signal)
+		th.spareSocketCall(signal)
 	}
 	if th != t.injection.paused {
 		t.resume(th, deliver)
 	}
+}
+
+func (t *Tracer) execed(th *thread) *thread {
+	caller := t.family.execed(th)
+	if caller != th {
+		t.drop(th)
+	}
+	if !t.launched {
+		t.launched = true
+		t.search.active = t.Level == probes.TraceCalls
+		t.listener.Launched()
+	}
+	return caller
+}
+
+// routine are the signals that never ask a process to stop.
+var routine = []unix.Signal{
+	unix.SIGCHLD, unix.SIGURG, unix.SIGCONT, unix.SIGALRM, unix.SIGPROF, unix.SIGWINCH, unix.SIGSEGV,
+}
+
+func (t *Tracer) noteSignal(p *process, signal unix.Signal) {
+	if t.phases.shuttingDown() && !slices.Contains(routine, signal) {
+		p.outcome.Signalled = true
+		t.injection.noteSignal(p)
+		if t.Profile != "" {
+			t.profile.signalled[p.Lineage] = true
+		}
+	}
+}
+
+func (t *Tracer) ended(tid int, status unix.WaitStatus) {
+	if th := t.family.ended(tid); th != nil {
+		t.drop(th)
+		if t.Activity {
+			t.activity.noteEnd(th.process, status)
+		}
+	}
+	if tid == t.root {
+		t.root = 0 // the id is free for another process now
+		t.listener.Exited(spawn.StatusOf(status))
+	}
+}
+
+// drop lets go of a thread that died, perhaps in the middle of a call.
+func (t *Tracer) drop(th *thread) {
+	if th.call != nil && th.call.intent {
+		t.observer.Leave(th.id)
+	}
+	t.injection.drop(th)
+}
+
+// resume lets a thread run as far as it may before it is stopped again.
+func (t *Tracer) resume(th *thread, deliver unix.Signal) {
+	how := unix.PTRACE_CONT
+	switch {
+	case th.singleStep != nil:
+		how = unix.PTRACE_SINGLESTEP
+	case th.process.waits != nil, t.search.stopsAtEveryCall(th.process), th.call != nil && t.awaitsExit(th.call):
+		how = unix.PTRACE_SYSCALL
+	default:
+		th.call = nil // its exit will not be seen
+		th.last = nil
+	}
+	request(how, th.id, uintptr(deliver))
+}
+
+// awaitsExit reports whether the end of a call must be seen.
+func (t *Tracer) awaitsExit(c *call) bool {
+	return c.intent || len(c.changes) > 0 || c.timeout != nil || t.traps.mapsCode(c) || t.search.awaitsExit(c)
 }

@@ -44,7 +44,7 @@ type process struct {
 	modules []module // those with lines, as of the last look
 	set     map[*symbols.Module]bool
 	refused bool
-	witness uint64 // see [Breakpoints.SetWitness]
+	handler uint64 // see [Breakpoints.SetAtHandler]
 }
 
 type module struct {

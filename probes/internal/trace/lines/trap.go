@@ -8,7 +8,7 @@ import (
 
 // Trap is a breakpoint that a thread has come to.
 type Trap struct {
-	Line *symbols.Line // nil for the witness
+	Line *symbols.Line // nil for that of [Breakpoints.SetAtHandler]
 
 	process *process
 	module  module
@@ -37,7 +37,7 @@ func (p *process) trapAt(address uint64) (trap Trap, ours bool) {
 			trap.Line = &m.table.Lines[i]
 			return trap, true
 		}
-		if address == p.witness && m.Kind() == symbols.Go {
+		if address == p.handler && m.Kind() == symbols.Go {
 			return trap, true
 		}
 	}
@@ -51,8 +51,8 @@ func (b *Breakpoints) Lift(trap Trap) error {
 	return b.erase(trap.process, trap.module, []uint64{trap.address})
 }
 
-// Lower puts it back.
-func (b *Breakpoints) Lower(trap Trap) error {
+// Restore puts it back.
+func (b *Breakpoints) Restore(trap Trap) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if p := trap.process; p.refused || b.processes[p.id] != p { // it may run another program by now
@@ -64,15 +64,15 @@ func (b *Breakpoints) Lower(trap Trap) error {
 // takesSignals is where a Go program hands a signal to its own code. A goroutine runs it.
 const takesSignals = "os/signal.process"
 
-// SetWitness sets a breakpoint that shows a Go program taking a signal, and so that its
+// SetAtHandler sets a breakpoint that shows a Go program taking a signal, and so that its
 // goroutines can run. It reports false for a program that takes none so.
-func (b *Breakpoints) SetWitness(at Trap) bool {
+func (b *Breakpoints) SetAtHandler(at Trap) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	address, found := at.module.Symbol(takesSignals)
 	if !found || at.module.Kind() != symbols.Go {
 		return false
 	}
-	at.process.witness = address + at.module.Bias
+	at.process.handler = address + at.module.Bias
 	return b.write(at.process, at.module, []uint64{address}) == nil
 }

@@ -20,8 +20,8 @@ const (
 	anAddress         // a socket address
 )
 
-// shape is what the tracer knows of a system call.
-type shape struct {
+// signature is what the tracer knows of a system call.
+type signature struct {
 	class   probes.Class
 	subject subject
 	arg     int
@@ -31,25 +31,25 @@ type shape struct {
 	noise   bool // in a threaded program it belongs to the runtime, not to the program
 }
 
-// shapes is by name, which unlike the number is the same on every architecture.
-var shapes = func() map[string]shape {
-	table := map[string]shape{}
-	add := func(names string, s shape) {
+// signatures is by name, which unlike the number is the same on every architecture.
+var signatures = func() map[string]signature {
+	table := map[string]signature{}
+	add := func(names string, s signature) {
 		for name := range strings.FieldsSeq(names) {
 			table[name] = s
 		}
 	}
-	change := func(what subject, arg int, action probes.Action, folder bool) shape {
-		return shape{class: probes.ChangeCall, subject: what, arg: arg, action: action, folder: folder}
+	change := func(what subject, arg int, action probes.Action, folder bool) signature {
+		return signature{class: probes.ChangeCall, subject: what, arg: arg, action: action, folder: folder}
 	}
-	lookup := func(what subject, arg, flags int) shape {
-		return shape{
+	lookup := func(what subject, arg, flags int) signature {
+		return signature{
 			class: probes.LookupCall, subject: what, arg: arg, action: probes.LookedFor, flags: flags,
 		}
 	}
-	add("clone clone3 fork vfork exit_group setsid setpgid", shape{class: probes.ForkCall})
-	add("execve", shape{class: probes.ForkCall, subject: aPath})
-	add("execveat", shape{class: probes.ForkCall, subject: aPathAt, arg: 1})
+	add("clone clone3 fork vfork exit_group setsid setpgid", signature{class: probes.ForkCall})
+	add("execve", signature{class: probes.ForkCall, subject: aPath})
+	add("execveat", signature{class: probes.ForkCall, subject: aPathAt, arg: 1})
 
 	add("mkdir", change(aPath, 0, probes.MadeDir, true))
 	add("mkdirat", change(aPathAt, 1, probes.MadeDir, true))
@@ -72,28 +72,28 @@ var shapes = func() map[string]shape {
 	add("stat lstat access", lookup(aPath, 0, 0))
 	add("newfstatat fstatat statx faccessat faccessat2 openat2", lookup(aPathAt, 1, 0))
 
-	add("rt_sigaction", shape{class: probes.SignalCall, subject: aSignal})
-	add("kill tkill pidfd_send_signal", shape{class: probes.SignalCall, subject: aSignal, arg: 1})
-	add("tgkill", shape{class: probes.SignalCall, subject: aSignal, arg: 2})
+	add("rt_sigaction", signature{class: probes.SignalCall, subject: aSignal})
+	add("kill tkill pidfd_send_signal", signature{class: probes.SignalCall, subject: aSignal, arg: 1})
+	add("tgkill", signature{class: probes.SignalCall, subject: aSignal, arg: 2})
 
 	add("wait4 waitid pause rt_sigsuspend rt_sigtimedwait select pselect6 poll ppoll accept accept4",
-		shape{class: probes.WaitCall})
-	add("read readv recvfrom recvmsg", shape{class: probes.WaitCall, subject: aFile})
+		signature{class: probes.WaitCall})
+	add("read readv recvfrom recvmsg", signature{class: probes.WaitCall, subject: aFile})
 	add("futex nanosleep clock_nanosleep epoll_wait epoll_pwait epoll_pwait2 io_uring_enter",
-		shape{class: probes.WaitCall, noise: true})
+		signature{class: probes.WaitCall, noise: true})
 
-	add("close", shape{class: probes.MinorCall, subject: aFile})
+	add("close", signature{class: probes.MinorCall, subject: aFile})
 	add(`mmap munmap mremap mprotect madvise brk membarrier sched_yield sched_getaffinity
 		rt_sigprocmask sigaltstack getpid gettid getrandom clock_gettime clock_getres gettimeofday
 		time epoll_ctl epoll_create1 eventfd2 fcntl prctl rseq set_robust_list pkey_alloc
 		pkey_mprotect exit`,
-		shape{class: probes.MinorCall, noise: true})
+		signature{class: probes.MinorCall, noise: true})
 	return table
 }()
 
-func shapeOf(name string) shape {
-	if s, ok := shapes[name]; ok {
+func signatureOf(name string) signature {
+	if s, ok := signatures[name]; ok {
 		return s
 	}
-	return shape{class: probes.MinorCall}
+	return signature{class: probes.MinorCall}
 }

@@ -1,0 +1,207 @@
+//go:build linux
+
+package trace
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/trace/lines"
+	"github.com/racewindow/racewindow/probes/internal/trace/naming"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
+)
+
+// injection acts at the aim's point: it pauses the thread that has come there, has any signal
+// sent, and keeps the thread paused for the aim's hold.
+type injection struct {
+	aim     *probes.Aim
+	now     clock
+	secrets secrets.Redactor
+	atPoint func() // returns once any signal is sent
+
+	reached *thread      // the thread that came to the point
+	next    string       // the call that it was about to make
+	rewind  func() error // set between a cancelled call's entry and its exit
+	hit     *probes.Hit  // set once the tracer has acted there
+	stack   []probes.Frame
+
+	paused      *thread // the thread that is kept at the point now
+	pausedFrom  time.Duration
+	pausedUntil time.Duration
+	pauses      []probes.Span
+	// awaitsHandling is set until a Go program whose thread is paused at a line has taken the signal.
+	awaitsHandling bool
+	signalled      bool // a signal has come to the paused thread's process
+}
+
+func (in *injection) isAt(c *call, edge probes.Edge) bool {
+	return c.aimedAt && in.reached == nil && in.aim.Edge == edge
+}
+
+// signals reports whether a signal is sent at the point, or the thread only paused.
+func (in *injection) signals() bool { return in.aim.Phase == probes.Running || in.aim.Again }
+
+// atEntry acts if the point is just before a call. A signal that is merely pending at the
+// entry would interrupt the call, and so hide a lost wake-up: the handler has to
+// run first. So the call is cancelled, and made again after the signal.
+func (in *injection) atEntry(c *call) (cancelled bool) {
+	if !in.isAt(c, probes.Entry) {
+		return false
+	}
+	th := c.thread
+	in.next = in.shown(c)
+	if in.aim.Site != (probes.Location{}) && th.process.code().isGo {
+		th.last = nil // it may be another goroutine's
+	}
+	if !in.signals() {
+		in.act(th)
+	} else if rewind, err := cancelCall(th.id); err == nil { // else the thread has died
+		in.reached = th
+		in.rewind = rewind
+	}
+	return in.rewind != nil
+}
+
+// rewindIfCancelled acts at the exit of the cancelled call, with the thread put back before it.
+func (in *injection) rewindIfCancelled(th *thread) (cancelled bool) {
+	if in.rewind == nil || th != in.reached {
+		return false
+	}
+	err := in.rewind()
+	in.rewind = nil
+	if err == nil {
+		in.act(th)
+	}
+	return true
+}
+
+// atExit acts if the point is just after a call.
+func (in *injection) atExit(c *call) {
+	if in.isAt(c, probes.Exit) {
+		in.act(c.thread)
+	}
+}
+
+// atLine acts just before a line. A thread that is paused in Go code keeps its P, and keeps
+// a collection from beginning or ending. With one P, or during those, no goroutine can run, and
+// the hold tests nothing. So there it counts only from when the program takes the signal.
+func (in *injection) atLine(th *thread, breakpoints *lines.Breakpoints, trap lines.Trap) {
+	th.last = nil
+	in.awaitsHandling = in.signals() && in.aim.Hold > 0 && breakpoints.SetAtHandler(trap)
+	in.act(th)
+}
+
+func (in *injection) act(th *thread) {
+	in.reached = th
+	in.paused = th
+	in.pausedFrom = in.now()
+	in.hit = &probes.Hit{PID: th.process.PID, Next: in.next}
+	in.stack = th.stack(in.aim.IsLine())
+	if th.last != nil {
+		in.hit.Last = in.outcome(th.last)
+	}
+	in.atPoint()
+	in.pausedUntil = in.now() + in.aim.Hold
+}
+
+func (in *injection) noteSignal(to *process) {
+	if in.paused != nil && in.paused.process == to {
+		in.signalled = true
+	}
+}
+
+func (in *injection) signalTaken() {
+	if in.awaitsHandling {
+		in.awaitsHandling = false
+		in.pausedUntil = in.now() + in.aim.Hold
+	}
+}
+
+// pollInterval is how long to sleep between two looks during a hold, since wait4 has no timeout.
+// The longer the program has been quiet, the longer it is, so that many holds can share a core.
+func (in *injection) pollInterval(lastStop time.Duration) time.Duration {
+	const shortest, longest, share = 50 * time.Microsecond, time.Millisecond, 4
+	now := in.now()
+	sleep := min((now-lastStop)/share, longest)
+	if left := in.pausedUntil - now; left > 0 {
+		sleep = min(sleep, left)
+	}
+	return max(sleep, shortest)
+}
+
+// releaseIfDue returns the paused thread, to be resumed, once its hold is over.
+func (in *injection) releaseIfDue(threads map[int]*thread) *thread {
+	th := in.paused
+	if th == nil {
+		return nil
+	}
+	overdue := in.now() - in.pausedUntil
+	if overdue < 0 {
+		return nil
+	}
+	// A process that was sent no signal has none to take.
+	frozen := in.awaitsHandling && (in.signalled || th.process.hasSignalPending())
+	if frozen && overdue < wire.LongestWitnessWait {
+		return nil
+	}
+	in.hit.Frozen = frozen
+	in.hit.Settled = in.aim.Hold > 0 && othersAreSettled(threads, th, in.now())
+	in.release()
+	return th
+}
+
+func (p *process) hasSignalPending() bool {
+	state := p.procs.Describe(p.id)
+	return state != nil && state.Pending != 0
+}
+
+// drop is told of a thread that has died.
+func (in *injection) drop(th *thread) {
+	if th == in.paused {
+		in.hit.Settled = true // there is no thread left to pause for longer
+		in.release()
+	}
+}
+
+func (in *injection) release() {
+	if in.paused != nil {
+		in.paused = nil
+		in.awaitsHandling = false
+		in.pauses = append(in.pauses, probes.Span{From: in.pausedFrom, To: in.now()})
+	}
+}
+
+// shown words a call for a person, with a socket's peer and the start of its message.
+func (in *injection) shown(c *call) string {
+	const mostSentShown = 48
+	if c.peer == "" {
+		return strings.TrimSpace(c.name + " " + naming.Relative(c.detail, c.thread.process.dir))
+	}
+	text := c.name + " " + c.peer
+	if len(c.message) == 0 || !naming.IsText(c.message) {
+		return text
+	}
+	message := in.secrets.Head(string(c.message)) // before it is cut, and quoted
+	if end := min(len(naming.BeforeCredentials(message)), mostSentShown); end < len(message) {
+		return fmt.Sprintf("%s %q…", text, message[:end])
+	}
+	return fmt.Sprintf("%s %q", text, message)
+}
+
+// outcome words a finished call.
+func (in *injection) outcome(c *call) string {
+	text := "`" + in.shown(c) + "`"
+	switch {
+	case c.result < 0:
+		return fmt.Sprintf("%s failed with %s", text, unix.ErrnoName(unix.Errno(-c.result)))
+	case c.result > 0 && (c.name == "wait4" || c.class == probes.ForkCall):
+		return fmt.Sprintf("%s returned pid %d", text, c.result)
+	default:
+		return text + " returned"
+	}
+}

@@ -1,0 +1,82 @@
+//go:build linux
+
+package trace
+
+import (
+	"strconv"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
+	"github.com/racewindow/racewindow/probes/internal/trace/naming"
+	"github.com/racewindow/racewindow/probes/internal/watch/observe"
+)
+
+// process and thread are what the tracer knows of its tracees.
+type process struct {
+	observe.Actor
+	*naming.Process
+	id      int // as procs numbers it
+	procs   proc.FS
+	dir     string // see [Options]
+	parent  *process
+	outcome probes.Life
+	waits   *waitDetector  // set while its calls may yet show that it waited
+	calls   map[string]int // by name, in a diagnostic trial
+	loaded  *code          // nil until it is needed
+	// passes counts how often it has passed each breakpoint that it has no use for. It is nil
+	// once it has run an exec.
+	passes map[*symbols.Line]int
+}
+
+// code is what a process has run since its last exec.
+type code struct {
+	*stacks.Process
+	isGo bool
+}
+
+type thread struct {
+	id            int
+	process       *process
+	call          *call // the call it is in
+	interrupted   *call // a call that the kernel may restart
+	last          *call // the last that it completed, unless one may have gone unseen
+	recent        recentCalls
+	singleStep    *singleStep // set while it runs the instruction under a breakpoint
+	singleStepped bool        // it has ever done so
+}
+
+func (p *process) code() *code {
+	if p.loaded == nil {
+		view := stacks.Open(p.procs, p.id, p.dir)
+		modules := view.Modules()
+		p.loaded = &code{Process: view, isGo: len(modules) > 0 && modules[0].Kind() == symbols.Go}
+	}
+	return p.loaded
+}
+
+// stack returns that of a stopped thread.
+func (th *thread) stack(atLine bool) []probes.Frame {
+	registers, err := stacks.RegistersOf(th.id)
+	if err != nil {
+		return nil // it has died
+	}
+	return th.process.code().Stack(registers, atLine)
+}
+
+// file returns what the descriptor in a call's argument is open on, as /proc names it.
+func (th *thread) file(descriptor uint64) string {
+	return th.process.procs.Link(th.id, descriptorLink(descriptor))
+}
+
+func descriptorLink(argument uint64) string { return "fd/" + strconv.Itoa(int(int32(argument))) }
+
+// restarts reports whether the thread is making its interrupted call again.
+func (th *thread) restarts(name string, info syscallInfo) bool {
+	c := th.interrupted
+	if c == nil {
+		return false
+	}
+	return name == "restart_syscall" || name == c.name && info.sp == c.info.sp
+}

@@ -26,6 +26,8 @@ var _ = DescribeTable("a file that cannot be run is refused with the line, the f
 	Entry("a mapping in a list", web("environment:", "  - A=a", "  - B: b"), "compose.yaml:6: an item of this list"),
 	Entry("no colon", web("user x", "tty: true"), "compose.yaml:4: this line has no colon"),
 	Entry("a no-break space", web("user:\u00a0x", "tty: true"), "compose.yaml:4: this line has a no-break space"),
+	Entry("one in a command", web("command: serve\u00a0--fast"), "compose.yaml:4: command of web has a no-break space"),
+	Entry("a NUL", web(`environment: {A: "a\0"}`), "compose.yaml:4: environment of web holds a NUL byte"),
 	Entry("a fence", "```yaml\n"+web()+"```", "compose.yaml:1: this line is a fence of Markdown"),
 	Entry("an empty document", web("user: x")+"---\n", "compose.yaml:5: this document is not a mapping"),
 	Entry("a wrong time", web("stop_grace_period: soon"), "compose.yaml:4: "),

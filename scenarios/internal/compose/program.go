@@ -1,6 +1,7 @@
 package compose
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -67,8 +68,23 @@ func (s service) setProcess(p *topology.Program) (err error) {
 	p.Groups = s.GroupAdd
 	p.TTY = s.Tty
 	p.Init = s.Init != nil && *s.Init
-	p.Env, err = s.env()
-	return err
+	if p.Env, err = s.env(); err != nil {
+		return err
+	}
+	return cmp.Or(s.checkWords("entrypoint", p.Entrypoint), s.checkWords("command", p.Command), s.checkWords("environment", p.Env))
+}
+
+// checkWords refuses what compose-go lets pass, and would only fail at the launch.
+func (s service) checkWords(key string, words []string) error {
+	written, _ := s.reader.declared("services", s.Name).(map[string]any)
+	_, isOneText := written[key].(string)
+	switch {
+	case strings.ContainsRune(strings.Join(words, ""), 0):
+		return s.errorAt(key, "%s of %s holds a NUL byte, which no program can be given; remove it", key, s.Name)
+	case isOneText && len(words) > 0 && strings.ContainsRune(words[0], '\u00a0'):
+		return s.errorAt(key, "%s of %s has a no-break space, which does not part words; use a plain one, or a list", key, s.Name)
+	}
+	return nil
 }
 
 // noteNamespace gives a gap for any PID or IPC namespace but the program's own.

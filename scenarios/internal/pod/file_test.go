@@ -92,6 +92,7 @@ var _ = Describe("a file", func() {
 		Entry("a quoted action", appWith(`args: ["{{ .Values.a }}"]`), "pod.yaml:8: this is a template"),
 		Entry("a block", appWith("{{- if .Values.a }}", "tty: true"), "pod.yaml:8: this is a template"),
 		Entry("no --- between two", appWith()+appWith(), "pod.yaml:9: kind was already given on line 2"),
+		Entry("no kind", strings.Replace(appWith(), "kind: Pod", "kind:", 1), "pod.yaml:1: this object has no kind"),
 		Entry("a repeated key", appWith("image: b"), "pod.yaml:8: image of app was already given on line 7"),
 	)
 })

@@ -38,6 +38,9 @@ func objectsIn(v value, kind string) []object {
 		return all
 	}
 	if kind == "" {
+		if v.peek("apiVersion").given() && v.peek("spec").given() {
+			v.refuse("this object has no kind; add one, such as `kind: Deployment`")
+		}
 		return nil // such as what Helm says of a chart that it pulled
 	}
 	o := object{

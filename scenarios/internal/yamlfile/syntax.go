@@ -63,9 +63,9 @@ func (f *File) explain(err error) error {
 	case strings.HasPrefix(says, "control characters"):
 		return errorAt(f.Name, last, "this line has a control character, which YAML forbids; remove it")
 	}
-	// The slip is most often where the parser stopped, but it can be on the line before the construct.
+	// The slip is most often where the parser stopped, but it can be just before the construct.
 	lines := strings.Split(f.Text, "\n")
-	for line := last; line >= max(1, first-1); line-- {
+	for line := last; line >= max(1, first-2); line-- {
 		for _, slip := range slips {
 			if slip.says.MatchString(says) && slip.line.MatchString(lines[line-1]) {
 				return errorAt(f.Name, line, slip.message)

@@ -84,6 +84,7 @@ var _ = Describe("A file", func() {
 		Entry("a no-break space after a colon", "a: 1\nb:\u00a0hunter\nc: 1\n", "f:2: this line has a no-break space"),
 		Entry("a fence", "```yaml\n"+clean+"```\n", "f:1: this line is a fence of Markdown"),
 		Entry("a comment of C", "// hunter\n"+clean, "f:1: neither YAML nor JSON has // comments"),
+		Entry("one above JSON", "// hunter\n{\n \"a\": 1\n}", "f:1: neither YAML nor JSON has // comments"),
 		Entry("no colon", "a: 1\nb hunter\nc: 1\n", "f:2: this line has no colon"),
 		Entry("an open quote", "a: 1\nb: \"hunter\nc: 1\nd: 1\n", "f:2: not valid YAML"),
 		Entry("an open list", "a: 1\nb: [hunter\nc: 1\n", "f:3: not valid YAML"),

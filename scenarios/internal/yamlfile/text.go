@@ -49,7 +49,7 @@ type Error struct {
 	Message string
 }
 
-func (e *Error) Error() string { return e.Place.String() + ": " + e.Message }
+func (e *Error) Error() string { return fmt.Sprintf("%s: %s", e.Place, e.Message) }
 
 func errorAt(name string, line int, message string) *Error {
 	return &Error{Place: topology.Place{File: name, Line: line}, Message: message}

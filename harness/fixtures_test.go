@@ -12,7 +12,6 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
-	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
 )
 
@@ -31,6 +30,45 @@ func compareTwins(p *asuser.Project, name, runtime string, more ...string) asuse
 	return p.Run(append([]string{
 		"compare", "scenarios/examples/" + name + ".yaml", "--before", "fixtures/" + name + "/before", "--runtime", runtime, "--out", filepath.Join(p.Tmp, "out"),
 	}, more...)...)
+}
+
+// edit replaces a part of one line of a twin, so that all lines keep their numbers.
+type edit struct{ old, new string }
+
+// editedTwins makes a project with the folders before and after, from twins that are written in Go.
+//
+// How often a ticking twin's function still runs after the signal is the scheduler's choice. So
+// the profiles can list points of the shutdown that no trial comes to, and among the few points
+// of one function those decide the verdict. The edits take that choice away, and leave the
+// function itself alone.
+func editedTwins(name string, edits []edit) *asuser.Project {
+	GinkgoHelper()
+	files := asuser.Files{}
+	for _, twin := range []string{"before", "after"} {
+		source := string(asuser.Must(os.ReadFile(filepath.Join(asuser.Root(), "fixtures", name, twin, "main.go"))))
+		for _, e := range edits {
+			Expect(strings.Count(source, e.old)).To(Equal(1), e.old)
+			source = strings.Replace(source, e.old, e.new, 1)
+		}
+		files[twin+"/main.go"] = source
+	}
+	return asuser.New(files)
+}
+
+// twoTurnsAtOnce has a twin's loop end before the twin first sleeps. The shutdown that is swept
+// begins later in the twin's own time, so the function is in none.
+func twoTurnsAtOnce(counter string) []edit {
+	return []edit{
+		{"5 * time.Millisecond", "0 * time.Millisecond"},
+		{"for " + counter + " := 1; ", "for " + counter + " := 1; " + counter + " <= 2 && "},
+	}
+}
+
+// twoReadsInEveryShutdown has the dispatcher and the handlers each read the queue twice more once
+// they are stopped. A sweep keeps two turns of a loop, so every trial comes to every point.
+var twoReadsInEveryShutdown = []edit{
+	{"dispatcher.Go(func() {", "dispatcher.Go(func() { defer func() { queued(); queued() }()"},
+	{"dispatcher.Wait()", `dispatcher.Wait(); for range 2 { http.Head("http://" + server.Addr) }`},
 }
 
 func rulesBroken(s *reports.Summary) (rules []string) {
@@ -129,32 +167,25 @@ var _ = Describe("The twins", long, func() {
 		Entry("Node: a respawn", Serial, Label("slow"), "respawn", "local", "starts_after_sentinel", reliably, "--shard", "1/8", "--hold", "20ms", "--delay", "0s..600ms"),
 	)
 
-	const twoTurnsOfTwoPoints = 4
-
 	// Only a hold forces these, and a long one does so on a busy machine too.
-	DescribeTable("under a sweep of one function: the broken one's finding names its line, the fixed one has none", func(name, function, rule string, line OmegaMatcher, more ...string) {
-		flags := append(more, "--sweep", "--only", function, "--hold", "100ms", "--jobs", "8")
-		result := compareTwins(checkout(), name, "local", flags...)
-		summary := result.Summary()
+	DescribeTable("under a sweep of one function: the broken one's finding names its line, the fixed one holds", func(name string, edits []edit, function, rule string, line OmegaMatcher, more ...string) {
+		twins := editedTwins(name, edits)
+		p := checkout()
+		summary := p.Run(append([]string{
+			"compare", "scenarios/examples/" + name + ".yaml", "--before", twins.Path("before"), "--after", twins.Path("after"),
+			"--runtime", "local", "--out", filepath.Join(p.Tmp, "out"), "--sweep", "--only", function, "--hold", "100ms", "--jobs", "8",
+		}, more...)...).Summary()
 		Expect(summary.Before.Findings).To(ContainElement(And(
 			HaveField("Rule", BeEquivalentTo(rule)), HaveField("At.File", "main.go"), HaveField("At.Line", line),
 			HaveField("Reproduced", BeNumerically(">=", reliably)))))
-
-		// How often the function still runs once the signal has come is the scheduler's choice.
-		// So a profile can list points of the shutdown that no trial comes to, and among so few
-		// points those decide the verdict. What the twins force is the points before the signal.
-		Expect(summary.After.Violated).To(BeZero())
-		Expect(summary.After.Inconclusive).To(Equal(summary.After.Causes["the point was not reached"]))
-		beforeSignal := slices.DeleteFunc(result.Trials(), func(t *probes.Trial) bool {
-			return t.Side != "after" || t.Aim == nil || t.Aim.Phase != probes.Running || t.Ending != probes.Complete
-		})
-		Expect(len(beforeSignal)).To(BeNumerically(">=", twoTurnsOfTwoPoints))
+		Expect(summary.After).To(Hold())
+		Expect(summary).To(BeFixed())
 	},
-		Entry("a send on a closed channel", asuser.Raced, "closed-channel", "submit", "crashes", BeElementOf(29, 32)),
-		Entry("a reused WaitGroup", "reused-waitgroup", "admit", "starts_after_sentinel", BeElementOf(36, 39)),
+		Entry("a send on a closed channel", asuser.Raced, "closed-channel", twoTurnsAtOnce("job"), "submit", "crashes", BeElementOf(29, 32)),
+		Entry("a reused WaitGroup", "reused-waitgroup", twoTurnsAtOnce("id"), "admit", "starts_after_sentinel", BeElementOf(36, 39)),
 		// Only the deadlock is to use up the grace, and not eight trials that wait for two cores.
-		Entry("a deadlock at Stop", "stop-deadlock", ").add", "exit_within", BeElementOf(26, 27), "--grace", "1s"),
-		Entry("a server under load, by its calls", "dispatcher", "openat queue", "starts_after_sentinel", Equal(30), "--points", "calls", "--delay", "0s..5ms"),
+		Entry("a deadlock at Stop", "stop-deadlock", twoTurnsAtOnce("sample"), ").add", "exit_within", BeElementOf(26, 27), "--grace", "1s"),
+		Entry("a server under load, by its calls", "dispatcher", twoReadsInEveryShutdown, "openat queue", "starts_after_sentinel", Equal(30), "--points", "calls", "--delay", "0s..5ms"),
 	)
 
 	DescribeTable("output-buffered", func(body string, buffered bool) {

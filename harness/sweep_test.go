@@ -150,8 +150,24 @@ int main(void) {
   busy = 1; chdir("."); busy = 0;
   pause();
 }`, "stop: {delay: 20ms, grace: 300ms}")
-		Expect(sweep(p, "--hold", "0", "--points", "calls").Summary()).To(Or(Violate("exit_within"), And(
-			BeInconclusive(), lacks("killed-while-traced"))))
+		result := sweep(p, "--hold", "0", "--points", "calls")
+		Expect(result.Status).NotTo(BeZero())
+		trials := result.Trials()
+		spun := slices.DeleteFunc(slices.Clone(trials), func(t *probes.Trial) bool { return t.AtKill == nil })
+		Expect(spun).To(And(Not(BeEmpty()), HaveEach(HaveField("Slowed", Not(BeEmpty())))))
+
+		// Tracing is charged by the call, and how many calls fit in the grace is up to the machine.
+		// So the stored trials are given each of the two extremes.
+		charged := func(slowed []time.Duration) *reports.Summary {
+			for _, trial := range spun {
+				trial.Slowed = slowed
+			}
+			result.Rewrite(trials)
+			return asuser.Must(reports.Open(result.Dir()))
+		}
+		allOfEachStretch := slices.Repeat([]time.Duration{time.Hour}, 20)
+		Expect(charged(allOfEachStretch)).To(And(BeInconclusive(), lacks("killed-while-traced")))
+		Expect(charged(nil)).To(Violate("exit_within"))
 	})
 
 	It("splits into shards that merge into the whole", func() {

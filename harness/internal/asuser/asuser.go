@@ -56,24 +56,6 @@ func Sh(dir, script string, args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// Need skips a spec whose tool or engine is missing; with CI=true it fails instead.
-func Need(tools ...string) {
-	ginkgo.GinkgoHelper()
-	for _, tool := range tools {
-		_, err := exec.LookPath(tool)
-		if tool == "local" {
-			continue
-		} else if tool == "docker" {
-			err = exec.Command("docker", "version").Run()
-		}
-		if err != nil && os.Getenv("CI") == "true" {
-			ginkgo.Fail("needs " + tool + ": " + err.Error())
-		} else if err != nil {
-			ginkgo.Skip("needs " + tool)
-		}
-	}
-}
-
 // Files are a project's files by name. Those that begin with #! get a run bit.
 type Files map[string]string
 
@@ -217,6 +199,16 @@ func (r Result) Trials() (trials []*probes.Trial) {
 		trials = append(trials, trial)
 	}
 	return trials
+}
+
+// Rewrite stores other trials in place of the run's.
+func (r Result) Rewrite(trials []*probes.Trial) {
+	ginkgo.GinkgoHelper()
+	var lines bytes.Buffer
+	for _, trial := range trials {
+		gomega.Expect(json.NewEncoder(&lines).Encode(trial)).To(gomega.Succeed())
+	}
+	write(filepath.Join(r.Dir(), "trials.jsonl"), lines.String())
 }
 
 // Outputs returns what the target printed in each trial.

@@ -172,7 +172,7 @@ var _ = Describe("What a release stored", func() {
 	}
 
 	for _, caseFile := range stored("*/project/runs/*/cases/*.json") {
-		It("replays: "+caseFile, func(ctx SpecContext) {
+		It("replays: "+caseFile, wholeRun, func(ctx SpecContext) {
 			var saved struct {
 				Rule   scenarios.Rule
 				Source struct{ Source string }

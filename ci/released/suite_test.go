@@ -1,5 +1,5 @@
-// Package released_test guards the two promises made of every release: a
-// program written against it keeps working, and what it stored still opens.
+// Package released_test guards the two promises made of every release: the
+// programs of its manual keep working, and what it stored still opens.
 //
 // Each folder under testdata is one release, and is never regenerated. See
 // "Guarding a release" in docs/architecture.md for what it holds.
@@ -15,6 +15,9 @@ import (
 )
 
 const module = "github.com/racewindow/racewindow"
+
+// wholeRun labels the specs that run trials, which `make quick` leaves out.
+var wholeRun = Label("whole-run")
 
 func TestReleased(t *testing.T) {
 	RegisterFailHandler(Fail)

@@ -45,13 +45,3 @@ var _ = Describe("Installing", Label("install"), func() {
 			To(And(ContainSubstring("darwin_arm64.tar.gz: OK"), ContainSubstring("racewindow v0.9.0"), ContainSubstring("FIXED"), Not(ContainSubstring("compiling"))))
 	})
 })
-
-var _ = Describe("The Go API", func() {
-	It("works from a module of its own, under parallel Ginkgo specs", func() {
-		Expect(sh(`
-			cp ci/repo/testdata/user_test.go "$T"; go build -o "$T/ginkgo" github.com/onsi/ginkgo/v2/ginkgo
-			sed "s|^module .*|module example.com/user|" go.mod >"$T/go.mod"; cp go.sum "$T"
-			export EXAMPLES=$PWD; cd "$T"; go mod edit -require "$MODULE@v0.0.0" -replace "$MODULE=$EXAMPLES"
-			./ginkgo --procs=2 -v --no-color`)).To(And(ContainSubstring("3 Passed"), ContainSubstring("racewindow - "), ContainSubstring("FIXED: before")))
-	})
-})

@@ -1,7 +1,6 @@
-package user_test
+package harness_test
 
 import (
-	"os"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -19,12 +18,12 @@ func TestShutdown(t *testing.T) {
 
 var _ = Describe("The entrypoint", func() {
 	var scenario *scenarios.Scenario
-	broken := os.Getenv("EXAMPLES") + "/fixtures/entrypoint/before"
+	broken := "../fixtures/entrypoint/before"
 	options := harness.Options{Runtime: harness.Local, Trials: 8}
 
 	BeforeEach(func() {
 		var err error
-		scenario, err = scenarios.Load(os.Getenv("EXAMPLES") + "/scenarios/examples/entrypoint.yaml")
+		scenario, err = scenarios.Load("../scenarios/examples/entrypoint.yaml")
 		Expect(err).NotTo(HaveOccurred())
 	})
 

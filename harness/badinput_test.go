@@ -21,8 +21,6 @@ var _ = Describe("Bad input", func() {
 		Expect(strings.Count(result.Stderr, causes[0])).To(Equal(1))
 		Expect(p.Path(".racewindow")).NotTo(BeADirectory())
 	},
-		Entry("an unknown key", "target: {command: x}\nsentinal: y", nil, `did you mean "sentinel"`, "s.yaml:2"),
-		Entry("a bad duration", "target: {command: x}\nstop:\n  grace: 5", nil, "has no unit", "s.yaml:3"),
 		Entry("a missing command", "\ntarget:\n  command: no-such-program", nil, "is not on the trial's PATH", "s.yaml:3"),
 		Entry("a missing script", "target: {command: bash nope.sh}", nil, `"nope.sh" not found`),
 		Entry("a missing folder", "target: {command: x, dir: nowhere}", nil, "is not a folder"),
@@ -35,14 +33,9 @@ var _ = Describe("Bad input", func() {
 		Entry("a failing build", "target:\n  command: 'true'\n  build: echo $((6*7)); exit 9", nil, "the build failed", "42", "s.yaml:3"),
 		Entry("a failing service", "target: {command: 'true'}\nservices: [{command: 'false', ready: {tcp: 1}}]", nil, "before it was ready", "s.yaml:2"),
 		Entry("a check that cannot run", "target: {command: sleep 9}\nexpect: {check: ./none.sh}", nil, "could not be run", "s.yaml:2"),
-		Entry("a variable in a glob", "target: {command: x}\nexpect: {leftovers: [$HOME/lock]}", nil, "$HOME", "s.yaml:2"),
 		Entry("an unset variable", "target: {command: x, env: {A: '${NOT_SET}'}}", nil, "NOT_SET is not set"),
 		Entry("an image on the local runtime", "target: {image: x}", nil, "needs the docker runtime"),
 	)
-
-	It("does not take an empty --set for the removal of a rule", func() {
-		Expect(run(script(idle, noLateStart), "local", 1, "--set", "expect.late_starts=")).To(refusal("null"))
-	})
 
 	It("gives a line to repeat a run by that can be pasted", func() {
 		p := script(idle, "")

@@ -2,14 +2,12 @@ package harness_test
 
 import (
 	"encoding/xml"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
-	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -67,15 +65,6 @@ signal.sigwait([signal.SIGTERM])`})
 		Expect(p.Run("report", result.Dir(), "--format", "junit").Stdout).To(Equal(result.Stdout))
 	})
 
-	It("checks a scenario without launching it, and prints one that means the same", func() {
-		p := script("", "stop: {as: kubernetes}")
-		result := p.Run("check", "s.yaml", "--set", "target.build=touch "+p.Tmp+"/built")
-		Expect(result.Stdout).To(And(ContainSubstring("grace: 30s"), ContainSubstring("pid1: true"), ContainSubstring("trials: 100")))
-		Expect(asuser.Must(scenarios.Parse("", []byte(result.Stdout))).Stop.Signal).To(Equal(probes.Signal("TERM")))
-		Expect(p.Tmp + "/built").NotTo(BeAnExistingFile())
-		Expect(p.Run("check", "s.yaml", "--set", "target.command=none-such")).To(refusal("not found"))
-	})
-
 	It("examines the machine, and names remedies", func() {
 		p := asuser.New(nil)
 		p.Env = []string{"DOCKER_HOST=unix://" + p.Tmp + "/none.sock"}
@@ -92,14 +81,5 @@ signal.sigwait([signal.SIGTERM])`})
 		Expect(onTerminal()).To(And(ContainSubstring("\x1b[1;32mHELD"), ContainSubstring("0/3")))
 		p.Env = []string{"NO_COLOR=1"}
 		Expect(onTerminal()).NotTo(MatchRegexp("\x1b\\[[0-9;]+m"))
-	})
-
-	It("has a version, completion, and examples in every help", func() {
-		p := asuser.New(nil)
-		Expect(p.Run("--version").Stdout).To(HavePrefix("racewindow version "))
-		Expect(p.Run("completion", "bash").Stdout).To(ContainSubstring("complete"))
-		for command := range strings.FieldsSeq("run compare sweep replay report init check demo doctor schema") {
-			Expect(p.Run(command, "--help").Stdout).To(ContainSubstring("Examples:\n  racewindow " + command))
-		}
 	})
 })

@@ -104,12 +104,6 @@ var _ = Describe("Line points", func() {
 		Expect(replayOn("move", "shift").Summary()).To(BeInconclusive())
 	})
 
-	It("cannot be picked by their numbers in a comparison", func() {
-		p := cProgram(halfDone, exitsWell)
-		Expect(p.Run("compare", "s.yaml", "--before", ".", "--sweep", "--only", "app.c:6")).To(refusal("app.c:6"))
-		Expect(p.Run("compare", "s.yaml", "--before", ".", "--sweep", "--only", "main.func1")).To(refusal("closure"))
-	})
-
 	It("come first in a comparison, where the change touched them", func() {
 		p := cProgram(strings.Replace(halfDone, "  pause();", "  for (;;) pause();", 1), exitsWell)
 		buildC(p, "../before", halfDone)

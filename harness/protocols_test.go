@@ -96,19 +96,6 @@ service Health { rpc Check(Asked) returns (Asked); rpc Gone(Asked) returns (Aske
 		Expect(p.Run("run", "--runtime", "local", "-n", "1", "--delay", "1s").Summary()).To(Violate("dropped_requests"))
 	})
 
-	DescribeTable("are told by the URL of --load, which implies its rules", func(url, client, rules string, more ...string) {
-		result := asuser.New(nil).Run(append(append([]string{"check", "--load", url}, more...), "--", "true")...)
-		Expect(result.Stdout).To(And(
-			ContainSubstring("# ready: tcp localhost:81\n"), ContainSubstring(client), ContainSubstring("# rules: "+rules+" orphans")))
-	},
-		Entry(nil, "https://localhost:81/", "http: https://localhost:81/", "dropped_requests"),
-		Entry(nil, "wss://localhost:81/", "websocket: wss://localhost:81/", "cut_streams"),
-		Entry(nil, "sse:http://127.0.0.1:81/", "sse: http://127.0.0.1:81/", "cut_streams"),
-		Entry(nil, "grpc:[::1]:81/a.B/C", "[::1]:81/a.B/C", "dropped_requests cut_streams"),
-		Entry(nil, "{http: 'http://localhost:81/', idle: 3}", "idle: 3", "keeps_serving",
-			"--set", "expect.dropped_requests=null", "--set", "expect.keeps_serving=1s"),
-	)
-
 	It("are swept, and a request that is lost at one call is a finding there", func() {
 		p := pythonScript(listening+`
 safe = True

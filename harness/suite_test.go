@@ -90,11 +90,4 @@ func sweep(p *asuser.Project, more ...string) asuser.Result {
 	return p.Run(append([]string{"sweep", "s.yaml", "--runtime", "local"}, more...)...)
 }
 
-// refusal matches a command that exited with 2, naming the cause, and saved nothing.
-func refusal(causes ...string) OmegaMatcher {
-	all := []OmegaMatcher{HaveField("Status", 2), HaveField("Stdout", ""), HaveField("Stderr", Not(ContainSubstring("saved in")))}
-	for _, cause := range causes {
-		all = append(all, HaveField("Stderr", ContainSubstring(cause)))
-	}
-	return And(all...)
-}
+var refusal = asuser.Refusal

@@ -1,10 +1,8 @@
 package harness_test
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -53,12 +51,6 @@ var _ = Describe("A sweep", asuser.Raced, func() {
 		gone := pasted("--dir ../other")
 		Expect(gone.Status).To(Equal(3))
 		Expect(gone.Stdout).To(ContainSubstring("the point was not reached"))
-
-		saved := string(asuser.Must(os.ReadFile(p.Path("my run/cases/1.json"))))
-		p.Write(asuser.Files{"torn.json": saved[:len(saved)/2], "newer.json": strings.Replace(saved, `"format": 1`, `"format": 2`, 1), "other.json": `{"format": 1}`})
-		Expect(p.Run("replay", "torn.json")).To(refusal("torn.json", "damaged"))
-		Expect(p.Run("replay", "newer.json")).To(refusal("format 2", "upgrade"))
-		Expect(p.Run("replay", "other.json")).To(refusal("not a case"))
 	})
 
 	It("holds a step of the shutdown, and reports the window as it was", func() {

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -37,6 +38,11 @@ var Home string
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(filepath.Dir(file), "../../..")
+}
+
+// Released returns a run that a release stored, as in Released("dc96838", "hang").
+func Released(release, run string) string {
+	return filepath.Join(Root(), "ci/released/testdata", release, "project/runs", run)
 }
 
 // Must fails the spec on an error.
@@ -160,9 +166,35 @@ var miscount = regexp.MustCompile(`(^|[^\w.,/-])[01] (more )?(trial|point|replay
 func (p *Project) Finish(session *gexec.Session) Result {
 	<-session.Exited
 	text := func(b *gbytes.Buffer) string { return string(b.Contents()) }
-	gomega.Expect(text(session.Err)).NotTo(gomega.ContainSubstring("DATA RACE"))
-	gomega.Expect(miscount.FindString(text(session.Out) + text(session.Err))).To(gomega.BeEmpty())
-	return Result{session.ExitCode(), text(session.Out), text(session.Err), p}
+	return p.result(session.ExitCode(), text(session.Out), text(session.Err))
+}
+
+// Call runs the command's main function in the suite's own process, with the project as its
+// working folder. It is for what needs no trial.
+func (p *Project) Call(main func(args []string, stdout, stderr io.Writer) int, args ...string) Result {
+	ginkgo.GinkgoT().Chdir(p.Dir)
+	var stdout, stderr strings.Builder
+	status := main(args, &stdout, &stderr)
+	return p.result(status, stdout.String(), stderr.String())
+}
+
+func (p *Project) result(status int, stdout, stderr string) Result {
+	gomega.Expect(stderr).NotTo(gomega.ContainSubstring("DATA RACE"))
+	gomega.Expect(miscount.FindString(stdout + stderr)).To(gomega.BeEmpty())
+	return Result{status, stdout, stderr, p}
+}
+
+// Refusal matches the Result of a command that exited with 2, naming the cause, and saved nothing.
+func Refusal(causes ...string) gomega.OmegaMatcher {
+	all := []gomega.OmegaMatcher{
+		gomega.HaveField("Status", 2),
+		gomega.HaveField("Stdout", ""),
+		gomega.HaveField("Stderr", gomega.Not(gomega.ContainSubstring("saved in"))),
+	}
+	for _, cause := range causes {
+		all = append(all, gomega.HaveField("Stderr", gomega.ContainSubstring(cause)))
+	}
+	return gomega.And(all...)
 }
 
 // Run runs racewindow to its end.

@@ -19,8 +19,12 @@ GINKGO  := RAPID_SEED=1 go tool ginkgo -r --procs=3 --vet=off --keep-going --tim
 # Each run unpacks the probe. Under the race detector that takes many times as long,
 # so the compressor alone is built without it. GOFLAGS also reaches the command that the specs build.
 RACE_GOFLAGS = $(shell go env GOFLAGS) -gcflags=compress/flate=-race=false
+# The race detector needs gcc. With none, the specs run without it.
+RACED_GINKGO = $(if $(shell command -v gcc),CGO_ENABLED=1 GOFLAGS='$(RACE_GOFLAGS)' $(GINKGO) --race,$(GINKGO))
+# With INSTALL=no, `make test` installs no package.
+INSTALL ?= yes
 
-.PHONY: race-window build probes test test-install lint lint-drivers bench track-record mutants fuzz dist clean
+.PHONY: race-window build probes tools quick test test-install lint lint-drivers bench track-record mutants fuzz dist clean
 
 race-window: build
 	@bin/racewindow compare "$$SCENARIO" --before "$$BEFORE" $${AFTER:+--after "$$AFTER"} $${N:+-n "$$N"} --runtime "$$RUNTIME"
@@ -31,9 +35,17 @@ build: probes
 probes:
 	@go run ./harness/internal/probebin/gen harness/internal/probebin/built $(ARCHES)
 
-test: probes
-	$(GINKGO) ./ci ./reports ./scenarios
-	CGO_ENABLED=1 GOFLAGS='$(RACE_GOFLAGS)' $(GINKGO) --race ./internal ./probes ./harness
+# What cannot be installed is no error here: its specs are skipped or, with CI=true, fail.
+tools:
+	@test '$(INSTALL)' = no || .ci/install || true
+
+quick:
+	@.ci/quick
+
+test: probes tools
+	trap .ci/skipped EXIT; \
+	$(GINKGO) ./ci ./reports ./scenarios && \
+	$(RACED_GINKGO) ./internal ./probes ./harness && \
 	go test ./harness -run '^Example'
 
 test-install:

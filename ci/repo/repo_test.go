@@ -45,3 +45,49 @@ var _ = Describe("Installing", Label("install"), func() {
 			To(And(ContainSubstring("darwin_arm64.tar.gz: OK"), ContainSubstring("racewindow v0.9.0"), ContainSubstring("FIXED"), Not(ContainSubstring("compiling"))))
 	})
 })
+
+// The scripts get a PATH with no tool of the specs. Its apt-get, sudo and id are stand-ins.
+var _ = Describe("The tools of the specs, on a fresh machine", func() {
+	onFreshMachine := func(standIns, script string) string {
+		GinkgoHelper()
+		return sh(`
+			mkdir "$T/bin"
+			for tool in bash env dirname cut paste true; do ln -s "$(type -P $tool)" "$T/bin"; done
+			stand_in() { printf '#!/bin/sh\n%s\n' "$2" >"$T/bin/$1"; chmod +x "$T/bin/$1"; }
+			: >"$T/asked"
+			stand_in apt-get 'echo "apt-get $*" >>"$T/asked"'
+			` + standIns + `
+			PATH=$T/bin ` + script + ` 2>&1 && status=0 || status=$?
+			cat "$T/asked"; echo "exit $status"`)
+	}
+	const asRoot, asUser = "stand_in id 'echo 0'\n", "stand_in id 'echo 1000'\n"
+	installsRedis := MatchRegexp(`apt-get .*-y .* install .*redis-server`)
+
+	It("are installed by root", func() {
+		Expect(onFreshMachine(asRoot, ".ci/install")).To(And(installsRedis, HaveSuffix("exit 0\n")))
+	})
+
+	It("are installed through a sudo that is told not to prompt", func() {
+		const sudo = `stand_in sudo 'test "$1" = -n && shift && exec "$@"'`
+		Expect(onFreshMachine(asUser+sudo, ".ci/install")).To(And(installsRedis, HaveSuffix("exit 0\n")))
+	})
+
+	It("are installed one by one if apt lacks one", func() {
+		const apt = `stand_in apt-get 'case "$*" in *chromium*) exit 100;; esac; echo "apt-get $*" >>"$T/asked"'`
+		Expect(onFreshMachine(asRoot+apt, ".ci/install")).To(And(installsRedis, HaveSuffix("exit 1\n")))
+	})
+
+	DescribeTable("are not installed", func(standIns, why string) {
+		Expect(onFreshMachine(standIns, ".ci/install")).To(And(
+			ContainSubstring(why), Not(ContainSubstring("apt-get ")), HaveSuffix("exit 1\n")))
+	},
+		Entry("where sudo wants a password", asUser+"stand_in sudo 'exit 1'", "sudo with no password"),
+		Entry("where there is no apt", asRoot+`rm "$T/bin/apt-get"`, "no apt"),
+	)
+
+	It("are named at the end, with their specs and the way to get them", func() {
+		Expect(onFreshMachine("", ".ci/skipped")).To(And(
+			MatchRegexp(`sqlite3 +SQLite files`), MatchRegexp(`sudo apt-get install .*sqlite3`),
+			ContainSubstring("reaches no engine"), HaveSuffix("exit 0\n")))
+	})
+})

@@ -24,7 +24,9 @@ type Client struct {
 	Streams bool `json:"streams,omitempty"`
 
 	Tallies []Tally `json:"tallies"`
-	Opened  int     `json:"connections_opened"`
+	// Partial is set if those leave out what was answered before the signal, as some of format 1 do.
+	Partial bool `json:"partial,omitempty"`
+	Opened  int  `json:"connections_opened"`
 	// The latencies of served requests, by whether they ended before the signal or after it:
 	// µs, rounded up to two digits → requests.
 	Before map[int]int `json:"latency_before_us,omitempty"`
@@ -182,15 +184,4 @@ type Readiness struct {
 	LastPassed time.Duration `json:"last_passed_ns,omitempty"` // 0 if no look after the signal did
 	Failed     time.Duration `json:"failed_ns"`
 	Status     int           `json:"status,omitempty"` // with which it failed; 0 if it was refused
-}
-
-// Requests counts the operations of all clients that were open at or after the signal and
-// met the same answer. [Client.Tallies] tells more; older trials have only these.
-type Requests struct {
-	InFlight bool          `json:"in_flight,omitempty"` // sent before the signal
-	Answer   Answer        `json:"answer"`
-	Status   int           `json:"status,omitempty"`
-	Count    int           `json:"count"`
-	First    time.Duration `json:"first_ns"` // when the first and the last were sent, or refused
-	Last     time.Duration `json:"last_ns"`
 }

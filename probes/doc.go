@@ -1,5 +1,5 @@
-// Package probes defines what the probe saw: a [Trial] is the events of one
-// launch and stop, in one order and on one clock. It is what a run stores, a
+// Package probes defines what the probe saw: a [Trial] is programs, their lives
+// and their events, in one order and on one clock. It is what a run stores, a
 // line each, in trials.jsonl.
 //
 // The probe itself is the static program in cmd/racewindow-probe. It isolates,
@@ -7,4 +7,4 @@
 package probes
 
 // Format is the version that every stored file carries.
-const Format = 1
+const Format = 2

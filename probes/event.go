@@ -6,7 +6,7 @@ import "time"
 // one of the scenario's own events.
 type Name string
 
-// The events that every scenario knows.
+// The events that every trial can have.
 const (
 	Ready    Name = "ready"
 	Sentinel Name = "sentinel"
@@ -17,10 +17,28 @@ const (
 	Again    Name = "again"  // any later signal but the final KILL
 	Killed   Name = "kill"
 	Exited   Name = "exit"
+	// Survivors is a signal to the processes that have outlived a program's first, as systemd sends one.
+	Survivors Name = "to_survivors"
+	// Relaunched is the end of a program that failed while the others started, and was launched again.
+	Relaunched Name = "relaunched"
 )
 
-// Survivors is a signal to the processes that have outlived a program's first, as systemd sends one.
-const Survivors Name = "to_survivors"
+// isOfLife reports whether each life has events of this name for itself.
+func (n Name) isOfLife() bool {
+	switch n {
+	case Ready, Relaunched, PreStop, Stopped, Again, Killed, Exited, Survivors:
+		return true
+	}
+	return false
+}
+
+// Of returns the name by which a scenario knows such an event of one program, as in "db.exit".
+func (n Name) Of(program string) Name {
+	if program == "" {
+		return n
+	}
+	return Name(program) + "." + n
+}
 
 // The events that the clients see, each once. A scenario's own event of such a name takes its place.
 const (
@@ -51,8 +69,8 @@ func (p Place) Before(q Place) bool {
 // Event is one thing seen.
 type Event struct {
 	Name Name `json:"name"`
-	// Program is the name of the program that it belongs to. A scenario's lone
-	// target has none.
+	// Program is the name of the program that it belongs to. It is empty for a lone
+	// target, and for an event that is no one program's.
 	Program string `json:"program,omitempty"`
 	// Life is how often that program had been launched before: 0 in its first life.
 	Life int `json:"life,omitempty"`
@@ -68,4 +86,12 @@ type Event struct {
 	// Rewritten is set if the same marker was there already, and was written again. That
 	// may be another worker, or the same one.
 	Rewritten bool `json:"rewritten,omitempty"`
+}
+
+// Label returns its name, with that of its program if each program has such events.
+func (e Event) Label() Name {
+	if e.Name.isOfLife() {
+		return e.Name.Of(e.Program)
+	}
+	return e.Name
 }

@@ -37,3 +37,12 @@ const (
 	// shows how long the target takes, and what it leaves in its files.
 	Undisturbed Purpose = "undisturbed"
 )
+
+// Order is the order that a trial gives to programs whose stopper leaves it open.
+type Order struct {
+	// First goes ahead of all that nothing orders against it. If it is empty, none does.
+	First string `json:"first,omitempty"`
+	// Those wait for its exit, but no longer than Within, and then for Linger.
+	Within time.Duration `json:"within_ns,omitempty"`
+	Linger time.Duration `json:"linger_ns,omitempty"`
+}

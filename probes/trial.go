@@ -10,7 +10,7 @@ type Ending string
 
 // The endings of a trial.
 const (
-	Complete    Ending = "complete" // the target was stopped
+	Complete    Ending = "complete" // the programs were stopped
 	ExitedEarly Ending = "exited-early"
 	NeverReady  Ending = "never-ready"
 	Unreached   Ending = "unreached" // the aim's point never came
@@ -18,123 +18,53 @@ const (
 	Failed      Ending = "failed"    // the harness could not go on; see Trial.Problem
 )
 
-// Tracing is how much of a trial ran under ptrace, which slows the target.
-type Tracing string
-
-// The levels of tracing, lightest first.
-const (
-	Untraced     Tracing = ""
-	TraceFolders Tracing = "folders" // held while a new folder gets its watch
-	TraceForks   Tracing = "forks"   // and forks, execs and markers are followed
-	TraceCalls   Tracing = "calls"   // stopped at every system call
-)
-
-// Trial is one launch and stop of the target: its params, and what was seen.
-// Times count from Epoch, the probe's monotonic clock just before the launch.
+// Trial is one start and stop of the programs under test: its params, and what was seen. A lone
+// target is a trial of one program. Times count from Epoch, the probe's monotonic clock just before
+// the first launch.
 type Trial struct {
 	Format int `json:"format"`
 	Params
 	Epoch   time.Duration `json:"epoch_ns"`
-	Tracing Tracing       `json:"tracing,omitempty"`
 	Ending  Ending        `json:"ending"`
 	Problem string        `json:"problem,omitempty"`
 	// CutShort is set if it Failed only after all that is recorded had really happened.
 	CutShort bool `json:"cut_short,omitempty"`
 
-	Events  []Event         `json:"events"`
-	Blind   map[Name]string `json:"blind,omitempty"` // why some of this evidence may have been missed
-	Stale   map[Name]string `json:"stale,omitempty"` // a path that was there before the launch
-	Watched map[Name]string `json:"watched,omitempty"`
-	Poll    *Poll           `json:"poll,omitempty"`
-	Held    []Span          `json:"held,omitempty"` // when the probe itself had paused the target
-	// Slowed is about what tracing cost the target in each stretch after the signal: up to
-	// 1 ms, from there to 2 ms, to 4 ms, and so on.
-	Slowed  []time.Duration   `json:"slowed_ns,omitempty"`
-	Panic   string            `json:"panic,omitempty"` // the first line of output that began one
-	Output  []OutputLine      `json:"output,omitempty"`
-	Omitted int               `json:"omitted_lines,omitempty"`
-	Streams map[string]Stream `json:"streams,omitempty"`
-	// PanicTrace is that line and the first that followed it.
-	PanicTrace []string `json:"panic_trace,omitempty"`
-	// StderrUnseen is set if the target had sent its stderr where a panic could not be read.
-	StderrUnseen bool `json:"stderr_unseen,omitempty"`
-	// Unheld is set when a watched folder was made while nothing could hold its maker.
-	Unheld bool `json:"unheld,omitempty"`
-
-	Target    *Process            `json:"target,omitempty"`  // just before the signal
-	AtKill    *Process            `json:"at_kill,omitempty"` // when its grace ran out
-	Exit      *Status             `json:"exit,omitempty"`
-	Orphans   []Process           `json:"orphans,omitempty"`
-	Requests  []Requests          `json:"requests,omitempty"`
-	Leftovers map[string][]string `json:"leftovers,omitempty"` // by glob
-	Check     *Check              `json:"check,omitempty"`
-	Helpers   []Helper            `json:"helpers,omitempty"`
-	// Only the first few orphans and leftovers are listed. Where there are more, these count them.
-	OrphanCount   int            `json:"orphan_count,omitempty"`
-	LeftoverCount map[string]int `json:"leftover_count,omitempty"`
-	// Earlier counts the answers that the clients got before the signal, by their HTTP status.
-	Earlier   map[int]int `json:"earlier_answers,omitzero"`
-	Clients   []Client    `json:"clients,omitempty"` // but for commands, which are helpers
-	Readiness *Readiness  `json:"readiness,omitempty"`
-
-	// Programs is set if there were several. Target, AtKill and Exit are then those of the one
-	// that the scenario is about or, with none, of one that had to be killed or ended last.
 	Programs []Program `json:"programs,omitempty"`
-	Uses     []Use     `json:"uses,omitempty"`
+	// Focus names the one of several that the scenario is about, if it is about one.
+	Focus       string  `json:"focus,omitempty"`
+	Events      []Event `json:"events"`
+	Observation `json:"observation,omitzero"`
+
+	Clients   []Client   `json:"clients,omitempty"` // but for commands, which are helpers
+	Readiness *Readiness `json:"readiness,omitempty"`
+	Helpers   []Helper   `json:"helpers,omitempty"`
+	Uses      []Use      `json:"uses,omitempty"`
 	// UsesUnseen says why some may have been missed.
 	UsesUnseen string `json:"uses_unseen,omitempty"`
 
-	Restart *Restart `json:"restart,omitempty"`
-	Work    *Work    `json:"work,omitempty"`
-	Files   *Files   `json:"files,omitempty"`
-
-	// Hang is where it stood when its grace ran out, unless the scenario allows a KILL.
-	Hang *Hang `json:"hang,omitempty"`
-
-	Hit      *Hit      `json:"hit,omitempty"`
-	Steps    []Step    `json:"steps,omitempty"`
-	Activity *Activity `json:"activity,omitempty"`
-	// Stack is that of the thread which came to the point of Hit, the innermost frame first.
-	Stack []Frame `json:"stack,omitempty"`
-	// FoldedSteps counts the later turns of loops, which Steps leaves out.
-	FoldedSteps int `json:"folded_steps,omitempty"`
-	// StepsCut says why Steps ends before the phase does, if it does.
-	StepsCut string `json:"steps_cut,omitempty"`
-	// SpanTook is the time, on the clock of Steps, by which a profile of the running phase
-	// had covered its span. It is 0 if the program ended first.
-	SpanTook time.Duration `json:"span_took_ns,omitempty"`
-	// NoLines says, for each process of a profile whose lines are no steps, why.
-	NoLines map[string]string `json:"no_lines,omitempty"`
-	// Signalled is the processes of a profile that got a signal which could mean stop.
-	Signalled []string `json:"signalled,omitempty"`
-	// BuildRoots is the folders in which the programs with lines were built.
-	BuildRoots []string `json:"build_roots,omitempty"`
-	// Moved is set if the function of the aim's line is not as its anchor says.
-	Moved *Moved `json:"moved,omitempty"`
+	Aftermath `json:"aftermath,omitzero"`
 }
 
-// Named returns the first life's events of one name, in order.
-func (t *Trial) Named(name Name) []Event { return t.NamedIn(0, name) }
-
-// NamedIn is [Trial.Named] for any life. They count from 0.
-func (t *Trial) NamedIn(life int, name Name) []Event {
-	var events []Event
-	for _, e := range t.Events {
-		if e.Name == name && e.Life == life {
-			events = append(events, e)
-		}
-	}
-	return events
+// Observation is how well the evidence could be seen.
+type Observation struct {
+	Watched map[Name]string   `json:"watched,omitempty"`
+	Blind   map[Name]string   `json:"blind,omitempty"` // why some of this evidence may have been missed
+	Stale   map[Name]string   `json:"stale,omitempty"` // a path that was there before the launch
+	Streams map[string]Stream `json:"streams,omitempty"`
+	Poll    *Poll             `json:"poll,omitempty"`
+	// WatchedLate is set when a watched folder was made while nothing could pause its maker.
+	WatchedLate bool `json:"watched_late,omitempty"`
 }
 
-// First returns the first life's first event of one name.
-func (t *Trial) First(name Name) (Event, bool) {
-	for _, e := range t.Events {
-		if e.Name == name && e.Life == 0 {
-			return e, true
-		}
-	}
-	return Event{}, false
+// Aftermath is what the programs have left.
+type Aftermath struct {
+	Files     *Files              `json:"files,omitempty"`
+	Leftovers map[string][]string `json:"leftovers,omitempty"` // by glob
+	// Only the first few leftovers are listed. Where there are more, this counts them.
+	LeftoverCount map[string]int `json:"leftover_count,omitempty"`
+	Work          *Work          `json:"work,omitempty"`
+	Check         *Check         `json:"check,omitempty"`
 }
 
 // Poll is what looking for the sentinel every millisecond saw.

@@ -38,12 +38,18 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 	if s.Stop.Signal == probes.Kill && s.Expect.Orphans == nil {
 		filled.Stop.To = cmp.Or(s.Stop.To, s.Stop.Stopper().To, probes.ToAll)
 	}
-	filled.Stop = filled.Stop.withDefaults(d)
-	if s.HasPrograms() { // each program has the rest from its file, its image or the stopper
-		delay := filled.Stop.Delay
-		filled.Stop = s.Stop
-		filled.Stop.Delay = delay
+	delay := defaultDelay
+	if d.Sweep {
+		delay = defaultSweptDelay
+	}
+	filled.Stop.Delay = cmp.Or(s.Stop.Delay, &Range{Max: Duration(cmp.Or(d.RunTime, delay))})
+	if s.Stop.AgainSignal != "" {
+		filled.Stop.Again = cmp.Or(s.Stop.Again, &Range{Max: Duration(defaultAgain)})
+	}
+	if s.HasPrograms() { // each has the rest from its file, its image or the stopper
 		filled.Stop.Skew = cmp.Or(s.Stop.Skew, new(Duration(defaultSkew)))
+	} else {
+		filled.Stop = filled.Stop.withDefaults(d)
 	}
 	if d.RunTime > 0 {
 		filled.Target.Finishes = cmp.Or(s.Target.Finishes, new(true))
@@ -55,7 +61,7 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 	}
 	filled.Expect.Orphans = cmp.Or(s.Expect.Orphans, new(0))
 	filled.Expect.Crashes = cmp.Or(s.Expect.Crashes, new(0))
-	if !s.Expect.AllowsKill() && !s.HasPrograms() {
+	if !s.Expect.AllowsKill() && !s.HasPrograms() { // of several, each has its own grace
 		filled.Expect.ExitWithin = cmp.Or(s.Expect.ExitWithin, filled.Stop.Grace)
 	}
 	return &filled
@@ -98,25 +104,5 @@ func (s Stop) withDefaults(d Defaults) Stop {
 		settle = time.Duration(*s.Grace)
 	}
 	s.Settle = cmp.Or(s.Settle, new(Duration(settle)))
-
-	delay := defaultDelay
-	if d.Sweep {
-		delay = defaultSweptDelay
-	}
-	s.Delay = cmp.Or(s.Delay, &Range{Max: Duration(cmp.Or(d.RunTime, delay))})
-
-	if s.AgainSignal != "" {
-		s.Again = cmp.Or(s.Again, &Range{Max: Duration(defaultAgain)})
-	}
 	return s
-}
-
-// Plain returns the stop as it is when nothing goes wrong: with no KILL before the grace is over.
-func (s Stop) Plain() Stop {
-	if s.Signal != probes.Kill {
-		return s
-	}
-	s.Signal = ""
-	s.To = ""
-	return s.withDefaults(Defaults{})
 }

@@ -68,7 +68,7 @@ func Parse(name string, data []byte, overrides ...string) (*Scenario, error) {
 		return nil, err
 	}
 	if s.HasPrograms() {
-		s.anchorStack(folder)
+		s.anchorPrograms(folder)
 	} else {
 		s.Target.anchor(folder)
 	}

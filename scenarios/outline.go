@@ -12,32 +12,44 @@ import (
 // This file says how each program is stopped.
 
 // Outline fills in each program's stop: from the scenario, its file or its stopper, in that order.
+// The scenario must have its defaults. A topology with no programs stands for a lone target.
 func (s *Scenario) Outline(whole *topology.Topology) *topology.Outline {
-	stopper := Stopper(topology.Compose)
-	if len(s.Stop.As) > 0 {
-		stopper = s.Stop.As[0]
-	} else if whole.Origin != topology.Scenario {
-		stopper = Stopper(whole.Origin)
+	o := &topology.Outline{Origin: whole.Origin, Focus: s.focus(), Gaps: slices.Clone(whole.Gaps)}
+	programs := whole.Programs
+	switch {
+	case len(s.Stop.As) > 0:
+		o.Stopper = string(s.Stop.As[0])
+	case whole.Origin == topology.Kubernetes:
+		o.Stopper = string(topology.Kubernetes)
+	case len(programs) > 0:
+		o.Stopper = string(topology.Compose)
 	}
-	o := &topology.Outline{Origin: whole.Origin, Stopper: string(stopper), Focus: s.focus(), Gaps: slices.Clone(whole.Gaps)}
-	for _, p := range whole.Programs {
-		stop := s.stopOf(p, stopper)
-		o.Members = append(o.Members, topology.Member{
+	if len(programs) == 0 {
+		programs = []topology.Program{{}}
+	}
+	for _, p := range programs {
+		stop := s.stopOf(p, o.Stopper)
+		m := topology.Member{
 			Name:     p.Name,
 			Place:    p.Place,
 			ImageID:  p.ImageID,
-			After:    topology.Stoppers[string(stopper)].Order(whole, p),
 			Sidecar:  p.Sidecar,
 			Finishes: p.Finishes,
 			Hooks:    len(p.PreStop),
 			Signal:   stop.Signal,
+			File:     stop.File,
+			Command:  stop.Command,
 			To:       stop.To,
 			Grace:    time.Duration(*stop.Grace),
 			Settle:   time.Duration(*stop.Settle),
 			PID1:     *stop.PID1,
-		})
+		}
+		if order := stop.Stopper().Order; order != nil {
+			m.After = order(whole, p)
+		}
+		o.Members = append(o.Members, m)
 	}
-	for _, p := range whole.Programs {
+	for _, p := range programs {
 		if unheeded := unheeded(o, p); unheeded != "" {
 			o.Gaps = append(o.Gaps, topology.Gap{Code: "order-unheeded", Message: unheeded})
 		}
@@ -63,30 +75,30 @@ func unheeded(o *topology.Outline, p topology.Program) string {
 	return ""
 }
 
-func (s *Scenario) stopOf(p topology.Program, stopper Stopper) Stop {
+func (s *Scenario) stopOf(p topology.Program, stopper string) Stop {
 	own := s.Programs.named(p.Name).Stop
-	if p.Init && topology.Stoppers[string(stopper)].PID1 {
+	if p.Init && topology.Stoppers[stopper].PID1 {
 		own.PID1 = cmp.Or(own.PID1, s.Stop.PID1, new(false))
 		own.Settle = cmp.Or(own.Settle, s.Stop.Settle, new(Duration(0))) // the init's exit kills what is left
 	}
-	return Stop{
-		As:     Stoppers{stopper},
-		Signal: cmp.Or(own.Signal, s.Stop.Signal, p.Signal),
-		To:     cmp.Or(own.To, s.Stop.To),
-		Grace:  cmp.Or(own.Grace, s.Stop.Grace, (*Duration)(p.Grace)),
-		Settle: cmp.Or(own.Settle, s.Stop.Settle),
-		PID1:   cmp.Or(own.PID1, s.Stop.PID1),
-	}.withDefaults(Defaults{})
-}
-
-// StopOfMember is the way back from an outline.
-func StopOfMember(o *topology.Outline, m topology.Member) Stop {
-	return Stop{
-		As:     Stoppers{Stopper(o.Stopper)},
-		Signal: m.Signal,
-		To:     m.To,
-		Grace:  new(Duration(m.Grace)),
-		Settle: new(Duration(m.Settle)),
-		PID1:   &m.PID1,
+	stop := Stop{
+		As:      Stoppers{Stopper(stopper)},
+		Signal:  own.Signal,
+		File:    own.File,
+		Command: own.Command,
+		To:      cmp.Or(own.To, s.Stop.To),
+		Grace:   cmp.Or(own.Grace, s.Stop.Grace, (*Duration)(p.Grace)),
+		Settle:  cmp.Or(own.Settle, s.Stop.Settle),
+		PID1:    cmp.Or(own.PID1, s.Stop.PID1),
 	}
+	// A file or a command is in the terms of one program, so it is for the one in focus, if there is one.
+	isInFocus := s.focus() == "" || s.focus() == p.Name
+	switch {
+	case own.Signal != "" || own.File != "" || own.Command != "":
+	case isInFocus && s.Stop.File+s.Stop.Command != "":
+		stop.File, stop.Command = s.Stop.File, s.Stop.Command
+	default:
+		stop.Signal = cmp.Or(s.Stop.Signal, p.Signal)
+	}
+	return stop.withDefaults(Defaults{})
 }

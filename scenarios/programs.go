@@ -47,6 +47,8 @@ type Program struct {
 // ProgramStop is the part of a [Stop] that each program can have for itself.
 type ProgramStop struct {
 	Signal  probes.Signal `json:"signal,omitempty"`
+	File    string        `json:"file,omitempty" jsonschema_description:"Make this file, among its own, instead of signalling."`
+	Command string        `json:"command,omitempty" jsonschema_description:"Run this by sh in its files, instead of signalling."`
 	To      probes.Scope  `json:"to,omitempty" jsonschema:"enum=process,enum=group,enum=all"`
 	Grace   *Duration     `json:"grace,omitempty"`
 	Settle  *Duration     `json:"settle,omitempty"`
@@ -130,8 +132,8 @@ func (s *Scenario) focus() string {
 	return cmp.Or(names...)
 }
 
-// anchorStack makes the paths absolute, and has target.dir hold the folders of all programs.
-func (s *Scenario) anchorStack(folder string) {
+// anchorPrograms makes the paths absolute, and has target.dir hold the folders of all programs.
+func (s *Scenario) anchorPrograms(folder string) {
 	absolute := func(path string) string {
 		if path == "" {
 			return ""

@@ -19,7 +19,7 @@ import (
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
-// This file puts a stack together: the file under from, as one side has it, and what the
+// This file puts a topology together: the file under from, as one side has it, and what the
 // scenario adds.
 
 func describesPrograms(data []byte) bool { return pod.Is(data) || compose.Is(data) }
@@ -78,7 +78,7 @@ func (s *Scenario) readFrom(ctx context.Context, onSide topology.Locator) (*topo
 	return compose.Read(ctx, file, s.Profiles)
 }
 
-// add lays what the scenario says of a program over what the stack has.
+// add lays what the scenario says of a program over what the topology has.
 func (s *Scenario) add(whole *topology.Topology, given Program, onSide topology.Locator) error {
 	p := whole.Program(given.Name)
 	p.Dir = given.Dir
@@ -176,7 +176,7 @@ func needsAreKnown(whole *topology.Topology) bool {
 // whose refuses evidence that is anyone's, where it could only be looked for in one place.
 func (c *checker) whose(whole *topology.Topology) {
 	hasImages := slices.ContainsFunc(whole.Programs, topology.Program.HasOwnRoot)
-	for _, e := range c.Declared() {
+	for _, e := range c.owned() {
 		spec := e.Spec()
 		outside := path.IsAbs(spec.Path) && !paths.Within(spec.Path, c.Target.Dir)
 		c.refuse(e.Of == "" && hasImages && outside, e.Key, "each image has its own "+spec.Path+"; say whose, as in of: "+whole.Programs[0].Name)

@@ -30,7 +30,7 @@ func (c *checker) loneOrSeveral() {
 		} {
 			c.refuse(set, key, "needs programs or from")
 		}
-		for _, e := range c.Declared() {
+		for _, e := range c.owned() {
 			c.refuse(e.Of != "", e.Key+".of", "needs programs or from")
 		}
 	}
@@ -38,7 +38,7 @@ func (c *checker) loneOrSeveral() {
 	c.refuse(len(c.Profiles) > 0 && c.From == "", "profiles", "are those of the Compose file under from")
 }
 
-func (c *checker) stack() {
+func (c *checker) several() {
 	t := c.Target
 	isOwn := len(t.Command) > 0 || t.Image+t.Dockerfile+t.Cwd+t.User != "" || t.TTY || t.Finishes != nil
 	c.refuse(isOwn, "target", "give target, or programs or from, not both; beside those it takes only "+
@@ -56,11 +56,6 @@ func (c *checker) stack() {
 	const forOne = "is for a lone target"
 	c.refuse(c.Ready != nil, "ready", forOne+"; each of several has its own, as in programs.NAME.ready")
 	c.refuse(c.Stop.PreStop != "", "stop.pre_stop", forOne+"; each of several has its own, as in programs.NAME.stop.pre_stop")
-	c.refuse(c.Stop.File != "", "stop.file", forOne)
-	c.refuse(c.Stop.Command != "", "stop.command", forOne)
-	c.refuse(c.Stop.Again != nil || c.Stop.AgainSignal != "", "stop.again", forOne)
-	c.refuse(c.Restart != nil, "restart", forOne)
-	c.refuse(c.Expect.ChecksReplaced(), "expect.intact", "replaced "+forOne+"; name the files")
 	c.refuse(c.Workers.DatedBy == ByFork && c.Workers.Start != nil && c.Workers.Start.Of != c.focus(),
 		"workers.dated_by", "fork needs workers.start.of, and that must be the program that the scenario is about")
 	if c.From == "" && c.err == nil {
@@ -92,6 +87,8 @@ func (c *checker) program(p Program) {
 	}
 	c.check(key+".stop.to", oneOf("scope", p.Stop.To, probes.ToProcess, probes.ToGroup, probes.ToAll))
 	c.refuse(p.Stop.Signal != "" && p.Stop.Signal.Number() == 0, key+".stop.signal", "is not a signal")
+	c.path(key+".stop.file", p.Stop.File)
+	c.oneWayToStop(key+".stop", p.Stop.Signal, p.Stop.File, p.Stop.Command)
 	c.refuse(p.Stop.Grace != nil && *p.Stop.Grace == 0, key+".stop.grace", "must be longer than 0s")
 }
 
@@ -112,20 +109,20 @@ func (c *checker) names(whole *topology.Topology) {
 		c.refuse(whole.Program(name) != nil && whole.Program(name).Finishes, key, name+" finishes before the stop")
 	}
 	stopped("stop.aim", c.Stop.Aim)
-	for _, e := range c.Declared() {
+	for _, e := range c.owned() {
 		c.check(e.Key+".of", oneOf("program", e.Of, known...))
 	}
-	upset := slices.Concat(c.Chaos.Freeze.List(), c.Chaos.Kill.List())
-	for i, name := range upset {
+	harmed := slices.Concat(c.Chaos.Freeze.List(), c.Chaos.Kill.List())
+	for i, name := range harmed {
 		key := "chaos.kill"
 		if i < len(c.Chaos.Freeze.List()) {
 			key = "chaos.freeze"
 		}
 		stopped(key, cmp.Or(name, " "))
-		c.refuse(slices.Index(upset, name) < i, key, name+" is listed twice")
+		c.refuse(slices.Index(harmed, name) < i, key, name+" is listed twice")
 		c.refuse(name == c.focus(), key, name+" is the program that the scenario is about, and would get no signal")
 	}
-	isStopped := func(p topology.Program) bool { return !p.Finishes && !slices.Contains(upset, p.Name) }
+	isStopped := func(p topology.Program) bool { return !p.Finishes && !slices.Contains(harmed, p.Name) }
 	c.refuse(!slices.ContainsFunc(whole.Programs, isStopped), "programs", "there is none left to stop")
 
 	var events []probes.Name
@@ -152,4 +149,13 @@ func (c *checker) cycle(whole *topology.Topology) {
 // elsewhere checks on whose files a helper runs.
 func (c *checker) elsewhere(key string, files Files) {
 	c.refuse(files.Image != "" && files.Host, key+".host", "give image or host, not both")
+}
+
+// owned lists all the evidence that can say whose it is.
+func (c *checker) owned() []Declared {
+	all := c.Declared()
+	if c.Restart != nil && c.Restart.Until != nil {
+		all = append(all, Declared{*c.Restart.Until, probes.Until, string(probes.Until)})
+	}
+	return all
 }

@@ -95,8 +95,8 @@ func (c *checker) heading() {
 func (c *checker) target() {
 	t := c.Target
 	if c.HasPrograms() {
-		t.Dir = cmp.Or(t.Dir, ".") // a stack always has one
-		c.stack()
+		t.Dir = cmp.Or(t.Dir, ".") // several programs always have one
+		c.several()
 	} else {
 		c.refuse(len(t.Command) == 0 && t.Image == "" && t.Dockerfile == "", "target",
 			"needs a command, an image or a dockerfile")
@@ -163,10 +163,8 @@ func (c *checker) stop() {
 
 	c.path("stop.file", s.File)
 	byFile := s.File != ""
-	byCommand := s.Command != ""
-	sendsNoSignal := byFile || byCommand
-	c.refuse(byFile && byCommand || sendsNoSignal && s.Signal != "", "stop",
-		"give one of signal, file and command")
+	sendsNoSignal := byFile || s.Command != ""
+	c.oneWayToStop("stop", s.Signal, s.File, s.Command)
 	c.refuse(sendsNoSignal && s.AgainSignal != "", "stop.again_signal",
 		"follows a first signal, and this scenario sends none")
 	c.refuse(sendsNoSignal && s.Again != nil, "stop.again",
@@ -178,6 +176,10 @@ func (c *checker) stop() {
 	c.refuse(byFile && c.Sentinel != nil && path.Clean(c.Sentinel.File) == path.Clean(s.File),
 		"sentinel",
 		"is the stop file, which racewindow itself makes; a sentinel is what the target makes")
+}
+
+func (c *checker) oneWayToStop(key string, signal probes.Signal, file, command string) {
+	c.refuse(file != "" && command != "" || file+command != "" && signal != "", key, "give one of signal, file and command")
 }
 
 func (c *checker) watched() {

@@ -3,7 +3,6 @@
 package compile
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -15,8 +14,6 @@ import (
 	"github.com/racewindow/racewindow/scenarios"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
-
-const defaultReadyWait = 30 * time.Second
 
 // Scenario is a compiled scenario.
 type Scenario struct {
@@ -38,96 +35,62 @@ type HelperRootFS struct {
 // HostRootFS is the name of the one with the host's files.
 const HostRootFS = "@host"
 
-// Given is what one side knows of a scenario's programs: all of it in a run, and its outline after.
-type Given struct {
-	Stack   *topology.Topology
-	Outline *topology.Outline
-}
-
 // ProtoFiles is the path of each .proto file on this machine, by the key of its client.
 type ProtoFiles map[string]string
 
 // source is a scenario with its defaults.
 type source struct{ *scenarios.Scenario }
 
-// Of compiles a valid scenario that has at most one stopper.
-func Of(s *scenarios.Scenario) Scenario { return With(s, Given{}) }
+// Of compiles a valid scenario that has at most one stopper, as far as that can be done with no
+// side's files: several programs are then not known, and have no actions.
+func Of(s *scenarios.Scenario) Scenario { return With(s, &topology.Topology{}) }
 
-// With is [Of] for one side.
-func With(s *scenarios.Scenario, given Given) Scenario {
+// With is [Of] with the programs that one side has.
+func With(s *scenarios.Scenario, whole *topology.Topology) Scenario {
 	filled := source{s.WithDefaults(scenarios.Defaults{})}
-	scenario := Scenario{
+	outline := filled.Outline(whole)
+	return Scenario{
+		Template:   filled.template(whole, outline),
+		Sampling:   filled.sampling(outline),
+		Model:      Model(s, outline),
+		ProtoFiles: filled.protoFiles(),
 		Roots:      filled.helperRoots(),
 		Shared:     filled.sharedPaths(),
-		Template:   filled.template(),
-		Sampling:   filled.sampling(),
-		ProtoFiles: filled.protoFiles(),
-		Model: judge.Model{
-			Rules:        rules.Bind(s),
-			Evidence:     filled.watched(),
-			Signal:       filled.Stop.Signal,
-			StopsByFile:  filled.Stop.File != "",
-			LongestDelay: time.Duration(filled.Stop.Delay.Max),
-			DatedByFork:  filled.Workers.DatedBy == scenarios.ByFork,
-			OnTerminal:   filled.Target.TTY,
-			Clients:      filled.clients(),
-			ServesFor:    filled.drain().Span,
-			TrafficStops: filled.Stop.Lag != nil,
-			MayBeKilled:  filled.Expect.AllowsKill(),
-			StopsHarshly: filled.Stop.Signal == probes.Kill || filled.Stop.Again != nil,
-			Finishes:     filled.Finishes(),
-			OwnEndings:   filled.ownEndings(),
-			Until:        filled.until(),
-
-			Work:           filled.work(),
-			Files:          filled.files(),
-			Patience:       patienceForIDs,
-			ChecksReplaced: filled.Expect.ChecksReplaced(),
-		},
 	}
-	if s.HasPrograms() {
-		filled.addStack(&scenario, given)
-	}
-	return scenario
 }
 
-func (s source) addStack(into *Scenario, given Given) {
-	outline := given.Outline
-	if given.Stack != nil {
-		outline = s.Outline(given.Stack)
-	}
+// Model returns what the judge needs, given the outline that a run has stored. That of a lone target is nil.
+func Model(written *scenarios.Scenario, outline *topology.Outline) judge.Model {
+	s := source{written.WithDefaults(scenarios.Defaults{})}
 	if outline == nil {
-		return
+		outline = s.Outline(&topology.Topology{})
 	}
-	first := outline.Member(outline.FocusFirst()[0])
-	into.Model.Stack = outline
-	into.Model.Signal = first.Signal
-	into.Model.StopsHarshly = first.Signal == probes.Kill
-	if given.Stack == nil {
-		return
-	}
-	upset := slices.Concat(s.Chaos.Freeze.List(), s.Chaos.Kill.List())
-	leaders := slices.DeleteFunc(outline.Leaders(), func(name string) bool { return slices.Contains(upset, name) })
-	into.Sampling.Order = &plan.Ordering{Leaders: leaders, Skew: time.Duration(*s.Stop.Skew)}
+	isKilled := func(m topology.Member) bool { return m.Signal == probes.Kill }
+	return judge.Model{
+		Rules:        rules.Bind(written),
+		Evidence:     s.watched(),
+		Outline:      outline,
+		LongestDelay: time.Duration(s.Stop.Delay.Max),
+		DatedByFork:  s.Workers.DatedBy == scenarios.ByFork,
+		OnTerminal:   s.Target.TTY,
+		Clients:      s.clients(),
+		ServesFor:    s.drain().Span,
+		TrafficStops: s.Stop.Lag != nil,
+		MayBeKilled:  s.Expect.AllowsKill(),
+		StopsHarshly: s.Stop.Again != nil || slices.ContainsFunc(outline.Members, isKilled),
+		Finishes:     s.Finishes(),
+		OwnEndings:   s.ownEndings(),
+		Until:        s.until(),
+		Work:         s.work(),
+		Files:        s.files(),
+		Patience:     patienceForIDs,
 
-	t := &into.Template
-	t.Outline = outline
-	t.Base.Stack = &wire.Stack{Focus: outline.Focus, Freeze: s.Chaos.Freeze.List(), Kill: s.Chaos.Kill.List()}
-	t.Base.Steps = s.stackSteps(given.Stack, outline)
-	t.PlainStop = t.Base.Steps
-	for _, name := range outline.FocusFirst() {
-		p := given.Stack.Program(name)
-		t.Base.Programs = append(t.Base.Programs, wire.Program{
-			Name:         name,
-			TTY:          p.TTY,
-			PID1:         outline.Member(name).PID1,
-			ReadyTimeout: max(defaultReadyWait, p.ReadyWithin, s.readyTimeout()),
-			Trace:        wire.Trace{Forks: s.Workers.DatedBy == scenarios.ByFork && name == outline.Focus},
-		})
+		ChecksReplaced: s.Expect.ChecksReplaced(),
 	}
 }
 
-func (s source) template() plan.Template {
+func (s source) template(whole *topology.Topology, outline *topology.Outline) plan.Template {
+	p := programs{s, whole, outline}
 	base := wire.Plan{
 		Network:     s.Target.Network,
 		Setup:       s.Target.Setup,
@@ -136,13 +99,15 @@ func (s source) template() plan.Template {
 		Chaos:       plannedChaos(s.Chaos),
 		Watches:     s.watches(),
 		Files:       s.files(),
-		Restart:     s.restart(),
+		Focus:       outline.Focus,
+		Start:       p.start(),
+		Aftermath:   p.restart(),
 		Work:        s.work(),
 		Leftovers:   s.Expect.Leftovers,
 		Check:       s.Expect.Check,
 		CheckRootFS: rootfsOf(s.Expect.CheckOn),
 	}
-	base.MovableFolders = s.Finishes() || base.Files != nil || base.Restart != nil || base.Work != nil
+	base.MovableFolders = s.Finishes() || base.Files != nil || s.Restart != nil || base.Work != nil
 	for i, service := range s.Services {
 		planned := wire.Service{Key: wire.ServiceKey(i), Command: service.Command, Build: service.Build, User: service.User}
 		planned.RootFS = rootfsOf(service.Files())
@@ -151,41 +116,29 @@ func (s source) template() plan.Template {
 		}
 		base.Services = append(base.Services, planned)
 	}
-	t := plan.Template{Base: base, Delay: plannedRange(*s.Stop.Delay), Finishes: s.Finishes()}
-	if !s.HasPrograms() {
-		t.Base.Programs = []wire.Program{s.program()}
-		t.Base.Steps = steps(s.Stop, !s.Expect.AllowsKill())
-		t.PlainStop = steps(s.Stop.Plain(), false)
-	}
-	return t
-}
-
-func (s source) readyTimeout() time.Duration {
-	return time.Duration(*cmp.Or(s.Expect.ReadyWithin, new(scenarios.Duration(defaultReadyWait))))
-}
-
-func (s source) program() wire.Program {
-	return wire.Program{
-		Command:      s.Target.Command,
-		Shell:        wire.Shell{Cwd: s.Target.Cwd},
-		TTY:          s.Target.TTY,
-		PID1:         *s.Stop.PID1,
-		ReadyAtExec:  s.Finishes() && s.Ready == nil,
-		ReadyTimeout: s.readyTimeout(),
-		Trace:        wire.Trace{Forks: s.Workers.DatedBy == scenarios.ByFork},
+	return plan.Template{
+		Base:      base,
+		Outline:   outline,
+		Stop:      p.stop(),
+		PlainStop: p.plainStop(0),
+		Delay:     plannedRange(*s.Stop.Delay),
+		Finishes:  s.Finishes(),
 	}
 }
 
-func (s source) sampling() plan.Sampling {
+func (s source) sampling(outline *topology.Outline) plan.Sampling {
 	sampling := plan.Sampling{Trials: s.Trials, Delay: plannedRange(*s.Stop.Delay)}
 	if s.Stop.Again != nil {
 		sampling.Again = new(plannedRange(*s.Stop.Again))
+	}
+	if s.Stop.Skew != nil {
+		sampling.Order = &plan.Ordering{Leaders: slices.DeleteFunc(outline.Leaders(), s.isHarmed), Skew: time.Duration(*s.Stop.Skew)}
 	}
 	return sampling
 }
 
 func plannedChaos(c scenarios.Chaos) wire.Chaos {
-	chaos := wire.Chaos{Neighbours: c.CPU, CPUs: c.CPUs}
+	chaos := wire.Chaos{Neighbours: c.CPU, CPUs: c.CPUs, Freeze: c.Freeze.List(), Kill: c.Kill.List()}
 	if c.Pause != nil {
 		chaos.PauseMin = time.Duration(c.Pause.Min)
 		chaos.PauseMax = time.Duration(c.Pause.Max)
@@ -202,4 +155,9 @@ func (s source) watched() (all []judge.Evidence) {
 		all = append(all, judge.Evidence{Spec: e.Spec(), Name: e.Name, Key: e.Key})
 	}
 	return all
+}
+
+// isHarmed reports whether chaos freezes or kills a program.
+func (s source) isHarmed(program string) bool {
+	return slices.Contains(s.Chaos.Freeze.List(), program) || slices.Contains(s.Chaos.Kill.List(), program)
 }

@@ -17,22 +17,6 @@ const quietAfterRestart = 100 * time.Millisecond
 // patienceForIDs is how long it then has for each id that is still missing.
 const patienceForIDs = time.Second
 
-func (s source) restart() *wire.Restart {
-	if s.Restart == nil {
-		return nil
-	}
-	restart := &wire.Restart{
-		Within:   time.Duration(*s.Restart.Within),
-		Finishes: s.Finishes(),
-		Quiet:    quietAfterRestart,
-		Stop:     steps(s.Stop.Plain(), false),
-	}
-	if s.Expect.Lost != nil && s.Restart.Until == nil {
-		restart.Patience = patienceForIDs
-	}
-	return restart
-}
-
 // watches adds, to the evidence that the judge knows, that which only the probe needs.
 func (s source) watches() (all []wire.Watch) {
 	all = s.readyWatches()
@@ -41,7 +25,7 @@ func (s source) watches() (all []wire.Watch) {
 		all = append(all, wire.Watch{Name: e.Name, Program: e.Of, Evidence: e.Spec(), Renewed: renewed})
 	}
 	if s.Restart != nil && s.Restart.Until != nil {
-		all = append(all, wire.Watch{Name: probes.Until, Evidence: s.Restart.Until.Spec(), Renewed: true})
+		all = append(all, wire.Watch{Name: probes.Until, Program: s.Restart.Until.Of, Evidence: s.Restart.Until.Spec(), Renewed: true})
 	}
 	add := func(name probes.Name, source *scenarios.IDs) {
 		if e := source.Evidence(); e != nil && !e.Spec().InOutput() {
@@ -122,4 +106,14 @@ func (s source) ownEndings() (codes []probes.Status) {
 		}
 	}
 	return codes
+}
+
+// readyWatches are those of the programs that say how they show it.
+func (s source) readyWatches() (all []wire.Watch) {
+	for _, p := range s.Programs {
+		if p.Ready != nil {
+			all = append(all, wire.Watch{Name: probes.Ready, Program: p.Name, Evidence: p.Ready.Spec(), Renewed: s.Restart != nil})
+		}
+	}
+	return all
 }

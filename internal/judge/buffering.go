@@ -22,21 +22,21 @@ const (
 
 // Unsettled returns the keys of the evidence of which it is not known whether it was buffered.
 func (v *Survey) Unsettled() (keys []string) {
-	for _, e := range v.model.Evidence {
+	for _, e := range v.Model.Evidence {
 		s := v.sightings[e.Name]
-		onTerminalOnce := v.pairs == 0 && v.diagnostic != nil
+		onTerminalOnce := v.pairs == 0 && v.Diagnostic != nil
 		untried := v.needsPairs(e) && len(s.pairs) == 0 && !onTerminalOnce
-		if (untried || e.InLog() && e.Name != probes.Ready) && s.seen > 0 && v.buffering(e) == "" {
+		if (untried || e.InLog() && e.Name != probes.Ready) && s.seen > 0 && v.Buffering(e) == "" {
 			keys = append(keys, e.Key)
 		}
 	}
 	return keys
 }
 
-// buffering says how line evidence was kept in a buffer, if it was.
-func (v *Survey) buffering(e Evidence) string {
+// Buffering says how line evidence was kept in a buffer, if it was.
+func (v *Survey) Buffering(e Evidence) string {
 	switch s := v.sightings[e.Name]; {
-	case !e.Traits().Lines, e.InOutput() && v.model.OnTerminal:
+	case !e.Traits().Lines, e.InOutput() && v.Model.OnTerminal:
 		return ""
 	case e.InLog():
 		return v.bufferingOfLog(e)
@@ -47,8 +47,8 @@ func (v *Survey) buffering(e Evidence) string {
 	}
 }
 
-// bufferingMayBeChance reports whether what [Survey.buffering] says rests on too few pairs.
-func (v *Survey) bufferingMayBeChance(e Evidence) bool {
+// BufferingMayBeChance reports whether what [Survey.Buffering] says rests on too few pairs.
+func (v *Survey) BufferingMayBeChance(e Evidence) bool {
 	return v.needsPairs(e) && v.pairs > 0 && v.sightings[e.Name].tellingPairs() < agreeingPairs
 }
 
@@ -56,18 +56,18 @@ func (v *Survey) bufferingMayBeChance(e Evidence) bool {
 // tried on a terminal.
 func (v *Survey) bufferingOfLog(e Evidence) string {
 	const smallBuffer, largeBuffer = 4000, 8000
-	if v.diagnostic == nil {
+	if v.Diagnostic == nil {
 		return ""
 	}
-	line, seen := v.diagnostic.First(e.Name)
-	lines := v.diagnostic.Streams[line.Stream].Lines
+	line, seen := v.Diagnostic.First(e.Name)
+	lines := v.Diagnostic.Streams[line.Stream].Lines
 	writes, size := v.writesTo(func(path string) bool { return path == line.Stream })
 	full := size / int64(max(writes-1, 1)) // about, as the last write is of what was left
 	inBlocks := writes > 1 && full >= largeBuffer || writes > 2 && full >= smallBuffer
 	switch {
 	case !seen:
 		return ""
-	case v.activity().Carriers[e.Name].Block, inBlocks && lines > 4*writes:
+	case v.Activity().Carriers[e.Name].Block, inBlocks && lines > 4*writes:
 		return cameInBlocks
 	case v.sightings[e.Name].alwaysLast() && writes == 1 && lines > 1:
 		return cameInBurst
@@ -84,15 +84,15 @@ func (v *Survey) bufferingWithoutPairs(e Evidence) string {
 	switch {
 	case s.inBlocks:
 		return cameInBlocks
-	case v.diagnostic == nil && s.alwaysLast() && s.inBurst > 0:
+	case v.Diagnostic == nil && s.alwaysLast() && s.inBurst > 0:
 		return cameInBurst
-	case v.diagnostic == nil:
+	case v.Diagnostic == nil:
 		return ""
 	}
-	line, seen := v.diagnostic.First(e.Name)
-	lines := v.diagnostic.Streams[line.Stream].Lines
+	line, seen := v.Diagnostic.First(e.Name)
+	lines := v.Diagnostic.Streams[line.Stream].Lines
 	writes, _ := v.writesTo(func(path string) bool { return path == line.Stream || isStandardStream(path) })
-	end, _ := v.diagnostic.First(probes.Exited)
+	end, _ := v.Diagnostic.First(probes.Exited)
 	switch {
 	case seen && s.seen == 0 && s.missed > 0:
 		return diedInBuffer
@@ -110,7 +110,7 @@ func (v *Survey) bufferingWithoutPairs(e Evidence) string {
 func (s *sightings) alwaysLast() bool { return s.seen > 0 && s.inLastWrite == s.seen }
 
 func (v *Survey) writesTo(isStream func(path string) bool) (writes int, size int64) {
-	for _, touch := range v.activity().Touches {
+	for _, touch := range v.Activity().Touches {
 		if touch.Action == probes.Wrote && isStream(touch.Path) {
 			writes += touch.Count
 			size += touch.Bytes

@@ -17,22 +17,25 @@ func PassedOn(status probes.Status) probes.Signal { return probes.SignalOf(statu
 
 var faults = []probes.Signal{"SEGV", "ABRT", "BUS", "ILL", "FPE"}
 
-// Crash says how a target that has ended crashed, or returns "" if it did not.
-func Crash(t *probes.Trial) string {
-	passedOn := PassedOn(*t.Exit)
-	switch {
-	case slices.Contains(faults, t.Exit.Signal):
-		return "the target died of " + string(t.Exit.Signal)
-	case slices.Contains(faults, passedOn):
-		return fmt.Sprintf("the target ended with %v, as a shell does whose command died of %s", t.Exit, passedOn)
+// Crash says how a life that has ended crashed, as in "died of SEGV", or returns "" if it did not.
+func Crash(l *probes.Life) string {
+	if l.Exit == nil {
+		return ""
 	}
-	lines := []string{t.Panic}
-	for _, line := range t.Output { // an older trial has only these
+	passedOn := PassedOn(*l.Exit)
+	switch {
+	case slices.Contains(faults, l.Exit.Signal):
+		return "died of " + string(l.Exit.Signal)
+	case slices.Contains(faults, passedOn):
+		return fmt.Sprintf("ended with %v, as a shell does whose command died of %s", l.Exit, passedOn)
+	}
+	lines := []string{l.Panic}
+	for _, line := range l.Output { // the earliest trials of format 1 have only these
 		lines = append(lines, line.Text)
 	}
 	for _, line := range lines {
-		if status := evidence.PanicStatus([]byte(line)); status != 0 && status == t.Exit.Code {
-			return "the target ended in a panic: " + strings.TrimPrefix(withMessage(line, t.PanicTrace), "panic: ")
+		if status := evidence.PanicStatus([]byte(line)); status != 0 && status == l.Exit.Code {
+			return "ended in a panic: " + strings.TrimPrefix(withMessage(line, l.PanicTrace), "panic: ")
 		}
 	}
 	return ""

@@ -35,17 +35,18 @@ func standingOf(t *probes.Trial) standing {
 	return nothingStands
 }
 
-func wasFrozen(t *probes.Trial) bool { return t.Hit != nil && t.Hit.Frozen }
+func wasFrozen(t *probes.Trial) bool { return t.Trace().Hit != nil && t.Trace().Hit.Frozen }
 
 func isWhole(t *probes.Trial) bool {
 	_, signalled := t.First(probes.Stopped)
 	_, exited := t.First(probes.Exited)
-	return t.Ending == probes.Complete && signalled && exited && t.Exit != nil
+	return t.Ending == probes.Complete && signalled && exited && t.Main().Exit != nil
 }
 
 // Unfitness says why a trial can keep no rule, if so.
 func (m Model) Unfitness(t *probes.Trial) string {
 	_, wasReady := t.First(probes.Ready)
+	exit, trace := t.Main().Exit, t.Trace()
 	switch failed := failedBeforeSignal(t); {
 	case t.Stale[probes.Stopped] != "":
 		return "the stop file was there before the target started"
@@ -53,17 +54,17 @@ func (m Model) Unfitness(t *probes.Trial) string {
 		return t.Problem
 	case failed != nil:
 		return howItEnded(*failed)
-	case t.Moved != nil && len(t.Moved.Lines) == 0 && t.Hit == nil:
+	case trace.Moved != nil && len(trace.Moved.Lines) == 0 && trace.Hit == nil:
 		return "the case's function is not in this version"
-	case t.Ending == probes.ExitedEarly && t.Aim != nil && m.Finishes && m.EndsWell(*t.Exit):
+	case t.Ending == probes.ExitedEarly && t.Aim != nil && m.Finishes && m.EndsWell(*exit):
 		return pointNotReached
 	case t.Ending == probes.ExitedEarly && wasReady:
-		return fmt.Sprintf("the target ended before the signal, with %v", t.Exit)
+		return fmt.Sprintf("the target ended before the signal, with %v", exit)
 	case t.Ending == probes.ExitedEarly:
-		return fmt.Sprintf("the target ended before it was ready, with %v", t.Exit)
+		return fmt.Sprintf("the target ended before it was ready, with %v", exit)
 	case t.Ending == probes.NeverReady:
 		return m.whyNeverReady(t)
-	case t.Ending == probes.Unreached, t.Ending == probes.Complete && t.Aim != nil && t.Hit == nil:
+	case t.Ending == probes.Unreached, t.Ending == probes.Complete && t.Aim != nil && trace.Hit == nil:
 		return pointNotReached
 	case SlowedToDeath(t):
 		return "tracing slowed the shutdown so much that its grace ran out; raise stop.grace"

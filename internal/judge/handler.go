@@ -1,10 +1,12 @@
 package judge
 
 import (
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // A program that dies of the signal has run no shutdown code. If it never has any, that is
@@ -15,51 +17,68 @@ import (
 // has first gone idle.
 const settlingTime = 250 * time.Millisecond
 
-func (v *Survey) noteDeath(t *probes.Trial) {
-	if !isWhole(t) {
+// deaths is how one program met its signal, over the trials that ran to their end.
+type deaths struct {
+	stops   int
+	died    int  // of the signal
+	handled bool // in one of them it had a handler for it
+}
+
+func (v *Survey) noteDeaths(h *History) {
+	if !isWhole(h.Trial) {
 		return
 	}
 	v.stops++
-	if v.model.Stack != nil { // each program has its own way to end
-		return
+	for _, life := range h.FirstLives() {
+		d := v.deaths[life.Stop.Name]
+		if life.Reason == probes.ByStopper {
+			d.stops++
+		}
+		if life.diedOfSignal() {
+			d.died++
+		}
+		d.handled = d.handled || life.hadHandler()
+		v.deaths[life.Stop.Name] = d
 	}
-	if canBeHandled(v.model.Signal) && t.Exit.Signal == v.model.Signal {
-		v.deaths++
-	}
-	v.handled = v.handled || v.takesSignal(t.Target)
 }
 
-func (v *Survey) takesSignal(p *probes.Process) bool {
-	return p != nil && p.Handled.Has(v.model.Signal)
+// alwaysDied lists the programs that died of the signal in every trial, and that fit.
+func (v *Survey) alwaysDied(fits func(topology.Member) bool) []topology.Member {
+	return slices.DeleteFunc(slices.Clone(v.Model.Outline.Members), func(m topology.Member) bool {
+		d := v.deaths[m.Name]
+		return d.stops == 0 || d.died < d.stops || !fits(m)
+	})
 }
 
-func (v *Survey) alwaysDied() bool { return v.stops > 0 && v.deaths == v.stops }
-
-// SettledTrial describes the trial that is stopped late, and has no load. It is wanted if every
-// other died of the signal, or to tell whether it was the clients that kept one from ending.
+// SettledTrial describes the trial that is stopped late, and has no load. It is wanted if a program
+// died of the signal in every other, or to tell whether it was the clients that kept one from ending.
 func (v *Survey) SettledTrial() (d plan.Diagnosis, wanted bool) {
 	d = plan.Diagnosis{
-		Delay:      v.model.LongestDelay + settlingTime,
+		Delay:      v.Model.LongestDelay + settlingTime,
 		ReadyLimit: diagnosisWait,
 		GraceLimit: settlingTime,
 	}
-	if v.symptoms.blocked != nil && v.model.Stack == nil {
-		d.GraceLimit = StopTook(v.symptoms.blocked)
+	if v.Clients.Blocked != nil {
+		d.GraceLimit = StopTook(v.Clients.Blocked)
 		return d, true
 	}
-	return d, v.alwaysDied() && !v.violated && !v.model.Finishes
+	died := v.alwaysDied(func(topology.Member) bool { return true })
+	return d, len(died) > 0 && !v.violated && !v.Model.Finishes
 }
 
-// DiedTooSoon reports whether every trial died of the signal, though later the target handles it.
-func (v *Survey) DiedTooSoon() bool {
-	late := v.settled
-	if !v.alwaysDied() || late == nil {
+// DiedTooSoon lists the programs that died of the signal in every trial, though later they handle it.
+func (v *Survey) DiedTooSoon() []topology.Member { return v.alwaysDied(v.handlesLater) }
+
+func (v *Survey) handlesLater(m topology.Member) bool {
+	if v.Settled == nil {
 		return false
 	}
-	survived := isWhole(late) && late.Exit.Signal != v.model.Signal && late.AtKill == nil
-	awaitsIt := late.AtKill != nil && !v.handled
-	return survived || awaitsIt || !v.handled && v.takesSignal(late.Target)
+	late := v.Model.Read(v.Settled).LifeOf(m.Name)
+	survived := isWhole(v.Settled) && late.Reason == probes.ByStopper && !late.diedOfSignal() && late.AtKill == nil
+	return survived || !v.deaths[m.Name].handled && (late.AtKill != nil || late.hadHandler())
 }
 
-// NeverHandled reports whether every trial died of the signal with no handler for it.
-func (v *Survey) NeverHandled() bool { return v.alwaysDied() && !v.handled }
+// NeverHandled lists those that died of it in every trial with no handler, and get none later.
+func (v *Survey) NeverHandled() []topology.Member {
+	return v.alwaysDied(func(m topology.Member) bool { return !v.deaths[m.Name].handled && !v.handlesLater(m) })
+}

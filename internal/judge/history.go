@@ -16,9 +16,6 @@ type History struct {
 	// of what happened before the trial went wrong, if of anything.
 	Unfit string
 
-	// HookFault is set in the history of one program of a stack, if a hook of that one failed.
-	HookFault string
-
 	Signal          probes.Event
 	Sentinel        *probes.Event  // the first that is not before the signal
 	SentinelMissing bool           // it was due, could have been seen, and never came
@@ -75,16 +72,8 @@ func (h *History) readSentinel(sentinel *Evidence) {
 	}
 }
 
-func canBeHandled(signal probes.Signal) bool { return signal != "" && signal != probes.Kill }
-
-// KilledAsAsked reports whether the target died of a KILL that the scenario sends, as its first
-// signal or as its second. What it had not done by then was never due.
-func (h *History) KilledAsAsked() bool {
-	sent := slices.ContainsFunc(slices.Concat(h.Named(probes.Stopped), h.Named(probes.Again)), func(e probes.Event) bool {
-		return e.Text == string(probes.Kill)
-	})
-	return sent && h.AtKill == nil && h.Exit != nil && h.Exit.Signal == probes.Kill
-}
+// KilledAsAsked is [Life.KilledAsAsked] of the main program.
+func (h *History) KilledAsAsked() bool { return h.LifeOf(h.MainProgram()).KilledAsAsked() }
 
 // KilledBeforeSentinel reports whether that is why the trial has no window.
 func (h *History) KilledBeforeSentinel() bool { return h.Window == nil && h.KilledAsAsked() }
@@ -160,11 +149,5 @@ func (h *History) Misdated(names ...probes.Name) bool {
 	return h.undated && slices.Contains(names, probes.Start) || slices.ContainsFunc(names, h.isBuffered)
 }
 
-// SignalDropped reports whether the kernel threw the stop signal away.
-func (h *History) SignalDropped() bool { return drops(h.Target, h.Model.Signal) }
-
-// drops reports whether the kernel throws away this signal to this process, as it
-// does for a PID 1 that neither handles nor blocks it.
-func drops(p *probes.Process, signal probes.Signal) bool {
-	return p != nil && p.PID == 1 && canBeHandled(signal) && !(p.Handled | p.Blocked).Has(signal)
-}
+// Read returns the history of a trial as that alone shows it.
+func (m Model) Read(t *probes.Trial) *History { return m.read(t, known{}) }

@@ -28,9 +28,9 @@ type Judgement struct {
 	AfterSentinel int
 	Ties          int // starts that cannot be placed against the signal or the sentinel
 
-	NoHandler bool // the target died of the signal with no handler installed
+	NoHandler bool // a program died of its signal with no handler installed
 
-	Recovered      bool          // it had a second life, which did
+	Recovered      bool          // there was a restart, and all did
 	RecoveredAfter time.Duration // from the launch of that
 }
 
@@ -110,14 +110,13 @@ func (j *Judgement) addMeasures(h *History) {
 	j.Starts = h.Starts.Sure
 	j.DatedStarts = h.DatedStarts
 
-	if h.Restart != nil && h.Recovery().Outcome == Kept {
+	if h.Restarted() && h.Recovery().Outcome == Kept {
 		j.Recovered = true
-		j.RecoveredAfter = h.recoveredAt() - h.Restart.At
+		j.RecoveredAfter = h.recoveryTook()
 	}
-
-	signal := h.Model.Signal
-	diedOfIt := canBeHandled(signal) && h.Exit.Signal == signal
-	j.NoHandler = diedOfIt && h.Target != nil && !h.Target.Handled.Has(signal)
+	j.NoHandler = slices.ContainsFunc(h.FirstLives(), func(l Life) bool {
+		return l.diedOfSignal() && l.AtSignal != nil && !l.hadHandler()
+	})
 
 	if !h.Model.Watches(probes.Start) {
 		return

@@ -25,14 +25,12 @@ type Model struct {
 	Evidence []Evidence
 	Clients  []wire.Client // as they are written, with no variable filled in
 
-	Stack *topology.Outline // nil for a lone target
+	Outline *topology.Outline
 	// ServesFor is how long after the signal the clients must be served.
 	ServesFor time.Duration
 	// TrafficStops is set if they open no connection once a lag is over.
 	TrafficStops bool
 
-	Signal       probes.Signal // empty if the stop is a file or a command
-	StopsByFile  bool
 	LongestDelay time.Duration // from ready to the stop
 	DatedByFork  bool          // a start counts from the fork of its marker's writer
 	OnTerminal   bool

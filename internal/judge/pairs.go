@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -52,15 +53,17 @@ func countLines(t *probes.Trial, name probes.Name) (counts lineCounts) {
 func (v *Survey) addPair(onTerminal *probes.Trial) {
 	onPipe := v.onPipe
 	v.pairs++
-	if onPipe == nil || onPipe.Activity == nil || onTerminal.Activity == nil {
+	piped, pipeTraced := activityOf(cmp.Or(onPipe, &probes.Trial{}))
+	typed, terminalTraced := activityOf(onTerminal)
+	if !pipeTraced || !terminalTraced {
 		return
 	}
-	if ranToItsEnd := v.model.Finishes && v.model.Escaped(onPipe); onPipe.Ending != probes.Complete && !ranToItsEnd {
+	if ranToItsEnd := v.Model.Finishes && v.Model.Escaped(onPipe); onPipe.Ending != probes.Complete && !ranToItsEnd {
 		return
 	}
-	for _, e := range v.model.Evidence {
-		terminal, carried := onTerminal.Activity.Carriers[e.Name]
-		pipe, carriedOnPipe := onPipe.Activity.Carriers[e.Name]
+	for _, e := range v.Model.Evidence {
+		terminal, carried := typed.Carriers[e.Name]
+		pipe, carriedOnPipe := piped.Carriers[e.Name]
 		_, showedOnPipe := onPipe.First(e.Name)
 		seen := pair{terminal: terminal, onTerminal: countLines(onTerminal, e.Name), onPipe: countLines(onPipe, e.Name)}
 		if carriedOnPipe {
@@ -79,13 +82,13 @@ func (v *Survey) addPair(onTerminal *probes.Trial) {
 
 // needsPairs reports whether the evidence is a line whose time counts, on a pipe.
 func (v *Survey) needsPairs(e Evidence) bool {
-	return e.InOutput() && !v.model.OnTerminal && e.Name != probes.Ready
+	return e.InOutput() && !v.Model.OnTerminal && e.Name != probes.Ready
 }
 
 // NextPair describes the next pair of trials, if it is not yet known whether the target buffers.
 func (v *Survey) NextPair() (d plan.Diagnosis, wanted bool) {
 	d = plan.Diagnosis{GraceLimit: diagnosisWait}
-	for _, e := range v.model.Evidence {
+	for _, e := range v.Model.Evidence {
 		if s := v.sightings[e.Name]; v.needsPairs(e) && v.stops > 0 && v.wantsPair(s) {
 			d.Delay = max(d.Delay, v.pairDelay(s))
 			wanted = true
@@ -110,7 +113,7 @@ func (v *Survey) wantsPair(s *sightings) bool {
 
 // pairDelay is how long a line that wants another pair has the target run in it.
 func (v *Survey) pairDelay(s *sightings) time.Duration {
-	longest := v.model.LongestDelay
+	longest := v.Model.LongestDelay
 	suspected := s.differences() != ""
 	// Most lines of a target that finishes show if it is left to do so. Those of its shutdown do not.
 	leftToFinish := v.pairs == 0 || suspected && s.pairs[0].onTerminal.fromSignal == 0
@@ -118,9 +121,9 @@ func (v *Survey) pairDelay(s *sightings) time.Duration {
 	stoppedTooSoon := (suspected || s.seen > 0) && s.pairsWithLineAfterSignal() < v.pairs
 	missedInSomePair := len(s.pairs) < v.pairs
 	switch {
-	case v.model.Finishes && leftToFinish:
+	case v.Model.Finishes && leftToFinish:
 		return diagnosisWait + tracedSlowdown*longest
-	case v.model.Finishes:
+	case v.Model.Finishes:
 		return longest / 2
 	case missedInSomePair && stoppedTooSoon:
 		return max(longest, firstPairDelay)

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -10,118 +11,174 @@ import (
 	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
-// This file reads a trial's second life.
+// This file reads the lives after a restart.
 
-const secondLife = 1
-
-// RestartTook returns for how long a second life was waited for, or 0 if there was none.
-func RestartTook(t *probes.Trial) time.Duration {
-	if t.Restart == nil {
-		return 0
-	}
-	return t.Restart.Decided - t.Restart.At
+// restarted returns the second lives of which it is known how their recovery came out.
+func (h *History) restarted() []Life {
+	return slices.DeleteFunc(h.lives(secondLife), func(l Life) bool { return l.Recovery == nil })
 }
 
-// Recovery rules on whether the second life got ready, and as far as it had to. There must be one.
-func (h *History) Recovery() Ruling {
-	restart := h.Restart
-	ready := h.inTimeForRestart(probes.Ready)
+// Restarted reports whether the trial had a restart.
+func (h *History) Restarted() bool { return len(h.restarted()) > 0 }
+
+// Behind reports whether the second lives were still making up for missing ids when their time ran out.
+func (h *History) Behind() bool {
+	return slices.ContainsFunc(h.restarted(), func(l Life) bool { return l.Recovery.Behind })
+}
+
+// RestartTook returns for how long the second lives were waited for, or 0 if there were none.
+func RestartTook(t *probes.Trial) (took time.Duration) {
+	for _, life := range t.Lives(secondLife) {
+		if life.Recovery != nil {
+			took = max(took, life.Recovery.Decided-restartBegan(t))
+		}
+	}
+	return took
+}
+
+func restartBegan(t *probes.Trial) time.Duration {
+	began := time.Duration(math.MaxInt64)
+	for _, life := range t.Lives(secondLife) {
+		began = min(began, life.Launched)
+	}
+	return began
+}
+
+// Recovery rules on whether each second life got ready, and as far as it had to.
+func (h *History) Recovery() Ruling { return Over(h.restarted(), Life.recovery) }
+
+func (l Life) recovery() Ruling {
+	outcome := l.Recovery.Outcome
+	ready := l.showedInTime(probes.Ready)
 	awaited := probes.Ready
-	if ready && h.Model.Until != nil {
+	if ready && l.history.Model.Until != nil {
 		awaited = probes.Until
 	}
 	switch {
-	case restart.Recovery == probes.Recovered, awaited == probes.Until && h.inTimeForRestart(probes.Until):
+	case outcome == probes.Recovered, awaited == probes.Until && l.showedInTime(probes.Until):
 		return Ruling{Outcome: Kept}
-	case restart.Recovery == probes.Quit && ready && awaited != probes.Until && h.ranToItsEnd():
+	case outcome == probes.Quit && ready && awaited != probes.Until && l.ranToItsEnd():
 		return Ruling{Outcome: Kept}
 	}
-	if doubt := h.recoveryDoubt(awaited); doubt != "" {
+	if doubt := l.recoveryDoubt(awaited); doubt != "" {
 		return Unknown.Because(doubt)
 	}
-	if restart.Recovery == probes.Quit {
-		return Broken.Because(h.howItQuit(ready) + lastWords(restart.Output)).About(restart.Exit.String())
+	subject := "the second life"
+	if l.Stop.Name != "" {
+		subject += " of " + l.Stop.Name
 	}
-	return Broken.Because(h.whereItStuck(ready) + lastWords(restart.Output)).About("stuck")
+	if outcome == probes.Quit {
+		return Broken.Because(subject + l.howItQuit(ready) + lastWords(l.Output)).About(l.Exit.String())
+	}
+	return Broken.Because(subject + l.whereItStuck(ready) + lastWords(l.Output)).About("stuck")
 }
 
 // ranToItsEnd reports whether a second life that quit had done its job. One of a service has no
 // end to come to, unless it was seen to work.
-func (h *History) ranToItsEnd() bool {
+func (l Life) ranToItsEnd() bool {
+	h := l.history
 	worked := slices.ContainsFunc(h.Events, func(e probes.Event) bool {
-		return e.Life == secondLife && slices.Contains([]probes.Name{probes.Start, probes.Done, probes.Kept}, e.Name)
+		return e.Life == l.number && e.Program == l.Stop.Name &&
+			slices.Contains([]probes.Name{probes.Start, probes.Done, probes.Kept}, e.Name)
 	})
-	return *h.Restart.Exit == h.known.ownEnding && (h.Model.Finishes || worked)
+	return *l.Exit == h.known.ownEnding && (h.Model.Finishes || worked)
 }
 
-// recoveredAt returns when a second life that recovered showed the last thing that it had to.
-func (h *History) recoveredAt() time.Duration {
+// recoveryTook returns how long it was until second lives that recovered had shown all that they had to.
+func (h *History) recoveryTook() time.Duration {
 	last := probes.Ready
 	if h.Model.Until != nil {
 		last = probes.Until
 	} else if h.Model.Finishes {
 		last = probes.Exited
 	}
-	if events := h.NamedIn(secondLife, last); len(events) > 0 {
-		return events[0].At
+	var at time.Duration
+	for _, life := range h.restarted() {
+		shown, seen := life.shown(last)
+		if !seen {
+			shown.At = life.Recovery.Decided
+		}
+		at = max(at, shown.At)
 	}
-	return h.Restart.Decided
+	return at - restartBegan(h.Trial)
 }
 
-// inTimeForRestart leaves out what came only of the second life's own stop.
-func (h *History) inTimeForRestart(name probes.Name) bool {
-	events := h.NamedIn(secondLife, name)
-	return len(events) > 0 && (h.Restart.Recovery != probes.Stuck || events[0].At <= h.Restart.Decided)
+// shown returns its first event of a name. What restart.until names may be another program's.
+func (l Life) shown(name probes.Name) (probes.Event, bool) {
+	if until := l.history.NamedIn(l.number, name); name == probes.Until && len(until) > 0 {
+		return until[0], true
+	}
+	return l.First(name)
 }
 
-func (h *History) recoveryDoubt(awaited probes.Name) string {
-	restart := h.Restart
-	isStuck := restart.Recovery == probes.Stuck
+// showedInTime leaves out what came only of the second life's own stop.
+func (l Life) showedInTime(name probes.Name) bool {
+	e, seen := l.shown(name)
+	return seen && (l.Recovery.Outcome != probes.Stuck || e.At <= l.Recovery.Decided)
+}
+
+func (l Life) recoveryDoubt(awaited probes.Name) string {
+	h, r := l.history, l.Recovery
+	isStuck := r.Outcome == probes.Stuck
+	_, cameAtLast := l.shown(awaited)
+	watch := probes.Event{Name: awaited, Program: l.Stop.Name}.Label()
 	switch {
 	case deadService(h.Trial) != "":
 		return deadService(h.Trial)
-	case h.Blind[awaited] != "":
-		return whyMissed(h.Trial, awaited)
-	case isStuck && awaited == probes.Until && len(h.NamedIn(secondLife, awaited)) > 0:
+	case h.Blind[watch] != "":
+		return whyMissed(h.Trial, watch)
+	case isStuck && awaited == probes.Until && cameAtLast:
 		return "restart.until was seen only once the second life was being stopped; " +
 			"if the target buffers that line, flush it or set target.tty"
-	case restart.Leftover != "" && (awaited == probes.Until || restart.LeftoverFolder) && (isStuck || *restart.Exit == h.known.ownEnding):
+	case r.Leftover != "" && (awaited == probes.Until || r.LeftoverFolder) && (isStuck || *l.Exit == h.known.ownEnding):
 		return fmt.Sprintf("%s was left by the first life and not made anew, so it cannot show %s in the second",
-			h.FromDir(restart.Leftover), awaited)
+			l.leftover(), awaited)
 	}
 	return ""
 }
 
-func (h *History) howItQuit(ready bool) string {
-	text := fmt.Sprintf("the second life ended with %v after %s", h.Restart.Exit, words.Duration(RestartTook(h.Trial)))
+func (l Life) waited() string { return words.Duration(l.Recovery.Decided - l.Launched) }
+
+func (l Life) howItQuit(ready bool) string {
+	model := l.history.Model
+	text := fmt.Sprintf(" ended with %v after %s", l.Exit, l.waited())
 	switch {
 	case !ready:
 		return text + ", before it was ready"
-	case h.Model.Until != nil:
-		return text + ", before " + h.Model.Until.String() + " was seen"
-	case *h.Restart.Exit == probes.Status{} && !h.Model.Finishes:
-		return text + ", though the target is not known to finish"
+	case model.Until != nil:
+		return text + ", before " + model.Until.String() + " was seen"
+	case *l.Exit == probes.Status{} && !model.Finishes:
+		return text + ", though " + l.Title() + " is not known to finish"
 	default:
 		return text
 	}
 }
 
-func (h *History) whereItStuck(ready bool) string {
-	waited := words.Duration(RestartTook(h.Trial))
-	evidence := h.Model.evidence(probes.Ready)
+func (l Life) whereItStuck(ready bool) string {
+	model := l.history.Model
+	evidence := model.evidence(probes.Ready)
 	switch {
+	case !ready && l.Recovery.Leftover != "":
+		return fmt.Sprintf(" was not ready after %s: it had not written anew the %s that the first left", l.waited(), l.leftover())
+	case !ready && l.Recovery.Problem != "":
+		return fmt.Sprintf(" was not ready after %s: %s", l.waited(), l.Recovery.Problem)
 	case !ready && evidence == nil:
-		return fmt.Sprintf("the second life had not gone idle after %s", waited)
-	case !ready && h.Restart.Leftover != "":
-		return fmt.Sprintf("the second life was not ready after %s: it had not written anew the %s that the first left",
-			waited, h.FromDir(h.Restart.Leftover))
+		return " had not gone idle after " + l.waited()
 	case !ready:
-		return fmt.Sprintf("the second life was not ready after %s: %s was not seen", waited, evidence)
-	case h.Model.Until != nil:
-		return fmt.Sprintf("the second life had not caught up after %s: %s was not seen", waited, h.Model.Until)
+		return fmt.Sprintf(" was not ready after %s: %s was not seen", l.waited(), evidence)
+	case model.Until != nil:
+		return fmt.Sprintf(" had not caught up after %s: %s was not seen", l.waited(), model.Until)
 	default:
-		return fmt.Sprintf("the second life had not ended after %s", waited)
+		return " had not ended after " + l.waited()
 	}
+}
+
+// leftover returns that path, from the program's working folder if it lies there.
+func (l Life) leftover() string {
+	if p := l.history.LifeOf(l.Stop.Name).AtSignal; p != nil && p.Cwd != "" {
+		return strings.TrimPrefix(l.Recovery.Leftover, p.Cwd+"/")
+	}
+	return l.Recovery.Leftover
 }
 
 func lastWords(output []probes.OutputLine) string {
@@ -131,12 +188,4 @@ func lastWords(output []probes.OutputLine) string {
 		}
 	}
 	return ""
-}
-
-// FromDir shortens a path that lies in the target's working folder.
-func (h *History) FromDir(path string) string {
-	if h.Target == nil || h.Target.Cwd == "" {
-		return path
-	}
-	return strings.TrimPrefix(path, h.Target.Cwd+"/")
 }

@@ -24,8 +24,9 @@ type reference struct {
 // isExact reports whether it is known what the target makes of the file when left alone.
 func (r *reference) isExact() bool { return r.finished > 1 && !r.differs }
 
-// isChecked reports whether a file that no pattern names is judged.
-func (r *reference) isChecked() bool { return r.isExact() && r.last.Exists() }
+// isChecked reports whether a file that no pattern names is judged. Programs that do not finish
+// have no result to agree on, so theirs are judged as if a pattern named them.
+func (r *reference) isChecked() bool { return (r.isExact() || r.finished == 0) && r.last.Exists() }
 
 func (r *reference) passedThrough(content probes.Content) bool { return r.sums[content.Sum] }
 

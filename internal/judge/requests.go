@@ -2,36 +2,10 @@ package judge
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
-
-// ClientsOf returns what a trial's clients saw. A trial from before there were several has
-// only its sums, which are then those of its one client.
-func ClientsOf(t *probes.Trial) []probes.Client {
-	if len(t.Clients) > 0 || t.Earlier == nil && len(t.Requests) == 0 {
-		return t.Clients
-	}
-	client := probes.Client{Key: "load", Protocol: probes.ProtocolHTTP}
-	for _, status := range slices.Sorted(maps.Keys(t.Earlier)) {
-		fate := probes.Fate{Timing: probes.Earlier, Answer: probes.Errored, Status: status}
-		if httpget.Serves(status) {
-			fate.Answer = probes.Served
-		}
-		client.Tallies = append(client.Tallies, probes.Tally{Fate: fate, Count: t.Earlier[status]})
-	}
-	for _, r := range t.Requests {
-		fate := probes.Fate{Timing: probes.Later, Answer: r.Answer, Status: r.Status}
-		if r.InFlight {
-			fate.Timing = probes.InFlight
-		}
-		client.Tallies = append(client.Tallies, probes.Tally{Fate: fate, Count: r.Count, First: r.First, Last: r.Last})
-	}
-	return []probes.Client{client}
-}
 
 // Admitted reports whether the server took an operation on: it served it, or opened its stream.
 func Admitted(client probes.Client, fate probes.Fate) bool {
@@ -116,7 +90,8 @@ func Describe(fate probes.Fate) string {
 
 // Slowed reports whether racewindow may itself have kept the target from reading a request.
 func (h *History) Slowed() bool {
-	return len(h.Held) > 0 || h.Tracing == probes.TraceCalls || h.Tracing == probes.TraceForks
+	level := h.Trace().Level
+	return len(h.Pauses()) > 0 || level == probes.TraceCalls || level == probes.TraceForks
 }
 
 // SeenByClients reports whether events of this name are the clients', and not evidence.

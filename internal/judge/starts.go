@@ -49,17 +49,22 @@ func (h *History) readStarts() {
 	if h.Model.DatedByFork {
 		h.dateByFork()
 	}
-	for _, start := range h.firstOfEach(probes.Start, h.DatedStarts) {
-		if start.Rewritten {
-			h.Starts.Suspect = append(h.Starts.Suspect, start)
-		} else {
-			h.Starts.Sure = append(h.Starts.Sure, start)
-		}
-	}
+	h.Starts = h.countStarts(h.DatedStarts)
 	h.LateStarts = h.StartsAfter(h.Signal, h.DatedStarts)
 	if h.Sentinel != nil {
 		h.AfterSentinel = h.StartsAfter(*h.Sentinel, h.DatedStarts)
 	}
+}
+
+func (h *History) countStarts(markers []probes.Event) (count Count) {
+	for _, start := range h.firstOfEach(probes.Start, markers) {
+		if start.Rewritten {
+			count.Suspect = append(count.Suspect, start)
+		} else {
+			count.Sure = append(count.Sure, start)
+		}
+	}
+	return count
 }
 
 // StartsAfter counts those of some dated starts that are not before an event.
@@ -127,19 +132,19 @@ func (h *History) firstOfEach(name probes.Name, events []probes.Event) []probes.
 	})
 }
 
-// Unfinished counts the starts that no done marker answers. Each answers one start, and none
+// unfinished counts the starts that no done marker answers. Each answers one start, and none
 // that comes after it. Where that is open the start is tied: as it is if the marker came before
 // its id had ever started, and so may have overtaken that start's marker.
-func (h *History) Unfinished() (open Count) {
-	done := h.firstOfEach(probes.Done, h.Named(probes.Done))
-	open.Sure = unanswered(h.Starts.Sure, done, surelyEarlier)
-	if most := unanswered(h.Starts.Sure, done, perhapsEarlier); len(most) > len(open.Sure) {
+func (h *History) unfinished(starts Count, done []probes.Event) (open Count) {
+	done = h.firstOfEach(probes.Done, done)
+	open.Sure = unanswered(starts.Sure, done, surelyEarlier)
+	if most := unanswered(starts.Sure, done, perhapsEarlier); len(most) > len(open.Sure) {
 		open.Tied = most[len(open.Sure):]
 	}
-	all := slices.Concat(h.Starts.Sure, h.Starts.Suspect)
+	all := slices.Concat(starts.Sure, starts.Suspect)
 	slices.SortStableFunc(all, func(a, b probes.Event) int { return a.Seq - b.Seq })
 	if more := len(unanswered(all, done, surelyEarlier)) - len(open.Sure); more > 0 {
-		open.Suspect = h.Starts.Suspect[:min(more, len(h.Starts.Suspect))]
+		open.Suspect = starts.Suspect[:min(more, len(starts.Suspect))]
 	}
 	return open
 }

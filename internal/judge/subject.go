@@ -24,13 +24,13 @@ var (
 // Gist is a text without its numbers, which differ from trial to trial.
 func Gist(text string) string { return number.ReplaceAllString(text, "*") }
 
-// CrashSubject is how a target ended that crashed, and in which panic, if that is known.
-func CrashSubject(t *probes.Trial) string {
-	message := []rune(Gist(panicMessage(t.PanicTrace)))
+// CrashSubject is how a life ended that crashed, and in which panic, if that is known.
+func CrashSubject(end probes.End) string {
+	message := []rune(Gist(panicMessage(end.PanicTrace)))
 	if len(message) == 0 {
-		return t.Exit.String()
+		return end.Exit.String()
 	}
-	return t.Exit.String() + afterPanic + string(message[:min(len(message), longestMessage)])
+	return end.Exit.String() + afterPanic + string(message[:min(len(message), longestMessage)])
 }
 
 func panicMessage(trace []string) string {

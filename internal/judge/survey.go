@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,8 +13,8 @@ import (
 )
 
 const (
-	// slowStop is a stop that is worth a diagnosis even if no rule forbids it.
-	slowStop = 500 * time.Millisecond
+	// SlowStop is a stop that is worth a diagnosis even if no rule forbids it.
+	SlowStop = 500 * time.Millisecond
 	// diagnosisDelay is how long a diagnostic trial lets the target run, unless the
 	// trouble came later.
 	diagnosisDelay = 20 * time.Millisecond
@@ -21,27 +23,27 @@ const (
 )
 
 // Survey gathers, over the trials of one side, what no single trial can show. Its
-// memory does not grow with their number. Only [Survey.Add] changes it.
+// memory does not grow with their number. Only [Survey.Add] changes it; package diagnose
+// reads the fields.
 type Survey struct {
-	model Model
+	Model Model
 
-	troubled   *probes.Trial // the first with a symptom
-	killed     *probes.Trial // the first that needed KILL
-	diagnostic *probes.Trial
-	settled    *probes.Trial
+	Troubled   *probes.Trial // the first with a symptom
+	Killed     *probes.Trial // the first that needed KILL
+	Diagnostic *probes.Trial
+	Settled    *probes.Trial
 	onPipe     *probes.Trial // the first of the latest pair
 	pairs      int
 
-	stops    int  // trials that ran to their end
-	deaths   int  // those that ended in a death by the signal
-	handled  bool // in one of them the target had a handler for it
+	stops    int               // trials that ran to their end
+	deaths   map[string]deaths // by program
 	violated bool
-	crashed  bool
-	symptoms symptoms
+	Crashed  bool
+	Clients  ClientSymptoms
 
-	startedAfterSentinel bool
-	overran              map[Overrun]bool
-	stale                map[probes.Name]string
+	StartedAfterSentinel bool
+	Overran              map[Overrun]bool
+	Stale                map[probes.Name]string
 	sightings            map[probes.Name]*sightings
 	known                known
 
@@ -67,9 +69,10 @@ type sightings struct {
 // NewSurvey begins a survey.
 func NewSurvey(model Model) *Survey {
 	v := &Survey{
-		model:     model,
-		overran:   map[Overrun]bool{},
-		stale:     map[probes.Name]string{},
+		Model:     model,
+		deaths:    map[string]deaths{},
+		Overran:   map[Overrun]bool{},
+		Stale:     map[probes.Name]string{},
 		sightings: map[probes.Name]*sightings{},
 		known:     known{files: map[string]*reference{}},
 	}
@@ -80,17 +83,43 @@ func NewSurvey(model Model) *Survey {
 }
 
 // Judge judges a trial in the light of all that were added.
-func (v *Survey) Judge(t *probes.Trial) Judgement { return v.model.judge(t, v.known) }
+func (v *Survey) Judge(t *probes.Trial) Judgement { return v.Model.judge(t, v.known) }
+
+// Sightings counts the trials that had some evidence, and those in which it was due and did not come.
+func (v *Survey) Sightings(name probes.Name) (seen, missed int) {
+	if s := v.sightings[name]; s != nil {
+		return s.seen, s.missed
+	}
+	return 0, 0
+}
+
+// Activity is what the diagnostic trial saw all programs do to files; without one, nothing.
+func (v *Survey) Activity() probes.Activity {
+	all, _ := activityOf(cmp.Or(v.Diagnostic, &probes.Trial{}))
+	return all
+}
+
+func activityOf(t *probes.Trial) (all probes.Activity, wasTraced bool) {
+	all.Carriers = map[probes.Name]probes.Carrier{}
+	for _, life := range t.Lives(firstLife) {
+		if activity := life.Trace.Activity; activity != nil {
+			all.Touches = append(all.Touches, activity.Touches...)
+			maps.Copy(all.Carriers, activity.Carriers)
+			wasTraced = true
+		}
+	}
+	return all, wasTraced
+}
 
 // Add takes in a measured trial, or one of those that are made to find something out.
 func (v *Survey) Add(t *probes.Trial) {
 	switch {
 	case t.Purpose == probes.Diagnose:
-		v.diagnostic = t
+		v.Diagnostic = t
 	case t.Purpose == probes.Undisturbed:
 		v.addUndisturbed(t)
 	case t.Purpose == probes.Settled:
-		v.settled = t
+		v.Settled = t
 	case t.Purpose == probes.OnPipe:
 		v.onPipe = t
 	case t.Purpose == probes.OnTerminal:
@@ -99,38 +128,40 @@ func (v *Survey) Add(t *probes.Trial) {
 		v.addMeasured(t)
 	}
 	v.known.buffered = nil
-	for _, e := range v.model.Evidence {
-		if v.buffering(e) != "" {
+	for _, e := range v.Model.Evidence {
+		if v.Buffering(e) != "" {
 			v.known.buffered = append(v.known.buffered, e.Name)
 		}
 	}
 }
 
 func (v *Survey) addMeasured(t *probes.Trial) {
-	j := v.model.judge(t, known{files: v.known.files, ownEnding: v.known.ownEnding})
+	j := v.Model.judge(t, known{files: v.known.files, ownEnding: v.known.ownEnding})
 	if j.AfterSentinel > 0 {
-		v.startedAfterSentinel = true
+		v.StartedAfterSentinel = true
 	}
-	if t.AtKill != nil && v.killed == nil {
-		v.killed = t
+	if t.Main().AtKill != nil && v.Killed == nil {
+		v.Killed = t
 	}
 	for _, violation := range j.Violations() {
 		if !violation.NeverCame {
-			v.overran[v.model.Rule(violation.Rule).Overrun] = true
+			v.Overran[v.Model.Rule(violation.Rule).Overrun] = true
 		}
 	}
 	v.violated = v.violated || j.Verdict == scenarios.Violated
-	v.crashed = v.crashed || t.Exit != nil && Crash(t) != ""
-	v.noteDeath(t)
+	for _, life := range t.Lives(firstLife) {
+		v.Crashed = v.Crashed || Crash(life) != ""
+	}
+	v.noteDeaths(&History{Trial: t, Model: v.Model})
 	v.noteClients(t, j)
 	v.noteStale(t)
 	v.noteFiles(t)
 	looksBuffered := v.noteSightings(t)
 
 	failed := j.Verdict == scenarios.Violated || j.Verdict == scenarios.Inconclusive && !j.Open
-	symptom := failed || j.AfterSentinel > 0 || looksBuffered || StopTook(t) > slowStop
-	if symptom && v.troubled == nil {
-		v.troubled = t
+	symptom := failed || j.AfterSentinel > 0 || looksBuffered || StopTook(t) > SlowStop
+	if symptom && v.Troubled == nil {
+		v.Troubled = t
 	}
 }
 
@@ -148,17 +179,17 @@ func StopTook(t *probes.Trial) time.Duration {
 func (v *Survey) noteStale(t *probes.Trial) {
 	for _, name := range []probes.Name{probes.Ready, probes.Sentinel} {
 		if _, seen := t.First(name); !seen && t.Stale[name] != "" {
-			v.stale[name] = t.Stale[name]
+			v.Stale[name] = t.Stale[name]
 		}
 	}
 	if file := t.Stale[probes.Stopped]; file != "" {
-		v.stale[probes.Stopped] = file
+		v.Stale[probes.Stopped] = file
 	}
 }
 
 func (v *Survey) noteSightings(t *probes.Trial) (looksBuffered bool) {
 	_, stopped := t.First(probes.Stopped)
-	for _, e := range v.model.Evidence {
+	for _, e := range v.Model.Evidence {
 		s := v.sightings[e.Name]
 		first, seen := t.First(e.Name)
 		if !seen {
@@ -207,17 +238,17 @@ func isStandardStream(name string) bool {
 // Diagnosis describes the one extra trial, traced and counted nowhere, that would
 // explain the symptoms so far. It reports false if there are none.
 func (v *Survey) Diagnosis() (d plan.Diagnosis, wanted bool) {
-	if v.model.Stack != nil || v.troubled == nil && !v.someEvidenceNeverCame() {
+	if v.Troubled == nil && !v.someEvidenceNeverCame() {
 		return plan.Diagnosis{}, false
 	}
 	d = plan.Diagnosis{
-		Delay:      min(v.model.LongestDelay, diagnosisDelay),
+		Delay:      min(v.Model.LongestDelay, diagnosisDelay),
 		GraceLimit: diagnosisWait,
 		Forks:      true,
-		Terminal:   slices.ContainsFunc(v.model.Evidence, v.needsTerminal),
+		Terminal:   slices.ContainsFunc(v.Model.Evidence, v.needsTerminal),
 	}
-	if v.troubled != nil && v.troubled.Aim == nil {
-		d.Delay = max(d.Delay, v.troubled.Delay)
+	if v.Troubled != nil && v.Troubled.Aim == nil {
+		d.Delay = max(d.Delay, v.Troubled.Delay)
 	}
 	if ready := v.sightings[probes.Ready]; ready == nil || ready.seen == 0 {
 		d.ReadyLimit = diagnosisWait
@@ -227,7 +258,7 @@ func (v *Survey) Diagnosis() (d plan.Diagnosis, wanted bool) {
 
 // needsTerminal reports whether a line is, or may be, kept in a buffer without one.
 func (v *Survey) needsTerminal(e Evidence) bool {
-	cleared := v.needsPairs(e) && v.pairs > 0 && v.buffering(e) == ""
+	cleared := v.needsPairs(e) && v.pairs > 0 && v.Buffering(e) == ""
 	return e.InOutput() && !cleared && (v.needsPairs(e) || v.sightings[e.Name].seen == 0)
 }
 

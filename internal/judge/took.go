@@ -16,11 +16,16 @@ type Took struct {
 
 // Between measures from one moment to a later one.
 func (h *History) Between(from, to time.Duration) Took {
-	took := Took{Whole: max(0, to-from)}
-	for _, pause := range h.Held {
+	return between(h.Trial, h.Life(h.Signal.Program, firstLife), h.Signal.At, from, to)
+}
+
+// between counts the pauses of all programs, as one may wait for another, and what tracing cost
+// one life, from its signal on.
+func between(t *probes.Trial, life *probes.Life, signal, from, to time.Duration) Took {
+	took := Took{Whole: max(0, to-from), Ours: slowedBetween(life, from-signal, to-signal)}
+	for _, pause := range t.Pauses() {
 		took.Ours += max(0, min(to, pause.To)-max(from, pause.From))
 	}
-	took.Ours += slowedBetween(h.Trial, from-h.Signal.At, to-h.Signal.At)
 	return took
 }
 
@@ -28,9 +33,9 @@ func (h *History) Between(from, to time.Duration) Took {
 func (h *History) SinceSignal(at time.Duration) Took { return h.Between(h.Signal.At, at) }
 
 // slowedBetween takes two times from the signal.
-func slowedBetween(t *probes.Trial, from, to time.Duration) (total time.Duration) {
+func slowedBetween(life *probes.Life, from, to time.Duration) (total time.Duration) {
 	begins := time.Duration(0)
-	for i, cost := range t.Slowed {
+	for i, cost := range life.Trace.Slowed {
 		ends := time.Millisecond << i
 		total += min(cost, max(0, min(to, ends)-max(from, begins)))
 		begins = ends
@@ -38,9 +43,10 @@ func slowedBetween(t *probes.Trial, from, to time.Duration) (total time.Duration
 	return total
 }
 
-// SlowedToDeath reports whether the target was killed after tracing had cost it much of its grace.
+// SlowedToDeath reports whether the main program was killed after tracing had cost it much of its grace.
 func SlowedToDeath(t *probes.Trial) bool {
-	return t.AtKill != nil && 4*slowedBetween(t, 0, StopTook(t)) > StopTook(t)
+	main := t.Main()
+	return main.AtKill != nil && 4*slowedBetween(main, 0, StopTook(t)) > StopTook(t)
 }
 
 // OnlyOurs is the ruling on a limit that only racewindow's own part of a time decides.

@@ -34,35 +34,36 @@ func (m Model) EndsWell(status probes.Status) bool {
 // Finished reports whether an undisturbed trial shows a program that does its job, and ends. One
 // that leaves processes behind may only have put itself in the background.
 func (m Model) Finished(t *probes.Trial) bool {
-	return t.Ending == probes.Finished && m.EndsWell(*t.Exit) && (m.Finishes || t.OrphanCount == 0)
+	return t.Ending == probes.Finished && m.EndsWell(*t.Main().Exit) && (m.Finishes || t.Main().OrphanCount == 0)
 }
 
 // Escaped reports whether a target that finishes did so before the stop, or was already on its
 // way out: a signal that would have killed it did not.
 func (m Model) Escaped(t *probes.Trial) bool {
-	if t.Exit == nil || !m.EndsWell(*t.Exit) {
+	main, signal := t.Main(), m.Outline.Lead().Signal
+	if main.Exit == nil || !m.EndsWell(*main.Exit) {
 		return false
 	}
-	if p := t.Target; t.Ending == probes.Complete && p != nil {
-		return m.Signal != "" && p.PID != 1 && !(p.Handled | p.Ignored | p.Blocked).Has(m.Signal)
+	if p := main.AtSignal; t.Ending == probes.Complete && p != nil {
+		return signal != "" && p.PID != 1 && !(p.Handled | p.Ignored | p.Blocked).Has(signal)
 	}
 	return t.Ending == probes.ExitedEarly
 }
 
 func (v *Survey) addUndisturbed(t *probes.Trial) {
-	finished := v.model.Finished(t)
+	finished := v.Model.Finished(t)
 	if !finished && t.Ending != probes.Complete {
 		v.failedAlone = t
 		return
 	}
 	if finished {
-		v.known.ownEnding = *t.Exit
+		v.known.ownEnding = *t.Main().Exit
 	}
 	if t.Files == nil {
 		return
 	}
 	// What a plain stop leaves is a measure only for a harsher one.
-	isMeasure := finished || v.model.StopsHarshly && *t.Exit == probes.Status{}
+	isMeasure := finished || v.Model.StopsHarshly && allEndedWell(t)
 	for _, file := range t.Files.Changed {
 		if v.known.files[file.Path] == nil {
 			v.known.files[file.Path] = &reference{}
@@ -71,19 +72,28 @@ func (v *Survey) addUndisturbed(t *probes.Trial) {
 	}
 }
 
+func allEndedWell(t *probes.Trial) bool {
+	for _, life := range t.Lives(firstLife) {
+		if life.Exit == nil || *life.Exit != (probes.Status{}) {
+			return false
+		}
+	}
+	return true
+}
+
 // FailedAlone says how the target failed with nobody stopping it, if it did.
 func (v *Survey) FailedAlone() (how string, output []probes.OutputLine) {
 	switch t := v.failedAlone; {
 	case t == nil:
 		return "", nil
 	case t.Ending == probes.Unreached:
-		return "left alone, the target did not end, though it should", t.Output
-	case t.Ending == probes.Finished && v.model.EndsWell(*t.Exit):
-		return "left alone, the target ended and left processes running, as one does that puts itself in the background", t.Output
-	case t.Exit != nil:
-		return "left alone, the target ended with " + t.Exit.String(), t.Output
+		return "left alone, the target did not end, though it should", t.Main().Output
+	case t.Ending == probes.Finished && v.Model.EndsWell(*t.Main().Exit):
+		return "left alone, the target ended and left processes running, as one does that puts itself in the background", t.Main().Output
+	case t.Main().Exit != nil:
+		return "left alone, the target ended with " + t.Main().Exit.String(), t.Main().Output
 	default:
-		return "left alone, the target did not get ready", t.Output
+		return "left alone, the target did not get ready", t.Main().Output
 	}
 }
 
@@ -104,7 +114,7 @@ func (v *Survey) FoundFiles() (checked, unchecked []string) {
 
 // DoubtsReference reports whether one more undisturbed trial is wanted, since a file was taken
 // for torn that may only have the time in it.
-func (v *Survey) DoubtsReference() bool { return v.model.Finishes && v.unlikeReference }
+func (v *Survey) DoubtsReference() bool { return v.Model.Finishes && v.unlikeReference }
 
 func (v *Survey) noteFiles(t *probes.Trial) {
 	if t.Files == nil {

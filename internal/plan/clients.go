@@ -37,7 +37,7 @@ func (t Template) withCalls(filled []wire.Client) Template {
 // Inquiry returns a trial in which the target is only asked questions. It is not stored.
 func (t Template) Inquiry(inquiry wire.Inquiry) Trial {
 	t, _ = t.inPhase(probes.Running) // the inquiry waits for a port by itself
-	t.Base.Programs[0].Trace.Forks = false
+	t.leadLaunch().Trace.Forks = false
 	t.Base.Chaos = wire.Chaos{}
 	t.Base.Inquiry = &inquiry
 	t.skipAftermath()

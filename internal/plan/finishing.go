@@ -13,22 +13,31 @@ import (
 
 // Finishing returns the template of a target that takes so long, from ready to its own exit.
 func (t Template) Finishing(runTime time.Duration) Template {
+	const slowdown = 2 // its second life may have all the work to do, beside other trials
 	t.RunTime = runTime
-	if restart := t.Base.Restart; restart != nil && runTime > 0 {
-		const slowdown = 2 // its second life may have all the work to do, beside other trials
-		longer := *restart
-		longer.Within += slowdown * runTime
-		t.Base.Restart = &longer
+	t.Base.Aftermath = slices.Clone(t.Base.Aftermath)
+	for i, phase := range t.Base.Aftermath {
+		t.Base.Aftermath[i] = clonePhase(phase)
+		for _, action := range t.Base.Aftermath[i] {
+			switch {
+			case action.Launch != nil:
+				action.Launch.ReadyTimeout += slowdown * runTime
+			case action.Recover != nil:
+				action.Recover.Within += slowdown * runTime
+			}
+		}
 	}
 	return t
 }
 
 // RestartWait returns how long a second life has to recover; with none, that is no bound.
 func (t Template) RestartWait() time.Duration {
-	if t.Base.Restart == nil {
-		return math.MaxInt64
+	for _, action := range slices.Concat(t.Base.Aftermath...) {
+		if action.Recover != nil {
+			return action.Recover.Within
+		}
 	}
-	return t.Base.Restart.Within
+	return math.MaxInt64
 }
 
 // SpansRun reports whether the stop may come anywhere up to the target's own exit.
@@ -39,7 +48,7 @@ func (t Template) SpansRun() bool {
 // ReadyWithin returns the template with a target that is waited for no longer than that.
 func (t Template) ReadyWithin(limit time.Duration) Template {
 	t = t.clone()
-	t.Base.Programs[0].ReadyTimeout = min(t.Target().ReadyTimeout, limit)
+	t.leadLaunch().ReadyTimeout = min(t.leadLaunch().ReadyTimeout, limit)
 	return t
 }
 
@@ -70,20 +79,16 @@ type Watching struct {
 // Alone returns a trial in which the target is left to end by itself.
 func (t Template) Alone(wait wire.Finish, watching Watching) Trial {
 	t, _ = t.inPhase(probes.Running)
-	for _, step := range t.Base.Steps {
-		if step.Kill != nil {
-			wait.Settle = step.Kill.Settle
-		}
-	}
+	wait.Settle = t.Settle()
 	t.Base.MovableFolders = true
-	t.Base.Steps = []wire.Step{{Program: t.Target().Name, Finish: &wait}}
+	t.Base.Loaded = []wire.Phase{{{Program: t.lead(), Finish: &wait}}}
 	return Trial{Params: probes.Params{Purpose: probes.Undisturbed}, Plan: t.undisturbed(watching).Base}
 }
 
-// StoppedPlainly returns an undisturbed trial of a target that does not end by itself.
+// StoppedPlainly returns an undisturbed trial of programs that do not end by themselves.
 func (t Template) StoppedPlainly(delay time.Duration, watching Watching) Trial {
 	t = t.clone()
-	t.Base.Steps = slices.Clone(t.PlainStop)
+	t.Stop = t.PlainStop
 	t.stopAfter(wire.Wait{Delay: delay})
 	return Trial{Params: probes.Params{Purpose: probes.Undisturbed, Delay: delay}, Plan: t.undisturbed(watching).Base}
 }
@@ -98,14 +103,14 @@ func (t Template) undisturbed(watching Watching) Template {
 		t.Base.Files = &files
 	}
 	t.Base.Chaos.PauseMax = 0
-	t.Base.Programs[0].Trace = wire.Trace{Changes: watching.Changes}
+	t.leadLaunch().Trace = wire.Trace{Changes: watching.Changes}
 	return t
 }
 
 // skipAftermath is for a trial that no rule judges.
 func (t *Template) skipAftermath() {
 	t.Base.Check = ""
-	t.Base.Restart = nil
+	t.Base.Aftermath = nil
 	t.Base.Work = nil
 	t.Base.Files = nil
 }

@@ -6,13 +6,11 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
-	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
@@ -26,19 +24,18 @@ const (
 	lastChance = 20 * time.Millisecond
 )
 
-// Template is what all trials of one side share. It is a value: no method
+// Template is what all trials of one side share. It is a value: no exported method
 // changes it, so it is safe for concurrent use.
 type Template struct {
-	// Base has the target as its first program. Its steps are the stopper's, and
-	// do not yet say when the stop comes.
-	Base wire.Plan
+	// Base has no Loaded actions: those come of Stop.
+	Base    wire.Plan
+	Outline *topology.Outline
+	// Stop is the stopper's actions, which do not yet say when the stop comes.
+	Stop wire.Phase
+	// PlainStop is those with no KILL before the grace is over.
+	PlainStop wire.Phase
 	// Delay is the range of times from ready to the stop.
 	Delay Range
-	// PlainStop is the stopper's steps with no KILL before the grace is over.
-	PlainStop []wire.Step
-
-	// Outline is nil for a lone target. In a stack, the first program stands for the target.
-	Outline *topology.Outline
 
 	Finishes bool          // the target ends by itself
 	RunTime  time.Duration // after so long, if that was measured
@@ -53,105 +50,10 @@ type Trial struct {
 	Plan   wire.Plan
 }
 
-// Holding is how calls are held until what they make is watched.
-type Holding struct {
-	Folders       bool // every new folder is, and not only those that are missing at the launch
-	NoInterceptor bool // by ptrace
-	// Untagged holds no connections, and so may leave open which program of a stack made one.
-	Untagged bool
-}
-
-// With returns the trial with that holding.
-func (t Trial) With(holding Holding) Trial {
-	t.Plan.Programs = slices.Clone(t.Plan.Programs)
-	for i := range t.Plan.Programs {
-		t.Plan.Programs[i].Trace.Folders = holding.Folders
-		t.Plan.Programs[i].Trace.NoInterceptor = holding.NoInterceptor
-		t.Plan.Programs[i].Trace.Untagged = holding.Untagged
-	}
+// With returns the trial with that interception.
+func (t Trial) With(interception wire.Interception) Trial {
+	t.Plan.Interception = interception
 	return t
-}
-
-// Machine is what a plan owes to the place where it runs, and not to the scenario.
-type Machine struct {
-	Dir     string // where the target's files appear; empty for none
-	Env     []string
-	Secrets map[string]string
-	Clients []wire.Client // the scenario's, with their variables filled in
-	// ServiceEnvs is the variables of each service.
-	ServiceEnvs [][]string
-
-	ImageCommand []string // ENTRYPOINT and CMD, for a target with no command
-	ImageWorkdir string
-
-	// Stack is the programs of one, by their names, but for what the template has of each.
-	Stack map[string]Placed
-}
-
-// Placed is where and how a program of a stack runs.
-type Placed struct {
-	Command []string
-	Shell   wire.Shell
-	Member  *wire.Member
-	Base    string // where the relative paths of its evidence start
-}
-
-// On returns the template as it runs on a machine.
-func (t Template) On(m Machine) Template {
-	t = t.clone()
-	if t.Outline == nil {
-		t.placeTarget(m)
-	} else {
-		t.placeStack(m)
-	}
-	t.Base.Secrets = m.Secrets
-	t.Base.Services = slices.Clone(t.Base.Services)
-	for i, env := range m.ServiceEnvs {
-		t.Base.Services[i].Env = env
-	}
-	return t.withCalls(m.Clients)
-}
-
-func (t *Template) placeStack(m Machine) {
-	t.Base.Shell = wire.Shell{Cwd: m.Dir, Env: m.Env}
-	for i := range t.Base.Programs {
-		p := &t.Base.Programs[i]
-		placed := m.Stack[p.Name]
-		p.Command = placed.Command
-		p.Shell = placed.Shell
-		p.Member = placed.Member
-	}
-	t.Base.Watches = slices.Clone(t.Base.Watches)
-	for i, w := range t.Base.Watches {
-		t.Base.Watches[i].Base = m.Stack[w.Program].Base
-	}
-}
-
-func (t *Template) placeTarget(m Machine) {
-	target := &t.Base.Programs[0]
-	cwd := m.Dir
-	if len(target.Command) == 0 {
-		target.Command = m.ImageCommand
-		cwd = cmp.Or(m.ImageWorkdir, m.Dir, "/")
-	}
-	if asked := target.Shell.Cwd; asked != "" {
-		cwd = paths.From(cmp.Or(m.Dir, cwd), asked)
-	}
-	target.Shell = wire.Shell{Cwd: cwd, Env: m.Env}
-	t.Base.Shell = target.Shell
-}
-
-// Target returns the program under test or, of a stack, the first.
-func (t Template) Target() wire.Program { return t.Base.Programs[0] }
-
-// Build returns the request that builds the target in the folder dir.
-func (t Template) Build(script, dir string) wire.Build {
-	return wire.Build{
-		Key:     "target.build",
-		Script:  script,
-		Shell:   wire.Shell{Cwd: dir, Env: t.Base.Shell.Env},
-		Secrets: t.Base.Secrets,
-	}
 }
 
 // Timed returns a trial whose stop comes after the params' delay.
@@ -179,15 +81,15 @@ func (t Template) Profile(l Listing) Trial {
 	if l.Limit > 0 && l.Phase == probes.Shutdown {
 		t.limitGrace(l.Limit)
 	}
-	t.Base.Programs[0].Trace.NoCalls = !l.Calls
-	t.Base.Programs[0].Trace.Lines = l.Lines
+	t.leadLaunch().Trace.NoCalls = !l.Calls
+	t.leadLaunch().Trace.Lines = l.Lines
 	t.skipAftermath()
 	t.lookAtNoHang()
 	trial := t.Exactly(params, false)
-	for _, step := range trial.Plan.Steps {
-		if step.Point != nil { // it was made for this trial
-			step.Point.Limit = l.Limit
-			step.Point.ToEnd = t.SpansRun()
+	for _, action := range slices.Concat(trial.Plan.Loaded...) {
+		if action.Point != nil { // it was made for this trial
+			action.Point.Limit = l.Limit
+			action.Point.ToEnd = t.SpansRun()
 		}
 	}
 	return trial
@@ -222,28 +124,31 @@ func (t Template) Pair(d Diagnosis) []Trial {
 	return []Trial{onPipe, t.changedBy(d).Exactly(probes.Params{Purpose: probes.OnTerminal, Delay: d.Delay}, true)}
 }
 
-// Settled returns an untraced trial with no load, whose delay counts from when the target
-// first goes idle.
+// Settled returns an untraced trial with no load and no hook. The delay of a lone target counts from
+// when it first goes idle; several programs must still show each other that they are ready.
 func (t Template) Settled(d Diagnosis) Trial {
 	t = t.changedBy(d)
-	t.Base.Watches = nil
+	t.Base.Watches = slices.DeleteFunc(slices.Clone(t.Base.Watches), func(w wire.Watch) bool {
+		return w.Name != probes.Ready || w.Program == ""
+	})
 	t.Base.Clients = nil
 	t.Base.Drain = wire.Drain{}
-	t.Base.Steps = t.Base.Steps[t.askIndex():]
-	t.Base.Programs[0].Trace.Forks = false
+	t.Stop = slices.DeleteFunc(t.Stop, func(a wire.Action) bool { return a.Hook != nil })
+	t.leadLaunch().Trace.Forks = false
 	return t.Exactly(probes.Params{Purpose: probes.Settled, Delay: d.Delay}, false)
 }
 
 func (t Template) changedBy(d Diagnosis) Template {
 	t = t.clone()
-	target := &t.Base.Programs[0]
-	target.ReadyAtExec = target.ReadyAtExec || d.ReadyAtExec
+	lead := t.leadLaunch()
+	lead.ReadyAtExec = lead.ReadyAtExec || d.ReadyAtExec
+	t.Base.Programs = slices.Clone(t.Base.Programs)
 	for i, p := range t.Base.Programs {
 		t.Base.Programs[i].TTY = p.TTY || d.Terminal
 	}
-	target.Trace.Forks = target.Trace.Forks || d.Forks
-	if d.ReadyLimit > 0 {
-		target.ReadyTimeout = min(target.ReadyTimeout, d.ReadyLimit)
+	lead.Trace.Forks = lead.Trace.Forks || d.Forks
+	if d.ReadyLimit > 0 && t.Outline.IsLone() { // several that are not ready make no trial
+		lead.ReadyTimeout = min(lead.ReadyTimeout, d.ReadyLimit)
 	}
 	if d.GraceLimit > 0 {
 		t.limitGrace(d.GraceLimit)
@@ -258,19 +163,21 @@ func (t Template) changedBy(d Diagnosis) Template {
 func (t Template) Exactly(params probes.Params, activity bool) Trial {
 	t = t.clone()
 	t.Base.Chaos.Seed = params.Seed
-	target := &t.Base.Programs[0]
-	for i := range t.Base.Programs {
-		t.Base.Programs[i].Trace.Activity = activity
+	for _, action := range t.Base.Start {
+		if action.Launch != nil {
+			action.Launch.Trace.Activity = activity
+		}
 	}
-	target.Trace.Profile = params.Phase
-	target.Trace.Aim = params.Aim
-	target.Trace.Changes = params.Aim != nil && t.Base.Files != nil
+	trace := &t.leadLaunch().Trace
+	trace.Profile = params.Phase
+	trace.Aim = params.Aim
+	trace.Changes = params.Aim != nil && t.Base.Files != nil
 
 	if params.Aim != nil || params.Phase != "" {
 		t.Base.Drain.Listed = min(t.Base.Drain.Listed, listedAtPoints)
 	}
 	if params.Order != nil {
-		t.lean(*params.Order)
+		t.putFirst(*params.Order)
 	}
 	if params.Again != nil {
 		t.repeatSignal(*params.Again)
@@ -303,11 +210,9 @@ func longestPause(aim probes.Aim) time.Duration {
 // inPhase returns the template and the delay of a trial that acts in, or profiles, a phase.
 func (t Template) inPhase(phase probes.Phase) (Template, time.Duration) {
 	t = t.clone()
-	target := &t.Base.Programs[0]
-	showsReady := slices.ContainsFunc(t.Base.Watches, func(w wire.Watch) bool {
-		return w.Name == probes.Ready && w.Program == target.Name
-	})
-	showsReady = showsReady || t.Outline != nil // the others need it to be up
+	target := t.leadLaunch()
+	showsReady := slices.ContainsFunc(t.Base.Watches, func(w wire.Watch) bool { return w.Name == probes.Ready })
+	showsReady = showsReady || !t.Outline.IsLone() // the others need it to be up
 	if phase == probes.Running {
 		target.ReadyAtExec = !showsReady // so that start-up is swept too
 		return t, t.Delay.Max
@@ -323,12 +228,4 @@ func (t Template) inPhase(phase probes.Phase) (Template, time.Duration) {
 		target.ReadyTimeout = t.Delay.Max + idleWait
 	}
 	return t, min(t.Delay.Min+shutdownAfter, t.Delay.Max)
-}
-
-// clone returns a template whose programs and list of steps can be changed.
-// What a step points to is still shared, and is replaced rather than written to.
-func (t Template) clone() Template {
-	t.Base.Programs = slices.Clone(t.Base.Programs)
-	t.Base.Steps = slices.Clone(t.Base.Steps)
-	return t
 }

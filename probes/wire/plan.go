@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"net/netip"
+	"slices"
 	"strconv"
 	"time"
 
@@ -11,12 +13,11 @@ import (
 // Plan is all that the probe needs for one trial. It does, in this order:
 //
 //  1. start the Services, and run Setup;
-//  2. launch each of the Programs, and wait until it is ready;
-//  3. start the Clients;
-//  4. take the Steps;
-//  5. end whatever still runs, and then the Clients; look at the Files;
-//  6. Restart a program, and stop it again;
-//  7. look for Leftovers, read the Work that was kept, and run the Check.
+//  2. take the actions of Start;
+//  3. start the Clients, and take those of Loaded;
+//  4. end whatever still runs, and then the Clients; look at the Files;
+//  5. take the actions of Aftermath;
+//  6. look for Leftovers, read the Work that was kept, and run the Check.
 //
 // Package plan makes them.
 type Plan struct {
@@ -24,26 +25,40 @@ type Plan struct {
 	// MovableFolders is set if a verdict may rest on a folder being renamed in one step.
 	MovableFolders bool              `json:",omitempty"`
 	Secrets        map[string]string // values to replace by ${NAME} in all that is recorded
-	Shell          Shell             // for services, scripts, hooks and client commands
+	Shell          Shell             // for services, scripts and client commands
+	Interception   Interception      `json:",omitzero"`
 
-	Services    []Service
-	Setup       string
-	Programs    []Program
-	Watches     []Watch
-	Clients     []Client
-	Drain       Drain
-	Steps       []Step
-	Chaos       Chaos
+	Services []Service
+	Setup    string
+	Programs []Program
+	Focus    string `json:",omitempty"` // see [probes.Trial]
+	Watches  []Watch
+	Clients  []Client
+	Drain    Drain
+	Chaos    Chaos
+
+	Start     Phase
+	Loaded    []Phase
+	Aftermath []Phase `json:",omitempty"`
+
 	Files       *Files   `json:",omitempty"`
-	Restart     *Restart `json:",omitempty"`
 	Work        *Work    `json:",omitempty"`
 	Leftovers   []string // globs
 	Check       string
 	CheckRootFS string `json:",omitempty"`
 
-	Stack *Stack `json:",omitempty"`
+	Inquiry *Inquiry `json:",omitempty"` // takes the place of all from 3 on
+}
 
-	Inquiry *Inquiry `json:",omitempty"` // takes the place of 3, 4, 6 and 7
+// Interception is how calls are paused until what they make is watched.
+type Interception struct {
+	// Folders pauses whoever makes a folder, even if all watched ones exist at the launch.
+	Folders bool `json:",omitempty"`
+	// ByPtrace has that done by the tracer, and leaves ports to the poll alone.
+	ByPtrace bool `json:",omitempty"`
+	// Untagged pauses no connections, and so may leave open which of the programs that share an
+	// address made one.
+	Untagged bool `json:",omitempty"`
 }
 
 // Shell is the working folder and the environment of a command.
@@ -63,34 +78,52 @@ type Service struct {
 	User    string   `json:",omitempty"` // as that of a [Workspace]; empty for the target's
 }
 
-// Program is a program under test. It has a PID namespace, streams and a
-// tracer of its own, anew in each of its lives.
+// Program is a program under test. It has a PID namespace, streams and a tracer of its own, anew in
+// each of its lives. What it leaves unset is the workspace's.
 type Program struct {
-	Name    string // empty for a scenario's lone target
+	Name    string // empty for a lone target
 	Command []string
 	Shell   Shell
-	TTY     bool
-	PID1    bool
+	Base    string `json:",omitempty"` // where the relative paths of its evidence and its stop file start
+	TTY     bool   `json:",omitempty"`
+	PID1    bool   `json:",omitempty"`
 
-	// A program is ready at its exec if ReadyAtExec is set; else when its watch
-	// named "ready" first fires or, with none, when it first goes idle.
-	ReadyAtExec  bool
-	ReadyTimeout time.Duration
+	RootFS string `json:",omitempty"`
+	// Address is that of its own network, which those with the same one share. Without one, it
+	// is on the trial's loopback.
+	Address  netip.Addr    `json:",omitzero"`
+	Hostname string        `json:",omitempty"`
+	Names    []string      `json:",omitempty"` // by which the others find it
+	Ports    []PortMapping `json:",omitempty"`
+	User     string        `json:",omitempty"` // as that of a [Workspace]
+	Groups   []string      `json:",omitempty"`
+	// SharesFiles is set if another program can see some of its files.
+	SharesFiles bool `json:",omitempty"`
 
-	Trace Trace
-
-	Member *Member `json:",omitempty"` // set in a stack
+	Setup string `json:",omitempty"`
+	// The rest is as in a scenario's topology.
+	Finishes  bool      `json:",omitempty"`
+	MayFinish bool      `json:",omitempty"`
+	Restarts  bool      `json:",omitempty"`
+	Probes    []Handler `json:",omitempty"`
+	PostStart []Handler `json:",omitempty"`
 }
 
-// Trace says what a program is traced for. The probe picks the lightest
+// IsLone reports whether it is a lone target. That has the sandbox's own /proc, and its failure to
+// get ready or to stay up is a trial's result. The failure of one of several is bad input.
+func (p Program) IsLone() bool { return p.Name == "" }
+
+// Key returns what a message about it blames.
+func (p Program) Key() string {
+	if p.IsLone() {
+		return "target.command"
+	}
+	return "programs." + p.Name
+}
+
+// Trace says what a life is traced for. The probe picks the lightest
 // tracing that serves, which for the zero Trace is usually none.
 type Trace struct {
-	// Folders holds whoever makes a folder, even if all watched ones exist at launch.
-	Folders bool `json:",omitempty"`
-	// NoInterceptor has that done by ptrace, and leaves ports to the poll alone.
-	NoInterceptor bool `json:",omitempty"`
-	// Untagged has its connections go unheld, though it shares an address with another program.
-	Untagged bool `json:",omitempty"`
 	// Forks records which process wrote each start marker, and its fork.
 	Forks bool `json:",omitempty"`
 	// Activity records the files that it touches, and what becomes of its processes.
@@ -104,7 +137,7 @@ type Trace struct {
 	Lines   bool         `json:",omitempty"`
 	// Aim is the point at which to act.
 	Aim *probes.Aim `json:",omitempty"`
-	// AfterHook has the running phase begin at the Point step, and not at ready.
+	// AfterHook has the running phase begin at the Point action, and not at ready.
 	AfterHook bool `json:",omitempty"`
 }
 
@@ -115,7 +148,7 @@ const LongestWitnessWait = 100 * time.Millisecond
 // Watch is one piece of evidence, and the name under which it is recorded.
 type Watch struct {
 	Name     probes.Name
-	Program  string // whose output or execs are matched, and whose event it is; in a stack, empty for anyone's
+	Program  string // whose output or execs are matched, and whose event it is; of several, empty for anyone's
 	Base     string `json:",omitempty"` // where a relative path starts, if not where the plan's do
 	Evidence evidence.Spec
 	// Renewed is set if a restart waits for it. A file that the life before has left then
@@ -130,7 +163,17 @@ type Chaos struct {
 	PauseMin   time.Duration
 	PauseMax   time.Duration
 	Seed       uint32 // for the moments of the pauses
+
+	// These programs are frozen or killed just before the first signal.
+	Freeze []string `json:",omitempty"`
+	Kill   []string `json:",omitempty"`
 }
 
 // ServiceKey returns the key of one of a scenario's services.
 func ServiceKey(i int) string { return "services." + strconv.Itoa(i) }
+
+// RunsHelpers reports whether a service, or a command of the load, runs while the programs do.
+func (p Plan) RunsHelpers() bool {
+	runsCommand := func(c Client) bool { return c.Calls == nil }
+	return len(p.Services) > 0 || slices.ContainsFunc(p.Clients, runsCommand)
+}

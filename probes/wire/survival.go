@@ -2,28 +2,12 @@ package wire
 
 import (
 	"strings"
-	"time"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/evidence"
 )
 
 // This file has the parts of a plan that look at what a stop has cost.
-
-// Restart launches a program again once the steps are taken, on the same files, ports and
-// services. It waits for that life to get ready and, if there is a watch named
-// [probes.Until], for that too.
-type Restart struct {
-	Program string
-	Within  time.Duration // for all that is waited for
-	// Finishes has its exit waited for, unless there is such a watch.
-	Finishes bool
-	// Quiet is how long it must go on with no new evidence, if neither is waited for.
-	Quiet time.Duration
-	// Patience is how long it then has to make up for each of the Work's ids that is missing.
-	Patience time.Duration
-	Stop     []Step
-}
 
 // Work says where to read which ids were accepted, and which were kept.
 type Work struct{ Accepted, Kept IDs }

@@ -3,7 +3,7 @@
 //
 // A request says what to do, and never what for. The probe knows no scenario,
 // rule or stopper; it is given programs to launch, evidence to watch for and
-// steps to take. Both ends are built from the same source, so nothing here is
+// actions to take. Both ends are built from the same source, so nothing here is
 // stored or promised, and any of it may change.
 package wire
 
@@ -94,7 +94,6 @@ type Build struct {
 
 // Rehearsal is what a trial of the plan would need.
 type Rehearsal struct {
-	Tracing    probes.Tracing
 	NewFolders bool // evidence may appear in folders that do not exist at the launch
 	// FixedFolders is set if the plan asks for movable folders, and cannot have them.
 	FixedFolders bool
@@ -102,12 +101,8 @@ type Rehearsal struct {
 
 // Result is what one trial showed.
 type Result struct {
-	// Trial has the events and output of all programs. Where it has room for
-	// only one process or status, that is of the first program's first life.
-	// Its Params is empty: only the harness knows what the trial was for.
+	// Trial has no Params: only the harness knows what it was for.
 	Trial probes.Trial
-	// Lives has every life, program by program.
-	Lives []Life
 	// CPUShare is the time that the whole machine needs for the computing that the traced
 	// programs did.
 	CPUShare time.Duration `json:",omitempty"`
@@ -122,18 +117,6 @@ type Result struct {
 	Bodies map[int]Body `json:",omitempty"`
 	// Replaced is the files that were there at the launch and were changed, if the plan searches.
 	Replaced []string `json:",omitempty"`
-}
-
-// Life is what became of one launch of one program.
-type Life struct {
-	Program string
-	Number  int // how often the program had been launched before
-
-	AtSignal    *probes.Process  `json:",omitempty"`
-	AtKill      *probes.Process  `json:",omitempty"` // set if its grace ran out
-	Exit        *probes.Status   `json:",omitempty"` // nil if the trial's end killed it
-	Orphans     []probes.Process `json:",omitempty"` // the first few
-	OrphanCount int              `json:",omitempty"`
 }
 
 // Refusal is a fault in what was asked for, as opposed to one of the target or

@@ -8,8 +8,9 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
-// Outline is what it takes to judge the trials of a topology, with every default filled in. It is
-// stored with a run, which can then be read without the file that the topology came from.
+// Outline is how each program is stopped, with every default filled in. A lone target is one
+// program with no name. The outline of several is stored with a run, which can then be read without
+// the file that they came from.
 type Outline struct {
 	Origin  Origin   `json:"origin"`
 	Stopper string   `json:"stopper"`
@@ -31,12 +32,21 @@ type Member struct {
 	Finishes bool     `json:"finishes,omitempty"` // it has ended before the stop
 	Hooks    int      `json:"hooks,omitempty"`
 
-	Signal probes.Signal `json:"signal"`
-	To     probes.Scope  `json:"to"`
-	Grace  time.Duration `json:"grace_ns"`
-	Settle time.Duration `json:"settle_ns,omitempty"`
-	PID1   bool          `json:"pid1,omitempty"`
+	// One of Signal, File and Command is set.
+	Signal  probes.Signal `json:"signal,omitempty"`
+	File    string        `json:"file,omitempty"`
+	Command string        `json:"command,omitempty"`
+	To      probes.Scope  `json:"to"`
+	Grace   time.Duration `json:"grace_ns"`
+	Settle  time.Duration `json:"settle_ns,omitempty"`
+	PID1    bool          `json:"pid1,omitempty"`
 }
+
+// Title returns what a sentence calls the program of a name.
+func Title(name string) string { return cmp.Or(name, "the target") }
+
+// IsLone reports whether it is that of a lone target.
+func (o *Outline) IsLone() bool { return o.Members[0].Name == "" }
 
 // Member returns the zero Member if there is none of that name.
 func (o *Outline) Member(name string) Member {
@@ -84,9 +94,12 @@ func (o *Outline) Unordered(name string) []string {
 	return slices.DeleteFunc(o.Stopped(), func(other string) bool { return !o.Open(name, other) })
 }
 
-// FocusFirst lists the programs, beginning with the focus or, with none, with one that is stopped.
+// Lead returns the program in focus or, with none, the first that is stopped.
+func (o *Outline) Lead() Member { return o.Member(cmp.Or(o.Focus, o.Stopped()[0])) }
+
+// FocusFirst lists the programs, beginning with [Outline.Lead].
 func (o *Outline) FocusFirst() []string {
-	names := []string{cmp.Or(o.Focus, o.Stopped()[0])}
+	names := []string{o.Lead().Name}
 	for _, m := range o.Members {
 		if m.Name != names[0] {
 			names = append(names, m.Name)
@@ -98,12 +111,4 @@ func (o *Outline) FocusFirst() []string {
 // Leaders lists the programs that the stopper lets go ahead of some other, or behind it.
 func (o *Outline) Leaders() []string {
 	return slices.DeleteFunc(o.Stopped(), func(name string) bool { return len(o.Unordered(name)) == 0 })
-}
-
-// RecordOf returns what a trial has of one program, or the zero Program if it has none of that name.
-func RecordOf(t *probes.Trial, name string) probes.Program {
-	if i := slices.IndexFunc(t.Programs, func(p probes.Program) bool { return p.Name == name }); i >= 0 {
-		return t.Programs[i]
-	}
-	return probes.Program{}
 }

@@ -42,7 +42,7 @@ func servedThroughLag(h *judge.History, client probes.Client, lag time.Duration)
 		case t.Timing == probes.Earlier, after > lag:
 		case t.Answer == probes.Unsure:
 			rulings = append(rulings, whyUnsure(t))
-		case isWrongRequest(h, client, t):
+		case isWrongRequest(client, t):
 			rulings = append(rulings, wrongRequest(client, t))
 		default:
 			rulings = append(rulings, judge.Broken.Because(fmt.Sprintf(

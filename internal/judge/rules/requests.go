@@ -56,7 +56,7 @@ var cutStreams = rule{
 }
 
 func clientsThat(h *judge.History, stream bool) []probes.Client {
-	return slices.DeleteFunc(slices.Clone(judge.ClientsOf(h.Trial)), func(c probes.Client) bool { return c.Streams != stream })
+	return slices.DeleteFunc(slices.Clone(h.Clients), func(c probes.Client) bool { return c.Streams != stream })
 }
 
 // noSuchClient is for a gRPC method that turned out to be of the other kind. That is no gap
@@ -83,7 +83,7 @@ func lossesOf(h *judge.History, clients []probes.Client) (l losses) {
 	for _, client := range clients {
 		for _, tally := range client.Tallies {
 			if client.Streams {
-				l.addStreams(h, client, tally)
+				l.addStreams(client, tally)
 			} else {
 				l.addRequests(h, client, tally)
 			}
@@ -104,7 +104,7 @@ func (l *losses) addRequests(h *judge.History, client probes.Client, t probes.Ta
 		if t.Timing == probes.InFlight {
 			l.turned += t.Count
 		}
-	case isWrongRequest(h, client, t):
+	case isWrongRequest(client, t):
 		l.unfit = append(l.unfit, wrongRequest(client, t))
 	case t.Answer == probes.Unsure:
 		l.doubt(t, whyUnsure(t))
@@ -117,14 +117,14 @@ func (l *losses) addRequests(h *judge.History, client probes.Client, t probes.Ta
 	}
 }
 
-func (l *losses) addStreams(h *judge.History, client probes.Client, t probes.Tally) {
+func (l *losses) addStreams(client probes.Client, t probes.Tally) {
 	begun := judge.Admitted(client, t.Fate) && t.Timing != probes.Earlier
 	if t.Timing != probes.InFlight && !begun {
 		return
 	}
 	l.exposed += t.Count
 	switch {
-	case t.Answer != probes.Reset && isWrongRequest(h, client, t):
+	case t.Answer != probes.Reset && isWrongRequest(client, t):
 		l.unfit = append(l.unfit, wrongRequest(client, t))
 	case judge.WasCut(t.Fate):
 		l.lose(t)
@@ -195,7 +195,7 @@ var keepsServing = rule{
 	traits:  judge.Traits{JudgesRequests: true, NeedsListener: true},
 	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		rulings := []judge.Ruling{notServedToTheEnd}
-		if clients := judge.ClientsOf(h.Trial); len(clients) > 0 {
+		if clients := h.Clients; len(clients) > 0 {
 			rulings = nil
 			for _, client := range clients {
 				if s.Stop.Lag != nil {
@@ -226,7 +226,7 @@ func keptServing(h *judge.History, client probes.Client, limit time.Duration) ju
 		case after > limit:
 		case t.Answer == probes.Unsure:
 			rulings = append(rulings, whyUnsure(t))
-		case isWrongRequest(h, client, t):
+		case isWrongRequest(client, t):
 			rulings = append(rulings, wrongRequest(client, t))
 		default:
 			sent := "sent " + words.Duration(after) + " after"
@@ -246,7 +246,7 @@ func keptServing(h *judge.History, client probes.Client, limit time.Duration) ju
 // isWrongRequest reports whether operations failed for a reason that is not the stop: none of
 // their client's was ever served, and these got a status that blames the request or that earlier
 // ones had, or garbage, or found no server that any other had found.
-func isWrongRequest(h *judge.History, client probes.Client, failed probes.Tally) bool {
+func isWrongRequest(client probes.Client, failed probes.Tally) bool {
 	var reached, answeredEarlier, sameEarlier bool
 	for _, t := range client.Tallies {
 		if judge.Admitted(client, t.Fate) {
@@ -259,7 +259,7 @@ func isWrongRequest(h *judge.History, client probes.Client, failed probes.Tally)
 		}
 	}
 	switch {
-	case h.Earlier == nil: // an older trial does not tell
+	case client.Partial:
 		return false
 	case failed.Answer == probes.Errored:
 		return blamesRequest(failed.Fate) || sameEarlier

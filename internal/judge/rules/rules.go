@@ -5,6 +5,7 @@ package rules
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/racewindow/racewindow/internal/judge"
@@ -23,15 +24,17 @@ type rule struct {
 	traits  judge.Traits
 	// judge is given the scenario with its defaults.
 	judge func(*scenarios.Scenario, *judge.History) judge.Ruling
-	// courses, if set, has each program of a stack judged for itself, if it took one of these.
-	courses []probes.Course
 }
 
-// The programs that were signalled, and those too that ended before their signal.
-var (
-	signalled = []probes.Course{""}
-	allEnded  = []probes.Course{"", probes.QuitUnasked}
-)
+// eachProgram has a rule judge the first life of each program that ended for one of some reasons.
+func eachProgram(
+	rule func(*scenarios.Scenario, judge.Life) judge.Ruling, reasons ...probes.EndReason,
+) func(*scenarios.Scenario, *judge.History) judge.Ruling {
+	return func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
+		lives := slices.DeleteFunc(h.FirstLives(), func(l judge.Life) bool { return !slices.Contains(reasons, l.Reason) })
+		return judge.Over(lives, func(l judge.Life) judge.Ruling { return rule(s, l) })
+	}
+}
 
 // rules are in the order of every report.
 var rules = []rule{
@@ -96,16 +99,12 @@ func Bind(written *scenarios.Scenario) (bound []judge.Rule) {
 		// A limit that racewindow supplied is none that a busy machine would break.
 		traits.Timed = traits.Timed && r.set(written.Expect)
 		limit, text := valueOf(filled.Expect, r.name)
-		ruleOn := r.judge
-		if r.courses != nil && filled.HasPrograms() {
-			ruleOn = r.overPrograms
-		}
 		bound = append(bound, judge.Rule{
 			Name:   r.name,
 			Limit:  limit,
 			Words:  text,
 			Traits: traits,
-			Judge:  func(h *judge.History) judge.Ruling { return ruleOn(filled, h) },
+			Judge:  func(h *judge.History) judge.Ruling { return r.judge(filled, h) },
 		})
 	}
 	return bound

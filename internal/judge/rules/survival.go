@@ -18,7 +18,7 @@ var recovers = rule{
 	set:    func(e scenarios.Expect) bool { return e.Recovers != nil && *e.Recovers },
 	traits: judge.Traits{BrokenByWaiting: true, Aftermath: true},
 	judge: func(_ *scenarios.Scenario, h *judge.History) judge.Ruling {
-		if h.Restart == nil {
+		if !h.Restarted() {
 			return notRecorded
 		}
 		return h.Recovery()
@@ -45,9 +45,9 @@ var lost = rule{
 			return judge.Suspect.Because(keptDoubt)
 		case keptDoubt != "":
 			return judge.Unknown.Because(keptDoubt)
-		case tooMany && h.Restart != nil && h.Recovery().Outcome != judge.Kept:
+		case tooMany && h.Restarted() && h.Recovery().Outcome != judge.Kept:
 			return judge.Unknown.Because("ids are missing, and the second life did not get far enough to make up for them")
-		case tooMany && h.Restart != nil && h.Restart.Behind:
+		case tooMany && h.Behind():
 			return judge.Suspect.Because("the second life was still making up for missing ids when its time ran out; raise restart.within")
 		case tooMany:
 			return lostIDs(s, h)

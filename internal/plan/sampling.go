@@ -12,7 +12,7 @@ type Sampling struct {
 	Trials int
 	Delay  Range     // from ready to the signal
 	Again  *Range    // from there to a second signal, if there is one
-	Order  *Ordering // for a stack
+	Order  *Ordering // for several programs
 }
 
 // Draw returns the seeded part of each timed trial.

@@ -1,4 +1,4 @@
-package judge
+package diagnose
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/probes/wire/words"
@@ -18,25 +19,23 @@ import (
 // leastDeferral is the least delay of a trap that is worth a word.
 const leastDeferral = 20 * time.Millisecond
 
-func noHandler(v *Survey) []scenarios.Diagnosis {
-	signal := v.model.Signal
-	if v.killed == nil || signal == "" {
+func noHandler(v *judge.Survey) []scenarios.Diagnosis {
+	if v.Killed == nil {
 		return nil
 	}
-	kill, _ := v.killed.First(probes.Killed)
-	if v.model.Stack != nil {
-		signal = v.model.Stack.Member(kill.Program).Signal
-	}
-	if h := v.model.read(v.killed, known{}); h.Sentinel != nil && h.Sentinel.At < kill.At {
+	h := v.Model.Read(v.Killed)
+	life := h.LifeOf(h.MainProgram())
+	signal := life.Stop.Signal
+	if kill, _ := life.First(probes.Killed); signal == "" || h.Sentinel != nil && h.Sentinel.At < kill.At {
 		return nil // it did begin to stop
 	}
 	// A handler may ignore or block a second signal while it cleans up.
-	repeated := slices.ContainsFunc(v.killed.Named(probes.Again), func(e probes.Event) bool {
+	repeated := slices.ContainsFunc(h.NamedOf(life.Stop.Name, 0, probes.Again), func(e probes.Event) bool {
 		return e.Text == string(signal)
 	})
 	d := scenarios.Diagnosis{Code: "no-handler"}
-	switch p := v.killed.AtKill; {
-	case p.Ignored.Has(signal) && cmp.Or(v.killed.Target, p).Ignored.Has(signal):
+	switch p := life.AtKill; {
+	case p.Ignored.Has(signal) && cmp.Or(life.AtSignal, p).Ignored.Has(signal):
 		d.Message = fmt.Sprintf("pid %d `%s` ignores %s, so it ran on until it was killed.",
 			p.PID, p.Command, signal)
 		d.Next = fmt.Sprintf("Handle %s in the target, or set stop.signal to one that it does handle.",
@@ -45,7 +44,7 @@ func noHandler(v *Survey) []scenarios.Diagnosis {
 		d.Message = fmt.Sprintf("pid %d `%s` blocks %s and never took it: "+
 			"it was still pending at the KILL.", p.PID, p.Command, signal)
 		d.Next = fmt.Sprintf("Unblock %s in the target, or wait for it with sigwait or signalfd.", signal)
-	case drops(v.killed.Target, signal):
+	case life.SignalDropped():
 		d.Message = fmt.Sprintf("`%s` is PID 1 and had no handler for %s. The kernel drops such a "+
 			"signal, so it ran on until it was killed.", p.Command, signal)
 		d.Next = fmt.Sprintf("Handle %s in the target, exec the real program from a wrapper script, "+
@@ -57,22 +56,36 @@ func noHandler(v *Survey) []scenarios.Diagnosis {
 }
 
 // signalStuck explains a signal that got to the target, and not to a child of it.
-func signalStuck(v *Survey) []scenarios.Diagnosis {
-	signal := v.model.Signal
-	processes := v.activity().AtSignal
-	if v.troubled == nil || !canBeHandled(signal) || len(processes) == 0 {
+func signalStuck(v *judge.Survey) (found []scenarios.Diagnosis) {
+	if v.Troubled == nil || v.Diagnostic == nil || v.Diagnostic.Ending != probes.Complete {
 		return nil
 	}
-	target := v.diagnostic.Target
-	if target == nil || v.diagnostic.Ending != probes.Complete {
-		return nil
+	for _, life := range v.Model.Read(v.Diagnostic).FirstLives() {
+		if life.Trace.Activity != nil && life.AtSignal != nil && judge.CanBeHandled(life.Stop.Signal) {
+			found = append(found, stuckIn(v, life)...)
+		}
 	}
-	for _, child := range processes {
-		fate := v.fateOf(child.PID)
+	return found
+}
+
+// endOf returns what became of one of a life's processes, if it ended in the trial.
+func endOf(life judge.Life, pid int) probes.ProcessEnd {
+	for _, end := range life.Trace.Activity.Ends {
+		if end.PID == pid {
+			return end
+		}
+	}
+	return probes.ProcessEnd{}
+}
+
+func stuckIn(v *judge.Survey, life judge.Life) []scenarios.Diagnosis {
+	signal, target := life.Stop.Signal, life.AtSignal
+	for _, child := range life.Trace.Activity.AtSignal {
+		fate := endOf(life, child.PID)
 		if child.Parent != target.PID || fate.Signalled {
 			continue
 		}
-		if deferral := v.trapDeferral(child); deferral > 0 {
+		if deferral := trapDeferral(v, life, child); deferral > 0 {
 			return []scenarios.Diagnosis{{
 				Code: "trap-deferred",
 				Message: fmt.Sprintf("The shell `%s` traps %s, but sat on it for %s: a shell runs a trap "+
@@ -82,7 +95,7 @@ func signalStuck(v *Survey) []scenarios.Diagnosis {
 					"A trap interrupts wait at once.",
 			}}
 		}
-		wasLeftOut := fate.Killed && !v.fateOf(target.PID).Forwarded && !target.Ignored.Has(signal)
+		wasLeftOut := fate.Killed && !endOf(life, target.PID).Forwarded && !target.Ignored.Has(signal)
 		if wasLeftOut && child.Command == target.Command { // a fork, of which the target is no wrapper
 			return []scenarios.Diagnosis{{
 				Code: "not-forwarded",
@@ -106,35 +119,25 @@ func signalStuck(v *Survey) []scenarios.Diagnosis {
 	return nil
 }
 
-// fateOf returns what became of a process in the diagnostic trial, if it ended there.
-func (v *Survey) fateOf(pid int) probes.Life {
-	for _, fate := range v.activity().Lives {
-		if fate.PID == pid {
-			return fate
-		}
-	}
-	return probes.Life{}
-}
-
 // trapDeferral returns how long the target, if it is a shell, put off its trap to wait
 // for this child. It is 0 if it did not, or if that is not why the stop was slow.
-func (v *Survey) trapDeferral(child probes.Process) time.Duration {
-	target := v.diagnostic.Target
+func trapDeferral(v *judge.Survey, life judge.Life, child probes.Process) time.Duration {
+	target := life.AtSignal
 	program, _, _ := strings.Cut(target.Command, " ")
-	traps := paths.IsShell(program) && target.Handled.Has(v.model.Signal)
+	traps := paths.IsShell(program) && target.Handled.Has(life.Stop.Signal)
 	// A shell without job control starts background commands with INT ignored.
 	foreground := !child.Ignored.Has("INT") && child.Group == target.Group
 	if !traps || !foreground {
 		return 0
 	}
-	sent, _ := v.diagnostic.First(probes.Stopped)
-	childEnded := v.fateOf(child.PID).Ended
+	sent, _ := life.First(probes.Stopped)
+	childEnded := endOf(life, child.PID).Ended
 	deferral := childEnded - sent.At
-	reacted := v.activity().Reacted
+	reacted := life.Trace.Activity.Reacted
 	waited := deferral > leastDeferral && (reacted == 0 || reacted > childEnded)
 	// A short wait before a long clean-up is not why the stop was slow.
-	largePart := 3*deferral > StopTook(v.diagnostic)
-	toBlame := deferral > slowStop || v.overran[FirstStep] || v.overran[WholeStop] && largePart
+	largePart := 3*deferral > life.StopTook().Whole
+	toBlame := deferral > judge.SlowStop || v.Overran[judge.FirstStep] || v.Overran[judge.WholeStop] && largePart
 	if !waited || !toBlame {
 		return 0
 	}

@@ -9,35 +9,6 @@ const (
 	Kept     Name = "work.kept"
 )
 
-// Recovery is how the wait for a second life came out.
-type Recovery string
-
-// The ways for that wait to end. The trial's events tell how far the life had come.
-const (
-	Recovered Recovery = "recovered" // it did all that was waited for, and was still running
-	Quit      Recovery = "quit"      // it ended with nobody asking
-	Stuck     Recovery = "stuck"     // the time ran out
-)
-
-// Restart is the second life of a target. Its events are among the trial's.
-type Restart struct {
-	At       time.Duration `json:"at_ns"` // its launch
-	Recovery Recovery      `json:"recovery"`
-	Decided  time.Duration `json:"decided_ns"` // when the wait for it ended
-	// Leftover is what the first life left at the path of the evidence that the second then
-	// failed to show. LeftoverFolder is set if that is a folder, which cannot be written anew.
-	Leftover       string `json:"leftover,omitempty"`
-	LeftoverFolder bool   `json:"leftover_folder,omitempty"`
-
-	// Behind is set if it was still making up for missing ids when its time ran out.
-	Behind bool `json:"behind,omitempty"`
-
-	Exit    *Status      `json:"exit,omitempty"`
-	Killed  bool         `json:"killed,omitempty"` // racewindow had to send it KILL
-	Output  []OutputLine `json:"output,omitempty"`
-	Omitted int          `json:"omitted_lines,omitempty"`
-}
-
 // Work sets the ids that were accepted against those that were kept. Its counts are exact,
 // however few ids are listed.
 type Work struct {

@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/racewindow/racewindow/internal/judge"
@@ -12,48 +11,6 @@ import (
 	"github.com/racewindow/racewindow/scenarios"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
-
-// overPrograms judges each program of a stack by a rule that is written for a lone target.
-func (r rule) overPrograms(s *scenarios.Scenario, h *judge.History) judge.Ruling {
-	rulings := []judge.Ruling{judge.NotApplicable.Because("no program was stopped")}
-	var broken []judge.Ruling
-	for _, p := range h.Programs {
-		if !slices.Contains(r.courses, p.Course) {
-			continue
-		}
-		alone := *s
-		alone.Stop = scenarios.StopOfMember(h.Stack(), h.Stack().Member(p.Name))
-		alone.Expect.ExitWithin = cmp.Or(s.Expect.ExitWithin, new(scenarios.Duration(math.MaxInt64))) // its grace bounds it
-		ruling := r.judge(&alone, h.Of(p)).Blaming(p.Name)
-		rulings = slices.Insert(rulings, len(rulings)-1, ruling)
-		if ruling.Outcome == judge.Broken {
-			broken = append(broken, ruling)
-		}
-	}
-	if len(broken) > 0 {
-		return together(broken)
-	}
-	return judge.Gravest(rulings)
-}
-
-// together has the first of several violations of one rule stand for all.
-func together(broken []judge.Ruling) judge.Ruling {
-	first := broken[0]
-	for _, other := range broken[1:] {
-		first.Aliases = slices.Concat(first.Aliases, []string{other.Subject}, other.Aliases)
-		first.Remarks = append(first.Remarks, "In the same trial, "+other.Reason+".")
-	}
-	return first
-}
-
-// stopAborted rules on a program whose hook has failed, where that keeps its stopper from going on.
-func stopAborted(s *scenarios.Scenario, h *judge.History) (ruling judge.Ruling, aborted bool) {
-	if h.HookFault == "" || !s.Stop.Stopper().AbortsOnHook {
-		return ruling, false
-	}
-	reason := "the hook of the target failed, so Compose would give up its stop and leave it running: " + h.HookFault
-	return judge.Broken.Because(reason).About("pre_stop").Of(math.Inf(1)), true
-}
 
 var stoppedInUse = rule{
 	name:    "stopped_in_use",
@@ -73,14 +30,14 @@ var stoppedInUse = rule{
 					"%s was used after its exit, and it could not be told by which program", use.To)))
 			case limit == 0 && failedWithout(h, use):
 				doubts = append(doubts, judge.Suspect.Because(fmt.Sprintf("%s ended with %v before its own signal, once %s, "+
-					"which it uses, was stopping", use.From, h.Program(use.From).Exit, use.To)))
-			case use.Rebuffed != nil && limit == 0:
-				doubts = append(doubts, rebuffed(use))
+					"which it uses, was stopping", use.From, h.LifeOf(use.From).Exit, use.To)))
+			case use.Refused != nil && limit == 0:
+				doubts = append(doubts, refusedInStop(use))
 			}
 		}
 		switch {
 		case late > limit:
-			ruling := together(broken).Of(float64(late))
+			ruling := judge.Together(broken).Of(float64(late))
 			if limit > 0 {
 				ruling.Reason += fmt.Sprintf(" (%s in all; the limit is %d)", words.Count(late, "time"), limit)
 			}
@@ -97,14 +54,14 @@ var stoppedInUse = rule{
 }
 
 // judgedUses leaves out those of a program that chaos took away and, unless all are asked for,
-// those between programs in a declared order. The use that the trial leant towards comes first.
+// those between programs in a declared order. The use of the program that went first comes first.
 func judgedUses(h *judge.History, all bool) (uses []probes.Use) {
-	o := h.Stack()
+	o := h.Model.Outline
 	for _, use := range h.Uses {
-		course := h.Program(use.To).Course
+		reason := h.LifeOf(use.To).Reason
 		isOpen := use.From != "" && o.Open(use.From, use.To) || use.From == "" && len(o.Unordered(use.To)) > 0
 		switch {
-		case course != "" && course != probes.QuitUnasked, !all && !isOpen:
+		case reason != probes.ByStopper && reason != probes.QuitUnasked, !all && !isOpen:
 		case h.Order != nil && use.To == h.Order.First:
 			uses = slices.Insert(uses, 0, use)
 		default:
@@ -115,8 +72,8 @@ func judgedUses(h *judge.History, all bool) (uses []probes.Use) {
 }
 
 func usedAfterExit(h *judge.History, use probes.Use) judge.Ruling {
-	o := h.Stack()
-	exit, _ := h.First(probes.Exited.Of(use.To))
+	o := h.Model.Outline
+	exit, _ := h.LifeOf(use.To).First(probes.Exited)
 	act := "wrote to"
 	if use.FirstLate.Connect {
 		act = "tried to connect to"
@@ -142,16 +99,16 @@ func usedAfterExit(h *judge.History, use probes.Use) judge.Ruling {
 // failedWithout reports whether a user failed, unasked, once the other had had its signal. One that
 // waits for an answer sends nothing more.
 func failedWithout(h *judge.History, use probes.Use) bool {
-	user := h.Program(use.From)
-	exit, _ := h.First(probes.Exited.Of(use.From))
-	signal, wasSignalled := h.First(probes.Stopped.Of(use.To))
-	hasFailed := user.Course == probes.QuitUnasked && user.Exit != nil && *user.Exit != probes.Status{}
+	user := h.LifeOf(use.From)
+	exit, _ := h.LifeOf(use.From).First(probes.Exited)
+	signal, wasSignalled := h.LifeOf(use.To).First(probes.Stopped)
+	hasFailed := user.Reason == probes.QuitUnasked && user.Exit != nil && *user.Exit != probes.Status{}
 	return hasFailed && wasSignalled && signal.At < exit.At
 }
 
-func rebuffed(use probes.Use) judge.Ruling {
+func refusedInStop(use probes.Use) judge.Ruling {
 	user := cmp.Or(use.From, "a program")
-	if use.Rebuffed.Connect {
+	if use.Refused.Connect {
 		return judge.Suspect.Because(fmt.Sprintf("%s refused a connection of %s while it was stopping", use.To, user))
 	}
 	return judge.Suspect.Because(fmt.Sprintf(
@@ -160,9 +117,9 @@ func rebuffed(use probes.Use) judge.Ruling {
 
 func noUse(h *judge.History, asked bool) judge.Ruling {
 	const unused = "no program was seen to use another"
-	for _, p := range h.Programs {
-		if len(p.Sockets) > 0 && len(h.Stack().Unordered(p.Name)) > 0 {
-			return judge.Idle.Because(fmt.Sprintf("%s, but %s listens on a Unix socket, whose use is not seen", unused, p.Name))
+	for name, life := range h.Lives(0) {
+		if len(life.Sockets) > 0 && len(h.Model.Outline.Unordered(name)) > 0 {
+			return judge.Idle.Because(fmt.Sprintf("%s, but %s listens on a Unix socket, whose use is not seen", unused, name))
 		}
 	}
 	if asked {

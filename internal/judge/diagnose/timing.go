@@ -1,18 +1,19 @@
-package judge
+package diagnose
 
 import (
 	"fmt"
 	"slices"
 
+	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
 // This file explains evidence that comes later than what it stands for.
 
-func outputBuffered(v *Survey) (found []scenarios.Diagnosis) {
-	for _, e := range v.model.Evidence {
-		how := v.buffering(e)
+func outputBuffered(v *judge.Survey) (found []scenarios.Diagnosis) {
+	for _, e := range v.Model.Evidence {
+		how := v.Buffering(e)
 		if how == "" {
 			continue
 		}
@@ -23,7 +24,7 @@ func outputBuffered(v *Survey) (found []scenarios.Diagnosis) {
 		}
 		conclusion := "The target buffers its output, so the " +
 			"line's time is that of the flush, and gives no window and no late starts."
-		if v.bufferingMayBeChance(e) {
+		if v.BufferingMayBeChance(e) {
 			conclusion = "That may be chance, as too few of the trials that tested it had the line. " +
 				"Its time may be that of a flush, so it gives no window and no late starts."
 			next += " If it does flush, give stop.delay a range in which the line always comes."
@@ -37,13 +38,13 @@ func outputBuffered(v *Survey) (found []scenarios.Diagnosis) {
 	return found
 }
 
-func markerLags(v *Survey) []scenarios.Diagnosis {
-	if !v.startedAfterSentinel || v.diagnostic == nil || v.model.DatedByFork {
+func markerLags(v *judge.Survey) []scenarios.Diagnosis {
+	if !v.StartedAfterSentinel || v.Diagnostic == nil || v.Model.DatedByFork {
 		return nil
 	}
-	byFork := v.model
+	byFork := v.Model
 	byFork.DatedByFork = true
-	h := byFork.read(v.diagnostic, known{})
+	h := byFork.Read(v.Diagnostic)
 	notItsOwn := func(start probes.Event) bool { return start.Fork == nil || start.Place != *start.Fork }
 	ownMarkers := len(h.DatedStarts) > 0 && !slices.ContainsFunc(h.DatedStarts, notItsOwn)
 	if !ownMarkers || h.Sentinel == nil || len(h.AfterSentinel.Sure) > 0 {

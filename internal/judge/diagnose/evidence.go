@@ -1,4 +1,4 @@
-package judge
+package diagnose
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/glob"
 	"github.com/racewindow/racewindow/probes/wire/paths"
@@ -16,17 +17,17 @@ import (
 
 // This file explains evidence that is old, or that is watched for in the wrong place.
 
-func staleEvidence(v *Survey) (found []scenarios.Diagnosis) {
+func staleEvidence(v *judge.Survey) (found []scenarios.Diagnosis) {
 	what := map[probes.Name]string{
 		probes.Ready:    "ready file",
 		probes.Sentinel: "sentinel",
 		probes.Stopped:  "stop file",
 	}
-	for _, name := range slices.Sorted(maps.Keys(v.stale)) {
+	for _, name := range slices.Sorted(maps.Keys(v.Stale)) {
 		found = append(found, scenarios.Diagnosis{
 			Code: "stale-evidence",
 			Message: fmt.Sprintf("The %s %s was there before the target started, "+
-				"probably left by an earlier run.", what[name], v.stale[name]),
+				"probably left by an earlier run.", what[name], v.Stale[name]),
 			Next: "Delete it from target.dir, or remove it in target.setup.",
 		})
 	}
@@ -34,13 +35,13 @@ func staleEvidence(v *Survey) (found []scenarios.Diagnosis) {
 }
 
 // misplacedEvidence explains a watched path that showed nothing.
-func misplacedEvidence(v *Survey) (found []scenarios.Diagnosis) {
-	for _, e := range v.model.Evidence {
-		if !v.neverShowed(e) {
+func misplacedEvidence(v *judge.Survey) (found []scenarios.Diagnosis) {
+	for _, e := range v.Model.Evidence {
+		if !neverShowed(v, e) {
 			continue
 		}
-		watched := v.diagnostic.Watched[e.Name]
-		switch touched := v.touchesAround(e.Path, watched); {
+		watched := v.Diagnostic.Watched[e.Name]
+		switch touched := touchesAround(v, e.Path, watched); {
 		case touched.itself:
 		case touched.namesake != "":
 			found = append(found, scenarios.Diagnosis{
@@ -50,7 +51,7 @@ func misplacedEvidence(v *Survey) (found []scenarios.Diagnosis) {
 				Next: fmt.Sprintf("Point %s there, or set target.cwd or target.env "+
 					"so that the target writes where it is watched.", e.Key),
 			})
-		case len(touched.others) > 0 && !v.mayRightlyBeSilent(e):
+		case len(touched.others) > 0 && !mayRightlyBeSilent(v, e):
 			found = append(found, scenarios.Diagnosis{
 				Code: "evidence-silent",
 				Message: fmt.Sprintf("%s watches %s, which never moved, while these did: %s. "+
@@ -64,20 +65,21 @@ func misplacedEvidence(v *Survey) (found []scenarios.Diagnosis) {
 
 // neverShowed reports whether evidence on a path was due and never seen, not even in
 // the diagnostic trial, with nothing known to have hidden it.
-func (v *Survey) neverShowed(e Evidence) bool {
-	if v.diagnostic == nil || v.diagnostic.Watched[e.Name] == "" {
+func neverShowed(v *judge.Survey, e judge.Evidence) bool {
+	if v.Diagnostic == nil || v.Diagnostic.Watched[e.Name] == "" {
 		return false
 	}
-	s := v.sightings[e.Name]
-	_, seenNow := v.diagnostic.First(e.Name)
-	hidden := v.stale[e.Name] != "" || v.diagnostic.Blind[e.Name] != ""
-	return s.missed > 0 && s.seen == 0 && !seenNow && !hidden
+	seen, missed := v.Sightings(e.Name)
+	_, seenNow := v.Diagnostic.First(e.Name)
+	hidden := v.Stale[e.Name] != "" || v.Diagnostic.Blind[e.Name] != ""
+	return missed > 0 && seen == 0 && !seenNow && !hidden
 }
 
 // mayRightlyBeSilent reports whether other files that moved are no hint of a mistake.
-func (v *Survey) mayRightlyBeSilent(e Evidence) bool {
-	nothingToFinish := e.Name == probes.Done && v.sightings[probes.Start].missed > 0
-	neverBeganToStop := e.Name == probes.Sentinel && (v.killed != nil || v.NeverHandled() || v.crashed)
+func mayRightlyBeSilent(v *judge.Survey, e judge.Evidence) bool {
+	_, noStart := v.Sightings(probes.Start)
+	nothingToFinish := e.Name == probes.Done && noStart > 0
+	neverBeganToStop := e.Name == probes.Sentinel && (v.Killed != nil || len(v.NeverHandled())+len(v.DiedTooSoon()) > 0 || v.Crashed)
 	return nothingToFinish || neverBeganToStop || e.Traits().Removal
 }
 
@@ -88,13 +90,13 @@ type touches struct {
 	others   []string // the rest, less those that are evidence
 }
 
-func (v *Survey) touchesAround(pattern, watched string) (found touches) {
+func touchesAround(v *judge.Survey, pattern, watched string) (found touches) {
 	anywhere, err := glob.Parse("/", "**/"+tellingName(pattern))
 	here, hereErr := glob.Parse("/", watched)
 	if err != nil || hereErr != nil {
 		return touches{}
 	}
-	for _, touch := range v.activity().Touches {
+	for _, touch := range v.Activity().Touches {
 		if !changesFile(touch) {
 			continue
 		}
@@ -105,7 +107,7 @@ func (v *Survey) touchesAround(pattern, watched string) (found touches) {
 			found.itself = found.itself || touch.Action == probes.Wrote
 		case isNamesake && found.namesake == "":
 			found.namesake = touch.Path
-		case touch.Action == probes.MadeDir, v.isEvidence(touch.Path):
+		case touch.Action == probes.MadeDir, isEvidence(v, touch.Path):
 		case !slices.Contains(found.others, touch.Path):
 			found.others = append(found.others, touch.Path)
 		}
@@ -129,17 +131,17 @@ func changesFile(touch probes.Touch) bool {
 	return touch.Action != probes.LookedFor && path.IsAbs(touch.Path) && !isDevice
 }
 
-func (v *Survey) isEvidence(file string) bool {
-	return slices.ContainsFunc(v.diagnostic.Events, func(e probes.Event) bool { return e.Text == file })
+func isEvidence(v *judge.Survey, file string) bool {
+	return slices.ContainsFunc(v.Diagnostic.Events, func(e probes.Event) bool { return e.Text == file })
 }
 
-func stopFileElsewhere(v *Survey) []scenarios.Diagnosis {
-	if v.killed == nil || !v.model.StopsByFile {
+func stopFileElsewhere(v *judge.Survey) []scenarios.Diagnosis {
+	if v.Killed == nil || v.Model.Outline.Member(v.Killed.MainProgram()).File == "" {
 		return nil
 	}
-	stop, _ := v.killed.First(probes.Stopped)
+	stop, _ := v.Killed.FirstOf(v.Killed.MainProgram(), 0, probes.Stopped)
 	var lookedFor []string
-	for _, touch := range v.activity().Touches {
+	for _, touch := range v.Activity().Touches {
 		if touch.Action == probes.LookedFor {
 			lookedFor = append(lookedFor, touch.Path)
 		}

@@ -1,0 +1,35 @@
+package wire
+
+import (
+	"path"
+)
+
+// RootFS is a root of its own, beside the workspace's. Each trial has a fresh one.
+type RootFS struct {
+	Name string
+	// Image is the word by which the process that holds its image is found. With none, it has
+	// only the workspace's mounts that name it.
+	Image string `json:",omitempty"`
+	Dir   bool   `json:",omitempty"` // the workspace's Dir appears in it
+	// Mounts are volumes, or parts of the workspace's Dir by their paths from its top.
+	Mounts []VolumeMount `json:",omitempty"`
+	Hosts  string        `json:",omitempty"` // further lines for its /etc/hosts
+	// OwnMemory gives it a /dev/shm of its own.
+	OwnMemory bool `json:",omitempty"`
+	// ForHelpers has the files of the programs appear in it.
+	ForHelpers bool `json:",omitempty"`
+	// Shell is then theirs.
+	Shell Shell `json:",omitzero"`
+}
+
+// ProgramsFolder is where helpers find the files of each program that has an image.
+const ProgramsFolder = "/dev/programs"
+
+// TargetsName is that of a lone target, in [ProgramsFolder].
+const TargetsName = "target"
+
+// FilesOf returns where they find one program's.
+func FilesOf(rootfs string) string { return path.Join(ProgramsFolder, rootfs) }
+
+// HoldCommand is the argument with which the probe only keeps an image within reach.
+const HoldCommand = "hold"

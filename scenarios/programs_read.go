@@ -24,11 +24,12 @@ import (
 
 func describesPrograms(data []byte) bool { return pod.Is(data) || compose.Is(data) }
 
-// ReadTopology reads the programs under programs and from, as one side has them.
+// ReadTopology reads the programs under programs and from, as one side has them. A lone
+// target is not among them.
 func (s *Scenario) ReadTopology(ctx context.Context, onSide topology.Locator) (*topology.Topology, error) {
 	whole, err := s.readFrom(ctx, onSide)
-	if err != nil {
-		return nil, err
+	if err != nil || !s.HasPrograms() {
+		return whole, err
 	}
 	if whole.Secrets == nil {
 		whole.Secrets = map[string]string{}

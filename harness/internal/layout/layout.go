@@ -1,4 +1,4 @@
-// Package layout gives each program of a stack its place in a trial: its files, its address and
+// Package layout gives each program of a topology its place in a trial: its files, its address and
 // its names. It looks at nothing, and starts nothing.
 package layout
 
@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios/topology"
@@ -19,29 +18,33 @@ import (
 // firstAddress is in a range that the trial has to itself, as it has no way out.
 var firstAddress = netip.MustParseAddr("10.89.0.2")
 
-// Layout is what a stack adds to a workspace and to its plans.
+// Layout is what a topology adds to a workspace and to its plans.
 type Layout struct {
 	Roots    []wire.RootFS
 	Hosts    string // the lines by which the programs find each other
-	Programs map[string]plan.Placed
+	Programs []wire.Program
 }
 
-// Of lays out a stack whose images' defaults are filled in, whose folders are as the trial has them,
+// Of lays out a topology whose images' defaults are filled in, whose folders are as the trial has them,
 // and whose mounts of the host are paths from the top of the trial's files.
 func Of(whole *topology.Topology, stopper string) Layout {
-	l := Layout{Programs: map[string]plan.Placed{}}
+	var l Layout
 	// A pod's containers are written for one loopback, whoever stops them.
 	ownAddresses := stopper == string(topology.Compose) && whole.Origin != topology.Kubernetes
 	for _, p := range whole.Programs {
-		member := &wire.Member{
-			Key:         "programs." + p.Name,
+		cwd := paths.From(cmp.Or(p.Dir, "/"), p.Cwd)
+		placed := &wire.Program{
+			Name:        p.Name,
+			Command:     slices.Concat(p.Entrypoint, p.Command),
+			Shell:       wire.Shell{Cwd: cwd, Env: p.Env},
+			Base:        cmp.Or(p.Dir, cwd),
+			TTY:         p.TTY,
 			Hostname:    cmp.Or(p.Hostname, p.Name),
 			Ports:       p.Ports,
 			User:        p.User,
 			Groups:      p.Groups,
 			SharesFiles: slices.ContainsFunc(whole.Programs, func(other topology.Program) bool { return shareFiles(p, other) }),
 			Setup:       p.Setup,
-			After:       p.AwaitedAtStart(),
 			Finishes:    p.Finishes,
 			MayFinish:   p.MayFinish,
 			Restarts:    p.Restarts,
@@ -49,20 +52,14 @@ func Of(whole *topology.Topology, stopper string) Layout {
 			PostStart:   p.PostStart,
 		}
 		if ownAddresses {
-			member.Address = addressOf(whole, cmp.Or(p.NetworkOf, p.Name))
+			placed.Address = addressOf(whole, cmp.Or(p.NetworkOf, p.Name))
 		}
-		l.name(member, p, whole.Origin)
+		l.name(placed, p, whole.Origin)
 		if p.HasOwnRoot() {
-			member.RootFS = p.Name
+			placed.RootFS = p.Name
 			l.Roots = append(l.Roots, rootfsOf(p, ownAddresses))
 		}
-		cwd := paths.From(cmp.Or(p.Dir, "/"), p.Cwd)
-		l.Programs[p.Name] = plan.Placed{
-			Command: slices.Concat(p.Entrypoint, p.Command),
-			Shell:   wire.Shell{Cwd: cwd, Env: p.Env},
-			Member:  member,
-			Base:    cmp.Or(p.Dir, cwd),
-		}
+		l.Programs = append(l.Programs, *placed)
 	}
 	return l
 }
@@ -75,17 +72,17 @@ func addressOf(whole *topology.Topology, name string) netip.Addr {
 	return address
 }
 
-func (l *Layout) name(member *wire.Member, p topology.Program, origin topology.Origin) {
-	names := slices.Concat([]string{p.Name, member.Hostname}, p.Aliases)
+func (l *Layout) name(placed *wire.Program, p topology.Program, origin topology.Origin) {
+	names := slices.Concat([]string{p.Name, placed.Hostname}, p.Aliases)
 	if origin == topology.Kubernetes { // a container's name is no host's
-		names = []string{member.Hostname}
+		names = []string{placed.Hostname}
 	}
-	member.Names = slices.Compact(names)
+	placed.Names = slices.Compact(names)
 	address := "127.0.0.1"
-	if member.Address.IsValid() {
-		address = member.Address.String()
+	if placed.Address.IsValid() {
+		address = placed.Address.String()
 	}
-	if line := address + " " + strings.Join(member.Names, " ") + "\n"; !strings.Contains("\n"+l.Hosts, "\n"+line) {
+	if line := address + " " + strings.Join(placed.Names, " ") + "\n"; !strings.Contains("\n"+l.Hosts, "\n"+line) {
 		l.Hosts += line
 	}
 }

@@ -30,10 +30,7 @@ func (s *Session) build(ctx context.Context) error {
 }
 
 func (s *Session) buildProgramsOnHost(ctx context.Context) error {
-	if s.stack == nil {
-		return nil
-	}
-	for _, p := range s.stack.Programs {
+	for _, p := range s.topology.Programs {
 		if p.Make == "" || !p.OnHost() {
 			continue
 		}
@@ -48,10 +45,7 @@ func (s *Session) buildProgramsOnHost(ctx context.Context) error {
 
 // buildProgramsInImages needs the side's probe.
 func (s *Session) buildProgramsInImages(ctx context.Context) error {
-	if s.stack == nil {
-		return nil
-	}
-	for _, p := range s.stack.Programs {
+	for _, p := range s.topology.Programs {
 		if p.Make == "" || p.OnHost() {
 			continue
 		}

@@ -22,8 +22,8 @@ type holding struct {
 	interruptions atomic.Int32
 }
 
-func (h *holding) now() plan.Holding {
-	return plan.Holding{Folders: h.folders.Load(), NoInterceptor: h.interruptions.Load() >= mostInterruptions}
+func (h *holding) now() wire.Interception {
+	return wire.Interception{Folders: h.folders.Load(), ByPtrace: h.interruptions.Load() >= mostInterruptions}
 }
 
 // Run runs one trial, and runs it again if racewindow itself spoilt it. It is safe for
@@ -56,7 +56,7 @@ func (s *Session) run(ctx context.Context, planned plan.Trial) (*wire.Result, er
 			disturbances++
 		case result.Interrupted:
 			s.group.holding.interruptions.Add(1)
-		case trial.Unheld && !held.Folders: // the target made a watched folder anew
+		case trial.WatchedLate && !held.Folders: // the target made a watched folder anew
 			s.group.holding.folders.Store(true)
 			if trial.Purpose == probes.Measure && judge.NewSurvey(s.Model).Judge(trial).Verdict == scenarios.Violated {
 				return result, nil

@@ -33,12 +33,9 @@ func (s *Session) findOtherImages(ctx context.Context) (err error) {
 			return s.errorAt(rootfs.Key, err.Error())
 		}
 	}
-	if s.stack == nil {
-		return nil
-	}
 	built := map[string]*engine.Image{}
-	for i := range s.stack.Programs {
-		p := &s.stack.Programs[i]
+	for i := range s.topology.Programs {
+		p := &s.topology.Programs[i]
 		image := &engine.Image{}
 		switch recipe := fmt.Sprint(p.Build); {
 		case p.Build != nil && built[recipe] != nil:
@@ -135,7 +132,7 @@ func (s *Session) fillFromImage(p *topology.Program, image *engine.Image) error 
 		p.User = strings.TrimSuffix(user+cmp.Or(p.User, ":"+group), ":")
 	}
 	p.Signal = cmp.Or(p.Signal, image.StopSignal)
-	if p.Probes == nil && len(image.HealthCheck) > 0 && s.stack.Origin == topology.Compose {
+	if p.Probes == nil && len(image.HealthCheck) > 0 && s.topology.Origin == topology.Compose {
 		p.Probes = []wire.Handler{{Command: image.HealthCheck}}
 	}
 	return nil

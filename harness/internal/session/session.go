@@ -21,6 +21,7 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
@@ -57,7 +58,7 @@ type Session struct {
 	dockerfile string
 	image      *engine.Image
 	schemas    map[string][]byte  // of its gRPC clients
-	stack      *topology.Topology // nil for a lone target
+	topology   *topology.Topology // with no programs for a lone target
 	layout     layout.Layout
 	images     map[string]*engine.Image // the others, by their roots
 	lent       []wire.Mount             // what its programs have of this machine, beside its files
@@ -76,23 +77,38 @@ func (s *Session) compile() error {
 	defaults := scenarios.Defaults{Sweep: s.group.Sweep, ImageSignal: image.StopSignal, RunTime: s.RunTime}
 	s.Scenario = s.group.Scenario.WithDefaults(defaults)
 
-	scenario := compile.With(s.Scenario, compile.Given{Stack: s.stack})
+	scenario := compile.With(s.Scenario, s.topology)
 	s.Sampling = scenario.Sampling
 	s.Model = scenario.Model
-	s.Template = scenario.Template.On(plan.Machine{
-		Dir:          s.dir,
-		Env:          s.environment(),
-		Secrets:      s.secrets(),
-		Stack:        s.layout.Programs,
-		Clients:      s.group.inputs.Clients,
-		ServiceEnvs:  s.group.inputs.ServiceEnvs,
-		ImageCommand: image.Command,
-		ImageWorkdir: image.Workdir,
-	}).WithSchemas(s.schemas).Finishing(s.RunTime)
-	if len(s.Template.Target().Command) == 0 {
-		return s.Scenario.ErrorAt("target", "needs a command, as its image has no ENTRYPOINT or CMD")
+	machine := plan.Machine{
+		Shell:       wire.Shell{Cwd: s.dir, Env: s.environment()},
+		Programs:    s.layout.Programs,
+		Secrets:     s.secrets(),
+		Clients:     s.group.inputs.Clients,
+		ServiceEnvs: s.group.inputs.ServiceEnvs,
 	}
+	if s.Model.Outline.IsLone() {
+		target := s.loneTarget(image)
+		if len(target.Command) == 0 {
+			return s.Scenario.ErrorAt("target", "needs a command, as its image has no ENTRYPOINT or CMD")
+		}
+		machine.Programs, machine.Shell = []wire.Program{target}, target.Shell
+	}
+	s.Template = scenario.Template.On(machine).WithSchemas(s.schemas).Finishing(s.RunTime)
 	return nil
+}
+
+// loneTarget returns the program that runs on the workspace's own files.
+func (s *Session) loneTarget(image *engine.Image) wire.Program {
+	target := s.Scenario.Target
+	command, cwd := target.Command, s.dir
+	if len(command) == 0 {
+		command, cwd = image.Command, cmp.Or(image.Workdir, s.dir, "/")
+	}
+	if target.Cwd != "" {
+		cwd = paths.From(cmp.Or(s.dir, cwd), target.Cwd)
+	}
+	return wire.Program{Command: command, Shell: wire.Shell{Cwd: cwd, Env: s.environment()}, TTY: target.TTY}
 }
 
 // environment is all that the target is told: PATH, the image's variables and target.env.
@@ -106,9 +122,7 @@ func (s *Session) environment() []string {
 // secrets returns those of the scenario, and of the side's stack.
 func (s *Session) secrets() map[string]string {
 	all := maps.Clone(s.group.inputs.Secrets)
-	if s.stack != nil {
-		maps.Copy(all, s.stack.Secrets)
-	}
+	maps.Copy(all, s.topology.Secrets)
 	return all
 }
 

@@ -80,7 +80,7 @@ func (s *Session) findSource(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.readStack(ctx)
+	return s.readTopology(ctx)
 }
 
 // Finder finds the source files that the side's programs name. The folders in which those were

@@ -39,9 +39,7 @@ func (s *Session) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.stack != nil {
-		s.layout = layout.Of(s.stack, compile.With(g.Scenario, compile.Given{Stack: s.stack}).Model.Stack.Stopper)
-	}
+	s.layout = layout.Of(s.topology, compile.With(g.Scenario, s.topology).Model.Outline.Stopper)
 	if err := s.connectAnyhow(ctx, probe); err != nil {
 		return s.explain(err, true)
 	}
@@ -175,8 +173,8 @@ func (s *Session) ownMounts() (mounts []wire.Mount, err error) {
 // usesHostPrograms is for a side that has no image of a target. It is false for a stack that
 // runs nothing outside its programs' images.
 func (s *Session) usesHostPrograms() bool {
-	inStack := s.stack != nil && slices.ContainsFunc(s.stack.Programs, topology.Program.OnHost)
-	return !s.group.Static && (inStack || len(s.commands()) > 0)
+	onHost := slices.ContainsFunc(s.topology.Programs, topology.Program.OnHost)
+	return !s.group.Static && (onHost || len(s.commands()) > 0)
 }
 
 // commands returns those that may be the host's, and of each script its words.
@@ -195,9 +193,7 @@ func (s *Session) commands() [][]string {
 	for _, service := range scenario.Services {
 		commands = append(commands, service.Command, strings.Fields(service.Build))
 	}
-	if s.stack != nil {
-		commands = append(commands, commandsOnHost(s.stack)...)
-	}
+	commands = append(commands, commandsOnHost(s.topology)...)
 	return slices.DeleteFunc(commands, func(command []string) bool { return len(command) == 0 })
 }
 
@@ -242,9 +238,7 @@ func (s *Session) connect(ctx context.Context, probe []byte, bound, copied []wir
 	}
 	workspace.Roots = slices.Concat(s.layout.Roots, s.helperRoots())
 	workspace.Hosts = s.layout.Hosts
-	if s.stack != nil {
-		workspace.Volumes = s.stack.Volumes
-	}
+	workspace.Volumes = s.topology.Volumes
 	if s.group.Runtime == Docker {
 		err = s.startContainer(ctx, probe, &workspace)
 	} else if started, startErr := local.Start(probe); startErr != nil {
@@ -325,8 +319,6 @@ func (s *Session) startContainer(ctx context.Context, probe []byte, workspace *w
 }
 
 func (s *Session) buildsInImage() bool {
-	if s.stack != nil {
-		return slices.ContainsFunc(s.stack.Programs, func(p topology.Program) bool { return p.Make != "" && !p.OnHost() })
-	}
-	return s.group.Scenario.Target.Build != "" && s.image != nil
+	return s.group.Scenario.Target.Build != "" && s.image != nil ||
+		slices.ContainsFunc(s.topology.Programs, func(p topology.Program) bool { return p.Make != "" && !p.OnHost() })
 }

@@ -66,8 +66,9 @@ func (g *Group) finishAlike() func(*Session, context.Context) error {
 
 // learnFiles finds out which files the target replaces, and what it makes of them.
 func (s *Session) learnFiles(ctx context.Context) error {
-	if s.RunTime > 0 && s.Model.ChecksReplaced {
-		result, err := s.run(ctx, s.alone(plan.Watching{Search: true}))
+	// Several programs never finish, so a plain stop stands for their undisturbed run.
+	if s.Model.ChecksReplaced && (s.RunTime > 0 || s.Scenario.HasPrograms()) {
+		result, err := s.run(ctx, s.undisturbed(plan.Watching{Search: true}))
 		if err != nil {
 			return err
 		}
@@ -98,6 +99,14 @@ func (s *Session) learnFiles(ctx context.Context) error {
 
 func (s *Session) alone(watching plan.Watching) plan.Trial {
 	return s.Template.Alone(wire.Finish{Within: longestRun}, watching)
+}
+
+// undisturbed returns a trial in which a target that finishes is left alone, and others are stopped plainly.
+func (s *Session) undisturbed(watching plan.Watching) plan.Trial {
+	if s.Model.Finishes {
+		return s.alone(watching)
+	}
+	return s.Template.StoppedPlainly(min(s.Template.Delay.Max, plainStopAfter), watching)
 }
 
 // timeRun sets RunTime if the target finishes in the trial that is planned, and in further ones.
@@ -134,7 +143,7 @@ func (s *Session) firstLook() (planned plan.Trial, wanted bool) {
 	span := max(s.Template.Delay.Max, time.Millisecond)
 	wait := wire.Finish{Within: longestUnknownRun, Asleep: longestUnknownSleep}
 	switch {
-	case s.stack != nil:
+	case written.HasPrograms():
 		return plan.Trial{}, false
 	case written.Target.Finishes != nil:
 		return s.alone(plan.Watching{}), *written.Target.Finishes
@@ -163,12 +172,7 @@ func (s *Session) keepIfFailure(trial *probes.Trial, mustFinish bool) {
 func (s *Session) Reference(ctx context.Context) (trial *probes.Trial, err error) {
 	// The calls are only an explanation, so a target that cannot be traced does without.
 	for _, traced := range []bool{true, false} {
-		watching := plan.Watching{Contents: true, Changes: traced}
-		planned := s.Template.StoppedPlainly(min(s.Template.Delay.Max, plainStopAfter), watching)
-		if s.Model.Finishes {
-			planned = s.alone(watching)
-		}
-		trial, err = s.Run(ctx, planned)
+		trial, err = s.Run(ctx, s.undisturbed(plan.Watching{Contents: true, Changes: traced}))
 		switch {
 		case err != nil && !errors.As(err, new(*wire.Refusal)):
 			return nil, err

@@ -156,15 +156,18 @@ func (all *All) Problem() string {
 	return ""
 }
 
-// Beginning tells the clients that the stop of a topology is about to begin, with whichever program.
-// For those that lead to none, that is the signal.
-func (all *All) Beginning() {
+// Beginning tells the clients that the stop is about to begin, with a program that tells its own.
+// For those that lead to a service, that is the signal.
+func (all *All) Beginning(program string) {
 	for _, group := range all.groups {
-		group.Hooking()
+		if group != all.Of(program) {
+			group.Hooking()
+		}
+		if group.backend.IsService {
+			group.Stopping()
+			group.Stopped(probes.Span{From: all.trial.Now(), To: all.trial.Now()})
+		}
 	}
-	others := all.Of("")
-	others.Stopping()
-	others.Stopped(probes.Span{From: all.trial.Now(), To: all.trial.Now()})
 }
 
 // Finish finishes every client.
@@ -177,29 +180,5 @@ func (all *All) Finish(ctx context.Context, trial *probes.Trial) {
 	}
 	for _, group := range all.groups {
 		group.monitor.end()
-	}
-	sumUp(trial)
-}
-
-// sumUp fills in the fields that count the operations of all clients together.
-func sumUp(trial *probes.Trial) {
-	for _, client := range trial.Clients {
-		if trial.Earlier == nil {
-			trial.Earlier = map[int]int{}
-		}
-		for _, tally := range client.Tallies {
-			if tally.Timing != probes.Earlier {
-				trial.Requests = append(trial.Requests, probes.Requests{
-					InFlight: tally.Timing == probes.InFlight,
-					Answer:   tally.Answer,
-					Status:   tally.Status,
-					Count:    tally.Count,
-					First:    tally.First,
-					Last:     tally.Last,
-				})
-			} else if tally.Status != 0 {
-				trial.Earlier[tally.Status] += tally.Count
-			}
-		}
 	}
 }

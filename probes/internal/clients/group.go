@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"net"
-	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -17,15 +16,16 @@ import (
 
 // Backend is where a client's connections lead.
 type Backend struct {
-	Program string           // empty for a lone target, and for a service beside a topology
-	Network *isolate.Network // from which they are made
-	Address string           // in place of that of the client's URL, if it is set
+	Program   string
+	IsService bool             // and no program
+	Network   *isolate.Network // from which they are made
+	Address   string           // in place of that of the client's URL, if it is set
 	// Gone reports, to any goroutine, whether the program can run no more code of its own.
 	Gone func() bool
 }
 
 // Group is the clients that racewindow plays against one program. Their operations are placed
-// against that one's signal. It belongs to the thread that takes the program's steps, but that
+// against that one's signal. It belongs to the thread that takes the program's actions, but that
 // any may call Hooking.
 type Group struct {
 	all     *All
@@ -37,15 +37,19 @@ type Group struct {
 }
 
 // Of returns a group with no client if none leads to that program.
-func (all *All) Of(program string) *Group {
-	if i := slices.IndexFunc(all.groups, func(g *Group) bool { return g.backend.Program == program }); i >= 0 {
-		return all.groups[i]
+func (all *All) Of(program string) *Group { return all.find(Backend{Program: program}) }
+
+func (all *All) find(backend Backend) *Group {
+	for _, g := range all.groups {
+		if g.backend.Program == backend.Program && g.backend.IsService == backend.IsService {
+			return g
+		}
 	}
 	return &Group{all: all, stopped: true}
 }
 
 func (all *All) groupOf(backend Backend) (*Group, error) {
-	group := all.Of(backend.Program)
+	group := all.find(backend)
 	if group.monitor != nil {
 		return group, nil
 	}
@@ -92,9 +96,6 @@ type groupsTrial struct {
 func (t groupsTrial) TargetGone() bool                  { return t.group.backend.Gone() }
 func (t groupsTrial) NextID() int                       { return int(t.group.all.lastID.Add(1)) }
 func (t groupsTrial) Saw(name probes.Name, text string) { t.group.monitor.saw(name, text) }
-
-// Problem is that of any client of the trial.
-func (g *Group) Problem() string { return g.all.Problem() }
 
 // beginLag is called when the stop begins, and again later to no effect.
 func (g *Group) beginLag() {

@@ -113,9 +113,9 @@ func (a *activity) report() *probes.Activity {
 		report.Carriers[name] = carried.Carrier
 	}
 	for p := range a.ended {
-		report.Lives = append(report.Lives, p.outcome)
+		report.Ends = append(report.Ends, p.outcome)
 	}
-	slices.SortFunc(report.Lives, func(x, y probes.Life) int { return cmp.Compare(x.PID, y.PID) })
+	slices.SortFunc(report.Ends, func(x, y probes.ProcessEnd) int { return cmp.Compare(x.PID, y.PID) })
 	return report
 }
 

@@ -90,7 +90,7 @@ func (f *family) adopt(tid int) *thread {
 func (f *family) newProcess(id int, status proc.Status, names *naming.Process) *process {
 	pid := status.InnerID("NSpid")
 	return &process{
-		Actor: observe.Actor{PID: pid}, Process: names, outcome: probes.Life{PID: pid},
+		Actor: observe.Actor{PID: pid}, Process: names, outcome: probes.ProcessEnd{PID: pid},
 		id: id, procs: f.procs, dir: f.options.Dir,
 	}
 }

@@ -21,7 +21,7 @@ type process struct {
 	procs   proc.FS
 	dir     string // see [Options]
 	parent  *process
-	outcome probes.Life
+	outcome probes.ProcessEnd
 	waits   *waitDetector  // set while its calls may yet show that it waited
 	calls   map[string]int // by name, in a diagnostic trial
 	loaded  *code          // nil until it is needed

@@ -10,34 +10,36 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
-// Report adds what was traced to the trial. Any thread may call it once Run has returned.
-func (t *Tracer) Report(trial *probes.Trial) {
+// Report adds what was traced to the record of the life. Any thread may call it once Run has returned.
+func (t *Tracer) Report(life *probes.Life) {
+	trace := &life.Trace
+	trace.Level = t.Level
 	for _, step := range t.profile.steps {
-		trial.Steps = append(trial.Steps, *step)
+		trace.Steps = append(trace.Steps, *step)
 	}
-	trial.FoldedSteps += t.profile.folded
-	trial.Signalled = append(trial.Signalled, slices.Sorted(maps.Keys(t.profile.signalled))...)
+	trace.FoldedSteps += t.profile.folded
+	trace.Signalled = append(trace.Signalled, slices.Sorted(maps.Keys(t.profile.signalled))...)
 	if t.profile.cut {
-		trial.StepsCut = fmt.Sprintf("it came to over %d calls and lines that repeat no loop", maxSteps)
+		trace.StepsCut = fmt.Sprintf("it came to over %d calls and lines that repeat no loop", maxSteps)
 	}
 	if t.lines != nil {
 		outcome := t.lines.Outcome()
-		trial.NoLines = outcome.NoLines
-		trial.BuildRoots = outcome.BuildRoots
-		trial.Moved = outcome.Moved
-		trial.Steps = slices.DeleteFunc(trial.Steps, func(s probes.Step) bool {
+		trace.NoLines = outcome.NoLines
+		trace.BuildRoots = outcome.BuildRoots
+		trace.Moved = outcome.Moved
+		trace.Steps = slices.DeleteFunc(trace.Steps, func(s probes.Step) bool {
 			return s.IsLine() && outcome.Withdrawn[s.Process]
 		})
 	}
 	if t.phases.slowed != nil {
-		trial.Slowed = t.phases.slowed
+		trace.Slowed = t.phases.slowed
 	}
-	trial.Held = append(trial.Held, t.injection.pauses...)
+	life.Paused = append(life.Paused, t.injection.pauses...)
 	if t.injection.hit != nil {
-		trial.Hit = t.injection.hit
-		trial.Stack = t.injection.stack
+		trace.Hit = t.injection.hit
+		trace.Stack = t.injection.stack
 	}
 	if t.Activity {
-		trial.Activity = t.activity.report()
+		trace.Activity = t.activity.report()
 	}
 }

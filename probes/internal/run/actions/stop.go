@@ -3,12 +3,11 @@
 package actions
 
 import (
-	"cmp"
 	"context"
-	"math"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients"
 	"github.com/racewindow/racewindow/probes/internal/run/program"
 	"github.com/racewindow/racewindow/probes/wire"
 )
@@ -17,36 +16,14 @@ import (
 // work. It cannot wait for ever, as the command may need an answer from the program.
 const commandHold = 100 * time.Millisecond
 
-// stop is how far the steps have come with one program's current life. It belongs
-// to the thread that takes that program's steps.
-type stop struct {
-	life *program.Life
-	load Load
-
-	// Before the request to stop.
-	from    time.Duration // what a Wait or a Point counts from
-	spent   time.Duration // of the grace, by hooks and by waiting for other programs
-	atPoint bool
-
-	// From the request on.
-	request  wire.Ask
-	asked    program.Asked
-	grace    time.Duration // what the hook has left of it
-	deadline time.Duration // its end, with the pauses that are known so far
-}
-
-func newStop(p *program.Program, load Load) *stop {
-	return &stop{life: p.Life(), load: load, from: p.Life().ReadyAt()}
-}
-
-func (s *stop) wait(ctx context.Context, step wire.Wait) error {
-	if err := s.woken(s.life.WaitUntil(ctx, s.from+step.Delay)); err != nil || step.Own == 0 {
+func (s *sequence) wait(ctx context.Context, action wire.Wait) error {
+	if err := s.woken(s.life.WaitUntil(ctx, s.from+action.Delay)); err != nil || action.Own == 0 {
 		return err
 	}
-	return s.woken(s.life.RunBriefly(ctx, step.Own))
+	return s.woken(s.life.RunBriefly(ctx, action.Own))
 }
 
-func (s *stop) woken(wake program.Wake, err error) error {
+func (s *sequence) woken(wake program.Wake, err error) error {
 	switch {
 	case err != nil:
 		return err
@@ -58,47 +35,53 @@ func (s *stop) woken(wake program.Wake, err error) error {
 	}
 }
 
-func (s *stop) point(ctx context.Context, step wire.Point) error {
+func (s *sequence) point(ctx context.Context, action wire.Point) error {
 	s.life.BeginRunning()
-	if err := s.wait(ctx, wire.Wait{Delay: step.Within}); err != nil || s.atPoint {
+	if err := s.wait(ctx, wire.Wait{Delay: action.Within}); err != nil || s.atPoint {
 		return err
 	}
-	if err := s.woken(s.runOn(ctx, step)); err != nil || s.atPoint {
+	if err := s.woken(s.runOn(ctx, action)); err != nil || s.atPoint {
 		return err
 	}
 	return &program.Halt{Ending: probes.Unreached}
 }
 
-func (s *stop) runOn(ctx context.Context, step wire.Point) (program.Wake, error) {
-	if step.ToEnd {
-		return s.life.RunToEnd(ctx, step.Limit)
+func (s *sequence) runOn(ctx context.Context, action wire.Point) (program.Wake, error) {
+	if action.ToEnd {
+		return s.life.RunToEnd(ctx, action.Limit)
 	}
-	return s.life.RunFor(ctx, step.Own, step.Limit)
+	return s.life.RunFor(ctx, action.Own, action.Limit)
 }
 
-func (s *stop) hook(ctx context.Context, step wire.Hook) error {
-	s.load.Hooking()
-	began, err := s.runHook(ctx, step)
+func (s *sequence) hook(ctx context.Context, action wire.Hook) error {
+	if s.life.Gone() {
+		return s.life.ExitedEarly()
+	}
+	if err := s.beginStop(); err != nil {
+		return err
+	}
+	s.load.tell(s.program.Name, (*clients.Group).Hooking)
+	began, err := s.runHook(ctx, action)
 	if err != nil {
 		return err
 	}
-	if !step.Free {
-		s.spent += (s.life.Now() - began).Truncate(step.Unit)
+	if !action.Free {
+		s.spent += (s.life.Now() - began).Truncate(action.Unit)
 	}
 	s.life.AwaitPolled()
 	s.from = s.life.Now()
 	return nil
 }
 
-func (s *stop) runHook(ctx context.Context, step wire.Hook) (began time.Duration, err error) {
-	if step.Action != nil {
-		return s.life.PreStop(ctx, *step.Action, step.Limit-s.spent)
+func (s *sequence) runHook(ctx context.Context, action wire.Hook) (began time.Duration, err error) {
+	if action.Handler != nil {
+		return s.life.PreStop(ctx, *action.Handler, action.Limit-s.spent)
 	}
-	hook, began, err := s.life.StartHook(step.Script)
+	hook, began, err := s.life.StartHook(action.Script)
 	if err != nil {
 		return 0, err
 	}
-	if _, err := hook.WaitFor(ctx, step.Limit); err != nil {
+	if _, err := hook.WaitFor(ctx, action.Limit); err != nil {
 		return 0, err
 	}
 	if hook.CouldNotRun() {
@@ -107,20 +90,23 @@ func (s *stop) runHook(ctx context.Context, step wire.Hook) (began time.Duration
 	return began, nil
 }
 
-func (s *stop) ask(ctx context.Context, step wire.Ask) (err error) {
+func (s *sequence) ask(ctx context.Context, action wire.Ask) (err error) {
 	if running := s.life.Describe(); !running {
 		return s.life.ExitedEarly()
 	}
-	if problem := s.load.Problem(); problem != "" {
-		return &program.Halt{Ending: probes.Failed, Problem: problem}
-	}
-	if s.asked, err = s.life.Ask(step, s.load.Stopping); err != nil {
+	if err := s.beginStop(); err != nil {
 		return err
 	}
-	s.load.Stopped(probes.Span{From: s.asked.At, To: s.life.Now()})
-	s.request = step
-	s.grace = max(step.Grace-s.spent, step.Least)
+	if s.asked, err = s.life.Ask(action, s.stopping); err != nil {
+		return err
+	}
+	s.stopped(s.program.Name, s.asked.At)
+	s.from = s.asked.At
+	s.request = action
+	s.grace = max(action.Grace-s.spent, action.Least)
 	s.deadline = s.asked.At + s.grace
+	s.life.Record().Deadline = s.deadline
+	defer s.milestones[s.program.Name][wire.Asked].Set()
 	if !s.atPoint {
 		return nil
 	}
@@ -131,31 +117,32 @@ func (s *stop) ask(ctx context.Context, step wire.Ask) (err error) {
 	return err
 }
 
-func (s *stop) signal(ctx context.Context, step wire.Signal) error {
-	due, err := s.runUntil(ctx, s.asked.At+step.After)
+func (s *sequence) signal(ctx context.Context, action wire.Signal) error {
+	due, err := s.runUntil(ctx, s.from+action.After)
 	if due {
-		s.life.Signal(step.Signal, step.To)
+		s.life.Signal(action.Signal, action.To)
 	}
 	return err
 }
 
-func (s *stop) kill(ctx context.Context, step wire.Kill) error {
-	if _, err := s.runUntil(ctx, math.MaxInt64); err != nil {
+func (s *sequence) kill(ctx context.Context, action wire.Kill) error {
+	if _, err := s.runUntil(ctx, never); err != nil {
 		return err
 	}
-	killed := s.life.Kill(step.Look)
+	killed := s.life.Kill(action.Look)
 	if err := s.checkCommand(killed); err != nil {
 		return err
 	}
 	if !killed {
-		s.life.SignalSurvivors(step.Survivors)
-		s.life.FindOrphans(ctx, step.Settle)
+		s.life.SignalSurvivors(action.Survivors)
+		s.life.FindOrphans(ctx, action.Settle)
 	}
+	s.life.End()
 	return nil
 }
 
 // checkCommand keeps a program from being blamed for a stop.command that failed.
-func (s *stop) checkCommand(killed bool) error {
+func (s *sequence) checkCommand(killed bool) error {
 	const key = wire.StopCommandKey
 	switch command := s.asked.Command; {
 	case command == nil:
@@ -172,7 +159,7 @@ func (s *stop) checkCommand(killed bool) error {
 
 // runUntil lets the shutdown go on until a time. It reports false if the program
 // ended first, or its grace did.
-func (s *stop) runUntil(ctx context.Context, until time.Duration) (due bool, err error) {
+func (s *sequence) runUntil(ctx context.Context, until time.Duration) (due bool, err error) {
 	for {
 		switch wake, err := s.life.WaitUntil(ctx, min(until, s.deadline)); {
 		case err != nil || wake == program.Gone:
@@ -187,16 +174,16 @@ func (s *stop) runUntil(ctx context.Context, until time.Duration) (due bool, err
 	}
 }
 
-func (s *stop) actInShutdown() {
+func (s *sequence) actInShutdown() {
 	if s.life.Aim().Again {
-		s.life.Signal(cmp.Or(s.request.AgainSignal, s.request.Signal), cmp.Or(s.request.AgainTo, s.request.To))
+		s.life.Signal(s.request.AgainSignal, s.request.AgainTo)
 	}
 	s.life.Release()
 }
 
 // extendGrace gives back the time for which chaos has paused the program, and reports
 // whether any was still owed. The program runs between pauses, so this comes to an end.
-func (s *stop) extendGrace() bool {
+func (s *sequence) extendGrace() bool {
 	before := s.deadline
 	s.deadline = s.asked.At + s.grace + s.life.PausedSince(s.asked.At)
 	return s.deadline > before

@@ -11,7 +11,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/glob"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // longestTick is that of the coarse clock by which the kernel dates files.
@@ -54,8 +56,15 @@ func stampOf(name string) (s stamp, isFile bool) {
 
 // replaced lists the files that were there before, and are there now in another form.
 func (s *search) replaced() (names []string) {
+	// A file that programs share shows among those of each, and in the trial's own folder.
+	byStamp := map[stamp]string{}
 	for _, name := range slices.Sorted(maps.Keys(s.before)) {
-		if now, isFile := stampOf(name); isFile && now != s.before[name] {
+		now, isFile := stampOf(name)
+		if isFile && now != s.before[name] && (byStamp[now] == "" || !paths.Within(name, wire.ProgramsFolder)) {
+			if twin := byStamp[now]; paths.Within(twin, wire.ProgramsFolder) {
+				names = slices.DeleteFunc(names, func(other string) bool { return other == twin })
+			}
+			byStamp[now] = name
 			names = append(names, name)
 		}
 	}

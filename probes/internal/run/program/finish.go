@@ -14,8 +14,8 @@ import (
 const serviceLook = 10 * time.Millisecond
 
 // Finish leaves the life alone. It returns the [*Halt] that says whether it ended by itself.
-func (l *Life) Finish(ctx context.Context, step wire.Finish) error {
-	deadline := l.readyAt + step.Within
+func (l *Life) Finish(ctx context.Context, wait wire.Finish) error {
+	deadline := l.readyAt + wait.Within
 	for asleep := time.Duration(0); l.Now() < deadline; {
 		before := l.Now()
 		switch wake, err := l.WaitUntil(ctx, min(deadline, before+serviceLook)); {
@@ -23,12 +23,13 @@ func (l *Life) Finish(ctx context.Context, step wire.Finish) error {
 			return err
 		case wake == Gone:
 			l.recordExit()
-			l.FindOrphans(ctx, step.Settle)
+			l.record.Reason = probes.RanToEnd
+			l.FindOrphans(ctx, wait.Settle)
 			return &Halt{Ending: probes.Finished}
-		case step.Asleep == 0 || !l.Asleep():
+		case wait.Asleep == 0 || !l.Asleep():
 			continue
 		}
-		if asleep += l.Now() - before; asleep > step.Asleep || len(l.ListeningPorts()) > 0 {
+		if asleep += l.Now() - before; asleep > wait.Asleep || len(l.ListeningPorts()) > 0 {
 			break
 		}
 	}

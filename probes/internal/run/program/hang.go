@@ -38,10 +38,10 @@ func (l *Life) lookAtHang() {
 	l.pauses.mu.Lock() // or chaos would send CONT
 	defer l.pauses.mu.Unlock()
 	l.events.Fence(probes.Killed, "KILL", l.processes.signaller("STOP", probes.ToAll))
-	l.hang = &probes.Hang{}
+	l.record.Hang = &probes.Hang{}
 	all := l.processes.fromOutside()
 	if len(all) > mostLookedAt {
-		l.hang.Problem = fmt.Sprintf("only %d of its %d processes were looked at", mostLookedAt, len(all))
+		l.record.Hang.Problem = fmt.Sprintf("only %d of its %d processes were looked at", mostLookedAt, len(all))
 	}
 	var blocked []probes.Blocked
 	deadline := l.Now() + longestFreeze
@@ -54,22 +54,22 @@ func (l *Life) lookAtHang() {
 			blocked = append(blocked, found)
 		}
 	}
-	l.hang.Blocked, l.hang.Omitted = stacks.Fold(blocked)
+	l.record.Hang.Blocked, l.record.Hang.Omitted = stacks.Fold(blocked)
 }
 
 func (l *Life) blockedIn(s suspect, deadline time.Duration) []probes.Blocked {
 	threads, unread := l.registersOf(s.id, deadline)
 	native := s.view.Blocked(threads)
-	if l.hang.Dump == nil && l.spec.Member == nil && l.dumpsThreads(s) { // its hush would silence the others
+	if l.record.Hang.Dump == nil && l.dumpsThreads(s) {
 		dump := l.threadDump(s)
-		l.hang.Dump = dump[:min(len(dump), mostDumpLines)]
+		l.record.Hang.Dump = dump[:min(len(dump), mostDumpLines)]
 		if blocked := stacks.FromThreadDump(dump); len(blocked) > 0 {
 			return blocked
 		}
-		l.hang.Problem = "the JVM printed no thread dump to its standard output"
+		l.record.Hang.Problem = "the JVM printed no thread dump to its standard output"
 	}
 	if unread > 0 {
-		l.hang.Problem = "some threads could not be read: they did not stop, or ptrace is forbidden"
+		l.record.Hang.Problem = "some threads could not be read: they did not stop, or ptrace is forbidden"
 	}
 	return native
 }
@@ -130,12 +130,13 @@ func (l *Life) dumpsThreads(s suspect) bool {
 }
 
 func (l *Life) threadDump(s suspect) (lines []string) {
-	l.events.Hush()
+	defer l.events.Mute()()
+	defer unix.Kill(s.id, unix.SIGSTOP) //nolint:errcheck // it may have ended
 	for _, signal := range []unix.Signal{unix.SIGQUIT, unix.SIGCONT} {
 		_ = unix.Kill(s.id, signal) // it is stopped, and so has not ended
 	}
 	for began := l.Now(); l.Now()-began < dumpEnds && !l.hasEnded(s.id); l.sleepALittle() {
-		lines = l.events.Unheard()
+		lines = l.events.Dump()
 		// Its account of the heap comes after the threads and any deadlock.
 		if end := slices.Index(lines, "Heap"); end >= 0 {
 			return lines[:end]

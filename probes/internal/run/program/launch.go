@@ -26,8 +26,9 @@ type launchSpec struct {
 
 // Launch starts the life's first process, and returns once that has passed its exec.
 func (l *Life) Launch() error {
-	l.processes = newProcesses(l.setting.Sandbox.Proc, l.hasSharedProc())
-	if !l.spec.PID1 {
+	l.record.Launched = l.Now()
+	l.processes = newProcesses(l.setting.Sandbox.Proc, l.program.IsLone())
+	if !l.program.PID1 {
 		init, err := l.setting.Sandbox.StartInit()
 		if err != nil {
 			l.processes = nil
@@ -52,16 +53,10 @@ func (l *Life) Launch() error {
 // not. Else the id in an old pid file would be its own.
 func (l *Life) skipOldPIDs() error {
 	const pidsOfALife = 10_000
-	if l.record.Number == 0 {
+	if l.Number() == 0 {
 		return nil
 	}
-	return l.setting.Sandbox.SkipPIDs(l.processes.init, l.record.Number*pidsOfALife)
-}
-
-// hasSharedProc reports whether the life's /proc is that of the whole sandbox, which
-// can have only one. It is the first program's, unless that is one of a stack.
-func (l *Life) hasSharedProc() bool {
-	return l.spec.Member == nil && l.spec.Name == l.setting.Plan.Programs[0].Name
+	return l.setting.Sandbox.SkipPIDs(l.processes.init, l.Number()*pidsOfALife)
 }
 
 // explain words a failed launch. The file itself was found, so the errors of an
@@ -78,7 +73,7 @@ func (l *Life) explain(err error) error {
 	case errors.Is(err, unix.ENOEXEC):
 		message += "; it is a script with no #! line, or was built for another system"
 	}
-	return &wire.Refusal{Key: commandKey(l.spec), Message: message}
+	return &wire.Refusal{Key: l.program.Key(), Message: message}
 }
 
 // launcher is the thread that starts a life's first process, is its tracer if it
@@ -148,12 +143,12 @@ func (t *launcher) command() isolate.Command {
 	l := t.life
 	return isolate.Command{
 		Path:  l.launch.file,
-		Argv:  l.spec.Command,
-		Shell: l.spec.Shell,
+		Argv:  l.program.Command,
+		Shell: l.program.Shell,
 		User:  l.program.user,
 		Site:  l.program.site,
 		Stdio: l.launch.stdio,
-		TTY:   l.spec.TTY,
+		TTY:   l.program.TTY,
 		Proc:  isolate.TargetProc,
 		CPUs:  l.setting.CPUs,
 	}

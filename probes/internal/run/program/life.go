@@ -3,8 +3,6 @@
 package program
 
 import (
-	"cmp"
-	"maps"
 	"runtime"
 	"sync"
 	"time"
@@ -16,44 +14,37 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/watch/intercept"
 	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 	"github.com/racewindow/racewindow/probes/wire"
-	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // Life is one launch of a program, from its streams being made to its PID
 // namespace being empty.
 //
-// Its methods belong to the sandbox's first thread. It starts others, and shares with
+// Its methods belong to the thread that takes its actions. It starts others, and shares with
 // them only its parts that say so: the launching thread, which becomes the tracer
 // and reaps the program; the interceptor's; one for each piece of polled evidence; one that
 // pauses the program at random; and the guard against a fork bomb.
 type Life struct {
-	spec    wire.Program
+	spec    wire.Launch
 	program *Program
 	setting *Setting
 	events  *observe.Life
 	launch  launchSpec
 
-	processes   *processes               // nil until it has been launched
-	tracer      *trace.Tracer            // nil if it is not traced
-	interceptor *intercept.Interceptor   // nil if it has none
-	hookGates   []*intercept.Interceptor // nil for each that could not be had
-	point       pointHandover
-	pauses      pauses
+	processes        *processes               // nil until it has been launched
+	tracer           *trace.Tracer            // nil if it is not traced
+	interceptor      *intercept.Interceptor   // nil if it has none
+	hookInterceptors []*intercept.Interceptor // nil for each that could not be had
+	point            pointHandover
+	pauses           pauses
 
 	readyAt time.Duration
-	record  wire.Life
+	record  probes.Life
 	// everyProcess is all its processes just before the stop, in a diagnostic trial.
 	everyProcess []probes.Process
-	// staleStopFile is its stop file, if that was there before the launch and still is.
-	staleStopFile string
-	stderr        redirection
-	hooks         []*helper.Helper
-	failedHooks   []probes.Helper
-	hang          *probes.Hang
-	member        probes.Program // what is recorded of it in a stack
-	listeners     Listeners
-	spanCut       string        // why a profile ended before its span did
-	spanTook      time.Duration // see [probes.Trial.SpanTook]
+	stderr       redirection
+	hooks        []*helper.Helper
+	failedHooks  []probes.Helper
+	listeners    Listeners
 
 	over    *latch.Latch // set when no process of it is left
 	threads sync.WaitGroup
@@ -61,35 +52,40 @@ type Life struct {
 
 // NextLife makes the streams of a new life, and makes it the current one. The
 // life before it must have ended.
-func (p *Program) NextLife() (*Life, error) {
-	return p.newLife(p.setting.Observer.NextLife(p.spec.Name))
+func (p *Program) NextLife(spec wire.Launch) error {
+	if len(p.lives) > 0 {
+		p.stopFile.remove()
+	}
+	return p.newLife(spec, p.setting.Observer.NextLife(p.Name))
 }
 
-func (p *Program) newLife(events *observe.Life) (*Life, error) {
-	spec := p.spec
-	if len(p.lives) > 0 { // it is traced only for its evidence
-		spec.Trace = wire.Trace{Folders: spec.Trace.Folders, NoInterceptor: spec.Trace.NoInterceptor}
-	}
+// TryAgain ends a life that has failed, and makes another in its place.
+func (p *Program) TryAgain() error {
+	failed := p.Life()
+	failed.End()
+	p.lives = p.lives[:len(p.lives)-1]
+	err := p.newLife(failed.spec, failed.events.Again())
+	p.Life().record.Relaunches = failed.record.Relaunches + 1
+	return err
+}
+
+func (p *Program) newLife(spec wire.Launch, events *observe.Life) error {
 	traced := p.traceOptions(spec.Trace)
 	l := &Life{
 		spec:    spec,
 		program: p,
 		setting: p.setting,
 		events:  events,
-		launch:  launchSpec{file: p.file, trace: traced, interceptor: p.interceptOptions(spec.Trace, traced)},
+		launch:  launchSpec{file: p.file, trace: traced, interceptor: p.interceptOptions(events.Number(), traced)},
 		point:   newPointHandover(),
-		record:  wire.Life{Program: spec.Name, Number: events.Number()},
 		over:    latch.New(),
 	}
 	p.lives = append(p.lives, l)
-	if file := paths.From(p.setting.Base, p.stopFile()); p.stopFile() != "" && paths.Exists(file) {
-		l.staleStopFile = file
-	}
-	return l, l.makeStreams()
+	return l.makeStreams()
 }
 
 func (l *Life) makeStreams() error {
-	if l.spec.TTY {
+	if l.program.TTY {
 		terminal, err := l.events.Terminal()
 		l.launch.stdio = [3]int{terminal, terminal, terminal}
 		return err
@@ -101,11 +97,6 @@ func (l *Life) makeStreams() error {
 
 // Now reads the trial's clock.
 func (l *Life) Now() time.Duration { return l.events.Now() }
-
-// NoteAt records an event of the life whose place is known already. Any thread may call it.
-func (l *Life) NoteAt(name probes.Name, text string, place probes.Place) {
-	l.events.NoteAt(name, text, place)
-}
 
 // Asleep reports whether none of its threads is running.
 func (l *Life) Asleep() bool { return l.processes.sleepers() != "" }
@@ -147,49 +138,35 @@ func (l *Life) Gone() bool {
 	return l.processes.exited.IsSet() || !l.processes.outer.Alive(l.processes.first.PID)
 }
 
-// Tracing returns the level at which it was really traced.
-func (l *Life) Tracing() probes.Tracing {
-	if l.tracer == nil {
-		return probes.Untraced
-	}
-	return l.tracer.Level
-}
+// WasLaunched is false for a life whose turn has not come.
+func (l *Life) WasLaunched() bool { return l.processes != nil }
 
-// Report adds what became of the life to the result, once it has ended.
-func (l *Life) Report(result *wire.Result) {
-	result.Lives = append(result.Lives, l.record)
-	trial := &result.Trial
+// Number returns how many lives its program had before it.
+func (l *Life) Number() int { return l.events.Number() }
+
+// Record returns what has become of it so far, for the caller to add to.
+func (l *Life) Record() *probes.Life { return &l.record }
+
+// report completes its record, and adds to the result what is not kept by life.
+func (l *Life) report(result *wire.Result) probes.Life {
+	record := l.record
+	l.events.Report(&record)
+	l.stderr.report(&record.End)
+	record.Paused = l.pauses.spans
+	record.Sockets = l.listeners.Unix
+	if l.Number() == 0 { // no rule judges a later stop
+		result.Trial.Helpers = append(result.Trial.Helpers, l.failedHooks...)
+	}
 	if l.interceptor != nil && l.interceptor.Interrupted() {
 		result.Disturbed = result.Disturbed || l.interceptor.Hops != 0
 		result.Interrupted = result.Interrupted || l.interceptor.Hops == 0
 	}
-	trial.Hang = cmp.Or(trial.Hang, l.hang)
-	if l.record.Number > 0 { // the rest of the trial's record is the first life's
-		return
+	if l.tracer != nil {
+		l.tracer.Report(&record)
+		result.CPUShare += l.tracer.ProgramTime() / time.Duration(runtime.NumCPU())
 	}
-	trial.Held = append(trial.Held, l.pauses.spans...)
-	trial.Helpers = append(trial.Helpers, l.failedHooks...)
-	if l.spec.Member != nil {
-		trial.Programs = append(trial.Programs, l.memberRecord())
-	} else {
-		l.stderr.report(trial)
+	if activity := record.Trace.Activity; activity != nil {
+		activity.AtSignal = l.everyProcess
 	}
-	trial.StepsCut = cmp.Or(trial.StepsCut, l.spanCut)
-	trial.SpanTook = max(trial.SpanTook, l.spanTook)
-	if l.staleStopFile != "" {
-		trial.Stale[probes.Stopped] = l.staleStopFile
-	}
-	if l.tracer == nil {
-		return
-	}
-	others := trial.Activity
-	l.tracer.Report(trial)
-	if others != nil && len(others.Carriers) > 0 { // of the programs before it in a stack
-		maps.Copy(others.Carriers, trial.Activity.Carriers)
-		trial.Activity.Carriers = others.Carriers
-	}
-	result.CPUShare += l.tracer.ProgramTime() / time.Duration(runtime.NumCPU())
-	if l.spec.Trace.Activity {
-		trial.Activity.AtSignal = l.everyProcess
-	}
+	return record
 }

@@ -29,7 +29,7 @@ const (
 	longestRun        = time.Hour
 )
 
-// ownClock measures a life's own time. It belongs to the sandbox's first thread.
+// ownClock measures a life's own time. It belongs to the thread that takes its actions.
 type ownClock struct {
 	life  *Life
 	began time.Duration
@@ -112,11 +112,11 @@ func (l *Life) RunFor(ctx context.Context, span, budget time.Duration) (Wake, er
 	switch {
 	case own >= span:
 	case overBudget:
-		l.spanCut = "in its share of the budget " + covered + "; shorten stop.delay, or raise --budget"
+		l.record.Trace.StepsCut = "in its share of the budget " + covered + "; shorten stop.delay, or raise --budget"
 	default:
-		l.spanCut = "tracing slowed it so much that " + covered + "; shorten stop.delay"
+		l.record.Trace.StepsCut = "tracing slowed it so much that " + covered + "; shorten stop.delay"
 	}
-	l.spanTook = l.tracer.TimeInPhase()
+	l.record.Trace.SpanTook = l.tracer.TimeInPhase()
 	return Due, nil
 }
 
@@ -124,7 +124,7 @@ func (l *Life) RunFor(ctx context.Context, span, budget time.Duration) (Wake, er
 func (l *Life) RunToEnd(ctx context.Context, budget time.Duration) (Wake, error) {
 	wake, err := l.WaitUntil(ctx, l.Now()+cmp.Or(budget, longestRun))
 	if err == nil && wake == Due {
-		l.spanCut = "it had not ended when its share of the budget did; raise --budget"
+		l.record.Trace.StepsCut = "it had not ended when its share of the budget did; raise --budget"
 	}
 	return wake, err
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/racewindow/racewindow/probes/wire/evidence"
 )
 
-// lookout polls for one piece of evidence that no event announces. It has a thread of its own.
-type lookout struct {
+// poller polls for one piece of evidence that no event announces. It has a thread of its own.
+type poller struct {
 	life    *Life
 	name    probes.Name
 	matcher *evidence.Matcher
@@ -25,7 +25,7 @@ type lookout struct {
 // poll records when the evidence comes to hold. A sentinel that does so before the stop
 // is looked for again, as it may go and come back.
 func (l *Life) poll(name probes.Name, matcher *evidence.Matcher) {
-	look := lookout{life: l, name: name, matcher: matcher}
+	look := poller{life: l, name: name, matcher: matcher}
 	scene := l.scene()
 	seen := false
 	for last := false; !last; l.sleepALittle() {
@@ -68,36 +68,36 @@ func (l *Life) AwaitPolled() {
 
 // couldBeNews reports whether evidence that has held at every look counts. A port is
 // closed only after it was open.
-func (k *lookout) couldBeNews() bool {
-	_, closed := k.turn()
-	return k.matcher.Traits.Port != evidence.PortCloses || closed
+func (p *poller) couldBeNews() bool {
+	_, closed := p.turn()
+	return p.matcher.Traits.Port != evidence.PortCloses || closed
 }
 
 // turn returns the place of the call that made the evidence hold, if that is known.
-func (k *lookout) turn() (place probes.Place, known bool) {
-	if k.matcher.Traits.Port == 0 {
+func (p *poller) turn() (place probes.Place, known bool) {
+	if p.matcher.Traits.Port == 0 {
 		return probes.Place{}, false
 	}
-	return k.life.events.PortTurn(k.matcher.Spec.Port(), k.matcher.Traits.Port)
+	return p.life.events.PortTurn(p.matcher.Spec.Port(), p.matcher.Traits.Port)
 }
 
 // record places the evidence by its call or, failing that, between its last miss and now.
-func (k *lookout) record() {
-	place, known := k.turn()
-	if !known || place.Seq+place.Spread < k.since {
-		now := k.life.events.Mark()
-		place = probes.Place{At: now.At, Seq: k.since, Spread: now.Seq - k.since}
+func (p *poller) record() {
+	place, known := p.turn()
+	if !known || place.Seq+place.Spread < p.since {
+		now := p.life.events.Mark()
+		place = probes.Place{At: now.At, Seq: p.since, Spread: now.Seq - p.since}
 	}
-	k.life.events.NoteAt(k.name, k.matcher.Spec.Address, place)
+	p.life.events.NoteAt(p.name, p.matcher.Spec.Address, place)
 }
 
 // recordAbsence tells evidence that never came from what came and went between two looks,
 // and from what could not come.
-func (k *lookout) recordAbsence() {
-	if place, known := k.turn(); known && k.name != probes.Ready {
-		k.life.events.NoteAt(k.name, k.matcher.Spec.Address, place)
-	} else if !k.missed {
-		k.life.events.Blind(k.name, fmt.Sprintf("port %d was never seen open", k.matcher.Spec.Port()))
+func (p *poller) recordAbsence() {
+	if place, known := p.turn(); known && p.name != probes.Ready {
+		p.life.events.NoteAt(p.name, p.matcher.Spec.Address, place)
+	} else if !p.missed {
+		p.life.events.Blind(p.name, fmt.Sprintf("port %d was never seen open", p.matcher.Spec.Port()))
 	}
 }
 

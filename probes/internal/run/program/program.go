@@ -31,9 +31,9 @@ type Setting struct {
 	Plan     wire.Plan
 	Sandbox  *isolate.Sandbox
 	Observer *observe.Observer
-	Helpers  *helper.Group // only for the sandbox's first thread
-	Base     string        // where relative paths start
-	CPUs     *unix.CPUSet  // the cores to run on; nil for all
+	Helpers  *helper.Group
+	Base     string       // where relative paths start
+	CPUs     *unix.CPUSet // the cores to run on; nil for all
 	Secrets  secrets.Redactor
 	Abort    context.CancelCauseFunc // ends the trial
 	Files    trace.Files             // nil unless the plan has some
@@ -42,68 +42,52 @@ type Setting struct {
 	NewFolders bool
 }
 
-// Program is one program of a plan, and its lives so far. It belongs to the
-// sandbox's first thread.
+// Program is one program of a plan, and its lives so far. It belongs to the thread that takes the
+// actions of its current life.
 type Program struct {
-	spec    wire.Program
-	setting *Setting
-	file    string // what its command runs
-	site    isolate.Site
-	user    *isolate.User // nil for the workspace's
-	lives   []*Life
-	// relaunches counts the first lives that failed, and are not among those.
-	relaunches int
+	wire.Program
+	setting  *Setting
+	file     string // what its command runs
+	site     isolate.Site
+	user     *isolate.User // nil for the workspace's
+	stopFile stopFile
+	lives    []*Life
 }
 
 // New checks that the program can be started.
-func New(spec wire.Program, setting *Setting) (*Program, error) {
-	p := &Program{spec: spec, setting: setting}
-	var err error
-	if spec.Member != nil {
-		err = p.moveIn()
-	}
-	if err != nil {
+func New(spec wire.Program, setting *Setting) (_ *Program, err error) {
+	p := &Program{Program: spec, setting: setting}
+	if err := p.moveIn(); err != nil {
 		return nil, err
 	}
-	p.spec.Shell = setting.Sandbox.WithHome(p.spec.Shell)
-	setting.Sandbox.Visit(p.site.RootFS, func() { p.file, err = locate.Program(commandKey(spec), spec.Command, p.spec.Shell) })
+	p.Shell = setting.Sandbox.WithHome(p.Shell)
+	setting.Sandbox.Visit(p.site.RootFS, func() {
+		p.file, err = locate.Program(spec.Key(), spec.Command, p.Shell)
+		p.findStopFile()
+	})
 	var refusal *wire.Refusal
-	if errors.As(err, &refusal) && spec.Member != nil {
-		refusal.Key = spec.Member.Key
+	if errors.As(err, &refusal) && !spec.IsLone() {
+		refusal.Key = spec.Key()
 	}
 	return p, err
 }
 
-// commandKey returns the scenario key that holds a program's command.
-func commandKey(spec wire.Program) string {
-	if spec.Name == "" {
-		return "target.command"
-	}
-	return "programs." + spec.Name
-}
-
-// Name returns the name by which steps and watches refer to it.
-func (p *Program) Name() string { return p.spec.Name }
-
-// Lives returns its lives in order. The last is the current one.
-func (p *Program) Lives() []*Life { return p.lives }
+// FirstLife returns the first of its lives.
+func (p *Program) FirstLife() *Life { return p.lives[0] }
 
 // Life returns its current life.
 func (p *Program) Life() *Life { return p.lives[len(p.lives)-1] }
 
-// Tracing returns the level at which its first life is to be traced.
-func (p *Program) Tracing() probes.Tracing { return p.traceOptions(p.spec.Trace).Level }
-
 // traceOptions picks the lightest tracing that serves.
 func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 	options := trace.Options{
-		Folders:  wanted.Folders || p.setting.NewFolders,
+		Folders:  p.setting.Plan.Interception.Folders || p.setting.NewFolders,
 		Profile:  wanted.Profile,
 		NoCalls:  wanted.NoCalls,
 		Lines:    wanted.Lines,
 		Aim:      wanted.Aim,
 		Activity: wanted.Activity,
-		StopFile: p.stopFile(),
+		StopFile: p.stopFile.asked,
 		Dir:      p.setting.Sandbox.Dir,
 		Secrets:  p.setting.Secrets,
 		Forks:    wanted.Forks,
@@ -113,12 +97,12 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 	}
 	sweeps := wanted.Aim != nil || wanted.Profile != ""
 	for _, w := range p.setting.Plan.Watches {
-		if w.Program != p.spec.Name && w.Program != "" {
+		if w.Program != p.Name && w.Program != "" {
 			continue
 		}
 		traits := w.Evidence.Traits()
 		options.Commands = options.Commands || traits.Commands
-		if w.Name == probes.Ready && sweeps && p.spec.Member == nil { // a stack is swept from its stop on
+		if w.Name == probes.Ready && sweeps && p.IsLone() { // several are swept from their stop on
 			options.Ready = traits.Actions
 			options.Listens = traits.Port == evidence.PortOpens
 		}
@@ -131,37 +115,42 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 		options.Level = probes.TraceCalls
 	case wanted.Forks, options.Commands, options.Files != nil:
 		options.Level = probes.TraceForks
-	case options.Folders && (wanted.NoInterceptor || p.site.RootFS != nil): // the interceptor has other files than it
+	case options.Folders && (p.setting.Plan.Interception.ByPtrace || p.site.RootFS != nil): // the interceptor has other files than it
 		options.Level = probes.TraceFolders
 	}
 	return options
 }
 
 // interceptOptions leaves folders to the tracer, if there is one.
-func (p *Program) interceptOptions(wanted wire.Trace, traced trace.Options) intercept.Options {
-	if wanted.NoInterceptor {
+func (p *Program) interceptOptions(life int, traced trace.Options) intercept.Options {
+	wanted := p.setting.Plan.Interception
+	if wanted.ByPtrace {
 		return intercept.Options{}
 	}
 	options := intercept.Options{Folders: traced.Folders && traced.Level == probes.Untraced}
 	// A signal that is sent while a tracer holds a thread would make the held call fail.
-	if p.sharesAddress() && traced.Level != probes.TraceCalls && !wanted.Untagged {
+	if p.sharesAddress() && traced.Level != probes.TraceCalls && !wanted.Untagged && life == 0 {
 		options.Hops = p.Hops()
 	}
 	for _, w := range p.setting.Plan.Watches {
 		// Nothing is set against the moment at which a port showed readiness.
-		if w.Program == p.spec.Name && w.Evidence.Traits().Port != 0 && w.Name != probes.Ready {
+		if w.Program == p.Name && w.Evidence.Traits().Port != 0 && w.Name != probes.Ready {
 			options.Ports = append(options.Ports, w.Evidence.Port())
 		}
 	}
 	return options
 }
 
-// stopFile returns the file by which a step asks the program to stop, if one does.
-func (p *Program) stopFile() string {
-	for _, step := range p.setting.Plan.Steps {
-		if step.Program == p.spec.Name && step.Ask != nil && step.Ask.File != "" {
-			return step.Ask.File
+// Report adds what became of its lives to the result, once they have ended.
+func (p *Program) Report(result *wire.Result) {
+	if p.stopFile.isStale {
+		result.Trial.Stale[probes.Stopped] = p.stopFile.inside
+	}
+	record := probes.Program{Name: p.Name}
+	for _, life := range p.lives {
+		if life.WasLaunched() {
+			record.Lives = append(record.Lives, life.report(result))
 		}
 	}
-	return ""
+	result.Trial.Programs = append(result.Trial.Programs, record)
 }

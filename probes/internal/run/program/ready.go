@@ -16,7 +16,7 @@ const (
 	staleWait = 2 * time.Second
 )
 
-// Halt ends a trial before its steps are all taken. It is no fault of the plan or
+// Halt ends a trial before its actions are all taken. It is no fault of the plan or
 // of the probe, and the trial is recorded.
 type Halt struct {
 	Ending  probes.Ending
@@ -42,7 +42,7 @@ func (l *Life) AwaitReady(ctx context.Context) error {
 			l.beside(func() { l.poll(name, matcher) })
 		}
 	}
-	if l.setting.Plan.Chaos.PauseMax > 0 && l.record.Number == 0 {
+	if l.setting.Plan.Chaos.PauseMax > 0 && l.Number() == 0 {
 		l.beside(l.pauseAtRandom)
 	}
 	return nil
@@ -56,11 +56,8 @@ func (l *Life) waitForReadiness(ctx context.Context) error {
 		return nil
 	}
 	seen := l.events.Seen(probes.Ready)
-	switch {
-	case seen == nil && l.spec.Member != nil:
-		return l.waitForMember(ctx)
-	case seen == nil:
-		return l.waitForIdleness(ctx)
+	if seen == nil {
+		return l.waitAsDeclared(ctx)
 	}
 	timeout := time.After(l.spec.ReadyTimeout)
 	stale := time.After(staleWait)
@@ -72,7 +69,7 @@ func (l *Life) waitForReadiness(ctx context.Context) error {
 				return l.ExitedEarly()
 			}
 		case <-stale:
-			if l.record.Number == 0 && l.events.IsStale(probes.Ready) {
+			if l.Number() == 0 && l.events.IsStale(probes.Ready) {
 				return &Halt{Ending: probes.NeverReady}
 			}
 		case <-timeout:
@@ -115,6 +112,7 @@ func (l *Life) neverReady() error {
 // the [*Halt] for that.
 func (l *Life) ExitedEarly() error {
 	l.recordExit()
+	l.record.Reason = probes.QuitUnasked
 	return &Halt{Ending: probes.ExitedEarly}
 }
 

@@ -43,9 +43,9 @@ func (l *Life) findStderr() (r redirection) {
 }
 
 // report looks for a panic in the file, or says that one could not have been seen.
-func (r redirection) report(trial *probes.Trial) {
+func (r redirection) report(record *probes.End) {
 	if r.file == nil {
-		trial.StderrUnseen = trial.StderrUnseen || r.elsewhere
+		record.StderrUnseen = r.elsewhere
 		return
 	}
 	defer r.file.Close()
@@ -61,8 +61,8 @@ func (r redirection) report(trial *probes.Trial) {
 			panicked.Add("", string(line))
 		}
 	}
-	if trial.Panic == "" {
-		trial.Panic = panicked.First
-		trial.PanicTrace = panicked.Lines
+	if record.Panic == "" {
+		record.Panic = panicked.First
+		record.PanicTrace = panicked.Lines
 	}
 }

@@ -5,19 +5,15 @@ package program
 import (
 	"cmp"
 	"context"
-	"errors"
-	"os"
-	"path"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
 	"github.com/racewindow/racewindow/probes/wire"
-	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
-// This file has the single things that can be done to stop a life. Package steps
+// This file has the single things that can be done to stop a life. Package actions
 // says when each is done.
 
 const maxOrphans = 50 // that are listed
@@ -28,13 +24,13 @@ func (l *Life) Aim() *probes.Aim { return l.spec.Trace.Aim }
 // StartHook records the beginning of a pre-stop hook, and starts it.
 func (l *Life) StartHook(script string) (hook *helper.Helper, began time.Duration, err error) {
 	began = l.events.Note(probes.PreStop, script)
-	hook, err = l.startBeside(helper.Script(wire.HookKey, script))
+	hook, err = l.startBeside(l.program.Script(wire.HookKey, script))
 	return hook, began, err
 }
 
 // startBeside starts a helper where it can see and signal the program.
 func (l *Life) startBeside(command helper.Command) (*helper.Helper, error) {
-	started, err := l.startWithin(command)
+	started, err := l.startTagged(command)
 	if err == nil {
 		l.hooks = append(l.hooks, started)
 	}
@@ -91,14 +87,15 @@ func (l *Life) Ask(ask wire.Ask, imminent func()) (asked Asked, err error) {
 	var act func()
 	switch {
 	case ask.File != "":
-		text = paths.From(l.setting.Base, ask.File)
-		act = func() { err = l.makeStopFile(text) }
-		if err := l.prepareStopFile(text); err != nil {
+		file := &l.program.stopFile
+		text = file.inside
+		act = func() { err = file.make(l.setting.Sandbox) }
+		if err := file.prepare(); err != nil {
 			return Asked{}, err
 		}
 	case ask.Command != "":
 		text = ask.Command
-		act = func() { asked.Command, err = l.startBeside(helper.Script(wire.StopCommandKey, text)) }
+		act = func() { asked.Command, err = l.startBeside(l.program.Script(wire.StopCommandKey, text)) }
 	default:
 		text = string(ask.Signal)
 		act = l.processes.signaller(ask.Signal, ask.To)
@@ -111,24 +108,6 @@ func (l *Life) Ask(ask wire.Ask, imminent func()) (asked Asked, err error) {
 	return asked, err
 }
 
-func (l *Life) prepareStopFile(file string) error {
-	if !paths.Exists(file) { // the program has removed an old one
-		l.staleStopFile = ""
-	}
-	return aboutStopFile(os.MkdirAll(path.Dir(file), 0o777))
-}
-
-func (l *Life) makeStopFile(file string) error {
-	return aboutStopFile(errors.Join(os.WriteFile(file, nil, 0o644), l.setting.Sandbox.Own(file)))
-}
-
-func aboutStopFile(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &wire.Refusal{Key: "stop.file", Message: err.Error()}
-}
-
 // Signal sends a later signal, unless the first process has ended.
 func (l *Life) Signal(signal probes.Signal, to probes.Scope) {
 	send := l.processes.signaller(signal, to)
@@ -139,7 +118,7 @@ func (l *Life) Signal(signal probes.Signal, to probes.Scope) {
 
 // SignalSurvivors sends signals to all that is left of the life.
 func (l *Life) SignalSurvivors(signals []probes.Signal) {
-	if len(signals) == 0 || l.spec.PID1 || len(l.processes.describeAll()) == 0 {
+	if len(signals) == 0 || l.program.PID1 || len(l.processes.describeAll()) == 0 {
 		return
 	}
 	for _, signal := range signals {
@@ -177,7 +156,7 @@ func (l *Life) recordExit() {
 // FindOrphans gives the other processes some time to end, and records those that
 // do not. When PID 1 ends, the kernel leaves none.
 func (l *Life) FindOrphans(ctx context.Context, settle time.Duration) {
-	if l.spec.PID1 {
+	if l.program.PID1 {
 		return
 	}
 	began := l.Now()

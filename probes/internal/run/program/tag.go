@@ -12,7 +12,7 @@ import (
 )
 
 // Where programs share an address, the interceptor gives each one's connections a hop limit of its own.
-// That is how package talk tells whose they are.
+// That is how package capture tells whose they are.
 
 // Hops returns the hop limit that marks its connections.
 func (p *Program) Hops() int { return isolate.OutsideHops + 1 + p.number() }
@@ -20,7 +20,7 @@ func (p *Program) Hops() int { return isolate.OutsideHops + 1 + p.number() }
 // IsTagged reports whether all its connections had that mark, and those of its hooks.
 func (l *Life) IsTagged() bool {
 	missedOne := func(g *intercept.Interceptor) bool { return g == nil || !g.TaggedAll() }
-	return !missedOne(l.interceptor) && !slices.ContainsFunc(l.hookGates, missedOne)
+	return !missedOne(l.interceptor) && !slices.ContainsFunc(l.hookInterceptors, missedOne)
 }
 
 // startTagged starts a hook, whose connections are its program's. A filter stays on the thread that
@@ -33,7 +33,7 @@ func (l *Life) startTagged(command helper.Command) (started *helper.Helper, err 
 	tried := latch.New()
 	l.beside(func() {
 		own, _ := intercept.Install(options, l.events.Observer, l.setting.Sandbox.Proc) // with none, it is not tagged
-		l.hookGates = append(l.hookGates, own)
+		l.hookInterceptors = append(l.hookInterceptors, own)
 		if own != nil {
 			l.beside(own.Serve)
 			defer own.Close()

@@ -47,7 +47,7 @@ func (l *Life) WaitUntil(ctx context.Context, at time.Duration) (Wake, error) {
 // it will not wait there.
 func (l *Life) Release() { l.point.released.Set() }
 
-// pointHandover is how the tracer has the sandbox's first thread act at the aim's
+// pointHandover is how the tracer has the thread that takes its actions act at the aim's
 // point, which it comes to at most once. Both threads use it.
 type pointHandover struct {
 	reached  chan struct{} // unbuffered, so that the point is taken up only by a wait

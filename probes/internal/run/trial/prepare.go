@@ -5,6 +5,7 @@ package trial
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -21,7 +22,7 @@ const scriptTimeout = time.Minute // for setup and check
 
 // prepare does all that comes before the launch, and is not timed.
 func (t *trial) prepare(ctx context.Context) (err error) {
-	if t.Plan.Stack != nil {
+	if !t.Plan.Programs[0].IsLone() {
 		if err := t.Sandbox.Connect(addresses(t.Plan)); err != nil {
 			return err
 		}
@@ -52,15 +53,11 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 	t.NewFolders = t.Observer.Arm()
 	t.clients = clients.New(t.Plan, t.Sandbox, t.Helpers, t)
 	for i, client := range t.Plan.Clients {
-		if client.Calls != nil && t.Plan.Stack == nil { // in a stack, it is not yet known who listens
-			err = cmp.Or(err, t.clients.Lead(i, t.loneFront()))
+		if p := t.lone(); client.Calls != nil && p != nil { // all that it can call is known
+			err = cmp.Or(err, t.clients.Lead(i, loneBackend(p)))
 		}
 	}
 	return err
-}
-
-func (t *trial) loneFront() clients.Backend {
-	return clients.Backend{Gone: func() bool { return t.firstLife.Gone() }}
 }
 
 // takeStock reads the work and the files as they are before the launch.
@@ -79,7 +76,9 @@ func (t *trial) takeStock(ctx context.Context) (err error) {
 	}
 	var readOnly []string
 	for _, mount := range t.Sandbox.Mounts {
-		if !paths.Within(t.Sandbox.Dir, mount.Path) {
+		if mount.RootFS != "" {
+			readOnly = append(readOnly, wire.FilesOf(mount.RootFS)+mount.Path)
+		} else if !paths.Within(t.Sandbox.Dir, mount.Path) {
 			readOnly = append(readOnly, mount.Path)
 		}
 	}
@@ -101,18 +100,19 @@ func (t *trial) Epoch() time.Duration { return t.Observer.Epoch() }
 func (t *trial) Mark() probes.Place   { return t.Observer.Mark() }
 
 func (t *trial) Note(name probes.Name, text string, place probes.Place) {
-	t.whole.NoteAt(name, text, place)
+	t.Observer.NoteOfAll(name, text, place)
 }
 
 // checkCommands looks for the commands that only a trial under way would start.
 func (t *trial) checkCommands() error {
 	var scripts []helper.Command
-	for _, step := range t.Plan.Steps {
-		if step.Hook != nil && step.Hook.Action == nil {
-			scripts = append(scripts, helper.Script(wire.HookKey, step.Hook.Script))
+	for _, action := range slices.Concat(t.Plan.Loaded...) {
+		p := t.programs[slices.IndexFunc(t.programs, func(p *program.Program) bool { return p.Name == action.Program })]
+		if action.Hook != nil && action.Hook.Handler == nil {
+			scripts = append(scripts, p.Script(wire.HookKey, action.Hook.Script))
 		}
-		if step.Ask != nil && step.Ask.Command != "" {
-			scripts = append(scripts, helper.Script(wire.StopCommandKey, step.Ask.Command))
+		if action.Ask != nil && action.Ask.Command != "" {
+			scripts = append(scripts, p.Script(wire.StopCommandKey, action.Ask.Command))
 		}
 	}
 	if t.Plan.Check != "" {

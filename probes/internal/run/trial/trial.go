@@ -4,7 +4,7 @@
 // rehearse a plan, or run one. Each happens in a new sandbox.
 //
 // A run goes through the stages that [wire.Plan] lists. This package only puts them
-// in order. The programs are package program's, the stop is package steps', and the
+// in order. The programs are package program's, what is done to them package actions', and the
 // order of events is package observe's.
 package trial
 
@@ -17,6 +17,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients"
+	"github.com/racewindow/racewindow/probes/internal/run/actions"
 	"github.com/racewindow/racewindow/probes/internal/run/files"
 	"github.com/racewindow/racewindow/probes/internal/run/program"
 	"github.com/racewindow/racewindow/probes/internal/run/work"
@@ -35,19 +36,13 @@ const buildTimeout = time.Hour
 type trial struct {
 	*program.Setting
 	programs  []*program.Program
-	firstLife *program.Life // of a lone target; set before any client starts
-	// whole records what is no one program's. With a lone target, that is its first life.
-	whole    recorder
-	services []service
-	clients  *clients.All
-	tap      *capture.Tap  // nil unless the plan has a stack
-	doors    []io.Closer   // what racewindow itself listens on for one
-	files    *files.Set    // nil if the plan has none
-	work     *work.Account // likewise
-}
-
-type recorder interface {
-	NoteAt(name probes.Name, text string, place probes.Place)
+	runner    *actions.Runner
+	services  []service
+	clients   *clients.All
+	tap       *capture.Tap  // nil unless there are several programs
+	listeners []io.Closer   // those that racewindow itself has for them
+	files     *files.Set    // nil if the plan has none
+	work      *work.Account // likewise
 }
 
 // Build runs a script whose changes to the target's folder last.
@@ -71,7 +66,6 @@ func Rehearse(
 ) (*wire.Rehearsal, error) {
 	rehearsal := &wire.Rehearsal{}
 	err := prepared(ctx, workspace, queue, plan, func(_ context.Context, t *trial) error {
-		rehearsal.Tracing = t.programs[0].Tracing()
 		rehearsal.NewFolders = t.NewFolders
 		rehearsal.FixedFolders = plan.MovableFolders && workspace.FoldersAreFixed()
 		return t.checkCommands()
@@ -83,7 +77,7 @@ func Rehearse(
 func Run(
 	ctx context.Context, workspace *isolate.Workspace, queue *observe.Queue, plan wire.Plan,
 ) (*wire.Result, error) {
-	result := &wire.Result{Trial: probes.Trial{Format: probes.Format}}
+	result := &wire.Result{Trial: probes.Trial{Format: probes.Format, Focus: plan.Focus}}
 	err := prepared(ctx, workspace, queue, plan, func(ctx context.Context, t *trial) error {
 		err := t.observe(ctx, result)
 		if err == nil && result.Trial.Ending == probes.Complete {
@@ -93,22 +87,12 @@ func Run(
 			return err
 		}
 		t.recordServices(ctx, &result.Trial)
-		redact.Result(t.Secrets, result)
+		redact.Trial(t.Secrets, &result.Trial)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	if plan.Stack != nil {
-		sumUp(&result.Trial, plan.Stack.Focus)
-		return result, nil
-	}
-	first := result.Lives[0]
-	result.Trial.Target = first.AtSignal
-	result.Trial.AtKill = first.AtKill
-	result.Trial.Exit = first.Exit
-	result.Trial.Orphans = first.Orphans
-	result.Trial.OrphanCount = first.OrphanCount
 	return result, nil
 }
 
@@ -142,7 +126,7 @@ func prepared(
 			Abort:    abort,
 		}}
 		defer t.Helpers.End()
-		defer t.closeDoors()
+		defer t.closeListeners()
 		defer t.closeClients()
 		if err := t.prepare(ctx); err != nil {
 			return err

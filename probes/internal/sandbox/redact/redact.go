@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
 
@@ -23,27 +22,17 @@ func Name(r secrets.Redactor, name string) string {
 	return r.Text(name)
 }
 
-// Result redacts, in place, all text that came from a program.
-func Result(all secrets.Redactor, result *wire.Result) {
-	r := redactor{all}
-	r.trial(&result.Trial)
-	for _, life := range result.Lives {
-		r.process(life.AtSignal)
-		r.process(life.AtKill)
-		r.processes(life.Orphans)
-	}
-}
+// Trial redacts, in place, all text that came from a program.
+func Trial(all secrets.Redactor, t *probes.Trial) { redactor{all}.trial(t) }
 
 type redactor struct{ secrets.Redactor }
 
 func (r redactor) trial(t *probes.Trial) {
 	r.whole(&t.Problem)
-	r.shortened(&t.Panic)
 	for i := range t.Events {
 		r.whole(&t.Events[i].Stream)
 		r.shortened(&t.Events[i].Text)
 	}
-	r.lines(t.Output)
 	for _, helper := range t.Helpers {
 		r.lines(helper.Output)
 	}
@@ -67,21 +56,32 @@ func (r redactor) trial(t *probes.Trial) {
 		r.whole(&t.Check.Problem)
 	}
 	r.survival(t)
-	if t.Hit != nil {
-		r.shortened(&t.Hit.Last)
-		r.shortened(&t.Hit.Next)
+	for _, p := range t.Programs {
+		for i := range p.Lives {
+			r.life(&p.Lives[i])
+		}
 	}
-	r.texts(t.PanicTrace)
-	r.hang(t.Hang)
-	for i := range t.Programs { // their processes are those of the lives
-		p := &t.Programs[i]
-		r.shortened(&p.Panic)
-		r.texts(p.PanicTrace)
-		r.shortened(&p.HookFault)
-		r.texts(p.Sockets)
-		r.hang(p.Hang)
+}
+
+func (r redactor) life(l *probes.Life) {
+	r.lines(l.Output)
+	r.texts(l.Sockets)
+	r.shortened(&l.HookFault)
+	r.process(l.AtSignal)
+	r.process(l.AtKill)
+	r.processes(l.Orphans)
+	r.shortened(&l.Panic)
+	r.texts(l.PanicTrace)
+	r.hang(l.Hang)
+	if l.Recovery != nil {
+		r.whole(&l.Recovery.Problem)
+		r.whole(&l.Recovery.Leftover)
 	}
-	if activity := t.Activity; activity != nil {
+	if hit := l.Trace.Hit; hit != nil {
+		r.shortened(&hit.Last)
+		r.shortened(&hit.Next)
+	}
+	if activity := l.Trace.Activity; activity != nil {
 		r.processes(activity.AtSignal)
 		for i := range activity.Touches {
 			r.whole(&activity.Touches[i].Path)
@@ -101,10 +101,6 @@ func (r redactor) hang(hang *probes.Hang) {
 }
 
 func (r redactor) survival(t *probes.Trial) {
-	if t.Restart != nil {
-		r.lines(t.Restart.Output)
-		r.whole(&t.Restart.Leftover)
-	}
 	if t.Work != nil {
 		r.whole(&t.Work.Accepted.Problem)
 		r.whole(&t.Work.Kept.Problem)

@@ -99,7 +99,7 @@ var _ = Describe("The packets of a connection", func() {
 
 	It("show a reset only during the stop", func() {
 		resetAt := func(at time.Duration) *probes.Contact {
-			return usesAmong(append(opened, segment{at: at, isAnswer: true, flags: reset})...)[0].Rebuffed
+			return usesAmong(append(opened, segment{at: at, isAnswer: true, flags: reset})...)[0].Refused
 		}
 		Expect(resetAt(9)).To(BeNil())
 		Expect(resetAt(11)).To(Equal(&probes.Contact{At: 11}))

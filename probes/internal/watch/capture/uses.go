@@ -115,7 +115,7 @@ func (c *channel) addTo(use *probes.Use, from, to Party) {
 	}
 	for _, rebuff := range c.rebuffs {
 		if to.Stopping != 0 && rebuff.at >= to.Stopping && from.isThere(rebuff.at) {
-			use.Rebuffed = earlier(use.Rebuffed, rebuff)
+			use.Refused = earlier(use.Refused, rebuff)
 		}
 	}
 }

@@ -82,7 +82,7 @@ func (o *Observer) isAsRead(s *stream) bool {
 func (o *Observer) changeTimes() map[*watch]map[string]time.Duration {
 	all := map[*watch]map[string]time.Duration{}
 	for _, w := range o.onPaths {
-		if !w.Traits.Merges {
+		if !w.Traits.Merges || w.muted {
 			continue
 		}
 		all[w] = map[string]time.Duration{}

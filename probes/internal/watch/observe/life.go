@@ -18,9 +18,14 @@ type Life struct {
 	program string
 	number  int
 	watches []*watch  // the program's
-	anyones []*watch  // those that any program of a stack can satisfy
+	anyones []*watch  // those that any of several programs can satisfy
 	own     []*stream // its stdout and stderr, or terminal
-	voice   *voice
+
+	// These are guarded by the observer's lock.
+	excerpt  *excerpt
+	panicked evidence.PanicTrace
+	muted    bool     // see [Life.Mute]
+	dump     []string // its lines since then
 }
 
 // NextLife begins a program's first life, or ends the current one and begins the
@@ -28,19 +33,17 @@ type Life struct {
 func (o *Observer) NextLife(program string) *Life {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	l := &Life{Observer: o, program: program}
+	l := &Life{Observer: o, program: program, excerpt: &excerpt{}}
 	if last := o.lives[program]; last != nil {
 		o.drain()
 		o.flushLines(last.own...)
 		l.number = last.number + 1
-		o.hushed = false
-		o.unheard = nil
 	}
 	o.begin(l)
 	return l
 }
 
-// Again takes the place of a first life that has failed before it was ready, and of which no
+// Again takes the place of a life that has failed before it was ready, and of which no
 // process is left. Its output stays, and its exit is forgotten.
 func (l *Life) Again() *Life {
 	l.mu.Lock()
@@ -48,46 +51,44 @@ func (l *Life) Again() *Life {
 	l.drain()
 	l.flushLines(l.own...)
 	for i, e := range l.events { // streams know events by their places, so none is taken out
-		if e.Program == l.program && (e.Name == probes.Exited || e.Name == probes.Ready) {
+		if e.Program == l.program && e.Life == l.number && (e.Name == probes.Exited || e.Name == probes.Ready) {
 			l.events[i].Name = probes.Relaunched
 		}
 	}
-	next := &Life{Observer: l.Observer, program: l.program}
+	next := &Life{Observer: l.Observer, program: l.program, number: l.number, excerpt: l.excerpt}
 	l.begin(next)
-	next.voice.panicked = evidence.PanicTrace{}
 	return next
 }
 
 func (o *Observer) begin(l *Life) {
 	o.lives[l.program] = l
-	if o.voices[l.program] == nil {
-		o.voices[l.program] = &voice{}
-	}
-	l.voice = o.voices[l.program]
+	isFirstOfItsNumber := l.number > o.newest
+	o.newest = max(o.newest, l.number)
 	for _, w := range o.watches {
 		switch w.program {
 		case l.program:
-			w.seen = latch.New()
-			w.noteLeftover(l.number)
+			w.beginLife(l.number)
 			l.watches = append(l.watches, w)
 		case "":
+			if isFirstOfItsNumber {
+				w.beginLife(l.number)
+			}
 			l.anyones = append(l.anyones, w)
 		}
 	}
 }
 
-// Output returns the first and the last lines that the program has written in its first life.
-func (l *Life) Output() []probes.OutputLine {
+// Report adds what the life has written to its record.
+func (l *Life) Report(record *probes.Life) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.drain()
-	l.flushLines(l.own...)
-	lines, _ := l.voice.kept.lines()
-	return lines
+	if !l.stopped {
+		l.drain()
+		l.flushLines(l.own...)
+	}
+	record.Output, record.Omitted = l.excerpt.lines()
+	record.Panic, record.PanicTrace = l.panicked.First, l.panicked.Lines
 }
-
-// Panic returns what it has written of a panic. The trial must have finished.
-func (l *Life) Panic() evidence.PanicTrace { return l.voice.panicked }
 
 // Number returns how many lives the program had before this one.
 func (l *Life) Number() int { return l.number }
@@ -96,12 +97,22 @@ func (l *Life) event(name probes.Name, place probes.Place, text string) probes.E
 	return probes.Event{Name: name, Program: l.program, Life: l.number, Place: place, Text: text}
 }
 
+// awaited returns its program's watch of a name. That for the end of a restart is every life's to wait for.
+func (l *Life) awaited(name probes.Name) *watch {
+	for _, w := range l.Observer.watches {
+		if w.name == name && (w.program == l.program || name == probes.Until) {
+			return w
+		}
+	}
+	return nil
+}
+
 // Seen returns a latch that is set once the named evidence has been seen in this
 // life. It returns nil if the program has no such watch.
 func (l *Life) Seen(name probes.Name) *latch.Latch {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if w := l.watch(l.program, name); w != nil {
+	if w := l.awaited(name); w != nil {
 		return w.seen
 	}
 	return nil
@@ -134,10 +145,17 @@ func (l *Life) IsStale(name probes.Name) bool {
 func (l *Life) Leftover(name probes.Name) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if w := l.watch(l.program, name); w != nil {
+	if w := l.awaited(name); w != nil {
 		return w.leftover
 	}
 	return ""
+}
+
+// NoteOfAll records an event of the first lives that is no one program's.
+func (o *Observer) NoteOfAll(name probes.Name, text string, place probes.Place) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.events = append(o.events, probes.Event{Name: name, Place: place, Text: text})
 }
 
 // Count returns how many events the trial has had so far.

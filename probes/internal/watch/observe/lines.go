@@ -4,10 +4,8 @@ package observe
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"regexp"
 	"slices"
 
@@ -52,8 +50,9 @@ func (o *Observer) takeLine(s *stream, firstByte *probes.Place) {
 	if bytes.IndexByte(line, 0x1b) >= 0 {
 		line = colours.ReplaceAll(line, nil)
 	}
-	if o.hushed {
-		o.keepUnheard(s, line)
+	if s.life != nil && s.life.muted {
+		s.life.addToDump(line)
+		s.tooLong = false
 		return
 	}
 	s.stats.Lines++
@@ -99,13 +98,9 @@ func (o *Observer) recordLine(s *stream, w *watch, line matchedLine, firstByte *
 
 func (o *Observer) keepOutput(s *stream, line []byte) {
 	output := probes.OutputLine{At: s.last.At, Stream: s.name, Text: o.shorten(line)}
-	if s.life > 0 {
-		s.voice.keptLater.add(output)
-		return
-	}
-	s.voice.kept.add(output)
-	if s.voice.panicked.Wants(s.name, line) {
-		s.voice.panicked.Add(s.name, o.shorten(line))
+	s.life.excerpt.add(output)
+	if s.life.panicked.Wants(s.name, line) {
+		s.life.panicked.Add(s.name, o.shorten(line))
 	}
 }
 
@@ -162,25 +157,7 @@ func (e *excerpt) lines() (lines []probes.OutputLine, omitted int) {
 	return lines, omitted
 }
 
-func (o *Observer) reportOutput(t *probes.Trial) {
-	for _, program := range slices.Sorted(maps.Keys(o.voices)) {
-		v := o.voices[program]
-		if t.Panic == "" {
-			t.Panic = v.panicked.First
-			t.PanicTrace = v.panicked.Lines
-		}
-		lines, omitted := v.kept.lines()
-		t.Output = append(t.Output, lines...)
-		t.Omitted += omitted
-		if t.Restart != nil {
-			lines, omitted = v.keptLater.lines()
-			t.Restart.Output = append(t.Restart.Output, lines...)
-			t.Restart.Omitted += omitted
-		}
-	}
-	if len(o.voices) > 1 {
-		slices.SortStableFunc(t.Output, func(a, b probes.OutputLine) int { return cmp.Compare(a.At, b.At) })
-	}
+func (o *Observer) reportStreams(t *probes.Trial) {
 	t.Streams = map[string]probes.Stream{}
 	for _, s := range o.streams {
 		if len(s.watches) > 0 && s.stats.Lines > 0 {

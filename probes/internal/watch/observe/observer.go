@@ -59,6 +59,7 @@ type Observer struct {
 	ofWork  int   // how many of the events are; see [watch.isOfWork]
 	flooded bool
 	lives   map[string]*Life // the current one of each program
+	newest  int              // the highest number among them
 	intents map[int]Intent   // by thread
 	ports   map[int]*port    // by number
 	sockets map[int32]*port  // by inotify's id
@@ -77,7 +78,7 @@ func New(queue *Queue, base string, watches []wire.Watch, redactor secrets.Redac
 		lives:   map[string]*Life{},
 		intents: map[int]Intent{},
 		tree:    tree{folders: map[int32][]string{}, scanned: map[string]bool{}, links: map[string]bool{}},
-		output:  output{piped: map[int32]*stream{}, logs: map[string]*stream{}, voices: map[string]*voice{}},
+		output:  output{piped: map[int32]*stream{}, logs: map[string]*stream{}},
 	}
 	for _, spec := range watches {
 		w, err := o.newWatch(spec, base)
@@ -270,9 +271,7 @@ func (o *Observer) blindAll(why string) {
 func (o *Observer) Finish(t *probes.Trial) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if !o.hushed {
-		o.audit()
-	}
+	o.audit()
 	o.flushLines(o.streams...)
 	for len(o.fenced) > 0 { // lost to an overflow
 		o.closeFence()
@@ -284,9 +283,9 @@ func (o *Observer) Finish(t *probes.Trial) {
 	}
 	t.Epoch = o.epoch
 	t.Events = o.events
-	t.Unheld = o.unheld
+	t.WatchedLate = o.unheld
 	o.reportWatches(t)
-	o.reportOutput(t)
+	o.reportStreams(t)
 }
 
 // dropFlood keeps the first events of each name: from the launch, from the signal, and

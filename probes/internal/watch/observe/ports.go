@@ -40,7 +40,7 @@ func (o *Observer) changePort(
 	number, socket int, act func() error, note func(*port, int32, probes.Place),
 ) (err error) {
 	var id int32
-	outsideTheBox(func() { id, err = o.queue.add(fmt.Sprintf("/proc/self/fd/%d", socket), unix.IN_CLOSE) })
+	outsideSandbox(func() { id, err = o.queue.add(fmt.Sprintf("/proc/self/fd/%d", socket), unix.IN_CLOSE) })
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ const pipeBytes = 1 << 20
 
 // Pipes makes the life's stdout and stderr, and returns the program's ends.
 func (l *Life) Pipes() (stdout, stderr int, err error) {
-	outsideTheBox(func() {
+	outsideSandbox(func() {
 		if stdout, err = l.pipe("stdout"); err == nil {
 			stderr, err = l.pipe("stderr")
 		}
@@ -22,9 +22,9 @@ func (l *Life) Pipes() (stdout, stderr int, err error) {
 	return stdout, stderr, err
 }
 
-// outsideTheBox calls body on a thread that has the probe's own /proc, by whose paths a
+// outsideSandbox calls body on a thread that has the probe's own /proc, by whose paths a
 // pipe or a socket is watched. A new goroutine is on such a thread.
-func outsideTheBox(body func()) {
+func outsideSandbox(body func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -79,8 +79,7 @@ func (l *Life) addOutput(s *stream, writeEnd int, path string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s.name = l.streamName(s.name)
-	s.life = l.number
-	s.voice = l.voice
+	s.life = l
 	for _, w := range slices.Concat(l.watches, l.anyones) {
 		if w.Spec.InOutput() {
 			s.watches = append(s.watches, w)

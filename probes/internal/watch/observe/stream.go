@@ -6,7 +6,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/wire/evidence"
 )
 
 const readsPerRound = 64 // a full pipe
@@ -16,8 +15,7 @@ const readsPerRound = 64 // a full pipe
 type stream struct {
 	name    string // never shared with another stream
 	fd      int
-	life    int    // whose output it is
-	voice   *voice // nil for a log
+	life    *Life // whose output it is; nil for a log
 	watches []*watch
 	log     *logFile // nil for a pipe or a terminal
 	awaited bool     // Run waits on its descriptor too
@@ -39,13 +37,6 @@ type stream struct {
 	stats   probes.Stream
 }
 
-// voice is what is kept of one program's output.
-type voice struct {
-	kept      excerpt
-	keptLater excerpt // of the lives after the first
-	panicked  evidence.PanicTrace
-}
-
 // output is all that is read for lines. It is guarded by the observer's lock.
 type output struct {
 	streams   []*stream
@@ -54,9 +45,7 @@ type output struct {
 	writeEnds []int              // kept open, so that a pipe never reports a hang-up
 	announced bool               // a write was announced since the streams were last read
 	buf       [16 << 10]byte
-	voices    map[string]*voice // by program
-	hushed    bool              // see [Life.Hush]
-	unheard   []string          // the lines of output since then
+	muted     int // how many lives are muted, and still run
 }
 
 // announce notes that a write to the stream lies at this place in the queue.

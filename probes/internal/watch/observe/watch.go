@@ -22,6 +22,8 @@ type watch struct {
 	program  string
 	renewed  bool // see [wire.Watch]
 
+	life       int             // the number of its program's current life or, if it is anyone's, of the newest
+	muted      bool            // with that life
 	leftover   string          // a match that the life before left, and that is still there
 	recorded   int             // how many events it has had
 	seen       *latch.Latch    // set at its first event in the program's current life
@@ -63,10 +65,12 @@ func (w *watch) add(e probes.Event) bool {
 	o := w.observer
 	e.Name = w.name
 	e.Program = w.program
-	if life := o.lives[w.program]; life != nil {
-		e.Life = life.number
+	e.Life = w.life
+	if w.muted || !w.countsIn(e.Life) {
+		return false
 	}
-	if o.hushed || !w.countsIn(e.Life) {
+	if o.muted > 0 && w.program == "" && w.Spec.Path != "" {
+		w.blind = "it came while a program ran on after its grace, to print its threads"
 		return false
 	}
 	if w.isFull() && w.seen.IsSet() {
@@ -83,6 +87,13 @@ func (w *watch) add(e probes.Event) bool {
 	}
 	w.seen.Set()
 	return true
+}
+
+func (w *watch) beginLife(number int) {
+	w.life = number
+	w.muted = false
+	w.seen = latch.New()
+	w.noteLeftover(number)
 }
 
 func (w *watch) countsIn(life int) bool { return life > 0 || w.name != probes.Until }
@@ -190,10 +201,7 @@ func (o *Observer) reportWatches(t *probes.Trial) {
 	t.Stale = map[probes.Name]string{}
 	t.Watched = map[probes.Name]string{}
 	for _, w := range o.watches {
-		name := w.name
-		if name == probes.Ready && w.program != "" {
-			name = name.Of(w.program)
-		}
+		name := probes.Event{Name: w.name, Program: w.program}.Label()
 		if w.blind != "" {
 			t.Blind[name] = w.blind
 		}

@@ -22,16 +22,12 @@ import (
 // This file reads a side's stack from that side's own files, and says which of this machine's
 // files its programs get.
 
-// readStack does nothing for a lone target.
-func (s *Session) readStack(ctx context.Context) (err error) {
-	if !s.group.Scenario.HasPrograms() {
-		return nil
-	}
-	if s.stack, err = s.group.Scenario.ReadTopology(ctx, s.locate); err != nil {
+func (s *Session) readTopology(ctx context.Context) (err error) {
+	if s.topology, err = s.group.Scenario.ReadTopology(ctx, s.locate); err != nil {
 		return err
 	}
-	for i := range s.stack.Programs {
-		p := &s.stack.Programs[i]
+	for i := range s.topology.Programs {
+		p := &s.topology.Programs[i]
 		if err := errors.Join(s.placeDir(p), s.placeMounts(p)); err != nil {
 			return s.errorAt("programs."+p.Name, err.Error())
 		}
@@ -105,7 +101,7 @@ func (s *Session) lend(p *topology.Program, m wire.VolumeMount) error {
 		s.lent = append(s.lent, lent)
 	}
 	if !m.ReadOnly {
-		s.stack.Gaps = append(s.stack.Gaps, topology.Gap{Code: topology.NotHonoured, Message: fmt.Sprintf(
+		s.topology.Gaps = append(s.topology.Gaps, topology.Gap{Code: topology.NotHonoured, Message: fmt.Sprintf(
 			"%s of %s is read-only, as it comes from outside the file's folder", m.Path, p.Name)})
 	}
 	return nil
@@ -114,11 +110,11 @@ func (s *Session) lend(p *topology.Program, m wire.VolumeMount) error {
 // filesToSend leaves out all but what is mounted, if nothing else could look at it. The folder of
 // a Compose file can be very large.
 func (s *Session) filesToSend() (files.Tree, error) {
-	if s.stack == nil || s.looksAtFiles() {
+	if len(s.topology.Programs) == 0 || s.looksAtFiles() {
 		return s.tree, nil
 	}
 	var mounted []string
-	for _, p := range s.stack.Programs {
+	for _, p := range s.topology.Programs {
 		for _, m := range p.Mounts {
 			if m.Host == "." {
 				return s.tree, nil
@@ -141,9 +137,9 @@ func (s *Session) filesToSend() (files.Tree, error) {
 func (s *Session) looksAtFiles() bool {
 	base := s.group.written.Template.Base
 	return base.Setup+base.Check != "" || len(base.Leftovers)+len(s.tree.Shared) > 0 ||
-		base.Work != nil || base.Files != nil || base.RunsHelpers() ||
+		base.Work != nil || base.Files != nil || s.group.written.Model.ChecksReplaced || base.RunsHelpers() ||
 		slices.ContainsFunc(base.Watches, func(w wire.Watch) bool { return w.Evidence.Path != "" }) ||
-		slices.ContainsFunc(s.stack.Programs, func(p topology.Program) bool { return p.Dir != "" })
+		slices.ContainsFunc(s.topology.Programs, func(p topology.Program) bool { return p.Dir != "" })
 }
 
 // borrowSettings gives a version from git the files of variables that only the working tree has, as
@@ -175,9 +171,9 @@ func (s *Session) borrowSettings() error {
 
 // errorAt places a message about a program in the file that it came from, if it came from one.
 func (s *Session) errorAt(key, message string) error {
-	if name, isOfProgram := strings.CutPrefix(key, "programs."); isOfProgram && s.stack != nil {
-		if p := s.stack.Program(name); p != nil && p.Place.File != "" {
-			if len(s.stack.Gaps) > 0 {
+	if name, isOfProgram := strings.CutPrefix(key, "programs."); isOfProgram {
+		if p := s.topology.Program(name); p != nil && p.Place.File != "" {
+			if len(s.topology.Gaps) > 0 {
 				message += "\nA trial does not honour all that the file asks for; racewindow check lists what it does otherwise."
 			}
 			return fmt.Errorf("%v: %s: %s", p.Place, name, strings.TrimPrefix(message, name+" "))
@@ -191,10 +187,7 @@ func (s *Session) needsDocker() (key string) {
 	if s.imageName != "" {
 		return "target.image"
 	}
-	if s.stack == nil {
-		return ""
-	}
-	for _, p := range s.stack.Programs {
+	for _, p := range s.topology.Programs {
 		if !p.OnHost() || p.User != "" {
 			return "programs." + p.Name
 		}
@@ -213,5 +206,5 @@ func ReadOutline(ctx context.Context, scenario *scenarios.Scenario) (*topology.O
 	if err := cmp.Or(s.findSource(ctx), context.Cause(ctx)); err != nil {
 		return nil, err
 	}
-	return compile.With(scenario, compile.Given{Stack: s.stack}).Model.Stack, nil
+	return compile.With(scenario, s.topology).Model.Outline, nil
 }

@@ -14,12 +14,15 @@ import (
 	"github.com/racewindow/racewindow/probes/wire"
 )
 
-// openDoors gives each network of a stack its name server, and the helpers the published ports.
-func (t *trial) openDoors() error {
+// openListeners gives each network of several programs its name server, and the helpers the published ports.
+func (t *trial) openListeners() error {
+	if t.lone() != nil {
+		return nil
+	}
 	names := map[string]netip.Addr{}
 	networks := []*isolate.Network{nil}
 	for _, p := range t.programs {
-		for _, name := range p.Member().Names {
+		for _, name := range p.Names {
 			names[strings.ToLower(name)] = addressOf(p, 0).Addr()
 		}
 		if !slices.Contains(networks, p.Network()) {
@@ -40,7 +43,7 @@ func (t *trial) openDoors() error {
 func (t *trial) publishPorts() error {
 	var published []int
 	for _, p := range t.programs {
-		for _, port := range p.Member().Ports {
+		for _, port := range p.Ports {
 			isThereAlready := p.Network() == nil && port.Published == port.Number
 			if port.Published == 0 || isThereAlready || slices.Contains(published, port.Published) {
 				continue
@@ -51,22 +54,31 @@ func (t *trial) publishPorts() error {
 			}
 			_ = publish(netip.IPv6Loopback()) // the kernel may have no IPv6
 			if err := publish(loopback); err != nil {
-				return &wire.Refusal{Key: p.Member().Key, Message: "cannot publish its port in the trial: " + err.Error()}
+				return &wire.Refusal{Key: p.Key(), Message: "cannot publish its port in the trial: " + err.Error()}
 			}
 		}
 	}
 	return nil
 }
 
-func (t *trial) keepOpen(door io.Closer, err error) error {
+func (t *trial) keepOpen(listener io.Closer, err error) error {
 	if err == nil {
-		t.doors = append(t.doors, door)
+		t.listeners = append(t.listeners, listener)
 	}
 	return err
 }
 
-func (t *trial) closeDoors() {
-	for _, door := range t.doors {
-		_ = door.Close() // nothing more is wanted of it
+func (t *trial) closeListeners() {
+	for _, listener := range t.listeners {
+		_ = listener.Close() // nothing more is wanted of it
 	}
+}
+
+func addresses(plan wire.Plan) (all []netip.Addr) {
+	for _, p := range plan.Programs {
+		if address := p.Address; address.IsValid() && !slices.Contains(all, address) {
+			all = append(all, address)
+		}
+	}
+	return all
 }

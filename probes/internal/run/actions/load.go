@@ -1,0 +1,101 @@
+//go:build linux
+
+package actions
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients"
+	"github.com/racewindow/racewindow/probes/internal/run/program"
+)
+
+// load is the clients, as far as they are told of the stop, and what else happens once as that
+// begins. The lives share it.
+type load struct {
+	clients *clients.All // nil while there are none
+	onBegin func()
+
+	begin   sync.Once
+	problem string // why the clients had not done their job by then
+	inject  sync.Once
+	faults  map[string]probes.EndReason // what chaos has done, by program
+}
+
+// UnderLoad has clients told of the stop, until [Runner.EndLives]. It calls onBegin just before the
+// first hook or signal.
+func (r *Runner) UnderLoad(all *clients.All, onBegin func()) {
+	r.load = load{clients: all, onBegin: onBegin, faults: map[string]probes.EndReason{}}
+}
+
+// beforeStop finds out which programs are there to be stopped, and where they listen.
+func (r *Runner) beforeStop() error {
+	if err := r.StillUp(); err != nil || len(r.Programs) == 1 {
+		return err
+	}
+	for _, p := range r.Programs {
+		if !hasEnded(p.Life()) {
+			p.Life().LookAtListeners()
+		}
+	}
+	return nil
+}
+
+func hasEnded(life *program.Life) bool { return life.Record().Exit != nil }
+
+// beginStop has the first hook or signal of any program begin the stop of all. What a client fails
+// at after that may be the stop's doing.
+func (s *sequence) beginStop() error {
+	l := &s.load
+	if l.clients == nil {
+		return nil
+	}
+	l.begin.Do(func() {
+		if l.problem = l.clients.Problem(); l.problem == "" {
+			l.onBegin()
+			l.clients.Beginning(s.program.Name)
+		}
+	})
+	if l.problem != "" {
+		return &program.Halt{Ending: probes.Failed, Problem: l.problem}
+	}
+	return nil
+}
+
+// tell tells the clients of a program something, if there are any.
+func (l *load) tell(program string, news func(*clients.Group)) {
+	if l.clients != nil {
+		news(l.clients.Of(program))
+	}
+}
+
+// stopping comes just before the life's request to stop. Chaos strikes before the first of those.
+func (s *sequence) stopping() {
+	if s.load.clients != nil {
+		s.load.inject.Do(s.injectFaults)
+	}
+	s.load.tell(s.program.Name, (*clients.Group).Stopping)
+}
+
+func (r *Runner) stopped(program string, from time.Duration) {
+	r.load.tell(program, func(g *clients.Group) { g.Stopped(probes.Span{From: from, To: r.Observer.Now()}) })
+}
+
+func (r *Runner) injectFaults() {
+	for _, name := range slices.Concat(r.Plan.Chaos.Freeze, r.Plan.Chaos.Kill) {
+		victim := r.sequences[life{program: name}].life
+		if hasEnded(victim) {
+			continue
+		}
+		r.load.faults[name] = probes.FrozenByChaos
+		if slices.Contains(r.Plan.Chaos.Kill, name) {
+			r.load.faults[name] = probes.KilledByChaos
+		}
+		r.load.tell(name, (*clients.Group).Stopping)
+		began := r.Observer.Now()
+		victim.InjectFault(r.load.faults[name])
+		r.stopped(name, began)
+	}
+}

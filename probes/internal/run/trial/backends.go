@@ -1,0 +1,171 @@
+//go:build linux
+
+package trial
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients"
+	"github.com/racewindow/racewindow/probes/internal/clients/inquiry"
+	"github.com/racewindow/racewindow/probes/internal/run/program"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/httpget"
+)
+
+// This file finds the program that each client of the load calls: by its name, by a
+// port that it publishes, or as the only one that listens on the client's port.
+
+const (
+	listenerWait = 10 * time.Second
+	listenerLook = 5 * time.Millisecond
+)
+
+var loopback = netip.MustParseAddr("127.0.0.1")
+
+// leadClients makes the clients that racewindow plays against several programs. Until those were up,
+// it was not known who listens.
+func (t *trial) leadClients(ctx context.Context) error {
+	if t.lone() != nil {
+		return nil
+	}
+	return t.eachBackend(ctx, func(i int, backend clients.Backend, _ *program.Program) error { return t.clients.Lead(i, backend) })
+}
+
+// eachBackend visits each client that racewindow plays, by its place in the plan.
+func (t *trial) eachBackend(ctx context.Context, visit func(int, clients.Backend, *program.Program) error) error {
+	for i, client := range t.Plan.Clients {
+		if client.Calls == nil {
+			continue
+		}
+		backend, called, err := t.backendOf(ctx, client)
+		if err == nil {
+			err = visit(i, backend, called)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inquire ends the trial with no stop, once it has its answers.
+func (t *trial) inquire(ctx context.Context, result *wire.Result) (err error) {
+	ask := func(plan wire.Plan, backend clients.Backend, asked *program.Program) error {
+		setting, err := t.clients.Setting(backend)
+		if err != nil {
+			return err
+		}
+		answers, err := inquiry.Ask(ctx, plan, setting, asked.Life())
+		if err == nil && result.Answers != nil {
+			maps.Copy(answers.Schemas, result.Answers.Schemas)
+		}
+		result.Answers = answers
+		return err
+	}
+	if p := t.lone(); p != nil { // it may have no client yet, and be asked for its ports
+		err = ask(t.Plan, loneBackend(p), p)
+	} else {
+		err = t.eachBackend(ctx, func(i int, backend clients.Backend, called *program.Program) error {
+			plan := t.Plan
+			plan.Clients = plan.Clients[i : i+1]
+			return ask(plan, backend, called)
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return &program.Halt{Ending: probes.Unreached}
+}
+
+func loneBackend(p *program.Program) clients.Backend {
+	return clients.Backend{Gone: func() bool { return p.FirstLife().Gone() }}
+}
+
+// destination is what a URL can mean.
+type destination struct {
+	programs []*program.Program // any of which may be the one that listens
+	port     int
+	direct   bool // it names their address; else it is reached on its own loopback
+}
+
+func (t *trial) destinationOf(address *url.URL) (d destination, known bool) {
+	host := address.Hostname()
+	port := httpget.Port(address)
+	number, _ := netip.ParseAddr(host) // a name is none
+	isLocal := host == "localhost" || number.IsLoopback() || number.IsUnspecified()
+	for _, p := range t.programs {
+		if slices.ContainsFunc(p.Names, func(name string) bool { return strings.EqualFold(name, host) }) {
+			return destination{t.sharingWith(p), port, true}, true
+		}
+		for _, declared := range p.Ports {
+			if isLocal && declared.Published == port {
+				return destination{t.sharingWith(p), declared.Number, true}, true
+			}
+		}
+	}
+	return destination{t.programs, port, false}, isLocal
+}
+
+func (t *trial) sharingWith(p *program.Program) []*program.Program {
+	return slices.DeleteFunc(slices.Clone(t.programs), func(other *program.Program) bool { return other.Network() != p.Network() })
+}
+
+// backendOf waits for the listener, which a program that is only known to be idle may yet lack.
+func (t *trial) backendOf(ctx context.Context, client wire.Client) (clients.Backend, *program.Program, error) {
+	refuse := func(message string) (clients.Backend, *program.Program, error) {
+		return clients.Backend{}, nil, &wire.Refusal{Key: client.Key + "." + string(client.Calls.Protocol), Message: message}
+	}
+	address, err := url.Parse(strings.ReplaceAll(client.Calls.URL, wire.IDMark, "1"))
+	if err != nil {
+		return clients.Backend{}, nil, err
+	}
+	d, known := t.destinationOf(address)
+	if !known {
+		return refuse(address.Hostname() + " is neither localhost nor the name of a program")
+	}
+	for deadline := time.Now().Add(listenerWait); time.Now().Before(deadline); time.Sleep(listenerLook) {
+		if err := cmp.Or(context.Cause(ctx), t.runner.StillUp()); err != nil {
+			return clients.Backend{}, nil, err
+		}
+		switch found := d.listeners(); {
+		case len(found) > 1 && found[0].Network() != found[1].Network():
+			return refuse(fmt.Sprintf("%s and %s both listen on that port; write the name of one in place of localhost",
+				found[0].Name, found[1].Name))
+		case len(found) > 0:
+			return d.backendAt(found[0]), found[0], nil
+		case !d.direct && slices.Contains(t.Sandbox.Proc.ListeningPorts(t.Helpers.PIDs()), d.port): // a service
+			return clients.Backend{IsService: true, Gone: func() bool { return false }}, t.programs[0], nil
+		}
+	}
+	if d.direct {
+		return refuse(fmt.Sprintf("%s does not listen on port %d", d.programs[0].Name, d.port))
+	}
+	return refuse(fmt.Sprintf("no program listens on port %d, or publishes it", d.port))
+}
+
+func (d destination) listeners() []*program.Program {
+	return slices.DeleteFunc(slices.Clone(d.programs), func(p *program.Program) bool {
+		return p.Life().Record().Exit != nil || !slices.Contains(p.Life().ListeningPorts(), d.port)
+	})
+}
+
+func (d destination) backendAt(p *program.Program) clients.Backend {
+	backend := clients.Backend{Program: p.Name, Network: p.Network(), Gone: p.Life().Gone}
+	if d.direct {
+		backend.Address = addressOf(p, d.port).String()
+	}
+	return backend
+}
+
+func addressOf(p *program.Program, port int) netip.AddrPort {
+	return netip.AddrPortFrom(cmp.Or(p.Address, loopback), uint16(port))
+}

@@ -35,17 +35,17 @@ func (f follower) follow(ctx context.Context) (*probes.Trial, error) {
 	saved := *f.params.Aim
 	trial, err := f.try(ctx, saved)
 	switch {
-	case err != nil, trial.Hit != nil && !f.isElsewhere:
+	case err != nil, trial.Trace().Hit != nil && !f.isElsewhere:
 		return trial, err
 	case !saved.IsLine():
 		return f.followCall(ctx, trial)
-	case trial.Hit != nil:
+	case trial.Trace().Hit != nil:
 		return f.scout(ctx, []*probes.Trial{trial})
-	case trial.Moved == nil || len(trial.Moved.Lines) == 0:
+	case trial.Trace().Moved == nil || len(trial.Trace().Moved.Lines) == 0:
 		return trial, nil
 	}
-	aims := aimsIn(*trial.Moved, saved)
-	if trial.Moved.Anchor.Shape == saved.Anchor.Shape { // the function has only moved
+	aims := aimsIn(*trial.Trace().Moved, saved)
+	if trial.Trace().Moved.Anchor.Shape == saved.Anchor.Shape { // the function has only moved
 		aims = aims[:1]
 	}
 	inFunction, err := f.tryAll(ctx, aims)
@@ -74,11 +74,11 @@ func (f follower) tryAll(ctx context.Context, aims []probes.Aim) ([]*probes.Tria
 // followCall looks for a call that has left its site anywhere in that site's function.
 func (f follower) followCall(ctx context.Context, atSite *probes.Trial) (*probes.Trial, error) {
 	aim := *f.params.Aim
-	if atSite.Hit != nil || aim.Site.Line == 0 || aim.Site.Function == "" || f.side.isViolated(atSite) {
+	if atSite.Trace().Hit != nil || aim.Site.Line == 0 || aim.Site.Function == "" || f.side.isViolated(atSite) {
 		return atSite, nil
 	}
 	aim.Site = probes.Location{Function: aim.Site.Function}
-	if inFunction, err := f.try(ctx, aim); err != nil || inFunction.Hit != nil {
+	if inFunction, err := f.try(ctx, aim); err != nil || inFunction.Trace().Hit != nil {
 		return inFunction, err
 	}
 	return atSite, nil
@@ -116,7 +116,7 @@ func (f follower) scout(ctx context.Context, inFunction []*probes.Trial) (*probe
 	if err != nil {
 		return nil, err
 	}
-	aims := slices.DeleteFunc(sweep.Around(*inFunction[0].Aim, profile.Steps), func(aim probes.Aim) bool {
+	aims := slices.DeleteFunc(sweep.Around(*inFunction[0].Aim, profile.Trace().Steps), func(aim probes.Aim) bool {
 		return slices.ContainsFunc(inFunction, func(t *probes.Trial) bool { return t.Aim.Point == aim.Point })
 	})
 	around, err := f.tryAll(ctx, aims[:min(len(aims), mostScouted)])

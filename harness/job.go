@@ -81,8 +81,8 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 	for _, s := range group.Sessions {
 		undisturbed = append(undisturbed, s.Undisturbed...)
 		j.manifest.Sides = append(j.manifest.Sides, s.Side)
-		if s.Model.Stack != nil {
-			j.manifest.Stacks = append(j.manifest.Stacks, s.Model.Stack)
+		if !s.Model.Outline.IsLone() {
+			j.manifest.Stacks = append(j.manifest.Stacks, s.Model.Outline)
 		}
 		j.sides = append(j.sides, newLiveSide(s, j.scenario))
 	}

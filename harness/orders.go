@@ -20,7 +20,7 @@ const replayingOrders = 10 * time.Second
 
 // saveOrders saves the cases of every side, and replays those that there is time for.
 func (j *job) saveOrders(ctx context.Context) error {
-	if j.sides[0].Model.Stack == nil || !j.recording.begun() {
+	if j.sides[0].Model.Outline.IsLone() || !j.recording.begun() {
 		return nil
 	}
 	stored, err := j.analyseStored()

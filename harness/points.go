@@ -90,7 +90,7 @@ func (w *sideSweep) tryRare(ctx context.Context, index int, try sweep.Try, seen 
 	if err != nil {
 		return err
 	}
-	if trial.Hit == nil && !w.side.isViolated(trial) {
+	if trial.Trace().Hit == nil && !w.side.isViolated(trial) {
 		w.progress.count(false)
 		return nil
 	}

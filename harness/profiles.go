@@ -87,7 +87,7 @@ func (p *profiling) add(trial *probes.Trial, limit time.Duration) {
 	defer p.mu.Unlock()
 	p.profiles.Trials[trial.Phase] = append(p.profiles.Trials[trial.Phase], trial)
 	p.failed = p.failed || trial.Phase == probes.Running && !p.profiles.Covers(trial)
-	if trial.Phase != probes.Shutdown || trial.AtKill == nil || limit < p.limit {
+	if trial.Phase != probes.Shutdown || trial.Main().AtKill == nil || limit < p.limit {
 		return
 	}
 	p.hangLimit = sweep.LimitAfter(trial)

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -51,10 +52,12 @@ func filesOf(trial *probes.Trial) (files []string) {
 	if at, known := analysis.At(trial); known {
 		files = append(files, at.File)
 	}
-	files = append(files, ownFile(trial.Stack))
-	if trial.Hang != nil {
-		for _, blocked := range trial.Hang.Blocked {
-			files = append(files, ownFile(blocked.Stack))
+	files = append(files, ownFile(trial.Trace().Stack))
+	for _, p := range trial.Programs {
+		for _, life := range p.Lives {
+			for _, blocked := range cmp.Or(life.Hang, &probes.Hang{}).Blocked {
+				files = append(files, ownFile(blocked.Stack))
+			}
 		}
 	}
 	return files

@@ -58,7 +58,7 @@ func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 				Holds:    j.holds(),
 				Again:    s.Scenario.Stop.Again != nil,
 				To:       to,
-				Kills:    s.Model.Signal == "KILL" && to != probes.ToProcess,
+				Kills:    s.Model.Outline.Lead().Signal == probes.Kill && to != probes.ToProcess,
 				Finishes: s.Model.Finishes,
 				Loaded:   len(s.Template.Base.Clients) > 0,
 				Only:     only,
@@ -75,14 +75,11 @@ func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 
 // sweptScope returns to whom the signal goes that a sweep sends.
 func (s *liveSide) sweptScope() (probes.Scope, error) {
-	switch outline := s.Model.Stack; {
-	case outline == nil:
-		return s.Scenario.Stop.To, nil
-	case outline.Focus == "":
+	outline := s.Model.Outline
+	if outline.Lead().Name != outline.Focus {
 		return "", fmt.Errorf("a sweep aims at one program; name it with --program: %s", strings.Join(outline.Stopped(), ", "))
-	default:
-		return outline.Member(outline.Focus).To, nil
 	}
+	return outline.Lead().To, nil
 }
 
 func (j *job) noteSweepSettings() {

@@ -92,7 +92,7 @@ func (s *liveSide) aim(ctx context.Context, params probes.Params) (*probes.Trial
 		if missed != nil && errors.Is(err, errOverBudget) {
 			return missed, nil
 		}
-		if err != nil || trial.AtKill != nil || trial.Restart != nil && trial.Restart.Recovery == probes.Stuck {
+		if err != nil || trial.Main().AtKill != nil || judge.WasStuck(trial) {
 			return trial, err
 		}
 		s.pace.add(time.Since(began))
@@ -130,9 +130,9 @@ func (s *liveSide) timed(ctx context.Context, params probes.Params) (*probes.Tri
 // attemptsAt returns how often a point is aimed at, if it goes as in this trial.
 func attemptsAt(trial *probes.Trial) int {
 	switch {
-	case trial.Hit == nil && trial.Moved == nil:
+	case trial.Trace().Hit == nil && trial.Trace().Moved == nil:
 		return attempts[trial.Aim.Phase]
-	case trial.Hit != nil && trial.Hit.Frozen: // a collection may have been under way
+	case trial.Trace().Hit != nil && trial.Trace().Hit.Frozen: // a collection may have been under way
 		return attempts[probes.Running]
 	default:
 		return 1

@@ -10,12 +10,12 @@ import (
 	"github.com/racewindow/racewindow/scenarios"
 )
 
-// withStack compiles a scenario together with its programs.
-func withStack(s *scenarios.Scenario) compile.Scenario {
+// withTopology compiles a scenario together with its programs.
+func withTopology(s *scenarios.Scenario) compile.Scenario {
 	GinkgoHelper()
 	whole, err := s.ReadTopology(context.Background(), func(path string) string { return path })
 	Expect(err).NotTo(HaveOccurred())
-	return compile.With(s, compile.Given{Stack: whole})
+	return compile.With(s, whole)
 }
 
 var _ = Describe("A scenario's programs", func() {
@@ -55,6 +55,6 @@ expect: {check: {command: "true", host: true}, stopped_in_use: 2}`).WithDefaults
 		Expect(err).NotTo(HaveOccurred())
 		again := parse(string(stored))
 		Expect(again.Programs).To(HaveExactElements(HaveField("Name", "z"), HaveField("Name", "a"), HaveField("Name", "m")))
-		Expect(withStack(again).Template).To(Equal(withStack(s).Template))
+		Expect(withTopology(again).Template).To(Equal(withTopology(s).Template))
 	})
 })

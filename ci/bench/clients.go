@@ -71,7 +71,7 @@ func keptAlive(url, pace string) string {
 
 // lastWords returns when the server wrote its sentinel, and how many requests it served at /quick.
 func lastWords(t *probes.Trial) (stamp time.Duration, served int) {
-	drive.Must(fmt.Sscan(t.Output[0].Text, &stamp, &served))
+	drive.Must(fmt.Sscan(t.Main().Output[0].Text, &stamp, &served))
 	return stamp, served
 }
 

@@ -66,7 +66,7 @@ func (m measurement) evidenceOf(f reports.Finding) []byte {
 	evidence := drive.Must(json.Marshal(f))
 	m.swept.Each(func(t *probes.Trial) {
 		if t.Aim != nil && t.Aim.Point == f.Aim.Point {
-			evidence = append(evidence, drive.Must(json.Marshal(t.Output))...)
+			evidence = append(evidence, drive.Must(json.Marshal(t.Main().Output))...)
 		}
 	})
 	return evidence

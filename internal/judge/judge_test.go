@@ -11,6 +11,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/judge/diagnose"
 	"github.com/racewindow/racewindow/internal/judge/rules"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
@@ -35,7 +36,7 @@ func surveyOf(text string, overrides ...string) *judge.Survey {
 // history writes a trial out: events a millisecond apart, as name, name:id or
 // name@ms. One that begins with ~ is tied with the one before it.
 func history(events string, changes ...func(*probes.Trial)) *probes.Trial {
-	t := &probes.Trial{Ending: probes.Complete, Exit: &probes.Status{}}
+	t := &probes.Trial{Ending: probes.Complete, Programs: []probes.Program{{Lives: []probes.Life{{End: probes.End{Exit: &probes.Status{}}}}}}}
 	var at time.Duration
 	for seq, word := range strings.Fields("ready " + events + " exit") {
 		word, when, timed := strings.Cut(word, "@")
@@ -65,17 +66,33 @@ func polled(lastMiss, firstHit time.Duration) func(*probes.Trial) {
 }
 
 func held(from, to time.Duration) func(*probes.Trial) {
-	return func(t *probes.Trial) { t.Held = []probes.Span{{From: from, To: to}} }
+	return func(t *probes.Trial) { t.Main().Paused = []probes.Span{{From: from, To: to}} }
 }
 
 func ending(status probes.Status, output string) func(*probes.Trial) {
-	return func(t *probes.Trial) { t.Exit, t.Panic = &status, output }
+	return func(t *probes.Trial) { t.Main().Exit, t.Main().Panic = &status, output }
 }
 
 func rewritten(t *probes.Trial) { t.Events[len(t.Events)-2].Rewritten = true }
 
-func requests(all ...probes.Requests) func(*probes.Trial) {
-	return func(t *probes.Trial) { t.Requests = all }
+// sent is requests that met one answer: in flight at the signal, or else sent after it.
+type sent struct {
+	InFlight      bool
+	Answer        probes.Answer
+	Status, Count int
+	First, Last   time.Duration
+}
+
+func requests(all ...sent) func(*probes.Trial) {
+	client := probes.Client{Key: "load", Protocol: probes.ProtocolHTTP}
+	for _, r := range all {
+		fate := probes.Fate{Timing: probes.Later, Answer: r.Answer, Status: r.Status}
+		if r.InFlight {
+			fate.Timing = probes.InFlight
+		}
+		client.Tallies = append(client.Tallies, probes.Tally{Fate: fate, Count: r.Count, First: r.First, Last: r.Last})
+	}
+	return func(t *probes.Trial) { t.Clients = []probes.Client{client} }
 }
 
 var _ = Describe("The judge", func() {
@@ -101,7 +118,7 @@ var _ = Describe("The judge", func() {
 		Entry("the poll stands in for a lost event", "window: 5ms", broken, "signal@10", polled(20*ms, 21*ms), blind(probes.Sentinel)),
 		Entry("time held neither breaks a limit nor keeps it", "window: 5ms", paused, "signal@10 sentinel@34", held(9*ms, 30*ms)),
 		Entry("nor does time held excuse more than itself", "window: 5ms", broken, "signal@10 sentinel@36", held(9*ms, 30*ms)),
-		Entry("nor does what tracing cost", "window: 1ms", paused, "signal@10 sentinel@12", func(t *probes.Trial) { t.Slowed = []time.Duration{ms, ms} }),
+		Entry("nor does what tracing cost", "window: 1ms", paused, "signal@10 sentinel@12", func(t *probes.Trial) { t.Trace().Slowed = []time.Duration{ms, ms} }),
 
 		Entry(nil, "late_starts: 1", kept, "start:1 signal start:2 sentinel"),
 		Entry(nil, "late_starts: 1", broken, "signal start:1 sentinel start:2"),
@@ -130,14 +147,14 @@ var _ = Describe("The judge", func() {
 		Entry(nil, "unfinished: 0", kept, "start:1 ~done:1 signal sentinel"),
 		Entry(nil, "unfinished: 0", unknown, "start:1 signal sentinel", blind(probes.Done)),
 
-		Entry(nil, "dropped_requests: 0", broken, "signal sentinel", requests(probes.Requests{InFlight: true, Answer: probes.Reset, Count: 1})),
-		Entry(nil, "dropped_requests: 0", kept, "signal sentinel", requests(probes.Requests{InFlight: true, Answer: probes.Served, Count: 1}, probes.Requests{Answer: probes.Reset, Count: 9})),
-		Entry(nil, "dropped_requests: 0", idle, "signal sentinel", requests(probes.Requests{Answer: probes.Refused, Count: 9})),
-		Entry(nil, "keeps_serving: 5ms", broken, "signal@10 sentinel", requests(probes.Requests{Answer: probes.Served, First: 11 * ms}, probes.Requests{Answer: probes.Refused, First: 14 * ms})),
-		Entry(nil, "keeps_serving: 5ms", kept, "signal@10 sentinel", requests(probes.Requests{Answer: probes.Served, Last: 15 * ms}, probes.Requests{Answer: probes.Refused, First: 16 * ms})),
-		Entry("nobody knocked at the end of the span", "keeps_serving: 5ms", idle, "signal@10 sentinel", requests(probes.Requests{Answer: probes.Served, Last: 11 * ms})),
-		Entry("an error is no service", "dropped_requests: 0", broken, "signal sentinel", requests(probes.Requests{InFlight: true, Answer: probes.Errored, Status: 500, Count: 1})),
-		Entry("an answer that may have been cut", "dropped_requests: 0", tied, "signal sentinel", requests(probes.Requests{InFlight: true, Answer: probes.Unsure, Count: 1})),
+		Entry(nil, "dropped_requests: 0", broken, "signal sentinel", requests(sent{InFlight: true, Answer: probes.Reset, Count: 1})),
+		Entry(nil, "dropped_requests: 0", kept, "signal sentinel", requests(sent{InFlight: true, Answer: probes.Served, Count: 1}, sent{Answer: probes.Reset, Count: 9})),
+		Entry(nil, "dropped_requests: 0", idle, "signal sentinel", requests(sent{Answer: probes.Refused, Count: 9})),
+		Entry(nil, "keeps_serving: 5ms", broken, "signal@10 sentinel", requests(sent{Answer: probes.Served, First: 11 * ms}, sent{Answer: probes.Refused, First: 14 * ms})),
+		Entry(nil, "keeps_serving: 5ms", kept, "signal@10 sentinel", requests(sent{Answer: probes.Served, Last: 15 * ms}, sent{Answer: probes.Refused, First: 16 * ms})),
+		Entry("nobody knocked at the end of the span", "keeps_serving: 5ms", idle, "signal@10 sentinel", requests(sent{Answer: probes.Served, Last: 11 * ms})),
+		Entry("an error is no service", "dropped_requests: 0", broken, "signal sentinel", requests(sent{InFlight: true, Answer: probes.Errored, Status: 500, Count: 1})),
+		Entry("an answer that may have been cut", "dropped_requests: 0", tied, "signal sentinel", requests(sent{InFlight: true, Answer: probes.Unsure, Count: 1})),
 
 		Entry("a fault is a crash", "crashes: 0", broken, "signal sentinel", ending(probes.Status{Signal: "SEGV"}, "")),
 		Entry("so is one that a shell passes on", "crashes: 0", broken, "signal sentinel", ending(probes.Status{Code: 134}, "")),
@@ -148,12 +165,12 @@ var _ = Describe("The judge", func() {
 		Entry("nor is a plain failure", "crashes: 0", kept, "signal sentinel", ending(probes.Status{Code: 2}, "")),
 		Entry("nor an ending that is allowed", "crashes: 0, exit: [ABRT]", kept, "signal sentinel", ending(probes.Status{Signal: "ABRT"}, "")),
 
-		Entry(nil, "orphans: 0", broken, "signal sentinel", func(t *probes.Trial) { t.Orphans = []probes.Process{{PID: 3}} }),
-		Entry("more orphans than are listed", "orphans: 50", broken, "signal sentinel", func(t *probes.Trial) { t.Orphans, t.OrphanCount = make([]probes.Process, 50), 51 }),
+		Entry(nil, "orphans: 0", broken, "signal sentinel", func(t *probes.Trial) { t.Main().Orphans = []probes.Process{{PID: 3}} }),
+		Entry("more orphans than are listed", "orphans: 50", broken, "signal sentinel", func(t *probes.Trial) { t.Main().Orphans, t.Main().OrphanCount = make([]probes.Process, 50), 51 }),
 		Entry(nil, "exit_within: 5ms", broken, "signal@10 sentinel@15"),
-		Entry(nil, "exit_within: 1m", broken, "signal sentinel kill", func(t *probes.Trial) { t.AtKill = &probes.Process{} }),
-		Entry(nil, "exit: [143]", broken, "signal sentinel", func(t *probes.Trial) { t.Exit.Signal = "TERM" }),
-		Entry(nil, "exit: [1, SIGTERM]", kept, "signal sentinel", func(t *probes.Trial) { t.Exit.Signal = "TERM" }),
+		Entry(nil, "exit_within: 1m", broken, "signal sentinel kill", func(t *probes.Trial) { t.Main().AtKill = &probes.Process{} }),
+		Entry(nil, "exit: [143]", broken, "signal sentinel", func(t *probes.Trial) { t.Main().Exit.Signal = "TERM" }),
+		Entry(nil, "exit: [1, SIGTERM]", kept, "signal sentinel", func(t *probes.Trial) { t.Main().Exit.Signal = "TERM" }),
 		Entry(nil, "ready_within: 500us", broken, "signal sentinel"),
 		Entry("a rule that the trial did not record", "leftovers: x", unknown, "signal sentinel"),
 		Entry("another check than was run", "check: x", unknown, "signal sentinel", func(t *probes.Trial) { t.Check = &probes.Check{Command: "y"} }),
@@ -175,7 +192,7 @@ var _ = Describe("The judge", func() {
 		Entry("failed", func(t *probes.Trial) { t.Ending = probes.Failed }),
 		Entry("never ready", func(t *probes.Trial) { t.Ending = probes.NeverReady }),
 		Entry("aimed and not hit", func(t *probes.Trial) { t.Aim = &probes.Aim{} }),
-		Entry("incomplete", func(t *probes.Trial) { t.Exit = nil }),
+		Entry("incomplete", func(t *probes.Trial) { t.Main().Exit = nil }),
 	)
 
 	It("lets no later fault erase a violation", func() {
@@ -202,7 +219,7 @@ var _ = Describe("The judge", func() {
 		survey := surveyOf("target: {command: x}\nsentinel: {line: stopping}")
 		survey.Add(history("signal sentinel", burst))
 		survey.Add(history("signal ~sentinel", burst))
-		Expect(survey.Diagnoses()).To(ConsistOf(HaveField("Code", "output-buffered")))
+		Expect(diagnose.Of(survey)).To(ConsistOf(HaveField("Code", "output-buffered")))
 		Expect(survey.Judge(history("signal sentinel", burst))).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Window", BeNil())))
 	})
 

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/judge/diagnose"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -29,7 +30,7 @@ func tracedTrial(purpose probes.Purpose, lines int) *probes.Trial {
 		t = history("signal sentinel")
 		activity.Carriers = map[probes.Name]probes.Carrier{probes.Sentinel: {Lines: lines}}
 	}
-	t.Purpose, t.Activity = purpose, activity
+	t.Purpose, t.Trace().Activity = purpose, activity
 	return t
 }
 
@@ -60,7 +61,7 @@ var _ = Describe("The pairs of trials that look for a buffer", func() {
 	DescribeTable("clear a line", func(pairs ...linesWritten) {
 		survey := surveyOf(service)
 		runPairs(survey, pairs...)
-		Expect(survey.Diagnoses()).To(BeEmpty())
+		Expect(diagnose.Of(survey)).To(BeEmpty())
 		Expect(survey.Unsettled()).To(BeEmpty())
 		Expect(survey.Judge(history("signal sentinel")).Verdict).To(Equal(scenarios.Held))
 	},
@@ -72,7 +73,7 @@ var _ = Describe("The pairs of trials that look for a buffer", func() {
 	DescribeTable("leave a run inconclusive", func(conclusion string, pairs ...linesWritten) {
 		survey := surveyOf(service)
 		runPairs(survey, pairs...)
-		Expect(survey.Diagnoses()).To(ConsistOf(And(HaveField("Code", "output-buffered"), HaveField("Message", ContainSubstring(conclusion)))))
+		Expect(diagnose.Of(survey)).To(ConsistOf(And(HaveField("Code", "output-buffered"), HaveField("Message", ContainSubstring(conclusion)))))
 		Expect(survey.Judge(history("signal sentinel")).Verdict).To(Equal(scenarios.Inconclusive))
 	},
 		Entry("when four agree", sure, batched, batched, batched, batched),
@@ -87,7 +88,7 @@ var _ = Describe("The pairs of trials that look for a buffer", func() {
 	It("keep what four have shown of one line, while more are run for another", func() {
 		survey := surveyOf(service + "\nworkers: {start: {line: start}}")
 		runPairs(survey, batched, batched, batched, batched, alike, alike, alike, alike)
-		Expect(survey.Diagnoses()).To(ConsistOf(HaveField("Message", ContainSubstring(sure))))
+		Expect(diagnose.Of(survey)).To(ConsistOf(HaveField("Message", ContainSubstring(sure))))
 	})
 
 	It("say that they did not settle a line that no terminal had", func() {

@@ -56,8 +56,8 @@ func isCapped(t *rapid.T, trial *probes.Trial) {
 		}
 		return trial.Blind[e.Name] != "" && room < 0
 	})
-	trial.OrphanCount = len(trial.Orphans)
-	trial.Orphans = trial.Orphans[:min(len(trial.Orphans), 1)]
+	trial.Main().OrphanCount = len(trial.Main().Orphans)
+	trial.Main().Orphans = trial.Main().Orphans[:min(len(trial.Main().Orphans), 1)]
 }
 
 func widensTies(t *rapid.T, trial *probes.Trial) {
@@ -70,7 +70,7 @@ func widensTies(t *rapid.T, trial *probes.Trial) {
 
 func isPaused(t *rapid.T, trial *probes.Trial) {
 	from := time.Duration(rapid.IntRange(0, 9).Draw(t, "from")) * ms
-	trial.Held = []probes.Span{{From: from, To: from + time.Duration(rapid.IntRange(1, 9).Draw(t, "for"))*ms}}
+	trial.Main().Paused = []probes.Span{{From: from, To: from + time.Duration(rapid.IntRange(1, 9).Draw(t, "for"))*ms}}
 }
 
 var _ = DescribeTable("No rule turns from broken to kept, or from kept to broken, in a trial that", func(lose loss) {
@@ -81,7 +81,7 @@ var _ = DescribeTable("No rule turns from broken to kept, or from kept to broken
 		for range trialsPerCheck {
 			events := drawEvents(t)
 			trial := history(events)
-			trial.Orphans = make([]probes.Process, rapid.IntRange(0, 3).Draw(t, "orphans"))
+			trial.Main().Orphans = make([]probes.Process, rapid.IntRange(0, 3).Draw(t, "orphans"))
 			truth := survey.Judge(trial).Rulings
 			lose(t, trial)
 			for i, now := range survey.Judge(trial).Rulings {

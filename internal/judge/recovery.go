@@ -36,6 +36,16 @@ func RestartTook(t *probes.Trial) (took time.Duration) {
 	return took
 }
 
+// WasStuck reports whether the time of a second life ran out.
+func WasStuck(t *probes.Trial) bool {
+	for _, life := range t.Lives(secondLife) {
+		if life.Recovery != nil && life.Recovery.Outcome == probes.Stuck {
+			return true
+		}
+	}
+	return false
+}
+
 func restartBegan(t *probes.Trial) time.Duration {
 	began := time.Duration(math.MaxInt64)
 	for _, life := range t.Lives(secondLife) {

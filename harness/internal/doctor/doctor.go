@@ -134,10 +134,10 @@ func measure(ctx context.Context, s *session.Session, trials int) (Timing, error
 		}
 		seen, ok := trial.First(probes.Sentinel)
 		var truth time.Duration
-		if !ok || len(trial.Output) != 2 {
+		if !ok || len(trial.Main().Output) != 2 {
 			return Timing{}, errors.New("the sentinel of a known target was not seen")
 		}
-		if _, err := fmt.Sscanf(trial.Output[1].Text, "made %d", &truth); err != nil {
+		if _, err := fmt.Sscanf(trial.Main().Output[1].Text, "made %d", &truth); err != nil {
 			return Timing{}, err
 		}
 		errs = append(errs, float64((trial.Epoch+seen.At-truth).Abs())/float64(time.Microsecond))

@@ -84,11 +84,11 @@ func observe(ctx context.Context, s *session.Session, readyIsGiven bool) (seen o
 			return seen, s.Explain(err)
 		case trial.Ending == probes.NeverReady && !readyIsGiven: // it is always busy
 			watch.ReadyAtExec = true
-		case trial.Ending == probes.ExitedEarly && *trial.Exit == probes.Status{} && !readyIsGiven:
+		case trial.Ending == probes.ExitedEarly && *trial.Main().Exit == probes.Status{} && !readyIsGiven:
 			return observed{finishes: true}, nil
 		case trial.Ending != probes.Complete:
 			problem := s.Model.Unfitness(trial)
-			for _, line := range trial.Output {
+			for _, line := range trial.Main().Output {
 				problem += "\n  " + line.Text
 			}
 			return seen, fmt.Errorf("%w, as %s", ErrUnfit, problem)
@@ -96,7 +96,7 @@ func observe(ctx context.Context, s *session.Session, readyIsGiven bool) (seen o
 			seen.trials = append(seen.trials, trial)
 		}
 	}
-	seen.cwd = s.Template.Target().Shell.Cwd
+	seen.cwd = s.Template.Base.Shell.Cwd
 	seen.neverIdle = watch.ReadyAtExec
 	seen.ports = answers.Ports
 	return seen, nil
@@ -143,7 +143,7 @@ func (s *sheet) guessEnding(trials []*probes.Trial) {
 	s.add(entry{key: "expect.orphans", value: "0"})
 	var endings []string
 	for _, t := range trials {
-		if ending := scenarios.Ending(*t.Exit).String(); t.AtKill == nil && !slices.Contains(endings, ending) {
+		if ending := scenarios.Ending(*t.Main().Exit).String(); t.Main().AtKill == nil && !slices.Contains(endings, ending) {
 			endings = append(endings, ending)
 		}
 	}

@@ -141,7 +141,7 @@ func collect(trials []*probes.Trial, cwd string) (habits []*habit) {
 				h.times = append(h.times, at-ready.At)
 			}
 		}
-		for _, touch := range t.Activity.Touches {
+		for _, touch := range t.Trace().Activity.Touches {
 			name := strings.TrimPrefix(touch.Path, cwd+"/")
 			switch {
 			case touch.Action == probes.Bound && touch.Path != "" && touch.Path != "0":
@@ -152,10 +152,10 @@ func collect(trials []*probes.Trial, cwd string) (habits []*habit) {
 				note(evidence.File, glob, name, id, touch.First)
 			}
 		}
-		for _, line := range t.Output {
+		for _, line := range t.Main().Output {
 			// Lines that came all at once, at the end, sat in a buffer.
 			otherTime := func(l probes.OutputLine) bool { return l.Stream == line.Stream && l.At != line.At }
-			allAtOnce := len(t.Output) > leastFamily && !slices.ContainsFunc(t.Output, otherTime)
+			allAtOnce := len(t.Main().Output) > leastFamily && !slices.ContainsFunc(t.Main().Output, otherTime)
 			burst := line.At > signal.At && allAtOnce
 			if text := strings.TrimSpace(line.Text); text != "" && !burst {
 				pattern, id := lineShape(text)
@@ -177,7 +177,7 @@ func isIncidental(file string) bool {
 func stableNames(trials []*probes.Trial) func(string) bool {
 	seen := map[string]map[int]bool{}
 	for i, t := range trials {
-		for _, touch := range t.Activity.Touches {
+		for _, touch := range t.Trace().Activity.Touches {
 			for name := range strings.SplitSeq(touch.Path, "/") {
 				if seen[name] == nil {
 					seen[name] = map[int]bool{}

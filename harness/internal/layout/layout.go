@@ -12,6 +12,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/scenarios"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
@@ -116,4 +117,17 @@ func overlap(a, b wire.VolumeMount) bool {
 	}
 	one, other := path.Join("/", a.Host), path.Join("/", b.Host)
 	return paths.Within(one, other) || paths.Within(other, one)
+}
+
+// Lone returns a lone target, which runs on the workspace's own files. The shell's folder is where
+// target.dir appears, if there is one.
+func Lone(target scenarios.Target, shell wire.Shell, imageCommand []string, imageWorkdir string) wire.Program {
+	command, dir := target.Command, shell.Cwd
+	if len(command) == 0 {
+		command, shell.Cwd = imageCommand, cmp.Or(imageWorkdir, dir, "/")
+	}
+	if target.Cwd != "" {
+		shell.Cwd = paths.From(cmp.Or(dir, shell.Cwd), target.Cwd)
+	}
+	return wire.Program{Command: command, Shell: shell, TTY: target.TTY}
 }

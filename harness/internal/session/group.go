@@ -20,6 +20,7 @@ import (
 	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/scenarios"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // The runtimes.
@@ -90,7 +91,7 @@ func Open(ctx context.Context, config Config) (_ *Group, err error) {
 		return nil, err
 	}
 	for _, side := range config.Sides {
-		s := &Session{Side: side, group: g, schemas: g.inputs.Schemas}
+		s := &Session{Side: side, group: g, schemas: g.inputs.Schemas, topology: &topology.Topology{}}
 		g.Sessions = append(g.Sessions, s)
 		if err := s.findSource(ctx); err != nil && s.Name != "" && g.Scenario.From != "" { // each side has its own
 			return nil, fmt.Errorf("%s: %w", s.Name, err)

@@ -21,7 +21,6 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
-	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
@@ -88,7 +87,7 @@ func (s *Session) compile() error {
 		ServiceEnvs: s.group.inputs.ServiceEnvs,
 	}
 	if s.Model.Outline.IsLone() {
-		target := s.loneTarget(image)
+		target := layout.Lone(s.Scenario.Target, machine.Shell, image.Command, image.Workdir)
 		if len(target.Command) == 0 {
 			return s.Scenario.ErrorAt("target", "needs a command, as its image has no ENTRYPOINT or CMD")
 		}
@@ -96,19 +95,6 @@ func (s *Session) compile() error {
 	}
 	s.Template = scenario.Template.On(machine).WithSchemas(s.schemas).Finishing(s.RunTime)
 	return nil
-}
-
-// loneTarget returns the program that runs on the workspace's own files.
-func (s *Session) loneTarget(image *engine.Image) wire.Program {
-	target := s.Scenario.Target
-	command, cwd := target.Command, s.dir
-	if len(command) == 0 {
-		command, cwd = image.Command, cmp.Or(image.Workdir, s.dir, "/")
-	}
-	if target.Cwd != "" {
-		cwd = paths.From(cmp.Or(s.dir, cwd), target.Cwd)
-	}
-	return wire.Program{Command: command, Shell: wire.Shell{Cwd: cwd, Env: s.environment()}, TTY: target.TTY}
 }
 
 // environment is all that the target is told: PATH, the image's variables and target.env.

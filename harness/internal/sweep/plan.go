@@ -121,20 +121,20 @@ func (p *planner) listNoLines() {
 }
 
 // CanMatter reports whether a longer hold could show more than a trial did that broke no rule.
-func (o Options) CanMatter(held *probes.Trial) bool {
+func (o Options) CanMatter(paused *probes.Trial) bool {
 	switch {
-	case held.Aim.Hold == 0, held.Hit == nil, held.Hit.Frozen:
+	case paused.Aim.Hold == 0, paused.Trace().Hit == nil, paused.Trace().Hit.Frozen:
 		return false
-	case held.Aim.IsLine() && held.Aim.N > 1:
+	case paused.Aim.IsLine() && paused.Aim.N > 1:
 		return false
 	default:
-		return !held.Hit.Settled || o.Loaded && outlivedHold(held)
+		return !paused.Trace().Hit.Settled || o.Loaded && outlivedHold(paused)
 	}
 }
 
 func outlivedHold(t *probes.Trial) bool {
 	end, _ := t.First(probes.Exited)
-	return slices.ContainsFunc(t.Held, func(pause probes.Span) bool {
+	return slices.ContainsFunc(t.Pauses(), func(pause probes.Span) bool {
 		return pause.To-pause.From >= t.Aim.Hold && pause.To < end.At
 	})
 }

@@ -36,15 +36,15 @@ func (p Profiles) Covers(t *probes.Trial) bool {
 		return t.Ending == probes.Complete || t.Ending == probes.Unreached
 	}
 	if p.Model.Finishes {
-		return t.Phase == probes.Running && wasReady && p.Model.EndsWell(*t.Exit)
+		return t.Phase == probes.Running && wasReady && p.Model.EndsWell(*t.Main().Exit)
 	}
 	return outlastedSpan
 }
 
 // LimitAfter returns for how long to list further shutdowns, once this one has hung.
 func LimitAfter(hung *probes.Trial) time.Duration {
-	if last := len(hung.Steps) - 1; last >= 0 {
-		return hangMargin + 2*hung.Steps[last].At
+	if last := len(hung.Trace().Steps) - 1; last >= 0 {
+		return hangMargin + 2*hung.Trace().Steps[last].At
 	}
 	return hangMargin
 }
@@ -64,12 +64,12 @@ func (p Profiles) of(phase probes.Phase) listing {
 		if !p.Covers(trial) {
 			return listing{failed: trial}
 		}
-		seen.steps = append(seen.steps, trial.Steps)
-		if trial.SpanTook > 0 {
-			seen.took = append(seen.took, trial.SpanTook)
+		seen.steps = append(seen.steps, trial.Trace().Steps)
+		if trial.Trace().SpanTook > 0 {
+			seen.took = append(seen.took, trial.Trace().SpanTook)
 		}
-		seen.folded = max(seen.folded, trial.FoldedSteps)
-		seen.cut = cmp.Or(seen.cut, trial.StepsCut)
+		seen.folded = max(seen.folded, trial.Trace().FoldedSteps)
+		seen.cut = cmp.Or(seen.cut, trial.Trace().StepsCut)
 	}
 	return seen
 }
@@ -104,9 +104,9 @@ func (p Profiles) programs() programs {
 	}
 	for _, trials := range p.Trials {
 		for _, trial := range trials {
-			maps.Copy(all.noLines, trial.NoLines)
-			all.roots = append(all.roots, trial.BuildRoots...)
-			for _, process := range trial.Signalled {
+			maps.Copy(all.noLines, trial.Trace().NoLines)
+			all.roots = append(all.roots, trial.Trace().BuildRoots...)
+			for _, process := range trial.Trace().Signalled {
 				all.signalled[process] = true
 			}
 		}
@@ -116,7 +116,8 @@ func (p Profiles) programs() programs {
 
 func (p Profiles) explain(failed *probes.Trial) string {
 	problem := p.Model.Unfitness(failed)
-	for _, line := range failed.Output[max(0, len(failed.Output)-outputShown):] {
+	output, _ := failed.Output(0)
+	for _, line := range output[max(0, len(output)-outputShown):] {
 		problem += "\n" + line.Stream + ": " + line.Text
 	}
 	return problem

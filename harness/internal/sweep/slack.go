@@ -54,7 +54,7 @@ func NewSlack(written judge.Model, grace time.Duration) *Slack {
 // Add takes in an aimed trial. One that hung does not show how long a stop takes.
 func (s *Slack) Add(trial *probes.Trial) {
 	took := judge.StopTook(trial)
-	if trial.AtKill != nil || took <= 0 {
+	if trial.Main().AtKill != nil || took <= 0 {
 		return
 	}
 	s.mu.Lock()

@@ -47,7 +47,7 @@ var _ = Describe("The probe", func() {
 		Expect(refusal(err).Key).To(Equal("load.command"))
 	})
 
-	It("refuses a step for a program that the plan lacks, and goes on serving", bounded, func(ctx SpecContext) {
+	It("refuses a action for a program that the plan lacks, and goes on serving", bounded, func(ctx SpecContext) {
 		Expect(probe.Run(ctx, lone(lister, of("other", term)))).Error().To(MatchError(ContainSubstring(`"other"`)))
 		Expect(probe.Run(ctx, lone(lister, term, kill))).To(HaveField("Trial.Ending", probes.Complete))
 	})

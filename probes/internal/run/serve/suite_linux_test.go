@@ -98,24 +98,28 @@ def hang(): time.sleep(3600)
 // python returns a program that is ready once it has said "up".
 func python(name, body string) wire.Program {
 	return wire.Program{
-		Name:         name,
-		Command:      []string{"python3", "-S", "-c", prelude + body},
-		Shell:        shell,
-		ReadyTimeout: forEver,
+		Name:    name,
+		Command: []string{"python3", "-S", "-c", prelude + body},
+		Shell:   shell,
 	}
 }
 
-func planOf(programs []wire.Program, steps ...wire.Step) wire.Plan {
-	plan := wire.Plan{Shell: shell, Programs: programs, Steps: steps}
-	for _, program := range programs {
+// planOf launches each program once the one before it is ready.
+func planOf(programs []wire.Program, actions ...wire.Action) wire.Plan {
+	plan := wire.Plan{Shell: shell, Programs: programs, Loaded: []wire.Phase{actions}}
+	for i, program := range programs {
+		if i > 0 {
+			plan.Start = append(plan.Start, of(program.Name, after(programs[i-1].Name, wire.Ready)))
+		}
+		plan.Start = append(plan.Start, of(program.Name, launch()))
 		plan.Watches = append(plan.Watches, lineWatch(probes.Ready, program.Name, "^up$"))
 	}
 	return plan
 }
 
 // lone is planOf for one program with no name.
-func lone(body string, steps ...wire.Step) wire.Plan {
-	return planOf([]wire.Program{python("", body)}, steps...)
+func lone(body string, actions ...wire.Action) wire.Plan {
+	return planOf([]wire.Program{python("", body)}, actions...)
 }
 
 func lineWatch(name probes.Name, program, pattern string) wire.Watch {
@@ -126,26 +130,40 @@ func fileWatch(name probes.Name, glob string) wire.Watch {
 	return wire.Watch{Name: name, Evidence: evidence.Spec{Kind: evidence.File, Path: glob}}
 }
 
-func ask(signal probes.Signal, grace time.Duration) wire.Step {
-	return wire.Step{Ask: &wire.Ask{Signal: signal, To: probes.ToProcess, Grace: grace}}
+func ask(signal probes.Signal, grace time.Duration) wire.Action {
+	return wire.Action{Ask: &wire.Ask{Signal: signal, To: probes.ToProcess, AgainSignal: signal, AgainTo: probes.ToProcess, Grace: grace}}
 }
 
-func later(signal probes.Signal, after time.Duration) wire.Step {
-	return wire.Step{Signal: &wire.Signal{Signal: signal, To: probes.ToProcess, After: after}}
+func later(signal probes.Signal, after time.Duration) wire.Action {
+	return wire.Action{Signal: &wire.Signal{Signal: signal, To: probes.ToProcess, After: after}}
 }
 
-func hook(script string, limit time.Duration) wire.Step {
-	return wire.Step{Hook: &wire.Hook{Script: script, Limit: limit}}
+func launch() wire.Action { return wire.Action{Launch: &wire.Launch{ReadyTimeout: forEver}} }
+
+func after(program string, until wire.Milestone) wire.Action {
+	return wire.Action{Await: &wire.Await{Programs: []string{program}, Until: until}}
+}
+
+// second returns a phase of the second lives.
+func second(actions ...wire.Action) wire.Phase {
+	for i := range actions {
+		actions[i].Life = 1
+	}
+	return actions
+}
+
+func hook(script string, limit time.Duration) wire.Action {
+	return wire.Action{Hook: &wire.Hook{Script: script, Limit: limit}}
 }
 
 var (
 	term = ask("TERM", forEver)
-	kill = wire.Step{Kill: &wire.Kill{}}
+	kill = wire.Action{Kill: &wire.Kill{}}
 )
 
-func of(program string, step wire.Step) wire.Step {
-	step.Program = program
-	return step
+func of(program string, action wire.Action) wire.Action {
+	action.Program = program
+	return action
 }
 
 // story words a trial's events in their order: "signal", "db.exit", "ready#2".
@@ -165,7 +183,8 @@ func story(result *wire.Result) (events []string) {
 
 // said returns the lines of one stream.
 func said(result *wire.Result, stream string) (lines []string) {
-	for _, line := range result.Trial.Output {
+	output, _ := result.Trial.Output(0)
+	for _, line := range output {
 		if line.Stream == stream {
 			lines = append(lines, line.Text)
 		}

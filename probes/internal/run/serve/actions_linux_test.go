@@ -10,7 +10,7 @@ import (
 	"github.com/racewindow/racewindow/probes/wire"
 )
 
-var _ = Describe("The steps of a stop", func() {
+var _ = Describe("The actions of a stop", func() {
 	const short = 20 * time.Millisecond
 
 	It("ask, and send no KILL to a program that ends", bounded, func(ctx SpecContext) {
@@ -18,27 +18,27 @@ var _ = Describe("The steps of a stop", func() {
 		Expect(story(result)).To(HaveExactElements("ready", "signal", "exit"))
 		Expect(said(result, "stdout")).To(HaveExactElements("up", "SIGTERM"))
 		Expect(result.Trial.Ending).To(Equal(probes.Complete))
-		Expect(result.Trial.Exit).To(Equal(&probes.Status{Code: 3}))
-		Expect(result.Trial.AtKill).To(BeNil())
+		Expect(result.Trial.Main().Exit).To(Equal(&probes.Status{Code: 3}))
+		Expect(result.Trial.Main().AtKill).To(BeNil())
 	})
 
 	It("wait from ready, and send KILL no sooner than the grace allows", bounded, func(ctx SpecContext) {
-		wait := wire.Step{Wait: &wire.Wait{Delay: short}}
+		wait := wire.Action{Wait: &wire.Wait{Delay: short}}
 		result := must(probe.Run(ctx, lone(`say("up"); hang()`, wait, ask("TERM", short), kill)))
 		Expect(story(result)).To(HaveExactElements("ready", "signal", "kill", "exit"))
 		signal := event(result, probes.Stopped)
 		Expect(signal.At - event(result, probes.Ready).At).To(BeNumerically(">=", short))
 		Expect(event(result, probes.Killed).At - signal.At).To(BeNumerically(">=", short))
-		Expect(result.Trial.AtKill.Pending.Has("TERM")).To(BeTrue())
-		Expect(result.Trial.Exit).To(Equal(&probes.Status{Signal: "KILL"}))
+		Expect(result.Trial.Main().AtKill.Pending.Has("TERM")).To(BeTrue())
+		Expect(result.Trial.Main().Exit).To(Equal(&probes.Status{Signal: "KILL"}))
 	})
 
 	It("end the trial if the program ends during a wait", bounded, func(ctx SpecContext) {
-		wait := wire.Step{Wait: &wire.Wait{Delay: forEver}}
+		wait := wire.Action{Wait: &wire.Wait{Delay: forEver}}
 		result := must(probe.Run(ctx, lone(`say("up"); sys.exit(7)`, wait, term, kill)))
 		Expect(story(result)).To(HaveExactElements("ready", "exit"))
 		Expect(result.Trial.Ending).To(Equal(probes.ExitedEarly))
-		Expect(result.Trial.Exit).To(Equal(&probes.Status{Code: 7}))
+		Expect(result.Trial.Main().Exit).To(Equal(&probes.Status{Code: 7}))
 	})
 
 	It("send later signals in turn, and none after the end", bounded, func(ctx SpecContext) {
@@ -49,6 +49,14 @@ var _ = Describe("The steps of a stop", func() {
 		again := result.Trial.Named(probes.Again)
 		Expect(again).To(HaveExactElements(HaveField("Text", "TERM"), HaveField("Text", "HUP")))
 		Expect(again[1].At - event(result, probes.Stopped).At).To(BeNumerically(">=", short))
+	})
+
+	It("send a signal that ends nothing, and leave the life to a later phase", bounded, func(ctx SpecContext) {
+		plan := lone(`say("up"); say(take(SIGHUP)); say(take(SIGTERM))`, later("HUP", 0))
+		plan.Loaded = append(plan.Loaded, wire.Phase{term, kill})
+		result := must(probe.Run(ctx, plan))
+		Expect(said(result, "stdout")).To(HaveExactElements("up", "SIGHUP", "SIGTERM"))
+		Expect(result.Trial.Main().End).To(Equal(probes.End{Exit: &probes.Status{}}))
 	})
 
 	It("send no signal that falls due after the grace", bounded, func(ctx SpecContext) {
@@ -67,7 +75,7 @@ take(SIGTERM); say(os.path.exists("hooked"), take(SIGUSR1))`
 	It("take a hook's time out of the grace, down to the least that is left", bounded, func(ctx SpecContext) {
 		endless := hook("sleep 3600", short)
 		// The hook uses up all of this grace, so only Least lets the program live.
-		generous := wire.Step{Ask: &wire.Ask{Signal: "TERM", To: probes.ToProcess, Grace: short, Least: forEver}}
+		generous := wire.Action{Ask: &wire.Ask{Signal: "TERM", To: probes.ToProcess, Grace: short, Least: forEver}}
 		body := `say("up"); take(SIGTERM); take(SIGHUP)`
 
 		result := must(probe.Run(ctx, lone(body, endless, ask("TERM", short), later("HUP", 0), kill)))
@@ -75,7 +83,7 @@ take(SIGTERM); say(os.path.exists("hooked"), take(SIGUSR1))`
 
 		result = must(probe.Run(ctx, lone(body, endless, generous, later("HUP", 0), kill)))
 		Expect(story(result)).To(HaveExactElements("ready", "pre_stop", "signal", "again", "exit"))
-		Expect(result.Trial.Orphans).To(BeEmpty(), "the hook is not the program's")
+		Expect(result.Trial.Main().Orphans).To(BeEmpty(), "the hook is not the program's")
 	})
 
 	DescribeTable("signal whom they are to", func(ctx SpecContext, to probes.Scope, reached string) {
@@ -92,7 +100,7 @@ children = [child("child", False), child("detached", True)]
 say("up"); take(SIGTERM); take(SIGHUP)
 for _, pid in children: os.kill(pid, SIGUSR1)
 say("got:", *[name for name, pid in children if os.waitpid(pid, 0)[1]])`
-		request := wire.Step{Ask: &wire.Ask{Signal: "TERM", To: to, Grace: forEver}}
+		request := wire.Action{Ask: &wire.Ask{Signal: "TERM", To: to, Grace: forEver}}
 		result := must(probe.Run(ctx, lone(body, request, later("HUP", 0), kill)))
 		Expect(said(result, "stdout")).To(HaveExactElements("up", reached))
 	},
@@ -104,7 +112,7 @@ say("got:", *[name for name, pid in children if os.waitpid(pid, 0)[1]])`
 	It("ask by a file, and say if it was there already", bounded, func(ctx SpecContext) {
 		const body = `say("up")
 while not os.path.exists("state/stop"): time.sleep(0.001)`
-		plan := lone(body, wire.Step{Ask: &wire.Ask{File: "state/stop", Grace: forEver}}, kill)
+		plan := lone(body, wire.Action{Ask: &wire.Ask{File: "state/stop", Grace: forEver}}, kill)
 		result := must(probe.Run(ctx, plan))
 		Expect(event(result, probes.Stopped).Text).To(Equal("/work/state/stop"))
 		Expect(result.Trial.Stale).To(BeEmpty())
@@ -117,19 +125,19 @@ while not os.path.exists("state/stop"): time.sleep(0.001)`
 		result := must(probe.Run(ctx, lone(`
 if os.fork() == 0: hang()
 say("up"); take(SIGTERM)`, term, kill)))
-		Expect(result.Trial.Orphans).To(ConsistOf(HaveField("PID", 3)))
+		Expect(result.Trial.Main().Orphans).To(ConsistOf(HaveField("PID", 3)))
 	})
 
 	It("give back all the time for which chaos paused the program", bounded, func(ctx SpecContext) {
 		// With pauses longer than the grace, some of these seeds have it end in the middle of one.
-		plan := lone(`say("up"); hang()`, wire.Step{Wait: &wire.Wait{Delay: 4 * short}}, ask("TERM", short), kill)
+		plan := lone(`say("up"); hang()`, wire.Action{Wait: &wire.Wait{Delay: 4 * short}}, ask("TERM", short), kill)
 		for seed := range uint32(8) {
 			plan.Chaos = wire.Chaos{PauseMin: 2 * short, PauseMax: 2 * short, Seed: seed}
 			result := must(probe.Run(ctx, plan))
 			from := event(result, probes.Stopped).At
 			to := event(result, probes.Killed).At
 			ran := to - from
-			for _, pause := range result.Trial.Held {
+			for _, pause := range result.Trial.Pauses() {
 				Expect(pause.To - pause.From).To(BeNumerically(">=", 2*short))
 				ran -= max(0, min(to, pause.To)-max(from, pause.From))
 			}
@@ -155,20 +163,20 @@ take(SIGUSR1); os._exit(0)`
 			call := probes.Call{Process: "python*", Name: "openat", Detail: file, N: 1}
 			return probes.Point{Phase: phase, Call: call, Edge: probes.Entry}
 		}
-		point := func(within time.Duration) wire.Step { return wire.Step{Point: &wire.Point{Within: within}} }
+		point := func(within time.Duration) wire.Action { return wire.Action{Point: &wire.Point{Within: within}} }
 
 		It("send the signal between two calls", bounded, func(ctx SpecContext) {
 			plan := lone(`say("up"); touch("a"); touch("b"); take(SIGTERM)`, point(forEver), term, kill)
 			plan.Watches = append(plan.Watches, fileWatch("a", "a"), fileWatch("b", "b"))
-			plan.Programs[0].Trace.Aim = &probes.Aim{Point: creating(probes.Running, "b")}
+			plan.Start[0].Launch.Trace.Aim = &probes.Aim{Point: creating(probes.Running, "b")}
 			result := must(probe.Run(ctx, plan))
 			Expect(story(result)).To(HaveExactElements("ready", "a", "signal", "b", "exit"))
-			Expect(result.Trial.Hit).To(Equal(&probes.Hit{PID: 2, Next: "openat b"}))
+			Expect(result.Trial.Trace().Hit).To(Equal(&probes.Hit{PID: 2, Next: "openat b"}))
 		})
 
 		It("send none if the point never comes", bounded, func(ctx SpecContext) {
 			plan := lone(`say("up"); hang()`, point(short), term, kill)
-			plan.Programs[0].Trace.Aim = &probes.Aim{Point: creating(probes.Running, "never")}
+			plan.Start[0].Launch.Trace.Aim = &probes.Aim{Point: creating(probes.Running, "never")}
 			result := must(probe.Run(ctx, plan))
 			Expect(result.Trial.Ending).To(Equal(probes.Unreached))
 			Expect(story(result)).NotTo(ContainElement("signal"))
@@ -177,7 +185,7 @@ take(SIGUSR1); os._exit(0)`
 		It("send a second signal in the shutdown", bounded, func(ctx SpecContext) {
 			plan := lone(`say("up"); take(SIGTERM); touch("a"); touch("b"); take(SIGTERM)`, term, kill)
 			plan.Watches = append(plan.Watches, fileWatch("b", "b"))
-			plan.Programs[0].Trace.Aim = &probes.Aim{Point: creating(probes.Shutdown, "b"), Again: true}
+			plan.Start[0].Launch.Trace.Aim = &probes.Aim{Point: creating(probes.Shutdown, "b"), Again: true}
 			Expect(story(must(probe.Run(ctx, plan)))).To(HaveExactElements("ready", "signal", "again", "b", "exit"))
 		})
 
@@ -187,13 +195,13 @@ take(SIGUSR1); os._exit(0)`
 if os.fork() == 0:
     take(SIGTERM); touch("second"); os.kill(os.getppid(), signal.SIGKILL); os._exit(0)
 say("up"); touch("first")`
-			toGroup := wire.Step{Ask: &wire.Ask{Signal: "TERM", To: probes.ToGroup, Grace: forEver}}
+			toGroup := wire.Action{Ask: &wire.Ask{Signal: "TERM", To: probes.ToGroup, Grace: forEver}}
 			plan := lone(body, point(forEver), toGroup, kill)
 			plan.Watches = append(plan.Watches, fileWatch("first", "first"), fileWatch("second", "second"))
-			plan.Programs[0].Trace.Aim = &probes.Aim{Point: creating(probes.Running, "first"), Hold: forEver}
+			plan.Start[0].Launch.Trace.Aim = &probes.Aim{Point: creating(probes.Running, "first"), Hold: forEver}
 			result := must(probe.Run(ctx, plan))
 			Expect(story(result)).To(HaveExactElements("ready", "signal", "second", "exit"))
-			Expect(result.Trial.Held).To(HaveLen(1))
+			Expect(result.Trial.Pauses()).To(HaveLen(1))
 		})
 	})
 })

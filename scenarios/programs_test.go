@@ -27,7 +27,7 @@ var _ = Describe("A scenario's programs", func() {
 	},
 		Entry(nil, `target: {command: x}`, "not both"),
 		Entry(nil, `ready: up`, "programs.NAME.ready"),
-		Entry(nil, `restart: true`, "for a lone target"),
+		Entry(nil, `restart: {until: {line: up, of: ap}}`, `did you mean "app"`),
 		Entry(nil, `stop: {as: ctrl-c}`, "stops one program"),
 		Entry(nil, `stop: {aim: ap}`, `did you mean "app"`),
 		Entry(nil, `sentinel: {line: bye, of: web}`, `unknown program "web"`),

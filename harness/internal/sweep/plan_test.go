@@ -32,9 +32,9 @@ var _ = Describe("The plan of a sweep", func() {
 
 	DescribeTable("counts a call that one profile saw, unless the others had covered the span by then", func(othersTook time.Duration, unstable int) {
 		trials := []*probes.Trial{
-			{Ending: probes.Unreached, Steps: profile("write"), SpanTook: othersTook},
-			{Ending: probes.Unreached, Steps: profile("write stat unlink"), SpanTook: time.Second},
-			{Ending: probes.Unreached, Steps: profile("write"), SpanTook: othersTook},
+			traced(probes.Unreached, probes.Trace{Steps: profile("write"), SpanTook: othersTook}),
+			traced(probes.Unreached, probes.Trace{Steps: profile("write stat unlink"), SpanTook: time.Second}),
+			traced(probes.Unreached, probes.Trace{Steps: profile("write"), SpanTook: othersTook}),
 		}
 		planned := planOf(trials...)
 		Expect(tried(planned)).To(HaveExactElements("<write1", "write1>"))
@@ -157,7 +157,7 @@ var _ = Describe("The plan of a sweep", func() {
 	})
 
 	It("says so of a profile that was cut, and counts what it folded", func() {
-		planned := planOf(&probes.Trial{Ending: probes.Unreached, StepsCut: "too many", FoldedSteps: 7})
+		planned := planOf(traced(probes.Unreached, probes.Trace{StepsCut: "too many", FoldedSteps: 7}))
 		Expect(planned.List).To(And(HaveField("Cut", HaveKeyWithValue(probes.Running, "too many")), HaveField("Folded", 7)))
 	})
 })

@@ -15,6 +15,14 @@ var classes = map[string]probes.Class{
 	"pause": probes.WaitCall, "stat": probes.LookupCall, "close": probes.MinorCall,
 }
 
+func lone(ending probes.Ending, life probes.Life) *probes.Trial {
+	return &probes.Trial{Ending: ending, Programs: []probes.Program{{Lives: []probes.Life{life}}}}
+}
+
+func traced(ending probes.Ending, trace probes.Trace) *probes.Trial {
+	return lone(ending, probes.Life{Trace: trace})
+}
+
 // profile writes the steps of a profile out, a millisecond apart. A call that begins with
 // ">" is a child's, and a "pause" never returns. From a "fork" on, the target is not alone.
 // A word like "own:7" is a line, of the file and origin before its colon. "write=GET" sends to a socket.
@@ -64,9 +72,9 @@ func (t target) plan(o sweep.Options) sweep.Plan {
 	for _, phase := range o.Phases() {
 		for turn := range sweep.ProfilesPerPhase {
 			lastWords := []probes.OutputLine{{Stream: "stderr", Text: "no config"}}
-			trial := &probes.Trial{Ending: probes.ExitedEarly, Exit: &probes.Status{Code: 1}, Output: lastWords}
+			trial := lone(probes.ExitedEarly, probes.Life{End: probes.End{Exit: &probes.Status{Code: 1}}, Output: lastWords})
 			if len(t[phase]) > 0 {
-				trial = &probes.Trial{Ending: probes.Complete, Steps: profile(t[phase][turn%len(t[phase])])}
+				trial = traced(probes.Complete, probes.Trace{Steps: profile(t[phase][turn%len(t[phase])])})
 			}
 			trials[phase] = append(trials[phase], trial)
 		}

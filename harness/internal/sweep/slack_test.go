@@ -26,7 +26,7 @@ var _ = Describe("The company of a trial", func() {
 	}
 	quick := stop(10*ms, 0)
 	hung := stop(time.Second, 0)
-	hung.AtKill = &probes.Process{}
+	hung.Programs = lone(probes.Complete, probes.Life{End: probes.End{AtKill: &probes.Process{}}}).Programs
 
 	DescribeTable("is", func(want sweep.Company, expect string, grace time.Duration, trials ...*probes.Trial) {
 		written, err := scenarios.Parse("s.yaml", []byte("target: {command: x}\nexpect: {"+expect+"}"))

@@ -87,8 +87,11 @@ func (r *Runner) Take(ctx context.Context, from time.Duration, phases ...wire.Ph
 }
 
 func (r *Runner) take(ctx context.Context, from time.Duration, actions wire.Phase) error {
-	ctx, fail := context.WithCancelCause(ctx)
+	// The lives are told only to give up, so that none takes another's halt for its own.
+	failure, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
 	p := &phase{Runner: r, milestones: map[string]map[wire.Milestone]*latch.Latch{}, launches: newLaunches(actions)}
 	var bodies []func()
 	for _, action := range actions {
@@ -101,11 +104,12 @@ func (r *Runner) take(ctx context.Context, from time.Duration, actions wire.Phas
 		bodies = append(bodies, func() {
 			if err := s.takeAll(ctx, actions); err != nil {
 				fail(err)
+				giveUp()
 			}
 		})
 	}
 	r.sideBySide(bodies)
-	return context.Cause(ctx)
+	return context.Cause(failure)
 }
 
 // sideBySide gives each body a thread, and has none get ahead for having had its thread first.

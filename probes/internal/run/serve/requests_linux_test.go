@@ -40,14 +40,14 @@ var _ = Describe("The probe", func() {
 		plan := lone("hang()", term, kill) // launched, it would never get ready
 		Expect(probe.Rehearse(ctx, plan)).To(HaveField("NewFolders", false))
 		plan.Watches = append(plan.Watches, fileWatch(probes.Sentinel, "new/stopping"))
-		Expect(probe.Rehearse(ctx, plan)).To(And(HaveField("NewFolders", true), HaveField("Tracing", probes.Untraced)))
+		Expect(probe.Rehearse(ctx, plan)).To(HaveField("NewFolders", true))
 
 		plan.Clients = []wire.Client{{Key: "load", Command: []string{"none-such"}}}
 		_, err := probe.Rehearse(ctx, plan)
 		Expect(refusal(err).Key).To(Equal("load.command"))
 	})
 
-	It("refuses a action for a program that the plan lacks, and goes on serving", bounded, func(ctx SpecContext) {
+	It("refuses an action for a program that the plan lacks, and goes on serving", bounded, func(ctx SpecContext) {
 		Expect(probe.Run(ctx, lone(lister, of("other", term)))).Error().To(MatchError(ContainSubstring(`"other"`)))
 		Expect(probe.Run(ctx, lone(lister, term, kill))).To(HaveField("Trial.Ending", probes.Complete))
 	})

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports/internal/stats"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -44,7 +43,7 @@ const leastShift = 0.1
 
 func compare(before, after *Summary) *Summary {
 	s := &Summary{
-		Format:     probes.Format,
+		Format:     summaryFormat,
 		Kind:       KindCompare,
 		Verdict:    after.Verdict,
 		Runtime:    after.Runtime,

@@ -102,13 +102,14 @@ func (x *side) finding(c *analysis.Case) Finding {
 // explainPoint says where the signal came, in a trial that hit its point.
 func (x *side) explainPoint(t *probes.Trial, w Whereabouts) (lines []string) {
 	aim := t.Aim
-	stop := cmp.Or(string(x.Model.Signal), "The stop")
-	second := cmp.Or(x.Scenario.Stop.AgainSignal, x.Model.Signal)
-	where := fmt.Sprintf("%s, in pid %d (%s).", x.between(t), t.Hit.PID, aim.Process)
+	first := x.Model.Outline.Lead().Signal
+	stop := cmp.Or(string(first), "The stop")
+	second := cmp.Or(x.Scenario.Stop.AgainSignal, first)
+	where := fmt.Sprintf("%s, in pid %d (%s).", x.between(t), t.Trace().Hit.PID, aim.Process)
 	switch {
 	case aim.Phase == probes.Running:
 		lines = append(lines, stop+" came "+where)
-	case aim.Again && second != x.Model.Signal:
+	case aim.Again && second != first:
 		lines = append(lines, fmt.Sprintf("The second signal, %s, came %s", second, where))
 	case aim.Again:
 		lines = append(lines, "A second "+stop+" came "+where)
@@ -123,7 +124,7 @@ func (x *side) explainPoint(t *probes.Trial, w Whereabouts) (lines []string) {
 	}
 	if aim.Hold > 0 {
 		meanwhile := " while the others ran"
-		if t.Hit.Frozen {
+		if t.Trace().Hit.Frozen {
 			meanwhile = ", and the program could not take the signal until then"
 		}
 		held := fmt.Sprintf("That thread was held there for %v", aim.Hold)
@@ -139,10 +140,10 @@ func (x *side) between(t *probes.Trial) string {
 		return fmt.Sprintf("just before %v", aim.Site) + pass
 	}
 	var calls []string
-	if t.Hit.Last != "" {
-		calls = append(calls, "after "+t.Hit.Last)
+	if t.Trace().Hit.Last != "" {
+		calls = append(calls, "after "+t.Trace().Hit.Last)
 	}
-	if next := cmp.Or(t.Hit.Next, x.nextCall(t.Aim.Point)); next != "" {
+	if next := cmp.Or(t.Trace().Hit.Next, x.nextCall(t.Aim.Point)); next != "" {
 		calls = append(calls, "before `"+next+"`")
 	}
 	return cmp.Or(strings.Join(calls, ", "), "at its start")

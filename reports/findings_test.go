@@ -163,7 +163,7 @@ var _ = Describe("A finding", func() {
 var _ = Describe("A replay", func() {
 	replay := func(fates ...fate) *reports.Summary {
 		at := lineOf("main.go", 5, panics)
-		subject := judge.CrashSubject(at.trial(probes.Params{}, panics))
+		subject := judge.CrashSubject(at.trial(probes.Params{}, panics).Main().End)
 		saved := &store.ReplayedCase{Subject: subject, Point: at.point}
 		manifest := store.Manifest{Kind: store.Replay, Rule: "crashes", Case: saved}
 		return plainOf(manifest, at, at.aim(sweepHold), fates...)
@@ -207,7 +207,7 @@ var _ = Describe("A plain run", func() {
 		summary := record(manifest, func(to *store.Recorder) {
 			t := spot{}.trial(probes.Params{}, hangs)
 			dump := strings.Repeat("a thread\n", 100) + "Found one Java-level deadlock:"
-			t.Hang = &probes.Hang{Omitted: 4, Problem: "pid 3 had gone",
+			t.Main().Hang = &probes.Hang{Omitted: 4, Problem: "pid 3 had gone",
 				Dump: strings.Split(dump, "\n")}
 			Expect(to.Trial(t)).To(Succeed())
 		})

@@ -18,7 +18,7 @@ import (
 const pageBudget = 3_300_000
 
 func writeHTML(s *Summary, w io.Writer) error {
-	p := page.Page{Format: probes.Format, Title: words.OneLine(s.Name)}
+	p := page.Page{Format: summaryFormat, Title: words.OneLine(s.Name)}
 	if s.Kind == KindSuite {
 		p.Title = "suite"
 		head := s.pageHead()

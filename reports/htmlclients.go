@@ -23,6 +23,9 @@ func pageClients(t *probes.Trial) (clients []page.Client) {
 		return nil
 	}
 	for _, client := range t.Clients {
+		if client.Opened == 0 && len(client.Operations) == 0 { // only its sums were stored
+			continue
+		}
 		lanes := lanesOf(client, signal.At)
 		slices.SortStableFunc(lanes, func(a, b page.Lane) int { return cmp.Compare(remoteness(a), remoteness(b)) })
 		lanes = lanes[:min(len(lanes), mostLanes)]

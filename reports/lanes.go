@@ -11,7 +11,6 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports/internal/page"
-	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // This file turns a trial of several programs into a lane for each, for HTML and Markdown to draw.
@@ -80,29 +79,29 @@ func (t stoppedTrial) span(what string, from, to time.Duration) *page.Span {
 }
 
 func (t stoppedTrial) lane(name string) page.ProgramLane {
-	p := topology.RecordOf(t.Trial, name)
+	p := t.Life(name, 0)
 	lane := page.ProgramLane{
 		Name:   words.OneLine(name),
 		End:    endOf(p),
-		Ending: words.OneLine(analysis.EndingOf(p)),
+		Ending: words.OneLine(analysis.EndingOf(t.Trial, name)),
 	}
 	if frozen, wasFrozen := t.First(probes.Name(probes.FrozenByChaos).Of(name)); wasFrozen {
 		lane.Frozen = new(t.since(frozen.At))
 	}
 	// The exit of a frozen program is only the end of its trial.
-	exit, exited := t.First(probes.Exited.Of(name))
+	exit, exited := t.FirstOf(name, 0, probes.Exited)
 	if exited && lane.End != page.Unstopped {
 		lane.Exit = new(t.since(exit.At))
 	}
 	if !exited {
 		exit.At = t.lastEvent()
 	}
-	if hook, hooked := t.First(probes.PreStop.Of(name)); hooked {
+	if hook, hooked := t.FirstOf(name, 0, probes.PreStop); hooked {
 		what := "hook" + when(p.HookFault != "", " failed after")
 		lane.Hook = t.span(what, hook.At, cmp.Or(p.HookEnded, exit.At))
 		lane.Hook.Failed = p.HookFault != ""
 	}
-	if signal, signalled := t.First(probes.Stopped.Of(name)); signalled {
+	if signal, signalled := t.FirstOf(name, 0, probes.Stopped); signalled {
 		lane.Drain = t.span(signal.Text+", drain", signal.At, exit.At)
 		if allowed := p.Deadline - signal.At; allowed > 0 {
 			lane.Grace = graceOf(exit.At-signal.At, allowed)
@@ -119,13 +118,13 @@ func (t stoppedTrial) lastEvent() (at time.Duration) {
 	return at
 }
 
-func endOf(p probes.Program) page.End {
+func endOf(p *probes.Life) page.End {
 	switch {
-	case p.Exit == nil, p.Course == probes.RanToEnd, p.Course == probes.FrozenByChaos:
+	case p.Exit == nil, p.Reason == probes.RanToEnd, p.Reason == probes.FrozenByChaos:
 		return page.Unstopped
 	case p.Exit.Signal == "KILL":
 		return page.Killed
-	case p.Course == probes.QuitUnasked, *p.Exit != probes.Status{}:
+	case p.Reason == probes.QuitUnasked, *p.Exit != probes.Status{}:
 		return page.Unclean
 	}
 	return page.Clean
@@ -158,7 +157,7 @@ func (t stoppedTrial) lateUse(edge page.Edge, use probes.Use) page.LateUse {
 	if use.FirstLate.Connect {
 		act = "tried to connect to"
 	}
-	exit, _ := t.First(probes.Exited.Of(use.To))
+	exit, _ := t.FirstOf(use.To, 0, probes.Exited)
 	text := fmt.Sprintf("%s %s %s:%d %s after its exit",
 		cmp.Or(use.From, "some program"), act, use.To, use.Port, words.Duration(use.FirstLate.At-exit.At))
 	return page.LateUse{Edge: edge, At: t.since(use.FirstLate.At), Count: use.Late, Text: words.OneLine(text)}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -66,7 +65,7 @@ func (m *markdown) addWithin(budget int, part string) {
 
 func writeMarkdown(s *Summary, w io.Writer) error {
 	m := &markdown{}
-	m.add(fmt.Sprintf("<!-- racewindow format: %d -->\n", probes.Format))
+	m.add(fmt.Sprintf("<!-- racewindow format: %d -->\n", summaryFormat))
 	m.add(headlineMarkdown(s) + "\n\n")
 	m.requestLines(s)
 	if s.Kind == KindSuite {

@@ -31,20 +31,21 @@ func intoStop(ms int) time.Duration { return time.Second + time.Duration(ms)*tim
 
 func (t *pictured) event(program string, name probes.Name, ms int, text string) {
 	place := probes.Place{At: intoStop(ms)}
-	t.Events = append(t.Events, probes.Event{Name: name.Of(program), Program: program, Text: text, Place: place})
+	t.Events = append(t.Events, probes.Event{Name: name, Program: program, Text: text, Place: place})
 }
 
 // stopped adds a program with a grace of 10 s.
-func (t *pictured) stopped(name string, signal, exit int, status probes.Status) *probes.Program {
+func (t *pictured) stopped(name string, signal, exit int, status probes.Status) *probes.Life {
 	t.event(name, probes.Stopped, signal, "TERM")
 	t.event(name, probes.Exited, exit, status.String())
-	t.Programs = append(t.Programs, probes.Program{Name: name, Deadline: intoStop(signal + 10_000), Exit: &status})
-	return &t.Programs[len(t.Programs)-1]
+	life := probes.Life{Deadline: intoStop(signal + 10_000), End: probes.End{Exit: &status}}
+	t.Programs = append(t.Programs, probes.Program{Name: name, Lives: []probes.Life{life}})
+	return t.Life(name, 0)
 }
 
-func (t *pictured) left(name string, course probes.Course, exit int, status probes.Status) {
+func (t *pictured) left(name string, reason probes.EndReason, exit int, status probes.Status) {
 	t.event(name, probes.Exited, exit, status.String())
-	t.Programs = append(t.Programs, probes.Program{Name: name, Course: course, Exit: &status})
+	t.Programs = append(t.Programs, probes.Program{Name: name, Lives: []probes.Life{{End: probes.End{Reason: reason, Exit: &status}}}})
 }
 
 func (t *pictured) usedLate(from, to string, ms int) {
@@ -72,11 +73,7 @@ func picturedRun(members []topology.Member, trials ...*pictured) *reports.Summar
 		t.Format = probes.Format
 		t.Index = i
 		t.Ending = probes.Complete
-		t.Exit = &probes.Status{}
-		t.Events = append(t.Events,
-			probes.Event{Name: probes.Ready},
-			probes.Event{Name: probes.Stopped, Place: probes.Place{At: intoStop(0)}},
-			probes.Event{Name: probes.Exited, Place: probes.Place{At: intoStop(25)}})
+		t.Events = append(t.Events, probes.Event{Name: probes.Ready})
 		slices.SortStableFunc(t.Events, func(a, b probes.Event) int { return int(a.At - b.At) })
 		for seq := range t.Events {
 			t.Events[seq].Seq = seq
@@ -152,7 +149,7 @@ var _ = Describe("The pictures of several programs", func() {
 		t.left("quits", probes.QuitUnasked, 5, probes.Status{})
 		t.left("shot", probes.KilledByChaos, 1, probes.Status{Signal: "KILL"})
 		t.left("ice", probes.FrozenByChaos, 11, probes.Status{Signal: "KILL"})
-		t.event("ice", probes.Name(probes.FrozenByChaos), -1, "STOP")
+		t.event("ice", probes.Name(probes.FrozenByChaos).Of("ice"), -1, "STOP")
 		members := []topology.Member{{Name: "app"}, {Name: "job"}, {Name: "quits"}, {Name: "shot"}, {Name: "ice"}}
 		Expect(picturesIn(picturedRun(members, &t)).Stop.Lanes[1:]).To(Equal([]page.ProgramLane{
 			{Name: "job", End: page.Unstopped, Ending: "finished before the stop"},

@@ -50,10 +50,10 @@ type Excerpt struct {
 }
 
 func (x *side) whereabouts(t *probes.Trial) Whereabouts {
-	if t.Hit == nil {
+	if t.Trace().Hit == nil {
 		return Whereabouts{}
 	}
-	stack := t.Stack
+	stack := t.Trace().Stack
 	at, known := analysis.At(t)
 	if !known {
 		return Whereabouts{Stack: stack}

@@ -21,20 +21,46 @@ type Postmortem struct {
 	BlockedProblem string           `json:"blocked_problem,omitempty"` // why any could not be read
 	ThreadDump     []string         `json:"thread_dump,omitempty"`     // as a JVM printed it
 	PanicTrace     []string         `json:"panic_trace,omitempty"`     // its first lines
+	// Hung and Panicked say whose those are, unless that is the first life of a lone target.
+	Hung     Whose `json:"hung,omitzero"`
+	Panicked Whose `json:"panicked,omitzero"`
+}
+
+// Whose names one life of one program.
+type Whose struct {
+	Program string `json:"program,omitempty"`
+	Life    int    `json:"life,omitempty"` // 0 for the first
+}
+
+// heading begins a listing. It has the user's text, which a title may not.
+func (w Whose) heading() []string {
+	if w.Program == "" {
+		return nil
+	}
+	return []string{when(w.Life > 0, "the second life of ") + w.Program + ":"}
 }
 
 // postmortem takes a trial that may have hung and one that may have panicked. Either can be nil.
 func postmortem(hung, panicked *analysis.Judged) (p Postmortem) {
-	if hung != nil && hung.Hang != nil {
-		p.Blocked = ownFirst(hung.Hang.Blocked)
-		p.BlockedOmitted = hung.Hang.Omitted
-		p.BlockedProblem = hung.Hang.Problem
-		p.ThreadDump = hung.Hang.Dump
+	if life := lifeIn(hung, analysis.Hung); life != nil {
+		p.Hung = Whose{life.Program, life.Number}
+		p.Blocked = ownFirst(life.Hang.Blocked)
+		p.BlockedOmitted = life.Hang.Omitted
+		p.BlockedProblem = life.Hang.Problem
+		p.ThreadDump = life.Hang.Dump
 	}
-	if panicked != nil {
-		p.PanicTrace = panicked.PanicTrace
+	if life := lifeIn(panicked, analysis.Panicked); life != nil {
+		p.Panicked = Whose{life.Program, life.Number}
+		p.PanicTrace = life.PanicTrace
 	}
 	return p
+}
+
+func lifeIn(t *analysis.Judged, find func(*probes.Trial) *analysis.Life) *analysis.Life {
+	if t == nil {
+		return nil
+	}
+	return find(t.Trial)
 }
 
 func ownFirst(all []probes.Blocked) []probes.Blocked {
@@ -66,7 +92,7 @@ func (x *side) hangListings(p Postmortem) (all []listing) {
 	if lines := x.blockedLines(p); len(lines) > 0 {
 		all = append(all, listing{
 			Title: "where it stood just before the KILL",
-			Lines: lines,
+			Lines: append(p.Hung.heading(), lines...),
 			Brief: blockedShown,
 		})
 	}
@@ -78,7 +104,7 @@ func (x *side) hangListings(p Postmortem) (all []listing) {
 	if i := slices.IndexFunc(threads, isDeadlock); i >= 0 {
 		all = append(all, listing{
 			Title: "the deadlock that the JVM found",
-			Lines: threads[i:],
+			Lines: append(p.Hung.heading(), threads[i:]...),
 			Brief: deadlockShown,
 		})
 		threads = threads[:i]
@@ -86,7 +112,7 @@ func (x *side) hangListings(p Postmortem) (all []listing) {
 	if len(threads) > 0 {
 		all = append(all, listing{
 			Title: "the JVM's thread dump",
-			Lines: threads,
+			Lines: append(p.Hung.heading(), threads...),
 			Brief: dumpShown,
 			Minor: true,
 		})
@@ -145,19 +171,27 @@ func (p Postmortem) panicListings() []listing {
 	if len(p.PanicTrace) == 0 {
 		return nil
 	}
-	return []listing{{Title: "its panic", Lines: p.PanicTrace, Brief: linesShown}}
+	return []listing{{Title: "its panic", Lines: append(p.Panicked.heading(), p.PanicTrace...), Brief: linesShown}}
 }
 
 // withoutTrace returns a trial whose output has only the first line of its panic, for a timeline
 // that stands below the whole trace.
 func withoutTrace(t analysis.Judged) analysis.Judged {
+	panicked := analysis.Panicked(t.Trial)
+	if panicked == nil {
+		return t
+	}
 	trial := *t.Trial
-	trial.Output = nil
-	rest := t.PanicTrace
-	for _, line := range t.Output {
+	trial.Programs = slices.Clone(t.Programs)
+	program := trial.Program(panicked.Program)
+	program.Lives = slices.Clone(program.Lives)
+	life := &program.Lives[panicked.Number]
+	life.Output = nil
+	rest := life.PanicTrace
+	for _, line := range panicked.Output {
 		isNext := len(rest) > 0 && line.Text == rest[0]
-		if !isNext || len(rest) == len(t.PanicTrace) {
-			trial.Output = append(trial.Output, line)
+		if !isNext || len(rest) == len(life.PanicTrace) {
+			life.Output = append(life.Output, line)
 		}
 		if isNext {
 			rest = rest[1:]
@@ -169,7 +203,7 @@ func withoutTrace(t analysis.Judged) analysis.Judged {
 
 // postmortemSections shows a hang and a panic, unless a finding does.
 func (s *Summary) postmortemSections() (all []section) {
-	hung := func(f Finding) bool { return f.example.Hang != nil }
+	hung := func(f Finding) bool { return analysis.Hung(f.example.Trial) != nil }
 	listings := s.side.hangListings(s.Postmortem)
 	if len(listings) > 0 && !slices.ContainsFunc(s.Findings, hung) {
 		title := fmt.Sprintf("where trial %d hung", s.side.Hung.Index)

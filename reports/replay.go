@@ -52,7 +52,7 @@ func (s *Summary) replaySections() (all []section) {
 		return nil
 	}
 	x := s.side
-	if example := x.Replay.Example; example != nil && example.Hit != nil {
+	if example := x.Replay.Example; example != nil && example.Trace().Hit != nil {
 		violation, _ := example.Violation(x.Replay.Rule)
 		all = append(all, section{
 			Title: "reproduced in " + words.Count(s.Replay.Reproduced, "replay"),

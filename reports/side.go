@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports/internal/stats"
 	"github.com/racewindow/racewindow/scenarios"
@@ -30,7 +29,7 @@ type side struct {
 func summarizeSide(analysed *analysis.Side) *Summary {
 	x := &side{Side: analysed, windows: windowsOf(analysed.Rows)}
 	s := &Summary{
-		Format:     probes.Format,
+		Format:     summaryFormat,
 		Kind:       Kind(x.Run.Manifest.Kind),
 		Verdict:    scenarios.Verdict(x.Verdict),
 		Name:       x.Name,

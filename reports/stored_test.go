@@ -34,7 +34,8 @@ type shape struct {
 }
 
 func (s shape) trial(side string, index int) *probes.Trial {
-	t := &probes.Trial{Format: probes.Format, Params: probes.Params{Index: index, Side: side}, Ending: probes.Complete, Exit: &probes.Status{}}
+	t := &probes.Trial{Format: probes.Format, Params: probes.Params{Index: index, Side: side}, Ending: probes.Complete}
+	t.Programs = []probes.Program{{Lives: []probes.Life{{End: probes.End{Exit: &probes.Status{}}}}}}
 	if s.failed {
 		t.Ending, t.Problem = probes.Failed, "it failed"+s.text
 	}
@@ -61,7 +62,7 @@ func (s shape) trial(side string, index int) *probes.Trial {
 	}
 	add(probes.Exited, signal+max(window, 0)+time.Millisecond, "exit status 0")
 	t.Clients = s.clients
-	t.Output = []probes.OutputLine{{At: signal, Stream: "stdout", Text: "bye" + s.text}}
+	t.Main().Output = []probes.OutputLine{{At: signal, Stream: "stdout", Text: "bye" + s.text}}
 	return t
 }
 
@@ -157,7 +158,7 @@ var _ = Describe("A stored run", func() {
 
 	It("is refused if it has a newer format", func() {
 		dir := stored{n: 1, sides: []func(int) shape{side(5, 0)}}.save()
-		Expect(os.WriteFile(filepath.Join(dir, "trials.jsonl"), []byte(`{"format":2,"events":7}`), 0o644)).To(Succeed())
+		Expect(os.WriteFile(filepath.Join(dir, "trials.jsonl"), []byte(`{"format":99,"events":7}`), 0o644)).To(Succeed())
 		Expect(reports.Open(dir)).Error().To(MatchError(ContainSubstring("upgrade")))
 	})
 

@@ -3,7 +3,6 @@ package reports
 import (
 	"slices"
 
-	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -12,7 +11,7 @@ const notRun = "not-run"
 
 // Suite sums up several runs; its verdict is the worst of theirs.
 func Suite(runs ...*Summary) *Summary {
-	s := &Summary{Format: probes.Format, Kind: KindSuite, Verdict: scenarios.Held, Warnings: []string{}}
+	s := &Summary{Format: summaryFormat, Kind: KindSuite, Verdict: scenarios.Held, Warnings: []string{}}
 	s.NotCovered = []Gap{}
 	s.Endings = map[string]int{}
 	s.Violations = map[scenarios.Rule]int{}

@@ -10,6 +10,9 @@ import (
 	"github.com/racewindow/racewindow/scenarios"
 )
 
+// summaryFormat is the version of the shape of a summary and its reports.
+const summaryFormat = 1
+
 // Summary is the result of a run, as summary.json holds it.
 type Summary struct {
 	Format   int               `json:"format"`

@@ -74,7 +74,8 @@ func (s spot) aim(hold time.Duration) *probes.Aim {
 
 func (s spot) trial(params probes.Params, f fate) *probes.Trial {
 	t := &probes.Trial{Format: probes.Format, Params: params, Ending: probes.Complete}
-	t.Exit = &probes.Status{}
+	t.Programs = []probes.Program{{Lives: make([]probes.Life, 1)}}
+	t.Main().Exit = &probes.Status{}
 	add := func(name probes.Name, at time.Duration, text string) {
 		place := probes.Place{At: at * time.Millisecond, Seq: len(t.Events)}
 		t.Events = append(t.Events, probes.Event{Name: name, Text: text, Place: place})
@@ -82,13 +83,13 @@ func (s spot) trial(params probes.Params, f fate) *probes.Trial {
 	add(probes.Ready, 1, "exec")
 	if f == misses {
 		t.Ending = probes.Unreached
-		t.Exit = nil
+		t.Main().Exit = nil
 		add(probes.Exited, 1000, "")
 		return t
 	}
 	if params.Aim != nil {
-		t.Hit = &probes.Hit{PID: 2}
-		t.Stack = s.stack
+		t.Trace().Hit = &probes.Hit{PID: 2}
+		t.Trace().Stack = s.stack
 	}
 	add(probes.Stopped, 2, "TERM")
 	end := time.Duration(30)
@@ -97,8 +98,8 @@ func (s spot) trial(params probes.Params, f fate) *probes.Trial {
 		t.Ending = probes.Failed
 		t.Problem = "it failed"
 	case dies:
-		t.Target = &probes.Process{PID: 2}
-		t.Exit = &probes.Status{Signal: "TERM"}
+		t.Main().AtSignal = &probes.Process{PID: 2}
+		t.Main().Exit = &probes.Status{Signal: "TERM"}
 	case panics:
 		s.panicIn(t, "panic: send on closed channel")
 	case panicsOtherwise:
@@ -106,21 +107,21 @@ func (s spot) trial(params probes.Params, f fate) *probes.Trial {
 	case hangs:
 		end = 1100
 		add(probes.Killed, end, "KILL")
-		t.Exit = &probes.Status{Signal: "KILL"}
-		t.AtKill = &probes.Process{PID: 2}
-		t.Hang = s.hang()
+		t.Main().Exit = &probes.Status{Signal: "KILL"}
+		t.Main().AtKill = &probes.Process{PID: 2}
+		t.Main().Hang = s.hang()
 	}
-	add(probes.Exited, end, t.Exit.String())
+	add(probes.Exited, end, t.Main().Exit.String())
 	return t
 }
 
 func (s spot) panicIn(t *probes.Trial, message string) {
-	t.Exit.Code = 2
-	t.Panic = message
-	t.PanicTrace = []string{message, "", "goroutine 1 [running]:", "main.work()" + s.text}
-	for _, line := range t.PanicTrace {
+	t.Main().Exit.Code = 2
+	t.Main().Panic = message
+	t.Main().PanicTrace = []string{message, "", "goroutine 1 [running]:", "main.work()" + s.text}
+	for _, line := range t.Main().PanicTrace {
 		printed := probes.OutputLine{At: 25 * time.Millisecond, Stream: "stderr", Text: line}
-		t.Output = append(t.Output, printed)
+		t.Main().Output = append(t.Main().Output, printed)
 	}
 }
 
@@ -271,7 +272,7 @@ func (s swept) writeCase(to *store.Recorder, side string, at spot) {
 	saved := store.Case{Rule: "exit_within", Params: params, Scenario: sweepRules}
 	if at.fate == panics {
 		saved.Rule = "crashes"
-		saved.Subject = judge.CrashSubject(at.trial(params, panics))
+		saved.Subject = judge.CrashSubject(at.trial(params, panics).Main().End)
 	}
 	Expect(to.Case(saved, "")).To(Succeed())
 	repeat := func(purpose probes.Purpose, hold time.Duration, fates []fate) {

@@ -25,8 +25,8 @@ type moment struct {
 	vital bool // an excerpt never leaves it out
 
 	isRestart bool
-	isSignal  bool // of one of several programs
-	omitted   int  // if set, it only stands for so many that are left out
+	isSignal  bool
+	omitted   int // if set, it only stands for so many that are left out
 }
 
 // momentsOf lists what happened, with the output among the events.
@@ -44,7 +44,7 @@ func momentsOf(t analysis.Judged) (all []moment) {
 	all = append(all, others...)
 	end, _ := t.First(probes.Exited)
 	var orphans []moment
-	for _, p := range t.Orphans {
+	for _, p := range t.Life("", 0).Orphans {
 		text := fmt.Sprintf("pid %d %s", p.PID, p.Command)
 		orphans = append(orphans, moment{at: end.At - signal.At, lane: "orphan", text: text, bad: true})
 	}
@@ -61,8 +61,9 @@ func besideEvents(t *probes.Trial, zero time.Duration) (all []moment) {
 		all = append(all, moment{at: line.At - zero, lane: lane, text: line.Text})
 	}
 	all = append(all, lateUses(t, zero)...)
-	if t.Restart != nil {
-		all = append(all, moment{at: t.Restart.At - zero, lane: "restart", text: "the second life", vital: true, isRestart: true})
+	for program, life := range t.Lives(1) {
+		lane := string(probes.Name("restart").Of(program))
+		all = append(all, moment{at: life.Launched - zero, lane: lane, text: "the second life", vital: true, isRestart: true})
 	}
 	for _, helper := range t.Helpers {
 		lane := strings.TrimSuffix(strings.TrimPrefix(helper.Key, "stop."), ".command")
@@ -81,11 +82,7 @@ func besideEvents(t *probes.Trial, zero time.Duration) (all []moment) {
 
 // shownEvents returns the events in the order of the timeline.
 func shownEvents(t analysis.Judged) []probes.Event {
-	// Of a stack, the trial's own signal and exit repeat those of a program.
-	events := slices.DeleteFunc(slices.Clone(t.Events), func(e probes.Event) bool {
-		return slices.ContainsFunc(t.Programs, func(p probes.Program) bool { return p.Name == e.Program }) &&
-			slices.Contains([]probes.Name{probes.PreStop, probes.Stopped, probes.Again, probes.Killed, probes.Exited}, e.Name)
-	})
+	events := slices.Clone(t.Events)
 	if t.DatedStarts != nil { // as the judge dated them
 		events = slices.DeleteFunc(events, func(e probes.Event) bool { return e.Name == probes.Start && e.Life == 0 })
 		events = append(events, t.DatedStarts...)
@@ -110,29 +107,29 @@ func otherOutput(t *probes.Trial) []probes.OutputLine {
 		evidence[probes.OutputLine{At: e.At, Stream: e.Stream, Text: e.Text}] = true
 	}
 	isEvidence := func(line probes.OutputLine) bool { return evidence[line] }
-	output := slices.Clone(t.Output)
-	if t.Restart != nil {
-		output = append(output, t.Restart.Output...)
-	}
-	return slices.DeleteFunc(output, isEvidence)
+	first, _ := t.Output(0)
+	second, _ := t.Output(1)
+	return slices.DeleteFunc(append(first, second...), isEvidence)
 }
 
 // momentOf words an event. The signal is the zero Event if the trial had none.
 func momentOf(t analysis.Judged, e, signal probes.Event, stopBegan time.Duration) moment {
-	m := moment{at: e.At - signal.At, lane: cmp.Or(shortLanes[e.Name], string(e.Name)), text: e.Text}
+	m := moment{at: e.At - signal.At, lane: cmp.Or(shortLanes[e.Name], string(e.Label())), text: e.Text}
+	m.isSignal = e.Name == probes.Stopped
 	marksRestart := e.Life > 0 && slices.Contains([]probes.Name{probes.Ready, probes.Until, probes.Stopped}, e.Name)
+	ofOneAmongSeveral := e.Program != "" && strings.HasPrefix(m.lane, e.Program+".")
 	m.vital = e.Name == probes.Exited || e.Name == probes.Killed || marksRestart || t.Sentinel != nil && e == *t.Sentinel
-	if t.Target != nil && t.Target.Cwd != "" {
-		m.text = strings.TrimPrefix(e.Text, t.Target.Cwd+"/")
-	}
-	switch own, isOwn := strings.CutPrefix(string(e.Name), e.Program+"."); {
-	case isOwn && e.Program != "":
+	if ofOneAmongSeveral {
 		m.vital = e.At >= stopBegan
-		m.bad = probes.Name(own) == probes.Killed
-		m.isSignal = probes.Name(own) == probes.Stopped
+	}
+	if p := t.Main().AtSignal; p != nil && p.Cwd != "" {
+		m.text = strings.TrimPrefix(e.Text, p.Cwd+"/")
+	}
+	switch life := t.Life(e.Program, e.Life); {
 	case e.Life > 0:
-		m.bad = e.Name == probes.Killed || e.Name == probes.Exited && !t.Recovered
-	case e.Name == probes.Exited && t.Exit == nil:
+		failed := !t.Recovered && life.Recovery != nil && life.Recovery.Outcome != probes.Recovered
+		m.bad = e.Name == probes.Killed || e.Name == probes.Exited && failed
+	case e.Name == probes.Exited && life.Exit == nil:
 		m.text = "ended by racewindow"
 	case e.Name == probes.Killed:
 		m.bad = true
@@ -159,7 +156,7 @@ var (
 
 // excerpt keeps a few moments before the signal, the first and last after it, and the vital ones.
 func excerpt(all []moment, shown extent) (kept []moment) {
-	signal := max(0, slices.IndexFunc(all, func(m moment) bool { return m.lane == string(probes.Stopped) || m.isSignal }))
+	signal := max(0, slices.IndexFunc(all, func(m moment) bool { return m.isSignal }))
 	headEnd := signal + shown.after*2/3
 	tailStart := len(all) - shown.after/3
 	for i, m := range all {
@@ -184,7 +181,7 @@ func timeline(t analysis.Judged) (lines []string) {
 	shown := excerpt(momentsOf(t), textExcerpt)
 	width := 9
 	for _, m := range shown {
-		if len(t.Programs) > 0 {
+		if len(t.Programs) > 0 && t.Programs[0].Name != "" {
 			width = min(max(width, len(m.lane)), widestLane)
 		}
 	}

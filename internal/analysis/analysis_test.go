@@ -19,13 +19,14 @@ const rules = "target: {command: x}\nsentinel: {line: stopping}\nexpect: {exit: 
 func aimed(call string, changes ...func(*probes.Trial)) *probes.Trial {
 	point := probes.Point{Phase: probes.Running, Call: probes.Call{Name: call, N: 1}, Edge: probes.Entry}
 	t := &probes.Trial{
-		Format:  probes.Format,
-		Params:  probes.Params{Aim: &probes.Aim{Point: point, Wait: time.Second}},
-		Ending:  probes.Complete,
-		Exit:    &probes.Status{},
-		Hit:     &probes.Hit{},
-		Streams: map[string]probes.Stream{"stdout": {Lines: 2, Last: 1}},
+		Format:   probes.Format,
+		Params:   probes.Params{Aim: &probes.Aim{Point: point, Wait: time.Second}},
+		Ending:   probes.Complete,
+		Programs: []probes.Program{{Lives: make([]probes.Life, 1)}},
 	}
+	t.Main().Exit = &probes.Status{}
+	t.Trace().Hit = &probes.Hit{}
+	t.Streams = map[string]probes.Stream{"stdout": {Lines: 2, Last: 1}}
 	for i, name := range []probes.Name{probes.Ready, probes.Stopped, probes.Sentinel, probes.Exited} {
 		t.Events = append(t.Events, probes.Event{Name: name, Place: probes.Place{Seq: i}})
 	}
@@ -37,7 +38,7 @@ func aimed(call string, changes ...func(*probes.Trial)) *probes.Trial {
 	return t
 }
 
-func exits(code int) func(*probes.Trial) { return func(t *probes.Trial) { t.Exit.Code = code } }
+func exits(code int) func(*probes.Trial) { return func(t *probes.Trial) { t.Main().Exit.Code = code } }
 
 func again(t *probes.Trial)      { t.Aim.Again = true }
 func replayed(t *probes.Trial)   { t.Purpose = probes.Replay }
@@ -130,7 +131,7 @@ var _ = Describe("The analysis of a sweep", func() {
 	})
 
 	It("tells what became of each point", func() {
-		unreached := func(t *probes.Trial) { t.Hit = nil }
+		unreached := func(t *probes.Trial) { t.Trace().Hit = nil }
 		failed := func(t *probes.Trial) { t.Ending = probes.Failed }
 		trials := []*probes.Trial{aimed("a"), aimed("b", exits(1)), aimed("c", failed), aimed("d", unreached), aimed("e")}
 		var list store.PointList

@@ -124,7 +124,7 @@ func (c *Case) add(t Judged) {
 			c.Reproduced++
 		}
 	}
-	if reproduced && t.Hit != nil && (c.Example.Trial == nil || tellsMore(t.Trial, c.Example.Trial)) {
+	if reproduced && t.Trace().Hit != nil && (c.Example.Trial == nil || tellsMore(t.Trial, c.Example.Trial)) {
 		c.Example = t
 	}
 }
@@ -132,7 +132,7 @@ func (c *Case) add(t Judged) {
 // addStall leaves out a trial that missed the point or could not tell, as that does not show
 // its hold to be too short.
 func (c *Case) addStall(t Judged, reproduced bool) {
-	if t.Aim.Hold < c.Params.Aim.Hold && t.Hit != nil && c.Finding.decidedBy(t) {
+	if t.Aim.Hold < c.Params.Aim.Hold && t.Trace().Hit != nil && c.Finding.decidedBy(t) {
 		repeats := c.shorter[t.Aim.Hold]
 		repeats.add(reproduced)
 		c.shorter[t.Aim.Hold] = repeats
@@ -141,8 +141,8 @@ func (c *Case) addStall(t Judged, reproduced bool) {
 
 // tellsMore reports whether one trial has a stack that another at the same point lacks.
 func tellsMore(t, other *probes.Trial) bool {
-	if hasStack := len(t.Stack) > 0; hasStack != (len(other.Stack) > 0) {
+	if hasStack := len(t.Trace().Stack) > 0; hasStack != (len(other.Trace().Stack) > 0) {
 		return hasStack
 	}
-	return t.Hang != nil && other.Hang == nil
+	return Hung(t) != nil && Hung(other) == nil
 }

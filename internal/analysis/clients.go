@@ -37,7 +37,7 @@ func newClients(model judge.Model) (clients []*Client) {
 }
 
 func (m *Measures) addClients(t *probes.Trial) {
-	for _, seen := range judge.ClientsOf(t) {
+	for _, seen := range t.Clients {
 		if i := slices.IndexFunc(m.Clients, func(c *Client) bool { return c.Key == seen.Key }); i >= 0 {
 			m.Clients[i].add(t, seen)
 		}
@@ -45,7 +45,7 @@ func (m *Measures) addClients(t *probes.Trial) {
 }
 
 func (c *Client) add(t *probes.Trial, seen probes.Client) {
-	c.stopped = c.stopped || t.Earlier != nil && t.Ending == probes.Complete
+	c.stopped = c.stopped || !seen.Partial && t.Ending == probes.Complete
 	c.Streams = c.Streams || seen.Streams
 	c.Opened += seen.Opened
 	for _, tally := range seen.Tallies {

@@ -48,7 +48,7 @@ func (all *Findings) add(t Judged) (first []*Finding) {
 		}
 		f.Points[t.Aim.Point] = true
 		f.noteWording(violation, t)
-		if t.Hit == nil { // it broke on the way there, as a rule on the launch can
+		if t.Trace().Hit == nil { // it broke on the way there, as a rule on the launch can
 			continue
 		}
 		if len(f.Draw) == 0 {

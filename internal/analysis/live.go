@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/racewindow/racewindow/internal/judge"
@@ -45,13 +44,13 @@ func (l *Live) Add(t *probes.Trial) (verdict scenarios.Verdict, first []Way) {
 	if t.Ending == probes.NeverReady {
 		l.endings.NeverReady++
 	}
-	if t.AtKill != nil {
+	if FindLife(t, func(l Life) bool { return l.Number == 0 && l.AtKill != nil }) != nil {
 		l.endings.Killed++
 	}
-	if len(t.Orphans) > 0 || slices.ContainsFunc(t.Programs, func(p probes.Program) bool { return len(p.Orphans) > 0 }) {
+	if FindLife(t, func(l Life) bool { return len(l.Orphans) > 0 }) != nil {
 		l.endings.Outlived++
 	}
-	if t.Restart != nil && t.Restart.Recovery == probes.Stuck {
+	if FindLife(t, func(l Life) bool { return l.Recovery != nil && l.Recovery.Outcome == probes.Stuck }) != nil {
 		l.endings.Stuck++
 	}
 	judged := Judged{t, l.survey.Judge(t)}

@@ -22,7 +22,7 @@ type Measures struct {
 	NoHandler     int // trials in which the target died of the signal, with no handler
 	slowedToDeath int
 
-	Endings map[string]int // how the target ended → trials; in a stack, each program counts
+	Endings map[string]int // how the target ended → trials; each of several programs counts
 
 	Clients        []*Client
 	loadIsJudged   bool // a rule says how its commands may end
@@ -64,7 +64,7 @@ func newMeasures(model judge.Model) Measures {
 
 func (m *Measures) measure(t Judged) {
 	if m.Target == nil {
-		m.Target = t.Target
+		m.Target = t.Main().AtSignal
 		m.Watched = t.Watched
 	}
 	if t.Counted {
@@ -79,27 +79,15 @@ func (m *Measures) measure(t Judged) {
 	if judge.SlowedToDeath(t.Trial) {
 		m.slowedToDeath++
 	}
-	if len(t.Programs) == 0 {
-		m.Endings[endingOf(t.Trial)]++
+	if len(t.Programs) == 0 { // it failed before any was launched
+		m.Endings[EndingOf(t.Trial, "")]++
 	}
 	for _, p := range t.Programs {
-		m.Endings[EndingOf(p)]++
+		m.Endings[EndingOf(t.Trial, p.Name)]++
 	}
 	m.addClients(t.Trial)
 	m.addHelpers(t.Trial)
 	m.addInstrument(t)
-}
-
-func endingOf(t *probes.Trial) string {
-	_, launched := t.First(probes.Exited)
-	switch {
-	case t.Exit != nil:
-		return t.Exit.String()
-	case launched:
-		return "ended by racewindow"
-	default:
-		return "not launched"
-	}
 }
 
 // addHelpers counts the load and the hooks that did not end well, other than
@@ -120,14 +108,14 @@ func (m *Measures) addHelpers(t *probes.Trial) {
 
 // addInstrument takes in how the trial was observed.
 func (m *Measures) addInstrument(t Judged) {
-	switch t.Tracing {
+	switch t.Trace().Level {
 	case probes.TraceForks, probes.TraceCalls:
 		m.Traced = true
 	case probes.TraceFolders:
 		m.FoldersTraced++
 	case probes.Untraced:
 	}
-	m.Paused = m.Paused || len(t.Held) > 0
+	m.Paused = m.Paused || len(t.Pauses()) > 0
 	if t.Polled {
 		m.Polled++
 	}
@@ -173,14 +161,14 @@ func rowOf(t Judged) Row {
 		Cause:         t.Cause,
 		Window:        t.Window,
 		Missing:       t.Missing,
-		Status:        t.Exit,
+		Status:        t.Main().Exit,
 		Counted:       t.Counted,
 		Starts:        len(t.Starts),
 		LateStarts:    t.LateStarts,
 		AfterSentinel: t.AfterSentinel,
 		Ties:          t.Ties,
 	}
-	if at, known := At(t.Trial); known && t.Hit != nil {
+	if at, known := At(t.Trial); known && t.Trace().Hit != nil {
 		row.At = at.String()
 	}
 	if signal, stopped := t.First(probes.Stopped); stopped {

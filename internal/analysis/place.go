@@ -11,7 +11,7 @@ import (
 // At returns the place in the program that a trial's point stands for: its line, or else the
 // frame of its stack that the user is most likely to know.
 func At(t *probes.Trial) (at probes.Frame, known bool) {
-	stack := t.Stack
+	stack := t.Trace().Stack
 	if t.Aim != nil && t.Aim.IsLine() {
 		at = probes.Frame{Location: t.Aim.Site}
 		if i := slices.IndexFunc(stack, func(f probes.Frame) bool { return f.Location == at.Location }); i >= 0 {

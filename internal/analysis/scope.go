@@ -8,6 +8,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // This file lists what lay outside a run's scope. None of it keeps the run from holding.
@@ -15,9 +16,11 @@ import (
 func (s *Side) note(code, message string) { s.Gaps = append(s.Gaps, Gap{Code: code, Message: message}) }
 
 func (s *Side) listScope() {
-	if s.survey.NeverHandled() && !s.survey.DiedTooSoon() && s.Violated == 0 {
-		s.note("no-shutdown-code", fmt.Sprintf(
-			"the target had no handler for %s and died of it, so no shutdown code of its own ran", s.Model.Signal))
+	for _, m := range s.survey.NeverHandled() {
+		if s.Violated == 0 {
+			s.note("no-shutdown-code", fmt.Sprintf(
+				"%s had no handler for %s and died of it, so no shutdown code of its own ran", topology.Title(m.Name), m.Signal))
+		}
 	}
 	if keys := s.survey.Unsettled(); len(keys) > 0 {
 		s.note("buffering-unknown", fmt.Sprintf("the lines of %s could not be tried on a terminal; "+

@@ -75,7 +75,7 @@ func newSide(run *store.Run, spec store.Side, outline *topology.Outline) *Side {
 		ImageSignal: spec.StopSignal,
 		RunTime:     spec.RunTime,
 	})
-	model := compile.With(scenario, compile.Given{Outline: outline}).Model
+	model := compile.Model(scenario, outline)
 	s := &Side{
 		Side:     spec,
 		Run:      run,
@@ -84,7 +84,7 @@ func newSide(run *store.Run, spec store.Side, outline *topology.Outline) *Side {
 		Causes:   map[string]int{},
 		Measures: newMeasures(model),
 		Survival: Survival{unmatched: map[string]int{}},
-		Stack:    newStack(model.Stack),
+		Stack:    newStack(model.Outline),
 		Replay:   newReplay(run.Manifest),
 		Sources:  map[string]Source{},
 		survey:   judge.NewSurvey(model),
@@ -164,10 +164,10 @@ func (s *Side) keepIfWorst(t *Judged) {
 	if t.Verdict != scenarios.Held && worseThan(s.Worst) {
 		s.Worst = t
 	}
-	if t.Verdict == scenarios.Violated && t.Hang != nil && worseThan(s.Hung) {
+	if t.Verdict == scenarios.Violated && Hung(t.Trial) != nil && worseThan(s.Hung) {
 		s.Hung = t
 	}
-	if t.Verdict == scenarios.Violated && len(t.PanicTrace) > 0 && worseThan(s.Panicked) {
+	if t.Verdict == scenarios.Violated && Panicked(t.Trial) != nil && worseThan(s.Panicked) {
 		s.Panicked = t
 	}
 }

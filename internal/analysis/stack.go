@@ -30,7 +30,7 @@ type Program struct {
 	// Stops is the time from its signal to its exit, in each trial in which it had one.
 	Stops []time.Duration
 
-	courses    map[probes.Course]int
+	reasons    map[probes.EndReason]int
 	hookFaults int
 	hookFault  string // the first
 	relaunched int
@@ -46,12 +46,12 @@ type Use struct {
 }
 
 func newStack(outline *topology.Outline) *Stack {
-	if outline == nil {
+	if outline.IsLone() {
 		return nil
 	}
 	k := &Stack{Outline: outline, Programs: map[string]*Program{}, led: map[string]bool{}}
 	for _, m := range outline.Members {
-		k.Programs[m.Name] = &Program{Endings: map[string]int{}, courses: map[probes.Course]int{}}
+		k.Programs[m.Name] = &Program{Endings: map[string]int{}, reasons: map[probes.EndReason]int{}}
 	}
 	return k
 }
@@ -64,9 +64,9 @@ func (k *Stack) add(t Judged) {
 	if t.Order != nil {
 		k.led[t.Order.First] = true
 	}
-	for _, p := range t.Programs {
-		if known := k.Programs[p.Name]; known != nil {
-			known.add(t.Trial, p)
+	for name, life := range t.Lives(0) {
+		if known := k.Programs[name]; known != nil {
+			known.add(t.Trial, name, life)
 		}
 	}
 	late := map[*Use]int{}
@@ -93,11 +93,12 @@ func (k *Stack) use(from, to string) *Use {
 	return k.Uses[i]
 }
 
-func (known *Program) add(t *probes.Trial, p probes.Program) {
-	known.Endings[EndingOf(p)]++
-	known.courses[p.Course]++
-	if p.Course == "" {
-		known.Stops = append(known.Stops, judge.StopTook(judge.Alone(t, p)))
+func (known *Program) add(t *probes.Trial, name string, p *probes.Life) {
+	known.Endings[EndingOf(t, name)]++
+	known.reasons[p.Reason]++
+	if signal, signalled := t.FirstOf(name, 0, probes.Stopped); signalled && p.Reason == probes.ByStopper {
+		exit, _ := t.FirstOf(name, 0, probes.Exited)
+		known.Stops = append(known.Stops, exit.At-signal.At)
 	}
 	if p.HookFault != "" {
 		known.hookFaults++
@@ -110,21 +111,6 @@ func (known *Program) add(t *probes.Trial, p probes.Program) {
 			known.sockets = append(known.sockets, socket)
 		}
 	}
-}
-
-// EndingOf words how one of several programs ended.
-func EndingOf(p probes.Program) string {
-	switch {
-	case p.Course == probes.FrozenByChaos, p.Course == probes.KilledByChaos:
-		return string(p.Course) + " by chaos"
-	case p.Course == probes.RanToEnd:
-		return "finished before the stop"
-	case p.Exit == nil:
-		return "ended by racewindow"
-	case p.Course == probes.QuitUnasked:
-		return p.Exit.String() + " before its signal"
-	}
-	return p.Exit.String()
 }
 
 // checkStack lists what the trials of a stack do not speak for.
@@ -149,10 +135,10 @@ func (s *Side) checkStack() {
 
 func (s *Side) checkProgram(m topology.Member, p *Program) {
 	inTrials := func(n int) string { return " in " + words.Count(n, "trial") }
-	if n := p.courses[probes.RanToEnd]; n > 0 && !m.Finishes {
+	if n := p.reasons[probes.RanToEnd]; n > 0 && !m.Finishes {
 		s.note("program-finished", fmt.Sprintf("%s ended by itself before the stop%s, so its shutdown was not tested there", m.Name, inTrials(n)))
 	}
-	if n := p.courses[probes.QuitUnasked]; n > 0 {
+	if n := p.reasons[probes.QuitUnasked]; n > 0 {
 		s.note("program-quit", fmt.Sprintf("%s ended during the stop, before its own signal,%s", m.Name, inTrials(n)))
 	}
 	if p.relaunched > 0 {
@@ -178,7 +164,7 @@ func (s *Side) checkUses() {
 		s.note("no-use", message)
 	}
 	for _, use := range k.Uses {
-		if use.From != "" && use.Late.Trials == 0 && k.Open(use.From, use.To) && k.Programs[use.To].courses[""] > 0 {
+		if use.From != "" && use.Late.Trials == 0 && k.Open(use.From, use.To) && k.Programs[use.To].reasons[probes.ByStopper] > 0 {
 			s.note("order-by-timing", fmt.Sprintf("%s uses %s, and nothing orders them; that it never did after %[2]s's "+
 				"exit rests on their timing", use.From, use.To))
 		}
@@ -187,7 +173,7 @@ func (s *Side) checkUses() {
 		return
 	}
 	for _, use := range k.Uses {
-		upset := k.Programs[use.To].courses[probes.KilledByChaos]+k.Programs[use.To].courses[probes.RanToEnd] > 0
+		upset := k.Programs[use.To].reasons[probes.KilledByChaos]+k.Programs[use.To].reasons[probes.RanToEnd] > 0
 		if use.From != "" && use.Late.Trials > 0 && !k.Open(use.From, use.To) && !upset {
 			s.note("use-unjudged", fmt.Sprintf("%s used %s after its exit in %s; their order is declared, so only "+
 				"expect.stopped_in_use judges that", use.From, use.To, words.Count(use.Late.Trials, "trial")))
@@ -201,7 +187,7 @@ func (s *Side) checkOrders() {
 	var left []string
 	matters := len(s.Scenario.Expect.Order) > 0
 	for _, name := range k.Leaders() {
-		if k.led[name] || k.Programs[name].courses[""] == 0 {
+		if k.led[name] || k.Programs[name].reasons[probes.ByStopper] == 0 {
 			continue
 		}
 		left = append(left, name)

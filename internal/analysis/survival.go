@@ -31,12 +31,13 @@ type Survival struct {
 }
 
 func (s *Survival) add(t Judged) {
-	if restart := t.Restart; restart != nil {
+	restarted := FindLife(t.Trial, func(l Life) bool { return l.Recovery != nil }) != nil
+	if restarted {
 		s.Restarts++
 		if t.Recovered {
 			s.Recoveries = append(s.Recoveries, t.RecoveredAfter)
 		}
-		if t.Recovered && restart.Killed {
+		if t.Recovered && FindLife(t.Trial, func(l Life) bool { return l.Number > 0 && l.AtKill != nil }) != nil {
 			s.secondsKilled++
 		}
 	}
@@ -45,7 +46,7 @@ func (s *Survival) add(t Judged) {
 		s.Accepted += work.Accepted.Count
 		s.Kept += work.Kept.Count
 		s.Doubled.add(work.Doubled)
-		if t.Restart == nil || t.Recovered { // else they may yet have been made up for
+		if !restarted || t.Recovered { // else they may yet have been made up for
 			s.Lost.add(work.Lost)
 		}
 	}

@@ -98,7 +98,7 @@ func (w *Sweep) add(t Judged) {
 	if !isExtra {
 		here.made++
 	}
-	if !isExtra && t.Hit != nil {
+	if !isExtra && t.Trace().Hit != nil {
 		here.hits++
 	}
 	// A call can be made from several places, and the one that matters is where it went wrong.
@@ -106,7 +106,7 @@ func (w *Sweep) add(t Judged) {
 		here.at = at.Location
 	}
 	w.tried[t.Aim.Point] = here
-	if t.Hit != nil {
+	if t.Trace().Hit != nil {
 		where := place{t.Aim.Point, t.Aim.Again}
 		w.reached[where] = w.reached[where] || !t.NoHandler
 	}

@@ -4,9 +4,11 @@ import (
 	"fmt"
 
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/judge/diagnose"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // A side cannot hold if it lacks more than one in this many of its trials or points.
@@ -46,7 +48,7 @@ func (s *Side) lack(code string, part, whole int, message string) {
 // conclude gives the side its verdict, once all its trials are counted. A violation
 // stands whatever else went wrong. Short of one, any shortfall keeps the side from holding.
 func (s *Side) conclude() error {
-	s.Diagnoses = s.survey.Diagnoses()
+	s.Diagnoses = diagnose.Of(s.survey)
 	if missing := s.Run.MissingShards(); len(missing) > 0 {
 		s.fallShort("shards-missing", "the run lacks "+words.Of(len(missing), s.Run.Manifest.Shard.Count, "shard"))
 	}
@@ -151,10 +153,10 @@ func (s *Side) checkTrials() {
 		s.fallShort("killed-while-traced", fmt.Sprintf(
 			"the grace ran out in %s that tracing had slowed, which may have hung", words.Count(s.slowedToDeath, "trial")))
 	}
-	if s.survey.DiedTooSoon() {
+	for _, m := range s.survey.DiedTooSoon() {
 		s.Gaps = append(s.Gaps, Gap{
 			Code:      "died-too-soon",
-			Message:   "every trial died of the signal before the target had its handler",
+			Message:   "every trial died of the signal before " + topology.Title(m.Name) + " had its handler",
 			Detail:    "later it has one; lengthen stop.delay, or say under ready when it is up",
 			Shortfall: true,
 		})

@@ -1,0 +1,53 @@
+package analysis
+
+import (
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Life is one life of a trial, and whose it is.
+type Life struct {
+	*probes.Life
+	Program string
+	Number  int // 0 for the first
+}
+
+// FindLife returns a life that fits, or nil. It takes one of the main program, if it can.
+func FindLife(t *probes.Trial, fits func(Life) bool) (found *Life) {
+	for _, p := range t.Programs {
+		for number := range p.Lives {
+			life := Life{Life: &p.Lives[number], Program: p.Name, Number: number}
+			if fits(life) && (found == nil || found.Program != p.Name && p.Name == t.MainProgram()) {
+				found = new(life)
+			}
+		}
+	}
+	return found
+}
+
+// Hung returns a life that tells where it stood when it had to be killed, or nil.
+func Hung(t *probes.Trial) *Life { return FindLife(t, func(l Life) bool { return l.Hang != nil }) }
+
+// Panicked returns a life that has the trace of a panic, or nil.
+func Panicked(t *probes.Trial) *Life {
+	return FindLife(t, func(l Life) bool { return len(l.PanicTrace) > 0 })
+}
+
+// EndingOf words how the first life of a program ended.
+func EndingOf(t *probes.Trial, program string) string {
+	_, launched := t.First(probes.Exited)
+	// That a lone target ended before its signal is the ending of its trial, and told as that.
+	switch life, isNamed := t.Life(program, 0), program != ""; {
+	case life.Reason == probes.FrozenByChaos, life.Reason == probes.KilledByChaos:
+		return string(life.Reason) + " by chaos"
+	case life.Reason == probes.RanToEnd && isNamed:
+		return "finished before the stop"
+	case life.Exit == nil && !launched && !isNamed:
+		return "not launched"
+	case life.Exit == nil:
+		return "ended by racewindow"
+	case life.Reason == probes.QuitUnasked && isNamed:
+		return life.Exit.String() + " before its signal"
+	default:
+		return life.Exit.String()
+	}
+}

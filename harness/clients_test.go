@@ -177,7 +177,7 @@ load:
 		Expect(result.Stdout).To(ContainSubstring("1 answered 200"))
 		trial := result.Trials()[0]
 		for i := range 2 {
-			Expect(trial.Output[i].Text).To(MatchRegexp(`^b'PUT /orders/%d HTTP.*X-Key: \$\{KEY\}-%[1]d\\r.*\\r\\n\$\{KEY\} %[1]d'$`, i+1))
+			Expect(trial.Main().Output[i].Text).To(MatchRegexp(`^b'PUT /orders/%d HTTP.*X-Key: \$\{KEY\}-%[1]d\\r.*\\r\\n\$\{KEY\} %[1]d'$`, i+1))
 			Expect(trial.Clients[0].Operations[i]).To(And(HaveField("ID", i+1), HaveField("Connection", 1), HaveField("Status", 202)))
 		}
 		Expect(asuser.Sh(result.Dir(), "cat *")).NotTo(ContainSubstring("hunter2"))

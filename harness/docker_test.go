@@ -135,7 +135,7 @@ expect: {exit: 0, check: "[ $(cat builder) = 77 ]"}`})
 		for stopper, flag := range map[string]string{"docker": "--init=false", "docker-init": "--init"} {
 			stopped := asuser.Sh("/", `id=$(docker run -d --network none "$1" "$2"); trap 'docker rm -f $id >/dev/null' EXIT
 				until docker logs $id | grep -q up; do sleep 0.05; done; docker stop -t 1 $id >/dev/null; docker wait $id`, flag, image)
-			exit := p.Run("run", "--image", image, "--as", stopper, "--ready", "line:up", "--delay", "50ms", "--grace", "500ms", "-n", "1").Trials()[0].Exit
+			exit := p.Run("run", "--image", image, "--as", stopper, "--ready", "line:up", "--delay", "50ms", "--grace", "500ms", "-n", "1").Trials()[0].Main().Exit
 			status := exit.Code
 			if exit.Signal != "" {
 				status = 128 + exit.Signal.Number()

@@ -32,10 +32,8 @@ func withImage(files asuser.Files) (p *asuser.Project, image string) {
 }
 
 func linesOf(t *probes.Trial, program string) (lines []string) {
-	for _, line := range t.Output {
-		if strings.HasPrefix(line.Stream, program+" ") {
-			lines = append(lines, line.Text)
-		}
+	for _, line := range t.Life(program, 0).Output {
+		lines = append(lines, line.Text)
 	}
 	return lines
 }
@@ -75,7 +73,7 @@ volumes: {data: {}}
 		trial := result.Trials()[0]
 		Expect(linesOf(trial, "db")).To(Equal([]string{"hello ${DB_PASSWORD}", "1000", "seed", "the host's", "up", "hook"}))
 		Expect(linesOf(trial, "app")).To(ContainElements("2", "built", "ours", "1", ContainSubstring("No such file"), ContainSubstring("ermission denied")))
-		Expect(programIn(trial, "app").Exit).To(Equal(&probes.Status{Code: 3}))
+		Expect(trial.Life("app", 0).Exit).To(Equal(&probes.Status{Code: 3}))
 		Expect(os.ReadFile(p.Path("conf/a"))).To(BeEquivalentTo("the host's\n"))
 		Expect(result.Stdout).To(And(ContainSubstring("compose.yaml:14: privileged of app is not granted"), ContainSubstring("docker.sock")))
 		Expect(asuser.Sh(result.Dir(), `grep -rl hunter22 . || true`)).To(BeEmpty())
@@ -98,7 +96,7 @@ services:
 		trial := result.Trials()[0]
 		var statuses []string
 		for _, name := range []string{"web", "deaf", "wrapped", "db"} {
-			exit := programIn(trial, name).Exit
+			exit := trial.Life(name, 0).Exit
 			statuses = append(statuses, fmt.Sprint(max(exit.Code, min(exit.Signal.Number(), 1)*(128+exit.Signal.Number()))))
 		}
 

@@ -2,8 +2,6 @@ package harness_test
 
 import (
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -29,18 +27,14 @@ func several(scenario string, more asuser.Files) *asuser.Project {
 	return p
 }
 
-// stopOf lists what happened to the programs from the first hook or signal on.
+// stopOf lists what happened to the programs' first lives from the first hook or signal on.
 func stopOf(t *probes.Trial) (names []string) {
 	for _, e := range t.Events {
-		if strings.HasPrefix(string(e.Name), e.Program+".") && (names != nil || strings.HasSuffix(string(e.Name), ".signal") || strings.HasSuffix(string(e.Name), ".pre_stop")) {
-			names = append(names, string(e.Name))
+		if e.Label() != e.Name && e.Life == 0 && (names != nil || e.Name == probes.Stopped || e.Name == probes.PreStop) {
+			names = append(names, string(e.Label()))
 		}
 	}
 	return names
-}
-
-func programIn(t *probes.Trial, name string) probes.Program {
-	return t.Programs[slices.IndexFunc(t.Programs, func(p probes.Program) bool { return p.Name == name })]
 }
 
 func at(t *probes.Trial, name probes.Name) time.Duration {
@@ -109,12 +103,12 @@ stop: {as: kubernetes, grace: 100ms}
 		Expect(result.Stdout).To(ContainSubstring("app was still running when its grace"))
 		trial := result.Trials()[0]
 		Expect(stopOf(trial)).To(Equal([]string{"app.signal", "proxy.signal", "proxy.exit", "app.kill", "app.exit"}))
-		Expect(programIn(trial, "proxy").Deadline - at(trial, "proxy.signal")).To(Equal(2 * time.Second))
+		Expect(trial.Life("proxy", 0).Deadline - at(trial, "proxy.signal")).To(Equal(2 * time.Second))
 	})
 
 	DescribeTable("leaves the whole grace after a hook", func(stopper string) {
 		trial := run(several("programs: {app: {<<: *part, stop: {pre_stop: sleep 0.01, grace: 1m}}}\nstop: {as: "+stopper+"}", nil), "local", 1).Trials()[0]
-		Expect(programIn(trial, "app").Deadline - at(trial, "app.signal")).To(Equal(time.Minute))
+		Expect(trial.Life("app", 0).Deadline - at(trial, "app.signal")).To(Equal(time.Minute))
 	}, Entry(nil, "compose"), Entry(nil, "systemd"))
 
 	It("as compose is given up when a hook fails", func() {
@@ -188,7 +182,7 @@ expect: {leftovers: lock}
 		result := sweep(p, "--program", "app", "--only", "lock", "--hold", "0")
 		Expect(result.Summary().Findings).To(ContainElement(And(HaveField("Rule", BeEquivalentTo("leftovers")), HaveField("Reproduced", 20))))
 		for _, trial := range result.Trials() {
-			if trial.Hit != nil {
+			if trial.Trace().Hit != nil {
 				Expect(at(trial, "web.exit")).To(BeNumerically("<", at(trial, "app.signal")))
 				Expect(at(trial, "app.signal")).To(BeNumerically("<", at(trial, "db.signal")))
 			}

@@ -41,7 +41,7 @@ int main(void) {
   for (;;) pause();
 }`, "stop: {delay: 20ms, grace: 50ms}")
 		trials := run(p, "local", 10).Trials()
-		Expect(trials).To(HaveEach(HaveField("Hang.Blocked", HaveEach(HaveField("Stack", And(
+		Expect(trials).To(HaveEach(HaveField("Main().Hang.Blocked", HaveEach(HaveField("Stack", And(
 			ContainElement(HaveField("Function", "main")),
 			Not(ContainElement(HaveField("Function", "reap")))))))))
 	})
@@ -86,7 +86,7 @@ int main(void) {
 }`, exitsWell)
 		result := sweep(p, "--only", "mkdir", "--jobs", "10")
 		Expect(result.Summary()).To(Violate("exit"))
-		Expect(result.Trials()).To(ContainElement(And(HaveField("Aim.Hold", 200*time.Millisecond), HaveField("Exit.Code", 1))))
+		Expect(result.Trials()).To(ContainElement(And(HaveField("Aim.Hold", 200*time.Millisecond), HaveField("Main().Exit.Code", 1))))
 	})
 
 	It("get no blame for a rule that any stop breaks", func() {

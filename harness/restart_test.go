@@ -74,7 +74,7 @@ var _ = Describe("A second life", func() {
 		result := run(p, "local", 1)
 		Expect(rulesBroken(result.Summary())).To(ConsistOf("window"))
 		Expect(result.Summary()).To(breaks("window", "the sentinel never came"))
-		Expect(result.Trials()[0].Panic).To(BeEmpty())
+		Expect(result.Trials()[0].Main().Panic).To(BeEmpty())
 		Expect(result.Stdout).To(MatchRegexp(`(?s)exit +death by TERM.*restart +the second life.*until +done.*signal +TERM`))
 	})
 

@@ -72,7 +72,7 @@ signal.sigwait([signal.SIGTERM])
 		result := run(pythonScript(body+"; touch('ready'); time.sleep(600)", "stop: {grace: 100ms}"), runtime, 1)
 		Expect(result.Summary()).To(And(Violate("exit_within"), HaveDiagnosis("no-handler")))
 		Expect(result.Stdout).To(ContainSubstring(why))
-		Expect(result.Trials()[0].Exit.Signal).To(Equal(probes.Signal("KILL")))
+		Expect(result.Trials()[0].Main().Exit.Signal).To(Equal(probes.Signal("KILL")))
 	},
 		Entry("ignored", "signal.signal(signal.SIGTERM, signal.SIG_IGN)", "ignores TERM"),
 		Entry("blocked", "pass", "blocks TERM"),
@@ -84,7 +84,7 @@ touch("ready"); signal.sigwait([signal.SIGTERM]); say("taken"); signal.sigwait([
 `, "stop: {pid1: true, delay: 50ms, grace: 500ms}"), runtime, 2)
 		Expect(result.Summary()).To(And(Violate("exit_within"), Not(HaveDiagnosis("no-handler"))))
 		Expect(result.Stdout).NotTo(ContainSubstring("no handler"))
-		Expect(result.Trials()).To(HaveEach(HaveField("Target.Blocked", WithTransform(func(s probes.SignalSet) bool { return s.Has("TERM") }, BeTrue()))))
+		Expect(result.Trials()).To(HaveEach(HaveField("Main().AtSignal.Blocked", WithTransform(func(s probes.SignalSet) bool { return s.Has("TERM") }, BeTrue()))))
 	})
 
 	It("pins, crowds and pauses the target", func() {
@@ -96,6 +96,6 @@ while not thawed: time.sleep(0.001)
 `, "chaos: {cpu: 1, cpus: 1, pause: 1ms..3ms}"), runtime, 2)
 		Expect(result.Summary()).To(Hold())
 		Expect(result.Outputs()).To(HaveEach("cores 1"))
-		Expect(result.Trials()).To(HaveEach(HaveField("Held", Not(BeEmpty()))))
+		Expect(result.Trials()).To(HaveEach(HaveField("Pauses()", Not(BeEmpty()))))
 	})
 })

@@ -69,8 +69,8 @@ touch("ready"); signal.sigwait([signal.SIGTERM]); touch("stopping"); os.write(te
 		Expect(i).To(BeNumerically(">=", 0))
 		signal, _ := trials[i].First(probes.Stopped)
 		sentinel, _ := trials[i].First(probes.Sentinel)
-		Expect(trials[i].Held).To(HaveLen(1))
-		held := trials[i].Held[0].To - trials[i].Held[0].From
+		Expect(trials[i].Pauses()).To(HaveLen(1))
+		held := trials[i].Pauses()[0].To - trials[i].Pauses()[0].From
 		Expect(held).To(BeNumerically(">=", hold))
 
 		side := asuser.Must(analysis.Analyse(asuser.Must(store.OpenAlone(result.Dir()))))[0]
@@ -145,14 +145,14 @@ int main(void) {
 		result := sweep(p, "--hold", "0", "--points", "calls")
 		Expect(result.Status).NotTo(BeZero())
 		trials := result.Trials()
-		spun := slices.DeleteFunc(slices.Clone(trials), func(t *probes.Trial) bool { return t.AtKill == nil })
-		Expect(spun).To(And(Not(BeEmpty()), HaveEach(HaveField("Slowed", Not(BeEmpty())))))
+		spun := slices.DeleteFunc(slices.Clone(trials), func(t *probes.Trial) bool { return t.Main().AtKill == nil })
+		Expect(spun).To(And(Not(BeEmpty()), HaveEach(HaveField("Trace().Slowed", Not(BeEmpty())))))
 
 		// Tracing is charged by the call, and how many calls fit in the grace is up to the machine.
 		// So the stored trials are given each of the two extremes.
 		charged := func(slowed []time.Duration) *reports.Summary {
 			for _, trial := range spun {
-				trial.Slowed = slowed
+				trial.Trace().Slowed = slowed
 			}
 			result.Rewrite(trials)
 			return asuser.Must(reports.Open(result.Dir()))

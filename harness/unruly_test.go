@@ -69,7 +69,7 @@ stopped()`, `workers: {start: "/tmp/start-{id}"}`), "local", 1).Summary()
 			Scenario: string(asuser.Must(scenario.YAML())),
 		})))})
 		aimed := p.Run(append([]string{"replay", "case.json", "--runtime", "local", "-n", "1"}, settings...)...)
-		Expect(aimed.Trials()).To(ConsistOf(HaveField("Hit", Not(BeNil()))))
+		Expect(aimed.Trials()).To(ConsistOf(HaveField("Trace().Hit", Not(BeNil()))))
 		Expect(aimed.Status).To(Equal(status))
 		Expect(processesWith(tag)).To(BeEmpty())
 	},

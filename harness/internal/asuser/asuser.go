@@ -248,7 +248,8 @@ func (r Result) Outputs() (outputs []string) {
 	ginkgo.GinkgoHelper()
 	for _, trial := range r.Trials() {
 		var lines []string
-		for _, line := range trial.Output {
+		output, _ := trial.Output(0)
+		for _, line := range output {
 			lines = append(lines, line.Text)
 		}
 		outputs = append(outputs, strings.Join(lines, "\n"))

@@ -1,0 +1,111 @@
+package harness_test
+
+import (
+	"fmt"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/harness/internal/asuser"
+	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/reports"
+)
+
+// composeOf makes a project whose Compose file has app, which needs db. Each runs the script of its
+// name on the host's programs, with /data for its state, and is ready once it says so.
+func composeOf(app, db, rest string) *asuser.Project {
+	const file = `services:
+  db: {image: none, command: [sh, /src/db.sh], volumes: [".:/src", "db:/data"]}
+  app: {image: none, command: [sh, /src/app.sh], volumes: [".:/src", "app:/data"], depends_on: [db]}
+volumes: {db: {}, app: {}}
+`
+	const scenario = "from: compose.yaml\nx-host: &host {host: true, ready: {line: ^up}}\n"
+	if !strings.Contains(rest, "programs:") {
+		rest += "\nprograms: {app: *host, db: *host}"
+	}
+	return asuser.New(asuser.Files{"compose.yaml": file, "app.sh": app, "db.sh": db, "s.yaml": scenario + rest})
+}
+
+// untilTERM ends a script: it gets ready, and does something on TERM.
+func untilTERM(then string) string {
+	return "\ntrap '" + then + "; exit' TERM; echo up; sleep 600 & wait\n"
+}
+
+var _ = onBothRuntimes("A Compose file", func(runtime string) {
+	locking := "[ -e /data/lock ] && { echo locked; exit 3; }; : >/data/lock" + untilTERM("rm /data/lock")
+	plain := untilTERM(":")
+
+	It("comes up again on its volumes after a stop, and not after KILL if a lock is left", func() {
+		p := composeOf(plain, locking, "restart: true")
+		stopped := run(p, runtime, 2)
+		Expect(stopped.Summary()).To(And(Hold(), HaveField("Restarts.Recovered", 2)))
+		Expect(stopped.Trials()[0].Programs).To(HaveEach(HaveField("Lives", HaveEach(HaveField("Exit.Signal", BeEmpty())))))
+
+		killed := run(p, runtime, 2, "--signal", "KILL")
+		Expect(killed.Summary()).To(Violate("recovers"))
+		Expect(killed.Stdout).To(MatchRegexp("the second life of db ended with exit status 3"))
+	})
+
+	It("has a program stopped by a file among its own, and the other by its signal", func() {
+		polling := "echo up; until [ -e /data/halt ]; do sleep 0.01; done"
+		result := run(composeOf(polling, plain, "stop: {file: /data/halt, aim: app}\nrestart: true"), runtime, 1)
+		Expect(result.Summary()).To(Hold())
+		trial := result.Trials()[0]
+		Expect(stopOf(trial)).To(HaveExactElements("app.signal", "app.exit", "db.signal", "db.exit"))
+		Expect(trial.Named("app.signal")).To(ConsistOf(HaveField("Text", "/data/halt")))
+		Expect(trial.Named("db.signal")).To(ConsistOf(HaveField("Text", "TERM")))
+	})
+
+	It("has a program stopped by a command that runs inside it", func() {
+		const ofDB = `programs: {app: *host, db: {<<: *host, stop: {command: "kill -USR1 $(cat /data/pid)"}}}`
+		result := run(composeOf(plain, "echo $$ >/data/pid; trap 'exit 7' USR1; echo up; sleep 600 & wait", ofDB), runtime, 1)
+		Expect(result.Summary()).To(Hold())
+		Expect(result.Trials()[0].Life("db", 0).Exit).To(Equal(&probes.Status{Code: 7}))
+	})
+
+	It("has a file that one program replaces torn by a second signal, unless that renames it", func() {
+		saving := func(file, then string) string {
+			return fmt.Sprintf(`trap 'exec 3>%s; sleep 0.3; echo "{\"n\": 1}" >&3; %s; exit' TERM`, file, then) +
+				"\necho up; sleep 600 & wait"
+		}
+		const scenario = "stop: {again: 100ms, again_signal: KILL}\nexpect: {intact: [{replaced: true}]}"
+		summaryOf := func(app string) *reports.Summary {
+			p := composeOf(app, plain, scenario)
+			p.Write(asuser.Files{"state.json": `{"n": 0}`})
+			return run(p, runtime, 1).Summary()
+		}
+		Expect(summaryOf(saving("/src/state.json", ":"))).To(And(Violate("intact"),
+			HaveField("Rules", ContainElement(HaveField("Example", "state.json was left empty")))))
+		Expect(summaryOf(saving("/src/new", "mv /src/new /src/state.json"))).To(And(Hold(),
+			HaveField("Rules", ContainElement(And(HaveField("Rule", BeEquivalentTo("intact")), HaveField("Tested", 1))))))
+	})
+})
+
+var _ = Describe("Each of several programs", func() {
+	It("gets the second signal after its own first", func() {
+		twice := "trap 'n=1' TERM; trap 'exit 5' INT; echo up; while :; do sleep 600 & wait; done"
+		trial := run(composeOf(twice, twice, "stop: {again_signal: INT}"), "local", 1).Trials()[0]
+		Expect(stopOf(trial)).To(HaveExactElements("app.signal", "app.again", "app.exit", "db.signal", "db.again", "db.exit"))
+		Expect(trial.Life("db", 0).Exit).To(Equal(&probes.Status{Code: 5}))
+	})
+
+	It("makes up for its work in its second life, and what is lost shows", func() {
+		const scenario = `restart: {until: {line: drained, of: app}}
+target: {dir: .}
+work: {accepted: {command: echo 1}, kept: {command: cat done}}`
+		summaryOf := func(inSecond string) *reports.Summary {
+			app := "touch /src/done; [ -e /data/ran ] && { " + inSecond + "; echo drained; }; : >/data/ran" + untilTERM(":")
+			return run(composeOf(app, untilTERM(":"), scenario), "local", 1).Summary()
+		}
+		Expect(summaryOf("echo 1 >/src/done")).To(Hold())
+		Expect(summaryOf(":")).To(Violate("lost"))
+	})
+
+	It("is said to have no shutdown code, if it dies of the signal", func() {
+		summary := run(several("programs: {app: *part, mute: {command: sleep 600}}\nstop: {pid1: false, to: all}", nil), "local", 2).Summary()
+		Expect(summary.NotCovered).To(ContainElement(And(
+			HaveField("Code", BeEquivalentTo("no-shutdown-code")), HaveField("Message", HavePrefix("mute had no handler for TERM")))))
+	})
+})

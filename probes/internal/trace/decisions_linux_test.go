@@ -47,7 +47,7 @@ var _ = Describe("A profile", func() {
 		for i := range maxSteps + 1 {
 			p.add(th, stepOf("open", strconv.Itoa(i)))
 		}
-		Expect(len(p.steps)).To(Equal(maxSteps))
+		Expect(p.steps).To(HaveLen(maxSteps))
 		Expect(p.cut).To(BeTrue())
 	})
 })

@@ -26,15 +26,15 @@ type call struct {
 	target  string // the absolute path, where that is needed
 	result  int64
 	changes []change
-	intent  bool // the observer was told of it, and must be told of its end
 
 	began   time.Duration
 	timeout *timeout // set if an ignored signal can interrupt it
-	retried bool     // one did
 
 	peer    string // set once a call on a socket has been read
 	message []byte
 
+	intent      bool         // the observer was told of it, and must be told of its end
+	retried     bool         // an ignored signal has interrupted it
 	beforeReady bool         // a change made before the phases began
 	counted     bool         // it was offered to the namer, within a phase
 	aimedAt     bool         // one of its edges is the aim's point

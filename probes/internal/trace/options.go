@@ -18,7 +18,7 @@ import (
 // Options say what the tracer is to do. It stops the program no more than they need.
 type Options struct {
 	Level    probes.Tracing
-	Folders  bool            // hold whoever makes a folder
+	Folders  bool            // pause whoever makes a folder
 	Forks    bool            // say of each start whose fork it follows, and whether that process waited
 	Markers  []probes.Action // those that write a start marker whose writer is wanted
 	Commands bool            // offer each exec as evidence

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package trace follows the target with ptrace: to say who wrote a marker, to act at one
-// system call or source line, and to hold the maker of a folder where package intercept does not.
+// system call or source line, and to pause the maker of a folder where package intercept does not.
 //
 // Each stop slows the target. So a seccomp filter stops it only at the calls that make
 // folders, markers or readiness, and at those of the kind that is aimed at. It is stopped

@@ -29,12 +29,14 @@ func TestTrace(t *testing.T) {
 // asLauncher is the name under which this binary runs the program in its arguments.
 const asLauncher = "launcher"
 
-// The launcher reads a seccomp filter from its input, which ends once the tracer has attached.
-// It must do so in init, which runs on the process's first thread.
+// The launcher closes its fourth descriptor, to say that its own exec is over. Then it reads a
+// seccomp filter from its input, which ends once the tracer has attached. It must do so in init,
+// which runs on the process's first thread.
 func init() {
 	if os.Args[0] != asLauncher {
 		return
 	}
+	check(unix.Close(3))
 	code := must(io.ReadAll(os.Stdin))
 	filter := make([]unix.SockFilter, len(code)/binary.Size(unix.SockFilter{}))
 	must(binary.Decode(code, binary.NativeEndian, filter))
@@ -100,9 +102,14 @@ func (r *run) trace(options Options, command ...string) *run {
 	input, toInput, err := os.Pipe()
 	Expect(err).NotTo(HaveOccurred())
 	defer input.Close()
+	started, toStarted, err := os.Pipe()
+	Expect(err).NotTo(HaveOccurred())
+	defer started.Close()
 	r.process = must(os.StartProcess("/proc/self/exe", append([]string{asLauncher}, command...),
-		&os.ProcAttr{Dir: options.Dir, Files: []*os.File{input, os.Stderr, os.Stderr}}))
+		&os.ProcAttr{Dir: options.Dir, Files: []*os.File{input, os.Stderr, os.Stderr, toStarted}}))
 	defer func() { _ = r.process.Release() }() // the tracer has reaped it
+	check(toStarted.Close())
+	must(io.ReadAll(started))
 	Expect(r.tracer.Attach(r.process.Pid)).To(Succeed())
 	filter := must(options.Filter())
 	var code bytes.Buffer

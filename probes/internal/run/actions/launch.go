@@ -83,9 +83,6 @@ func (s *sequence) keepUp(ctx context.Context) error {
 		return err
 	}
 	s.Launched()
-	if err := s.life.PostStart(ctx); err != nil {
-		return err
-	}
 	if err := s.life.AwaitReady(ctx); err != nil {
 		return err
 	}

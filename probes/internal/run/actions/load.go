@@ -95,7 +95,7 @@ func (r *Runner) injectFaults() {
 		}
 		r.load.tell(name, (*clients.Group).Stopping)
 		began := r.Observer.Now()
-		victim.InjectFault(r.load.faults[name])
+		victim.Chaos.InjectFault(r.load.faults[name])
 		r.stopped(name, began)
 	}
 }

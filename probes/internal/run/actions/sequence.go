@@ -103,7 +103,7 @@ func (s *sequence) letAllRun(ctx context.Context, wait wire.Wait) error {
 	if err := sleep(ctx, s.from+wait.Delay-s.life.Now()); err != nil || wait.Own == 0 || s.life.Gone() {
 		return err
 	}
-	_, err := s.life.RunBriefly(ctx, wait.Own)
+	_, err := s.life.Waits.RunBriefly(ctx, wait.Own)
 	return err
 }
 

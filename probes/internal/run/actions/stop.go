@@ -17,10 +17,10 @@ import (
 const commandHold = 100 * time.Millisecond
 
 func (s *sequence) wait(ctx context.Context, action wire.Wait) error {
-	if err := s.woken(s.life.WaitUntil(ctx, s.from+action.Delay)); err != nil || action.Own == 0 {
+	if err := s.woken(s.life.Waits.Until(ctx, s.from+action.Delay)); err != nil || action.Own == 0 {
 		return err
 	}
-	return s.woken(s.life.RunBriefly(ctx, action.Own))
+	return s.woken(s.life.Waits.RunBriefly(ctx, action.Own))
 }
 
 func (s *sequence) woken(wake program.Wake, err error) error {
@@ -48,9 +48,9 @@ func (s *sequence) point(ctx context.Context, action wire.Point) error {
 
 func (s *sequence) runOn(ctx context.Context, action wire.Point) (program.Wake, error) {
 	if action.ToEnd {
-		return s.life.RunToEnd(ctx, action.Limit)
+		return s.life.Waits.RunToEnd(ctx, action.Limit)
 	}
-	return s.life.RunFor(ctx, action.Own, action.Limit)
+	return s.life.Waits.RunFor(ctx, action.Own, action.Limit)
 }
 
 func (s *sequence) hook(ctx context.Context, action wire.Hook) error {
@@ -75,9 +75,9 @@ func (s *sequence) hook(ctx context.Context, action wire.Hook) error {
 
 func (s *sequence) runHook(ctx context.Context, action wire.Hook) (began time.Duration, err error) {
 	if action.Handler != nil {
-		return s.life.PreStop(ctx, *action.Handler, action.Limit-s.spent)
+		return s.life.Hooks.PreStop(ctx, *action.Handler, action.Limit-s.spent)
 	}
-	hook, began, err := s.life.StartHook(action.Script)
+	hook, began, err := s.life.Hooks.Start(action.Script)
 	if err != nil {
 		return 0, err
 	}
@@ -113,7 +113,7 @@ func (s *sequence) ask(ctx context.Context, action wire.Ask) (err error) {
 	if command := s.asked.Command; command != nil {
 		_, err = command.WaitFor(ctx, commandHold)
 	}
-	s.life.Release()
+	s.life.Waits.Release()
 	return err
 }
 
@@ -161,7 +161,7 @@ func (s *sequence) checkCommand(killed bool) error {
 // ended first, or its grace did.
 func (s *sequence) runUntil(ctx context.Context, until time.Duration) (due bool, err error) {
 	for {
-		switch wake, err := s.life.WaitUntil(ctx, min(until, s.deadline)); {
+		switch wake, err := s.life.Waits.Until(ctx, min(until, s.deadline)); {
 		case err != nil || wake == program.Gone:
 			return false, err
 		case wake == program.AtPoint:
@@ -178,13 +178,13 @@ func (s *sequence) actInShutdown() {
 	if s.life.Aim().Again {
 		s.life.Signal(s.request.AgainSignal, s.request.AgainTo)
 	}
-	s.life.Release()
+	s.life.Waits.Release()
 }
 
 // extendGrace gives back the time for which chaos has paused the program, and reports
 // whether any was still owed. The program runs between pauses, so this comes to an end.
 func (s *sequence) extendGrace() bool {
 	before := s.deadline
-	s.deadline = s.asked.At + s.grace + s.life.PausedSince(s.asked.At)
+	s.deadline = s.asked.At + s.grace + s.life.Chaos.PausedSince(s.asked.At)
 	return s.deadline > before
 }

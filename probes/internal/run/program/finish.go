@@ -18,7 +18,7 @@ func (l *Life) Finish(ctx context.Context, wait wire.Finish) error {
 	deadline := l.readyAt + wait.Within
 	for asleep := time.Duration(0); l.Now() < deadline; {
 		before := l.Now()
-		switch wake, err := l.WaitUntil(ctx, min(deadline, before+serviceLook)); {
+		switch wake, err := l.Waits.Until(ctx, min(deadline, before+serviceLook)); {
 		case err != nil:
 			return err
 		case wake == Gone:

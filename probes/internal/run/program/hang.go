@@ -13,6 +13,8 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
+	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 )
 
 // This file records where a program stands when its grace has run out. STOP takes the place of
@@ -34,65 +36,71 @@ type suspect struct {
 	view *stacks.Process
 }
 
-func (l *Life) lookAtHang() {
-	l.pauses.mu.Lock() // or chaos would send CONT
-	defer l.pauses.mu.Unlock()
-	l.events.Fence(probes.Killed, "KILL", l.processes.signaller("STOP", probes.ToAll))
-	l.record.Hang = &probes.Hang{}
-	all := l.processes.fromOutside()
+// hangReader reads one life, which chaos must not thaw meanwhile.
+type hangReader struct {
+	events    *observe.Life
+	processes *processes
+	sandbox   *isolate.Sandbox
+	hang      probes.Hang
+}
+
+func (h *hangReader) read() *probes.Hang {
+	h.events.Fence(probes.Killed, "KILL", h.processes.signaller("STOP", probes.ToAll))
+	all := h.processes.fromOutside()
 	if len(all) > mostLookedAt {
-		l.record.Hang.Problem = fmt.Sprintf("only %d of its %d processes were looked at", mostLookedAt, len(all))
+		h.hang.Problem = fmt.Sprintf("only %d of its %d processes were looked at", mostLookedAt, len(all))
 	}
 	var blocked []probes.Blocked
-	deadline := l.Now() + longestFreeze
+	deadline := h.events.Now() + longestFreeze
 	for _, status := range all[:min(len(all), mostLookedAt)] {
 		id := status.ID("Tgid")
-		s := suspect{id: id, view: stacks.Open(l.processes.outer, id, l.setting.Sandbox.Dir)}
-		for _, found := range l.blockedIn(s, deadline) {
+		s := suspect{id: id, view: stacks.Open(h.processes.outer, id, h.sandbox.Dir)}
+		for _, found := range h.blockedIn(s, deadline) {
 			found.Process = status.Field("Name")
 			found.PID = status.InnerID("NSpid")
 			blocked = append(blocked, found)
 		}
 	}
-	l.record.Hang.Blocked, l.record.Hang.Omitted = stacks.Fold(blocked)
+	h.hang.Blocked, h.hang.Omitted = stacks.Fold(blocked)
+	return &h.hang
 }
 
-func (l *Life) blockedIn(s suspect, deadline time.Duration) []probes.Blocked {
-	threads, unread := l.registersOf(s.id, deadline)
+func (h *hangReader) blockedIn(s suspect, deadline time.Duration) []probes.Blocked {
+	threads, unread := h.registersOf(s.id, deadline)
 	native := s.view.Blocked(threads)
-	if l.record.Hang.Dump == nil && l.dumpsThreads(s) {
-		dump := l.threadDump(s)
-		l.record.Hang.Dump = dump[:min(len(dump), mostDumpLines)]
+	if h.hang.Dump == nil && h.dumpsThreads(s) {
+		dump := h.threadDump(s)
+		h.hang.Dump = dump[:min(len(dump), mostDumpLines)]
 		if blocked := stacks.FromThreadDump(dump); len(blocked) > 0 {
 			return blocked
 		}
-		l.record.Hang.Problem = "the JVM printed no thread dump to its standard output"
+		h.hang.Problem = "the JVM printed no thread dump to its standard output"
 	}
 	if unread > 0 {
-		l.record.Hang.Problem = "some threads could not be read: they did not stop, or ptrace is forbidden"
+		h.hang.Problem = "some threads could not be read: they did not stop, or ptrace is forbidden"
 	}
 	return native
 }
 
 // registersOf waits for the threads of a process to stop. It also returns how many it could not read.
-func (l *Life) registersOf(pid int, deadline time.Duration) (threads []stacks.Registers, unread int) {
+func (h *hangReader) registersOf(pid int, deadline time.Duration) (threads []stacks.Registers, unread int) {
 	read := readStopped
-	if l.tracer != nil {
-		read = l.tracer.RegistersOf
+	if h.processes.tracer != nil {
+		read = h.processes.tracer.RegistersOf
 	}
 	// If one of them cannot be let go, the end of this thread does that.
 	done := make(chan struct{})
-	l.setting.Sandbox.Go(func() {
+	h.sandbox.Go(func() {
 		defer close(done)
-		for _, tid := range l.processes.outer.Threads(pid) {
-			for ; !l.hasEnded(tid); l.sleepALittle() {
-				if l.isStopped(tid) {
+		for _, tid := range h.processes.outer.Threads(pid) {
+			for ; !h.hasEnded(tid); sleepALittle(h.events) {
+				if h.isStopped(tid) {
 					if registers, ok := read(tid); ok {
 						threads = append(threads, registers)
 						break
 					}
 				}
-				if l.Now() > deadline {
+				if h.events.Now() > deadline {
 					unread++
 					break
 				}
@@ -103,14 +111,14 @@ func (l *Life) registersOf(pid int, deadline time.Duration) (threads []stacks.Re
 	return threads, unread
 }
 
-func (l *Life) stateOf(tid int) string { return l.processes.outer.Status(tid).Field("State") }
+func (h *hangReader) stateOf(tid int) string { return h.processes.outer.Status(tid).Field("State") }
 
-func (l *Life) hasEnded(tid int) bool {
-	state := l.stateOf(tid)
+func (h *hangReader) hasEnded(tid int) bool {
+	state := h.stateOf(tid)
 	return state == "" || state[0] == 'Z' || state[0] == 'X'
 }
 
-func (l *Life) isStopped(tid int) bool { return strings.Contains(l.stateOf(tid), "stop") }
+func (h *hangReader) isStopped(tid int) bool { return strings.Contains(h.stateOf(tid), "stop") }
 
 // readStopped traces a thread that STOP has stopped, for as long as it takes to read it.
 func readStopped(tid int) (registers stacks.Registers, ok bool) {
@@ -123,25 +131,25 @@ func readStopped(tid int) (registers stacks.Registers, ok bool) {
 }
 
 // dumpsThreads reports whether the process is a JVM that has a handler for QUIT.
-func (l *Life) dumpsThreads(s suspect) bool {
+func (h *hangReader) dumpsThreads(s suspect) bool {
 	isJVM := slices.ContainsFunc(s.view.Modules(), func(m stacks.Loaded) bool { return m.Kind() == symbols.JVM })
-	process := l.processes.outer.Describe(s.id)
+	process := h.processes.outer.Describe(s.id)
 	return isJVM && process != nil && process.Handled.Has("QUIT")
 }
 
-func (l *Life) threadDump(s suspect) (lines []string) {
-	defer l.events.Mute()()
+func (h *hangReader) threadDump(s suspect) (lines []string) {
+	defer h.events.Mute()()
 	defer unix.Kill(s.id, unix.SIGSTOP) //nolint:errcheck // it may have ended
 	for _, signal := range []unix.Signal{unix.SIGQUIT, unix.SIGCONT} {
 		_ = unix.Kill(s.id, signal) // it is stopped, and so has not ended
 	}
-	for began := l.Now(); l.Now()-began < dumpEnds && !l.hasEnded(s.id); l.sleepALittle() {
-		lines = l.events.Dump()
+	for began := h.events.Now(); h.events.Now()-began < dumpEnds && !h.hasEnded(s.id); sleepALittle(h.events) {
+		lines = h.events.Dump()
 		// Its account of the heap comes after the threads and any deadlock.
 		if end := slices.Index(lines, "Heap"); end >= 0 {
 			return lines[:end]
 		}
-		if len(lines) == 0 && l.Now()-began > dumpBegins {
+		if len(lines) == 0 && h.events.Now()-began > dumpBegins {
 			break
 		}
 	}

@@ -27,25 +27,24 @@ type launchSpec struct {
 // Launch starts the life's first process, and returns once that has passed its exec.
 func (l *Life) Launch() error {
 	l.record.Launched = l.Now()
-	l.processes = newProcesses(l.setting.Sandbox.Proc, l.program.IsLone())
 	if !l.program.PID1 {
-		init, err := l.setting.Sandbox.StartInit()
+		init, err := l.program.setting.Sandbox.StartInit()
 		if err != nil {
-			l.processes = nil
 			return err
 		}
 		l.processes.init = init
-		if err := l.skipOldPIDs(); err != nil {
-			l.processes.reaped.Set() // there is no launcher to do that
-			return err
-		}
+	}
+	l.wasLaunched = true
+	if err := l.skipOldPIDs(); err != nil {
+		l.processes.reaped.Set() // there is no launcher to do that
+		return err
 	}
 	thread := &launcher{life: l, result: make(chan error, 1)}
-	l.setting.Sandbox.Go(thread.run)
+	l.program.setting.Sandbox.Go(thread.run)
 	if err := <-thread.result; err != nil {
 		return l.explain(err)
 	}
-	l.threads.Go(l.guard)
+	l.threads.running.Go(func() { l.processes.guard(l.threads.over, l.program.setting.Abort) })
 	return nil
 }
 
@@ -53,10 +52,10 @@ func (l *Life) Launch() error {
 // not. Else the id in an old pid file would be its own.
 func (l *Life) skipOldPIDs() error {
 	const pidsOfALife = 10_000
-	if l.Number() == 0 {
+	if l.Number() == 0 || l.program.PID1 {
 		return nil
 	}
-	return l.setting.Sandbox.SkipPIDs(l.processes.init, l.Number()*pidsOfALife)
+	return l.program.setting.Sandbox.SkipPIDs(l.processes.init, l.Number()*pidsOfALife)
 }
 
 // explain words a failed launch. The file itself was found, so the errors of an
@@ -90,7 +89,7 @@ func (t *launcher) run() {
 	t.launchAndReap()
 	l.processes.reaped.Set()
 	if l.interceptor != nil { // its orphans may still come to the interceptor
-		l.over.Wait()
+		l.threads.over.Wait()
 		l.interceptor.Close()
 	}
 }
@@ -102,8 +101,8 @@ func (t *launcher) openInterceptor() {
 		return
 	}
 	var err error
-	if l.interceptor, err = intercept.Install(l.launch.interceptor, l.events.Observer, l.setting.Sandbox.Proc); err == nil {
-		l.beside(l.interceptor.Serve)
+	if l.interceptor, err = intercept.Install(l.launch.interceptor, l.events.Observer, l.program.setting.Sandbox.Proc); err == nil {
+		l.threads.start(l.interceptor.Serve)
 	} else if l.launch.interceptor.Folders {
 		l.launch.trace.Level = probes.TraceFolders
 	}
@@ -127,7 +126,7 @@ func (t *launcher) launchAndReap() {
 			t.fail(err)
 			return
 		}
-		l.tracer = nil
+		l.processes.tracer = nil
 	}
 	t.fail(t.runUntraced())
 }
@@ -150,13 +149,13 @@ func (t *launcher) command() isolate.Command {
 		Stdio: l.launch.stdio,
 		TTY:   l.program.TTY,
 		Proc:  isolate.TargetProc,
-		CPUs:  l.setting.CPUs,
+		CPUs:  l.program.setting.CPUs,
 	}
 }
 
 func (t *launcher) runUntraced() (err error) {
 	processes := t.life.processes
-	if processes.first, err = t.life.setting.Sandbox.Launch(t.command(), processes.init); err != nil {
+	if processes.first, err = t.life.program.setting.Sandbox.Launch(t.command(), processes.init); err != nil {
 		return err
 	}
 	t.Launched()
@@ -166,16 +165,16 @@ func (t *launcher) runUntraced() (err error) {
 
 func (t *launcher) runTraced() (err error) {
 	l := t.life
-	l.tracer = trace.New(l.launch.trace, t, l.events, l.setting.Sandbox.Proc)
+	l.processes.tracer = trace.New(l.launch.trace, t, l.events, l.program.setting.Sandbox.Proc)
 	command := t.command()
-	command.Attach = l.tracer.Attach
-	if command.Filter, err = l.tracer.Filter(); err != nil {
+	command.Attach = l.processes.tracer.Attach
+	if command.Filter, err = l.processes.tracer.Filter(); err != nil {
 		return err
 	}
-	if l.processes.first, err = l.setting.Sandbox.Launch(command, l.processes.init); err != nil {
+	if l.processes.first, err = l.program.setting.Sandbox.Launch(command, l.processes.init); err != nil {
 		return err
 	}
-	l.tracer.Run()
+	l.processes.tracer.Run()
 	return nil
 }
 
@@ -199,7 +198,7 @@ func (t *launcher) Launched() {
 
 func (t *launcher) Ready() { t.life.beginRunningAtReady() }
 
-func (t *launcher) AtPoint() { t.life.point.offer() }
+func (t *launcher) AtPoint() { t.life.Waits.point.offer() }
 
 func (t *launcher) Exited(status probes.Status) {
 	processes := t.life.processes

@@ -4,13 +4,11 @@ package program
 
 import (
 	"runtime"
-	"sync"
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
-	"github.com/racewindow/racewindow/probes/internal/trace"
 	"github.com/racewindow/racewindow/probes/internal/watch/intercept"
 	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 	"github.com/racewindow/racewindow/probes/wire"
@@ -19,35 +17,31 @@ import (
 // Life is one launch of a program, from its streams being made to its PID
 // namespace being empty.
 //
-// Its methods belong to the thread that takes its actions. It starts others, and shares with
-// them only its parts that say so: the launching thread, which becomes the tracer
+// It and its parts belong to the thread that takes its actions. It starts others, and shares with
+// them only the parts that say so: the launching thread, which becomes the tracer
 // and reaps the program; the interceptor's; one for each piece of polled evidence; one that
 // pauses the program at random; and the guard against a fork bomb.
 type Life struct {
+	Waits     *Waits
+	Hooks     *Hooks
+	Chaos     *Chaos
+	Listeners Listeners // as far as [Life.LookAtListeners] has found them
+
 	spec    wire.Launch
 	program *Program
-	setting *Setting
 	events  *observe.Life
 	launch  launchSpec
 
-	processes        *processes               // nil until it has been launched
-	tracer           *trace.Tracer            // nil if it is not traced
-	interceptor      *intercept.Interceptor   // nil if it has none
-	hookInterceptors []*intercept.Interceptor // nil for each that could not be had
-	point            pointHandover
-	pauses           pauses
+	processes   *processes
+	threads     *threads
+	interceptor *intercept.Interceptor // nil if it has none
 
-	readyAt time.Duration
-	record  probes.Life
+	wasLaunched bool
+	readyAt     time.Duration
+	record      probes.Life
+	stderr      redirection
 	// everyProcess is all its processes just before the stop, in a diagnostic trial.
 	everyProcess []probes.Process
-	stderr       redirection
-	hooks        []*helper.Helper
-	failedHooks  []probes.Helper
-	listeners    Listeners
-
-	over    *latch.Latch // set when no process of it is left
-	threads sync.WaitGroup
 }
 
 // NextLife makes the streams of a new life, and makes it the current one. The
@@ -71,14 +65,19 @@ func (p *Program) TryAgain() error {
 
 func (p *Program) newLife(spec wire.Launch, events *observe.Life) error {
 	traced := p.traceOptions(spec.Trace)
+	intercepted := p.interceptOptions(events.Number(), traced)
+	processes := newProcesses(p.setting.Sandbox.Proc, p.IsLone())
+	threads := &threads{sandbox: p.setting.Sandbox, over: latch.New()}
 	l := &Life{
-		spec:    spec,
-		program: p,
-		setting: p.setting,
-		events:  events,
-		launch:  launchSpec{file: p.file, trace: traced, interceptor: p.interceptOptions(events.Number(), traced)},
-		point:   newPointHandover(),
-		over:    latch.New(),
+		Waits:     &Waits{events: events, processes: processes, point: newPointHandover(), isProfile: spec.Trace.Profile != ""},
+		Hooks:     &Hooks{program: p, events: events, processes: processes, threads: threads, hops: intercepted.Hops},
+		Chaos:     &Chaos{program: p.Name, events: events, processes: processes},
+		spec:      spec,
+		program:   p,
+		events:    events,
+		launch:    launchSpec{file: p.file, trace: traced, interceptor: intercepted},
+		processes: processes,
+		threads:   threads,
 	}
 	p.lives = append(p.lives, l)
 	return l.makeStreams()
@@ -91,7 +90,7 @@ func (l *Life) makeStreams() error {
 		return err
 	}
 	stdout, stderr, err := l.events.Pipes()
-	l.launch.stdio = [3]int{l.setting.Sandbox.Null, stdout, stderr}
+	l.launch.stdio = [3]int{l.program.setting.Sandbox.Null, stdout, stderr}
 	return err
 }
 
@@ -102,44 +101,29 @@ func (l *Life) Now() time.Duration { return l.events.Now() }
 func (l *Life) Asleep() bool { return l.processes.sleepers() != "" }
 
 // ListeningPorts lists the TCP ports on which its processes listen.
-func (l *Life) ListeningPorts() []int { return l.processes.inner.ListeningPorts(l.processes.pids()) }
-
-// beside runs body on another thread in the sandbox. It must return once over is set.
-func (l *Life) beside(body func()) {
-	l.threads.Add(1)
-	l.setting.Sandbox.Go(func() {
-		defer l.threads.Done()
-		body()
-	})
-}
+func (l *Life) ListeningPorts() []int { return l.processes.listeningPorts() }
 
 // End kills what is left of the life, and waits until its threads have ended. It
 // may be called at any stage, and more than once.
 func (l *Life) End() {
-	if l.over.IsSet() {
+	if l.threads.over.IsSet() {
 		return
 	}
-	l.Release()
-	l.recordHooks()
-	if l.processes != nil {
+	l.Waits.Release()
+	l.Hooks.recordFailures()
+	if l.wasLaunched {
 		l.processes.killAll()
 		l.processes.reapAll()
 	}
-	l.over.Set()
-	l.threads.Wait()
-	if l.processes != nil {
+	l.threads.end()
+	if l.wasLaunched {
 		l.processes.close()
 	}
 }
 
 // Gone reports whether its first process can run no more code. Once it has been launched,
 // any thread may ask.
-func (l *Life) Gone() bool {
-	return l.processes.exited.IsSet() || !l.processes.outer.Alive(l.processes.first.PID)
-}
-
-// WasLaunched is false for a life whose turn has not come.
-func (l *Life) WasLaunched() bool { return l.processes != nil }
+func (l *Life) Gone() bool { return l.processes.gone() }
 
 // Number returns how many lives its program had before it.
 func (l *Life) Number() int { return l.events.Number() }
@@ -152,21 +136,39 @@ func (l *Life) report(result *wire.Result) probes.Life {
 	record := l.record
 	l.events.Report(&record)
 	l.stderr.report(&record.End)
-	record.Paused = l.pauses.spans
-	record.Sockets = l.listeners.Unix
+	record.Paused = l.Chaos.spans
+	record.HookEnded, record.HookFault = l.Hooks.ended, l.Hooks.fault
+	record.Trace.StepsCut, record.Trace.SpanTook = l.Waits.spanCut, l.Waits.spanTook
+	record.Sockets = l.Listeners.Unix
 	if l.Number() == 0 { // no rule judges a later stop
-		result.Trial.Helpers = append(result.Trial.Helpers, l.failedHooks...)
+		result.Trial.Helpers = append(result.Trial.Helpers, l.Hooks.failed...)
 	}
 	if l.interceptor != nil && l.interceptor.Interrupted() {
 		result.Disturbed = result.Disturbed || l.interceptor.Hops != 0
 		result.Interrupted = result.Interrupted || l.interceptor.Hops == 0
 	}
-	if l.tracer != nil {
-		l.tracer.Report(&record)
-		result.CPUShare += l.tracer.ProgramTime() / time.Duration(runtime.NumCPU())
+	if l.processes.tracer != nil {
+		l.processes.tracer.Report(&record)
+		result.CPUShare += l.processes.tracer.ProgramTime() / time.Duration(runtime.NumCPU())
 	}
 	if activity := record.Trace.Activity; activity != nil {
 		activity.AtSignal = l.everyProcess
 	}
 	return record
+}
+
+// IsTagged reports whether all its connections had the mark of [Program.Hops], and those of its hooks.
+func (l *Life) IsTagged() bool {
+	missedOne := func(g *intercept.Interceptor) bool { return g == nil || !g.TaggedAll() }
+	return !missedOne(l.interceptor) && !slices.ContainsFunc(l.Hooks.interceptors, missedOne)
+}
+
+// Ended is closed once its first process has been reaped.
+func (l *Life) Ended() <-chan struct{} { return l.processes.exited.Done() }
+
+// Output returns the first and the last lines that it has written.
+func (l *Life) Output() []probes.OutputLine {
+	var written probes.Life
+	l.events.Report(&written)
+	return written.Output
 }

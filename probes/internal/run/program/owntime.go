@@ -7,6 +7,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 )
 
 // A sweep is to reach as far as the program gets in a span when it is untraced and has the
@@ -31,8 +33,9 @@ const (
 
 // ownClock measures a life's own time. It belongs to the thread that takes its actions.
 type ownClock struct {
-	life  *Life
-	began time.Duration
+	events    *observe.Life
+	processes *processes
+	began     time.Duration
 
 	sampled  time.Duration // when it last looked
 	sleepers string        // what it saw then
@@ -44,21 +47,22 @@ type ownClock struct {
 	tracerBegan time.Duration
 }
 
-func (l *Life) newOwnClock() *ownClock {
+func (w *Waits) newOwnClock() *ownClock {
 	return &ownClock{
-		life:        l,
-		sampled:     l.Now(),
-		used:        l.processes.cpuTime(),
-		tracerBegan: l.tracer.CPUTime(),
-		began:       l.Now(),
+		events:      w.events,
+		processes:   w.processes,
+		sampled:     w.events.Now(),
+		used:        w.processes.cpuTime(),
+		tracerBegan: w.processes.tracer.CPUTime(),
+		began:       w.events.Now(),
 	}
 }
 
 // read takes a sample, and returns the progress since the clock was made.
 func (c *ownClock) read() progress {
-	now := c.life.Now()
+	now := c.events.Now()
 	passed := now - c.sampled
-	sleepers := c.life.processes.sleepers()
+	sleepers := c.processes.sleepers()
 	switch sleepers {
 	case "":
 		c.awake += passed
@@ -70,13 +74,13 @@ func (c *ownClock) read() progress {
 	c.sampled = now
 	c.sleepers = sleepers
 
-	used := c.life.processes.cpuTime()
+	used := c.processes.cpuTime()
 	c.computed += max(0, used-c.used)
 	c.used = used
 	// A stop costs the program about as much as it costs the tracer.
-	tracing := c.life.tracer.CPUTime() - c.tracerBegan
+	tracing := c.processes.tracer.CPUTime() - c.tracerBegan
 	return progress{
-		spent: c.life.Now() - c.began,
+		spent: c.events.Now() - c.began,
 		work:  c.computed + tracing,
 		own:   c.asleep + min(c.awake, max(c.computed-tracing, c.computed/leastOwnPart)),
 	}
@@ -99,39 +103,39 @@ func (p progress) isHopeless(span time.Duration) bool {
 
 // RunFor lets a traced life run for a span of its own time. With a budget other than 0, that
 // takes no longer.
-func (l *Life) RunFor(ctx context.Context, span, budget time.Duration) (Wake, error) {
+func (w *Waits) RunFor(ctx context.Context, span, budget time.Duration) (Wake, error) {
 	overBudget := false
-	own, wake, err := l.runOwn(ctx, span, func(p progress) bool {
+	own, wake, err := w.runOwn(ctx, span, func(p progress) bool {
 		overBudget = budget > 0 && p.spent > budget
 		return overBudget || p.isHopeless(span)
 	})
-	if err != nil || wake != Due || l.spec.Trace.Profile == "" {
+	if err != nil || wake != Due || !w.isProfile {
 		return wake, err
 	}
 	covered := fmt.Sprintf("it got through only about %v of %v", own.Round(time.Millisecond), span)
 	switch {
 	case own >= span:
 	case overBudget:
-		l.record.Trace.StepsCut = "in its share of the budget " + covered + "; shorten stop.delay, or raise --budget"
+		w.spanCut = "in its share of the budget " + covered + "; shorten stop.delay, or raise --budget"
 	default:
-		l.record.Trace.StepsCut = "tracing slowed it so much that " + covered + "; shorten stop.delay"
+		w.spanCut = "tracing slowed it so much that " + covered + "; shorten stop.delay"
 	}
-	l.record.Trace.SpanTook = l.tracer.TimeInPhase()
+	w.spanTook = w.processes.tracer.TimeInPhase()
 	return Due, nil
 }
 
 // RunToEnd lets a traced life run until it ends or, with a budget other than 0, for that long.
-func (l *Life) RunToEnd(ctx context.Context, budget time.Duration) (Wake, error) {
-	wake, err := l.WaitUntil(ctx, l.Now()+cmp.Or(budget, longestRun))
+func (w *Waits) RunToEnd(ctx context.Context, budget time.Duration) (Wake, error) {
+	wake, err := w.Until(ctx, w.events.Now()+cmp.Or(budget, longestRun))
 	if err == nil && wake == Due {
-		l.record.Trace.StepsCut = "it had not ended when its share of the budget did; raise --budget"
+		w.spanCut = "it had not ended when its share of the budget did; raise --budget"
 	}
 	return wake, err
 }
 
 // RunBriefly is RunFor with a short span, which need not be covered to its end.
-func (l *Life) RunBriefly(ctx context.Context, span time.Duration) (Wake, error) {
-	_, wake, err := l.runOwn(ctx, span, func(p progress) bool {
+func (w *Waits) RunBriefly(ctx context.Context, span time.Duration) (Wake, error) {
+	_, wake, err := w.runOwn(ctx, span, func(p progress) bool {
 		return p.spent >= mostBriefSlowdown*span
 	})
 	return wake, err
@@ -139,13 +143,13 @@ func (l *Life) RunBriefly(ctx context.Context, span time.Duration) (Wake, error)
 
 // runOwn waits out a span of own time, and returns how much of it has passed. That is less
 // if something else woke it, or if giveUp said so.
-func (l *Life) runOwn(
+func (w *Waits) runOwn(
 	ctx context.Context, span time.Duration, giveUp func(progress) bool,
 ) (own time.Duration, wake Wake, err error) {
-	clock := l.newOwnClock()
+	clock := w.newOwnClock()
 	var made progress
 	for made.own < span && !giveUp(made) {
-		if wake, err := l.WaitUntil(ctx, l.Now()+ownTimeSample); err != nil || wake != Due {
+		if wake, err := w.Until(ctx, w.events.Now()+ownTimeSample); err != nil || wake != Due {
 			return made.own, wake, err
 		}
 		made = clock.read()

@@ -9,12 +9,14 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
+	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 	"github.com/racewindow/racewindow/probes/wire/evidence"
 )
 
 // poller polls for one piece of evidence that no event announces. It has a thread of its own.
 type poller struct {
-	life    *Life
+	events  *observe.Life
 	name    probes.Name
 	matcher *evidence.Matcher
 
@@ -22,29 +24,27 @@ type poller struct {
 	missed bool // since the last hit, or at all
 }
 
-// poll records when the evidence comes to hold. A sentinel that does so before the stop
+// run records when the evidence comes to hold. A sentinel that does so before the stop
 // is looked for again, as it may go and come back.
-func (l *Life) poll(name probes.Name, matcher *evidence.Matcher) {
-	look := poller{life: l, name: name, matcher: matcher}
-	scene := l.scene()
+func (p *poller) run(scene networkScene, over *latch.Latch) {
 	seen := false
-	for last := false; !last; l.sleepALittle() {
-		last = l.over.IsSet()
-		began := l.events.Sync()
-		holds := matcher.Holds(context.Background(), scene) // a look has its own timeout
+	for last := false; !last; sleepALittle(p.events) {
+		last = over.IsSet()
+		began := p.events.Sync()
+		holds := p.matcher.Holds(context.Background(), scene) // a look has its own timeout
 		switch {
 		case !holds:
-			look.since = began
-			look.missed = true
-		case look.missed || !seen && look.couldBeNews():
+			p.since = began
+			p.missed = true
+		case p.missed || !seen && p.couldBeNews():
 			seen = true
-			look.missed = false
-			if look.record(); name != probes.Sentinel || l.events.Stopping() {
+			p.missed = false
+			if p.record(); p.name != probes.Sentinel || p.events.Stopping() {
 				return
 			}
 		}
 		if last && !seen {
-			look.recordAbsence()
+			p.recordAbsence()
 			return
 		}
 	}
@@ -56,7 +56,7 @@ func (l *Life) AwaitPolled() {
 	const longestLook = time.Second
 	for name, matcher := range l.events.Polled() {
 		seen := l.events.Seen(name)
-		if seen.IsSet() || matcher.Traits.Port != 0 || !matcher.Holds(context.Background(), l.scene()) {
+		if seen.IsSet() || matcher.Traits.Port != 0 || !matcher.Holds(context.Background(), l.program.scene()) {
 			continue
 		}
 		select {
@@ -78,34 +78,34 @@ func (p *poller) turn() (place probes.Place, known bool) {
 	if p.matcher.Traits.Port == 0 {
 		return probes.Place{}, false
 	}
-	return p.life.events.PortTurn(p.matcher.Spec.Port(), p.matcher.Traits.Port)
+	return p.events.PortTurn(p.matcher.Spec.Port(), p.matcher.Traits.Port)
 }
 
 // record places the evidence by its call or, failing that, between its last miss and now.
 func (p *poller) record() {
 	place, known := p.turn()
 	if !known || place.Seq+place.Spread < p.since {
-		now := p.life.events.Mark()
+		now := p.events.Mark()
 		place = probes.Place{At: now.At, Seq: p.since, Spread: now.Seq - p.since}
 	}
-	p.life.events.NoteAt(p.name, p.matcher.Spec.Address, place)
+	p.events.NoteAt(p.name, p.matcher.Spec.Address, place)
 }
 
 // recordAbsence tells evidence that never came from what came and went between two looks,
 // and from what could not come.
 func (p *poller) recordAbsence() {
 	if place, known := p.turn(); known && p.name != probes.Ready {
-		p.life.events.NoteAt(p.name, p.matcher.Spec.Address, place)
+		p.events.NoteAt(p.name, p.matcher.Spec.Address, place)
 	} else if !p.missed {
-		p.life.events.Blind(p.name, fmt.Sprintf("port %d was never seen open", p.matcher.Spec.Port()))
+		p.events.Blind(p.name, fmt.Sprintf("port %d was never seen open", p.matcher.Spec.Port()))
 	}
 }
 
 // networkScene has no output: a program's lines are announced, and never polled for.
 type networkScene struct{ isolate.Dialer }
 
-func (l *Life) scene() networkScene {
-	return networkScene{l.setting.Sandbox.From(l.program.site.Network)}
+func (p *Program) scene() networkScene {
+	return networkScene{p.setting.Sandbox.From(p.site.Network)}
 }
 
 func (networkScene) Output() string { return "" }

@@ -16,6 +16,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/spawn"
+	"github.com/racewindow/racewindow/probes/internal/trace"
 )
 
 const (
@@ -31,6 +32,7 @@ const (
 type processes struct {
 	init     *spawn.Process // nil if the program is PID 1
 	first    *spawn.Process // nil if it could not be started
+	tracer   *trace.Tracer  // nil if it is not traced
 	firstPID int            // as the program itself knows it
 
 	inner      proc.FS // the namespace's own /proc
@@ -72,6 +74,11 @@ func (p *processes) reapAll() {
 		p.init.Wait() // returns only after all others in its namespace are reaped
 	}
 }
+
+// gone reports whether the first process can run no more code.
+func (p *processes) gone() bool { return p.exited.IsSet() || !p.outer.Alive(p.first.PID) }
+
+func (p *processes) listeningPorts() []int { return p.inner.ListeningPorts(p.pids()) }
 
 func (p *processes) close() { p.inner.Close() }
 
@@ -203,18 +210,18 @@ var ErrTooManyProcesses = fmt.Errorf(
 
 // guard ends the trial if the program forks without end. No resource limit does
 // that for root, and a limit on the container would starve the probe too.
-func (l *Life) guard() {
+func (p *processes) guard(over *latch.Latch, abort func(error)) {
 	tick := time.NewTicker(guardInterval)
 	defer tick.Stop()
 	for {
 		select {
-		case <-l.over.Done():
+		case <-over.Done():
 			return
 		case <-tick.C:
 		}
-		if len(l.processes.inner.PIDs()) > maxProcesses {
-			l.setting.Abort(ErrTooManyProcesses)
-			l.processes.killAll()
+		if len(p.inner.PIDs()) > maxProcesses {
+			abort(ErrTooManyProcesses)
+			p.killAll()
 			return
 		}
 	}

@@ -148,7 +148,7 @@ func (p *Program) Report(result *wire.Result) {
 	}
 	record := probes.Program{Name: p.Name}
 	for _, life := range p.lives {
-		if life.WasLaunched() {
+		if life.wasLaunched {
 			record.Lives = append(record.Lives, life.report(result))
 		}
 	}

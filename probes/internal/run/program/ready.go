@@ -4,9 +4,11 @@ package program
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 )
 
 const (
@@ -25,88 +27,45 @@ type Halt struct {
 
 func (h *Halt) Error() string { return "the trial ended as " + string(h.Ending) }
 
-// AwaitReady waits until the life is ready, and then starts what goes on beside it
-// from there. It returns a [*Halt] if that moment never comes.
+// AwaitReady takes the hooks that follow its launch, waits until the life is ready, and then starts
+// what goes on beside it from there. It returns a [*Halt] if that moment never comes.
 func (l *Life) AwaitReady(ctx context.Context) error {
 	polled := l.events.Polled()
-	if ready := polled[probes.Ready]; ready != nil {
-		l.beside(func() { l.poll(probes.Ready, ready) })
+	poll := func(name probes.Name) {
+		p := &poller{events: l.events, name: name, matcher: polled[name]}
+		l.threads.start(func() { p.run(l.program.scene(), l.threads.over) })
 	}
-	if err := l.waitForReadiness(ctx); err != nil {
+	s := &startup{l.spec, l.program, l.events, l.processes, l.Hooks, l.Waits, l.becomeReady}
+	err := s.postStart(ctx)
+	if err == nil {
+		if polled[probes.Ready] != nil {
+			poll(probes.Ready)
+		}
+		err = s.waitForReadiness(ctx)
+	}
+	if errors.Is(err, errGone) {
+		return l.ExitedEarly()
+	} else if err != nil {
+		l.record.AtSignal = l.processes.describeFirst()
 		return err
 	}
 	l.readyAt = l.events.When(probes.Ready)
 	l.beginRunningAtReady()
-	for name, matcher := range polled {
+	for name := range polled {
 		if name != probes.Ready {
-			l.beside(func() { l.poll(name, matcher) })
+			poll(name)
 		}
 	}
-	if l.setting.Plan.Chaos.PauseMax > 0 && l.Number() == 0 {
-		l.beside(l.pauseAtRandom)
+	if chaos := l.program.setting.Plan.Chaos; chaos.PauseMax > 0 && l.Number() == 0 {
+		l.threads.start(func() { l.Chaos.pauseAtRandom(chaos, l.threads.over) })
 	}
 	return nil
 }
+
+func sleepALittle(clock *observe.Life) { clock.SleepUntil(clock.Now() + lookInterval) }
 
 // ReadyAt returns when it got ready, on the trial's clock.
 func (l *Life) ReadyAt() time.Duration { return l.readyAt }
-
-func (l *Life) waitForReadiness(ctx context.Context) error {
-	if l.spec.ReadyAtExec {
-		return nil
-	}
-	seen := l.events.Seen(probes.Ready)
-	if seen == nil {
-		return l.waitAsDeclared(ctx)
-	}
-	timeout := time.After(l.spec.ReadyTimeout)
-	stale := time.After(staleWait)
-	for !seen.IsSet() {
-		select {
-		case <-seen.Done():
-		case <-l.processes.exited.Done():
-			if !seen.IsSet() {
-				return l.ExitedEarly()
-			}
-		case <-stale:
-			if l.Number() == 0 && l.events.IsStale(probes.Ready) {
-				return &Halt{Ending: probes.NeverReady}
-			}
-		case <-timeout:
-			return l.neverReady()
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-	return nil
-}
-
-func (l *Life) waitForIdleness(ctx context.Context) error {
-	deadline := l.Now() + l.spec.ReadyTimeout
-	for before := ""; ; l.sleepALittle() {
-		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case l.processes.exited.IsSet():
-			return l.ExitedEarly()
-		case l.Now() > deadline:
-			return l.neverReady()
-		}
-		now := l.processes.sleepers()
-		if now != "" && now == before {
-			l.becomeReady("idle")
-			return nil
-		}
-		before = now
-	}
-}
-
-func (l *Life) sleepALittle() { l.events.SleepUntil(l.Now() + lookInterval) }
-
-func (l *Life) neverReady() error {
-	l.record.AtSignal = l.processes.describeFirst()
-	return &Halt{Ending: probes.NeverReady}
-}
 
 // ExitedEarly records the end of a life that nobody has asked to stop, and returns
 // the [*Halt] for that.
@@ -132,7 +91,7 @@ func (l *Life) beginRunningAtReady() {
 // BeginRunning has the tracer count the steps of the running phase from now, unless
 // it does so already.
 func (l *Life) BeginRunning() {
-	if l.tracer != nil {
-		l.tracer.BeginRunning()
+	if l.processes.tracer != nil {
+		l.processes.tracer.BeginRunning()
 	}
 }

@@ -4,13 +4,10 @@ package program
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
 	"github.com/racewindow/racewindow/probes/wire"
@@ -69,80 +66,6 @@ func (p *Program) number() int {
 	return slices.IndexFunc(p.setting.Plan.Programs, func(spec wire.Program) bool { return spec.Name == p.Name })
 }
 
-// Ended is closed once its first process has been reaped.
-func (l *Life) Ended() <-chan struct{} { return l.processes.exited.Done() }
-
-// Output returns the first and the last lines that it has written.
-func (l *Life) Output() []probes.OutputLine {
-	var written probes.Life
-	l.events.Report(&written)
-	return written.Output
-}
-
-// Leave records the end of a life that the stopper has no part in, and kills what is left of it.
-func (l *Life) Leave(reason probes.EndReason) {
-	l.record.Reason = reason
-	l.processes.killAll()
-	l.recordExit()
-	l.End()
-}
-
-// InjectFault freezes all its processes, or kills them.
-func (l *Life) InjectFault(reason probes.EndReason) {
-	signal := probes.Signal("STOP")
-	if reason == probes.KilledByChaos {
-		signal = "KILL"
-	}
-	l.pauses.mu.Lock() // or the end of a pause would thaw it
-	defer l.pauses.mu.Unlock()
-	l.pauses.over = true
-	l.events.Fence(probes.Name(reason).Of(l.program.Name), string(signal), l.processes.signaller(signal, probes.ToAll))
-}
-
-// Listeners is where a life has been seen to listen.
-type Listeners struct {
-	TCP, UDP []int
-	Unix     []string // only those that another program could reach
-}
-
-// Listeners returns what [Life.LookAtListeners] has found.
-func (l *Life) Listeners() Listeners { return l.listeners }
-
-// LookAtListeners adds where it listens now.
-func (l *Life) LookAtListeners() {
-	procs := l.processes.inner
-	pids := l.processes.pids()
-	if !procs.HasSocket(pids) { // the kernel's tables are slow to read
-		return
-	}
-	sharesAddress := l.program.sharesAddress()
-	l.listeners.TCP = append(l.listeners.TCP, procs.ListeningPorts(pids)...)
-	if sharesAddress {
-		l.listeners.UDP = append(l.listeners.UDP, procs.BoundUDPPorts(pids)...)
-	}
-	for _, name := range procs.UnixListeners(pids) {
-		isReachable := l.program.SharesFiles
-		if strings.HasPrefix(name, "@") {
-			isReachable = sharesAddress
-		}
-		if isReachable && !slices.Contains(l.listeners.Unix, name) {
-			l.listeners.Unix = append(l.listeners.Unix, name)
-		}
-	}
-}
-
-// WhyNotReady says what was waited for in vain.
-func (p *Program) WhyNotReady() string {
-	for _, w := range p.setting.Plan.Watches {
-		switch {
-		case w.Program != p.Name || w.Name != probes.Ready:
-		case p.Life().events.IsStale(probes.Ready):
-			return w.Evidence.String() + " was there before it started"
-		case w.Evidence.InOutput() && !p.TTY:
-			return w.Evidence.String() + " was not seen; if it buffers its output, give it tty: true"
-		default:
-			return w.Evidence.String() + " was not seen"
-		}
-	}
-	return fmt.Sprintf("it never went idle; say under programs.%s.ready how it shows that it is up", p.Name)
-}
+// Hops returns the hop limit that marks its connections. Where programs share an address, that is how
+// package capture tells whose they are.
+func (p *Program) Hops() int { return isolate.OutsideHops + 1 + p.number() }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
-	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
 	"github.com/racewindow/racewindow/probes/wire"
 )
 
@@ -20,44 +19,6 @@ const maxOrphans = 50 // that are listed
 
 // Aim returns what its tracer aims at, or nil.
 func (l *Life) Aim() *probes.Aim { return l.spec.Trace.Aim }
-
-// StartHook records the beginning of a pre-stop hook, and starts it.
-func (l *Life) StartHook(script string) (hook *helper.Helper, began time.Duration, err error) {
-	began = l.events.Note(probes.PreStop, script)
-	hook, err = l.startBeside(l.program.Script(wire.HookKey, script))
-	return hook, began, err
-}
-
-// startBeside starts a helper where it can see and signal the program.
-func (l *Life) startBeside(command helper.Command) (*helper.Helper, error) {
-	started, err := l.startTagged(command)
-	if err == nil {
-		l.hooks = append(l.hooks, started)
-	}
-	return started, err
-}
-
-// startWithin is [Life.startBeside] for a helper whose failure is the caller's to record.
-func (l *Life) startWithin(command helper.Command) (*helper.Helper, error) {
-	command.Beside = cmp.Or(l.processes.init, l.processes.first)
-	if !l.processes.sharedProc && command.Site.RootFS == nil { // a rootfs has the program's own
-		command.Proc = isolate.PrivateProc
-	}
-	started, err := l.setting.Helpers.Start(command)
-	if err == nil {
-		l.processes.addHook(started)
-	}
-	return started, err
-}
-
-// recordHooks keeps those that failed. One that was killed went with a PID 1.
-func (l *Life) recordHooks() {
-	for _, hook := range l.hooks {
-		if hook.Failed() && hook.Status().Signal != "KILL" {
-			l.failedHooks = append(l.failedHooks, hook.Record(l.events.Epoch()))
-		}
-	}
-}
 
 // Describe records the life as it is just before the stop. It reports false if
 // that is too late, as its first process has ended or is exiting.
@@ -89,20 +50,20 @@ func (l *Life) Ask(ask wire.Ask, imminent func()) (asked Asked, err error) {
 	case ask.File != "":
 		file := &l.program.stopFile
 		text = file.inside
-		act = func() { err = file.make(l.setting.Sandbox) }
+		act = func() { err = file.make(l.program.setting.Sandbox) }
 		if err := file.prepare(); err != nil {
 			return Asked{}, err
 		}
 	case ask.Command != "":
 		text = ask.Command
-		act = func() { asked.Command, err = l.startBeside(l.program.Script(wire.StopCommandKey, text)) }
+		act = func() { asked.Command, err = l.Hooks.startBeside(l.program.Script(wire.StopCommandKey, text)) }
 	default:
 		text = string(ask.Signal)
 		act = l.processes.signaller(ask.Signal, ask.To)
 	}
 	imminent()
-	if l.tracer != nil {
-		l.tracer.BeginShutdown()
+	if l.processes.tracer != nil {
+		l.processes.tracer.BeginShutdown()
 	}
 	asked.At = l.events.Fence(probes.Stopped, text, act)
 	return asked, err
@@ -136,7 +97,9 @@ func (l *Life) Kill(look bool) (killed bool) {
 		}
 		kill := l.processes.signaller("KILL", probes.ToProcess)
 		if look {
-			l.lookAtHang()
+			l.Chaos.mu.Lock() // or it would send CONT
+			l.record.Hang = (&hangReader{events: l.events, processes: l.processes, sandbox: l.program.setting.Sandbox}).read()
+			l.Chaos.mu.Unlock()
 			kill()
 		} else {
 			l.events.Fence(probes.Killed, "KILL", kill)
@@ -148,7 +111,7 @@ func (l *Life) Kill(look bool) (killed bool) {
 
 // recordExit waits for the first process, which has ended or been killed, to be reaped.
 func (l *Life) recordExit() {
-	l.Release() // a tracer that waits at the point reaps nothing
+	l.Waits.Release() // a tracer that waits at the point reaps nothing
 	l.processes.exited.Wait()
 	l.record.Exit = new(l.processes.status)
 }
@@ -161,7 +124,7 @@ func (l *Life) FindOrphans(ctx context.Context, settle time.Duration) {
 	}
 	began := l.Now()
 	for {
-		deadline := began + settle + l.PausedSince(began)
+		deadline := began + settle + l.Chaos.PausedSince(began)
 		late := l.Now() >= deadline || ctx.Err() != nil
 		if left := l.processes.describeAll(); len(left) == 0 || late {
 			l.record.Orphans = left[:min(len(left), maxOrphans)]
@@ -172,4 +135,12 @@ func (l *Life) FindOrphans(ctx context.Context, settle time.Duration) {
 		const share = 4
 		l.events.SleepUntil(min(deadline, l.Now()+max(lookInterval, (l.Now()-began)/share)))
 	}
+}
+
+// Leave records the end of a life that the stopper has no part in, and kills what is left of it.
+func (l *Life) Leave(reason probes.EndReason) {
+	l.record.Reason = reason
+	l.processes.killAll()
+	l.recordExit()
+	l.End()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
+	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 )
 
 // timerSlop is how late the runtime's timers can be.
@@ -22,22 +23,33 @@ const (
 	Gone                // the life's first process has ended
 )
 
-// WaitUntil lets the life run until a time on the trial's clock.
-func (l *Life) WaitUntil(ctx context.Context, at time.Duration) (Wake, error) {
+// Waits lets a life run: for a time, for a span of its own time, or up to its tracer's point.
+type Waits struct {
+	events    *observe.Life
+	processes *processes
+	point     pointHandover
+
+	isProfile bool
+	spanCut   string        // why a profile ended before its span did
+	spanTook  time.Duration // see [probes.Trace]
+}
+
+// Until lets the life run until a time on the trial's clock.
+func (w *Waits) Until(ctx context.Context, at time.Duration) (Wake, error) {
 	// The runtime's timers are too coarse for the last stretch.
-	coarse := time.NewTimer(max(0, at-l.Now()-timerSlop))
+	coarse := time.NewTimer(max(0, at-w.events.Now()-timerSlop))
 	defer coarse.Stop()
 	select {
-	case <-l.point.reached:
+	case <-w.point.reached:
 		return AtPoint, nil
-	case <-l.processes.exited.Done():
+	case <-w.processes.exited.Done():
 		return Gone, nil
 	case <-ctx.Done():
 		return Gone, context.Cause(ctx)
 	case <-coarse.C:
 	}
-	l.events.SleepUntil(at)
-	if l.processes.exited.IsSet() {
+	w.events.SleepUntil(at)
+	if w.processes.exited.IsSet() {
 		return Gone, nil
 	}
 	return Due, nil
@@ -45,7 +57,7 @@ func (l *Life) WaitUntil(ctx context.Context, at time.Duration) (Wake, error) {
 
 // Release lets the tracer go on from the aim's point. If it has not come there yet,
 // it will not wait there.
-func (l *Life) Release() { l.point.released.Set() }
+func (w *Waits) Release() { w.point.released.Set() }
 
 // pointHandover is how the tracer has the thread that takes its actions act at the aim's
 // point, which it comes to at most once. Both threads use it.

@@ -42,8 +42,8 @@ func (t *trial) recordUses(record *probes.Trial) {
 			Address:  p.Address,
 			Hops:     p.Hops(),
 			Tagged:   life.IsTagged(),
-			TCP:      life.Listeners().TCP,
-			UDP:      life.Listeners().UDP,
+			TCP:      life.Listeners.TCP,
+			UDP:      life.Listeners.UDP,
 			Stopping: cmp.Or(signal.At, exit.At),
 			Exited:   exit.At,
 		})

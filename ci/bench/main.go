@@ -24,10 +24,10 @@ func main() {
 		name string
 		run  func(*drive.Bench)
 	}{
-		{"timing", timing}, {"cost", cost}, {"release", release}, {"traced", traced},
-		{"launch", launch}, {"job", mainJob}, {"sweeps", sweeps}, {"sweep-speed", sweepSpeed},
+		{"timing", timing}, {"cost", cost}, {"against", againstCommit}, {"traced", traced},
+		{"launch", launch}, {"job", mainJob}, {"sweeps", sweeps},
 		{"pond", pond}, {"line-table", lineTable}, {"budget", budget}, {"scale", scale}, {"clients", clients},
-		{"restarts", restarts}, {"stacks", stacks},
+		{"restarts", restarts}, {"programs", programs},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
 			fmt.Printf("\n## %s\n", part.name)

@@ -23,7 +23,7 @@ int main(void) {
 }
 `
 
-func stacks(b *drive.Bench) {
+func programs(b *drive.Bench) {
 	image := "racewindow-bench:" + strings.ToLower(rand.Text())
 	folder := folderWith(b, map[string]string{"part.c": part, "Dockerfile": "FROM scratch\nCOPY part /\nCMD [\"/part\"]\n"})
 	runIn(folder, "cc", "-static", "-o", "part", "part.c")

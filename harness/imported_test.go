@@ -178,7 +178,7 @@ spec:
 		Expect(result.Summary()).To(Hold())
 		trial := result.Trials()[0]
 		Expect(linesOf(trial, "app")).To(Equal([]string{"hello", "${keys/key}", "up", "hook"}))
-		Expect(trial.Programs).To(HaveEach(HaveField("HookFault", "")))
+		Expect(trial.Programs).To(HaveEach(HaveField("Lives", ConsistOf(HaveField("HookFault", "")))))
 		stop := stopOf(trial)
 		Expect(stop).To(ContainElements("app.pre_stop", "slow.pre_stop", "proxy.pre_stop"))
 		Expect(stop[len(stop)-2:]).To(Equal([]string{"proxy.signal", "proxy.exit"}))

@@ -1,7 +1,6 @@
 package harness_test
 
 import (
-	"fmt"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -65,21 +64,17 @@ var _ = onBothRuntimes("A Compose file", func(runtime string) {
 		Expect(result.Trials()[0].Life("db", 0).Exit).To(Equal(&probes.Status{Code: 7}))
 	})
 
-	It("has a file that one program replaces torn by a second signal, unless that renames it", func() {
-		saving := func(file, then string) string {
-			return fmt.Sprintf(`trap 'exec 3>%s; sleep 0.3; echo "{\"n\": 1}" >&3; %s; exit' TERM`, file, then) +
-				"\necho up; sleep 600 & wait"
-		}
-		const scenario = "stop: {again: 100ms, again_signal: KILL}\nexpect: {intact: [{replaced: true}]}"
+	It("has a file that one program replaces torn by KILL, unless that renames it into place", func() {
 		summaryOf := func(app string) *reports.Summary {
-			p := composeOf(app, plain, scenario)
-			p.Write(asuser.Files{"state.json": `{"n": 0}`})
+			p := composeOf(app, plain, "stop: {signal: KILL}\nexpect: {intact: [{replaced: true}]}")
+			p.Write(asuser.Files{"state.json": "[0]"})
 			return run(p, runtime, 1).Summary()
 		}
-		Expect(summaryOf(saving("/src/state.json", ":"))).To(And(Violate("intact"),
+		Expect(summaryOf("exec 3>/src/state.json" + untilTERM("echo [1] >&3"))).To(And(Violate("intact"),
 			HaveField("Rules", ContainElement(HaveField("Example", "state.json was left empty")))))
-		Expect(summaryOf(saving("/src/new", "mv /src/new /src/state.json"))).To(And(Hold(),
-			HaveField("Rules", ContainElement(And(HaveField("Rule", BeEquivalentTo("intact")), HaveField("Tested", 1))))))
+		renaming := summaryOf("echo [1] >/src/new; mv /src/new /src/state.json" + plain)
+		Expect(renaming).To(And(Hold(), Not(gapOf("files-unchecked"))))
+		Expect(renaming.Rules).To(ContainElement(And(HaveField("Rule", BeEquivalentTo("intact")), HaveField("Tested", 1))))
 	})
 })
 
@@ -107,5 +102,29 @@ work: {accepted: {command: echo 1}, kept: {command: cat done}}`
 		summary := run(several("programs: {app: *part, mute: {command: sleep 600}}\nstop: {pid1: false, to: all}", nil), "local", 2).Summary()
 		Expect(summary.NotCovered).To(ContainElement(And(
 			HaveField("Code", BeEquivalentTo("no-shutdown-code")), HaveField("Message", HavePrefix("mute had no handler for TERM")))))
+	})
+})
+
+var _ = Describe("A JVM that hangs beside another program", func() {
+	It("prints its threads, while the other is still watched", func() {
+		asuser.Need("java")
+		const source = `public class Hang {
+    public static void main(String[] args) throws Exception {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            try { new java.util.concurrent.CountDownLatch(1).await(); } catch (InterruptedException e) { }
+        }));
+        System.out.println("up");
+        Thread.sleep(600_000);
+    }
+}`
+		result := run(several(`programs:
+  db: {<<: *part, command: ./part echo closing}
+  app: {command: java Hang.java, ready: {line: up}, needs: [db], stop: {grace: 2s}}
+events: {closing: {line: closing}}`, asuser.Files{"Hang.java": source}), "local", 1)
+		Expect(result.Stdout).To(ContainSubstring("Hang.java:4"))
+		trial := result.Trials()[0]
+		Expect(trial.Life("app", 0).Hang.Dump).NotTo(BeEmpty())
+		Expect(linesOf(trial, "app")).To(HaveExactElements("up"))
+		Expect(trial.Named("closing")).To(HaveLen(1))
 	})
 })

@@ -152,14 +152,19 @@ func (v *Survey) addMeasured(t *probes.Trial) {
 	for _, life := range t.Lives(firstLife) {
 		v.Crashed = v.Crashed || Crash(life) != ""
 	}
-	v.noteDeaths(&History{Trial: t, Model: v.Model})
+	h := &History{Trial: t, Model: v.Model}
+	v.noteDeaths(h)
 	v.noteClients(t, j)
 	v.noteStale(t)
 	v.noteFiles(t)
 	looksBuffered := v.noteSightings(t)
 
 	failed := j.Verdict == scenarios.Violated || j.Verdict == scenarios.Inconclusive && !j.Open
-	symptom := failed || j.AfterSentinel > 0 || looksBuffered || StopTook(t) > SlowStop
+	isSlow := slices.ContainsFunc(h.FirstLives(), func(l Life) bool {
+		_, signalled := l.First(probes.Stopped)
+		return signalled && l.StopTook().Whole > SlowStop
+	})
+	symptom := failed || j.AfterSentinel > 0 || looksBuffered || isSlow
 	if symptom && v.Troubled == nil {
 		v.Troubled = t
 	}

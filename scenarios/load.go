@@ -138,13 +138,13 @@ func (s *Scenario) Name() string {
 	}
 }
 
-// ErrorAt returns an error about a dotted key, with the file, line and excerpt
+// ErrorAt returns a [*probes.SetupError] about a dotted key, with the file, line and excerpt
 // where the scenario has them.
 func (s *Scenario) ErrorAt(key, message string) error {
 	if s.source == nil {
-		return errors.New(key + ": " + message)
+		return &probes.SetupError{Key: key, Message: key + ": " + message}
 	}
-	return s.source.ErrorAtKey(key, message)
+	return &probes.SetupError{Key: key, Message: s.source.ErrorAtKey(key, message).Error()}
 }
 
 // YAML writes the scenario as a file. ${VAR} stays unexpanded.

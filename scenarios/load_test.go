@@ -1,6 +1,7 @@
 package scenarios_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -174,3 +175,10 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+var _ = It("A key that cannot be run is a SetupError, which names it", func() {
+	_, err := scenarios.Parse("s.yaml", []byte("target: {command: x}\nexpect: {window: 1ms}"))
+	var bad *probes.SetupError
+	Expect(errors.As(err, &bad)).To(BeTrue())
+	Expect(bad).To(And(HaveField("Key", "expect.window"), HaveField("Message", HavePrefix("s.yaml:2: "))))
+})

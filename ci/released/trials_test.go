@@ -103,18 +103,31 @@ func sumsOf(clients []probes.Client) object {
 	return object{"earlier_answers": earlier, "requests": requests}
 }
 
+func expectMigrated(line []byte) {
+	GinkgoHelper()
+	var migrated, again probes.Trial
+	Expect(json.Unmarshal(line, &migrated)).To(Succeed())
+	Expect(migrated.Format).To(Equal(2))
+	Expect(json.Unmarshal(must(json.Marshal(migrated)), &again)).To(Succeed())
+	Expect(losses(line, must(json.Marshal(asFormat1(&again))))).To(BeEmpty())
+}
+
 var _ = Describe("A trial of format 1", func() {
 	files := slices.Concat(
 		stored("*/project/runs/*/trials.jsonl"), stored("*/project/runs/*/extras.jsonl"), stored("*/project/runs/*/*/*.jsonl"))
 	for _, file := range files {
 		It("loses no field, in format 2 and once stored again: "+file, func() {
 			for line := range bytes.Lines(read(file)) {
-				var migrated, again probes.Trial
-				Expect(json.Unmarshal(line, &migrated)).To(Succeed())
-				Expect(migrated.Format).To(Equal(2))
-				Expect(json.Unmarshal(must(json.Marshal(migrated)), &again)).To(Succeed())
-				Expect(losses(line, must(json.Marshal(asFormat1(&again))))).To(BeEmpty())
+				expectMigrated(line)
 			}
 		})
 	}
+
+	It("loses none of the fields that no stored run has", func() {
+		expectMigrated([]byte(`{"format": 1, "ending": "failed", "cut_short": true, "blind": {"start": "overflow"}, "unheld": true,
+			"uses_unseen": "lost", "uses": [{"from": "a", "to": "b", "udp": true, "rebuffed": {"at_ns": 5, "connect": true}}],
+			"hit": {"pid": 2, "frozen": true}, "moved": {"lines": [3, 4]}, "steps": [{"call": "openat", "class": "change"}],
+			"folded_steps": 7, "steps_cut": "too many", "span_took_ns": 9, "no_lines": {"app": "stripped"},
+			"signalled": ["app"], "build_roots": ["/src"], "streams": {"stdout": {"lines": 2, "blocks": 1}}}`))
+	})
 })

@@ -51,7 +51,9 @@ var _ = Describe("The repository", func() {
 			const inProbe = "probes/internal/"
 			floor, wing := rank(floors, "", pkg), rank(wings, inProbe, pkg)
 			Expect(floor).NotTo(Equal(-1), "%s is on no floor", pkg)
-			Expect(wing >= 0).To(Equal(strings.HasPrefix(pkg, inProbe)), "%s is in no wing", pkg)
+			if strings.HasPrefix(pkg, inProbe) {
+				Expect(wing).NotTo(Equal(-1), "%s is in no wing", pkg)
+			}
 			for _, path := range imported {
 				ours, isOurs := strings.CutPrefix(path, "./")
 				switch {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/reports"
 )
 
@@ -44,7 +45,7 @@ var _ = Describe("A comparison", asuser.Raced, func() {
 		Expect(asuser.Sh(p.Dir, state)).To(Equal(before))
 		Expect(result.Outputs()).To(ContainElements("shared\nexit 1\n"+p.Path("app"), "shared\nexit 0\n"+p.Path("app")))
 		Expect(summary.Run.Sides).To(HaveExactElements(
-			reports.Side{Name: "before", Source: "main", Commit: head}, reports.Side{Name: "after", Commit: head, Dirty: true}))
+			store.Side{Name: "before", Source: "main", Commit: head}, store.Side{Name: "after", Commit: head, Dirty: true}))
 		Expect(summary.Run.Command).To(HaveSuffix(fmt.Sprint("--seed ", summary.Run.Seed)))
 		Expect(summary.Warnings).To(BeEmpty())
 	})

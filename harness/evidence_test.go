@@ -6,8 +6,8 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/reports"
 )
 
 var _ = onBothRuntimes("Evidence", func(runtime string) {
@@ -22,8 +22,8 @@ expect: {late_starts: 2, starts_after_sentinel: 0}`), runtime, 4)
 		summary := result.Summary()
 		Expect(result.Status).To(Equal(1))
 		Expect(summary.Runtime).To(Equal(runtime))
-		Expect(summary.LateStarts).To(Equal(reports.Count{Trials: 4, Total: 12}))
-		Expect(summary.StartsAfterSentinel).To(Equal(reports.Count{Trials: 4, Total: 4}))
+		Expect(summary.LateStarts).To(Equal(analysis.Count{Trials: 4, Total: 12}))
+		Expect(summary.StartsAfterSentinel).To(Equal(analysis.Count{Trials: 4, Total: 4}))
 		Expect(summary).To(And(Violate("late_starts"), Violate("starts_after_sentinel")))
 		Expect(result.Stdout).To(ContainSubstring("start-4  ← after the sentinel"))
 		for _, trial := range result.Trials() {
@@ -130,7 +130,7 @@ stopped(); touch("stopping"); go[0] = 1; os.wait()
 	It("counts a missing sentinel, and never as zero", func() {
 		result := run(pythonScript(`signal.pthread_sigmask(signal.SIG_SETMASK, []); touch("ready"); time.sleep(600)`, "sentinel: stopping"), runtime, 3)
 		summary := result.Summary()
-		Expect(summary.Window).To(Equal(reports.Window{Missing: 3}))
+		Expect(summary.Window).To(Equal(analysis.Window{Missing: 3}))
 		Expect(summary).To(Violate("window"))
 		Expect(summary.NoHandler).To(Equal(3))
 	})

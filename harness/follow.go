@@ -103,7 +103,7 @@ func aimsIn(function probes.Moved, saved probes.Aim) (aims []probes.Aim) {
 // another's number. So the lines around are tried, and one is taken if it shows the case's fault.
 func (f follower) scout(ctx context.Context, inFunction []*probes.Trial) (*probes.Trial, error) {
 	if len(inFunction) > 1 {
-		f.manifest.Case.Scouted = len(inFunction)
+		f.manifest.Case.Searched = len(inFunction)
 	}
 	isViolated := func(t analysis.Judged) bool { return t.Verdict == scenarios.Violated }
 	isHeld := func(t analysis.Judged) bool { return t.Verdict == scenarios.Held }
@@ -123,7 +123,7 @@ func (f follower) scout(ctx context.Context, inFunction []*probes.Trial) (*probe
 	if err != nil {
 		return nil, err
 	}
-	f.manifest.Case.Scouted = len(inFunction) + len(around)
+	f.manifest.Case.Searched = len(inFunction) + len(around)
 	return cmp.Or(f.first(around, f.way.ReproducedBy), f.first(inFunction, isHeld), inFunction[0]), nil
 }
 

@@ -60,7 +60,7 @@ func Compare(
 	}
 	both := []store.Side{{Name: "before", Source: sides.Before}, {Name: "after", Source: sides.After}}
 	return suite(ctx, o, all, func(j *job) error {
-		j.manifest.Require = string(sides.Require)
+		j.manifest.Require = sides.Require
 		if sides.Sweep {
 			return j.sweep(ctx, both)
 		}

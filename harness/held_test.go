@@ -15,7 +15,7 @@ import (
 
 // lacks matches a summary that names a gap.
 func lacks(code string) OmegaMatcher {
-	return HaveField("NotCovered", ContainElement(HaveField("Code", code)))
+	return HaveField("NotCovered", ContainElement(HaveField("Code", BeEquivalentTo(code))))
 }
 
 const (

@@ -51,7 +51,7 @@ func newJob(o Options, scenario *scenarios.Scenario, name string) *job {
 			Seed:    *o.Seed,
 			Version: version.String(),
 			Started: time.Now().UTC().Truncate(time.Second),
-			Shard:   store.Shard(o.Shard),
+			Shard:   o.Shard,
 			Asked:   rules.Asked(scenario),
 		},
 	}
@@ -82,7 +82,7 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 		undisturbed = append(undisturbed, s.Undisturbed...)
 		j.manifest.Sides = append(j.manifest.Sides, s.Side)
 		if !s.Model.Outline.IsLone() {
-			j.manifest.Stacks = append(j.manifest.Stacks, s.Model.Outline)
+			j.manifest.Outlines = append(j.manifest.Outlines, s.Model.Outline)
 		}
 		j.sides = append(j.sides, newLiveSide(s, j.scenario))
 	}

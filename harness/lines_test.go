@@ -11,6 +11,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -80,7 +81,7 @@ var _ = Describe("Line points", func() {
 		p.Write(asuser.Files{"part.c": "int part(void) { return 1; }"})
 		asuser.Sh(p.Dir, build)
 		Expect(sweep(p, "--only", "main", "--points", "lines").Summary().NotCovered).To(ContainElement(And(
-			HaveField("Code", "no-line-table"), HaveField("Message", ContainSubstring(said)))))
+			HaveField("Code", gap.NoLineTable), HaveField("Message", ContainSubstring(said)))))
 	},
 		Entry("in the program", "cc -c part.c && cc -g -o app app.c part.o", "1 of its functions, such as part"),
 		Entry("in a library", `cc -shared -o libpart.so part.c && cc -g -o app app.c -Wl,--no-as-needed ./libpart.so`, "libpart.so"),

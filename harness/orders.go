@@ -59,7 +59,7 @@ func (j *job) saveOrders(ctx context.Context) error {
 }
 
 func firstFindings(side *analysis.Side) []*analysis.OrderFinding {
-	return side.Stack.Findings[:min(len(side.Stack.Findings), maxCases)]
+	return side.Orders[:min(len(side.Orders), maxCases)]
 }
 
 // replayOrder starts no trial that, if it goes as the case's own did, would not end in time.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/reports"
 )
 
 // part is a program that waits for TERM, and then runs its arguments.
@@ -45,7 +45,7 @@ func at(t *probes.Trial, name probes.Name) time.Duration {
 }
 
 func gapOf(code string) OmegaMatcher {
-	return HaveField("NotCovered", ContainElement(HaveField("Code", code)))
+	return HaveField("NotCovered", ContainElement(HaveField("Code", BeEquivalentTo(code))))
 }
 
 var _ = onBothRuntimes("Several programs", func(runtime string) {
@@ -71,8 +71,8 @@ expect: {order: [[db.ready, app.ready, web.exit, app.pre_stop, app.exit, db.sign
 			"web.signal", "web.exit", "app.pre_stop", "app.signal", "app.exit", "db.signal", "db.exit",
 		}))
 		Expect(result.Summary().Uses).To(ConsistOf(
-			reports.Use{From: "app", To: "db", Ports: []int{80}, Trials: 1, Order: reports.UserFirst},
-			reports.Use{From: "web", To: "app", Ports: []int{80}, Trials: 1, Order: reports.UserFirst}))
+			analysis.Use{From: "app", To: "db", Ports: []int{80}, Trials: 1, Order: analysis.UserFirst},
+			analysis.Use{From: "web", To: "app", Ports: []int{80}, Trials: 1, Order: analysis.UserFirst}))
 	})
 })
 

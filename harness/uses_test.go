@@ -9,7 +9,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
-	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/internal/analysis"
 )
 
 // database takes one connection.
@@ -59,7 +59,7 @@ var _ = Describe("A program that is stopped in use", func() {
 		mend := "programs." + strings.Trim(finding.Fix.Lines[1], " :") + "." + strings.Replace(fix, ": ", "=", 1)
 		replayed := p.Run("replay", filepath.Join(result.Dir(), finding.Case), "--runtime", "local", "-n", "1",
 			"--set", mend, "--set", "programs.app.env.AT_ONCE=1").Summary()
-		Expect(replayed).To(And(Hold(), HaveField("Uses", ConsistOf(HaveField("Order", reports.UserFirst)))))
+		Expect(replayed).To(And(Hold(), HaveField("Uses", ConsistOf(HaveField("Order", analysis.UserFirst)))))
 	},
 		Entry(nil, "compose", "write", "wrote to", "needs: [db]"),
 		Entry(nil, "kubernetes", "connect", "tried to connect to", "sidecar: true"),

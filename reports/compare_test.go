@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -61,8 +62,8 @@ var _ = Describe("A summary", func() {
 		It("has not held, and says so whatever its headline was", func() {
 			suite := reports.Suite(sum(5, side(5, 0)))
 			suite.Headline = "mine"
-			suite.LeftOut(1)
-			suite.LeftOut(2)
+			suite.NeverRan("a")
+			suite.NeverRan("b", "c")
 			Expect(suite.Headline).To(Equal("inconclusive: of 1 run, 1 held; 3 more were not run"))
 			Expect(suite).To(And(HaveField("NotRun", 3), HaveField("ExitCode()", 3)))
 			Expect(reports.Suite(suite, sum(5, side(5, 0)))).To(And(HaveField("NotRun", 3), HaveField("ExitCode()", 3)))
@@ -70,10 +71,10 @@ var _ = Describe("A summary", func() {
 
 		It("keeps a violation, and is untouched if it left none out", func() {
 			violated := reports.Suite(sum(5, side(5, 1)))
-			violated.LeftOut(1)
+			violated.NeverRan("a")
 			Expect(violated.Verdict).To(Equal(scenarios.Violated))
 			whole := reports.Suite(sum(5, side(5, 0)))
-			whole.LeftOut(0)
+			whole.NeverRan()
 			Expect(whole).To(And(HaveField("Verdict", scenarios.Held), HaveField("Headline", HaveSuffix(" held"))))
 		})
 	})
@@ -87,10 +88,10 @@ var _ = Describe("A summary", func() {
 	})
 
 	It("ranks missing sentinels above every window", func() {
-		windows := func(values ...float64) reports.Window {
+		windows := func(values ...float64) analysis.Window {
 			return sum(len(values), func(i int) shape { return shape{window: values[i]} }).Window
 		}
-		Expect(windows(1, 2, 3, -1, -1)).To(Equal(reports.Window{N: 3, Missing: 2, Min: new(1.0), Median: new(3.0), Max: new(3.0)}))
+		Expect(windows(1, 2, 3, -1, -1)).To(Equal(analysis.Window{N: 3, Missing: 2, Min: new(1.0), Median: new(3.0), Max: new(3.0)}))
 		Expect(windows(1, 2, -1, -1).Median).To(BeNil())
 	})
 
@@ -98,7 +99,7 @@ var _ = Describe("A summary", func() {
 		from := func(first float64) func(int) shape {
 			return func(i int) shape { return shape{window: first + float64(i)} }
 		}
-		Expect(sum(5, from(1), from(4)).Overlap).To(Equal(&reports.Overlap{Ms: 1, Share: 0.4}))
-		Expect(sum(5, from(1), from(9)).Overlap).To(Equal(&reports.Overlap{}))
+		Expect(sum(5, from(1), from(4)).Overlap).To(Equal(&analysis.Overlap{Ms: 1, Share: 0.4}))
+		Expect(sum(5, from(1), from(9)).Overlap).To(Equal(&analysis.Overlap{}))
 	})
 })

@@ -2,11 +2,10 @@ package reports
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/judge/rules"
 	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/reports/internal/describe"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -21,7 +20,7 @@ func OpenShard(dir string) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return summarize(run)
+	return describe.Run(run)
 }
 
 // Rejudge is [Open] under the rules of another scenario. Only its expect is
@@ -33,11 +32,11 @@ func Rejudge(other *scenarios.Scenario, dirs ...string) (*Summary, error) {
 	}
 	var summaries []*Summary
 	for _, run := range found.Runs {
-		summary, err := summarizeBy(other, run)
+		s, err := summarizeBy(other, run)
 		if err != nil {
 			return nil, err
 		}
-		summaries = append(summaries, summary)
+		summaries = append(summaries, s)
 	}
 	if len(summaries) == 1 && len(found.NotRun) == 0 {
 		return summaries[0], nil
@@ -50,7 +49,7 @@ func Rejudge(other *scenarios.Scenario, dirs ...string) (*Summary, error) {
 // summarizeBy keeps the run's own rules if it is given none.
 func summarizeBy(other *scenarios.Scenario, run *store.Run) (*Summary, error) {
 	if other == nil {
-		return summarize(run)
+		return describe.Run(run)
 	}
 	changed := *run.Scenario
 	changed.Expect = other.Expect
@@ -60,37 +59,10 @@ func summarizeBy(other *scenarios.Scenario, run *store.Run) (*Summary, error) {
 	}
 	run.Scenario = &changed
 	run.Manifest.Asked = rules.Asked(other.Variants()[0])
-	summary, err := summarize(run)
+	s, err := describe.Run(run)
 	if err != nil {
 		return nil, err
 	}
-	summary.warn("The trials were judged again, by the rules of " + other.Name() + ".")
-	return summary, nil
-}
-
-func summarize(run *store.Run) (*Summary, error) {
-	sides, err := analysis.Analyse(run)
-	if err != nil {
-		return nil, err
-	}
-	s := summarizeSide(sides[0])
-	if len(sides) == 2 {
-		s = compare(s, summarizeSide(sides[1]))
-	}
-	s.Name = run.Manifest.Name
-	s.Run = manifestOf(run)
-	for _, folder := range run.Folders {
-		s.Dirs = append(s.Dirs, folder.Dir)
-	}
-	for _, warning := range run.Warnings() {
-		s.warn(warning)
-	}
-	s.writeHeadline()
+	s.Warnings = append(s.Warnings, "The trials were judged again, by the rules of "+other.Name()+".")
 	return s, nil
-}
-
-func (s *Summary) warn(warning string) {
-	if !slices.Contains(s.Warnings, warning) {
-		s.Warnings = append(s.Warnings, warning)
-	}
 }

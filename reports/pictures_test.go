@@ -19,7 +19,7 @@ import (
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
-	"github.com/racewindow/racewindow/reports/internal/page"
+	"github.com/racewindow/racewindow/reports/internal/summary"
 	"github.com/racewindow/racewindow/scenarios"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
@@ -55,16 +55,24 @@ func (t *pictured) usedLate(from, to string, ms int) {
 
 func picturedRun(members []topology.Member, trials ...*pictured) *reports.Summary {
 	GinkgoHelper()
-	scenario, err := scenarios.Parse("s.yaml", []byte("programs: {a: {command: x}, b: {command: x}}\n"),
+	return picturedWith("", members, trials...)
+}
+
+// picturedWith adds keys to the scenario.
+func picturedWith(keys string, members []topology.Member, trials ...*pictured) *reports.Summary {
+	GinkgoHelper()
+	scenario, err := scenarios.Parse("s.yaml", []byte("programs: {a: {command: x}, b: {command: x}}\n"+keys),
 		fmt.Sprint("trials=", len(trials)))
 	Expect(err).NotTo(HaveOccurred())
 	for i := range members {
-		members[i].Signal = "TERM"
+		if members[i].File+members[i].Command == "" {
+			members[i].Signal = "TERM"
+		}
 		members[i].Grace = 10 * time.Second
 	}
 	manifest := store.Manifest{
 		Kind: store.Timed, Name: "s.yaml", Sides: []store.Side{{}},
-		Stacks: []*topology.Outline{{Stopper: "compose", Members: members}},
+		Outlines: []*topology.Outline{{Stopper: "compose", Members: members}},
 	}
 	dir := GinkgoT().TempDir()
 	recorder, err := store.Record(dir, manifest, *scenario.WithDefaults(scenarios.Defaults{}))
@@ -103,14 +111,16 @@ func picturedShop(web, app, db string) *reports.Summary {
 	return picturedRun([]topology.Member{{Name: app, After: []string{web}}, {Name: web}, {Name: db}}, &good, &bad)
 }
 
-func picturesIn(summary *reports.Summary) *page.Stack {
+func picturesIn(s *reports.Summary) *summary.Pictures {
 	GinkgoHelper()
-	pack := regexp.MustCompile(`data-pack="(.*?)"`).FindStringSubmatch(render(summary, reports.HTML))[1]
+	pack := regexp.MustCompile(`data-pack="(.*?)"`).FindStringSubmatch(render(s, reports.HTML))[1]
 	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(pack)))
 	Expect(err).NotTo(HaveOccurred())
-	var plot page.Plot
+	var plot struct {
+		Sides []struct{ Pictures *summary.Pictures }
+	}
 	Expect(json.NewDecoder(unzipped).Decode(&plot)).To(Succeed())
-	return plot.Sides[0].Stack
+	return plot.Sides[0].Pictures
 }
 
 func chartsIn(summary *reports.Summary) (charts []string) {
@@ -147,15 +157,15 @@ var _ = Describe("The pictures of several programs", func() {
 		t.stopped("app", 0, 10, probes.Status{})
 		t.left("job", probes.RanToEnd, -500, probes.Status{})
 		t.left("quits", probes.QuitUnasked, 5, probes.Status{})
-		t.left("shot", probes.KilledByChaos, 1, probes.Status{Signal: "KILL"})
+		t.left("dead", probes.KilledByChaos, 1, probes.Status{Signal: "KILL"})
 		t.left("ice", probes.FrozenByChaos, 11, probes.Status{Signal: "KILL"})
 		t.event("ice", probes.Name(probes.FrozenByChaos).Of("ice"), -1, "STOP")
-		members := []topology.Member{{Name: "app"}, {Name: "job"}, {Name: "quits"}, {Name: "shot"}, {Name: "ice"}}
-		Expect(picturesIn(picturedRun(members, &t)).Stop.Lanes[1:]).To(Equal([]page.ProgramLane{
-			{Name: "job", End: page.Unstopped, Ending: "finished before the stop"},
-			{Name: "quits", Exit: new(5000), End: page.Unclean, Ending: "exit status 0 before its signal"},
-			{Name: "shot", Exit: new(1000), End: page.Killed, Ending: "killed by chaos"},
-			{Name: "ice", Frozen: new(0), End: page.Unstopped, Ending: "frozen by chaos"},
+		members := []topology.Member{{Name: "app"}, {Name: "job"}, {Name: "quits"}, {Name: "dead"}, {Name: "ice"}}
+		Expect(picturesIn(picturedRun(members, &t)).Stop.Lanes[1:]).To(Equal([]summary.ProgramLane{
+			{Name: "job", End: summary.Unstopped, Ending: "finished before the stop"},
+			{Name: "quits", Exit: new(5000), End: summary.Unclean, Ending: "exit status 0 before its signal"},
+			{Name: "dead", Exit: new(1000), End: summary.Killed, Ending: "killed by chaos"},
+			{Name: "ice", Frozen: new(0), End: summary.Unstopped, Ending: "frozen by chaos"},
 		}))
 	})
 
@@ -229,9 +239,9 @@ var _ = Describe("The pictures of several programs", func() {
 			return chromedp.Run(browser, chromedp.Evaluate[string](`var all = s => [...document.querySelectorAll(s)]; String(`+expression+`)`))
 		}
 
-		Expect(ask(`all('.stack .program').map(lane => lane.dataset.end)`)).To(Equal("unclean,killed,clean"))
-		Expect(ask(`all('.stack .program .drain')[0].getBBox().width > 30`)).To(Equal("true"))
-		Expect(ask(`all('.stack .program-lanes .cut').map(cut => cut.textContent)`)).To(Equal("10 s are cut out here"))
+		Expect(ask(`all('.pictures .program').map(lane => lane.dataset.end)`)).To(Equal("unclean,killed,clean"))
+		Expect(ask(`all('.pictures .program .drain')[0].getBBox().width > 30`)).To(Equal("true"))
+		Expect(ask(`all('.pictures .program-lanes .cut').map(cut => cut.textContent)`)).To(Equal("10 s are cut out here"))
 		Expect(ask(`all('.program-graph .edge').map(edge => edge.classList[1] + edge.dataset.from + edge.dataset.to)`)).
 			To(Equal("declared01,ordered01,late12"))
 		Expect(ask(`[typeof pwned, document.images.length, all('.remark')[0].textContent.includes('<img src=x')]`)).

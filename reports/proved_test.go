@@ -7,6 +7,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -22,7 +24,7 @@ func tying(ties, late int) func(int) shape {
 }
 
 var _ = Describe("What a run proved", func() {
-	lateStarts := func(s *reports.Summary) reports.RuleResult { return s.Rules[1] }
+	lateStarts := func(s *reports.Summary) analysis.RuleResult { return s.Rules[1] }
 
 	It("is a rate among the trials that tested the rule", func() {
 		Expect(lateStarts(sum(20, tying(4, 16)))).To(And(HaveField("Broken", 16), HaveField("Of", 16)))
@@ -34,14 +36,14 @@ var _ = Describe("What a run proved", func() {
 		Expect(sum(20, tying(10, 0)).Verdict).To(Equal(scenarios.Held))
 		open := sum(20, tying(11, 0))
 		Expect(open.Verdict).To(Equal(scenarios.Inconclusive))
-		Expect(open.NotCovered).To(ConsistOf(And(HaveField("Code", "rule-tied"), HaveField("Shortfall", true))))
+		Expect(open.NotCovered).To(ConsistOf(And(HaveField("Code", gap.RuleTied), HaveField("Shortfall", true))))
 	})
 
 	It("is no fix if the after side tested the rule under a tenth as often", func() {
 		Expect(sum(100, side(5, 100), working(10)).Change).To(Equal(reports.Fixed))
 		idle := sum(100, side(5, 100), working(9))
 		Expect(idle.Change).To(Equal(reports.Unproven))
-		Expect(idle.NotCovered).To(ContainElement(HaveField("Code", "less-tested")))
+		Expect(idle.NotCovered).To(ContainElement(HaveField("Code", gap.LessTested)))
 	})
 
 	DescribeTable("is in every format, of a run and of a suite", func(format reports.Format) {

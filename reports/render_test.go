@@ -2,7 +2,6 @@ package reports_test
 
 import (
 	"encoding/csv"
-	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"io"
@@ -91,15 +90,6 @@ var _ = Describe("A report", func() {
 			ContainSubstring("VIOLATED: 8 of 12 trials broke late_starts"),
 			ContainSubstring("before: main, commit abc"),
 		)))
-	})
-
-	It("of a summary that was decoded from JSON is refused, and does not panic", func() {
-		var decoded reports.Summary
-		Expect(json.Unmarshal([]byte(render(sum(3, side(9, 1), side(8, 0)), reports.JSON)), &decoded)).To(Succeed())
-		for _, summary := range []*reports.Summary{&decoded, decoded.Before} {
-			Expect(summary.WriteText(io.Discard, false)).To(MatchError(ContainSubstring("needs the trials")))
-			Expect(summary.Render(io.Discard, reports.HTML)).To(MatchError(ContainSubstring("needs the trials")))
-		}
 	})
 
 	It("in JUnit is well-formed XML", func() {

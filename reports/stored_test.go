@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strconv"
 	"strings"
 	"testing"
@@ -135,15 +134,8 @@ var _ = Describe("A stored run", func() {
 		Expect(reports.Open(shard(1, 1), shard(2, 2))).Error().To(MatchError(ContainSubstring("differ in the seed")))
 	})
 
-	It("has a manifest of which users see every field", func() {
+	It("has its manifest in the summary, whole", func() {
 		dir := shard(2, 7)
-		storedAs := func(manifest reflect.Type) (tags []reflect.StructTag) {
-			for field := range manifest.Fields() {
-				tags = append(tags, field.Tag)
-			}
-			return tags
-		}
-		Expect(storedAs(reflect.TypeFor[reports.Manifest]())).To(Equal(storedAs(reflect.TypeFor[store.Manifest]())))
 		file, err := os.ReadFile(filepath.Join(dir, "run.json"))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(json.Marshal(open(dir).Run)).To(MatchJSON(file))
@@ -154,12 +146,6 @@ var _ = Describe("A stored run", func() {
 		info, _ := os.Stat(filepath.Join(dir, "trials.jsonl"))
 		Expect(os.Truncate(filepath.Join(dir, "trials.jsonl"), info.Size()-9)).To(Succeed())
 		Expect(open(dir)).To(And(HaveField("Trials", 4), HaveField("Verdict", scenarios.Inconclusive), HaveField("Warnings", ConsistOf(ContainSubstring("trials.jsonl:5")))))
-	})
-
-	It("is refused if it has a newer format", func() {
-		dir := stored{n: 1, sides: []func(int) shape{side(5, 0)}}.save()
-		Expect(os.WriteFile(filepath.Join(dir, "trials.jsonl"), []byte(`{"format":99,"events":7}`), 0o644)).To(Succeed())
-		Expect(reports.Open(dir)).Error().To(MatchError(ContainSubstring("upgrade")))
 	})
 
 	It("can be judged again by other rules", func() {

@@ -51,7 +51,7 @@ func (s *Scenario) Outline(whole *topology.Topology) *topology.Outline {
 	}
 	for _, p := range programs {
 		if unheeded := unheeded(o, p); unheeded != "" {
-			o.Gaps = append(o.Gaps, topology.Gap{Code: "order-unheeded", Message: unheeded})
+			o.Gaps = append(o.Gaps, topology.Gap{Code: topology.OrderUnheeded, Message: unheeded})
 		}
 	}
 	if stopped := o.Stopped(); len(stopped) == 1 {

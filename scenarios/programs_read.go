@@ -132,7 +132,7 @@ func standIn(whole *topology.Topology, p *topology.Program) {
 	p.User = ""
 	p.Groups = nil
 	whole.Gaps = append(whole.Gaps, topology.Gap{
-		Code:    "stand-in",
+		Code:    topology.StandIn,
 		Message: p.Name + " ran on this machine's programs, and not on its image or as its user",
 	})
 }

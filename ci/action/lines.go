@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/probes/wire/words"
@@ -41,7 +43,7 @@ func lineAnnotations(ctx context.Context, s *reports.Summary, e event) (all []an
 }
 
 // shownCommit returns the commit that GitHub annotates, and whether the side is of its code.
-func shownCommit(ctx context.Context, side reports.Side, e event) (commit string, isOurs bool) {
+func shownCommit(ctx context.Context, side store.Side, e event) (commit string, isOurs bool) {
 	// A folder in the repository has its commit, but other files than those that the paths name.
 	if paths.IsFolder(side.Source) || !commitID.MatchString(side.Commit) {
 		return "", false
@@ -100,7 +102,7 @@ func explainCase(f reports.Finding) string {
 
 // findLine returns the number that a line of the excerpt has in the text. It is 0 unless the
 // excerpt is where it was, or in just one other place.
-func findLine(text string, line int, excerpt *reports.Excerpt) int {
+func findLine(text string, line int, excerpt *analysis.Excerpt) int {
 	if excerpt == nil {
 		return 0
 	}

@@ -11,6 +11,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
 )
@@ -48,23 +50,23 @@ var _ = Describe("The annotations of a sweep", Ordered, func() {
 
 	BeforeEach(func() { GinkgoT().Chdir(workspace) })
 
-	place := func(path string, line int, origin probes.Origin) reports.Whereabouts {
-		at := &reports.Place{Location: probes.Location{Line: line}, Path: path, Origin: origin}
-		source := &reports.Excerpt{First: line - 1, Lines: []string{"check", "send", "unlock"}}
-		return reports.Whereabouts{At: at, Source: source}
+	place := func(path string, line int, origin probes.Origin) analysis.Whereabouts {
+		at := &analysis.Place{Location: probes.Location{Line: line}, Path: path, Origin: origin}
+		source := &analysis.Excerpt{First: line - 1, Lines: []string{"check", "send", "unlock"}}
+		return analysis.Whereabouts{At: at, Source: source}
 	}
-	finding := func(where reports.Whereabouts) reports.Finding {
+	finding := func(where analysis.Whereabouts) reports.Finding {
 		return reports.Finding{
 			Rule: "crashes", Case: "cases/1.json", Replays: 20, Reproduced: 19,
 			Explanation: []string{"TERM came."}, Whereabouts: where,
 		}
 	}
 	atSend := func() reports.Finding { return finding(place("app/queue.go", 10, probes.Own)) }
-	comparison := func(after reports.Side, findings ...reports.Finding) *reports.Summary {
+	comparison := func(after store.Side, findings ...reports.Finding) *reports.Summary {
 		return &reports.Summary{
-			Kind:  reports.KindCompare,
-			Run:   &reports.Manifest{Sides: []reports.Side{{Commit: base}, after}},
-			Tally: reports.Tally{Findings: findings},
+			Kind:     reports.KindCompare,
+			Run:      &store.Manifest{Sides: []store.Side{{Commit: base}, after}},
+			Findings: findings,
 		}
 	}
 	commands := func(s *reports.Summary, head string) (all []string) {
@@ -76,7 +78,7 @@ var _ = Describe("The annotations of a sweep", Ordered, func() {
 		return all
 	}
 	ofCheckout := func(f reports.Finding) []string {
-		return commands(comparison(reports.Side{Commit: merged}, f), head)
+		return commands(comparison(store.Side{Commit: merged}, f), head)
 	}
 
 	It("are on the line as the pull request numbers it", func() {
@@ -87,7 +89,7 @@ var _ = Describe("The annotations of a sweep", Ordered, func() {
 	})
 
 	It("are on the checkout's line for a push, and for each run of a suite", func() {
-		run := comparison(reports.Side{Commit: merged}, atSend())
+		run := comparison(store.Side{Commit: merged}, atSend())
 		suite := &reports.Summary{Runs: []*reports.Summary{run}}
 		Expect(commands(suite, "")).To(ConsistOf(ContainSubstring(",line=10::")))
 	})
@@ -116,26 +118,26 @@ var _ = Describe("The annotations of a sweep", Ordered, func() {
 		Expect(os.WriteFile("made.go", []byte("check\nsend\nunlock\n"), 0o644)).To(Succeed())
 		Expect(ofCheckout(finding(place("made.go", 2, probes.Own)))).To(BeEmpty())
 		Expect(ofCheckout(finding(place("", 2, probes.Own)))).To(BeEmpty())
-		Expect(ofCheckout(finding(reports.Whereabouts{}))).To(BeEmpty())
+		Expect(ofCheckout(finding(analysis.Whereabouts{}))).To(BeEmpty())
 	})
 
 	It("are only of the side that is the pull request's code", func() {
-		of := func(after reports.Side) []string {
+		of := func(after store.Side) []string {
 			return commands(comparison(after, atSend()), head)
 		}
-		Expect(of(reports.Side{Source: "change", Commit: head})).To(HaveLen(1))
-		Expect(of(reports.Side{Source: "main", Commit: base})).To(BeEmpty())
-		Expect(of(reports.Side{Source: "vendor", Commit: merged})).To(BeEmpty())
-		Expect(of(reports.Side{Source: "image:app"})).To(BeEmpty())
+		Expect(of(store.Side{Source: "change", Commit: head})).To(HaveLen(1))
+		Expect(of(store.Side{Source: "main", Commit: base})).To(BeEmpty())
+		Expect(of(store.Side{Source: "vendor", Commit: merged})).To(BeEmpty())
+		Expect(of(store.Side{Source: "image:app"})).To(BeEmpty())
 
-		fixed := comparison(reports.Side{Commit: merged})
-		fixed.Before = &reports.Summary{Tally: reports.Tally{Findings: []reports.Finding{atSend()}}}
+		fixed := comparison(store.Side{Commit: merged})
+		fixed.Before = &reports.Summary{Findings: []reports.Finding{atSend()}}
 		Expect(commands(fixed, head)).To(BeEmpty())
 	})
 
 	It("are none if the checkout is not of the pull request", func() {
 		other := strings.Repeat("1", 40)
-		Expect(commands(comparison(reports.Side{Commit: merged}, atSend()), other)).To(BeEmpty())
+		Expect(commands(comparison(store.Side{Commit: merged}, atSend()), other)).To(BeEmpty())
 	})
 
 	It("escape the file's name and the target's text", func() {
@@ -157,7 +159,7 @@ var _ = Describe("The annotations of a sweep", Ordered, func() {
 })
 
 var _ = DescribeTable("A line is found again", func(text string, want int) {
-	excerpt := &reports.Excerpt{First: 1, Lines: []string{"a", "b"}}
+	excerpt := &analysis.Excerpt{First: 1, Lines: []string{"a", "b"}}
 	Expect(findLine(text, 2, excerpt)).To(Equal(want))
 },
 	Entry("where it was, though it has a twin", "a\nb\na\nb\n", 2),

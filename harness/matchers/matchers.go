@@ -20,6 +20,7 @@ import (
 	"github.com/onsi/gomega/gcustom"
 	"github.com/onsi/gomega/types"
 
+	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -32,7 +33,7 @@ func Hold() types.GomegaMatcher {
 // Violate succeeds if some trial broke the rule, which is a key under expect.
 func Violate(rule scenarios.Rule) types.GomegaMatcher {
 	return conclusive("violate "+string(rule), func(s *reports.Summary) (bool, error) {
-		isIt := func(r reports.RuleResult) bool { return r.Rule == rule }
+		isIt := func(r analysis.RuleResult) bool { return r.Rule == rule }
 		if s.Kind != reports.KindSuite && !slices.ContainsFunc(s.Rules, isIt) {
 			return false, fmt.Errorf("the scenario has no rule %q", rule)
 		}
@@ -110,7 +111,7 @@ type entry struct{ *reports.Summary }
 
 func (e entry) String() string {
 	var text strings.Builder
-	if err := e.Render(&text, reports.Text); err != nil { // one that was decoded from JSON
+	if err := e.Render(&text, reports.Text); err != nil {
 		return e.Headline
 	}
 	return text.String()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/reports"
 )
 
@@ -28,7 +29,7 @@ var _ = Describe("HaveWindowBelow", func() {
 		summary := stored("paused")
 		summary.Window.N, summary.Window.Missing, summary.Window.Max = measured, missing, &longestMs
 		if measured == 0 {
-			summary.Window = reports.Window{Missing: missing}
+			summary.Window = analysis.Window{Missing: missing}
 		}
 		return summary
 	}

@@ -1,4 +1,5 @@
-// Package analysis turns the trials of a run into verdicts and findings.
+// Package analysis turns the trials of a run into verdicts, findings and statistics, and decides
+// what a comparison shows.
 //
 // It is the only place where that is done. A report shows what [Analyse] makes of the
 // stored trials. A run under way is steered by a [Live], which judges and groups with
@@ -15,13 +16,13 @@ import (
 // Analyse judges a stored run, and returns its sides in the order of its manifest.
 //
 // It reads the trials twice: how each is judged can depend on all of them, and a long
-// run does not fit in memory.
-func Analyse(run *store.Run) ([]*Side, error) {
+// run does not fit in memory. On the second reading it shows each to the visitors, before its side counts it.
+func Analyse(run *store.Run, visitors ...func(*Side, Judged)) ([]*Side, error) {
 	var sides []*Side
 	for i, spec := range run.Manifest.Sides {
 		var outline *topology.Outline
-		if i < len(run.Manifest.Stacks) {
-			outline = run.Manifest.Stacks[i]
+		if i < len(run.Manifest.Outlines) {
+			outline = run.Manifest.Outlines[i]
 		}
 		sides = append(sides, newSide(run, spec, outline))
 	}
@@ -32,7 +33,14 @@ func Analyse(run *store.Run) ([]*Side, error) {
 	if err := run.EachExtra(survey); err != nil {
 		return nil, err
 	}
-	if err := run.EachTrial(onItsSide(sides, (*Side).count)); err != nil {
+	count := onItsSide(sides, func(s *Side, t *probes.Trial) {
+		judged := s.Judge(t)
+		for _, visit := range visitors {
+			visit(s, judged)
+		}
+		s.count(judged)
+	})
+	if err := run.EachTrial(count); err != nil {
 		return nil, err
 	}
 	if err := readSources(run, sides); err != nil {

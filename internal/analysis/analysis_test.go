@@ -127,7 +127,7 @@ var _ = Describe("The analysis of a sweep", func() {
 			Expect(recorder.Case(store.Case{Rule: "exit", Subject: subject, Params: found.Params, Scenario: rules}, "")).To(Succeed())
 		}
 		Expect(analyse().Sweep.Cases).To(ConsistOf(
-			And(HaveField("Name", "cases/2.json"), HaveField("Replays", 2), HaveField("Reproduced", 1))))
+			And(HaveField("Name", "cases/2.json"), HaveField("Replays", analysis.Repeats{Trials: 2, Reproduced: 1}))))
 	})
 
 	It("tells what became of each point", func() {

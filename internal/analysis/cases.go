@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
@@ -14,18 +15,17 @@ import (
 // Case is a finding's saved case, and how its replays went.
 type Case struct {
 	store.SavedCase
-	Finding    *Finding
-	Replays    int
-	Reproduced int
-	Example    Judged // a trial at its point that broke the rule
+	Finding *Finding
+	Replays Repeats
+	Example Judged // a trial at its point that broke the rule
 
 	shorter map[time.Duration]Repeats // the trials at its point with a shorter hold
 }
 
 // Repeats counts some trials, and those of them that showed a finding.
 type Repeats struct {
-	Trials     int
-	Reproduced int
+	Trials     int `json:"trials"`
+	Reproduced int `json:"reproduced"`
 }
 
 func (r *Repeats) add(reproduced bool) {
@@ -35,19 +35,21 @@ func (r *Repeats) add(reproduced bool) {
 	}
 }
 
-// Stall is the trials that held a thread at a case's point for one length of time.
-type Stall struct {
-	Hold time.Duration
+// Hold is the repeats of a case that held its thread for one length of time.
+type Hold struct {
+	Hold time.Duration `json:"hold_ns"`
 	Repeats
 }
 
-// Stalls lists the holds with which the case was repeated, from the shortest to its own.
-func (c *Case) Stalls() (stalls []Stall) {
-	for _, hold := range slices.Sorted(maps.Keys(c.shorter)) {
-		stalls = append(stalls, Stall{Hold: hold, Repeats: c.shorter[hold]})
+// Holds lists those with which the case was repeated, from the shortest to its own, if it has one.
+func (c *Case) Holds() (holds []Hold) {
+	if c.Params.Aim.Hold == 0 {
+		return nil
 	}
-	own := Repeats{Trials: c.Replays, Reproduced: c.Reproduced}
-	return append(stalls, Stall{Hold: c.Params.Aim.Hold, Repeats: own})
+	for _, hold := range slices.Sorted(maps.Keys(c.shorter)) {
+		holds = append(holds, Hold{hold, c.shorter[hold]})
+	}
+	return append(holds, Hold{c.Params.Aim.Hold, c.Replays})
 }
 
 // readCases reads the saved cases, and the trials at their points.
@@ -75,7 +77,7 @@ func (s *Side) readCases() error {
 		}
 	}
 	if unsaved := len(s.Sweep.Findings) - len(s.Sweep.Cases); unsaved > 0 {
-		s.note("no-case", "no case was saved for "+words.Of(unsaved, len(s.Sweep.Findings), "finding"))
+		s.note(gap.NoCase, "no case was saved for %s", words.Of(unsaved, len(s.Sweep.Findings), "finding"))
 	}
 	return nil
 }
@@ -101,7 +103,7 @@ func (w *Sweep) keepCase(c *Case) {
 	case c.Example.Trial == nil: // no stored trial bears it out
 	case i < 0:
 		w.Cases = append(w.Cases, c)
-	case cmp.Or(c.Reproduced-w.Cases[i].Reproduced, c.Replays-w.Cases[i].Replays) > 0:
+	case cmp.Or(c.Replays.Reproduced-w.Cases[i].Replays.Reproduced, c.Replays.Trials-w.Cases[i].Replays.Trials) > 0:
 		w.Cases[i] = c
 	}
 }
@@ -119,10 +121,7 @@ func (c *Case) add(t Judged) {
 		return
 	}
 	if t.Purpose == probes.Replay {
-		c.Replays++
-		if reproduced {
-			c.Reproduced++
-		}
+		c.Replays.add(reproduced)
 	}
 	if reproduced && t.Trace().Hit != nil && (c.Example.Trial == nil || tellsMore(t.Trial, c.Example.Trial)) {
 		c.Example = t
@@ -144,5 +143,5 @@ func tellsMore(t, other *probes.Trial) bool {
 	if hasStack := len(t.Trace().Stack) > 0; hasStack != (len(other.Trace().Stack) > 0) {
 		return hasStack
 	}
-	return Hung(t) != nil && Hung(other) == nil
+	return hung(t) != nil && hung(other) == nil
 }

@@ -1,18 +1,18 @@
 package analysis
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
-// Client is what one client of the load saw, over all trials.
-type Client struct {
+// client is what one client of the load saw, over all trials.
+type client struct {
 	probes.Client // with one tally for each fate, and no operation or connection
 	Calls         wire.Calls
 
@@ -21,10 +21,10 @@ type Client struct {
 	idleOpen  int  // those of them that were still open at it
 }
 
-func newClients(model judge.Model) (clients []*Client) {
+func newClients(model judge.Model) (clients []*client) {
 	for _, planned := range model.Clients {
 		if calls := planned.Calls; calls != nil {
-			clients = append(clients, &Client{Calls: *calls, Client: probes.Client{
+			clients = append(clients, &client{Calls: *calls, Client: probes.Client{
 				Key:      planned.Key,
 				Protocol: calls.Protocol,
 				Streams:  calls.AlwaysStreams(),
@@ -36,15 +36,15 @@ func newClients(model judge.Model) (clients []*Client) {
 	return clients
 }
 
-func (m *Measures) addClients(t *probes.Trial) {
+func (s *Side) addClients(t *probes.Trial) {
 	for _, seen := range t.Clients {
-		if i := slices.IndexFunc(m.Clients, func(c *Client) bool { return c.Key == seen.Key }); i >= 0 {
-			m.Clients[i].add(t, seen)
+		if i := slices.IndexFunc(s.clients, func(c *client) bool { return c.Key == seen.Key }); i >= 0 {
+			s.clients[i].add(t, seen)
 		}
 	}
 }
 
-func (c *Client) add(t *probes.Trial, seen probes.Client) {
+func (c *client) add(t *probes.Trial, seen probes.Client) {
 	c.stopped = c.stopped || !seen.Partial && t.Ending == probes.Complete
 	c.Streams = c.Streams || seen.Streams
 	c.Opened += seen.Opened
@@ -74,8 +74,8 @@ func (c *Client) add(t *probes.Trial, seen probes.Client) {
 	}
 }
 
-// Count counts the operations whose fate is of a sort.
-func (c *Client) Count(sort func(probes.Fate) bool) (n int) {
+// count counts the operations whose fate is of a sort.
+func (c *client) count(sort func(probes.Fate) bool) (n int) {
 	for _, tally := range c.Tallies {
 		if sort(tally.Fate) {
 			n += tally.Count
@@ -84,74 +84,67 @@ func (c *Client) Count(sort func(probes.Fate) bool) (n int) {
 	return n
 }
 
-// Lost counts the requests in flight that were dropped, or the streams that were cut.
-func (c *Client) Lost() int {
-	return c.Count(func(f probes.Fate) bool { return judge.Lost(c.Client, f) })
+// lost counts the requests in flight that were dropped, or the streams that were cut.
+func (c *client) lost() int {
+	return c.count(func(f probes.Fate) bool { return judge.Lost(c.Client, f) })
 }
 
-// FailedLater counts the requests that were sent after the signal, got a connection, and were dropped.
-func (c *Client) FailedLater() int {
-	return c.Count(func(f probes.Fate) bool { return !c.Streams && f.Timing == probes.Later && judge.Dropped(f) })
+// failedLater counts the requests that were sent after the signal, got a connection, and were dropped.
+func (c *client) failedLater() int {
+	return c.count(func(f probes.Fate) bool { return !c.Streams && f.Timing == probes.Later && judge.Dropped(f) })
 }
 
-// Unopened counts the streams that were asked for before the signal, and answered with an error after it.
-func (c *Client) Unopened() int {
-	return c.Count(func(f probes.Fate) bool {
+// unopened counts the streams that were asked for before the signal, and answered with an error after it.
+func (c *client) unopened() int {
+	return c.count(func(f probes.Fate) bool {
 		return c.Streams && f.Timing == probes.InFlight && f.Answer == probes.Errored && !judge.WasOpen(c.Client, f)
 	})
 }
 
 // checkLoad notes what the clients were meant to put the target through, and did not.
 func (s *Side) checkLoad() {
-	for _, c := range s.Clients {
+	for _, c := range s.clients {
 		if !c.stopped {
 			continue
 		}
 		whose := ""
-		if len(s.Clients) > 1 {
+		if len(s.clients) > 1 {
 			whose = " of " + c.Key
 		}
 		s.checkExposure(c, whose)
 		switch {
-		case c.Count(func(f probes.Fate) bool { return judge.Admitted(c.Client, f) }) == 0:
-			s.fallShort("none-served", fmt.Sprintf("no request%s was served in any trial%s", whose, c.answers()))
+		case c.count(func(f probes.Fate) bool { return judge.Admitted(c.Client, f) }) == 0:
+			s.note(gap.NoneServed, "no request%s was served in any trial%s", whose, c.answers())
 		case c.Calls.Idle == 0:
 		case c.idleEarly == 0:
-			s.Gaps = append(s.Gaps, Gap{
-				Code:      "none-idle",
-				Message:   fmt.Sprintf("no connection%s was idle at the signal in any trial", whose),
-				Detail:    "each was still waiting for its one answer; lengthen stop.delay",
-				Shortfall: s.Violated == 0,
-			})
+			s.noteWith("each was still waiting for its one answer; lengthen stop.delay",
+				gap.NoneIdle, "no connection%s was idle at the signal in any trial", whose)
 		case c.idleOpen == 0:
-			s.note("none-kept", fmt.Sprintf("the server had closed every idle connection%s before the signal", whose))
+			s.note(gap.NoneKept, "the server had closed every idle connection%s before the signal", whose)
 		}
 	}
 }
 
 // checkExposure keeps a rule for requests from holding on little evidence, or on another client's.
-func (s *Side) checkExposure(c *Client, whose string) {
+func (s *Side) checkExposure(c *client, whose string) {
 	if !s.Model.HasRule(judge.JudgesInFlight) {
 		return
 	}
-	inFlight := c.Count(func(f probes.Fate) bool { return f.Timing == probes.InFlight })
-	raced := c.Count(func(f probes.Fate) bool { return f.Timing == probes.InFlight && f.Answer == probes.Raced })
+	inFlight := c.count(func(f probes.Fate) bool { return f.Timing == probes.InFlight })
+	raced := c.count(func(f probes.Fate) bool { return f.Timing == probes.InFlight && f.Answer == probes.Raced })
 	switch sends := c.Calls.Workers > 0 || c.Calls.Interval > 0; {
 	case inFlight == 0 && sends && whose != "":
-		s.note("none-in-flight", fmt.Sprintf("nothing%s was in flight at the signal in any trial", whose))
+		s.note(gap.NoneInFlight, "nothing%s was in flight at the signal in any trial", whose)
 	case 2*raced > inFlight:
-		s.Gaps = append(s.Gaps, Gap{
-			Code:    "mostly-raced",
-			Message: fmt.Sprintf("%s%s in flight %s raced", words.Of(raced, inFlight, "request"), whose, words.Were(raced)),
-			Detail: "the server closed their connections with them unread, which it may do to idle ones; " +
-				"aim at a slower handler, or judge them by keeps_serving",
-			Shortfall: s.Violated == 0,
-		})
+		const cure = "the server closed their connections with them unread, which it may do to idle ones; " +
+			"aim at a slower handler, or judge them by keeps_serving"
+		s.noteWith(cure, gap.MostlyRaced,
+			"%s%s in flight %s raced", words.Of(raced, inFlight, "request"), whose, words.Were(raced))
 	}
 }
 
 // answers ends a sentence with what came in place of service.
-func (c *Client) answers() string {
+func (c *client) answers() string {
 	distinct := map[string]bool{}
 	for _, tally := range c.Tallies {
 		switch {
@@ -170,29 +163,29 @@ func (c *Client) answers() string {
 // listUnjudgedLosses keeps a run that holds from hiding harm which no rule was asked to judge.
 func (s *Side) listUnjudgedLosses() {
 	var dropped, cut, later, unopened int
-	for _, c := range s.Clients {
+	for _, c := range s.clients {
 		if c.Streams {
-			cut += c.Lost()
+			cut += c.lost()
 		} else {
-			dropped += c.Lost()
+			dropped += c.lost()
 		}
-		later += c.FailedLater()
-		unopened += c.Unopened()
+		later += c.failedLater()
+		unopened += c.unopened()
 	}
 	if dropped > 0 && !s.Model.HasRule(func(t judge.Traits) bool { return judge.JudgesInFlight(t) && !t.JudgesStreams }) {
-		s.note("drops-unjudged", fmt.Sprintf("%s in flight at the signal went unserved, which no rule judges; "+
-			"see dropped_requests", words.Count(dropped, "request")))
+		s.note(gap.DropsUnjudged, "%s in flight at the signal went unserved, which no rule judges; "+
+			"see dropped_requests", words.Count(dropped, "request"))
 	}
 	if later > 0 && !s.Model.HasRule(func(t judge.Traits) bool { return t.NeedsListener }) {
-		s.note("later-unjudged", fmt.Sprintf("%s sent after the signal got a connection and went unserved, which no "+
-			"rule judges; see keeps_serving", words.Count(later, "request")))
+		s.note(gap.LaterUnjudged, "%s sent after the signal got a connection and went unserved, which no "+
+			"rule judges; see keeps_serving", words.Count(later, "request"))
 	}
 	if unopened > 0 {
-		s.note("errors-unjudged", fmt.Sprintf("%s asked for before the signal got an error after it, which no rule judges",
-			words.Count(unopened, "stream")))
+		s.note(gap.ErrorsUnjudged, "%s asked for before the signal got an error after it, which no rule judges",
+			words.Count(unopened, "stream"))
 	}
 	if cut > 0 && !s.Model.HasRule(func(t judge.Traits) bool { return t.JudgesStreams }) {
-		s.note("cuts-unjudged", fmt.Sprintf("%s ended with no goodbye, which no rule judges; see cut_streams",
-			words.Count(cut, "stream")))
+		s.note(gap.CutsUnjudged, "%s ended with no goodbye, which no rule judges; see cut_streams",
+			words.Count(cut, "stream"))
 	}
 }

@@ -95,6 +95,3 @@ func (w Way) decidedBy(t Judged) bool {
 		return r.Rule == w.Rule && slices.Contains(decisive, r.Outcome)
 	})
 }
-
-// SameWay is [judge.SameWay].
-func SameWay(saved, now string) bool { return judge.SameWay(saved, now) }

@@ -1,8 +1,6 @@
 package analysis
 
-import (
-	"github.com/racewindow/racewindow/probes"
-)
+import "github.com/racewindow/racewindow/probes"
 
 // Life is one life of a trial, and whose it is.
 type Life struct {
@@ -11,8 +9,8 @@ type Life struct {
 	Number  int // 0 for the first
 }
 
-// FindLife returns a life that fits, or nil. It takes one of the main program, if it can.
-func FindLife(t *probes.Trial, fits func(Life) bool) (found *Life) {
+// findLife returns a life that fits, or nil. It takes one of the main program, if it can.
+func findLife(t *probes.Trial, fits func(Life) bool) (found *Life) {
 	for _, p := range t.Programs {
 		for number := range p.Lives {
 			life := Life{Life: &p.Lives[number], Program: p.Name, Number: number}
@@ -24,12 +22,12 @@ func FindLife(t *probes.Trial, fits func(Life) bool) (found *Life) {
 	return found
 }
 
-// Hung returns a life that tells where it stood when it had to be killed, or nil.
-func Hung(t *probes.Trial) *Life { return FindLife(t, func(l Life) bool { return l.Hang != nil }) }
+// hung returns a life that tells where it stood when it had to be killed, or nil.
+func hung(t *probes.Trial) *Life { return findLife(t, func(l Life) bool { return l.Hang != nil }) }
 
 // Panicked returns a life that has the trace of a panic, or nil.
 func Panicked(t *probes.Trial) *Life {
-	return FindLife(t, func(l Life) bool { return len(l.PanicTrace) > 0 })
+	return findLife(t, func(l Life) bool { return len(l.PanicTrace) > 0 })
 }
 
 // EndingOf words how the first life of a program ended.

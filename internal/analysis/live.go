@@ -44,13 +44,13 @@ func (l *Live) Add(t *probes.Trial) (verdict scenarios.Verdict, first []Way) {
 	if t.Ending == probes.NeverReady {
 		l.endings.NeverReady++
 	}
-	if FindLife(t, func(l Life) bool { return l.Number == 0 && l.AtKill != nil }) != nil {
+	if findLife(t, func(l Life) bool { return l.Number == 0 && l.AtKill != nil }) != nil {
 		l.endings.Killed++
 	}
-	if FindLife(t, func(l Life) bool { return len(l.Orphans) > 0 }) != nil {
+	if findLife(t, func(l Life) bool { return len(l.Orphans) > 0 }) != nil {
 		l.endings.Outlived++
 	}
-	if FindLife(t, func(l Life) bool { return l.Recovery != nil && l.Recovery.Outcome == probes.Stuck }) != nil {
+	if findLife(t, func(l Life) bool { return l.Recovery != nil && l.Recovery.Outcome == probes.Stuck }) != nil {
 		l.endings.Stuck++
 	}
 	judged := Judged{t, l.survey.Judge(t)}

@@ -2,131 +2,103 @@ package analysis
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/analysis/stats"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
 // lateEvent is how long after the poll's hit an event must be read to count as late.
 const lateEvent = time.Millisecond
 
-// Measures is what the trials of a side measured, added up and not yet estimated from.
+// Measures is how the trials of a side were observed, and what they measured beyond its [Tally].
 type Measures struct {
-	Starts        Count
-	LateStarts    Count
-	AfterSentinel Count
-	Ties          Count
-	NoHandler     int // trials in which the target died of the signal, with no handler
-	slowedToDeath int
+	Windows       []float64 // in ms, sorted; a missing sentinel is [stats.Missing]
+	Paused        bool      // in some trial, racewindow paused the target or held a thread of it
+	FoldersTraced int       // trials that were traced only to hold the makers of folders
+	LateEvents    int       // sentinels that the poll saw well before their event was read
 
-	Endings map[string]int // how the target ended → trials; each of several programs counts
-
-	Clients        []*Client
-	loadIsJudged   bool // a rule says how its commands may end
+	pollGaps       map[int]int // the time between polls in µs → how often
+	slowedToDeath  int
 	loadEndedEarly int
 	helperFailures map[string]int
-
-	Traced        bool        // some trial was slowed by following its forks or calls
-	Paused        bool        // in some, racewindow paused the target or held a thread of it
-	FoldersTraced int         // trials that were traced only to hold the makers of folders
-	Polled        int         // windows that only the poll saw
-	PollGaps      map[int]int // the time between polls in µs → how often
-	LateEvents    int         // sentinels that the poll saw well before their event was read
-
-	// Of the first trial that got far enough to have them.
-	Target  *probes.Process
-	Watched map[probes.Name]string
 }
 
-// Count is how many trials had any of a thing, and how many there were in all.
-type Count struct {
-	Trials int
-	Total  int
-}
-
-func (c *Count) add(n int) {
-	c.Trials += min(n, 1)
-	c.Total += n
-}
-
-func newMeasures(model judge.Model) Measures {
-	return Measures{
-		Endings:        map[string]int{},
-		Clients:        newClients(model),
-		loadIsJudged:   model.HasRule(func(t judge.Traits) bool { return t.JudgesCommands }),
-		helperFailures: map[string]int{},
-		PollGaps:       map[int]int{},
-	}
-}
-
-func (m *Measures) measure(t Judged) {
-	if m.Target == nil {
-		m.Target = t.Main().AtSignal
-		m.Watched = t.Watched
+func (s *Side) measure(t Judged) {
+	if s.Target == nil {
+		s.Target = t.Main().AtSignal
+		s.Watched = t.Watched
 	}
 	if t.Counted {
-		m.Starts.add(len(t.Starts))
-		m.LateStarts.add(t.LateStarts)
-		m.AfterSentinel.add(t.AfterSentinel)
-		m.Ties.add(t.Ties)
+		s.Starts.add(len(t.Starts))
+		s.LateStarts.add(t.LateStarts)
+		s.StartsAfterSentinel.add(t.AfterSentinel)
+		s.Ties.add(t.Ties)
+	}
+	if t.Window != nil {
+		s.Windows = append(s.Windows, words.Milliseconds(*t.Window))
+	} else if t.Missing {
+		s.Windows = append(s.Windows, stats.Missing)
 	}
 	if t.NoHandler {
-		m.NoHandler++
+		s.NoHandler++
 	}
 	if judge.SlowedToDeath(t.Trial) {
-		m.slowedToDeath++
+		s.slowedToDeath++
 	}
 	if len(t.Programs) == 0 { // it failed before any was launched
-		m.Endings[EndingOf(t.Trial, "")]++
+		s.Endings[EndingOf(t.Trial, "")]++
 	}
 	for _, p := range t.Programs {
-		m.Endings[EndingOf(t.Trial, p.Name)]++
+		s.Endings[EndingOf(t.Trial, p.Name)]++
 	}
-	m.addClients(t.Trial)
-	m.addHelpers(t.Trial)
-	m.addInstrument(t)
+	s.addClients(t.Trial)
+	s.addHelpers(t.Trial)
+	s.addInstrument(t)
 }
 
 // addHelpers counts the load and the hooks that did not end well, other than
 // by racewindow's signal. No rule judges that.
-func (m *Measures) addHelpers(t *probes.Trial) {
+func (s *Side) addHelpers(t *probes.Trial) {
 	signal, stopped := t.First(probes.Stopped)
 	for _, helper := range t.Helpers {
 		switch isLoad := wire.IsLoadKey(helper.Key); {
 		case !stopped || helper.Died || judge.EndedAsAsked(helper) || helper.Sent == "KILL":
 		case isLoad && helper.Ended < signal.At:
-			m.loadEndedEarly++
-		case isLoad && m.loadIsJudged:
+			s.loadEndedEarly++
+		case isLoad && s.Model.HasRule(func(t judge.Traits) bool { return t.JudgesCommands }):
 		case helper.Status != probes.Status{}:
-			m.helperFailures[fmt.Sprintf("%s ended with %v", helper.Key, helper.Status)]++
+			s.helperFailures[fmt.Sprintf("%s ended with %v", helper.Key, helper.Status)]++
 		}
 	}
 }
 
 // addInstrument takes in how the trial was observed.
-func (m *Measures) addInstrument(t Judged) {
+func (s *Side) addInstrument(t Judged) {
 	switch t.Trace().Level {
 	case probes.TraceForks, probes.TraceCalls:
-		m.Traced = true
+		s.Window.Traced = true
 	case probes.TraceFolders:
-		m.FoldersTraced++
+		s.FoldersTraced++
 	case probes.Untraced:
 	}
-	m.Paused = m.Paused || len(t.Pauses()) > 0
+	s.Paused = s.Paused || len(t.Pauses()) > 0
 	if t.Polled {
-		m.Polled++
+		s.Window.Polled++
 	}
 	if t.Poll == nil {
 		return
 	}
-	for gap, n := range t.Poll.Gaps {
-		m.PollGaps[gap] += n
+	for between, n := range t.Poll.Gaps {
+		s.pollGaps[between] += n
 	}
 	if t.Sentinel != nil && t.Poll.FirstHit != 0 && t.Sentinel.At-t.Poll.FirstHit > lateEvent {
-		m.LateEvents++
+		s.LateEvents++
 	}
 }
 
@@ -180,4 +152,12 @@ func rowOf(t Judged) Row {
 		row.Broken = append(row.Broken, violation.Rule)
 	}
 	return row
+}
+
+// Detail names the rules that the trial broke or, with none, why it is inconclusive.
+func (r Row) Detail() string {
+	if r.Verdict != scenarios.Violated {
+		return r.Cause
+	}
+	return strings.Trim(fmt.Sprint(r.Broken), "[]")
 }

@@ -4,9 +4,48 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
-// This file says where in a program a trial acted, and whether a finding needs a place at all.
+// This file says where in the program a trial's signal came.
+
+const (
+	linesAround = 3 // on each side of a place
+	// LongestLine is in characters, as generated code can have a whole program on one.
+	LongestLine = 400
+)
+
+// Whereabouts is where a thread stood at a point. What is not known of it is left empty.
+type Whereabouts struct {
+	At     *Place         `json:"at,omitempty"`
+	Stack  []probes.Frame `json:"stack,omitempty"`  // the innermost first
+	Source *Excerpt       `json:"source,omitempty"` // the lines around At, if its file was stored
+	// Caller is set if At is in a dependency. It is the nearest frame of the program's own, and
+	// has only At and Source.
+	Caller *Whereabouts `json:"caller,omitempty"`
+}
+
+// Place is the line of a point or, for a system call, that of the innermost frame which is the
+// program's own. With no such frame, it is a dependency's.
+type Place struct {
+	probes.Location
+	Origin probes.Origin `json:"origin,omitempty"`
+	// Path is that of the file from the root of the repository, if it was found there.
+	Path string `json:"path,omitempty"`
+	// Module and Offset are the binary and the address in it, of code that has no known line.
+	Module string `json:"module,omitempty"`
+	Offset uint64 `json:"offset,omitempty"`
+}
+
+func (p Place) String() string {
+	return probes.Frame{Location: p.Location, Module: p.Module, Offset: p.Offset}.String()
+}
+
+// Excerpt is some lines of a source file, as it was at the time of the run.
+type Excerpt struct {
+	First int      `json:"first_line"`
+	Lines []string `json:"lines"` // each cut to 400 characters
+}
 
 // At returns the place in the program that a trial's point stands for: its line, or else the
 // frame of its stack that the user is most likely to know.
@@ -31,85 +70,52 @@ func At(t *probes.Trial) (at probes.Frame, known bool) {
 	return probes.Frame{}, false
 }
 
-// place is a point, with the first signal or the second.
-type place struct {
-	probes.Point
-	again bool
-}
-
-// spread counts the points that were reached, by what a finding did there.
-type spread struct {
-	showed  int
-	died    int // it did not show, and the target died for want of a handler
-	cleanly int // it did not show, and the target ran its shutdown
-}
-
-func (w *Sweep) spreadOf(f *Finding) (counts spread) {
-	for at, ranOn := range w.reached {
-		switch {
-		case at.again != f.Again:
-		case f.Points[at.Point]:
-			counts.showed++
-		case ranOn:
-			counts.cleanly++
-		default:
-			counts.died++
-		}
+// WhereaboutsOf returns those of the thread that came to a trial's point, if one did.
+func (s *Side) WhereaboutsOf(t *probes.Trial) Whereabouts {
+	if t.Trace().Hit == nil {
+		return Whereabouts{}
 	}
-	return counts
-}
-
-// MayFailEverywhere reports whether it takes plain stops to tell if a finding is a narrow race.
-// A point at which the target only died does not settle that, as it may lie in the start-up.
-func (s *Side) MayFailEverywhere(f *Finding) bool {
-	counts := s.Sweep.spreadOf(f)
-	return counts.showed > 1 && counts.cleanly == 0
-}
-
-// readControls decides which findings are no narrow race. That every point fails does not
-// show it by itself: those that were reached may be just the few that lie in the race.
-func (s *Side) readControls() error {
-	var suspects Findings
-	for _, f := range s.Sweep.Findings {
-		if s.MayFailEverywhere(f) {
-			f.AtEveryPoint = s.Sweep.spreadOf(f).died == 0
-			suspects = append(suspects, f)
-		}
+	stack := t.Trace().Stack
+	at, known := At(t)
+	if !known {
+		return Whereabouts{Stack: stack}
 	}
-	if len(suspects) == 0 {
+	if at.Origin == "" { // a line's stack may not have been read
+		at.Origin = s.Listed(t.Aim.Point).Origin
+	}
+	w := s.locate(at)
+	w.Stack = stack
+	if own := Innermost(stack, probes.Own); at.Origin == probes.Dependency && own >= 0 {
+		w.Caller = new(s.locate(stack[own]))
+	}
+	return w
+}
+
+func (s *Side) locate(frame probes.Frame) Whereabouts {
+	at := &Place{
+		Location: frame.Location,
+		Origin:   frame.Origin,
+		Path:     s.Sources[frame.File].Path,
+		Module:   frame.Module,
+		Offset:   frame.Offset,
+	}
+	return Whereabouts{At: at, Source: s.Excerpt(frame.Location, linesAround)}
+}
+
+// Excerpt returns nil unless a stored file has the line.
+func (s *Side) Excerpt(at probes.Location, around int) *Excerpt {
+	lines := s.Sources[at.File].Lines
+	if at.Line < 1 || at.Line > len(lines) {
 		return nil
 	}
-	err := s.Run.EachExtra(func(t *probes.Trial) {
-		if t.Purpose != probes.Control || t.Side != s.Name {
-			return
-		}
-		control := s.Judge(t)
-		for _, f := range suspects {
-			// A stop with one signal does not speak against a finding of the second.
-			isAlike := !f.Again || t.Again != nil
-			if shown := f.ReproducedBy(control); shown || isAlike && f.decidedBy(control) {
-				f.Controls.add(shown)
-			}
-		}
-	})
-	for _, f := range suspects {
-		f.Everywhere = s.Sweep.isEverywhere(f)
+	e := &Excerpt{First: max(1, at.Line-around)}
+	for _, line := range lines[e.First-1 : min(len(lines), at.Line+around)] {
+		e.Lines = append(e.Lines, words.Clip(line, LongestLine))
 	}
-	return err
+	return e
 }
 
-func (w *Sweep) isEverywhere(f *Finding) bool {
-	switch plain := f.Controls; {
-	case !f.AtEveryPoint:
-		return plain.Trials > 1 && plain.Reproduced == plain.Trials
-	case plain.Trials == 0:
-		return w.isWhole()
-	default:
-		return plain.Reproduced > 0
-	}
-}
-
-// isWhole reports whether every point of the program was tried.
-func (w *Sweep) isWhole() bool {
-	return w.excluded == 0 && len(w.Points) >= w.listed && w.Count(PointLeft) == 0
+// Innermost returns the index of the first frame of an origin, or -1.
+func Innermost(stack []probes.Frame, origin probes.Origin) int {
+	return slices.IndexFunc(stack, func(f probes.Frame) bool { return f.Origin == origin })
 }

@@ -4,64 +4,55 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/racewindow/racewindow/internal/store"
-	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
-// Replay is what the trials of a replay came to, beside its case.
+// Replay is what the trials of a replay came to, beside its case. Any violation makes the
+// verdict violated, whether or not it is the case's.
 type Replay struct {
-	Way
-	Reproduced int     // the trials that broke the rule in the way that was saved
-	Example    *Judged // the first of them
-	Otherwise  int     // the trials that broke only another rule, or this one in another way
-	Other      *Judged // the first of those
-
-	saved store.ReplayedCase
-	taken *probes.Point // the point of the trials, if this version has it
+	Reproduced int `json:"reproduced"` // the trials that broke the case's rule in the case's way
+	// BrokeOtherwise counts those that broke only another rule, or that one in another way.
+	BrokeOtherwise int    `json:"broke_otherwise"`
+	Other          string `json:"other,omitempty"` // the first such violation
+	// Whereabouts is that of the first trial that reproduced the case.
+	Whereabouts
 }
 
-// newReplay returns nil for any other run, and for a replay that did not record its case.
-func newReplay(m store.Manifest) *Replay {
-	if m.Case == nil {
-		return nil
-	}
-	return &Replay{Way: Way{Rule: m.Rule, Subject: m.Case.Subject}, saved: *m.Case}
-}
-
-func (r *Replay) add(t Judged) {
-	if t.Aim != nil {
-		r.taken = &t.Aim.Point
-	}
-	switch {
-	case r.ReproducedBy(t):
-		r.Reproduced++
-		r.Example = cmp.Or(r.Example, &t)
+func (s *Side) addReplay(t Judged) {
+	switch saved := (Way{Rule: s.Run.Manifest.Rule, Subject: s.Run.Manifest.Case.Subject}); {
+	case saved.ReproducedBy(t):
+		s.Replay.Reproduced++
+		s.Reproduction = cmp.Or(s.Reproduction, &t)
 	case t.Verdict == scenarios.Violated:
-		r.Otherwise++
-		r.Other = cmp.Or(r.Other, &t)
+		s.Replay.BrokeOtherwise++
+		s.Otherwise = cmp.Or(s.Otherwise, &t)
 	}
 }
 
-// concludeReplay says so if the trials were not simply at the saved point.
+// concludeReplay also says so if the trials were not simply at the saved point.
 func (s *Side) concludeReplay() {
-	r := s.Replay
-	if r.Example != nil {
-		s.Worst = r.Example
+	if s.Reproduction != nil {
+		s.Worst = s.Reproduction
+		s.Replay.Whereabouts = s.WhereaboutsOf(s.Reproduction.Trial)
 	}
-	switch saved := r.saved.Point; {
-	case r.taken == nil:
-	case r.saved.Scouted > 0:
-		s.note("point-moved", fmt.Sprintf(
-			"the case was saved at %s of another version; after %s there and around it, %s was taken; "+
-				"only a sweep tries the rest",
-			saved.Words(), words.Count(r.saved.Scouted, "trial"), r.taken.Words()))
-	case *r.taken != saved && saved.IsLine():
-		s.note("point-moved", fmt.Sprintf(
-			"the case was saved at %s, and that function has moved; its line is now %s",
-			saved.Words(), r.taken.Words()))
-	case *r.taken != saved:
-		s.note("point-moved", fmt.Sprintf("the case was saved at %v, which in this version is %v", saved, r.taken))
+	if s.Otherwise != nil {
+		violation := s.Otherwise.Violations()[0]
+		s.Replay.Other = fmt.Sprintf("%s: %s", violation.Rule, violation.Reason)
+	}
+	if s.Trials == 0 || s.Rows[s.Trials-1].Aim == nil { // this version does not have the point
+		return
+	}
+	saved, taken := s.Run.Manifest.Case, s.Rows[s.Trials-1].Aim.Point
+	switch {
+	case saved.Searched > 0:
+		s.note(gap.PointMoved, "the case was saved at %s of another version; after %s there and around it, %s was taken; "+
+			"only a sweep tries the rest", saved.Point.Words(), words.Count(saved.Searched, "trial"), taken.Words())
+	case taken != saved.Point && saved.Point.IsLine():
+		s.note(gap.PointMoved, "the case was saved at %s, and that function has moved; its line is now %s",
+			saved.Point.Words(), taken.Words())
+	case taken != saved.Point:
+		s.note(gap.PointMoved, "the case was saved at %v, which in this version is %v", saved.Point, taken)
 	}
 }

@@ -1,11 +1,11 @@
 package analysis
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios/topology"
@@ -13,36 +13,41 @@ import (
 
 // This file lists what lay outside a run's scope. None of it keeps the run from holding.
 
-func (s *Side) note(code, message string) { s.Gaps = append(s.Gaps, Gap{Code: code, Message: message}) }
-
 func (s *Side) listScope() {
 	for _, m := range s.survey.NeverHandled() {
 		if s.Violated == 0 {
-			s.note("no-shutdown-code", fmt.Sprintf(
-				"%s had no handler for %s and died of it, so no shutdown code of its own ran", topology.Title(m.Name), m.Signal))
+			s.note(gap.NoShutdownCode,
+				"%s had no handler for %s and died of it, so no shutdown code of its own ran", topology.Title(m.Name), m.Signal)
 		}
 	}
 	if keys := s.survey.Unsettled(); len(keys) > 0 {
-		s.note("buffering-unknown", fmt.Sprintf("the lines of %s could not be tried on a terminal; "+
-			"if the target buffers them, their times are those of the flush", strings.Join(keys, " and ")))
+		s.note(gap.BufferingUnknown, "the lines of %s could not be tried on a terminal; "+
+			"if the target buffers them, their times are those of the flush", strings.Join(keys, " and "))
 	}
 	if s.Model.OnTerminal && s.orphansWereTested() {
-		s.note("terminal", "on a terminal the target's exit sends HUP to its process group, "+
+		s.note(gap.Terminal, "on a terminal the target's exit sends HUP to its process group, "+
 			"so a child that would be an orphan without one is not seen")
 	}
 	s.listUnjudgedLosses()
 	s.listSurvivalScope()
 	if s.loadEndedEarly > 0 {
-		s.note("load-ended", fmt.Sprintf("load.command had ended before the signal in %s",
-			words.Count(s.loadEndedEarly, "trial")))
+		s.note(gap.LoadEnded, "load.command had ended before the signal in %s",
+			words.Count(s.loadEndedEarly, "trial"))
 	}
 	for _, failure := range slices.Sorted(maps.Keys(s.helperFailures)) {
-		s.note("helper-failed", fmt.Sprintf("%s in %s, which no rule judges", failure, words.Count(s.helperFailures[failure], "trial")))
+		s.note(gap.HelperFailed, "%s in %s, which no rule judges", failure, words.Count(s.helperFailures[failure], "trial"))
 	}
 }
 
 func (s *Side) orphansWereTested() bool {
-	return slices.ContainsFunc(s.Rules, func(r RuleTally) bool {
-		return s.Model.Rule(r.Rule).HiddenByTerminal && r.Broken == 0 && r.Outcomes[judge.Kept] > 0
+	return slices.ContainsFunc(s.RuleTallies, func(r RuleTally) bool {
+		return s.Model.Rule(r.Rule).HiddenByTerminal && r.Broken == 0 && r.outcomes[judge.Kept] > 0
 	})
+}
+
+func when(shown bool, text string) string {
+	if shown {
+		return text
+	}
+	return ""
 }

@@ -1,9 +1,9 @@
 package analysis
 
 import (
-	"cmp"
 	"slices"
 
+	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
@@ -23,29 +23,31 @@ type Side struct {
 	Scenario *scenarios.Scenario // with its defaults
 	Model    judge.Model
 
-	Verdict   scenarios.Verdict
-	Gaps      []Gap
-	Diagnoses []scenarios.Diagnosis
-
-	Rows         []Row // one for each trial, as they are stored
-	Violated     int
-	Inconclusive int
-	open         int            // those of them that only a tie or a pause left so
-	Causes       map[string]int // of the inconclusive trials
-	Rules        []RuleTally    // in the order of the model
-	Worst        *Judged        // the trial that shows the worst verdict best; nil if all held
-	Hung         *Judged        // the worst of the violated trials that tell where they hung
-	Panicked     *Judged        // the worst of those that have the trace of a panic
-
+	Verdict scenarios.Verdict
+	Gaps    []gap.Gap
+	Tally
 	Measures
-	Survival Survival
-	Stack    *Stack            // nil for a lone target
-	Sweep    *Sweep            // nil unless the side was swept
-	Replay   *Replay           // nil unless it is a replay of a known case
-	Sources  map[string]Source // by the name that a location gives
+	Rows        []Row             // one for each trial, as they are stored
+	RuleTallies []RuleTally       // behind Rules
+	Sweep       *Sweep            // nil unless the side was swept
+	Orders      []*OrderFinding   // of a timed run of several programs, by their first trials
+	Sources     map[string]Source // by the name that a location gives
 
-	survey *judge.Survey
-	tested map[ruleSet]int // the rules that a trial tested → trials
+	// The trials that stand for the others. Each is nil if there is none.
+	Worst        *Judged // shows the worst verdict best, unless all held
+	WorstHang    *Judged // of the violated trials that tell where they hung
+	WorstPanic   *Judged // of those that have the trace of a panic
+	Typical      *Judged // the first that ran to its end
+	Reproduction *Judged // the first that broke the rule of a replay's case in the way that was saved
+	Otherwise    *Judged // the first of a replay that broke only another rule, or that one in another way
+
+	survey   *judge.Survey
+	open     int             // the inconclusive trials that only a tie or a pause left so
+	tested   map[ruleSet]int // the rules that a trial tested → trials
+	clients  []*client
+	survival survival
+	programs map[string]*program
+	led      map[string]bool // the programs that have gone first
 }
 
 // ruleSet has a bit for each of a side's rules.
@@ -55,18 +57,6 @@ type ruleSet uint64
 type Judged struct {
 	*probes.Trial
 	judge.Judgement
-}
-
-// RuleTally is one rule over all trials.
-type RuleTally struct {
-	Rule     scenarios.Rule
-	Broken   int
-	Asked    bool // by the scenario as it was written
-	Tested   int  // the trials that kept or broke it
-	Outcomes map[judge.Outcome]int
-	Example  string // the first violation
-	Worst    judge.Ruling
-	Untested string // why the latest trial that did not test it did not
 }
 
 func newSide(run *store.Run, spec store.Side, outline *topology.Outline) *Side {
@@ -81,25 +71,33 @@ func newSide(run *store.Run, spec store.Side, outline *topology.Outline) *Side {
 		Run:      run,
 		Scenario: scenario,
 		Model:    model,
-		Causes:   map[string]int{},
-		Measures: newMeasures(model),
-		Survival: Survival{unmatched: map[string]int{}},
-		Stack:    newStack(model.Outline),
-		Replay:   newReplay(run.Manifest),
+		Gaps:     []gap.Gap{},
+		Tally: Tally{
+			Causes:     map[string]int{},
+			Endings:    map[string]int{},
+			Violations: map[scenarios.Rule]int{},
+			Rules:      make([]RuleResult, len(model.Rules)),
+			Details:    map[scenarios.Rule][]string{},
+		},
+		Measures: Measures{helperFailures: map[string]int{}, pollGaps: map[int]int{}},
 		Sources:  map[string]Source{},
 		survey:   judge.NewSurvey(model),
 		tested:   map[ruleSet]int{},
+		clients:  newClients(model),
+		survival: survival{unmatched: map[string]int{}},
+		programs: newPrograms(model.Outline),
+		led:      map[string]bool{},
 	}
-	for _, rule := range model.Rules {
-		s.Rules = append(s.Rules, RuleTally{
-			Rule:     rule.Name,
-			Asked:    !rule.Supplied || slices.Contains(run.Manifest.Asked, scenarios.Rule(rule.Name)),
-			Outcomes: map[judge.Outcome]int{},
-			Untested: "no trial got that far",
-		})
+	for i, rule := range model.Rules {
+		s.Rules[i] = RuleResult{Rule: rule.Name, Asked: !rule.Supplied || slices.Contains(run.Manifest.Asked, rule.Name)}
+		s.RuleTallies = append(s.RuleTallies,
+			RuleTally{RuleResult: &s.Rules[i], outcomes: map[judge.Outcome]int{}, whyOpen: "no trial got that far"})
 	}
 	if run.Manifest.Kind == store.Sweep {
 		s.Sweep = newSweep(run.Manifest.LongHold)
+	}
+	if run.Manifest.Case != nil { // the earliest replays did not record theirs
+		s.Replay = &Replay{}
 	}
 	return s
 }
@@ -114,8 +112,8 @@ func (s *Side) addToSurvey(t *probes.Trial) {
 	}
 }
 
-func (s *Side) count(t *probes.Trial) {
-	trial := s.Judge(t)
+func (s *Side) count(trial Judged) {
+	s.Trials++
 	switch trial.Verdict {
 	case scenarios.Violated:
 		s.Violated++
@@ -133,8 +131,8 @@ func (s *Side) count(t *probes.Trial) {
 	s.keepIfWorst(&trial)
 	var tested ruleSet
 	for _, ruling := range trial.Rulings {
-		i := slices.IndexFunc(s.Rules, func(r RuleTally) bool { return r.Rule == ruling.Rule })
-		s.Rules[i].add(ruling)
+		i := slices.IndexFunc(s.Rules, func(r RuleResult) bool { return r.Rule == ruling.Rule })
+		s.RuleTallies[i].add(ruling)
 		if ruling.Outcome == judge.Kept || ruling.Outcome == judge.Broken {
 			tested |= 1 << i
 		}
@@ -142,18 +140,16 @@ func (s *Side) count(t *probes.Trial) {
 	s.tested[tested]++
 	s.Rows = append(s.Rows, rowOf(trial))
 	s.measure(trial)
-	s.Survival.add(trial)
-	if s.Sweep != nil && t.Aim != nil {
+	s.addSurvival(trial)
+	s.addPrograms(trial)
+	if s.Sweep != nil && trial.Aim != nil {
 		s.Sweep.add(trial)
 	}
 	if s.Replay != nil {
-		s.Replay.add(trial)
+		s.addReplay(trial)
 	}
-	if s.Stack != nil {
-		s.Stack.add(trial)
-	}
-	if s.Stack != nil && s.Run.Manifest.Kind == store.Timed {
-		s.Stack.addFindings(trial)
+	if !s.Model.Outline.IsLone() && s.Run.Manifest.Kind == store.Timed {
+		s.addOrders(trial)
 	}
 }
 
@@ -164,11 +160,11 @@ func (s *Side) keepIfWorst(t *Judged) {
 	if t.Verdict != scenarios.Held && worseThan(s.Worst) {
 		s.Worst = t
 	}
-	if t.Verdict == scenarios.Violated && Hung(t.Trial) != nil && worseThan(s.Hung) {
-		s.Hung = t
+	if t.Verdict == scenarios.Violated && hung(t.Trial) != nil && worseThan(s.WorstHang) {
+		s.WorstHang = t
 	}
-	if t.Verdict == scenarios.Violated && Panicked(t.Trial) != nil && worseThan(s.Panicked) {
-		s.Panicked = t
+	if t.Verdict == scenarios.Violated && Panicked(t.Trial) != nil && worseThan(s.WorstPanic) {
+		s.WorstPanic = t
 	}
 }
 
@@ -198,34 +194,4 @@ func (t Judged) badness() []float64 {
 	default:
 		return []float64{1}
 	}
-}
-
-func (r *RuleTally) add(ruling judge.Ruling) {
-	r.Outcomes[ruling.Outcome]++
-	switch ruling.Outcome {
-	case judge.Broken:
-		r.Broken++
-		r.Tested++
-		r.Example = cmp.Or(r.Example, ruling.Reason)
-		if r.Broken == 1 || ruling.Size > r.Worst.Size {
-			r.Worst = ruling
-		}
-	case judge.Kept:
-		r.Tested++
-	default:
-		if ruling.Outcome == judge.Suspect || r.Outcomes[judge.Suspect] == 0 {
-			r.Untested = ruling.Reason
-		}
-	}
-}
-
-// NotApplicable reports whether the rule cannot be broken under the scenario.
-func (r RuleTally) NotApplicable() bool { return r.Tested == 0 && r.Outcomes[judge.NotApplicable] > 0 }
-
-// leftOpen counts the trials that were judged by the rule, and did not test it.
-func (r RuleTally) leftOpen() (trials int) {
-	for _, n := range r.Outcomes {
-		trials += n
-	}
-	return trials - r.Tested
 }

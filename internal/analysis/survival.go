@@ -1,60 +1,75 @@
 package analysis
 
 import (
-	"fmt"
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // This file adds up the restarts, the work and the files of a side, and lists what they left open.
 
-// Survival is what the stops of a side cost.
-type Survival struct {
-	Restarts      int
-	Recoveries    []time.Duration // from the launch of each second life that recovered
-	secondsKilled int             // those of them that then needed KILL
+// Restarts is what became of the second lives.
+type Restarts struct {
+	Trials    int `json:"trials"` // that had one
+	Recovered int `json:"recovered"`
+	// The times from its launch until it had recovered, in milliseconds.
+	Median *float64 `json:"median_ms,omitempty"`
+	Max    *float64 `json:"max_ms,omitempty"`
+}
 
-	Accounts int // trials whose ids were read
-	Accepted int
-	Kept     int
-	Lost     Count
-	Doubled  Count
+// Work adds up the ids of all trials in which those that were kept could be read.
+type Work struct {
+	Trials   int   `json:"trials"`
+	Accepted int   `json:"accepted"`
+	Kept     int   `json:"kept"`
+	Lost     Count `json:"lost"`
+	Doubled  Count `json:"doubled"`
+}
+
+// survival is what the stops of a side cost, beyond its [Tally].
+type survival struct {
+	recoveries    []float64 // the ms from the launch of each restart that recovered
+	secondsKilled int       // those of them that then needed KILL
 
 	lookedAtFiles int
 	touchedFiles  bool
 	unmatched     map[string]int // a glob of files → the trials in which it matched none
 }
 
-func (s *Survival) add(t Judged) {
-	restarted := FindLife(t.Trial, func(l Life) bool { return l.Recovery != nil }) != nil
+func (s *Side) addSurvival(t Judged) {
+	restarted := findLife(t.Trial, func(l Life) bool { return l.Recovery != nil }) != nil
 	if restarted {
-		s.Restarts++
-		if t.Recovered {
-			s.Recoveries = append(s.Recoveries, t.RecoveredAfter)
-		}
-		if t.Recovered && FindLife(t.Trial, func(l Life) bool { return l.Number > 0 && l.AtKill != nil }) != nil {
-			s.secondsKilled++
+		s.Restarts = cmp.Or(s.Restarts, &Restarts{})
+		s.Restarts.Trials++
+	}
+	if t.Recovered {
+		s.Restarts.Recovered++
+		s.survival.recoveries = append(s.survival.recoveries, words.Milliseconds(t.RecoveredAfter))
+		if findLife(t.Trial, func(l Life) bool { return l.Number > 0 && l.AtKill != nil }) != nil {
+			s.survival.secondsKilled++
 		}
 	}
 	if work := t.Work; work != nil && work.Kept.Problem == "" {
-		s.Accounts++
-		s.Accepted += work.Accepted.Count
-		s.Kept += work.Kept.Count
-		s.Doubled.add(work.Doubled)
+		s.Work = cmp.Or(s.Work, &Work{})
+		s.Work.Trials++
+		s.Work.Accepted += work.Accepted.Count
+		s.Work.Kept += work.Kept.Count
+		s.Work.Doubled.add(work.Doubled)
 		if !restarted || t.Recovered { // else they may yet have been made up for
-			s.Lost.add(work.Lost)
+			s.Work.Lost.add(work.Lost)
 		}
 	}
 	if t.Files != nil {
-		s.lookedAtFiles++
-		s.touchedFiles = s.touchedFiles || t.Files.Touched > 0
+		s.survival.lookedAtFiles++
+		s.survival.touchedFiles = s.survival.touchedFiles || t.Files.Touched > 0
 		for _, pattern := range t.Files.Unmatched {
-			s.unmatched[pattern]++
+			s.survival.unmatched[pattern]++
 		}
 	}
 }
@@ -71,32 +86,26 @@ func (s *Side) SpansRun() bool {
 	return s.RunTime > 0 && delay.Min == 0 && time.Duration(delay.Max) >= s.RunTime
 }
 
-func (s *Side) checkSurvival() {
+func (s *Side) concludeSurvival() {
 	const linesShown = 10
+	if r := s.Restarts; r != nil {
+		r.Median, r.Max = medianAndMax(s.survival.recoveries)
+	}
 	if how, output := s.survey.FailedAlone(); how != "" {
 		var lines []string
 		for _, line := range output[max(0, len(output)-linesShown):] {
 			lines = append(lines, line.Stream+": "+line.Text)
 		}
-		s.Gaps = append(s.Gaps, Gap{Code: "fails-alone", Message: how, Detail: strings.Join(lines, "\n"), Shortfall: true})
+		s.noteWith(strings.Join(lines, "\n"), gap.FailsAlone, "%s", how)
 	}
 	// One that finishes has been seen to its end, so there it is a result that nothing is written.
-	if s.Survival.lookedAtFiles > 0 && !s.Survival.touchedFiles && !s.Model.Finishes && s.Replay == nil {
-		s.Gaps = append(s.Gaps, Gap{
-			Code:      "files-untouched",
-			Message:   "no file under intact was written in any trial",
-			Detail:    "lengthen stop.delay or, if the target ends by itself, set target.finishes",
-			Shortfall: true,
-		})
+	if s.survival.lookedAtFiles > 0 && !s.survival.touchedFiles && !s.Model.Finishes && s.Replay == nil {
+		s.noteWith("lengthen stop.delay or, if the target ends by itself, set target.finishes",
+			gap.FilesUntouched, "no file under intact was written in any trial")
 	}
-	for _, pattern := range slices.Sorted(maps.Keys(s.Survival.unmatched)) {
-		if s.Survival.unmatched[pattern] == s.Survival.lookedAtFiles {
-			s.Gaps = append(s.Gaps, Gap{
-				Code:      "no-file",
-				Message:   "a glob of intact matched no file in any trial",
-				Detail:    pattern,
-				Shortfall: true,
-			})
+	for _, pattern := range slices.Sorted(maps.Keys(s.survival.unmatched)) {
+		if s.survival.unmatched[pattern] == s.survival.lookedAtFiles {
+			s.noteWith(pattern, gap.NoFile, "a glob of intact matched no file in any trial")
 		}
 	}
 }
@@ -105,22 +114,22 @@ func (s *Side) listSurvivalScope() {
 	if s.Model.ChecksReplaced {
 		s.noteUncheckedFiles()
 	}
-	if n := s.Survival.secondsKilled; n > 0 {
-		s.note("second-stop", fmt.Sprintf(
-			"the second life outlasted its own grace in %s, and was killed; no rule judges that", words.Count(n, "trial")))
+	if n := s.survival.secondsKilled; n > 0 {
+		s.note(gap.SecondStop,
+			"the second life outlasted its own grace in %s, and was killed; no rule judges that", words.Count(n, "trial"))
 	}
 	switch {
-	case len(s.Survival.Recoveries) == 0, s.Model.Finishes, s.Model.Until != nil:
+	case len(s.survival.recoveries) == 0, s.Model.Finishes, s.Model.Until != nil:
 	case s.Model.Watches(probes.Ready):
-		s.note("recovery-unshown", "with no restart.until, a second life was stopped soon after it was ready, "+
+		s.note(gap.RecoveryUnshown, "with no restart.until, a second life was stopped soon after it was ready, "+
 			"so a later failure cannot show")
 	default:
-		s.note("recovery-unshown", "with no ready and no restart.until, a second life that only went idle "+
+		s.note(gap.RecoveryUnshown, "with no ready and no restart.until, a second life that only went idle "+
 			"counted as recovered, though it may have been waiting for a lock")
 	}
-	isTested := func(r RuleTally) bool { return r.Tested > 0 && s.Model.Rule(r.Rule).Aftermath }
+	isTested := func(r RuleResult) bool { return r.Tested > 0 && s.Model.Rule(r.Rule).Aftermath }
 	if s.Violated == 0 && slices.ContainsFunc(s.Rules, isTested) {
-		s.note("power-loss", "only the process died: what it had written stayed written, "+
+		s.note(gap.PowerLoss, "only the process died: what it had written stayed written, "+
 			"so a missing fsync cannot show")
 	}
 }
@@ -131,13 +140,13 @@ func (s *Side) noteUncheckedFiles() {
 	switch {
 	case failure != "":
 	case !s.Model.Finishes:
-		s.note("files-unchecked", "no file was checked, as the target was not seen to end by itself; "+
+		s.note(gap.FilesUnchecked, "no file was checked, as the target was not seen to end by itself; "+
 			"if it does so later, set target.finishes, and else name its files under expect.intact")
 	case len(unchecked) > 0:
-		s.note("files-unchecked", fmt.Sprintf("no two undisturbed runs left the same in %s, so that was not "+
-			"checked; name it under expect.intact, with its format", words.Some(unchecked)))
+		s.note(gap.FilesUnchecked, "no two undisturbed runs left the same in %s, so that was not "+
+			"checked; name it under expect.intact, with its format", words.Some(unchecked))
 	case len(checked) == 0:
-		s.note("files-unchecked", "no file was checked, as an undisturbed run replaces none that exists; "+
+		s.note(gap.FilesUnchecked, "no file was checked, as an undisturbed run replaces none that exists; "+
 			"name those that it makes under expect.intact")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
@@ -16,28 +17,32 @@ import (
 // Sweep is what the aimed trials of one side came to.
 type Sweep struct {
 	Points   []Point // in the order in which the program met them
-	Lines    int     // how many of them are source lines
 	Findings Findings
 	Cases    []*Case // at most one for each finding, in the order in which they were saved
 
-	// The calls that were not made points; see [store.PointList].
-	Folded   int
-	Unstable int
-	Inert    int
-
-	// What the lists say besides.
-	noLines       map[string]string
-	rare          int // lines that only some profiles ran
-	excluded      int
-	abandoned     int
-	longHoldsLeft int
-
+	lists    store.PointList // what those of all shards say, besides their points
 	longHold time.Duration
 	listed   int // the points of all shards, at hand or not
 	tried    map[probes.Point]tries
 	// reached has each place at which a signal came, and whether the target did more there
 	// than die for want of a handler.
 	reached map[place]bool
+}
+
+// Points counts a sweep's points. They are enumerated, not sampled, so no rate is estimated.
+type Points struct {
+	Total     int `json:"total"`
+	Reached   int `json:"reached"`
+	Violated  int `json:"violated"`
+	Unreached int `json:"unreached"` // tried, and the program never came there
+	Left      int `json:"left"`      // not tried, or not in every way
+	Folded    int `json:"folded"`    // further calls and lines that only repeat a loop
+	Inert     int `json:"inert"`     // further calls of children, which no other process can see
+	Unstable  int `json:"unstable"`  // further calls and lines that did not recur between profiles
+
+	// Lines and LinesReached are those of Total and of Reached that are at source lines.
+	Lines        int `json:"lines"`
+	LinesReached int `json:"lines_reached"`
 }
 
 // Point is a point of a sweep, and what became of it.
@@ -47,16 +52,16 @@ type Point struct {
 	At     probes.Location // its place in the source, if that is known
 }
 
-// Result is what became of a point.
-type Result int
+// Result is what became of a point, in the word that reports have for it.
+type Result string
 
 // The results of a point.
 const (
-	PointHeld      Result = iota
-	PointViolated         // in any of the ways in which it was tried
-	PointUnjudged         // it was reached, and the trial was inconclusive
-	PointUnreached        // it was tried, and the program never came there
-	PointLeft             // it was not tried, or not in every way
+	PointHeld      Result = "held"
+	PointViolated  Result = "violated"     // in any of the ways in which it was tried
+	PointUnjudged  Result = "inconclusive" // though it was reached
+	PointUnreached Result = "unreached"    // it was tried, and the program never came there
+	PointLeft      Result = "left"         // it was not tried, or not in every way
 )
 
 // tries is the trials at one point.
@@ -69,23 +74,11 @@ type tries struct {
 
 func newSweep(longHold time.Duration) *Sweep {
 	return &Sweep{
-		noLines:  map[string]string{},
+		lists:    store.PointList{NoLines: map[string]string{}},
 		longHold: longHold,
 		tried:    map[probes.Point]tries{},
 		reached:  map[place]bool{},
 	}
-}
-
-// Count returns how many points have any of these results.
-func (w *Sweep) Count(results ...Result) (n int) {
-	for _, point := range w.Points {
-		for _, result := range results {
-			if point.Result == result {
-				n++
-			}
-		}
-	}
-	return n
 }
 
 func (w *Sweep) add(t Judged) {
@@ -133,33 +126,22 @@ func (s *Side) concludeSweep() error {
 	if err := s.readPoints(); err != nil {
 		return err
 	}
-	w := s.Sweep
-	total := len(w.Points)
+	w, p := s.Sweep, s.Points
 	// Each shard profiles anew, and a point that only another's profile met was nobody's to try.
-	left := w.Count(PointLeft)
-	unreached := w.Count(PointUnreached)
-	if left > 0 {
-		s.Gaps = append(s.Gaps, Gap{
-			Code:      "points-left",
-			Message:   s.wereLeft(left, total, "point"),
-			Shortfall: (left+unreached)*lackingOneIn > total,
-		})
+	if p.Left > 0 {
+		s.lack(gap.PointsLeft, p.Left+p.Unreached, p.Total, s.wereLeft(p.Left, p.Total, "point"))
 	}
-	s.lack("points-unreached", unreached, total,
-		words.Of(unreached, total, "point")+" "+words.Were(unreached)+" not reached")
-	unstable := s.steps(w.Unstable) + " came only by chance and could not be aimed at"
-	if w.listed > 0 {
-		unstable += ", beside " + words.Count(w.listed, "point")
+	s.lack(gap.PointsUnreached, p.Unreached, p.Total,
+		words.Of(p.Unreached, p.Total, "point")+" "+words.Were(p.Unreached)+" not reached")
+	s.lack(gap.PointsUnstable, p.Unstable, w.listed+p.Unstable, s.steps(p.Unstable)+
+		" came only by chance and could not be aimed at"+when(w.listed > 0, ", beside "+words.Count(w.listed, "point")))
+	if n := w.lists.Abandoned; n > 0 {
+		s.note(gap.TrialsAbandoned, "the budget ended with %s under way, which may have hung", words.Count(n, "trial"))
 	}
-	s.lack("points-unstable", w.Unstable, w.listed+w.Unstable, unstable)
-	if w.abandoned > 0 {
-		s.fallShort("trials-abandoned", fmt.Sprintf(
-			"the budget ended with %s under way, which may have hung", words.Count(w.abandoned, "trial")))
-	}
-	if w.listed == 0 && w.excluded > 0 {
-		s.fallShort("no-points", fmt.Sprintf("--only matches none of %s", words.Count(w.excluded, "point")))
-	} else if total == 0 {
-		s.fallShort("no-points", "there was no point to sweep")
+	if w.listed == 0 && w.lists.Excluded > 0 {
+		s.note(gap.NoPoints, "--only matches none of %s", words.Count(w.lists.Excluded, "point"))
+	} else if p.Total == 0 {
+		s.note(gap.NoPoints, "there was no point to sweep")
 	}
 	s.listSweepScope()
 	if err := s.readControls(); err != nil {
@@ -170,49 +152,72 @@ func (s *Side) concludeSweep() error {
 
 // readPoints merges the lists of all shards.
 func (s *Side) readPoints() error {
-	w := s.Sweep
+	s.Points = &Points{}
+	w, p := s.Sweep, s.Points
 	listed := map[probes.Point]bool{}
+	noteOnce := func(detail string, code gap.Code, message string) { // each shard may have it
+		if !slices.Contains(s.Doubts, message) {
+			s.addGap(code, false, message, detail)
+		}
+	}
 	return s.Run.EachPointList(func(list *store.PointList) {
 		if list.Side != s.Name {
 			return
 		}
-		w.Folded = max(w.Folded, list.Folded)
-		w.Unstable = max(w.Unstable, list.Unstable)
-		w.Inert = max(w.Inert, list.Inert)
-		w.rare = max(w.rare, list.Rare)
-		w.excluded = max(w.excluded, list.Excluded)
-		w.abandoned += list.Abandoned
-		w.longHoldsLeft += list.LongHoldsLeft
-		maps.Copy(w.noLines, list.NoLines)
+		p.Folded = max(p.Folded, list.Folded)
+		p.Unstable = max(p.Unstable, list.Unstable)
+		p.Inert = max(p.Inert, list.Inert)
+		w.lists.Rare = max(w.lists.Rare, list.Rare)
+		w.lists.Excluded = max(w.lists.Excluded, list.Excluded)
+		w.lists.Abandoned += list.Abandoned
+		w.lists.LongHoldsLeft += list.LongHoldsLeft
+		maps.Copy(w.lists.NoLines, list.NoLines)
 		if list.Problem != "" {
-			s.noteOnce(Gap{Code: "profile-failed", Message: "the target could not be profiled", Shortfall: true})
+			noteOnce("", gap.ProfileFailed, "the target could not be profiled")
 			s.Causes[list.Problem]++
 		}
 		for _, phase := range slices.Sorted(maps.Keys(list.Cut)) {
-			message := fmt.Sprintf("the profile of the %s phase was cut short", phase)
-			s.noteOnce(Gap{Code: "profile-cut", Message: message, Detail: list.Cut[phase], Shortfall: true})
+			noteOnce(list.Cut[phase], gap.ProfileCut, fmt.Sprintf("the profile of the %s phase was cut short", phase))
 		}
 		w.listed = max(w.listed, len(list.Points))
 		for _, point := range list.Points {
 			if !listed[point.Point] && s.Run.HasPoint(point.Point) {
 				listed[point.Point] = true
-				w.list(point)
+				tried := Point{ListedPoint: point, Result: w.resultAt(point), At: cmp.Or(w.tried[point.Point].at, point.Site)}
+				w.Points = append(w.Points, tried)
+				p.add(tried)
 			}
 		}
 	})
 }
 
-func (w *Sweep) list(point store.ListedPoint) {
-	at := cmp.Or(w.tried[point.Point].at, point.Site)
-	w.Points = append(w.Points, Point{ListedPoint: point, Result: w.resultAt(point), At: at})
+func (p *Points) add(point Point) {
+	lines := 0
 	if point.IsLine() {
-		w.Lines++
+		lines = 1
+	}
+	p.Total++
+	p.Lines += lines
+	switch point.Result {
+	case PointUnreached:
+		p.Unreached++
+	case PointLeft:
+		p.Left++
+	case PointViolated:
+		p.Violated++
+		fallthrough
+	default:
+		p.Reached++
+		p.LinesReached += lines
 	}
 }
 
-// noteOnce adds a gap that each shard may have.
-func (s *Side) noteOnce(gap Gap) {
-	if !slices.ContainsFunc(s.Gaps, func(known Gap) bool { return known.Message == gap.Message }) {
-		s.Gaps = append(s.Gaps, gap)
+// Listed returns what the profile says of a point. A replay has none.
+func (s *Side) Listed(point probes.Point) Point {
+	for _, listed := range cmp.Or(s.Sweep, &Sweep{}).Points {
+		if listed.Point == point {
+			return listed
+		}
 	}
+	return Point{}
 }

@@ -6,16 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
 // This file lists what lay outside a sweep's scope. None of it keeps the sweep from holding.
 
-// Kinds reports which kinds of point the side had or, with no point, was to have.
-func (s *Side) Kinds() (calls, lines bool) {
-	if w := s.Sweep; len(w.Points) > 0 {
-		return w.Lines < len(w.Points), w.Lines > 0
+// kinds reports which kinds of point the side had or, with no point, was to have.
+func (s *Side) kinds() (calls, lines bool) {
+	if p := s.Points; p.Total > 0 {
+		return p.Lines < p.Total, p.Lines > 0
 	}
 	return s.wasToSweep(store.Calls), s.wasToSweep(store.Lines)
 }
@@ -29,7 +30,7 @@ func (s *Side) wasToSweep(kind store.PointKind) bool {
 
 // steps counts what a profile saw, and did not make points.
 func (s *Side) steps(n int) string {
-	switch _, lines := s.Kinds(); {
+	switch _, lines := s.kinds(); {
 	case !lines:
 		return words.Count(n, "call")
 	case n == 1:
@@ -40,39 +41,39 @@ func (s *Side) steps(n int) string {
 }
 
 func (s *Side) listSweepScope() {
-	w := s.Sweep
+	w, p := s.Sweep, s.Points
 	s.noteSpan()
-	if w.Folded > 0 {
-		s.note("folded", "the later turns of loops, "+s.steps(w.Folded)+", were not swept")
+	if p.Folded > 0 {
+		s.note(gap.Folded, "the later turns of loops, %s, were not swept", s.steps(p.Folded))
 	}
-	if w.Inert > 0 {
-		s.note("inert", fmt.Sprintf("%s of child processes, which no other process can see, %s not swept",
-			words.Count(w.Inert, "call"), words.Were(w.Inert)))
+	if p.Inert > 0 {
+		s.note(gap.Inert, "%s of child processes, which no other process can see, %s not swept",
+			words.Count(p.Inert, "call"), words.Were(p.Inert))
 	}
 	s.noteRareLines()
 	s.noteChoices()
-	for _, process := range slices.Sorted(maps.Keys(w.noLines)) {
+	for _, process := range slices.Sorted(maps.Keys(w.lists.NoLines)) {
 		how := "was swept by calls alone"
 		if !s.wasToSweep(store.Calls) {
 			how = "was not swept"
 		}
-		s.note("no-line-table", fmt.Sprintf("%s %s: %s", process, how, w.noLines[process]))
+		s.note(gap.NoLineTable, "%s %s: %s", process, how, w.lists.NoLines[process])
 	}
-	if w.longHoldsLeft > 0 {
-		s.note("long-holds-left", fmt.Sprintf("the long hold of %v was not tried at %s where it could matter",
-			s.Run.Manifest.LongHold, words.Count(w.longHoldsLeft, "point")))
+	if w.lists.LongHoldsLeft > 0 {
+		s.note(gap.LongHoldsLeft, "the long hold of %v was not tried at %s where it could matter",
+			s.Run.Manifest.LongHold, words.Count(w.lists.LongHoldsLeft, "point"))
 	}
 }
 
 func (s *Side) noteRareLines() {
-	unswept := s.Sweep.rare
+	unswept := s.Sweep.lists.Rare
 	for _, point := range s.Sweep.Points {
 		if point.Rare {
 			unswept--
 		}
 	}
 	if unswept > 0 {
-		s.note("rare-lines", fmt.Sprintf("%s that ran in only some trials went unswept", words.Count(unswept, "line")))
+		s.note(gap.RareLines, "%s that ran in only some trials went unswept", words.Count(unswept, "line"))
 	}
 }
 
@@ -85,17 +86,17 @@ func (s *Side) noteSpan() {
 		from = "the launch"
 	}
 	at := "system calls"
-	if calls, lines := s.Kinds(); calls && lines {
+	if calls, lines := s.kinds(); calls && lines {
 		at = "system calls and source lines"
 	} else if lines {
 		at = "source lines"
 	}
 	if s.SpansRun() {
-		s.note("span", fmt.Sprintf("it was swept from %s to its own exit, but only at %s", from, at))
+		s.note(gap.Span, "it was swept from %s to its own exit, but only at %s", from, at)
 		return
 	}
-	s.note("span", fmt.Sprintf("only the first %v from %s were swept, and only at %s; "+
-		"stop.delay sets that span", s.Scenario.Stop.Delay.Max, from, at))
+	s.note(gap.Span, "only the first %v from %s were swept, and only at %s; "+
+		"stop.delay sets that span", s.Scenario.Stop.Delay.Max, from, at)
 }
 
 // noteChoices lists what the user left out.
@@ -104,12 +105,12 @@ func (s *Side) noteChoices() {
 	switch {
 	case len(m.Points) == 0: // an older sweep had no choice
 	case !s.wasToSweep(store.Lines):
-		s.note("point-kinds", "source lines were not swept, as --points has only calls")
+		s.note(gap.PointKinds, "source lines were not swept, as --points has only calls")
 	case !s.wasToSweep(store.Calls):
-		s.note("point-kinds", "system calls were not swept, as --points has only lines")
+		s.note(gap.PointKinds, "system calls were not swept, as --points has only lines")
 	}
 	if len(m.Only) > 0 {
-		s.note("only", fmt.Sprintf("only points that match %s were swept, which left out %s",
-			strings.Join(m.Only, " or "), words.Count(s.Sweep.excluded, "point")))
+		s.note(gap.Only, "only points that match %s were swept, which left out %s",
+			strings.Join(m.Only, " or "), words.Count(s.Sweep.lists.Excluded, "point"))
 	}
 }

@@ -3,6 +3,7 @@ package analysis
 import (
 	"fmt"
 
+	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/judge/diagnose"
 	"github.com/racewindow/racewindow/probes"
@@ -14,61 +15,63 @@ import (
 // A side cannot hold if it lacks more than one in this many of its trials or points.
 const lackingOneIn = 10
 
-// Gap is something that a run did not cover.
-type Gap struct {
-	Code    string
-	Message string
-	// Shortfall is set if it was meant to be covered, so that the side cannot hold. The
-	// message then has none of the user's text, as a headline may quote it.
-	Shortfall bool
-	Detail    string // what more there is to say, in anyone's words
-}
-
-// Shortfalls returns the messages of the gaps that keep the side from holding.
-func (s *Side) Shortfalls() (messages []string) {
-	for _, gap := range s.Gaps {
-		if gap.Shortfall {
-			messages = append(messages, gap.Message)
-		}
+// addGap takes a message that has none of the user's text if the gap can be a shortfall, as a
+// headline may then quote it. The detail is what more there is to say, in anyone's words.
+func (s *Side) addGap(code gap.Code, pastThreshold bool, message, detail string) {
+	weight := gap.Table[code].Weight
+	isShortfall := weight == gap.Always || weight == gap.UnlessViolated && s.Violated == 0 ||
+		weight == gap.PastThreshold && pastThreshold
+	if isShortfall {
+		s.Doubts = append(s.Doubts, message)
 	}
-	return messages
+	if detail != "" {
+		message += ": " + detail
+	}
+	s.Gaps = append(s.Gaps, gap.Gap{Code: code, Message: message, Shortfall: isShortfall})
 }
 
-func (s *Side) fallShort(code, message string) {
-	s.Gaps = append(s.Gaps, Gap{Code: code, Message: message, Shortfall: true})
+func (s *Side) note(code gap.Code, format string, args ...any) { s.noteWith("", code, format, args...) }
+
+func (s *Side) noteWith(detail string, code gap.Code, format string, args ...any) {
+	s.addGap(code, false, fmt.Sprintf(format, args...), detail)
 }
 
-// lack notes a part that is missing of a whole. Over a tenth is a shortfall.
-func (s *Side) lack(code string, part, whole int, message string) {
+// lack notes a part that is missing of a whole, if any is.
+func (s *Side) lack(code gap.Code, part, whole int, message string) {
 	if part > 0 {
-		s.Gaps = append(s.Gaps, Gap{Code: code, Message: message, Shortfall: part*lackingOneIn > whole})
+		s.addGap(code, part*lackingOneIn > whole, message, "")
 	}
 }
 
 // conclude gives the side its verdict, once all its trials are counted. A violation
 // stands whatever else went wrong. Short of one, any shortfall keeps the side from holding.
 func (s *Side) conclude() error {
-	s.Diagnoses = diagnose.Of(s.survey)
+	s.Diagnoses = append([]scenarios.Diagnosis{}, diagnose.Of(s.survey)...)
+	s.Postmortem = PostmortemOf(s.WorstHang, s.WorstPanic)
+	s.sumUpRules()
+	s.sumUpWindows()
+	s.sumUpPolls()
+	s.sumUpRequests()
 	if missing := s.Run.MissingShards(); len(missing) > 0 {
-		s.fallShort("shards-missing", "the run lacks "+words.Of(len(missing), s.Run.Manifest.Shard.Count, "shard"))
+		s.note(gap.ShardsMissing, "the run lacks %s", words.Of(len(missing), s.Run.Manifest.Shard.Count, "shard"))
 	}
 	if s.Sweep != nil {
 		if err := s.concludeSweep(); err != nil {
 			return err
 		}
-	} else if done, planned := len(s.Rows), s.plannedTrials(); done < planned {
-		s.fallShort("trials-left", s.wereLeft(planned-done, planned, "trial"))
+	} else if done, planned := s.Trials, s.plannedTrials(); done < planned {
+		s.note(gap.TrialsLeft, "%s", s.wereLeft(planned-done, planned, "trial"))
 	}
 	if s.Replay != nil {
 		s.concludeReplay()
 	}
-	if s.Stack != nil {
-		s.checkStack()
+	if !s.Model.Outline.IsLone() {
+		s.concludePrograms()
 		if err := s.readOrderCases(); err != nil {
 			return err
 		}
 	}
-	s.checkSurvival()
+	s.concludeSurvival()
 	s.checkLoad()
 	s.checkRules()
 	s.checkTrials()
@@ -76,7 +79,7 @@ func (s *Side) conclude() error {
 	switch {
 	case s.Violated > 0:
 		s.Verdict = scenarios.Violated
-	case len(s.Shortfalls()) > 0:
+	case len(s.Doubts) > 0:
 		s.Verdict = scenarios.Inconclusive
 	default:
 		s.Verdict = scenarios.Held
@@ -107,64 +110,47 @@ func (s *Side) unjudged() int { return s.Inconclusive - s.open }
 
 // checkRules notes the rules and the markers that the judged trials did not exercise.
 func (s *Side) checkRules() {
-	judged := len(s.Rows) - s.unjudged()
+	judged := s.Trials - s.unjudged()
 	// A replay sits at one point, and need exercise only the rule of its case.
 	only := s.Run.Manifest.Rule
-	for _, r := range s.Rules {
-		gap := Gap{Shortfall: s.Violated == 0, Detail: r.Untested}
-		switch tied, suspect := r.Outcomes[judge.Tied], r.Outcomes[judge.Suspect]; {
+	for _, r := range s.RuleTallies {
+		switch tied, suspect := r.outcomes[judge.Tied], r.outcomes[judge.Suspect]; {
 		case only != "" && only != r.Rule, s.Violated > 0 && (r.Broken > 0 || !r.Asked):
-			continue
 		case suspect > 0:
-			gap.Code = "rule-suspect"
-			gap.Message = fmt.Sprintf("%s may have been broken in %s", r.Rule, words.Count(suspect, "trial"))
-		case judged == 0, r.NotApplicable() && !r.Asked:
-			continue
-		case r.NotApplicable():
-			gap.Code = "rule-not-applicable"
-			gap.Message = fmt.Sprintf("%s does not apply", r.Rule)
-			gap.Shortfall = false
+			s.noteWith(r.whyOpen, gap.RuleSuspect, "%s may have been broken in %s", r.Rule, words.Count(suspect, "trial"))
+		case judged == 0, r.NotApplicable && !r.Asked:
+		case r.NotApplicable:
+			s.noteWith(r.whyOpen, gap.RuleNotApplicable, "%s does not apply", r.Rule)
 		case tied > r.Tested:
-			gap.Code = "rule-tied"
-			gap.Message = fmt.Sprintf("ties left %s open in %s", r.Rule, words.Of(tied, tied+r.Tested, "trial"))
+			s.noteWith(r.whyOpen, gap.RuleTied, "ties left %s open in %s", r.Rule, words.Of(tied, tied+r.Tested, "trial"))
 		case r.Tested == 0:
-			gap.Code = "rule-untested"
-			gap.Message = fmt.Sprintf("%s was never tested", r.Rule)
+			s.noteWith(r.whyOpen, gap.RuleUntested, "%s was never tested", r.Rule)
 		case r.Asked && r.leftOpen() > 0:
-			gap.Code = "rule-partly-tested"
-			gap.Message = fmt.Sprintf("%s was tested in only %d of %d trials", r.Rule, r.Tested, r.Tested+r.leftOpen())
-			gap.Shortfall = false
-		default:
-			continue
+			s.noteWith(r.whyOpen, gap.RulePartlyTested,
+				"%s was tested in only %d of %d trials", r.Rule, r.Tested, r.Tested+r.leftOpen())
 		}
-		s.Gaps = append(s.Gaps, gap)
 	}
 	if judged > 0 && s.Model.Watches(probes.Start) && s.Starts.Total == 0 && only == "" {
-		s.fallShort("no-starts", "no start marker was seen in any trial")
+		s.note(gap.NoStarts, "no start marker was seen in any trial")
 	}
 }
 
 func (s *Side) checkTrials() {
-	trials := len(s.Rows)
-	s.lack("trials-unjudged", s.unjudged(), trials,
-		words.Of(s.unjudged(), trials, "trial")+" could not be judged")
+	s.lack(gap.TrialsUnjudged, s.unjudged(), s.Trials,
+		words.Of(s.unjudged(), s.Trials, "trial")+" could not be judged")
 	// However few they are: a hang that spins on a traced call looks just the same.
 	if s.slowedToDeath > 0 {
-		s.fallShort("killed-while-traced", fmt.Sprintf(
-			"the grace ran out in %s that tracing had slowed, which may have hung", words.Count(s.slowedToDeath, "trial")))
+		s.note(gap.KilledWhileTraced,
+			"the grace ran out in %s that tracing had slowed, which may have hung", words.Count(s.slowedToDeath, "trial"))
 	}
 	for _, m := range s.survey.DiedTooSoon() {
-		s.Gaps = append(s.Gaps, Gap{
-			Code:      "died-too-soon",
-			Message:   "every trial died of the signal before " + topology.Title(m.Name) + " had its handler",
-			Detail:    "later it has one; lengthen stop.delay, or say under ready when it is up",
-			Shortfall: true,
-		})
+		s.noteWith("later it has one; lengthen stop.delay, or say under ready when it is up",
+			gap.DiedTooSoon, "every trial died of the signal before %s had its handler", topology.Title(m.Name))
 	}
 	if s.Run.IsDamaged() {
-		s.fallShort("damaged", "a part of the stored run could not be read")
+		s.note(gap.Damaged, "a part of the stored run could not be read")
 	}
-	if trials == 0 && len(s.Shortfalls()) == 0 {
-		s.fallShort("no-trials", "there was no trial")
+	if s.Trials == 0 && len(s.Doubts) == 0 {
+		s.note(gap.NoTrials, "there was no trial")
 	}
 }

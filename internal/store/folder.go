@@ -41,15 +41,15 @@ func openFolder(dir string) (*Folder, error) {
 	}
 	var err error
 	f.Scenario, err = scenarios.Load(filepath.Join(dir, scenarioFile))
-	if err == nil && f.Scenario.HasPrograms() && !f.Manifest.hasStacks() {
+	if err == nil && f.Scenario.HasPrograms() && !f.Manifest.hasOutlines() {
 		return nil, fmt.Errorf("%s is damaged: it lacks the programs of a side", manifest)
 	}
 	return f, err
 }
 
-func (m Manifest) hasStacks() bool {
+func (m Manifest) hasOutlines() bool {
 	isEmpty := func(o *topology.Outline) bool { return o == nil || len(o.Stopped()) == 0 }
-	return len(m.Stacks) == len(m.Sides) && !slices.ContainsFunc(m.Stacks, isEmpty)
+	return len(m.Outlines) == len(m.Sides) && !slices.ContainsFunc(m.Outlines, isEmpty)
 }
 
 // EachTrial visits the trials that statistics count.

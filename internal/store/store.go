@@ -35,7 +35,7 @@ const (
 	JUnitFile    = "junit.xml"
 )
 
-// Kind is what was done to each side of a run.
+// Kind is what was done to each side of a run, or what a summary is of.
 type Kind string
 
 // The kinds of run.
@@ -43,9 +43,25 @@ const (
 	Timed  Kind = "run"
 	Sweep  Kind = "sweep"
 	Replay Kind = "replay"
+	// Only a summary is of these.
+	Comparison  Kind = "compare"
+	SuiteOfRuns Kind = "suite"
 )
 
-// Manifest is what it takes to repeat a run. Users see it as a reports.Manifest.
+// Change is what a comparison shows.
+type Change string
+
+// The changes. The first that applies is the one reported.
+const (
+	Fixed     Change = "fixed"     // before broke a rule other than window, significantly; after held
+	Regressed Change = "regressed" // after breaks a rule more often, or its window is longer
+	Narrowed  Change = "narrowed"  // fewer violations, far fewer violated points, or a shorter window
+	Unchanged Change = "unchanged" // after is violated
+	Clean     Change = "clean"     // both held
+	Unproven  Change = "unproven"  // too few violations to tell, a side is inconclusive, or they were not tested alike
+)
+
+// Manifest is what it takes to repeat a run.
 type Manifest struct {
 	Format  int       `json:"format"`
 	Kind    Kind      `json:"kind"`
@@ -60,8 +76,8 @@ type Manifest struct {
 	Shard   Shard     `json:"shard,omitzero"`
 
 	Hold     time.Duration  `json:"hold_ns,omitempty"`
-	Rule     scenarios.Rule `json:"rule,omitempty"`    // that of a replay's case
-	Require  string         `json:"require,omitempty"` // a reports.Change
+	Rule     scenarios.Rule `json:"rule,omitempty"` // that of a replay's case
+	Require  Change         `json:"require,omitempty"`
 	Warnings []string       `json:"warnings,omitempty"`
 	Cut      string         `json:"cut,omitempty"` // why it ended before its plan did
 
@@ -79,8 +95,8 @@ type Manifest struct {
 	Only   []string    `json:"only,omitempty"` // the patterns that its points had to match
 	// Case is what a replay was to show again.
 	Case *ReplayedCase `json:"case,omitempty"`
-	// Stacks has one for each side, if the scenario has several programs.
-	Stacks []*topology.Outline `json:"stacks,omitempty"`
+	// Outlines has one for each side, if the scenario has several programs.
+	Outlines []*topology.Outline `json:"stacks,omitempty"`
 }
 
 // PointKind is a kind of point.
@@ -96,19 +112,19 @@ const (
 type ReplayedCase struct {
 	Subject string       `json:"subject,omitempty"` // the way in which it broke that
 	Point   probes.Point `json:"point,omitzero"`    // as it was saved; the trials have today's
-	// Scouted is how many lines were tried, in a version in which its race may have moved.
-	Scouted int `json:"scouted,omitempty"`
+	// Searched is how many lines were tried, in a version in which its race may have moved.
+	Searched int `json:"scouted,omitempty"`
 }
 
-// Side is one version of the target. Users see it as a reports.Side.
+// Side is one version of the target.
 type Side struct {
-	Name       string        `json:"name,omitempty"`
-	Source     string        `json:"source,omitempty"`
+	Name       string        `json:"name,omitempty"`   // "before" or "after" in a comparison
+	Source     string        `json:"source,omitempty"` // as the user gave it
 	Commit     string        `json:"commit,omitempty"`
-	Dirty      bool          `json:"dirty,omitempty"`
+	Dirty      bool          `json:"dirty,omitempty"` // the files differ from the commit's
 	ImageID    string        `json:"image_id,omitempty"`
 	StopSignal probes.Signal `json:"image_stop_signal,omitempty"`
-	Digest     string        `json:"digest,omitempty"`
+	Digest     string        `json:"digest,omitempty"` // of the files before any build, in a sharded run
 	// RunTime is how long it takes from ready to its own exit, if it finishes.
 	RunTime time.Duration `json:"run_time_ns,omitempty"`
 }

@@ -36,12 +36,19 @@ type Topology struct {
 
 // Gap is something that a trial does otherwise than the file says. It quotes no secret.
 type Gap struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
+	Code    GapCode `json:"code"`
+	Message string  `json:"message"`
 }
 
-// NotHonoured is the code of a gap for what a file asks for.
-const NotHonoured = "not-honoured"
+// GapCode is a kind of gap.
+type GapCode string
+
+// The codes.
+const (
+	NotHonoured   GapCode = "not-honoured"   // what a file asks for
+	StandIn       GapCode = "stand-in"       // the host's programs, for an image
+	OrderUnheeded GapCode = "order-unheeded" // by the stopper
+)
 
 // Place is where a file declares something.
 type Place struct {

@@ -121,13 +121,13 @@ function programGraph({names, declared = [], uses = []}, width) {
   return [plot, graphLegend(declared, uses), ...graphRemarks(uses)];
 }
 
-// drawStack sets a side's lanes beside its graph. Each is drawn once its box has a width.
-function drawStack(holder, {name, stack}) {
+// drawPictures sets a side's lanes beside its graph. Each is drawn once its box has a width.
+function drawPictures(holder, {name, pictures}) {
   const heading = (title, note) => html('h2', {}, name ? `${name}: ${title}` : title[0].toUpperCase() + title.slice(1),
     html('span', {class: 'quiet'}, ` ${note}`));
-  const lanes = html('div', {}, heading('the stop', stack.trial));
+  const lanes = html('div', {}, heading('the stop', pictures.trial));
   const graph = html('div', {}, heading('order and use', 'over all trials'));
-  holder.append(html('div', {class: 'stack'}, lanes, graph));
-  lanes.append(...stack.stop ? programLanes(stack.stop, lanes.clientWidth) : [html('p', {class: 'quiet'}, 'No trial came as far as its stop.')]);
-  graph.append(...programGraph(stack.graph, graph.clientWidth));
+  holder.append(html('div', {class: 'pictures'}, lanes, graph));
+  lanes.append(...pictures.stop ? programLanes(pictures.stop, lanes.clientWidth) : [html('p', {class: 'quiet'}, 'No trial came as far as its stop.')]);
+  graph.append(...programGraph(pictures.graph, graph.clientWidth));
 }

@@ -46,7 +46,8 @@ function idleStretches(times, lanes) {
 
 // stopAxis spans what happened. It takes in the end of a grace only if that costs the rest little.
 function stopAxis({lanes, late = []}, left, right) {
-  const moments = lanes.flatMap(lane => [lane.hook?.from, lane.hook?.to, lane.drain?.from, lane.drain?.to, lane.frozen, lane.exit]);
+  const moments = lanes.flatMap(lane => [lane.hook?.from, lane.hook?.to, lane.drain?.from, lane.drain?.to, lane.frozen, lane.exit,
+    lane.restart?.from, lane.restart?.to]);
   const times = [0, ...moments, ...late.map(use => use.at)].filter(at => at !== undefined).sort((a, b) => a - b);
   const cuts = idleStretches(times, lanes);
   const cutBefore = at => cuts.reduce((sum, cut) => sum + Math.min(Math.max(at - cut.from, 0), cut.length), 0);
@@ -59,13 +60,13 @@ function stopAxis({lanes, late = []}, left, right) {
   const cutsPassed = at => cuts.reduce((sum, cut) => sum + Math.min(Math.max((at - cut.from) / cut.length, 0), 1), 0);
   const place = at => left + even((at - cutBefore(at)) / 1000) + cutsPassed(at) * cutPixels;
 
-  const step = 1000 * (even.ticks[1] ?? kept / 1000);
+  const spacing = 1000 * (even.ticks[1] ?? kept / 1000);
   const ticks = [];
   const starts = [0, ...cuts.map(cut => cut.to)];
   for (const [i, from] of starts.entries()) {
     const to = cuts[i]?.from ?? end;
     const round = [];
-    for (let n = Math.ceil(from / step); n * step <= to; n++) round.push(n * step);
+    for (let n = Math.ceil(from / spacing); n * spacing <= to; n++) round.push(n * spacing);
     for (const at of round.length ? round : [Math.round(from / 1000) * 1000]) {
       if (!ticks.length || place(at) - place(ticks.at(-1)) >= 42) ticks.push(at);
     }
@@ -95,6 +96,7 @@ const laneMarks = {
   wait: (from, to, y) => svg('line', {class: 'wait', x1: from, x2: to, y1: y, y2: y}),
   hook: (from, to, y) => stretch('hook', from, to, y, 6),
   drain: (from, to, y) => stretch('drain', from, to, y, 10),
+  restart: (from, to, y, failed) => stretch(failed ? 'restart failed' : 'restart', from, to, y, 6),
   frozen: (from, to, y) => svg('line', {class: 'frozen', x1: from, x2: to, y1: y, y2: y}),
   grace: (from, to, y) => stretch('grace', from, to, y, 14),
   graceEnd: (x, y) => svg('path', {class: 'grace-end', d: `M${x - 4} ${y - 8}h4v16h-4`}),
@@ -125,12 +127,14 @@ function laneShapes(lane, y, {place, end, left, right}) {
   if (lane.drain) {
     shapes.push(laneMarks.drain(place(lane.drain.from), place(lane.drain.to), y), laneMarks.signal(place(lane.drain.from), y));
   }
+  if (lane.again !== undefined) shapes.push(laneMarks.signal(place(lane.again), y));
+  if (lane.restart) shapes.push(laneMarks.restart(place(lane.restart.from), place(lane.restart.to), y, lane.restart.failed));
   if (lane.frozen !== undefined) shapes.push(laneMarks.frozen(place(lane.frozen), edge, y));
   if (lane.exit !== undefined) shapes.push(laneMarks.exit(place(lane.exit), y, lane.end));
   return shapes;
 }
 
-const laneStory = lane => [lane.hook?.text, lane.drain?.text, lane.ending].filter(Boolean);
+const laneStory = lane => [lane.hook?.text, lane.drain?.text, lane.ending, lane.restart?.text].filter(Boolean);
 
 // laneCaption stands over the bars, from their beginning on if there is room. With too little,
 // it gives up the time of the hook.
@@ -140,7 +144,8 @@ function laneCaption(lane, y, {place, left}, right) {
   if (lane.hook && width() > right - left) parts[0] = lane.hook.failed ? 'hook failed' : 'hook';
   const x = Math.max(left, Math.min(place(lane.hook?.from ?? lane.drain?.from ?? lane.exit ?? 0), right - width()));
   const paints = parts.map((_, i) => i === 0 && lane.hook?.failed ? endPaints.killed : 'var(--quiet)');
-  if (lane.end !== 'clean') paints[parts.length - 1] = endPaints[lane.end];
+  if (lane.end !== 'clean') paints[parts.length - (lane.restart ? 2 : 1)] = endPaints[lane.end];
+  if (lane.restart?.failed) paints[parts.length - 1] = endPaints.killed;
   const squeezed = width() > right - left ? {textLength: right - left, lengthAdjust: 'spacingAndGlyphs'} : {};
   return svg('text', {class: 'caption', x, y, ...squeezed},
     ...parts.flatMap((part, i) => [i ? ' · ' : '', svg('tspan', {fill: paints[i]}, part)]));
@@ -179,6 +184,7 @@ function lanesLegend({lanes, late}, axis) {
     sample('waits its turn', laneMarks.wait(0, 24, y)),
     ...some(lane => lane.hook, 'hook', laneMarks.hook(0, 24, y)),
     ...some(lane => lane.drain, 'signal, drain, exit', laneMarks.drain(1, 18, y), laneMarks.signal(1, y), laneMarks.exit(18, y, 'clean')),
+    ...some(lane => lane.restart, 'second life', laneMarks.restart(0, 24, y)),
     ...some(lane => lane.end === 'killed', 'KILL', laneMarks.exit(16, y, 'killed')),
     ...some(lane => lane.grace?.ends <= axis.end, 'grace ends', laneMarks.grace(0, 22, y), laneMarks.graceEnd(22, y)),
     ...some(lane => lane.grace?.ends > axis.end, 'grace ends off the scale', laneMarks.grace(0, 24, y), laneMarks.graceBeyond(23, y)),

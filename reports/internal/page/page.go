@@ -1,196 +1,77 @@
-// Package page is the self-contained HTML report.
+// Package page renders a summary as one HTML file, which needs nothing else.
 package page
 
 import (
-	"bytes"
-	"compress/gzip"
-	_ "embed"
-	"encoding/base64"
-	"encoding/json"
-	"errors"
+	"embed"
 	"html/template"
 	"io"
+
+	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/reports/internal/layout"
+	"github.com/racewindow/racewindow/reports/internal/summary"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
-var (
-	//go:embed page.html
-	markup string
-	//go:embed page.css
-	style string
-	//go:embed page.js
-	script string
-	//go:embed sources.js
-	sourcesScript string
-	//go:embed clients.js
-	clientsScript string
-	//go:embed lanes.js
-	lanesScript string
-	//go:embed graph.js
-	graphScript string
-	//go:embed programs.css
-	programsStyle string
+//go:embed page.html *.css *.js
+var files embed.FS
 
-	layout = template.Must(template.New("page").Funcs(template.FuncMap{
-		"style": func() template.CSS { return template.CSS(style + programsStyle) },
-		"script": func() template.JS {
-			return template.JS(script + sourcesScript + clientsScript + lanesScript + graphScript)
-		},
-	}).Parse(markup))
-)
+var document = template.Must(template.New("page.html").Funcs(template.FuncMap{
+	"style": func() template.CSS { return template.CSS(joined("page.css", "programs.css")) },
+	"script": func() template.JS {
+		return template.JS(joined("page.js", "sources.js", "clients.js", "lanes.js", "graph.js"))
+	},
+	"plain":   words.Plain,
+	"oneLine": words.OneLine,
+	"lines":   layout.Whole,
+	"marked":  func(l summary.Listing, i int) bool { return l.Marked == i+1 },
+}).ParseFS(files, "page.html"))
 
-// Page is a whole report.
-type Page struct {
-	Format int
-	Title  string
-	Runs   []Run
+func joined(names ...string) (text string) {
+	for _, name := range names {
+		content, _ := files.ReadFile(name) // it is embedded
+		text += string(content)
+	}
+	return text
 }
 
-// Run is what is written out as HTML of one run; the script draws the rest from Data.
-type Run struct {
-	Name, Word, Rest, Tone string
-	Tested                 string
-	Requests               []string // a line for each side
-	Figures, Outcomes      Table
-	Comparison             []string
-	Sections               []Section
-	Data                   string
+// article is what is written out as HTML of one run; the script draws the rest from Data.
+type article struct {
+	Name, Word, Rest, Tested string
+	Tone                     scenarios.Verdict
+	Requests, Comparison     []string
+	Figures, Outcomes        layout.Table
+	Sections                 []summary.Section
+	Data                     string
 }
 
-// Table is rows of cells, of which the first is the header.
-type Table [][]string
-
-// Section is a part of the report in words.
-type Section struct {
-	Title    string
-	Lines    []string
-	Listings []Listing
-	Fixed    string
-	Replay   string
-	Open     bool
-}
-
-// Listing is lines of source, of a stack or of a trace.
-type Listing struct {
-	Title string
-	Lines []Line
-}
-
-// Line is one line of a listing.
-type Line struct {
-	Text   string
-	Marked bool
+func articleOf(s *summary.Summary) article {
+	word, rest := layout.Headline(s)
+	return article{Word: word, Rest: rest, Tone: layout.Tone(s), Tested: s.Tested, Figures: layout.Figures(s)}
 }
 
 // Write writes the page.
-func (p Page) Write(w io.Writer) error { return layout.Execute(w, p) }
-
-// Plot is the histogram, and a row for every trial.
-type Plot struct {
-	Edges  []float64 `json:"edges"`
-	Counts [][]int   `json:"counts"`
-	Log    bool      `json:"log"`
-	Sides  []Side    `json:"sides"`
-}
-
-// Side holds its trials by column, which packs tighter. Their times are in µs.
-type Side struct {
-	Name    string   `json:"name"`
-	Min     *float64 `json:"min"`
-	Max     *float64 `json:"max"`
-	Index   []int    `json:"index"`
-	Verdict []string `json:"verdict"`
-	Note    []string `json:"note"`
-	Delay   []*int   `json:"delay"`
-	Window  []*int   `json:"window"`
-	Exit    []*int   `json:"exit"`
-	Map     []MapRow `json:"map"`
-
-	Files    []File `json:"files"`
-	Unplaced string `json:"unplaced"` // tells of the points that are in none of the files
-
-	Stack *Stack `json:"stack,omitempty"` // nil for a lone target
-}
-
-// File is a source file in which points were swept.
-type File struct {
-	Name       string   `json:"name"`
-	Dependency bool     `json:"dependency"`
-	Tally      string   `json:"tally"`
-	Violated   bool     `json:"violated"`
-	Blamed     string   `json:"blamed"` // those lines, in words, unless it is no narrow race
-	Marks      []Mark   `json:"marks"`  // in the order of their lines
-	Text       []string `json:"text"`   // all its lines, or none
-	Lacks      string   `json:"lacks"`  // why there are none
-}
-
-// Mark is what became of the points of one line.
-type Mark struct {
-	Line   int    `json:"line"`
-	Result string `json:"result"`
-	Points string `json:"points"` // their tally
-	Row    *int   `json:"row"`    // of the worst trial there, if there was any
-}
-
-// MapRow is the swept calls of one process.
-type MapRow struct {
-	Label  string   `json:"label"`
-	Marks  string   `json:"marks"`
-	Points []string `json:"points"`
-}
-
-// Timeline is the moments of one trial, by column.
-type Timeline struct {
-	Side    int      `json:"side"`
-	Row     int      `json:"row"`
-	Reasons []string `json:"reasons"`
-	Omitted int      `json:"omitted"`
-	Lane    []string `json:"lane"`
-	Text    []string `json:"text"`
-	Bad     []int    `json:"bad"`
-	Step    []int    `json:"step"` // µs from the moment before
-	Clients []Client `json:"clients,omitempty"`
-	Stop    *Stop    `json:"stop,omitempty"` // of several programs
-
-	last int
-}
-
-// Add appends a moment, at so many µs from the signal.
-func (t *Timeline) Add(at int, lane, text string, bad bool) {
-	if bad {
-		t.Bad = append(t.Bad, len(t.Step))
+func Write(w io.Writer, s *summary.Summary) error {
+	page := struct {
+		Format int
+		Title  string
+		Runs   []article
+	}{Format: summary.Version, Title: words.OneLine(s.Name)}
+	if s.Kind == store.SuiteOfRuns {
+		head := articleOf(s)
+		head.Tested += " Ended by: " + layout.CommonestFirst(s.Endings) + "."
+		head.Sections = layout.GapSections(s)
+		page.Title, page.Runs = "suite", []article{head}
 	}
-	t.Step = append(t.Step, at-t.last)
-	t.Lane = append(t.Lane, lane)
-	t.Text = append(t.Text, text)
-	t.last = at
-}
-
-// Pack compresses a Plot and then Timelines, one JSON document a line.
-type Pack struct {
-	budget int
-	packed bytes.Buffer
-	zip    *gzip.Writer
-	err    error
-}
-
-// NewPack begins a pack of about budget bytes at most.
-func NewPack(budget int) *Pack {
-	p := &Pack{budget: budget}
-	p.zip = gzip.NewWriter(&p.packed)
-	return p
-}
-
-// Full reports whether the budget is spent.
-func (p *Pack) Full() bool { return p.packed.Len() >= p.budget }
-
-// Plot must come first.
-func (p *Pack) Plot(plot Plot) { p.err = json.NewEncoder(p.zip).Encode(plot) }
-
-// Timeline adds one trial's timeline.
-func (p *Pack) Timeline(t Timeline) { p.err = errors.Join(p.err, json.NewEncoder(p.zip).Encode(t)) }
-
-// Close returns the pack in the URL-safe base64 that needs no escaping in HTML.
-func (p *Pack) Close() (string, error) {
-	err := errors.Join(p.err, p.zip.Close())
-	return base64.RawURLEncoding.EncodeToString(p.packed.Bytes()), err
+	for _, run := range summary.Runs(s) {
+		a := articleOf(run)
+		a.Name, a.Requests, a.Outcomes = words.OneLine(run.Name), layout.RequestLines(run), layout.Outcomes(run)
+		a.Comparison, a.Sections = layout.Comparison(run), layout.Sections(run)
+		var err error
+		if a.Data, err = dataOf(run, summary.PageBudget/len(summary.Runs(s))); err != nil {
+			return err
+		}
+		page.Runs = append(page.Runs, a)
+	}
+	return document.Execute(w, page)
 }

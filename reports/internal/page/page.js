@@ -92,7 +92,7 @@ function momentsOf(trial) {
       .filter(([, at]) => at !== null).map(([lane, at]) => ({lane, at, text: ''}));
   }
   let at = 0;
-  return (line.step ?? []).map((step, i) => ({at: (at += step) / 1000, lane: line.lane[i], text: line.text[i], bad: line.bad?.includes(i)}));
+  return (line.since ?? []).map((since, i) => ({at: (at += since) / 1000, lane: line.lane[i], text: line.text[i], bad: line.bad?.includes(i)}));
 }
 
 // swimLanes draws what lies within reach of the signal, in ms.
@@ -180,7 +180,10 @@ function trialsOf(plot, timelines) {
   const bySide = plot.sides.map(side => (side.index ?? []).map((index, i) => ({
     side, index, row: i, verdict: side.verdict[i], note: side.note[i], delay: ms(side.delay[i]), window: ms(side.window[i]), exit: ms(side.exit[i]),
   })));
-  for (const timeline of timelines) bySide[timeline.side][timeline.row].timeline = timeline;
+  for (const [side, timeline] of timelines) {
+    const trial = bySide[side][timeline.row]; // a decoded summary may lack its row
+    if (trial) trial.timeline = timeline;
+  }
   const rank = {violated: 0, inconclusive: 1, held: 2};
   return bySide.reverse().flat().sort((a, b) => rank[a.verdict] - rank[b.verdict]);
 }
@@ -201,7 +204,7 @@ async function draw(holder) {
     select.value = current;
     view.replaceChildren(...describe(trial, holder.clientWidth));
   };
-  const step = (label, by) => Object.assign(html('button', {'aria-label': by < 0 ? 'previous' : 'next'}, label), {onclick: () => show(trials[current + by])});
+  const arrow = (label, by) => Object.assign(html('button', {'aria-label': by < 0 ? 'previous' : 'next'}, label), {onclick: () => show(trials[current + by])});
   select.onchange = () => show(trials[select.value]);
   number.oninput = () => show(trials.find(t => t.index === number.valueAsNumber && t.side === trials[current].side));
   const goTo = trial => {
@@ -216,13 +219,13 @@ async function draw(holder) {
   if (trials.length) {
     holder.append(
       html('h2', {}, 'Timeline of a trial', html('span', {class: 'quiet'}, ' bad ones first')),
-      html('div', {class: 'picker'}, step('‹', -1), select, step('›', 1), number), view);
+      html('div', {class: 'picker'}, arrow('‹', -1), select, arrow('›', 1), number), view);
   }
-  const stacked = plot.sides.filter(side => side.stack), stacks = html('div', {class: 'stacks'});
-  if (stacked.length) holder.parentNode.querySelector('.tested').after(stacks);
+  const pictured = plot.sides.filter(side => side.pictures), gallery = html('div');
+  if (pictured.length) holder.parentNode.querySelector('.tested').after(gallery);
   const paint = () => {
-    stacks.replaceChildren();
-    for (const side of stacked) drawStack(stacks, side);
+    gallery.replaceChildren();
+    for (const side of pictured) drawPictures(gallery, side);
     if (plot.edges) {
       plots.replaceChildren(html('span'));
       const width = plots.clientWidth;

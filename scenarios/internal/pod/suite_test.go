@@ -44,7 +44,7 @@ func gaps(s *topology.Topology) []string {
 	GinkgoHelper()
 	var messages []string
 	for _, gap := range s.Gaps {
-		Expect(gap.Code).To(Equal("not-honoured"))
+		Expect(gap.Code).To(Equal(topology.NotHonoured))
 		messages = append(messages, gap.Message)
 	}
 	return messages

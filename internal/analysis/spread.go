@@ -1,0 +1,83 @@
+package analysis
+
+import "github.com/racewindow/racewindow/probes"
+
+// This file says whether a finding is a narrow race, or shows wherever the signal comes.
+
+// place is a point, with the first signal or the second.
+type place struct {
+	probes.Point
+	again bool
+}
+
+// spread counts the points that were reached, by what a finding did there.
+type spread struct {
+	showed  int
+	died    int // it did not show, and the target died for want of a handler
+	cleanly int // it did not show, and the target ran its shutdown
+}
+
+func (w *Sweep) spreadOf(f *Finding) (counts spread) {
+	for at, ranOn := range w.reached {
+		switch {
+		case at.again != f.Again:
+		case f.Points[at.Point]:
+			counts.showed++
+		case ranOn:
+			counts.cleanly++
+		default:
+			counts.died++
+		}
+	}
+	return counts
+}
+
+// MayFailEverywhere reports whether it takes plain stops to tell if a finding is a narrow race.
+// A point at which the target only died does not settle that, as it may lie in the start-up.
+func (s *Side) MayFailEverywhere(f *Finding) bool {
+	counts := s.Sweep.spreadOf(f)
+	return counts.showed > 1 && counts.cleanly == 0
+}
+
+// readControls decides which findings are no narrow race. That every point fails does not
+// show it by itself: those that were reached may be just the few that lie in the race.
+func (s *Side) readControls() error {
+	var suspects Findings
+	for _, f := range s.Sweep.Findings {
+		if s.MayFailEverywhere(f) {
+			f.AtEveryPoint = s.Sweep.spreadOf(f).died == 0
+			suspects = append(suspects, f)
+		}
+	}
+	if len(suspects) == 0 {
+		return nil
+	}
+	err := s.Run.EachExtra(func(t *probes.Trial) {
+		if t.Purpose != probes.Control || t.Side != s.Name {
+			return
+		}
+		control := s.Judge(t)
+		for _, f := range suspects {
+			// A stop with one signal does not speak against a finding of the second.
+			isAlike := !f.Again || t.Again != nil
+			if shown := f.ReproducedBy(control); shown || isAlike && f.decidedBy(control) {
+				f.Controls.add(shown)
+			}
+		}
+	})
+	for _, f := range suspects {
+		f.Everywhere = s.isEverywhere(f)
+	}
+	return err
+}
+
+func (s *Side) isEverywhere(f *Finding) bool {
+	switch plain := f.Controls; {
+	case !f.AtEveryPoint:
+		return plain.Trials > 1 && plain.Reproduced == plain.Trials
+	case plain.Trials == 0: // then every point of the program must have been tried
+		return s.Sweep.lists.Excluded == 0 && s.Points.Total >= s.Sweep.listed && s.Points.Left == 0
+	default:
+		return plain.Reproduced > 0
+	}
+}

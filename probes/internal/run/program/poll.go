@@ -30,7 +30,7 @@ func (p *poller) run(scene networkScene, over *latch.Latch) {
 	seen := false
 	for last := false; !last; sleepALittle(p.events) {
 		last = over.IsSet()
-		began := p.events.Sync()
+		began := p.events.Observer.Sync()
 		holds := p.matcher.Holds(context.Background(), scene) // a look has its own timeout
 		switch {
 		case !holds:
@@ -39,7 +39,7 @@ func (p *poller) run(scene networkScene, over *latch.Latch) {
 		case p.missed || !seen && p.couldBeNews():
 			seen = true
 			p.missed = false
-			if p.record(); p.name != probes.Sentinel || p.events.Stopping() {
+			if p.record(); p.name != probes.Sentinel || p.events.Observer.Stopping() {
 				return
 			}
 		}
@@ -78,7 +78,7 @@ func (p *poller) turn() (place probes.Place, known bool) {
 	if p.matcher.Traits.Port == 0 {
 		return probes.Place{}, false
 	}
-	return p.events.PortTurn(p.matcher.Spec.Port(), p.matcher.Traits.Port)
+	return p.events.Observer.PortTurn(p.matcher.Spec.Port(), p.matcher.Traits.Port)
 }
 
 // record places the evidence by its call or, failing that, between its last miss and now.

@@ -39,8 +39,8 @@ func (o *Observer) Enter(thread int, intent Intent) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.drain() // or an earlier event could be taken for this call's
-	intent.events = len(o.events)
-	o.intents[thread] = intent
+	intent.events = len(o.journal.events)
+	o.journal.intents[thread] = intent
 }
 
 // Leave takes the events of the thread's call, which has ended. It returns all that
@@ -49,14 +49,17 @@ func (o *Observer) Leave(thread int) []probes.Event {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.drain()
-	since := o.intents[thread].events
-	delete(o.intents, thread)
-	return slices.Clone(o.events[since:])
+	since := o.journal.intents[thread].events
+	delete(o.journal.intents, thread)
+	return slices.Clone(o.journal.events[since:])
 }
 
-// intentFor falls back on the last name alone, as links give a file many paths.
-func (o *Observer) intentFor(file string) (by Actor, found bool) {
-	for _, intent := range o.intents {
+// intents are those of the calls that are under way, by thread.
+type intents map[int]Intent
+
+// makerOf falls back on the last name alone, as links give a file many paths.
+func (all intents) makerOf(file string) (by Actor, found bool) {
+	for _, intent := range all {
 		if intent.Path == file {
 			return intent.Actor, true
 		}
@@ -69,8 +72,8 @@ func (o *Observer) intentFor(file string) (by Actor, found bool) {
 }
 
 // writerOf finds who is writing a line, or the piece that completes it.
-func (o *Observer) writerOf(line []byte) (by Actor) {
-	for _, intent := range o.intents {
+func (all intents) writerOf(line []byte) (by Actor) {
+	for _, intent := range all {
 		if bytes.Contains(intent.Data, line) {
 			return intent.Actor
 		}

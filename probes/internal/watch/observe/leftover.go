@@ -22,8 +22,8 @@ func (w *watch) noteLeftover(life int) {
 }
 
 // renew takes in a file that was written to, or given a new date.
-func (o *Observer) renew(file string) {
-	for _, w := range o.onPaths {
+func (all watches) renew(file string) {
+	for _, w := range all {
 		if w.leftover == "" || w.seen.IsSet() {
 			continue
 		}
@@ -35,13 +35,13 @@ func (o *Observer) renew(file string) {
 
 // renewIfEmpty takes in a file that was opened for writing. If it has content, it may only have
 // been read, as an old pid file is.
-func (o *Observer) renewIfEmpty(file string) {
-	for _, w := range o.onPaths {
+func (all watches) renewIfEmpty(file string) {
+	for _, w := range all {
 		if w.leftover != file {
 			continue
 		}
 		if info, err := os.Stat(file); err == nil && info.Size() == 0 {
-			o.renew(file)
+			all.renew(file)
 		}
 	}
 }

@@ -11,21 +11,18 @@ import (
 	"github.com/racewindow/racewindow/probes/wire/evidence"
 )
 
-// Life is the observer as one life of one program sees it: what is recorded
-// through it says whose it is. It is safe for concurrent use.
+// Life records the evidence of one life of one program, and says whose it is. It is safe for
+// concurrent use, by its observer's lock.
 type Life struct {
-	*Observer
-	program string
-	number  int
-	watches []*watch  // the program's
-	anyones []*watch  // those that any of several programs can satisfy
-	own     []*stream // its stdout and stderr, or terminal
+	*clock
+	Observer *Observer
 
-	// These are guarded by the observer's lock.
-	excerpt  *excerpt
-	panicked evidence.PanicTrace
-	muted    bool     // see [Life.Mute]
-	dump     []string // its lines since then
+	program    string
+	number     int
+	watches    watches   // the program's
+	anyones    watches   // those that any of several programs can satisfy
+	streams    []*stream // its stdout and stderr, or terminal
+	transcript transcript
 }
 
 // NextLife begins a program's first life, or ends the current one and begins the
@@ -33,34 +30,35 @@ type Life struct {
 func (o *Observer) NextLife(program string) *Life {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	l := &Life{Observer: o, program: program, excerpt: &excerpt{}}
+	l := &Life{clock: &o.clock, Observer: o, program: program, transcript: transcript{excerpt: &excerpt{}}}
 	if last := o.lives[program]; last != nil {
 		o.drain()
-		o.flushLines(last.own...)
+		flushLines(last.streams...)
 		l.number = last.number + 1
 	}
-	o.begin(l)
+	l.begin()
 	return l
 }
 
 // Again takes the place of a life that has failed before it was ready, and of which no
 // process is left. Its output stays, and its exit is forgotten.
 func (l *Life) Again() *Life {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.drain()
-	l.flushLines(l.own...)
-	for i, e := range l.events { // streams know events by their places, so none is taken out
+	l.Observer.mu.Lock()
+	defer l.Observer.mu.Unlock()
+	l.Observer.drain()
+	flushLines(l.streams...)
+	for i, e := range l.Observer.journal.events { // streams know events by their places, so none is taken out
 		if e.Program == l.program && e.Life == l.number && (e.Name == probes.Exited || e.Name == probes.Ready) {
-			l.events[i].Name = probes.Relaunched
+			l.Observer.journal.events[i].Name = probes.Relaunched
 		}
 	}
-	next := &Life{Observer: l.Observer, program: l.program, number: l.number, excerpt: l.excerpt}
-	l.begin(next)
+	next := &Life{clock: l.clock, Observer: l.Observer, program: l.program, number: l.number, transcript: transcript{excerpt: l.transcript.excerpt}}
+	next.begin()
 	return next
 }
 
-func (o *Observer) begin(l *Life) {
+func (l *Life) begin() {
+	o := l.Observer
 	o.lives[l.program] = l
 	isFirstOfItsNumber := l.number > o.newest
 	o.newest = max(o.newest, l.number)
@@ -80,14 +78,14 @@ func (o *Observer) begin(l *Life) {
 
 // Report adds what the life has written to its record.
 func (l *Life) Report(record *probes.Life) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !l.stopped {
-		l.drain()
-		l.flushLines(l.own...)
+	l.Observer.mu.Lock()
+	defer l.Observer.mu.Unlock()
+	if !l.Observer.stopped {
+		l.Observer.drain()
+		flushLines(l.streams...)
 	}
-	record.Output, record.Omitted = l.excerpt.lines()
-	record.Panic, record.PanicTrace = l.panicked.First, l.panicked.Lines
+	record.Output, record.Omitted = l.transcript.excerpt.lines()
+	record.Panic, record.PanicTrace = l.transcript.panicked.First, l.transcript.panicked.Lines
 }
 
 // Number returns how many lives the program had before this one.
@@ -110,8 +108,8 @@ func (l *Life) awaited(name probes.Name) *watch {
 // Seen returns a latch that is set once the named evidence has been seen in this
 // life. It returns nil if the program has no such watch.
 func (l *Life) Seen(name probes.Name) *latch.Latch {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.Observer.mu.Lock()
+	defer l.Observer.mu.Unlock()
 	if w := l.awaited(name); w != nil {
 		return w.seen
 	}
@@ -120,58 +118,35 @@ func (l *Life) Seen(name probes.Name) *latch.Latch {
 
 // When returns the time of this life's first event of a name, or 0.
 func (l *Life) When(name probes.Name) time.Duration {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	i := slices.IndexFunc(l.events, func(e probes.Event) bool {
+	l.Observer.mu.Lock()
+	defer l.Observer.mu.Unlock()
+	i := slices.IndexFunc(l.Observer.journal.events, func(e probes.Event) bool {
 		return e.Name == name && e.Program == l.program && e.Life == l.number
 	})
 	if i < 0 {
 		return 0
 	}
-	return l.events[i].At
+	return l.Observer.journal.events[i].At
 }
 
 // IsStale reports whether a file awaited under this name was there before the
 // first launch, and has not been removed since.
 func (l *Life) IsStale(name probes.Name) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	w := l.watch(l.program, name)
+	l.Observer.mu.Lock()
+	defer l.Observer.mu.Unlock()
+	w := l.Observer.watches.find(l.program, name)
 	return w != nil && w.stale != ""
 }
 
 // Leftover returns what the life before left at the path of the named evidence, if that is
 // still there.
 func (l *Life) Leftover(name probes.Name) string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	l.Observer.mu.Lock()
+	defer l.Observer.mu.Unlock()
 	if w := l.awaited(name); w != nil {
 		return w.leftover
 	}
 	return ""
-}
-
-// NoteOfAll records an event of the first lives that is no one program's.
-func (o *Observer) NoteOfAll(name probes.Name, text string, place probes.Place) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.events = append(o.events, probes.Event{Name: name, Place: place, Text: text})
-}
-
-// Count returns how many events the trial has had so far.
-func (o *Observer) Count() int {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.drain()
-	return len(o.events)
-}
-
-// Events returns a copy of them.
-func (o *Observer) Events() []probes.Event {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.drain()
-	return slices.Clone(o.events)
 }
 
 // Polled returns the program's evidence that no event announces, by name.
@@ -189,47 +164,79 @@ func (l *Life) Polled() map[probes.Name]*evidence.Matcher {
 // Note records something that has just happened, and returns its time.
 func (l *Life) Note(name probes.Name, text string) time.Duration {
 	place := l.Mark()
-	l.note(l.event(name, place, text))
+	l.NoteAt(name, text, place)
 	return place.At
 }
 
 // NoteAt records something whose place is known already.
 func (l *Life) NoteAt(name probes.Name, text string, place probes.Place) {
-	l.note(l.event(name, place, text))
+	l.Observer.mu.Lock()
+	defer l.Observer.mu.Unlock()
+	e := l.event(name, place, text)
+	if w := l.Observer.watches.find(l.program, name); w != nil {
+		w.add(e)
+	} else {
+		l.Observer.journal.events = append(l.Observer.journal.events, e)
+	}
 }
 
 // Blind says why the named evidence may have been missed.
 func (l *Life) Blind(name probes.Name, why string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.watch(l.program, name).blind = why
+	l.Observer.mu.Lock()
+	defer l.Observer.mu.Unlock()
+	l.Observer.watches.find(l.program, name).blind = why
 }
 
-func (l *Life) note(e probes.Event) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if w := l.watch(l.program, e.Name); w != nil {
-		w.add(e)
-	} else {
-		l.events = append(l.events, e)
-	}
-}
+// Mark, Enter and Leave are the observer's, for the life's tracer.
+func (l *Life) Mark() probes.Place              { return l.Observer.Mark() }
+func (l *Life) Enter(thread int, intent Intent) { l.Observer.Enter(thread, intent) }
+func (l *Life) Leave(thread int) []probes.Event { return l.Observer.Leave(thread) }
 
 // Exec offers a command line that a process has just begun to run. It returns the events
 // that this was.
 func (l *Life) Exec(by Actor, command string) (events []probes.Event) {
+	o := l.Observer
 	for _, w := range slices.Concat(l.watches, l.anyones) {
 		if !w.Traits.Commands {
 			continue
 		}
 		if match, matches := w.MatchText([]byte(command)); matches {
-			e := by.event(l.Mark(), l.IDOf(match.ID, command), l.shorten([]byte(command)))
+			e := by.event(o.Mark(), o.IDOf(match.ID, command), o.journal.shorten([]byte(command)))
 			e.Name = w.name
-			l.mu.Lock()
+			o.mu.Lock()
 			w.add(e)
-			l.mu.Unlock()
+			o.mu.Unlock()
 			events = append(events, e)
 		}
 	}
 	return events
+}
+
+// Mute ends the life's evidence, as it is kept alive after its grace only to say where it stands.
+// What it prints from now on is no output of the trial's, and [Life.Dump] has it. The other programs
+// are watched as before, but until stopped is called, a file that could be anyone's may be its doing.
+func (l *Life) Mute() (stopped func()) {
+	l.Observer.mu.Lock()
+	defer l.Observer.mu.Unlock()
+	l.Observer.audit()
+	flushLines(l.streams...)
+	l.transcript.muted = true
+	for _, w := range l.watches {
+		w.muted = true
+	}
+	l.Observer.journal.muted++
+	return func() {
+		l.Observer.mu.Lock()
+		defer l.Observer.mu.Unlock()
+		l.Observer.drain()
+		l.Observer.journal.muted--
+	}
+}
+
+// Dump returns the lines that the life has printed since it was muted.
+func (l *Life) Dump() []string {
+	l.Observer.mu.Lock()
+	defer l.Observer.mu.Unlock()
+	l.Observer.drain()
+	return slices.Clone(l.transcript.dump)
 }

@@ -33,23 +33,23 @@ type logFile struct {
 	former    map[int]uint32 // likewise, before it was last emptied or replaced
 }
 
-// openLog begins to follow a file.
-func (o *Observer) openLog(found evidence.Sighting) {
+// openLog begins to follow a file, for those of the watches that want its lines.
+func (ss *streams) openLog(found evidence.Sighting, onPaths watches) {
 	file := found.Path
-	s := &stream{name: file, log: &logFile{path: file, arrived: o.seq, matched: map[int]uint32{}}}
-	for _, w := range o.onPaths {
+	s := &stream{name: file, log: &logFile{path: file, arrived: ss.journal.seq, matched: map[int]uint32{}}}
+	for _, w := range onPaths {
 		if _, matches := w.Glob.Match(file); matches && w.Traits.Lines {
 			s.watches = append(s.watches, w)
 		}
 	}
-	predecessor := o.logs[file]
-	delete(o.logs, file)
+	predecessor := ss.logs[file]
+	delete(ss.logs, file)
 	stat, isLog := s.inspect()
-	if !isLog || o.knowsLog(found, stat.Ino) {
+	if !isLog || ss.knowsLog(found, stat.Ino) {
 		return
 	}
 	if predecessor != nil { // whose lines are numbered apart
-		s.name = fmt.Sprintf("%s (%d)", file, len(o.streams))
+		s.name = fmt.Sprintf("%s (%d)", file, len(ss.all))
 		s.log.former = predecessor.log.matched
 	}
 	var err error
@@ -58,14 +58,13 @@ func (o *Observer) openLog(found evidence.Sighting) {
 		return
 	}
 	s.log.inode = stat.Ino
-	s.caughtUp = o.seq
-	o.streams = append(o.streams, s)
-	o.logs[file] = s
+	ss.add(s)
+	ss.logs[file] = s
 	switch {
 	case found.How == evidence.Existing:
-		o.skipOldLines(s, stat.Size)
+		s.skipOldLines(stat.Size)
 	case found.How == evidence.Scanned, found.Moved:
-		o.announce(s)
+		ss.announce(s)
 	default:
 		s.log.unread = true
 	}
@@ -88,13 +87,13 @@ func (s *stream) inspect() (stat unix.Stat_t, isLog bool) {
 
 // knowsLog reports whether the file is followed already: for another watch, or under the
 // name that it had before a rotation.
-func (o *Observer) knowsLog(found evidence.Sighting, inode uint64) bool {
-	for _, known := range o.streams {
+func (ss *streams) knowsLog(found evidence.Sighting, inode uint64) bool {
+	for _, known := range ss.all {
 		if known.log == nil || known.log.inode != inode {
 			continue
 		}
-		o.logs[found.Path] = known
-		madeTwice := known.log.path == found.Path && known.log.arrived != o.seq && found.From == ""
+		ss.logs[found.Path] = known
+		madeTwice := known.log.path == found.Path && known.log.arrived != ss.journal.seq && found.From == ""
 		if madeTwice && found.How == evidence.Announced {
 			known.blind("was replaced before it could be read")
 		}
@@ -105,10 +104,10 @@ func (o *Observer) knowsLog(found evidence.Sighting, inode uint64) bool {
 
 // skipOldLines passes over what a log had before the launch, but for room that is kept
 // at its end as zeros.
-func (o *Observer) skipOldLines(s *stream, end int64) {
+func (s *stream) skipOldLines(end int64) {
 	for end > 0 {
-		start := max(0, end-int64(len(o.buf)))
-		text := bytes.TrimRight(s.readAt(o.buf[:end-start], start), "\x00")
+		start := max(0, end-int64(len(s.buf)))
+		text := bytes.TrimRight(s.readAt(s.buf[:end-start], start), "\x00")
 		end = start + int64(len(text))
 		if len(text) > 0 {
 			s.log.recent = bytes.Clone(text[max(0, len(text)-logOverlap):])
@@ -124,12 +123,12 @@ func (s *stream) readAt(buf []byte, offset int64) []byte {
 	return buf[:max(n, 0)]
 }
 
-func (o *Observer) readLog(s *stream) (more bool) {
+func (s *stream) readLog() (more bool) {
 	log := s.log
-	data := s.readAt(o.buf[:], log.offset-int64(len(log.recent)))
+	data := s.readAt(s.buf, log.offset-int64(len(log.recent)))
 	fresh, continues := bytes.CutPrefix(data, log.recent)
 	if !continues {
-		o.startOver(s)
+		s.startOver()
 		return true
 	}
 	var stat unix.Stat_t
@@ -152,11 +151,11 @@ func (o *Observer) readLog(s *stream) (more bool) {
 }
 
 // startOver reads a log from its beginning, as it was emptied and perhaps written again.
-func (o *Observer) startOver(s *stream) {
+func (s *stream) startOver() {
 	if len(s.data) > 0 {
-		o.place(s, false)
+		s.place(false)
 	}
-	o.flushLines(s)
+	flushLines(s)
 	s.lastPlaced = nil
 	log := s.log
 	log.noteEmptied()

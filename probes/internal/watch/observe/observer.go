@@ -13,7 +13,6 @@
 package observe
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -22,7 +21,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/sandbox/mono"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/evidence"
 	"github.com/racewindow/racewindow/probes/wire/paths"
@@ -30,64 +28,50 @@ import (
 )
 
 const (
-	maxEvents       = 200_000
-	maxEventsOfWork = 250_000 // of each kind
-	keptOnFlood     = 300     // a flooded trial keeps no rule, so little of it is worth storing
-	settleRounds    = 8       // how often to read again for a busy writer to fall silent
-	batchesAtOnce   = 32      // more than a full queue
+	settleRounds  = 8  // how often to read again for a busy writer to fall silent
+	batchesAtOnce = 32 // more than a full queue
 	// sweepInterval is how often the streams are read for writes that nothing announces.
 	sweepInterval = 5 * time.Millisecond
 )
 
-// Observer records one trial. It is safe for concurrent use.
+// Observer records one trial. It hands each event of the queue to the part that it is for. It is
+// safe for concurrent use; its parts have no locks of their own.
 type Observer struct {
+	clock
 	queue   *Queue
-	watches []*watch
-	wake    int // an eventfd that makes Run look up
-	secrets secrets.Redactor
+	wake    int        // an eventfd that makes Run look up
+	fencing sync.Mutex // locked from before a first fence until after the second
 
-	// Written once, before any other thread has the observer.
-	epoch     time.Duration
-	epochDate time.Time
-
-	mu      sync.Mutex // guards the rest, and the state of the watches and streams
+	mu      sync.Mutex // guards the rest, and all that it leads to
 	stopped bool
-	seq     int           // the position of the latest event
-	at      time.Duration // when it was read
-	events  []probes.Event
-	loose   []int // events found by a scan, whose range is open until the queue is empty
-	ofWork  int   // how many of the events are; see [watch.isOfWork]
-	flooded bool
+	journal journal
+	watches watches
+	tree    tree
+	streams streams
+	ports   ports
 	lives   map[string]*Life // the current one of each program
 	newest  int              // the highest number among them
-	intents map[int]Intent   // by thread
-	ports   map[int]*port    // by number
-	sockets map[int32]*port  // by inotify's id
-	fences
-	tree
-	output
 }
 
 // New prepares to watch. Relative paths start at base.
-func New(queue *Queue, base string, watches []wire.Watch, redactor secrets.Redactor) (*Observer, error) {
-	o := &Observer{
-		queue:   queue,
-		secrets: redactor,
-		ports:   map[int]*port{},
-		sockets: map[int32]*port{},
-		lives:   map[string]*Life{},
-		intents: map[int]Intent{},
-		tree:    tree{folders: map[int32][]string{}, scanned: map[string]bool{}, links: map[string]bool{}},
-		output:  output{piped: map[int32]*stream{}, logs: map[string]*stream{}},
+func New(queue *Queue, base string, specs []wire.Watch, redactor secrets.Redactor) (*Observer, error) {
+	o := &Observer{queue: queue, lives: map[string]*Life{}}
+	o.journal = journal{clock: &o.clock, secrets: redactor, intents: intents{}}
+	o.ports = ports{byNumber: map[int]*port{}, bySocket: map[int32]*port{}}
+	o.streams = streams{queue: queue, journal: &o.journal, piped: map[int32]*stream{}, logs: map[string]*stream{}}
+	o.tree = tree{
+		queue: queue, intents: o.journal.intents, streams: &o.streams,
+		folders: map[int32][]string{}, scanned: map[string]bool{}, links: map[string]bool{},
 	}
-	for _, spec := range watches {
-		w, err := o.newWatch(spec, base)
+	followLines := func(found evidence.Sighting) { o.streams.openLog(found, o.tree.watches) }
+	for _, spec := range specs {
+		w, err := newWatch(spec, base, &o.journal, followLines)
 		if err != nil {
 			return nil, err
 		}
 		o.watches = append(o.watches, w)
 		if spec.Evidence.Path != "" {
-			o.onPaths = append(o.onPaths, w)
+			o.tree.watches = append(o.tree.watches, w)
 		}
 	}
 	var err error
@@ -102,44 +86,25 @@ func New(queue *Queue, base string, watches []wire.Watch, redactor secrets.Redac
 func (o *Observer) Arm() (newFolders bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.watchFolder("/", evidence.Existing)
-	return slices.ContainsFunc(o.onPaths, func(w *watch) bool {
+	o.tree.watchFolder("/", evidence.Existing)
+	return slices.ContainsFunc(o.tree.watches, func(w *watch) bool {
 		dir, single := w.Glob.Folder()
 		return !single || !paths.Exists(dir)
 	})
 }
 
-// Begin starts the trial's clock. It must be called before any other thread
-// uses the observer.
-func (o *Observer) Begin() {
-	o.epoch = mono.Now()
-	o.epochDate = time.Now()
-}
-
-// Now reads the trial's clock.
-func (o *Observer) Now() time.Duration { return mono.Now() - o.epoch }
-
-// Epoch returns what the probe's clock read when the trial's read zero.
-func (o *Observer) Epoch() time.Duration { return o.epoch }
-
-// Date returns what the wall clock read then.
-func (o *Observer) Date() time.Time { return o.epochDate }
-
-// SleepUntil blocks the calling thread until the trial's clock reads at.
-func (o *Observer) SleepUntil(at time.Duration) { mono.SleepUntil(o.epoch + at) }
-
 // Run takes events as they come, until [Observer.Stop].
 func (o *Observer) Run() {
-	var fds []unix.PollFd
+	fds := []unix.PollFd{readable(o.wake), readable(o.queue.fd)}
 	for nextSweep := sweepInterval; ; {
 		o.mu.Lock()
 		if now := o.Now(); now >= nextSweep {
-			o.sweepLogs()
+			o.streams.sweepLogs()
 			nextSweep = now + sweepInterval
 		}
 		settled := o.drain()
 		stopped := o.stopped
-		fds = o.descriptors(fds[:0])
+		fds = o.streams.awaited(fds[:2])
 		o.mu.Unlock()
 		if stopped {
 			return
@@ -155,18 +120,7 @@ func (o *Observer) Run() {
 	}
 }
 
-// descriptors appends what Run waits on, beginning with wake.
-func (o *Observer) descriptors(fds []unix.PollFd) []unix.PollFd {
-	add := func(fd int) { fds = append(fds, unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}) }
-	add(o.wake)
-	add(o.queue.fd)
-	for _, s := range o.streams {
-		if s.awaited {
-			add(s.fd)
-		}
-	}
-	return fds
-}
+func readable(fd int) unix.PollFd { return unix.PollFd{Fd: int32(fd), Events: unix.POLLIN} }
 
 func (o *Observer) wakeRun() {
 	_, _ = unix.Write(o.wake, []byte{1, 0, 0, 0, 0, 0, 0, 0}) // only a full counter refuses
@@ -185,7 +139,7 @@ func (o *Observer) Sync() int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.drain()
-	return o.seq
+	return o.journal.seq
 }
 
 // Mark returns a place after all that has happened so far, for something
@@ -199,12 +153,8 @@ func (o *Observer) Mark() probes.Place {
 
 func (o *Observer) mark() probes.Place {
 	o.drain()
-	o.seq++
-	return probes.Place{At: o.Now(), Seq: o.seq}
+	return o.journal.next()
 }
-
-// here returns the place of the event that is being taken.
-func (o *Observer) here() probes.Place { return probes.Place{At: o.at, Seq: o.seq} }
 
 // drain reads the queue and the streams in turn until neither has more, so
 // that the bytes read and the writes announced belong together. It reports
@@ -212,16 +162,12 @@ func (o *Observer) here() probes.Place { return probes.Place{At: o.at, Seq: o.se
 func (o *Observer) drain() (settled bool) {
 	o.takeQueue()
 	for round := 0; round < settleRounds && !settled; round++ {
-		streamsEmpty := o.readStreams()
-		o.announced = false
+		streamsEmpty := o.streams.read()
 		queueEmpty := o.takeQueue()
-		settled = streamsEmpty && queueEmpty && !o.announced
+		settled = streamsEmpty && queueEmpty && !o.streams.announced
 	}
-	o.placeLines(settled)
-	for _, i := range o.loose {
-		o.events[i].Spread = o.seq - o.events[i].Seq
-	}
-	o.loose = o.loose[:0]
+	o.streams.place(settled)
+	o.journal.closeLoose()
 	return settled
 }
 
@@ -229,12 +175,12 @@ func (o *Observer) takeQueue() (emptied bool) {
 	for range batchesAtOnce {
 		batch, last := o.queue.read()
 		if len(batch) > 0 {
-			o.at = o.Now()
+			o.journal.at = o.Now()
 		}
 		for len(batch) > 0 {
 			var e rawEvent
 			e, batch = nextEvent(batch)
-			o.seq++
+			o.journal.seq++
 			o.take(e)
 		}
 		if last {
@@ -247,70 +193,72 @@ func (o *Observer) takeQueue() (emptied bool) {
 func (o *Observer) take(e rawEvent) {
 	switch {
 	case e.has(unix.IN_Q_OVERFLOW):
-		o.blindAll("the kernel's event queue overflowed (see the sysctl fs.inotify.max_queued_events)")
-	case e.watch == o.queue.opening.watch && len(o.fenced) > 0:
-		o.openFence()
-	case e.watch == o.queue.closing.watch && len(o.fenced) > 0:
-		o.closeFence()
-	case o.piped[e.watch] != nil:
-		o.announce(o.piped[e.watch])
-	case o.sockets[e.watch] != nil:
-		o.sockets[e.watch].lose(e.watch, o.here())
+		o.watches.blind("the kernel's event queue overflowed (see the sysctl fs.inotify.max_queued_events)")
+	case e.watch == o.queue.opening.watch && len(o.journal.fenced) > 0:
+		o.journal.openFence()
+	case e.watch == o.queue.closing.watch && len(o.journal.fenced) > 0:
+		o.journal.closeFence()
+	case o.streams.piped[e.watch] != nil:
+		o.streams.announce(o.streams.piped[e.watch])
+	case o.ports.bySocket[e.watch] != nil:
+		o.ports.bySocket[e.watch].lose(e.watch, o.journal.here())
 	default:
-		o.takeFileEvent(e)
+		o.tree.take(e)
 	}
 }
 
-func (o *Observer) blindAll(why string) {
-	for _, w := range o.watches {
-		w.blind = why
-	}
+// NoteOfAll records an event of the first lives that is no one program's.
+func (o *Observer) NoteOfAll(name probes.Name, text string, place probes.Place) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.journal.events = append(o.journal.events, probes.Event{Name: name, Place: place, Text: text})
 }
+
+// Count returns how many events the trial has had so far.
+func (o *Observer) Count() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.drain()
+	return len(o.journal.events)
+}
+
+// Events returns a copy of them.
+func (o *Observer) Events() []probes.Event {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.drain()
+	return slices.Clone(o.journal.events)
+}
+
+// IDOf returns what a pattern has captured in a text, as an event would have it.
+func (o *Observer) IDOf(captured, text string) string { return o.journal.idOf(captured, text) }
 
 // Finish puts what was seen into the trial. Run must have returned.
 func (o *Observer) Finish(t *probes.Trial) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.audit()
-	o.flushLines(o.streams...)
-	for len(o.fenced) > 0 { // lost to an overflow
-		o.closeFence()
-	}
-	slices.SortStableFunc(o.events, func(a, b probes.Event) int { return cmp.Compare(a.Seq, b.Seq) })
-	if o.flooded {
-		o.blindAll(fmt.Sprintf("the trial had more than %d events", maxEvents))
-		o.dropFlood()
+	flushLines(o.streams.all...)
+	if o.journal.flooded {
+		o.watches.blind(fmt.Sprintf("the trial had more than %d events", maxEvents))
 	}
 	t.Epoch = o.epoch
-	t.Events = o.events
-	t.WatchedLate = o.unheld
-	o.reportWatches(t)
-	o.reportStreams(t)
-}
-
-// dropFlood keeps the first events of each name: from the launch, from the signal, and
-// from the sentinel. So what broke a rule is among them.
-func (o *Observer) dropFlood() {
-	counted := map[probes.Name]int{}
-	o.events = slices.DeleteFunc(o.events, func(e probes.Event) bool {
-		if e.Name == probes.Stopped || e.Name == probes.Sentinel && counted[e.Name] == 0 {
-			clear(counted)
-		}
-		counted[e.Name]++
-		return counted[e.Name] > keptOnFlood
-	})
+	t.Events = o.journal.finish()
+	t.WatchedLate = o.tree.watchedLate
+	t.Streams = o.streams.stats()
+	o.watches.report(t)
 }
 
 // Close leaves the queue empty for the next trial. The sandbox must still be there,
 // or its end would flood the queue.
 func (o *Observer) Close() {
-	for id := range o.folders {
+	for id := range o.tree.folders {
 		o.queue.remove(id)
 	}
-	for id := range o.sockets {
+	for id := range o.ports.bySocket {
 		o.queue.remove(id)
 	}
-	o.closeStreams()
+	o.streams.close()
 	for emptied := false; !emptied; {
 		_, emptied = o.queue.read()
 	}

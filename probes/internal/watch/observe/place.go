@@ -19,20 +19,20 @@ import (
 // A write's bytes can be read just before it is announced. Its announcement then comes with
 // the next bytes, or with none, and the lines that were placed too early get a wider range.
 
-func (o *Observer) placeLines(settled bool) {
-	for _, s := range o.streams {
+func (ss *streams) place(settled bool) {
+	for _, s := range ss.all {
 		if s.log != nil {
 			s.checkOpenings()
 		}
-		o.place(s, settled)
+		s.place(settled)
 	}
 }
 
 // place takes the stream's bytes. Unless settled, some of them may not be announced yet.
-func (o *Observer) place(s *stream, settled bool) {
+func (s *stream) place(settled bool) {
 	switch {
 	case len(s.data) > 0:
-		o.placeData(s, settled)
+		s.placeData(settled)
 	case len(s.marks) == 0, !settled:
 		return
 	case s.owed:
@@ -41,7 +41,7 @@ func (o *Observer) place(s *stream, settled bool) {
 		if s.log != nil { // or it has written the same again, in the same place
 			s.placedAt = s.marks[0].Seq
 		}
-		o.widenLastPlaced(s)
+		s.widenLastPlaced()
 		s.doubted = 0
 	}
 	s.data = s.data[:0]
@@ -51,23 +51,24 @@ func (o *Observer) place(s *stream, settled bool) {
 }
 
 // widenLastPlaced lets the latest lines reach up to the moment at which they were read.
-func (o *Observer) widenLastPlaced(s *stream) {
+func (s *stream) widenLastPlaced() {
+	events := s.journal.events
 	for _, i := range s.lastPlaced {
-		o.events[i].Spread = max(o.events[i].Spread, s.placedAt-o.events[i].Seq)
+		events[i].Spread = max(events[i].Spread, s.placedAt-events[i].Seq)
 	}
 	s.lastPlaced = s.lastPlaced[:0]
 }
 
-func (o *Observer) placeData(s *stream, settled bool) {
+func (s *stream) placeData(settled bool) {
 	if len(s.marks) == 0 && (s.owed || s.log != nil) {
 		s.unannounced = true
 	}
 	mayBeOwed := s.owed || s.doubted > 0
 	if s.doubted > 0 {
-		o.widenLastPlaced(s)
+		s.widenLastPlaced()
 	}
 	s.lastPlaced = s.lastPlaced[:0]
-	s.placedAt = o.seq
+	s.placedAt = s.journal.seq
 	s.noteOutrun(mayBeOwed)
 	s.stats.Last = 0
 	announced := len(s.marks) > 0 && !s.unannounced
@@ -78,8 +79,7 @@ func (o *Observer) placeData(s *stream, settled bool) {
 	if !announced || !settled {
 		s.owed = true
 		s.awaited = s.log == nil // it may be one write, and larger than its pipe
-		o.seq++
-		o.takeBytes(s, s.data, between(first, probes.Place{At: o.Now(), Seq: o.seq}), nil)
+		s.takeBytes(s.data, between(first, s.journal.next()), nil)
 		return
 	}
 
@@ -91,8 +91,8 @@ func (o *Observer) placeData(s *stream, settled bool) {
 	s.owed = false
 	last := s.marks[len(s.marks)-1]
 	lastLine := bytes.LastIndexByte(s.data[:len(s.data)-1], '\n') + 1
-	o.takeBytes(s, s.data[:lastLine], between(first, last), firstByte)
-	o.takeBytes(s, s.data[lastLine:], last, nil)
+	s.takeBytes(s.data[:lastLine], between(first, last), firstByte)
+	s.takeBytes(s.data[lastLine:], last, nil)
 }
 
 // noteOutrun tells whether the last of the bytes may be of a write that is not yet announced.

@@ -53,8 +53,8 @@ func (p *Poller) Run(over *latch.Latch) *probes.Poll {
 		ended := o.Now()
 
 		o.mu.Lock()
-		stopping := o.stopping()
-		cameAndWent := o.sentinelSeen && o.at < began
+		stopping := o.journal.stopping()
+		cameAndWent := o.journal.sentinelSeen && o.journal.at < began
 		o.mu.Unlock()
 		switch {
 		case !stopping:

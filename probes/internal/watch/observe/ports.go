@@ -15,7 +15,13 @@ import (
 // that has an exact place: the interceptor brings listen and shutdown here, and a socket's last
 // close is an event in the queue like any file's.
 
-// port is what is known of the listeners on one port. It is guarded by the observer's lock.
+// ports are those that a program has listened on.
+type ports struct {
+	byNumber map[int]*port
+	bySocket map[int32]*port // by inotify's id
+}
+
+// port is what is known of the listeners on one port.
 type port struct {
 	listeners map[int32]bool                       // by inotify's id
 	turns     map[evidence.PortChange]probes.Place // the latest of each
@@ -46,16 +52,21 @@ func (o *Observer) changePort(
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.ports[number] == nil {
-		o.ports[number] = &port{listeners: map[int32]bool{}, turns: map[evidence.PortChange]probes.Place{}}
-	}
-	o.sockets[id] = o.ports[number]
+	p := o.ports.add(number, id)
 	before := o.mark()
 	if err := act(); err != nil {
 		return err
 	}
-	note(o.ports[number], id, between(before, o.mark()))
+	note(p, id, between(before, o.mark()))
 	return nil
+}
+
+func (all ports) add(number int, socket int32) *port {
+	if all.byNumber[number] == nil {
+		all.byNumber[number] = &port{listeners: map[int32]bool{}, turns: map[evidence.PortChange]probes.Place{}}
+	}
+	all.bySocket[socket] = all.byNumber[number]
+	return all.byNumber[number]
 }
 
 func (p *port) lose(id int32, place probes.Place) {
@@ -74,7 +85,7 @@ func (o *Observer) PortTurn(number int, change evidence.PortChange) (place probe
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.drain()
-	if p := o.ports[number]; p != nil {
+	if p := o.ports.byNumber[number]; p != nil {
 		place, known = p.turns[change]
 	}
 	return place, known

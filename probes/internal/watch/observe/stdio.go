@@ -76,29 +76,28 @@ func (l *Life) Terminal() (int, error) {
 
 // addOutput has the stream read for lines. Writes to it are announced under path.
 func (l *Life) addOutput(s *stream, writeEnd int, path string) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	o := l.Observer
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	s.name = l.streamName(s.name)
-	s.life = l
-	for _, w := range slices.Concat(l.watches, l.anyones) {
-		if w.Spec.InOutput() {
-			s.watches = append(s.watches, w)
-		}
-	}
-	s.caughtUp = l.seq
-	l.own = append(l.own, s)
+	s.transcript = &l.transcript
+	s.watches = slices.DeleteFunc(slices.Concat(l.watches, l.anyones), func(w *watch) bool { return !w.Spec.InOutput() })
 	l.streams = append(l.streams, s)
-	l.writeEnds = append(l.writeEnds, writeEnd)
+	defer o.wakeRun()
+	return o.streams.addOutput(s, writeEnd, path)
+}
+
+func (ss *streams) addOutput(s *stream, writeEnd int, path string) error {
+	ss.add(s)
+	ss.writeEnds = append(ss.writeEnds, writeEnd)
 	if err := unix.SetNonblock(s.fd, true); err != nil {
 		return err
 	}
-	id, err := l.queue.add(path, unix.IN_MODIFY)
-	if err != nil {
-		return err
+	id, err := ss.queue.add(path, unix.IN_MODIFY)
+	if err == nil {
+		ss.piped[id] = s
 	}
-	l.piped[id] = s
-	l.wakeRun()
-	return nil
+	return err
 }
 
 // streamName keeps the streams of programs and lives apart, as lines are

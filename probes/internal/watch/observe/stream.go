@@ -10,15 +10,16 @@ import (
 
 const readsPerRound = 64 // a full pipe
 
-// stream is stdout, stderr, a terminal or a log file. It is guarded by the
-// observer's lock.
+// stream is stdout, stderr, a terminal or a log file.
 type stream struct {
-	name    string // never shared with another stream
-	fd      int
-	life    *Life // whose output it is; nil for a log
-	watches []*watch
-	log     *logFile // nil for a pipe or a terminal
-	awaited bool     // Run waits on its descriptor too
+	name       string // never shared with another stream
+	fd         int
+	journal    *journal
+	buf        []byte // shared by all streams
+	watches    watches
+	transcript *transcript // of the life whose output it is; nil for a log
+	log        *logFile    // nil for a pipe or a terminal
+	awaited    bool        // Run waits on its descriptor too
 
 	marks []probes.Place // writes announced and not yet placed
 	data  []byte         // bytes read and not yet placed
@@ -37,75 +38,99 @@ type stream struct {
 	stats   probes.Stream
 }
 
-// output is all that is read for lines. It is guarded by the observer's lock.
-type output struct {
-	streams   []*stream
+// streams are all that is read for lines.
+type streams struct {
+	queue   *Queue
+	journal *journal
+
+	all       []*stream
 	piped     map[int32]*stream  // the pipes and terminals, by inotify's id
 	logs      map[string]*stream // the files, by path
 	writeEnds []int              // kept open, so that a pipe never reports a hang-up
 	announced bool               // a write was announced since the streams were last read
 	buf       [16 << 10]byte
-	muted     int // how many lives are muted, and still run
+}
+
+// add begins to read a stream.
+func (ss *streams) add(s *stream) {
+	s.journal, s.buf, s.caughtUp = ss.journal, ss.buf[:], ss.journal.seq
+	ss.all = append(ss.all, s)
+}
+
+// awaited appends the descriptors that must be waited on, besides the queue's.
+func (ss *streams) awaited(fds []unix.PollFd) []unix.PollFd {
+	for _, s := range ss.all {
+		if s.awaited {
+			fds = append(fds, readable(s.fd))
+		}
+	}
+	return fds
 }
 
 // announce notes that a write to the stream lies at this place in the queue.
-func (o *Observer) announce(s *stream) {
-	s.marks = append(s.marks, o.here())
-	o.announced = true
+func (ss *streams) announce(s *stream) {
+	s.marks = append(s.marks, ss.journal.here())
+	ss.announced = true
 	if s.log != nil {
 		s.log.unread = true
 	}
 }
 
-// readStreams reports whether it came to the end of every stream.
-func (o *Observer) readStreams() (emptied bool) {
-	emptied = true
-	for _, s := range o.streams {
+// read reports whether it came to the end of every stream.
+func (ss *streams) read() (emptied bool) {
+	emptied, ss.announced = true, false
+	for _, s := range ss.all {
 		if s.log == nil || s.log.unread {
-			emptied = o.readStream(s) && emptied
+			emptied = s.read() && emptied
 		}
 	}
 	return emptied
 }
 
-func (o *Observer) readStream(s *stream) (emptied bool) {
+func (s *stream) read() (emptied bool) {
 	if len(s.data) == 0 {
 		s.since = s.caughtUp
 	}
-	read := o.readPipe
+	read := s.readPipe
 	if s.log != nil {
-		read = o.readLog
+		read = s.readLog
 	}
 	for range readsPerRound {
-		if more := read(s); !more {
-			s.caughtUp = o.seq
+		if more := read(); !more {
+			s.caughtUp = s.journal.seq
 			return true
 		}
 	}
 	return false
 }
 
-func (o *Observer) readPipe(s *stream) (more bool) {
-	n, _ := unix.Read(s.fd, o.buf[:]) // EAGAIN is the end for now
-	s.data = append(s.data, o.buf[:max(n, 0)]...)
+func (s *stream) readPipe() (more bool) {
+	n, _ := unix.Read(s.fd, s.buf) // EAGAIN is the end for now
+	s.data = append(s.data, s.buf[:max(n, 0)]...)
 	return n > 0
 }
 
-// blind tells the stream's watches why they may have missed a line.
-func (s *stream) blind(why string) {
-	for _, w := range s.watches {
-		w.blind = s.name + " " + why
+func (ss *streams) close() {
+	for id := range ss.piped {
+		ss.queue.remove(id)
+	}
+	for _, s := range ss.all {
+		_ = unix.Close(s.fd)
+	}
+	for _, fd := range ss.writeEnds {
+		_ = unix.Close(fd)
 	}
 }
 
-func (o *Observer) closeStreams() {
-	for id := range o.piped {
-		o.queue.remove(id)
+// blind tells the stream's watches why they may have missed a line.
+func (s *stream) blind(why string) { s.watches.blind(s.name + " " + why) }
+
+func (ss *streams) stats() map[string]probes.Stream {
+	stats := map[string]probes.Stream{}
+	for _, s := range ss.all {
+		if len(s.watches) > 0 && s.stats.Lines > 0 {
+			stats[s.name] = s.stats
+		}
 	}
-	for _, s := range o.streams {
-		_ = unix.Close(s.fd)
-	}
-	for _, fd := range o.writeEnds {
-		_ = unix.Close(fd)
-	}
+	return stats
 }

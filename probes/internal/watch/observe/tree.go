@@ -21,139 +21,128 @@ const folderEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVED_FROM | unix
 
 // tree is the watched part of the trial's file system. inotify watches single
 // folders, so each one in which a pattern can match gets a watch as it appears.
-// It is guarded by the observer's lock.
 type tree struct {
-	onPaths []*watch
-	folders map[int32][]string // by inotify's id; links can give a folder several paths
-	scanned map[string]bool    // found by a scan, so that its own event may still be queued
-	links   map[string]bool    // those that may come to lead to a folder of interest
-	moving  rawEvent           // the latest rename's first half, with a whole path as its name
-	unheld  bool               // a folder appeared while nothing could hold its maker
+	queue   *Queue
+	intents intents
+	streams *streams // told of writes, as a file may be a log
+	watches watches  // those of paths
+
+	folders     map[int32][]string // by inotify's id; links can give a folder several paths
+	scanned     map[string]bool    // found by a scan, so that its own event may still be queued
+	links       map[string]bool    // those that may come to lead to a folder of interest
+	moving      rawEvent           // the latest rename's first half, with a whole path as its name
+	watchedLate bool               // a folder appeared whose maker was not paused
 }
 
-func (o *Observer) takeFileEvent(e rawEvent) {
+func (t *tree) take(e rawEvent) {
 	if e.has(unix.IN_IGNORED) {
-		delete(o.folders, e.watch)
+		delete(t.folders, e.watch)
 		return
 	}
-	for _, dir := range slices.Clone(o.folders[e.watch]) {
+	for _, dir := range slices.Clone(t.folders[e.watch]) {
 		file := path.Join(dir, e.name)
 		switch {
 		case e.has(unix.IN_ATTRIB):
 			if !e.has(unix.IN_ISDIR) {
-				o.touched(file)
+				t.watches.touched(file)
 			}
-			o.renew(file)
+			t.watches.renew(file)
 		case e.has(unix.IN_MODIFY):
-			o.written(file)
-			o.renew(file)
+			t.written(file)
+			t.watches.renew(file)
 		case e.has(unix.IN_CLOSE_WRITE):
-			o.renewIfEmpty(file)
-			o.touched(file)
-			o.closed(file)
-		case e.has(unix.IN_CREATE) && o.scanned[file]:
-			delete(o.scanned, file)
+			t.watches.renewIfEmpty(file)
+			t.watches.touched(file)
+			t.closed(file)
+		case e.has(unix.IN_CREATE) && t.scanned[file]:
+			delete(t.scanned, file)
 		case e.has(unix.IN_CREATE):
-			o.appeared(evidence.Sighting{Path: file, How: evidence.Announced})
+			t.appeared(evidence.Sighting{Path: file, How: evidence.Announced})
 		case e.has(unix.IN_MOVED_TO):
-			o.appeared(evidence.Sighting{Path: file, How: evidence.Announced, Moved: true, From: o.movedFrom(e)})
+			t.appeared(evidence.Sighting{Path: file, How: evidence.Announced, Moved: true, From: t.movedFrom(e)})
 		case e.has(unix.IN_DELETE | unix.IN_MOVED_FROM):
-			o.moving = rawEvent{cookie: e.cookie, name: file}
-			o.vanished(file)
+			t.moving = rawEvent{cookie: e.cookie, name: file}
+			t.vanished(file)
 		}
 		if e.has(unix.IN_CREATE | unix.IN_MOVED_TO) {
-			o.follow(file, e)
+			t.follow(file, e)
 		}
 	}
 }
 
 // movedFrom returns the former path of what was renamed, if that was watched.
-func (o *Observer) movedFrom(e rawEvent) string {
-	if o.moving.cookie != e.cookie {
+func (t *tree) movedFrom(e rawEvent) string {
+	if t.moving.cookie != e.cookie {
 		return ""
 	}
-	return o.moving.name
+	return t.moving.name
 }
 
 // follow watches a new entry, if it is or links to a folder of interest.
-func (o *Observer) follow(dir string, e rawEvent) {
-	interested := o.below(dir)
+func (t *tree) follow(dir string, e rawEvent) {
+	interested := t.watches.below(dir)
 	if len(interested) == 0 {
 		return
 	}
 	if !e.has(unix.IN_ISDIR) {
 		if info, err := os.Lstat(dir); err == nil {
-			o.noteLink(dir, info.Mode())
+			t.noteLink(dir, info.Mode())
 		}
-		if !o.links[dir] || !paths.IsFolder(dir) {
+		if !t.links[dir] || !paths.IsFolder(dir) {
 			return
 		}
 	}
-	o.watchFolder(dir, evidence.Scanned)
-	if _, held := o.intentFor(dir); held {
+	t.watchFolder(dir, evidence.Scanned)
+	if _, paused := t.intents.makerOf(dir); paused {
 		return
 	}
 	// Its maker ran on, and may have put something there and taken it away again.
-	o.unheld = true
+	t.watchedLate = true
 	verb := "moved into place"
 	if e.has(unix.IN_CREATE) {
 		verb = "made"
 	}
-	for _, w := range interested {
-		w.blind = dir + " was " + verb +
-			" while nothing could hold its maker until it was watched; make it in target.setup"
-	}
+	interested.blind(dir + " was " + verb +
+		" while nothing could hold its maker until it was watched; make it in target.setup")
 }
 
-func (o *Observer) noteLink(file string, mode fs.FileMode) {
-	if mode&fs.ModeSymlink != 0 && len(o.below(file)) > 0 {
-		o.links[file] = true
+func (t *tree) noteLink(file string, mode fs.FileMode) {
+	if mode&fs.ModeSymlink != 0 && len(t.watches.below(file)) > 0 {
+		t.links[file] = true
 	}
-}
-
-// below returns the watches that can match something under dir.
-func (o *Observer) below(dir string) (interested []*watch) {
-	for _, w := range o.onPaths {
-		if literals, wild := w.Glob.Below(dir); wild || len(literals) > 0 {
-			interested = append(interested, w)
-		}
-	}
-	return interested
 }
 
 // watchFolder watches dir, and then goes through what is in it already.
-func (o *Observer) watchFolder(dir string, how evidence.Arrival) {
-	interested := o.below(dir)
+func (t *tree) watchFolder(dir string, how evidence.Arrival) {
+	interested := t.watches.below(dir)
 	if len(interested) == 0 {
 		return
 	}
-	id, err := o.queue.add(dir, eventsNeeded(dir, interested))
+	id, err := t.queue.add(dir, eventsNeeded(dir, interested))
 	if errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ELOOP) {
 		return // it is no folder, or no longer
 	}
 	if err != nil {
-		for _, w := range interested {
-			w.blind = err.Error()
-		}
+		interested.blind(err.Error())
 		return
 	}
-	if slices.ContainsFunc(o.folders[id], func(known string) bool { return paths.Within(dir, known) }) {
+	if slices.ContainsFunc(t.folders[id], func(known string) bool { return paths.Within(dir, known) }) {
 		return // already watched, or a link that loops
 	}
-	o.folders[id] = append(o.folders[id], dir)
+	t.folders[id] = append(t.folders[id], dir)
 
 	for _, entry := range entriesOfInterest(dir, interested) {
 		file := path.Join(dir, entry.Name())
-		o.appeared(evidence.Sighting{Path: file, How: how})
+		t.appeared(evidence.Sighting{Path: file, How: how})
 		if !entry.Type().IsRegular() && !glob.IsKernels(file) {
-			o.noteLink(file, entry.Type())
-			o.watchFolder(file, how)
+			t.noteLink(file, entry.Type())
+			t.watchFolder(file, how)
 		}
 	}
 }
 
 // eventsNeeded asks for writes only where they can be evidence, as they are many.
-func eventsNeeded(dir string, interested []*watch) uint32 {
+func eventsNeeded(dir string, interested watches) uint32 {
 	needed := uint32(folderEvents)
 	for _, w := range interested {
 		switch only, single := w.Glob.Folder(); {
@@ -170,7 +159,7 @@ func eventsNeeded(dir string, interested []*watch) uint32 {
 }
 
 // entriesOfInterest lists the folder only if a pattern has a wildcard there.
-func entriesOfInterest(dir string, interested []*watch) (entries []os.DirEntry) {
+func entriesOfInterest(dir string, interested watches) (entries []os.DirEntry) {
 	var names []string
 	for _, w := range interested {
 		literals, wild := w.Glob.Below(dir)
@@ -189,13 +178,13 @@ func entriesOfInterest(dir string, interested []*watch) (entries []os.DirEntry) 
 	return entries
 }
 
-func (o *Observer) appeared(s evidence.Sighting) {
-	for _, w := range o.onPaths {
+func (t *tree) appeared(s evidence.Sighting) {
+	for _, w := range t.watches {
 		if !w.sight(s, evidence.OnPaths.Appeared) {
 			continue
 		}
 		if s.How == evidence.Scanned {
-			o.scanned[s.Path] = true
+			t.scanned[s.Path] = true
 		}
 		if s.Moved {
 			w.openings[s.Path]++
@@ -206,31 +195,22 @@ func (o *Observer) appeared(s evidence.Sighting) {
 	}
 }
 
-// touched notices a finished file being written again, or given a new date.
-func (o *Observer) touched(file string) {
-	for _, w := range o.onPaths {
-		if w.finished[file] {
-			w.sight(evidence.Sighting{Path: file, How: evidence.Announced}, evidence.OnPaths.Touched)
-		}
-	}
-}
-
-func (o *Observer) written(file string) {
-	if s := o.logs[file]; s != nil {
+func (t *tree) written(file string) {
+	if s := t.streams.logs[file]; s != nil {
 		s.log.noteWrite()
-		o.announce(s)
+		t.streams.announce(s)
 	}
-	for _, w := range o.onPaths {
+	for _, w := range t.watches {
 		w.sight(evidence.Sighting{Path: file, How: evidence.Announced}, evidence.OnPaths.Written)
 	}
 }
 
 // closed deals with a file that a writer has let go of.
-func (o *Observer) closed(file string) {
-	if s := o.logs[file]; s != nil {
+func (t *tree) closed(file string) {
+	if s := t.streams.logs[file]; s != nil {
 		s.log.noteClose()
 	}
-	for _, w := range o.onPaths {
+	for _, w := range t.watches {
 		if _, matches := w.Glob.Match(file); matches {
 			w.finished[file] = true
 			w.openings[file]++
@@ -239,11 +219,11 @@ func (o *Observer) closed(file string) {
 }
 
 // vanished deals with a path that was removed or renamed, and all below it.
-func (o *Observer) vanished(file string) {
-	delete(o.scanned, file)
-	delete(o.links, file)
-	wasFolder := o.forgetFolders(file)
-	for _, w := range o.onPaths {
+func (t *tree) vanished(file string) {
+	delete(t.scanned, file)
+	delete(t.links, file)
+	wasFolder := t.forgetFolders(file)
+	for _, w := range t.watches {
 		if paths.Within(w.stale, file) {
 			w.stale = ""
 		}
@@ -263,13 +243,13 @@ func (o *Observer) vanished(file string) {
 
 // forgetFolders drops the paths of watched folders at or below top, and reports
 // whether there were any.
-func (o *Observer) forgetFolders(top string) (found bool) {
-	if len(o.below(top)) == 0 {
+func (t *tree) forgetFolders(top string) (found bool) {
+	if len(t.watches.below(top)) == 0 {
 		return false
 	}
-	for id, dirs := range o.folders {
-		o.folders[id] = slices.DeleteFunc(dirs, func(dir string) bool { return paths.Within(dir, top) })
-		found = found || len(o.folders[id]) < len(dirs)
+	for id, dirs := range t.folders {
+		t.folders[id] = slices.DeleteFunc(dirs, func(dir string) bool { return paths.Within(dir, top) })
+		found = found || len(t.folders[id]) < len(dirs)
 	}
 	return found
 }

@@ -14,13 +14,13 @@ import (
 
 // watch is one piece of evidence in one trial. Its kind decides what a change
 // to a path means, and says so through the methods of [evidence.Recorder].
-// Its state is guarded by the observer's lock.
 type watch struct {
 	*evidence.Matcher
-	observer *Observer
-	name     probes.Name
-	program  string
-	renewed  bool // see [wire.Watch]
+	journal     *journal
+	followLines func(evidence.Sighting)
+	name        probes.Name
+	program     string
+	renewed     bool // see [wire.Watch]
 
 	life       int             // the number of its program's current life or, if it is anyone's, of the newest
 	muted      bool            // with that life
@@ -34,56 +34,47 @@ type watch struct {
 	openings   map[string]int  // how often each match was closed after writing, or replaced
 }
 
-func (o *Observer) newWatch(spec wire.Watch, base string) (*watch, error) {
+func newWatch(spec wire.Watch, base string, j *journal, followLines func(evidence.Sighting)) (*watch, error) {
 	matcher, err := spec.Evidence.Compile(cmp.Or(spec.Base, base))
 	return &watch{
-		Matcher:    matcher,
-		observer:   o,
-		name:       spec.Name,
-		program:    spec.Program,
-		renewed:    spec.Renewed,
-		seen:       latch.New(),
-		remembered: map[string]bool{},
-		finished:   map[string]bool{},
-		openings:   map[string]int{},
+		Matcher:     matcher,
+		journal:     j,
+		followLines: followLines,
+		name:        spec.Name,
+		program:     spec.Program,
+		renewed:     spec.Renewed,
+		seen:        latch.New(),
+		remembered:  map[string]bool{},
+		finished:    map[string]bool{},
+		openings:    map[string]int{},
 	}, err
-}
-
-// watch returns nil if the program has none of that name.
-func (o *Observer) watch(program string, name probes.Name) *watch {
-	for _, w := range o.watches {
-		if w.program == program && w.name == name {
-			return w
-		}
-	}
-	return nil
 }
 
 // add records an event, and reports whether there was room. There is always room
 // for a watch's first, so that a flood of markers cannot hide readiness.
 func (w *watch) add(e probes.Event) bool {
-	o := w.observer
+	j := w.journal
 	e.Name = w.name
 	e.Program = w.program
 	e.Life = w.life
 	if w.muted || !w.countsIn(e.Life) {
 		return false
 	}
-	if o.muted > 0 && w.program == "" && w.Spec.Path != "" {
+	if j.muted > 0 && w.program == "" && w.Spec.Path != "" {
 		w.blind = "it came while a program ran on after its grace, to print its threads"
 		return false
 	}
 	if w.isFull() && w.seen.IsSet() {
-		o.flooded = true
+		j.flooded = true
 		return false
 	}
 	w.recorded++
 	if w.isOfWork() {
-		o.ofWork++
+		j.ofWork++
 	}
-	o.events = append(o.events, e)
-	if w.name == probes.Sentinel && o.signalled {
-		o.sentinelSeen = true
+	j.events = append(j.events, e)
+	if w.name == probes.Sentinel && j.signalled {
+		j.sentinelSeen = true
 	}
 	w.seen.Set()
 	return true
@@ -106,7 +97,7 @@ func (w *watch) isFull() bool {
 	if w.isOfWork() {
 		return w.recorded >= maxEventsOfWork
 	}
-	return len(w.observer.events)-w.observer.ofWork >= maxEvents
+	return len(w.journal.events)-w.journal.ofWork >= maxEvents
 }
 
 func (w *watch) made(e probes.Event, file string) bool {
@@ -114,9 +105,9 @@ func (w *watch) made(e probes.Event, file string) bool {
 }
 
 func (w *watch) Record(s evidence.Sighting) {
-	o := w.observer
+	j := w.journal
 	if added := w.add(w.eventOf(s)); added && s.How == evidence.Scanned {
-		o.loose = append(o.loose, len(o.events)-1)
+		j.loose = append(j.loose, len(j.events)-1)
 	}
 }
 
@@ -125,8 +116,8 @@ func (w *watch) RecordRewrite(s evidence.Sighting) {
 		return
 	}
 	// One touch both dates a file and closes it.
-	if events := w.observer.events; len(events) > 0 {
-		if last := events[len(events)-1]; last.Rewritten && w.made(last, s.Path) && last.Seq == w.observer.seq-1 {
+	if events := w.journal.events; len(events) > 0 {
+		if last := events[len(events)-1]; last.Rewritten && w.made(last, s.Path) && last.Seq == w.journal.seq-1 {
 			return
 		}
 	}
@@ -136,9 +127,9 @@ func (w *watch) RecordRewrite(s evidence.Sighting) {
 }
 
 func (w *watch) eventOf(s evidence.Sighting) probes.Event {
-	o := w.observer
-	by, _ := o.intentFor(s.Path)
-	e := by.event(o.here(), o.IDOf(s.ID, s.Path), s.Path)
+	j := w.journal
+	by, _ := j.intents.makerOf(s.Path)
+	e := by.event(j.here(), j.idOf(s.ID, s.Path), s.Path)
 	if w.Traits.Merges {
 		e.Opening = w.openings[s.Path]
 	}
@@ -149,12 +140,12 @@ func (w *watch) countsWorkers() bool { return w.name == probes.Start || w.name =
 
 // RecordRepeat keeps, of an unbroken run, the first and the last, which tell all.
 func (w *watch) RecordRepeat(s evidence.Sighting) {
-	o := w.observer
-	if n := len(o.events); n >= 2 {
-		first := o.events[n-2]
-		last := &o.events[n-1]
-		if w.made(first, s.Path) && w.made(*last, s.Path) && last.Seq == o.seq-1 && first.Opening == last.Opening {
-			last.Place = o.here()
+	j := w.journal
+	if n := len(j.events); n >= 2 {
+		first := j.events[n-2]
+		last := &j.events[n-1]
+		if w.made(first, s.Path) && w.made(*last, s.Path) && last.Seq == j.seq-1 && first.Opening == last.Opening {
+			last.Place = j.here()
 			return
 		}
 	}
@@ -165,11 +156,11 @@ func (w *watch) Rename(s evidence.Sighting) bool {
 	if _, matched := w.Glob.Match(s.From); !matched || s.From == "" {
 		return false
 	}
-	events := w.observer.events
+	events := w.journal.events
 	for i := range slices.Backward(events) {
 		if w.made(events[i], s.From) {
 			events[i].Text = s.Path
-			events[i].ID = w.observer.IDOf(s.ID, s.Path)
+			events[i].ID = w.journal.idOf(s.ID, s.Path)
 			return true
 		}
 	}
@@ -180,7 +171,7 @@ func (w *watch) Stale(s evidence.Sighting) { w.stale = s.Path }
 
 func (w *watch) Remember(s evidence.Sighting) { w.remembered[s.Path] = true }
 
-func (w *watch) FollowLines(s evidence.Sighting) { w.observer.openLog(s) }
+func (w *watch) FollowLines(s evidence.Sighting) { w.followLines(s) }
 
 // sight tells the watch's kind of a path, if the path matches.
 func (w *watch) sight(s evidence.Sighting, tell reaction) (matches bool) {
@@ -195,21 +186,3 @@ func (w *watch) sight(s evidence.Sighting, tell reaction) (matches bool) {
 
 // reaction is one of the methods of [evidence.OnPaths].
 type reaction func(evidence.OnPaths, evidence.Recorder, evidence.Sighting)
-
-func (o *Observer) reportWatches(t *probes.Trial) {
-	t.Blind = map[probes.Name]string{}
-	t.Stale = map[probes.Name]string{}
-	t.Watched = map[probes.Name]string{}
-	for _, w := range o.watches {
-		name := probes.Event{Name: w.name, Program: w.program}.Label()
-		if w.blind != "" {
-			t.Blind[name] = w.blind
-		}
-		if w.stale != "" {
-			t.Stale[name] = w.stale
-		}
-		if w.Spec.Path != "" {
-			t.Watched[name] = w.Glob.String()
-		}
-	}
-}

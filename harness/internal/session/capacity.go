@@ -43,14 +43,14 @@ func (l *launches) untilNext() time.Duration {
 
 // AwaitCapacity returns when a trial can start without slowing those under way: when a core is free
 // or, with wholly, all are.
-func (s *Session) AwaitCapacity(ctx context.Context, wholly bool) error {
+func (r *runner) AwaitCapacity(ctx context.Context, wholly bool) error {
 	// The caller's last trial may not have begun yet.
-	for wait := leastSpacing; wait > 0; wait = s.launches.untilNext() {
+	for wait := leastSpacing; wait > 0; wait = r.launches.untilNext() {
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
 	}
-	return s.probe.AwaitIdle(ctx, wire.Idle{Wholly: wholly})
+	return r.probe.AwaitIdle(ctx, wire.Idle{Wholly: wholly})
 }

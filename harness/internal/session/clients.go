@@ -92,7 +92,7 @@ func (s *Session) meetMethods(ctx context.Context) error {
 	s.Template = s.Template.WithSchemas(s.schemas)
 	for _, client := range s.Template.Base.Clients {
 		if byGRPC(client) && client.Calls.Schema == nil && client.Calls.Body != "" {
-			return s.group.Scenario.ErrorAt(client.Key+".grpc", "the target did not get ready, so its "+
+			return s.run.Scenario.ErrorAt(client.Key+".grpc", "the target did not get ready, so its "+
 				"reflection could not be asked; run it with no load to see why, or name a file under proto")
 		}
 	}
@@ -101,7 +101,7 @@ func (s *Session) meetMethods(ctx context.Context) error {
 
 // Inquire launches the target, and asks it questions. If it does not get ready, there is no answer.
 func (s *Session) Inquire(ctx context.Context, inquiry wire.Inquiry) (wire.Answers, error) {
-	result, err := s.probe.Run(ctx, s.Template.Inquiry(inquiry).With(s.group.holding.now()).Plan)
+	result, err := s.probe.Run(ctx, s.Template.Inquiry(inquiry).With(s.interception.now()).Plan)
 	if err != nil || result.Answers == nil {
 		return wire.Answers{}, err
 	}

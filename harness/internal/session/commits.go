@@ -17,11 +17,11 @@ import (
 
 // takeFromGit takes the whole repository for a Compose file, which may build from, extend or mount
 // what lies above its folder.
-func (s *Session) takeFromGit(ctx context.Context, folder gitref.Folder, commit string) (err error) {
+func (s *source) takeFromGit(ctx context.Context, folder gitref.Folder, commit string) (err error) {
 	if s.tree.Root, err = s.scratchPath("export"); err != nil {
 		return err
 	}
-	if s.group.Scenario.From == "" {
+	if s.run.Scenario.From == "" {
 		empty, err := folder.Export(ctx, commit, s.tree.Root)
 		if err != nil {
 			return err
@@ -57,13 +57,13 @@ func (s *Session) takeFromGit(ctx context.Context, folder gitref.Folder, commit 
 
 // checkSubmodules refuses a side that would lack files which the working tree has, as that lack
 // could pass for the fault which the other side mends.
-func (s *Session) checkSubmodules(empty []gitref.Submodule) error {
+func (s *source) checkSubmodules(empty []gitref.Submodule) error {
 	for _, submodule := range empty {
 		holdsIt := func(shared string) bool { return paths.Within(submodule.Path, filepath.Clean(shared)) }
 		clone := filepath.Join(s.home, submodule.Path)
 		entries, _ := os.ReadDir(clone) // one that is gone has none
 		switch {
-		case slices.ContainsFunc(s.group.written.Shared, holdsIt):
+		case slices.ContainsFunc(s.run.written.Shared, holdsIt):
 		case len(entries) == 0:
 			s.warnOfEmpty(submodule)
 		default:
@@ -75,8 +75,8 @@ func (s *Session) checkSubmodules(empty []gitref.Submodule) error {
 	return nil
 }
 
-func (s *Session) warnOfEmpty(submodule gitref.Submodule) {
-	s.group.Warn(fmt.Sprintf("The submodule %s is empty in %s, as no clone of it here has commit %.12s.",
+func (s *source) warnOfEmpty(submodule gitref.Submodule) {
+	s.run.Warn(fmt.Sprintf("The submodule %s is empty in %s, as no clone of it here has commit %.12s.",
 		submodule.Path, s.Source, submodule.Commit))
 }
 
@@ -92,4 +92,31 @@ func (g *Group) warnIfOneCommit() {
 		g.Warn(fmt.Sprintf("Both sides are commit %.12s. A difference between them is chance, "+
 			"or comes of files that git ignores and target.shared does not list.", before.Commit))
 	}
+}
+
+// borrowSettings gives a version from git the files of variables that only the working tree has, as
+// they are seldom committed.
+func (s *source) borrowSettings() error {
+	folder := filepath.Dir(s.run.Scenario.From)
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		ours := filepath.Join(folder, name)
+		isSettings := strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".env.")
+		if !isSettings || entry.IsDir() || paths.Exists(s.locate(ours)) {
+			continue
+		}
+		text, err := os.ReadFile(ours)
+		if err == nil {
+			err = os.WriteFile(s.locate(ours), text, 0o600)
+		}
+		if err != nil {
+			return err
+		}
+		s.run.Warn(fmt.Sprintf("%s is not in %s, so that side has the working tree's.", name, s.Source))
+	}
+	return nil
 }

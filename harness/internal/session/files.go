@@ -37,16 +37,16 @@ func (r *results) keep(path string, data []byte) {
 	r.byPath[path] = data
 }
 
-func (s *Session) parseFiles(ctx context.Context, result *wire.Result) error {
+func (r *runner) parseFiles(ctx context.Context, result *wire.Result) error {
 	const longestFault = 200
 	if len(result.Bodies) == 0 {
 		return nil
 	}
-	scratch, err := s.group.scratch()
+	scratch, err := r.source.run.scratch()
 	if err != nil {
 		return err
 	}
-	redactor := secrets.New(s.secrets())
+	redactor := secrets.New(r.source.secrets())
 	for i, body := range result.Bodies {
 		file := &result.Trial.Files.Changed[i]
 		if file.Problem != "" {
@@ -58,9 +58,9 @@ func (s *Session) parseFiles(ctx context.Context, result *wire.Result) error {
 		}
 		file.Fault = words.Clip(words.OneLine(redactor.Text(fault)), longestFault)
 		if result.Trial.Ending == probes.Finished {
-			s.results.keep(file.Path, body.Data)
+			r.results.keep(file.Path, body.Data)
 		} else {
-			file.Cut = !file.Grown && s.results.beginWith(file.Path, body.Data)
+			file.Cut = !file.Grown && r.results.beginWith(file.Path, body.Data)
 		}
 	}
 	return context.Cause(ctx)

@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"os"
+	"path/filepath"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/racewindow/racewindow/harness/internal/engine"
 	"github.com/racewindow/racewindow/harness/internal/files"
-	"github.com/racewindow/racewindow/harness/internal/layout"
-	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
 	"github.com/racewindow/racewindow/probes/wire/paths"
@@ -21,98 +18,152 @@ import (
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
-// This file finds the images besides the target's: those of a stack's programs, and of helpers.
+const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-func (s *Session) findOtherImages(ctx context.Context) (err error) {
-	s.images = map[string]*engine.Image{}
-	for _, rootfs := range s.group.written.Roots {
+// images are those of one side.
+type images struct {
+	run    *run
+	source *source
+	target *engine.Image            // nil if a trial's own root has the host's programs
+	others map[string]*engine.Image // of its programs and helpers, by their roots
+}
+
+// build does all that needs no probe: it finds or builds the images, and runs the scripts that
+// build on the host.
+func (im *images) build(ctx context.Context) error {
+	if im.source.dockerfile != "" {
+		if err := im.buildTarget(ctx); err != nil {
+			return im.source.errorAt("target.dockerfile", err.Error())
+		}
+	} else if im.source.imageName != "" {
+		if err := im.findTarget(ctx, im.source.imageName); err != nil {
+			return err
+		}
+	}
+	for _, script := range im.source.buildScripts(nil) {
+		if script.inImage {
+			continue
+		}
+		im.run.Log("building " + script.whom)
+		if err := im.source.buildOnHost(ctx, script.Build); err != nil {
+			return im.source.errorAt(script.Key, err.Error())
+		}
+	}
+	return im.findOthers(ctx)
+}
+
+// environment is all that the target is told: PATH, the image's variables and target.env.
+func (im *images) environment() []string {
+	if im.target != nil {
+		return environ.Merge([]string{"PATH=" + defaultPath}, im.target.Env, im.run.inputs.Env)
+	}
+	return im.run.hostEnvironment()
+}
+
+func (im *images) findTarget(ctx context.Context, name string) (err error) {
+	if im.target, err = im.pull(ctx, name); err != nil {
+		return im.run.Scenario.ErrorAt("target.image", err.Error())
+	}
+	return nil
+}
+
+func (im *images) buildTarget(ctx context.Context) (err error) {
+	if _, err := os.Stat(im.source.dockerfile); err != nil {
+		return err
+	}
+	recipe := engine.Recipe{Folder: filepath.Dir(im.source.dockerfile), Dockerfile: filepath.Base(im.source.dockerfile)}
+	if paths.Within(im.source.dockerfile, im.source.tree.Root) {
+		if recipe, err = im.source.copyContext(ctx, "context", im.source.tree, im.source.dockerfile, ""); err != nil {
+			return err
+		}
+	}
+	im.target, err = im.buildImage(ctx, im.source.title(), recipe, im.run.Scenario.Target.Dockerfile+im.source.Name)
+	if err != nil && im.run.Scenario.Target.Dir == "" {
+		return fmt.Errorf("%w\nThe build's context was the Dockerfile's folder; for one above that, set target.dir", err)
+	}
+	return err
+}
+
+func (im *images) findOthers(ctx context.Context) (err error) {
+	for _, rootfs := range im.run.written.Roots {
 		if rootfs.Image == "" {
 			continue
 		}
-		if s.images[rootfs.Name], err = s.pull(ctx, rootfs.Image); err != nil {
-			return s.errorAt(rootfs.Key, err.Error())
+		if im.others[rootfs.Name], err = im.pull(ctx, rootfs.Image); err != nil {
+			return im.source.errorAt(rootfs.Key, err.Error())
 		}
 	}
 	built := map[string]*engine.Image{}
-	for i := range s.topology.Programs {
-		p := &s.topology.Programs[i]
-		image := &engine.Image{}
+	for i := range im.source.topology.Programs {
+		p := &im.source.topology.Programs[i]
+		var image *engine.Image
 		switch recipe := fmt.Sprint(p.Build); {
+		case p.OnHost():
+			p.Env = environ.Merge(im.run.hostEnvironment(), p.Env)
+			continue
 		case p.Build != nil && built[recipe] != nil:
 			image = built[recipe]
 		case p.Build != nil:
-			image, err = s.buildProgram(ctx, *p)
+			image, err = im.buildProgram(ctx, *p)
 			built[recipe] = image
-		case p.Image != "":
-			image, err = s.pull(ctx, p.Image)
+		default:
+			image, err = im.pull(ctx, p.Image)
 		}
 		if err == nil {
-			err = s.fillFromImage(p, image)
+			im.others[p.Name] = image
+			err = fillFromImage(p, image, im.source.topology.Origin)
 		}
 		if err != nil {
-			return s.errorAt("programs."+p.Name, secrets.New(s.secrets()).Text(err.Error()))
+			return im.source.errorAt("programs."+p.Name, secrets.New(im.source.secrets()).Text(err.Error()))
 		}
 	}
 	return nil
 }
 
-func (s *Session) pull(ctx context.Context, name string) (*engine.Image, error) {
-	image, err := s.group.engine.Image(ctx, name, func() { s.tellOfPull(name) })
+func (im *images) pull(ctx context.Context, name string) (*engine.Image, error) {
+	image, err := im.run.engine.Image(ctx, name, func() { im.tellOfPull(name) })
 	if err == nil {
-		s.warnIfEmulated(image, "The image "+name)
+		im.warnIfEmulated(image, "The image "+name)
 	}
 	return image, err
 }
 
-func (s *Session) tellOfPull(name string) { s.group.Log("pulling " + name) }
+func (im *images) tellOfPull(name string) { im.run.Log("pulling " + name) }
 
-// buildImageOf builds that of the target, or of a program.
-func (s *Session) buildImageOf(ctx context.Context, whom string, recipe engine.Recipe, key string) (*engine.Image, error) {
-	s.group.Log("building the image of " + whom)
-	recipe.Pulling = s.tellOfPull
-	image, err := s.group.engine.Build(ctx, recipe, key)
+// buildImage builds that of the target, or of a program.
+func (im *images) buildImage(ctx context.Context, whom string, recipe engine.Recipe, key string) (*engine.Image, error) {
+	im.run.Log("building the image of " + whom)
+	recipe.Pulling = im.tellOfPull
+	image, err := im.run.engine.Build(ctx, recipe, key)
 	if err == nil {
-		s.warnIfEmulated(image, "The image of "+whom)
+		im.warnIfEmulated(image, "The image of "+whom)
 	}
 	return image, err
 }
 
-func (s *Session) warnIfEmulated(image *engine.Image, title string) {
-	if e := s.group.engine; e.Emulates(image) {
-		s.group.Warn(fmt.Sprintf("%s is for %s, and the engine is %s, so its programs run only under an emulator. "+
+func (im *images) warnIfEmulated(image *engine.Image, title string) {
+	if e := im.run.engine; e.Emulates(image) {
+		im.run.Warn(fmt.Sprintf("%s is for %s, and the engine is %s, so its programs run only under an emulator. "+
 			"Times, and the points of a sweep, are then the emulator's. Use an image for %[3]s.", title, image.Arch, e.Arch))
 	}
 }
 
-func (s *Session) buildProgram(ctx context.Context, p topology.Program) (*engine.Image, error) {
-	tree := files.Tree{Root: p.Build.Context, Skipped: s.noteSkipped}
-	if p.Build.Context == s.tree.Root {
-		tree = s.tree
+func (im *images) buildProgram(ctx context.Context, p topology.Program) (*engine.Image, error) {
+	tree := files.Tree{Root: p.Build.Context, Skipped: im.source.noteSkipped}
+	if p.Build.Context == im.source.tree.Root {
+		tree = im.source.tree
 	}
-	recipe, err := s.copyContext(ctx, "context-"+p.Name, tree, p.Build.Dockerfile, p.Build.Inline)
+	recipe, err := im.source.copyContext(ctx, "context-"+p.Name, tree, p.Build.Dockerfile, p.Build.Inline)
 	if err != nil {
 		return nil, err
 	}
 	recipe.Target = p.Build.Target
 	recipe.Args = p.Build.Args
-	return s.buildImageOf(ctx, p.Name+s.onSide(), recipe, s.home+p.Name+s.Name)
+	return im.buildImage(ctx, p.Name+im.source.onSide(), recipe, im.source.home+p.Name+im.source.Name)
 }
 
-func (s *Session) onSide() string {
-	if s.Name == "" {
-		return ""
-	}
-	return " on the " + s.Name + " side"
-}
-
-// fillFromImage gives a program what it leaves to its image, as Docker does. That of a program on
-// the host's files is the zero Image.
-func (s *Session) fillFromImage(p *topology.Program, image *engine.Image) error {
-	if p.OnHost() {
-		p.Env = environ.Merge(s.environment(), p.Env)
-		return nil
-	}
-	s.images[p.Name] = image
+// fillFromImage gives a program what it leaves to its image, as Docker does.
+func fillFromImage(p *topology.Program, image *engine.Image, origin topology.Origin) error {
 	p.ImageID = image.ID
 	if p.Entrypoint == nil {
 		p.Entrypoint = image.Command[:image.Entrypoint]
@@ -132,53 +183,8 @@ func (s *Session) fillFromImage(p *topology.Program, image *engine.Image) error 
 		p.User = strings.TrimSuffix(user+cmp.Or(p.User, ":"+group), ":")
 	}
 	p.Signal = cmp.Or(p.Signal, image.StopSignal)
-	if p.Probes == nil && len(image.HealthCheck) > 0 && s.topology.Origin == topology.Compose {
+	if p.Probes == nil && len(image.HealthCheck) > 0 && origin == topology.Compose {
 		p.Probes = []wire.Handler{{Command: image.HealthCheck}}
 	}
 	return nil
-}
-
-// helperRoots leaves out that of the host's files where those are the target's anyway.
-func (s *Session) helperRoots() (roots []wire.RootFS) {
-	for _, asked := range s.group.written.Roots {
-		rootfs := wire.RootFS{Name: asked.Name, Dir: true, ForHelpers: true}
-		switch image := s.images[asked.Name]; {
-		case image != nil:
-			rootfs.Image = layout.Word(image.ID)
-			rootfs.Shell = wire.Shell{
-				Cwd: cmp.Or(s.dir, image.Workdir, "/"),
-				Env: environ.Merge([]string{"PATH=" + defaultPath}, image.Env, s.group.inputs.Env),
-			}
-		case s.image != nil:
-			rootfs.Shell = wire.Shell{Cwd: cmp.Or(s.dir, "/"), Env: s.hostEnvironment()}
-		default:
-			continue
-		}
-		roots = append(roots, rootfs)
-	}
-	return roots
-}
-
-// hostRootFSKey returns the key of a helper that asks for the host's files beside a target's image.
-func (s *Session) hostRootFSKey() string {
-	i := slices.IndexFunc(s.group.written.Roots, func(r compile.HelperRootFS) bool { return r.Name == compile.HostRootFS })
-	if i < 0 || s.imageName+s.dockerfile == "" {
-		return ""
-	}
-	return strings.TrimSuffix(s.group.written.Roots[i].Key, "image") + "host"
-}
-
-// holdImages starts a container for each further image.
-func (s *Session) holdImages(ctx context.Context, probe *engine.Probe, program []byte) error {
-	const atOnce = 4
-	var starting errgroup.Group
-	starting.SetLimit(atOnce)
-	held := map[string]bool{}
-	for _, image := range s.images {
-		if !held[image.ID] {
-			held[image.ID] = true
-			starting.Go(func() error { return probe.Hold(ctx, image.ID, layout.Word(image.ID), program) })
-		}
-	}
-	return starting.Wait()
 }

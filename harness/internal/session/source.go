@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,17 +13,37 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/harness/internal/gitref"
 	"github.com/racewindow/racewindow/harness/internal/sources"
+	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/probes/wire/secrets"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 var lockfiles = strings.Fields(`package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml
 	bun.lock go.sum Cargo.lock poetry.lock uv.lock Pipfile.lock pdm.lock requirements.txt
 	Gemfile.lock composer.lock mix.lock gradle.lockfile`)
 
-// findSource finds the side's files: in the working tree, in another folder or in git.
-func (s *Session) findSource(ctx context.Context) error {
-	scenario := s.group.Scenario
+// source is one side's files on this machine, and what they say of its programs.
+type source struct {
+	*store.Side
+	run *run
+
+	resolved   string // see [Session]
+	home       string // the folder of the working tree that the side stands in for
+	dir        string // where a trial has the files, if it has them
+	tree       files.Tree
+	export     string // the top of its repository, if all of that was taken from git
+	skipped    int
+	imageName  string
+	dockerfile string
+	topology   *topology.Topology // with no programs for a lone target
+	lent       []wire.Mount       // what its programs have of this machine, beside its files
+}
+
+// find finds the side's files: in the working tree, in another folder or in git.
+func (s *source) find(ctx context.Context) error {
+	scenario := s.run.Scenario
 	target := scenario.Target
 	s.imageName = target.Image
 	s.dockerfile = target.Dockerfile
@@ -31,25 +52,25 @@ func (s *Session) findSource(ctx context.Context) error {
 	if home == "" && s.dockerfile != "" {
 		home = filepath.Dir(s.dockerfile)
 	}
-	source := s.Source
-	if image, ok := strings.CutPrefix(source, "image:"); ok {
-		if s.group.Scenario.HasPrograms() {
-			return fmt.Errorf("%s can stand in only for a lone target; for several programs, name a folder or a git ref", source)
+	given := s.Source
+	if image, ok := strings.CutPrefix(given, "image:"); ok {
+		if s.run.Scenario.HasPrograms() {
+			return fmt.Errorf("%s can stand in only for a lone target; for several programs, name a folder or a git ref", given)
 		}
 		s.imageName = image
 		s.dockerfile = ""
-		s.Resolved = source
-		source = ""
+		s.resolved = given
+		given = ""
 		home = target.Dir
 	}
-	if home == "" && s.group.Scenario.HasPrograms() { // it was built in code
+	if home == "" && s.run.Scenario.HasPrograms() { // it was built in code
 		home = filepath.Dir(scenario.From)
 		target.Dir = home
 	}
 	if home == "" {
-		if source != "" {
+		if given != "" {
 			return scenario.ErrorAt("target", fmt.Sprintf(
-				"has no dir or dockerfile for %q to stand in for; name an image as image:NAME", source))
+				"has no dir or dockerfile for %q to stand in for; name an image as image:NAME", given))
 		}
 		return nil
 	}
@@ -58,7 +79,7 @@ func (s *Session) findSource(ctx context.Context) error {
 		return err
 	}
 	real, err := filepath.EvalSymlinks(home)
-	missing := err != nil && !paths.IsFolder(source) // a folder can stand in for one that is gone
+	missing := err != nil && !paths.IsFolder(given) // a folder can stand in for one that is gone
 	isFile := paths.Exists(home) && !paths.IsFolder(home)
 	if missing || isFile || real == "/" {
 		return scenario.ErrorAt("target.dir", home+" is not a folder that can be copied")
@@ -68,14 +89,14 @@ func (s *Session) findSource(ctx context.Context) error {
 	}
 	s.home = home
 	s.tree = files.Tree{Root: home, Skipped: s.noteSkipped}
-	if source != "" {
-		if err := s.substitute(ctx, source, home); err != nil {
+	if given != "" {
+		if err := s.substitute(ctx, given, home); err != nil {
 			return err
 		}
 	} else {
 		s.Commit, s.Dirty = gitref.Folder(home).State(ctx)
 	}
-	if s.group.Digest {
+	if s.run.Digest {
 		if s.Digest, err = s.tree.Digest(ctx); err != nil {
 			return err
 		}
@@ -83,37 +104,24 @@ func (s *Session) findSource(ctx context.Context) error {
 	return s.readTopology(ctx)
 }
 
-// Finder finds the source files that the side's programs name. The folders in which those were
-// built hold today's files, so they count only for the working tree.
-func (s *Session) Finder(roots []string) sources.Finder {
-	finder := sources.Finder{Tree: s.tree.Root, Home: s.home, Redact: secrets.New(s.secrets()).Text}
-	if s.Source == "" {
-		finder.Roots = roots
-	}
-	if strings.HasPrefix(s.Source, "image:") { // it may have been built from any version
-		finder.Tree = ""
-	}
-	return finder
-}
-
-func (s *Session) substitute(ctx context.Context, source, home string) (err error) {
+func (s *source) substitute(ctx context.Context, given, home string) (err error) {
 	repository := gitref.Folder(home)
-	ref, explicit := strings.CutPrefix(source, "git:")
+	ref, explicit := strings.CutPrefix(given, "git:")
 	commit, refErr := repository.Resolve(ctx, ref)
-	switch folder := !explicit && paths.IsFolder(source); {
+	switch folder := !explicit && paths.IsFolder(given); {
 	case folder && refErr == nil:
-		return fmt.Errorf("%q is both a folder and a git ref; write ./%[1]s or git:%[1]s", source)
+		return fmt.Errorf("%q is both a folder and a git ref; write ./%[1]s or git:%[1]s", given)
 	case folder:
-		if s.tree.Root, err = filepath.Abs(source); err != nil {
+		if s.tree.Root, err = filepath.Abs(given); err != nil {
 			return err
 		}
-		s.Resolved = s.tree.Root
-		s.Commit, s.Dirty = gitref.Folder(source).State(ctx)
+		s.resolved = s.tree.Root
+		s.Commit, s.Dirty = gitref.Folder(given).State(ctx)
 	case refErr != nil:
 		return refErr
 	default:
 		s.Commit = commit
-		s.Resolved = "git:" + commit
+		s.resolved = "git:" + commit
 		if err := s.takeFromGit(ctx, repository, commit); err != nil {
 			return err
 		}
@@ -121,15 +129,15 @@ func (s *Session) substitute(ctx context.Context, source, home string) (err erro
 	if inner, err := filepath.Rel(home, s.dockerfile); err == nil && filepath.IsLocal(inner) {
 		s.dockerfile = filepath.Join(s.tree.Root, inner)
 	} else if s.dockerfile != "" {
-		s.group.Warn("The Dockerfile lies outside target.dir, so every side is built from the same one.")
+		s.run.Warn("The Dockerfile lies outside target.dir, so every side is built from the same one.")
 	}
-	return s.share(source, home)
+	return s.share(given, home)
 }
 
-func (s *Session) share(source, home string) error {
-	scenario := s.group.Scenario
+func (s *source) share(given, home string) error {
+	scenario := s.run.Scenario
 	s.tree.SharedRoot = home
-	for i, shared := range s.group.written.Shared {
+	for i, shared := range s.run.written.Shared {
 		if _, err := os.Stat(filepath.Join(home, shared)); err != nil {
 			return scenario.ErrorAt(fmt.Sprintf("target.shared.%d", i), err.Error())
 		}
@@ -139,27 +147,63 @@ func (s *Session) share(source, home string) error {
 			ours, _ := os.ReadFile(filepath.Join(home, lockfile)) // a missing one is an empty one
 			theirs, _ := os.ReadFile(filepath.Join(s.tree.Root, lockfile))
 			if !bytes.Equal(ours, theirs) {
-				s.group.Warn(fmt.Sprintf("%s differs between %s and the working tree, from which "+
-					"it takes target.shared: it may run with the wrong dependencies.", lockfile, source))
+				s.run.Warn(fmt.Sprintf("%s differs between %s and the working tree, from which "+
+					"it takes target.shared: it may run with the wrong dependencies.", lockfile, given))
 			}
 		}
 	}
 	return nil
 }
 
-func (s *Session) scratchPath(what string) (string, error) {
-	dir, err := s.group.scratch()
+func (s *source) scratchPath(what string) (string, error) {
+	dir, err := s.run.scratch()
 	if err != nil {
 		return "", err
 	}
 	return filepath.Join(dir.Path, what+"-"+s.Name), nil
 }
 
-func (s *Session) noteSkipped(why string) {
+func (s *source) noteSkipped(why string) {
 	const mostWarnings = 3
 	if s.skipped++; s.skipped <= mostWarnings {
-		s.group.Warn("Left out of the trial's files: " + why)
+		s.run.Warn("Left out of the trial's files: " + why)
 	} else if s.skipped == mostWarnings+1 {
-		s.group.Warn("More files were left out of the trial's files.")
+		s.run.Warn("More files were left out of the trial's files.")
 	}
+}
+
+// secrets returns those of the scenario, and of the side's topology.
+func (s *source) secrets() map[string]string {
+	all := maps.Clone(s.run.inputs.Secrets)
+	maps.Copy(all, s.topology.Secrets)
+	return all
+}
+
+func (s *source) title() string {
+	if s.Name == "" {
+		return "the target"
+	}
+	return "the " + s.Name + " side"
+}
+
+func (s *source) onSide() string {
+	if s.Name == "" {
+		return ""
+	}
+	return " on the " + s.Name + " side"
+}
+
+func (s *source) hasImage() bool { return s.imageName+s.dockerfile != "" }
+
+// finder finds the source files that the side's programs name. The folders in which those were
+// built hold today's files, so they count only for the working tree.
+func (s *source) finder(roots []string) sources.Finder {
+	finder := sources.Finder{Tree: s.tree.Root, Home: s.home, Redact: secrets.New(s.secrets()).Text}
+	if s.Source == "" {
+		finder.Roots = roots
+	}
+	if strings.HasPrefix(s.Source, "image:") { // it may have been built from any version
+		finder.Tree = ""
+	}
+	return finder
 }

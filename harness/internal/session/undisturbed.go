@@ -38,7 +38,7 @@ func (s *Session) leaveAlone(ctx context.Context) error {
 	return s.learnFiles(ctx)
 }
 
-// finishAlike returns the step that gives a side longer to finish, if another has. A version that
+// finishAlike returns what gives a side longer to finish, if another has. A version that
 // is only slower must not pass for a service, of which just the beginning is tested.
 func (g *Group) finishAlike() func(*Session, context.Context) error {
 	const slowdown = 10
@@ -53,14 +53,10 @@ func (g *Group) finishAlike() func(*Session, context.Context) error {
 		}
 		s.Undisturbed = nil
 		wait := wire.Finish{Within: longestUnknownRun + slowdown*longest}
-		err := s.timeRun(ctx, s.Template.Alone(wait, plan.Watching{}), true)
-		if err == nil {
-			err = s.learnFiles(ctx)
-		}
-		if err != nil {
+		if err := s.timeRun(ctx, s.Template.Alone(wait, plan.Watching{}), true); err != nil {
 			return s.Explain(err)
 		}
-		return nil
+		return s.Explain(s.learnFiles(ctx))
 	}
 }
 
@@ -68,7 +64,7 @@ func (g *Group) finishAlike() func(*Session, context.Context) error {
 func (s *Session) learnFiles(ctx context.Context) error {
 	// Several programs never finish, so a plain stop stands for their undisturbed run.
 	if s.Model.ChecksReplaced && (s.RunTime > 0 || s.Scenario.HasPrograms()) {
-		result, err := s.run(ctx, s.undisturbed(plan.Watching{Search: true}))
+		result, err := s.result(ctx, s.undisturbed(plan.Watching{Search: true}))
 		if err != nil {
 			return err
 		}
@@ -139,7 +135,7 @@ func (s *Session) timeRun(ctx context.Context, planned plan.Trial, mustFinish bo
 // firstLook returns the trial that shows whether the target finishes. Where the scenario speaks
 // of a service, it mostly waits only as long as a trial would before its stop.
 func (s *Session) firstLook() (planned plan.Trial, wanted bool) {
-	written := s.group.Scenario
+	written := s.run.Scenario
 	span := max(s.Template.Delay.Max, time.Millisecond)
 	wait := wire.Finish{Within: longestUnknownRun, Asleep: longestUnknownSleep}
 	switch {
@@ -147,7 +143,7 @@ func (s *Session) firstLook() (planned plan.Trial, wanted bool) {
 		return plan.Trial{}, false
 	case written.Target.Finishes != nil:
 		return s.alone(plan.Watching{}), *written.Target.Finishes
-	case !s.group.FindOut, len(s.Template.Base.Clients) > 0:
+	case !s.run.FindOut, len(s.Template.Base.Clients) > 0:
 		return plan.Trial{}, false
 	case s.Template.Base.Files != nil, written.Restart != nil && written.Restart.Until == nil: // much depends on it
 	case written.Ready != nil:
@@ -161,7 +157,7 @@ func (s *Session) firstLook() (planned plan.Trial, wanted bool) {
 // keepIfFailure keeps a trial that did not finish, unless that only shows a service. One that
 // fails soon after its own sign of readiness is left for the timed trials to count.
 func (s *Session) keepIfFailure(trial *probes.Trial, mustFinish bool) {
-	endedBadly := trial.Ending == probes.Finished && s.group.Scenario.Ready == nil
+	endedBadly := trial.Ending == probes.Finished && s.run.Scenario.Ready == nil
 	if mustFinish || endedBadly || len(s.Undisturbed) > 0 {
 		s.Undisturbed = append(s.Undisturbed, trial)
 	}

@@ -30,7 +30,7 @@ func (g *Group) findUnlike() map[string][]string {
 	}
 	behind := func(command string) (before, after files.Fingerprints) {
 		cwd := g.Scenario.Target.Cwd
-		return g.Sessions[0].tree.Behind(cwd, command), g.Sessions[1].tree.Behind(cwd, command)
+		return g.Sessions[0].source.tree.Behind(cwd, command), g.Sessions[1].source.tree.Behind(cwd, command)
 	}
 	targets, moreTargets := behind(strings.Join(g.Scenario.Target.Command, " "))
 	maps.Copy(targets, moreTargets)

@@ -49,7 +49,7 @@ func caseOf(s *liveSide, way analysis.Way, params probes.Params) (store.Case, er
 	return saved, err
 }
 
-// saveCase saves a params as a finding's case, in place of any that it has.
+// saveCase saves the params of a trial as a finding's case, in place of any that it has.
 func (w *sideSweep) saveCase(way analysis.Way, params probes.Params) error {
 	saved, err := caseOf(w.side, way, params)
 	if err != nil {

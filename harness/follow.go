@@ -16,7 +16,7 @@ import (
 // This file finds a case's point in another version of its program.
 
 const (
-	mostScouted    = 200 // lines of its function, and as many others
+	mostLinesTried = 200 // lines of its function, and as many others
 	longestProfile = 20 * time.Second
 )
 
@@ -40,7 +40,7 @@ func (f follower) follow(ctx context.Context) (*probes.Trial, error) {
 	case !saved.IsLine():
 		return f.followCall(ctx, trial)
 	case trial.Trace().Hit != nil:
-		return f.scout(ctx, []*probes.Trial{trial})
+		return f.choose(ctx, []*probes.Trial{trial})
 	case trial.Trace().Moved == nil || len(trial.Trace().Moved.Lines) == 0:
 		return trial, nil
 	}
@@ -52,7 +52,7 @@ func (f follower) follow(ctx context.Context) (*probes.Trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.scout(ctx, inFunction)
+	return f.choose(ctx, inFunction)
 }
 
 func (f follower) try(ctx context.Context, aim probes.Aim) (*probes.Trial, error) {
@@ -95,13 +95,13 @@ func aimsIn(function probes.Moved, saved probes.Aim) (aims []probes.Aim) {
 	}
 	distance := func(aim probes.Aim) int { return max(aim.Site.Line-expected, expected-aim.Site.Line) }
 	slices.SortStableFunc(aims, func(a, b probes.Aim) int { return cmp.Compare(distance(a), distance(b)) })
-	return aims[:min(len(aims), mostScouted)]
+	return aims[:min(len(aims), mostLinesTried)]
 }
 
-// scout takes the trials in the case's function, and returns the worst, and of equals the first.
+// choose takes the trials in the case's function, and returns the worst, and of equals the first.
 // If none broke a rule, the race may yet have moved to a helper, or a closure may have taken
 // another's number. So the lines around are tried, and one is taken if it shows the case's fault.
-func (f follower) scout(ctx context.Context, inFunction []*probes.Trial) (*probes.Trial, error) {
+func (f follower) choose(ctx context.Context, inFunction []*probes.Trial) (*probes.Trial, error) {
 	if len(inFunction) > 1 {
 		f.manifest.Case.Searched = len(inFunction)
 	}
@@ -119,7 +119,7 @@ func (f follower) scout(ctx context.Context, inFunction []*probes.Trial) (*probe
 	aims := slices.DeleteFunc(sweep.Around(*inFunction[0].Aim, profile.Trace().Steps), func(aim probes.Aim) bool {
 		return slices.ContainsFunc(inFunction, func(t *probes.Trial) bool { return t.Aim.Point == aim.Point })
 	})
-	around, err := f.tryAll(ctx, aims[:min(len(aims), mostScouted)])
+	around, err := f.tryAll(ctx, aims[:min(len(aims), mostLinesTried)])
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ type Options struct {
 	Only []string
 
 	Command  string               // stored as the way to repeat the run
-	Log      func(message string) // told of slow steps, warnings and first findings
+	Log      func(message string) // told of slow work, warnings and first findings
 	Progress func(Progress)       // told of each finished trial
 }
 

@@ -100,8 +100,8 @@ func (j *job) replayTimed(ctx context.Context, s *liveSide, saved probes.Params)
 	return j.confirm(ctx, s)
 }
 
-// moveStack has the paths of a scenario's programs follow its folder.
-func moveStack(scenario *scenarios.Scenario, to string) {
+// moveTopology has the paths of a scenario's programs follow its folder.
+func moveTopology(scenario *scenarios.Scenario, to string) {
 	move := func(path *string) {
 		if inner, err := filepath.Rel(scenario.Target.Dir, *path); err == nil && filepath.IsLocal(inner) {
 			*path = filepath.Join(to, inner)

@@ -20,7 +20,7 @@ const (
 // crowding is how many trials run at once.
 type crowding struct {
 	jobs int // so many always do
-	// side, if set, has more run as far as its trials have time to spare, and the machine room.
+	// side, if set, has more run as far as its trials have time to spare, and the machine capacity.
 	side *liveSide
 }
 
@@ -32,7 +32,7 @@ func (j *job) crowdingOf(s *liveSide) crowding {
 	return crowding{side: s}
 }
 
-// now returns how many trials run in any case, and how many may if each further one finds room.
+// now returns how many trials run in any case, and how many may if each further one finds capacity.
 func (c crowding) now() (least, most int) {
 	least = max(c.jobs, 1)
 	if c.side == nil {
@@ -93,21 +93,21 @@ func (b batch) run(ctx context.Context, do func(context.Context, int) error) (cu
 func (c crowding) awaitTurn(ctx context.Context, running int, finished <-chan struct{}) (ended int) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	var room chan struct{}
+	var free chan struct{}
 	least, most := c.now()
 	for running-ended >= least {
-		if room == nil && running-ended < most {
-			room = make(chan struct{})
+		if free == nil && running-ended < most {
+			free = make(chan struct{})
 			go func() {
 				if c.awaitCapacity(ctx) == nil { // a probe that is lost shows in the trials
-					close(room)
+					close(free)
 				}
 			}()
 		}
 		select {
 		case <-finished:
 			ended++
-		case <-room:
+		case <-free:
 			return ended
 		case <-ctx.Done():
 			return ended

@@ -47,7 +47,7 @@ func Replay(ctx context.Context, o Options, c Case) (*reports.Summary, error) {
 	// The case may have moved, along with its project.
 	if saved.Dir != "" && !paths.Exists(scenario.Target.Dir) {
 		if moved, err := filepath.Abs(filepath.Join(filepath.Dir(c.Path), saved.Dir)); err == nil {
-			moveStack(scenario, moved)
+			moveTopology(scenario, moved)
 			scenario.Target.Dir = moved
 		}
 	}

@@ -26,7 +26,7 @@ const (
 // shorterHolds are those that a case is tried with, in twentieths of its own.
 var shorterHolds = []time.Duration{0, 1, 5, 10}
 
-// replayer repeats the draws of one finding.
+// replayer repeats the trials of one finding.
 type replayer struct {
 	sweep   *sideSweep
 	stored  *analysis.Side

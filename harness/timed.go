@@ -18,7 +18,7 @@ const (
 	longGrace      = 5 * time.Second // a shorter one costs too little to give up for
 )
 
-// timed runs the scenario's trials. With two sides each params is run on both, one right
+// timed runs the scenario's trials. With two sides each is run on both, one right
 // after the other, so that drift of the machine falls on both alike.
 func (j *job) timed(ctx context.Context, sides []store.Side) error {
 	if err := j.open(ctx, store.Timed, sides); err != nil {

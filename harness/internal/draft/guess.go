@@ -24,8 +24,8 @@ type guesses struct {
 // suggestion is a value in YAML, or none, with the reason for it.
 type suggestion struct{ value, why string }
 
-// habit is a kind of thing that the target did: a file it made, a line it printed, a port it bound.
-type habit struct {
+// candidate is a kind of thing that the target did: a file it made, a line it printed, a port it bound.
+type candidate struct {
 	kind    evidence.Name
 	pattern string // a glob with {id}, a regexp with a group named id, or a port
 	words   string // what to look for hints in
@@ -51,15 +51,15 @@ var (
 const leastFamily = 3
 
 func guess(trials []*probes.Trial, cwd string) (g guesses) {
-	habits := slices.DeleteFunc(collect(trials, cwd), func(h *habit) bool { return len(h.trials) < len(trials) })
-	pick := func(hint *regexp.Regexp, needHint bool, fits func(*habit) bool) *habit {
-		var first *habit
-		for _, h := range habits {
-			if fits(h) {
-				if hint.MatchString(h.words) {
-					return h
+	candidates := slices.DeleteFunc(collect(trials, cwd), func(c *candidate) bool { return len(c.trials) < len(trials) })
+	pick := func(hint *regexp.Regexp, needHint bool, fits func(*candidate) bool) *candidate {
+		var first *candidate
+		for _, c := range candidates {
+			if fits(c) {
+				if hint.MatchString(c.words) {
+					return c
 				}
-				first = cmp.Or(first, h)
+				first = cmp.Or(first, c)
 			}
 		}
 		if needHint {
@@ -67,13 +67,13 @@ func guess(trials []*probes.Trial, cwd string) (g guesses) {
 		}
 		return first
 	}
-	series := func(h *habit) bool { return len(h.times) >= leastFamily && len(h.ids) >= leastFamily }
-	once := func(h *habit) bool { return len(h.times) == 1 && len(h.before) == len(trials) }
+	series := func(c *candidate) bool { return len(c.times) >= leastFamily && len(c.ids) >= leastFamily }
+	once := func(c *candidate) bool { return len(c.times) == 1 && len(c.before) == len(trials) }
 
-	port := func(h *habit) bool { return h.kind == evidence.TCP }
-	announcement := func(h *habit) bool { return once(h) && !port(h) }
-	onlyAfterSignal := func(h *habit) bool { return len(h.before) == 0 && !series(h) && !port(h) }
-	seriesNotOfEnds := func(h *habit) bool { return series(h) && !doneWords.MatchString(h.words) }
+	port := func(c *candidate) bool { return c.kind == evidence.TCP }
+	announcement := func(c *candidate) bool { return once(c) && !port(c) }
+	onlyAfterSignal := func(c *candidate) bool { return len(c.before) == 0 && !series(c) && !port(c) }
+	seriesNotOfEnds := func(c *candidate) bool { return series(c) && !doneWords.MatchString(c.words) }
 
 	ready := cmp.Or(pick(readyWords, true, announcement), pick(readyWords, false, port))
 	g.ready = ready.suggest(false, "it came once, before the signal, and looks like readiness")
@@ -85,60 +85,60 @@ func guess(trials []*probes.Trial, cwd string) (g guesses) {
 		if third := start.times[leastFamily-1]; third > 20*time.Millisecond {
 			g.firstStart = third.Round(10 * time.Millisecond)
 		}
-		g.done = pick(doneWords, false, func(h *habit) bool {
-			shared := slices.DeleteFunc(slices.Collect(maps.Keys(h.ids)), func(id string) bool { return !start.ids[id] })
+		g.done = pick(doneWords, false, func(c *candidate) bool {
+			shared := slices.DeleteFunc(slices.Collect(maps.Keys(c.ids)), func(id string) bool { return !start.ids[id] })
 			// Most, not all: of a long output, only the first and last lines are kept.
-			sameIDs := 2*len(shared) > min(len(h.ids), len(start.ids))
-			return h != start && series(h) && sameIDs && h.times[0] > start.times[0]
+			sameIDs := 2*len(shared) > min(len(c.ids), len(start.ids))
+			return c != start && series(c) && sameIDs && c.times[0] > start.times[0]
 		}).suggest(true, "it follows a start, with the same id")
 	}
-	for _, h := range habits {
-		if h.kind == evidence.File && lockNames.MatchString(path.Base(h.words)) {
-			g.locks = append(g.locks, strings.Replace(h.pattern, "{id}", "*", 1))
+	for _, c := range candidates {
+		if c.kind == evidence.File && lockNames.MatchString(path.Base(c.words)) {
+			g.locks = append(g.locks, strings.Replace(c.pattern, "{id}", "*", 1))
 		}
 	}
 	return g
 }
 
-func (h *habit) suggest(withID bool, why string) suggestion {
+func (c *candidate) suggest(withID bool, why string) suggestion {
 	switch {
-	case h == nil:
+	case c == nil:
 		return suggestion{}
-	case h.kind == evidence.TCP:
-		return suggestion{"{tcp: " + h.pattern + "}", "it binds this port"}
+	case c.kind == evidence.TCP:
+		return suggestion{"{tcp: " + c.pattern + "}", "it binds this port"}
 	}
-	pattern := h.pattern
+	pattern := c.pattern
 	if !withID {
 		pattern = strings.NewReplacer("{id}", "*", "(?P<id>"+anyID+")", anyID).Replace(pattern)
 	}
-	return suggestion{fmt.Sprintf("{%s: %s}", h.kind, quote(pattern)), why}
+	return suggestion{fmt.Sprintf("{%s: %s}", c.kind, quote(pattern)), why}
 }
 
 const anyID = "[0-9a-f-]+"
 
-// collect returns the habits in the order of their first appearance.
-func collect(trials []*probes.Trial, cwd string) (habits []*habit) {
+// collect returns the candidates in the order of their first appearance.
+func collect(trials []*probes.Trial, cwd string) (candidates []*candidate) {
 	stable := stableNames(trials)
-	known := map[string]*habit{}
+	known := map[string]*candidate{}
 	for i, t := range trials {
 		ready, _ := t.First(probes.Ready)
 		signal, _ := t.First(probes.Stopped)
 		note := func(kind evidence.Name, pattern, words, id string, at time.Duration) {
-			h := known[string(kind)+pattern]
-			if h == nil {
+			c := known[string(kind)+pattern]
+			if c == nil {
 				if i > 0 {
 					return
 				}
-				h = &habit{kind: kind, pattern: pattern, words: words, trials: map[int]bool{}, ids: map[string]bool{}, before: map[int]bool{}}
-				known[string(kind)+pattern] = h
-				habits = append(habits, h)
+				c = &candidate{kind: kind, pattern: pattern, words: words, trials: map[int]bool{}, ids: map[string]bool{}, before: map[int]bool{}}
+				known[string(kind)+pattern] = c
+				candidates = append(candidates, c)
 			}
-			h.trials[i], h.ids[id] = true, true
+			c.trials[i], c.ids[id] = true, true
 			if at < signal.At {
-				h.before[i] = true
+				c.before[i] = true
 			}
 			if i == 0 {
-				h.times = append(h.times, at-ready.At)
+				c.times = append(c.times, at-ready.At)
 			}
 		}
 		for _, touch := range t.Trace().Activity.Touches {
@@ -163,8 +163,8 @@ func collect(trials []*probes.Trial, cwd string) (habits []*habit) {
 			}
 		}
 	}
-	slices.SortStableFunc(habits, func(a, b *habit) int { return cmp.Compare(a.times[0], b.times[0]) })
-	return habits
+	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(a.times[0], b.times[0]) })
+	return candidates
 }
 
 // isIncidental reports whether a file is of the kind that says nothing of a program's work.

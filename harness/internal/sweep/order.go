@@ -104,7 +104,7 @@ func (p *planner) roundOf(try Try, changed map[string]map[int]bool) round {
 }
 
 // placeInQueue puts the program's own lines before those of its dependencies, and of each the
-// first times before the second. A call is tried plainly before any is held.
+// first times before the second. A call is tried plainly before any with a hold.
 func (t Try) placeInQueue() (place int) {
 	if t.origin == probes.Dependency {
 		place += 2

@@ -16,13 +16,13 @@ const (
 	triesPerRound = 10
 )
 
-// Replayer runs a params n times, and returns how often it showed the finding.
+// Replayer runs a trial n times, and returns how often it showed the finding.
 type Replayer func(params probes.Params, n int) (reproduced int, err error)
 
-// PickCase returns, of the draws that showed a finding, the one that replays best. It
-// prefers one with no hold. If a replay fails, it returns the best so far with the error.
-func PickCase(draws []probes.Params, replay Replayer) (probes.Params, error) {
-	candidates := candidatesAmong(draws)
+// PickCase returns, of the params that showed a finding, those that replay best. It
+// prefers those with no hold. If a replay fails, it returns the best so far with the error.
+func PickCase(shown []probes.Params, replay Replayer) (probes.Params, error) {
+	candidates := candidatesAmong(shown)
 	best := candidates[0]
 	if len(candidates) == 1 {
 		return best, nil
@@ -42,8 +42,8 @@ func PickCase(draws []probes.Params, replay Replayer) (probes.Params, error) {
 }
 
 // MostPicks returns how many trials [PickCase] can take.
-func MostPicks(draws []probes.Params) int {
-	if n := len(candidatesAmong(draws)); n > 1 {
+func MostPicks(shown []probes.Params) int {
+	if n := len(candidatesAmong(shown)); n > 1 {
 		return n * rounds * triesPerRound
 	}
 	return 0
@@ -60,34 +60,34 @@ func scoreOf(params probes.Params, replay Replayer) (score int, err error) {
 	return score, nil
 }
 
-// candidatesAmong returns the draws worth trying, the likeliest first. A point that broke
+// candidatesAmong returns the params worth trying, the likeliest first. A point that broke
 // the rule both with a hold and without does not depend on how fast its thread goes on. One
 // that broke it only with a hold is likely to be where the hold forces the race.
-func candidatesAmong(draws []probes.Params) []probes.Params {
-	brokeWhenHeld := map[probes.Point]bool{}
-	brokeUnheld := map[probes.Point]bool{}
-	for _, params := range draws {
+func candidatesAmong(shown []probes.Params) []probes.Params {
+	brokeWithHold := map[probes.Point]bool{}
+	brokeWithout := map[probes.Point]bool{}
+	for _, params := range shown {
 		if params.Aim.Hold > 0 {
-			brokeWhenHeld[params.Aim.Point] = true
+			brokeWithHold[params.Aim.Point] = true
 		} else {
-			brokeUnheld[params.Aim.Point] = true
+			brokeWithout[params.Aim.Point] = true
 		}
 	}
-	var steady, otherPlain, forced, otherHeld []probes.Params
+	var steady, otherPlain, forced, otherWithHold []probes.Params
 	inPlanOrder := func(a, b probes.Params) int { return cmp.Compare(a.Index, b.Index) }
-	for _, params := range slices.SortedFunc(slices.Values(draws), inPlanOrder) {
+	for _, params := range slices.SortedFunc(slices.Values(shown), inPlanOrder) {
 		switch point := params.Aim.Point; {
-		case params.Aim.Hold > 0 && brokeUnheld[point]:
-			otherHeld = append(otherHeld, params)
+		case params.Aim.Hold > 0 && brokeWithout[point]:
+			otherWithHold = append(otherWithHold, params)
 		case params.Aim.Hold > 0:
 			forced = append(forced, params)
-		case brokeWhenHeld[point]:
+		case brokeWithHold[point]:
 			steady = append(steady, params)
 		default:
 			otherPlain = append(otherPlain, params)
 		}
 	}
 	plain := slices.Concat(steady, otherPlain)
-	held := slices.Concat(forced, otherHeld)
-	return slices.Concat(plain[:min(len(plain), mostCandidates)], held[:min(len(held), mostCandidates)])
+	withHold := slices.Concat(forced, otherWithHold)
+	return slices.Concat(plain[:min(len(plain), mostCandidates)], withHold[:min(len(withHold), mostCandidates)])
 }

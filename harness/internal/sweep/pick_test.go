@@ -16,7 +16,7 @@ var _ = Describe("Picking a case", func() {
 		point := probes.Point{Call: probes.Call{Name: call}}
 		return probes.Params{Index: index, Aim: &probes.Aim{Point: point, Hold: hold}}
 	}
-	// pick has each params replay so many times in ten, by its index. It returns the one
+	// pick has each trial replay so many times in ten, by its index. It returns the one
 	// picked, and the params of each round.
 	pick := func(inTen map[int]int, draws ...probes.Params) (picked int, rounds []int) {
 		best, err := sweep.PickCase(draws, func(params probes.Params, n int) (int, error) {

@@ -20,7 +20,7 @@ type Options struct {
 	Holds  []time.Duration // shortest first
 	Again  bool            // a second signal, in the shutdown
 	To     probes.Scope    // whom the stop goes to
-	Loaded bool            // clients go on while the target is held
+	Loaded bool            // clients go on while the target is paused
 	// Kills is set if the stop ends all of the target at once, so that there is no shutdown.
 	Kills bool
 	// Finishes is set if the target ends by itself. No one moment is then typical of it, and the

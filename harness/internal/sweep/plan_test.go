@@ -67,10 +67,10 @@ var _ = Describe("The plan of a sweep", func() {
 	})
 
 	It("holds a point only where something else can run, and never at a minor call", func() {
-		held := slices.DeleteFunc(tried(running("write fork close unlink").plan(holding)), func(word string) bool {
-			return !strings.HasSuffix(word, "held")
+		paused := slices.DeleteFunc(tried(running("write fork close unlink").plan(holding)), func(word string) bool {
+			return !strings.HasSuffix(word, "paused")
 		})
-		Expect(held).To(HaveExactElements("fork1> held", "<unlink1 held", "unlink1> held"))
+		Expect(paused).To(HaveExactElements("fork1> paused", "<unlink1 paused", "unlink1> paused"))
 	})
 
 	It("spreads over kinds and processes, and has the target's minor calls before a child's", func() {
@@ -93,7 +93,7 @@ var _ = Describe("The plan of a sweep", func() {
 		loaded := holding
 		loaded.Loaded = true
 		Expect(tried(running("pause").plan(holding))).To(HaveExactElements("<pause1"))
-		Expect(tried(running("pause").plan(loaded))).To(HaveExactElements("<pause1", "<pause1 held"))
+		Expect(tried(running("pause").plan(loaded))).To(HaveExactElements("<pause1", "<pause1 paused"))
 	})
 
 	It("makes every try with the shortest hold before any with a longer", func() {
@@ -179,9 +179,9 @@ var _ = Describe("The lines of a sweep", func() {
 		Expect(tried(running("write " + lines).plan(options))[:2]).To(HaveExactElements("dependency:1#1", "dependency:1#2"))
 	})
 
-	It("are only held where another thread can run", func() {
+	It("have a hold only where another thread can run", func() {
 		Expect(tried(running("own:1 fork own:2").plan(holding))).To(
-			And(ContainElements("own:1#1", "own:2#1 held"), Not(ContainElement(BeElementOf("own:1#1 held", "own:2#1")))))
+			And(ContainElements("own:1#1", "own:2#1 paused"), Not(ContainElement(BeElementOf("own:1#1 paused", "own:2#1")))))
 	})
 
 	It("get one try after the points, if only one profile ran them", func() {

@@ -125,16 +125,16 @@ func (p *planner) aimsAt(point probes.Point, c *call) (aims []probes.Aim) {
 	// A hold matters only if something else can run: another thread, a client, or the child of
 	// a fork. At a minor call it is the same as at the next notable one.
 	othersRun := !c.Alone || p.Loaded || c.Class == probes.ForkCall && point.Edge == probes.Exit
-	held := len(p.Holds) > 0 && !p.Kills && othersRun && c.Class != probes.MinorCall
+	withHold := len(p.Holds) > 0 && !p.Kills && othersRun && c.Class != probes.MinorCall
 	switch {
 	case point.Phase == probes.Shutdown && p.Again:
 		aims = append(aims, probes.Aim{Again: true})
 	case point.Phase == probes.Shutdown:
-	case c.IsLine() && held: // with no hold, the signal would be handled at some later line
+	case c.IsLine() && withHold: // with no hold, the signal would be handled at some later line
 	default:
 		aims = append(aims, probes.Aim{})
 	}
-	if held {
+	if withHold {
 		for _, hold := range p.Holds {
 			aims = append(aims, probes.Aim{Hold: hold})
 		}

@@ -111,7 +111,7 @@ func tried(p sweep.Plan) (words []string) {
 			word += " in child"
 		}
 		if try.Hold > 0 {
-			word += " held"
+			word += " paused"
 		}
 		if try.Again {
 			word += " again"

@@ -32,12 +32,12 @@ func (t *trial) recordUses(record *probes.Trial) {
 		return
 	}
 	seen := probes.Trial{Events: t.Observer.Events()}
-	cast := capture.Cast{Strangers: t.Plan.RunsHelpers()}
+	network := capture.Network{Strangers: t.Plan.RunsHelpers()}
 	for _, p := range t.programs {
 		life := p.Life()
 		signal, _ := seen.FirstOf(p.Name, 0, probes.Stopped)
 		exit, _ := seen.FirstOf(p.Name, 0, probes.Exited)
-		cast.Parties = append(cast.Parties, capture.Party{
+		network.Peers = append(network.Peers, capture.Peer{
 			Name:     p.Name,
 			Address:  p.Address,
 			Hops:     p.Hops(),
@@ -48,5 +48,5 @@ func (t *trial) recordUses(record *probes.Trial) {
 			Exited:   exit.At,
 		})
 	}
-	t.tap.Close(cast, record)
+	t.tap.Close(network, record)
 }

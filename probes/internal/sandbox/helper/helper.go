@@ -32,7 +32,7 @@ type Helper struct {
 	endedAt time.Duration // on the probe's clock
 
 	pipe     *os.File
-	mu       sync.Mutex // held while the pipe is read, so that the output stays in order
+	mu       sync.Mutex // locked while the pipe is read, so that the output stays in order
 	output   []byte
 	cut      bool      // output has lost its beginning
 	arrivals []arrival // the latest reads

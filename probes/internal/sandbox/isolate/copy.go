@@ -12,7 +12,7 @@ import (
 )
 
 // In a user namespace, a folder that comes from below an overlay cannot be renamed, and mv then
-// copies it, which is no longer one step. Where that could decide a verdict, a trial gets a plain
+// copies it, which is no longer atomic. Where that could decide a verdict, a trial gets a plain
 // copy of the target's files, if they are few enough.
 
 const (

@@ -107,14 +107,14 @@ func (b *Sandbox) StartSpinner(beside *spawn.Process, cpus *unix.CPUSet) (*spawn
 func (b *Sandbox) Launch(c Command, beside *spawn.Process) (*spawn.Process, error) {
 	p := new(spawn.Program)
 	flags := uintptr(unix.CLONE_VFORK)
-	interceptor := -1
+	attached := -1
 	if c.Attach != nil {
 		var err error
-		if interceptor, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
+		if attached, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
 			return nil, fmt.Errorf("make an eventfd: %w", err)
 		}
-		defer unix.Close(interceptor)
-		p.Must("wait for the tracer", unix.SYS_READ, uintptr(interceptor), spawn.Pin(p, new(uint64)), 8)
+		defer unix.Close(attached)
+		p.Must("wait for the tracer", unix.SYS_READ, uintptr(attached), spawn.Pin(p, new(uint64)), 8)
 		flags = 0
 	}
 	if c.Proc == PrivateProc && c.Site.RootFS == nil {
@@ -128,7 +128,7 @@ func (b *Sandbox) Launch(c Command, beside *spawn.Process) (*spawn.Process, erro
 	if c.Attach == nil {
 		err = process.Err()
 	} else if err = c.Attach(process.PID); err == nil {
-		_, err = unix.Write(interceptor, []byte{1, 0, 0, 0, 0, 0, 0, 0})
+		_, err = unix.Write(attached, []byte{1, 0, 0, 0, 0, 0, 0, 0})
 	}
 	if err != nil {
 		process.Signal(unix.SIGKILL)

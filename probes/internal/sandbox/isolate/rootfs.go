@@ -39,7 +39,7 @@ func (b *Sandbox) hasImage(rootfs *RootFS) bool {
 	return rootfs.Image != ""
 }
 
-// Visit calls body on a thread that sees a rootfs's files. For nil, that is the calling one.
+// Visit calls body on a thread that sees the files of a rootfs. For nil, that is the calling one.
 func (b *Sandbox) Visit(rootfs *RootFS, body func()) {
 	if rootfs == nil {
 		body()
@@ -105,14 +105,14 @@ func (b *Sandbox) buildRootFS(o Options, rootfs wire.RootFS) error {
 	if err := os.MkdirAll(store, 0o755); err != nil {
 		return err
 	}
-	stacked := layers{upper: store + "/upper"}
+	parts := layers{upper: store + "/upper"}
 	if rootfs.Image != "" {
-		stacked.image = imageRoot(rootfs)
+		parts.image = imageRoot(rootfs)
 	}
 	if rootfs.ForHelpers {
-		stacked.built = builtDir + rootfs.Name
+		parts.built = builtDir + rootfs.Name
 	}
-	if err := b.mountRoot(o, root, stacked); err != nil {
+	if err := b.mountRoot(o, root, parts); err != nil {
 		return err
 	}
 	return fill(root, func() error { return b.fillRootFS(o, rootfs, store) })

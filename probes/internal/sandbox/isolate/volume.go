@@ -47,7 +47,7 @@ func (b *Sandbox) makeVolume(first wire.VolumeMount, folder string) error {
 	}
 	volume := b.Volumes[slices.IndexFunc(b.Volumes, func(v wire.Volume) bool { return v.Name == first.Volume })]
 	if volume.Seeded && first.SubPath == "" {
-		// The rootfs's own folder is fresh and writable, so it can be the volume, with no copy.
+		// Its folder in the rootfs is fresh and writable, so it can be the volume, with no copy.
 		return errors.Join(os.MkdirAll(first.Path, 0o755), bind(first.Path, folder))
 	}
 	errs := []error{makeOpenFolder(folder)}

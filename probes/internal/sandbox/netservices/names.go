@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package netservices has what an engine provides to its containers, and racewindow to a stack: a name
+// Package netservices has what an engine provides to its containers, and racewindow to a topology: a name
 // server, and published ports. Each listens in the network of the thread that opens it, which is
 // never the host's.
 package netservices

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package capture sees which program of a stack uses which.
+// Package capture sees which program of a topology uses which.
 //
 // A packet between programs passes over the sandbox's bridge, or over a loopback that they share.
 // A [Tap] reads their heads there, with the kernel's timestamps, so the programs are not
@@ -65,7 +65,7 @@ type channel struct {
 	first, last time.Duration
 	// From the beginning of the stop on, each is kept.
 	contacts []contact
-	rebuffs  []contact // by the other end
+	refusals []contact // by the other end
 }
 
 type contact struct {
@@ -155,7 +155,7 @@ func (t *Tap) takeAnswer(f *flow, p packet, at time.Duration) {
 	switch {
 	case f.channel == nil:
 	case p.flags&reset != 0 && t.begun.IsSet():
-		f.channel.rebuffs = append(f.channel.rebuffs, contact{at: at, connect: !f.taken})
+		f.channel.refusals = append(f.channel.refusals, contact{at: at, connect: !f.taken})
 	case p.flags&syn != 0:
 		f.taken = true
 	}

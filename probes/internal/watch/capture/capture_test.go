@@ -17,16 +17,16 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
 )
 
-func TestTalk(t *testing.T) {
+func TestCapture(t *testing.T) {
 	RegisterFailHandler(Fail)
-	RunSpecs(t, "talk")
+	RunSpecs(t, "probes/internal/watch/capture")
 }
 
 // The app listens nowhere, and exits at 100. The database is signalled at 10, and exits at 20.
 var (
 	appEnd = netip.MustParseAddrPort("10.0.0.2:40000")
 	dbEnd  = netip.MustParseAddrPort("10.0.0.3:5432")
-	both   = Cast{Parties: []Party{
+	both   = Network{Peers: []Peer{
 		{Name: "app", Address: appEnd.Addr(), Exited: 100},
 		{Name: "db", Address: dbEnd.Addr(), Stopping: 10, Exited: 20},
 	}}

@@ -12,8 +12,8 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
-// Party is a program, as far as it takes to tell its packets.
-type Party struct {
+// Peer is a program, as far as it takes to tell its packets.
+type Peer struct {
 	Name    string
 	Address netip.Addr // zero for the sandbox's loopback
 	Hops    int
@@ -25,17 +25,17 @@ type Party struct {
 	Stopping, Exited time.Duration
 }
 
-func (p Party) isThere(at time.Duration) bool { return p.Exited == 0 || at < p.Exited }
+func (p Peer) isThere(at time.Duration) bool { return p.Exited == 0 || at < p.Exited }
 
-// Cast is all who can send.
-type Cast struct {
-	Parties []Party
+// Network is all who can send.
+type Network struct {
+	Peers []Peer
 	// Strangers is set if a helper may have made connections from the programs' own addresses.
 	Strangers bool
 }
 
 // Close ends the reading, and records the uses. No program may be left.
-func (t *Tap) Close(cast Cast, trial *probes.Trial) {
+func (t *Tap) Close(network Network, trial *probes.Trial) {
 	t.over.Set()
 	t.drained.Wait()
 	trial.UsesUnseen = t.problem
@@ -46,8 +46,8 @@ func (t *Tap) Close(cast Cast, trial *probes.Trial) {
 	}
 	uses := map[pair]probes.Use{}
 	for e, c := range t.channels {
-		to, isProgram := cast.receiver(e)
-		from, isOther := cast.sender(e, to, c.last)
+		to, isProgram := network.receiver(e)
+		from, isOther := network.sender(e, to, c.last)
 		if !isProgram || !isOther {
 			continue
 		}
@@ -62,14 +62,14 @@ func (t *Tap) Close(cast Cast, trial *probes.Trial) {
 }
 
 // at returns the programs that have an address.
-func (c Cast) at(address netip.Addr) []Party {
-	return slices.DeleteFunc(slices.Clone(c.Parties), func(p Party) bool {
+func (n Network) at(address netip.Addr) []Peer {
+	return slices.DeleteFunc(slices.Clone(n.Peers), func(p Peer) bool {
 		return p.Address != address && (p.Address.IsValid() || !address.IsLoopback())
 	})
 }
 
-func (c Cast) receiver(e ends) (to Party, found bool) {
-	there := c.at(e.to.Addr())
+func (n Network) receiver(e ends) (to Peer, found bool) {
+	there := n.at(e.to.Addr())
 	for _, p := range there {
 		ports := p.TCP
 		if e.udp {
@@ -79,30 +79,30 @@ func (c Cast) receiver(e ends) (to Party, found bool) {
 			return p, true
 		}
 	}
-	return Party{}, false
+	return Peer{}, false
 }
 
-// sender returns a Party with no name if it was some program, and it cannot be told which. It
+// sender returns a Peer with no name if it was some program, and it cannot be told which. It
 // reports false if it was none but the receiver itself.
-func (c Cast) sender(e ends, to Party, last time.Duration) (from Party, isOther bool) {
-	there := c.at(e.from)
-	if i := slices.IndexFunc(there, func(p Party) bool { return p.Hops == e.hops }); i >= 0 {
+func (n Network) sender(e ends, to Peer, last time.Duration) (from Peer, isOther bool) {
+	there := n.at(e.from)
+	if i := slices.IndexFunc(there, func(p Peer) bool { return p.Hops == e.hops }); i >= 0 {
 		return there[i], there[i].Name != to.Name
 	}
 	if len(there) == 1 && there[0].Address.IsValid() {
 		return there[0], there[0].Name != to.Name
 	}
 	// A datagram can be sent with no connect, and so has no tag.
-	there = slices.DeleteFunc(there, func(p Party) bool { return p.Tagged && !e.udp || !p.isThere(last) })
-	others := slices.DeleteFunc(slices.Clone(there), func(p Party) bool { return p.Name == to.Name })
-	isSure := len(others) == 1 && (e.udp || len(there) == 1 && !c.Strangers)
+	there = slices.DeleteFunc(there, func(p Peer) bool { return p.Tagged && !e.udp || !p.isThere(last) })
+	others := slices.DeleteFunc(slices.Clone(there), func(p Peer) bool { return p.Name == to.Name })
+	isSure := len(others) == 1 && (e.udp || len(there) == 1 && !n.Strangers)
 	if isSure {
 		return others[0], true
 	}
-	return Party{}, len(others) > 0
+	return Peer{}, len(others) > 0
 }
 
-func (c *channel) addTo(use *probes.Use, from, to Party) {
+func (c *channel) addTo(use *probes.Use, from, to Peer) {
 	use.Count += c.count
 	use.First = min(use.First, c.first)
 	use.Last = max(use.Last, c.last)
@@ -113,9 +113,9 @@ func (c *channel) addTo(use *probes.Use, from, to Party) {
 			use.FirstLate = earlier(use.FirstLate, made)
 		}
 	}
-	for _, rebuff := range c.rebuffs {
-		if to.Stopping != 0 && rebuff.at >= to.Stopping && from.isThere(rebuff.at) {
-			use.Refused = earlier(use.Refused, rebuff)
+	for _, refusal := range c.refusals {
+		if to.Stopping != 0 && refusal.at >= to.Stopping && from.isThere(refusal.at) {
+			use.Refused = earlier(use.Refused, refusal)
 		}
 	}
 }

@@ -57,7 +57,7 @@ type place struct {
 	name   string
 }
 
-func (g *Interceptor) placeOf(thread int, args [6]uint64, at, name int) place {
+func (in *Interceptor) placeOf(thread int, args [6]uint64, at, name int) place {
 	if name == absent {
 		return place{folder: -1}
 	}
@@ -65,7 +65,7 @@ func (g *Interceptor) placeOf(thread int, args [6]uint64, at, name int) place {
 	if at != absent && int32(args[at]) != unix.AT_FDCWD {
 		link = "fd/" + strconv.Itoa(int(int32(args[at])))
 	}
-	return place{folder: g.procs.OpenPath(thread, link), name: proc.PeekString(thread, args[name])}
+	return place{folder: in.procs.OpenPath(thread, link), name: proc.PeekString(thread, args[name])}
 }
 
 func (p place) isFolder() bool {
@@ -75,22 +75,22 @@ func (p place) isFolder() bool {
 
 // makeFolder makes the call for the thread, and has what appeared watched. It reports
 // false if the call is still to be made.
-func (g *Interceptor) makeFolder(thread int, call layout, args [6]uint64) (made bool) {
-	from := g.placeOf(thread, args, call.oldAt, call.old)
+func (in *Interceptor) makeFolder(thread int, call layout, args [6]uint64) (made bool) {
+	from := in.placeOf(thread, args, call.oldAt, call.old)
 	defer unix.Close(from.folder)
 	if call.operation == rename && !from.isFolder() {
 		return false
 	}
-	to := g.placeOf(thread, args, call.newAt, call.new)
+	to := in.placeOf(thread, args, call.newAt, call.new)
 	defer unix.Close(to.folder)
 	var option uint32
 	if call.option != absent {
 		option = uint32(args[call.option])
 	}
 
-	g.observer.Enter(thread, observe.Intent{Path: path.Clean(to.name)})
-	defer g.observer.Leave(thread)
-	err := g.as(thread, func() error {
+	in.observer.Enter(thread, observe.Intent{Path: path.Clean(to.name)})
+	defer in.observer.Leave(thread)
+	err := in.as(thread, func() error {
 		switch call.operation {
 		case makeDir:
 			return unix.Mkdirat(to.folder, to.name, option)

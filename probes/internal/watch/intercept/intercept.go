@@ -1,16 +1,15 @@
 //go:build linux
 
-// Package intercept holds a program at a few rare system calls, without ptrace.
+// Package intercept pauses a program at a few rare system calls, without ptrace.
 //
-// A folder has no watch until it exists, and a socket none until it listens. So a seccomp
-// filter hands the calls that make them to the interceptor. The kernel asks before a call and
-// not after it; therefore the interceptor makes the call itself, as the program, has the observer
-// take it in, and only then lets the program go on with the result. Whatever the interceptor
-// cannot do, or fails at, it lets the kernel do as usual.
+// A folder has no watch until it exists, and a socket none until it listens. So a seccomp filter
+// hands the calls that make them to the interceptor. The kernel asks before a call and not after
+// it; therefore the interceptor makes the call itself, as the program, has the observer take it
+// in, and only then lets the program go on with the result. What it cannot do, or fails at, it
+// leaves to the kernel.
 //
-// The interceptor can disturb a program in one way: a signal that comes in the microseconds
-// before the interceptor has taken a call makes that call fail with EINTR, which mkdir never
-// does. The interceptor can tell, and says so by [Interceptor.Interrupted].
+// It can disturb a program in one way: a signal that comes in the microseconds before it has taken
+// a call makes that call fail with EINTR, which mkdir never does. See [Interceptor.Interrupted].
 package intercept
 
 import (
@@ -26,7 +25,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 )
 
-// Options say which calls are held.
+// Options say which calls are intercepted.
 type Options struct {
 	Folders bool  // those that can make a folder appear
 	Ports   []int // those that open or shut a listener on one of these
@@ -35,7 +34,7 @@ type Options struct {
 	Hops int
 }
 
-// Needed reports whether there is anything to hold.
+// Needed reports whether there is anything to intercept.
 func (o Options) Needed() bool { return o.Folders || len(o.Ports) > 0 || o.Hops != 0 }
 
 // Interceptor is the filter of one life, and its listener. Each method says which thread calls it.
@@ -103,32 +102,32 @@ func Install(options Options, observer *observe.Observer, procs proc.FS) (*Inter
 }
 
 // Serve answers calls until [Interceptor.Close]. It has a thread of its own in the sandbox.
-func (g *Interceptor) Serve() {
-	defer unix.Close(g.listener)
+func (in *Interceptor) Serve() {
+	defer unix.Close(in.listener)
 	for {
 		var call notification
-		switch err := g.control(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&call)); {
+		switch err := in.control(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&call)); {
 		case errors.Is(err, unix.EINTR):
 		case errors.Is(err, unix.ENOENT): // there was a call, and it has been withdrawn
-			g.interrupted.Store(true)
-		case err != nil || int(call.thread) == g.keeper:
+			in.interrupted.Store(true)
+		case err != nil || int(call.thread) == in.keeper:
 			return // closing the listener fails whatever call is waiting
 		default:
-			g.answer(call)
+			in.answer(call)
 		}
 	}
 }
 
-func (g *Interceptor) answer(call notification) {
+func (in *Interceptor) answer(call notification) {
 	name := seccomp.Native.SyscallNumbers[int(call.number)]
 	var made bool
 	switch layout, onFolder := folderCalls[name]; {
 	case onFolder:
-		made = g.makeFolder(int(call.thread), layout, call.args)
+		made = in.makeFolder(int(call.thread), layout, call.args)
 	case name == "connect":
-		g.tag(int(call.thread), call.args)
+		in.tag(int(call.thread), call.args)
 	default:
-		made = g.changeListener(int(call.thread), name, call.args)
+		made = in.changeListener(int(call.thread), name, call.args)
 	}
 	answer := response{id: call.id}
 	if !made {
@@ -136,29 +135,29 @@ func (g *Interceptor) answer(call notification) {
 	}
 	var err error = unix.EINTR
 	for errors.Is(err, unix.EINTR) { // any other failure means that the caller was killed
-		err = g.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer))
+		err = in.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer))
 	}
 }
 
-func (g *Interceptor) control(request uintptr, argument unsafe.Pointer) error {
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(g.listener), request, uintptr(argument)); errno != 0 {
+func (in *Interceptor) control(request uintptr, argument unsafe.Pointer) error {
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(in.listener), request, uintptr(argument)); errno != 0 {
 		return errno
 	}
 	return nil
 }
 
 // Close ends Serve. It is called by the thread that installed the filter, once no process
-// of the program is left. Nothing but a held call wakes Serve, so this makes one.
-func (g *Interceptor) Close() {
+// of the program is left. Nothing but an intercepted call wakes Serve, so this makes one.
+func (in *Interceptor) Close() {
 	switch {
-	case g.Folders:
+	case in.Folders:
 		_ = unix.Mkdirat(-1, "", 0)
-	case g.Hops != 0:
+	case in.Hops != 0:
 		_ = unix.Connect(-1, &unix.SockaddrInet4{})
 	default:
 		_ = unix.Listen(-1, 0)
 	}
 }
 
-// Interrupted reports whether a signal may have made a held call fail. Any thread may ask.
-func (g *Interceptor) Interrupted() bool { return g.interrupted.Load() }
+// Interrupted reports whether a signal may have made an intercepted call fail. Any thread may ask.
+func (in *Interceptor) Interrupted() bool { return in.interrupted.Load() }

@@ -22,24 +22,24 @@ var portPicks = []seccomp.Pick{
 
 // changeListener makes the call for the thread, if its socket listens on a watched port or
 // is about to. It reports false if the call is still to be made.
-func (g *Interceptor) changeListener(thread int, name string, args [6]uint64) (made bool) {
-	socket, err := proc.Borrow(g.procs.Status(thread).ID("Tgid"), int(int32(args[0])))
+func (in *Interceptor) changeListener(thread int, name string, args [6]uint64) (made bool) {
+	socket, err := proc.Borrow(in.procs.Status(thread).ID("Tgid"), int(int32(args[0])))
 	if err != nil {
 		return false
 	}
 	defer unix.Close(socket)
 	port := portOf(socket)
-	if !slices.Contains(g.Ports, port) {
+	if !slices.Contains(in.Ports, port) {
 		return false
 	}
 	option := int(int32(args[1]))
 	if name == "listen" {
-		return g.observer.Listen(port, socket, func() error { return unix.Listen(socket, option) }) == nil
+		return in.observer.Listen(port, socket, func() error { return unix.Listen(socket, option) }) == nil
 	}
 	if listens, _ := unix.GetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_ACCEPTCONN); listens == 0 {
 		return false
 	}
-	return g.observer.Unlisten(port, socket, func() error { return unix.Shutdown(socket, option) }) == nil
+	return in.observer.Unlisten(port, socket, func() error { return unix.Shutdown(socket, option) }) == nil
 }
 
 // portOf returns 0 for a socket that has no port.
@@ -55,17 +55,17 @@ func portOf(socket int) int {
 }
 
 // tag marks a socket that is about to connect. The kernel then makes the call as usual.
-func (g *Interceptor) tag(thread int, args [6]uint64) {
-	socket, err := proc.Borrow(g.procs.Status(thread).ID("Tgid"), int(int32(args[0])))
+func (in *Interceptor) tag(thread int, args [6]uint64) {
+	socket, err := proc.Borrow(in.procs.Status(thread).ID("Tgid"), int(int32(args[0])))
 	if err != nil {
-		if g.procs.Link(thread, "fd/"+strconv.Itoa(int(int32(args[0])))) != "" { // else the call fails too
-			g.missedTag.Store(true)
+		if in.procs.Link(thread, "fd/"+strconv.Itoa(int(int32(args[0])))) != "" { // else the call fails too
+			in.missedTag.Store(true)
 		}
 		return
 	}
 	defer unix.Close(socket)
-	isolate.SetHops(socket, g.Hops)
+	isolate.SetHops(socket, in.Hops)
 }
 
 // TaggedAll reports whether every connection so far has its hop limit. Any thread may ask.
-func (g *Interceptor) TaggedAll() bool { return g.Hops != 0 && !g.missedTag.Load() }
+func (in *Interceptor) TaggedAll() bool { return in.Hops != 0 && !in.missedTag.Load() }

@@ -35,15 +35,15 @@ func rightsOf(status proc.Status) rights {
 }
 
 // as calls do with the rights of a program's thread, on the interceptor's own.
-func (g *Interceptor) as(thread int, do func() error) error {
+func (in *Interceptor) as(thread int, do func() error) error {
 	own := unix.Gettid()
 	for _, view := range []string{"root", "ns/mnt", "ns/user"} {
-		if g.procs.Link(thread, view) != g.procs.Link(own, view) {
+		if in.procs.Link(thread, view) != in.procs.Link(own, view) {
 			return errors.New("the thread sees other files than the interceptor, or is gone")
 		}
 	}
-	ours := rightsOf(g.procs.Status(own))
-	theirs := rightsOf(g.procs.Status(thread))
+	ours := rightsOf(in.procs.Status(own))
+	theirs := rightsOf(in.procs.Status(thread))
 	err := theirs.takeOver(ours)
 	if err == nil {
 		err = do()

@@ -4,6 +4,7 @@ package observe
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -11,11 +12,13 @@ import (
 	"github.com/racewindow/racewindow/probes/wire/evidence"
 )
 
-// Life records the evidence of one life of one program, and says whose it is. It is safe for
-// concurrent use, by its observer's lock.
+// Life records the evidence of one life of one program, and says whose it is.
+// It is safe for concurrent use.
 type Life struct {
 	*clock
 	Observer *Observer
+	mu       *sync.Mutex // the observer's
+	journal  *journal
 
 	program    string
 	number     int
@@ -30,35 +33,33 @@ type Life struct {
 func (o *Observer) NextLife(program string) *Life {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	l := &Life{clock: &o.clock, Observer: o, program: program, transcript: transcript{excerpt: &excerpt{}}}
+	number := 0
 	if last := o.lives[program]; last != nil {
 		o.drain()
 		flushLines(last.streams...)
-		l.number = last.number + 1
+		number = last.number + 1
 	}
-	l.begin()
-	return l
+	return o.newLife(program, number, &excerpt{})
 }
 
 // Again takes the place of a life that has failed before it was ready, and of which no
 // process is left. Its output stays, and its exit is forgotten.
 func (l *Life) Again() *Life {
-	l.Observer.mu.Lock()
-	defer l.Observer.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.Observer.drain()
 	flushLines(l.streams...)
-	for i, e := range l.Observer.journal.events { // streams know events by their places, so none is taken out
+	for i, e := range l.journal.events { // streams know events by their places, so none is taken out
 		if e.Program == l.program && e.Life == l.number && (e.Name == probes.Exited || e.Name == probes.Ready) {
-			l.Observer.journal.events[i].Name = probes.Relaunched
+			l.journal.events[i].Name = probes.Relaunched
 		}
 	}
-	next := &Life{clock: l.clock, Observer: l.Observer, program: l.program, number: l.number, transcript: transcript{excerpt: l.transcript.excerpt}}
-	next.begin()
-	return next
+	return l.Observer.newLife(l.program, l.number, l.transcript.excerpt)
 }
 
-func (l *Life) begin() {
-	o := l.Observer
+func (o *Observer) newLife(program string, number int, output *excerpt) *Life {
+	l := &Life{clock: &o.clock, Observer: o, mu: &o.mu, journal: &o.journal, program: program, number: number}
+	l.transcript.excerpt = output
 	o.lives[l.program] = l
 	isFirstOfItsNumber := l.number > o.newest
 	o.newest = max(o.newest, l.number)
@@ -74,12 +75,13 @@ func (l *Life) begin() {
 			l.anyones = append(l.anyones, w)
 		}
 	}
+	return l
 }
 
 // Report adds what the life has written to its record.
 func (l *Life) Report(record *probes.Life) {
-	l.Observer.mu.Lock()
-	defer l.Observer.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if !l.Observer.stopped {
 		l.Observer.drain()
 		flushLines(l.streams...)
@@ -108,8 +110,8 @@ func (l *Life) awaited(name probes.Name) *watch {
 // Seen returns a latch that is set once the named evidence has been seen in this
 // life. It returns nil if the program has no such watch.
 func (l *Life) Seen(name probes.Name) *latch.Latch {
-	l.Observer.mu.Lock()
-	defer l.Observer.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if w := l.awaited(name); w != nil {
 		return w.seen
 	}
@@ -118,22 +120,22 @@ func (l *Life) Seen(name probes.Name) *latch.Latch {
 
 // When returns the time of this life's first event of a name, or 0.
 func (l *Life) When(name probes.Name) time.Duration {
-	l.Observer.mu.Lock()
-	defer l.Observer.mu.Unlock()
-	i := slices.IndexFunc(l.Observer.journal.events, func(e probes.Event) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	i := slices.IndexFunc(l.journal.events, func(e probes.Event) bool {
 		return e.Name == name && e.Program == l.program && e.Life == l.number
 	})
 	if i < 0 {
 		return 0
 	}
-	return l.Observer.journal.events[i].At
+	return l.journal.events[i].At
 }
 
 // IsStale reports whether a file awaited under this name was there before the
 // first launch, and has not been removed since.
 func (l *Life) IsStale(name probes.Name) bool {
-	l.Observer.mu.Lock()
-	defer l.Observer.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	w := l.Observer.watches.find(l.program, name)
 	return w != nil && w.stale != ""
 }
@@ -141,8 +143,8 @@ func (l *Life) IsStale(name probes.Name) bool {
 // Leftover returns what the life before left at the path of the named evidence, if that is
 // still there.
 func (l *Life) Leftover(name probes.Name) string {
-	l.Observer.mu.Lock()
-	defer l.Observer.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if w := l.awaited(name); w != nil {
 		return w.leftover
 	}
@@ -170,20 +172,20 @@ func (l *Life) Note(name probes.Name, text string) time.Duration {
 
 // NoteAt records something whose place is known already.
 func (l *Life) NoteAt(name probes.Name, text string, place probes.Place) {
-	l.Observer.mu.Lock()
-	defer l.Observer.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	e := l.event(name, place, text)
 	if w := l.Observer.watches.find(l.program, name); w != nil {
 		w.add(e)
 	} else {
-		l.Observer.journal.events = append(l.Observer.journal.events, e)
+		l.journal.events = append(l.journal.events, e)
 	}
 }
 
 // Blind says why the named evidence may have been missed.
 func (l *Life) Blind(name probes.Name, why string) {
-	l.Observer.mu.Lock()
-	defer l.Observer.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.Observer.watches.find(l.program, name).blind = why
 }
 
@@ -195,17 +197,16 @@ func (l *Life) Leave(thread int) []probes.Event { return l.Observer.Leave(thread
 // Exec offers a command line that a process has just begun to run. It returns the events
 // that this was.
 func (l *Life) Exec(by Actor, command string) (events []probes.Event) {
-	o := l.Observer
 	for _, w := range slices.Concat(l.watches, l.anyones) {
 		if !w.Traits.Commands {
 			continue
 		}
 		if match, matches := w.MatchText([]byte(command)); matches {
-			e := by.event(o.Mark(), o.IDOf(match.ID, command), o.journal.shorten([]byte(command)))
+			e := by.event(l.Mark(), l.journal.idOf(match.ID, command), l.journal.shorten([]byte(command)))
 			e.Name = w.name
-			o.mu.Lock()
+			l.mu.Lock()
 			w.add(e)
-			o.mu.Unlock()
+			l.mu.Unlock()
 			events = append(events, e)
 		}
 	}
@@ -216,27 +217,27 @@ func (l *Life) Exec(by Actor, command string) (events []probes.Event) {
 // What it prints from now on is no output of the trial's, and [Life.Dump] has it. The other programs
 // are watched as before, but until stopped is called, a file that could be anyone's may be its doing.
 func (l *Life) Mute() (stopped func()) {
-	l.Observer.mu.Lock()
-	defer l.Observer.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.Observer.audit()
 	flushLines(l.streams...)
 	l.transcript.muted = true
 	for _, w := range l.watches {
 		w.muted = true
 	}
-	l.Observer.journal.muted++
+	l.journal.muted++
 	return func() {
-		l.Observer.mu.Lock()
-		defer l.Observer.mu.Unlock()
+		l.mu.Lock()
+		defer l.mu.Unlock()
 		l.Observer.drain()
-		l.Observer.journal.muted--
+		l.journal.muted--
 	}
 }
 
 // Dump returns the lines that the life has printed since it was muted.
 func (l *Life) Dump() []string {
-	l.Observer.mu.Lock()
-	defer l.Observer.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.Observer.drain()
 	return slices.Clone(l.transcript.dump)
 }

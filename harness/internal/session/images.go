@@ -31,11 +31,12 @@ type images struct {
 // build does all that needs no probe: it finds or builds the images, and runs the scripts that
 // build on the host.
 func (im *images) build(ctx context.Context) error {
-	if im.source.dockerfile != "" {
+	switch {
+	case im.source.dockerfile != "":
 		if err := im.buildTarget(ctx); err != nil {
 			return im.source.errorAt("target.dockerfile", err.Error())
 		}
-	} else if im.source.imageName != "" {
+	case im.source.imageName != "":
 		if err := im.findTarget(ctx, im.source.imageName); err != nil {
 			return err
 		}
@@ -50,14 +51,6 @@ func (im *images) build(ctx context.Context) error {
 		}
 	}
 	return im.findOthers(ctx)
-}
-
-// environment is all that the target is told: PATH, the image's variables and target.env.
-func (im *images) environment() []string {
-	if im.target != nil {
-		return environ.Merge([]string{"PATH=" + defaultPath}, im.target.Env, im.run.inputs.Env)
-	}
-	return im.run.hostEnvironment()
 }
 
 func (im *images) findTarget(ctx context.Context, name string) (err error) {
@@ -99,7 +92,7 @@ func (im *images) findOthers(ctx context.Context) (err error) {
 		var image *engine.Image
 		switch recipe := fmt.Sprint(p.Build); {
 		case p.OnHost():
-			p.Env = environ.Merge(im.run.hostEnvironment(), p.Env)
+			p.Env = environ.Merge(im.run.environment(nil), p.Env)
 			continue
 		case p.Build != nil && built[recipe] != nil:
 			image = built[recipe]

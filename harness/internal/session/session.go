@@ -83,7 +83,7 @@ func (s *Session) start(ctx context.Context) error {
 
 // buildInProbe runs the scripts that build in images, and those of the services.
 func (s *Session) buildInProbe(ctx context.Context) error {
-	for _, script := range s.source.buildScripts(s.images.environment()) {
+	for _, script := range s.source.buildScripts(s.run.environment(s.images.target)) {
 		if !script.inImage {
 			continue
 		}
@@ -126,7 +126,7 @@ func (s *Session) compile() error {
 	s.Sampling = scenario.Sampling
 	s.Model = scenario.Model
 	machine := plan.Machine{
-		Shell:       wire.Shell{Cwd: s.source.dir, Env: s.images.environment()},
+		Shell:       wire.Shell{Cwd: s.source.dir, Env: s.run.environment(s.images.target)},
 		Programs:    s.workspace.layout.Programs,
 		Secrets:     s.source.secrets(),
 		Clients:     s.run.inputs.Clients,

@@ -139,7 +139,7 @@ func (w *workspace) commands() [][]string {
 
 func (w *workspace) installations(own []wire.Mount) (mounts []wire.Mount, err error) {
 	for _, command := range w.commands() {
-		for _, folder := range hostfs.Installations(command[0], environ.Get(w.run.hostEnvironment(), "PATH"), w.source.dir) {
+		for _, folder := range hostfs.Installations(command[0], environ.Get(w.run.environment(nil), "PATH"), w.source.dir) {
 			holdsIt := func(m wire.Mount) bool { return paths.Within(folder, m.Path) && m.RootFS == "" }
 			if folder == w.source.dir || slices.ContainsFunc(slices.Concat(own, mounts), holdsIt) {
 				continue
@@ -181,20 +181,14 @@ func (w *workspace) describe(bound, copied []wire.Mount) wire.Workspace {
 // helperRoots leaves out that of the host's files where those are the target's anyway.
 func (w *workspace) helperRoots() (roots []wire.RootFS) {
 	for _, asked := range w.run.written.Roots {
-		rootfs := wire.RootFS{Name: asked.Name, Dir: true, ForHelpers: true}
-		switch image := w.images.others[asked.Name]; {
-		case image != nil:
-			rootfs.Image = layout.Word(image.ID)
-			rootfs.Shell = wire.Shell{
-				Cwd: cmp.Or(w.source.dir, image.Workdir, "/"),
-				Env: environ.Merge([]string{"PATH=" + defaultPath}, image.Env, w.run.inputs.Env),
-			}
-		case w.images.target != nil:
-			rootfs.Shell = wire.Shell{Cwd: cmp.Or(w.source.dir, "/"), Env: w.run.hostEnvironment()}
-		default:
+		image := w.images.others[asked.Name]
+		if image == nil && w.images.target == nil {
 			continue
 		}
-		roots = append(roots, rootfs)
+		shell := wire.Shell{Env: w.run.environment(image)}
+		image = cmp.Or(image, &engine.Image{})
+		shell.Cwd = cmp.Or(w.source.dir, image.Workdir, "/")
+		roots = append(roots, wire.RootFS{Name: asked.Name, Image: layout.Word(image.ID), Dir: true, ForHelpers: true, Shell: shell})
 	}
 	return roots
 }

@@ -18,8 +18,8 @@ import (
 //
 // A socket stays in the network of the thread that made it. So only its making
 // needs a thread of the sandbox, and it can be connected and used anywhere.
-func (b *Sandbox) Dial(ctx context.Context, address string) (net.Conn, error) {
-	return b.From(nil).Dial(ctx, address)
+func (s *Sandbox) Dial(ctx context.Context, address string) (net.Conn, error) {
+	return s.From(nil).Dial(ctx, address)
 }
 
 // OutsideHops is the hop limit of what the probe itself sends in a sandbox, by which that is told
@@ -33,7 +33,7 @@ type Dialer struct {
 }
 
 // From returns the dialer of a network. That of nil is the sandbox's own.
-func (b *Sandbox) From(network *Network) Dialer { return Dialer{b, network} }
+func (s *Sandbox) From(network *Network) Dialer { return Dialer{s, network} }
 
 // Dial is as [Sandbox.Dial].
 func (d Dialer) Dial(ctx context.Context, address string) (net.Conn, error) {
@@ -91,27 +91,27 @@ type madeSocket struct {
 	err error
 }
 
-func (b *Sandbox) takeSocket(kind source) (int, error) {
-	entry, _ := b.supplies.LoadOrStore(kind, &supply{sockets: make(chan madeSocket)})
-	s := entry.(*supply)
-	s.start.Do(func() { b.GoIn(kind.network, func() { b.makeSockets(kind.family, s.sockets) }) })
+func (s *Sandbox) takeSocket(kind source) (int, error) {
+	entry, _ := s.supplies.LoadOrStore(kind, &supply{sockets: make(chan madeSocket)})
+	stock := entry.(*supply)
+	stock.start.Do(func() { s.GoIn(kind.network, func() { s.makeSockets(kind.family, stock.sockets) }) })
 	select {
-	case made := <-s.sockets:
+	case made := <-stock.sockets:
 		return made.fd, made.err
-	case <-b.over:
+	case <-s.over:
 		return 0, net.ErrClosed
 	}
 }
 
-func (b *Sandbox) makeSockets(family int, into chan<- madeSocket) {
+func (s *Sandbox) makeSockets(family int, into chan<- madeSocket) {
 	for {
 		fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
-		if err == nil && b.Hosts != "" {
+		if err == nil && s.Hosts != "" {
 			SetHops(fd, OutsideHops)
 		}
 		select {
 		case into <- madeSocket{fd, err}:
-		case <-b.over:
+		case <-s.over:
 			if err == nil {
 				_ = unix.Close(fd)
 			}

@@ -64,7 +64,7 @@ type Command struct {
 }
 
 // StartInit starts a PID namespace whose first process only reaps orphans.
-func (b *Sandbox) StartInit() (*spawn.Process, error) {
+func (s *Sandbox) StartInit() (*spawn.Process, error) {
 	const ignore, sigsetSize = 1, 8
 	p := new(spawn.Program)
 	action := spawn.Pin(p, &[4]uint64{ignore})
@@ -76,7 +76,7 @@ func (b *Sandbox) StartInit() (*spawn.Process, error) {
 
 // SkipPIDs has the next process in the PID namespace of init get an id above last. The setting
 // is that namespace's own, and can only be written from within it.
-func (b *Sandbox) SkipPIDs(init *spawn.Process, last int) error {
+func (s *Sandbox) SkipPIDs(init *spawn.Process, last int) error {
 	const label = "number the processes on from those of the life before"
 	text := strconv.Itoa(last)
 	p := new(spawn.Program)
@@ -85,7 +85,7 @@ func (b *Sandbox) SkipPIDs(init *spawn.Process, last int) error {
 	p.Must(label, unix.SYS_OPENAT, 0, p.String("/proc/sys/kernel/ns_last_pid"), unix.O_WRONLY)
 	p.Must(label, unix.SYS_WRITE, 0, p.String(text), uintptr(len(text)))
 	p.Try(unix.SYS_EXIT_GROUP)
-	process, err := b.start(p, init, unix.CLONE_NEWNS)
+	process, err := s.start(p, init, unix.CLONE_NEWNS)
 	if err != nil {
 		return err
 	}
@@ -94,17 +94,17 @@ func (b *Sandbox) SkipPIDs(init *spawn.Process, last int) error {
 }
 
 // StartSpinner starts a process that does nothing but use a core.
-func (b *Sandbox) StartSpinner(beside *spawn.Process, cpus *unix.CPUSet) (*spawn.Process, error) {
+func (s *Sandbox) StartSpinner(beside *spawn.Process, cpus *unix.CPUSet) (*spawn.Process, error) {
 	p := new(spawn.Program)
 	p.Must("start a session", unix.SYS_SETSID)
 	pin(p, cpus)
 	p.Try(unix.SYS_GETPID)
-	return b.start(p, beside, unix.CLONE_FILES)
+	return s.start(p, beside, unix.CLONE_FILES)
 }
 
 // Launch starts c in the PID namespace of beside or, if that is nil, as the
 // first process of a new one. The calling thread must be in the sandbox.
-func (b *Sandbox) Launch(c Command, beside *spawn.Process) (*spawn.Process, error) {
+func (s *Sandbox) Launch(c Command, beside *spawn.Process) (*spawn.Process, error) {
 	p := new(spawn.Program)
 	flags := uintptr(unix.CLONE_VFORK)
 	attached := -1
@@ -120,8 +120,8 @@ func (b *Sandbox) Launch(c Command, beside *spawn.Process) (*spawn.Process, erro
 	if c.Proc == PrivateProc && c.Site.RootFS == nil {
 		flags |= unix.CLONE_NEWNS
 	}
-	b.compose(p, c)
-	process, err := b.start(p, beside, flags)
+	s.compose(p, c)
+	process, err := s.start(p, beside, flags)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +138,7 @@ func (b *Sandbox) Launch(c Command, beside *spawn.Process) (*spawn.Process, erro
 	return process, nil
 }
 
-func (b *Sandbox) start(p *spawn.Program, beside *spawn.Process, flags uintptr) (*spawn.Process, error) {
+func (s *Sandbox) start(p *spawn.Program, beside *spawn.Process, flags uintptr) (*spawn.Process, error) {
 	if beside == nil {
 		return p.Start(flags | unix.CLONE_NEWPID)
 	}
@@ -146,14 +146,14 @@ func (b *Sandbox) start(p *spawn.Program, beside *spawn.Process, flags uintptr) 
 		return nil, fmt.Errorf("join the trial's processes: %w", err)
 	}
 	process, err := p.Start(flags)
-	return process, errors.Join(err, unix.Setns(b.pidNamespace, unix.CLONE_NEWPID))
+	return process, errors.Join(err, unix.Setns(s.pidNamespace, unix.CLONE_NEWPID))
 }
 
-func (b *Sandbox) compose(p *spawn.Program, c Command) {
+func (s *Sandbox) compose(p *spawn.Program, c Command) {
 	const ordinarySlack = 50_000 // ns; the starting thread has none
 	enter(p, c)
 	if c.Proc != SharedProc {
-		b.mountProc(p)
+		s.mountProc(p)
 	}
 	p.Must("start a session", unix.SYS_SETSID)
 	for fd, from := range c.Stdio { // every other descriptor closes on exec
@@ -164,7 +164,7 @@ func (b *Sandbox) compose(p *spawn.Program, c Command) {
 	}
 	p.Must("enter "+c.Shell.Cwd, unix.SYS_CHDIR, p.String(c.Shell.Cwd))
 	p.Try(unix.SYS_PRCTL, unix.PR_SET_TIMERSLACK, ordinarySlack)
-	for resource, limit := range b.limits {
+	for resource, limit := range s.limits {
 		p.Must("set the caller's limits", unix.SYS_PRLIMIT64, 0, uintptr(resource), spawn.Pin(p, &limit))
 	}
 	pin(p, c.CPUs)
@@ -172,7 +172,7 @@ func (b *Sandbox) compose(p *spawn.Program, c Command) {
 		p.Must("install the seccomp filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
 			unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, spawn.Pin(p, c.Filter))
 	}
-	dropPrivileges(p, cmp.Or(c.User, &b.user))
+	dropPrivileges(p, cmp.Or(c.User, &s.user))
 	p.Exec(c.Path, c.Argv, c.Shell.Env)
 }
 
@@ -200,24 +200,24 @@ func pin(p *spawn.Program, cpus *unix.CPUSet) {
 }
 
 // mountProc must run in the child, as a /proc shows its mounter's namespace.
-func (b *Sandbox) mountProc(p *spawn.Program) {
+func (s *Sandbox) mountProc(p *spawn.Program) {
 	p.Must("mount /proc", unix.SYS_MOUNT, p.String("proc"), p.String("/proc"), p.String("proc"), plainData)
 	readOnly := spawn.Pin(p, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
-	for _, name := range b.present(readOnlyProc) {
+	for _, name := range s.present(readOnlyProc) {
 		path := p.String("/proc/" + name)
 		p.Must("protect /proc/"+name, unix.SYS_MOUNT, path, path, 0, unix.MS_BIND)
 		p.Must("protect /proc/"+name, unix.SYS_MOUNT_SETATTR,
 			0, path, 0, readOnly, unix.MOUNT_ATTR_SIZE_VER0)
 	}
-	for _, name := range b.present(hiddenProc) {
+	for _, name := range s.present(hiddenProc) {
 		p.Must("hide /proc/"+name, unix.SYS_MOUNT,
 			p.String("/dev/null"), p.String("/proc/"+name), 0, unix.MS_BIND)
 	}
 }
 
-func (b *Sandbox) present(names []string) []string {
+func (s *Sandbox) present(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return unix.Faccessat(int(b.Proc), name, unix.F_OK, 0) != nil
+		return unix.Faccessat(int(s.Proc), name, unix.F_OK, 0) != nil
 	})
 }
 

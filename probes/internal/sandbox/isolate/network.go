@@ -36,16 +36,16 @@ type Network struct {
 }
 
 // Network returns nil for the zero address, which stands for the sandbox's own.
-func (b *Sandbox) Network(address netip.Addr) *Network {
-	if i := slices.IndexFunc(b.networks, func(n *Network) bool { return n.Address == address }); i >= 0 {
-		return b.networks[i]
+func (s *Sandbox) Network(address netip.Addr) *Network {
+	if i := slices.IndexFunc(s.networks, func(n *Network) bool { return n.Address == address }); i >= 0 {
+		return s.networks[i]
 	}
 	return nil
 }
 
 // GoIn is [Sandbox.Go] for a thread in one of the sandbox's networks.
-func (b *Sandbox) GoIn(network *Network, body func()) {
-	b.Go(func() {
+func (s *Sandbox) GoIn(network *Network, body func()) {
+	s.Go(func() {
 		if network != nil {
 			if err := unix.Setns(network.namespace, unix.CLONE_NEWNET); err != nil {
 				panic(fmt.Errorf("enter the network of %v: %w", network.Address, err)) // as in Go
@@ -57,24 +57,24 @@ func (b *Sandbox) GoIn(network *Network, body func()) {
 
 // InNetwork calls body on the calling thread, which is in the sandbox, while that is in a network.
 // The sockets that it makes stay there.
-func (b *Sandbox) InNetwork(network *Network, body func() error) error {
+func (s *Sandbox) InNetwork(network *Network, body func() error) error {
 	if network == nil {
 		return body()
 	}
 	if err := unix.Setns(network.namespace, unix.CLONE_NEWNET); err != nil {
 		return err
 	}
-	return errors.Join(body(), b.returnToOwnNetwork())
+	return errors.Join(body(), s.returnToOwnNetwork())
 }
 
-func (b *Sandbox) returnToOwnNetwork() error {
-	return unix.Setns(b.namespaces[len(b.namespaces)-1], unix.CLONE_NEWNET)
+func (s *Sandbox) returnToOwnNetwork() error {
+	return unix.Setns(s.namespaces[len(s.namespaces)-1], unix.CLONE_NEWNET)
 }
 
 // Connect makes a network for each address. They must lie in one /24, whose first address is then
 // the sandbox's own. It is for the sandbox's first thread, in a sandbox that does not share the probe's network.
-func (b *Sandbox) Connect(addresses []netip.Addr) error {
-	if err := b.tuneNetwork(); err != nil || len(addresses) == 0 {
+func (s *Sandbox) Connect(addresses []netip.Addr) error {
+	if err := s.tuneNetwork(); err != nil || len(addresses) == 0 {
 		return err
 	}
 	own := netip.PrefixFrom(addresses[0], 24).Masked().Addr().Next()
@@ -84,7 +84,7 @@ func (b *Sandbox) Connect(addresses []netip.Addr) error {
 	}
 	var ports []string
 	for i, address := range addresses {
-		network, err := b.newNetwork(address)
+		network, err := s.newNetwork(address)
 		if err != nil {
 			return err
 		}
@@ -93,7 +93,7 @@ func (b *Sandbox) Connect(addresses []netip.Addr) error {
 		if err := addLink(pairLink(port, firstPortNumber+i, bridgeNumber, network.namespace)); err != nil {
 			return fmt.Errorf("make a veth pair for a program (the kernel needs its module): %w", err)
 		}
-		if err := b.InNetwork(network, func() error { return errors.Join(raise(uplink, address), awaitLinks(uplink)) }); err != nil {
+		if err := s.InNetwork(network, func() error { return errors.Join(raise(uplink, address), awaitLinks(uplink)) }); err != nil {
 			return fmt.Errorf("give a program its address: %w", err)
 		}
 	}
@@ -101,20 +101,20 @@ func (b *Sandbox) Connect(addresses []netip.Addr) error {
 	return errors.Join(awaitLinks(ports...), raise(bridge, own))
 }
 
-func (b *Sandbox) newNetwork(address netip.Addr) (*Network, error) {
+func (s *Sandbox) newNetwork(address netip.Addr) (*Network, error) {
 	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
 		return nil, fmt.Errorf("make a program's network: %w", err)
 	}
-	namespace, err := b.openNamespace("net")
+	namespace, err := s.openNamespace("net")
 	network := &Network{Address: address, namespace: namespace}
-	b.networks = append(b.networks, network)
-	return network, errors.Join(err, b.tuneNetwork(), raise("lo", netip.Addr{}), b.returnToOwnNetwork())
+	s.networks = append(s.networks, network)
+	return network, errors.Join(err, s.tuneNetwork(), raise("lo", netip.Addr{}), s.returnToOwnNetwork())
 }
 
 // tuneNetwork makes the calling thread's like a container's: anyone may listen on a low port,
 // and only loopback has IPv6.
-func (b *Sandbox) tuneNetwork() error {
-	settings, err := b.settings()
+func (s *Sandbox) tuneNetwork() error {
+	settings, err := s.settings()
 	if err != nil {
 		return err
 	}

@@ -29,24 +29,24 @@ const (
 
 // buildRoot makes the trial's file systems and moves the calling thread, whose
 // working folder is Scratch, into the sandbox's own.
-func (b *Sandbox) buildRoot(o Options) error {
+func (s *Sandbox) buildRoot(o Options) error {
 	if err := mount("tmpfs", trialDir, "tmpfs", 0, "mode=755,"+trialSpace); err != nil {
 		return err
 	}
-	if err := b.partRoots(); err != nil {
+	if err := s.partRoots(); err != nil {
 		return err
 	}
 	own := layers{built: builtDir, upper: trialDir + "/root-upper"}
-	if b.Image {
+	if s.Image {
 		own.image = "/"
 	}
-	if err := b.mountRoot(o, newRoot, own); err != nil {
+	if err := s.mountRoot(o, newRoot, own); err != nil {
 		return err
 	}
-	if err := fill(newRoot, func() error { return b.fillRoot(o) }); err != nil {
+	if err := fill(newRoot, func() error { return s.fillRoot(o) }); err != nil {
 		return err
 	}
-	if err := b.buildRoots(o); err != nil {
+	if err := s.buildRoots(o); err != nil {
 		return err
 	}
 	return becomeRoot(newRoot)

@@ -30,17 +30,17 @@ type RootFS struct {
 }
 
 // RootFS returns nil for the empty name, which stands for the sandbox's own files.
-func (b *Sandbox) RootFS(name string) *RootFS { return b.roots[name] }
+func (s *Sandbox) RootFS(name string) *RootFS { return s.roots[name] }
 
-func (b *Sandbox) hasImage(rootfs *RootFS) bool {
+func (s *Sandbox) hasImage(rootfs *RootFS) bool {
 	if rootfs == nil {
-		return b.Image
+		return s.Image
 	}
 	return rootfs.Image != ""
 }
 
 // Visit calls body on a thread that sees the files of a rootfs. For nil, that is the calling one.
-func (b *Sandbox) Visit(rootfs *RootFS, body func()) {
+func (s *Sandbox) Visit(rootfs *RootFS, body func()) {
 	if rootfs == nil {
 		body()
 		return
@@ -70,36 +70,36 @@ func rootOf(rootfs wire.RootFS) string {
 }
 
 // buildRoots comes between the filling of the sandbox's own root and the move into it.
-func (b *Sandbox) buildRoots(o Options) error {
-	if len(b.Roots) == 0 {
+func (s *Sandbox) buildRoots(o Options) error {
+	if len(s.Roots) == 0 {
 		return nil
 	}
 	if err := os.MkdirAll(programsDir, 0o755); err != nil {
 		return err
 	}
-	if b.Image {
+	if s.Image {
 		if err := bind(newRoot, path.Join(programsDir, wire.TargetsName)); err != nil {
 			return err
 		}
 	}
-	for _, rootfs := range b.Roots {
-		if err := b.buildRootFS(o, rootfs); err != nil {
+	for _, rootfs := range s.Roots {
+		if err := s.buildRootFS(o, rootfs); err != nil {
 			return fmt.Errorf("make the files of %s: %w", rootfs.Name, err)
 		}
 	}
 	errs := []error{bind(programsDir, newRoot+wire.ProgramsFolder)}
-	for _, rootfs := range b.Roots {
+	for _, rootfs := range s.Roots {
 		if rootfs.ForHelpers {
 			errs = append(errs, bind(programsDir, rootOf(rootfs)+wire.ProgramsFolder))
 		}
 	}
-	for _, rootfs := range b.roots {
-		errs = append(errs, b.moveInto(rootfs))
+	for _, rootfs := range s.roots {
+		errs = append(errs, s.moveInto(rootfs))
 	}
 	return errors.Join(errs...)
 }
 
-func (b *Sandbox) buildRootFS(o Options, rootfs wire.RootFS) error {
+func (s *Sandbox) buildRootFS(o Options, rootfs wire.RootFS) error {
 	root := rootOf(rootfs)
 	store := path.Join(storesDir, rootfs.Name)
 	if err := os.MkdirAll(store, 0o755); err != nil {
@@ -112,13 +112,13 @@ func (b *Sandbox) buildRootFS(o Options, rootfs wire.RootFS) error {
 	if rootfs.ForHelpers {
 		parts.built = builtDir + rootfs.Name
 	}
-	if err := b.mountRoot(o, root, parts); err != nil {
+	if err := s.mountRoot(o, root, parts); err != nil {
 		return err
 	}
-	return fill(root, func() error { return b.fillRootFS(o, rootfs, store) })
+	return fill(root, func() error { return s.fillRootFS(o, rootfs, store) })
 }
 
-func (b *Sandbox) fillRootFS(o Options, rootfs wire.RootFS, store string) error {
+func (s *Sandbox) fillRootFS(o Options, rootfs wire.RootFS, store string) error {
 	memory := sharedMemory
 	if rootfs.OwnMemory {
 		memory = store + "/shm"
@@ -127,45 +127,45 @@ func (b *Sandbox) fillRootFS(o Options, rootfs wire.RootFS, store string) error 
 		return err
 	}
 	if rootfs.Image == "" {
-		if err := b.user.makeHome(); err != nil {
+		if err := s.user.makeHome(); err != nil {
 			return err
 		}
 	}
-	content := b.mountsOf(rootfs.Name)
-	if rootfs.Dir && b.Dir != "" {
-		content = append(content, provision{b.Dir, func() error { return bind(sharedDir, b.Dir) }})
+	content := s.mountsOf(rootfs.Name)
+	if rootfs.Dir && s.Dir != "" {
+		content = append(content, provision{s.Dir, func() error { return bind(sharedDir, s.Dir) }})
 	}
 	for _, m := range rootfs.Mounts {
-		content = append(content, provision{m.Path, func() error { return b.mountShared(m) }})
+		content = append(content, provision{m.Path, func() error { return s.mountShared(m) }})
 	}
 	if err := provide(content); err != nil {
 		return err
 	}
-	return b.placeNames(o, store, rootfs.Hosts)
+	return s.placeNames(o, store, rootfs.Hosts)
 }
 
 // partRoots gives each rootfs its mount namespace. That is a copy of the sandbox's, so it is made while
 // the sandbox has few mounts.
-func (b *Sandbox) partRoots() error {
-	b.roots = map[string]*RootFS{}
-	for _, spec := range b.Roots {
+func (s *Sandbox) partRoots() error {
+	s.roots = map[string]*RootFS{}
+	for _, spec := range s.Roots {
 		if err := PartMounts(); err != nil {
 			return err
 		}
-		namespace, err := b.openNamespace("mnt")
-		b.roots[spec.Name] = &RootFS{RootFS: spec, namespace: namespace, root: -1}
+		namespace, err := s.openNamespace("mnt")
+		s.roots[spec.Name] = &RootFS{RootFS: spec, namespace: namespace, root: -1}
 		if err != nil {
 			return err
 		}
 	}
-	if len(b.roots) == 0 {
+	if len(s.roots) == 0 {
 		return nil
 	}
-	return enterMounts(b.namespaces[0])
+	return enterMounts(s.namespaces[0])
 }
 
 // moveInto makes what was built for a rootfs the root of its namespace, and comes back to the sandbox's.
-func (b *Sandbox) moveInto(rootfs *RootFS) error {
+func (s *Sandbox) moveInto(rootfs *RootFS) error {
 	root := rootOf(rootfs.RootFS)
 	tree, err := unix.OpenTree(unix.AT_FDCWD, root, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
 	if err != nil {
@@ -179,7 +179,7 @@ func (b *Sandbox) moveInto(rootfs *RootFS) error {
 	if err == nil {
 		err = becomeRoot(root)
 	}
-	return errors.Join(err, enterMounts(b.namespaces[0]))
+	return errors.Join(err, enterMounts(s.namespaces[0]))
 }
 
 func enterMounts(namespace int) error {

@@ -59,14 +59,14 @@ func (w *Workspace) Within(o Options, body func(*Sandbox) error) error {
 	return <-result
 }
 
-func (b *Sandbox) close() {
-	for _, fd := range b.namespaces {
+func (s *Sandbox) close() {
+	for _, fd := range s.namespaces {
 		_ = unix.Close(fd)
 	}
-	for _, rootfs := range b.roots {
+	for _, rootfs := range s.roots {
 		_ = errors.Join(unix.Close(rootfs.namespace), unix.Close(rootfs.root))
 	}
-	for _, network := range b.networks {
+	for _, network := range s.networks {
 		_ = unix.Close(network.namespace)
 	}
 }
@@ -80,7 +80,7 @@ func (w *Workspace) openNamespace(kind string) (int, error) {
 	return fd, nil
 }
 
-func (b *Sandbox) create(o Options) error {
+func (s *Sandbox) create(o Options) error {
 	flags := unix.CLONE_FS | unix.CLONE_NEWNS | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
 	kinds := []string{"mnt", "ipc", "uts"}
 	if !o.Network {
@@ -91,46 +91,46 @@ func (b *Sandbox) create(o Options) error {
 		return fmt.Errorf("make the trial's namespaces (needs SYS_ADMIN): %w", err)
 	}
 	for _, kind := range kinds {
-		fd, err := b.openNamespace(kind)
+		fd, err := s.openNamespace(kind)
 		if err != nil {
 			return err
 		}
-		b.namespaces = append(b.namespaces, fd)
+		s.namespaces = append(s.namespaces, fd)
 	}
 	if !o.Network {
 		if err := raise("lo", netip.Addr{}); err != nil {
 			return fmt.Errorf("bring up the trial's loopback (needs NET_ADMIN): %w", err)
 		}
 	}
-	if !o.Network && b.Image {
-		if err := b.tuneNetwork(); err != nil {
+	if !o.Network && s.Image {
+		if err := s.tuneNetwork(); err != nil {
 			return err
 		}
 	}
-	return errors.Join(unix.Sethostname([]byte(hostname)), b.buildRoot(o))
+	return errors.Join(unix.Sethostname([]byte(hostname)), s.buildRoot(o))
 }
 
 // Go calls body on a new thread inside the sandbox.
-func (b *Sandbox) Go(body func()) {
-	b.threads.Go(func() {
+func (s *Sandbox) Go(body func()) {
+	s.threads.Go(func() {
 		runtime.LockOSThread() // as in Within
 		err := unix.Unshare(unix.CLONE_FS)
-		for _, fd := range b.namespaces {
+		for _, fd := range s.namespaces {
 			err = errors.Join(err, unix.Setns(fd, 0))
 		}
 		if err != nil {
 			// Only a lack of kernel memory gets here. Body must not run on the probe's own files.
 			panic(fmt.Errorf("enter the trial's namespaces: %w", err))
 		}
-		b.asMember(body)
+		s.asMember(body)
 	})
 }
 
 // asMember calls body on the calling thread, which has entered the sandbox.
-func (b *Sandbox) asMember(body func()) {
+func (s *Sandbox) asMember(body func()) {
 	thread := unix.Gettid()
-	b.members.Store(thread, true)
-	defer b.members.Delete(thread)
+	s.members.Store(thread, true)
+	defer s.members.Delete(thread)
 	mono.Punctual()
 	body()
 }

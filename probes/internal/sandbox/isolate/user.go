@@ -58,8 +58,8 @@ func targetsUser(spec wire.Workspace) (User, error) {
 
 // OtherUser finds a user for a command that is not to run as the target's, and gives it a
 // home. The calling thread must be in the sandbox.
-func (b *Sandbox) OtherUser(rootfs *RootFS, name string, groups ...string) (user *User, err error) {
-	b.Visit(rootfs, func() { user, err = otherUser(name, groups, b.hasImage(rootfs)) })
+func (s *Sandbox) OtherUser(rootfs *RootFS, name string, groups ...string) (user *User, err error) {
+	s.Visit(rootfs, func() { user, err = otherUser(name, groups, s.hasImage(rootfs)) })
 	return user, err
 }
 

@@ -20,11 +20,11 @@ import (
 const volumesDir = trialDir + "/volumes"
 
 // mountShared mounts a volume, or a part of the target's folder. Either lives in the trial's memory.
-func (b *Sandbox) mountShared(m wire.VolumeMount) error {
+func (s *Sandbox) mountShared(m wire.VolumeMount) error {
 	source := path.Join(sharedDir, m.Host)
 	if m.Volume != "" {
 		source = path.Join(volumesDir, m.Volume)
-		if err := b.makeVolume(m, source); err != nil {
+		if err := s.makeVolume(m, source); err != nil {
 			return err
 		}
 		source = path.Join(source, m.SubPath)
@@ -41,11 +41,11 @@ func (b *Sandbox) mountShared(m wire.VolumeMount) error {
 }
 
 // makeVolume does nothing if an earlier mount has made it.
-func (b *Sandbox) makeVolume(first wire.VolumeMount, folder string) error {
+func (s *Sandbox) makeVolume(first wire.VolumeMount, folder string) error {
 	if paths.Exists(folder) {
 		return nil
 	}
-	volume := b.Volumes[slices.IndexFunc(b.Volumes, func(v wire.Volume) bool { return v.Name == first.Volume })]
+	volume := s.Volumes[slices.IndexFunc(s.Volumes, func(v wire.Volume) bool { return v.Name == first.Volume })]
 	if volume.Seeded && first.SubPath == "" {
 		// Its folder in the rootfs is fresh and writable, so it can be the volume, with no copy.
 		return errors.Join(os.MkdirAll(first.Path, 0o755), bind(first.Path, folder))
@@ -54,7 +54,7 @@ func (b *Sandbox) makeVolume(first wire.VolumeMount, folder string) error {
 	for _, file := range volume.Files {
 		name := path.Join(folder, file.Name)
 		errs = append(errs, os.MkdirAll(path.Dir(name), 0o755), os.WriteFile(name, file.Data, 0o600), os.Chmod(name, file.Mode))
-		if file.Group != 0 && !b.userNamespace { // there, all is the one user's
+		if file.Group != 0 && !s.userNamespace { // there, all is the one user's
 			errs = append(errs, os.Chown(name, -1, file.Group))
 		}
 	}

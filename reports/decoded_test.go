@@ -64,8 +64,8 @@ var _ = Describe("A summary that was decoded from JSON", func() {
 		for _, format := range []reports.Format{reports.HTML, reports.CSV, reports.Bench} {
 			Expect(render(copied, format)).To(ContainSubstring("only the first 2000 trials"))
 		}
-		figures, _, _ := strings.Cut(render(original, reports.Text), "to repeat it")
-		Expect(render(copied, reports.Text)).To(HavePrefix(figures[:strings.Index(figures, "\nnotes")]))
+		figures, _, _ := strings.Cut(render(original, reports.Text), "\nnotes")
+		Expect(render(copied, reports.Text)).To(HavePrefix(figures))
 	})
 
 	It("renders its figures if it has no exhibits, as one that an earlier release wrote", func() {

@@ -238,13 +238,15 @@ func sweepOf(sides ...swept) *reports.Summary {
 		manifest.Sides = []store.Side{{Name: "before"}, {Name: "after"}}
 	}
 	return record(manifest, func(to *store.Recorder) {
+		var cases []store.Case
 		for i, side := range sides {
-			side.write(to, manifest.Sides[i].Name)
+			cases = append(cases, side.write(to, manifest.Sides[i].Name)...)
 		}
+		Expect(to.Cases(cases, "")).To(Succeed())
 	})
 }
 
-func (s swept) write(to *store.Recorder, side string) {
+func (s swept) write(to *store.Recorder, side string) (cases []store.Case) {
 	list := store.PointList{Side: side}
 	for i, at := range s.spots {
 		list.Points = append(list.Points,
@@ -258,23 +260,23 @@ func (s swept) write(to *store.Recorder, side string) {
 	Expect(to.Sources(side, s.sources)).To(Succeed())
 	for _, f := range []fate{panics, hangs} {
 		if i := slices.IndexFunc(s.spots, func(at spot) bool { return at.fate == f }); i >= 0 {
-			s.writeCase(to, side, s.spots[i])
+			cases = append(cases, s.repeatCase(to, side, s.spots[i]))
 		}
 	}
 	for _, f := range s.controls {
 		params := probes.Params{Side: side, Purpose: probes.Control}
 		Expect(to.Trial(spot{}.trial(params, f))).To(Succeed())
 	}
+	return cases
 }
 
-func (s swept) writeCase(to *store.Recorder, side string, at spot) {
+func (s swept) repeatCase(to *store.Recorder, side string, at spot) store.Case {
 	params := probes.Params{Side: side, Aim: at.aim(sweepHold)}
 	saved := store.Case{Rule: "exit_within", Params: params, Scenario: sweepRules}
 	if at.fate == panics {
 		saved.Rule = "crashes"
 		saved.Subject = judge.CrashSubject(at.trial(params, panics).Main().End)
 	}
-	Expect(to.Case(saved, "")).To(Succeed())
 	repeat := func(purpose probes.Purpose, hold time.Duration, fates []fate) {
 		for _, f := range fates {
 			again := probes.Params{Side: side, Purpose: purpose, Aim: at.aim(hold)}
@@ -289,6 +291,7 @@ func (s swept) writeCase(to *store.Recorder, side string, at spot) {
 	for hold, fates := range s.stalls {
 		repeat(probes.Stall, hold, fates)
 	}
+	return saved
 }
 
 // plainOf sums up trials of a kind that has no points, each of which has one of the fates.

@@ -72,9 +72,9 @@ func (c clone) deepen(ctx context.Context, commit string) {
 
 // find returns the commit of a ref that may be known only to the origin, or "".
 func (c clone) find(ctx context.Context, ref string) string {
-	name, steps := ref, ""
+	name, ancestry := ref, ""
 	if i := strings.IndexAny(ref, "^~"); i >= 0 {
-		name, steps = ref[:i], ref[i:]
+		name, ancestry = ref[:i], ref[i:]
 	}
 	start := c.resolve(ctx, name)
 	if start == "" && isCommit(name) && c.fetch(ctx, name) {
@@ -83,11 +83,11 @@ func (c clone) find(ctx context.Context, ref string) string {
 	if start == "" {
 		start = cmp.Or(c.ofOrigin(ctx, "refs/tags/"+name), c.tip(ctx, strings.TrimPrefix(name, "origin/")))
 	}
-	if start == "" || steps == "" {
+	if start == "" || ancestry == "" {
 		return start
 	}
 	c.deepen(ctx, start)
-	return c.resolve(ctx, start+steps)
+	return c.resolve(ctx, start+ancestry)
 }
 
 // ofOrigin fetches what a full ref of the origin points to, and returns its commit, or "".

@@ -123,9 +123,11 @@ var _ = Describe("The analysis of a sweep", func() {
 	It("takes a case's rate from its replays alone, and drops a case with no finding", func() {
 		found := aimed("a", exits(1))
 		record(found, aimed("a", replayed, exits(1)), aimed("a", replayed), aimed("b", replayed, exits(1)))
+		var cases []store.Case
 		for _, subject := range []string{"exit status 9", "exit status 1"} {
-			Expect(recorder.Case(store.Case{Rule: "exit", Subject: subject, Params: found.Params, Scenario: rules}, "")).To(Succeed())
+			cases = append(cases, store.Case{Rule: "exit", Subject: subject, Params: found.Params, Scenario: rules})
 		}
+		Expect(recorder.Cases(cases, "")).To(Succeed())
 		Expect(analyse().Sweep.Cases).To(ConsistOf(
 			And(HaveField("Name", "cases/2.json"), HaveField("Replays", analysis.Repeats{Trials: 2, Reproduced: 1}))))
 	})

@@ -35,7 +35,7 @@ func (r *Repeats) add(reproduced bool) {
 	}
 }
 
-// Hold is the repeats of a case that held its thread for one length of time.
+// Hold is the repeats of a case with one length of hold.
 type Hold struct {
 	Hold time.Duration `json:"hold_ns"`
 	Repeats

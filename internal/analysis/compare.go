@@ -32,7 +32,7 @@ type Test struct {
 	Rule        scenarios.Rule `json:"rule,omitempty"`
 	Method      string         `json:"method"`
 	P           *float64       `json:"p,omitempty"`      // nil between sweeps
-	Significant bool           `json:"significant"`      // with all tests held together to 5%
+	Significant bool           `json:"significant"`      // at 5% for all tests together
 	Better      bool           `json:"better"`           // after is, if the difference is real
 	Spoilt      bool           `json:"spoilt,omitempty"` // the sides were not tested alike
 	// Points is how many broke the rule before and after, if that is what was compared.

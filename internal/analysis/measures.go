@@ -19,7 +19,7 @@ const lateEvent = time.Millisecond
 // Measures is how the trials of a side were observed, and what they measured beyond its [Tally].
 type Measures struct {
 	Windows       []float64 // in ms, sorted; a missing sentinel is [stats.Missing]
-	Paused        bool      // in some trial, racewindow paused the target or held a thread of it
+	Paused        bool      // in some trial, racewindow paused a program, or a thread of one
 	FoldersTraced int       // trials that were traced only to hold the makers of folders
 	LateEvents    int       // sentinels that the poll saw well before their event was read
 

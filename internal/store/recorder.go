@@ -74,15 +74,7 @@ func (r *Recorder) Points(list PointList) error {
 	return appendLine(r, pointsFile, list)
 }
 
-// Case stores one more case, whose target's files are in targetDir.
-func (r *Recorder) Case(c Case, targetDir string) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.cases++
-	return r.writeCase(r.cases, c, targetDir)
-}
-
-// Cases stores these in place of all cases so far.
+// Cases stores these in place of all cases so far. Their target's files are in targetDir.
 func (r *Recorder) Cases(all []Case, targetDir string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()

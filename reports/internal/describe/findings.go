@@ -109,8 +109,7 @@ func (x side) explainPoint(t *probes.Trial, w analysis.Whereabouts) (lines []str
 		if t.Trace().Hit.Frozen {
 			meanwhile = ", and the program could not take the signal until then"
 		}
-		held := fmt.Sprintf("That thread was held there for %v", aim.Hold)
-		lines = append(lines, held+meanwhile+".")
+		lines = append(lines, fmt.Sprintf("That thread was held there for %v%s.", aim.Hold, meanwhile))
 	}
 	return lines
 }

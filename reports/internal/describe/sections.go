@@ -173,7 +173,8 @@ func describeProgram(p analysis.Program, m topology.Member) string {
 		return layout.CommonestFirst(p.Endings)
 	}
 	signal := layout.If(m.Hooks > 0, "hook, ") + stopOf(m) + layout.If(len(p.After) > 0, " after "+words.Some(p.After))
-	return fmt.Sprintf("%s; took %s (max %s) of %v; %s", signal, layout.Optional(p.StopMedian), layout.Optional(p.StopMax), m.Grace, layout.CommonestFirst(p.Endings))
+	return fmt.Sprintf("%s; took %s (max %s) of %v; %s",
+		signal, layout.Optional(p.StopMedian), layout.Optional(p.StopMax), m.Grace, layout.CommonestFirst(p.Endings))
 }
 
 func describeUse(use analysis.Use) string {

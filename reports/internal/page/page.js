@@ -31,8 +31,8 @@ function scale(low, high, from, to, log = false) {
     place.ticks = place.ticks.filter(x => x >= low && x <= high);
   } else {
     const unit = 10 ** Math.floor(Math.log10((high - low) / most));
-    const step = [1, 2, 5, 10].map(m => m * unit).find(s => (high - low) / s <= most + 1);
-    for (let i = Math.ceil(low / step); i * step <= high; i++) place.ticks.push(i * step);
+    const spacing = [1, 2, 5, 10].map(m => m * unit).find(s => (high - low) / s <= most + 1);
+    for (let i = Math.ceil(low / spacing); i * spacing <= high; i++) place.ticks.push(i * spacing);
   }
   return place;
 }

@@ -35,7 +35,7 @@ type Exhibits struct {
 	Sweep    SweepMap
 	Rows     []analysis.Row
 	// Timelines has, as the HTML report's script reads them, those of the trials that did not hold
-	// and those of the others. Together they fill [PageBudget] at most.
+	// and those of the others. Each stops growing at [PageBudget].
 	Timelines [2]pack.Packed
 }
 

@@ -42,7 +42,10 @@ func ParseFormat(name string) (Format, error) {
 	if Renderers[Format(name)] != nil {
 		return Format(name), nil
 	}
-	names := strings.Fields(strings.Trim(fmt.Sprint(slices.Sorted(maps.Keys(Renderers))), "[]"))
+	var names []string
+	for _, format := range slices.Sorted(maps.Keys(Renderers)) {
+		names = append(names, string(format))
+	}
 	return "", fmt.Errorf("unknown format %q; the choices are %s", name, strings.Join(names, ", "))
 }
 

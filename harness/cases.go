@@ -9,7 +9,6 @@ import (
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/scenarios"
 )
 
 // A case is saved as soon as its finding shows, so that whatever ends the sweep loses none. Once
@@ -32,14 +31,14 @@ func (c *savedCases) change(w *sideSweep, edit func([]store.Case) []store.Case) 
 }
 
 func (w *sideSweep) isCaseOf(way analysis.Way, c store.Case) bool {
-	sameWay := c.Rule == scenarios.Rule(way.Rule) && c.Subject == way.Subject && c.Params.Aim.Again == way.Again
+	sameWay := c.Rule == way.Rule && c.Subject == way.Subject && c.Params.Aim.Again == way.Again
 	return sameWay && c.Params.Side == w.side.Name
 }
 
 func caseOf(s *liveSide, way analysis.Way, params probes.Params) (store.Case, error) {
 	scenario, err := s.Scenario.YAML()
 	saved := store.Case{
-		Rule:     scenarios.Rule(way.Rule),
+		Rule:     way.Rule,
 		Subject:  way.Subject,
 		Params:   params,
 		Source:   s.Side,

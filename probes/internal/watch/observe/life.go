@@ -189,9 +189,13 @@ func (l *Life) Blind(name probes.Name, why string) {
 	l.Observer.watches.find(l.program, name).blind = why
 }
 
-// Mark, Enter and Leave are the observer's, for the life's tracer.
-func (l *Life) Mark() probes.Place              { return l.Observer.Mark() }
+// Mark is [Observer.Mark], for the life's tracer.
+func (l *Life) Mark() probes.Place { return l.Observer.Mark() }
+
+// Enter is [Observer.Enter].
 func (l *Life) Enter(thread int, intent Intent) { l.Observer.Enter(thread, intent) }
+
+// Leave is [Observer.Leave].
 func (l *Life) Leave(thread int) []probes.Event { return l.Observer.Leave(thread) }
 
 // Exec offers a command line that a process has just begun to run. It returns the events

@@ -126,7 +126,7 @@ var _ = Describe("A trial of format 1", func() {
 	It("loses none of the fields that no stored run has", func() {
 		expectMigrated([]byte(`{"format": 1, "ending": "failed", "cut_short": true, "blind": {"start": "overflow"}, "unheld": true,
 			"uses_unseen": "lost", "uses": [{"from": "a", "to": "b", "udp": true, "rebuffed": {"at_ns": 5, "connect": true}}],
-			"hit": {"pid": 2, "frozen": true}, "moved": {"lines": [3, 4]}, "steps": [{"call": "openat", "class": "change"}],
+			"hit": {"pid": 2, "frozen": true}, "moved": {"lines": [{"file": "a.c", "line": 3}]}, "steps": [{"call": "openat", "class": "change"}],
 			"folded_steps": 7, "steps_cut": "too many", "span_took_ns": 9, "no_lines": {"app": "stripped"},
 			"signalled": ["app"], "build_roots": ["/src"], "streams": {"stdout": {"lines": 2, "blocks": 1}}}`))
 	})

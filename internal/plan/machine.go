@@ -39,12 +39,3 @@ func (t Template) On(m Machine) Template {
 	return t.withCalls(m.Clients)
 }
 
-// Build returns the request that builds the target in the folder dir.
-func (t Template) Build(script, dir string) wire.Build {
-	return wire.Build{
-		Key:     "target.build",
-		Script:  script,
-		Shell:   wire.Shell{Cwd: dir, Env: t.Base.Shell.Env},
-		Secrets: t.Base.Secrets,
-	}
-}

@@ -61,7 +61,7 @@ var _ = Describe("The report of several programs", func() {
 		members[0].File, members[1].Command = "@halt", "ctl stop"
 		s := picturedRun(members, t)
 		Expect(s.Tested).To(ContainSubstring("`a` by the stop file `@halt`; `b` by the stop command `ctl stop`)"))
-		Expect(s.Programs).To(HaveExactElements(HaveField("StopFile", "@halt"), HaveField("StopCommand", "ctl stop")))
+		Expect(decoded(s).Programs).To(HaveExactElements(HaveField("StopFile", "@halt"), HaveField("StopCommand", "ctl stop")))
 		Expect(render(s, reports.Markdown)).To(And(
 			ContainSubstring("` a ` by the stop file ` @halt `"),
 			ContainSubstring("by stop command, drain 20.00 ms"),

@@ -15,7 +15,7 @@ import (
 // Program is one of several, over all trials.
 type Program struct {
 	Name   string        `json:"name"`
-	Signal probes.Signal `json:"signal"`
+	Signal probes.Signal `json:"signal,omitempty"`
 	// StopFile or StopCommand is set in place of Signal, if that is what stops it.
 	StopFile    string  `json:"stop_file,omitempty"`
 	StopCommand string  `json:"stop_command,omitempty"`

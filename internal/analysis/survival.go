@@ -139,7 +139,7 @@ func (s *Side) noteUncheckedFiles() {
 	failure, _ := s.survey.FailedAlone()
 	switch {
 	case failure != "":
-	case !s.Model.Finishes:
+	case !s.Model.Finishes && len(checked) == 0:
 		s.note(gap.FilesUnchecked, "no file was checked, as the target was not seen to end by itself; "+
 			"if it does so later, set target.finishes, and else name its files under expect.intact")
 	case len(unchecked) > 0:

@@ -90,8 +90,8 @@ const (
 	// LateClose is a request on a kept connection that the server read only after the
 	// signal, and left unanswered too long for that to be a plain crossing.
 	LateClose Cause = "late_close"
-	// NoRoom is one for which racewindow lacked a port or a descriptor, or had too many outstanding.
-	NoRoom Cause = "no_room"
+	// Overloaded is one for which racewindow lacked a port or a descriptor, or had too many outstanding.
+	Overloaded Cause = "no_room"
 )
 
 // Stage is how far the server had come with a request at the signal, as the kernel showed it.
@@ -131,8 +131,8 @@ type Role string
 
 // The other roles.
 const (
-	Idler Role = "idle"  // the one request of an idle connection
-	Knock Role = "knock" // it tries, on a new connection, whether the target still serves
+	Idler       Role = "idle"  // the one request of an idle connection
+	HealthCheck Role = "knock" // it tries, on a new connection, whether the target still serves
 )
 
 // Operation is one request or stream. Nothing is ever sent again: each attempt is one of these.

@@ -64,7 +64,7 @@ func (c Calls) AlwaysStreams() bool {
 type Drain struct {
 	// Listed is the most operations that a client lists.
 	Listed int
-	// Span, if not 0, is for how long after the stop the clients knock on new connections.
+	// Span, if not 0, is for how long after the stop the clients try new connections.
 	Span time.Duration `json:",omitempty"`
 	// Lag, if set, is how long after the stop has begun the clients open no more connections.
 	Lag *time.Duration `json:",omitempty"`

@@ -57,7 +57,7 @@ var _ = Describe("A connection", func() {
 
 	It("carries every kind of action, even one whose fields are all zero", func(ctx SpecContext) {
 		plan := wire.Plan{Start: wire.Phase{
-{Launch: &wire.Launch{}}, {Await: &wire.Await{}}, {Recover: &wire.Recover{}},
+			{Launch: &wire.Launch{}}, {Await: &wire.Await{}}, {Recover: &wire.Recover{}},
 			{Wait: &wire.Wait{}}, {Point: &wire.Point{}}, {Hook: &wire.Hook{}}, {Ask: &wire.Ask{File: "stop"}},
 			{Signal: &wire.Signal{Signal: "CONT"}}, {Kill: &wire.Kill{}}, {Program: "db", Finish: &wire.Finish{}},
 		}}

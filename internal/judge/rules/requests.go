@@ -176,7 +176,7 @@ func whyUnsure(t probes.Tally) judge.Ruling {
 	case probes.Endless:
 		return judge.Unknown.Because("an answer that states no length went on beyond 256 MiB, " +
 			"and was given up; for a stream of events, use load.sse")
-	case probes.NoRoom:
+	case probes.Overloaded:
 		return judge.Unknown.Because("racewindow had no room for another request; lower the load's rate")
 	case probes.ByClient:
 		return judge.Tied.Because("a request was still unanswered a second after the target had gone")

@@ -72,7 +72,7 @@ var _ = Describe("Over gRPC", func() {
 	})
 
 	It("a health check of a stream ends at its head, and cancels it", func() {
-		result := client("Watch", "").call(probes.Knock)
+		result := client("Watch", "").call(probes.HealthCheck)
 		server := acceptH2()
 		server.play(head)
 		Expect(await(result)).To(Equal(served))

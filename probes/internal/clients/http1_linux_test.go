@@ -118,7 +118,7 @@ var _ = Describe("Over HTTP/1.1", func() {
 	})
 
 	It("a health check of a stream ends at its head", func() {
-		result := client(events, http1.Once).call(probes.Knock)
+		result := client(events, http1.Once).call(probes.HealthCheck)
 		asked().say(chunked)
 		Expect(await(result)).To(Equal(served))
 	})

@@ -115,7 +115,7 @@ var _ = Describe("A client's pace", func() {
 		signal()
 		Expect(finish(server).Operations).To(ConsistOf(
 			And(HaveField("Role", probes.Idler), HaveField("Answer", probes.Served)),
-			And(HaveField("Role", probes.Knock), HaveField("Answer", probes.Refused)),
+			And(HaveField("Role", probes.HealthCheck), HaveField("Answer", probes.Refused)),
 		))
 	})
 
@@ -124,7 +124,7 @@ var _ = Describe("A client's pace", func() {
 		busy := asked()
 		signal()
 		asked().say(unready)
-		Expect(finish(busy).Operations).To(ContainElement(And(HaveField("Role", probes.Knock), HaveField("Status", 503))))
+		Expect(finish(busy).Operations).To(ContainElement(And(HaveField("Role", probes.HealthCheck), HaveField("Status", 503))))
 	})
 
 	It("counts nothing that goes to another replica", func() {

@@ -82,7 +82,7 @@ var _ = Describe("A WebSocket", func() {
 	)
 
 	It("is closed properly by a health check, as soon as it is open", func() {
-		result := client("").call(probes.Knock)
+		result := client("").call(probes.HealthCheck)
 		server := upgraded()
 		Expect(readFrame(server)).To(Equal("\x03\xe8"), "a close frame with 1000")
 		server.say(goingAway)

@@ -49,7 +49,7 @@ func (tcp) Validate(s Spec) error { return validatePort(s) }
 func (tcp) Traits() Traits        { return Traits{Polled: true, Port: PortOpens, ShowsService: true} }
 
 func (tcp) Holds(ctx context.Context, m *Matcher, scene Scene) bool {
-	return knock(ctx, m, scene) == nil
+	return connect(ctx, m, scene) == nil
 }
 
 type closed struct{}
@@ -59,7 +59,7 @@ func (closed) Validate(s Spec) error { return validatePort(s) }
 func (closed) Traits() Traits        { return Traits{Polled: true, Port: PortCloses} }
 
 func (closed) Holds(ctx context.Context, m *Matcher, scene Scene) bool {
-	return errors.Is(knock(ctx, m, scene), syscall.ECONNREFUSED)
+	return errors.Is(connect(ctx, m, scene), syscall.ECONNREFUSED)
 }
 
 func validatePort(s Spec) error {
@@ -69,10 +69,10 @@ func validatePort(s Spec) error {
 	return nil
 }
 
-// knock connects, and hangs up at once. An attempt that crosses the closing of the
+// connect connects, and hangs up at once. An attempt that crosses the closing of the
 // listener can get no answer at all, and the kernel would repeat it only after a second.
 // So one that is not answered promptly is made again.
-func knock(ctx context.Context, m *Matcher, scene Scene) error {
+func connect(ctx context.Context, m *Matcher, scene Scene) error {
 	err := knockOnce(ctx, m, scene, promptAnswer)
 	if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded) {
 		return knockOnce(ctx, m, scene, lookTimeout)

@@ -49,7 +49,7 @@ func (c Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Result
 		Request:   asCall(m.template.Make(attempt.ID)),
 		Body:      m.message(attempt.ID),
 		StaysOpen: m.bothWays,
-		UntilHead: m.Streams && attempt.Role == probes.Knock,
+		UntilHead: m.Streams && attempt.Role == probes.HealthCheck,
 		Unbounded: m.Streams,
 		OnData:    messages.take,
 	}, attempt)

@@ -96,7 +96,7 @@ func (c *Caller) read(conn *Conn, attempt *ledger.Attempt) (result ledger.Result
 	}
 	result = ledger.Result{Answer: c.template.Answer(response.StatusCode), Status: response.StatusCode}
 	streaming := c.template.Protocol == probes.ProtocolSSE && result.Answer == probes.Served
-	if streaming && attempt.Role == probes.Knock {
+	if streaming && attempt.Role == probes.HealthCheck {
 		return result, false
 	}
 	if response.Close && c.use != Once {

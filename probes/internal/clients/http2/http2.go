@@ -133,7 +133,7 @@ func (c Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Result
 	reply, failure := c.Pool.Do(ctx, Exchange{
 		Request:   r,
 		Body:      body,
-		UntilHead: isStream && attempt.Role == probes.Knock,
+		UntilHead: isStream && attempt.Role == probes.HealthCheck,
 		Unbounded: isStream,
 		OnData:    func(data []byte) { length += len(data) },
 	}, attempt)

@@ -97,7 +97,7 @@ func (a *Attempt) NotOpened(l *link.Link, err error) Result {
 	case errors.Is(err, context.Canceled):
 		return Result{Answer: probes.Unsure, Cause: probes.ByClient}
 	case errors.Is(err, syscall.EADDRNOTAVAIL), errors.Is(err, syscall.EMFILE):
-		return Result{Answer: probes.Unsure, Cause: probes.NoRoom}
+		return Result{Answer: probes.Unsure, Cause: probes.Overloaded}
 	default:
 		return Result{Answer: probes.Refused, Cause: probes.ByConnect}
 	}

@@ -23,7 +23,7 @@ const (
 
 // HealthCheck sends one. Any goroutine may call it, up to Finish.
 func (c *Client) HealthCheck() *ledger.Attempt {
-	return c.callBeside(c.caller(checkingHealth), probes.Knock)
+	return c.callBeside(c.caller(checkingHealth), probes.HealthCheck)
 }
 
 // checkThroughout leaves out a check if some connection has just been made anyway, or if

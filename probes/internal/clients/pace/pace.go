@@ -124,7 +124,7 @@ func (c *Client) keepSchedule() {
 func (c *Client) callBeside(caller Caller, role probes.Role) *ledger.Attempt {
 	attempt := c.Ledger.Begin(role)
 	if c.outstanding.Load() >= mostOutstanding {
-		c.Ledger.End(attempt, ledger.Result{Answer: probes.Unsure, Cause: probes.NoRoom})
+		c.Ledger.End(attempt, ledger.Result{Answer: probes.Unsure, Cause: probes.Overloaded})
 		return attempt
 	}
 	c.outstanding.Add(1)

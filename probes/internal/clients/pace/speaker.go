@@ -79,7 +79,7 @@ const (
 
 // CallOnce makes one operation, as a health check does. Of a stream it waits only for the head.
 func (s *Speaker) CallOnce(ctx context.Context) ledger.Result {
-	return s.caller(checkingHealth).Call(ctx, s.Ledger.Begin(probes.Knock))
+	return s.caller(checkingHealth).Call(ctx, s.Ledger.Begin(probes.HealthCheck))
 }
 
 // workerCallers returns what gives each worker its caller. Over HTTP/2 they share one.

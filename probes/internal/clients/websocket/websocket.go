@@ -44,7 +44,7 @@ func (c Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Result
 		return ledger.Result{Answer: probes.Garbled, Status: shake.status, Cause: probes.ByGarbage}
 	}
 	defer func() { _ = socket.CloseNow() }() // it has ended by then, or is given up
-	if attempt.Role == probes.Knock {
+	if attempt.Role == probes.HealthCheck {
 		_ = socket.Close(websocket.StatusNormalClosure, "") // to have been let in is all that it asks
 		return ledger.Result{Answer: probes.Served, Status: shake.status}
 	}

@@ -153,7 +153,7 @@ func (s *Set) AtEnd(result *wire.Result) {
 	record := &probes.Files{Problem: s.problem}
 	result.Trial.Files = record
 	result.Bodies = map[int]wire.Body{}
-	room := int64(mostParsed)
+	budget := int64(mostParsed)
 	for _, name := range slices.Sorted(maps.Keys(s.files)) {
 		file := s.files[name]
 		s.versions.settle(file, true)
@@ -170,8 +170,8 @@ func (s *Set) AtEnd(result *wire.Result) {
 			continue
 		}
 		// One with no format is still set beside what an undisturbed run leaves.
-		if file.End.Exists() && (file.Format != "" || file.End.Size <= min(room, mostCompared)) {
-			result.Bodies[len(record.Changed)] = bodyOf(name, file, &room)
+		if file.End.Exists() && (file.Format != "" || file.End.Size <= min(budget, mostCompared)) {
+			result.Bodies[len(record.Changed)] = bodyOf(name, file, &budget)
 		}
 		record.Changed = append(record.Changed, *file)
 	}

@@ -111,11 +111,11 @@ func journalsOf(name string, format probes.FileFormat) (suffixes []string) {
 	return suffixes
 }
 
-// bodyOf takes a file's bytes out of the room that is left. Failing that, it notes the problem.
-func bodyOf(name string, file *probes.FileState, room *int64) wire.Body {
+// bodyOf takes a file's bytes out of the budget that is left. Failing that, it notes the problem.
+func bodyOf(name string, file *probes.FileState, budget *int64) wire.Body {
 	take := func(name string) []byte {
 		info, err := os.Stat(name)
-		if err == nil && info.Size() > *room {
+		if err == nil && info.Size() > *budget {
 			err = fmt.Errorf("a trial has at most %d MiB parsed", mostParsed>>20)
 		}
 		var data []byte
@@ -125,7 +125,7 @@ func bodyOf(name string, file *probes.FileState, room *int64) wire.Body {
 		if err != nil {
 			file.Problem = err.Error()
 		}
-		*room -= int64(len(data))
+		*budget -= int64(len(data))
 		return data
 	}
 	body := wire.Body{Data: take(name), Beside: map[string][]byte{}}

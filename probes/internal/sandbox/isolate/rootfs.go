@@ -136,7 +136,7 @@ func (s *Sandbox) fillRootFS(o Options, rootfs wire.RootFS, store string) error 
 		content = append(content, provision{s.Dir, func() error { return bind(sharedDir, s.Dir) }})
 	}
 	for _, m := range rootfs.Mounts {
-		content = append(content, provision{m.Path, func() error { return s.mountShared(m) }})
+		content = append(content, provision{m.Path, func() error { return s.mountShared(m, rootfs.Image != "") }})
 	}
 	if err := provide(content); err != nil {
 		return err

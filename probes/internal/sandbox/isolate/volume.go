@@ -20,11 +20,11 @@ import (
 const volumesDir = trialDir + "/volumes"
 
 // mountShared mounts a volume, or a part of the target's folder. Either lives in the trial's memory.
-func (s *Sandbox) mountShared(m wire.VolumeMount) error {
+func (s *Sandbox) mountShared(m wire.VolumeMount, hasImage bool) error {
 	source := path.Join(sharedDir, m.Host)
 	if m.Volume != "" {
 		source = path.Join(volumesDir, m.Volume)
-		if err := s.makeVolume(m, source); err != nil {
+		if err := s.makeVolume(m, source, hasImage); err != nil {
 			return err
 		}
 		source = path.Join(source, m.SubPath)
@@ -41,12 +41,13 @@ func (s *Sandbox) mountShared(m wire.VolumeMount) error {
 }
 
 // makeVolume does nothing if an earlier mount has made it.
-func (s *Sandbox) makeVolume(first wire.VolumeMount, folder string) error {
+func (s *Sandbox) makeVolume(first wire.VolumeMount, folder string, hasImage bool) error {
 	if paths.Exists(folder) {
 		return nil
 	}
 	volume := s.Volumes[slices.IndexFunc(s.Volumes, func(v wire.Volume) bool { return v.Name == first.Volume })]
-	if volume.Seeded && first.SubPath == "" {
+	// With no image, nothing has given the folder to the program's user.
+	if volume.Seeded && hasImage && first.SubPath == "" {
 		// Its folder in the rootfs is fresh and writable, so it can be the volume, with no copy.
 		return errors.Join(os.MkdirAll(first.Path, 0o755), bind(first.Path, folder))
 	}

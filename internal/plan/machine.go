@@ -38,4 +38,3 @@ func (t Template) On(m Machine) Template {
 	}
 	return t.withCalls(m.Clients)
 }
-

@@ -143,7 +143,7 @@ var intact = rule{
 	},
 	implied: func(s *scenarios.Scenario) bool { return s.Expect.ChecksReplaced() },
 	traits:  judge.Traits{Aftermath: true, ChecksFiles: true},
-	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
+	judge: func(_ *scenarios.Scenario, h *judge.History) judge.Ruling {
 		var patterns []string
 		if files := h.Model.Files; files != nil {
 			for _, pattern := range files.Patterns {

@@ -16,11 +16,8 @@ ARCHES  ?= $(shell go env GOHOSTARCH)
 LABELS  ?= !install && !slow
 GINKGO  := RAPID_SEED=1 go tool ginkgo -r --procs=3 --vet=off --keep-going --timeout=20m \
 	--label-filter='$(LABELS)' --skip-package=testdata
-# Each run unpacks the probe. Under the race detector that takes many times as long,
-# so the compressor alone is built without it. GOFLAGS also reaches the command that the specs build.
-RACE_GOFLAGS = $(shell go env GOFLAGS) -gcflags=compress/flate=-race=false
 # The race detector needs gcc. With none, the specs run without it.
-RACED_GINKGO = $(if $(shell command -v gcc),CGO_ENABLED=1 GOFLAGS='$(RACE_GOFLAGS)' $(GINKGO) --race,$(GINKGO))
+RACED_GINKGO = $(if $(shell command -v gcc),CGO_ENABLED=1 $(GINKGO) --race,$(GINKGO))
 # With INSTALL=no, `make test` installs no package.
 INSTALL ?= yes
 
@@ -90,4 +87,4 @@ dist: probes
 	ci/dist.sh '$(VERSION)' '$(LDFLAGS)'
 
 clean:
-	rm -rf bin dist harness/internal/probebin/built/*.gz
+	rm -rf bin dist harness/internal/probebin/built/probe-*

@@ -2,7 +2,6 @@ package asuser
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -27,10 +26,9 @@ const racedFolder = "raced"
 func Install() string {
 	home := Must(os.MkdirTemp("", "racewindow-test-"))
 	const build = `go build "$@" ./harness/cmd/racewindow`
-	overlay := withoutBuiltProbes(home)
-	Sh(Root(), "CGO_ENABLED=0 GOFLAGS= "+build, "-overlay", overlay, "-o", filepath.Join(home, "racewindow"))
+	Sh(Root(), "CGO_ENABLED=0 GOFLAGS= "+build, "-o", filepath.Join(home, "racewindow"))
 	if underRace() {
-		Sh(Root(), build, "-race", "-overlay", overlay, "-o", filepath.Join(home, racedFolder, "racewindow"))
+		Sh(Root(), build, "-race", "-o", filepath.Join(home, racedFolder, "racewindow"))
 	}
 	probe := Must(probebin.Get(context.Background(), runtime.GOARCH, func() {}))
 	write(filepath.Join(home, "cache/racewindow", probebin.Name(runtime.GOARCH)), string(probe))
@@ -50,16 +48,4 @@ func binary() string {
 func underRace() bool {
 	build, _ := debug.ReadBuildInfo() // every test binary has it
 	return slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}
-
-// withoutBuiltProbes writes an overlay that has the command take its probe from the cache.
-// Unpacking a built-in one slows every command: under the race detector, by half a second.
-func withoutBuiltProbes(folder string) string {
-	overlay := struct{ Replace map[string]string }{map[string]string{}}
-	for _, probe := range Must(filepath.Glob(filepath.Join(Root(), "harness/internal/probebin/built/*.gz"))) {
-		overlay.Replace[probe] = ""
-	}
-	file := filepath.Join(folder, "overlay.json")
-	write(file, string(Must(json.Marshal(overlay))))
-	return file
 }

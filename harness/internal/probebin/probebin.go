@@ -7,14 +7,11 @@
 package probebin
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -22,7 +19,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"testing/fstest"
 
 	"github.com/google/renameio/v2"
 
@@ -30,33 +26,24 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
+// built has the probes as they are: to unpack one would take longer than twenty trials.
+//
 //go:embed built
 var built embed.FS
 
 // Architectures are those that the probe is written for.
 var Architectures = []string{"amd64", "arm64"}
 
-// source leaves out the specs, so that changing one does not call for another probe.
-var source = sync.OnceValue(func() fs.FS {
-	tree := fstest.MapFS{}
-	// Embedded files cannot fail to be read.
-	_ = fs.WalkDir(probes.Source, ".", func(name string, entry fs.DirEntry, _ error) error {
-		if !entry.IsDir() && !strings.HasSuffix(name, "_test.go") {
-			content, _ := probes.Source.ReadFile(name)
-			tree[name] = &fstest.MapFile{Data: content}
-		}
-		return nil
-	})
-	return tree
-})
-
-// Digest identifies the source.
+// Digest identifies the source. It leaves out the specs, so that changing one does not call for another probe.
 var Digest = sync.OnceValue(func() string {
 	sum := sha256.New()
-	// Embedded files cannot fail to be read, and a folder reads as empty.
-	_ = fs.WalkDir(source(), ".", func(path string, _ fs.DirEntry, _ error) error {
-		content, _ := fs.ReadFile(source(), path)
-		fmt.Fprintf(sum, "%s %d %s", path, len(content), content)
+	// Embedded files cannot fail to be read.
+	_ = fs.WalkDir(probes.Source, ".", func(path string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() && !strings.HasSuffix(path, "_test.go") {
+			content, _ := probes.Source.ReadFile(path)
+			fmt.Fprintf(sum, "%s %d ", path, len(content))
+			sum.Write(content)
+		}
 		return nil
 	})
 	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
@@ -84,12 +71,8 @@ func load(ctx context.Context, arch string, compiling func()) ([]byte, error) {
 	if !slices.Contains(Architectures, arch) {
 		return nil, fmt.Errorf("the probe runs on amd64 and arm64, not on %s", arch)
 	}
-	if packed, err := built.ReadFile("built/" + Name(arch) + ".gz"); err == nil {
-		zip, err := gzip.NewReader(bytes.NewReader(packed))
-		if err != nil {
-			return nil, err
-		}
-		return io.ReadAll(zip)
+	if probe, err := built.ReadFile("built/" + Name(arch)); err == nil {
+		return probe, nil
 	}
 	cache, cacheErr := os.UserCacheDir()
 	cached := filepath.Join(cache, "racewindow", Name(arch))
@@ -116,7 +99,7 @@ func Compile(ctx context.Context, arch string) (_ []byte, err error) {
 	}
 	defer func() { err = errors.Join(err, work.Remove()) }()
 	folder := filepath.Join(work.Path, "probes")
-	if err := errors.Join(os.CopyFS(folder, source()),
+	if err := errors.Join(os.CopyFS(folder, probes.Source),
 		os.Symlink(filepath.Join(folder, "probe.mod"), filepath.Join(work.Path, "go.mod")),
 		os.Symlink(filepath.Join(folder, "probe.sum"), filepath.Join(work.Path, "go.sum"))); err != nil {
 		return nil, fmt.Errorf("unpack the probe's source: %w", err)

@@ -4,8 +4,6 @@
 package main
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"log"
@@ -27,12 +25,12 @@ func main() {
 }
 
 func generate(folder, arch string) error {
-	current := filepath.Join(folder, probebin.Name(arch)+".gz")
-	present, err := filepath.Glob(filepath.Join(folder, "probe-*.gz"))
+	current := filepath.Join(folder, probebin.Name(arch))
+	present, err := filepath.Glob(filepath.Join(folder, "probe-*"))
 	upToDate := false
 	for _, file := range present {
 		upToDate = upToDate || file == current
-		if !strings.HasSuffix(file, probebin.Digest()+".gz") {
+		if !strings.HasSuffix(file, probebin.Digest()) {
 			err = errors.Join(err, os.Remove(file))
 		}
 	}
@@ -43,8 +41,5 @@ func generate(folder, arch string) error {
 	if err != nil {
 		return err
 	}
-	var packed bytes.Buffer
-	zip := gzip.NewWriter(&packed)
-	_, err = zip.Write(probe)
-	return errors.Join(err, zip.Close(), renameio.WriteFile(current, packed.Bytes(), 0o644))
+	return renameio.WriteFile(current, probe, 0o644)
 }

@@ -5,7 +5,6 @@ package isolate
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"runtime"
 	"sync"
 
@@ -44,10 +43,11 @@ type Sandbox struct {
 // all threads from [Sandbox.Go] are done. The kernel then frees the sandbox.
 func (w *Workspace) Within(o Options, body func(*Sandbox) error) error {
 	result := make(chan error, 1)
-	go func() {
-		runtime.LockOSThread() // never unlocked: the thread must end with the goroutine
+	w.takeThread(o.Network) <- func(err error) {
 		sandbox := &Sandbox{Workspace: w, over: make(chan struct{})}
-		err := sandbox.create(o)
+		if err == nil {
+			err = sandbox.create(o)
+		}
 		if err == nil {
 			sandbox.asMember(func() { err = body(sandbox) })
 		}
@@ -55,7 +55,8 @@ func (w *Workspace) Within(o Options, body func(*Sandbox) error) error {
 		sandbox.threads.Wait()
 		sandbox.close()
 		result <- err
-	}()
+	}
+	defer w.keepSpare()
 	return <-result
 }
 
@@ -81,13 +82,11 @@ func (w *Workspace) openNamespace(kind string) (int, error) {
 }
 
 func (s *Sandbox) create(o Options) error {
-	flags := unix.CLONE_FS | unix.CLONE_NEWNS | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
 	kinds := []string{"mnt", "ipc", "uts"}
 	if !o.Network {
-		flags |= unix.CLONE_NEWNET
 		kinds = append(kinds, "net")
 	}
-	if err := unix.Unshare(flags); err != nil {
+	if err := unix.Unshare(unix.CLONE_FS | unix.CLONE_NEWNS); err != nil {
 		return fmt.Errorf("make the trial's namespaces (needs SYS_ADMIN): %w", err)
 	}
 	for _, kind := range kinds {
@@ -97,17 +96,12 @@ func (s *Sandbox) create(o Options) error {
 		}
 		s.namespaces = append(s.namespaces, fd)
 	}
-	if !o.Network {
-		if err := raise("lo", netip.Addr{}); err != nil {
-			return fmt.Errorf("bring up the trial's loopback (needs NET_ADMIN): %w", err)
-		}
-	}
 	if !o.Network && s.Image {
 		if err := s.tuneNetwork(); err != nil {
 			return err
 		}
 	}
-	return errors.Join(unix.Sethostname([]byte(hostname)), s.buildRoot(o))
+	return s.buildRoot(o)
 }
 
 // Go calls body on a new thread inside the sandbox.

@@ -48,12 +48,13 @@ type Workspace struct {
 	userNamespace bool
 	pidNamespace  int
 	hosts, resolv []byte
+	spare         chan firstThread    // has at most one, with a network of its own
 	settings      func() (int, error) // opens procDir, once
 }
 
 // Open prepares the probe's mount namespace. It must be called once.
 func Open(spec wire.Workspace) (*Workspace, error) {
-	w := &Workspace{Workspace: spec, userNamespace: inUserNamespace(), limits: limitsFor(spec.Limits)}
+	w := &Workspace{Workspace: spec, spare: make(chan firstThread, 1), userNamespace: inUserNamespace(), limits: limitsFor(spec.Limits)}
 	w.listed = sync.OnceValue(listFiles)
 	w.settings = sync.OnceValues(openSettings)
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {

@@ -148,7 +148,7 @@ type Hit struct {
 	Last string `json:"last,omitempty"` // the last call the thread completed, with its result
 	Next string `json:"next,omitempty"` // the call that it was about to make
 
-	// Frozen is set if a Go program could not take the signal while the thread was held.
+	// Frozen is set if a Go program could not take the signal while the thread was paused.
 	Frozen bool `json:"frozen,omitempty"`
 	// Settled is set if, when the hold ended, nothing else could have run on by itself.
 	Settled bool `json:"settled,omitempty"`

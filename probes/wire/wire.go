@@ -106,10 +106,10 @@ type Result struct {
 	// CPUShare is the time that the whole machine needs for the computing that the traced
 	// programs did.
 	CPUShare time.Duration `json:",omitempty"`
-	// Interrupted is set if a call that the interceptor held may have failed for that. What the
+	// Interrupted is set if a call that the interceptor paused may have failed for that. What the
 	// program did next may then be racewindow's doing.
 	Interrupted bool `json:",omitempty"`
-	// Disturbed is like that, for an interceptor that held connections.
+	// Disturbed is like that, for an interceptor that paused connections.
 	Disturbed bool `json:",omitempty"`
 	// Answers is what the plan's inquiry found, if it got that far.
 	Answers *Answers `json:",omitempty"`

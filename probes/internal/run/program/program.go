@@ -128,7 +128,7 @@ func (p *Program) interceptOptions(life int, traced trace.Options) intercept.Opt
 		return intercept.Options{}
 	}
 	options := intercept.Options{Folders: traced.Folders && traced.Level == probes.Untraced}
-	// A signal that is sent while a tracer holds a thread would make the held call fail.
+	// A signal that is sent while a tracer pauses a thread would make the intercepted call fail.
 	if p.sharesAddress() && traced.Level != probes.TraceCalls && !wanted.Untagged && life == 0 {
 		options.Hops = p.Hops()
 	}

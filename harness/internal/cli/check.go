@@ -75,11 +75,17 @@ func checkHost(ctx context.Context, s *scenarios.Scenario) error {
 	return nil
 }
 
-// stackComment says how each program is stopped, and what is not honoured.
-func stackComment(outline *topology.Outline) []string {
+// programsComment says how each program is stopped, and what is not honoured.
+func programsComment(outline *topology.Outline) []string {
 	lines := []string{"stopped as: " + outline.Stopper}
 	for _, m := range outline.Members {
-		how := fmt.Sprintf("%s, KILL after %v", m.Signal, m.Grace)
+		ask := string(m.Signal)
+		if m.File != "" {
+			ask = "the file " + m.File
+		} else if m.Command != "" {
+			ask = "`" + m.Command + "`"
+		}
+		how := fmt.Sprintf("%s, KILL after %v", ask, m.Grace)
 		if m.Hooks > 0 {
 			how = "its hook, " + how
 		}
@@ -104,7 +110,7 @@ func planComment(s *scenarios.Scenario, outline *topology.Outline) string {
 	}
 	lines := []string{s.Name(), "ready: " + ready, fmt.Sprintf("rules: %s", strings.Trim(fmt.Sprint(rules.Names(s)), "[]"))}
 	if outline != nil {
-		lines = slices.Replace(lines, 1, 2, stackComment(outline)...)
+		lines = slices.Replace(lines, 1, 2, programsComment(outline)...)
 	}
 	if s.Target.Image+s.Target.Dockerfile != "" || s.From != "" {
 		lines = append(lines, "the image supplies what is not set here, and its STOPSIGNAL replaces a default TERM")

@@ -117,6 +117,16 @@ var _ = Describe("check", func() {
 			ContainSubstring("# not covered: compose.yaml:2: mem_limit of app")))
 	})
 
+	It("tells of a program that is asked by a file or a command", func() {
+		result := racewindow(asuser.Files{
+			"compose.yaml": "services: {app: {image: app}, db: {image: db}}",
+			"s.yaml":       "{from: compose.yaml, programs: {app: {stop: {file: /tmp/stop}}, db: {stop: {command: db-ctl stop}}}}",
+		}, "check", "s.yaml")
+		Expect(result.Stdout).To(And(
+			ContainSubstring("#   app: the file /tmp/stop, KILL after 10s\n"),
+			ContainSubstring("#   db: `db-ctl stop`, KILL after 10s\n")), result.Stderr)
+	})
+
 	DescribeTable("refuses what this machine lacks", func(target string, causes ...string) {
 		Expect(racewindow(asuser.Files{"s.yaml": "target: " + target}, "check", "s.yaml")).To(refusal(causes...))
 	},

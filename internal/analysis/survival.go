@@ -9,6 +9,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
@@ -36,6 +37,7 @@ type Work struct {
 type survival struct {
 	recoveries    []float64 // the ms from the launch of each restart that recovered
 	secondsKilled int       // those of them that then needed KILL
+	onlyIdled     bool      // a second life was taken for ready as it went idle
 
 	lookedAtFiles int
 	touchedFiles  bool
@@ -50,6 +52,9 @@ func (s *Side) addSurvival(t Judged) {
 	}
 	if t.Recovered {
 		s.Restarts.Recovered++
+		s.survival.onlyIdled = s.survival.onlyIdled || slices.ContainsFunc(t.Events, func(e probes.Event) bool {
+			return e.Name == probes.Ready && e.Life > 0 && e.Text == wire.WentIdle
+		})
 		s.survival.recoveries = append(s.survival.recoveries, words.Milliseconds(t.RecoveredAfter))
 		if findLife(t.Trial, func(l Life) bool { return l.Number > 0 && l.AtKill != nil }) != nil {
 			s.survival.secondsKilled++
@@ -120,7 +125,7 @@ func (s *Side) listSurvivalScope() {
 	}
 	switch {
 	case len(s.survival.recoveries) == 0, s.Model.Finishes, s.Model.Until != nil:
-	case s.Model.Watches(probes.Ready):
+	case !s.survival.onlyIdled:
 		s.note(gap.RecoveryUnshown, "with no restart.until, a second life was stopped soon after it was ready, "+
 			"so a later failure cannot show")
 	default:

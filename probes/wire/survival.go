@@ -79,3 +79,6 @@ type Body struct {
 	// Beside is the files that belong to it, by what their names add to its own.
 	Beside map[string][]byte `json:",omitempty"`
 }
+
+// WentIdle is the text of the ready event of a life that had no other way to show it.
+const WentIdle = "idle"

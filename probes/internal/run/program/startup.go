@@ -148,7 +148,7 @@ func (s *startup) waitForIdleness(ctx context.Context) error {
 		}
 		now := s.processes.sleepers()
 		if now != "" && now == before {
-			s.becomeReady("idle")
+			s.becomeReady(wire.WentIdle)
 			return nil
 		}
 		before = now

@@ -40,11 +40,27 @@ var _ = onBothRuntimes("A Compose file", func(runtime string) {
 		p := composeOf(plain, locking, "restart: true")
 		stopped := run(p, runtime, 2)
 		Expect(stopped.Summary()).To(And(Hold(), HaveField("Restarts.Recovered", 2)))
+		Expect(stopped.Stdout).To(ContainSubstring("stopped soon after it was ready"))
 		Expect(stopped.Trials()[0].Programs).To(HaveEach(HaveField("Lives", HaveEach(HaveField("Exit.Signal", BeEmpty())))))
 
 		killed := run(p, runtime, 2, "--signal", "KILL")
 		Expect(killed.Summary()).To(Violate("recovers"))
 		Expect(killed.Stdout).To(MatchRegexp("the second life of db ended with exit status 3"))
+	})
+
+	It("comes up again as Docker starts it: on a new network, and with its tmpfs empty but for what is mounted there", func() {
+		// The server hangs up first, which keeps its port in TIME_WAIT, and it does not ask to reuse that.
+		const db = `import os, socket
+os.close(os.open("/run/lock", os.O_CREAT | os.O_EXCL))
+server = socket.socket(); server.bind(("", 7000)); server.listen(); print("up", flush=True)
+while True: server.accept()[0].close()`
+		const app = `import socket, time
+socket.create_connection(("db", 7000)).recv(1); print("up", flush=True); time.sleep(600)`
+		p := composeOf("", "", "stop: {signal: KILL}\nrestart: true")
+		p.Write(asuser.Files{"db.py": db, "app.py": app, "compose.yaml": `services:
+  db: {image: none, command: [python3, /run/src/db.py], tmpfs: /run, volumes: [".:/run/src"]}
+  app: {image: none, command: [python3, /src/app.py], volumes: [".:/src"], depends_on: [db]}`})
+		Expect(run(p, runtime, 1).Summary()).To(And(Hold(), HaveField("Restarts.Recovered", 1)))
 	})
 
 	It("has a program stopped by a file among its own, and the other by its signal", func() {

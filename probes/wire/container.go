@@ -24,6 +24,8 @@ type VolumeMount struct {
 	Host     string `json:",omitempty"`
 	SubPath  string `json:",omitempty"` // a file or folder of the volume; a folder is made if need be
 	ReadOnly bool   `json:",omitempty"`
+	// Temporary has it emptied between two lives, as a container's tmpfs is.
+	Temporary bool `json:",omitempty"`
 }
 
 // Volume is a folder that is new in each trial, and that all who mount it share.

@@ -91,6 +91,7 @@ func (s service) volumeMount(declared types.ServiceVolumeConfig) (mount wire.Vol
 		s.gap("volumes."+declared.Target, "a mount", "that has the type "+declared.Type+" is left out")
 		return mount, nil
 	}
+	mount.Temporary = declared.Type == types.VolumeTypeTmpfs
 	if mount.Path, err = s.mountPath("volumes", declared.Target); err != nil {
 		return mount, err
 	}
@@ -170,7 +171,7 @@ func (s service) addTmpfs(p *topology.Program) error {
 		if err != nil {
 			return err
 		}
-		mount := wire.VolumeMount{Path: at, Volume: s.reader.volumes.add(wire.Volume{Name: s.nameFor(at)})}
+		mount := wire.VolumeMount{Path: at, Temporary: true, Volume: s.reader.volumes.add(wire.Volume{Name: s.nameFor(at)})}
 		for option := range strings.SplitSeq(options, ",") {
 			switch option {
 			case "", "rw", "exec", "mode=1777":

@@ -49,6 +49,8 @@ type Life struct {
 func (p *Program) NextLife(spec wire.Launch) error {
 	if len(p.lives) > 0 {
 		p.stopFile.remove()
+		p.setting.Sandbox.EmptyTemporary(p.site.RootFS)
+		p.site.Network = p.setting.Sandbox.Network(p.Address)
 	}
 	return p.newLife(spec, p.setting.Observer.NextLife(p.Name))
 }

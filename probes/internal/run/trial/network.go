@@ -25,8 +25,8 @@ func (t *trial) openListeners() error {
 		for _, name := range p.Names {
 			names[strings.ToLower(name)] = addressOf(p, 0).Addr()
 		}
-		if !slices.Contains(networks, p.Network()) {
-			networks = append(networks, p.Network())
+		if network := t.Sandbox.Network(p.Address); !slices.Contains(networks, network) {
+			networks = append(networks, network)
 		}
 	}
 	for _, network := range networks {
@@ -38,6 +38,20 @@ func (t *trial) openListeners() error {
 		return nil
 	}
 	return t.publishPorts()
+}
+
+// renewNetworks gives the programs with addresses of their own new networks, as Docker does a
+// container that it starts again. In the old ones, connections in TIME_WAIT still have their ports.
+func (t *trial) renewNetworks() error {
+	own := addresses(t.Plan)
+	if len(own) == 0 {
+		return nil
+	}
+	t.closeListeners()
+	if err := t.Sandbox.Connect(own); err != nil {
+		return err
+	}
+	return t.openListeners()
 }
 
 func (t *trial) publishPorts() error {
@@ -72,6 +86,7 @@ func (t *trial) closeListeners() {
 	for _, listener := range t.listeners {
 		_ = listener.Close() // nothing more is wanted of it
 	}
+	t.listeners = nil
 }
 
 func addresses(plan wire.Plan) (all []netip.Addr) {

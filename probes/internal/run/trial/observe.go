@@ -46,8 +46,10 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 	if t.files != nil {
 		t.files.AtEnd(result)
 	}
-	if err == nil {
-		err = t.runner.Take(ctx, t.Now(), t.Plan.Aftermath...)
+	if err == nil && len(t.Plan.Aftermath) > 0 {
+		if err = t.renewNetworks(); err == nil {
+			err = t.runner.Take(ctx, t.Now(), t.Plan.Aftermath...)
+		}
 		t.runner.EndLives()
 	}
 

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Only rtnetlink(7) can make a veth pair. These are the two requests that a sandbox needs.
+// Only rtnetlink(7) can make a veth pair. These are the requests that a sandbox needs.
 
 const vethPeer = 1 // VETH_INFO_PEER
 
@@ -37,6 +37,14 @@ func pairLink(name string, number, bridgeNumber, namespace int) []byte {
 
 // addLink makes a link in the calling thread's network.
 func addLink(link []byte) error {
+	return request(unix.RTM_NEWLINK, unix.NLM_F_CREATE|unix.NLM_F_EXCL, link)
+}
+
+func removeLink(number int) error {
+	return request(unix.RTM_DELLINK, 0, encode(unix.IfInfomsg{Index: int32(number)}))
+}
+
+func request(kind, flags uint16, link []byte) error {
 	socket, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW|unix.SOCK_CLOEXEC, unix.NETLINK_ROUTE)
 	if err != nil {
 		return err
@@ -44,8 +52,8 @@ func addLink(link []byte) error {
 	defer unix.Close(socket)
 	header := unix.NlMsghdr{
 		Len:   uint32(unix.SizeofNlMsghdr + len(link)),
-		Type:  unix.RTM_NEWLINK,
-		Flags: unix.NLM_F_REQUEST | unix.NLM_F_ACK | unix.NLM_F_CREATE | unix.NLM_F_EXCL,
+		Type:  kind,
+		Flags: unix.NLM_F_REQUEST | unix.NLM_F_ACK | flags,
 	}
 	if _, err := unix.Write(socket, append(encode(header), link...)); err != nil {
 		return err

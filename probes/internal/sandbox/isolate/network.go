@@ -35,10 +35,13 @@ type Network struct {
 	namespace int
 }
 
-// Network returns nil for the zero address, which stands for the sandbox's own.
+// Network returns the newest with that address. It is nil for the zero address, which stands for
+// the sandbox's own.
 func (s *Sandbox) Network(address netip.Addr) *Network {
-	if i := slices.IndexFunc(s.networks, func(n *Network) bool { return n.Address == address }); i >= 0 {
-		return s.networks[i]
+	for _, network := range slices.Backward(s.networks) {
+		if network.Address == address {
+			return network
+		}
 	}
 	return nil
 }
@@ -73,17 +76,24 @@ func (s *Sandbox) returnToOwnNetwork() error {
 
 // Connect makes a network for each address. They must lie in one /24, whose first address is then
 // the sandbox's own. It is for the sandbox's first thread, in a sandbox that does not share the probe's network.
+// If it is called again, the networks from before are cut off, and new ones take their place.
 func (s *Sandbox) Connect(addresses []netip.Addr) error {
 	if err := s.tuneNetwork(); err != nil || len(addresses) == 0 {
 		return err
 	}
 	own := netip.PrefixFrom(addresses[0], 24).Masked().Addr().Next()
 	const bridgeNumber = firstPortNumber - 1
+	if len(s.networks) > 0 {
+		if err := removeLink(bridgeNumber); err != nil {
+			return fmt.Errorf("remove the programs' bridge: %w", err)
+		}
+	}
 	if err := addLink(bridgeLink(bridge, bridgeNumber)); err != nil {
 		return fmt.Errorf("make a bridge for the programs (the kernel needs its module): %w", err)
 	}
 	var ports []string
-	for i, address := range addresses {
+	for _, address := range addresses {
+		i := len(s.networks)
 		network, err := s.newNetwork(address)
 		if err != nil {
 			return err

@@ -1,10 +1,12 @@
 package harness_test
 
 import (
+	"strconv"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
@@ -94,7 +96,62 @@ socket.create_connection(("db", 7000)).recv(1); print("up", flush=True); time.sl
 	})
 })
 
+var _ = Describe("A pod's restart", Label("docker"), long, func() {
+	It("gives each container its image's files anew, and its volumes as they were left", func() {
+		const app = `cat /data/seed /etc/passwd; readlink /var/run; stat -c %u /data; ls /tmp /work
+echo changed >/etc/passwd; rm -r /data /var/run; mkdir -p /tmp/lock/deep /work/lock; touch /up; sleep 600`
+		p, _ := withImage(asuser.Files{"pod.yaml": `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {volumes: [{name: work, emptyDir: {}}], containers: [{
+  name: app, image: IMAGE, command: [sh, -c, ` + strconv.Quote(app) + `],
+  volumeMounts: [{name: work, mountPath: /work}], readinessProbe: {exec: {command: [test, -e, /up]}}}]}}`,
+			"s.yaml": "{from: pod.yaml, stop: {signal: KILL}, restart: true}"})
+		trial := run(p, "docker", 1).Trials()[0]
+		var second []string
+		for _, line := range trial.Life("app", 1).Output {
+			second = append(second, line.Text)
+		}
+		Expect(linesOf(trial, "app")).To(HaveExactElements("seed", "u:x:1000:1000::/:", "/run", "1000", "/tmp:", "", "/work:"))
+		Expect(second).To(Equal(append(linesOf(trial, "app"), "lock")))
+	})
+})
+
 var _ = Describe("Each of several programs", func() {
+	notHeld := HaveField("Verdict", Not(BeEquivalentTo("held")))
+
+	It("has a file that it makes on a volume as it starts torn by KILL", func() {
+		app := "echo [0] >/data/state.json" + untilTERM("echo [1] >/data/state.json")
+		const scenario = "stop: {signal: KILL}\nexpect: {intact: [{replaced: true}]}"
+		const hook = "\nprograms: {db: *host, app: {<<: *host, stop: {pre_stop: ': >/data/state.json'}}}"
+		Expect(run(composeOf(app, untilTERM(":"), scenario+hook), "local", 1).Summary()).To(And(Violate("intact"),
+			HaveField("Rules", ContainElement(HaveField("Example", "/dev/programs/app/data/state.json was left empty")))))
+		Expect(run(composeOf(untilTERM(":"), untilTERM(":"), scenario), "local", 1).Summary()).To(And(notHeld, gapOf("no-file")))
+	})
+
+	It("is named by a diagnosis, which spares a shell that only sleeps until its trap", func() {
+		wrapper := "trap 'exit 3' TERM; echo up; tail -f /dev/null & wait"
+		summary := run(composeOf(wrapper, untilTERM(":"), "expect: {exit: [0]}"), "local", 1).Summary()
+		Expect(summary.Diagnoses).To(ConsistOf(HaveField("Message", MatchRegexp("^app: TERM went to pid 1 .* never got a signal"))))
+	})
+
+	It("is launched again in its second life if its file says so, even if it is the only one", func() {
+		p := composeOf("rm /data/lock && exit 1; : >/data/lock"+untilTERM(":"), "", "restart: true\nprograms: {app: *host}")
+		p.Write(asuser.Files{"compose.yaml": `services:
+  app: {image: none, restart: always, command: [sh, /src/app.sh], volumes: [".:/src", "/data"]}`})
+		result := run(p, "local", 1)
+		Expect(result.Summary()).To(Hold())
+		Expect(result.Trials()[0].Life("app", 1).Relaunches).To(Equal(1))
+	})
+
+	DescribeTable("may end with 0 in its second life, with nothing to say that it is a job", func(first string, verdict types.GomegaMatcher) {
+		// In its first life it waits until app is stopped.
+		db := "[ -e /data/ran ] && exit 0; : >/data/ran; " + first + "; read line </src/pipe"
+		p := composeOf(untilTERM("sleep 0.3; echo 1<>/src/pipe"), db, "restart: true\nprograms: {app: *host, db: {host: true, setup: mkfifo /src/pipe}}")
+		p.Write(asuser.Files{"compose.yaml": strings.Replace(asuser.Sh(p.Dir, "cat compose.yaml"), ", depends_on: [db]", "", 1)})
+		Expect(run(p, "local", 1, "--set", "stop.skew=0s").Summary()).To(verdict)
+	},
+		Entry("if its first did so with no handler for its signal", ":", Hold()),
+		Entry("but not if that was its answer to the signal", "trap 'exit 0' TERM", notHeld),
+	)
+
 	It("gets the second signal after its own first", func() {
 		twice := "trap 'n=1' TERM; trap 'exit 5' INT; echo up; while :; do sleep 600 & wait; done"
 		trial := run(composeOf(twice, twice, "stop: {again_signal: INT}"), "local", 1).Trials()[0]

@@ -30,19 +30,20 @@ func (s *Scenario) Outline(whole *topology.Topology) *topology.Outline {
 	for _, p := range programs {
 		stop := s.stopOf(p, o.Stopper)
 		m := topology.Member{
-			Name:     p.Name,
-			Place:    p.Place,
-			ImageID:  p.ImageID,
-			Sidecar:  p.Sidecar,
-			Finishes: p.Finishes,
-			Hooks:    len(p.PreStop),
-			Signal:   stop.Signal,
-			File:     stop.File,
-			Command:  stop.Command,
-			To:       stop.To,
-			Grace:    time.Duration(*stop.Grace),
-			Settle:   time.Duration(*stop.Settle),
-			PID1:     *stop.PID1,
+			Name:      p.Name,
+			Place:     p.Place,
+			ImageID:   p.ImageID,
+			Sidecar:   p.Sidecar,
+			Finishes:  p.Finishes,
+			MayFinish: p.MayFinish,
+			Hooks:     len(p.PreStop),
+			Signal:    stop.Signal,
+			File:      stop.File,
+			Command:   stop.Command,
+			To:        stop.To,
+			Grace:     time.Duration(*stop.Grace),
+			Settle:    time.Duration(*stop.Settle),
+			PID1:      *stop.PID1,
 		}
 		if order := stop.Stopper().Order; order != nil {
 			m.After = order(whole, p)

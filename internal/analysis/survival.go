@@ -142,10 +142,16 @@ func (s *Side) listSurvivalScope() {
 func (s *Side) noteUncheckedFiles() {
 	checked, unchecked := s.survey.FoundFiles()
 	failure, _ := s.survey.FailedAlone()
+	noFile := gap.FilesUnchecked
+	if s.Sweep == nil && s.Replay == nil && s.Model.Files == nil { // only a sweep has the rule unasked
+		noFile = gap.NoFile
+	}
 	switch {
 	case failure != "":
+	case !s.Model.Outline.IsLone() && len(checked) == 0:
+		s.note(noFile, "no file was checked, as a plain stop changes none that exists; name those that it makes under expect.intact")
 	case !s.Model.Finishes && len(checked) == 0:
-		s.note(gap.FilesUnchecked, "no file was checked, as the target was not seen to end by itself; "+
+		s.note(noFile, "no file was checked, as the target was not seen to end by itself; "+
 			"if it does so later, set target.finishes, and else name its files under expect.intact")
 	case len(unchecked) > 0:
 		s.note(gap.FilesUnchecked, "no two undisturbed runs left the same in %s, so that was not "+

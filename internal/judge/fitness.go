@@ -142,5 +142,5 @@ func (h *History) AftermathDoubt() string {
 			killedLoad = helper.Key + " did not end on TERM, and was killed before it could report"
 		}
 	}
-	return cmp.Or(deadService(h.Trial), killedLoad)
+	return cmp.Or(deadService(h.Trial), killedLoad, h.CutOff())
 }

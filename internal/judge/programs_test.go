@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -113,6 +114,31 @@ var _ = Describe("Several programs", func() {
 		Expect(survey.NeverHandled()).To(BeEmpty())
 		Expect(survey.DiedTooSoon()).To(ConsistOf(HaveField("Name", "db")))
 	})
+
+	DescribeTable("have a second life that ends with 0 judged, if it may be a job,", func(took time.Duration, want judge.Outcome) {
+		trial := historyOfTwo("db.signal@40 db.exit@41 app.signal@42 app.exit@43", func(t *probes.Trial) {
+			t.Programs[1].Lives = append(t.Programs[1].Lives, probes.Life{
+				Launched: 100 * ms, Recovery: &probes.Recovery{Outcome: probes.Quit, Decided: 100*ms + took}, End: probes.End{Exit: &probes.Status{}},
+			})
+		})
+		survey := surveyOfSeveral("restart: true")
+		survey.Model.Outline.Members[1].MayFinish = true
+		Expect(rulingOn("recovers", survey.Judge(trial)).Outcome).To(Equal(want))
+	},
+		Entry("as unknown if the first had no time to end", 50*ms, judge.Unknown),
+		Entry("as broken if the first ran on for far longer", 5*ms, judge.Broken),
+	)
+
+	DescribeTable("are blamed for what their second lives leave", func(exit *probes.Status, want judge.Outcome) {
+		trial := historyOfTwo(dbFirst, func(t *probes.Trial) {
+			t.Leftovers = map[string][]string{"*.lock": {"db.lock"}}
+			t.Programs[1].Lives = append(t.Programs[1].Lives, probes.Life{End: probes.End{Exit: exit}})
+		})
+		Expect(rulingOn("leftovers", surveyOfSeveral("restart: true\nexpect: {leftovers: ['*.lock']}").Judge(trial)).Outcome).To(Equal(want))
+	},
+		Entry("after a stop", &probes.Status{}, judge.Broken),
+		Entry("but not if the trial's end killed them", nil, judge.Unknown),
+	)
 
 	DescribeTable("are judged by recovers", func(ofDB probes.Life, want judge.Outcome, reason string) {
 		trial := historyOfTwo(dbFirst, func(t *probes.Trial) {

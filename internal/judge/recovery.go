@@ -21,6 +21,14 @@ func (h *History) restarted() []Life {
 // Restarted reports whether the trial had a restart.
 func (h *History) Restarted() bool { return len(h.restarted()) > 0 }
 
+// CutOff says why what the second lives left is not their own doing, if that is so.
+func (h *History) CutOff() string {
+	if slices.ContainsFunc(h.lives(secondLife), func(l Life) bool { return l.Exit == nil }) {
+		return "one program did not recover, and the others were then killed"
+	}
+	return ""
+}
+
 // Behind reports whether the second lives were still making up for missing ids when their time ran out.
 func (h *History) Behind() bool {
 	return slices.ContainsFunc(h.restarted(), func(l Life) bool { return l.Recovery.Behind })
@@ -76,6 +84,9 @@ func (l Life) recovery() Ruling {
 	subject := "the second life"
 	if l.Stop.Name != "" {
 		subject += " of " + l.Stop.Name
+	}
+	if l.Relaunches > 0 {
+		subject += ", launched again " + words.Count(l.Relaunches, "time") + ","
 	}
 	if outcome == probes.Quit {
 		return Broken.Because(subject + l.howItQuit(ready) + lastWords(l.Output)).About(l.Exit.String())
@@ -137,6 +148,9 @@ func (l Life) recoveryDoubt(awaited probes.Name) string {
 		return deadService(h.Trial)
 	case h.Blind[watch] != "":
 		return whyMissed(h.Trial, watch)
+	case !isStuck && l.mayBeJob():
+		return fmt.Sprintf("%[1]s ended with 0 in its second life, and its first was stopped too soon to show whether it should; "+
+			"if it is a job set programs.%[1]s.finishes, and else programs.%[1]s.ready", l.Stop.Name)
 	case isStuck && awaited == probes.Until && cameAtLast:
 		return "restart.until was seen only once the second life was being stopped; " +
 			"if the target buffers that line, flush it or set target.tty"
@@ -145,6 +159,13 @@ func (l Life) recoveryDoubt(awaited probes.Name) string {
 			l.leftover(), awaited)
 	}
 	return ""
+}
+
+// mayBeJob reports whether a second life that quit may only have done what the first had no time for.
+func (l Life) mayBeJob() bool {
+	first := l.history.LifeOf(l.Stop.Name)
+	stopped, _ := first.First(probes.Stopped)
+	return l.Stop.MayFinish && *l.Exit == probes.Status{} && stopped.At-first.Launched < 2*(l.Recovery.Decided-l.Launched)
 }
 
 func (l Life) waited() string { return words.Duration(l.Recovery.Decided - l.Launched) }

@@ -16,6 +16,9 @@ type RootFS struct {
 	Hosts  string        `json:",omitempty"` // further lines for its /etc/hosts
 	// OwnMemory gives it a /dev/shm of its own.
 	OwnMemory bool `json:",omitempty"`
+	// Ephemeral has each launch find it as the first did, but for its mounts: the kubelet
+	// makes a new container each time.
+	Ephemeral bool `json:",omitempty"`
 	// ForHelpers has the files of the programs appear in it.
 	ForHelpers bool `json:",omitempty"`
 	// Shell is then theirs.

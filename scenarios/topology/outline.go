@@ -27,10 +27,11 @@ type Member struct {
 	Place   Place  `json:"place,omitzero"`
 	ImageID string `json:"image_id,omitempty"`
 	// After is the programs whose exit its signal waits for, by the stopper's own rules.
-	After    []string `json:"after,omitempty"`
-	Sidecar  bool     `json:"sidecar,omitempty"`
-	Finishes bool     `json:"finishes,omitempty"` // it has ended before the stop
-	Hooks    int      `json:"hooks,omitempty"`
+	After     []string `json:"after,omitempty"`
+	Sidecar   bool     `json:"sidecar,omitempty"`
+	Finishes  bool     `json:"finishes,omitempty"`   // it has ended before the stop
+	MayFinish bool     `json:"may_finish,omitempty"` // nothing says whether it is a job or a service
+	Hooks     int      `json:"hooks,omitempty"`
 
 	// One of Signal, File and Command is set.
 	Signal  probes.Signal `json:"signal,omitempty"`

@@ -58,7 +58,9 @@ func Of(whole *topology.Topology, stopper string) Layout {
 		l.name(placed, p, whole.Origin)
 		if p.HasOwnRoot() {
 			placed.RootFS = p.Name
-			l.Roots = append(l.Roots, rootfsOf(p, ownAddresses))
+			rootfs := rootfsOf(p)
+			rootfs.OwnMemory, rootfs.Ephemeral = ownAddresses, stopper == string(topology.Kubernetes)
+			l.Roots = append(l.Roots, rootfs)
 		}
 		l.Programs = append(l.Programs, *placed)
 	}
@@ -88,8 +90,8 @@ func (l *Layout) name(placed *wire.Program, p topology.Program, origin topology.
 	}
 }
 
-func rootfsOf(p topology.Program, ownMemory bool) wire.RootFS {
-	rootfs := wire.RootFS{Name: p.Name, Image: Word(p.ImageID), Dir: p.Dir != "", Mounts: p.Mounts, OwnMemory: ownMemory}
+func rootfsOf(p topology.Program) wire.RootFS {
+	rootfs := wire.RootFS{Name: p.Name, Image: Word(p.ImageID), Dir: p.Dir != "", Mounts: p.Mounts}
 	for _, host := range p.Hosts {
 		rootfs.Hosts += fmt.Sprintln(host.Address, host.Name)
 	}

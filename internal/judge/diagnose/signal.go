@@ -52,7 +52,17 @@ func noHandler(v *judge.Survey) []scenarios.Diagnosis {
 	default:
 		return nil
 	}
-	return []scenarios.Diagnosis{d}
+	return naming(life, d)
+}
+
+// naming says which of several programs they are about, as each has its own pids.
+func naming(life judge.Life, found ...scenarios.Diagnosis) []scenarios.Diagnosis {
+	for i := range found {
+		if name := life.Stop.Name; name != "" {
+			found[i].Message = name + ": " + found[i].Message
+		}
+	}
+	return found
 }
 
 // signalStuck explains a signal that got to the target, and not to a child of it.
@@ -62,7 +72,7 @@ func signalStuck(v *judge.Survey) (found []scenarios.Diagnosis) {
 	}
 	for _, life := range v.Model.Read(v.Diagnostic).FirstLives() {
 		if life.Trace.Activity != nil && life.AtSignal != nil && judge.CanBeHandled(life.Stop.Signal) {
-			found = append(found, stuckIn(v, life)...)
+			found = append(found, naming(life, stuckIn(v, life)...)...)
 		}
 	}
 	return found
@@ -95,7 +105,9 @@ func stuckIn(v *judge.Survey, life judge.Life) []scenarios.Diagnosis {
 					"A trap interrupts wait at once.",
 			}}
 		}
-		wasLeftOut := fate.Killed && !endOf(life, target.PID).Forwarded && !target.Ignored.Has(signal)
+		// `sleep 1 & wait` is how a shell waits for its trap, and that sleep goes with PID 1.
+		onlyWaited := target.PID == 1 && life.AtKill == nil && strings.HasPrefix(child.Command, "sleep ")
+		wasLeftOut := fate.Killed && !onlyWaited && !endOf(life, target.PID).Forwarded && !target.Ignored.Has(signal)
 		if wasLeftOut && child.Command == target.Command { // a fork, of which the target is no wrapper
 			return []scenarios.Diagnosis{{
 				Code: "not-forwarded",

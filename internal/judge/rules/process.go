@@ -58,7 +58,9 @@ var leftovers = rule{
 				ruling = judge.Unknown.Because("expect.leftovers: " + err.Error())
 			}
 		}
-		if len(left) > 0 {
+		if len(left) > 0 && h.CutOff() != "" {
+			return judge.Unknown.Because(h.CutOff())
+		} else if len(left) > 0 {
 			return judge.Broken.Because("left behind: " + words.SomeOf(left, count)).Of(float64(count))
 		}
 		return ruling

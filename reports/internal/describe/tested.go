@@ -68,6 +68,7 @@ func (x side) stopper() string {
 		add(outline.Stopper != "", "as %s stops it", outline.Stopper)
 		add(*stop.PID1, "PID 1")
 	} else {
+		add(stop.Signal == probes.Kill, "but with KILL")
 		add(x.Sweep != nil, "aimed at %s", quote(outline.Focus))
 		add(x.Sweep == nil && len(outline.Leaders()) > 0 && *stop.Skew > 0,
 			"where their order is open, with skews of up to %v", stop.Skew)

@@ -64,7 +64,8 @@ func (s *sequence) launch(ctx context.Context) error {
 			s.life.Leave(probes.RanToEnd)
 			s.launches.count(-1)
 			return nil
-		case halt.Ending == probes.NeverReady, !s.program.Restarts, attempt == mostRelaunches, len(s.Programs) == 1:
+		case halt.Ending == probes.NeverReady, !s.program.Restarts, attempt == mostRelaunches,
+			len(s.Programs) == 1 && s.life.Number() == 0: // nothing can have changed for another try
 			return s.failedToStart(halt)
 		}
 		if err := s.program.TryAgain(); err != nil {
@@ -128,7 +129,7 @@ func (s *sequence) failedToStart(halt *program.Halt) error {
 // was stopped has no job to finish in a later life.
 func hasFinished(p *program.Program) bool {
 	life := p.Life()
-	mayEnd := p.Finishes || p.MayFinish && (life.Number() == 0 || p.FirstLife().Record().Reason == probes.RanToEnd)
+	mayEnd := p.Finishes || p.MayFinish && (life.Number() == 0 || p.FirstLife().EndedUnaided())
 	return mayEnd && *life.Record().Exit == probes.Status{}
 }
 

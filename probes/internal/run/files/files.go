@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
@@ -24,9 +25,10 @@ const (
 	mostCompared = 1 << 20 // of a file that has no format
 )
 
-// Set is the files of one trial. Between [Set.AtLaunch] and [Set.AtEnd] it belongs to the
-// tracer, if there is one; else to the sandbox's first thread.
+// Set is the files of one trial. It belongs to the sandbox's first thread, but between
+// [Set.AtLaunch] and [Set.AtEnd] a tracer may change the files too, under mu.
 type Set struct {
+	mu       sync.Mutex
 	spec     wire.Files
 	base     string
 	secrets  secrets.Redactor
@@ -79,7 +81,24 @@ func (s *Set) AtLaunch(readOnly []string) {
 		}
 	}
 	if s.spec.Search {
-		s.search = newSearch(readOnly)
+		s.search = &search{readOnly: readOnly, before: map[string]stamp{}}
+		s.search.look()
+	}
+}
+
+// AtReady adds, to the files that can be replaced, those that were made during the start. A volume
+// begins empty, so all that it has is of that kind.
+func (s *Set) AtReady() {
+	if s.search != nil {
+		s.search.look()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, name := range s.spec.Found {
+		if file := s.files[name]; file != nil && file.Found && !file.Launch.Exists() {
+			file.Launch = read(name, 0).Content
+			s.stamps[name], _ = stampOf(name)
+		}
 	}
 }
 
@@ -128,6 +147,8 @@ func (s *Set) Wants(name string) bool {
 
 // Changed takes in a call that has just changed a wanted file.
 func (s *Set) Changed(name string, change probes.Change) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if link := s.byLink[name]; link != "" && s.files[name] == nil {
 		name = link
 	}

@@ -20,7 +20,10 @@ import (
 const longestTick = 10 * time.Millisecond
 
 // search finds the files of the whole trial that a life changes. It reads none of them.
-type search struct{ before map[string]stamp }
+type search struct {
+	readOnly []string // folders that it passes over
+	before   map[string]stamp
+}
 
 // stamp differs once a file has been written to, or another has taken its place.
 type stamp struct {
@@ -29,21 +32,20 @@ type stamp struct {
 	modified unix.Timespec
 }
 
-func newSearch(readOnly []string) *search {
-	s := &search{before: map[string]stamp{}}
+// look takes in the files that are new to it.
+func (s *search) look() {
 	// What cannot be listed cannot be checked.
 	_ = filepath.WalkDir("/", func(name string, entry fs.DirEntry, _ error) error {
 		switch {
 		case entry == nil:
-		case entry.IsDir() && (glob.IsKernels(name) || slices.Contains(readOnly, name)):
+		case entry.IsDir() && (glob.IsKernels(name) || slices.Contains(s.readOnly, name)):
 			return fs.SkipDir
-		case entry.Type().IsRegular():
+		case entry.Type().IsRegular() && s.before[name] == stamp{}:
 			s.before[name], _ = stampOf(name)
 		}
 		return nil
 	})
 	time.Sleep(longestTick) // so that a write to a file that is new gives it another date
-	return s
 }
 
 func stampOf(name string) (s stamp, isFile bool) {

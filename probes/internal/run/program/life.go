@@ -3,6 +3,7 @@
 package program
 
 import (
+	"errors"
 	"runtime"
 	"slices"
 	"time"
@@ -37,6 +38,7 @@ type Life struct {
 	interceptor *intercept.Interceptor // nil if it has none
 
 	wasLaunched bool
+	wasDeaf     bool // it has had one signal, and no handler for that
 	readyAt     time.Duration
 	record      probes.Life
 	stderr      redirection
@@ -49,10 +51,18 @@ type Life struct {
 func (p *Program) NextLife(spec wire.Launch) error {
 	if len(p.lives) > 0 {
 		p.stopFile.remove()
-		p.setting.Sandbox.EmptyTemporary(p.site.RootFS)
 		p.site.Network = p.setting.Sandbox.Network(p.Address)
 	}
 	return p.newLife(spec, p.setting.Observer.NextLife(p.Name))
+}
+
+// renewFiles comes before each launch.
+func (p *Program) renewFiles() error {
+	if !p.hasLived {
+		p.hasLived = true
+		return p.site.RootFS.Settle()
+	}
+	return p.setting.Sandbox.Renew(p.site.RootFS)
 }
 
 // TryAgain ends a life that has failed, and makes another in its place.
@@ -82,7 +92,7 @@ func (p *Program) newLife(spec wire.Launch, events *observe.Life) error {
 		threads:   threads,
 	}
 	p.lives = append(p.lives, l)
-	return l.makeStreams()
+	return errors.Join(l.makeStreams(), p.renewFiles())
 }
 
 func (l *Life) makeStreams() error {

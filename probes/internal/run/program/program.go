@@ -52,6 +52,7 @@ type Program struct {
 	user     *isolate.User // nil for the workspace's
 	stopFile stopFile
 	lives    []*Life
+	hasLived bool // also in a life that failed, and was replaced
 }
 
 // New checks that the program can be started.

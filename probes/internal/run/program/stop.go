@@ -60,6 +60,8 @@ func (l *Life) Ask(ask wire.Ask, imminent func()) (asked Asked, err error) {
 	default:
 		text = string(ask.Signal)
 		act = l.processes.signaller(ask.Signal, ask.To)
+		p := l.record.AtSignal
+		l.wasDeaf = p != nil && ask.To == probes.ToProcess && !(p.Handled | p.Blocked).Has(ask.Signal)
 	}
 	imminent()
 	if l.processes.tracer != nil {
@@ -69,10 +71,18 @@ func (l *Life) Ask(ask wire.Ask, imminent func()) (asked Asked, err error) {
 	return asked, err
 }
 
+// EndedUnaided reports whether it came to its own end: before its signal, or with 0 though it
+// had no handler for that.
+func (l *Life) EndedUnaided() bool {
+	exit := l.record.Exit
+	return l.record.Reason == probes.RanToEnd || l.wasDeaf && exit != nil && *exit == probes.Status{}
+}
+
 // Signal sends a later signal, unless the first process has ended.
 func (l *Life) Signal(signal probes.Signal, to probes.Scope) {
 	send := l.processes.signaller(signal, to)
 	if !l.processes.first.Ended() {
+		l.wasDeaf = false
 		l.events.Fence(probes.Again, string(signal), send)
 	}
 }

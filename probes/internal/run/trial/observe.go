@@ -102,6 +102,9 @@ func (t *trial) noteReady() time.Duration {
 	if p := t.lone(); p != nil {
 		return p.Life().ReadyAt()
 	}
+	if t.files != nil {
+		t.files.AtReady()
+	}
 	place := t.Mark()
 	t.Note(probes.Ready, "all programs", place)
 	return place.At

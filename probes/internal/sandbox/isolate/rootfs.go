@@ -27,6 +27,7 @@ type RootFS struct {
 	wire.RootFS
 	namespace int
 	root      int
+	changes   *changes // nil unless it is ephemeral
 }
 
 // RootFS returns nil for the empty name, which stands for the sandbox's own files.
@@ -99,7 +100,7 @@ func (s *Sandbox) buildRoots(o Options) error {
 	return errors.Join(errs...)
 }
 
-func (s *Sandbox) buildRootFS(o Options, rootfs wire.RootFS) error {
+func (s *Sandbox) buildRootFS(o Options, rootfs wire.RootFS) (err error) {
 	root := rootOf(rootfs)
 	store := path.Join(storesDir, rootfs.Name)
 	if err := os.MkdirAll(store, 0o755); err != nil {
@@ -114,6 +115,11 @@ func (s *Sandbox) buildRootFS(o Options, rootfs wire.RootFS) error {
 	}
 	if err := s.mountRoot(o, root, parts); err != nil {
 		return err
+	}
+	if rootfs.Ephemeral {
+		if s.roots[rootfs.Name].changes, err = openChanges(parts); err != nil {
+			return err
+		}
 	}
 	return fill(root, func() error { return s.fillRootFS(o, rootfs, store) })
 }

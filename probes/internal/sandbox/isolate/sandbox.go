@@ -66,6 +66,7 @@ func (s *Sandbox) close() {
 	}
 	for _, rootfs := range s.roots {
 		_ = errors.Join(unix.Close(rootfs.namespace), unix.Close(rootfs.root))
+		rootfs.changes.close()
 	}
 	for _, network := range s.networks {
 		_ = unix.Close(network.namespace)

@@ -64,37 +64,3 @@ func (s *Sandbox) makeVolume(first wire.VolumeMount, folder string, hasImage boo
 func makeOpenFolder(name string) error {
 	return errors.Join(os.MkdirAll(name, 0o755), os.Chmod(name, fs.ModePerm))
 }
-
-// EmptyTemporary clears what a container loses when it is started again: its tmpfs mounts, and a
-// /dev/shm of its own.
-func (s *Sandbox) EmptyTemporary(rootfs *RootFS) {
-	if rootfs == nil {
-		return
-	}
-	s.Visit(rootfs, func() {
-		if rootfs.OwnMemory {
-			emptyFolder("/dev/shm")
-		}
-		for _, m := range rootfs.Mounts {
-			if m.Temporary {
-				emptyFolder(m.Path)
-			}
-		}
-	})
-}
-
-// emptyFolder leaves whatever is mounted below the folder, and the folders that lead there.
-func emptyFolder(folder string) {
-	entries, _ := os.ReadDir(folder) // what cannot be listed stays
-	for _, entry := range entries {
-		name := path.Join(folder, entry.Name())
-		var stat unix.Statx_t
-		if unix.Statx(unix.AT_FDCWD, name, unix.AT_SYMLINK_NOFOLLOW, 0, &stat) != nil || stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0 {
-			continue
-		}
-		if entry.IsDir() {
-			emptyFolder(name)
-		}
-		_ = os.Remove(name)
-	}
-}

@@ -159,6 +159,12 @@ var _ = Describe("Each of several programs", func() {
 		Expect(trial.Life("db", 0).Exit).To(Equal(&probes.Status{Code: 5}))
 	})
 
+	It("gets no second signal if it is stopped by a file, while the others do", func() {
+		twice := "trap 'n=1' TERM; trap 'exit 5' INT; echo up; until [ -e /data/halt ]; do sleep 0.01 & wait; done"
+		trial := run(composeOf(twice, twice, "stop: {file: /data/halt, aim: app, again_signal: INT}"), "local", 1).Trials()[0]
+		Expect(stopOf(trial)).To(HaveExactElements("app.signal", "app.exit", "db.signal", "db.again", "db.exit"))
+	})
+
 	It("makes up for its work in its second life, and what is lost shows", func() {
 		const scenario = `restart: {until: {line: drained, of: app}}
 target: {dir: .}

@@ -163,7 +163,7 @@ func (c *checker) stop() {
 
 	c.path("stop.file", s.File)
 	byFile := s.File != ""
-	sendsNoSignal := byFile || s.Command != ""
+	sendsNoSignal := (byFile || s.Command != "") && c.focus() == "" // else the other programs get theirs
 	c.oneWayToStop("stop", s.Signal, s.File, s.Command)
 	c.refuse(sendsNoSignal && s.AgainSignal != "", "stop.again_signal",
 		"follows a first signal, and this scenario sends none")

@@ -170,7 +170,7 @@ func (x side) programSections() []summary.Section {
 
 func describeProgram(p analysis.Program, m topology.Member) string {
 	if p.StopMedian == nil {
-		return layout.CommonestFirst(p.Endings)
+		return cmp.Or(layout.CommonestFirst(p.Endings), "no trial got to its end")
 	}
 	signal := layout.If(m.Hooks > 0, "hook, ") + stopOf(m) + layout.If(len(p.After) > 0, " after "+words.Some(p.After))
 	return fmt.Sprintf("%s; took %s (max %s) of %v; %s",

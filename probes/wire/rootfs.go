@@ -2,6 +2,8 @@ package wire
 
 import (
 	"path"
+
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // RootFS is a root of its own, beside the workspace's. Each trial has a fresh one.
@@ -25,14 +27,11 @@ type RootFS struct {
 	Shell Shell `json:",omitzero"`
 }
 
-// ProgramsFolder is where helpers find the files of each program that has an image.
-const ProgramsFolder = "/dev/programs"
-
-// TargetsName is that of a lone target, in [ProgramsFolder].
+// TargetsName is that of a lone target, in [paths.Programs].
 const TargetsName = "target"
 
-// FilesOf returns where they find one program's.
-func FilesOf(rootfs string) string { return path.Join(ProgramsFolder, rootfs) }
+// FilesOf returns where helpers find one program's.
+func FilesOf(rootfs string) string { return path.Join(paths.Programs, rootfs) }
 
 // HoldCommand is the argument with which the probe only keeps an image within reach.
 const HoldCommand = "hold"

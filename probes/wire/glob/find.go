@@ -5,6 +5,8 @@ import (
 	"os"
 	"path"
 	"slices"
+
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // Find returns the paths that match now.
@@ -17,8 +19,11 @@ func (g Glob) Find() []string {
 }
 
 // IsKernels reports whether a folder is one that the kernel makes up, and so
-// is never searched.
-func IsKernels(dir string) bool { return dir == "/proc" || dir == "/sys" }
+// is never searched. Each program's root has its own.
+func IsKernels(dir string) bool {
+	root, name := path.Dir(dir), path.Base(dir)
+	return (name == "proc" || name == "sys") && (root == "/" || path.Dir(root) == paths.Programs)
+}
 
 func (g Glob) findBelow(dir string, found []string) []string {
 	names, wild := g.Below(dir)

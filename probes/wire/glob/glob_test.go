@@ -67,3 +67,12 @@ func FuzzGlob(f *testing.F) {
 		}
 	})
 }
+
+var _ = DescribeTable("A folder is the kernel's, and never searched,", func(dir string, want bool) {
+	Expect(glob.IsKernels(dir)).To(Equal(want))
+},
+	Entry("at the top of the trial's files", "/proc", true),
+	Entry("at the top of a program's", "/dev/programs/app/sys", true),
+	Entry("but not a program of that name", "/dev/programs/sys", false),
+	Entry("nor one further down", "/dev/programs/app/data/sys", false),
+)

@@ -82,3 +82,6 @@ func WithoutLinks(name string) string {
 	}
 	return path.Join(WithoutLinks(path.Dir(name)), path.Base(name))
 }
+
+// Programs is where helpers find the files of each program that has an image.
+const Programs = "/dev/programs"

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/glob"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 )
@@ -62,8 +61,8 @@ func (s *search) replaced() (names []string) {
 	byStamp := map[stamp]string{}
 	for _, name := range slices.Sorted(maps.Keys(s.before)) {
 		now, isFile := stampOf(name)
-		if isFile && now != s.before[name] && (byStamp[now] == "" || !paths.Within(name, wire.ProgramsFolder)) {
-			if twin := byStamp[now]; paths.Within(twin, wire.ProgramsFolder) {
+		if isFile && now != s.before[name] && (byStamp[now] == "" || !paths.Within(name, paths.Programs)) {
+			if twin := byStamp[now]; paths.Within(twin, paths.Programs) {
 				names = slices.DeleteFunc(names, func(other string) bool { return other == twin })
 			}
 			byStamp[now] = name

@@ -12,6 +12,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // Folders of a trial, under Scratch.
@@ -22,7 +23,7 @@ const (
 )
 
 // RootFS is a further root in a sandbox: a mount namespace that processes can be started in. The
-// probe's threads stay outside, and see a program's files under [wire.ProgramsFolder].
+// probe's threads stay outside, and see a program's files under [paths.Programs].
 type RootFS struct {
 	wire.RootFS
 	namespace int
@@ -88,10 +89,10 @@ func (s *Sandbox) buildRoots(o Options) error {
 			return fmt.Errorf("make the files of %s: %w", rootfs.Name, err)
 		}
 	}
-	errs := []error{bind(programsDir, newRoot+wire.ProgramsFolder)}
+	errs := []error{bind(programsDir, newRoot+paths.Programs)}
 	for _, rootfs := range s.Roots {
 		if rootfs.ForHelpers {
-			errs = append(errs, bind(programsDir, rootOf(rootfs)+wire.ProgramsFolder))
+			errs = append(errs, bind(programsDir, rootOf(rootfs)+paths.Programs))
 		}
 	}
 	for _, rootfs := range s.roots {

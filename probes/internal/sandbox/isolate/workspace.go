@@ -18,6 +18,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // Scratch is the probe's private tmpfs. It covers a folder that every system
@@ -139,7 +140,7 @@ func (w *Workspace) furnish(sources []*os.File) error {
 		}
 	}
 	if len(w.Roots) > 0 {
-		if err := os.Mkdir("."+wire.ProgramsFolder, 0o755); err != nil {
+		if err := os.Mkdir("."+paths.Programs, 0o755); err != nil {
 			return err
 		}
 	}

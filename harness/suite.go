@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -75,6 +76,9 @@ func jobsFor(o Options, all []*scenarios.Scenario) (jobs []*job, err error) {
 	for _, given := range all {
 		scenario := *given
 		scenario.Trials = cmp.Or(o.Trials, scenario.Trials)
+		if scenario.IsFormat1() { // new trials are judged by today's rules
+			scenario.Format = probes.Format
+		}
 		if err := scenario.Validate(); err != nil {
 			return nil, err
 		}

@@ -67,22 +67,9 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 	return &filled
 }
 
-// fillSurvival asks for what one means by naming a restart, or the work that is kept.
-func (s *Scenario) fillSurvival() {
-	if s.Restart != nil {
-		s.Restart = &Restart{Until: s.Restart.Until, Within: cmp.Or(s.Restart.Within, new(Duration(defaultRestartWait)))}
-		s.Expect.Recovers = cmp.Or(s.Expect.Recovers, new(true))
-	}
-	if s.Work == (Work{}) || !s.KnowsKept() || s.Expect.Lost != nil || s.Expect.Doubled != nil {
-		return
-	}
-	if s.knowsAccepted() {
-		s.Expect.Lost = new(0)
-	}
-	if !s.KeptOnlyOnce() || s.Expect.Lost == nil {
-		s.Expect.Doubled = new(0)
-	}
-}
+// IsFormat1 reports whether it is the scenario of a run that was stored in format 1. Such a run keeps
+// the verdict of the rules of its time, so no default that has come since applies to it.
+func (s *Scenario) IsFormat1() bool { return s.Format == 1 }
 
 // AllowsKill reports whether a death by KILL is an ending that is allowed.
 func (e Expect) AllowsKill() bool { return slices.Contains(e.Exit, Ending{Signal: probes.Kill}) }

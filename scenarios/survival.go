@@ -82,6 +82,23 @@ func (i Intact) String() string {
 	}
 }
 
+// fillSurvival asks for what one means by naming a restart, or the work that is kept.
+func (s *Scenario) fillSurvival() {
+	if s.Restart != nil {
+		s.Restart = &Restart{Until: s.Restart.Until, Within: cmp.Or(s.Restart.Within, new(Duration(defaultRestartWait)))}
+		s.Expect.Recovers = cmp.Or(s.Expect.Recovers, new(true))
+	}
+	if s.Work == (Work{}) || !s.KnowsKept() || s.Expect.Lost != nil || s.Expect.Doubled != nil {
+		return
+	}
+	if s.knowsAccepted() {
+		s.Expect.Lost = new(0)
+	}
+	if !s.KeptOnlyOnce() || s.Expect.Lost == nil {
+		s.Expect.Doubled = new(0)
+	}
+}
+
 // Finishes reports whether the target is known to end by itself.
 func (s *Scenario) Finishes() bool { return *cmp.Or(s.Target.Finishes, new(false)) }
 

@@ -1,6 +1,10 @@
 package main
 
-var mutants = []mutant{
+import "slices"
+
+var mutants = slices.Concat(coreMutants, clientMutants, survivalMutants, draftMutants)
+
+var coreMutants = []mutant{
 	// Order and time.
 	{"second-fence", "probes/internal/watch/observe/fence.go", "act()\n\to.queue.closing.raise()", "o.queue.closing.raise()\n\tact()", "probes/internal/watch/observe", "between the fences"},
 	{"overflow", "probes/internal/watch/observe/observer.go", "case e.has(unix.IN_Q_OVERFLOW):", "case false:", "probes/internal/watch/observe", "overflow"},

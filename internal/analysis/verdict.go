@@ -18,7 +18,7 @@ const lackingOneIn = 10
 // addGap takes a message that has none of the user's text if the gap can be a shortfall, as a
 // headline may then quote it. The detail is what more there is to say, in anyone's words.
 func (s *Side) addGap(code gap.Code, pastThreshold bool, message, detail string) {
-	weight := gap.Table[code].Weight
+	weight := code.Weight(s.Model.Format1)
 	isShortfall := weight == gap.Always || weight == gap.UnlessViolated && s.Violated == 0 ||
 		weight == gap.PastThreshold && pastThreshold
 	if isShortfall {

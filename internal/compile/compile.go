@@ -67,6 +67,7 @@ func Model(written *scenarios.Scenario, outline *topology.Outline) judge.Model {
 	}
 	isKilled := func(m topology.Member) bool { return m.Signal == probes.Kill }
 	return judge.Model{
+		Format1:      s.IsFormat1(),
 		Rules:        rules.Bind(written),
 		Evidence:     s.watched(),
 		Outline:      outline,

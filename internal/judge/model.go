@@ -21,6 +21,9 @@ import (
 
 // Model is all that the judge knows of a scenario.
 type Model struct {
+	// Format1 is [scenarios.Scenario.IsFormat1].
+	Format1 bool
+
 	Rules    []Rule
 	Evidence []Evidence
 	Clients  []wire.Client // as they are written, with no variable filled in

@@ -48,6 +48,22 @@ func define(code Code, weight Weight, meaning string) Code {
 	return code
 }
 
+// scopeInFormat1 has the codes that were no shortfall when format 1 was stored.
+var scopeInFormat1 = map[Code]bool{}
+
+func (c Code) wasScope() Code {
+	scopeInFormat1[c] = true
+	return c
+}
+
+// Weight returns that of the code in a run of today's format, or of format 1.
+func (c Code) Weight(inFormat1 bool) Weight {
+	if inFormat1 && scopeInFormat1[c] {
+		return Never
+	}
+	return Table[c].Weight
+}
+
 // The codes.
 var (
 	// Rules.
@@ -74,27 +90,6 @@ var (
 	BufferingUnknown = define("buffering-unknown", Never, "Lines could not be tried on a terminal, as those of a log cannot.")
 	Terminal         = define("terminal", Never, "With target.tty, an orphan can go unseen.")
 	HelperFailed     = define("helper-failed", Never, "A hook or load.command failed, and no rule judges that.")
-
-	// Clients.
-	NoneServed     = define("none-served", Always, "A client was never served.")
-	NoneIdle       = define("none-idle", UnlessViolated, "No connection of idle had had its answer by the signal.")
-	MostlyRaced    = define("mostly-raced", UnlessViolated, "Over half of a client's requests in flight were raced.")
-	NoneInFlight   = define("none-in-flight", Never, "One of several clients never had anything in flight.")
-	NoneKept       = define("none-kept", Never, "The server had closed every idle connection before the signal.")
-	DropsUnjudged  = define("drops-unjudged", Never, "Requests in flight went unserved, and no rule judges that.")
-	LaterUnjudged  = define("later-unjudged", Never, "Requests sent after the signal went unserved, and no rule judges that.")
-	CutsUnjudged   = define("cuts-unjudged", Never, "Streams were cut, and no rule judges that.")
-	ErrorsUnjudged = define("errors-unjudged", Never, "Streams that had not begun at the signal were answered with an error.")
-	LoadEnded      = define("load-ended", Never, "load.command was over before the signal.")
-
-	// Restarts and files.
-	FailsAlone      = define("fails-alone", Always, "The target failed, or did not end, in an undisturbed run.")
-	NoFile          = define("no-file", Always, "A glob of intact never matched, or replaced found no file of a service.")
-	FilesUntouched  = define("files-untouched", Always, "A service wrote no file under intact in any trial.")
-	FilesUnchecked  = define("files-unchecked", Never, "replaced could not check some files.")
-	RecoveryUnshown = define("recovery-unshown", Never, "A second life had only to get ready.")
-	SecondStop      = define("second-stop", Never, "A second life had to be killed at its own stop.")
-	PowerLoss       = define("power-loss", Never, "Only the process died, so a missing fsync cannot show.")
 
 	// Sweeps.
 	ProfileFailed   = define("profile-failed", Always, "The target could not be profiled.")

@@ -53,6 +53,8 @@ func newJob(o Options, scenario *scenarios.Scenario, name string) *job {
 			Started: time.Now().UTC().Truncate(time.Second),
 			Shard:   o.Shard,
 			Asked:   rules.Asked(scenario),
+
+			FileKeys: store.FileKeys(scenario),
 		},
 	}
 }

@@ -1,10 +1,13 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/racewindow/racewindow/internal/judge/rules"
 	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports/internal/describe"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -23,8 +26,9 @@ func OpenShard(dir string) (*Summary, error) {
 	return describe.Run(run)
 }
 
-// Rejudge is [Open] under the rules of another scenario. Only its expect is
-// used; a rule that needs what the trials did not record is inconclusive.
+// Rejudge is [Open] under the expect of another scenario, with today's defaults. A rule that
+// needs what the trials did not record is inconclusive. It refuses a scenario that would run
+// other trials; the scenario may leave out what the run had from a flag or an override.
 func Rejudge(other *scenarios.Scenario, dirs ...string) (*Summary, error) {
 	found, err := store.Open(dirs...)
 	if err != nil {
@@ -52,8 +56,8 @@ func summarizeBy(other *scenarios.Scenario, run *store.Run) (*Summary, error) {
 		return describe.Run(run)
 	}
 	changed := *run.Scenario
-	changed.Expect = other.Expect
-	if err := changed.Validate(); err != nil {
+	changed.Format, changed.Expect = probes.Format, other.Expect
+	if err := cmp.Or(checkSameTrials(other, run), changed.Validate()); err != nil {
 		return nil, fmt.Errorf("the run in %s cannot be judged by the rules of %s: %w",
 			run.Folders[0].Dir, other.Name(), err)
 	}
@@ -65,4 +69,18 @@ func summarizeBy(other *scenarios.Scenario, run *store.Run) (*Summary, error) {
 	}
 	s.Warnings = append(s.Warnings, "The trials were judged again, by the rules of "+other.Name()+".")
 	return s, nil
+}
+
+func checkSameTrials(other *scenarios.Scenario, run *store.Run) error {
+	var lines []string
+	for _, d := range run.Differences(other) {
+		lines = append(lines, fmt.Sprintf("  %s is %s there, and was %s in the run",
+			d.Key, cmp.Or(d.InScenario, "unset"), cmp.Or(d.InRun, "unset")))
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return fmt.Errorf("that file differs in what is run:\n%s\n"+
+		"Only expect can change once the trials are made. Give those keys the run's values, or make new trials with: %v",
+		strings.Join(lines, "\n"), scenarios.Command{"racewindow", "run", other.Name()})
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -74,29 +73,13 @@ func mismatch(a, b *Folder) (differences []string) {
 	need("the choice of points", slices.Equal(x.Points, y.Points) && slices.Equal(x.Only, y.Only))
 	need("the runtime", x.Runtime == y.Runtime)
 	need("the version of racewindow", x.Version == y.Version)
-	need("the scenario", portable(*a.Scenario) == portable(*b.Scenario))
+	need("the scenario", portableYAML(a.Scenario) == portableYAML(b.Scenario))
 	need("the target's commit, files or image", slices.EqualFunc(x.Sides, y.Sides, sameTarget))
 	return differences
 }
 
-// portable is the scenario less the paths that depend on the machine.
-func portable(s scenarios.Scenario) string {
-	s.Target.Dir = ""
-	s.Target.Dockerfile = ""
-	s.Target.Mounts = nil
-	s.From = filepath.Base(s.From)
-	s.Programs = slices.Clone(s.Programs)
-	for i := range s.Programs {
-		s.Programs[i].Dir = ""
-		s.Programs[i].Dockerfile = ""
-		s.Programs[i].Mounts = nil
-	}
-	s.Load.Proto = filepath.Base(s.Load.Proto)
-	s.Load.Clients = slices.Clone(s.Load.Clients)
-	for i, client := range s.Load.Clients {
-		s.Load.Clients[i].Proto = filepath.Base(client.Proto)
-	}
-	text, _ := s.YAML() // it was read from YAML
+func portableYAML(s *scenarios.Scenario) string {
+	text, _ := portable(*s).YAML() // it was read from YAML
 	return string(text)
 }
 

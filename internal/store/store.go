@@ -83,6 +83,8 @@ type Manifest struct {
 
 	// Asked is the rules that the scenario gave as it was written, before its defaults.
 	Asked []scenarios.Rule `json:"asked,omitempty"`
+	// FileKeys is the keys that say what was run, and that the scenario's file gave, and no flag.
+	FileKeys []string `json:"file_keys,omitempty"`
 	// Unlike has, by the key of a command, the files of it that differ between the two sides.
 	Unlike map[string][]string `json:"unlike,omitempty"`
 

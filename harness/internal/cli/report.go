@@ -18,7 +18,7 @@ func (a *app) report() *cobra.Command {
 	}
 	var formatName string
 	addFormatFlag(cmd, &formatName)
-	path := cmd.Flags().String("scenario", "", "judge the trials again by this scenario's expect")
+	path := cmd.Flags().String("scenario", "", "judge the trials again by the expect of this scenario, which must not differ in what is run")
 	cmd.RunE = func(_ *cobra.Command, dirs []string) error {
 		format, err := reports.ParseFormat(formatName)
 		if err != nil {

@@ -57,15 +57,21 @@ var _ = Describe("report", func() {
 		Expect(racewindow(nil, "report", first).Status).To(Equal(3))
 	})
 
-	DescribeTable("judges again by another scenario's rules", func(run, expect string, status int) {
-		files := asuser.Files{"other.yaml": "target: {command: x}\nsentinel: stopping\nexpect: " + expect}
+	DescribeTable("judges again by another scenario's rules", func(run, mode, expect string, status int) {
+		files := asuser.Files{"other.yaml": "target: {command: sh app.sh " + mode + "}\nexpect: " + expect}
 		result := racewindow(files, "report", asuser.Released("dc96838", run), "--scenario", "other.yaml")
 		Expect(result.Status).To(Equal(status), result.Stdout+result.Stderr)
 	},
-		Entry("that are stricter", "hook", "{exit: [7]}", 1),
-		Entry("that are more lenient", "orphans", "{orphans: 100}", 0),
-		Entry("that need what was not recorded", "hook", "{leftovers: [app.lock]}", 3),
+		Entry("that are stricter", "hook", "unheard", "{exit: [7]}", 1),
+		Entry("that are more lenient", "orphans", "orphans", "{orphans: 100}", 0),
+		Entry("that need what was not recorded", "hook", "unheard", "{leftovers: [app.lock]}", 3),
 	)
+
+	It("refuses a scenario that differs in what is run, with the keys and the next step", func() {
+		files := asuser.Files{"other.yaml": "target: {command: sh app.sh orphans}\nstop: {signal: INT, again: 5ms}"}
+		Expect(racewindow(files, "report", asuser.Released("dc96838", "orphans"), "--scenario", "other.yaml")).To(refusal(
+			`stop.again is "5ms" there, and was unset in the run`, `stop.signal is "INT" there, and was "TERM"`, "racewindow run other.yaml"))
+	})
 
 	It("refuses what is no run, no format and no scenario", func() {
 		Expect(racewindow(nil, "report")).To(refusal("at least 1 arg"))

@@ -1,0 +1,7 @@
+package scenarios
+
+// IsFromFile reports whether the key at a path has its value from the scenario's file, and not
+// from an override, a default or code.
+func (s *Scenario) IsFromFile(path ...string) bool {
+	return s.source != nil && s.source.IsFromFile(path)
+}

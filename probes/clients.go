@@ -27,6 +27,10 @@ type Client struct {
 	// Partial is set if those leave out what was answered before the signal, as some of format 1 do.
 	Partial bool `json:"partial,omitempty"`
 	Opened  int  `json:"connections_opened"`
+	// FirstServed is when it first had an answer that it accepts, or a stream opened; 0 if it never did.
+	FirstServed time.Duration `json:"first_served_ns,omitempty"`
+	// WaitedInVain is set if the stop was put off for that until racewindow gave up.
+	WaitedInVain bool `json:"waited_in_vain,omitempty"`
 	// The latencies of served requests, by whether they ended before the signal or after it:
 	// µs, rounded up to two digits → requests.
 	Before map[int]int `json:"latency_before_us,omitempty"`

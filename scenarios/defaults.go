@@ -42,7 +42,8 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 	if d.Sweep {
 		delay = defaultSweptDelay
 	}
-	filled.Stop.Delay = cmp.Or(s.Stop.Delay, &Range{Max: Duration(cmp.Or(d.RunTime, delay))})
+	filled.fillLoad(d)
+	filled.Stop.Delay = cmp.Or(filled.Stop.Delay, &Range{Max: Duration(cmp.Or(d.RunTime, delay))})
 	if s.Stop.AgainSignal != "" {
 		filled.Stop.Again = cmp.Or(s.Stop.Again, &Range{Max: Duration(defaultAgain)})
 	}
@@ -55,7 +56,6 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 		filled.Target.Finishes = cmp.Or(s.Target.Finishes, new(true))
 	}
 	filled.fillSurvival()
-	filled.Load = s.Load.withDefaults()
 	if s.Workers.Start != nil {
 		filled.Workers.DatedBy = cmp.Or(s.Workers.DatedBy, ByMarker)
 	}

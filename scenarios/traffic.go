@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
 
 // Traffic is the scenario's load: one client or, in Clients, several. A client has one of HTTP,
@@ -194,6 +197,55 @@ func (t Traffic) withDefaults() Traffic {
 		}
 	})
 	return t
+}
+
+// loadDelay is the default of stop.delay under clients, which lets them get going before the signal.
+var loadDelay = Range{Min: Duration(50 * time.Millisecond), Max: Duration(150 * time.Millisecond)}
+
+// fillLoad fills in what one asks by naming a client: to wait for its port, and that nothing is
+// dropped or cut.
+func (s *Scenario) fillLoad(d Defaults) {
+	s.Load = s.Load.withDefaults()
+	if s.IsFormat1() || !s.Load.has((*Traffic).calls) {
+		return
+	}
+	// The port of a service would say nothing of the target.
+	if s.Ready == nil && !s.HasPrograms() && len(s.Services) == 0 {
+		s.Ready = &Evidence{TCP: s.Load.firstPort()}
+	}
+	if d.RunTime == 0 {
+		s.Stop.Delay = cmp.Or(s.Stop.Delay, new(loadDelay))
+	}
+	if !s.OwesClients() {
+		return
+	}
+	if s.Load.has(func(t *Traffic) bool { return t.mayRequest() && !t.OnlyIdle }) {
+		s.Expect.DroppedRequests = cmp.Or(s.Expect.DroppedRequests, new(0))
+	}
+	if s.Load.has(func(t *Traffic) bool { return t.mayStream() && !t.OnlyIdle }) {
+		s.Expect.CutStreams = cmp.Or(s.Expect.CutStreams, new(0))
+	}
+}
+
+// OwesClients reports whether what the clients lose is judged by default. It is not where the
+// scenario has racewindow itself kill or freeze a program, which no program can drain through.
+func (s *Scenario) OwesClients() bool {
+	isKilled := s.Stop.Signal == probes.Kill || s.Stop.AgainSignal == probes.Kill
+	return !s.IsFormat1() && !isKilled && s.Chaos.Kill == nil && s.Chaos.Freeze == nil
+}
+
+// HasLoadCommand reports whether some client is a command of the user's.
+func (s *Scenario) HasLoadCommand() bool { return s.Load.has((*Traffic).runs) }
+
+// firstPort returns that of the first client which racewindow plays itself.
+func (t Traffic) firstPort() (port int) {
+	t.Each(func(_ string, client *Traffic) {
+		_, text := client.Endpoint()
+		if address, err := url.Parse(strings.ReplaceAll(text, wire.IDMark, "1")); text != "" && err == nil {
+			port = cmp.Or(port, httpget.Port(address))
+		}
+	})
+	return port
 }
 
 // ClientEvents lists those that the clients can see, and whose names the scenario has not taken.

@@ -43,3 +43,16 @@ func (t Template) Inquiry(inquiry wire.Inquiry) Trial {
 	t.skipAftermath()
 	return Trial{Plan: t.Base}
 }
+
+// NotAwaiting returns the trial with a stop that does not wait for some clients to be served.
+func (t Trial) NotAwaiting(isHopeless func(key string) bool) Trial {
+	t.Plan.Clients = slices.Clone(t.Plan.Clients)
+	for i, client := range t.Plan.Clients {
+		if client.Calls != nil && isHopeless(client.Key) {
+			calls := *client.Calls
+			calls.Hopeless = true
+			t.Plan.Clients[i].Calls = &calls
+		}
+	}
+	return t
+}

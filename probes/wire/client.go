@@ -53,6 +53,9 @@ type Calls struct {
 	Workers  int           // each sends its next request when its last has ended
 	Interval time.Duration // or one is sent this often, whatever is outstanding
 	Idle     int           // connections that make one request, and then stay silent
+
+	// Hopeless is set if earlier trials have waited in vain for it to be served. The stop then does not.
+	Hopeless bool `json:",omitempty"`
 }
 
 // AlwaysStreams reports whether its protocol has only streams. Of gRPC, the method's schema tells.

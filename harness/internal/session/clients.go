@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/racewindow/racewindow/harness/internal/formats"
 	"github.com/racewindow/racewindow/harness/internal/protofile"
@@ -106,4 +107,32 @@ func (s *Session) Inquire(ctx context.Context, inquiry wire.Inquiry) (wire.Answe
 		return wire.Answers{}, err
 	}
 	return *result.Answers, nil
+}
+
+// awaited is what the trials so far have shown of waiting for each client's first served answer. It is
+// safe for concurrent use.
+type awaited struct {
+	mu      sync.Mutex
+	hopeful map[string]bool // by the client's key; it has no entry until a wait has ended
+}
+
+func (a *awaited) add(clients []probes.Client) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.hopeful == nil {
+		a.hopeful = map[string]bool{}
+	}
+	for _, client := range clients {
+		if _, known := a.hopeful[client.Key]; !known && (client.WaitedInVain || client.FirstServed != 0) {
+			a.hopeful[client.Key] = !client.WaitedInVain
+		}
+	}
+}
+
+// isHopeless reports whether the first wait for a client was in vain.
+func (a *awaited) isHopeless(key string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	hopeful, known := a.hopeful[key]
+	return known && !hopeful
 }

@@ -40,6 +40,7 @@ type runner struct {
 	interception *interception
 	launches     launches
 	results      results
+	awaited      awaited
 }
 
 // Run runs one trial, and runs it again if racewindow itself spoilt it.
@@ -56,11 +57,12 @@ func (r *runner) result(ctx context.Context, planned plan.Trial) (*wire.Result, 
 		asked := r.interception.now()
 		asked.Untagged = disturbances >= mostInterruptions
 		r.launches.begin()
-		result, err := r.probe.Run(ctx, planned.With(asked).Plan)
+		result, err := r.probe.Run(ctx, planned.With(asked).NotAwaiting(r.awaited.isHopeless).Plan)
 		if err != nil {
 			return nil, err
 		}
 		r.launches.end(result.CPUShare)
+		r.awaited.add(result.Trial.Clients)
 		if err := r.parseFiles(ctx, result); err != nil {
 			return nil, err
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -281,31 +280,4 @@ func blamesRequest(fate probes.Fate) bool {
 func wrongRequest(client probes.Client, failed probes.Tally) judge.Ruling {
 	return judge.Unknown.Because(fmt.Sprintf("no request was served, before the signal or after (%s); "+
 		"check %s.%s", judge.Describe(failed.Fate), client.Key, client.Protocol))
-}
-
-var loadExit = rule{
-	name:   "load_exit",
-	set:    func(e scenarios.Expect) bool { return len(e.LoadExit) > 0 },
-	traits: judge.Traits{JudgesCommands: true},
-	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
-		var rulings []judge.Ruling
-		for _, helper := range h.Helpers {
-			switch {
-			case !wire.IsLoadKey(helper.Key):
-			case helper.Sent == "KILL":
-				rulings = append(rulings, judge.Unknown.Because(h.AftermathDoubt()))
-			case helper.Ended < h.Signal.At:
-				rulings = append(rulings, judge.Idle.Because(helper.Key+" had ended before the signal"))
-			case slices.Contains(s.Expect.LoadExit, scenarios.Ending(helper.Status)), judge.EndedAsAsked(helper):
-				rulings = append(rulings, kept)
-			default:
-				rulings = append(rulings, judge.Broken.Because(fmt.Sprintf("%s ended with %v, and only %v is allowed%s",
-					helper.Key, helper.Status, s.Expect.LoadExit, judge.LastLine(helper))).About(helper.Key))
-			}
-		}
-		if len(rulings) == 0 {
-			return judge.Idle.Because("no command of the load was started")
-		}
-		return judge.Gravest(rulings)
-	},
 }

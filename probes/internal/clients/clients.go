@@ -137,6 +137,17 @@ func (all *All) Start() error {
 	return all.untilError(Client.Start)
 }
 
+// AwaitServed follows [All.Start]. It waits until each client that racewindow plays has been served
+// once, and returns when the last of them was; with none, 0. The wait is bounded.
+func (all *All) AwaitServed(ctx context.Context) (at time.Duration) {
+	for _, group := range all.groups {
+		for _, client := range group.clients {
+			at = max(at, client.AwaitServed(ctx))
+		}
+	}
+	return at
+}
+
 func (all *All) untilError(do func(Client) error) error {
 	for _, client := range all.made() {
 		if err := do(client); err != nil {

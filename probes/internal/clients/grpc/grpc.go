@@ -45,14 +45,17 @@ type Caller struct {
 func (c Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Result {
 	m := c.Method
 	var messages counter
-	reply, failure := c.Pool.Do(ctx, http2.Exchange{
+	exchange := http2.Exchange{
 		Request:   asCall(m.template.Make(attempt.ID)),
 		Body:      m.message(attempt.ID),
 		StaysOpen: m.bothWays,
 		UntilHead: m.Streams && attempt.Role == probes.HealthCheck,
-		Unbounded: m.Streams,
 		OnData:    messages.take,
-	}, attempt)
+	}
+	if m.Streams {
+		exchange.Opens = func(status int) bool { return status == http.StatusOK }
+	}
+	reply, failure := c.Pool.Do(ctx, exchange, attempt)
 	if reply.Ending == 0 {
 		return failure
 	}

@@ -98,6 +98,8 @@ func (c *Caller) read(conn *Conn, attempt *ledger.Attempt) (result ledger.Result
 	streaming := c.template.Protocol == probes.ProtocolSSE && result.Answer == probes.Served
 	if streaming && attempt.Role == probes.HealthCheck {
 		return result, false
+	} else if streaming {
+		attempt.Admit()
 	}
 	if response.Close && c.use != Once {
 		conn.Notice(probes.Notice{Kind: probes.CloseHeader})

@@ -130,13 +130,16 @@ func (c Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Result
 	body, _ := io.ReadAll(r.Body) // it is in memory
 	isStream := c.Template.Protocol == probes.ProtocolSSE
 	var length int
-	reply, failure := c.Pool.Do(ctx, Exchange{
+	exchange := Exchange{
 		Request:   r,
 		Body:      body,
 		UntilHead: isStream && attempt.Role == probes.HealthCheck,
-		Unbounded: isStream,
 		OnData:    func(data []byte) { length += len(data) },
-	}, attempt)
+	}
+	if isStream {
+		exchange.Opens = func(status int) bool { return c.Template.Answer(status) == probes.Served }
+	}
+	reply, failure := c.Pool.Do(ctx, exchange, attempt)
 	answer := c.Template.Answer(reply.Status)
 	stated, err := strconv.Atoi(reply.Fields.Get("Content-Length"))
 	fellShort := err == nil && length < stated && r.Method != http.MethodHead && reply.Status != http.StatusNotModified

@@ -22,8 +22,8 @@ type Exchange struct {
 	StaysOpen bool
 	// UntilHead ends the exchange at the head of its answer.
 	UntilHead bool
-	// Unbounded lets the answer be of any length.
-	Unbounded bool
+	// Opens, for a stream, reports whether a head with this status opens it. It may then be of any length.
+	Opens func(status int) bool
 	// OnData, if set, is given the answer's body as it comes, on another goroutine.
 	OnData func([]byte)
 }
@@ -172,6 +172,9 @@ func (c *conn) takeHeaders(s *stream, frame *http2.MetaHeadersFrame) {
 		status, _ := strconv.Atoi(frame.PseudoValue("status")) // with none, it is like a hint
 		if status >= http.StatusOK {
 			s.reply = Reply{Status: status, Opened: !frame.StreamEnded(), Fields: http.Header{}}
+			if s.Opens != nil && s.reply.Opened && s.Opens(status) {
+				s.attempt.Admit()
+			}
 		}
 	}
 	for _, field := range frame.RegularFields() {
@@ -208,7 +211,7 @@ func (c *conn) takeData(frame *http2.DataFrame) {
 		switch {
 		case frame.StreamEnded():
 			c.finish(s, Whole)
-		case s.length >= request.LongestBody && !s.Unbounded && s.reply.Fields.Get("Content-Length") == "":
+		case s.length >= request.LongestBody && s.Opens == nil && s.reply.Fields.Get("Content-Length") == "":
 			c.finish(s, Endless)
 		}
 	})

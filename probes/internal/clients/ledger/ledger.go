@@ -19,6 +19,8 @@ const (
 	mostLooks = 512
 	// mostFates bounds the fates that are told apart by their status.
 	mostFates = 64
+	// unavailable is what gRPC has for HTTP's 503.
+	unavailable = "UNAVAILABLE"
 )
 
 // Trial is the trial that the operations are made in. Any goroutine may call it.
@@ -50,6 +52,9 @@ type Ledger struct {
 	record  probes.Client
 	sample  sample
 
+	admitted chan struct{} // closed once the client has been served
+	warming  bool          // its latest operation ended as those to a server that is not up do
+
 	keepsServed bool
 	served      []Served
 }
@@ -80,6 +85,8 @@ func New(client probes.Client, listed int, trial Trial) *Ledger {
 		tallies: map[probes.Fate]int{},
 		record:  client,
 		sample:  newSample(listed),
+
+		admitted: make(chan struct{}),
 	}
 }
 
@@ -117,6 +124,7 @@ func (l *Ledger) End(a *Attempt, result Result) {
 	if result.Answer == Diverted {
 		return
 	}
+	l.noteStart(result)
 	if l.stopping.Load() && l.stop.To == 0 {
 		l.waiting = append(l.waiting, e)
 	} else {

@@ -45,6 +45,7 @@ type Client struct {
 	running     sync.WaitGroup
 	outstanding atomic.Int32
 	started     bool
+	startedAt   time.Duration
 }
 
 // New returns a client that has not started.
@@ -73,6 +74,7 @@ func (c *Client) Problem() string { return "" }
 // Start starts sending.
 func (c *Client) Start() error {
 	c.started = true
+	c.startedAt = c.now()
 	for range c.spec.Idle {
 		c.running.Go(func() { c.call(c.caller(lyingIdle), c.Ledger.Begin(probes.Idler)) })
 	}
@@ -85,6 +87,14 @@ func (c *Client) Start() error {
 		c.running.Go(c.keepSchedule)
 	}
 	return nil
+}
+
+// AwaitServed returns when the client, which has started, was first served, or when it gave that up.
+func (c *Client) AwaitServed(ctx context.Context) time.Duration {
+	if c.spec.Hopeless {
+		return c.startedAt
+	}
+	return c.Ledger.AwaitServed(ctx, c.startedAt)
 }
 
 func (c *Client) call(caller Caller, attempt *ledger.Attempt) probes.Answer {

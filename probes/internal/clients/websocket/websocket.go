@@ -48,6 +48,7 @@ func (c Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Result
 		_ = socket.Close(websocket.StatusNormalClosure, "") // to have been let in is all that it asks
 		return ledger.Result{Answer: probes.Served, Status: shake.status}
 	}
+	attempt.Admit()
 	if body := c.Template.Body; body != "" {
 		// If this fails, reading tells why.
 		_ = socket.Write(context.Background(), websocket.MessageText, []byte(request.Fill(body, attempt.ID)))

@@ -3,6 +3,7 @@
 package actions
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -28,6 +29,13 @@ type load struct {
 // first hook or signal.
 func (r *Runner) UnderLoad(all *clients.All, onBegin func()) {
 	r.load = load{clients: all, onBegin: onBegin, faults: map[string]probes.EndReason{}}
+}
+
+// awaitServed has the next wait count from when every client has been served.
+func (s *sequence) awaitServed(ctx context.Context) {
+	if s.load.clients != nil {
+		s.from = max(s.from, s.load.clients.AwaitServed(ctx))
+	}
 }
 
 // beforeStop finds out which programs are there to be stopped, and where they listen.

@@ -37,6 +37,9 @@ func (s *sequence) woken(wake program.Wake, err error) error {
 
 func (s *sequence) point(ctx context.Context, action wire.Point) error {
 	s.life.BeginRunning()
+	if s.life.Aim() == nil { // a profile, which has no point to be kept waiting at
+		s.awaitServed(ctx)
+	}
 	if err := s.wait(ctx, wire.Wait{Delay: action.Within}); err != nil || s.atPoint {
 		return err
 	}

@@ -79,6 +79,16 @@ var _ = Describe("A program that finishes", func() {
 		Expect(sides[1].RunTime).To(BeNumerically(">=", 900*time.Millisecond))
 	})
 
+	DescribeTable("has the files that it replaces checked, in a run of a scenario file", func(body, rest string, want OmegaMatcher) {
+		p := tool(body, "ready: {line: ^up}\nstop: {signal: KILL, delay: 0s}\n"+rest)
+		p.Write(asuser.Files{"app.log": "old\n"})
+		Expect(run(p, "local", 1, "--set", "target.finishes=true").Summary()).To(want)
+	},
+		Entry("though no two runs agree", "exec 3>state; echo up; sleep 0.1; echo $EPOCHREALTIME >&3", "", breaks("intact", "state was left empty")),
+		Entry("but for a log", "exec 3>app.log; echo up; sleep 0.1; echo new >&3", "", Hold()),
+		Entry("unless that says to check none", "exec 3>state; echo up; sleep 0.1; echo new >&3", "expect: {intact: []}", Hold()),
+	)
+
 	It("must end well in its second life", func() {
 		p := tool("[ -e state.lock ] && exit 1; : >state.lock; rm state.lock", "restart: true\nexpect: {exit: [0, 1, TERM]}")
 		Expect(sweep(p, "--only", "openat state.lock").Summary()).To(breaks("recovers", "exit status 1"))
@@ -105,13 +115,22 @@ var _ = Describe("A sweep with no scenario", func() {
 		Entry("renamed into place, twice", replace+"put half; put new", And(Hold(), HaveField("Tested", ContainSubstring("intact: `state`")))),
 		Entry("renamed into place before it is complete", "exec 3>state.new; echo 1 >&3; mv state.new state; : <state; echo 2 >&3",
 			breaks("intact", "had only the beginning"), "only once it is complete"),
-		Entry("replaced by its progress on its way out", replace+"trap 'put half; exit' INT; : <state; put new",
-			And(BeInconclusive(), lacks("rule-suspect"))),
+		Entry("replaced by its progress on its way out", replace+"trap 'put half; exit' INT; : <state; put new", Hold()),
 		Entry("appended to", "echo 1 >>state; echo 2 >>state", Hold()),
 		Entry("with the time in it", replace+"put $EPOCHSECONDS", And(Hold(), lacks("files-unchecked"))),
 		Entry("saved as another whole JSON on its way out",
-			`put() { echo $1 >state.new; mv state.new state.json; }; trap 'put 1; exit' INT; : <state; put 2`,
-			And(BeInconclusive(), lacks("rule-suspect"))),
+			`put() { echo $1 >state.new; mv state.new state.json; }; trap 'put 1; exit' INT; : <state; put 2`, Hold()),
+	)
+
+	DescribeTable("follows a file that is removed to what is made in its place", func(body string, want OmegaMatcher) {
+		// The stop comes in the pause, which an undisturbed run goes through.
+		const pause = "pause() { echo up; sleep 0.1; }; "
+		p := tool(pause+body, "ready: {line: ^up}\nstop: {signal: KILL, delay: 0s}")
+		Expect(run(p, "local", 1, "--set", "target.finishes=true").Summary()).To(want)
+	}, Label("slow"),
+		Entry("which comes too late", `read x <state; rm state; pause; echo "<$x>" >out`, breaks("intact", "state was lost: out")),
+		Entry("whatever it is named", `read x <state; echo "<$x>" >out-$EPOCHREALTIME; rm state; pause`, Hold()),
+		Entry("unless it was never opened", "rm state; pause; echo new >out", Hold()),
 	)
 
 	It("has each thing that its check says told, though they are one finding", func() {

@@ -125,6 +125,14 @@ var _ = Describe("KILL", func() {
 	})
 })
 
+var _ = DescribeTable("A file that matches leftovers at the launch", func(first string, want OmegaMatcher) {
+	p := twoLives(first+"; up; rest", ":", "expect: {leftovers: '*.lock'}")
+	Expect(run(p, "local", 1, "--set", "target.setup=echo 1 >old.lock").Summary()).To(want)
+},
+	Entry("is not left behind", ":", Hold()),
+	Entry("unless it is written again", "echo 1 >old.lock", breaks("leftovers", "old.lock")),
+)
+
 var _ = Describe("Work", func() {
 	const (
 		accepted = "work: {accepted: {command: seq 3}, "

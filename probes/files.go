@@ -23,13 +23,20 @@ type Files struct {
 	// [Undisturbed] lists them all.
 	Changed []FileState `json:"changed,omitempty"`
 	Problem string      `json:"problem,omitempty"` // why some were not looked at
+	// Omitted counts the files that no pattern names, and for which there was no room.
+	Omitted int `json:"omitted,omitempty"`
 }
 
 // FileState is one such file.
 type FileState struct {
 	Path string `json:"path"` // from the target's folder, if it lies there
-	// Found is set if no pattern names it, and an undisturbed run was seen to replace it.
+	// Found is set if no pattern names it, and an undisturbed run was seen to replace it, to remove
+	// it, or to make a file in its folder.
 	Found bool `json:"found,omitempty"`
+	// Scratch is set if its name is that of a log, a pid file, a lock, a cache or a temporary file.
+	Scratch bool `json:"scratch,omitempty"`
+	// Opened is set if the life opened it. That is known only in a trial of the purpose [Undisturbed].
+	Opened bool `json:"opened,omitempty"`
 
 	Launch Content `json:"launch,omitzero"`
 	End    Content `json:"end,omitzero"`
@@ -38,6 +45,9 @@ type FileState struct {
 	Grown bool `json:"grown,omitempty"`
 	// Cut is set if it is only the beginning of what an undisturbed run leaves.
 	Cut bool `json:"cut,omitempty"`
+	// Short is set if it is that but for its numbers, and Alike if it is all of that but for them.
+	Short bool `json:"short,omitempty"`
+	Alike bool `json:"alike,omitempty"`
 
 	// Format is the scenario's if Declared is set, and else a guess from its name or content.
 	Format   FileFormat `json:"format,omitempty"`

@@ -123,7 +123,13 @@ func (s *Scenario) KeptOnlyOnce() bool {
 	return kept != nil && kept.File != "" && !strings.ContainsAny(strings.Replace(kept.File, "{id}", "", 1), "*?[{")
 }
 
-// ChecksReplaced reports whether every file that an undisturbed run replaces must stay intact.
+// ChecksReplaced reports whether every file that an undisturbed run replaces is asked to stay intact.
 func (e Expect) ChecksReplaced() bool {
 	return slices.ContainsFunc(e.Intact, func(i Intact) bool { return i.Replaced })
+}
+
+// ChecksReplaced is [Expect.ChecksReplaced], with the default for a target that finishes. That is
+// never filled in, so a stored scenario still tells whether it was asked for.
+func (s *Scenario) ChecksReplaced() bool {
+	return s.Expect.ChecksReplaced() || s.Expect.Intact == nil && s.Finishes() && !s.IsFormat1()
 }

@@ -41,6 +41,7 @@ type survival struct {
 
 	lookedAtFiles int
 	touchedFiles  bool
+	omittedFiles  int            // the most in any trial
 	unmatched     map[string]int // a glob of files → the trials in which it matched none
 }
 
@@ -72,6 +73,7 @@ func (s *Side) addSurvival(t Judged) {
 	}
 	if t.Files != nil {
 		s.survival.lookedAtFiles++
+		s.survival.omittedFiles = max(s.survival.omittedFiles, t.Files.Omitted)
 		s.survival.touchedFiles = s.survival.touchedFiles || t.Files.Touched > 0
 		for _, pattern := range t.Files.Unmatched {
 			s.survival.unmatched[pattern]++
@@ -142,9 +144,13 @@ func (s *Side) listSurvivalScope() {
 func (s *Side) noteUncheckedFiles() {
 	checked, unchecked := s.survey.FoundFiles()
 	failure, _ := s.survey.FailedAlone()
-	noFile := gap.FilesUnchecked
-	if s.Sweep == nil && s.Replay == nil && s.Model.Files == nil { // only a sweep has the rule unasked
-		noFile = gap.NoFile
+	noFile := gap.NoFile
+	// Format 1 does not record whether the rule was asked for, and then a sweep had it unasked.
+	if s.Model.Files != nil || s.Model.Format1 && (s.Sweep != nil || s.Replay != nil) {
+		noFile = gap.FilesUnchecked
+	}
+	if n := s.survival.omittedFiles; n > 0 {
+		s.note(gap.FilesUnchecked, "there was no room to check %s; name those that matter under expect.intact", words.Count(n, "file"))
 	}
 	switch {
 	case failure != "":
@@ -153,10 +159,13 @@ func (s *Side) noteUncheckedFiles() {
 	case !s.Model.Finishes && len(checked) == 0:
 		s.note(noFile, "no file was checked, as the target was not seen to end by itself; "+
 			"if it does so later, set target.finishes, and else name its files under expect.intact")
+	case len(unchecked) > 0 && s.Model.Finishes && !s.Model.Format1:
+		s.note(gap.FilesUnchecked, "%s could be neither parsed nor compared, and so only checked for being lost, emptied "+
+			"or cut short; give the format under expect.intact", words.Some(unchecked))
 	case len(unchecked) > 0:
 		s.note(gap.FilesUnchecked, "no two undisturbed runs left the same in %s, so that was not "+
 			"checked; name it under expect.intact, with its format", words.Some(unchecked))
-	case len(checked) == 0:
+	case len(checked) == 0 && s.Model.AsksReplaced:
 		s.note(gap.FilesUnchecked, "no file was checked, as an undisturbed run replaces none that exists; "+
 			"name those that it makes under expect.intact")
 	}

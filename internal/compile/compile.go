@@ -86,7 +86,8 @@ func Model(written *scenarios.Scenario, outline *topology.Outline) judge.Model {
 		Files:        s.files(),
 		Patience:     patienceForIDs,
 
-		ChecksReplaced: s.Expect.ChecksReplaced(),
+		ChecksReplaced: s.ChecksReplaced(),
+		AsksReplaced:   s.Expect.ChecksReplaced(),
 	}
 }
 

@@ -3,6 +3,8 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
@@ -16,7 +18,7 @@ func (h *History) Intact() Ruling {
 	rulings := []Ruling{{Outcome: Kept}}
 	var others []string
 	for _, file := range h.Files.Changed {
-		ruling := ruleOnFile(file, h.known.files[file.Path])
+		ruling := h.ruleOnFile(file)
 		rulings = append(rulings, ruling)
 		if ruling.Outcome == Broken {
 			others = append(others, file.Path)
@@ -25,8 +27,8 @@ func (h *History) Intact() Ruling {
 	switch {
 	case h.Files.Problem != "":
 		rulings = append(rulings, Unknown.Because(h.Files.Problem))
-	case len(h.Files.Patterns) == 0 && !h.known.checksAny():
-		return NotApplicable.Because("no two undisturbed runs agreed on a file that they replace")
+	case len(h.Files.Patterns) == 0 && !slices.ContainsFunc(slices.Collect(maps.Values(h.known.files)), h.Model.checks):
+		return NotApplicable.Because("no undisturbed run was seen to replace a file that can be checked")
 	case h.Files.Looked == 0:
 		return Idle.Because("no file matched " + words.Some(h.Files.Unmatched))
 	}
@@ -40,14 +42,68 @@ func (h *History) Intact() Ruling {
 	return ruling
 }
 
-func ruleOnFile(file probes.FileState, undisturbed *reference) Ruling {
+func (h *History) ruleOnFile(file probes.FileState) (ruling Ruling) {
+	switch undisturbed := h.known.file(file.Path); {
+	case file.Found && !h.Model.checks(undisturbed):
+		return Ruling{Outcome: Kept}
+	case !file.Found || !h.Model.goesByFinish():
+		return h.ruleOnNamed(file, undisturbed)
+	case undisturbed.isReplaced():
+		ruling = ruleOnReplaced(file, undisturbed)
+	default:
+		ruling = h.ruleOnSource(file, undisturbed)
+	}
+	if ruling.Outcome == Broken && !h.Model.AsksReplaced {
+		ruling.Remarks = append(ruling.Remarks,
+			"If that file can be done without, list those that matter under expect.intact, or set that to [].")
+	}
+	return ruling
+}
+
+// wasRenamed reports whether a file came into its place in one step.
+func wasRenamed(file probes.FileState, undisturbed *reference) bool {
+	return lastChange(file, undisturbed) == probes.RenamedOver
+}
+
+// lastChange goes by the undisturbed runs, in a trial that was not traced.
+func lastChange(file probes.FileState, undisturbed *reference) probes.ChangeKind {
+	return cmp.Or(file.Change, undisturbed.change, &probes.Change{}).Kind
+}
+
+// ruleOnReplaced rules on a file that nobody has named. It may hold the target's progress so far, so
+// to differ from the result is not enough to be torn.
+func ruleOnReplaced(file probes.FileState, undisturbed *reference) Ruling {
 	whole := Ruling{Outcome: Kept}
-	undisturbed = cmp.Or(undisturbed, &reference{})
+	parses := file.Format != "" && !undisturbed.unparsed
+	switch {
+	case file.Problem != "" && !file.End.Exists(): // it could not be read
+		return whole
+	case !file.End.Exists():
+		return tornFile(file, undisturbed, "was gone")
+	case file.End.Size == 0 && file.Launch.Size > 0:
+		return tornFile(file, undisturbed, "was left empty")
+	case file.Problem != "", undisturbed.passedThrough(file.End), file.Grown && undisturbed.appends && !parses:
+		return whole
+	case file.Format == probes.SQLite, parses && file.Fault != "":
+		return ruleOnFormat(file, undisturbed, false)
+	case wasRenamed(file, undisturbed) && (parses || !undisturbed.isExact()):
+		return whole
+	case parses, undisturbed.showsCut(file):
+		return ruleOnFormat(file, undisturbed, undisturbed.showsCut(file))
+	case !undisturbed.isExact(), wasRenamed(file, undisturbed), file.Alike && lastChange(file, undisturbed) == probes.Truncated:
+		return whole
+	}
+	return tornFile(file, undisturbed, likeNeither)
+}
+
+const likeNeither = "was neither as at the launch nor as an undisturbed run leaves it"
+
+// ruleOnNamed also rules on the files that several programs replace.
+func (h *History) ruleOnNamed(file probes.FileState, undisturbed *reference) Ruling {
+	whole := Ruling{Outcome: Kept}
 	torn := func(how string) Ruling { return tornFile(file, undisturbed, how) }
 	isCut := file.Cut && undisturbed.isExact() && !undisturbed.passedThrough(file.End)
 	switch {
-	case file.Found && !undisturbed.isChecked():
-		return whole
 	case file.Problem != "":
 		return Unknown.Because(fmt.Sprintf("%s could not be checked: %s", file.Path, file.Problem))
 	case !file.End.Exists() && undisturbed.removes:
@@ -67,16 +123,16 @@ func ruleOnFile(file probes.FileState, undisturbed *reference) Ruling {
 	switch {
 	case guessed && file.Fault != "", isCut:
 		return ruleOnFormat(file, undisturbed, isCut)
-	case guessed && !undisturbed.isExact():
+	case guessed && (!undisturbed.isExact() || wasRenamed(file, undisturbed) && !h.Model.Format1):
 		return whole
 	case guessed && file.Found:
 		return Suspect.Because(fmt.Sprintf("%s parses, but was neither as at the launch nor as an undisturbed "+
 			"run leaves it; if any that parses will do, set expect.intact to {file: %[1]s, as: %s}", file.Path, file.Format))
-	case file.Found && cmp.Or(file.Change, undisturbed.change, &probes.Change{}).Kind == probes.RenamedOver:
+	case file.Found && wasRenamed(file, undisturbed):
 		return Suspect.Because(fmt.Sprintf("%s was replaced in one step, by what was neither as at the launch nor "+
 			"as an undisturbed run leaves it; if that is its progress so far, judge it by expect.check", file.Path))
 	case undisturbed.isExact():
-		return torn("was neither as at the launch nor as an undisturbed run leaves it")
+		return torn(likeNeither)
 	}
 	return Suspect.Because(fmt.Sprintf("%s was not as at the launch, and no undisturbed run shows what it "+
 		"should be; give its format under as, or judge it by expect.check", file.Path))

@@ -51,6 +51,8 @@ type Model struct {
 	Patience time.Duration
 	// ChecksReplaced is set if all files that an undisturbed run replaces must stay intact.
 	ChecksReplaced bool
+	// AsksReplaced is set if the scenario says so itself.
+	AsksReplaced bool
 }
 
 // Evidence is something that the scenario watches for.

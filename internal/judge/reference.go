@@ -16,7 +16,12 @@ type reference struct {
 	found    bool // no pattern names it
 	appends  bool // it always still began as at the launch
 	removes  bool
-	unparsed bool // it was left in a form that its guessed format does not fit
+	empties  bool
+	scratch  bool
+	heir     heir   // if it is a source
+	problem  string // why it could not be read, or parsed
+	wasThere bool   // at the launch
+	unparsed bool   // it was left in a form that its guessed format does not fit
 	format   probes.FileFormat
 	change   *probes.Change
 }
@@ -24,9 +29,24 @@ type reference struct {
 // isExact reports whether it is known what the target makes of the file when left alone.
 func (r *reference) isExact() bool { return r.finished > 1 && !r.differs }
 
-// isChecked reports whether a file that no pattern names is judged. Programs that do not finish
-// have no result to agree on, so theirs are judged as if a pattern named them.
-func (r *reference) isChecked() bool { return (r.isExact() || r.finished == 0) && r.last.Exists() }
+// isComparable reports whether a file that no pattern names is judged as if one did. Programs that do
+// not finish have no result to agree on, so theirs always are.
+func (r *reference) isComparable() bool { return (r.isExact() || r.finished == 0) && r.last.Exists() }
+
+// isReplaced reports whether the target, left alone, always puts something else in the file.
+func (r *reference) isReplaced() bool { return r.wasThere && !r.scratch && !r.removes && !r.empties }
+
+// showsCut reports whether a file is only the beginning of the result.
+func (r *reference) showsCut(file probes.FileState) bool {
+	if r.isExact() { // one number can be the beginning of another
+		return file.Cut && !file.Alike && !r.passedThrough(file.End)
+	}
+	return file.Short
+}
+
+func (r *reference) showsUnfinished(file probes.FileState) bool {
+	return file.Fault != "" && !r.unparsed || r.showsCut(file)
+}
 
 func (r *reference) passedThrough(content probes.Content) bool { return r.sums[content.Sum] }
 
@@ -42,6 +62,10 @@ func (r *reference) add(file probes.FileState, finished, isMeasure bool) {
 	r.differs = r.differs || !isFirst && file.End != r.last && file.Format != probes.SQLite
 	r.last = file.End
 	r.found = file.Found
+	r.scratch = file.Scratch
+	r.wasThere = file.Launch.Exists()
+	r.problem = cmp.Or(r.problem, file.Problem)
+	r.empties = r.empties || finished && file.End.Exists() && file.End.Size == 0
 	r.appends = file.Grown && (isFirst || r.appends)
 	r.removes = r.removes || finished && !file.End.Exists()
 	r.unparsed = r.unparsed || file.Fault != "" && file.End.Size > 0 && (finished || file.End == file.Launch)

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -17,13 +18,28 @@ type known struct {
 	ownEnding probes.Status
 }
 
-func (k known) checksAny() bool {
+// file returns the zero reference for a file that no undisturbed trial listed.
+func (k known) file(path string) *reference { return cmp.Or(k.files[path], &reference{}) }
+
+func (k known) sources() (count int) {
 	for _, file := range k.files {
-		if file.isChecked() {
-			return true
+		if file.heir.kinship != noKin {
+			count++
 		}
 	}
-	return false
+	return count
+}
+
+// goesByFinish reports whether a file that no pattern names is judged by the runs in which the
+// target finished, whether or not those agree on it.
+func (m Model) goesByFinish() bool { return m.Finishes && !m.Format1 }
+
+// checks reports whether such a file is judged at all.
+func (m Model) checks(file *reference) bool {
+	if m.goesByFinish() {
+		return file.isReplaced() || file.heir.kinship != noKin
+	}
+	return file.isComparable()
 }
 
 // EndsWell reports whether a target that ends so by itself has done its job.
@@ -69,6 +85,7 @@ func (v *Survey) addUndisturbed(t *probes.Trial) {
 			v.known.files[file.Path] = &reference{}
 		}
 		v.known.files[file.Path].add(file, finished, isMeasure)
+		v.known.files[file.Path].heir = heirOf(file, t.Files.Changed)
 	}
 }
 
@@ -98,14 +115,21 @@ func (v *Survey) FailedAlone() (how string, output []probes.OutputLine) {
 }
 
 // FoundFiles returns the files that an undisturbed run replaces: those that are judged, and those
-// that cannot be, as no two runs left them alike.
+// in which not every harm could show, as they cannot be parsed and no two runs left them alike.
 func (v *Survey) FoundFiles() (checked, unchecked []string) {
 	for _, path := range slices.Sorted(maps.Keys(v.known.files)) {
-		switch file := v.known.files[path]; {
-		case !file.found:
-		case file.isChecked():
+		file := v.known.files[path]
+		if !file.found {
+			continue
+		}
+		if v.Model.checks(file) {
 			checked = append(checked, path)
-		default:
+		}
+		isOpaque := !file.isComparable()
+		if v.Model.goesByFinish() {
+			isOpaque = file.isReplaced() && (file.problem != "" || isOpaque && file.format == "" && !file.appends)
+		}
+		if isOpaque {
 			unchecked = append(unchecked, path)
 		}
 	}

@@ -52,11 +52,17 @@ func (t Template) ReadyWithin(limit time.Duration) Template {
 	return t
 }
 
-// WithFound returns the template with more files to keep intact, by their absolute paths.
-func (t Template) WithFound(found []string) Template {
-	if len(found) > 0 {
-		files := t.files()
-		files.Found = found
+// WithFound returns the template with the files to keep intact that an undisturbed trial has changed.
+// Those that a target which finishes has removed are followed too, if it wrote any in their place.
+func (t Template) WithFound(changes wire.Changes) Template {
+	files := t.files()
+	files.Found = changes.Replaced
+	written := slices.Concat(changes.Replaced, changes.Scratch, changes.Folders)
+	if t.Finishes && len(changes.Removed) > 0 && len(written) > 0 {
+		files.Found = slices.Concat(changes.Replaced, changes.Scratch, changes.Removed)
+		files.Folders = changes.Folders
+	}
+	if len(files.Found) > 0 {
 		t.Base.Files = &files
 	}
 	return t

@@ -53,10 +53,19 @@ const AcceptedVariable = "RACEWINDOW_ACCEPTED"
 type Files struct {
 	Patterns []FilePattern `json:",omitempty"`
 	Found    []string      `json:",omitempty"` // further ones, by their absolute paths
+	Folders  []string      `json:",omitempty"` // and all that are new in these
 	// All has those reported too that are as they were.
 	All bool `json:",omitempty"`
-	// Search has every file that the life changes listed in [Result.Replaced].
+	// Search has every file that the life changes listed in [Result.Changes].
 	Search bool `json:",omitempty"`
+}
+
+// Changes is what a life did to the files of the whole trial, by their absolute paths.
+type Changes struct {
+	Replaced []string // were there before, and are there now in another form
+	Scratch  []string // likewise, but their names say that they can be done without
+	Removed  []string // held something before, and are now gone or empty
+	Folders  []string // have a new file
 }
 
 // FilePattern is a glob, with the format of its files if the scenario gives one.

@@ -115,8 +115,8 @@ type Result struct {
 	Answers *Answers `json:",omitempty"`
 	// Bodies has, by their places in the trial's list of changed files, those that are to be parsed.
 	Bodies map[int]Body `json:",omitempty"`
-	// Replaced is the files that were there at the launch and were changed, if the plan searches.
-	Replaced []string `json:",omitempty"`
+	// Changes is what the life did to the files, if the plan searches.
+	Changes Changes `json:",omitzero"`
 }
 
 // Refusal is a fault in what was asked for, as opposed to one of the target or

@@ -120,9 +120,6 @@ func (f *scenarioFlags) described(command []string) (*scenarios.Scenario, error)
 	if changed := f.cmd.Flags().Changed; changed("sentinel") && changed("start") {
 		implied = append(implied, "expect.starts_after_sentinel=0") // which is what one asks by naming both
 	}
-	if sweeps, _ := f.cmd.Flags().GetBool("sweep"); sweeps || f.cmd.Name() == "sweep" { // only compare has that flag
-		implied = append(implied, "expect.intact=[{replaced: true}]")
-	}
 	return f.apply(command, func(overrides []string) (*scenarios.Scenario, error) {
 		return scenarios.Parse("", nil, slices.Concat(implied, overrides)...)
 	})

@@ -3,6 +3,7 @@ package session
 import (
 	"bytes"
 	"context"
+	"regexp"
 	"sync"
 
 	"github.com/racewindow/racewindow/harness/internal/formats"
@@ -21,11 +22,26 @@ type results struct {
 	byPath map[string][]byte
 }
 
-// beginWith reports whether a file's result is longer than data, and begins with it.
-func (r *results) beginWith(path string, data []byte) bool {
+// longestMasked bounds the files that are compared without their numbers, which is slow.
+const longestMasked = 1 << 20
+
+// number is what may differ between two whole files, as a time or a count does.
+var number = regexp.MustCompile(`\d+`)
+
+// compare records how a file that holds data stands to its result.
+func (r *results) compare(file *probes.FileState, data []byte) {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(data) < len(r.byPath[path]) && bytes.HasPrefix(r.byPath[path], data)
+	result, known := r.byPath[file.Path]
+	r.mu.Unlock()
+	if !known || file.Grown {
+		return
+	}
+	file.Cut = len(data) < len(result) && bytes.HasPrefix(result, data)
+	if len(result) <= longestMasked {
+		data, result = number.ReplaceAll(data, []byte("0")), number.ReplaceAll(result, []byte("0"))
+		file.Alike = bytes.Equal(data, result)
+		file.Short = !file.Alike && bytes.HasPrefix(result, data)
+	}
 }
 
 func (r *results) keep(path string, data []byte) {
@@ -60,7 +76,7 @@ func (r *runner) parseFiles(ctx context.Context, result *wire.Result) error {
 		if result.Trial.Ending == probes.Finished {
 			r.results.keep(file.Path, body.Data)
 		} else {
-			file.Cut = !file.Grown && r.results.beginWith(file.Path, body.Data)
+			r.results.compare(file, body.Data)
 		}
 	}
 	return context.Cause(ctx)

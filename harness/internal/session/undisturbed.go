@@ -68,7 +68,7 @@ func (s *Session) learnFiles(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.Template = s.Template.WithFound(result.Replaced)
+		s.Template = s.Template.WithFound(result.Changes)
 	}
 	if s.Template.Base.Files == nil {
 		return nil

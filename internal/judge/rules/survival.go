@@ -141,7 +141,7 @@ var intact = rule{
 	set: func(e scenarios.Expect) bool {
 		return slices.ContainsFunc(e.Intact, func(i scenarios.Intact) bool { return !i.Replaced })
 	},
-	implied: func(s *scenarios.Scenario) bool { return s.Expect.ChecksReplaced() },
+	implied: (*scenarios.Scenario).ChecksReplaced,
 	traits:  judge.Traits{Aftermath: true, ChecksFiles: true},
 	judge: func(_ *scenarios.Scenario, h *judge.History) judge.Ruling {
 		var patterns []string

@@ -7,6 +7,7 @@ package files
 import (
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -39,7 +40,10 @@ type Set struct {
 	stamps   map[string]stamp             // at the launch
 	versions versions
 	problem  string
+	omitted  map[string]bool
+	old      map[string]bool // what the spec's folders held at the launch
 	search   *search
+	opens    *opens // nil unless all are reported
 }
 
 type pattern struct {
@@ -58,6 +62,8 @@ func New(spec wire.Files, base string, redactor secrets.Redactor) (*Set, error) 
 		byLink:   map[string]string{},
 		stamps:   map[string]stamp{},
 		versions: versions{},
+		omitted:  map[string]bool{},
+		old:      map[string]bool{},
 	}
 	for _, asked := range spec.Patterns {
 		paths, err := glob.Parse(base, asked.Glob)
@@ -80,8 +86,14 @@ func (s *Set) AtLaunch(readOnly []string) {
 			s.byLink[real] = name
 		}
 	}
+	for _, name := range s.inFolders() {
+		s.old[name] = true
+	}
+	if s.spec.All && len(s.spec.Found) > 0 {
+		s.opens = watchOpens(s.files)
+	}
 	if s.spec.Search {
-		s.search = &search{readOnly: readOnly, before: map[string]stamp{}}
+		s.search = &search{base: s.base, readOnly: readOnly, before: map[string]stamp{}}
 		s.search.look()
 	}
 }
@@ -114,14 +126,23 @@ func (s *Set) find() []string {
 	return slices.Compact(found)
 }
 
+// inFolders lists the regular files in the spec's folders.
+func (s *Set) inFolders() (names []string) {
+	for _, folder := range s.spec.Folders {
+		entries, _ := os.ReadDir(folder) // it may not have been made
+		for _, entry := range entries {
+			if entry.Type().IsRegular() {
+				names = append(names, filepath.Join(folder, entry.Name()))
+			}
+		}
+	}
+	return names
+}
+
 // file returns the record of a path, or nil if there is no room for one more.
 func (s *Set) file(name string) *probes.FileState {
 	if known := s.files[name]; known != nil {
 		return known
-	}
-	if len(s.files) >= mostFiles {
-		s.problem = fmt.Sprintf("only %d files were looked at; give expect.intact narrower globs", mostFiles)
-		return nil
 	}
 	file := &probes.FileState{Path: naming.Relative(name, s.base), Found: true}
 	for _, p := range s.patterns {
@@ -133,8 +154,15 @@ func (s *Set) file(name string) *probes.FileState {
 			}
 		}
 	}
-	s.files[name] = file
-	return file
+	switch {
+	case len(s.files) < mostFiles:
+		s.files[name] = file
+	case file.Found:
+		s.omitted[name] = true
+	default:
+		s.problem = fmt.Sprintf("only %d files were looked at; give expect.intact narrower globs", mostFiles)
+	}
+	return s.files[name]
 }
 
 // Wants reports whether a path is that of one of the files.
@@ -168,10 +196,14 @@ func (s *Set) Changed(name string, change probes.Change) {
 
 // AtEnd reads the files again, and reports them. No process of the program may be left.
 func (s *Set) AtEnd(result *wire.Result) {
-	for _, name := range s.find() {
+	if s.opens != nil {
+		s.opens.record()
+	}
+	made := slices.DeleteFunc(s.inFolders(), func(name string) bool { return s.old[name] })
+	for _, name := range slices.Concat(s.find(), made) {
 		s.file(name)
 	}
-	record := &probes.Files{Problem: s.problem}
+	record := &probes.Files{Problem: s.problem, Omitted: len(s.omitted)}
 	result.Trial.Files = record
 	result.Bodies = map[int]wire.Body{}
 	budget := int64(mostParsed)
@@ -203,7 +235,7 @@ func (s *Set) AtEnd(result *wire.Result) {
 		}
 	}
 	if s.search != nil {
-		result.Replaced = s.search.replaced()
+		result.Changes = s.search.changes()
 	}
 }
 
@@ -211,6 +243,7 @@ func (s *Set) readEnd(name string, file *probes.FileState) {
 	end := read(name, file.Launch.Size)
 	file.End = end.Content
 	file.Problem = end.problem
+	file.Scratch = isScratch(name, s.base, file.Launch.Size)
 	file.Grown = file.Launch.Exists() && end.Size > file.Launch.Size && end.sumOfFirst == file.Launch.Sum
 	file.Start = end.quotedStart(s.secrets)
 	if !file.Declared {

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/glob"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 )
@@ -20,6 +21,7 @@ const longestTick = 10 * time.Millisecond
 
 // search finds the files of the whole trial that a life changes. It reads none of them.
 type search struct {
+	base     string
 	readOnly []string // folders that it passes over
 	before   map[string]stamp
 }
@@ -31,18 +33,26 @@ type stamp struct {
 	modified unix.Timespec
 }
 
-// look takes in the files that are new to it.
-func (s *search) look() {
+func (s *search) eachFile(visit func(name string)) {
 	// What cannot be listed cannot be checked.
 	_ = filepath.WalkDir("/", func(name string, entry fs.DirEntry, _ error) error {
 		switch {
 		case entry == nil:
 		case entry.IsDir() && (glob.IsKernels(name) || slices.Contains(s.readOnly, name)):
 			return fs.SkipDir
-		case entry.Type().IsRegular() && s.before[name] == stamp{}:
-			s.before[name], _ = stampOf(name)
+		case entry.Type().IsRegular():
+			visit(name)
 		}
 		return nil
+	})
+}
+
+// look takes in the files that are new to it.
+func (s *search) look() {
+	s.eachFile(func(name string) {
+		if s.before[name] == (stamp{}) {
+			s.before[name], _ = stampOf(name)
+		}
 	})
 	time.Sleep(longestTick) // so that a write to a file that is new gives it another date
 }
@@ -53,6 +63,32 @@ func stampOf(name string) (s stamp, isFile bool) {
 		return stamp{}, false
 	}
 	return stamp{inode: stat.Ino, size: stat.Size, modified: stat.Mtim}, true
+}
+
+func (s *search) changes() (changes wire.Changes) {
+	for _, name := range s.replaced() {
+		if isScratch(name, s.base, s.before[name].size) {
+			changes.Scratch = append(changes.Scratch, name)
+		} else {
+			changes.Replaced = append(changes.Replaced, name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.before)) {
+		if now, _ := stampOf(name); now.size == 0 && s.before[name].size > 0 {
+			changes.Removed = append(changes.Removed, name)
+		}
+	}
+	if len(changes.Removed) == 0 { // a new file matters only in the place of another
+		return changes
+	}
+	folders := map[string]bool{}
+	s.eachFile(func(name string) {
+		if s.before[name] == (stamp{}) {
+			folders[filepath.Dir(name)] = true
+		}
+	})
+	changes.Folders = slices.Sorted(maps.Keys(folders))
+	return changes
 }
 
 // replaced lists the files that were there before, and are there now in another form.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/run/files"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/glob"
@@ -17,6 +18,19 @@ const (
 	checkKey     = wire.CheckKey
 )
 
+// noteLeftovers takes in the paths that match before the launch: those are not left behind, unless they change.
+func (t *trial) noteLeftovers() error {
+	t.stock = files.Stock{}
+	for _, pattern := range t.Plan.Leftovers {
+		paths, err := glob.Parse(t.Base, pattern)
+		if err != nil {
+			return err
+		}
+		t.stock.Add(paths.Find())
+	}
+	return nil
+}
+
 // lookAround records the leftovers and the work, and runs the check, once the programs are gone.
 func (t *trial) lookAround(ctx context.Context, record *probes.Trial) (err error) {
 	record.Leftovers = map[string][]string{}
@@ -26,7 +40,7 @@ func (t *trial) lookAround(ctx context.Context, record *probes.Trial) (err error
 		if err != nil {
 			return err
 		}
-		found := paths.Find()
+		found := t.stock.Changed(paths.Find())
 		// An empty list, unlike none, says that the pattern was looked for.
 		record.Leftovers[pattern] = append([]string{}, found[:min(len(found), maxLeftovers)]...)
 		if len(found) > maxLeftovers {

@@ -68,8 +68,8 @@ func (t *trial) takeStock(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if t.Plan.Files == nil {
-		return nil
+	if err := t.noteLeftovers(); err != nil || t.Plan.Files == nil {
+		return err
 	}
 	if t.files, err = files.New(*t.Plan.Files, t.Base, t.Secrets); err != nil {
 		return err

@@ -43,6 +43,7 @@ type trial struct {
 	listeners []io.Closer   // those that racewindow itself has for them
 	files     *files.Set    // nil if the plan has none
 	work      *work.Account // likewise
+	stock     files.Stock   // what matched the leftovers at the launch
 }
 
 // Build runs a script whose changes to the target's folder last.

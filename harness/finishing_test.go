@@ -135,6 +135,7 @@ var _ = Describe("A sweep with no scenario", func() {
 
 	It("has each thing that its check says told, though they are one finding", func() {
 		p := tool("rm state; echo partly >state; : <state; echo new >state", `expect:
+  intact: []
   check: 'test -e state || { echo gone >&2; exit 1; }; ! grep partly state >&2'`)
 		summary := sweep(p, "--only", "state", "--hold", "0", "--signal", "KILL").Summary()
 		Expect(summary.Findings).To(ConsistOf(HaveField("Explanation",

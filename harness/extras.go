@@ -6,6 +6,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 )
 
@@ -35,16 +36,24 @@ func (j *job) investigate(ctx context.Context, s *liveSide) error {
 
 // confirm runs those that can show a violation to be none.
 func (j *job) confirm(ctx context.Context, s *liveSide) error {
-	if s.analysis.DoubtsReference() {
-		trial, err := s.Reference(ctx)
-		if err != nil {
+	keep := func(trial *probes.Trial, err error) error {
+		switch {
+		case err != nil:
 			return sideError{err, s}
+		case trial == nil:
+			return nil
 		}
-		if trial != nil {
-			s.analysis.AddExtra(trial)
-			if err := j.recording.trial(trial); err != nil {
-				return err
-			}
+		s.analysis.AddExtra(trial)
+		return j.recording.trial(trial)
+	}
+	if s.analysis.DoubtsReference() {
+		if err := keep(s.Reference(ctx)); err != nil {
+			return err
+		}
+	}
+	if within, wanted := s.analysis.DoubtsQuit(); wanted {
+		if err := keep(s.EndsAlone(ctx, within)); err != nil {
+			return err
 		}
 	}
 	return j.tryOnTerminal(ctx, s)

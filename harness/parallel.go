@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"runtime"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,6 +23,8 @@ type crowding struct {
 	jobs int // so many always do
 	// side, if set, has more run as far as its trials have time to spare, and the machine capacity.
 	side *liveSide
+	// spacing, if set, has one more begin whenever the last has run for so long. 0 is never.
+	spacing func() time.Duration
 }
 
 // crowdingOf returns that of a side's trials at points.
@@ -35,6 +38,9 @@ func (j *job) crowdingOf(s *liveSide) crowding {
 // now returns how many trials run in any case, and how many may if each further one finds capacity.
 func (c crowding) now() (least, most int) {
 	least = max(c.jobs, 1)
+	if c.spacing != nil && c.spacing() > 0 {
+		return least, mostSweepJobs
+	}
 	if c.side == nil {
 		return least, least
 	}
@@ -50,6 +56,13 @@ func (c crowding) now() (least, most int) {
 
 // awaitCapacity returns when the machine can take another trial.
 func (c crowding) awaitCapacity(ctx context.Context) error {
+	if c.spacing != nil {
+		select {
+		case <-time.After(c.spacing()):
+		case <-ctx.Done():
+		}
+		return context.Cause(ctx)
+	}
 	wholly := c.side.slack.Company() != sweep.Anyone
 	return c.side.AwaitCapacity(ctx, wholly)
 }

@@ -69,6 +69,7 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	if err := j.open(ctx, store.Replay, []store.Side{version}); err != nil {
 		return err
 	}
+	j.watchReplays()
 	s := j.sides[0]
 	j.progress.begin("replays", "", j.Trials)
 	if saved.Params.Aim == nil {

@@ -43,6 +43,7 @@ func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 		return err
 	}
 	opening := time.Since(began)
+	j.watchSwept(cmp.Or(j.Budget, DefaultBudget))
 	for _, s := range j.sides {
 		to, err := s.sweptScope()
 		if err != nil {

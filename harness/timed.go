@@ -35,7 +35,7 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 	goesFirst := rand.New(rand.NewPCG(*j.Seed, 1)).Perm(j.sides[0].Sampling.Trials)
 
 	j.progress.begin("trials", "", len(draws[0])*len(j.sides))
-	all := batch{size: len(draws[0]), crowding: crowding{jobs: j.Jobs}, enough: j.futile}
+	all := batch{size: len(draws[0]), crowding: j.watchTimed(), enough: j.futile}
 	err := j.runBatch(ctx, all, func(ctx context.Context, i int) error {
 		for turn := range j.sides {
 			side := (goesFirst[draws[0][i].Index] + turn) % len(j.sides)

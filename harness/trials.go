@@ -31,6 +31,7 @@ type liveSide struct {
 	worked   atomic.Bool // a trial has run to its end, so later faults are not bad input
 	pace     pace
 	slack    *sweep.Slack
+	watches  *watches // set before its first trial
 	sources  keptSources
 
 	investigated bool // belongs to the job's goroutine
@@ -59,7 +60,8 @@ func (e sideError) Unwrap() error { return e.error }
 
 // run runs a trial. Once one has worked, a failing setup or service costs only its own.
 func (s *liveSide) run(ctx context.Context, planned plan.Trial) (*probes.Trial, error) {
-	trial, err := s.Run(ctx, planned)
+	began := time.Now()
+	trial, err := s.Run(ctx, s.watches.apply(s, planned))
 	var refusal *wire.Refusal
 	switch {
 	case errors.As(err, &refusal) && s.worked.Load():
@@ -70,6 +72,7 @@ func (s *liveSide) run(ctx context.Context, planned plan.Trial) (*probes.Trial, 
 		return nil, sideError{&wire.Refusal{Key: wire.CheckKey, Message: trial.Check.Problem}, s}
 	case trial.Ending == probes.Complete:
 		s.worked.Store(true)
+		s.watches.add(trial, time.Since(began))
 	}
 	return trial, nil
 }
@@ -95,7 +98,7 @@ func (s *liveSide) aim(ctx context.Context, params probes.Params) (*probes.Trial
 		if err != nil || trial.Main().AtKill != nil || judge.WasStuck(trial) {
 			return trial, err
 		}
-		s.pace.add(time.Since(began))
+		s.pace.add(time.Since(began) - judge.Watched(trial))
 		s.slack.Add(trial)
 		if attempt >= attemptsAt(trial) || s.isViolated(trial) {
 			return trial, nil

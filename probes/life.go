@@ -83,6 +83,10 @@ type Recovery struct {
 	LeftoverFolder bool   `json:"leftover_folder,omitempty"`
 	// Behind is set if it was still making up for missing ids when its time ran out.
 	Behind bool `json:"behind,omitempty"`
+	// Overdue is set if any were missing then.
+	Overdue bool `json:"overdue,omitempty"`
+	// Watched is for how long it ran once all were ready, if there was nothing to wait for.
+	Watched time.Duration `json:"watched_ns,omitempty"`
 }
 
 // RecoveryOutcome is a way for that wait to end.

@@ -22,6 +22,12 @@ type Work struct {
 	Rewritten int `json:"rewritten,omitempty"`
 	// Stranger is one of the kept ids, if none of them had been accepted.
 	Stranger string `json:"stranger,omitempty"`
+	// Unlike is set if those then look like the accepted ones, written in another way.
+	Unlike bool `json:"unlike,omitempty"`
+	// These count the accepted ids that were kept before the launch, and not again. The settled had
+	// been accepted by then too, and the seeded had not.
+	Settled int `json:"settled,omitempty"`
+	Seeded  int `json:"seeded,omitempty"`
 	// Items is the first few that were lost, and the first few that were doubled.
 	Items []Item `json:"items,omitempty"`
 }

@@ -18,7 +18,8 @@ import (
 // In a file, true is a Restart with nothing set.
 type Restart struct {
 	Until  *Evidence `json:"until,omitempty" jsonschema_description:"What shows that the second life has caught up. It is then stopped plainly."`
-	Within *Duration `json:"within,omitempty" jsonschema_description:"From its launch to ready, and to until. Default: 10s."`
+	Within *Duration `json:"within,omitempty" jsonschema_description:"From its launch to ready, to until, and to having made up for missing ids. Default: 10s."`
+	Watch  *Duration `json:"watch,omitempty" jsonschema_description:"With no until, how long each second life runs once it is ready. Default: seconds in some trials, and 100ms in the rest."`
 
 	off bool // it was written as false
 }
@@ -85,7 +86,8 @@ func (i Intact) String() string {
 // fillSurvival asks for what one means by naming a restart, or the work that is kept.
 func (s *Scenario) fillSurvival() {
 	if s.Restart != nil {
-		s.Restart = &Restart{Until: s.Restart.Until, Within: cmp.Or(s.Restart.Within, new(Duration(defaultRestartWait)))}
+		s.Restart = new(*s.Restart)
+		s.Restart.Within = cmp.Or(s.Restart.Within, new(Duration(defaultRestartWait)))
 		s.Expect.Recovers = cmp.Or(s.Expect.Recovers, new(true))
 	}
 	if s.Work == (Work{}) || !s.KnowsKept() || s.Expect.Lost != nil || s.Expect.Doubled != nil {

@@ -11,6 +11,7 @@ var fileFormats = []probes.FileFormat{probes.JSON, probes.YAML, probes.TOML, pro
 func (c *checker) survival() {
 	if r := c.Restart; r != nil {
 		c.refuse(r.Within != nil && *r.Within == 0, "restart.within", "must be longer than 0s")
+		c.refuse(r.Watch != nil && r.Until != nil, "restart.watch", "goes with no until, which ends the second life")
 		if r.Until != nil {
 			c.check("restart.until", r.Until.validate())
 			c.path("restart.until", r.Until.Spec().Path)

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"sync"
+	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
@@ -50,7 +51,7 @@ func (l *Live) Add(t *probes.Trial) (verdict scenarios.Verdict, first []Way) {
 	if findLife(t, func(l Life) bool { return len(l.Orphans) > 0 }) != nil {
 		l.endings.Outlived++
 	}
-	if findLife(t, func(l Life) bool { return l.Recovery != nil && l.Recovery.Outcome == probes.Stuck }) != nil {
+	if judge.WasStuck(t) {
 		l.endings.Stuck++
 	}
 	judged := Judged{t, l.survey.Judge(t)}
@@ -102,6 +103,13 @@ func (l *Live) DoubtsReference() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.survey.DoubtsReference()
+}
+
+// DoubtsQuit is [judge.Survey.DoubtsQuit].
+func (l *Live) DoubtsQuit() (within time.Duration, wanted bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.survey.DoubtsQuit()
 }
 
 // Diagnosis describes the trial that would explain the symptoms so far, if there are any.

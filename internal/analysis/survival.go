@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/analysis/gap"
+	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/words"
@@ -33,10 +34,14 @@ type Work struct {
 	Doubled  Count `json:"doubled"`
 }
 
+// longestBrief is the watch below which a second life has had little time to fail.
+const longestBrief = time.Second
+
 // survival is what the stops of a side cost, beyond its [Tally].
 type survival struct {
 	recoveries    []float64 // the ms from the launch of each restart that recovered
 	secondsKilled int       // those of them that then needed KILL
+	watchedLong   int       // those that ran for longestBrief or more, once ready
 	onlyIdled     bool      // a second life was taken for ready as it went idle
 
 	lookedAtFiles int
@@ -53,6 +58,9 @@ func (s *Side) addSurvival(t Judged) {
 	}
 	if t.Recovered {
 		s.Restarts.Recovered++
+		if judge.Watched(t.Trial) >= longestBrief {
+			s.survival.watchedLong++
+		}
 		s.survival.onlyIdled = s.survival.onlyIdled || slices.ContainsFunc(t.Events, func(e probes.Event) bool {
 			return e.Name == probes.Ready && e.Life > 0 && e.Text == wire.WentIdle
 		})
@@ -127,6 +135,11 @@ func (s *Side) listSurvivalScope() {
 	}
 	switch {
 	case len(s.survival.recoveries) == 0, s.Model.Finishes, s.Model.Until != nil:
+	case !s.survival.onlyIdled && s.survival.watchedLong > 0:
+		if brief := len(s.survival.recoveries) - s.survival.watchedLong; brief > 0 {
+			s.note(gap.RecoveryUnshown, "in %s the second life was stopped within %v of being ready; restart.watch sets that for all",
+				words.Of(brief, len(s.survival.recoveries), "trial"), longestBrief)
+		}
 	case !s.survival.onlyIdled:
 		s.note(gap.RecoveryUnshown, "with no restart.until, a second life was stopped soon after it was ready, "+
 			"so a later failure cannot show")

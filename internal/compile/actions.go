@@ -83,8 +83,9 @@ func (p programs) restart() []wire.Phase {
 	}
 	if until != nil && !p.outline.Member(until.Of).Finishes {
 		wait.Program = cmp.Or(until.Of, wait.Program)
-	} else if until == nil && p.Expect.Lost != nil {
-		wait.Recover.Patience = patienceForIDs
+	} else if until == nil {
+		wait.Recover.Watch = time.Duration(*cmp.Or(p.Restart.Watch, new(scenarios.Duration)))
+		wait.Recover.MostLost, wait.Recover.MostDoubled = p.Expect.Lost, p.mostDoubled()
 	}
 	// For a lone target, to go idle is a sign of life only if there is no better one.
 	atExec := p.outline.IsLone() && p.Ready == nil && (p.Finishes() || until != nil)

@@ -84,7 +84,7 @@ func Model(written *scenarios.Scenario, outline *topology.Outline) judge.Model {
 		Until:        s.until(),
 		Work:         s.work(),
 		Files:        s.files(),
-		Patience:     patienceForIDs,
+		LongWatch:    s.longWatch(),
 
 		ChecksReplaced: s.ChecksReplaced(),
 		AsksReplaced:   s.Expect.ChecksReplaced(),

@@ -14,8 +14,29 @@ import (
 // evidence before it is stopped.
 const quietAfterRestart = 100 * time.Millisecond
 
-// patienceForIDs is how long it then has for each id that is still missing.
-const patienceForIDs = time.Second
+// watchForFailure is how long a second life that is watched for long has in which to fail.
+const watchForFailure = 5 * time.Second
+
+// longWatch returns how long some second lives are watched, or 0 if the scenario says when each
+// has recovered. A job can come back for as long as a missing one is waited for.
+func (s source) longWatch() time.Duration {
+	if s.Restart == nil || s.Restart.Until != nil || s.Restart.Watch != nil || s.Finishes() {
+		return 0
+	}
+	within := time.Duration(*s.Restart.Within)
+	if s.mostDoubled() != nil || s.Expect.Duplicates != nil {
+		return within
+	}
+	return min(within, watchForFailure)
+}
+
+// mostDoubled returns nil if no double could break a rule.
+func (s source) mostDoubled() *int {
+	if s.KeptOnlyOnce() {
+		return nil
+	}
+	return s.Expect.Doubled
+}
 
 // watches adds, to the evidence that the judge knows, that which only the probe needs.
 func (s source) watches() (all []wire.Watch) {
@@ -44,6 +65,8 @@ func (s source) work() *wire.Work {
 	work := &wire.Work{
 		Accepted: plannedIDs(s.Work.Accepted, probes.Accepted),
 		Kept:     plannedIDs(s.Work.Kept, probes.Kept),
+		// With no restart, a job that waits is lost unless it counts as kept.
+		KeptMayWait: s.Restart == nil && !s.KeptOnlyOnce(),
 	}
 	if s.Work.Accepted == nil && s.Load.CarriesIDs() {
 		work.Accepted = wire.IDs{Key: "load", Served: true}

@@ -47,8 +47,8 @@ type Model struct {
 	Until      *evidence.Spec  // what a second life must show, if anything
 	Work       *wire.Work      // where the ids are read, if any are
 	Files      *wire.Files     // that must stay intact
-	// Patience is how long a second life has for each id that is missing.
-	Patience time.Duration
+	// LongWatch is how long some second lives are watched; 0 if the scenario says when each has recovered.
+	LongWatch time.Duration
 	// ChecksReplaced is set if all files that an undisturbed run replaces must stay intact.
 	ChecksReplaced bool
 	// AsksReplaced is set if the scenario says so itself.

@@ -47,11 +47,31 @@ func RestartTook(t *probes.Trial) (took time.Duration) {
 // WasStuck reports whether the time of a second life ran out.
 func WasStuck(t *probes.Trial) bool {
 	for _, life := range t.Lives(secondLife) {
-		if life.Recovery != nil && life.Recovery.Outcome == probes.Stuck {
+		if r := life.Recovery; r != nil && (r.Outcome == probes.Stuck || r.Overdue) {
 			return true
 		}
 	}
 	return false
+}
+
+// Watched returns for how long second lives with nothing to show ran, once they were ready.
+func Watched(t *probes.Trial) (watched time.Duration) {
+	for _, life := range t.Lives(secondLife) {
+		if life.Recovery != nil {
+			watched = max(watched, life.Recovery.Watched)
+		}
+	}
+	return watched
+}
+
+// FailedWhileWatched reports whether one of those then ended, or an id was doubled.
+func FailedWhileWatched(t *probes.Trial) bool {
+	for _, life := range t.Lives(secondLife) {
+		if life.Recovery != nil && life.Recovery.Outcome == probes.Quit {
+			return true
+		}
+	}
+	return t.Work != nil && t.Work.Doubled > 0
 }
 
 func restartBegan(t *probes.Trial) time.Duration {
@@ -75,7 +95,7 @@ func (l Life) recovery() Ruling {
 	switch {
 	case outcome == probes.Recovered, awaited == probes.Until && l.showedInTime(probes.Until):
 		return Ruling{Outcome: Kept}
-	case outcome == probes.Quit && ready && awaited != probes.Until && l.ranToItsEnd():
+	case outcome == probes.Quit && ready && awaited != probes.Until && l.ranToItsEnd(), l.endsAsControl(ready):
 		return Ruling{Outcome: Kept}
 	}
 	if doubt := l.recoveryDoubt(awaited); doubt != "" {
@@ -103,6 +123,21 @@ func (l Life) ranToItsEnd() bool {
 			slices.Contains([]probes.Name{probes.Start, probes.Done, probes.Kept}, e.Name)
 	})
 	return *l.Exit == h.known.ownEnding && (h.Model.Finishes || worked)
+}
+
+// endsAsControl reports whether a second life came to the same end as one that no stop had gone
+// before. A status can have many causes, so its last words must be the same too.
+func (l Life) endsAsControl(ready bool) bool {
+	control := l.history.known.control
+	if control == nil || l.Exit == nil || control.Exit == nil || *l.Exit != *control.Exit {
+		return false
+	}
+	saysTheSame := Gist(lastWords(l.Output)) == Gist(lastWords(control.Output))
+	if control.Recovery != nil {
+		return l.Recovery.Outcome == control.Recovery.Outcome && saysTheSame
+	}
+	// The first life of a service may have had other work to tell of.
+	return l.Recovery.Outcome == probes.Quit && ready && (saysTheSame || *l.Exit == probes.Status{})
 }
 
 // recoveryTook returns how long it was until second lives that recovered had shown all that they had to.

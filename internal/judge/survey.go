@@ -49,6 +49,7 @@ type Survey struct {
 
 	failedAlone     *probes.Trial // an undisturbed one that did not go well
 	unlikeReference bool
+	latestQuit      time.Duration // from ready, of a second life that did not recover
 }
 
 // sightings is how one piece of evidence showed over the trials.
@@ -136,7 +137,7 @@ func (v *Survey) Add(t *probes.Trial) {
 }
 
 func (v *Survey) addMeasured(t *probes.Trial) {
-	j := v.Model.judge(t, known{files: v.known.files, ownEnding: v.known.ownEnding})
+	j := v.Model.judge(t, known{files: v.known.files, ownEnding: v.known.ownEnding, control: v.known.control})
 	if j.AfterSentinel > 0 {
 		v.StartedAfterSentinel = true
 	}
@@ -157,6 +158,7 @@ func (v *Survey) addMeasured(t *probes.Trial) {
 	v.noteClients(t, j)
 	v.noteStale(t)
 	v.noteFiles(t)
+	v.noteQuit(h, j)
 	looksBuffered := v.noteSightings(t)
 
 	failed := j.Verdict == scenarios.Violated || j.Verdict == scenarios.Inconclusive && !j.Open

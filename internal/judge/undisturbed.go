@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/racewindow/racewindow/probes"
 )
@@ -16,6 +17,9 @@ type known struct {
 	files    map[string]*reference // by their paths
 	// ownEnding is the status with which the target ends when it has done its job.
 	ownEnding probes.Status
+	// control is what a second life is set against: that of a target which had finished, or the
+	// first of a service that ended when left alone.
+	control *probes.Life
 }
 
 // file returns the zero reference for a file that no undisturbed trial listed.
@@ -67,6 +71,12 @@ func (m Model) Escaped(t *probes.Trial) bool {
 }
 
 func (v *Survey) addUndisturbed(t *probes.Trial) {
+	for _, second := range t.Lives(secondLife) {
+		v.known.control = second
+	}
+	if t.Ending == probes.Finished && !v.Model.Finishes && !v.Model.Format1 {
+		v.known.control = t.Main()
+	}
 	finished := v.Model.Finished(t)
 	if !finished && t.Ending != probes.Complete {
 		v.failedAlone = t
@@ -139,6 +149,22 @@ func (v *Survey) FoundFiles() (checked, unchecked []string) {
 // DoubtsReference reports whether one more undisturbed trial is wanted, since a file was taken
 // for torn that may only have the time in it.
 func (v *Survey) DoubtsReference() bool { return v.Model.Finishes && v.unlikeReference }
+
+// DoubtsQuit reports whether a service is to be left alone, and for how long, since a second life
+// that ended by itself may only have done as the first would have.
+func (v *Survey) DoubtsQuit() (within time.Duration, wanted bool) {
+	return 2*v.latestQuit + time.Second, v.latestQuit > 0 && v.known.control == nil
+}
+
+func (v *Survey) noteQuit(h *History, j Judgement) {
+	if !j.Recovered && v.Model.Outline.IsLone() {
+		for _, life := range h.restarted() {
+			if life.Recovery.Outcome == probes.Quit {
+				v.latestQuit = max(v.latestQuit, life.Recovery.Watched)
+			}
+		}
+	}
+}
 
 func (v *Survey) noteFiles(t *probes.Trial) {
 	if t.Files == nil {

@@ -40,6 +40,30 @@ func (t Template) RestartWait() time.Duration {
 	return math.MaxInt64
 }
 
+// Restarts reports whether the trial has a second life.
+func (t Trial) Restarts() bool { return len(t.Plan.Aftermath) > 0 }
+
+// WatchedFor returns the trial with second lives that run for at least so long, once they are ready.
+func (t Trial) WatchedFor(watch time.Duration) Trial {
+	t.Plan.Aftermath = slices.Clone(t.Plan.Aftermath)
+	for i, phase := range t.Plan.Aftermath {
+		if len(phase) == 1 && phase[0].Recover != nil {
+			t.Plan.Aftermath[i] = clonePhase(phase)
+			t.Plan.Aftermath[i][0].Recover.Watch = watch
+		}
+	}
+	return t
+}
+
+// Seeded returns the template of a side on which some ids are kept before the launch, or none is.
+func (t Template) Seeded(seeded bool) Template {
+	if t.Base.Work != nil {
+		t.Base.Work = new(*t.Base.Work)
+		t.Base.Work.Unseeded = !seeded
+	}
+	return t
+}
+
 // SpansRun reports whether the stop may come anywhere up to the target's own exit.
 func (t Template) SpansRun() bool {
 	return t.RunTime > 0 && t.Delay.Min == 0 && t.Delay.Max >= t.RunTime
@@ -89,6 +113,13 @@ func (t Template) Alone(wait wire.Finish, watching Watching) Trial {
 	t.Base.MovableFolders = true
 	t.Base.Loaded = []wire.Phase{{{Program: t.lead(), Finish: &wait}}}
 	return Trial{Params: probes.Params{Purpose: probes.Undisturbed}, Plan: t.undisturbed(watching).Base}
+}
+
+// AloneTwice returns a trial in which the target is left to end by itself, and then has its second life.
+func (t Template) AloneTwice(wait wire.Finish) Trial {
+	trial := t.Alone(wait, Watching{})
+	trial.Plan.Aftermath = t.Base.Aftermath
+	return trial
 }
 
 // StoppedPlainly returns an undisturbed trial of programs that do not end by themselves.

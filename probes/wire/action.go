@@ -72,8 +72,11 @@ type Recover struct {
 	Finishes bool
 	// Quiet is how long they must go on with no new evidence, if neither is waited for.
 	Quiet time.Duration
-	// Patience is how long they then have to make up for each of the Work's ids that is missing.
-	Patience time.Duration
+	// Watch is the least time for which they then run, unless one ends or too many ids are doubled.
+	Watch time.Duration `json:",omitempty"`
+	// MostLost, if set, has them run for all of Within while more of the Work's ids are missing.
+	MostLost    *int `json:",omitempty"`
+	MostDoubled *int `json:",omitempty"`
 }
 
 // The scenario keys of commands beside the target, under which they are blamed and recorded.

@@ -10,7 +10,13 @@ import (
 // This file has the parts of a plan that look at what a stop has cost.
 
 // Work says where to read which ids were accepted, and which were kept.
-type Work struct{ Accepted, Kept IDs }
+type Work struct {
+	Accepted, Kept IDs
+	// KeptMayWait is set if Kept may list the jobs that wait, beside those that are done.
+	KeptMayWait bool `json:",omitempty"`
+	// Unseeded is set if Kept is known to have no id at the launch, and so is not read then.
+	Unseeded bool `json:",omitempty"`
+}
 
 // IDs is a source of ids. The zero IDs has none.
 type IDs struct {

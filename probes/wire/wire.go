@@ -97,6 +97,8 @@ type Rehearsal struct {
 	NewFolders bool // evidence may appear in folders that do not exist at the launch
 	// FixedFolders is set if the plan asks for movable folders, and cannot have them.
 	FixedFolders bool
+	// Seeded is set if some ids of the work are kept before the launch.
+	Seeded bool
 }
 
 // Result is what one trial showed.

@@ -41,6 +41,7 @@ type Session struct {
 	workspace  *workspace
 	connection *connection
 	schemas    map[string][]byte // of its gRPC clients
+	seeded     bool              // some ids are kept before the launch
 }
 
 func newSession(r *run, side store.Side) *Session {
@@ -100,10 +101,12 @@ func (s *Session) buildInProbe(ctx context.Context) error {
 }
 
 func (s *Session) rehearse(ctx context.Context) error {
-	rehearsal, err := s.connection.probe.Rehearse(ctx, s.Template.Timed(probes.Params{}).Plan)
+	rehearsal, err := s.connection.probe.Rehearse(ctx, s.Template.Seeded(true).Timed(probes.Params{}).Plan)
 	if err != nil {
 		return err
 	}
+	s.seeded = rehearsal.Seeded // else no trial need look
+	s.Template = s.Template.Seeded(s.seeded)
 	if rehearsal.NewFolders {
 		s.interception.folders.Store(true)
 	}
@@ -139,7 +142,7 @@ func (s *Session) compile() error {
 		}
 		machine.Programs, machine.Shell = []wire.Program{target}, target.Shell
 	}
-	s.Template = scenario.Template.On(machine).WithSchemas(s.schemas).Finishing(s.RunTime)
+	s.Template = scenario.Template.On(machine).WithSchemas(s.schemas).Finishing(s.RunTime).Seeded(s.seeded)
 	return nil
 }
 

@@ -35,7 +35,7 @@ func (s *Session) leaveAlone(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.learnFiles(ctx)
+	return s.learnAftermath(ctx)
 }
 
 // finishAlike returns what gives a side longer to finish, if another has. A version that
@@ -56,8 +56,29 @@ func (g *Group) finishAlike() func(*Session, context.Context) error {
 		if err := s.timeRun(ctx, s.Template.Alone(wait, plan.Watching{}), true); err != nil {
 			return s.Explain(err)
 		}
-		return s.Explain(s.learnFiles(ctx))
+		return s.Explain(s.learnAftermath(ctx))
 	}
+}
+
+// learnAftermath finds out how a target that finishes ends when it is run again, and what it leaves.
+func (s *Session) learnAftermath(ctx context.Context) error {
+	if s.RunTime > 0 && s.Scenario.Restart != nil {
+		control, err := s.Run(ctx, s.Template.AloneTwice(wire.Finish{Within: longestRun}))
+		if err != nil {
+			return err
+		}
+		s.Undisturbed = append(s.Undisturbed, control)
+	}
+	return s.learnFiles(ctx)
+}
+
+// EndsAlone leaves a service alone for so long. It returns nil unless that ends by itself.
+func (s *Session) EndsAlone(ctx context.Context, within time.Duration) (*probes.Trial, error) {
+	trial, err := s.Run(ctx, s.Template.Alone(wire.Finish{Within: within}, plan.Watching{}))
+	if errors.As(err, new(*wire.Refusal)) || err == nil && trial.Ending != probes.Finished {
+		return nil, nil
+	}
+	return trial, err
 }
 
 // learnFiles finds out which files the target replaces, and what it makes of them.

@@ -28,7 +28,7 @@ var recovers = rule{
 var lost = rule{
 	name:   "lost",
 	set:    func(e scenarios.Expect) bool { return e.Lost != nil },
-	traits: judge.Traits{Aftermath: true},
+	traits: judge.Traits{BrokenByWaiting: true, Aftermath: true},
 	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		sources := h.Model.Work
 		work := h.Work
@@ -45,6 +45,9 @@ var lost = rule{
 			return judge.Suspect.Because(keptDoubt)
 		case keptDoubt != "":
 			return judge.Unknown.Because(keptDoubt)
+		case tooMany && work.Unlike:
+			return judge.Suspect.Because(fmt.Sprintf("none of the kept ids, such as %q, is like an accepted one, such as %q; "+
+				"have work.kept give them as they were accepted", work.Stranger, work.Items[0].ID))
 		case tooMany && h.Restarted() && h.Recovery().Outcome != judge.Kept:
 			return judge.Unknown.Because("ids are missing, and the second life did not get far enough to make up for them")
 		case tooMany && h.Behind():
@@ -53,6 +56,11 @@ var lost = rule{
 			return lostIDs(s, h)
 		case acceptedDoubt != "":
 			return judge.Unknown.Because(acceptedDoubt)
+		case work.Seeded > 0:
+			return judge.Unknown.Because(fmt.Sprintf("%s %s kept before the launch already, so a loss could not show; "+
+				"take those out of the test data", words.Count(work.Seeded, "accepted id"), words.Were(work.Seeded)))
+		case work.Settled == work.Accepted.Count:
+			return judge.Idle.Because("every accepted id was kept before the launch already, by " + work.Kept.From)
 		}
 		return kept
 	},
@@ -78,10 +86,14 @@ func lostIDs(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		ruling.Remarks = append(ruling.Remarks, fmt.Sprintf(
 			"None of the kept ids, such as %q, had been accepted: check that both are written alike.", work.Stranger))
 	}
-	if s.Restart != nil && s.Restart.Until == nil && !s.Finishes() {
+	switch {
+	case s.Restart == nil || s.Restart.Until != nil || s.Finishes():
+	case h.Model.Format1:
+		ruling.Remarks = append(ruling.Remarks, "The second life was stopped once it had made up for none in 1s. "+
+			"If it needs longer, say under restart.until when it has caught up.")
+	case judge.WasStuck(h.Trial):
 		ruling.Remarks = append(ruling.Remarks,
-			fmt.Sprintf("The second life was stopped once it had made up for none in %v. "+
-				"If it needs longer, say under restart.until when it has caught up.", h.Model.Patience))
+			fmt.Sprintf("The second life had %v to make up for them. If it needs longer, raise restart.within.", s.Restart.Within))
 	}
 	return ruling
 }

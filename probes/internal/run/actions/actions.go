@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/run/program"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
 	"github.com/racewindow/racewindow/probes/wire"
@@ -25,8 +26,8 @@ type Runner struct {
 	Programs []*program.Program
 	// Launched is called after each launch, on any thread.
 	Launched func()
-	// Missing counts the ids that were accepted, and are not yet kept.
-	Missing func(context.Context) (int, error)
+	// Account returns the work as it stands.
+	Account func(context.Context) (*probes.Work, error)
 
 	load      load
 	sequences map[life]*sequence

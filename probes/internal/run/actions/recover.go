@@ -16,26 +16,36 @@ import (
 // recoveryLook is the time between looks at how far the lives have come.
 const recoveryLook = 2 * time.Millisecond
 
+// progress is how lately a missing id must have been made up for, if the lives are to count as still at it.
+const progress = time.Second
+
 // errNotRecovered leaves out the rest of a restart. The life that failed has it in its record.
 var errNotRecovered = &program.Halt{Ending: probes.Complete}
 
 // recover waits for all that a restart asks of lives that are ready.
 func (s *sequence) recover(ctx context.Context, spec wire.Recover) error {
-	deadline := s.life.Record().Launched + spec.Within
+	w := &watch{sequence: s, spec: spec, began: s.life.Now(), deadline: s.life.Record().Launched + spec.Within, fewest: math.MaxInt}
 	until := s.life.Until()
 	onlyLinger := until == nil && !spec.Finishes
 	events, quietSince := s.Observer.Count(), s.life.Now()
-	for {
+	for settled := false; ; {
 		if count := s.Observer.Count(); count > events {
 			events, quietSince = count, s.life.Now()
 		}
-		overdue := s.life.Now() >= deadline
+		overdue := s.life.Now() >= w.deadline
+		settled = settled || onlyLinger && (overdue || s.haveSettled(s.life.Now()-quietSince, spec.Quiet))
 		switch quitter := s.quitter(); {
 		case quitter != nil:
-			quitter.Conclude(probes.Quit, probes.Until)
+			w.conclude(quitter, probes.Quit)
 			return errNotRecovered
-		case until != nil && until.IsSet(), onlyLinger && (overdue || s.haveSettled(s.life.Now()-quietSince, spec.Quiet)):
-			return s.recovered(ctx, spec, deadline)
+		case until != nil && until.IsSet():
+			return w.recovered()
+		case settled:
+			if over, err := w.isOver(ctx); err != nil {
+				return err
+			} else if over && !slices.ContainsFunc(s.running(), (*program.Life).Gone) {
+				return w.recovered()
+			}
 		case overdue:
 			return s.stuck()
 		}
@@ -76,17 +86,6 @@ func (r *Runner) haveSettled(quiet, needed time.Duration) bool {
 	return quiet >= whileBusy*needed || quiet >= needed && !slices.ContainsFunc(r.running(), isBusy)
 }
 
-func (s *sequence) recovered(ctx context.Context, spec wire.Recover, deadline time.Duration) (err error) {
-	lives := s.running()
-	for _, life := range lives {
-		life.Conclude(probes.Recovered, probes.Until)
-	}
-	if spec.Patience > 0 && len(lives) > 0 {
-		lives[0].Record().Recovery.Behind, err = s.catchUp(ctx, spec, deadline)
-	}
-	return err
-}
-
 // stuck goes on to a plain stop if the awaited line may only sit in a buffer, as that brings it to light.
 func (s *sequence) stuck() error {
 	s.life.Conclude(probes.Stuck, probes.Until)
@@ -99,24 +98,65 @@ func (s *sequence) stuck() error {
 	return errNotRecovered
 }
 
-// catchUp lets the lives run for as long as ids are missing, and now and then one fewer. It reports
-// whether that was still so at the deadline.
-func (s *sequence) catchUp(ctx context.Context, spec wire.Recover, deadline time.Duration) (behind bool, err error) {
-	fewest := math.MaxInt
-	var progressed time.Duration
-	for {
-		now, err := s.Missing(ctx)
-		if now < fewest {
-			fewest, progressed = now, s.life.Now()
-		}
-		if err != nil || now == 0 || s.life.Now()-progressed >= spec.Patience {
-			return false, err
-		}
-		if s.life.Now() >= deadline {
-			return true, nil
-		}
-		if err := sleep(ctx, spec.Quiet); err != nil || slices.ContainsFunc(s.running(), (*program.Life).Gone) {
+// watch follows lives that have nothing to show, for as long as they may yet fail or do a job again.
+type watch struct {
+	*sequence
+	spec     wire.Recover
+	began    time.Duration
+	deadline time.Duration
+
+	// What the last reading of the account showed.
+	read       time.Duration
+	missing    bool // more ids than may be lost
+	doubled    bool // likewise
+	fewest     int  // that were missing at any reading
+	progressed time.Duration
+}
+
+func (w *watch) isOver(ctx context.Context) (bool, error) {
+	now := w.life.Now()
+	end := w.began + w.spec.Watch
+	// A reading may run a command, so they get rarer. One falls on each moment that can end the watch.
+	pause := min(max((now-w.began)/4, w.spec.Quiet), progress/2)
+	isDue := now >= w.read+pause || w.read < end && now >= end || w.read < w.deadline && now >= w.deadline
+	if isDue && (w.spec.MostLost != nil || w.spec.MostDoubled != nil && now < end) {
+		if err := w.readAccount(ctx); err != nil {
 			return false, err
 		}
 	}
+	if w.missing {
+		return w.read >= w.deadline, nil
+	}
+	return w.doubled || now >= end, nil
+}
+
+func (w *watch) readAccount(ctx context.Context) error {
+	w.read = w.life.Now()
+	work, err := w.Account(ctx)
+	if err != nil {
+		return err
+	}
+	w.missing = w.spec.MostLost != nil && work.Lost > *w.spec.MostLost && !work.Unlike
+	w.doubled = w.spec.MostDoubled != nil && work.Doubled > *w.spec.MostDoubled
+	if work.Lost < w.fewest {
+		w.fewest, w.progressed = work.Lost, w.read
+	}
+	return nil
+}
+
+func (w *watch) recovered() error {
+	for _, life := range w.running() {
+		recovery := w.conclude(life, probes.Recovered)
+		recovery.Overdue = w.missing
+		recovery.Behind = w.missing && w.read-w.progressed < progress
+	}
+	return nil
+}
+
+func (w *watch) conclude(life *program.Life, outcome probes.RecoveryOutcome) *probes.Recovery {
+	recovery := life.Conclude(outcome, probes.Until)
+	if w.life.Until() == nil && !w.spec.Finishes {
+		recovery.Watched = recovery.Decided - w.began
+	}
+	return recovery
 }

@@ -52,6 +52,9 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 	}
 	t.NewFolders = t.Observer.Arm()
 	t.clients = clients.New(t.Plan, t.Sandbox, t.Helpers, t)
+	if t.work != nil {
+		t.clients.SkipIDs(t.work.LastSeed())
+	}
 	for i, client := range t.Plan.Clients {
 		if p := t.lone(); client.Calls != nil && p != nil { // all that it can call is known
 			err = cmp.Or(err, t.clients.Lead(i, loneBackend(p)))
@@ -64,6 +67,7 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 func (t *trial) takeStock(ctx context.Context) (err error) {
 	if spec := t.Plan.Work; spec != nil {
 		setting := work.Setting{Helpers: t.Helpers, Base: t.Base, IDOf: t.Observer.IDOf}
+		setting.LastSent = func() int { return t.clients.LastID() }
 		if t.work, err = work.Open(ctx, *spec, setting); err != nil {
 			return err
 		}

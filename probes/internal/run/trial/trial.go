@@ -69,6 +69,7 @@ func Rehearse(
 	err := prepared(ctx, workspace, queue, plan, func(_ context.Context, t *trial) error {
 		rehearsal.NewFolders = t.NewFolders
 		rehearsal.FixedFolders = plan.MovableFolders && workspace.FoldersAreFixed()
+		rehearsal.Seeded = t.work != nil && t.work.IsSeeded()
 		return t.checkCommands()
 	})
 	return rehearsal, err

@@ -49,7 +49,7 @@ func (a *Account) addHistories(items []probes.Item, trial *probes.Trial) {
 
 func (a *Account) beginningOf(item probes.Item) []probes.Note {
 	switch source := a.spec.Accepted; {
-	case slices.Contains(a.atLaunch, item.ID):
+	case a.atLaunch.times[item.ID] > 0:
 		return []probes.Note{{Text: "accepted before the launch, by " + source.String()}}
 	case source.Command != "" && a.accepted.times[item.ID] > 0:
 		return []probes.Note{{Text: "accepted, by " + source.String()}}

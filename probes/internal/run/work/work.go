@@ -25,6 +25,8 @@ type Setting struct {
 	Base    string // where relative paths start
 	// IDOf returns an id, found in a text, in the form that events have it in.
 	IDOf func(captured, text string) string
+	// LastSent returns the highest id that the load has handed out.
+	LastSent func() int
 }
 
 // Account is the work of one trial. It belongs to the sandbox's first thread.
@@ -33,7 +35,8 @@ type Account struct {
 	spec     wire.Work
 	accepted tally
 	kept     tally
-	atLaunch []string // the ids that were accepted by then
+	atLaunch tally // the ids that were accepted by then
+	seeds    tally // and those that were kept
 	served   []ledger.Served
 }
 
@@ -65,7 +68,11 @@ func Open(ctx context.Context, spec wire.Work, setting Setting) (*Account, error
 	a := &Account{Setting: setting, spec: spec, accepted: newTally(), kept: newTally()}
 	ids, _, err := a.read(ctx, spec.Accepted)
 	a.accepted.add(ids...)
-	a.atLaunch = a.accepted.order
+	a.atLaunch.add(ids...)
+	if err == nil && !spec.Unseeded {
+		ids, _, err = a.read(ctx, spec.Kept)
+		a.seeds.add(ids...)
+	}
 	return a, err
 }
 
@@ -88,20 +95,21 @@ func (a *Account) Close(ctx context.Context, trial *probes.Trial, served []ledge
 	return nil
 }
 
-// Missing counts the accepted ids that are not kept so far. It leaves the account as it is.
-func (a *Account) Missing(ctx context.Context, events []probes.Event, served []ledger.Served) (int, error) {
+// SoFar returns the account as it stands, and leaves it as it is. If the kept ids cannot be read, all
+// count as lost: there may be none yet.
+func (a *Account) SoFar(ctx context.Context, events []probes.Event, served []ledger.Served) (*probes.Work, error) {
 	sofar := *a
 	sofar.accepted = newTally()
 	sofar.accepted.add(a.accepted.order...)
 	sofar.kept = newTally()
 	trial := &probes.Trial{Events: events}
 	if err := sofar.Close(ctx, trial, served); err != nil {
-		return 0, err
+		return nil, err
 	}
-	if trial.Work.Kept.Problem != "" { // it may not have kept anything yet
-		return trial.Work.Accepted.Count, nil
+	if trial.Work.Kept.Problem != "" {
+		trial.Work.Lost = trial.Work.Accepted.Count
 	}
-	return trial.Work.Lost, nil
+	return trial.Work, nil
 }
 
 // Accepted returns the accepted ids, in the order in which they came.
@@ -151,29 +159,5 @@ func (t *tally) addEvents(events []probes.Event, source wire.IDs) {
 			t.add(e.ID)
 		}
 		lastLife[e.ID] = e.Life
-	}
-}
-
-func (a *Account) compare(record *probes.Work) {
-	for _, id := range a.accepted.order {
-		if a.kept.times[id] == 0 {
-			record.Lost++
-			if record.Lost <= mostListed {
-				record.Items = append(record.Items, probes.Item{ID: id})
-			}
-		}
-	}
-	for _, id := range a.kept.order {
-		if times := a.kept.times[id]; times > 1 {
-			record.Doubled++
-			if record.Doubled <= mostListed {
-				record.Items = append(record.Items, probes.Item{ID: id, Kept: times})
-			}
-		} else if a.kept.rewritten[id] {
-			record.Rewritten++
-		}
-	}
-	if record.Lost > 0 && record.Lost == len(a.accepted.order) && len(a.kept.order) > 0 {
-		record.Stranger = a.kept.order[0]
 	}
 }

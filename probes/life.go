@@ -87,6 +87,16 @@ type Recovery struct {
 	Overdue bool `json:"overdue,omitempty"`
 	// Watched is for how long it ran once all were ready, if there was nothing to wait for.
 	Watched time.Duration `json:"watched_ns,omitempty"`
+	// Unserved is set if it was stuck for that.
+	Unserved *Unserved `json:"unserved,omitempty"`
+}
+
+// Unserved is a client that was served before the stop and not after the restart, with what became
+// of its last request.
+type Unserved struct {
+	Key     string `json:"key"`
+	Program string `json:"program,omitempty"`
+	Fate    Fate   `json:"fate"`
 }
 
 // RecoveryOutcome is a way for that wait to end.

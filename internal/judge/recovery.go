@@ -64,10 +64,10 @@ func Watched(t *probes.Trial) (watched time.Duration) {
 	return watched
 }
 
-// FailedWhileWatched reports whether one of those then ended, or an id was doubled.
+// FailedWhileWatched reports whether one of those then ended or did not serve, or an id was doubled.
 func FailedWhileWatched(t *probes.Trial) bool {
 	for _, life := range t.Lives(secondLife) {
-		if life.Recovery != nil && life.Recovery.Outcome == probes.Quit {
+		if r := life.Recovery; r != nil && (r.Outcome == probes.Quit || r.Unserved != nil) {
 			return true
 		}
 	}
@@ -93,6 +93,7 @@ func (l Life) recovery() Ruling {
 		awaited = probes.Until
 	}
 	switch {
+	case l.Recovery.Unserved != nil:
 	case outcome == probes.Recovered, awaited == probes.Until && l.showedInTime(probes.Until):
 		return Ruling{Outcome: Kept}
 	case outcome == probes.Quit && ready && awaited != probes.Until && l.ranToItsEnd(), l.endsAsControl(ready):
@@ -183,6 +184,7 @@ func (l Life) recoveryDoubt(awaited probes.Name) string {
 		return deadService(h.Trial)
 	case h.Blind[watch] != "":
 		return whyMissed(h.Trial, watch)
+	case r.Unserved != nil:
 	case !isStuck && l.mayBeJob():
 		return fmt.Sprintf("%[1]s ended with 0 in its second life, and its first was stopped too soon to show whether it should; "+
 			"if it is a job set programs.%[1]s.finishes, and else programs.%[1]s.ready", l.Stop.Name)
@@ -224,6 +226,8 @@ func (l Life) whereItStuck(ready bool) string {
 	model := l.history.Model
 	evidence := model.evidence(probes.Ready)
 	switch {
+	case l.Recovery.Unserved != nil:
+		return fmt.Sprintf(" was not serving %s after %s: its last request %s", l.Recovery.Unserved.Key, l.waited(), howUnserved(l.Recovery.Unserved.Fate))
 	case !ready && l.Recovery.Leftover != "":
 		return fmt.Sprintf(" was not ready after %s: it had not written anew the %s that the first left", l.waited(), l.leftover())
 	case !ready && l.Recovery.Problem != "":
@@ -237,6 +241,18 @@ func (l Life) whereItStuck(ready bool) string {
 	default:
 		return " had not ended after " + l.waited()
 	}
+}
+
+func howUnserved(fate probes.Fate) string {
+	switch {
+	case fate.Code != "":
+		return "was answered with " + fate.Code
+	case fate.Answer == probes.Errored:
+		return fmt.Sprintf("was answered with %d", fate.Status)
+	case fate.Answer == probes.Refused:
+		return "was refused"
+	}
+	return "got no whole answer"
 }
 
 // leftover returns that path, from the program's working folder if it lies there.

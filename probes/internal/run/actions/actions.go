@@ -28,6 +28,8 @@ type Runner struct {
 	Launched func()
 	// Account returns the work as it stands.
 	Account func(context.Context) (*probes.Work, error)
+	// LoadAgain returns nil once every client has been served by the second lives.
+	LoadAgain func(context.Context) (*probes.Unserved, error)
 
 	load      load
 	sequences map[life]*sequence

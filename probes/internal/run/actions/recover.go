@@ -3,6 +3,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -19,12 +20,18 @@ const recoveryLook = 2 * time.Millisecond
 // progress is how lately a missing id must have been made up for, if the lives are to count as still at it.
 const progress = time.Second
 
+// leastToServe is the time that the load has however late the lives were ready.
+const leastToServe = time.Second
+
 // errNotRecovered leaves out the rest of a restart. The life that failed has it in its record.
 var errNotRecovered = &program.Halt{Ending: probes.Complete}
 
 // recover waits for all that a restart asks of lives that are ready.
 func (s *sequence) recover(ctx context.Context, spec wire.Recover) error {
 	w := &watch{sequence: s, spec: spec, began: s.life.Now(), deadline: s.life.Record().Launched + spec.Within, fewest: math.MaxInt}
+	if err := w.serve(ctx, w.deadline); err != nil {
+		return err
+	}
 	until := s.life.Until()
 	onlyLinger := until == nil && !spec.Finishes
 	events, quietSince := s.Observer.Count(), s.life.Now()
@@ -41,9 +48,10 @@ func (s *sequence) recover(ctx context.Context, spec wire.Recover) error {
 		case until != nil && until.IsSet():
 			return w.recovered()
 		case settled:
-			if over, err := w.isOver(ctx); err != nil {
+			switch over, err := w.isOver(ctx); {
+			case err != nil:
 				return err
-			} else if over && !slices.ContainsFunc(s.running(), (*program.Life).Gone) {
+			case over && !slices.ContainsFunc(s.running(), (*program.Life).Gone):
 				return w.recovered()
 			}
 		case overdue:
@@ -113,6 +121,26 @@ type watch struct {
 	progressed time.Duration
 }
 
+// serve waits until the lives have served the load again.
+func (w *watch) serve(ctx context.Context, deadline time.Duration) error {
+	inTime, cancel := context.WithTimeout(ctx, max(deadline-w.life.Now(), leastToServe))
+	defer cancel()
+	unserved, err := w.LoadAgain(inTime)
+	if err = cmp.Or(context.Cause(ctx), err); err != nil || unserved == nil {
+		return err
+	}
+	if quitter := w.quitter(); quitter != nil {
+		w.conclude(quitter, probes.Quit)
+		return errNotRecovered
+	}
+	called := w.sequences[life{unserved.Program, w.life.Number()}].life
+	w.conclude(called, probes.Stuck).Unserved = unserved
+	if !hasEnded(called) {
+		called.Kill(unserved.Fate.Answer != probes.Errored) // one that answers does not hang
+	}
+	return errNotRecovered
+}
+
 func (w *watch) isOver(ctx context.Context) (bool, error) {
 	now := w.life.Now()
 	end := w.began + w.spec.Watch
@@ -127,7 +155,13 @@ func (w *watch) isOver(ctx context.Context) (bool, error) {
 	if w.missing {
 		return w.read >= w.deadline, nil
 	}
-	return w.doubled || now >= end, nil
+	if !w.doubled && now < end {
+		return false, nil
+	}
+	if w.spec.Watch < leastToServe {
+		return true, nil
+	}
+	return true, w.serve(ctx, now+w.spec.Within) // it may have gone wrong since
 }
 
 func (w *watch) readAccount(ctx context.Context) error {

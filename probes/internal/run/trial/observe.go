@@ -27,9 +27,6 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 		Setting:  t.Setting,
 		Programs: t.programs,
 		Launched: sync.OnceFunc(witnesses.startPoll),
-		Account: func(ctx context.Context) (*probes.Work, error) {
-			return t.work.SoFar(ctx, t.Observer.Events(), t.clients.Served())
-		},
 	}
 	if err := cmp.Or(t.startNeighbours(), t.runner.Prepare(t.Plan.Start)); err != nil {
 		return err
@@ -46,31 +43,12 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 	if t.files != nil {
 		t.files.AtEnd(result)
 	}
-	err = t.restart(ctx, err)
+	err = t.restart(ctx, &result.Trial, err)
 	witnesses.finish(&result.Trial)
 	for _, p := range t.programs {
 		p.Report(result)
 	}
 	return recordEnding(ctx, &result.Trial, err)
-}
-
-// restart takes the plan's aftermath, if the first lives were stopped or have finished. It is given
-// how those ended, and returns how the trial does.
-func (t *trial) restart(ctx context.Context, ending error) error {
-	var halt *program.Halt
-	hasFinished := errors.As(ending, &halt) && halt.Ending == probes.Finished
-	if len(t.Plan.Aftermath) == 0 || ending != nil && !hasFinished {
-		return ending
-	}
-	defer t.runner.EndLives()
-	if err := t.renewNetworks(); err != nil {
-		return err
-	}
-	err := t.runner.Take(ctx, t.Now(), t.Plan.Aftermath...)
-	if hasFinished && (err == nil || errors.As(err, &halt)) {
-		return ending
-	}
-	return err
 }
 
 // finishClients gives them no time to end if the trial has ended early, with an error.

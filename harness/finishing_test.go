@@ -89,6 +89,15 @@ var _ = Describe("A program that finishes", func() {
 		Entry("unless that says to check none", "exec 3>state; echo up; sleep 0.1; echo new >&3", "expect: {intact: []}", Hold()),
 	)
 
+	DescribeTable("may fail in its second life as it does after an undisturbed run", func(words string, want OmegaMatcher) {
+		p := tool("[ -e done ] && { cat done; exit 1; }; echo "+words+" >done; echo up; sleep 0.05; echo all done >done",
+			"ready: {line: ^up}\nstop: {signal: KILL, delay: 0s}\nrestart: true")
+		Expect(run(p, "local", 1, "--set", "target.finishes=true").Summary()).To(want)
+	},
+		Entry("with the same words", "all done", Hold()),
+		Entry("but not with others", "locked", Violate("recovers")),
+	)
+
 	It("must end well in its second life", func() {
 		p := tool("[ -e state.lock ] && exit 1; : >state.lock; rm state.lock", "restart: true\nexpect: {exit: [0, 1, TERM]}")
 		Expect(sweep(p, "--only", "openat state.lock").Summary()).To(breaks("recovers", "exit status 1"))
@@ -173,7 +182,7 @@ var _ = Describe("The files under intact", func() {
 	)
 
 	It("are looked at before a second life can mend them", func() {
-		p := twoLives(": >state.json; up; rest", "echo 1 >state.json; up; rest", "restart: true\nexpect: {intact: state.json}")
+		p := twoLives(": >state.json; up; rest", "echo 1 >state.json; up; rest", "restart: {watch: 0s}\nexpect: {intact: state.json}")
 		Expect(run(p, "local", 1).Summary()).To(Violate("intact"))
 	})
 

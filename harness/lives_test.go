@@ -39,7 +39,7 @@ var _ = onBothRuntimes("A Compose file", func(runtime string) {
 	plain := untilTERM(":")
 
 	It("comes up again on its volumes after a stop, and not after KILL if a lock is left", func() {
-		p := composeOf(plain, locking, "restart: true")
+		p := composeOf(plain, locking, "restart: {watch: 0s}")
 		stopped := run(p, runtime, 2)
 		Expect(stopped.Summary()).To(And(Hold(), HaveField("Restarts.Recovered", 2)))
 		Expect(stopped.Stdout).To(ContainSubstring("stopped soon after it was ready"))
@@ -58,7 +58,7 @@ server = socket.socket(); server.bind(("", 7000)); server.listen(); print("up", 
 while True: server.accept()[0].close()`
 		const app = `import socket, time
 socket.create_connection(("db", 7000)).recv(1); print("up", flush=True); time.sleep(600)`
-		p := composeOf("", "", "stop: {signal: KILL}\nrestart: true")
+		p := composeOf("", "", "stop: {signal: KILL}\nrestart: {watch: 0s}")
 		p.Write(asuser.Files{"db.py": db, "app.py": app, "compose.yaml": `services:
   db: {image: none, command: [python3, /run/src/db.py], tmpfs: /run, volumes: [".:/run/src"]}
   app: {image: none, command: [python3, /src/app.py], volumes: [".:/src"], depends_on: [db]}`})
@@ -67,7 +67,7 @@ socket.create_connection(("db", 7000)).recv(1); print("up", flush=True); time.sl
 
 	It("has a program stopped by a file among its own, and the other by its signal", func() {
 		polling := "echo up; until [ -e /data/halt ]; do sleep 0.01; done"
-		result := run(composeOf(polling, plain, "stop: {file: /data/halt, aim: app}\nrestart: true"), runtime, 1)
+		result := run(composeOf(polling, plain, "stop: {file: /data/halt, aim: app}\nrestart: {watch: 0s}"), runtime, 1)
 		Expect(result.Summary()).To(Hold())
 		trial := result.Trials()[0]
 		Expect(stopOf(trial)).To(HaveExactElements("app.signal", "app.exit", "db.signal", "db.exit"))
@@ -103,7 +103,7 @@ echo changed >/etc/passwd; rm -r /data /var/run; mkdir -p /tmp/lock/deep /work/l
 		p, _ := withImage(asuser.Files{"pod.yaml": `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {volumes: [{name: work, emptyDir: {}}], containers: [{
   name: app, image: IMAGE, command: [sh, -c, ` + strconv.Quote(app) + `],
   volumeMounts: [{name: work, mountPath: /work}], readinessProbe: {exec: {command: [test, -e, /up]}}}]}}`,
-			"s.yaml": "{from: pod.yaml, stop: {signal: KILL}, restart: true}"})
+			"s.yaml": "{from: pod.yaml, stop: {signal: KILL}, restart: {watch: 0s}}"})
 		trial := run(p, "docker", 1).Trials()[0]
 		var second []string
 		for _, line := range trial.Life("app", 1).Output {
@@ -133,7 +133,7 @@ var _ = Describe("Each of several programs", func() {
 	})
 
 	It("is launched again in its second life if its file says so, even if it is the only one", func() {
-		p := composeOf("rm /data/lock && exit 1; : >/data/lock"+untilTERM(":"), "", "restart: true\nprograms: {app: *host}")
+		p := composeOf("rm /data/lock && exit 1; : >/data/lock"+untilTERM(":"), "", "restart: {watch: 0s}\nprograms: {app: *host}")
 		p.Write(asuser.Files{"compose.yaml": `services:
   app: {image: none, restart: always, command: [sh, /src/app.sh], volumes: [".:/src", "/data"]}`})
 		result := run(p, "local", 1)
@@ -144,7 +144,7 @@ var _ = Describe("Each of several programs", func() {
 	DescribeTable("may end with 0 in its second life, with nothing to say that it is a job", func(first string, verdict types.GomegaMatcher) {
 		// In its first life it waits until app is stopped.
 		db := "[ -e /data/ran ] && exit 0; : >/data/ran; " + first + "; read line </src/pipe"
-		p := composeOf(untilTERM("sleep 0.3; echo 1<>/src/pipe"), db, "restart: true\nprograms: {app: *host, db: {host: true, setup: mkfifo /src/pipe}}")
+		p := composeOf(untilTERM("sleep 0.3; echo 1<>/src/pipe"), db, "restart: {watch: 0s}\nprograms: {app: *host, db: {host: true, setup: mkfifo /src/pipe}}")
 		p.Write(asuser.Files{"compose.yaml": strings.Replace(asuser.Sh(p.Dir, "cat compose.yaml"), ", depends_on: [db]", "", 1)})
 		Expect(run(p, "local", 1, "--set", "stop.skew=0s").Summary()).To(verdict)
 	},

@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"fmt"
 	"path/filepath"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -31,7 +32,8 @@ func isUnsure(cause string) OmegaMatcher {
 
 var _ = Describe("A second life", func() {
 	const (
-		restart   = "restart: true\n"
+		restart   = "restart: {watch: 0s}\n"
+		byDefault = "restart: true\n"
 		briefly   = "restart: {within: 300ms}\n"
 		untilDone = "restart: {until: {line: ^done}}\n"
 	)
@@ -45,6 +47,7 @@ var _ = Describe("A second life", func() {
 		Entry("refuses to start, with status 0", "exit 0", restart, breaks("recovers", "exit status 0")),
 		Entry("gives up once it is ready, with status 0", "up; exit 0", restart, breaks("recovers", "not known to finish")),
 		Entry("fails once it is ready", "up; exit 1", restart, breaks("recovers", "ended with exit status 1")),
+		Entry("fails a while later", "up; sleep 0.3; exit 1", byDefault, breaks("recovers", "ended with exit status 1")),
 		Entry("ends before it has caught up", "up; exit 0", untilDone, breaks("recovers", "before line ^done was seen")),
 		Entry("hangs", "rest", briefly, And(breaks("recovers", "line ^up was not seen"), HaveField("Blocked", Not(BeEmpty())))),
 		Entry("loops", "while :; do echo again; done", briefly, breaks("recovers", "was not ready after")),
@@ -54,13 +57,39 @@ var _ = Describe("A second life", func() {
 			restart+"stop: {file: stop, grace: 100ms}\nexpect: {exit: KILL}", Hold()),
 	)
 
+	It("may end as a first life does that is left alone", func() {
+		const idlesOut = "up; sleep 0.2"
+		Expect(run(twoLives(idlesOut, idlesOut, byDefault+"stop: {signal: KILL, delay: 0s}"), "local", 1).Summary()).To(Hold())
+	})
+
+	DescribeTable("gets the load again", func(status int, want OmegaMatcher) {
+		const server = `import http.server
+status = %d if os.path.exists("once") else 200
+class Orders(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        print(self.path[1:], file=open("kept", "a"), flush=True)
+        self.send_response(status); self.send_header("Content-Length", "0"); self.end_headers()
+server = http.server.HTTPServer(("127.0.0.1", 8080), Orders); touch("once"); open("ready", "w").close(); server.serve_forever()`
+		p := pythonScript(fmt.Sprintf(server, status), `load: {http: "http://127.0.0.1:8080/{id}", concurrency: 1}
+stop: {signal: KILL}
+restart: {watch: 0s, within: 2s}
+work: {kept: {command: cat kept}}`)
+		summary := run(p, "local", 1, "--set", "target.setup=seq 1000 >kept").Summary()
+		Expect(summary.Rules).To(ContainElement(And(HaveField("Rule", BeEquivalentTo("recovers")), want)))
+		Expect(summary.Rules).To(ContainElement(And(HaveField("Rule", BeEquivalentTo("lost")), HaveField("Tested", 1))))
+		Expect(summary.Work.Doubled.Total).To(BeZero())
+	},
+		Entry("with ids that neither the test data nor the first life had", 200, And(HaveField("Tested", 1), HaveField("Broken", 0))),
+		Entry("and must serve it", 500, HaveField("Worst", ContainSubstring("was answered with 500"))),
+	)
+
 	It("shows no until that only the first life did", func() {
 		p := twoLives("echo done; up; rest", "up; exit", untilDone)
 		Expect(run(p, "local", 1).Summary()).To(Violate("recovers"))
 	})
 
 	DescribeTable("takes a ready file that the first life left", func(second, within string, want OmegaMatcher) {
-		p := twoLives("echo 1 >ready; rest", second, "restart: {within: "+within+"}")
+		p := twoLives("echo 1 >ready; rest", second, "restart: {watch: 0s, within: "+within+"}")
 		Expect(run(p, "local", 1, "--ready", "ready").Summary()).To(want)
 	},
 		Entry("once it is written again", ": >ready; rest", "1m", Hold()),
@@ -147,8 +176,10 @@ var _ = Describe("Work", func() {
 		Entry("one lost, within the limit", "seq 2 >kept", byLines+"expect: {lost: 1}", Hold()),
 		Entry("all lost", ": >kept", byLines, breaks("lost", "3 of 3")),
 		Entry("one doubled", "{ seq 3; echo 2; } >kept", byLines, breaks("doubled", "1 of 3 ids was kept more than once (2)")),
-		Entry("written in another way", "seq -f job-%g 3 >kept", byLines,
-			HaveField("Details", HaveKeyWithValue(BeEquivalentTo("lost"), ContainElement(ContainSubstring(`such as "job-1"`))))),
+		Entry("written in another way", "seq -f job-%g 2 >kept", byLines, isUnsure(`such as "job-1"`)),
+		Entry("numbered in another way", "seq 11 13 >kept", byLines, isUnsure(`such as "11"`)),
+		Entry("all lost, and something else kept", "echo job >kept", byLines,
+			HaveField("Details", HaveKeyWithValue(BeEquivalentTo("lost"), ContainElement(ContainSubstring(`such as "job"`))))),
 		Entry("kept fails", ":", byLines, And(isUnsure("work.kept.command failed with exit status 1"), lacks("rule-suspect"))),
 		Entry("doubled cannot show in files", ": >out-1", "work: {kept: 'out-{id}'}\nexpect: {doubled: 0}", lacks("rule-not-applicable")),
 		Entry("kept fails within a pipeline", ":", accepted+"kept: {command: cat kept | sort}}", isUnsure("complained")),
@@ -173,6 +204,19 @@ var _ = Describe("Work", func() {
 		Entry(nil, "'in/{id}'"),
 	)
 
+	DescribeTable("that was kept before the launch", func(first, rest string, want OmegaMatcher) {
+		p := twoLives(first+"; up; rest", "up; rest", rest)
+		Expect(run(p, "local", 1, "--set", "target.setup=seq 3 >kept; mkdir out; touch out/1").Summary()).To(want)
+	},
+		Entry("proves nothing if it is accepted again", "echo took 1", "work: {accepted: {line: 'took (?P<id>.+)'}, kept: {command: cat kept}}",
+			isUnsure("kept before the launch")),
+		Entry("is not doubled by being kept once more", "echo took 1; echo 1 >>kept",
+			"work: {accepted: {line: 'took (?P<id>.+)'}, kept: {command: cat kept}}", Hold()),
+		Entry("tests nothing as a marker", ":", "work: {accepted: {command: echo 1}, kept: 'out/{id}'}", And(BeInconclusive(), lacks("rule-untested"))),
+		Entry("may be a job that waits, with no restart", ":", byLines, Hold()),
+		Entry("can still be lost", "seq 2 >kept", byLines, breaks("lost", "(3)")),
+	)
+
 	const overLives = "workers: {start: 'start-{id}', done: 'done-{id}'}\nwork: {accepted: {command: seq 2}}\n" +
 		"restart: {until: {line: ^drained}}"
 
@@ -185,8 +229,18 @@ var _ = Describe("Work", func() {
 	})
 
 	It("is waited for, in a second life that has no until", func() {
-		p := twoLives(": >kept; up; rest", "up; sleep 0.2; seq 3 >kept; rest", byLines+"restart: true")
+		p := twoLives(": >kept; up; rest", "up; sleep 1.3; seq 3 >kept; rest", byLines+"restart: {watch: 0s}")
 		Expect(run(p, "local", 1).Summary()).To(Hold())
+	})
+
+	It("is doubled by a second life that does it again a while later", func() {
+		p := twoLives("seq 3 >kept; up; rest", "up; sleep 0.3; echo 2 >>kept; rest", byLines+"restart: true")
+		Expect(run(p, "local", 1).Summary()).To(Violate("doubled"))
+	})
+
+	It("is looked for in every trial, once it was doubled late", Label("slow"), func() {
+		p := twoLives("seq 3 >kept; up; rest", "up; sleep 0.3; echo 2 >>kept; rest", byLines+"restart: true")
+		Expect(run(p, "local", 6, "--jobs", "1").Summary()).To(HaveField("Violated", 6))
 	})
 
 	It("is not called lost for a second life that did not recover", func() {
@@ -276,7 +330,7 @@ var _ = Describe("The twins of a restart", func() {
 		Expect(rulesBroken(summary.Before)).To(ConsistOf("recovers"))
 		Expect(summary.After).To(Hold())
 	},
-		Entry("stale-pid", "stale-pid", "docker", "-n", "1"),
-		Entry("stale-socket", "stale-socket", "local", "--sweep", "--only", "unlink"),
+		Entry("stale-pid", "stale-pid", "docker", "-n", "1", "--set", "restart={watch: 0s}"),
+		Entry("stale-socket", "stale-socket", "local", "--sweep", "--only", "unlink", "--set", "restart={watch: 0s}"),
 	)
 })

@@ -24,6 +24,7 @@ var _ = Describe("A scenario's restart, work and files", func() {
 		Entry(nil, `restart: 10s`, "neither true nor false"),
 		Entry(nil, `restart: {within: 0s}`, "longer than 0s"),
 		Entry(nil, `restart: {until: {line: "("}}`, "restart.until"),
+		Entry(nil, `restart: {until: done, watch: 1s}`, "goes with no until"),
 		Entry(nil, `restart: {untl: done}`, `did you mean "until"`),
 		Entry(nil, `expect: {recovers: true}`, "needs restart"),
 		Entry(nil, `expect: {lost: 0}`, "needs work.accepted"),
@@ -47,6 +48,17 @@ var _ = Describe("A scenario's restart, work and files", func() {
 		Entry(nil, "work: {"+kept+"}", scenarios.Rule("doubled")),
 		Entry(nil, "work: {accepted: {command: seq 3}, "+kept+"}", scenarios.Rule("lost"), scenarios.Rule("doubled")),
 		Entry(nil, "work: {accepted: {command: seq 3}, "+kept+"}\nexpect: {lost: 0}", scenarios.Rule("lost")),
+	)
+
+	DescribeTable("check what a target that finishes replaces, also as they are stored", func(text string, want bool) {
+		stored, err := parse(target + text).WithDefaults(scenarios.Defaults{RunTime: time.Second}).YAML()
+		Expect(err).NotTo(HaveOccurred())
+		Expect(parse(string(stored)).ChecksReplaced()).To(Equal(want))
+	},
+		Entry("by default", "", true),
+		Entry("but not if they name no file", "expect: {intact: []}", false),
+		Entry("or their own", "expect: {intact: state}", false),
+		Entry("or are of format 1", "format: 1", false),
 	)
 
 	It("come back the same from what is stored of them", func() {

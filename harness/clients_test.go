@@ -19,12 +19,15 @@ import (
 )
 
 // serving begins a server that does each step when its script says so. Once it calls term(),
-// busyThenCONT lets the signal come. So what follows is tied with it in no trial.
+// busyThenCONT lets the signal come. So what follows is tied with it in no trial. second() serves a
+// request, for which the stop waits, and takes the next.
 const serving = listening + `import select, threading
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCONT])
 OK = b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"
 def take():
     client = server.accept()[0]; client.recv(9999); return client
+def second():
+    take().sendall(OK); return take()
 def term(): touch("busy"); signal.sigwait([signal.SIGTERM]); signal.sigwait([signal.SIGCONT])
 def beside(work): threading.Thread(target=work, daemon=True).start()
 touch("ready")
@@ -72,10 +75,10 @@ var _ = Describe("A client of HTTP/1.1", func() {
 			Violate("dropped_requests"), hasOne(probes.InFlight, probes.Reset)),
 		// The cork sends the answer and the FIN as one.
 		Entry("one that is closed with no warning",
-			`c = take(); term(); server.close(); c.setsockopt(6, socket.TCP_CORK, 1); c.sendall(OK); c.shutdown(socket.SHUT_WR)`,
+			`c = take(); c.sendall(OK); c.recv(9999); term(); server.close(); c.setsockopt(6, socket.TCP_CORK, 1); c.sendall(OK); c.shutdown(socket.SHUT_WR)`,
 			oneKept+noDrop, And(Hold(), HaveDiagnosis("closed-without-warning")), hasOne(probes.Later, probes.Raced)),
 		Entry("one that is closed with a warning",
-			`c = take(); term(); server.close(); c.sendall(OK.replace(b"OK", b"OK\r\nConnection: close"))`, oneKept+noDrop,
+			`c = take(); c.sendall(OK); c.recv(9999); term(); server.close(); c.sendall(OK.replace(b"OK", b"OK\r\nConnection: close"))`, oneKept+noDrop,
 			And(Hold(), HaveField("Diagnoses", BeEmpty())),
 			HaveField("Connections", ConsistOf(HaveField("Notices", ConsistOf(HaveField("Kind", probes.CloseHeader)))))),
 		Entry("a connection that was never accepted",
@@ -83,38 +86,37 @@ var _ = Describe("A client of HTTP/1.1", func() {
 			And(Violate("dropped_requests"), HaveDiagnosis("queued-connection-reset")),
 			HaveField("Connections", ContainElement(HaveField("EndedBy", probes.ByReset)))),
 		Entry("an answer that stops short",
-			`c = take(); term(); c.sendall(OK.replace(b": 0", b": 9") + b"half")`, oneNew+noDrop,
+			`c = second(); term(); c.sendall(OK.replace(b": 0", b": 9") + b"half")`, oneNew+noDrop,
 			Violate("dropped_requests"), hasOne(probes.InFlight, probes.Reset)),
-		Entry("a drop that no rule judges",
-			`take().sendall(OK); c = take(); term()`, oneNew,
-			And(Hold(), lacks("drops-unjudged")), hasOne(probes.InFlight, probes.Reset)),
-		Entry("a later request that no rule judges",
-			`c = take(); term(); c.sendall(OK); take()`, oneNew+noDrop,
-			And(Hold(), lacks("later-unjudged")), hasOne(probes.InFlight, probes.Served)),
+		Entry("a drop, with no rule written",
+			`c = second(); term()`, oneNew, Violate("dropped_requests"), hasOne(probes.InFlight, probes.Reset)),
+		Entry("a later request that is taken on, and never answered",
+			`c = second(); term(); c.sendall(OK); c = take(); time.sleep(0.5)`, oneNew+noDrop,
+			Violate("dropped_requests"), hasOne(probes.Later, probes.Reset)),
 		Entry("garbage",
 			`c = take(); term(); c.sendall(b"\0SSH-2.0\r\n\r\n"); c.recv(1)`, oneNew+noDrop,
 			And(BeInconclusive(), lacks("none-served")), hasOne(probes.InFlight, probes.Garbled)),
 		Entry("a head without end",
-			"c = take(); term(); c.sendall(b'HTTP/1.1 200 OK\\r\\n')\ntry:\n    while True: c.sendall(b'A: b\\r\\n' * 9999)\nexcept OSError: pass",
-			oneNew+noDrop, BeInconclusive(), hasOne(probes.InFlight, probes.Garbled)),
+			"c = second(); term(); server.close(); c.sendall(b'HTTP/1.1 200 OK\\r\\n')\ntry:\n    while True: c.sendall(b'A: b\\r\\n' * 9999)\nexcept OSError: pass",
+			oneNew+noDrop, Violate("dropped_requests"), hasOne(probes.InFlight, probes.Garbled)),
 		Entry("a body without end",
-			"c = take(); term(); c.sendall(b'HTTP/1.1 200 OK\\r\\n\\r\\n')\ntry:\n    while True: c.sendall(bytes(1 << 20))\nexcept OSError: pass",
+			"c = second(); term(); server.close(); c.sendall(b'HTTP/1.1 200 OK\\r\\n\\r\\n')\ntry:\n    while True: c.sendall(bytes(1 << 20))\nexcept OSError: pass",
 			oneNew+noDrop, BeInconclusive(), hasOne(probes.InFlight, probes.Unsure)),
 		Entry("a signal between requests",
 			`c = take(); c.sendall(OK); c.recv(1); term()`, loadOf(probes.ProtocolHTTP, "rate: 1/m")+noDrop,
 			And(BeInconclusive(), HaveDiagnosis("nothing-in-flight")), hasOne(probes.Earlier, probes.Served)),
 		Entry("a schedule, which goes on while nothing is answered",
-			`waiting = [take() for _ in range(30)]; term()`, loadOf(probes.ProtocolHTTP, "rate: 200/s")+"expect: {dropped_requests: 29}",
+			`take().sendall(OK); waiting = [take() for _ in range(30)]; term()`, loadOf(probes.ProtocolHTTP, "rate: 200/s")+"expect: {dropped_requests: 29}",
 			Violate("dropped_requests"), HaveField("Opened", BeNumerically(">=", 30))),
 		Entry("a stream that ends with its last chunk",
 			`c = take(); c.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"); term(); c.sendall(b"0\r\n\r\n")`,
 			oneEvent+noCut, Hold(), hasOne(probes.InFlight, probes.Served)),
 		Entry("a stream with no chunks that stops in an event",
-			`c = take(); term(); c.sendall(b"HTTP/1.1 200 OK\r\n\r\ndata: hal"); c.close()`,
+			`c = take(); c.sendall(b"HTTP/1.1 200 OK\r\n\r\n"); term(); c.sendall(b"data: hal"); c.close()`,
 			oneEvent+noCut, Violate("cut_streams"), hasOne(probes.InFlight, probes.Cut)),
 		Entry("a stream that is answered with an error",
 			`take().sendall(OK); c = take(); term(); c.sendall(OK.replace(b"200", b"503"))`,
-			oneEvent+noCut, And(BeInconclusive(), lacks("errors-unjudged")), hasOne(probes.InFlight, probes.Errored)),
+			oneEvent+noCut, Violate("cut_streams"), hasOne(probes.InFlight, probes.Errored)),
 		Entry("a stream that ends without it",
 			`c = take(); c.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"); term()`,
 			oneEvent+noCut, Violate("cut_streams"), hasOne(probes.InFlight, probes.Cut)),
@@ -130,7 +132,7 @@ var _ = Describe("A client of HTTP/1.1", func() {
 
 	It("judges a request that is dropped while the hook runs", func() {
 		// By the hook's end, the client has seen that, and has sent another, which is served.
-		p := pythonScript(serving+`c = take()
+		p := pythonScript(serving+`c = second()
 while not os.path.exists("hook"): time.sleep(0.01)
 c.close(); c = take(); term(); c.sendall(OK)`, oneNew+noDrop)
 		result := run(p, "local", 1, "--delay", "1s", "--set", "stop.pre_stop=: >hook; "+untilBusy)
@@ -139,7 +141,7 @@ c.close(); c = take(); term(); c.sendall(OK)`, oneNew+noDrop)
 
 	// The server's one request is answered long after its listener has gone.
 	DescribeTable("knocks while every client waits", func(rules string, want OmegaMatcher) {
-		p := pythonScript(serving+`c = take(); term(); server.close(); time.sleep(1.5); touch("answered"); c.sendall(OK)`,
+		p := pythonScript(serving+`c = second(); term(); server.close(); time.sleep(1.5); touch("answered"); c.sendall(OK)`,
 			oneNew+"events: {answered: answered}\nexpect: "+rules)
 		Expect(run(p, "local", 1).Summary()).To(want)
 	},
@@ -186,12 +188,13 @@ load:
 	onBothRuntimes("over TLS", func(runtime string) {
 		It("accepts the target's own certificate, for readiness too", func() {
 			p := pythonScript(serving+`import ssl
-tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER); tls.load_cert_chain("own.pem")
+tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER); tls.load_cert_chain("own.pem"); works = 0
 while True:
     c = tls.wrap_socket(server.accept()[0], server_side=True)
-    if b"/work" in c.recv(9999): break
+    works += b"/work" in c.recv(9999)
+    if works == 2: break
     c.sendall(OK)
-term(); c.sendall(OK)`, busyThenCONT)
+term(); server.close(); c.sendall(OK)`, busyThenCONT)
 			p.Write(asuser.Files{"own.pem": selfSigned()})
 			result := run(p, runtime, 1, "--ready", "https://localhost:8080/", "--load", "https://localhost:8080/work", "--set", "load.concurrency=1")
 			Expect(result.Summary()).To(And(Hold(), HaveField("Requests.Line", MatchRegexp(`^1 client, \d requests?, 1 in flight, 0 dropped`))))
@@ -199,15 +202,16 @@ term(); c.sendall(OK)`, busyThenCONT)
 	})
 })
 
-// servingHTTP2 takes two requests on one connection, which are the streams 1 and 3.
+// servingHTTP2 serves one request, and takes two more on that connection: the streams 3 and 5.
 const servingHTTP2 = serving + `c = server.accept()[0]; incoming = c.makefile("rb"); incoming.read(24)
 def send(kind, flags, stream, payload=b""): c.sendall(len(payload).to_bytes(3, "big") + bytes([kind, flags]) + stream.to_bytes(4, "big") + payload)
 def answer(stream): send(1, 5, stream, b"\x88")
 def goaway(last): send(7, 0, 0, last.to_bytes(4, "big") + bytes(4))
 def reset(stream, code): send(3, 0, stream, code.to_bytes(4, "big"))
 send(4, 0, 0); heads = 0
-while heads < 2:
+while heads < 3:
     head = incoming.read(9); incoming.read(int.from_bytes(head[:3], "big")); heads += head[3] == 1
+    if head[3] == 1 and heads == 1: answer(1)
 term(); server.close()
 `
 
@@ -217,11 +221,11 @@ var _ = DescribeTable("A client of HTTP/2 tells", func(body string, verdict Omeg
 	Expect(result.Summary()).To(verdict)
 	Expect(result.Trials()[0].Clients[0]).To(And(hasOne(probes.InFlight, probes.Served), hasOne(probes.InFlight, second)))
 },
-	Entry("a stream above GOAWAY's last", `goaway(1); answer(1)`, Hold(), probes.Refused),
-	Entry("one that GOAWAY promised, and that is not answered", `goaway(3); answer(1)`, Violate("dropped_requests"), probes.Reset),
-	Entry("REFUSED_STREAM", `answer(1); reset(3, 7)`, Hold(), probes.Refused),
-	Entry("any other reset of a stream", `answer(1); reset(3, 8)`, Violate("dropped_requests"), probes.Reset),
-	Entry("a close with no GOAWAY", `answer(1)`, Violate("dropped_requests"), probes.Reset),
+	Entry("a stream above GOAWAY's last", `goaway(3); answer(3)`, Hold(), probes.Refused),
+	Entry("one that GOAWAY promised, and that is not answered", `goaway(5); answer(3)`, Violate("dropped_requests"), probes.Reset),
+	Entry("REFUSED_STREAM", `answer(3); reset(5, 7)`, Hold(), probes.Refused),
+	Entry("any other reset of a stream", `answer(3); reset(5, 8)`, Violate("dropped_requests"), probes.Reset),
+	Entry("a close with no GOAWAY", `answer(3)`, Violate("dropped_requests"), probes.Reset),
 )
 
 var _ = It("A client of HTTP/2 has sent nothing on a connection that ends before its settings", func() {

@@ -13,7 +13,7 @@ import (
 const server = serving + `
 def answer(client, status): client.sendall(b"HTTP/1.1 %s X\r\nContent-Length: 0\r\n\r\n" % os.environb[status]); client.close()
 answer(take(), b"FIRST")
-waiting = take(); term(); answer(waiting, b"LAST")`
+waiting = take(); term(); server.close(); answer(waiting, b"LAST")`
 
 const (
 	untilBusy = "until [ -e busy ]; do sleep 0.01; done; sleep 0.05"
@@ -21,13 +21,14 @@ const (
 )
 
 var _ = Describe("Load", func() {
-	DescribeTable("counts a request as served only with a 2xx or 3xx", func(first, last string, want OmegaMatcher, said string) {
+	DescribeTable("counts a request as served only with a 2xx or 3xx that also came before", func(first, last string, want OmegaMatcher, said string) {
 		p := pythonScript(server, oneNew+noDrop)
 		result := run(p, "local", 1, "--set", "target.env={FIRST: "+first+", LAST: "+last+"}")
 		Expect(result.Summary()).To(want)
 		Expect(result.Stdout).To(ContainSubstring(said))
 	},
-		Entry("a redirect", "200", "302", Hold(), "served 302"),
+		Entry("a redirect", "302", "302", Hold(), "served 302"),
+		Entry("one that only the stop brings", "200", "302", Violate("dropped_requests"), "load.status"),
 		Entry("work that is aborted", "200", "500", Violate("dropped_requests"), "1 answered 500"),
 		Entry("a wrong request", "405", "405", And(BeInconclusive(), lacks("none-served")), "the answers were 405"),
 	)

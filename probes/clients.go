@@ -65,7 +65,7 @@ const (
 	Served  Answer = "served"
 	Errored Answer = "error"   // answered in full, with another status
 	Refused Answer = "refused" // turned away before any work: it is safe to send again
-	Raced   Answer = "raced"   // it crossed the close of an idle connection
+	Raced   Answer = "raced"   // it crossed the close of its connection or listener
 	Reset   Answer = "reset"   // connected, and never answered in full
 	Cut     Answer = "cut"     // a stream that began, and ended with no goodbye
 	Garbled Answer = "garbled" // answered with something that is not the protocol
@@ -91,8 +91,14 @@ const (
 	Unframed Cause = "unframed"
 	// Endless is one with no stated length that went on beyond all bounds.
 	Endless Cause = "endless"
-	// LateClose is a request on a kept connection that the server read only after the
-	// signal, and left unanswered too long for that to be a plain crossing.
+	// TimedOut is one that its client gave up, for want of an answer within its timeout.
+	TimedOut Cause = "timeout"
+	// NoMessage is a unary call of gRPC that ended with OK, and had no message.
+	NoMessage Cause = "no_message"
+	// InMessage is a WebSocket that was closed between the fragments of a message.
+	InMessage Cause = "in_message"
+	// LateClose, only in runs of format 1, is a request on a kept connection that the server read
+	// after the signal, and left unanswered too long for that to be a plain crossing.
 	LateClose Cause = "late_close"
 	// Overloaded is one for which racewindow lacked a port or a descriptor, or had too many outstanding.
 	Overloaded Cause = "no_room"
@@ -108,6 +114,16 @@ const (
 	Read   Stage = "read"
 )
 
+// Body is how the body of an answer differs from the first that its client had with that status.
+type Body string
+
+// The ways to differ.
+const (
+	EmptyBody      Body = "empty"
+	UnparsableBody Body = "unparsable" // the first was whole JSON or markup, and this is not
+	ChangedBody    Body = "changed"    // in more than its numbers
+)
+
 // Fate is what became of an operation.
 type Fate struct {
 	Timing Timing `json:"timing"`
@@ -115,6 +131,9 @@ type Fate struct {
 	Status int    `json:"status,omitempty"` // of HTTP, if the answer's head came
 	Code   string `json:"code,omitempty"`   // the status of gRPC, as in "UNAVAILABLE"
 
+	Body Body `json:"body,omitempty"` // of a served request
+	// WarmUp is set if it was begun before any that its client was served, and ended before the signal.
+	WarmUp bool `json:"warm_up,omitempty"`
 	// The rest is set only for one that was not answered in full.
 	Cause Cause `json:"cause,omitempty"`
 	Stage Stage `json:"stage,omitempty"` // for one in flight, where it is known
@@ -128,6 +147,7 @@ type Tally struct {
 	Count int           `json:"count"`
 	First time.Duration `json:"first_ns"` // when the first and the last were sent, or else begun
 	Last  time.Duration `json:"last_ns"`
+	Spent time.Duration `json:"spent_ns,omitempty"` // by all of them together
 }
 
 // Role is why an operation was made. That of the load's ordinary ones is empty.

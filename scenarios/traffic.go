@@ -35,6 +35,9 @@ type Traffic struct {
 	Idle        int               `json:"idle,omitempty" jsonschema_description:"Further connections, which make one request and then stay open and silent."`
 	Rate        Rate              `json:"rate,omitempty" jsonschema_description:"As in 200/s: sent on schedule whatever is outstanding, in place of concurrency."`
 
+	Timeout *Duration `json:"timeout,omitempty" jsonschema_description:"When a request is given up. Default: 30 times the usual latency, and at least 1s; one in flight at the signal has the grace."`
+	Varies  bool      `json:"varies,omitempty" jsonschema_description:"Its answers change by design, so their status and body are not set against those before the signal."`
+
 	Image string `json:"image,omitempty" jsonschema_description:"Run the command in this image, and not on the target's files."`
 	Host  bool   `json:"host,omitempty" jsonschema_description:"Run the command on this machine's programs, and not on the target's image."`
 

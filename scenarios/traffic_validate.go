@@ -68,6 +68,8 @@ func (c *checker) keysOfClient(key string, t *Traffic) {
 		{"connections", t.Connections != "", overHTTP || t.GRPC != "" && t.Connections == HTTP2, "http or sse"},
 		{"status", len(t.Status) > 0, overHTTP || t.GRPC != "", "http, grpc or sse"},
 		{"idle", t.Idle != 0, t.mayRequest(), "http or grpc"},
+		{"timeout", t.Timeout != nil, t.calls(), anyProtocol},
+		{"varies", t.Varies, t.mayRequest(), "http or grpc"},
 		{"image", t.Image != "", t.runs(), "command"},
 		{"host", t.Host, t.runs(), "command"},
 		{"proto", t.Proto != "", t.GRPC != "", "grpc"},
@@ -106,6 +108,7 @@ func (c *checker) paceOfClient(key string, t *Traffic) {
 	c.refuse(t.Idle < 0 || t.Idle > maxParallel, key+".idle", inRange)
 	c.refuse(t.OnlyIdle && (t.Idle == 0 || t.Concurrency != 0), key+".idle", "is all that this client is to have")
 	c.check(key+".connections", oneOf("way to connect", t.Connections, NewConnections, KeepAlive, HTTP2))
+	c.refuse(t.Timeout != nil && *t.Timeout <= 0, key+".timeout", "must be longer than 0")
 	if t.Rate != 0 {
 		c.check(key+".rate", t.Rate.validate())
 		c.refuse(t.Concurrency != 0, key+".rate", "give rate or concurrency, not both")

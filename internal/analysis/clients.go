@@ -15,16 +15,18 @@ import (
 type client struct {
 	probes.Client // with one tally for each fate, and no operation or connection
 	Calls         wire.Calls
+	format1       bool
 
-	stopped   bool // some trial was, and tells of all its operations
-	idleEarly int  // idle connections that had their answer before the signal
-	idleOpen  int  // those of them that were still open at it
+	stopped   bool                // some trial was, and tells of all its operations
+	losses    map[probes.Fate]int // the requests that the stops dropped, or the streams that they cut
+	idleEarly int                 // idle connections that had their answer before the signal
+	idleOpen  int                 // those of them that were still open at it
 }
 
 func newClients(model judge.Model) (clients []*client) {
 	for _, planned := range model.Clients {
 		if calls := planned.Calls; calls != nil {
-			clients = append(clients, &client{Calls: *calls, Client: probes.Client{
+			clients = append(clients, &client{Calls: *calls, format1: model.Format1, losses: map[probes.Fate]int{}, Client: probes.Client{
 				Key:      planned.Key,
 				Protocol: calls.Protocol,
 				Streams:  calls.AlwaysStreams(),
@@ -39,22 +41,26 @@ func newClients(model judge.Model) (clients []*client) {
 func (s *Side) addClients(t *probes.Trial) {
 	for _, seen := range t.Clients {
 		if i := slices.IndexFunc(s.clients, func(c *client) bool { return c.Key == seen.Key }); i >= 0 {
-			s.clients[i].add(t, seen)
+			s.clients[i].add(t, s.Model.ControlOf(t, seen, s.survey.Clients.Answers))
 		}
 	}
 }
 
-func (c *client) add(t *probes.Trial, seen probes.Client) {
+func (c *client) add(t *probes.Trial, seen judge.Control) {
 	c.stopped = c.stopped || !seen.Partial && t.Ending == probes.Complete
 	c.Streams = c.Streams || seen.Streams
 	c.Opened += seen.Opened
 	for _, tally := range seen.Tallies {
+		tally.WarmUp = false // reports do not tell those apart
 		i := slices.IndexFunc(c.Tallies, func(known probes.Tally) bool { return known.Fate == tally.Fate })
 		if i < 0 {
 			i = len(c.Tallies)
 			c.Tallies = append(c.Tallies, probes.Tally{Fate: tally.Fate})
 		}
 		c.Tallies[i].Count += tally.Count
+		if seen.Lost(tally.Fate) {
+			c.losses[tally.Fate] += tally.Count
+		}
 	}
 	for latency, n := range seen.Before {
 		c.Before[latency] += n
@@ -84,20 +90,36 @@ func (c *client) count(sort func(probes.Fate) bool) (n int) {
 	return n
 }
 
-// lost counts the requests in flight that were dropped, or the streams that were cut.
-func (c *client) lost() int {
-	return c.count(func(f probes.Fate) bool { return judge.Lost(c.Client, f) })
+// lost counts the requests that were dropped, or the streams that were cut.
+func (c *client) lost() (n int) {
+	for _, count := range c.losses {
+		n += count
+	}
+	return n
 }
 
-// failedLater counts the requests that were sent after the signal, got a connection, and were dropped.
+// lostLater counts those of them that were not in flight.
+func (c *client) lostLater() (n int) {
+	for fate, count := range c.losses {
+		if fate.Timing != probes.InFlight {
+			n += count
+		}
+	}
+	return n
+}
+
+// failedLater and unopened count what the rules of format 1 left unjudged. The first is the requests that
+// were sent after the signal, got a connection, and were dropped.
 func (c *client) failedLater() int {
-	return c.count(func(f probes.Fate) bool { return !c.Streams && f.Timing == probes.Later && judge.Dropped(f) })
+	return c.count(func(f probes.Fate) bool {
+		return c.format1 && !c.Streams && f.Timing == probes.Later && judge.Dropped(f)
+	})
 }
 
 // unopened counts the streams that were asked for before the signal, and answered with an error after it.
 func (c *client) unopened() int {
 	return c.count(func(f probes.Fate) bool {
-		return c.Streams && f.Timing == probes.InFlight && f.Answer == probes.Errored && !judge.WasOpen(c.Client, f)
+		return c.format1 && c.Streams && f.Timing == probes.InFlight && f.Answer == probes.Errored && !judge.WasOpen(c.Client, f)
 	})
 }
 
@@ -135,7 +157,7 @@ func (s *Side) checkExposure(c *client, whose string) {
 	switch sends := c.Calls.Workers > 0 || c.Calls.Interval > 0; {
 	case inFlight == 0 && sends && whose != "":
 		s.note(gap.NoneInFlight, "nothing%s was in flight at the signal in any trial", whose)
-	case 2*raced > inFlight:
+	case 2*raced > inFlight && c.format1: // since then, a race is told from a wait
 		const cure = "the server closed their connections with them unread, which it may do to idle ones; " +
 			"aim at a slower handler, or judge them by keeps_serving"
 		s.noteWith(cure, gap.MostlyRaced,

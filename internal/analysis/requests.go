@@ -32,7 +32,7 @@ type ClientResult struct {
 	Connections int             `json:"connections"`
 	Operations  int             `json:"operations"`
 	InFlight    int             `json:"in_flight"`
-	Dropped     int             `json:"dropped"` // requests in flight that were not served, nor turned away
+	Dropped     int             `json:"dropped"` // requests that the stop left unserved, and did not turn away
 	Cut         int             `json:"cut"`     // streams
 	Outcomes    []Outcome       `json:"outcomes"`
 	// The latency of served requests that ended before the signal, and after it.
@@ -136,6 +136,7 @@ func lineOf(c *client, r ClientResult) string {
 			c.count(func(f probes.Fate) bool { return judge.WasOpen(c.Client, f) }), r.Cut)
 	}
 	line += when(c.unopened() > 0, fmt.Sprintf(", %d answered with an error", c.unopened()))
+	line += when(!c.Streams && c.lostLater() > 0, fmt.Sprintf(" (%d of them sent later)", c.lostLater()))
 	for _, answer := range []probes.Answer{probes.Refused, probes.Raced, probes.Unsure} {
 		if n := c.count(func(f probes.Fate) bool { return f.Timing == probes.InFlight && f.Answer == answer }); n > 0 {
 			line += fmt.Sprintf(", %d %s", n, answer)
@@ -164,7 +165,7 @@ func Crowd(calls wire.Calls) string {
 func (o Outcome) Name() string {
 	o.Stage = ""
 	if o.Answer == probes.Served {
-		return strings.TrimSpace("served " + judge.StatusOf(o.Fate))
+		return strings.TrimSpace("served " + judge.StatusOf(o.Fate) + judge.BodyOf(o.Fate))
 	}
 	return judge.Describe(o.Fate)
 }

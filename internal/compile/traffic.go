@@ -22,7 +22,7 @@ const defaultPatience = 100 * time.Millisecond
 func (s source) clients() (clients []wire.Client) {
 	s.Load.Each(func(key string, t *scenarios.Traffic) {
 		if protocol, url := t.Endpoint(); url != "" {
-			clients = append(clients, wire.Client{Key: key, Calls: plannedTraffic(t, protocol, url)})
+			clients = append(clients, wire.Client{Key: key, Calls: s.plannedTraffic(t, protocol, url)})
 		}
 		if len(t.Command) > 0 {
 			clients = append(clients, wire.Client{
@@ -45,7 +45,7 @@ func patience(s scenarios.Stop) time.Duration {
 	return time.Duration(*s.Settle)
 }
 
-func plannedTraffic(t *scenarios.Traffic, protocol probes.Protocol, url string) *wire.Calls {
+func (s source) plannedTraffic(t *scenarios.Traffic, protocol probes.Protocol, url string) *wire.Calls {
 	calls := &wire.Calls{
 		Protocol: protocol,
 		URL:      url,
@@ -57,14 +57,30 @@ func plannedTraffic(t *scenarios.Traffic, protocol probes.Protocol, url string) 
 		Workers:  t.Concurrency,
 		Interval: t.Rate.Interval(),
 		Idle:     t.Idle,
+
+		AnswersVary: t.Varies,
+	}
+	if t.Timeout != nil {
+		calls.Timeout = time.Duration(*t.Timeout)
 	}
 	if t.Method == "" && t.Body != "" && protocol != probes.ProtocolWebSocket {
 		calls.Method = http.MethodPost
 	}
 	if protocol == probes.ProtocolGRPC {
 		calls.Reuse = wire.HTTP2
+		calls.HangsUp = s.timesTheStop()
 	}
 	return calls
+}
+
+// shortGrace leaves a server no room to wait a second for a client to hang up, as grpc-go does.
+const shortGrace = scenarios.Duration(2 * time.Second)
+
+// timesTheStop reports whether a limit could be decided by how long a client stays after GOAWAY. An
+// ordinary grace is none: a server that outlasts it would wait for such a client without end.
+func (s source) timesTheStop() bool {
+	limit, grace := s.Expect.ExitWithin, s.Stop.Grace
+	return len(s.Expect.Within) > 0 || limit != nil && (grace == nil || *limit < *grace) || grace != nil && *grace < shortGrace
 }
 
 // protoFiles returns the file of each client that names one, by the client's key.

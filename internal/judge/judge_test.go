@@ -148,7 +148,7 @@ var _ = Describe("The judge", func() {
 		Entry(nil, "unfinished: 0", unknown, "start:1 signal sentinel", blind(probes.Done)),
 
 		Entry(nil, "dropped_requests: 0", broken, "signal sentinel", requests(sent{InFlight: true, Answer: probes.Reset, Count: 1})),
-		Entry(nil, "dropped_requests: 0", kept, "signal sentinel", requests(sent{InFlight: true, Answer: probes.Served, Count: 1}, sent{Answer: probes.Reset, Count: 9})),
+		Entry(nil, "dropped_requests: 0", kept, "signal sentinel", requests(sent{InFlight: true, Answer: probes.Served, Count: 1}, sent{Answer: probes.Raced, Count: 9})),
 		Entry(nil, "dropped_requests: 0", idle, "signal sentinel", requests(sent{Answer: probes.Refused, Count: 9})),
 		Entry(nil, "keeps_serving: 5ms", broken, "signal@10 sentinel", requests(sent{Answer: probes.Served, First: 11 * ms}, sent{Answer: probes.Refused, First: 14 * ms})),
 		Entry(nil, "keeps_serving: 5ms", kept, "signal@10 sentinel", requests(sent{Answer: probes.Served, Last: 15 * ms}, sent{Answer: probes.Refused, First: 16 * ms})),

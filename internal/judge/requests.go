@@ -40,6 +40,7 @@ func WasOpen(client probes.Client, fate probes.Fate) bool {
 }
 
 // Lost reports whether an operation is a request in flight that was dropped, or a stream that was cut.
+// It knows nothing of the time before the stop, as [Control.Lost] does.
 func Lost(client probes.Client, fate probes.Fate) bool {
 	if client.Streams {
 		return WasCut(fate)
@@ -55,6 +56,15 @@ func StatusOf(fate probes.Fate) string {
 	return fmt.Sprint(fate.Status)
 }
 
+// BodyOf ends a status with what was odd about the body, if anything was.
+func BodyOf(fate probes.Fate) string {
+	return map[probes.Body]string{
+		probes.EmptyBody:      " with an empty body",
+		probes.UnparsableBody: " with a body that does not parse",
+		probes.ChangedBody:    " with another body",
+	}[fate.Body]
+}
+
 // Describe words a fate, as in "answered 500" or "reset, not yet accepted at the signal".
 func Describe(fate probes.Fate) string {
 	if fate.Answer == probes.Errored {
@@ -62,6 +72,16 @@ func Describe(fate probes.Fate) string {
 	}
 	text := string(fate.Answer)
 	switch {
+	case fate.Answer == probes.Served:
+		text = "answered " + StatusOf(fate) + BodyOf(fate)
+	case fate.Answer == probes.Refused && fate.Status != 0:
+		text += " with " + StatusOf(fate)
+	case fate.Cause == probes.TimedOut:
+		return "timed out"
+	case fate.Cause == probes.NoMessage:
+		text = "answered OK with no message"
+	case fate.Cause == probes.InMessage:
+		text += " in the middle of a message"
 	case fate.Cause == probes.ByRSTStream:
 		text += " by RST_STREAM"
 	case fate.Cause == probes.ByGoAway:

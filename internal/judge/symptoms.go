@@ -16,6 +16,7 @@ type ClientSymptoms struct {
 	Queued       int // requests that broke a rule, on a connection that was reset unread
 	InFlight     int
 	SlowestServe time.Duration
+	Answers      Answers
 }
 
 func (v *Survey) noteClients(t *probes.Trial, j Judgement) {
@@ -26,6 +27,7 @@ func (v *Survey) noteClients(t *probes.Trial, j Judgement) {
 		return slices.ContainsFunc(j.Violations(), func(r Ruling) bool { return trait(v.Model.Rule(r.Rule)) })
 	}
 	s := &v.Clients
+	s.Answers = s.Answers.With(t)
 	overran := t.Main().AtKill != nil || broke(func(r Rule) bool { return r.Overrun == WholeStop })
 	if s.Blocked == nil && overran && len(Lingering(t)) > 0 {
 		s.Blocked = t
@@ -39,9 +41,9 @@ func (v *Survey) noteClients(t *probes.Trial, j Judgement) {
 	lostRequests := broke(func(r Rule) bool { return JudgesInFlight(r.Traits) })
 	for _, client := range t.Clients {
 		for _, tally := range client.Tallies {
-			s.addTally(tally, lostRequests, neededListener)
+			s.addTally(tally, lostRequests, neededListener, v.Model.Format1)
 			// What racewindow's own KILL closed is not the server's doing.
-			if tally.Answer == probes.Raced && tally.Timing != probes.Earlier && t.Main().AtKill == nil {
+			if tally.Answer == probes.Raced && tally.Reused && tally.Timing != probes.Earlier && t.Main().AtKill == nil {
 				s.Raced += tally.Count
 			}
 		}
@@ -51,12 +53,13 @@ func (v *Survey) noteClients(t *probes.Trial, j Judgement) {
 	}
 }
 
-func (s *ClientSymptoms) addTally(t probes.Tally, lostRequests, neededListener bool) {
+func (s *ClientSymptoms) addTally(t probes.Tally, lostRequests, neededListener, format1 bool) {
 	if t.Timing == probes.InFlight {
 		s.InFlight += t.Count
 	}
-	resetUnread := t.Answer == probes.Reset && t.Cause == probes.ByReset && t.Status == 0 && !t.Reused
-	if resetUnread && (t.Stage == probes.Queued && lostRequests || t.Timing == probes.Later && neededListener) {
+	resetUnread := t.Cause == probes.ByReset && t.Status == 0 && !t.Reused
+	wasLost := lostRequests && t.Answer == probes.Reset && (t.Stage == probes.Queued || t.Timing == probes.Later && !format1)
+	if resetUnread && (wasLost || t.Timing == probes.Later && neededListener) {
 		s.Queued += t.Count
 	}
 }

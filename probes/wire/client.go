@@ -54,6 +54,12 @@ type Calls struct {
 	Interval time.Duration // or one is sent this often, whatever is outstanding
 	Idle     int           // connections that make one request, and then stay silent
 
+	// Timeout, if not 0, is when it gives an operation up, in place of the default.
+	Timeout time.Duration `json:",omitempty"`
+	// AnswersVary is set if its answers are not to be set against those before the signal.
+	AnswersVary bool `json:",omitempty"`
+	// HangsUp has a gRPC client close its connection after GOAWAY, and not leave that to the server.
+	HangsUp bool `json:",omitempty"`
 	// Hopeless is set if earlier trials have waited in vain for it to be served. The stop then does not.
 	Hopeless bool `json:",omitempty"`
 }

@@ -27,6 +27,7 @@ func trafficHadStopped(s *scenarios.Scenario, h *judge.History, clients []probes
 
 func servedThroughLag(h *judge.History, client probes.Client, lag time.Duration) judge.Ruling {
 	began, _ := judge.StopBegan(h.Trial)
+	control := h.ControlOf(client)
 	var rulings []judge.Ruling
 	served := judge.Idle.Because("no request was served while the stop was under way")
 	if lag == 0 {
@@ -35,7 +36,7 @@ func servedThroughLag(h *judge.History, client probes.Client, lag time.Duration)
 	soonestFirst := func(a, b probes.Tally) int { return cmp.Compare(a.First, b.First) }
 	for _, t := range slices.SortedStableFunc(slices.Values(client.Tallies), soonestFirst) {
 		switch after := t.First - began; {
-		case judge.Admitted(client, t.Fate):
+		case servesAsBefore(control, t):
 			if t.Last >= began || t.Timing != probes.Earlier {
 				served = kept
 			}
@@ -44,10 +45,14 @@ func servedThroughLag(h *judge.History, client probes.Client, lag time.Duration)
 			rulings = append(rulings, whyUnsure(t))
 		case isWrongRequest(client, t):
 			rulings = append(rulings, wrongRequest(client, t))
+		case timedOutUnderPause(h, t):
+			rulings = append(rulings, onlyOurTimeout)
 		default:
-			rulings = append(rulings, judge.Broken.Because(fmt.Sprintf(
+			broken := judge.Broken.Because(fmt.Sprintf(
 				"a request %s into the stop was not served (%s); traffic goes on for %v",
-				words.Duration(max(0, after)), judge.Describe(t.Fate), lag)).Of(float64(lag-after)))
+				words.Duration(max(0, after)), judge.Describe(t.Fate), lag))
+			broken.Remarks = allowance(client, t.Fate)
+			rulings = append(rulings, broken.Of(float64(lag-after)))
 		}
 	}
 	return judge.Gravest(append(rulings, served))

@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"time"
 
@@ -31,7 +30,10 @@ var droppedRequests = rule{
 			return judge.NotApplicable.Because("traffic had stopped before the signal, and keeps_serving judges what came until then")
 		}
 		lost := fmt.Sprintf("%s in flight at the signal %s not served", words.Of(count.lost, count.exposed, "request"), words.Were(count.lost))
-		if s.HasPrograms() { // some may have failed before that signal, by the stop of another program
+		if count.later > 0 {
+			lost = fmt.Sprintf("%s that the server took on %s not served, %d of them sent after the signal",
+				words.Count(count.lost, "request"), words.Were(count.lost), count.later)
+		} else if s.HasPrograms() { // some may have failed before that signal, by the stop of another program
 			lost = "the stop left " + words.Count(count.lost, "request") + " unserved that had come before the signal of the program that took them"
 		}
 		return count.ruling(*s.Expect.DroppedRequests, "no request was in flight at the signal", lost)
@@ -72,6 +74,8 @@ type losses struct {
 	exposed  int
 	turned   int // of those, the ones that were refused or raced
 	lost     int
+	later    int // of those, the ones that were not in flight
+	remarks  []string
 	how      map[string]int // the lost, by their description
 	doubtful int
 	doubts   []judge.Ruling
@@ -80,18 +84,42 @@ type losses struct {
 
 func lossesOf(h *judge.History, clients []probes.Client) (l losses) {
 	for _, client := range clients {
+		control := h.ControlOf(client)
 		for _, tally := range client.Tallies {
-			if client.Streams {
-				l.addStreams(client, tally)
-			} else {
-				l.addRequests(h, client, tally)
+			switch {
+			case client.Streams:
+				l.addStreams(h, control, tally)
+			case h.Model.Format1:
+				l.addRequestsOfFormat1(h, client, tally)
+			default:
+				l.addRequests(h, control, tally)
 			}
 		}
 	}
 	return l
 }
 
-func (l *losses) addRequests(h *judge.History, client probes.Client, t probes.Tally) {
+func (l *losses) addRequests(h *judge.History, c judge.Control, t probes.Tally) {
+	// With quick handlers, all that a stop meets may be requests that race with its close.
+	if t.Timing == probes.InFlight || t.Timing != probes.Earlier && t.Answer == probes.Raced {
+		l.exposed += t.Count
+	}
+	switch {
+	case t.Timing == probes.Earlier, t.Answer == probes.Unsure && t.Timing == probes.Later:
+	case t.Answer != probes.Served && !judge.TurnedAway(t.Fate) && isWrongRequest(c.Client, t):
+		l.unfit = append(l.unfit, wrongRequest(c.Client, t))
+	case t.Answer == probes.Unsure:
+		l.doubt(t, whyUnsure(t))
+	case !c.Lost(t.Fate):
+	case timedOutUnderPause(h, t):
+		l.doubt(t, onlyOurTimeout)
+	default:
+		l.lose(c.Client, t)
+	}
+}
+
+// addRequestsOfFormat1 judges only those in flight, and sets none against the time before the signal.
+func (l *losses) addRequestsOfFormat1(h *judge.History, client probes.Client, t probes.Tally) {
 	if t.Timing == probes.InFlight {
 		l.exposed += t.Count
 	}
@@ -112,34 +140,63 @@ func (l *losses) addRequests(h *judge.History, client probes.Client, t probes.Ta
 	case unread && h.Slowed():
 		l.doubt(t, judge.Paused.Because("a request on a kept connection lay unread while racewindow slowed the target"))
 	default:
-		l.lose(t)
+		l.lose(client, t)
 	}
 }
 
-func (l *losses) addStreams(client probes.Client, t probes.Tally) {
-	begun := judge.Admitted(client, t.Fate) && t.Timing != probes.Earlier
-	if t.Timing != probes.InFlight && !begun {
+func (l *losses) addStreams(h *judge.History, c judge.Control, t probes.Tally) {
+	begun := judge.Admitted(c.Client, t.Fate) && t.Timing != probes.Earlier
+	if t.Timing != probes.InFlight && !begun && !c.Lost(t.Fate) {
 		return
 	}
 	l.exposed += t.Count
 	switch {
-	case t.Answer != probes.Reset && isWrongRequest(client, t):
-		l.unfit = append(l.unfit, wrongRequest(client, t))
-	case judge.WasCut(t.Fate):
-		l.lose(t)
+	case t.Answer != probes.Reset && isWrongRequest(c.Client, t):
+		l.unfit = append(l.unfit, wrongRequest(c.Client, t))
+	case c.Lost(t.Fate) && timedOutUnderPause(h, t):
+		l.doubt(t, onlyOurTimeout)
+	case c.Lost(t.Fate):
+		l.lose(c.Client, t)
 	case t.Answer == probes.Unsure:
 		l.doubt(t, whyUnsure(t))
-	case t.Timing != probes.InFlight, !judge.WasOpen(client, t.Fate):
+	case t.Timing != probes.InFlight, !judge.WasOpen(c.Client, t.Fate):
 		l.turned += t.Count // it shows nothing of a stream that was open at the signal
 	}
 }
 
-func (l *losses) lose(t probes.Tally) {
+var onlyOurTimeout = judge.Paused.Because("a request timed out while racewindow had paused the target")
+
+// timedOutUnderPause reports whether racewindow's own pauses made up much of the wait of those that timed out.
+func timedOutUnderPause(h *judge.History, t probes.Tally) bool {
+	wait := t.Spent / time.Duration(max(1, t.Count))
+	return t.Cause == probes.TimedOut && 4*h.Between(t.First, t.Last+wait).Ours > wait
+}
+
+func (l *losses) lose(client probes.Client, t probes.Tally) {
 	l.lost += t.Count
+	if t.Timing != probes.InFlight {
+		l.later += t.Count
+	}
 	if l.how == nil {
 		l.how = map[string]int{}
 	}
 	l.how[judge.Describe(t.Fate)] += t.Count
+	if remark := allowance(client, t.Fate); remark != nil && !slices.Contains(l.remarks, remark[0]) {
+		l.remarks = append(l.remarks, remark...)
+	}
+}
+
+// allowance names the key for a program that answers so by design, unless that is only the rule's own.
+func allowance(client probes.Client, fate probes.Fate) []string {
+	switch {
+	case fate.Cause == probes.TimedOut:
+		return []string{"If a request may take that long, set " + client.Key + ".timeout."}
+	case fate.Answer != probes.Served:
+		return nil
+	case fate.Body == "":
+		return []string{"No answer before the signal had that status. If it counts as served, list it under " + client.Key + ".status."}
+	}
+	return []string{"No answer before the signal had such a body. If it changes by design, set " + client.Key + ".varies to true."}
 }
 
 func (l *losses) ways() (ways []string) {
@@ -157,7 +214,9 @@ func (l *losses) doubt(t probes.Tally, why judge.Ruling) {
 func (l *losses) ruling(limit int, whyIdle, whyBroken string) judge.Ruling {
 	switch {
 	case l.lost > limit:
-		return judge.Broken.Because(fmt.Sprintf("%s (%s); the limit is %d", whyBroken, words.Some(l.ways()), limit)).Of(float64(l.lost))
+		broken := judge.Broken.Because(fmt.Sprintf("%s (%s); the limit is %d", whyBroken, words.Some(l.ways()), limit))
+		broken.Remarks = l.remarks
+		return broken.Of(float64(l.lost))
 	case len(l.unfit) > 0:
 		return l.unfit[0]
 	case l.lost+l.doubtful > limit:
@@ -214,11 +273,12 @@ func keptServing(h *judge.History, client probes.Client, limit time.Duration) ju
 	var rulings []judge.Ruling
 	signal := h.SignalOf(client).At
 	atTheEnd := notServedToTheEnd
+	control := h.ControlOf(client)
 	soonestFirst := func(a, b probes.Tally) int { return int(a.First - b.First) }
 	for _, t := range slices.SortedStableFunc(slices.Values(client.Tallies), soonestFirst) {
 		switch after := max(0, t.First-signal); {
 		case t.Timing == probes.Earlier, t.Timing == probes.InFlight && !judge.TurnedAway(t.Fate):
-		case judge.Admitted(client, t.Fate):
+		case servesAsBefore(control, t):
 			if t.Last-signal >= limit-spanEnd {
 				atTheEnd = kept
 			}
@@ -227,6 +287,8 @@ func keptServing(h *judge.History, client probes.Client, limit time.Duration) ju
 			rulings = append(rulings, whyUnsure(t))
 		case isWrongRequest(client, t):
 			rulings = append(rulings, wrongRequest(client, t))
+		case timedOutUnderPause(h, t):
+			rulings = append(rulings, onlyOurTimeout)
 		default:
 			sent := "sent " + words.Duration(after) + " after"
 			if t.First < signal && t.Timing != probes.InFlight {
@@ -234,12 +296,18 @@ func keptServing(h *judge.History, client probes.Client, limit time.Duration) ju
 			} else if after == 0 {
 				sent = "that was under way at"
 			}
-			rulings = append(rulings, judge.Broken.Because(fmt.Sprintf(
-				"a request %s the signal was not served (%s); it must serve for %v",
-				sent, judge.Describe(t.Fate), limit)).Of(float64(limit-after)))
+			broken := judge.Broken.Because(fmt.Sprintf(
+				"a request %s the signal was not served (%s); it must serve for %v", sent, judge.Describe(t.Fate), limit))
+			broken.Remarks = allowance(client, t.Fate)
+			rulings = append(rulings, broken.Of(float64(limit-after)))
 		}
 	}
 	return judge.Gravest(append(rulings, atTheEnd))
+}
+
+// servesAsBefore reports whether operations show a server that is as it was before the stop.
+func servesAsBefore(c judge.Control, t probes.Tally) bool {
+	return judge.Admitted(c.Client, t.Fate) && !c.IsHollow(t.Fate) || t.Timing != probes.Earlier && t.Answer != probes.Served && c.IsUsual(t.Fate)
 }
 
 // isWrongRequest reports whether operations failed for a reason that is not the stop: none of
@@ -261,20 +329,12 @@ func isWrongRequest(client probes.Client, failed probes.Tally) bool {
 	case client.Partial:
 		return false
 	case failed.Answer == probes.Errored:
-		return blamesRequest(failed.Fate) || sameEarlier
+		return judge.BlamesRequest(failed.Fate) || sameEarlier
 	case failed.Answer == probes.Refused:
 		return !reached || answeredEarlier
 	default:
 		return failed.Answer == probes.Garbled || failed.Answer == probes.Reset && sameEarlier
 	}
-}
-
-func blamesRequest(fate probes.Fate) bool {
-	if fate.Code == "" {
-		return fate.Status < http.StatusInternalServerError
-	}
-	ofTheServer := []string{"CANCELLED", "UNKNOWN", "DEADLINE_EXCEEDED", "ABORTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS"}
-	return !slices.Contains(ofTheServer, fate.Code)
 }
 
 func wrongRequest(client probes.Client, failed probes.Tally) judge.Ruling {

@@ -12,6 +12,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/clients/pace"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 )
 
 // Backend is where a client's connections lead.
@@ -22,6 +23,8 @@ type Backend struct {
 	Address   string           // in place of that of the client's URL, if it is set
 	// Gone reports, to any goroutine, whether the program can run no more code of its own.
 	Gone func() bool
+	// Activity tells any goroutine what the program is doing. Without it, all time is the program's own.
+	Activity func() proc.Activity
 }
 
 // Group is the clients that racewindow plays against one program. Their operations are placed
@@ -71,6 +74,7 @@ func (all *All) settingFor(group *Group, backend Backend) pace.Setting {
 		Trial:   groupsTrial{all.trial, group},
 		Drain:   all.plan.Drain,
 		Program: backend.Program,
+		Proxied: len(all.plan.Services) > 0,
 	}
 }
 
@@ -96,6 +100,13 @@ type groupsTrial struct {
 func (t groupsTrial) TargetGone() bool                  { return t.group.backend.Gone() }
 func (t groupsTrial) NextID() int                       { return int(t.group.all.lastID.Add(1)) }
 func (t groupsTrial) Saw(name probes.Name, text string) { t.group.monitor.saw(name, text) }
+
+func (t groupsTrial) Activity() proc.Activity {
+	if look := t.group.backend.Activity; look != nil {
+		return look()
+	}
+	return proc.Activity{}
+}
 
 // beginLag is called when the stop begins, and again later to no effect.
 func (g *Group) beginLag() {

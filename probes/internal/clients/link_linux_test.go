@@ -20,7 +20,7 @@ var _ = Describe("A link", func() {
 		DeferCleanup(set.Shut)
 		return set
 	}
-	open := func() *link.Link { return must(set.Open(context.Background(), false)) }
+	open := func() *link.Link { return must(set.Open(context.Background(), false, func(*link.Link) {})) }
 	BeforeEach(func() { set = newSet("http://" + w.listener.Addr().String()) })
 
 	DescribeTable("records who ended it first", func(end func(*link.Link, peer), by probes.Cause) {
@@ -70,7 +70,7 @@ var _ = Describe("A link", func() {
 		l := open()
 		set.Shut()
 		Expect(l.Record().EndedBy).To(Equal(probes.ByClient))
-		Expect(set.Open(context.Background(), false)).Error().To(MatchError(context.Canceled))
+		Expect(set.Open(context.Background(), false, func(*link.Link) {})).Error().To(MatchError(context.Canceled))
 		Expect(set.Opened()).To(Equal(1))
 	})
 
@@ -79,7 +79,7 @@ var _ = Describe("A link", func() {
 		DeferCleanup(server.Close)
 		set = newSet(server.URL)
 		Expect(open().Close()).To(Succeed())
-		l, err := set.Open(context.Background(), true)
+		l, err := set.Open(context.Background(), true, func(*link.Link) {})
 		Expect(err).To(HaveOccurred())
 		Expect(l.Record().EndedBy).NotTo(BeEmpty())
 	})

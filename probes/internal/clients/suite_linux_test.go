@@ -2,6 +2,7 @@ package clients_test
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"net"
@@ -18,6 +19,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/clients/pace"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/wire"
 )
 
@@ -51,9 +53,11 @@ type world struct {
 	kernel   *link.Kernel
 	ticks    atomic.Int64
 	ids      atomic.Int64
-	refusal  atomic.Pointer[error] // the answer to every dial, once it is set
-	seen     chan probes.Name      // the clients' events
-	reads    chan struct{}         // a client has begun to read, and so has sent its request
+	gone     atomic.Bool
+	activity atomic.Pointer[proc.Activity] // nil while the server sleeps
+	refusal  atomic.Pointer[error]         // the answer to every dial, once it is set
+	seen     chan probes.Name              // the clients' events
+	reads    chan struct{}                 // a client has begun to read, and so has sent its request
 }
 
 var w *world
@@ -74,8 +78,13 @@ var _ = BeforeEach(func() {
 func (w *world) Now() time.Duration { return time.Duration(w.ticks.Add(1)) * time.Microsecond }
 
 func (w *world) NextID() int                    { return int(w.ids.Add(1)) }
-func (*world) TargetGone() bool                 { return false }
+func (w *world) TargetGone() bool               { return w.gone.Load() }
 func (w *world) Saw(name probes.Name, _ string) { offer(w.seen, name) }
+
+func (w *world) Activity() proc.Activity { return *cmp.Or(w.activity.Load(), &proc.Activity{}) }
+
+// pass lets some time go by at once.
+func (w *world) pass(span time.Duration) { w.ticks.Add(span.Microseconds()) }
 
 func offer[T any](to chan<- T, value T) {
 	select {

@@ -61,6 +61,9 @@ func (c Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Result
 	}
 	result := m.resultOf(reply, attempt, messages)
 	result.Messages = messages.whole
+	if messages.hasContent {
+		attempt.Content.Opaque()
+	}
 	return result
 }
 
@@ -84,6 +87,8 @@ func (m *Method) resultOf(reply http2.Reply, attempt *ledger.Attempt, messages c
 			result.Answer = probes.Cut
 		}
 		return result
+	case code == codeOK && !m.Streams && messages.whole == 0: // which a client takes for an error
+		result.Answer, result.Cause = probes.Garbled, probes.NoMessage
 	case accepted, streaming && messages.whole > 0: // whatever its trailers say, they are a goodbye
 		result.Answer = probes.Served
 	}
@@ -116,6 +121,8 @@ type counter struct {
 	whole  int
 	prefix []byte // of the one that is coming
 	left   int    // of its bytes
+	// hasContent is set if some message was not empty.
+	hasContent bool
 }
 
 func (c *counter) take(data []byte) {
@@ -127,6 +134,7 @@ func (c *counter) take(data []byte) {
 				continue
 			}
 			c.left = int(binary.BigEndian.Uint32(c.prefix[1:]))
+			c.hasContent = c.hasContent || c.left > 0
 		}
 		n := min(c.left, len(data))
 		data = data[n:]

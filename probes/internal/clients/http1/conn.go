@@ -69,3 +69,12 @@ func (c *Conn) ReadHead(asked *http.Request, heard func()) (*http.Response, erro
 		}
 	}
 }
+
+var buffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
+
+// copyBody is [io.Copy] with a buffer that is used again.
+func copyBody(to io.Writer, body io.Reader) (int64, error) {
+	buffer := buffers.Get().(*[16 << 10]byte)
+	defer buffers.Put(buffer)
+	return io.CopyBuffer(to, body, buffer[:])
+}

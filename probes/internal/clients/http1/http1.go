@@ -64,7 +64,7 @@ func (c *Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Resul
 	}
 	conn := c.take()
 	if conn == nil {
-		l, err := c.links.Open(ctx, false)
+		l, err := c.links.Open(ctx, false, attempt.Use)
 		if err != nil {
 			return attempt.NotOpened(l, err)
 		}
@@ -111,11 +111,13 @@ func (c *Caller) read(conn *Conn, attempt *ledger.Attempt) (result ledger.Result
 	}
 	result.Unframed = response.ContentLength < 0 && len(response.TransferEncoding) == 0 && response.Body != http.NoBody
 	var end lineEnd
-	sink := io.Discard
+	sink := io.Writer(&attempt.Content)
 	if streaming && result.Unframed {
 		sink = &end
+	} else if streaming {
+		sink = io.Discard
 	}
-	switch length, err := io.Copy(sink, body); {
+	switch length, err := copyBody(sink, body); {
 	case err != nil, end.isMissing:
 		return attempt.BrokenAfter(result.Status, streaming), false
 	case bounded && length == request.LongestBody:

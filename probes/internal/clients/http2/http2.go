@@ -70,15 +70,14 @@ func (p *Pool) reserve(ctx context.Context, attempt *ledger.Attempt) (c *conn, f
 			return c, false, ledger.Result{}
 		}
 	}
-	l, err := p.links.Open(ctx, true)
+	l, err := p.links.Open(ctx, true, attempt.Use)
 	if err != nil {
 		return nil, false, attempt.NotOpened(l, err)
 	}
-	attempt.Use(l)
 	if c, err = greet(l, p); err != nil {
 		defer l.Close()
 		failure = attempt.Broken()
-		if failure.Answer == probes.Reset { // no request goes out before the server's settings have come
+		if failure.Answer == probes.Reset && failure.Cause != probes.TimedOut { // no request goes out before the server's settings have come
 			failure = ledger.Result{Answer: probes.Refused, Cause: probes.ByConnect}
 		}
 		return nil, false, failure
@@ -103,6 +102,8 @@ func (r Reply) Failure(attempt *ledger.Attempt, streaming bool) ledger.Result {
 		return r.takenBack(probes.ByRSTStream, streaming)
 	case ResetByServer:
 		return r.takenBack(probes.ByRSTStream, streaming)
+	case TimedOut:
+		return ledger.Result{Answer: probes.Reset, Status: r.Status, Cause: probes.TimedOut}
 	case Endless:
 		return ledger.Result{Answer: probes.Unsure, Status: r.Status, Cause: probes.Endless}
 	default:
@@ -134,7 +135,12 @@ func (c Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Result
 		Request:   r,
 		Body:      body,
 		UntilHead: isStream && attempt.Role == probes.HealthCheck,
-		OnData:    func(data []byte) { length += len(data) },
+		OnData: func(data []byte) {
+			length += len(data)
+			if !isStream {
+				_, _ = attempt.Content.Write(data) // it takes all
+			}
+		},
 	}
 	if isStream {
 		exchange.Opens = func(status int) bool { return c.Template.Answer(status) == probes.Served }

@@ -40,6 +40,7 @@ const (
 	AboveGoAway
 	AtHead  // as the exchange asked
 	Endless // it went beyond all bounds
+	TimedOut
 )
 
 // Reply is what came on a stream.
@@ -78,7 +79,7 @@ func (c *conn) exchange(e Exchange, attempt *ledger.Attempt) (reply Reply, begun
 	whole := c.writeBody(s)
 	c.writing.Unlock()
 	<-s.done
-	givenUp := s.reply.Ending == AtHead || s.reply.Ending == Endless
+	givenUp := s.reply.Ending == AtHead || s.reply.Ending == Endless || s.reply.Ending == TimedOut
 	if givenUp || s.reply.Ending == Whole && (!whole || e.StaysOpen) {
 		c.write(func() error { return c.framer.WriteRSTStream(s.id, http2.ErrCodeCancel) })
 	}
@@ -91,12 +92,22 @@ func (c *conn) add(s *stream) bool {
 	if c.goneAway || c.ended {
 		return false
 	}
+	s.attempt.CancelBy(func() { c.timeOut(s) })
 	s.attempt.Use(c.link)
 	s.id = c.nextID
 	s.window = c.streamWindow
 	c.nextID += 2
 	c.streams[s.id] = s
 	return true
+}
+
+// timeOut ends a stream, unless it has ended. The others on its connection go on.
+func (c *conn) timeOut(s *stream) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s.reply.Ending == 0 {
+		c.finish(s, TimedOut)
+	}
 }
 
 // writeHead leaves its frames in the buffer, whose flush tells of any failure.

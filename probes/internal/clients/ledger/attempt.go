@@ -19,18 +19,24 @@ type Attempt struct {
 	ID   int
 	Role probes.Role
 
+	Content Content // of its answer
+
 	ledger   *Ledger
 	began    time.Duration
-	reused   bool
+	reused   atomic.Bool
 	offset   int64         // how much its connection had carried before it
 	lastSend time.Duration // when the write began that made it count as sent
 
-	// The ledger reads these three at the signal.
-	link  atomic.Pointer[link.Link]
-	sent  atomic.Int64
-	heard atomic.Bool
+	// The ledger reads these while it is under way.
+	link     atomic.Pointer[link.Link]
+	linked   atomic.Int64 // when it got that
+	sent     atomic.Int64
+	heard    atomic.Bool
+	cancel   atomic.Pointer[func()] // ends it, where closing its connection is not the way
+	timedOut atomic.Bool
+	ended    atomic.Bool
 
-	stage probes.Stage // guarded by the ledger's lock
+	progress // guarded by the ledger's lock
 }
 
 // Diverted is the answer to an attempt that went to some other replica. It is not counted.
@@ -50,7 +56,8 @@ type Result struct {
 // Use says which connection it has got.
 func (a *Attempt) Use(l *link.Link) {
 	if a.link.Load() != l {
-		a.reused = l.Carry()
+		a.reused.Store(l.Carry())
+		a.linked.Store(int64(a.ledger.now()))
 	}
 	a.offset = l.Written()
 	a.link.Store(l)
@@ -73,6 +80,12 @@ func (a *Attempt) Send(write func() error) error {
 // Hear says that some of its answer has come. Any goroutine may say so.
 func (a *Attempt) Hear() { a.heard.Store(true) }
 
+// CancelBy says how it is to be given up at its timeout, in place of a close of its connection.
+func (a *Attempt) CancelBy(cancel func()) { a.cancel.Store(&cancel) }
+
+// Ended reports whether it has. Any goroutine may ask.
+func (a *Attempt) Ended() bool { return a.ended.Load() }
+
 // Waiting reports whether it is known that the server has yet to read it. Any goroutine may ask.
 func (a *Attempt) Waiting() bool {
 	l := a.link.Load()
@@ -87,8 +100,7 @@ func (a *Attempt) Waiting() bool {
 func (a *Attempt) NotOpened(l *link.Link, err error) Result {
 	switch {
 	case l != nil:
-		a.Use(l)
-		if l.Record().EndedBy == probes.ByClient && !a.ledger.abandoned.Load() {
+		if l.Record().EndedBy == probes.ByClient && !a.ledger.abandoned.Load() && !a.timedOut.Load() {
 			return Result{Answer: probes.Garbled, Cause: probes.ByTLS}
 		}
 		return a.Broken()
@@ -109,6 +121,8 @@ func (a *Attempt) Broken() Result {
 	switch by := a.link.Load().Record().EndedBy; {
 	case by == probes.ByFIN, by == probes.ByReset:
 		return Result{Answer: probes.Reset, Cause: by}
+	case a.timedOut.Load():
+		return Result{Answer: probes.Reset, Cause: probes.TimedOut}
 	case a.ledger.abandoned.Load():
 		return Result{Answer: probes.Unsure, Cause: probes.ByClient}
 	default:

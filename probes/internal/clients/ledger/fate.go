@@ -3,20 +3,22 @@
 package ledger
 
 import (
+	"net/http"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
 )
 
-// crossing is how close together a request and the close of its kept connection must come
-// for neither side to have seen the other's. On a network that is a round trip; here it is
-// the time for which a server may be kept off its processor.
+// crossing is how close together a request and the close of its connection or listener must come, in
+// the program's own time, for neither side to have seen the other's.
 const crossing = 10 * time.Millisecond
 
 // entry is an operation that has ended, with what it takes to place and to list it.
 type entry struct {
 	probes.Operation
 	attempt *Attempt
+	// outlivedTarget is set if the program had gone when it ended.
+	outlivedTarget bool
 }
 
 // timing places an operation against a stop that went out at some moment within a span.
@@ -42,34 +44,48 @@ func (e *entry) settle(stop probes.Span) {
 	if e.Cause == "" {
 		return
 	}
-	e.Reused = e.attempt.reused
+	e.Reused = e.attempt.reused.Load()
 	if e.Timing == probes.InFlight {
 		e.Stage = e.attempt.stage
 	}
 	connectionEnded := e.Cause == probes.ByFIN || e.Cause == probes.ByReset
-	if e.Answer == probes.Reset && connectionEnded && e.Reused && !e.attempt.heard.Load() {
-		e.weighCrossing(stop.From)
+	if e.Answer == probes.Reset && connectionEnded && !e.attempt.heard.Load() && e.wasRaced(stop.From) {
+		e.Answer = probes.Raced
 	}
 }
 
-// weighCrossing is for a request on a kept connection that ended with no word in answer. The
-// server has dropped it, unless it took the connection to be idle.
-func (e *entry) weighCrossing(signal time.Duration) {
+// wasRaced is for a request whose connection ended with no word in answer. The server has dropped it,
+// unless it had neither taken it on nor let it wait.
+func (e *entry) wasRaced(signal time.Duration) bool {
 	l := e.attempt.link.Load()
-	prompt := l.Record().Ended-e.at() <= crossing
 	switch {
-	case l.ClosedBefore(e.attempt.offset):
-		e.Answer = probes.Raced
-	case l.Record().HTTP2: // which has GOAWAY to say what was not taken on
-	case e.Timing != probes.InFlight:
-		if prompt {
-			e.Answer = probes.Raced
-		}
-	case e.Stage == probes.Read, signal-e.Sent > crossing: // it had the request, or had had time for it
-	case e.Stage != "" && (prompt || e.Cause == probes.ByReset): // a close with bytes unread is a reset
-		e.Answer = probes.Raced
-	default:
-		e.Answer = probes.Unsure
-		e.Cause = probes.LateClose
+	case e.Reused && l.ClosedBefore(e.attempt.offset):
+		return true
+	case e.Timing == probes.Earlier: // no stop was there to race with
+		return e.Reused && !l.Record().HTTP2 && l.Record().Ended-e.at() <= crossing
+	case e.Timing == probes.InFlight && l.Record().HTTP2: // which has GOAWAY to say what was not taken on
+		return false
+	case e.attempt.waited >= crossing, e.attempt.takenOn, e.wasInHand(signal):
+		return false
+	}
+	// A thread that had just read it may have been kept off its processor until after the signal. A
+	// server that lives on then turns it away, as it does one that it reads later.
+	return e.Stage != probes.Read || !e.outlivedTarget
+}
+
+// wasInHand reports whether the server had read it, and gone on with it, by the signal.
+func (e *entry) wasInHand(signal time.Duration) bool {
+	a := e.attempt
+	return e.Timing == probes.InFlight && (a.inHand || a.readAt != 0 && signal-a.readAt >= crossing)
+}
+
+// weighRefusal has a request count as refused that the stop turned away with a status, before any work.
+// Behind a proxy, the status may be the proxy's.
+func (e *entry) weighRefusal(signal time.Duration, isProxied bool) {
+	turnsAway := e.Status == http.StatusServiceUnavailable || e.Code == unavailable ||
+		isProxied && e.Status == http.StatusBadGateway
+	mayHaveBeenRead := e.Timing == probes.InFlight && e.attempt.stage == "" && signal-e.Sent >= crossing
+	if e.Answer == probes.Errored && turnsAway && e.Timing != probes.Earlier && !e.wasInHand(signal) && !mayHaveBeenRead {
+		e.Answer = probes.Refused
 	}
 }

@@ -23,21 +23,22 @@ const (
 func (a *Attempt) Admit() {
 	a.ledger.mu.Lock()
 	defer a.ledger.mu.Unlock()
-	a.ledger.admit()
+	a.ledger.admit(a)
 }
 
 // admit and noteStart are called under the lock.
-func (l *Ledger) admit() {
+func (l *Ledger) admit(a *Attempt) {
 	if l.record.FirstServed == 0 {
 		l.record.FirstServed = l.now()
+		l.firstBegan = a.began
 		close(l.admitted)
 	}
 }
 
 // noteStart takes in a result, as far as it tells whether the server is up.
-func (l *Ledger) noteStart(result Result) {
+func (l *Ledger) noteStart(a *Attempt, result Result) {
 	if result.Answer == probes.Served {
-		l.admit()
+		l.admit(a)
 	}
 	l.warming = result.Answer == probes.Refused || result.Answer == probes.Reset ||
 		result.Status >= http.StatusInternalServerError || result.Code == unavailable

@@ -12,6 +12,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 )
 
 const (
@@ -28,15 +29,27 @@ type Trial interface {
 	Now() time.Duration
 	// TargetGone reports whether the target can run no more code of its own.
 	TargetGone() bool
+	// Activity returns what the target is doing.
+	Activity() proc.Activity
 	// NextID returns a number that no other operation of the trial has.
 	NextID() int
 	// Saw tells of an event of the clients', and returns once that has its place.
 	Saw(name probes.Name, text string)
 }
 
+// Options is how an account is kept.
+type Options struct {
+	Listed  int           // the most operations that it lists
+	Timeout time.Duration // 0 for the default
+	Varies  bool          // bodies are not compared
+	Proxied bool          // a service may stand between the client and the target
+}
+
 // Ledger is safe for concurrent use.
 type Ledger struct {
 	trial     Trial
+	options   Options
+	lastLook  *look // belongs to the caller of Watch
 	now       link.Clock
 	stopping  atomic.Bool
 	abandoned atomic.Bool
@@ -52,8 +65,10 @@ type Ledger struct {
 	record  probes.Client
 	sample  sample
 
-	admitted chan struct{} // closed once the client has been served
-	warming  bool          // its latest operation ended as those to a server that is not up do
+	admitted    chan struct{}           // closed once the client has been served
+	firstBegan  time.Duration           // when the operation began with which it was
+	firstBodies map[probes.Fate]outline // by status
+	warming     bool                    // its latest operation ended as those to a server that is not up do
 
 	keepsServed bool
 	served      []Served
@@ -74,19 +89,21 @@ func (l *Ledger) KeepServed() { l.keepsServed = true }
 func (l *Ledger) Served() []Served { return l.served }
 
 // New begins the account of a client, whose Key, Protocol and Streams are given.
-func New(client probes.Client, listed int, trial Trial) *Ledger {
+func New(client probes.Client, options Options, trial Trial) *Ledger {
 	client.Tallies = []probes.Tally{}
 	client.Before = map[int]int{}
 	client.During = map[int]int{}
 	return &Ledger{
 		trial:   trial,
+		options: options,
 		now:     trial.Now,
 		open:    map[*Attempt]bool{},
 		tallies: map[probes.Fate]int{},
 		record:  client,
-		sample:  newSample(listed),
+		sample:  newSample(options.Listed),
 
-		admitted: make(chan struct{}),
+		admitted:    make(chan struct{}),
+		firstBodies: map[probes.Fate]outline{},
 	}
 }
 
@@ -110,8 +127,10 @@ func (l *Ledger) End(a *Attempt, result Result) {
 		Messages: result.Messages,
 		Fate:     probes.Fate{Answer: result.Answer, Status: result.Status, Code: result.Code, Cause: result.Cause},
 	}}
+	e.outlivedTarget = (result.Unframed || result.Answer == probes.Reset) && l.stopping.Load() && l.trial.TargetGone()
+	body := a.Content.outline()
 	// An answer that only the connection's end ends looks the same when a death cuts it.
-	if result.Answer == probes.Served && result.Unframed && l.stopping.Load() && l.trial.TargetGone() {
+	if result.Answer == probes.Served && e.outlivedTarget {
 		e.Answer = probes.Unsure
 		e.Cause = probes.Unframed
 	}
@@ -121,10 +140,14 @@ func (l *Ledger) End(a *Attempt, result Result) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.open, a)
+	a.ended.Store(true)
 	if result.Answer == Diverted {
 		return
 	}
-	l.noteStart(result)
+	l.noteStart(a, result)
+	if e.Answer == probes.Served && !l.record.Streams && !l.options.Varies {
+		l.compare(e, body)
+	}
 	if l.stopping.Load() && l.stop.To == 0 {
 		l.waiting = append(l.waiting, e)
 	} else {
@@ -147,31 +170,8 @@ func (l *Ledger) Hooking() {
 func (l *Ledger) Stopping() {
 	l.mu.Lock()
 	l.stopping.Store(true)
-	var sent []*Attempt
-	for a := range l.open {
-		if a.sent.Load() != 0 && len(sent) < mostLooks {
-			sent = append(sent, a)
-		}
-	}
 	l.mu.Unlock()
-	for _, a := range sent {
-		stage := stageOf(a)
-		l.mu.Lock()
-		a.stage = stage
-		l.mu.Unlock()
-	}
-}
-
-func stageOf(a *Attempt) probes.Stage {
-	if a.heard.Load() {
-		return probes.Read
-	}
-	l := a.link.Load()
-	stage := l.Stage()
-	if stage == probes.Unread && l.Record().HTTP2 { // what is unread may be another's
-		return ""
-	}
-	return stage
+	l.noteStages()
 }
 
 // Stopped gives the span within which the stop went out.
@@ -204,13 +204,17 @@ func (l *Ledger) count(e *entry) {
 		e.settle(probes.Span{From: l.closed, To: l.closed})
 	case !underHook || !l.reached || e.Answer == probes.Served:
 		e.settle(l.stop)
+		e.weighRefusal(l.stop.From, l.options.Proxied)
 	case l.record.Program != "": // it was sent before that program's signal, and the stop of another has cost it
 		e.settle(probes.Span{From: e.Ended, To: e.Ended})
 	default:
 		e.settle(probes.Span{From: l.hook, To: l.hook})
+		e.weighRefusal(l.hook, l.options.Proxied)
 	}
+	e.WarmUp = e.Timing == probes.Earlier && e.Answer != probes.Served && (l.record.FirstServed == 0 || e.Began < l.firstBegan)
 	tally := l.tallyOf(e.Fate, e.at())
 	tally.Count++
+	tally.Spent += e.Ended - e.Began
 	tally.First = min(tally.First, e.at())
 	tally.Last = max(tally.Last, e.at())
 	l.sample.add(e, tally.Count)

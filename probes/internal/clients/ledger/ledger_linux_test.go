@@ -13,6 +13,7 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 )
 
 func TestLedger(t *testing.T) {
@@ -37,6 +38,7 @@ func (t *ticking) NextID() int {
 }
 
 func (*ticking) TargetGone() bool        { return false }
+func (*ticking) Activity() proc.Activity { return proc.Activity{} }
 func (*ticking) Saw(probes.Name, string) {}
 
 type dialer struct{}
@@ -54,7 +56,7 @@ var _ = Describe("A ledger", func() {
 	)
 	BeforeEach(func() {
 		trial = &ticking{}
-		account = ledger.New(probes.Client{}, listed, trial)
+		account = ledger.New(probes.Client{}, ledger.Options{Listed: listed}, trial)
 	})
 	send := func() *ledger.Attempt {
 		attempt := account.Begin("")
@@ -85,7 +87,7 @@ var _ = Describe("A ledger", func() {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(listener.Close)
-		connection, err := link.NewSet(dialer{}, nil, trial.Now, &url.URL{Host: listener.Addr().String()}).Open(context.Background(), false)
+		connection, err := link.NewSet(dialer{}, nil, trial.Now, &url.URL{Host: listener.Addr().String()}).Open(context.Background(), false, func(*link.Link) {})
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(connection.Close)
 		first := send()

@@ -39,9 +39,9 @@ func (k *Kernel) Close() {
 
 // peer is the socket that a packet would come to.
 type peer struct {
-	listens  bool
-	accepted bool
-	read     int64 // the bytes that its program has taken
+	listens bool
+	inode   uint64 // 0 until it has been accepted
+	read    int64  // the bytes that its program has taken
 }
 
 // The structures of linux/inet_diag.h.
@@ -115,7 +115,7 @@ func peerIn(message []byte) (found peer, known bool) {
 	if err != nil {
 		return peer{}, false
 	}
-	found = peer{listens: reply.State == unix.BPF_TCP_LISTEN, accepted: reply.Inode != 0}
+	found = peer{listens: reply.State == unix.BPF_TCP_LISTEN, inode: uint64(reply.Inode)}
 	const received = int(unix.SizeofRtAttr + unsafe.Offsetof(unix.TCPInfo{}.Bytes_received))
 	for rest := message[size:]; len(rest) >= received+8; {
 		if binary.NativeEndian.Uint16(rest[2:]) == diagInfo {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -167,12 +168,27 @@ func (l *Link) Stage() probes.Stage {
 		return ""
 	case peer.read >= written:
 		return probes.Read
-	case !peer.accepted:
+	case peer.inode == 0:
 		return probes.Queued
 	default:
 		return probes.Unread
 	}
 }
+
+// IsAmong reports whether the server's end of it is one of some files, by their inodes.
+func (l *Link) IsAmong(inodes []uint64) bool {
+	if len(inodes) == 0 {
+		return false
+	}
+	peer, _ := l.socket.set.kernel.find(l.server(), addressOf(l.LocalAddr()))
+	return peer.inode != 0 && slices.Contains(inodes, peer.inode)
+}
+
+// IsOpen reports whether the kernel has it open, however far behind its reader is.
+func (l *Link) IsOpen() bool { return l.socket.info().State == unix.BPF_TCP_ESTABLISHED }
+
+// HasListener reports whether its server still listens.
+func (l *Link) HasListener() bool { return l.socket.set.Listening() }
 
 func (l *Link) server() netip.AddrPort { return addressOf(l.RemoteAddr()) }
 

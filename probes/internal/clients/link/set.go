@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
@@ -44,8 +42,9 @@ func NewSet(dialer httpget.Dialer, kernel *Kernel, now Clock, origin *url.URL) *
 	return &Set{dialer: dialer, kernel: kernel, now: now, origin: origin, open: map[*Link]bool{}}
 }
 
-// Open makes a connection. If only its TLS fails, it returns the closed link with the error.
-func (s *Set) Open(ctx context.Context, http2 bool) (*Link, error) {
+// Open makes a connection, and calls connected before any handshake. If only its TLS fails, it returns
+// the closed link with the error.
+func (s *Set) Open(ctx context.Context, http2 bool, connected func(*Link)) (*Link, error) {
 	conn, err := s.dialer.Dial(ctx, httpget.HostAndPort(s.origin))
 	if err != nil {
 		return nil, err
@@ -60,6 +59,7 @@ func (s *Set) Open(ctx context.Context, http2 bool) (*Link, error) {
 	if !s.add(l) {
 		return nil, errors.Join(context.Canceled, conn.Close())
 	}
+	connected(l)
 	if secure == nil {
 		return l, nil
 	}
@@ -145,7 +145,7 @@ func (a Arrivals) Handled() bool {
 // AwaitLastWords gives the readers time for what came on connections that the server has ended.
 func (s *Set) AwaitLastWords(ctx context.Context) {
 	const pause = 100 * time.Microsecond
-	ended := func(l *Link) bool { return l.socket.info().State != unix.BPF_TCP_ESTABLISHED }
+	ended := func(l *Link) bool { return !l.IsOpen() }
 	for ctx.Err() == nil && slices.ContainsFunc(s.links(), ended) {
 		time.Sleep(pause)
 	}

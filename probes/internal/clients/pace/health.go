@@ -11,7 +11,7 @@ import (
 
 // While every worker waits for an answer, or has a kept connection, nobody would notice that
 // the target takes no new ones. So the client also sends health checks: its request on a new
-// connection. They are few, or they would make the very queue that a shutdown then drops.
+// connection. Few are outstanding, or they would make the very queue that a shutdown then drops.
 
 const (
 	checksInASpan = 10
@@ -26,18 +26,20 @@ func (c *Client) HealthCheck() *ledger.Attempt {
 	return c.callBeside(c.caller(checkingHealth), probes.HealthCheck)
 }
 
-// checkThroughout leaves out a check if some connection has just been made anyway, or if
-// the server has yet to read the one before.
+// checkThroughout sends the next check as soon as the last has ended, or after a gap if that is slow to
+// be answered. It leaves one out if some connection has just been made anyway, or if the server has
+// yet to read the one before.
 func (c *Client) checkThroughout(signal time.Time) {
-	gap := min(max(c.span/checksInASpan, shortestGap), longestGap)
+	gap := min(c.span/checksInASpan, longestGap)
 	end := signal.Add(c.span - lastCheck)
 	opened := c.Links.Opened()
 	var latest *ledger.Attempt
-	for due := signal.Add(gap); due.Before(end) && c.sleepUntil(due); due = due.Add(gap) {
+	var sent time.Time
+	for due := signal.Add(shortestGap); due.Before(end) && c.sleepUntil(due); due = due.Add(shortestGap) {
 		before := opened
 		opened = c.Links.Opened()
-		if opened <= before && (latest == nil || !latest.Waiting()) {
-			latest = c.HealthCheck()
+		if opened <= before && (latest == nil || latest.Ended() || due.Sub(sent) >= gap && !latest.Waiting()) {
+			latest, sent = c.HealthCheck(), due
 			opened++
 		}
 	}

@@ -24,6 +24,8 @@ const (
 	// afterGoodbye is its pause before it opens a stream again during the shutdown, as a
 	// browser or a library would make one.
 	afterGoodbye = time.Second
+	// longestRest keeps a watch that was itself kept waiting from missing a whole drain.
+	longestRest = 10 * time.Millisecond
 	// lastAnswers is how long operations may stay open once the programs are gone. Those
 	// to a program end at once; only a service can take longer.
 	lastAnswers = time.Second
@@ -75,6 +77,7 @@ func (c *Client) Problem() string { return "" }
 func (c *Client) Start() error {
 	c.started = true
 	c.startedAt = c.now()
+	c.running.Go(c.watch)
 	for range c.spec.Idle {
 		c.running.Go(func() { c.call(c.caller(lyingIdle), c.Ledger.Begin(probes.Idler)) })
 	}
@@ -119,6 +122,16 @@ func (c *Client) work(caller Caller) {
 		case c.streams, answer != probes.Served && answer != probes.Errored:
 			time.Sleep(afterFailure)
 		}
+	}
+}
+
+// watch has the ledger follow the operations, with at most a quarter of a processor.
+func (c *Client) watch() {
+	const restFactor = 3
+	for rest := ledger.WatchInterval; c.sleepUntil(time.Now().Add(rest)); {
+		began := time.Now()
+		c.Ledger.Watch()
+		rest = min(max(ledger.WatchInterval, restFactor*time.Since(began)), longestRest)
 	}
 }
 

@@ -31,6 +31,8 @@ type Setting struct {
 	Drain  wire.Drain
 	// Program is the one of a topology that they lead to.
 	Program string
+	// Proxied is set if a service may stand between them and it.
+	Proxied bool
 }
 
 // Speaker is all of a client but its pace. It is safe for concurrent use.
@@ -63,7 +65,9 @@ func NewSpeaker(spec wire.Client, setting Setting) (*Speaker, error) {
 		s.streams = s.method.Streams
 	}
 	record := probes.Client{Key: spec.Key, Program: setting.Program, Protocol: template.Protocol, Streams: s.streams}
-	s.Ledger = ledger.New(record, setting.Drain.Listed, setting.Trial)
+	s.Ledger = ledger.New(record, ledger.Options{
+		Listed: setting.Drain.Listed, Timeout: spec.Calls.Timeout, Varies: spec.Calls.AnswersVary, Proxied: setting.Proxied,
+	}, setting.Trial)
 	return s, nil
 }
 
@@ -113,7 +117,7 @@ func (s *Speaker) caller(p purpose) Caller {
 func (s *Speaker) pool(p purpose) *http2.Pool {
 	return http2.NewPool(s.Links, http2.Options{
 		Once:     p == checkingHealth,
-		HangsUp:  p != lyingIdle && s.Template.Protocol != probes.ProtocolGRPC,
+		HangsUp:  p != lyingIdle && (s.Template.Protocol != probes.ProtocolGRPC || s.Template.HangsUp),
 		OnGoAway: s.Ledger.GoAway,
 	})
 }

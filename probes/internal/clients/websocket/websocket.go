@@ -27,7 +27,7 @@ type Caller struct {
 
 // Call makes one operation, on a connection of its own.
 func (c Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Result {
-	l, err := c.Links.Open(ctx, false)
+	l, err := c.Links.Open(ctx, false, attempt.Use)
 	if err != nil {
 		return attempt.NotOpened(l, err)
 	}
@@ -60,13 +60,16 @@ func (c Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Result
 func follow(socket *websocket.Conn, l *link.Link, attempt *ledger.Attempt) (result ledger.Result) {
 	socket.SetReadLimit(-1)
 	messages := 0
-	err := skipMessage(socket)
-	for ; err == nil; err = skipMessage(socket) {
+	begun, err := skipMessage(socket)
+	for ; err == nil; begun, err = skipMessage(socket) {
 		messages++
 	}
 	if goodbye, said := errors.AsType[websocket.CloseError](err); said {
 		l.Notice(probes.Notice{Kind: probes.CloseFrame, Code: int(goodbye.Code)})
 		result = ledger.Result{Answer: probes.Served, Status: http.StatusSwitchingProtocols}
+		if begun { // and so is never delivered
+			result.Answer, result.Cause = probes.Cut, probes.InMessage
+		}
 	} else {
 		result = attempt.BrokenAfter(http.StatusSwitchingProtocols, true)
 	}
@@ -74,12 +77,13 @@ func follow(socket *websocket.Conn, l *link.Link, attempt *ledger.Attempt) (resu
 	return result
 }
 
-func skipMessage(socket *websocket.Conn) error {
+func skipMessage(socket *websocket.Conn) (begun bool, err error) {
 	_, message, err := socket.Reader(context.Background()) // closing the link ends it
-	if err == nil {
-		_, err = io.Copy(io.Discard, message)
+	if err != nil {
+		return false, err
 	}
-	return err
+	_, err = io.Copy(io.Discard, message)
+	return true, err
 }
 
 // handshake has the library's one request go over our connection.

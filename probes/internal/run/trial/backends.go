@@ -17,6 +17,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/clients"
 	"github.com/racewindow/racewindow/probes/internal/clients/inquiry"
 	"github.com/racewindow/racewindow/probes/internal/run/program"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
@@ -87,7 +88,10 @@ func (t *trial) inquire(ctx context.Context, result *wire.Result) (err error) {
 }
 
 func loneBackend(p *program.Program) clients.Backend {
-	return clients.Backend{Gone: func() bool { return p.FirstLife().Gone() }}
+	return clients.Backend{
+		Gone:     func() bool { return p.FirstLife().Gone() },
+		Activity: func() proc.Activity { return p.FirstLife().Activity() },
+	}
 }
 
 // destination is what a URL can mean.
@@ -159,7 +163,7 @@ func (d destination) listeners() []*program.Program {
 }
 
 func (d destination) backendAt(p *program.Program) clients.Backend {
-	backend := clients.Backend{Program: p.Name, Network: p.Network(), Gone: p.Life().Gone}
+	backend := clients.Backend{Program: p.Name, Network: p.Network(), Gone: p.Life().Gone, Activity: p.Life().Activity}
 	if d.direct {
 		backend.Address = addressOf(p, d.port).String()
 	}

@@ -1,0 +1,215 @@
+//go:build linux
+
+package ledger
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
+)
+
+// This file follows the operations that are under way: how far the server has come with each, how long
+// each has waited, and when its client gives it up.
+
+const (
+	// WatchInterval is the least time between two calls of [Ledger.Watch].
+	WatchInterval = time.Millisecond
+	// longestStep is the most own time that two looks vouch for. The whole machine may have stood still.
+	longestStep = 5 * time.Millisecond
+
+	// By default, a client waits for so many times its usual latency, and for no less than leastTimeout.
+	timeoutFactor = 30
+	leastTimeout  = time.Second
+)
+
+// progress is how far the server is known to have come with a request.
+type progress struct {
+	stage  probes.Stage  // at the signal
+	readAt time.Duration // when it was first seen to have been read, before the signal; 0 if it was not
+	// inHand is set if, at the signal, no thread can still have been on its way back from reading it.
+	inHand bool
+	// waited is how much of the program's own time it is known to have gone unanswered for. Only that
+	// up to [crossing] is measured, and before the stop only that in which it lay unread.
+	waited time.Duration
+	// seenRead is set once a look in the stop has shown it read, and takenOn if the program then slept
+	// on it. A server that turns a request away does so without a pause.
+	seenRead, takenOn bool
+}
+
+// look is one look at the program.
+type look struct {
+	proc.Activity
+	at time.Duration
+}
+
+// Watch is to be called again and again, by one goroutine, while operations are under way. It looks at
+// the program only while some request's fate could turn on that.
+func (l *Ledger) Watch() {
+	open := l.underWay()
+	l.expire(open)
+	waiting := slices.DeleteFunc(open, func(a *Attempt) bool { return !l.isTimed(a) })
+	last := l.lastLook
+	if l.lastLook = nil; len(waiting) == 0 {
+		return
+	}
+	now := look{at: l.now()}
+	now.Activity = l.trial.Activity()
+	l.lastLook = &now
+	for _, a := range waiting {
+		l.follow(a, cmp.Or(last, &now), &now)
+	}
+}
+
+// follow takes in what became of a request between two looks, if the kernel shows it still waiting.
+func (l *Ledger) follow(a *Attempt, last, now *look) {
+	link := a.link.Load()
+	isRead := a.sent.Load() != 0 && link.Stage() == probes.Read
+	hasListener := link.HasListener()
+	if !link.IsOpen() {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	// A new connection races with the close of its listener, whenever the server gets round to it.
+	if hasListener || a.reused.Load() || a.stage == probes.Read {
+		own := min(now.OwnTime(last.Activity, now.at-last.at), longestStep)
+		a.waited += max(0, own-max(0, a.since()-last.at))
+	}
+	a.takenOn = a.seenRead && last.IsAsleep() && now.IsAsleep() // one look is not of one instant
+	a.seenRead = isRead && l.stopping.Load()
+}
+
+// underWay returns the oldest of those that have a connection.
+func (l *Ledger) underWay() []*Attempt {
+	l.mu.Lock()
+	open := slices.Collect(maps.Keys(l.open))
+	l.mu.Unlock()
+	open = slices.DeleteFunc(open, func(a *Attempt) bool { return a.link.Load() == nil })
+	slices.SortFunc(open, func(a, b *Attempt) int { return cmp.Compare(a.ID, b.ID) })
+	return open[:min(len(open), mostLooks)]
+}
+
+// since returns when its wait began. In a handshake, that is when it got its connection.
+func (a *Attempt) since() time.Duration { return time.Duration(cmp.Or(a.sent.Load(), a.linked.Load())) }
+
+// isTimed reports whether a request's wait is to be measured, and notes if the server has read it.
+func (l *Ledger) isTimed(a *Attempt) bool {
+	l.mu.Lock()
+	known, stopping, hooking := a.progress, l.stopping.Load(), l.hook != 0
+	l.mu.Unlock()
+	switch {
+	case a.heard.Load(), known.inHand, known.takenOn, known.waited >= crossing, l.now()-a.since() < WatchInterval/2:
+		return false
+	case stopping:
+		return true
+	case known.readAt != 0:
+		return hooking
+	case a.sent.Load() == 0 || a.link.Load().Stage() != probes.Read:
+		return true
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.stopping.Load() {
+		a.readAt = l.now()
+	}
+	return hooking
+}
+
+// noteStages finds out, just before the signal, how far the server has come with each request.
+func (l *Ledger) noteStages() {
+	sent := slices.DeleteFunc(l.underWay(), func(a *Attempt) bool { return a.sent.Load() == 0 })
+	stages := make([]probes.Stage, len(sent))
+	for i, a := range sent {
+		stages[i] = stageOf(a)
+	}
+	activity := sync.OnceValue(l.trial.Activity)
+	for i, a := range sent {
+		l.mu.Lock()
+		known := a.progress
+		l.mu.Unlock()
+		inHand := a.heard.Load() || known.readAt != 0 && l.now()-known.readAt >= crossing
+		switch {
+		case inHand, stages[i] != probes.Read:
+		case a.link.Load().IsAmong(activity().Reading): // only racewindow keeps it from going on
+			stages[i] = probes.Unread
+		default:
+			inHand = !activity().Busy
+		}
+		l.mu.Lock()
+		a.stage, a.inHand = stages[i], inHand
+		l.mu.Unlock()
+	}
+}
+
+func stageOf(a *Attempt) probes.Stage {
+	if a.heard.Load() {
+		return probes.Read
+	}
+	l := a.link.Load()
+	stage := l.Stage()
+	if stage == probes.Unread && l.Record().HTTP2 { // what is unread may be another's
+		return ""
+	}
+	return stage
+}
+
+// expire gives up those that have had no answer within their timeout.
+func (l *Ledger) expire(open []*Attempt) {
+	for _, a := range open {
+		if age := l.now() - a.began; age < cmp.Or(l.options.Timeout, leastTimeout) || !l.isOverdue(a, age) {
+			continue
+		}
+		a.timedOut.Store(true)
+		if cancel := a.cancel.Load(); cancel != nil {
+			(*cancel)()
+		} else {
+			_ = a.link.Load().Close() // what became of it is in its record
+		}
+	}
+}
+
+// isOverdue is for one that is older than the least timeout.
+func (l *Ledger) isOverdue(a *Attempt, age time.Duration) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case !l.open[a], l.record.Streams && a.heard.Load():
+		return false
+	case l.options.Timeout > 0:
+		return true
+	case l.record.Streams && a.Role != probes.HealthCheck: // it may have nothing to say for long
+		return false
+	case !l.cameInStop(a): // it is in flight at the signal, or will be, and so has the grace
+		return false
+	}
+	usual := l.usualLatency()
+	return usual > 0 && age > timeoutFactor*usual
+}
+
+// cameInStop reports whether it was begun after the signal or, while that is still to come, after the hook.
+func (l *Ledger) cameInStop(a *Attempt) bool {
+	began := l.hook
+	if l.stopping.Load() {
+		began = l.stop.To
+	}
+	return began != 0 && a.began > began
+}
+
+// usualLatency returns the median before the signal or, with none, that of the first to be served.
+func (l *Ledger) usualLatency() time.Duration {
+	left := 0
+	for _, n := range l.record.Before {
+		left += n
+	}
+	for _, microseconds := range slices.Sorted(maps.Keys(l.record.Before)) {
+		if left -= 2 * l.record.Before[microseconds]; left < 0 {
+			return time.Duration(microseconds) * time.Microsecond
+		}
+	}
+	return l.record.FirstServed - l.firstBegan
+}

@@ -56,6 +56,11 @@ func (j *job) confirm(ctx context.Context, s *liveSide) error {
 			return err
 		}
 	}
+	if polls, wanted := s.analysis.PollTrial(); wanted {
+		if _, err := j.extra(ctx, s, s.Template.Settled(polls)); err != nil {
+			return err
+		}
+	}
 	return j.tryOnTerminal(ctx, s)
 }
 

@@ -81,7 +81,7 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 	j.manifest.Unlike = group.Unlike
 	var undisturbed []*probes.Trial
 	for _, s := range group.Sessions {
-		undisturbed = append(undisturbed, s.Undisturbed...)
+		undisturbed = append(undisturbed, s.Made()...)
 		j.manifest.Sides = append(j.manifest.Sides, s.Side)
 		if !s.Model.Outline.IsLone() {
 			j.manifest.Outlines = append(j.manifest.Outlines, s.Model.Outline)

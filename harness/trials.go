@@ -39,7 +39,7 @@ type liveSide struct {
 
 func newLiveSide(s *session.Session, written *scenarios.Scenario) *liveSide {
 	live := analysis.NewLive(s.Model)
-	for _, trial := range s.Undisturbed {
+	for _, trial := range s.Made() {
 		live.AddExtra(trial)
 	}
 	return &liveSide{

@@ -17,6 +17,7 @@ const database = `import signal, socket
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 listener = socket.create_server(("", 5432))
 datagrams = socket.socket(type=socket.SOCK_DGRAM); datagrams.bind(("", 8125))
+local = socket.socket(socket.AF_UNIX); local.bind("db.sock"); local.listen()
 print("up", flush=True)
 taken = listener.accept()
 signal.sigwait([signal.SIGTERM])
@@ -36,7 +37,18 @@ try:
     if sys.argv[1] == "write": kept.send(b"x")
     if sys.argv[1] == "connect": socket.create_connection(("db", 5432))
     if sys.argv[1] == "datagram": socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("db", 8125))
+    if sys.argv[1] == "unix": socket.socket(socket.AF_UNIX).connect("db.sock")
 except OSError: pass
+`
+
+// exporter polls it, and does so twice more once it has had its signal.
+const exporter = `import signal, socket, time
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+def poll(): time.sleep(0.2); return socket.socket().connect_ex(("db", 5432))
+while poll(): pass
+print("up", flush=True)
+while not signal.sigpending(): poll()
+poll(); poll()
 `
 
 func userAndStore(use, rest string) *asuser.Project {
@@ -104,11 +116,21 @@ services:
 		Expect(summary.Uses).To(ConsistOf(And(HaveField("From", "app"), HaveField("Ports", ContainElement(8125)))))
 	})
 
-	It("is only listed where the wrong order is declared, unless the rule is asked for", func() {
+	It("is judged where the wrong order is declared", func() {
+		result := run(userAndStore("write", "stop: {as: kubernetes}"), "local", 1, "--set", "programs.app.sidecar=true", "--set", "programs.app.needs=db")
+		Expect(result.Summary()).To(Violate("stopped_in_use"))
+		Expect(result.Stdout).To(ContainSubstring("The declared order is the cause"))
+	})
+
+	It("is only listed there, if it is a poll that goes on anyway", func() {
 		p := userAndStore("write", "stop: {as: kubernetes}")
+		p.Write(asuser.Files{"user.py": exporter})
 		Expect(run(p, "local", 1, "--set", "programs.app.sidecar=true", "--set", "programs.app.needs=db").Summary()).To(And(Hold(), gapOf("use-unjudged")))
-		Expect(run(p, "local", 1, "--set", "programs.app.sidecar=true", "--set", "programs.app.needs=db", "--set", "expect.stopped_in_use=0").Summary()).
-			To(Violate("stopped_in_use"))
+	})
+
+	It("is seen over a Unix socket", func() {
+		p := userAndStore("unix", "stop: {skew: 0}")
+		Expect(run(p, "local", 1).Summary()).To(And(Violate("stopped_in_use"), HaveField("Uses", ConsistOf(HaveField("Socket", "db.sock")))))
 	})
 
 	It("has each program go first in turn, where nothing orders them", func() {

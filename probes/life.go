@@ -54,6 +54,9 @@ type End struct {
 	Panic string `json:"panic,omitempty"` // the first line of output that began one
 	// PanicTrace is that line and the first that followed it.
 	PanicTrace []string `json:"panic_trace,omitempty"`
+	// Uncaught is the first few and the last faults that a runtime reported, before the stop or in it.
+	Uncaught   []Uncaught `json:"uncaught,omitempty"`
+	Casualties []Casualty `json:"casualties,omitempty"` // the first few
 	// StderrUnseen is set if it had sent its stderr where a panic could not be read.
 	StderrUnseen bool `json:"stderr_unseen,omitempty"`
 }

@@ -29,6 +29,8 @@ const (
 	OnTerminal Purpose = "on-terminal"
 	// Settled is stopped late, to find out whether the target ever handles the signal.
 	Settled Purpose = "settled"
+	// Watched is that in which programs with no ready were watched, to find out when they are up.
+	Watched Purpose = "watched"
 	// Stall repeats a finding's case with a shorter hold, to find out how long a one it takes.
 	Stall Purpose = "stall"
 	// Control is stopped at no point, to find out whether a finding needs one.

@@ -49,6 +49,11 @@ func (s Signal) Number() int {
 	return 0
 }
 
+// IsFault reports whether a process that dies of it has crashed.
+func (s Signal) IsFault() bool {
+	return slices.Contains([]Signal{"SEGV", "ABRT", "BUS", "ILL", "FPE"}, s)
+}
+
 // UnmarshalText accepts SIGTERM, term and 15 alike.
 func (s *Signal) UnmarshalText(text []byte) error {
 	number := Signal(text).Number()

@@ -47,10 +47,12 @@ type Trace struct {
 
 // Activity is what a diagnostic trial saw the target do.
 type Activity struct {
-	Touches  []Touch          `json:"touches,omitempty"`
-	Ends     []ProcessEnd     `json:"ends,omitempty"`
-	AtSignal []Process        `json:"at_signal,omitempty"`
-	Reacted  time.Duration    `json:"reacted_ns,omitempty"` // the target's first notable call after the signal
+	Touches  []Touch       `json:"touches,omitempty"`
+	Ends     []ProcessEnd  `json:"ends,omitempty"`
+	AtSignal []Process     `json:"at_signal,omitempty"`
+	Reacted  time.Duration `json:"reacted_ns,omitempty"` // the target's first notable call after the signal
+	// Inert is set if the shutdown changed nothing, wrote nothing and signalled nobody.
+	Inert    bool             `json:"inert,omitempty"`
 	Carriers map[Name]Carrier `json:"carriers,omitempty"`
 }
 
@@ -94,4 +96,5 @@ type ProcessEnd struct {
 	Killed    bool          `json:"killed,omitempty"`    // it died of KILL
 	Signalled bool          `json:"signalled,omitempty"` // it got a signal that could mean stop
 	Forwarded bool          `json:"forwarded,omitempty"` // it signalled another process after the stop
+	Told      bool          `json:"told,omitempty"`      // it then read from a pipe or socket, and its parent wrote to one
 }

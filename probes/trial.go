@@ -42,6 +42,8 @@ type Trial struct {
 	Uses      []Use      `json:"uses,omitempty"`
 	// UsesUnseen says why some may have been missed.
 	UsesUnseen string `json:"uses_unseen,omitempty"`
+	// UnixSeen is set if they include every attempt to connect to a Unix socket.
+	UnixSeen bool `json:"unix_seen,omitempty"`
 
 	Aftermath `json:"aftermath,omitzero"`
 }

@@ -63,6 +63,6 @@ var _ = Describe("What a run proved", func() {
 		Expect(unfolded).To(And(
 			ContainSubstring("3 trials: TERM to the target"), ContainSubstring("with no load"), ContainSubstring("late_starts: 0"),
 			ContainSubstring("late_starts: 3 starts after the signal"),
-			ContainSubstring("| rules window, orphans, exit_within, crashes | 0 of 3")))
+			ContainSubstring("| rules window, orphans, exit_within, exit, crashes | 0 of 3")))
 	})
 })

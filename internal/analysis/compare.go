@@ -13,6 +13,7 @@ import (
 // Comparison is what two sides show, beside each other.
 type Comparison struct {
 	Change  store.Change
+	Verdict scenarios.Verdict // that of after, unless an imbalance has left the change unproven
 	Overlap Overlap
 	Tests   []Test
 	// TrialsToSettle is how many trials a side would prove what looks like a fix, and is unproven.
@@ -57,6 +58,13 @@ func Compare(before, after *Side) Comparison {
 		unlike = unlike || found.general
 	}
 	c.Change = c.decide(before, after, unlike)
+	c.Verdict = after.Verdict
+	for i, g := range c.Gaps {
+		if c.Change == store.Unproven && g.Code.Weight(after.Model.Format1) == gap.IfUnproven {
+			c.Gaps[i].Shortfall = true
+			c.Verdict = scenarios.Worst(c.Verdict, scenarios.Inconclusive)
+		}
+	}
 	looksFixed := before.Verdict == scenarios.Violated && after.Verdict == scenarios.Held
 	if c.Change == store.Unproven && looksFixed && after.Sweep == nil && c.Imbalance == "" {
 		worst := slices.MaxFunc(before.Rules, func(a, b RuleResult) int { return a.Broken - b.Broken })

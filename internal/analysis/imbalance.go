@@ -8,9 +8,11 @@ import (
 
 	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // imbalance is a way in which the sides of a comparison were not put to the same test.
@@ -28,7 +30,7 @@ func (c *Comparison) note(found imbalance) {
 	c.Imbalance = cmp.Or(c.Imbalance, found.clause)
 	for i, test := range c.Tests {
 		// To test a rule less often does not make it break.
-		if (found.rule == "" || found.rule == test.Rule) && (test.Better || found.Code != gap.LessTested) {
+		if (found.rule == "" || found.rule == test.Rule) && (test.Better || found.Code == gap.SidesUnlike) {
 			c.Tests[i].Significant, c.Tests[i].Spoilt = false, true
 		}
 	}
@@ -39,13 +41,14 @@ func imbalances(before, after *Side) (all []imbalance) {
 	const leastShare = 10 // after must test a rule at least one in so many times as often
 	for i, b := range before.Rules {
 		a := after.Rules[i]
-		if a.NotApplicable || leastShare*a.Tested*before.Trials >= b.Tested*after.Trials {
+		if a.NotApplicable && (b.Broken == 0 || after.Model.Format1) || leastShare*a.Tested*before.Trials >= b.Tested*after.Trials {
 			continue
 		}
 		clause := fmt.Sprintf("before tested %s in %s, and after in %d",
 			a.Rule, words.Count(b.Tested, "trial"), a.Tested)
 		all = append(all, imbalance{gap.Gap{Code: gap.LessTested, Message: clause}, clause, a.Rule, true})
 	}
+	all = append(all, untriedStops(before, after)...)
 	unlike := after.Run.Manifest.Unlike
 	for _, key := range slices.Sorted(maps.Keys(unlike)) {
 		clause := key + " is not the same on both sides"
@@ -57,6 +60,34 @@ func imbalances(before, after *Side) (all []imbalance) {
 			found.general = false
 		}
 		all = append(all, found)
+	}
+	return all
+}
+
+// untriedStops looks for a program whose shutdown the after side did not put to the test.
+func untriedStops(before, after *Side) (all []imbalance) {
+	if after.Model.Format1 || after.Typical == nil {
+		return nil
+	}
+	add := func(code gap.Code, clause, next string, m topology.Member) {
+		message := fmt.Sprintf(clause, topology.Title(m.Name)) + next
+		all = append(all, imbalance{Gap: gap.Gap{Code: code, Message: message}, clause: fmt.Sprintf(clause, "a program"), general: true})
+	}
+	for _, was := range before.Model.Outline.Members {
+		is := after.Model.Outline.Member(was.Name)
+		switch {
+		case was.Finishes:
+		case !slices.Contains(after.Model.Outline.Stopped(), was.Name):
+			if before.blamed[was.Name] {
+				add(gap.LessTested, "%s broke a rule before, and is not stopped after", "", was)
+			}
+		case is.Signal == probes.Kill && was.Signal != probes.Kill:
+			add(gap.ShutdownGone, "%s is stopped by KILL after, so its shutdown is not tested", "", was)
+		case slices.Contains(after.Scenario.Expect.Exit, scenarios.Ending{Signal: is.Signal}):
+		case before.survey.RanShutdownCode(was.Name) && !after.survey.RanShutdownCode(was.Name):
+			add(gap.ShutdownGone, "%s ran shutdown code before, and after only dies of the signal",
+				fmt.Sprintf("; if it needs none, say so by listing %s under expect.exit", is.Signal), was)
+		}
 	}
 	return all
 }

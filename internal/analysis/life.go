@@ -7,6 +7,8 @@ type Life struct {
 	*probes.Life
 	Program string
 	Number  int // 0 for the first
+
+	threw bool // its PanicTrace is that of an exception
 }
 
 // findLife returns a life that fits, or nil. It takes one of the main program, if it can.
@@ -25,9 +27,16 @@ func findLife(t *probes.Trial, fits func(Life) bool) (found *Life) {
 // hung returns a life that tells where it stood when it had to be killed, or nil.
 func hung(t *probes.Trial) *Life { return findLife(t, func(l Life) bool { return l.Hang != nil }) }
 
-// Panicked returns a life that has the trace of a panic, or nil.
-func Panicked(t *probes.Trial) *Life {
-	return findLife(t, func(l Life) bool { return len(l.PanicTrace) > 0 })
+// Panicked returns a life that has the trace of a panic, or of an exception that broke a rule, or nil.
+func Panicked(t Judged) *Life {
+	for _, violation := range t.Violations() {
+		if violation.Trace != nil {
+			life := *t.Life(violation.Program, violation.Life)
+			life.PanicTrace = violation.Trace
+			return &Life{Life: &life, Program: violation.Program, Number: violation.Life, threw: true}
+		}
+	}
+	return findLife(t.Trial, func(l Life) bool { return len(l.PanicTrace) > 0 })
 }
 
 // EndingOf words how the first life of a program ended.

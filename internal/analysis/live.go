@@ -98,6 +98,13 @@ func (l *Live) SettledTrial() (d plan.Diagnosis, wanted bool) {
 	return l.survey.SettledTrial()
 }
 
+// PollTrial is [judge.Survey.PollTrial].
+func (l *Live) PollTrial() (d plan.Diagnosis, wanted bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.survey.PollTrial()
+}
+
 // DoubtsReference is [judge.Survey.DoubtsReference].
 func (l *Live) DoubtsReference() bool {
 	l.mu.Lock()

@@ -16,6 +16,7 @@ type Postmortem struct {
 	BlockedProblem string           `json:"blocked_problem,omitempty"` // why any could not be read
 	ThreadDump     []string         `json:"thread_dump,omitempty"`     // as a JVM printed it
 	PanicTrace     []string         `json:"panic_trace,omitempty"`     // its first lines
+	Threw          bool             `json:"threw,omitempty"`           // that is the trace of an exception
 	// Hung and Panicked say whose those are, and are nil if there are none.
 	Hung     *Whose `json:"hung,omitempty"`
 	Panicked *Whose `json:"panicked,omitempty"`
@@ -37,9 +38,9 @@ func PostmortemOf(hang, crash *Judged) (p Postmortem) {
 		p.BlockedProblem = life.Hang.Problem
 		p.ThreadDump = life.Hang.Dump
 	}
-	if life := Panicked(cmp.Or(crash, none).Trial); life != nil {
+	if life := Panicked(*cmp.Or(crash, none)); life != nil {
 		p.Panicked = &Whose{life.Program, life.Number}
-		p.PanicTrace = life.PanicTrace
+		p.PanicTrace, p.Threw = life.PanicTrace, life.threw
 	}
 	return p
 }

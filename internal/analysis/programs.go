@@ -33,7 +33,8 @@ type Use struct {
 	From   string   `json:"from"` // empty if it could not be told which
 	To     string   `json:"to"`
 	Ports  []int    `json:"ports"`
-	Trials int      `json:"trials"` // in which it did
+	Socket string   `json:"unix_socket,omitempty"` // the first
+	Trials int      `json:"trials"`                // in which it did
 	Order  UseOrder `json:"order"`
 	Late   Count    `json:"after_exit"` // what it sent once the other had exited
 }
@@ -83,9 +84,10 @@ func (s *Side) addPrograms(t Judged) {
 	late := map[[2]string]int{} // by who uses whom
 	for _, seen := range t.Uses {
 		use := s.use(seen.From, seen.To)
-		if i, known := slices.BinarySearch(use.Ports, seen.Port); !known {
+		if i, known := slices.BinarySearch(use.Ports, seen.Port); !known && seen.Socket == "" {
 			use.Ports = slices.Insert(use.Ports, i, seen.Port)
 		}
+		use.Socket = cmp.Or(use.Socket, seen.Socket)
 		late[[2]string{seen.From, seen.To}] += seen.Late
 	}
 	for pair, n := range late {
@@ -126,7 +128,7 @@ func (known *program) add(t *probes.Trial, name string, p *probes.Life) {
 	known.relaunched += min(p.Relaunches, 1)
 	for _, socket := range p.Sockets {
 		const mostListed = 4 // a name may be new in each trial
-		if !slices.Contains(known.sockets, socket) && len(known.sockets) < mostListed {
+		if !t.UnixSeen && !slices.Contains(known.sockets, socket) && len(known.sockets) < mostListed {
 			known.sockets = append(known.sockets, socket)
 		}
 	}
@@ -200,7 +202,12 @@ func (s *Side) checkUses() {
 	}
 	for _, use := range s.Uses {
 		goneBeforeStop := s.programs[use.To].reasons[probes.KilledByChaos]+s.programs[use.To].reasons[probes.RanToEnd] > 0
-		if use.From != "" && use.Late.Trials > 0 && !isOpen(use) && !goneBeforeStop {
+		switch {
+		case use.From == "" || use.Late.Trials == 0 || isOpen(use) || goneBeforeStop:
+		case !s.Model.Format1 && s.Violated == 0:
+			s.note(gap.UseUnjudged, "%s went on polling %s after its exit in %s, as it does with no stop, and ended well; "+
+				"set expect.stopped_in_use to judge that too", use.From, use.To, words.Count(use.Late.Trials, "trial"))
+		case s.Model.Format1:
 			s.note(gap.UseUnjudged, "%s used %s after its exit in %s; their order is declared, so only "+
 				"expect.stopped_in_use judges that", use.From, use.To, words.Count(use.Late.Trials, "trial"))
 		}

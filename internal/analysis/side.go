@@ -48,6 +48,7 @@ type Side struct {
 	survival survival
 	programs map[string]*program
 	led      map[string]bool // the programs that have gone first
+	blamed   map[string]bool // and those that have broken a rule of their own
 }
 
 // ruleSet has a bit for each of a side's rules.
@@ -87,6 +88,7 @@ func newSide(run *store.Run, spec store.Side, outline *topology.Outline) *Side {
 		survival: survival{unmatched: map[string]int{}},
 		programs: newPrograms(model.Outline),
 		led:      map[string]bool{},
+		blamed:   map[string]bool{},
 	}
 	for i, rule := range model.Rules {
 		s.Rules[i] = RuleResult{Rule: rule.Name, Asked: !rule.Supplied || slices.Contains(run.Manifest.Asked, rule.Name)}
@@ -133,6 +135,7 @@ func (s *Side) count(trial Judged) {
 	for _, ruling := range trial.Rulings {
 		i := slices.IndexFunc(s.Rules, func(r RuleResult) bool { return r.Rule == ruling.Rule })
 		s.RuleTallies[i].add(ruling)
+		s.blamed[ruling.Program] = s.blamed[ruling.Program] || ruling.Outcome == judge.Broken
 		if ruling.Outcome == judge.Kept || ruling.Outcome == judge.Broken {
 			tested |= 1 << i
 		}
@@ -163,7 +166,7 @@ func (s *Side) keepIfWorst(t *Judged) {
 	if t.Verdict == scenarios.Violated && hung(t.Trial) != nil && worseThan(s.WorstHang) {
 		s.WorstHang = t
 	}
-	if t.Verdict == scenarios.Violated && Panicked(t.Trial) != nil && worseThan(s.WorstPanic) {
+	if t.Verdict == scenarios.Violated && Panicked(*t) != nil && worseThan(s.WorstPanic) {
 		s.WorstPanic = t
 	}
 }

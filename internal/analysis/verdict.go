@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/internal/judge"
@@ -75,6 +76,7 @@ func (s *Side) conclude() error {
 	s.checkLoad()
 	s.checkRules()
 	s.checkTrials()
+	s.checkAnyRule()
 	s.listScope()
 	switch {
 	case s.Violated > 0:
@@ -152,5 +154,14 @@ func (s *Side) checkTrials() {
 	}
 	if s.Trials == 0 && len(s.Doubts) == 0 {
 		s.note(gap.NoTrials, "there was no trial")
+	}
+}
+
+// checkAnyRule keeps a side from holding by rules that nothing could have broken.
+func (s *Side) checkAnyRule() {
+	isTested := func(r RuleResult) bool { return r.Tested > 0 }
+	if len(s.Doubts) == 0 && !s.Model.Format1 && !slices.ContainsFunc(s.Rules, isTested) {
+		s.noteWith("after KILL only what is left can be judged: add restart, work, expect.intact or expect.check",
+			gap.NothingTested, "no rule was tested")
 	}
 }

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,27 +16,47 @@ const byShell = 128
 // PassedOn returns the signal that a shell's command died of, if the shell ended like this.
 func PassedOn(status probes.Status) probes.Signal { return probes.SignalOf(status.Code - byShell) }
 
-var faults = []probes.Signal{"SEGV", "ABRT", "BUS", "ILL", "FPE"}
+// ByShell returns the status of such a shell.
+func ByShell(signal probes.Signal) probes.Status {
+	return probes.Status{Code: byShell + signal.Number()}
+}
 
-// Crash says how a life that has ended crashed, as in "died of SEGV", or returns "" if it did not.
-func Crash(l *probes.Life) string {
+// Crash is one way in which a process or a thread of a life crashed.
+type Crash struct {
+	How     string   // as it follows the program's title: "died of SEGV"
+	Subject string   // the same in each trial that has this crash
+	Trace   []string // of an exception
+	// EndedLife is set if it is what the first process ended of.
+	EndedLife bool
+}
+
+// ownCrash says how a life's first process crashed, as in "died of SEGV", or returns "" if it did not.
+func ownCrash(l *probes.Life) string {
 	if l.Exit == nil {
 		return ""
 	}
 	passedOn := PassedOn(*l.Exit)
 	switch {
-	case slices.Contains(faults, l.Exit.Signal):
+	case l.Exit.Signal.IsFault():
 		return "died of " + string(l.Exit.Signal)
-	case slices.Contains(faults, passedOn):
+	case passedOn.IsFault():
 		return fmt.Sprintf("ended with %v, as a shell does whose command died of %s", l.Exit, passedOn)
 	}
+	if message := panicOf(l, *l.Exit); message != "" {
+		return "ended in a panic: " + message
+	}
+	return ""
+}
+
+// panicOf returns the message of the panic that has ended a process with this status, if one has.
+func panicOf(l *probes.Life, status probes.Status) string {
 	lines := []string{l.Panic}
 	for _, line := range l.Output { // the earliest trials of format 1 have only these
 		lines = append(lines, line.Text)
 	}
 	for _, line := range lines {
-		if status := evidence.PanicStatus([]byte(line)); status != 0 && status == l.Exit.Code {
-			return "ended in a panic: " + strings.TrimPrefix(withMessage(line, l.PanicTrace), "panic: ")
+		if code := evidence.PanicStatus([]byte(line)); code != 0 && code == status.Code {
+			return strings.TrimPrefix(withMessage(line, l.PanicTrace), "panic: ")
 		}
 	}
 	return ""
@@ -47,4 +68,72 @@ func withMessage(line string, trace []string) string {
 		return line + " " + strings.TrimSpace(trace[1])
 	}
 	return line
+}
+
+// Crashes lists those of a life that has ended, from when the stop began. A fault can show in a
+// status and in the output, and is listed once.
+func (l Life) Crashes() (all []Crash) {
+	told := map[probes.Runtime]bool{} // by a status
+	for _, child := range l.Casualties {
+		name := fmt.Sprintf("pid %d `%s`", child.PID, cmp.Or(child.Command, child.Name))
+		if message := panicOf(l.Life, child.Status); message != "" && *l.Exit != child.Status {
+			told[probes.Rust] = true
+			all = append(all, Crash{How: fmt.Sprintf("had a child, %s, that ended in a panic: %s", name, message), Subject: "a child: " + clipped(message)})
+		} else if child.Status.Signal.IsFault() && PassedOn(*l.Exit) != child.Status.Signal {
+			told[probes.Shell] = true
+			all = append(all, Crash{How: fmt.Sprintf("had a child, %s, that died of %s", name, child.Status.Signal), Subject: "a child: " + child.Status.String()})
+		}
+	}
+	if how := ownCrash(l.Life); how != "" {
+		told[probes.Rust], told[probes.Shell] = true, true
+		all = slices.Insert(all, 0, Crash{How: how, Subject: CrashSubject(l.End), EndedLife: true})
+	}
+	began, _ := stopBeganIn(l.history.Trial, l.number)
+	for i, fault := range l.Uncaught {
+		endedLife := l.Exit.Code != 0 && i == len(l.Uncaught)-1 && (fault.Status == l.Exit.Code || fault.Runtime == probes.Node)
+		switch {
+		case fault.At < began, told[fault.Runtime], isWayOut(fault):
+		case endedLife:
+			all = slices.Insert(all, 0, crashOf(fault, "ended in", true))
+		case l.history.known.usualFaults[Gist(fault.Message)]:
+		case fault.Status == 0, slices.ContainsFunc(l.Casualties, func(c probes.Casualty) bool {
+			return c.Status.Code == fault.Status && strings.Contains(c.Command+c.Name, string(fault.Runtime))
+		}):
+			all = append(all, crashOf(fault, "had", false))
+		}
+	}
+	return all
+}
+
+// isWayOut reports whether an exception is how Python ends a program or a task that is asked to.
+func isWayOut(fault probes.Uncaught) bool {
+	kind, _, _ := strings.Cut(fault.Message, ":")
+	return fault.IsInterrupt() || fault.Runtime == probes.Python && (kind == "SystemExit" || strings.HasSuffix(kind, ".CancelledError"))
+}
+
+func crashOf(fault probes.Uncaught, verb string, endedLife bool) Crash {
+	what := "an exception that nothing caught: "
+	switch fault.Runtime {
+	case probes.Rust:
+		what = "a thread that "
+	case probes.Shell:
+		what = "a command that its shell reports as: "
+	case probes.Python, probes.Node, probes.JVM:
+	}
+	return Crash{How: verb + " " + what + fault.Message, Subject: clipped(fault.Message), Trace: fault.Lines, EndedLife: endedLife}
+}
+
+// mostUsualFaults bounds those that a survey remembers.
+const mostUsualFaults = 100
+
+// noteUsualFaults keeps those that came before the stop, and so are not its doing when they come in it.
+func (v *Survey) noteUsualFaults(t *probes.Trial) {
+	began, stopped := StopBegan(t)
+	for _, life := range t.Lives(firstLife) {
+		for _, fault := range life.Uncaught {
+			if (!stopped || fault.At < began) && len(v.known.usualFaults) < mostUsualFaults {
+				v.known.usualFaults[Gist(fault.Message)] = true
+			}
+		}
+	}
 }

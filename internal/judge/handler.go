@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -22,6 +23,9 @@ type deaths struct {
 	stops   int
 	died    int  // of the signal
 	handled bool // in one of them it had a handler for it
+	// demand is the most that a stop asked of it. In doubtful ones, a handler ended it as the signal would have.
+	demand   Demand
+	doubtful int
 }
 
 func (v *Survey) noteDeaths(h *History) {
@@ -38,6 +42,11 @@ func (v *Survey) noteDeaths(h *History) {
 			d.died++
 		}
 		d.handled = d.handled || life.hadHandler()
+		if life.mayHaveRuntimesHandler() {
+			d.doubtful++
+		} else {
+			d.demand = max(d.demand, life.Demand())
+		}
 		v.deaths[life.Stop.Name] = d
 	}
 }
@@ -78,7 +87,70 @@ func (v *Survey) handlesLater(m topology.Member) bool {
 	return survived || !v.deaths[m.Name].handled && (late.AtKill != nil || late.hadHandler())
 }
 
-// NeverHandled lists those that died of it in every trial with no handler, and get none later.
+// NeverHandled lists those that died of it in every trial with no handler of their own, and get none later.
 func (v *Survey) NeverHandled() []topology.Member {
-	return v.alwaysDied(func(m topology.Member) bool { return !v.deaths[m.Name].handled && !v.handlesLater(m) })
+	return slices.DeleteFunc(slices.Clone(v.Model.Outline.Members), func(m topology.Member) bool {
+		d := v.deaths[m.Name]
+		hadNone := d.died == d.stops && !d.handled || d.doubtful == d.stops && !v.RanShutdownCode(m.Name)
+		return d.stops == 0 || !hadNone || v.handlesLater(m) && d.died == d.stops
+	})
+}
+
+// Demand is how much a stop found to do.
+type Demand int
+
+// The demands, from the least.
+const (
+	NoShutdown Demand = iota // the signal ended it with no word, or never got to it
+	CleanStop                // code of its own ran, and ended it well
+	FailedStop               // it hung, failed or left a process
+)
+
+// Demand returns that of its stop.
+func (l Life) Demand() Demand {
+	signal, wasStopped := l.First(probes.Stopped)
+	spoke := slices.ContainsFunc(l.Output, func(line probes.OutputLine) bool { return line.At > signal.At })
+	switch {
+	case !wasStopped, l.Exit == nil, l.Stop.Signal == probes.Kill, l.neverGotSignal():
+		return NoShutdown
+	case l.diedOfSignal() && !l.hadHandler(), l.mayHaveRuntimesHandler() && !spoke && l.OrphanCount == 0:
+		return NoShutdown
+	case !l.EndedWell(), l.OrphanCount > 0, len(l.CutOffWithIt()) > 0, len(l.Crashes()) > 0:
+		return FailedStop
+	}
+	return CleanStop
+}
+
+// neverGotSignal reports whether it ignores the signal, or is a PID 1 that had no handler to take it.
+// Node's own takes itself off, and raises the signal again.
+func (l Life) neverGotSignal() bool {
+	if l.AtKill == nil || l.AtSignal == nil {
+		return false
+	}
+	gaveUpHandler := l.AtKill.PID == 1 && l.hadHandler() && !l.AtKill.Handled.Has(l.Stop.Signal)
+	return l.SignalDropped() || gaveUpHandler || l.AtSignal.Ignored.Has(l.Stop.Signal)
+}
+
+// mayHaveRuntimesHandler reports whether it had a handler, and ended as if it had none. So do Go, Node
+// and a JVM when the program has asked for nothing, and so does a program that cleans up first.
+func (l Life) mayHaveRuntimesHandler() bool {
+	return l.Exit != nil && l.hadHandler() && (l.diedOfSignal() || PassedOn(*l.Exit) == l.Stop.Signal || l.EndedAsGoDoes())
+}
+
+// doubtsHandler reports whether only a traced trial can tell if some program has shutdown code.
+func (v *Survey) doubtsHandler() bool {
+	for _, d := range v.deaths {
+		if d.doubtful > 0 && d.demand == NoShutdown {
+			return true
+		}
+	}
+	return false
+}
+
+// RanShutdownCode reports whether a program met its stop with code of its own, in any trial.
+func (v *Survey) RanShutdownCode(program string) bool {
+	d := v.deaths[program]
+	activity := cmp.Or(v.Diagnostic, &probes.Trial{}).Life(program, firstLife).Trace.Activity
+	wasInert := activity != nil && activity.Inert && isWhole(v.Diagnostic)
+	return d.demand > NoShutdown || d.doubtful > 0 && !wasInert
 }

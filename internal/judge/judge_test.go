@@ -162,7 +162,7 @@ var _ = Describe("The judge", func() {
 		Entry("even if it began within a line", "crashes: 0", broken, "signal sentinel", ending(probes.Status{Code: 2}, "goroutine 1 [running]:")),
 		Entry("so is a Rust panic", "crashes: 0", broken, "signal sentinel", ending(probes.Status{Code: 101}, "thread 'main' panicked at src/main.rs:2:5:")),
 		Entry("a panic that was survived is none", "crashes: 0", kept, "signal sentinel", ending(probes.Status{}, "panic: recovered")),
-		Entry("nor is a plain failure", "crashes: 0", kept, "signal sentinel", ending(probes.Status{Code: 2}, "")),
+		Entry("nor is a plain failure", "crashes: 0, exit: [0, 2]", kept, "signal sentinel", ending(probes.Status{Code: 2}, "")),
 		Entry("nor an ending that is allowed", "crashes: 0, exit: [ABRT]", kept, "signal sentinel", ending(probes.Status{Signal: "ABRT"}, "")),
 
 		Entry(nil, "orphans: 0", broken, "signal sentinel", func(t *probes.Trial) { t.Main().Orphans = []probes.Process{{PID: 3}} }),

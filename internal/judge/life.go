@@ -28,11 +28,27 @@ type Life struct {
 func (h *History) LifeOf(program string) Life { return h.life(program, firstLife) }
 
 func (h *History) life(program string, number int) Life {
-	return Life{Life: h.Life(program, number), Stop: h.Model.Outline.Member(program), number: number, history: h}
+	l := Life{Life: h.Life(program, number), Stop: h.Model.Outline.Member(program), number: number, history: h}
+	if stop, wasStopped := l.First(probes.Stopped); wasStopped && l.Stop.Signal == probes.Kill && stop.Text != "" {
+		l.Stop.Signal = probes.Signal(stop.Text) // a plain stop takes the place of KILL
+	}
+	return l
 }
 
 // FirstLives returns the first life of each program.
 func (h *History) FirstLives() []Life { return h.lives(firstLife) }
+
+// StoppedLives returns the first lives, and the second ones that recovered and so came to a stop of their own.
+func (h *History) StoppedLives() []Life {
+	seconds := slices.DeleteFunc(h.restarted(), func(l Life) bool {
+		_, wasStopped := l.First(probes.Stopped)
+		return h.Model.Format1 || l.Recovery.Outcome != probes.Recovered || !wasStopped || l.Exit == nil
+	})
+	return slices.Concat(h.FirstLives(), seconds)
+}
+
+// IsFirst reports whether it is the first life of its program.
+func (l Life) IsFirst() bool { return l.number == firstLife }
 
 func (h *History) lives(number int) (all []Life) {
 	for program := range h.Lives(number) {
@@ -41,8 +57,13 @@ func (h *History) lives(number int) (all []Life) {
 	return all
 }
 
-// Title returns what a sentence calls its program.
-func (l Life) Title() string { return topology.Title(l.Stop.Name) }
+// Title returns what a sentence calls it.
+func (l Life) Title() string {
+	if l.IsFirst() {
+		return topology.Title(l.Stop.Name)
+	}
+	return strings.TrimSuffix("the second life of "+l.Stop.Name, " of ")
+}
 
 // Stopper returns what stops it.
 func (l Life) Stopper() topology.Stopper { return topology.Stoppers[l.history.Model.Outline.Stopper] }
@@ -92,6 +113,7 @@ func Over(lives []Life, rule func(Life) Ruling) Ruling {
 	var rulings, broken []Ruling
 	for _, life := range lives {
 		ruling := rule(life).blaming(life.Stop.Name)
+		ruling.Program, ruling.Life = life.Stop.Name, life.number
 		rulings = append(rulings, ruling)
 		if ruling.Outcome == Broken {
 			broken = append(broken, ruling)
@@ -134,9 +156,11 @@ func (h *History) SignalOf(client probes.Client) probes.Event {
 }
 
 // StopBegan returns the time of the first hook or signal, of any program.
-func StopBegan(t *probes.Trial) (at time.Duration, began bool) {
+func StopBegan(t *probes.Trial) (at time.Duration, began bool) { return stopBeganIn(t, firstLife) }
+
+func stopBeganIn(t *probes.Trial, life int) (at time.Duration, began bool) {
 	for _, e := range t.Events {
-		if e.Life == firstLife && (e.Name == probes.PreStop || e.Name == probes.Stopped) && (!began || e.At < at) {
+		if e.Life == life && (e.Name == probes.PreStop || e.Name == probes.Stopped) && (!began || e.At < at) {
 			at = e.At
 			began = true
 		}

@@ -100,7 +100,7 @@ var _ = Describe("Several programs", func() {
 		crash := probes.End{Exit: &probes.Status{Signal: "SEGV"}}
 		ruling := rulingOn("crashes", surveyOfSeveral("").Judge(historyOfTwo(dbFirst, ends("app", crash), ends("db", crash))))
 		Expect(ruling.Reason).To(Equal("app died of SEGV"))
-		Expect(ruling.Remarks).To(ConsistOf("In the same trial, db died of SEGV."))
+		Expect(ruling.Remarks).To(ConsistOf(ContainSubstring("expect.crashes"), "In the same trial, db died of SEGV."))
 	})
 
 	It("each have their own lack of a handler", func() {

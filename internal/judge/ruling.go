@@ -43,6 +43,10 @@ type Ruling struct {
 	Remarks   []string
 	Histories []string
 	Fix       Fix
+	// Program and Life say whose it is, for a rule that judges each life. Trace is that of an exception there.
+	Program string
+	Life    int
+	Trace   []string
 }
 
 // Fix is lines to add to a file, if any are known that would mend a violation.

@@ -26,11 +26,16 @@ func Gist(text string) string { return number.ReplaceAllString(text, "*") }
 
 // CrashSubject is how a life ended that crashed, and in which panic, if that is known.
 func CrashSubject(end probes.End) string {
-	message := []rune(Gist(panicMessage(end.PanicTrace)))
-	if len(message) == 0 {
-		return end.Exit.String()
+	if message := panicMessage(end.PanicTrace); message != "" {
+		return end.Exit.String() + afterPanic + clipped(message)
 	}
-	return end.Exit.String() + afterPanic + string(message[:min(len(message), longestMessage)])
+	return end.Exit.String()
+}
+
+// clipped is the gist of a message's beginning.
+func clipped(message string) string {
+	gist := []rune(Gist(message))
+	return string(gist[:min(len(gist), longestMessage)])
 }
 
 func panicMessage(trace []string) string {

@@ -34,6 +34,7 @@ type Survey struct {
 	Settled    *probes.Trial
 	onPipe     *probes.Trial // the first of the latest pair
 	pairs      int
+	usedLate   *probes.Trial // the first with a use after an exit, in a declared order
 
 	stops    int               // trials that ran to their end
 	deaths   map[string]deaths // by program
@@ -75,7 +76,7 @@ func NewSurvey(model Model) *Survey {
 		Overran:   map[Overrun]bool{},
 		Stale:     map[probes.Name]string{},
 		sightings: map[probes.Name]*sightings{},
-		known:     known{files: map[string]*reference{}},
+		known:     known{usualFaults: map[string]bool{}, periods: map[pairOfPrograms]time.Duration{}, files: map[string]*reference{}},
 	}
 	for _, e := range model.Evidence {
 		v.sightings[e.Name] = &sightings{}
@@ -114,13 +115,16 @@ func activityOf(t *probes.Trial) (all probes.Activity, wasTraced bool) {
 
 // Add takes in a measured trial, or one of those that are made to find something out.
 func (v *Survey) Add(t *probes.Trial) {
+	v.noteUsualFaults(t)
 	switch {
+	case t.Purpose == probes.Watched:
 	case t.Purpose == probes.Diagnose:
 		v.Diagnostic = t
 	case t.Purpose == probes.Undisturbed:
 		v.addUndisturbed(t)
 	case t.Purpose == probes.Settled:
 		v.Settled = t
+		v.notePolls(t)
 	case t.Purpose == probes.OnPipe:
 		v.onPipe = t
 	case t.Purpose == probes.OnTerminal:
@@ -137,7 +141,9 @@ func (v *Survey) Add(t *probes.Trial) {
 }
 
 func (v *Survey) addMeasured(t *probes.Trial) {
-	j := v.Model.judge(t, known{files: v.known.files, ownEnding: v.known.ownEnding, control: v.known.control})
+	unbuffered := v.known
+	unbuffered.buffered = nil
+	j := v.Model.judge(t, unbuffered)
 	if j.AfterSentinel > 0 {
 		v.StartedAfterSentinel = true
 	}
@@ -151,10 +157,11 @@ func (v *Survey) addMeasured(t *probes.Trial) {
 	}
 	v.violated = v.violated || j.Verdict == scenarios.Violated
 	for _, life := range t.Lives(firstLife) {
-		v.Crashed = v.Crashed || Crash(life) != ""
+		v.Crashed = v.Crashed || ownCrash(life) != ""
 	}
 	h := &History{Trial: t, Model: v.Model}
 	v.noteDeaths(h)
+	v.noteUses(t)
 	v.noteClients(t, j)
 	v.noteStale(t)
 	v.noteFiles(t)
@@ -245,7 +252,7 @@ func isStandardStream(name string) bool {
 // Diagnosis describes the one extra trial, traced and counted nowhere, that would
 // explain the symptoms so far. It reports false if there are none.
 func (v *Survey) Diagnosis() (d plan.Diagnosis, wanted bool) {
-	if v.Troubled == nil && !v.someEvidenceNeverCame() {
+	if v.Troubled == nil && !v.someEvidenceNeverCame() && !v.doubtsHandler() {
 		return plan.Diagnosis{}, false
 	}
 	d = plan.Diagnosis{

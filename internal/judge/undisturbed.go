@@ -20,6 +20,9 @@ type known struct {
 	// control is what a second life is set against: that of a target which had finished, or the
 	// first of a service that ended when left alone.
 	control *probes.Life
+	// usualFaults has the gist of each exception that has come with no stop.
+	usualFaults map[string]bool
+	periods     map[pairOfPrograms]time.Duration // of the uses that go on with no stop and no load
 }
 
 // file returns the zero reference for a file that no undisturbed trial listed.

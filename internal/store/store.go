@@ -129,6 +129,8 @@ type Side struct {
 	Digest     string        `json:"digest,omitempty"` // of the files before any build, in a sharded run
 	// RunTime is how long it takes from ready to its own exit, if it finishes.
 	RunTime time.Duration `json:"run_time_ns,omitempty"`
+	// UpAfter is how long a program with no ready was found to sleep before it is up. Of several, it is the longest.
+	UpAfter time.Duration `json:"up_after_ns,omitempty"`
 }
 
 // Shard is part Index, from 1, of Count. The zero Shard is the whole.

@@ -18,25 +18,27 @@ type Action struct {
 	Program string
 	Life    int `json:",omitempty"` // how often the program has been launched before
 
-	Launch  *Launch  `json:",omitempty"`
-	Await   *Await   `json:",omitempty"`
-	Wait    *Wait    `json:",omitempty"`
-	Point   *Point   `json:",omitempty"`
-	Hook    *Hook    `json:",omitempty"`
-	Ask     *Ask     `json:",omitempty"`
-	Signal  *Signal  `json:",omitempty"`
-	Kill    *Kill    `json:",omitempty"`
-	Finish  *Finish  `json:",omitempty"`
-	Recover *Recover `json:",omitempty"`
+	Launch     *Launch     `json:",omitempty"`
+	Await      *Await      `json:",omitempty"`
+	Wait       *Wait       `json:",omitempty"`
+	Point      *Point      `json:",omitempty"`
+	Hook       *Hook       `json:",omitempty"`
+	Ask        *Ask        `json:",omitempty"`
+	Signal     *Signal     `json:",omitempty"`
+	Kill       *Kill       `json:",omitempty"`
+	Finish     *Finish     `json:",omitempty"`
+	Recover    *Recover    `json:",omitempty"`
+	WatchStart *WatchStart `json:",omitempty"`
 }
 
 // Launch begins the life, waits until it is ready, and watches it until all that the phase launches
 // are. The life before it must have ended.
 type Launch struct {
 	// It is ready at its exec if ReadyAtExec is set; else when its watch named "ready" first fires.
-	// With none, that is by its probes or ports, or when it first goes idle.
+	// With none, that is by its probes, or when it listens on its ports, is as Up says, and is idle.
 	ReadyAtExec  bool `json:",omitempty"`
 	ReadyTimeout time.Duration
+	Up           Up    `json:",omitzero"`
 	Trace        Trace `json:",omitzero"`
 }
 

@@ -56,6 +56,8 @@ type Interception struct {
 	Folders bool `json:",omitempty"`
 	// ByPtrace has that done by the tracer, and leaves ports to the poll alone.
 	ByPtrace bool `json:",omitempty"`
+	// Children has the programs traced, to see how their children end.
+	Children bool `json:",omitempty"`
 	// Untagged pauses no connections, and so may leave open which of the programs that share an
 	// address made one.
 	Untagged bool `json:",omitempty"`

@@ -113,6 +113,10 @@ type Result struct {
 	Interrupted bool `json:",omitempty"`
 	// Disturbed is like that, for an interceptor that paused connections.
 	Disturbed bool `json:",omitempty"`
+	// ChildrenUnseen is set if the kernel did not tell how a child ended, which a tracer would know.
+	ChildrenUnseen bool `json:",omitempty"`
+	// Startups has, by program, what each [WatchStart] saw.
+	Startups map[string]Startup `json:",omitempty"`
 	// Answers is what the plan's inquiry found, if it got that far.
 	Answers *Answers `json:",omitempty"`
 	// Bodies has, by their places in the trial's list of changed files, those that are to be parsed.

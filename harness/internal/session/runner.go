@@ -19,11 +19,12 @@ const mostInterruptions = 3
 // all sides, so that they run alike. It is safe for concurrent use.
 type interception struct {
 	folders       atomic.Bool
+	children      atomic.Bool
 	interruptions atomic.Int32
 }
 
 func (i *interception) now() wire.Interception {
-	return wire.Interception{Folders: i.folders.Load(), ByPtrace: i.interruptions.Load() >= mostInterruptions}
+	return wire.Interception{Folders: i.folders.Load(), Children: i.children.Load(), ByPtrace: i.interruptions.Load() >= mostInterruptions}
 }
 
 // prober is what a runner needs of a [wire.Conn].
@@ -73,6 +74,8 @@ func (r *runner) result(ctx context.Context, planned plan.Trial) (*wire.Result, 
 			disturbances++
 		case result.Interrupted:
 			r.interception.interruptions.Add(1)
+		case result.ChildrenUnseen && !asked.Children && !r.model.Watches(probes.Sentinel): // tracing would lengthen a window
+			r.interception.children.Store(true)
 		case trial.WatchedLate && !asked.Folders: // the target made a watched folder anew
 			r.interception.folders.Store(true)
 			if trial.Purpose == probes.Measure && judge.NewSurvey(*r.model).Judge(trial).Verdict == scenarios.Violated {

@@ -31,6 +31,8 @@ type Session struct {
 	Model    judge.Model
 	// Undisturbed is the trials in which it was left alone, before any other.
 	Undisturbed []*probes.Trial
+	// Watched is the launch that showed when its programs are up, if one had to.
+	Watched *probes.Trial
 	// HostUnseen is set if the engine does not see this machine's files, so that they are copied in.
 	HostUnseen bool
 
@@ -144,6 +146,14 @@ func (s *Session) compile() error {
 	}
 	s.Template = scenario.Template.On(machine).WithSchemas(s.schemas).Finishing(s.RunTime).Seeded(s.seeded)
 	return nil
+}
+
+// Made returns the trials that were made to get it ready.
+func (s *Session) Made() []*probes.Trial {
+	if s.Watched == nil {
+		return s.Undisturbed
+	}
+	return append([]*probes.Trial{s.Watched}, s.Undisturbed...)
 }
 
 // Explain gives an error of Run its place in the scenario, or the probe's last

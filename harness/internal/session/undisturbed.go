@@ -30,7 +30,11 @@ const (
 
 // leaveAlone makes the undisturbed trials that the scenario calls for.
 func (s *Session) leaveAlone(ctx context.Context) error {
-	if planned, wanted := s.firstLook(); wanted {
+	areServices, err := s.learnStart(ctx)
+	if err != nil {
+		return err
+	}
+	if planned, wanted := s.firstLook(); wanted && !areServices {
 		if err := s.timeRun(ctx, planned, s.Model.Finishes); err != nil {
 			return err
 		}

@@ -32,6 +32,8 @@ const (
 	UnlessViolated
 	// PastThreshold leaves it to whoever finds the gap to say if too much is lacking.
 	PastThreshold
+	// IfUnproven is for what keeps a comparison from showing a change.
+	IfUnproven
 )
 
 // Entry is what is known of a code.
@@ -72,6 +74,7 @@ var (
 	RuleSuspect       = define("rule-suspect", UnlessViolated, "A rule may have been broken.")
 	RulePartlyTested  = define("rule-partly-tested", Never, "A rule that you asked for was tested in only some trials.")
 	RuleNotApplicable = define("rule-not-applicable", Never, "A rule that you asked for cannot be broken here.")
+	NothingTested     = define("nothing-tested", UnlessViolated, "No rule could be broken, as under KILL with nothing to judge what it left.")
 	NoStarts          = define("no-starts", Always, "No trial saw a start marker.")
 
 	// Trials.
@@ -86,7 +89,7 @@ var (
 
 	// The stop.
 	DiedTooSoon      = define("died-too-soon", Always, "A program died of the signal in every trial, and later has a handler.")
-	NoShutdownCode   = define("no-shutdown-code", Never, "A program has no handler, and dies of the signal.")
+	NoShutdownCode   = define("no-shutdown-code", Never, "A program has no handler of its own, and dies of the signal.")
 	BufferingUnknown = define("buffering-unknown", Never, "Lines could not be tried on a terminal, as those of a log cannot.")
 	Terminal         = define("terminal", Never, "With target.tty, an orphan can go unseen.")
 	HelperFailed     = define("helper-failed", Never, "A hook or load.command failed, and no rule judges that.")
@@ -115,14 +118,15 @@ var (
 	StandIn           = define(Code(topology.StandIn), Never, "The host's programs stood in for an image.")
 	OrderUnheeded     = define(Code(topology.OrderUnheeded), Never, "This stopper does not know a needs or a sidecar.")
 	NoUse             = define("no-use", Never, "No program was seen to use another.")
-	UnixSocket        = define("unix-socket", Never, "A program could be used unseen, over a Unix socket.")
-	UseUnjudged       = define("use-unjudged", Never, "A program was used after its exit, in a declared order.")
+	UnixSocket        = define("unix-socket", Never, "In a sweep, a program could be used unseen, over a Unix socket.")
+	UseUnjudged       = define("use-unjudged", Never, "In a declared order, a poll went on after an exit, and did no harm.")
 	OrderByTiming     = define("order-by-timing", Never, "Nothing but timing kept a use before an exit.")
 	ProgramFinished   = define("program-finished", Never, "A program ended by itself before the stop.")
-	ProgramQuit       = define("program-quit", Never, "A program ended during the stop, before its own signal.")
+	ProgramQuit       = define("program-quit", Never, "A program ended during the stop, before its own signal, so its handler was not tested.")
 	ProgramRelaunched = define("program-relaunched", Never, "A program failed while the others started, and was launched again.")
 
 	// Comparisons.
-	LessTested  = define("less-tested", Never, "The after side tested a rule under a tenth as often.")
-	SidesUnlike = define("sides-unlike", Never, "The files of a command that judges or loads the target differ between the sides.")
+	LessTested   = define("less-tested", IfUnproven, "The after side tested a rule under a tenth as often, or a program that it no longer stops.").wasScope()
+	ShutdownGone = define("shutdown-gone", IfUnproven, "A program ran shutdown code before, and now only dies of the signal, or of KILL.")
+	SidesUnlike  = define("sides-unlike", IfUnproven, "The files of a command that judges or loads the target differ between the sides.").wasScope()
 )

@@ -21,6 +21,7 @@ var _ = It("docs/held.md has every code and no other, each with its meaning and 
 	Expect(err).NotTo(HaveOccurred())
 	weights := map[string]gap.Weight{
 		"No": gap.Never, "Yes": gap.Always, "Unless violated": gap.UnlessViolated, "Past a threshold": gap.PastThreshold,
+		"If unproven": gap.IfUnproven,
 	}
 	markup := regexp.MustCompile("[`[]|\\]\\(.*?\\)")
 	listed := map[gap.Code]gap.Entry{}

@@ -44,6 +44,15 @@ func noHandler(v *judge.Survey) []scenarios.Diagnosis {
 		d.Message = fmt.Sprintf("pid %d `%s` blocks %s and never took it: "+
 			"it was still pending at the KILL.", p.PID, p.Command, signal)
 		d.Next = fmt.Sprintf("Unblock %s in the target, or wait for it with sigwait or signalfd.", signal)
+	case life.HandlerCameLater() && !v.Model.Format1:
+		key := "ready"
+		if life.Stop.Name != "" {
+			key = "programs." + life.Stop.Name + ".ready"
+		}
+		d.Message = fmt.Sprintf("`%s` is PID 1, and %s came before it had installed its handler. The kernel drops such a "+
+			"signal, so it ran on until it was killed.", p.Command, signal)
+		d.Next = fmt.Sprintf("Install the handler before anything that takes time, or run under an init (docker run --init). "+
+			"If it was not yet up, say under %s when it is.", key)
 	case life.SignalDropped():
 		d.Message = fmt.Sprintf("`%s` is PID 1 and had no handler for %s. The kernel drops such a "+
 			"signal, so it ran on until it was killed.", p.Command, signal)
@@ -107,7 +116,7 @@ func stuckIn(v *judge.Survey, life judge.Life) []scenarios.Diagnosis {
 		}
 		// `sleep 1 & wait` is how a shell waits for its trap, and that sleep goes with PID 1.
 		onlyWaited := target.PID == 1 && life.AtKill == nil && strings.HasPrefix(child.Command, "sleep ")
-		wasLeftOut := fate.Killed && !onlyWaited && !endOf(life, target.PID).Forwarded && !target.Ignored.Has(signal)
+		wasLeftOut := fate.Killed && !fate.Told && !onlyWaited && !endOf(life, target.PID).Forwarded && !target.Ignored.Has(signal)
 		if wasLeftOut && child.Command == target.Command { // a fork, of which the target is no wrapper
 			return []scenarios.Diagnosis{{
 				Code: "not-forwarded",

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
@@ -20,17 +22,18 @@ var orphans = rule{
 	name:   "orphans",
 	set:    func(e scenarios.Expect) bool { return e.Orphans != nil },
 	traits: judge.Traits{Supplied: true, HiddenByTerminal: true},
-	judge:  eachProgram(orphansOf, probes.ByStopper),
+	judge:  eachLife(orphansOf, probes.ByStopper),
 }
 
 func orphansOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 	const oldCap = 50 // the earliest trials of format 1 list so many, and do not count the rest
-	count := max(l.OrphanCount, len(l.Orphans))
+	left := slices.Concat(l.Orphans, l.CutOffWithIt())
+	count := max(l.OrphanCount, len(left))
 	limit := *s.Expect.Orphans
 	switch {
-	case l.Stop.PID1:
+	case l.Stop.PID1 && s.IsFormat1():
 		return judge.NotApplicable.Because("when PID 1 exits, the kernel kills all other processes")
-	case l.AtKill != nil && s.Expect.AllowsKill(), l.KilledAsAsked() && (l.Stop.To == probes.ToAll || l.Stop.Signal != probes.Kill):
+	case l.AtKill != nil && s.Expect.AllowsKill(), l.KilledAsAsked() && (l.Stop.PID1 || l.Stop.To == probes.ToAll || l.Stop.Signal != probes.Kill):
 		return judge.NotApplicable.Because(l.Title() + " was killed, and all its processes with it")
 	case l.AtKill != nil:
 		return judge.Idle.Because(l.Title() + " had to be killed, and all its processes with it")
@@ -40,16 +43,26 @@ func orphansOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 		return kept
 	}
 	var each, names []string
-	for _, p := range l.Orphans {
+	for _, p := range left {
 		names = append(names, p.Name)
 		each = append(each, fmt.Sprintf("pid %d `%s`", p.PID, cmp.Or(p.Command, p.Name)))
 	}
 	reason := words.SomeOf(each, count) + " outlived " + l.Title()
+	if l.Stop.PID1 {
+		reason = fmt.Sprintf("%s %s still running when %s ended, and the kernel kills all that PID 1 leaves",
+			words.SomeOf(each, count), words.Were(count), l.Title())
+	}
 	if limit > 0 {
 		reason += fmt.Sprintf(": %d processes, and the limit is %d", count, limit)
 	}
-	ruling := judge.Broken.Because(reason).About(l.Orphans[0].Name).Of(float64(count))
+	ruling := judge.Broken.Because(reason).About(left[0].Name).Of(float64(count))
 	ruling.Aliases = names // which of them was forked first can differ between trials
+	if l.Stop.PID1 {
+		ruling.Remarks = []string{
+			"Cure: pass the signal on, and wait until the child has ended. In a shell, `wait` returns as soon as a trap has run, so wait again; or use exec.",
+			fmt.Sprintf("If that may be cut off by design, set expect.orphans to %d.", count),
+		}
+	}
 	return ruling
 }
 
@@ -58,8 +71,10 @@ var exitWithin = rule{
 	set:     func(e scenarios.Expect) bool { return e.ExitWithin != nil },
 	implied: func(s *scenarios.Scenario) bool { return !s.Expect.AllowsKill() },
 	traits:  judge.Traits{Supplied: true, Timed: true, BrokenByWaiting: true, CoversHooks: true, Overrun: judge.WholeStop},
-	judge:   eachProgram(exitInTime, probes.ByStopper),
+	judge:   eachLife(exitInTime, probes.ByStopper),
 }
+
+var underKill = judge.NotApplicable.Because("no program has a say in how it ends under KILL")
 
 func stopAborted(l judge.Life) judge.Ruling {
 	reason := fmt.Sprintf("the hook of %s failed, so Compose would give up its stop and leave it running: %s", l.Title(), l.HookFault)
@@ -70,6 +85,8 @@ func exitInTime(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 	switch {
 	case l.HookFault != "" && l.Stopper().AbortsOnHook:
 		return stopAborted(l)
+	case l.StoppedByKill():
+		return underKill
 	case l.AtKill != nil:
 		return killed(l)
 	case s.Expect.ExitWithin == nil: // its grace bounds it
@@ -96,30 +113,88 @@ func killed(l judge.Life) judge.Ruling {
 }
 
 var exit = rule{
-	name: "exit",
-	set:  func(e scenarios.Expect) bool { return len(e.Exit) > 0 },
-	judge: eachProgram(func(s *scenarios.Scenario, l judge.Life) judge.Ruling {
-		if slices.Contains(s.Expect.Exit, scenarios.Ending(*l.Exit)) {
-			return kept
-		}
+	name:    "exit",
+	set:     func(e scenarios.Expect) bool { return len(e.Exit) > 0 },
+	implied: func(s *scenarios.Scenario) bool { return !s.IsFormat1() },
+	judge:   eachLife(exitOf, probes.ByStopper, probes.QuitUnasked),
+}
+
+func exitOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
+	isListed := slices.Contains(s.Expect.Exit, scenarios.Ending(*l.Exit))
+	// The list is of the scenario's own stop, and that of a second life is a plain one.
+	isAsked := len(s.Expect.Exit) > 0 && l.IsFirst()
+	switch {
+	case l.StoppedByKill() && (isListed || !isAsked):
+		return underKill
+	case isListed:
+		return kept
+	case isAsked:
 		reason := fmt.Sprintf("%s ended with %v; allowed are %v", l.Title(), l.Exit, s.Expect.Exit)
 		return judge.Broken.Because(reason).About(l.Exit.String())
-	}, probes.ByStopper, probes.QuitUnasked),
+	case l.EndedWell():
+		return kept
+	case l.AtKill != nil:
+		return judge.NotApplicable.Because(l.Title() + " had to be killed, which exit_within judges")
+	case slices.ContainsFunc(l.Crashes(), func(c judge.Crash) bool { return c.EndedLife }):
+		return judge.NotApplicable.Because(l.Title() + " crashed, which crashes judges")
+	case l.IsFirst() && len(s.Chaos.Kill.List())+len(s.Chaos.Freeze.List()) > 0:
+		return judge.NotApplicable.Because("chaos took a program away, and " + l.Title() + " may rightly have said that it failed")
+	}
+	return failedStop(l)
+}
+
+func failedStop(l judge.Life) judge.Ruling {
+	reason := fmt.Sprintf("%s failed in its stop: it ended with %v", l.Title(), l.Exit)
+	if l.Reason == probes.QuitUnasked {
+		reason = fmt.Sprintf("%s failed during the stop, before its own signal: it ended with %v", l.Title(), l.Exit)
+	}
+	ruling := judge.Broken.Because(reason + l.LastWordsOfStop()).About(l.Exit.String())
+	if l.EndedAsGoDoes() {
+		ruling.Remarks = []string{"A Go program that is PID 1 ends so if it has not asked for the signal; use signal.NotifyContext."}
+	}
+	allowed := []string{"0", strings.TrimPrefix(scenarios.Ending(*l.Exit).String(), "SIG")}
+	if judge.CanBeHandled(l.Stop.Signal) {
+		allowed = append(allowed, string(l.Stop.Signal), strconv.Itoa(judge.ByShell(l.Stop.Signal).Code))
+	}
+	ruling.Remarks = append(ruling.Remarks, fmt.Sprintf("If it ends so by design, set expect.exit to [%s].", strings.Join(allowed, ", ")))
+	return ruling
 }
 
 var crashes = rule{
 	name:   "crashes",
 	set:    func(e scenarios.Expect) bool { return e.Crashes != nil },
 	traits: judge.Traits{Supplied: true},
-	judge: eachProgram(func(s *scenarios.Scenario, l judge.Life) judge.Ruling {
-		switch crash := judge.Crash(l.Life); {
-		case *s.Expect.Crashes > 0 || slices.Contains(s.Expect.Exit, scenarios.Ending(*l.Exit)):
-		case crash != "":
-			return judge.Broken.Because(l.Title() + " " + crash).About(judge.CrashSubject(l.End))
-		case l.StderrUnseen && evidence.MayBePanic(l.Exit.Code):
-			return judge.Suspect.Because(fmt.Sprintf("%s ended with %v, as after a panic, and its "+
-				"stderr could not be read; if that is no crash, allow it under expect.exit", l.Title(), l.Exit))
-		}
-		return kept
-	}, probes.ByStopper, probes.QuitUnasked),
+	judge:  eachLife(crashesOf, probes.ByStopper, probes.QuitUnasked),
+}
+
+func crashesOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
+	// To allow a status is not to allow each exception that ends with it.
+	isAllowed := slices.Contains(s.Expect.Exit, scenarios.Ending(*l.Exit))
+	all := slices.DeleteFunc(l.Crashes(), func(c judge.Crash) bool { return c.EndedLife && c.Trace == nil && isAllowed })
+	switch limit := *s.Expect.Crashes; {
+	case l.StoppedByKill():
+		return underKill
+	case len(all) > limit:
+		return crashed(s, l, all)
+	case limit == 0 && !isAllowed && l.StderrUnseen && evidence.MayBePanic(l.Exit.Code):
+		return judge.Suspect.Because(fmt.Sprintf("%s ended with %v, as after a panic, and its "+
+			"stderr could not be read; if that is no crash, allow it under expect.exit", l.Title(), l.Exit))
+	}
+	return kept
+}
+
+func crashed(s *scenarios.Scenario, l judge.Life, all []judge.Crash) judge.Ruling {
+	first := all[0]
+	ruling := judge.Broken.Because(l.Title() + " " + first.How).About(first.Subject)
+	ruling.Trace = first.Trace
+	for _, other := range all[1:] {
+		ruling.Aliases = append(ruling.Aliases, other.Subject)
+	}
+	if len(all) > 1 {
+		ruling.Reason += fmt.Sprintf(" (%d crashes in all)", len(all))
+	}
+	if !s.IsFormat1() {
+		ruling.Remarks = []string{fmt.Sprintf("If that is by design, set expect.crashes to %d.", len(all))}
+	}
+	return ruling
 }

@@ -26,13 +26,19 @@ type rule struct {
 	judge func(*scenarios.Scenario, *judge.History) judge.Ruling
 }
 
-// eachProgram has a rule judge the first life of each program that ended for one of some reasons.
-func eachProgram(
+// eachLife has a rule judge each life that came to a stop, and ended for one of some reasons.
+func eachLife(
 	rule func(*scenarios.Scenario, judge.Life) judge.Ruling, reasons ...probes.EndReason,
 ) func(*scenarios.Scenario, *judge.History) judge.Ruling {
 	return func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
-		lives := slices.DeleteFunc(h.FirstLives(), func(l judge.Life) bool { return !slices.Contains(reasons, l.Reason) })
-		return judge.Over(lives, func(l judge.Life) judge.Ruling { return rule(s, l) })
+		lives := slices.DeleteFunc(h.StoppedLives(), func(l judge.Life) bool { return !slices.Contains(reasons, l.Reason) })
+		return judge.Over(lives, func(l judge.Life) judge.Ruling {
+			ruling := rule(s, l)
+			if !l.IsFirst() {
+				ruling.Subject = strings.TrimSuffix("second life: "+ruling.Subject, ": ")
+			}
+			return ruling
+		})
 	}
 }
 

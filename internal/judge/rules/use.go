@@ -33,6 +33,9 @@ var stoppedInUse = rule{
 					"which it uses, was stopping", use.From, h.LifeOf(use.From).Exit, use.To)))
 			case use.Refused != nil && limit == 0:
 				doubts = append(doubts, refusedInStop(use))
+			case use.Socket != "" && limit == 0 && outlived(h, use):
+				doubts = append(doubts, judge.Suspect.Because(fmt.Sprintf("%s outlived %s, whose Unix socket %s it had connected to, "+
+					"and a write to that cannot be seen; have %[1]s stop first", use.From, use.To, use.Socket)))
 			}
 		}
 		switch {
@@ -40,6 +43,9 @@ var stoppedInUse = rule{
 			ruling := judge.Together(broken).Of(float64(late))
 			if limit > 0 {
 				ruling.Reason += fmt.Sprintf(" (%s in all; the limit is %d)", words.Count(late, "time"), limit)
+			}
+			if s.Expect.StoppedInUse == nil && !s.IsFormat1() {
+				ruling.Remarks = append(ruling.Remarks, "If it can do without by design, set expect.stopped_in_use to the most times that it may try.")
 			}
 			return ruling
 		case h.UsesUnseen != "":
@@ -54,14 +60,15 @@ var stoppedInUse = rule{
 }
 
 // judgedUses leaves out those of a program that chaos took away and, unless all are asked for,
-// those between programs in a declared order. The use of the program that went first comes first.
+// the polls between programs in a declared order. The use of the program that went first comes first.
 func judgedUses(h *judge.History, all bool) (uses []probes.Use) {
 	o := h.Model.Outline
 	for _, use := range h.Uses {
 		reason := h.LifeOf(use.To).Reason
 		isOpen := use.From != "" && o.Open(use.From, use.To) || use.From == "" && len(o.Unordered(use.To)) > 0
 		switch {
-		case reason != probes.ByStopper && reason != probes.QuitUnasked, !all && !isOpen:
+		case reason != probes.ByStopper && reason != probes.QuitUnasked:
+		case !all && !isOpen && (h.Model.Format1 || use.From == "" || h.IsPoll(use)):
 		case h.Order != nil && use.To == h.Order.First:
 			uses = slices.Insert(uses, 0, use)
 		default:
@@ -92,8 +99,17 @@ func usedAfterExit(h *judge.History, use probes.Use) judge.Ruling {
 		ruling.Remarks = []string{"Each uses the other, so no order suits both: one must be able to do without."}
 	case o.Open(use.From, use.To):
 		ruling.Fix = orderingLines(o, use.From, use.To)
+	case o.Precedes(use.To, use.From) && !h.Model.Format1:
+		ruling.Remarks = []string{fmt.Sprintf("The declared order is the cause: it is the wrong way round. %s must stop before %s, "+
+			"so %[1]s is the one that depends on %[2]s.", use.From, use.To)}
 	}
 	return ruling.About(use.From + " → " + use.To)
+}
+
+func outlived(h *judge.History, use probes.Use) bool {
+	user, _ := h.LifeOf(use.From).First(probes.Exited)
+	used, _ := h.LifeOf(use.To).First(probes.Exited)
+	return user.At > used.At
 }
 
 // failedWithout reports whether a user failed, unasked, once the other had had its signal. One that
@@ -118,7 +134,7 @@ func refusedInStop(use probes.Use) judge.Ruling {
 func noUse(h *judge.History, asked bool) judge.Ruling {
 	const unused = "no program was seen to use another"
 	for name, life := range h.Lives(0) {
-		if len(life.Sockets) > 0 && len(h.Model.Outline.Unordered(name)) > 0 {
+		if !h.UnixSeen && len(life.Sockets) > 0 && len(h.Model.Outline.Unordered(name)) > 0 {
 			return judge.Idle.Because(fmt.Sprintf("%s, but %s listens on a Unix socket, whose use is not seen", unused, name))
 		}
 	}

@@ -28,6 +28,7 @@ type activity struct {
 	index    map[touchKey]int // into touches
 	ended    map[*process]bool
 	reacted  time.Duration
+	effects  effects
 	carriers map[probes.Name]*carrier
 }
 
@@ -49,6 +50,7 @@ func (a *activity) noteCall(c *call, byRoot bool) {
 	a.countCall(c)
 	if a.phases.shuttingDown() {
 		a.noteReaction(c, byRoot, now)
+		a.effects.note(c)
 	}
 	if !a.isTouch(c) {
 		return
@@ -108,11 +110,12 @@ func (a *activity) noteEnd(p *process, status unix.WaitStatus) {
 }
 
 func (a *activity) report() *probes.Activity {
-	report := &probes.Activity{Touches: a.touches, Reacted: a.reacted, Carriers: map[probes.Name]probes.Carrier{}}
+	report := &probes.Activity{Touches: a.touches, Reacted: a.reacted, Inert: !a.effects.any(), Carriers: map[probes.Name]probes.Carrier{}}
 	for name, carried := range a.carriers {
 		report.Carriers[name] = carried.Carrier
 	}
 	for p := range a.ended {
+		p.outcome.Told = a.effects.wasTold(p)
 		report.Ends = append(report.Ends, p.outcome)
 	}
 	slices.SortFunc(report.Ends, func(x, y probes.ProcessEnd) int { return cmp.Compare(x.PID, y.PID) })

@@ -18,6 +18,7 @@ import (
 // Options say what the tracer is to do. It stops the program no more than they need.
 type Options struct {
 	Level    probes.Tracing
+	Optional bool            // the life can do without, where ptrace is forbidden
 	Folders  bool            // pause whoever makes a folder
 	Forks    bool            // say of each start whose fork it follows, and whether that process waited
 	Markers  []probes.Action // those that write a start marker whose writer is wanted

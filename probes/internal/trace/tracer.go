@@ -11,6 +11,7 @@ package trace
 import (
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -76,6 +77,8 @@ type Tracer struct {
 	injection *injection
 	traps     traps
 	activity  *activity
+
+	casualties []probes.Casualty
 }
 
 // New returns a tracer that records through observer. procs is the probe's /proc.
@@ -158,6 +161,10 @@ func (t *Tracer) CPUTime() time.Duration { return mono.CPUTimeOf(t.thread) }
 // reaped. Any thread may call it once Run has returned.
 func (t *Tracer) ProgramTime() time.Duration { return t.used }
 
+// Casualties returns the children that ended in the shutdown, other than with 0. Any thread may call it
+// once Run has returned.
+func (t *Tracer) Casualties() []probes.Casualty { return t.casualties }
+
 // RegistersOf returns those of a thread that STOP has stopped, which only its tracer can read.
 // Any thread may call it.
 func (t *Tracer) RegistersOf(tid int) (registers stacks.Registers, stopped bool) {
@@ -235,6 +242,10 @@ func (t *Tracer) ended(tid int, status unix.WaitStatus) {
 		t.drop(th)
 		if t.Activity {
 			t.activity.noteEnd(th.process, status)
+		}
+		if isChild := tid == th.process.id && tid != t.root; isChild && status != 0 && t.phases.shuttingDown() && len(t.casualties) < maxActivity {
+			name := th.process.Lineage[strings.LastIndexByte(th.process.Lineage, '>')+1:]
+			t.casualties = append(t.casualties, probes.Casualty{Process: probes.Process{PID: th.process.PID, Name: name}, Status: spawn.StatusOf(status)})
 		}
 	}
 	if tid == t.root {

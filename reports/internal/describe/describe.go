@@ -101,7 +101,7 @@ func compare(m store.Manifest, sides []side, before, after *summary.Summary) *su
 	s := whole(m, sides...)
 	s.Kind, s.Before, s.After = store.Comparison, before, after
 	s.Change, s.Overlap, s.Tests, s.TrialsToSettle = c.Change, &c.Overlap, c.Tests, c.TrialsToSettle
-	s.NotCovered, s.Findings = c.Gaps, after.Findings
+	s.Verdict, s.NotCovered, s.Findings = c.Verdict, c.Gaps, after.Findings
 	s.Warnings = append(append(s.Warnings, before.Warnings...), after.Warnings...)
 	s.Headline = fmt.Sprintf("%s: %s", c.Change, comparisonOutcome(c, sides[0], sides[1]))
 	return s

@@ -161,13 +161,17 @@ func panicListings(p analysis.Postmortem) []summary.Listing {
 	if len(p.PanicTrace) == 0 {
 		return nil
 	}
-	return []summary.Listing{{Title: "its panic", Lines: under(p.Panicked, p.PanicTrace), Brief: linesShown}}
+	title := "its panic"
+	if p.Threw {
+		title = "what it reported"
+	}
+	return []summary.Listing{{Title: title, Lines: under(p.Panicked, p.PanicTrace), Brief: linesShown}}
 }
 
 // withoutTrace returns a trial whose output has only the first line of its panic, for a timeline
 // that stands below the whole trace.
 func withoutTrace(t analysis.Judged) analysis.Judged {
-	panicked := analysis.Panicked(t.Trial)
+	panicked := analysis.Panicked(t)
 	if panicked == nil {
 		return t
 	}
@@ -177,10 +181,10 @@ func withoutTrace(t analysis.Judged) analysis.Judged {
 	program.Lives = slices.Clone(program.Lives)
 	life := &program.Lives[panicked.Number]
 	life.Output = nil
-	rest := life.PanicTrace
+	rest := panicked.PanicTrace
 	for _, line := range panicked.Output {
 		isNext := len(rest) > 0 && line.Text == rest[0]
-		if !isNext || len(rest) == len(life.PanicTrace) {
+		if !isNext || len(rest) == len(panicked.PanicTrace) {
 			life.Output = append(life.Output, line)
 		}
 		if isNext {

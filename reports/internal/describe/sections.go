@@ -187,7 +187,8 @@ func describeUse(use analysis.Use) string {
 		analysis.UsedFirst: use.To + " is stopped first",
 		analysis.OpenOrder: "nothing orders them",
 	}
-	text := fmt.Sprintf("%s uses %s on port %s", cmp.Or(use.From, "some program"), use.To, words.Some(ports))
+	text := fmt.Sprintf("%s uses %s", cmp.Or(use.From, "some program"), use.To) + layout.If(len(ports) > 0, " on port "+words.Some(ports))
+	text += layout.If(use.Socket != "", " over the Unix socket "+use.Socket)
 	text += layout.If(use.From != "", "; "+order[use.Order])
 	return text + layout.If(use.Late.Trials > 0, fmt.Sprintf("; after its exit in %s", words.Count(use.Late.Trials, "trial")))
 }

@@ -115,6 +115,8 @@ func (x side) moment() string {
 		return fmt.Sprintf("%v after it was ready", delay)
 	case x.Model.Finishes:
 		return fmt.Sprintf("%v after its exec", delay)
+	case x.UpAfter > 0:
+		return fmt.Sprintf("%v after it was up, for which it waits about %v", delay, x.UpAfter)
 	default:
 		return fmt.Sprintf("%v after it first went idle", delay)
 	}

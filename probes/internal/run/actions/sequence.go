@@ -57,6 +57,9 @@ func (s *sequence) takeAll(ctx context.Context, actions wire.Phase) error {
 }
 
 func (s *sequence) takeOne(ctx context.Context, action wire.Action) error {
+	if action.Hook != nil || action.Ask != nil || action.Await != nil && action.Await.Until == wire.Done {
+		s.life.WatchChildren()
+	}
 	switch {
 	case action.Launch != nil:
 		return s.launch(ctx)
@@ -76,6 +79,8 @@ func (s *sequence) takeOne(ctx context.Context, action wire.Action) error {
 		return s.kill(ctx, *action.Kill)
 	case action.Finish != nil:
 		return s.life.Finish(ctx, *action.Finish)
+	case action.WatchStart != nil:
+		return s.life.WatchStart(ctx, *action.WatchStart)
 	case action.Recover != nil:
 		return s.recover(ctx, *action.Recover)
 	default:

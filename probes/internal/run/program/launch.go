@@ -121,7 +121,7 @@ func (t *launcher) launchAndReap() {
 	if level != probes.Untraced {
 		err := t.runTraced()
 		// With no way to hold them, new folders are watched late, and the trial says so.
-		canDoWithout := level == probes.TraceFolders && errors.As(err, new(trace.Forbidden))
+		canDoWithout := (level == probes.TraceFolders || l.launch.trace.Optional) && errors.As(err, new(trace.Forbidden))
 		if !canDoWithout {
 			t.fail(err)
 			return

@@ -21,7 +21,7 @@ import (
 // It and its parts belong to the thread that takes its actions. It starts others, and shares with
 // them only the parts that say so: the launching thread, which becomes the tracer
 // and reaps the program; the interceptor's; one for each piece of polled evidence; one that
-// pauses the program at random; and the guard against a fork bomb.
+// pauses the program at random; the guard against a fork bomb; and one that follows its children in the stop.
 type Life struct {
 	Waits     *Waits
 	Hooks     *Hooks
@@ -35,6 +35,7 @@ type Life struct {
 
 	processes   *processes
 	threads     *threads
+	children    *children
 	interceptor *intercept.Interceptor // nil if it has none
 
 	wasLaunched bool
@@ -42,6 +43,7 @@ type Life struct {
 	readyAt     time.Duration
 	record      probes.Life
 	stderr      redirection
+	startup     *wire.Startup // if its start was watched
 	// everyProcess is all its processes just before the stop, in a diagnostic trial.
 	everyProcess []probes.Process
 }
@@ -90,6 +92,7 @@ func (p *Program) newLife(spec wire.Launch, events *observe.Life) error {
 		launch:    launchSpec{file: p.file, trace: traced, interceptor: intercepted},
 		processes: processes,
 		threads:   threads,
+		children:  &children{processes: processes},
 	}
 	p.lives = append(p.lives, l)
 	return errors.Join(l.makeStreams(), p.renewFiles())
@@ -127,6 +130,7 @@ func (l *Life) End() {
 		l.processes.killAll()
 		l.processes.reapAll()
 	}
+	l.children.end()
 	l.threads.end()
 	if l.wasLaunched {
 		l.processes.close()
@@ -147,7 +151,7 @@ func (l *Life) Record() *probes.Life { return &l.record }
 func (l *Life) report(result *wire.Result) probes.Life {
 	record := l.record
 	l.events.Report(&record)
-	l.stderr.report(&record.End)
+	l.stderr.report(&record.End, l.events.When(probes.Stopped))
 	record.Paused = l.Chaos.spans
 	record.HookEnded, record.HookFault = l.Hooks.ended, l.Hooks.fault
 	record.Trace.StepsCut, record.Trace.SpanTook = l.Waits.spanCut, l.Waits.spanTook
@@ -159,10 +163,20 @@ func (l *Life) report(result *wire.Result) probes.Life {
 		result.Disturbed = result.Disturbed || l.interceptor.Hops != 0
 		result.Interrupted = result.Interrupted || l.interceptor.Hops == 0
 	}
+	if l.startup != nil {
+		if result.Startups == nil {
+			result.Startups = map[string]wire.Startup{}
+		}
+		result.Startups[l.program.Name] = *l.startup
+	}
+	var traced []probes.Casualty
 	if l.processes.tracer != nil {
 		l.processes.tracer.Report(&record)
+		traced = l.processes.tracer.Casualties()
 		result.CPUShare += l.processes.tracer.ProgramTime() / time.Duration(runtime.NumCPU())
 	}
+	l.children.report(&record.End, traced)
+	result.ChildrenUnseen = result.ChildrenUnseen || l.children.withoutEnd && l.launch.trace.Level == probes.Untraced
 	if activity := record.Trace.Activity; activity != nil {
 		activity.AtSignal = l.everyProcess
 	}
@@ -173,6 +187,21 @@ func (l *Life) report(result *wire.Result) probes.Life {
 func (l *Life) IsTagged() bool {
 	missedOne := func(g *intercept.Interceptor) bool { return g == nil || !g.TaggedAll() }
 	return !missedOne(l.interceptor) && !slices.ContainsFunc(l.Hooks.interceptors, missedOne)
+}
+
+// Dialled returns when it, or a hook of it, tried to connect to each Unix socket, as far as it [Life.IsTagged].
+// It must have ended.
+func (l *Life) Dialled() map[string][]time.Duration {
+	all := map[string][]time.Duration{}
+	for _, interceptor := range append(slices.Clone(l.Hooks.interceptors), l.interceptor) {
+		if interceptor == nil {
+			continue
+		}
+		for socket, times := range interceptor.Dialled {
+			all[socket] = slices.Sorted(slices.Values(slices.Concat(all[socket], times)))
+		}
+	}
+	return all
 }
 
 // Ended is closed once its first process has been reaped.

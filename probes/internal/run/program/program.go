@@ -116,6 +116,8 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 		options.Level = probes.TraceCalls
 	case wanted.Forks, options.Commands, options.Files != nil:
 		options.Level = probes.TraceForks
+	case p.setting.Plan.Interception.Children:
+		options.Level, options.Optional = probes.TraceForks, true
 	case options.Folders && (p.setting.Plan.Interception.ByPtrace || p.site.RootFS != nil): // the interceptor has other files than it
 		options.Level = probes.TraceFolders
 	}
@@ -130,7 +132,7 @@ func (p *Program) interceptOptions(life int, traced trace.Options) intercept.Opt
 	}
 	options := intercept.Options{Folders: traced.Folders && traced.Level == probes.Untraced}
 	// A signal that is sent while a tracer pauses a thread would make the intercepted call fail.
-	if p.sharesAddress() && traced.Level != probes.TraceCalls && !wanted.Untagged && life == 0 {
+	if (p.sharesAddress() || p.SharesFiles) && traced.Level != probes.TraceCalls && !wanted.Untagged && life == 0 {
 		options.Hops = p.Hops()
 	}
 	for _, w := range p.setting.Plan.Watches {

@@ -71,7 +71,7 @@ func (s *startup) waitAsDeclared(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.waitForIdleness(ctx)
+	return s.waitUntilUp(ctx)
 }
 
 func (s *startup) listensAsDeclared() (fault, error) {
@@ -133,26 +133,6 @@ func (s *startup) waitForReadiness(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func (s *startup) waitForIdleness(ctx context.Context) error {
-	deadline := s.events.Now() + s.spec.ReadyTimeout
-	for before := ""; ; sleepALittle(s.events) {
-		switch {
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case s.processes.exited.IsSet():
-			return errGone
-		case s.events.Now() > deadline:
-			return &Halt{Ending: probes.NeverReady}
-		}
-		now := s.processes.sleepers()
-		if now != "" && now == before {
-			s.becomeReady(wire.WentIdle)
-			return nil
-		}
-		before = now
-	}
 }
 
 // WhyNotReady says what was waited for in vain.

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -43,7 +44,8 @@ func (l *Life) findStderr() (r redirection) {
 }
 
 // report looks for a panic in the file, or says that one could not have been seen.
-func (r redirection) report(record *probes.End) {
+// What it finds is dated by the stop.
+func (r redirection) report(record *probes.End, stopped time.Duration) {
 	if r.file == nil {
 		record.StderrUnseen = r.elsewhere
 		return
@@ -56,11 +58,14 @@ func (r redirection) report(record *probes.End) {
 	}
 	text, _ := io.ReadAll(io.NewSectionReader(r.file, from, end-from))
 	var panicked evidence.PanicTrace
+	var uncaught evidence.Uncaught
 	for line := range bytes.Lines(text) {
 		if line = bytes.TrimRight(line, "\r\n"); panicked.Wants("", line) {
 			panicked.Add("", string(line))
 		}
+		uncaught.Add(probes.OutputLine{At: stopped, Text: string(line)})
 	}
+	record.Uncaught = append(record.Uncaught, uncaught.Found()...)
 	if record.Panic == "" {
 		record.Panic = panicked.First
 		record.PanicTrace = panicked.Lines

@@ -33,8 +33,10 @@ func (t *trial) recordUses(record *probes.Trial) {
 	}
 	seen := probes.Trial{Events: t.Observer.Events()}
 	network := capture.Network{Strangers: t.Plan.RunsHelpers()}
+	record.UnixSeen = true
 	for _, p := range t.programs {
 		life := p.Life()
+		record.UnixSeen = record.UnixSeen && (life.IsTagged() || !p.SharesFiles && !p.SharesNetwork())
 		signal, _ := seen.FirstOf(p.Name, 0, probes.Stopped)
 		exit, _ := seen.FirstOf(p.Name, 0, probes.Exited)
 		network.Peers = append(network.Peers, capture.Peer{
@@ -44,6 +46,8 @@ func (t *trial) recordUses(record *probes.Trial) {
 			Tagged:   life.IsTagged(),
 			TCP:      life.Listeners.TCP,
 			UDP:      life.Listeners.UDP,
+			Unix:     life.Listeners.Unix,
+			Dialled:  life.Dialled(),
 			Stopping: cmp.Or(signal.At, exit.At),
 			Exited:   exit.At,
 		})

@@ -198,13 +198,9 @@ func (p FS) Alive(pid int) bool {
 	})
 }
 
-// awaited returns the signals that a PID 1 waits for in sigwait, as inits do.
-// Its status shows them as unblocked meanwhile, which would read as if the
-// kernel dropped them. For any other process, that makes no difference.
+// awaited returns the signals that a process waits for in sigwait, as inits do. Its status shows
+// them as unblocked meanwhile, which would read as if it did not take them.
 func (p FS) awaited(pid int) probes.SignalSet {
-	if pid != 1 {
-		return 0
-	}
 	number, args, blocked := p.Waiting(pid)
 	if !blocked || number != unix.SYS_RT_SIGTIMEDWAIT {
 		return p.Status(pid).signals("SigBlk") // it may have left the call just now

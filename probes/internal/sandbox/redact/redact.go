@@ -55,6 +55,9 @@ func (r redactor) trial(t *probes.Trial) {
 		r.whole(&t.Check.Stderr)
 		r.whole(&t.Check.Problem)
 	}
+	for i := range t.Uses {
+		r.whole(&t.Uses[i].Socket)
+	}
 	r.survival(t)
 	for _, p := range t.Programs {
 		for i := range p.Lives {
@@ -72,6 +75,13 @@ func (r redactor) life(l *probes.Life) {
 	r.processes(l.Orphans)
 	r.shortened(&l.Panic)
 	r.texts(l.PanicTrace)
+	for i := range l.Uncaught {
+		r.shortened(&l.Uncaught[i].Message)
+		r.texts(l.Uncaught[i].Lines)
+	}
+	for i := range l.Casualties {
+		r.process(&l.Casualties[i].Process)
+	}
 	r.hang(l.Hang)
 	if l.Recovery != nil {
 		r.whole(&l.Recovery.Problem)

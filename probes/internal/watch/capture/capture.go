@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
 )
@@ -63,6 +64,9 @@ type ends struct {
 type channel struct {
 	count       int
 	first, last time.Duration
+	// The pauses between bursts, before the stop.
+	pauses int
+	paused time.Duration
 	// From the beginning of the stop on, each is kept.
 	contacts []contact
 	refusals []contact // by the other end
@@ -71,6 +75,7 @@ type channel struct {
 type contact struct {
 	at      time.Duration
 	connect bool
+	pause   time.Duration // since the one before, or the launch
 }
 
 // Open must be called in the sandbox, and takes some milliseconds. If no packet can be read, the trial
@@ -185,16 +190,27 @@ func (t *Tap) add(c *channel, made contact) {
 	if c == nil {
 		return
 	}
-	if c.count++; c.count == 1 {
-		c.first = made.at
-	}
-	c.last = made.at
 	if !t.begun.IsSet() {
+		c.add(made, false)
 		return
 	}
 	if t.contacts++; t.contacts > mostContacts {
 		t.flooded = true
 		return
 	}
-	c.contacts = append(c.contacts, made)
+	c.add(made, true)
+}
+
+func (c *channel) add(made contact, inStop bool) {
+	made.pause = made.at - c.last
+	c.last = made.at
+	if c.count++; c.count == 1 {
+		c.first = made.at
+	}
+	if inStop {
+		c.contacts = append(c.contacts, made)
+	} else if c.count > 1 && made.pause > probes.Burst {
+		c.pauses++
+		c.paused += made.pause
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"maps"
 	"net/netip"
+	"path"
 	"slices"
 	"time"
 
@@ -20,6 +21,9 @@ type Peer struct {
 	Tagged  bool // every socket that it connected has that hop limit
 	// Where it was seen to listen.
 	TCP, UDP []int
+	Unix     []string
+	// Dialled has the times at which it tried to connect to each Unix socket.
+	Dialled map[string][]time.Duration
 	// Stopping is when its signal came or, with none, its exit, and Exited when it was found gone. Each is 0
 	// if it never was.
 	Stopping, Exited time.Duration
@@ -59,6 +63,29 @@ func (t *Tap) Close(network Network, trial *probes.Trial) {
 	trial.Uses = slices.SortedFunc(maps.Values(uses), func(a, b probes.Use) int {
 		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To), a.Port-b.Port)
 	})
+	trial.Uses = append(trial.Uses, network.unixUses()...)
+}
+
+// unixUses knows a socket by the last part of its path, as each program may have it at another place.
+func (n Network) unixUses() (uses []probes.Use) {
+	for _, from := range n.Peers {
+		for _, dialled := range slices.Sorted(maps.Keys(from.Dialled)) {
+			isIt := func(socket string) bool { return path.Base(socket) == path.Base(dialled) }
+			i := slices.IndexFunc(n.Peers, func(to Peer) bool { return slices.ContainsFunc(to.Unix, isIt) })
+			if i < 0 || slices.ContainsFunc(from.Unix, isIt) {
+				continue
+			}
+			to := n.Peers[i]
+			var c channel
+			for _, at := range from.Dialled[dialled] {
+				c.add(contact{at: at, connect: true}, to.Stopping != 0 && at >= to.Stopping)
+			}
+			use := probes.Use{From: from.Name, To: to.Name, Socket: dialled, First: c.first}
+			c.addTo(&use, from, to)
+			uses = append(uses, use)
+		}
+	}
+	return uses
 }
 
 // at returns the programs that have an address.
@@ -106,11 +133,17 @@ func (c *channel) addTo(use *probes.Use, from, to Peer) {
 	use.Count += c.count
 	use.First = min(use.First, c.first)
 	use.Last = max(use.Last, c.last)
+	if c.pauses > 0 {
+		use.Period = max(use.Period, c.paused/time.Duration(c.pauses))
+	}
 	// What the kernel still sends for a program that has gone is not that one's doing.
 	for _, made := range c.contacts {
 		if !to.isThere(made.at) && from.isThere(made.at) {
 			use.Late++
 			use.FirstLate = earlier(use.FirstLate, made)
+			if made.pause > probes.Burst {
+				use.LatePause = min(cmp.Or(use.LatePause, made.pause), made.pause)
+			}
 		}
 	}
 	for _, refusal := range c.refusals {

@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -47,6 +48,9 @@ type Interceptor struct {
 
 	interrupted atomic.Bool
 	missedTag   atomic.Bool
+
+	// Dialled has the times of the attempts to connect to each Unix socket. It belongs to Serve until that returns.
+	Dialled map[string][]time.Duration
 }
 
 // notification is struct seccomp_notif, and response is struct seccomp_notif_resp.
@@ -98,6 +102,7 @@ func Install(options Options, observer *observe.Observer, procs proc.FS) (*Inter
 		procs:    procs,
 		listener: int(listener),
 		keeper:   unix.Gettid(),
+		Dialled:  map[string][]time.Duration{},
 	}, nil
 }
 
@@ -126,6 +131,7 @@ func (in *Interceptor) answer(call notification) {
 		made = in.makeFolder(int(call.thread), layout, call.args)
 	case name == "connect":
 		in.tag(int(call.thread), call.args)
+		in.noteUnix(int(call.thread), call.args)
 	default:
 		made = in.changeListener(int(call.thread), name, call.args)
 	}

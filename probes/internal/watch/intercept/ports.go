@@ -3,6 +3,7 @@
 package intercept
 
 import (
+	"encoding/binary"
 	"slices"
 	"strconv"
 
@@ -65,6 +66,25 @@ func (in *Interceptor) tag(thread int, args [6]uint64) {
 	}
 	defer unix.Close(socket)
 	isolate.SetHops(socket, in.Hops)
+}
+
+// noteUnix records an attempt to connect, if it is to a Unix socket. The name of an abstract one begins with @.
+func (in *Interceptor) noteUnix(thread int, args [6]uint64) {
+	const familySize, mostSockets, mostTimes = 2, 100, 10_000
+	address := proc.Peek(thread, args[1], make([]byte, min(args[2], unix.SizeofSockaddrUnix)))
+	if len(address) <= familySize || binary.NativeEndian.Uint16(address) != unix.AF_UNIX {
+		return
+	}
+	if address[familySize] == 0 {
+		address[familySize] = '@'
+	}
+	name := unix.ByteSliceToString(address[familySize:])
+	if times := in.Dialled[name]; times != nil || len(in.Dialled) < mostSockets {
+		if len(times) == mostTimes { // the latest tell most
+			times = slices.Delete(times, 1, mostTimes/2)
+		}
+		in.Dialled[name] = append(times, in.observer.Now())
+	}
 }
 
 // TaggedAll reports whether every connection so far has its hop limit. Any thread may ask.

@@ -88,6 +88,7 @@ func (l *Life) Report(record *probes.Life) {
 	}
 	record.Output, record.Omitted = l.transcript.excerpt.lines()
 	record.Panic, record.PanicTrace = l.transcript.panicked.First, l.transcript.panicked.Lines
+	record.Uncaught = l.transcript.uncaught.Found()
 }
 
 // Number returns how many lives the program had before this one.

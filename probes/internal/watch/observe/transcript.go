@@ -19,6 +19,7 @@ const (
 type transcript struct {
 	excerpt  *excerpt
 	panicked evidence.PanicTrace
+	uncaught evidence.Uncaught
 	muted    bool     // see [Life.Mute]
 	dump     []string // its lines since then
 }
@@ -26,6 +27,7 @@ type transcript struct {
 // add takes a line as it was written, and as it is stored.
 func (t *transcript) add(whole []byte, line probes.OutputLine) {
 	t.excerpt.add(line)
+	t.uncaught.Add(line)
 	if t.panicked.Wants(line.Stream, whole) {
 		t.panicked.Add(line.Stream, line.Text)
 	}

@@ -1,0 +1,95 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/plan"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+)
+
+// A program is tested once it is up. If it does not say when that is, one launch is watched until
+// its processes, threads, handlers and listeners have stopped changing, and is then stopped.
+//
+// Some of a start-up shows in none of those: Node and a JVM have a handler from the first, whether or
+// not the program has added one. So a second launch is stopped as soon as it seems to be up. If that
+// stop finds less to do than the late one did, the wait is made longer until it does not.
+
+const (
+	longestStart = time.Minute
+	// firstLongerWait is added to the wait, and then doubled.
+	firstLongerWait = 50 * time.Millisecond
+)
+
+// learnStart finds out how the programs are once they are up. It reports whether all ran on for long
+// enough to be taken for services.
+func (s *Session) learnStart(ctx context.Context) (areServices bool, err error) {
+	// A client of racewindow's own waits for its first answer, which is better evidence.
+	isAsked := s.Model.Outline.IsLone() && slices.ContainsFunc(s.Template.Base.Clients, func(c wire.Client) bool { return c.Calls != nil })
+	if len(s.Template.Undeclared()) == 0 || isAsked {
+		return false, nil
+	}
+	watch := wire.WatchStart{Quiet: longestUnknownSleep, QuietIfBusy: longestUnknownRun, Within: longestStart}
+	late, err := s.result(ctx, s.Template.WatchingStart(watch))
+	if err != nil || len(late.Startups) == 0 {
+		return false, unlessAllEnded(err)
+	}
+	s.Watched = &late.Trial
+	ups := plan.Ups{}
+	for name, startup := range late.Startups {
+		ups[name] = startup.Up
+		areServices = startup.Watched > 0 || startup.Up.Busy
+	}
+	if err := s.lengthen(ctx, ups, late); err != nil {
+		return false, err
+	}
+	s.Template = s.Template.WithUps(ups)
+	for _, up := range ups {
+		s.UpAfter = max(s.UpAfter, up.Asleep.Round(time.Millisecond))
+	}
+	return areServices, nil
+}
+
+// lengthen makes the waits longer, for the programs whose stop only finds its work to do later.
+func (s *Session) lengthen(ctx context.Context, ups plan.Ups, late *wire.Result) error {
+	const margin = 4 // a part of the wait that was enough, for it may only just have been
+	demands := func(t *probes.Trial, name string) judge.Demand { return s.Model.Read(t).LifeOf(name).Demand() }
+	behind := slices.DeleteFunc(slices.Sorted(maps.Keys(ups)), func(name string) bool {
+		return late.Startups[name].Watched == 0 || demands(&late.Trial, name) == judge.NoShutdown
+	})
+	tried := maps.Clone(ups)
+	for more := time.Duration(0); len(behind) > 0; more = max(2*more, firstLongerWait) {
+		for _, name := range behind {
+			up := ups[name]
+			up.Asleep = min(up.Asleep+more, late.Startups[name].Watched)
+			tried[name] = up
+		}
+		early, err := s.Run(ctx, s.Template.WithUps(tried).StoppedWhenUp())
+		if err != nil || early.Ending != probes.Complete {
+			return unlessAllEnded(err)
+		}
+		behind = slices.DeleteFunc(behind, func(name string) bool {
+			up := tried[name]
+			isUp := demands(early, name) >= demands(&late.Trial, name)
+			if isUp && more > 0 {
+				up.Asleep += up.Asleep / margin
+				ups[name] = up
+			}
+			return isUp || up.Asleep == late.Startups[name].Watched // then the late stop differed by chance
+		})
+	}
+	return nil
+}
+
+// unlessAllEnded lets pass the refusal, which blames no key, of programs that did not last as long as the watch.
+func unlessAllEnded(err error) error {
+	if refusal, is := errors.AsType[*wire.Refusal](err); is && refusal.Key == "" {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,170 @@
+//go:build linux
+
+package program
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"time"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
+)
+
+// A program that does not say when it is up shows it by its traits: its processes, threads, handlers
+// and listeners. One launch is watched until they have stopped changing. A later one is up when it
+// has them all.
+
+// stopSignals are those whose handlers are traits.
+var stopSignals = []probes.Signal{"TERM", "INT", "QUIT", "HUP", "USR1", "USR2"}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// trait is one thing that a life has.
+type trait struct {
+	owner    int    // a thread, a process or a port, whose number may differ in another launch
+	text     string // the same in any launch
+	isThread bool
+}
+
+func (p *processes) traits() (all []trait) {
+	pids := p.pids()
+	for _, pid := range pids {
+		process := p.inner.Describe(pid)
+		if process == nil {
+			continue
+		}
+		name := digits.ReplaceAllString(process.Name, "")
+		all = append(all, trait{owner: pid, text: name})
+		for _, signal := range stopSignals {
+			if (process.Handled | process.Ignored | process.Blocked).Has(signal) {
+				all = append(all, trait{owner: pid, text: name + " takes " + string(signal)})
+			}
+		}
+		for _, tid := range p.inner.Threads(pid) {
+			all = append(all, trait{owner: tid, text: name + " runs " + digits.ReplaceAllString(p.inner.Name(tid), ""), isThread: true})
+		}
+	}
+	if p.inner.HasSocket(pids) { // the kernel's tables are slow to read
+		for _, port := range p.inner.ListeningPorts(pids) {
+			all = append(all, trait{owner: port, text: "listens"})
+		}
+	}
+	return all
+}
+
+func countTraits(all []trait) map[string]int {
+	counts := map[string]int{}
+	for _, t := range all {
+		counts[t.text]++
+	}
+	return counts
+}
+
+// hasTraits reports whether there are at least so many of each.
+func hasTraits(counts, wanted map[string]int) bool {
+	for text, n := range wanted {
+		if counts[text] < n {
+			return false
+		}
+	}
+	return true
+}
+
+// moment is a time by two clocks. The second runs only while all of a life's threads sleep, so a
+// busy machine does not make it run out sooner.
+type moment struct{ wall, asleep time.Duration }
+
+// sleepClock keeps those.
+type sleepClock struct {
+	moment
+	sleepers string
+}
+
+// look reports whether no thread has run since the last look.
+func (c *sleepClock) look(now time.Duration, p *processes) (idle bool) {
+	sleepers := p.sleepers()
+	if sleepers != "" && c.sleepers != "" {
+		c.asleep += now - c.wall
+	}
+	idle = sleepers != "" && sleepers == c.sleepers
+	c.wall, c.sleepers = now, sleepers
+	return idle
+}
+
+// WatchStart lets the life run until its traits have stopped changing, and records how it came up.
+func (l *Life) WatchStart(ctx context.Context, watch wire.WatchStart) error {
+	var clock sleepClock
+	hasLasted := func(since moment) bool {
+		return clock.asleep-since.asleep >= watch.Quiet || clock.wall-since.wall >= watch.QuietIfBusy
+	}
+	born, most := map[trait]moment{}, map[string]int{}
+	var traits []trait
+	started := l.events.Seen(probes.Start)
+	changed := moment{wall: l.Now()}
+	for !hasLasted(changed) && l.Now() < l.readyAt+watch.Within {
+		if wake, err := l.Waits.Until(ctx, l.Now()+serviceLook); err != nil {
+			return err
+		} else if wake == Gone {
+			return l.ExitedEarly()
+		}
+		if started != nil && started.IsSet() { // its work has begun, and may soon be over
+			l.startup = &wire.Startup{Up: wire.Up{Asleep: clock.asleep}}
+			return nil
+		}
+		clock.look(l.Now(), l.processes)
+		traits = l.processes.traits()
+		for _, t := range traits {
+			if _, known := born[t]; !known {
+				born[t] = clock.moment
+			}
+		}
+		for text, n := range countTraits(traits) {
+			if n > most[text] {
+				most[text], changed = n, clock.moment
+			}
+		}
+	}
+
+	up := wire.Up{Traits: map[string]int{}, Busy: clock.asleep-changed.asleep < watch.Quiet/busyShare}
+	maps.DeleteFunc(born, func(_ trait, at moment) bool { return !hasLasted(at) })
+	for _, t := range traits {
+		// The threads with which a runtime begins differ from launch to launch.
+		if at, lasts := born[t]; lasts && (!t.isThread || at.asleep > 0) {
+			up.Traits[t.text]++
+			up.Asleep, up.Took = max(up.Asleep, at.asleep), max(up.Took, at.wall-l.record.Launched)
+		}
+	}
+	l.startup = &wire.Startup{Up: up, Watched: clock.asleep}
+	return nil
+}
+
+// busyShare is the least part of the quiet time that a life must sleep to be waited for until it does.
+const busyShare = 10
+
+// waitUntilUp waits for a life to be as the launch that was watched came to be, and idle.
+func (s *startup) waitUntilUp(ctx context.Context) error {
+	// A trait can be missing by chance, as a runtime's spare thread is.
+	const slowdown, leeway = 3, 300 * time.Millisecond
+	up, began := s.spec.Up, s.events.Now()
+	overdue := began + slowdown*up.Took + leeway
+	for clock := (sleepClock{}); ; sleepALittle(s.events) {
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case s.processes.exited.IsSet():
+			return errGone
+		case s.events.Now() > overdue+up.Asleep+s.spec.ReadyTimeout:
+			return &Halt{Ending: probes.NeverReady}
+		}
+		idle := clock.look(s.events.Now(), s.processes)
+		if !idle && !up.Busy || clock.asleep < up.Asleep {
+			continue
+		}
+		if len(up.Traits) == 0 || clock.wall > overdue || hasTraits(countTraits(s.processes.traits()), up.Traits) {
+			s.becomeReady(wire.WentIdle)
+			return nil
+		}
+	}
+}

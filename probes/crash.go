@@ -1,9 +1,6 @@
 package probes
 
-import (
-	"strings"
-	"time"
-)
+import "time"
 
 // Casualty is a process, other than the first of its life, that ended badly once the stop had begun:
 // of a signal that no stop sends, or with a status other than 0.
@@ -34,9 +31,4 @@ type Uncaught struct {
 	Lines   []string      `json:"lines"`
 	// Status, if not 0, is what its process has ended with, unless the fault was caught and logged after all.
 	Status int `json:"status,omitempty"`
-}
-
-// IsInterrupt reports whether it is Python's way to die of INT.
-func (u Uncaught) IsInterrupt() bool {
-	return u.Runtime == Python && strings.HasPrefix(u.Message, "KeyboardInterrupt")
 }

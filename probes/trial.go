@@ -110,6 +110,11 @@ type Process struct {
 	Pending SignalSet `json:"pending,omitempty"`
 }
 
+// IsGo reports whether it is a Go program, whose runtime has a handler for nearly every signal.
+func (p Process) IsGo() bool {
+	return p.Handled.Has("URG") && p.Handled.Has("PROF") && p.Handled.Has("PWR")
+}
+
 // Status is how a process ended: with Code, or of Signal if that is set.
 type Status struct {
 	Code   int    `json:"code"`

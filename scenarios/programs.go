@@ -36,7 +36,7 @@ type Program struct {
 	Finishes   *bool             `json:"finishes,omitempty" jsonschema_description:"It runs to its end before those that need it start, and is not stopped."`
 
 	Host    bool        `json:"host,omitempty" jsonschema_description:"Run it on this machine's programs, as you, in place of the image that from gives it."`
-	Ready   *Evidence   `json:"ready,omitempty" jsonschema_description:"When it is up. Default: its health check or probes; else when it first goes idle."`
+	Ready   *Evidence   `json:"ready,omitempty" jsonschema_description:"When it is up. Default: its health check or probes; else when it has stopped changing."`
 	Needs   []string    `json:"needs,omitempty" jsonschema_description:"Programs that start before it. Compose and systemd stop them after it."`
 	Sidecar bool        `json:"sidecar,omitempty" jsonschema_description:"It starts before the ordinary programs, and Kubernetes stops it after them."`
 	Stop    ProgramStop `json:"stop,omitzero" jsonschema_description:"How its stop differs from the others'."`

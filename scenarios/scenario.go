@@ -20,7 +20,7 @@ type Scenario struct {
 	Profiles []string                 `json:"profiles,omitempty" jsonschema_description:"The profiles of that Compose file to enable."`
 	Programs Programs                 `json:"programs,omitempty" jsonschema_description:"In place of target: several programs, by name. With from, it adds to that."`
 	Services []Service                `json:"services,omitempty" jsonschema_description:"Programs the target needs, fresh for each trial."`
-	Ready    *Evidence                `json:"ready,omitempty" jsonschema_description:"When the target is up. Default: when it first goes idle; in a sweep, at exec."`
+	Ready    *Evidence                `json:"ready,omitempty" jsonschema_description:"When the target is up. Default: when its processes, threads, handlers and listeners have stopped changing."`
 	Load     Traffic                  `json:"load,omitzero" jsonschema_description:"What keeps the target busy from ready on: one client, or a list."`
 	Stop     Stop                     `json:"stop,omitzero" jsonschema_description:"How the target is stopped."`
 	Sentinel *Evidence                `json:"sentinel,omitempty" jsonschema_description:"What the target produces to show that it is stopping."`
@@ -124,22 +124,22 @@ type Expect struct {
 	Unfinished          *int            `json:"unfinished,omitempty" jsonschema_description:"Workers started and never done."`
 	DroppedRequests     *int            `json:"dropped_requests,omitempty" jsonschema_description:"Requests sent before the signal and not served."`
 	KeepsServing        *Duration       `json:"keeps_serving,omitempty" jsonschema_description:"Requests sent this long after the signal are still served."`
-	Orphans             *int            `json:"orphans,omitempty" jsonschema_description:"Processes that outlive the target. Default: 0."`
+	Orphans             *int            `json:"orphans,omitempty" jsonschema_description:"Processes that outlive the target, or that handle the signal and are cut off with PID 1. Default: 0."`
 	ExitWithin          *Duration       `json:"exit_within,omitempty" jsonschema_description:"From the signal to the exit. Default: stop.grace, unless exit allows KILL."`
 	ReadyWithin         *Duration       `json:"ready_within,omitempty" jsonschema_description:"From the launch to ready."`
-	Exit                []Ending        `json:"exit,omitempty" jsonschema_description:"The exit codes, or signals to die of, that are allowed."`
+	Exit                []Ending        `json:"exit,omitempty" jsonschema_description:"The exit codes, or signals to die of, that are allowed. Default: 0, the stop's own signal, or 128 plus its number."`
 	Leftovers           []string        `json:"leftovers,omitempty" jsonschema_description:"Globs that must match nothing at the end."`
 	Order               [][]probes.Name `json:"order,omitempty" jsonschema_description:"Chains of events: the last of each before the first of the next."`
 	Within              []Interval      `json:"within,omitempty" jsonschema_description:"The most time between two events."`
 	Check               string          `json:"check,omitempty" jsonschema_description:"Run by sh in the trial's files; its exit status is the verdict."`
-	Crashes             *int            `json:"crashes,omitempty" jsonschema_description:"Deaths by SEGV, ABRT, BUS, ILL or FPE, or by a panic, that exit does not allow. Default: 0."`
+	Crashes             *int            `json:"crashes,omitempty" jsonschema_description:"Fatal signals, panics and uncaught exceptions, in any process or thread. Default: 0."`
 	CutStreams          *int            `json:"cut_streams,omitempty" jsonschema_description:"Streams that end after the signal without their protocol's goodbye."`
 	LoadExit            []Ending        `json:"load_exit,omitempty" jsonschema_description:"How load.command may end, short of dying of racewindow's own TERM."`
 	Recovers            *bool           `json:"recovers,omitempty" jsonschema_description:"The second life gets ready, and reaches restart.until. Default with restart: true."`
 	Lost                *int            `json:"lost,omitempty" jsonschema_description:"Ids that were accepted and not kept."`
 	Doubled             *int            `json:"doubled,omitempty" jsonschema_description:"Ids that were kept more than once."`
 	Intact              []Intact        `json:"intact,omitzero" jsonschema_description:"Files that the stop must not leave half written. Default for a target that finishes: those that it replaces; [] checks none."`
-	StoppedInUse        *int            `json:"stopped_in_use,omitempty" jsonschema_description:"Times that a program sent to, or tried to connect to, one that had exited. Default: 0, between those that nothing orders."`
+	StoppedInUse        *int            `json:"stopped_in_use,omitempty" jsonschema_description:"Times that a program sent to, or tried to connect to, one that had exited. Default: 0, but for a poll that goes on in a declared order."`
 	CheckOn             Files           `json:"check_on,omitzero" jsonschema_description:"On whose files the check runs. A file can say that as check: {command: …, host: true}."`
 }
 

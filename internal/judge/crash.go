@@ -105,10 +105,12 @@ func (l Life) Crashes() (all []Crash) {
 	return all
 }
 
+const pythonInterrupt = "KeyboardInterrupt"
+
 // isWayOut reports whether an exception is how Python ends a program or a task that is asked to.
 func isWayOut(fault probes.Uncaught) bool {
 	kind, _, _ := strings.Cut(fault.Message, ":")
-	return fault.IsInterrupt() || fault.Runtime == probes.Python && (kind == "SystemExit" || strings.HasSuffix(kind, ".CancelledError"))
+	return fault.Runtime == probes.Python && (kind == pythonInterrupt || kind == "SystemExit" || strings.HasSuffix(kind, ".CancelledError"))
 }
 
 func crashOf(fault probes.Uncaught, verb string, endedLife bool) Crash {

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/racewindow/racewindow/probes"
 )
@@ -40,7 +41,9 @@ func (l Life) EndedWell() bool {
 		return l.history.Model.Finishes && *l.Exit == l.history.known.ownEnding
 	}
 	// Under Ctrl-C a tool says in its own way that it did not finish, and so does a Python that is still starting.
-	return l.history.Model.Finishes || slices.ContainsFunc(l.Uncaught, probes.Uncaught.IsInterrupt)
+	return l.history.Model.Finishes || slices.ContainsFunc(l.Output, func(line probes.OutputLine) bool {
+		return strings.HasPrefix(line.Text, pythonInterrupt)
+	})
 }
 
 // LastWordsOfStop ends a sentence with the last line that it wrote once the stop had begun, if it wrote any.
@@ -76,5 +79,5 @@ func (l Life) HandlerCameLater() bool {
 func (l Life) EndedAsGoDoes() bool {
 	const status = 2
 	p := l.AtSignal
-	return p != nil && p.PID == 1 && p.Handled.Has("URG") && p.Handled.Has("PROF") && l.Exit != nil && l.Exit.Code == status && l.Panic == ""
+	return p != nil && p.PID == 1 && p.IsGo() && l.Exit != nil && l.Exit.Code == status && l.Panic == ""
 }

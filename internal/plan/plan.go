@@ -215,7 +215,7 @@ func (t Template) inPhase(phase probes.Phase) (Template, time.Duration) {
 	showsReady = showsReady || !t.Outline.IsLone() // the others need it to be up
 	if phase == probes.Running {
 		target.ReadyAtExec = !showsReady // so that start-up is swept too
-		return t, t.Delay.Max
+		return t, target.Up.Asleep + t.Delay.Max
 	}
 	if t.Finishes && !showsReady { // half-way, it is past its start-up if it ever is
 		return t, (t.Delay.Min + t.Delay.Max) / 2

@@ -164,7 +164,7 @@ func (r *faultReader) readTraceback(text string) (fault probes.Uncaught, found b
 	if !r.unguarded {
 		fault.Status = uncaughtStatus
 	}
-	return fault, r.unguarded || fault.IsInterrupt() || r.outermost == "<module>" || r.outermost == "_run_module_as_main"
+	return fault, r.unguarded || r.outermost == "<module>" || r.outermost == "_run_module_as_main"
 }
 
 // nodeFault looks back from Node's last line, over the stack, to the line of source that it quotes.

@@ -42,6 +42,9 @@ func (p *processes) traits() (all []trait) {
 				all = append(all, trait{owner: pid, text: name + " takes " + string(signal)})
 			}
 		}
+		if process.IsGo() { // which makes threads as it sees fit
+			continue
+		}
 		for _, tid := range p.inner.Threads(pid) {
 			all = append(all, trait{owner: tid, text: name + " runs " + digits.ReplaceAllString(p.inner.Name(tid), ""), isThread: true})
 		}
@@ -93,9 +96,36 @@ func (c *sleepClock) look(now time.Duration, p *processes) (idle bool) {
 	return idle
 }
 
+// silences finds a wait at the start of a life, after which it is at work for good. That shows even
+// where it gains no trait.
+type silences struct {
+	began               time.Duration // the present one, by the sleep clock
+	longest, nextToThat time.Duration
+	longestEnded        time.Duration
+}
+
+// end takes in that some thread has run.
+func (s *silences) end(asleep time.Duration) {
+	length := asleep - s.began
+	if length > s.longest {
+		length, s.longest, s.longestEnded = s.longest, length, asleep
+	}
+	s.nextToThat, s.began = max(s.nextToThat, length), asleep
+}
+
+// waitEnded returns 0 if there was no such wait.
+func (s silences) waitEnded(asleep time.Duration) time.Duration {
+	const shortest, ratio = 50 * time.Millisecond, 3
+	if s.end(asleep); s.longest < max(shortest, ratio*s.nextToThat) || asleep-s.longestEnded < s.longest {
+		return 0
+	}
+	return s.longestEnded
+}
+
 // WatchStart lets the life run until its traits have stopped changing, and records how it came up.
 func (l *Life) WatchStart(ctx context.Context, watch wire.WatchStart) error {
 	var clock sleepClock
+	var silent silences
 	hasLasted := func(since moment) bool {
 		return clock.asleep-since.asleep >= watch.Quiet || clock.wall-since.wall >= watch.QuietIfBusy
 	}
@@ -113,7 +143,9 @@ func (l *Life) WatchStart(ctx context.Context, watch wire.WatchStart) error {
 			l.startup = &wire.Startup{Up: wire.Up{Asleep: clock.asleep}}
 			return nil
 		}
-		clock.look(l.Now(), l.processes)
+		if idle := clock.look(l.Now(), l.processes); !idle {
+			silent.end(clock.asleep)
+		}
 		traits = l.processes.traits()
 		for _, t := range traits {
 			if _, known := born[t]; !known {
@@ -127,7 +159,8 @@ func (l *Life) WatchStart(ctx context.Context, watch wire.WatchStart) error {
 		}
 	}
 
-	up := wire.Up{Traits: map[string]int{}, Busy: clock.asleep-changed.asleep < watch.Quiet/busyShare}
+	up := wire.Up{Traits: map[string]int{}, Asleep: silent.waitEnded(clock.asleep)}
+	up.Busy = clock.asleep-changed.asleep < watch.Quiet/busyShare
 	maps.DeleteFunc(born, func(_ trait, at moment) bool { return !hasLasted(at) })
 	for _, t := range traits {
 		// The threads with which a runtime begins differ from launch to launch.

@@ -2,7 +2,7 @@ package main
 
 import "slices"
 
-var mutants = slices.Concat(coreMutants, clientMutants, survivalMutants, draftMutants)
+var mutants = slices.Concat(coreMutants, endingMutants, clientMutants, survivalMutants, draftMutants)
 
 var coreMutants = []mutant{
 	// Order and time.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/probes"
 )
 
 // server answers one request with the status FIRST, and keeps the next open across the
@@ -32,6 +33,16 @@ var _ = Describe("Load", func() {
 		Entry("work that is aborted", "200", "500", Violate("dropped_requests"), "1 answered 500"),
 		Entry("a wrong request", "405", "405", And(BeInconclusive(), lacks("none-served")), "the answers were 405"),
 	)
+
+	It("waits with the signal until a server that warms up has served", func() {
+		p := pythonScript(serving+`warm = time.time() + 0.3
+while time.time() < warm: take().sendall(OK.replace(b"200", b"503"))
+c = second(); signal.sigwait([signal.SIGTERM]); server.close(); c.sendall(OK)`,
+			"load: {http: 'http://127.0.0.1:8080/', concurrency: 1}")
+		trial := run(p, "local", 1).Trials()[0]
+		signal, _ := trial.First(probes.Stopped)
+		Expect(trial.Clients[0].FirstServed).To(And(BeNumerically(">", 0), BeNumerically("<", signal.At)))
+	})
 
 	It("asks a command to end, and waits for it, before the check", func() {
 		p := script(idle, "load: {command: bash load.sh}\n"+whenBusy+"expect: {check: '! cat errors >&2'}")

@@ -28,6 +28,7 @@ var _ = Describe("A scenario's load", func() {
 		Entry(nil, `load: {`+url+`, method: POST.}`, "not a method"),
 		Entry(nil, `load: {`+url+`, headers: {A: "b\nc"}}`, "line break"),
 		Entry(nil, `load: {`+url+`, headers: {connection: close}}`, "see connections"),
+		Entry(nil, `load: {`+url+`, timeout: 0s}`, "longer than 0"),
 		Entry(nil, `load: {`+url+`, rate: 200}`, "as in 200/s"),
 		Entry(nil, `load: {`+url+`, rate: 2/s, concurrency: 2}`, "not both"),
 		Entry(nil, `load: {`+url+`, connections: keepalive}`, `did you mean "keep-alive"`),
@@ -37,6 +38,30 @@ var _ = Describe("A scenario's load", func() {
 		Entry(nil, `expect: {cut_streams: 0}`, "needs load.sse"),
 		Entry(nil, `expect: {load_exit: 0}`, "needs load.command"),
 		Entry(nil, `expect: {order: [[signal, goaway]]}`, "goaway"),
+	)
+
+	It("brings its port, its delay and its rules", func() {
+		s := parse(target + `load: [{command: x}, {http: "http://localhost:81/{id}"}, {sse: "https://localhost/"}]`).WithDefaults(scenarios.Defaults{})
+		Expect(s.Ready).To(Equal(&scenarios.Evidence{TCP: 81}))
+		Expect(s.Stop.Delay.String()).To(Equal("50ms..150ms"))
+		Expect(s.Expect).To(And(HaveField("DroppedRequests", Equal(new(0))), HaveField("CutStreams", Equal(new(0)))))
+	})
+
+	DescribeTable("brings no rule", func(text string) {
+		Expect(parse(target + text).WithDefaults(scenarios.Defaults{}).Expect.DroppedRequests).To(BeNil())
+	},
+		Entry("to a run of format 1", "format: 1\nload: {"+url+"}"),
+		Entry("under KILL", "stop: {signal: KILL}\nload: {"+url+"}"),
+		Entry("if it only lies idle", "load: {"+url+", concurrency: 0, idle: 1}"),
+	)
+
+	DescribeTable("of gRPC hangs up after GOAWAY only where a limit could turn on that", func(text string, want bool) {
+		clients := compile.Of(parse(target + "load: {grpc: 'localhost:1/a.B/C'}\n" + text)).Template.Base.Clients
+		Expect(clients[0].Calls.HangsUp).To(Equal(want))
+	},
+		Entry(nil, "", false),
+		Entry(nil, "expect: {exit_within: 700ms}", true),
+		Entry(nil, "stop: {grace: 1s}", true),
 	)
 
 	DescribeTable("comes back the same from what is stored of it", func(load string) {

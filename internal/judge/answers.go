@@ -111,7 +111,8 @@ func (a *answers) addEarlier(t probes.Tally) {
 func (a *answers) isUsual(fate probes.Fate) bool {
 	kind := kindOf(fate)
 	earlier, all := a.before.kinds[kind], a.before.all
-	if earlier.count == 0 || kind.Answer == probes.Errored && BlamesRequest(kind) { // a quota may run out at any time
+	isQuota := kind.Status == http.StatusTooManyRequests || kind.Code == "RESOURCE_EXHAUSTED"
+	if earlier.count == 0 || isQuota { // which may run out at any time, and then for all requests
 		return earlier.count > 0
 	}
 	// Slow operations are more often in flight than their number says.
@@ -144,15 +145,6 @@ func (a *answers) isNew(fate probes.Fate, calls wire.Calls) bool {
 		return a.compared >= leastAlike
 	}
 	return fate.Body != "" || len(calls.Serves) == 0
-}
-
-// BlamesRequest reports whether the status of an error says that the fault is the caller's.
-func BlamesRequest(fate probes.Fate) bool {
-	if fate.Code == "" {
-		return fate.Status < http.StatusInternalServerError
-	}
-	ofTheServer := []string{"CANCELLED", "UNKNOWN", "DEADLINE_EXCEEDED", "ABORTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS"}
-	return !slices.Contains(ofTheServer, fate.Code)
 }
 
 // Control says what the stop of one trial did to one client, in the light of the time before it.

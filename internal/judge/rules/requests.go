@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"time"
 
@@ -329,12 +330,20 @@ func isWrongRequest(client probes.Client, failed probes.Tally) bool {
 	case client.Partial:
 		return false
 	case failed.Answer == probes.Errored:
-		return judge.BlamesRequest(failed.Fate) || sameEarlier
+		return blamesRequest(failed.Fate) || sameEarlier
 	case failed.Answer == probes.Refused:
 		return !reached || answeredEarlier
 	default:
 		return failed.Answer == probes.Garbled || failed.Answer == probes.Reset && sameEarlier
 	}
+}
+
+func blamesRequest(fate probes.Fate) bool {
+	if fate.Code == "" {
+		return fate.Status < http.StatusInternalServerError
+	}
+	ofTheServer := []string{"CANCELLED", "UNKNOWN", "DEADLINE_EXCEEDED", "ABORTED", "INTERNAL", "UNAVAILABLE", "DATA_LOSS"}
+	return !slices.Contains(ofTheServer, fate.Code)
 }
 
 func wrongRequest(client probes.Client, failed probes.Tally) judge.Ruling {

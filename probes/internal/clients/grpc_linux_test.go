@@ -56,6 +56,7 @@ var _ = Describe("Over gRPC", func() {
 		Entry("only trailers", "Get", ended(probes.Errored, "UNAVAILABLE", 0), headers(true, ":status", "200", "grpc-status", "14")),
 		Entry("a status that is not known", "Get", ended(probes.Errored, "UNKNOWN", 0), head, status("99")),
 		Entry("a proxy's error", "Get", answered(probes.Errored, 502), headers(true, ":status", "502")),
+		Entry("OK with no message", "Get", ledger.Result{Answer: probes.Garbled, Status: 200, Code: "OK", Cause: probes.NoMessage}, head, status("0")),
 		Entry("no status", "Get", broken(probes.Garbled, probes.ByGarbage, 1), head, data(true, order)),
 		Entry("a close before the trailers", "Get", broken(probes.Reset, probes.ByFIN, 1), head, message, fin),
 		Entry("a GOAWAY below it", "Get", failed(probes.Refused, 0, probes.ByGoAway), goAway(0)),

@@ -127,6 +127,16 @@ var _ = Describe("A client's pace", func() {
 		Expect(finish(busy).Operations).To(ContainElement(And(HaveField("Role", probes.HealthCheck), HaveField("Status", 503))))
 	})
 
+	It("sends the next health check as soon as the last is answered", func() {
+		start(wire.Calls{Workers: 1, Reuse: wire.KeepAlive}, time.Hour)
+		busy := asked()
+		signal()
+		for range 2 * int(patience/(250*time.Millisecond)) { // more than one for each longest gap could bring
+			asked().say(ok)
+		}
+		Expect(finish(busy).Opened).To(BeNumerically(">", 200))
+	})
+
 	It("counts nothing that goes to another replica", func() {
 		w.refuse(link.ErrDiverted)
 		start(wire.Calls{Workers: 1}, 0)

@@ -68,6 +68,14 @@ var _ = Describe("A WebSocket", func() {
 		Entry("by a reset", peer.reset, probes.ByReset),
 	)
 
+	It("is cut if it is closed within a message", func() {
+		result := client("").call("")
+		server := upgraded()
+		server.say(text + "\x01\x02hi" + goingAway) // a first fragment, with no last
+		server.fin()
+		Expect(await(result)).To(Equal(ledger.Result{Answer: probes.Cut, Status: 101, Cause: probes.InMessage, Messages: 1}))
+	})
+
 	DescribeTable("is not opened by", func(answer string, want ledger.Result) {
 		result := client("").call("")
 		server := asked()

@@ -49,14 +49,14 @@ func (e *entry) settle(stop probes.Span) {
 		e.Stage = e.attempt.stage
 	}
 	connectionEnded := e.Cause == probes.ByFIN || e.Cause == probes.ByReset
-	if e.Answer == probes.Reset && connectionEnded && !e.attempt.heard.Load() && e.wasRaced(stop.From) {
+	if e.Answer == probes.Reset && connectionEnded && !e.attempt.heard.Load() && e.wasRaced() {
 		e.Answer = probes.Raced
 	}
 }
 
 // wasRaced is for a request whose connection ended with no word in answer. The server has dropped it,
 // unless it had neither taken it on nor let it wait.
-func (e *entry) wasRaced(signal time.Duration) bool {
+func (e *entry) wasRaced() bool {
 	l := e.attempt.link.Load()
 	switch {
 	case e.Reused && l.ClosedBefore(e.attempt.offset):
@@ -65,7 +65,7 @@ func (e *entry) wasRaced(signal time.Duration) bool {
 		return e.Reused && !l.Record().HTTP2 && l.Record().Ended-e.at() <= crossing
 	case e.Timing == probes.InFlight && l.Record().HTTP2: // which has GOAWAY to say what was not taken on
 		return false
-	case e.attempt.waited >= crossing, e.attempt.takenOn, e.wasInHand(signal):
+	case e.attempt.isOwed():
 		return false
 	}
 	// A thread that had just read it may have been kept off its processor until after the signal. A
@@ -73,19 +73,14 @@ func (e *entry) wasRaced(signal time.Duration) bool {
 	return e.Stage != probes.Read || !e.outlivedTarget
 }
 
-// wasInHand reports whether the server had read it, and gone on with it, by the signal.
-func (e *entry) wasInHand(signal time.Duration) bool {
-	a := e.attempt
-	return e.Timing == probes.InFlight && (a.inHand || a.readAt != 0 && signal-a.readAt >= crossing)
-}
-
 // weighRefusal has a request count as refused that the stop turned away with a status, before any work.
 // Behind a proxy, the status may be the proxy's.
 func (e *entry) weighRefusal(signal time.Duration, isProxied bool) {
 	turnsAway := e.Status == http.StatusServiceUnavailable || e.Code == unavailable ||
 		isProxied && e.Status == http.StatusBadGateway
-	mayHaveBeenRead := e.Timing == probes.InFlight && e.attempt.stage == "" && signal-e.Sent >= crossing
-	if e.Answer == probes.Errored && turnsAway && e.Timing != probes.Earlier && !e.wasInHand(signal) && !mayHaveBeenRead {
+	// Where the kernel does not tell, one that was sent well before is taken to have been read.
+	wasRead := e.Timing == probes.InFlight && (e.attempt.inHand || e.attempt.stage == "" && signal-e.Sent >= crossing)
+	if e.Answer == probes.Errored && turnsAway && e.Timing != probes.Earlier && !wasRead {
 		e.Answer = probes.Refused
 	}
 }

@@ -29,17 +29,20 @@ const (
 
 // progress is how far the server is known to have come with a request.
 type progress struct {
-	stage  probes.Stage  // at the signal
-	readAt time.Duration // when it was first seen to have been read, before the signal; 0 if it was not
-	// inHand is set if, at the signal, no thread can still have been on its way back from reading it.
-	inHand bool
-	// waited is how much of the program's own time it is known to have gone unanswered for. Only that
-	// up to [crossing] is measured, and before the stop only that in which it lay unread.
+	readAt time.Duration // when it was first seen to have been read; 0 if it was not
+	// takenOn is set if the program has slept on it since. A server that turns a request away does so
+	// without a pause.
+	takenOn bool
+	// waited is how much of the program's own time it is known to have gone unanswered for, up to [crossing].
 	waited time.Duration
-	// seenRead is set once a look in the stop has shown it read, and takenOn if the program then slept
-	// on it. A server that turns a request away does so without a pause.
-	seenRead, takenOn bool
+
+	stage probes.Stage // at the signal
+	// inHand is set if, as the stop began, no thread can still have been on its way back from reading it.
+	inHand bool
 }
+
+// isOwed reports whether it is too late for the server to turn the request away in silence.
+func (p progress) isOwed() bool { return p.inHand || p.takenOn || p.waited >= crossing }
 
 // look is one look at the program.
 type look struct {
@@ -67,10 +70,8 @@ func (l *Ledger) Watch() {
 
 // follow takes in what became of a request between two looks, if the kernel shows it still waiting.
 func (l *Ledger) follow(a *Attempt, last, now *look) {
-	link := a.link.Load()
-	isRead := a.sent.Load() != 0 && link.Stage() == probes.Read
-	hasListener := link.HasListener()
-	if !link.IsOpen() {
+	hasListener := a.link.Load().HasListener()
+	if !a.link.Load().IsOpen() {
 		return
 	}
 	l.mu.Lock()
@@ -80,8 +81,11 @@ func (l *Ledger) follow(a *Attempt, last, now *look) {
 		own := min(now.OwnTime(last.Activity, now.at-last.at), longestStep)
 		a.waited += max(0, own-max(0, a.since()-last.at))
 	}
-	a.takenOn = a.seenRead && last.IsAsleep() && now.IsAsleep() // one look is not of one instant
-	a.seenRead = isRead && l.stopping.Load()
+	// One look is not of one instant.
+	a.takenOn = a.readAt != 0 && a.readAt < now.at && last != now && last.IsAsleep() && now.IsAsleep()
+	if !l.stopping.Load() && l.hook == 0 {
+		a.inHand = a.readAt != 0 && a.isOwed()
+	}
 }
 
 // underWay returns the oldest of those that have a connection.
@@ -97,27 +101,22 @@ func (l *Ledger) underWay() []*Attempt {
 // since returns when its wait began. In a handshake, that is when it got its connection.
 func (a *Attempt) since() time.Duration { return time.Duration(cmp.Or(a.sent.Load(), a.linked.Load())) }
 
-// isTimed reports whether a request's wait is to be measured, and notes if the server has read it.
+// isTimed reports whether a request's wait is to be measured, and notes if the server has read it. Before
+// the stop, most that it has read are answered too soon to be worth a look.
 func (l *Ledger) isTimed(a *Attempt) bool {
 	l.mu.Lock()
-	known, stopping, hooking := a.progress, l.stopping.Load(), l.hook != 0
+	known, inStop := a.progress, l.stopping.Load() || l.hook != 0
 	l.mu.Unlock()
-	switch {
-	case a.heard.Load(), known.inHand, known.takenOn, known.waited >= crossing, l.now()-a.since() < WatchInterval/2:
+	if a.heard.Load() || known.isOwed() || l.now()-a.since() < WatchInterval/2 {
 		return false
-	case stopping:
-		return true
-	case known.readAt != 0:
-		return hooking
-	case a.sent.Load() == 0 || a.link.Load().Stage() != probes.Read:
-		return true
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !l.stopping.Load() {
-		a.readAt = l.now()
+	if known.readAt == 0 && a.sent.Load() != 0 && a.link.Load().Stage() == probes.Read {
+		known.readAt = l.now()
+		l.mu.Lock()
+		a.readAt = known.readAt
+		l.mu.Unlock()
 	}
-	return hooking
+	return inStop || known.readAt == 0 || l.now()-known.readAt >= crossing
 }
 
 // noteStages finds out, just before the signal, how far the server has come with each request.
@@ -132,13 +131,13 @@ func (l *Ledger) noteStages() {
 		l.mu.Lock()
 		known := a.progress
 		l.mu.Unlock()
-		inHand := a.heard.Load() || known.readAt != 0 && l.now()-known.readAt >= crossing
+		inHand := a.heard.Load() || known.inHand
 		switch {
 		case inHand, stages[i] != probes.Read:
 		case a.link.Load().IsAmong(activity().Reading): // only racewindow keeps it from going on
 			stages[i] = probes.Unread
 		default:
-			inHand = !activity().Busy
+			inHand = !activity().Busy && activity().Stopped <= 1 // the thread at a point, and none that waits behind it
 		}
 		l.mu.Lock()
 		a.stage, a.inHand = stages[i], inHand

@@ -17,8 +17,8 @@ type Activity struct {
 	// Ran and Queued are how long they have had a processor, and have waited for one, so far. A wait
 	// that is still going on is not yet counted.
 	Ran, Queued time.Duration
-	// Busy is set if one runs, or waits for the machine. Stopped is set if a tracer or STOP keeps one.
-	Busy, Stopped bool
+	Busy        bool // one runs, or waits for the machine
+	Stopped     int  // those that a tracer or STOP keeps
 	// Reading is the inodes of the files in whose read a thread is stopped.
 	Reading []uint64
 
@@ -36,7 +36,7 @@ func (p FS) Activity(pids []int) (a Activity) {
 			case "R", "D":
 				a.Busy = true
 			case "t", "T":
-				a.Stopped = true
+				a.Stopped++
 				a.Reading = append(a.Reading, p.fileBeingRead(pid, task)...)
 			default:
 				a.Busy = a.Busy || p.IsKeptWaiting(tid)
@@ -62,7 +62,7 @@ func (p FS) fileBeingRead(pid int, task string) []uint64 {
 }
 
 // IsAsleep reports whether every thread sleeps of its own accord.
-func (a Activity) IsAsleep() bool { return !a.Busy && !a.Stopped }
+func (a Activity) IsAsleep() bool { return !a.Busy && a.Stopped == 0 }
 
 // OwnTime returns how much of the time since an earlier look was, at the least, the program's own: that
 // in which it computed or slept, and was not kept waiting by the machine or by racewindow.
@@ -71,7 +71,7 @@ func (a Activity) OwnTime(earlier Activity, passed time.Duration) time.Duration 
 	tracing := a.Tracing - earlier.Tracing
 	computed := min(passed, max(0, a.Ran-earlier.Ran-tracing))
 	switch {
-	case a.Stopped, earlier.Stopped:
+	case a.Stopped > 0, earlier.Stopped > 0:
 		return 0
 	case a.Busy, tracing > 0 && a.Ran != earlier.Ran:
 		return computed

@@ -137,6 +137,8 @@ type Fate struct {
 	// The rest is set only for one that was not answered in full.
 	Cause Cause `json:"cause,omitempty"`
 	Stage Stage `json:"stage,omitempty"` // for one in flight, where it is known
+	// JustRead is set if the thread that read it before the signal may not have run again until after.
+	JustRead bool `json:"just_read,omitempty"`
 	// Reused is set if it was sent on a connection that had carried another.
 	Reused bool `json:"reused,omitempty"`
 }

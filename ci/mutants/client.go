@@ -14,6 +14,7 @@ var clientMutants = []mutant{
 	{"close-in-message", "probes/internal/clients/websocket/websocket.go", "if begun {", "if begun && false {", "probes/internal/clients", "closed within a message"},
 	{"no-message", "probes/internal/clients/grpc/grpc.go", "messages.whole == 0:", "messages.whole < 0:", "probes/internal/clients", "OK with no message"},
 	{"later-drop", "internal/judge/answers.go", "case fate.Timing == probes.Earlier:", "case fate.Timing != probes.InFlight:", "internal/judge", "later request that is reset"},
+	{"just-read", "internal/judge/answers.go", "c.outlivedHold = !endedInHold && ", "c.outlivedHold = endedInHold && ", "internal/judge", "just after their read"},
 	{"hollow-answer", "internal/judge/answers.go", "return c.IsHollow(fate)", "return false", "internal/judge", "an empty body"},
 	{"usual-error", "internal/judge/answers.go", "return !c.IsUsual(fate)", "return true", "internal/judge", "at their earlier rate"},
 	{"excess-of-errors", "internal/judge/answers.go", "< excessChance", "< 0", "internal/judge", "far more of them"},

@@ -154,6 +154,8 @@ type Control struct {
 	answers   *answers
 	format1   bool
 	wasKilled bool // by racewindow
+	// outlivedHold is set if the trial was aimed at a point, and the program then came to its own end.
+	outlivedHold bool
 }
 
 // ControlOf sets a client of the trial against all that is known of it.
@@ -175,6 +177,10 @@ func (m Model) ControlOf(t *probes.Trial, client probes.Client, ofRun Answers) C
 	}
 	life := (&History{Trial: t, Model: m}).LifeOf(client.Program)
 	c.wasKilled = life.AtKill != nil || life.KilledAsAsked()
+	if t.Aim != nil {
+		endedInHold := slices.ContainsFunc(life.Paused, func(hold probes.Span) bool { return hold.To-hold.From < t.Aim.Hold })
+		c.outlivedHold = !endedInHold && !life.diedOfSignal()
+	}
 	return c
 }
 
@@ -198,6 +204,8 @@ func (c Control) Lost(fate probes.Fate) bool {
 	case !Dropped(fate):
 		return c.IsHollow(fate)
 	case c.Streams && fate.Answer == probes.Errored && fate.Code != "": // trailers are a goodbye
+		return false
+	case fate.JustRead && c.outlivedHold: // the tracer kept its reader, so it counts as unread
 		return false
 	case c.wasKilled && fate.Timing != probes.InFlight && fate.Answer == probes.Reset && fate.Cause != probes.TimedOut:
 		return false // it was taken on in good faith, and the KILL is judged by other rules

@@ -84,6 +84,16 @@ var _ = Describe("Answers in the stop", func() {
 		Expect(dropped(requester, t).Outcome).To(Equal(judge.Kept))
 	})
 
+	DescribeTable("that the tracer may have kept just after their read", func(heldFor time.Duration, want judge.Outcome) {
+		t := answering(earlier(9, ok), inFlight(1, probes.Fate{Answer: probes.Reset, Stage: probes.Read, JustRead: true}))
+		t.Aim, t.Main().Trace.Hit = &probes.Aim{Hold: 20 * ms}, &probes.Hit{}
+		held(10*ms, 10*ms+heldFor)(t)
+		Expect(dropped(requester, t).Outcome).To(Equal(want))
+	},
+		Entry("count as unread", 21*ms, judge.Kept),
+		Entry("unless the program ended on top of the held thread", ms, judge.Broken),
+	)
+
 	It("are judged in a run of format 1 as they were then", func() {
 		t := answering(earlier(9, ok), inFlight(1, served(302, "")), later(1, reset))
 		Expect(dropped("format: 1\nexpect: {dropped_requests: 0}\n"+requester, t).Outcome).To(Equal(judge.Kept))

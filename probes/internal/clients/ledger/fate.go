@@ -49,28 +49,29 @@ func (e *entry) settle(stop probes.Span) {
 		e.Stage = e.attempt.stage
 	}
 	connectionEnded := e.Cause == probes.ByFIN || e.Cause == probes.ByReset
-	if e.Answer == probes.Reset && connectionEnded && !e.attempt.heard.Load() && e.wasRaced() {
-		e.Answer = probes.Raced
+	if e.Answer == probes.Reset && connectionEnded && !e.attempt.heard.Load() {
+		e.weighCrossing()
 	}
 }
 
-// wasRaced is for a request whose connection ended with no word in answer. The server has dropped it,
-// unless it had neither taken it on nor let it wait.
-func (e *entry) wasRaced() bool {
+// weighCrossing is for a request whose connection ended with no word in answer. The server has dropped
+// it, unless it had neither taken it on nor let it wait.
+func (e *entry) weighCrossing() {
 	l := e.attempt.link.Load()
 	switch {
 	case e.Reused && l.ClosedBefore(e.attempt.offset):
-		return true
-	case e.Timing == probes.Earlier: // no stop was there to race with
-		return e.Reused && !l.Record().HTTP2 && l.Record().Ended-e.at() <= crossing
+		e.Answer = probes.Raced
+	case e.Timing == probes.Earlier: // no stop was there to race with, but an idle connection may close at any time
+		if e.Reused && !l.Record().HTTP2 && l.Record().Ended-e.at() <= crossing {
+			e.Answer = probes.Raced
+		}
 	case e.Timing == probes.InFlight && l.Record().HTTP2: // which has GOAWAY to say what was not taken on
-		return false
 	case e.attempt.isOwed():
-		return false
+	case e.Stage == probes.Read && e.outlivedTarget:
+		e.JustRead = true
+	default: // of one that was just read, a server that lives on makes the same as of one that it reads later
+		e.Answer = probes.Raced
 	}
-	// A thread that had just read it may have been kept off its processor until after the signal. A
-	// server that lives on then turns it away, as it does one that it reads later.
-	return e.Stage != probes.Read || !e.outlivedTarget
 }
 
 // weighRefusal has a request count as refused that the stop turned away with a status, before any work.

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	lone      = "target: {command: x}\n"
-	requester = lone + "load: {http: 'http://localhost/'}\n"
+	plainTarget = "target: {command: x}\n"
+	requester   = plainTarget + "load: {http: 'http://localhost/'}\n"
 )
 
 func tallied(timing probes.Timing, count int, fate probes.Fate) probes.Tally {
@@ -110,7 +110,7 @@ var _ = Describe("Answers in the stop", func() {
 	It("cut a stream that gets an error before it begins", func() {
 		t := answering(inFlight(1, ok), inFlight(1, errored(500)))
 		t.Clients[0].Streams = true
-		Expect(rulingOn("cut_streams", surveyOf(lone+"load: {sse: 'http://localhost/'}").Judge(t)).Outcome).To(Equal(judge.Broken))
+		Expect(rulingOn("cut_streams", surveyOf(plainTarget+"load: {sse: 'http://localhost/'}").Judge(t)).Outcome).To(Equal(judge.Broken))
 	})
 })
 
@@ -119,7 +119,7 @@ var _ = DescribeTable("A command of the load, with no load_exit,", func(status i
 	t.Helpers = []probes.Helper{{
 		Key: "load.command", Ended: 20 * ms, Status: probes.Status{Code: status}, Output: []probes.OutputLine{{At: 15 * ms, Text: said}},
 	}}
-	Expect(rulingOn("load_exit", surveyOf(lone+"load: {command: x}").Judge(t)).Outcome).To(Equal(want))
+	Expect(rulingOn("load_exit", surveyOf(plainTarget+"load: {command: x}").Judge(t)).Outcome).To(Equal(want))
 },
 	Entry("may end well", 0, "", judge.Kept),
 	Entry("may be refused", 7, "curl: (7) Failed to connect to localhost port 80", judge.Kept),

@@ -83,6 +83,15 @@ work: {kept: {command: cat kept}}`)
 		Entry("and must serve it", 500, HaveField("Worst", ContainSubstring("was answered with 500"))),
 	)
 
+	DescribeTable("has a command of the load run again", func(second string, want OmegaMatcher) {
+		p := twoLives(": >open; up; rest", second+"; up; rest", `load: {command: sh -c 'test -e open && exec sleep 600'}
+restart: {watch: 0s, within: 1s}`)
+		Expect(run(p, "local", 1).Summary()).To(want)
+	},
+		Entry("which goes on", ":", Hold()),
+		Entry("which keeps failing", Label("slow"), "rm open", isUnsure("load.command kept failing")),
+	)
+
 	It("shows no until that only the first life did", func() {
 		p := twoLives("echo done; up; rest", "up; exit", untilDone)
 		Expect(run(p, "local", 1).Summary()).To(Violate("recovers"))

@@ -99,7 +99,9 @@ type Recovery struct {
 type Unserved struct {
 	Key     string `json:"key"`
 	Program string `json:"program,omitempty"`
-	Fate    Fate   `json:"fate"`
+	Fate    Fate   `json:"fate,omitzero"`
+	// Failure is set in its place for a command, and is how that ended.
+	Failure *Status `json:"failure,omitempty"`
 }
 
 // RecoveryOutcome is a way for that wait to end.

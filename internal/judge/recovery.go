@@ -102,6 +102,10 @@ func (l Life) recovery() Ruling {
 	if doubt := l.recoveryDoubt(awaited); doubt != "" {
 		return Unknown.Because(doubt)
 	}
+	if unserved := l.Recovery.Unserved; unserved != nil && unserved.Failure != nil {
+		return Suspect.Because(fmt.Sprintf("%s kept failing with %v in the second life; if it cannot be run twice, "+
+			"set expect.recovers to false", unserved.Key, unserved.Failure))
+	}
 	subject := "the second life"
 	if l.Stop.Name != "" {
 		subject += " of " + l.Stop.Name

@@ -76,6 +76,7 @@ var _ = Describe("A file that a tool reads and removes", func() {
 		Entry("safe under any other name", packs, judge.Kept, gone("a"), made("aside", "a")),
 		Entry("safe in a part of what stands for several", merges, judge.Kept, gone("a"), probes.FileState{Path: "all", End: holding("1"), Cut: true}),
 		Entry("lost if only a log is written", merges, judge.Broken, gone("a"), probes.FileState{Path: "x.log", End: holding("1"), Scratch: true}),
+		Entry("not judged if it was never opened", []probes.FileState{{Path: "a", Launch: holding("a")}, made("all", "1")}, judge.NotApplicable, gone("a")),
 		Entry("not judged if nothing is made of it", merges[:2], judge.NotApplicable, gone("a")),
 	)
 })

@@ -28,8 +28,9 @@ type Runner struct {
 	Launched func()
 	// Account returns the work as it stands.
 	Account func(context.Context) (*probes.Work, error)
-	// LoadAgain returns nil once every client has been served by the second lives.
-	LoadAgain func(context.Context) (*probes.Unserved, error)
+	// LoadAgain returns nil once every client has been served by the second lives. A command
+	// counts as served if it runs for span, and does not fail.
+	LoadAgain func(ctx context.Context, span time.Duration) (*probes.Unserved, error)
 
 	load      load
 	sequences map[life]*sequence

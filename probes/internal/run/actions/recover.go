@@ -29,7 +29,7 @@ var errNotRecovered = &program.Halt{Ending: probes.Complete}
 // recover waits for all that a restart asks of lives that are ready.
 func (s *sequence) recover(ctx context.Context, spec wire.Recover) error {
 	w := &watch{sequence: s, spec: spec, began: s.life.Now(), deadline: s.life.Record().Launched + spec.Within, fewest: math.MaxInt}
-	if err := w.serve(ctx, w.deadline); err != nil {
+	if err := w.serve(ctx, w.deadline, spec.Quiet); err != nil {
 		return err
 	}
 	until := s.life.Until()
@@ -122,10 +122,10 @@ type watch struct {
 }
 
 // serve waits until the lives have served the load again.
-func (w *watch) serve(ctx context.Context, deadline time.Duration) error {
+func (w *watch) serve(ctx context.Context, deadline, span time.Duration) error {
 	inTime, cancel := context.WithTimeout(ctx, max(deadline-w.life.Now(), leastToServe))
 	defer cancel()
-	unserved, err := w.LoadAgain(inTime)
+	unserved, err := w.LoadAgain(inTime, span)
 	if err = cmp.Or(context.Cause(ctx), err); err != nil || unserved == nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func (w *watch) serve(ctx context.Context, deadline time.Duration) error {
 	called := w.sequences[life{unserved.Program, w.life.Number()}].life
 	w.conclude(called, probes.Stuck).Unserved = unserved
 	if !hasEnded(called) {
-		called.Kill(unserved.Fate.Answer != probes.Errored) // one that answers does not hang
+		called.Kill(unserved.Fate.Answer == probes.Unsure) // only one that leaves a request open may hang
 	}
 	return errNotRecovered
 }
@@ -161,7 +161,7 @@ func (w *watch) isOver(ctx context.Context) (bool, error) {
 	if w.spec.Watch < leastToServe {
 		return true, nil
 	}
-	return true, w.serve(ctx, now+w.spec.Within) // it may have gone wrong since
+	return true, w.serve(ctx, now+w.spec.Within, leastToServe) // it may have gone wrong since
 }
 
 func (w *watch) readAccount(ctx context.Context) error {

@@ -10,4 +10,5 @@ target:
   setup: git init --quiet . && echo 1 > file && git add file && git commit --quiet --message first && echo 2 > file
 stop: {as: ctrl-c, grace: 2s}
 restart: true
-expect: {check: git fsck --strict}
+# COMMIT_EDITMSG is rewritten in place, and is only a draft.
+expect: {check: git fsck --strict, intact: []}

@@ -83,7 +83,7 @@ func (s *search) changes() (changes wire.Changes) {
 	}
 	folders := map[string]bool{}
 	s.eachFile(func(name string) {
-		if s.before[name] == (stamp{}) {
+		if s.before[name] == (stamp{}) && isRegular(name) { // a device may be mounted on it
 			folders[filepath.Dir(name)] = true
 		}
 	})

@@ -30,6 +30,10 @@ func find(tool string) error {
 	case "docker":
 		return exec.Command("docker", "version").Run()
 	}
+	if filepath.IsAbs(tool) { // it may be a library
+		_, err := os.Stat(tool)
+		return err
+	}
 	for _, folder := range filepath.SplitList(Path) { // an ordinary user's own PATH has no sbin
 		if _, err := exec.LookPath(filepath.Join(folder, tool)); err == nil {
 			return nil

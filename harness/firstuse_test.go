@@ -45,6 +45,27 @@ until [[ $stop ]]; do : >"jobs/$((++n)).start"; sleep 0.02; : >"out/$n.done"; do
 		Expect(p.Run("init", "--", "true")).To(refusal("exists already", "-o"))
 	})
 
+	It("drafts a load for a port that opens long after another, and finds what is dropped there", Label("slow"), func() {
+		asuser.Need("node")
+		p := asuser.New(asuser.Files{"app.js": `const serve = (port, ms) =>
+  require('node:http').createServer((request, response) => setTimeout(() => response.end(), ms)).listen(port);
+serve(9100, 0); serve(0, 0); setTimeout(() => serve(8080, 400), 600);`})
+		Expect(p.Run("init", "--runtime", "local", "--", "node", "app.js").Status).To(BeZero())
+		Expect(asuser.Must(scenarios.Load(p.Path("racewindow.yaml"))).Load.Clients).To(HaveExactElements(
+			HaveField("HTTP", "http://localhost:9100/"), HaveField("HTTP", "http://localhost:8080/")))
+		Expect(p.Run("run", "--runtime", "local", "-n", "2").Summary()).To(Violate("dropped_requests"))
+	})
+
+	It("says that the stops hung, and drafts a scenario in which they do", Label("slow"), func() {
+		p := asuser.New(asuser.Files{"app.py": `import signal, sys, threading, time
+signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+print("started", flush=True); time.sleep(0.8)
+threading.Thread(target=time.sleep, args=[600]).start(); time.sleep(600)`})
+		result := p.Run("init", "--runtime", "local", "--grace", "300ms", "--", "python3", "app.py")
+		Expect(result.Stderr).To(ContainSubstring("went wrong while it was watched: exit_within"))
+		Expect(p.Run("run", "--runtime", "local", "-n", "2").Summary().Violations).To(Equal(map[scenarios.Rule]int{"exit_within": 2}))
+	})
+
 	It("pairs start and done markers in an output too long to keep whole", func() {
 		p := asuser.New(asuser.Files{"app.py": python + `
 for n in range(100): say("begin job %d" % n); touch("%d.done" % n)

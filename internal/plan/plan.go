@@ -103,12 +103,11 @@ func (t Template) Control(delay time.Duration) Trial {
 
 // Diagnosis says how a trial is to differ so that it shows what the target does.
 type Diagnosis struct {
-	Delay       time.Duration
-	ReadyLimit  time.Duration // the longest wait for ready; 0 keeps the scenario's
-	GraceLimit  time.Duration // likewise, for the grace
-	ReadyAtExec bool
-	Forks       bool // record who wrote each start marker
-	Terminal    bool // give the target one, on which it does not buffer its lines
+	Delay      time.Duration
+	ReadyLimit time.Duration // the longest wait for ready; 0 keeps the scenario's
+	GraceLimit time.Duration // likewise, for the grace
+	Forks      bool          // record who wrote each start marker
+	Terminal   bool          // give the target one, on which it does not buffer its lines
 }
 
 // Diagnostic returns a trial that records the target's activity, and that no
@@ -141,7 +140,6 @@ func (t Template) Settled(d Diagnosis) Trial {
 func (t Template) changedBy(d Diagnosis) Template {
 	t = t.clone()
 	lead := t.leadLaunch()
-	lead.ReadyAtExec = lead.ReadyAtExec || d.ReadyAtExec
 	t.Base.Programs = slices.Clone(t.Base.Programs)
 	for i, p := range t.Base.Programs {
 		t.Base.Programs[i].TTY = p.TTY || d.Terminal

@@ -67,6 +67,12 @@ var _ = Describe("report", func() {
 		Entry("that need what was not recorded", "hook", "unheard", "{leftovers: [app.lock]}", 3),
 	)
 
+	It("judges a run of format 1 by today's defaults only if it is given a scenario", func() {
+		own := filepath.Join(asuser.Released("dc96838", "programs-quit"), "scenario.yaml")
+		Expect(report("programs-quit").Status).To(Equal(3))
+		Expect(report("programs-quit", "--scenario", own).Stdout).To(ContainSubstring("VIOLATED: 2 of 3 trials broke exit"))
+	})
+
 	It("refuses a scenario that differs in what is run, with the keys and the next step", func() {
 		files := asuser.Files{"other.yaml": "target: {command: sh app.sh orphans}\nstop: {signal: INT, again: 5ms}"}
 		Expect(racewindow(files, "report", asuser.Released("dc96838", "orphans"), "--scenario", "other.yaml")).To(refusal(

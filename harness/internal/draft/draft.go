@@ -9,46 +9,36 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/harness/internal/session"
-	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/internal/store"
-	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/scenarios"
-)
-
-const (
-	watches = 3
-	runFor  = 500 * time.Millisecond
-	waitFor = 3 * time.Second // for the target to go idle, and to exit
 )
 
 // ErrUnfit is a target that could not be watched.
 var ErrUnfit = errors.New("no scenario was written")
 
-// observed is what the draft is made from.
-type observed struct {
-	trials    []*probes.Trial
-	cwd       string
-	neverIdle bool
-	finishes  bool // it ended well by itself, so there are no trials
-	ports     []wire.Port
-}
-
 // Write returns a scenario for a file in folder. What the given one says stands in it, in
 // place of any guess.
 func Write(ctx context.Context, given *scenarios.Scenario, runtime, folder string, log func(string)) (string, error) {
 	// It is watched under the first of its stoppers.
-	config := session.Config{Scenario: given.Variants()[0], Runtime: runtime, Sides: []store.Side{{}}, Log: log}
+	config := session.Config{Scenario: given.Variants()[0], Runtime: runtime, Sides: []store.Side{{}}, Undisturbed: true, Log: log}
 	group, err := session.Open(ctx, config)
 	if err != nil {
 		return "", err
 	}
 	defer group.Close()
 	log(fmt.Sprintf("looking for its ports, and watching %d starts and stops", watches))
-	seen, err := observe(ctx, group.Sessions[0], given.Ready != nil)
+	seen, err := observe(ctx, group.Sessions[0])
 	if err != nil {
 		return "", err
 	}
+	for _, fault := range seen.faults {
+		log("it went wrong while it was watched: " + fault)
+	}
+	return seen.draft(given, folder)
+}
+
+func (seen observed) draft(given *scenarios.Scenario, folder string) (string, error) {
 	file, err := newSheet(given, folder)
 	if err != nil {
 		return "", err
@@ -58,48 +48,18 @@ func Write(ctx context.Context, given *scenarios.Scenario, runtime, folder strin
 		from = "a run to its end"
 		file.guessFinishing()
 	} else {
-		file.guessServing(seen.ports)
-		file.guessWork(seen)
-		file.guessEnding(seen.trials)
+		g := guess(seen)
+		file.guessReady(seen, g)
+		file.guessLoad(seen.ports)
+		file.guessWork(g)
 	}
-	text := fmt.Sprintf("# Drafted by racewindow init from %s. Check each guess.\n%s", from, file)
+	text := fmt.Sprintf("# Drafted by racewindow init from %s. Check each guess.\n", from)
+	for _, fault := range seen.faults {
+		text += "# It went wrong while it was watched: " + fault + "\n"
+	}
+	text += file.String()
 	_, err = scenarios.Parse("the draft", []byte(text))
 	return text, err
-}
-
-func observe(ctx context.Context, s *session.Session, readyIsGiven bool) (seen observed, err error) {
-	answers, err := s.Inquire(ctx, wire.Inquiry{Ports: true})
-	if err != nil {
-		return seen, s.Explain(err)
-	}
-	watch := plan.Diagnosis{Delay: runFor, GraceLimit: waitFor}
-	if !readyIsGiven { // it may go idle long before it listens
-		watch.ReadyLimit = waitFor
-		watch.Delay += answers.Listening
-	}
-	for len(seen.trials) < watches {
-		trial, err := s.Run(ctx, s.Template.Diagnostic(watch))
-		switch {
-		case err != nil:
-			return seen, s.Explain(err)
-		case trial.Ending == probes.NeverReady && !readyIsGiven: // it is always busy
-			watch.ReadyAtExec = true
-		case trial.Ending == probes.ExitedEarly && *trial.Main().Exit == probes.Status{} && !readyIsGiven:
-			return observed{finishes: true}, nil
-		case trial.Ending != probes.Complete:
-			problem := s.Model.Unfitness(trial)
-			for _, line := range trial.Main().Output {
-				problem += "\n  " + line.Text
-			}
-			return seen, fmt.Errorf("%w, as %s", ErrUnfit, problem)
-		default:
-			seen.trials = append(seen.trials, trial)
-		}
-	}
-	seen.cwd = s.Template.Base.Shell.Cwd
-	seen.neverIdle = watch.ReadyAtExec
-	seen.ports = answers.Ports
-	return seen, nil
 }
 
 func (s *sheet) guessFinishing() {
@@ -111,14 +71,29 @@ func (s *sheet) guessFinishing() {
 	s.guess("expect.intact", suggestion{"[{replaced: true}]", "no file that it replaces may be left half written"})
 }
 
-func (s *sheet) guessWork(seen observed) {
-	g := guess(seen.trials, seen.cwd)
-	s.guess("ready", g.ready)
-	if seen.neverIdle && !s.has("ready") {
-		s.guess("ready", suggestion{`{exec: "."}`, "it never went idle, so time counts from its launch"})
-		s.guess("stop.delay", suggestion{"500ms..520ms", "long enough for it to start"})
+// guessReady drafts when the target is up. If a stop went wrong, it has the stops come when that did.
+func (s *sheet) guessReady(seen observed, g guesses) {
+	ready, after := g.ready, g.readyAfter
+	if len(seen.ports) > 0 {
+		// Clients wait for their first answer, so under load a port may open before the program is up.
+		isLoaded := s.has("load") || slices.ContainsFunc(seen.ports, func(p wire.Port) bool { return p.Load != nil })
+		if bound, _ := seen.boundAfter(seen.ports[len(seen.ports)-1]); isLoaded || bound >= -noticing {
+			ready, after = readyToServe(seen.ports), bound
+		}
 	}
-	s.hint("ready", suggestion{"{line: listening}", "nothing looked like readiness; it counts as ready when idle"})
+	if s.has("ready") {
+		after = 0
+	}
+	s.guess("ready", ready)
+	s.hint("ready", suggestion{"{line: listening}", "nothing showed when it was up; racewindow finds that out"})
+	if len(seen.faults) > 0 {
+		const step, spread = 10 * time.Millisecond, 100 * time.Millisecond
+		delay := max(0, runFor-after).Round(step)
+		s.guess("stop.delay", suggestion{fmt.Sprintf("%v..%v", delay, delay+spread), "as late as the stops that went wrong"})
+	}
+}
+
+func (s *sheet) guessWork(g guesses) {
 	s.guess("sentinel", g.sentinel)
 	s.hint("sentinel", suggestion{"{file: stopping}", "nothing showed that it was stopping"})
 	if !s.has("workers.start") { // or the guessed end might be that of another start
@@ -136,20 +111,5 @@ func (s *sheet) guessWork(seen observed) {
 	}
 	if len(g.locks) > 0 {
 		s.guess("expect.leftovers", suggestion{quote(g.locks), "these look like lock or pid files"})
-	}
-}
-
-func (s *sheet) guessEnding(trials []*probes.Trial) {
-	s.add(entry{key: "expect.orphans", value: "0"})
-	var endings []string
-	for _, t := range trials {
-		if ending := scenarios.Ending(*t.Main().Exit).String(); t.Main().AtKill == nil && !slices.Contains(endings, ending) {
-			endings = append(endings, ending)
-		}
-	}
-	if len(endings) > 0 {
-		s.guess("expect.exit", suggestion{list(endings), "how it ended"})
-	} else {
-		s.guess("expect.exit_within", suggestion{waitFor.String(), "it had not ended by then, and was killed"})
 	}
 }

@@ -17,6 +17,7 @@ import (
 // guesses is what the watched trials suggest.
 type guesses struct {
 	ready, sentinel, start, done suggestion
+	readyAfter                   time.Duration // how long after the program was up that came
 	firstStart                   time.Duration // how long after ready a few workers have started
 	locks                        []string
 }
@@ -24,16 +25,17 @@ type guesses struct {
 // suggestion is a value in YAML, or none, with the reason for it.
 type suggestion struct{ value, why string }
 
-// candidate is a kind of thing that the target did: a file it made, a line it printed, a port it bound.
+// candidate is a kind of thing that the target did: a file it made, or a line it printed.
 type candidate struct {
 	kind    evidence.Name
-	pattern string // a glob with {id}, a regexp with a group named id, or a port
+	pattern string // a glob with {id}, or a regexp with a group named id
 	words   string // what to look for hints in
 
 	trials map[int]bool
 	ids    map[string]bool
 	before map[int]bool    // the trials in which it came before the signal
 	times  []time.Duration // in the first trial, from ready
+	whenUp bool            // in some trial it came as the program got ready, or later
 }
 
 var (
@@ -44,14 +46,21 @@ var (
 	stopWords  = regexp.MustCompile(`(?i)stop|shut|drain|term|quit|clos|exit|halt`)
 	startWords = regexp.MustCompile(`(?i)start|begin|spawn|launch|running|dispatch|claim|took|process`)
 	doneWords  = regexp.MustCompile(`(?i)done|finish|complete|\bend|result|\bout`)
-	lockNames  = regexp.MustCompile(`(?i)(^|[._-])(lock|lck|pid)$`)
+	// trouble matches a line that tells of a fault, or is indented as the frames of a traceback are.
+	trouble   = regexp.MustCompile(`(?i)^\s|traceback|exception|error|panic|fatal|fail|warn|goroutine|caused by|\.\w+:\d+$`)
+	lockNames = regexp.MustCompile(`(?i)(^|[._-])(lock|lck|pid)$`)
 )
 
-// leastFamily is how many ids make a series of markers.
-const leastFamily = 3
+const (
+	// leastFamily is how many ids make a series of markers.
+	leastFamily = 3
+	// noticing is how long after a program is up a traced trial may count it as ready.
+	noticing = 30 * time.Millisecond
+)
 
-func guess(trials []*probes.Trial, cwd string) (g guesses) {
-	candidates := slices.DeleteFunc(collect(trials, cwd), func(c *candidate) bool { return len(c.trials) < len(trials) })
+func guess(seen observed) (g guesses) {
+	trials := seen.trials
+	candidates := slices.DeleteFunc(collect(trials, seen.cwd), func(c *candidate) bool { return len(c.trials) < len(trials) })
 	pick := func(hint *regexp.Regexp, needHint bool, fits func(*candidate) bool) *candidate {
 		var first *candidate
 		for _, c := range candidates {
@@ -68,17 +77,22 @@ func guess(trials []*probes.Trial, cwd string) (g guesses) {
 		return first
 	}
 	series := func(c *candidate) bool { return len(c.times) >= leastFamily && len(c.ids) >= leastFamily }
-	once := func(c *candidate) bool { return len(c.times) == 1 && len(c.before) == len(trials) }
+	announcement := func(c *candidate) bool { return len(c.times) == 1 && len(c.before) == len(trials) && c.whenUp }
 
-	port := func(c *candidate) bool { return c.kind == evidence.TCP }
-	announcement := func(c *candidate) bool { return once(c) && !port(c) }
-	onlyAfterSignal := func(c *candidate) bool { return len(c.before) == 0 && !series(c) && !port(c) }
+	onlyAfterSignal := func(c *candidate) bool { return len(c.before) == 0 && !series(c) }
 	seriesNotOfEnds := func(c *candidate) bool { return series(c) && !doneWords.MatchString(c.words) }
 
-	ready := cmp.Or(pick(readyWords, true, announcement), pick(readyWords, false, port))
-	g.ready = ready.suggest(false, "it came once, before the signal, and looks like readiness")
-	g.sentinel = pick(stopWords, false, onlyAfterSignal).
-		suggest(false, "it came after the signal every time, and never before")
+	ready := pick(readyWords, true, announcement)
+	g.ready = ready.suggest(false, "it came once, when the program was up, and looks like readiness")
+	if ready != nil {
+		g.readyAfter = ready.times[0]
+	}
+	// What a program leaves as it dies is no sign that it is stopping.
+	diedBadly := func(t *probes.Trial) bool { return t.Main().AtKill == nil && *t.Main().Exit != probes.Status{} }
+	if len(seen.faults) == 0 || !slices.ContainsFunc(trials, diedBadly) {
+		g.sentinel = pick(stopWords, false, onlyAfterSignal).
+			suggest(false, "it came after the signal every time, and never before")
+	}
 	start := cmp.Or(pick(startWords, true, series), pick(startWords, false, seriesNotOfEnds))
 	if start != nil {
 		g.start = start.suggest(true, fmt.Sprintf("one for each of %d ids", len(start.ids)))
@@ -101,11 +115,8 @@ func guess(trials []*probes.Trial, cwd string) (g guesses) {
 }
 
 func (c *candidate) suggest(withID bool, why string) suggestion {
-	switch {
-	case c == nil:
+	if c == nil {
 		return suggestion{}
-	case c.kind == evidence.TCP:
-		return suggestion{"{tcp: " + c.pattern + "}", "it binds this port"}
 	}
 	pattern := c.pattern
 	if !withID {
@@ -134,6 +145,7 @@ func collect(trials []*probes.Trial, cwd string) (candidates []*candidate) {
 				candidates = append(candidates, c)
 			}
 			c.trials[i], c.ids[id] = true, true
+			c.whenUp = c.whenUp || at >= ready.At-noticing
 			if at < signal.At {
 				c.before[i] = true
 			}
@@ -144,8 +156,6 @@ func collect(trials []*probes.Trial, cwd string) (candidates []*candidate) {
 		for _, touch := range t.Trace().Activity.Touches {
 			name := strings.TrimPrefix(touch.Path, cwd+"/")
 			switch {
-			case touch.Action == probes.Bound && touch.Path != "" && touch.Path != "0":
-				note(evidence.TCP, touch.Path, "", "", touch.First)
 			case isIncidental(name):
 			case touch.Action == probes.Created, touch.Action == probes.MadeDir && lockNames.MatchString(name):
 				glob, id := fileShape(name, stable)
@@ -157,7 +167,7 @@ func collect(trials []*probes.Trial, cwd string) (candidates []*candidate) {
 			otherTime := func(l probes.OutputLine) bool { return l.Stream == line.Stream && l.At != line.At }
 			allAtOnce := len(t.Main().Output) > leastFamily && !slices.ContainsFunc(t.Main().Output, otherTime)
 			burst := line.At > signal.At && allAtOnce
-			if text := strings.TrimSpace(line.Text); text != "" && !burst {
+			if text := strings.TrimSpace(line.Text); text != "" && !burst && !trouble.MatchString(line.Text) {
 				pattern, id := lineShape(text)
 				note(evidence.Line, pattern, text, id, line.At)
 			}

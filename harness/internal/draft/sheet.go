@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -23,7 +24,7 @@ type sheet struct{ entries []entry }
 
 // entry is one line.
 type entry struct {
-	key     string // at the top level, or one below, as in "stop.delay"
+	key     string // at the top level, or one below, as in "stop.delay" or, in a list, "load.0"
 	value   string // in YAML, on one line
 	comment string
 	isHint  bool // it is commented out
@@ -117,6 +118,30 @@ func (s *sheet) guess(key string, g suggestion) {
 	s.add(entry{key: key, value: g.value, comment: "guess: " + g.why})
 }
 
+// keyed is a suggestion for one key of a mapping.
+type keyed struct {
+	key string
+	suggestion
+}
+
+// guessKeys fills in a section with a line for each key, or an item of a list with one line for all.
+func (s *sheet) guessKeys(key string, keys []keyed) {
+	var pairs []string
+	for _, k := range keys {
+		pairs = append(pairs, k.key+": "+k.value)
+		if !isItem(key) {
+			s.guess(key+"."+k.key, k.suggestion)
+		}
+	}
+	if isItem(key) {
+		s.guess(key, suggestion{"{" + strings.Join(pairs, ", ") + "}", keys[0].why})
+	}
+}
+
+func isItem(key string) bool {
+	return strings.HasPrefix(key, "load.") && unicode.IsDigit(rune(key[len(key)-1]))
+}
+
 // hint shows a key that has no value, for the user to fill in.
 func (s *sheet) hint(key string, g suggestion) {
 	s.add(entry{key: key, value: g.value, comment: g.why, isHint: true})
@@ -150,6 +175,9 @@ func (e entry) line(indent, name string) string {
 		indent += "# "
 	}
 	line := indent + name + ": " + e.value
+	if isItem(e.key) {
+		line = indent + "- " + e.value
+	}
 	if e.comment != "" {
 		line = fmt.Sprintf("%-44s # %s", line, e.comment)
 	}

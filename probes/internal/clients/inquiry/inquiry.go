@@ -24,7 +24,7 @@ const (
 	// longestStart is how long a target that keeps busy has to open a port.
 	longestStart = 15 * time.Second
 	// longestSleep is how long one that does not has.
-	longestSleep = 1500 * time.Millisecond
+	longestSleep = 2 * time.Second
 	lookInterval = 5 * time.Millisecond
 	// answerWait is how long a trial call is waited for. The handler may well take longer.
 	answerWait     = time.Second

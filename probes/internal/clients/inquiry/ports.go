@@ -19,9 +19,7 @@ import (
 )
 
 const (
-	mostPorts = 4
-	// otherPorts is how long a target that has opened one port has to open the rest.
-	otherPorts = 200 * time.Millisecond
+	mostPorts = 16 // as a load has clients
 	// firstAnswer is how long a server that has just started has to answer at all.
 	firstAnswer = 3 * time.Second
 	healthCheck = "/grpc.health.v1.Health/Check"
@@ -33,15 +31,25 @@ var grpcsOwn = regexp.MustCompile(`^grpc\.(health|reflection|channelz)\.`)
 // readyPaths are where servers commonly tell of their readiness.
 var readyPaths = []string{"/readyz", "/ready", "/actuator/health", "/healthz", "/health"}
 
+// describePorts lists them in the order in which they opened. Each has as long to open as the
+// first, since a program may serve its metrics long before it serves its users.
 func (q inquirer) describePorts(ctx context.Context, answers *wire.Answers) {
-	if !q.await(ctx, func() bool { return len(q.target.ListeningPorts()) > 0 }) {
-		return
+	var opened []int
+	opensMore := func() bool {
+		more := slices.DeleteFunc(q.target.ListeningPorts(), func(number int) bool { return slices.Contains(opened, number) })
+		opened = append(opened, more...)
+		return len(more) > 0
 	}
-	answers.Listening = q.setting.Trial.Now()
-	time.Sleep(otherPorts)
+	for len(opened) < mostPorts {
+		if !q.await(ctx, opensMore) {
+			break
+		}
+	}
 	open := q.target.ListeningPorts()
-	for _, number := range open[:min(len(open), mostPorts)] {
-		answers.Ports = append(answers.Ports, q.describe(ctx, number))
+	for _, number := range opened[:min(len(opened), mostPorts)] {
+		if slices.Contains(open, number) {
+			answers.Ports = append(answers.Ports, q.describe(ctx, number))
+		}
 	}
 }
 
@@ -109,7 +117,7 @@ func (s server) describe(ctx context.Context) wire.Port {
 	if ready != "" {
 		port.ReadyURL = s.origin + ready
 	}
-	switch root := s.try(ctx, probes.ProtocolHTTP, "/", answerWait); {
+	switch root := s.try(ctx, probes.ProtocolHTTP, "/", firstAnswer); {
 	case root.Answer == probes.Served:
 		port.Load = s.client(probes.ProtocolHTTP, "/").Calls
 	case root.Answer == probes.Unsure && root.Status == http.StatusOK: // it began, and goes on

@@ -107,6 +107,8 @@ func (x side) moment() string {
 		return "at the point of a saved case"
 	case !x.Model.Outline.IsLone() && x.SpansRun():
 		return "anywhere from when all were ready to their own exit"
+	case x.Requests != nil && !x.Model.Format1 && !x.SpansRun():
+		return fmt.Sprintf("%v after the first served answer", delay)
 	case !x.Model.Outline.IsLone():
 		return fmt.Sprintf("%v after all were ready", delay)
 	case x.SpansRun():

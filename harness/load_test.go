@@ -48,7 +48,7 @@ c = second(); signal.sigwait([signal.SIGTERM]); server.close(); c.sendall(OK)`,
 		p := script(idle, "load: {command: bash load.sh}\n"+whenBusy+"expect: {check: '! cat errors >&2'}")
 		p.Write(asuser.Files{"load.sh": `trap 'sleep 0.1; echo 16 of 62 writes lost | tee errors; exit 4' TERM; : >busy; while :; do sleep 0.01; done`})
 		result := run(p, "local", 1)
-		Expect(result.Summary()).To(And(Violate("check"), lacks("helper-failed")))
+		Expect(result.Summary()).To(Violate("check"))
 		Expect(result.Stdout).To(And(
 			ContainSubstring("check: the check failed: 16 of 62 writes lost"),
 			MatchRegexp(`ms  load +16 of 62 writes lost`),
@@ -63,6 +63,12 @@ c = second(); signal.sigwait([signal.SIGTERM]); server.close(); c.sendall(OK)`,
 		Entry("with a failure of its own", "trap 'exit 4' TERM; ", Violate("load_exit")),
 		Entry("of racewindow's TERM", "", Hold()),
 	)
+
+	It("does not hold if a command fails in the stop, and nothing says that it may", func() {
+		p := script(idle, "load: {command: bash load.sh}\n"+whenBusy)
+		p.Write(asuser.Files{"load.sh": `trap 'exit 4' TERM; : >busy; while :; do sleep 0.01; done`})
+		Expect(run(p, "local", 1).Summary()).To(And(BeInconclusive(), lacks("rule-suspect")))
+	})
 
 	It("leaves a command time to act on the target's last answer", func() {
 		p := script(`trap ': >answer; exit' TERM; : >start-1`+idle,

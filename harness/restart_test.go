@@ -78,6 +78,7 @@ work: {kept: {command: cat kept}}`)
 		Expect(summary.Rules).To(ContainElement(And(HaveField("Rule", BeEquivalentTo("recovers")), want)))
 		Expect(summary.Rules).To(ContainElement(And(HaveField("Rule", BeEquivalentTo("lost")), HaveField("Tested", 1))))
 		Expect(summary.Work.Doubled.Total).To(BeZero())
+		Expect(summary.Work.Kept).To(BeNumerically(">=", 1000+summary.Work.Accepted))
 	},
 		Entry("with ids that neither the test data nor the first life had", 200, And(HaveField("Tested", 1), HaveField("Broken", 0))),
 		Entry("and must serve it", 500, HaveField("Worst", ContainSubstring("was answered with 500"))),

@@ -80,7 +80,7 @@ var _ = Describe("A program that finishes", func() {
 	})
 
 	DescribeTable("has the files that it replaces checked, in a run of a scenario file", func(body, rest string, want OmegaMatcher) {
-		p := tool(body, "ready: {line: ^up}\nstop: {signal: KILL, delay: 0s}\n"+rest)
+		p := tool(body, "ready: {line: ^up}\nstop: {to: group, delay: 0s}\n"+rest)
 		p.Write(asuser.Files{"app.log": "old\n"})
 		Expect(run(p, "local", 1, "--set", "target.finishes=true").Summary()).To(want)
 	},
@@ -134,7 +134,7 @@ var _ = Describe("A sweep with no scenario", func() {
 	DescribeTable("follows a file that is removed to what is made in its place", func(body string, want OmegaMatcher) {
 		// The stop comes in the pause, which an undisturbed run goes through.
 		const pause = "pause() { echo up; sleep 0.1; }; "
-		p := tool(pause+body, "ready: {line: ^up}\nstop: {signal: KILL, delay: 0s}")
+		p := tool(pause+body, "ready: {line: ^up}\nstop: {to: group, delay: 0s}")
 		Expect(run(p, "local", 1, "--set", "target.finishes=true").Summary()).To(want)
 	}, Label("slow"),
 		Entry("which comes too late", `read x <state; rm state; pause; echo "<$x>" >out`, breaks("intact", "state was lost: out")),

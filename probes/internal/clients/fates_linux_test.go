@@ -56,7 +56,7 @@ var _ = Describe("The fate of a request", func() {
 		operations := s.Ledger.Close(0).Operations
 		return operations[len(operations)-1].Fate
 	}
-	asleep, starved, held := proc.Activity{}, proc.Activity{Busy: true}, proc.Activity{Stopped: 1}
+	asleep, starved, held := proc.Activity{}, proc.Activity{Busy: 1}, proc.Activity{Stopped: 1}
 
 	DescribeTable("in the listener's queue when that closes", func(wait time.Duration, server proc.Activity, want probes.Answer) {
 		w.activity.Store(&server)
@@ -215,7 +215,8 @@ var _ = Describe("A program's own time", func() {
 	},
 		Entry("is all of its sleep", proc.Activity{}, 10*ms),
 		Entry("but no wait for a processor", proc.Activity{Ran: ms, Queued: 6 * ms}, 4*ms),
-		Entry("is only what it computed, while it may still be waiting", proc.Activity{Ran: 3 * ms, Busy: true}, 3*ms),
+		Entry("is only what it computed, while it may still be waiting", proc.Activity{Ran: 3 * ms, Busy: 1}, 3*ms),
+		Entry("shared among the threads that would run at once", proc.Activity{Ran: 6 * ms, Busy: 3}, 2*ms),
 		Entry("less what tracing cost", proc.Activity{Ran: 3 * ms, Tracing: 2 * ms}, ms),
 		Entry("and none under a hold", proc.Activity{Ran: 3 * ms, Stopped: 1}, 0*ms),
 	)
@@ -224,6 +225,6 @@ var _ = Describe("A program's own time", func() {
 		procs := must(proc.Open())
 		defer procs.Close()
 		Expect(procs.Activity([]int{os.Getpid()})).To(And(
-			HaveField("Busy", true), HaveField("Stopped", 0), HaveField("Ran", BeNumerically(">", 0))))
+			HaveField("Busy", BeNumerically(">", 0)), HaveField("Stopped", 0), HaveField("Ran", BeNumerically(">", 0))))
 	})
 })

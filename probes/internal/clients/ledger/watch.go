@@ -137,7 +137,7 @@ func (l *Ledger) noteStages() {
 		case a.link.Load().IsAmong(activity().Reading): // only racewindow keeps it from going on
 			stages[i] = probes.Unread
 		default:
-			inHand = !activity().Busy && activity().Stopped <= 1 // the thread at a point, and none that waits behind it
+			inHand = activity().Busy == 0 && activity().Stopped <= 1 // the thread at a point, and none that waits behind it
 		}
 		l.mu.Lock()
 		a.stage, a.inHand = stages[i], inHand

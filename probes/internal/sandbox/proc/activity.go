@@ -17,8 +17,8 @@ type Activity struct {
 	// Ran and Queued are how long they have had a processor, and have waited for one, so far. A wait
 	// that is still going on is not yet counted.
 	Ran, Queued time.Duration
-	Busy        bool // one runs, or waits for the machine
-	Stopped     int  // those that a tracer or STOP keeps
+	Busy        int // those that run, or wait for the machine
+	Stopped     int // those that a tracer or STOP keeps
 	// Reading is the inodes of the files in whose read a thread is stopped.
 	Reading []uint64
 
@@ -34,12 +34,14 @@ func (p FS) Activity(pids []int) (a Activity) {
 			stat := p.read(pid, task+"/stat")
 			switch state, _, _ := strings.Cut(strings.TrimSpace(stat[strings.LastIndexByte(stat, ')')+1:]), " "); state {
 			case "R", "D":
-				a.Busy = true
+				a.Busy++
 			case "t", "T":
 				a.Stopped++
 				a.Reading = append(a.Reading, p.fileBeingRead(pid, task)...)
 			default:
-				a.Busy = a.Busy || p.IsKeptWaiting(tid)
+				if p.IsKeptWaiting(tid) {
+					a.Busy++
+				}
 			}
 			var ran, queued time.Duration
 			_, _ = fmt.Sscan(p.read(pid, task+"/schedstat"), &ran, &queued) // the thread may have ended
@@ -62,18 +64,19 @@ func (p FS) fileBeingRead(pid int, task string) []uint64 {
 }
 
 // IsAsleep reports whether every thread sleeps of its own accord.
-func (a Activity) IsAsleep() bool { return !a.Busy && a.Stopped == 0 }
+func (a Activity) IsAsleep() bool { return a.Busy == 0 && a.Stopped == 0 }
 
 // OwnTime returns how much of the time since an earlier look was, at the least, the program's own: that
 // in which it computed or slept, and was not kept waiting by the machine or by racewindow.
 func (a Activity) OwnTime(earlier Activity, passed time.Duration) time.Duration {
 	// A stop costs the program about as much as it costs the tracer.
 	tracing := a.Tracing - earlier.Tracing
-	computed := min(passed, max(0, a.Ran-earlier.Ran-tracing))
+	// Threads that would run side by side on an idle machine get on only by their share.
+	computed := min(passed, max(0, a.Ran-earlier.Ran-tracing)/time.Duration(max(1, a.Busy, earlier.Busy)))
 	switch {
 	case a.Stopped > 0, earlier.Stopped > 0:
 		return 0
-	case a.Busy, tracing > 0 && a.Ran != earlier.Ran:
+	case a.Busy > 0, tracing > 0 && a.Ran != earlier.Ran:
 		return computed
 	default:
 		return max(computed, passed-max(0, a.Queued-earlier.Queued))

@@ -76,7 +76,7 @@ stopped(); os.write(give, b"x"); os.wait()`, "workers: {start: 'start-{id}', dat
 		Entry("if its panic goes to a file", `os.dup2(os.open("err", os.O_CREAT | os.O_WRONLY), 2); stopped(); os.write(2, b"panic: oh\n"); os._exit(2)`,
 			"", Violate("crashes"), "panic: oh"),
 		Entry("if it ends as after a panic that cannot be read", `os.dup2(os.open(os.devnull, os.O_WRONLY), 2); stopped(); os._exit(2)`,
-			"", And(BeInconclusive(), lacks("rule-suspect"))),
+			"", And(Violate("exit"), HaveField("Rules", ContainElement(HaveField("Untested", ContainSubstring("as after a panic")))))),
 		Entry("if it is only ever stopped before it has its handler", `
 signal.pthread_sigmask(signal.SIG_SETMASK, []); touch("ready")
 until = time.process_time() + 0.2

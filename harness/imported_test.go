@@ -68,7 +68,7 @@ volumes: {data: {}}
 			"--set", "load={command: [sh, -c, 'busybox wget -q -O got localhost:8080/seed; touch conf/asked; exec sleep 600']}",
 			"--set", "programs.app.stop.pre_stop=until [ -e /conf/asked ]; do sleep 0.01; done",
 			"--set", "events={gone: {file: /var/run/gone, of: db}}", "--set", "expect.order=[app.exit, db.pre_stop, gone]",
-			"--set", "expect.check=grep -q 1000 /dev/programs/db/d/by && grep -q seed got")
+			"--set", "expect.exit=[3, 143]", "--set", "expect.check=grep -q 1000 /dev/programs/db/d/by && grep -q seed got")
 		Expect(result.Summary()).To(And(Hold(), HaveField("Runtime", "docker")))
 		trial := result.Trials()[0]
 		Expect(linesOf(trial, "db")).To(Equal([]string{"hello ${DB_PASSWORD}", "1000", "seed", "the host's", "up", "hook"}))

@@ -52,11 +52,13 @@ var _ = onBothRuntimes("A Compose file", func(runtime string) {
 
 	It("comes up again as Docker starts it: on a new network, and with its tmpfs empty but for what is mounted there", func() {
 		// The server hangs up first, which keeps its port in TIME_WAIT, and it does not ask to reuse that.
-		const db = `import os, socket
+		const db = `import os, signal, socket
+signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
 os.close(os.open("/run/lock", os.O_CREAT | os.O_EXCL))
 server = socket.socket(); server.bind(("", 7000)); server.listen(); print("up", flush=True)
 while True: server.accept()[0].close()`
-		const app = `import socket, time
+		const app = `import os, signal, socket, time
+signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
 socket.create_connection(("db", 7000)).recv(1); print("up", flush=True); time.sleep(600)`
 		p := composeOf("", "", "stop: {signal: KILL}\nrestart: {watch: 0s}")
 		p.Write(asuser.Files{"db.py": db, "app.py": app, "compose.yaml": `services:
@@ -76,7 +78,7 @@ socket.create_connection(("db", 7000)).recv(1); print("up", flush=True); time.sl
 	})
 
 	It("has a program stopped by a command that runs inside it", func() {
-		const ofDB = `programs: {app: *host, db: {<<: *host, stop: {command: "kill -USR1 $(cat /data/pid)"}}}`
+		const ofDB = `programs: {app: *host, db: {<<: *host, stop: {command: "kill -USR1 $(cat /data/pid)"}}}` + "\nexpect: {exit: [7, 143]}"
 		result := run(composeOf(plain, "echo $$ >/data/pid; trap 'exit 7' USR1; echo up; sleep 600 & wait", ofDB), runtime, 1)
 		Expect(result.Summary()).To(Hold())
 		Expect(result.Trials()[0].Life("db", 0).Exit).To(Equal(&probes.Status{Code: 7}))

@@ -86,7 +86,7 @@ programs:
   app: {<<: *part, stop: {pre_stop: ': >b; until [ -e a ]; do sleep 0.01; done; exit 1'}}
 stop: {as: kubernetes}
 `, nil), "local", 1)
-		Expect(result.Summary()).To(And(Hold(), gapOf("helper-failed")))
+		Expect(result.Summary()).To(And(BeInconclusive(), gapOf("helper-failed")))
 		stop := stopOf(result.Trials()[0])
 		Expect(stop[:2]).To(ConsistOf("first.pre_stop", "app.pre_stop"))
 		Expect(stop[2:]).To(Equal([]string{"app.signal", "app.exit", "second.signal", "second.exit", "first.signal", "first.exit"}))
@@ -119,7 +119,7 @@ stop: {as: kubernetes, grace: 100ms}
 
 	It("lists a hook that failed under compose, where no rule judges the time of the stop", func() {
 		p := several("programs: {app: {<<: *part, stop: {pre_stop: 'exit 3'}}}\nexpect: {exit: [143, KILL]}", nil)
-		Expect(run(p, "local", 1).Summary()).To(And(Hold(), gapOf("helper-failed")))
+		Expect(run(p, "local", 1).Summary()).To(And(BeInconclusive(), gapOf("helper-failed")))
 	})
 
 	It("judges each program for itself, and names it", func() {
@@ -165,7 +165,7 @@ expect: {exit: 0}
 		Expect(summary.Programs[0].Endings).To(Equal(map[string]int{ending: 1}))
 	},
 		Entry("that hangs", "chaos: {freeze: [db]}\nstop: {grace: 300ms}", Violate("exit_within"), "frozen by chaos"),
-		Entry("that is gone", "chaos: {kill: db}", HaveField("Violations", And(HaveKey(BeEquivalentTo("exit")), HaveLen(1))), "killed by chaos"),
+		Entry("that is gone", "chaos: {kill: db}", HaveField("Violations", And(HaveKey(BeEquivalentTo("exit")), HaveKey(BeEquivalentTo("crashes")), HaveLen(2))), "killed by chaos"),
 		Entry("and none while it is there", "", Hold(), "exit status 0"),
 	)
 

@@ -149,7 +149,8 @@ var _ = Describe("KILL", func() {
 	It("as the stop ends every process, and cuts off no sentinel that was due", func() {
 		p := twoLives("sleep 600 & up; wait", ":", "stop: {signal: KILL}\nsentinel: stopping\nexpect: {order: [signal, sentinel]}")
 		summary := run(p, "local", 1, "--set", "expect.order=null").Summary()
-		Expect(summary).To(And(Hold(), HaveField("NoHandler", 0), HaveField("Endings", HaveKey("death by KILL"))))
+		Expect(summary).To(And(BeInconclusive(), HaveField("NotCovered", ConsistOf(HaveField("Code", BeEquivalentTo("nothing-tested")))),
+			HaveField("Diagnoses", BeEmpty()), HaveField("NoHandler", 0), HaveField("Endings", HaveKey("death by KILL"))))
 		Expect(run(p, "local", 1).Summary()).To(And(BeInconclusive(), lacks("rule-untested")))
 	})
 

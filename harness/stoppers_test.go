@@ -41,7 +41,7 @@ var _ = onBothRuntimes("Stopping", func(runtime string) {
 		result := run(pythonScript(family, "stop: {as: [docker, docker-init, kubernetes, systemd, systemd-mixed, ctrl-c, github-actions, supervisord]}"), runtime, 1)
 		summary := result.Summary()
 		Expect(summary).To(And(Hold(), HaveField("Kind", BeEquivalentTo("suite")), HaveField("Runs", HaveLen(len(want)))))
-		Expect(result.Stdout).To(MatchRegexp(`s.yaml as docker +│ held .*not applicable`))
+		Expect(result.Stdout).To(MatchRegexp(`s.yaml as docker +│ held `))
 		Expect(filepath.Join(result.Dir(), "junit.xml")).To(BeARegularFile())
 		for _, each := range summary.Runs {
 			result.Stderr = "saved in " + each.Dirs[0]

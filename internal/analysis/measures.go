@@ -72,6 +72,7 @@ func (s *Side) addHelpers(t *probes.Trial) {
 		case isLoad && helper.Ended < signal.At:
 			s.loadEndedEarly++
 		case isLoad && s.Model.HasRule(func(t judge.Traits) bool { return t.JudgesCommands }):
+		case helper.Key == wire.StopCommandKey && !s.Model.Format1: // it has stopped the program, which may have cut it short
 		case helper.Status != probes.Status{}:
 			s.helperFailures[fmt.Sprintf("%s ended with %v", helper.Key, helper.Status)]++
 		}

@@ -175,7 +175,7 @@ func (s *Side) checkProgram(m topology.Member, p *program) {
 	givesUp := s.Model.Outline.Stopper == string(topology.Compose)
 	hooksAreJudged := givesUp && s.Model.HasRule(func(t judge.Traits) bool { return t.CoversHooks })
 	if p.hookFaults > 0 && !hooksAreJudged {
-		s.note(gap.HelperFailed, "the hook of %s failed%s, which no rule judges: %s", m.Name, inTrials(p.hookFaults), p.hookFault)
+		s.noteWith(p.hookFault, gap.HelperFailed, "the hook of %s failed%s, which no rule judges", m.Name, inTrials(p.hookFaults))
 	}
 	if len(p.sockets) > 0 {
 		s.note(gap.UnixSocket, "%s listens on %s; use over a Unix socket is not seen", m.Name, strings.Join(p.sockets, ", "))

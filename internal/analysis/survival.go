@@ -129,7 +129,7 @@ func (s *Side) listSurvivalScope() {
 	if s.Model.ChecksReplaced {
 		s.noteUncheckedFiles()
 	}
-	if n := s.survival.secondsKilled; n > 0 {
+	if n := s.survival.secondsKilled; n > 0 && (s.Model.Format1 || s.Model.MayBeKilled) {
 		s.note(gap.SecondStop,
 			"the second life outlasted its own grace in %s, and was killed; no rule judges that", words.Count(n, "trial"))
 	}

@@ -92,7 +92,7 @@ var (
 	NoShutdownCode   = define("no-shutdown-code", Never, "A program has no handler of its own, and dies of the signal.")
 	BufferingUnknown = define("buffering-unknown", Never, "Lines could not be tried on a terminal, as those of a log cannot.")
 	Terminal         = define("terminal", Never, "With target.tty, an orphan can go unseen.")
-	HelperFailed     = define("helper-failed", Never, "A hook or load.command failed, and no rule judges that.")
+	HelperFailed     = define("helper-failed", UnlessViolated, "A hook failed, and no rule judges that.").wasScope()
 
 	// Sweeps.
 	ProfileFailed   = define("profile-failed", Always, "The target could not be profiled.")

@@ -7,6 +7,6 @@ var (
 	FilesUntouched  = define("files-untouched", Always, "A service wrote no file under intact in any trial.")
 	FilesUnchecked  = define("files-unchecked", Never, "Some files that the target replaces could not be checked in full.")
 	RecoveryUnshown = define("recovery-unshown", Never, "Some second lives were stopped soon after they were ready.")
-	SecondStop      = define("second-stop", Never, "A second life had to be killed at its own stop.")
+	SecondStop      = define("second-stop", Never, "A second life had to be killed at its own stop, which exit allows.")
 	PowerLoss       = define("power-loss", Never, "Only the process died, so a missing fsync cannot show.")
 )

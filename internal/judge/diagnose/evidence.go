@@ -79,7 +79,8 @@ func neverShowed(v *judge.Survey, e judge.Evidence) bool {
 func mayRightlyBeSilent(v *judge.Survey, e judge.Evidence) bool {
 	_, noStart := v.Sightings(probes.Start)
 	nothingToFinish := e.Name == probes.Done && noStart > 0
-	neverBeganToStop := e.Name == probes.Sentinel && (v.Killed != nil || len(v.NeverHandled())+len(v.DiedTooSoon()) > 0 || v.Crashed)
+	isKilled := !v.Model.Format1 && v.Model.Outline.Lead().Signal == probes.Kill
+	neverBeganToStop := e.Name == probes.Sentinel && (v.Killed != nil || len(v.NeverHandled())+len(v.DiedTooSoon()) > 0 || v.Crashed || isKilled)
 	return nothingToFinish || neverBeganToStop || e.Traits().Removal
 }
 

@@ -20,7 +20,7 @@ type Scenario struct {
 	Profiles []string                 `json:"profiles,omitempty" jsonschema_description:"The profiles of that Compose file to enable."`
 	Programs Programs                 `json:"programs,omitempty" jsonschema_description:"In place of target: several programs, by name. With from, it adds to that."`
 	Services []Service                `json:"services,omitempty" jsonschema_description:"Programs the target needs, fresh for each trial."`
-	Ready    *Evidence                `json:"ready,omitempty" jsonschema_description:"When the target is up. Default: when its processes, threads, handlers and listeners have stopped changing."`
+	Ready    *Evidence                `json:"ready,omitempty" jsonschema_description:"When the target is up. Default: the port of its load; else when its processes, threads, handlers and listeners have stopped changing."`
 	Load     Traffic                  `json:"load,omitzero" jsonschema_description:"What keeps the target busy from ready on: one client, or a list."`
 	Stop     Stop                     `json:"stop,omitzero" jsonschema_description:"How the target is stopped."`
 	Sentinel *Evidence                `json:"sentinel,omitempty" jsonschema_description:"What the target produces to show that it is stopping."`
@@ -73,7 +73,7 @@ type Stop struct {
 	File    string        `json:"file,omitempty" jsonschema_description:"Make this file instead of signalling."`
 	Command string        `json:"command,omitempty" jsonschema_description:"Run this by sh instead of signalling."`
 	To      probes.Scope  `json:"to,omitempty" jsonschema:"enum=process,enum=group,enum=all"`
-	Delay   *Range        `json:"delay,omitempty" jsonschema_description:"From ready to the signal. Default: 0ms..20ms; in a sweep, 0s..1s; for a target that finishes, its run time."`
+	Delay   *Range        `json:"delay,omitempty" jsonschema_description:"From ready to the signal. Default: 0ms..20ms; under load, 50ms..150ms from the first served answer; in a sweep, 0s..1s; for a target that finishes, its run time."`
 	Again   *Range        `json:"again,omitempty" jsonschema_description:"From the first signal to a second."`
 	Grace   *Duration     `json:"grace,omitempty" jsonschema_description:"From the signal to KILL. Default: 10s."`
 	Settle  *Duration     `json:"settle,omitempty" jsonschema_description:"How long a process may outlive the target. Default: 100ms."`
@@ -122,7 +122,7 @@ type Expect struct {
 	Duplicates          *int            `json:"duplicates,omitempty" jsonschema_description:"Starts of an id that had started before."`
 	LastStart           *Duration       `json:"last_start,omitempty" jsonschema_description:"From the signal to the last start."`
 	Unfinished          *int            `json:"unfinished,omitempty" jsonschema_description:"Workers started and never done."`
-	DroppedRequests     *int            `json:"dropped_requests,omitempty" jsonschema_description:"Requests sent before the signal and not served."`
+	DroppedRequests     *int            `json:"dropped_requests,omitempty" jsonschema_description:"Requests that the server took on and the stop left unserved. Default under load: 0."`
 	KeepsServing        *Duration       `json:"keeps_serving,omitempty" jsonschema_description:"Requests sent this long after the signal are still served."`
 	Orphans             *int            `json:"orphans,omitempty" jsonschema_description:"Processes that outlive the target, or that handle the signal and are cut off with PID 1. Default: 0."`
 	ExitWithin          *Duration       `json:"exit_within,omitempty" jsonschema_description:"From the signal to the exit. Default: stop.grace, unless exit allows KILL."`
@@ -133,8 +133,8 @@ type Expect struct {
 	Within              []Interval      `json:"within,omitempty" jsonschema_description:"The most time between two events."`
 	Check               string          `json:"check,omitempty" jsonschema_description:"Run by sh in the trial's files; its exit status is the verdict."`
 	Crashes             *int            `json:"crashes,omitempty" jsonschema_description:"Fatal signals, panics and uncaught exceptions, in any process or thread. Default: 0."`
-	CutStreams          *int            `json:"cut_streams,omitempty" jsonschema_description:"Streams that end after the signal without their protocol's goodbye."`
-	LoadExit            []Ending        `json:"load_exit,omitempty" jsonschema_description:"How load.command may end, short of dying of racewindow's own TERM."`
+	CutStreams          *int            `json:"cut_streams,omitempty" jsonschema_description:"Streams that end after the signal without their protocol's goodbye. Default under load: 0."`
+	LoadExit            []Ending        `json:"load_exit,omitempty" jsonschema_description:"How load.command may end, short of dying of racewindow's own TERM. Unset, a failure in the stop is inconclusive."`
 	Recovers            *bool           `json:"recovers,omitempty" jsonschema_description:"The second life gets ready, and reaches restart.until. Default with restart: true."`
 	Lost                *int            `json:"lost,omitempty" jsonschema_description:"Ids that were accepted and not kept."`
 	Doubled             *int            `json:"doubled,omitempty" jsonschema_description:"Ids that were kept more than once."`

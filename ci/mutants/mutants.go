@@ -29,7 +29,7 @@ var coreMutants = []mutant{
 
 	// Clients.
 	{"health-check", "probes/internal/clients/monitor.go", "l.client.HealthCheck()", "_ = l", "harness", "knocks while every"},
-	{"read-is-not-raced", "probes/internal/clients/ledger/fate.go", "case l.ClosedBefore(e.attempt.offset):", "case true:", "probes/internal/clients", "had read by the signal"},
+	{"read-is-not-raced", "probes/internal/clients/ledger/fate.go", "case e.Reused && l.ClosedBefore(e.attempt.offset):", "case true:", "probes/internal/clients", "had read by the signal"},
 	{"goaway-promise", "probes/internal/clients/http2/conn.go", "if id > frame.LastStreamID {", "if id > 1 {", "probes/internal/clients", "a GOAWAY below it"},
 	{"cut-stream", "probes/internal/clients/http1/http1.go", "case err != nil, end.isMissing:", "case err != nil && end.isMissing:", "probes/internal/clients", "half a body"},
 	{"under-the-hook", "probes/internal/run/actions/stop.go", "\ts.load.tell(s.program.Name, (*clients.Group).Hooking)\n", "\t_ = (*clients.Group).Hooking\n", "harness", "while the hook runs"},

@@ -41,7 +41,7 @@ func newClients(model judge.Model) (clients []*client) {
 func (s *Side) addClients(t *probes.Trial) {
 	for _, seen := range t.Clients {
 		if i := slices.IndexFunc(s.clients, func(c *client) bool { return c.Key == seen.Key }); i >= 0 {
-			s.clients[i].add(t, s.Model.ControlOf(t, seen, s.survey.Clients.Answers))
+			s.clients[i].add(t, s.survey.ControlOf(t, seen))
 		}
 	}
 }

@@ -160,11 +160,16 @@ type Control struct {
 
 // ControlOf sets a client of the trial against all that is known of it.
 func (h *History) ControlOf(client probes.Client) Control {
-	return h.Model.ControlOf(h.Trial, client, nil)
+	return h.Model.controlOf(h.Trial, client, h.known.answers)
 }
 
-// ControlOf sets a client against the answers of a run or, if those have none of its own, of its trial.
-func (m Model) ControlOf(t *probes.Trial, client probes.Client, ofRun Answers) Control {
+// ControlOf sets a client of a trial against all that were added.
+func (v *Survey) ControlOf(t *probes.Trial, client probes.Client) Control {
+	return v.Model.controlOf(t, client, v.known.answers)
+}
+
+// controlOf sets a client against the answers of a run or, if those have none of its own, of its trial.
+func (m Model) controlOf(t *probes.Trial, client probes.Client, ofRun Answers) Control {
 	c := Control{Client: client, answers: ofRun[client.Key], format1: m.Format1}
 	if c.answers == nil {
 		c.answers = &answers{}

@@ -60,6 +60,14 @@ var _ = Describe("Answers in the stop", func() {
 		Entry("the errors of a warm-up excuse none", judge.Broken, earlier(90, warming), earlier(9, ok), inFlight(1, errored(503))),
 	)
 
+	It("are set against those of the other trials too", func() {
+		t, survey := answering(earlier(20, ok), inFlight(7, ok), inFlight(1, errored(500))), surveyOf(requester)
+		survey.Add(t)
+		Expect(rulingOn("dropped_requests", survey.Judge(t)).Outcome).To(Equal(judge.Broken))
+		survey.Add(answering(earlier(19, ok), earlier(1, errored(500)), inFlight(8, ok)))
+		Expect(rulingOn("dropped_requests", survey.Judge(t)).Outcome).To(Equal(judge.Kept))
+	})
+
 	DescribeTable("name the key that allows them", func(fate probes.Fate, key, allowed string) {
 		t := answering(earlier(9, ok), inFlight(1, ok), later(1, fate))
 		Expect(dropped(requester, t).Remarks).To(ConsistOf(ContainSubstring(key)))

@@ -16,7 +16,6 @@ type ClientSymptoms struct {
 	Queued       int // requests that broke a rule, on a connection that was reset unread
 	InFlight     int
 	SlowestServe time.Duration
-	Answers      Answers
 }
 
 func (v *Survey) noteClients(t *probes.Trial, j Judgement) {
@@ -27,7 +26,7 @@ func (v *Survey) noteClients(t *probes.Trial, j Judgement) {
 		return slices.ContainsFunc(j.Violations(), func(r Ruling) bool { return trait(v.Model.Rule(r.Rule)) })
 	}
 	s := &v.Clients
-	s.Answers = s.Answers.With(t)
+	v.known.answers = v.known.answers.With(t)
 	overran := t.Main().AtKill != nil || broke(func(r Rule) bool { return r.Overrun == WholeStop })
 	if s.Blocked == nil && overran && len(Lingering(t)) > 0 {
 		s.Blocked = t

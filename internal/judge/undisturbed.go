@@ -15,6 +15,7 @@ import (
 type known struct {
 	buffered []probes.Name         // the evidence whose lines have no true time
 	files    map[string]*reference // by their paths
+	answers  Answers               // that the clients had
 	// ownEnding is the status with which the target ends when it has done its job.
 	ownEnding probes.Status
 	// control is what a second life is set against: that of a target which had finished, or the

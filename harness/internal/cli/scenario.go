@@ -145,11 +145,7 @@ func (f *scenarioFlags) apply(
 		return nil, errors.New("--load needs a URL, such as http://localhost:8080/")
 	}
 	overrides = append(overrides, "load="+loadYAML(*f.loads))
-	s, err := read(slices.Concat(overrides, *f.sets))
-	if err != nil {
-		return nil, err
-	}
-	return read(slices.Concat(overrides, impliedByLoad(s), *f.sets))
+	return read(slices.Concat(overrides, *f.sets))
 }
 
 func looksLikeProgram(file string) bool {

@@ -59,6 +59,9 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 	if s.Workers.Start != nil {
 		filled.Workers.DatedBy = cmp.Or(s.Workers.DatedBy, ByMarker)
 	}
+	if s.Sentinel != nil && s.Workers.Start != nil && !s.Expect.limitsLateStarts() && !s.IsFormat1() {
+		filled.Expect.StartsAfterSentinel = new(0) // which is what one asks by naming both
+	}
 	filled.Expect.Orphans = cmp.Or(s.Expect.Orphans, new(0))
 	filled.Expect.Crashes = cmp.Or(s.Expect.Crashes, new(0))
 	if !s.Expect.AllowsKill() && !s.HasPrograms() { // of several, each has its own grace
@@ -70,6 +73,10 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 // IsFormat1 reports whether it is the scenario of a run that was stored in format 1. Such a run keeps
 // the verdict of the rules of its time, so no default that has come since applies to it.
 func (s *Scenario) IsFormat1() bool { return s.Format == 1 }
+
+func (e Expect) limitsLateStarts() bool {
+	return e.StartsAfterSentinel != nil || e.LateStarts != nil || e.LastStart != nil || e.Starts != nil || e.Names(probes.Start)
+}
 
 // AllowsKill reports whether a death by KILL is an ending that is allowed.
 func (e Expect) AllowsKill() bool { return slices.Contains(e.Exit, Ending{Signal: probes.Kill}) }

@@ -15,7 +15,7 @@ var endingMutants = []mutant{
 	{"nothing-tested", "internal/analysis/verdict.go", "\ts.checkAnyRule()\n", "", "internal/analysis", "under KILL"},
 	{"child-status", programDir + "children.go", "found.Status = spawn.StatusOf(unix.WaitStatus(info.Exit_code))", "_ = spawn.StatusOf", "harness", "by a child's crash"},
 	{"cut-off", programDir + "children.go", "found.CutOff = c.processes.init == nil &&", "found.CutOff = false &&", "harness", "cut off with PID 1"},
-	{"bare-sleep", judgeDir + "ending.go", `(takes("TERM") ||`, "(true ||", "internal/judge", "bare sleep"},
+	{"bare-sleep", judgeDir + "ending.go", `return !takes("TERM") &&`, "return false &&", "internal/judge", "bare sleep"},
 	{"logged-traceback", "probes/wire/evidence/uncaught.go", "return fault, r.unguarded ||", "return fault, true ||", "probes/wire/evidence", "caught and logged"},
 	{"usual-exception", judgeDir + "survey.go", "\tv.noteUsualFaults(t)\n", "", "internal/judge", "also comes with no stop"},
 

@@ -57,16 +57,29 @@ func (l Life) StoppedByKill() bool {
 	return !l.history.Model.Format1 && l.Stop.Signal == probes.Kill && l.Reason == probes.ByStopper
 }
 
-// CutOffWithIt returns the processes that take its signal, and that the kernel killed as PID 1 ended.
-func (l Life) CutOffWithIt() (cut []probes.Process) {
+// CutsOff reports whether its end is that of PID 1, its own or an init's, so that the kernel kills all that is left.
+func (l Life) CutsOff() bool {
+	hasInit := l.Stop.Settle == 0 && (l.Stopper().PID1 || l.Stopper().HasInit)
+	return !l.history.Model.Format1 && (l.Stop.PID1 || hasInit)
+}
+
+// Survivors returns the first few processes that outlived it, and counts them all. Of those that
+// are cut off, only one that takes the signal counts: any other had nothing to do on it.
+func (l Life) Survivors() (listed []probes.Process, count int) {
+	if !l.CutsOff() {
+		return l.Orphans, max(l.OrphanCount, len(l.Orphans))
+	}
+	listed = slices.Clone(l.Orphans)
 	for _, child := range l.Casualties {
-		takes := func(signal probes.Signal) bool { return (child.Handled | child.Blocked).Has(signal) }
-		// A shell takes INT whatever its script says.
-		if child.CutOff && (takes("TERM") || l.Stop.Signal != "INT" && takes(l.Stop.Signal)) {
-			cut = append(cut, child.Process)
+		if child.CutOff {
+			listed = append(listed, child.Process)
 		}
 	}
-	return cut
+	listed = slices.DeleteFunc(listed, func(p probes.Process) bool {
+		takes := func(signal probes.Signal) bool { return (p.Handled | p.Blocked).Has(signal) }
+		return !takes("TERM") && (l.Stop.Signal == "INT" || !takes(l.Stop.Signal)) // a shell takes INT whatever its script says
+	})
+	return listed, len(listed)
 }
 
 // HandlerCameLater reports whether the kernel dropped its signal, and it then installed a handler.

@@ -77,6 +77,8 @@ var _ = Describe("With no rule asked for, a stop", func() {
 		Entry("crashes, with a child's panic", "", scenarios.Rule("crashes"), ending(probes.Status{}, "panic: closed"), child("worker", probes.Status{Code: 2})),
 		Entry("crashes, with more than are allowed", "expect: {crashes: 1}", scenarios.Rule("crashes"), child("a", segv), child("b", segv)),
 		Entry("orphans, if a handler is cut off with PID 1", "stop: {as: docker}", scenarios.Rule("orphans"), cutOff(probes.Process{Handled: takesTERM})),
+		Entry("orphans, if one is with an init", "stop: {as: docker-init}", scenarios.Rule("orphans"),
+			func(t *probes.Trial) { t.Main().Orphans = []probes.Process{{Handled: takesTERM}} }),
 		Entry("orphans, if a sigwait is", "stop: {as: docker}", scenarios.Rule("orphans"), cutOff(probes.Process{Blocked: takesTERM})),
 		Entry("exit_within, if a second life has to be killed", byKill, scenarios.Rule("exit_within"), diesOf("KILL"), secondLife(hung)),
 		Entry("exit, if a second life fails in its stop", byKill, scenarios.Rule("exit"), diesOf("KILL"), secondLife(probes.End{Exit: &probes.Status{Code: 1}})),
@@ -97,6 +99,7 @@ var _ = Describe("With no rule asked for, a stop", func() {
 		Entry("with a crash that is allowed", "expect: {crashes: 1}", ends(1), reports(late, probes.Python, "NameError", 1)),
 		Entry("with one crash that shows twice, and is allowed", "expect: {crashes: 1}", child("flush", segv), reports(late, probes.Shell, "Segmentation fault", 0)),
 		Entry("if a bare sleep goes with PID 1", "stop: {as: docker}", cutOff(probes.Process{Name: "sleep"})),
+		Entry("or with an init", "stop: {as: docker-init}", func(t *probes.Trial) { t.Main().Orphans = []probes.Process{{Name: "sleep"}} }),
 		Entry("if a second life dies of its plain stop", byKill, diesOf("KILL"), secondLife(probes.End{Exit: &probes.Status{Signal: "TERM"}})),
 		Entry("that it did not break when it was stored in format 1", "format: 1", ends(1)),
 	)

@@ -110,12 +110,13 @@ const (
 func (l Life) Demand() Demand {
 	signal, wasStopped := l.First(probes.Stopped)
 	spoke := slices.ContainsFunc(l.Output, func(line probes.OutputLine) bool { return line.At > signal.At })
+	_, survivors := l.Survivors()
 	switch {
 	case !wasStopped, l.Exit == nil, l.Stop.Signal == probes.Kill, l.neverGotSignal():
 		return NoShutdown
-	case l.diedOfSignal() && !l.hadHandler(), l.mayHaveRuntimesHandler() && !spoke && l.OrphanCount == 0:
+	case l.diedOfSignal() && !l.hadHandler(), l.mayHaveRuntimesHandler() && !spoke && survivors == 0:
 		return NoShutdown
-	case !l.EndedWell(), l.OrphanCount > 0, len(l.CutOffWithIt()) > 0, len(l.Crashes()) > 0:
+	case !l.EndedWell(), survivors > 0, len(l.Crashes()) > 0:
 		return FailedStop
 	}
 	return CleanStop

@@ -98,8 +98,6 @@ type Inquiry struct {
 type Answers struct {
 	Schemas map[string][]byte `json:",omitempty"` // by the client's key
 	Ports   []Port            `json:",omitempty"`
-	// Listening is how long after the launch the first port was found open.
-	Listening time.Duration `json:",omitempty"`
 }
 
 // Port is a TCP port on which a program listens.

@@ -15,6 +15,7 @@ type Stopper struct {
 	To        probes.Scope
 	Grace     time.Duration
 	PID1      bool
+	HasInit   bool          // PID 1 is an init, which ends when the target does
 	KillsRest bool          // the target's exit kills what is left at once
 	Least     time.Duration // the grace that a slow pre_stop cannot use up
 	Then      []wire.Signal // later signals, soonest first, which go where the first went
@@ -37,7 +38,7 @@ type Stopper struct {
 // Stoppers has each by the name that stop.as gives it.
 var Stoppers = map[string]Stopper{
 	"docker":      {PID1: true},
-	"docker-init": {KillsRest: true},
+	"docker-init": {KillsRest: true, HasInit: true},
 	"compose":     {PID1: true, HookHasNoLimit: true, AbortsOnHook: true, Order: dependentsFirst},
 	"kubernetes": {
 		PID1:        true,

@@ -68,8 +68,7 @@ var _ = Describe("Flags", func() {
 		Entry(nil, "wss://localhost:81/", "websocket: wss://localhost:81/", "cut_streams"),
 		Entry(nil, "sse:http://127.0.0.1:81/", "sse: http://127.0.0.1:81/", "cut_streams"),
 		Entry(nil, "grpc:[::1]:81/a.B/C", "[::1]:81/a.B/C", "dropped_requests cut_streams"),
-		Entry(nil, "{http: 'http://localhost:81/', idle: 3}", "idle: 3", "keeps_serving",
-			"--set", "expect.dropped_requests=null", "--set", "expect.keeps_serving=1s"),
+		Entry(nil, "{http: 'http://localhost:81/', idle: 3}", "idle: 3", "dropped_requests keeps_serving", "--set", "expect.keeps_serving=1s"),
 	)
 
 	It("do not take the port of --load for the target's, where there are services", func() {

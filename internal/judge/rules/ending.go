@@ -27,8 +27,7 @@ var orphans = rule{
 
 func orphansOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 	const oldCap = 50 // the earliest trials of format 1 list so many, and do not count the rest
-	left := slices.Concat(l.Orphans, l.CutOffWithIt())
-	count := max(l.OrphanCount, len(left))
+	left, count := l.Survivors()
 	limit := *s.Expect.Orphans
 	switch {
 	case l.Stop.PID1 && s.IsFormat1():
@@ -48,7 +47,7 @@ func orphansOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 		each = append(each, fmt.Sprintf("pid %d `%s`", p.PID, cmp.Or(p.Command, p.Name)))
 	}
 	reason := words.SomeOf(each, count) + " outlived " + l.Title()
-	if l.Stop.PID1 {
+	if l.CutsOff() {
 		reason = fmt.Sprintf("%s %s still running when %s ended, and the kernel kills all that PID 1 leaves",
 			words.SomeOf(each, count), words.Were(count), l.Title())
 	}
@@ -57,7 +56,7 @@ func orphansOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 	}
 	ruling := judge.Broken.Because(reason).About(left[0].Name).Of(float64(count))
 	ruling.Aliases = names // which of them was forked first can differ between trials
-	if l.Stop.PID1 {
+	if l.CutsOff() {
 		ruling.Remarks = []string{
 			"Cure: pass the signal on, and wait until the child has ended. In a shell, `wait` returns as soon as a trap has run, so wait again; or use exec.",
 			fmt.Sprintf("If that may be cut off by design, set expect.orphans to %d.", count),

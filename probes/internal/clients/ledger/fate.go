@@ -80,7 +80,7 @@ func (e *entry) weighRefusal(signal time.Duration, isProxied bool) {
 	turnsAway := e.Status == http.StatusServiceUnavailable || e.Code == unavailable ||
 		isProxied && e.Status == http.StatusBadGateway
 	// Where the kernel does not tell, one that was sent well before is taken to have been read.
-	wasRead := e.Timing == probes.InFlight && (e.attempt.inHand || e.attempt.stage == "" && signal-e.Sent >= crossing)
+	wasRead := e.Timing == probes.InFlight && (e.attempt.inHand || e.attempt.isHidden && signal-e.Sent >= crossing)
 	if e.Answer == probes.Errored && turnsAway && e.Timing != probes.Earlier && !wasRead {
 		e.Answer = probes.Refused
 	}

@@ -37,6 +37,8 @@ type progress struct {
 	waited time.Duration
 
 	stage probes.Stage // at the signal
+	// isHidden is set if the kernel was asked for that, and could not tell.
+	isHidden bool
 	// inHand is set if, as the stop began, no thread can still have been on its way back from reading it.
 	inHand bool
 }
@@ -140,7 +142,7 @@ func (l *Ledger) noteStages() {
 			inHand = activity().Busy == 0 && activity().Stopped <= 1 // the thread at a point, and none that waits behind it
 		}
 		l.mu.Lock()
-		a.stage, a.inHand = stages[i], inHand
+		a.stage, a.isHidden, a.inHand = stages[i], stages[i] == "", inHand
 		l.mu.Unlock()
 	}
 }

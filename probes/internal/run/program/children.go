@@ -116,6 +116,22 @@ func (c *children) describe(found *child) {
 	found.Process = *now
 }
 
+// withHandlers gives some processes the handlers that they have been seen to have, in place of those of one look.
+func (c *children) withHandlers(processes []probes.Process) []probes.Process {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.known == nil || len(processes) == 0 {
+		return processes
+	}
+	c.look()
+	for i, p := range processes {
+		if found := c.known[p.PID]; found != nil {
+			processes[i].Handled, processes[i].Blocked = found.Handled, found.Blocked
+		}
+	}
+	return processes
+}
+
 // forget takes in the end of a process that has been reaped.
 func (c *children) forget(pid int) {
 	found := c.known[pid]

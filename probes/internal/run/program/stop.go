@@ -9,13 +9,18 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // This file has the single things that can be done to stop a life. Package actions
 // says when each is done.
 
-const maxOrphans = 50 // that are listed
+const (
+	maxOrphans = 50 // that are listed
+	// longestStarving is the most that is given back to them.
+	longestStarving = time.Second
+)
 
 // Aim returns what its tracer aims at, or nil.
 func (l *Life) Aim() *probes.Aim { return l.spec.Trace.Aim }
@@ -126,18 +131,29 @@ func (l *Life) recordExit() {
 	l.record.Exit = new(l.processes.status)
 }
 
-// FindOrphans gives the other processes some time to end, and records those that
-// do not. When PID 1 ends, the kernel leaves none.
+// FindOrphans gives the other processes some time to end, and records those that do not. The time that
+// a busy machine takes from them is given back. When PID 1 ends, the kernel leaves none.
 func (l *Life) FindOrphans(ctx context.Context, settle time.Duration) {
+	const mostSlowdown = 10
 	if l.program.PID1 {
 		return
 	}
 	began := l.Now()
-	for {
-		deadline := began + settle + l.Chaos.PausedSince(began)
-		late := l.Now() >= deadline || ctx.Err() != nil
-		if left := l.processes.describeAll(); len(left) == 0 || late {
-			l.record.Orphans = left[:min(len(left), maxOrphans)]
+	var starved time.Duration
+	var last proc.Activity
+	for looked := began; ; {
+		now := l.Now()
+		left := l.processes.describeAll()
+		if len(left) > 0 && settle > 0 {
+			activity := l.processes.inner.Activity(l.processes.pids())
+			if activity.Busy > 0 && looked > began {
+				starved += max(0, now-looked-max(0, activity.Ran-last.Ran))
+			}
+			last, looked = activity, now
+		}
+		deadline := began + settle + min(starved, mostSlowdown*settle, longestStarving) + l.Chaos.PausedSince(began)
+		if len(left) == 0 || now >= deadline || ctx.Err() != nil {
+			l.record.Orphans = l.children.withHandlers(left[:min(len(left), maxOrphans)])
 			l.record.OrphanCount = len(left)
 			return
 		}

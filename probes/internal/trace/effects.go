@@ -53,9 +53,8 @@ func (e *effects) note(c *call) {
 		if strings.HasPrefix(c.target, "socket:") {
 			passed.over = c.detail
 		}
-		if c.class == probes.ChangeCall {
-			e.sent[passed] = true
-		} else if c.class == probes.WaitCall {
+		e.sent[passed] = e.sent[passed] || c.class == probes.ChangeCall
+		if c.class == probes.WaitCall {
 			e.read[passed] = true
 		}
 	}

@@ -14,7 +14,7 @@ ARCHES  ?= $(shell go env GOHOSTARCH)
 
 # The specs that `make test` runs. Those labelled slow run once a week.
 LABELS  ?= !install && !slow
-GINKGO  := RAPID_SEED=1 go tool ginkgo -r --procs=3 --vet=off --keep-going --timeout=20m \
+GINKGO  := RAPID_SEED=1 go tool ginkgo -r --procs=5 --vet=off --keep-going --timeout=20m \
 	--label-filter='$(LABELS)' --skip-package=testdata
 # The race detector needs gcc. With none, the specs run without it.
 RACED_GINKGO = $(if $(shell command -v gcc),CGO_ENABLED=1 $(GINKGO) --race,$(GINKGO))

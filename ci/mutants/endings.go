@@ -11,7 +11,7 @@ var endingMutants = []mutant{
 	{"ends-as-shell", judgeDir + "ending.go", "signal = PassedOn(*l.Exit)", `signal = ""`, "internal/judge", "128 plus"},
 	{"format-1-ending", judgeDir + "rules/ending.go", "return !s.IsFormat1() },", "return s != nil },", "internal/judge", "format 1"},
 	{"second-life-judged", judgeDir + "life.go", "slices.Concat(h.FirstLives(), seconds)", "slices.Concat(h.FirstLives(), seconds[:0])", "internal/judge", "second life has to be killed"},
-	{"kill-tests-nothing", judgeDir + "ending.go", "!l.history.Model.Format1 &&", "false &&", "internal/judge", "no rule under KILL"},
+	{"kill-tests-nothing", judgeDir + "ending.go", "!l.history.Model.Format1 && l.Stop.Signal == probes.Kill", "false", "internal/judge", "no rule under KILL"},
 	{"nothing-tested", "internal/analysis/verdict.go", "\ts.checkAnyRule()\n", "", "internal/analysis", "under KILL"},
 	{"child-status", programDir + "children.go", "found.Status = spawn.StatusOf(unix.WaitStatus(info.Exit_code))", "_ = spawn.StatusOf", "harness", "by a child's crash"},
 	{"cut-off", programDir + "children.go", "found.CutOff = c.processes.init == nil &&", "found.CutOff = false &&", "harness", "cut off with PID 1"},

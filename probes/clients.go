@@ -121,6 +121,7 @@ type Body string
 const (
 	EmptyBody      Body = "empty"
 	UnparsableBody Body = "unparsable" // the first was whole JSON or markup, and this is not
+	ReshapedBody   Body = "reshaped"   // both are JSON, and begin with different keys
 	ChangedBody    Body = "changed"    // in more than its numbers
 )
 

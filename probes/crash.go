@@ -3,7 +3,7 @@ package probes
 import "time"
 
 // Casualty is a process, other than the first of its life, that ended badly once the stop had begun:
-// of a signal that no stop sends, or with a status other than 0.
+// of a fault or of KILL, or with a status other than 0.
 type Casualty struct {
 	Process
 	Status Status `json:"status"`

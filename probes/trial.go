@@ -108,6 +108,8 @@ type Process struct {
 	Ignored SignalSet `json:"ignored,omitempty"`
 	Blocked SignalSet `json:"blocked,omitempty"`
 	Pending SignalSet `json:"pending,omitempty"`
+	// Late is set if the first process of its life started it after the signal, as a command of its own.
+	Late bool `json:"late,omitempty"`
 }
 
 // IsGo reports whether it is a Go program, whose runtime has a handler for nearly every signal.

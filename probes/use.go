@@ -26,6 +26,8 @@ type Use struct {
 	// Neither counts the pauses within a [Burst], and each is 0 if there was no other.
 	Period    time.Duration `json:"period_ns,omitempty"`
 	LatePause time.Duration `json:"late_pause_ns,omitempty"`
+	// Novel is set if, in the stop, it sent data of a length that it had not sent there before.
+	Novel bool `json:"novel,omitempty"`
 	// Refused is when To, in its stop, first refused or reset a connection that From was still
 	// there for. A write to a connection that was reset sends nothing, and so is not seen.
 	Refused *Contact `json:"refused,omitempty"`

@@ -9,7 +9,7 @@ var clientMutants = []mutant{
 	{"slept-on-it", "probes/internal/clients/ledger/watch.go", " || p.takenOn", "", "probes/internal/clients", "slept on it"},
 	{"held-after-read", "probes/internal/clients/ledger/watch.go", "stages[i] = probes.Unread", "inHand = true", "probes/internal/clients", "just after its read"},
 	{"late-503", "probes/internal/clients/ledger/ledger.go", "\t\te.weighRefusal(l.stop.From, l.options.Proxied)\n", "", "probes/internal/clients", "late 503"},
-	{"numbers-vary", "probes/internal/clients/ledger/content.go", "maskNumbers(text))", "text)", "probes/internal/clients", "only in its numbers"},
+	{"numbers-vary", "probes/internal/clients/ledger/content.go", "\ttext = maskNumbers(text)\n", "", "probes/internal/clients", "only in its numbers"},
 	{"client-timeout", "probes/internal/clients/ledger/watch.go", "\tl.expire(open)\n", "", "probes/internal/clients", "times out"},
 	{"close-in-message", "probes/internal/clients/websocket/websocket.go", "if begun {", "if begun && false {", "probes/internal/clients", "closed within a message"},
 	{"no-message", "probes/internal/clients/grpc/grpc.go", "messages.whole == 0:", "messages.whole < 0:", "probes/internal/clients", "OK with no message"},

@@ -15,18 +15,20 @@ var endingMutants = []mutant{
 	{"nothing-tested", "internal/analysis/verdict.go", "\ts.checkAnyRule()\n", "", "internal/analysis", "under KILL"},
 	{"child-status", programDir + "children.go", "found.Status = spawn.StatusOf(unix.WaitStatus(info.Exit_code))", "_ = spawn.StatusOf", "harness", "by a child's crash"},
 	{"cut-off", programDir + "children.go", "found.CutOff = c.processes.init == nil &&", "found.CutOff = false &&", "harness", "cut off with PID 1"},
-	{"bare-sleep", judgeDir + "ending.go", `return !takes("TERM") &&`, "return false &&", "internal/judge", "bare sleep"},
+	{"bare-sleep", judgeDir + "ending.go", "return !l.isTakenBy(p) && !isCleanUp", "return false && !isCleanUp", "internal/judge", "bare sleep"},
+	{"wrapped-failure", judgeDir + "ending.go", "!paths.IsShell(program) {", "!paths.IsShell(program) || true {", "internal/judge", "entry script hides"},
 	{"logged-traceback", "probes/wire/evidence/uncaught.go", "return fault, r.unguarded ||", "return fault, true ||", "probes/wire/evidence", "caught and logged"},
 	{"usual-exception", judgeDir + "survey.go", "\tv.noteUsualFaults(t)\n", "", "internal/judge", "also comes with no stop"},
 
 	// Use.
 	{"declared-order", judgeDir + "rules/use.go", "h.IsPoll(use)", "true", "internal/judge", "none with no stop"},
 	{"poll-keeps-beat", judgeDir + "polls.go", "2*use.LatePause >= period", "true", "internal/judge", "between two polls"},
+	{"last-write", judgeDir + "polls.go", " && !h.known.addsInStop[pair]", "", "internal/judge", "sends something else"},
 	{"unix-use", "probes/internal/watch/intercept/intercept.go", "in.noteUnix(int(call.thread), call.args)", "", "harness", "over a Unix socket"},
 
 	// Being up.
 	{"wait-until-up", "harness/internal/session/up.go", "\ts.Template = s.Template.WithUps(ups)\n", "", "harness", "once it has its threads"},
-	{"built-in-handler", "harness/internal/session/up.go", "isUp := demands(early, name) >=", "isUp := early != nil || demands(early, name) >=", "harness", "once Node has a handler"},
+	{"built-in-handler", "harness/internal/session/up.go", "isUp := s.demand(early, name) >=", "isUp := early != nil || s.demand(early, name) >=", "harness", "once Node has a handler"},
 
 	// Absence is no fix.
 	{"handler-gone", "internal/analysis/imbalance.go", "&& !after.survey.RanShutdownCode(was.Name):", "&& false:", "internal/analysis", "dies of the signal"},

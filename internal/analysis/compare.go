@@ -111,7 +111,7 @@ func (c *Comparison) decide(before, after *Side, unlike bool) store.Change {
 		return store.Regressed
 	case unlike && after.Verdict != scenarios.Violated:
 		return store.Unproven
-	case shows(func(t Test) bool { return t.Better }) && after.Verdict != scenarios.Inconclusive:
+	case shows(func(t Test) bool { return t.Better }) && after.Verdict != scenarios.Inconclusive && !breaksAnew(before, after):
 		return store.Narrowed
 	case after.Verdict == scenarios.Violated:
 		return store.Unchanged
@@ -120,6 +120,17 @@ func (c *Comparison) decide(before, after *Side, unlike bool) store.Change {
 	default:
 		return store.Unproven
 	}
+}
+
+// breaksAnew reports whether after broke a rule that before could not test, so that one fault may
+// only have taken the place of another.
+func breaksAnew(before, after *Side) bool {
+	for i, a := range after.Rules {
+		if a.Broken > 0 && before.Rules[i].Tested == 0 && !after.Model.Format1 {
+			return true
+		}
+	}
+	return false
 }
 
 // gapsOfBoth lists once what both sides have. Only those of after decide the verdict.

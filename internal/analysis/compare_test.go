@@ -100,6 +100,12 @@ var _ = Describe("A change to a program that hung", func() {
 		Entry("if it is gone", gap.LessTested, inHandler),
 	)
 
+	It("narrows nothing if a failure takes the place of the hang", func() {
+		Expect(compare("", inHandler, stopped{"app", "TERM", life(2, takesTERM, probes.Status{Code: 1})}).Change).To(Equal(store.Regressed))
+		sides := sidesOf("", []stopped{inHandler}, []stopped{{"app", "TERM", life(2, takesTERM, probes.Status{Code: 1})}})
+		Expect(analysis.Compare(sides[0], sides[1]).Change).To(Equal(store.Unchanged))
+	})
+
 	It("cannot be judged under KILL alone", func() {
 		side := sidesOf("", []stopped{byKill})[0]
 		Expect(side.Verdict).To(Equal(scenarios.Inconclusive))

@@ -141,6 +141,8 @@ func (a *answers) isNew(fate probes.Fate, calls wire.Calls) bool {
 	switch {
 	case a.servedBefore == 0, calls.AnswersVary, a.before.kinds[kindOf(fate)].count > 0:
 		return false
+	case fate.Body == probes.ReshapedBody:
+		return a.servedBefore > leastAlike
 	case fate.Body == probes.ChangedBody:
 		return a.compared >= leastAlike
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // This file says whether a life ended as one does that is asked to.
@@ -64,7 +65,7 @@ func (l Life) CutsOff() bool {
 }
 
 // Survivors returns the first few processes that outlived it, and counts them all. Of those that
-// are cut off, only one that takes the signal counts: any other had nothing to do on it.
+// are cut off, only one counts that takes the signal, or that the stop itself began.
 func (l Life) Survivors() (listed []probes.Process, count int) {
 	if !l.CutsOff() {
 		return l.Orphans, max(l.OrphanCount, len(l.Orphans))
@@ -76,10 +77,33 @@ func (l Life) Survivors() (listed []probes.Process, count int) {
 		}
 	}
 	listed = slices.DeleteFunc(listed, func(p probes.Process) bool {
-		takes := func(signal probes.Signal) bool { return (p.Handled | p.Blocked).Has(signal) }
-		return !takes("TERM") && (l.Stop.Signal == "INT" || !takes(l.Stop.Signal)) // a shell takes INT whatever its script says
+		isCleanUp := p.Late && p.Name != "sleep"
+		return !l.isTakenBy(p) && !isCleanUp
 	})
 	return listed, len(listed)
+}
+
+// isTakenBy reports whether a process has something of its own to do on the life's signal. A shell
+// takes INT whatever its script says, so TERM stands for that.
+func (l Life) isTakenBy(p probes.Process) bool {
+	takes := func(signal probes.Signal) bool { return (p.Handled | p.Blocked).Has(signal) }
+	return takes("TERM") || l.Stop.Signal != "INT" && takes(l.Stop.Signal)
+}
+
+// FailedChildren returns, of a shell that only wraps a service, the children that take its signal and
+// did not end well. Their ending is the program's, whatever the script makes of it.
+func (l Life) FailedChildren() (failed []probes.Casualty) {
+	if l.AtSignal == nil || l.AtKill != nil || l.KilledAsAsked() || l.history.Model.Finishes {
+		return nil
+	}
+	if program, _, _ := strings.Cut(l.AtSignal.Command, " "); !paths.IsShell(program) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(l.Casualties), func(child probes.Casualty) bool {
+		isOrphan := child.CutOff || slices.ContainsFunc(l.Orphans, func(p probes.Process) bool { return p.PID == child.PID })
+		wasAsked := slices.Contains(append(l.signals(), "TERM", "INT"), PassedOn(child.Status)) // the script picks the signal
+		return child.Parent != l.AtSignal.PID || child.Late || !l.isTakenBy(child.Process) || isOrphan || wasAsked
+	})
 }
 
 // HandlerCameLater reports whether the kernel dropped its signal, and it then installed a handler.

@@ -41,6 +41,14 @@ func cutOff(process probes.Process) func(*probes.Trial) {
 	}
 }
 
+// wrapped has a first process of this command, whose child takes TERM and ends so.
+func wrapped(command string, status probes.Status) func(*probes.Trial) {
+	return func(t *probes.Trial) {
+		t.Main().AtSignal = &probes.Process{PID: 2, Command: command}
+		t.Main().Casualties = []probes.Casualty{{Process: probes.Process{PID: 3, Parent: 2, Handled: takesTERM}, Status: status}}
+	}
+}
+
 func secondLife(end probes.End) func(*probes.Trial) {
 	return func(t *probes.Trial) {
 		t.Programs[0].Lives = append(t.Programs[0].Lives, probes.Life{Recovery: &probes.Recovery{Outcome: probes.Recovered}, End: end})
@@ -68,6 +76,9 @@ var _ = Describe("With no rule asked for, a stop", func() {
 		Entry("exit, with a signal that nobody sent", "", scenarios.Rule("exit"), diesOf("PIPE")),
 		Entry("exit, with another signal's status", "", scenarios.Rule("exit"), ends(130)),
 		Entry("exit, if a service fails under Ctrl-C", "stop: {as: ctrl-c}", scenarios.Rule("exit"), ends(1)),
+		Entry("exit, if an entry script hides a failure", "", scenarios.Rule("exit"), wrapped("sh entry.sh", probes.Status{Code: 1})),
+		Entry("exit, if it kills its program", "", scenarios.Rule("exit"), wrapped("sh entry.sh", probes.Status{Signal: "KILL"})),
+		Entry("orphans, if a clean-up is cut off", "stop: {as: docker}", scenarios.Rule("orphans"), cutOff(probes.Process{Name: "save", Late: true})),
 		Entry("only crashes, with an exception", "", scenarios.Rule("crashes"), ends(1), reports(late, probes.Python, "NameError", 1)),
 		Entry("crashes, even if that status is allowed", "expect: {exit: [1]}", scenarios.Rule("crashes"), ends(1), reports(late, probes.Node, "TypeError", 0)),
 		Entry("crashes, with an exception in a thread", "", scenarios.Rule("crashes"), ends(143), reports(late, probes.JVM, "NPE", 0)),
@@ -91,6 +102,8 @@ var _ = Describe("With no rule asked for, a stop", func() {
 		Entry("if it ends with 128 plus that", "", ends(143)),
 		Entry("if it dies of what a stop command may have sent", "stop: {command: kill}", diesOf("QUIT")),
 		Entry("if a tool has a status of its own under Ctrl-C", "stop: {as: ctrl-c}\ntarget: {finishes: true}", ends(20)),
+		Entry("if a wrapped program ends as a JVM does", "", wrapped("sh entry.sh", probes.Status{Code: 143})),
+		Entry("if a server's own worker ends with 1", "", wrapped("postgres", probes.Status{Code: 1})),
 		Entry("with a KeyboardInterrupt", "stop: {as: ctrl-c}", ends(1), reports(late, probes.Python, "KeyboardInterrupt", 1),
 			func(t *probes.Trial) { t.Main().Output = []probes.OutputLine{{Text: "KeyboardInterrupt"}} }),
 		Entry("with a traceback that was logged", "", reports(late, probes.Python, "OSError", 1)),
@@ -98,7 +111,7 @@ var _ = Describe("With no rule asked for, a stop", func() {
 		Entry("with an exception before the signal", "", reports(early, probes.JVM, "NPE", 0)),
 		Entry("with a crash that is allowed", "expect: {crashes: 1}", ends(1), reports(late, probes.Python, "NameError", 1)),
 		Entry("with one crash that shows twice, and is allowed", "expect: {crashes: 1}", child("flush", segv), reports(late, probes.Shell, "Segmentation fault", 0)),
-		Entry("if a bare sleep goes with PID 1", "stop: {as: docker}", cutOff(probes.Process{Name: "sleep"})),
+		Entry("if a bare sleep goes with PID 1", "stop: {as: docker}", cutOff(probes.Process{Name: "sleep", Late: true})),
 		Entry("or with an init", "stop: {as: docker-init}", func(t *probes.Trial) { t.Main().Orphans = []probes.Process{{Name: "sleep"}} }),
 		Entry("if a second life dies of its plain stop", byKill, diesOf("KILL"), secondLife(probes.End{Exit: &probes.Status{Signal: "TERM"}})),
 		Entry("that it did not break when it was stored in format 1", "format: 1", ends(1)),
@@ -142,7 +155,7 @@ var _ = Describe("A handler that ends a program as the signal would", func() {
 
 var _ = Describe("A use after an exit, in a declared order,", func() {
 	const period = 100 * ms
-	DescribeTable("is judged", func(withNoStop, latePause time.Duration, usersStatus int, want judge.Outcome) {
+	DescribeTable("is judged", func(withNoStop, latePause time.Duration, usersStatus int, isNovel bool, want judge.Outcome) {
 		survey := surveyOfSeveral("")
 		survey.Model.Outline.Members[0].After = []string{"db"}
 		trial := historyOfTwo("db.signal db.exit app.signal app.exit", func(t *probes.Trial) {
@@ -153,13 +166,14 @@ var _ = Describe("A use after an exit, in a declared order,", func() {
 		_, wanted := survey.PollTrial()
 		Expect(wanted).To(BeTrue())
 		survey.Add(historyOfTwo("db.signal", func(t *probes.Trial) {
-			t.Purpose, t.Uses = probes.Settled, []probes.Use{{From: "app", To: "db", Period: withNoStop}}
+			t.Purpose, t.Uses = probes.Settled, []probes.Use{{From: "app", To: "db", Period: withNoStop, Novel: isNovel}}
 		}))
 		Expect(rulingOn("stopped_in_use", survey.Judge(trial)).Outcome).To(Equal(want))
 	},
-		Entry("as broken if there is none with no stop", 0*ms, period, 0, judge.Broken),
-		Entry("as kept if it is a poll that goes on anyway", period, period, 0, judge.Kept),
-		Entry("as broken if it comes between two polls", period, period/4, 0, judge.Broken),
-		Entry("as broken if the user then fails", period, period, 1, judge.Broken),
+		Entry("as broken if there is none with no stop", 0*ms, period, 0, false, judge.Broken),
+		Entry("as kept if it is a poll that goes on anyway", period, period, 0, false, judge.Kept),
+		Entry("as broken if it comes between two polls", period, period/4, 0, false, judge.Broken),
+		Entry("as broken if the user then fails", period, period, 1, false, judge.Broken),
+		Entry("as broken if its stop sends something else, given the chance", period, period, 0, true, judge.Broken),
 	)
 })

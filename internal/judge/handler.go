@@ -116,7 +116,7 @@ func (l Life) Demand() Demand {
 		return NoShutdown
 	case l.diedOfSignal() && !l.hadHandler(), l.mayHaveRuntimesHandler() && !spoke && survivors == 0:
 		return NoShutdown
-	case !l.EndedWell(), survivors > 0, len(l.Crashes()) > 0:
+	case !l.EndedWell(), survivors > 0, len(l.FailedChildren()) > 0, len(l.Crashes()) > 0:
 		return FailedStop
 	}
 	return CleanStop

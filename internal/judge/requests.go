@@ -61,6 +61,7 @@ func BodyOf(fate probes.Fate) string {
 	return map[probes.Body]string{
 		probes.EmptyBody:      " with an empty body",
 		probes.UnparsableBody: " with a body that does not parse",
+		probes.ReshapedBody:   " with JSON of another shape",
 		probes.ChangedBody:    " with another body",
 	}[fate.Body]
 }

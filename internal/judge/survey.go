@@ -34,7 +34,10 @@ type Survey struct {
 	Settled    *probes.Trial
 	onPipe     *probes.Trial // the first of the latest pair
 	pairs      int
-	usedLate   *probes.Trial // the first with a use after an exit, in a declared order
+
+	// The programs that used another after its exit, in a declared order, and how long such a trial took.
+	lateUsers   []string
+	lateUseTook time.Duration
 
 	stops    int               // trials that ran to their end
 	deaths   map[string]deaths // by program
@@ -76,7 +79,9 @@ func NewSurvey(model Model) *Survey {
 		Overran:   map[Overrun]bool{},
 		Stale:     map[probes.Name]string{},
 		sightings: map[probes.Name]*sightings{},
-		known:     known{usualFaults: map[string]bool{}, periods: map[pairOfPrograms]time.Duration{}, files: map[string]*reference{}},
+		known: known{usualFaults: map[string]bool{},
+			periods: map[pairOfPrograms]time.Duration{}, addsInStop: map[pairOfPrograms]bool{},
+			files: map[string]*reference{}},
 	}
 	for _, e := range model.Evidence {
 		v.sightings[e.Name] = &sightings{}

@@ -24,6 +24,7 @@ type known struct {
 	// usualFaults has the gist of each exception that has come with no stop.
 	usualFaults map[string]bool
 	periods     map[pairOfPrograms]time.Duration // of the uses that go on with no stop and no load
+	addsInStop  map[pairOfPrograms]bool          // the user's stop sends more than those
 }
 
 // file returns the zero reference for a file that no undisturbed trial listed.

@@ -54,3 +54,13 @@ func (t *Template) putFirst(order probes.Order) {
 		t.insert(name, wire.Action{Await: wait}, isAny)
 	}
 }
+
+// stopFirst has some programs stopped at once, and the others when those have ended. It is called on a clone.
+func (t *Template) stopFirst(first []string) {
+	t.Stop = slices.DeleteFunc(t.Stop, func(a wire.Action) bool { return a.Await != nil && slices.Contains(first, a.Program) })
+	for _, name := range t.Outline.Stopped() {
+		if len(first) > 0 && !slices.Contains(first, name) {
+			t.insert(name, wire.Action{Await: &wire.Await{Programs: first, Until: wire.Done}}, isAny)
+		}
+	}
+}

@@ -108,6 +108,7 @@ type Diagnosis struct {
 	GraceLimit time.Duration // likewise, for the grace
 	Forks      bool          // record who wrote each start marker
 	Terminal   bool          // give the target one, on which it does not buffer its lines
+	First      []string      // programs that are stopped before all others, whatever their order
 }
 
 // Diagnostic returns a trial that records the target's activity, and that no
@@ -134,6 +135,7 @@ func (t Template) Settled(d Diagnosis) Trial {
 	t.Base.Drain = wire.Drain{}
 	t.Stop = slices.DeleteFunc(t.Stop, func(a wire.Action) bool { return a.Hook != nil })
 	t.leadLaunch().Trace.Forks = false
+	t.stopFirst(d.First)
 	return t.Exactly(probes.Params{Purpose: probes.Settled, Delay: d.Delay}, false)
 }
 

@@ -21,7 +21,8 @@ import (
 // stop finds less to do than the late one did, the wait is made longer until it does not.
 
 const (
-	longestStart = time.Minute
+	longestStart          = time.Minute
+	longestWaitForHandler = 6 * time.Second
 	// firstLongerWait is added to the wait, and then doubled.
 	firstLongerWait = 50 * time.Millisecond
 )
@@ -34,8 +35,7 @@ func (s *Session) learnStart(ctx context.Context) (areServices bool, err error) 
 	if len(s.Template.Undeclared()) == 0 || isAsked {
 		return false, nil
 	}
-	watch := wire.WatchStart{Quiet: longestUnknownSleep, QuietIfBusy: longestUnknownRun, Within: longestStart}
-	late, err := s.result(ctx, s.Template.WatchingStart(watch))
+	late, err := s.watchStart(ctx)
 	if err != nil || len(late.Startups) == 0 {
 		return false, unlessAllEnded(err)
 	}
@@ -55,12 +55,37 @@ func (s *Session) learnStart(ctx context.Context) (areServices bool, err error) 
 	return areServices, nil
 }
 
+// watchStart looks again, and for longer, if a program has shown no shutdown code: it may have been
+// waiting for something.
+func (s *Session) watchStart(ctx context.Context) (*wire.Result, error) {
+	watch := wire.WatchStart{Quiet: longestUnknownSleep, QuietIfBusy: longestUnknownRun, Within: longestStart}
+	first, err := s.result(ctx, s.Template.WatchingStart(watch))
+	if err != nil {
+		return nil, err
+	}
+	for name, startup := range first.Startups {
+		if startup.Watched == 0 || s.demand(&first.Trial, name) != judge.NoShutdown {
+			continue
+		}
+		watch.Quiet = longestWaitForHandler
+		second, err := s.result(ctx, s.Template.WatchingStart(watch))
+		if err != nil || len(second.Startups) < len(first.Startups) { // one has ended meanwhile
+			return first, unlessAllEnded(err)
+		}
+		return second, nil
+	}
+	return first, nil
+}
+
+func (s *Session) demand(t *probes.Trial, program string) judge.Demand {
+	return s.Model.Read(t).LifeOf(program).Demand()
+}
+
 // lengthen makes the waits longer, for the programs whose stop only finds its work to do later.
 func (s *Session) lengthen(ctx context.Context, ups plan.Ups, late *wire.Result) error {
 	const margin = 4 // a part of the wait that was enough, for it may only just have been
-	demands := func(t *probes.Trial, name string) judge.Demand { return s.Model.Read(t).LifeOf(name).Demand() }
 	behind := slices.DeleteFunc(slices.Sorted(maps.Keys(ups)), func(name string) bool {
-		return late.Startups[name].Watched == 0 || demands(&late.Trial, name) == judge.NoShutdown
+		return late.Startups[name].Watched == 0 || s.demand(&late.Trial, name) == judge.NoShutdown
 	})
 	tried := maps.Clone(ups)
 	for more := time.Duration(0); len(behind) > 0; more = max(2*more, firstLongerWait) {
@@ -75,7 +100,7 @@ func (s *Session) lengthen(ctx context.Context, ups plan.Ups, late *wire.Result)
 		}
 		behind = slices.DeleteFunc(behind, func(name string) bool {
 			up := tried[name]
-			isUp := demands(early, name) >= demands(&late.Trial, name)
+			isUp := s.demand(early, name) >= s.demand(&late.Trial, name)
 			if isUp && more > 0 {
 				up.Asleep += up.Asleep / margin
 				ups[name] = up

@@ -48,7 +48,7 @@ func orphansOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 	}
 	reason := words.SomeOf(each, count) + " outlived " + l.Title()
 	if l.CutsOff() {
-		reason = fmt.Sprintf("%s %s still running when %s ended, and the kernel kills all that PID 1 leaves",
+		reason = fmt.Sprintf("%s %s killed as %s ended, and so had no time to stop; the kernel kills all that PID 1 leaves",
 			words.SomeOf(each, count), words.Were(count), l.Title())
 	}
 	if limit > 0 {
@@ -122,9 +122,16 @@ func exitOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 	isListed := slices.Contains(s.Expect.Exit, scenarios.Ending(*l.Exit))
 	// The list is of the scenario's own stop, and that of a second life is a plain one.
 	isAsked := len(s.Expect.Exit) > 0 && l.IsFirst()
+	failed := slices.DeleteFunc(l.FailedChildren(), func(child probes.Casualty) bool {
+		return slices.Contains(s.Expect.Exit, scenarios.Ending(child.Status))
+	})
+	hasChaos := l.IsFirst() && len(s.Chaos.Kill.List())+len(s.Chaos.Freeze.List()) > 0
 	switch {
 	case l.StoppedByKill() && (isListed || !isAsked):
 		return underKill
+	case (isListed || !isAsked && l.EndedWell()) && len(failed) > 0 && len(l.Crashes()) == 0 && !hasChaos:
+		return failedStop(l, failed[0].Status, fmt.Sprintf("%s ended with %v, but the program that it wraps, pid %d `%s`, failed in its stop: it ended with %v",
+			l.Title(), l.Exit, failed[0].PID, failed[0].Command, failed[0].Status))
 	case isListed:
 		return kept
 	case isAsked:
@@ -136,22 +143,20 @@ func exitOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 		return judge.NotApplicable.Because(l.Title() + " had to be killed, which exit_within judges")
 	case slices.ContainsFunc(l.Crashes(), func(c judge.Crash) bool { return c.EndedLife }):
 		return judge.NotApplicable.Because(l.Title() + " crashed, which crashes judges")
-	case l.IsFirst() && len(s.Chaos.Kill.List())+len(s.Chaos.Freeze.List()) > 0:
+	case hasChaos:
 		return judge.NotApplicable.Because("chaos took a program away, and " + l.Title() + " may rightly have said that it failed")
+	case l.Reason == probes.QuitUnasked:
+		return failedStop(l, *l.Exit, fmt.Sprintf("%s failed during the stop, before its own signal: it ended with %v", l.Title(), l.Exit))
 	}
-	return failedStop(l)
+	return failedStop(l, *l.Exit, fmt.Sprintf("%s failed in its stop: it ended with %v", l.Title(), l.Exit))
 }
 
-func failedStop(l judge.Life) judge.Ruling {
-	reason := fmt.Sprintf("%s failed in its stop: it ended with %v", l.Title(), l.Exit)
-	if l.Reason == probes.QuitUnasked {
-		reason = fmt.Sprintf("%s failed during the stop, before its own signal: it ended with %v", l.Title(), l.Exit)
-	}
-	ruling := judge.Broken.Because(reason + l.LastWordsOfStop()).About(l.Exit.String())
+func failedStop(l judge.Life, status probes.Status, reason string) judge.Ruling {
+	ruling := judge.Broken.Because(reason + l.LastWordsOfStop()).About(status.String())
 	if l.EndedAsGoDoes() {
 		ruling.Remarks = []string{"A Go program that is PID 1 ends so if it has not asked for the signal; use signal.NotifyContext."}
 	}
-	allowed := []string{"0", strings.TrimPrefix(scenarios.Ending(*l.Exit).String(), "SIG")}
+	allowed := []string{"0", strings.TrimPrefix(scenarios.Ending(status).String(), "SIG")}
 	if judge.CanBeHandled(l.Stop.Signal) {
 		allowed = append(allowed, string(l.Stop.Signal), strconv.Itoa(judge.ByShell(l.Stop.Signal).Code))
 	}

@@ -150,6 +150,8 @@ var _ = Describe("The fate of a request", func() {
 		Entry("JSON that is cut short", `[1, 2]`, `[1, `, probes.UnparsableBody),
 		Entry("a page that is cut short", `<html><p>a</p></html>`, `<html><p>a</p>`, probes.UnparsableBody),
 		Entry("in other words", `{"orders": [1]}`, `{"orders": []}`, probes.ChangedBody),
+		Entry("JSON of another shape", `{"orders": [1]}`, `{"error": "closed"}`, probes.ReshapedBody),
+		Entry("only in a unit", `up for 980ms`, `up for 1.2s`, probes.Body("")),
 		Entry("only in its numbers", `{"at": "12:59:59", "up": 9}`, `{"at": "13:00:00", "up": 10.5}`, probes.Body("")),
 		Entry("in bytes that are no text", "\xff\x01", "\xff\x02", probes.Body("")),
 	)

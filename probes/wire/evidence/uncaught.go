@@ -20,14 +20,18 @@ const (
 
 var (
 	// Python's traceback begins at the frame that caught the exception.
-	pythonFrame     = regexp.MustCompile(`^ +File ".*", line \d+, in (.*)$`)
+	pythonFrame     = regexp.MustCompile(`^ +File "(.*)", line \d+, in (.*)$`)
 	pythonException = regexp.MustCompile(`^([\w<>]+\.)+\w+(: |$)|^_?[A-Z]\w*[a-z]\w*(: |$)`)
 	// These come before the traceback of a hook, a callback or a task, which has no frame of Python's own.
 	pythonHeading = regexp.MustCompile(`^Exception ignored in (atexit callback|thread started by)|^Error in atexit\.|` +
-		`Task exception was never retrieved$|(^|[: ])Exception in callback `)
-	pythonChain = regexp.MustCompile(`^(During handling of the above exception|The above exception was the direct cause)`)
+		`Task exception was never retrieved$|unhandled exception during asyncio\.run\(\) shutdown$|` +
+		`(^|[: ])(Exception in callback|exception calling callback for) `)
+	// Finalisers of libraries often fail as the interpreter is taken apart, and lose nothing by that.
+	pythonFinaliser = regexp.MustCompile(`^Exception ignored (in:|while calling deallocator) .*__del__`)
+	pythonLibrary   = regexp.MustCompile(`/lib(64)?/python|-packages/`)
+	pythonChain     = regexp.MustCompile(`^(During handling of the above exception|The above exception was the direct cause)`)
 
-	jvmHeading = regexp.MustCompile(`^Exception in thread ".*?" (.+)`)
+	jvmHeading = regexp.MustCompile(`Exception in thread ".*?" (.+)`)
 	nodeFooter = regexp.MustCompile(`^Node\.js v[\d.]+$`)
 	shellWords = regexp.MustCompile(`(?:^|: +(?:line \d+: +)?\d+ +)((?:Segmentation fault|Bus error|Illegal instruction|Floating point exception)\b.*)`)
 
@@ -46,7 +50,8 @@ type faultReader struct {
 	recent []string // its latest lines
 
 	// Of a Python traceback.
-	heading     int // for so many more lines, one that begins is known to be uncaught
+	heading     int  // for so many more lines, one that begins is known to be uncaught
+	isFinaliser bool // by that heading
 	inTraceback bool
 	lines       int // so far
 	outermost   string
@@ -126,8 +131,8 @@ func (r *faultReader) read(text string) (fault probes.Uncaught, found bool) {
 		}
 		r.wasHeaded = r.heading > 0
 		r.unguarded = r.unguarded || r.wasHeaded
-	case pythonHeading.MatchString(text):
-		r.heading = headingReach
+	case pythonHeading.MatchString(text), pythonFinaliser.MatchString(text):
+		r.heading, r.isFinaliser = headingReach, pythonFinaliser.MatchString(text)
 	case nodeFooter.MatchString(text):
 		return r.nodeFault(), true
 	}
@@ -152,9 +157,10 @@ func (r *faultReader) readTraceback(text string) (fault probes.Uncaught, found b
 	r.inTraceback = r.lines < longestTraceback
 	if frame := pythonFrame.FindStringSubmatch(text); frame != nil {
 		if r.outermost == "" {
-			r.outermost = frame[1]
+			r.outermost = frame[2]
+			r.unguarded = r.unguarded && (!r.isFinaliser || !pythonLibrary.MatchString(frame[1]))
 		}
-		r.unguarded = r.unguarded || frame[1] == "_bootstrap_inner" || frame[1] == "_bootstrap"
+		r.unguarded = r.unguarded || frame[2] == "_bootstrap_inner" || frame[2] == "_bootstrap"
 	}
 	if r.outermost == "" || !pythonException.MatchString(text) {
 		return probes.Uncaught{}, false

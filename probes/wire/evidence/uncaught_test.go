@@ -27,6 +27,8 @@ func traceback(message string, functions ...string) string {
 	return text + message + "\n"
 }
 
+const finaliser = "Exception ignored in: <function Pipe.__del__ at 0x7f>\n"
+
 const meanwhile = "\nDuring handling of the above exception, another exception occurred:\n\n"
 
 var _ = Describe("A fault in the output", func() {
@@ -42,6 +44,9 @@ var _ = Describe("A fault in the output", func() {
 		Entry("in a task, after its cancellation", "ERROR:asyncio:Task exception was never retrieved\nfuture: <Task>\n"+
 			traceback("asyncio.exceptions.CancelledError", "work")+meanwhile+traceback("OSError: full", "work"), "OSError: full", 0),
 		Entry("with another thread's log in its midst", strings.Replace(traceback("EOFError", "_bootstrap"), "    work()", "INFO: stopping", 1), "EOFError", 0),
+		Entry("in a task that asyncio.run cancels", "unhandled exception during asyncio.run() shutdown\ntask: <Task>\n"+traceback("OSError: full", "work"), "OSError: full", 0),
+		Entry("in a finaliser of the program's own", finaliser+traceback("OSError: full", "__del__"), "OSError: full", 0),
+		Entry("in a JVM, within a line", `Flushing... Exception in thread "hook" java.lang.Error`, "java.lang.Error", 0),
 		Entry("in Node", "/app.js:2\ndb.close();\n   ^\n\nTypeError: no close\n    at stop (/app.js:2:4)\n\nNode.js v20.1.0", "TypeError: no close", 0),
 		Entry("in a JVM", "Exception in thread \"hook\" java.lang.IllegalStateException: closed\n\tat App.stop(App.java:4)", "java.lang.IllegalStateException: closed", 0),
 		Entry("in a thread of Rust", "thread 'worker' panicked at src/main.rs:2:5:\nclosed", "panicked at src/main.rs:2:5: closed", 0),
@@ -52,7 +57,7 @@ var _ = Describe("A fault in the output", func() {
 	DescribeTable("is none if it was caught and logged", func(output string) { Expect(uncaughtIn(output)).To(BeEmpty()) },
 		Entry("by Python", "ERROR:root:could not save\n"+traceback("OSError: full", "stop", "save")),
 		Entry("under a heading that looks like a worker's", "Process failed:\n"+traceback("OSError: full", "stop")),
-		Entry("or ignored in a finaliser", "Exception ignored in: <function Pipe.__del__ at 0x7f>\n"+traceback("RuntimeError: closed", "__del__")),
+		Entry("or ignored in a library's finaliser", finaliser+strings.Replace(traceback("RuntimeError: closed", "__del__"), "app.py", "/usr/lib/python3/pipe.py", 1)),
 		Entry("by Node", "Error: full\n    at save (/app.js:2:4)\nrunning on Node.js v20.1.0"),
 		Entry("by a JVM", "java.io.IOException: full\n\tat App.save(App.java:4)"),
 		Entry("in a sentence", "a Segmentation fault would be reported here"),

@@ -37,6 +37,7 @@ type outline struct {
 	isEmpty bool
 	isText  bool
 	form    string // "json", or the tag with which it ends, or none
+	opening string // of JSON, up to its first key
 	words   uint64 // a hash of all but its numbers, which a clock or a counter may move at any time
 }
 
@@ -50,7 +51,14 @@ func (c *Content) outline() outline {
 		return outline{}
 	}
 	o := outline{isEmpty: len(text) == 0, isText: true, form: formOf(text)}
-	o.words = maphash.Bytes(seed, maskNumbers(text))
+	text = maskNumbers(text)
+	o.words = maphash.Bytes(seed, text)
+	if o.form == "json" {
+		o.opening = string(text[:1])
+		if parts := bytes.SplitN(text, []byte(`"`), 3); text[0] == '{' && len(parts) == 3 {
+			o.opening += string(parts[1])
+		}
+	}
 	return o
 }
 
@@ -69,12 +77,12 @@ func formOf(text []byte) string {
 	return ""
 }
 
-// maskNumbers writes over the text, with one 0 for each number.
+// maskNumbers writes over the text, with one 0 for each number and its unit, as in 980ms or 1m2.5s.
 func maskNumbers(text []byte) []byte {
 	masked, inNumber := text[:0], false
 	for _, char := range text {
 		wasInNumber := inNumber
-		inNumber = '0' <= char && char <= '9' || inNumber && char == '.'
+		inNumber = '0' <= char && char <= '9' || inNumber && (char == '.' || 'a' <= char && char <= 'z' || char >= utf8.RuneSelf)
 		if !inNumber {
 			masked = append(masked, char)
 		} else if !wasInNumber {
@@ -93,6 +101,8 @@ func (o outline) against(first outline) probes.Body {
 		return ""
 	case first.form != "" && o.form != first.form:
 		return probes.UnparsableBody
+	case o.opening != first.opening:
+		return probes.ReshapedBody
 	case o.words != first.words:
 		return probes.ChangedBody
 	}

@@ -44,23 +44,29 @@ type child struct {
 	pidfd     int  // -1 if there is none
 	looks     int  // that have described it
 	isEarlier bool // it had ended before the stop
+	isNew     bool // it began after the signal
 	hasStatus bool
 }
 
-// WatchChildren begins to follow its other processes, as its stop is about to begin.
+// WatchChildren follows its other processes from now on. It comes before each step of a stop up to
+// the signal, so those that are found later are new.
 func (l *Life) WatchChildren() {
 	c := l.children
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.known != nil || c.over {
+	if c.over {
 		return
 	}
-	c.known = map[int]*child{}
+	isFirstLook := c.known == nil
+	if isFirstLook {
+		c.known = map[int]*child{}
+		go c.follow()
+	}
 	c.look()
 	for pid, found := range c.known {
-		found.isEarlier = !c.processes.inner.Alive(pid)
+		found.isNew, found.Late = false, false
+		found.isEarlier = found.isEarlier || isFirstLook && !c.processes.inner.Alive(pid)
 	}
-	go c.follow()
 }
 
 func (c *children) follow() {
@@ -86,7 +92,7 @@ func (c *children) look() {
 	}
 	for _, pid := range pids {
 		if c.known[pid] == nil {
-			c.known[pid] = &child{pidfd: c.processes.inner.OpenPidfd(pid), Casualty: probes.Casualty{Process: probes.Process{PID: pid}}}
+			c.known[pid] = &child{isNew: true, pidfd: c.processes.inner.OpenPidfd(pid), Casualty: probes.Casualty{Process: probes.Process{PID: pid}}}
 		}
 		c.describe(c.known[pid])
 	}
@@ -105,6 +111,8 @@ func (c *children) describe(found *child) {
 	}
 	if inner.IsFreshFork(found.PID) { // which has its parent's for a moment
 		now.Handled = 0
+	} else {
+		now.Late = found.Late || found.isNew && now.Parent == c.processes.firstPID
 	}
 	if !wasAsleep || !inner.IsAsleep(found.PID) { // any program blocks signals for a moment, as around a fork
 		now.Blocked = 0
@@ -126,7 +134,7 @@ func (c *children) withHandlers(processes []probes.Process) []probes.Process {
 	c.look()
 	for i, p := range processes {
 		if found := c.known[p.PID]; found != nil {
-			processes[i].Handled, processes[i].Blocked = found.Handled, found.Blocked
+			processes[i].Handled, processes[i].Blocked, processes[i].Late = found.Handled, found.Blocked, found.Late
 		}
 	}
 	return processes
@@ -153,7 +161,7 @@ func (c *children) forget(pid int) {
 }
 
 func (c *child) isCasualty() bool {
-	return c.Status.Code != 0 || c.Status.Signal.IsFault() || c.CutOff && c.Status.Signal == probes.Kill
+	return c.Status.Code != 0 || c.Status.Signal.IsFault() || c.Status.Signal == probes.Kill
 }
 
 // end is called once no process of the life is left, and before its /proc is closed.

@@ -23,6 +23,7 @@ const (
 	drainInterval = 5 * time.Millisecond
 	mostContacts  = 500_000 // that are kept of the stop
 	mostChannels  = 10_000
+	mostLengths   = 64
 )
 
 // Tap reads one trial's packets. Its methods are for the sandbox's first thread, but for Begin.
@@ -65,8 +66,10 @@ type channel struct {
 	count       int
 	first, last time.Duration
 	// The pauses between bursts, before the stop.
-	pauses int
-	paused time.Duration
+	pauses  int
+	paused  time.Duration
+	lengths []int // of its data, before the stop
+	isNovel bool  // there was another length after that
 	// From the beginning of the stop on, each is kept.
 	contacts []contact
 	refusals []contact // by the other end
@@ -76,6 +79,7 @@ type contact struct {
 	at      time.Duration
 	connect bool
 	pause   time.Duration // since the one before, or the launch
+	length  int           // of its data
 }
 
 // Open must be called in the sandbox, and takes some milliseconds. If no packet can be read, the trial
@@ -145,14 +149,14 @@ func (t *Tap) take(date time.Time, p packet) {
 	switch {
 	case p.opens() && (f == nil || f.opening != p.sequence), p.udp && f == nil:
 		if f = t.open(p); f != nil {
-			t.add(f.channel, contact{at: at, connect: !p.udp})
+			t.add(f.channel, contact{at: at, connect: !p.udp, length: p.data})
 		}
 	case f == nil, p.opens():
 	case p.udp:
-		t.add(f.channel, contact{at: at})
+		t.add(f.channel, contact{at: at, length: p.data})
 	case p.data > 0 && int32(p.sequence+uint32(p.data)-f.sent) > 0: // else the kernel has sent it again
 		f.sent = p.sequence + uint32(p.data)
-		t.add(f.channel, contact{at: at})
+		t.add(f.channel, contact{at: at, length: p.data})
 	}
 }
 
@@ -206,6 +210,13 @@ func (c *channel) add(made contact, inStop bool) {
 	c.last = made.at
 	if c.count++; c.count == 1 {
 		c.first = made.at
+	}
+	if made.length > 0 && !slices.Contains(c.lengths, made.length) {
+		if inStop {
+			c.isNovel = true
+		} else if len(c.lengths) < mostLengths {
+			c.lengths = append(c.lengths, made.length)
+		}
 	}
 	if inStop {
 		c.contacts = append(c.contacts, made)

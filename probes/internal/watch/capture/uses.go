@@ -133,6 +133,7 @@ func (c *channel) addTo(use *probes.Use, from, to Peer) {
 	use.Count += c.count
 	use.First = min(use.First, c.first)
 	use.Last = max(use.Last, c.last)
+	use.Novel = use.Novel || c.isNovel
 	if c.pauses > 0 {
 		use.Period = max(use.Period, c.paused/time.Duration(c.pauses))
 	}

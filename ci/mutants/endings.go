@@ -32,6 +32,6 @@ var endingMutants = []mutant{
 
 	// Absence is no fix.
 	{"handler-gone", "internal/analysis/imbalance.go", "&& !after.survey.RanShutdownCode(was.Name):", "&& false:", "internal/analysis", "dies of the signal"},
-	{"kill-is-no-fix", "internal/analysis/imbalance.go", "case is.Signal == probes.Kill && was.Signal != probes.Kill:", "case false:", "internal/analysis", "stopped by KILL"},
+	{"kill-is-no-fix", "internal/analysis/imbalance.go", "case is.Signal == probes.Kill &&", "case false &&", "internal/analysis", "stopped by KILL"},
 	{"unproven-exits-3", "internal/analysis/compare.go", "c.Verdict = scenarios.Worst(c.Verdict, scenarios.Inconclusive)", "", "internal/analysis", "is unproven"},
 }

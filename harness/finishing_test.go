@@ -160,6 +160,25 @@ var _ = Describe("A sweep with no scenario", func() {
 	})
 })
 
+var _ = DescribeTable("The documents of a service", func(name, before, body, more string, want OmegaMatcher) {
+	p := asuser.New(asuser.Files{
+		"app.sh": body + "; echo up; read -r <> <(:)\n", "data/" + name: before,
+		"s.yaml": "target: {command: bash app.sh}\nready: {line: ^up}\n" + more,
+	})
+	Expect(run(p, "local", 2).Summary()).To(want)
+},
+	Entry("are torn if one is emptied", "a.yaml", "- 1", "exec 3>data/a.yaml", "", breaks("intact", "data/a.yaml was left empty")),
+	Entry("are torn if one is cut short", "a.json", "[1]", "printf '[2,' >data/a.json", "", breaks("intact", "was not valid json")),
+	Entry("are torn by KILL too", "a.json", "[1]", "exec 3>data/a.json", "stop: {signal: KILL}", Violate("intact")),
+	Entry("hold if one is whole again", "a.json", "[1]", "echo '[2]' >data/a.json", "", And(Hold(), HaveField("Tested", ContainSubstring("intact: `data/a.json`")))),
+	Entry("hold if one is appended to", "a.json", "[1]\n", "echo '[2]' >>data/a.json", "", Hold()),
+	Entry("hold if one is removed", "a.json", "[1]", "rm data/a.json", "", Hold()),
+	Entry("leave out one that was no document", "a.json", "[1]\n[2]\n", "exec 3>data/a.json", "", Hold()),
+	Entry("leave out a log", "log.json", "[1]", "exec 3>data/log.json", "", Hold()),
+	Entry("are not torn by racewindow's own KILL", "a.json", "[1]", "trap '' TERM; exec 3>data/a.json", "stop: {grace: 50ms}\nexpect: {exit: [KILL]}", Hold()),
+	Entry("are not checked if the scenario says so", "a.json", "[1]", "exec 3>data/a.json", "expect: {intact: []}", Hold()),
+)
+
 var _ = Describe("The files under intact", func() {
 	// A service that has done its damage by the time that it is ready.
 	damaged := func(body, intact string) asuser.Result {

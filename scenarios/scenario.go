@@ -138,7 +138,7 @@ type Expect struct {
 	Recovers            *bool           `json:"recovers,omitempty" jsonschema_description:"The second life gets ready, and reaches restart.until. Default with restart: true."`
 	Lost                *int            `json:"lost,omitempty" jsonschema_description:"Ids that were accepted and not kept."`
 	Doubled             *int            `json:"doubled,omitempty" jsonschema_description:"Ids that were kept more than once."`
-	Intact              []Intact        `json:"intact,omitzero" jsonschema_description:"Files that the stop must not leave half written. Default for a target that finishes: those that it replaces; [] checks none."`
+	Intact              []Intact        `json:"intact,omitzero" jsonschema_description:"Files that the stop must not leave half written. Default: those that a target which finishes replaces, or the documents in the folder of a service; [] checks none."`
 	StoppedInUse        *int            `json:"stopped_in_use,omitempty" jsonschema_description:"Times that a program sent to, or tried to connect to, one that had exited. Default: 0, but for a poll that goes on in a declared order."`
 	CheckOn             Files           `json:"check_on,omitzero" jsonschema_description:"On whose files the check runs. A file can say that as check: {command: …, host: true}."`
 }

@@ -135,3 +135,9 @@ func (e Expect) ChecksReplaced() bool {
 func (s *Scenario) ChecksReplaced() bool {
 	return s.Expect.ChecksReplaced() || s.Expect.Intact == nil && s.Finishes() && !s.IsFormat1()
 }
+
+// ChecksDocuments reports whether the documents in the folder of a lone service must stay intact,
+// which is the default.
+func (s *Scenario) ChecksDocuments() bool {
+	return s.Expect.Intact == nil && !s.Finishes() && !s.HasPrograms() && !s.IsFormat1()
+}

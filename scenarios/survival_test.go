@@ -41,7 +41,7 @@ var _ = Describe("A scenario's restart, work and files", func() {
 	)
 
 	DescribeTable("bring their rules", func(text string, want ...scenarios.Rule) {
-		Expect(rules.Names(parse(target + text))).To(ConsistOf(append(want, "orphans", "exit_within", "exit", "crashes")))
+		Expect(rules.Names(parse(target + text))).To(ConsistOf(append(want, "orphans", "exit_within", "exit", "crashes", "intact")))
 	},
 		Entry(nil, "restart: true", scenarios.Rule("recovers")),
 		Entry(nil, "restart: false"),

@@ -3,6 +3,7 @@ package main
 var survivalMutants = []mutant{
 	// Files.
 	{"files-by-default", "scenarios/survival.go", "s.Expect.Intact == nil && s.Finishes()", "false", "scenarios", "by default"},
+	{"service-documents", "harness/internal/session/session.go", "s.Template.Base.Documents = s.documents", "", "harness", "if one is emptied"},
 	{"stamped-file", "internal/judge/undisturbed.go", "return file.isReplaced() || file.heir", "return file.isComparable() || file.heir", "internal/judge", "no runs agree"},
 	{"cut-but-for-numbers", "internal/judge/reference.go", "return file.Short", "return false", "internal/judge", "cut short, likewise"},
 	{"renamed-and-parses", "internal/judge/intact.go", "undisturbed) && (parses || ", "undisturbed) && (false || ", "internal/judge", "renamed into place and parses"},

@@ -86,8 +86,9 @@ func Model(written *scenarios.Scenario, outline *topology.Outline) judge.Model {
 		Files:        s.files(),
 		LongWatch:    s.longWatch(),
 
-		ChecksReplaced: s.ChecksReplaced(),
-		AsksReplaced:   s.Expect.ChecksReplaced(),
+		ChecksReplaced:  s.ChecksReplaced(),
+		ChecksDocuments: s.ChecksDocuments(),
+		AsksReplaced:    s.Expect.ChecksReplaced(),
 	}
 }
 

@@ -54,10 +54,33 @@ func (h *History) ruleOnFile(file probes.FileState) (ruling Ruling) {
 		ruling = h.ruleOnSource(file, undisturbed)
 	}
 	if ruling.Outcome == Broken && !h.Model.AsksReplaced {
-		ruling.Remarks = append(ruling.Remarks,
-			"If that file can be done without, list those that matter under expect.intact, or set that to [].")
+		ruling.Remarks = append(ruling.Remarks, unaskedFile)
 	}
 	return ruling
+}
+
+const unaskedFile = "If that file can be done without, list those that matter under expect.intact, or set that to []."
+
+// DocumentsIntact rules on the documents that a service has written, by their format alone.
+func (h *History) DocumentsIntact() Ruling {
+	life := h.LifeOf("")
+	switch {
+	case h.Files == nil || len(h.Files.Patterns) > 0:
+		return NotApplicable.Because("the target wrote no document that it had at the launch")
+	case life.AtKill != nil, life.OrphanCount > 0 && !life.CutsOff():
+		return NotApplicable.Because("racewindow had to kill a process, which may have been writing")
+	}
+	for _, file := range h.Files.Changed {
+		ruling := ruleOnFormat(file, &reference{}, false)
+		if file.End.Size == 0 {
+			ruling = tornFile(file, &reference{}, "was left empty")
+		}
+		if ruling.Outcome == Broken && !file.Grown && file.Problem == "" { // a log of records is appended to
+			ruling.Remarks = append(ruling.Remarks, unaskedFile)
+			return ruling
+		}
+	}
+	return Ruling{Outcome: Kept}
 }
 
 // wasRenamed reports whether a file came into its place in one step.

@@ -53,6 +53,8 @@ type Model struct {
 	ChecksReplaced bool
 	// AsksReplaced is set if the scenario says so itself.
 	AsksReplaced bool
+	// ChecksDocuments is [scenarios.Scenario.ChecksDocuments].
+	ChecksDocuments bool
 }
 
 // Evidence is something that the scenario watches for.

@@ -53,6 +53,7 @@ type Survey struct {
 
 	failedAlone     *probes.Trial // an undisturbed one that did not go well
 	unlikeReference bool
+	documents       []string      // that a service has written
 	latestQuit      time.Duration // from ready, of a second life that did not recover
 }
 

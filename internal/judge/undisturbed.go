@@ -129,9 +129,10 @@ func (v *Survey) FailedAlone() (how string, output []probes.OutputLine) {
 	}
 }
 
-// FoundFiles returns the files that an undisturbed run replaces: those that are judged, and those
+// FoundFiles returns the files that the target was seen to replace: those that are judged, and those
 // in which not every harm could show, as they cannot be parsed and no two runs left them alike.
 func (v *Survey) FoundFiles() (checked, unchecked []string) {
+	checked = slices.Sorted(slices.Values(v.documents))
 	for _, path := range slices.Sorted(maps.Keys(v.known.files)) {
 		file := v.known.files[path]
 		if !file.found {
@@ -176,6 +177,9 @@ func (v *Survey) noteFiles(t *probes.Trial) {
 		return
 	}
 	for _, file := range t.Files.Changed {
+		if v.Model.ChecksDocuments && !slices.Contains(v.documents, file.Path) {
+			v.documents = append(v.documents, file.Path)
+		}
 		undisturbed := v.known.files[file.Path]
 		if undisturbed != nil && undisturbed.isExact() && file.End.Size > 0 && !undisturbed.passedThrough(file.End) {
 			v.unlikeReference = true

@@ -149,7 +149,7 @@ func (t *Template) skipAftermath() {
 	t.Base.Check = ""
 	t.Base.Aftermath = nil
 	t.Base.Work = nil
-	t.Base.Files = nil
+	t.Base.Files, t.Base.Documents = nil, nil
 }
 
 // Sooner returns a timed params whose stop comes within the time that its last trial really took.

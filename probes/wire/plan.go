@@ -41,9 +41,10 @@ type Plan struct {
 	Loaded    []Phase
 	Aftermath []Phase `json:",omitempty"`
 
-	Files       *Files   `json:",omitempty"`
-	Work        *Work    `json:",omitempty"`
-	Leftovers   []string // globs
+	Files       *Files     `json:",omitempty"`
+	Documents   []Document `json:",omitempty"` // are read if they are written, in a plan with no Files
+	Work        *Work      `json:",omitempty"`
+	Leftovers   []string   // globs
 	Check       string
 	CheckRootFS string `json:",omitempty"`
 

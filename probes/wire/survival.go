@@ -66,6 +66,12 @@ type Files struct {
 	Search bool `json:",omitempty"`
 }
 
+// Document is a file that is whole at the launch, in the format that its extension names.
+type Document struct {
+	Path   string // absolute
+	Launch probes.Content
+}
+
 // Changes is what a life did to the files of the whole trial, by their absolute paths.
 type Changes struct {
 	Replaced []string // were there before, and are there now in another form

@@ -99,6 +99,8 @@ type Rehearsal struct {
 	FixedFolders bool
 	// Seeded is set if some ids of the work are kept before the launch.
 	Seeded bool
+	// Documents is those in the folder of a lone target.
+	Documents []Document `json:",omitempty"`
 }
 
 // Result is what one trial showed.

@@ -44,6 +44,7 @@ type Session struct {
 	connection *connection
 	schemas    map[string][]byte // of its gRPC clients
 	seeded     bool              // some ids are kept before the launch
+	documents  []wire.Document   // in its folder
 }
 
 func newSession(r *run, side store.Side) *Session {
@@ -108,7 +109,8 @@ func (s *Session) rehearse(ctx context.Context) error {
 		return err
 	}
 	s.seeded = rehearsal.Seeded // else no trial need look
-	s.Template = s.Template.Seeded(s.seeded)
+	s.documents = rehearsal.Documents
+	s.applyRehearsal()
 	if rehearsal.NewFolders {
 		s.interception.folders.Store(true)
 	}
@@ -144,8 +146,16 @@ func (s *Session) compile() error {
 		}
 		machine.Programs, machine.Shell = []wire.Program{target}, target.Shell
 	}
-	s.Template = scenario.Template.On(machine).WithSchemas(s.schemas).Finishing(s.RunTime).Seeded(s.seeded)
+	s.Template = scenario.Template.On(machine).WithSchemas(s.schemas).Finishing(s.RunTime)
+	s.applyRehearsal()
 	return nil
+}
+
+func (s *Session) applyRehearsal() {
+	s.Template = s.Template.Seeded(s.seeded)
+	if s.Model.ChecksDocuments {
+		s.Template.Base.Documents = s.documents
+	}
 }
 
 // Made returns the trials that were made to get it ready.

@@ -153,7 +153,7 @@ var intact = rule{
 	set: func(e scenarios.Expect) bool {
 		return slices.ContainsFunc(e.Intact, func(i scenarios.Intact) bool { return !i.Replaced })
 	},
-	implied: (*scenarios.Scenario).ChecksReplaced,
+	implied: func(s *scenarios.Scenario) bool { return s.ChecksReplaced() || s.ChecksDocuments() },
 	traits:  judge.Traits{Aftermath: true, ChecksFiles: true},
 	judge: func(_ *scenarios.Scenario, h *judge.History) judge.Ruling {
 		var patterns []string
@@ -163,6 +163,8 @@ var intact = rule{
 			}
 		}
 		switch {
+		case h.Model.ChecksDocuments:
+			return h.DocumentsIntact()
 		case h.Files == nil && len(patterns) == 0:
 			return judge.NotApplicable.Because("no undisturbed run was seen to replace a file")
 		case h.Files == nil || strings.Join(h.Files.Patterns, "\n") != strings.Join(patterns, "\n"):

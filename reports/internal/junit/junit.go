@@ -81,6 +81,9 @@ func suiteOf(run *summary.Summary) (testSuite, error) {
 	}
 	suite := testSuite{Name: words.OneLine(run.Name), Properties: layout.Scope(run), Output: report.String()}
 	for _, r := range run.Rules {
+		if r.NotApplicable && !r.Asked {
+			continue
+		}
 		c := testCase{Name: string(r.Rule)}
 		if r.Broken > 0 {
 			message := layout.Rate(r, false) + ": " + r.Worst

@@ -29,11 +29,12 @@ const (
 // Set is the files of one trial. It belongs to the sandbox's first thread, but between
 // [Set.AtLaunch] and [Set.AtEnd] a tracer may change the files too, under mu.
 type Set struct {
-	mu       sync.Mutex
-	spec     wire.Files
-	base     string
-	secrets  secrets.Redactor
-	patterns []pattern
+	mu        sync.Mutex
+	spec      wire.Files
+	base      string
+	secrets   secrets.Redactor
+	patterns  []pattern
+	documents []wire.Document // nil unless the set is of those
 
 	files    map[string]*probes.FileState // by their absolute paths
 	byLink   map[string]string            // those paths, by what the links among them lead to
@@ -199,6 +200,9 @@ func (s *Set) AtEnd(result *wire.Result) {
 	if s.opens != nil {
 		s.opens.record()
 	}
+	if s.takeWrittenDocuments(); s.documents != nil && len(s.files) == 0 {
+		return
+	}
 	made := slices.DeleteFunc(s.inFolders(), func(name string) bool { return s.old[name] })
 	for _, name := range slices.Concat(s.find(), made) {
 		s.file(name)
@@ -245,7 +249,9 @@ func (s *Set) readEnd(name string, file *probes.FileState) {
 	file.Problem = end.problem
 	file.Scratch = isScratch(name, s.base, file.Launch.Size)
 	file.Grown = file.Launch.Exists() && end.Size > file.Launch.Size && end.sumOfFirst == file.Launch.Sum
-	file.Start = end.quotedStart(s.secrets)
+	if s.documents == nil { // which nobody has named, and which may hold a key
+		file.Start = end.quotedStart(s.secrets)
+	}
 	if !file.Declared {
 		file.Format = guessFormat(name, end.head)
 	}

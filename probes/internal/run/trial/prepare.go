@@ -72,8 +72,14 @@ func (t *trial) takeStock(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := t.noteLeftovers(); err != nil || t.Plan.Files == nil {
+	if err := t.noteLeftovers(); err != nil {
 		return err
+	}
+	if t.Plan.Files == nil {
+		if len(t.Plan.Documents) > 0 {
+			t.files = files.OfDocuments(t.Plan.Documents, t.Base, t.Secrets)
+		}
+		return nil
 	}
 	if t.files, err = files.New(*t.Plan.Files, t.Base, t.Secrets); err != nil {
 		return err

@@ -70,6 +70,9 @@ func Rehearse(
 		rehearsal.NewFolders = t.NewFolders
 		rehearsal.FixedFolders = plan.MovableFolders && workspace.FoldersAreFixed()
 		rehearsal.Seeded = t.work != nil && t.work.IsSeeded()
+		if t.lone() != nil && !plan.RunsHelpers() { // a helper may be in the middle of a file of its own
+			rehearsal.Documents = files.FindDocuments(t.Base)
+		}
 		return t.checkCommands()
 	})
 	return rehearsal, err

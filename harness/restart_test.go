@@ -57,6 +57,16 @@ var _ = Describe("A second life", func() {
 			restart+"stop: {file: stop, grace: 100ms}\nexpect: {exit: KILL}", Hold()),
 	)
 
+	It("does not recover if, with no ready, it stops short of the handler that a first life has", func() {
+		app := asuser.Files{"app.py": `import os, signal, time
+while os.path.exists("lock"): time.sleep(600)
+open("lock", "w").close()
+signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+time.sleep(600)`}
+		result := plainly(app, "--signal", "KILL", "--set", "restart={within: 300ms}", "--", "python3", "app.py")
+		Expect(result.Summary()).To(breaks("recovers", "did not handle TERM"))
+	})
+
 	It("may end as a first life does that is left alone", func() {
 		const idlesOut = "up; sleep 0.2"
 		Expect(run(twoLives(idlesOut, idlesOut, byDefault+"stop: {signal: KILL, delay: 0s}"), "local", 1).Summary()).To(Hold())

@@ -28,6 +28,7 @@ var endingMutants = []mutant{
 
 	// Being up.
 	{"wait-until-up", "harness/internal/session/up.go", "\ts.Template = s.Template.WithUps(ups)\n", "", "harness", "once it has its threads"},
+	{"second-life-up", programDir + "up.go", `overdue && lack == ""`, "overdue", "harness", "short of the handler"},
 	{"built-in-handler", "harness/internal/session/up.go", "isUp := s.demand(early, name) >=", "isUp := early != nil || s.demand(early, name) >=", "harness", "once Node has a handler"},
 
 	// Absence is no fix.

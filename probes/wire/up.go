@@ -23,7 +23,9 @@ type Startup struct {
 type Up struct {
 	// Traits is what it has by then, and how many of each, in the probe's own words.
 	Traits map[string]int `json:",omitempty"`
-	Took   time.Duration  `json:",omitempty"` // from the launch until it had them all
-	Asleep time.Duration  `json:",omitempty"` // how long it has slept by then
-	Busy   bool           `json:",omitempty"` // it does not go idle
+	// Firm has those that a second life must get too, each with the words for its lack.
+	Firm   map[string]string `json:",omitempty"`
+	Took   time.Duration     `json:",omitempty"` // from the launch until it had them all
+	Asleep time.Duration     `json:",omitempty"` // how long it has slept by then
+	Busy   bool              `json:",omitempty"` // it does not go idle
 }

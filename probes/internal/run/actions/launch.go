@@ -111,7 +111,7 @@ func (s *sequence) failedToStart(halt *program.Halt) error {
 		s.life.Conclude(probes.Quit, probes.Ready)
 		return errNotRecovered
 	case s.life.Number() > 0:
-		if recovery := s.life.Conclude(probes.Stuck, probes.Ready); !p.IsLone() {
+		if recovery := s.life.Conclude(probes.Stuck, probes.Ready); !p.IsLone() || halt.Problem != "" {
 			recovery.Problem = why
 		}
 		s.life.Kill(true)

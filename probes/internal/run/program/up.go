@@ -6,6 +6,7 @@ import (
 	"context"
 	"maps"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -26,6 +27,8 @@ type trait struct {
 	owner    int    // a thread, a process or a port, whose number may differ in another launch
 	text     string // the same in any launch
 	isThread bool
+	// firm words one that no launch lacks by chance, and is empty for any other.
+	firm string
 }
 
 func (p *processes) traits() (all []trait) {
@@ -40,6 +43,9 @@ func (p *processes) traits() (all []trait) {
 		for _, signal := range stopSignals {
 			if (process.Handled | process.Ignored | process.Blocked).Has(signal) {
 				all = append(all, trait{owner: pid, text: name + " takes " + string(signal)})
+				if pid == p.firstPID && signal == "TERM" {
+					all[len(all)-1].firm = "did not handle TERM"
+				}
 			}
 		}
 		if process.IsGo() { // which makes threads as it sees fit
@@ -51,7 +57,7 @@ func (p *processes) traits() (all []trait) {
 	}
 	if p.inner.HasSocket(pids) { // the kernel's tables are slow to read
 		for _, port := range p.inner.ListeningPorts(pids) {
-			all = append(all, trait{owner: port, text: "listens"})
+			all = append(all, trait{owner: port, text: "listens", firm: "did not listen"})
 		}
 	}
 	return all
@@ -159,13 +165,16 @@ func (l *Life) WatchStart(ctx context.Context, watch wire.WatchStart) error {
 		}
 	}
 
-	up := wire.Up{Traits: map[string]int{}, Asleep: silent.waitEnded(clock.asleep)}
+	up := wire.Up{Traits: map[string]int{}, Firm: map[string]string{}, Asleep: silent.waitEnded(clock.asleep)}
 	up.Busy = clock.asleep-changed.asleep < watch.Quiet/busyShare
 	maps.DeleteFunc(born, func(_ trait, at moment) bool { return !hasLasted(at) })
 	for _, t := range traits {
 		// The threads with which a runtime begins differ from launch to launch.
 		if at, lasts := born[t]; lasts && (!t.isThread || at.asleep > 0) {
 			up.Traits[t.text]++
+			if t.firm != "" {
+				up.Firm[t.text] = t.firm
+			}
 			up.Asleep, up.Took = max(up.Asleep, at.asleep), max(up.Took, at.wall-l.record.Launched)
 		}
 	}
@@ -176,12 +185,14 @@ func (l *Life) WatchStart(ctx context.Context, watch wire.WatchStart) error {
 // busyShare is the least part of the quiet time that a life must sleep to be waited for until it does.
 const busyShare = 10
 
-// waitUntilUp waits for a life to be as the launch that was watched came to be, and idle.
+// waitUntilUp waits for a life to be as the launch that was watched came to be, and idle. A second life
+// that never gets a firm trait is stuck in its start, as behind a stale lock.
 func (s *startup) waitUntilUp(ctx context.Context) error {
 	// A trait can be missing by chance, as a runtime's spare thread is.
 	const slowdown, leeway = 3, 300 * time.Millisecond
 	up, began := s.spec.Up, s.events.Now()
 	overdue := began + slowdown*up.Took + leeway
+	var lack string
 	for clock := (sleepClock{}); ; sleepALittle(s.events) {
 		switch {
 		case ctx.Err() != nil:
@@ -189,15 +200,32 @@ func (s *startup) waitUntilUp(ctx context.Context) error {
 		case s.processes.exited.IsSet():
 			return errGone
 		case s.events.Now() > overdue+up.Asleep+s.spec.ReadyTimeout:
-			return &Halt{Ending: probes.NeverReady}
+			return &Halt{Ending: probes.NeverReady, Problem: lack}
 		}
 		idle := clock.look(s.events.Now(), s.processes)
 		if !idle && !up.Busy || clock.asleep < up.Asleep {
 			continue
 		}
-		if len(up.Traits) == 0 || clock.wall > overdue || hasTraits(countTraits(s.processes.traits()), up.Traits) {
+		var counts map[string]int
+		if len(up.Traits) > 0 {
+			counts = countTraits(s.processes.traits())
+		}
+		if s.events.Number() > 0 {
+			lack = firmLack(counts, up)
+		}
+		if hasTraits(counts, up.Traits) || clock.wall > overdue && lack == "" {
 			s.becomeReady(wire.WentIdle)
 			return nil
 		}
 	}
+}
+
+// firmLack says which firm trait a second life has not got, if there is one.
+func firmLack(counts map[string]int, up wire.Up) string {
+	for _, text := range slices.Sorted(maps.Keys(up.Firm)) {
+		if counts[text] == 0 {
+			return "it " + up.Firm[text] + ", as a first life does; if it need not, say under ready when it is up"
+		}
+	}
+	return ""
 }

@@ -130,8 +130,8 @@ var _ = Describe("The twins", long, func() {
 		summary := compareTwins(checkout(), "redis-worker", runtime, "-n", "4", "--ready", "exec:^redis-cli "+command, "--delay", "0").Summary()
 		Expect(rulesBroken(summary.Before)).To(ContainElement(rule))
 		Expect(rulesBroken(summary.Before)).To(HaveEach(BeElementOf("check", "unfinished")))
-		// Stopped in its first job, it may never write a marker.
-		Expect(diagnoses(summary.Before)).To(Or(BeEmpty(), ConsistOf("evidence-silent")))
+		// Stopped in its first job, it may never write a marker. Its trap waits for the command, however long that takes.
+		Expect([]string{"evidence-silent", "trap-deferred"}).To(ContainElements(diagnoses(summary.Before)))
 		Expect(summary.Before.ExitCode()).NotTo(BeZero())
 		Expect(summary.After).To(Hold())
 		Expect(summary.After.Diagnoses).To(BeEmpty())

@@ -16,7 +16,7 @@ var endingMutants = []mutant{
 	{"child-status", programDir + "children.go", "found.Status = spawn.StatusOf(unix.WaitStatus(info.Exit_code))", "_ = spawn.StatusOf", "harness", "by a child's crash"},
 	{"cut-off", programDir + "children.go", "found.CutOff = c.processes.init == nil &&", "found.CutOff = false &&", "harness", "cut off with PID 1"},
 	{"bare-sleep", judgeDir + "ending.go", "return !l.isTakenBy(p) && !isCleanUp", "return false && !isCleanUp", "internal/judge", "bare sleep"},
-	{"wrapped-failure", judgeDir + "ending.go", "!paths.IsShell(program) {", "!paths.IsShell(program) || true {", "internal/judge", "entry script hides"},
+	{"wrapped-failure", judgeDir + "ending.go", "if !l.IsShell() ||", "if true ||", "internal/judge", "entry script hides"},
 	{"logged-traceback", "probes/wire/evidence/uncaught.go", "return fault, r.unguarded ||", "return fault, true ||", "probes/wire/evidence", "caught and logged"},
 	{"usual-exception", judgeDir + "survey.go", "\tv.noteUsualFaults(t)\n", "", "internal/judge", "also comes with no stop"},
 

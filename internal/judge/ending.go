@@ -90,13 +90,19 @@ func (l Life) isTakenBy(p probes.Process) bool {
 	return takes("TERM") || l.Stop.Signal != "INT" && takes(l.Stop.Signal)
 }
 
+// IsShell reports whether its first process was a shell when the signal came.
+func (l Life) IsShell() bool {
+	if l.AtSignal == nil {
+		return false
+	}
+	program, _, _ := strings.Cut(l.AtSignal.Command, " ")
+	return paths.IsShell(program)
+}
+
 // FailedChildren returns, of a shell that only wraps a service, the children that take its signal and
 // did not end well. Their ending is the program's, whatever the script makes of it.
 func (l Life) FailedChildren() (failed []probes.Casualty) {
-	if l.AtSignal == nil || l.AtKill != nil || l.KilledAsAsked() || l.history.Model.Finishes {
-		return nil
-	}
-	if program, _, _ := strings.Cut(l.AtSignal.Command, " "); !paths.IsShell(program) {
+	if !l.IsShell() || l.AtKill != nil || l.KilledAsAsked() || l.history.Model.Finishes {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(l.Casualties), func(child probes.Casualty) bool {

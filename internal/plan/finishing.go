@@ -15,19 +15,24 @@ import (
 func (t Template) Finishing(runTime time.Duration) Template {
 	const slowdown = 2 // its second life may have all the work to do, beside other trials
 	t.RunTime = runTime
-	t.Base.Aftermath = slices.Clone(t.Base.Aftermath)
-	for i, phase := range t.Base.Aftermath {
-		t.Base.Aftermath[i] = clonePhase(phase)
-		for _, action := range t.Base.Aftermath[i] {
-			switch {
-			case action.Launch != nil:
-				action.Launch.ReadyTimeout += slowdown * runTime
-			case action.Recover != nil:
-				action.Recover.Within += slowdown * runTime
-			}
+	t.Base.Aftermath = clonePhases(t.Base.Aftermath)
+	for _, action := range slices.Concat(t.Base.Aftermath...) {
+		switch {
+		case action.Launch != nil:
+			action.Launch.ReadyTimeout += slowdown * runTime
+		case action.Recover != nil:
+			action.Recover.Within += slowdown * runTime
 		}
 	}
 	return t
+}
+
+func clonePhases(phases []wire.Phase) []wire.Phase {
+	phases = slices.Clone(phases)
+	for i, phase := range phases {
+		phases[i] = clonePhase(phase)
+	}
+	return phases
 }
 
 // RestartWait returns how long a second life has to recover; with none, that is no bound.
@@ -45,11 +50,10 @@ func (t Trial) Restarts() bool { return len(t.Plan.Aftermath) > 0 }
 
 // WatchedFor returns the trial with second lives that run for at least so long, once they are ready.
 func (t Trial) WatchedFor(watch time.Duration) Trial {
-	t.Plan.Aftermath = slices.Clone(t.Plan.Aftermath)
-	for i, phase := range t.Plan.Aftermath {
+	t.Plan.Aftermath = clonePhases(t.Plan.Aftermath)
+	for _, phase := range t.Plan.Aftermath {
 		if len(phase) == 1 && phase[0].Recover != nil {
-			t.Plan.Aftermath[i] = clonePhase(phase)
-			t.Plan.Aftermath[i][0].Recover.Watch = watch
+			phase[0].Recover.Watch = watch
 		}
 	}
 	return t

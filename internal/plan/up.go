@@ -30,10 +30,7 @@ func (t Template) Undeclared() (names []string) {
 // WithUps returns the template with programs that are waited for until they are so, in every life.
 func (t Template) WithUps(ups Ups) Template {
 	t = t.clone()
-	t.Base.Aftermath = slices.Clone(t.Base.Aftermath)
-	for i, phase := range t.Base.Aftermath {
-		t.Base.Aftermath[i] = clonePhase(phase)
-	}
+	t.Base.Aftermath = clonePhases(t.Base.Aftermath)
 	for _, action := range slices.Concat(t.Base.Start, slices.Concat(t.Base.Aftermath...)) {
 		if action.Launch != nil {
 			action.Launch.Up = ups[action.Program]

@@ -9,7 +9,6 @@ import (
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -144,8 +143,7 @@ func stuckIn(v *judge.Survey, life judge.Life) []scenarios.Diagnosis {
 // for this child. It is 0 if it did not, or if that is not why the stop was slow.
 func trapDeferral(v *judge.Survey, life judge.Life, child probes.Process) time.Duration {
 	target := life.AtSignal
-	program, _, _ := strings.Cut(target.Command, " ")
-	traps := paths.IsShell(program) && target.Handled.Has(life.Stop.Signal)
+	traps := life.IsShell() && target.Handled.Has(life.Stop.Signal)
 	// A shell without job control starts background commands with INT ignored.
 	foreground := !child.Ignored.Has("INT") && child.Group == target.Group
 	if !traps || !foreground {

@@ -19,6 +19,9 @@ const (
 	firstLook = 5 * time.Millisecond
 )
 
+// Admitted is closed once the client has been served, or a stream of its has opened.
+func (l *Ledger) Admitted() <-chan struct{} { return l.admitted }
+
 // Admit says that its stream has opened. Any goroutine may say so.
 func (a *Attempt) Admit() {
 	a.ledger.mu.Lock()

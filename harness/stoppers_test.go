@@ -35,7 +35,7 @@ var _ = onBothRuntimes("Stopping", func(runtime string) {
 	It("sends what each real stopper sends, and prints one matrix", func() {
 		want := map[string]string{
 			"docker": "pid1=TERM child= detached=", "docker-init": "pid2=TERM child= detached=", "kubernetes": "pid1=TERM child= detached=",
-			"systemd": "pid2=CONT+TERM child=CONT+TERM detached=CONT+TERM", "systemd-mixed": "pid2=TERM child= detached=",
+			"systemd": "pid2=CONT+TERM child=CONT+TERM detached=CONT+TERM", "systemd-mixed": "pid2=CONT+TERM child= detached=",
 			"ctrl-c": "pid2=INT child=INT detached=", "github-actions": "pid2=INT child= detached=", "supervisord": "pid2=TERM child= detached=",
 		}
 		result := run(pythonScript(family, "stop: {as: [docker, docker-init, kubernetes, systemd, systemd-mixed, ctrl-c, github-actions, supervisord]}"), runtime, 1)

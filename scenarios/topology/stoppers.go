@@ -61,6 +61,7 @@ var Stoppers = map[string]Stopper{
 		Signal:    "TERM",
 		Grace:     90 * time.Second,
 		KillsRest: true,
+		Then:      []wire.Signal{{Signal: "CONT"}},
 
 		HookHasOwnGrace: true,
 		Order:           dependentsFirst,

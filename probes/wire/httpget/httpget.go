@@ -62,6 +62,9 @@ type Reply struct {
 	Refused bool // nothing listened
 }
 
+// Check looks at a URL that tells of readiness, and reports whether the program is ready.
+type Check func(context.Context) (reply Reply, passed bool)
+
 // Serves reports whether a status counts as served, unless a client says otherwise.
 func Serves(status int) bool { return status >= http.StatusOK && status < http.StatusBadRequest }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/clients/pace"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
+	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
 
 // Backend is where a client's connections lead.
@@ -25,6 +26,8 @@ type Backend struct {
 	Gone func() bool
 	// Activity tells any goroutine what the program is doing. Without it, all time is the program's own.
 	Activity func() proc.Activity
+	// Ready, if set, is asked from the stop on, until it fails.
+	Ready httpget.Check
 }
 
 // Group is the clients that racewindow plays against one program. Their operations are placed
@@ -56,7 +59,7 @@ func (all *All) groupOf(backend Backend) (*Group, error) {
 	if group.monitor != nil {
 		return group, nil
 	}
-	group = &Group{all: all, backend: backend, monitor: newMonitor(all.plan.Drain, all.sandbox, all.trial)}
+	group = &Group{all: all, backend: backend, monitor: newMonitor(all.plan.Drain, all.sandbox, all.trial, backend.Ready)}
 	err := all.sandbox.InNetwork(backend.Network, func() error {
 		group.kernel = link.OpenKernel()
 		return nil

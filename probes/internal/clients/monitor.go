@@ -34,6 +34,7 @@ type monitor struct {
 	drain   wire.Drain
 	sandbox *isolate.Sandbox
 	trial   Trial
+	ready   httpget.Check // nil if readiness is not watched
 
 	armed     atomic.Bool                  // from just before the stop
 	claimed   map[probes.Name]*atomic.Bool // set once that event has been seen
@@ -64,11 +65,12 @@ type sighting struct {
 	placed chan struct{}
 }
 
-func newMonitor(drain wire.Drain, sandbox *isolate.Sandbox, trial Trial) *monitor {
+func newMonitor(drain wire.Drain, sandbox *isolate.Sandbox, trial Trial, ready httpget.Check) *monitor {
 	m := &monitor{
 		drain:     drain,
 		sandbox:   sandbox,
 		trial:     trial,
+		ready:     ready,
 		claimed:   map[probes.Name]*atomic.Bool{},
 		sightings: make(chan sighting),
 		signal:    make(chan time.Duration, 1),
@@ -107,7 +109,7 @@ func (m *monitor) stopping() {
 
 func (m *monitor) stopped(at time.Duration) {
 	m.signal <- at
-	if m.drain.ReadyURL != "" {
+	if m.ready != nil {
 		var ctx context.Context
 		ctx, m.endReady = context.WithCancel(context.Background())
 		m.readiness = make(chan *probes.Readiness, 1)
@@ -191,8 +193,8 @@ func (m *monitor) followReadiness(ctx context.Context) *probes.Readiness {
 	var readiness probes.Readiness
 	for ; ctx.Err() == nil; time.Sleep(readinessInterval) {
 		asked := m.trial.Now()
-		switch reply := httpget.Get(ctx, m.sandbox, m.drain.ReadyURL); {
-		case reply.Status == m.drain.ReadyStatus:
+		switch reply, passed := m.ready(ctx); {
+		case passed:
 			readiness.LastPassed = asked
 		case reply.Status != 0 || reply.Refused:
 			readiness.Failed = m.trial.Now()
@@ -211,7 +213,9 @@ func (m *monitor) stopLooking(trial *probes.Trial) {
 	m.looking.Unlock()
 	if m.readiness != nil {
 		m.endReady()
-		trial.Readiness = <-m.readiness
+		if seen := <-m.readiness; trial.Readiness == nil || seen.Failed < trial.Readiness.Failed {
+			trial.Readiness = seen // of several programs, the first to go
+		}
 	}
 }
 

@@ -86,7 +86,8 @@ func (a *app) demoShop(kind string, compare comparer) error {
 	}
 	if runtime.GOOS == "linux" && !slices.ContainsFunc([]string{"nginx", "python3", "redis-server", "redis-cli"}, isMissing) {
 		a.say("this machine's nginx, python3 and redis-server stand in for the images")
-		overrides = append(overrides, "programs={web: {host: true}, app: {host: true}, db: {host: true}}")
+		// QUIT is the STOPSIGNAL of nginx's image.
+		overrides = append(overrides, "programs={web: {host: true, stop: {signal: QUIT}}, app: {host: true}, db: {host: true}}")
 	}
 	scenario, err := scenarios.Load(filepath.Join(shopFolder, "after", kind+".yaml"), overrides...)
 	if err != nil {

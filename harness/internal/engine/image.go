@@ -44,6 +44,9 @@ func (e *Engine) inspect(ctx context.Context, name string) (*Image, error) {
 	}
 	image := &Image{ID: found.ID, Arch: found.Architecture}
 	if c := found.Config; c != nil {
+		if slices.Equal(c.Entrypoint, []string{""}) { // which Docker takes for none
+			c.Entrypoint = nil
+		}
 		image.Command = slices.Concat(c.Entrypoint, c.Cmd)
 		image.Entrypoint = len(c.Entrypoint)
 		if check := c.Healthcheck; check != nil && len(check.Test) > 1 {

@@ -4,7 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+
+	"github.com/racewindow/racewindow/probes/wire/limited"
 )
+
+// largestEvent is above the 25 MB at which GitHub caps a payload.
+const largestEvent = 32 * limited.MiB
 
 // event is what is needed of the payload that triggered the workflow.
 type event struct {
@@ -44,7 +49,7 @@ func readEvent() (e event, err error) {
 	if path == "" {
 		return e, nil
 	}
-	data, err := os.ReadFile(path)
+	data, err := limited.Read(path, largestEvent)
 	if err == nil {
 		err = json.Unmarshal(data, &e)
 	}

@@ -25,6 +25,7 @@ const exitBadInput = 2
 func main() {
 	containerlog.SetDefault(log.New(io.Discard, "", 0))
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // the next signal ends it, whatever it is doing
 	r := &runner{out: os.Stdout}
 	status, err := run(ctx, r)
 	stop()

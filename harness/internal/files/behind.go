@@ -10,14 +10,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racewindow/racewindow/probes/wire/limited"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // This file finds the files that a command is made of, without running it.
 
 const (
-	deepestScript = 3       // how many scripts deep names are followed
-	largestScript = 1 << 20 // a larger file is not read for names
+	deepestScript = 3           // how many scripts deep names are followed
+	largestScript = limited.MiB // a larger file is not read for names
 	mostFiles     = 2000
 )
 
@@ -86,9 +87,9 @@ func (t Tree) add(found Fingerprints, cwd, name string, depth int) {
 	if _, known := found[name]; known || err != nil || !info.Mode().IsRegular() {
 		return
 	}
-	content, _ := os.ReadFile(t.path(name))
-	found[name] = sha256.Sum256(content)
-	if depth == deepestScript || len(content) > largestScript || bytes.IndexByte(content, 0) >= 0 {
+	found[name] = Sum(t.path(name))
+	content, err := limited.Read(t.path(name), largestScript)
+	if depth == deepestScript || err != nil || bytes.IndexByte(content, 0) >= 0 {
 		return
 	}
 	extension := filepath.Ext(name)

@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/racewindow/racewindow/probes/wire/limited"
 )
 
 // Tree is a folder, some of whose paths may come from another.
@@ -79,7 +81,7 @@ func (t Tree) walkFrom(ctx context.Context, root, start string, except []string,
 			}
 			return nil
 		default:
-			err = visitPath(path, name, d, visit)
+			err = visitPath(ctx, path, name, d, visit)
 		}
 		canBeLeftOut := errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) ||
 			errors.Is(err, errSpecial)
@@ -107,7 +109,7 @@ func isOurs(name, path string, d fs.DirEntry) bool {
 
 var errSpecial = errors.New("a socket, FIFO or device")
 
-func visitPath(path, name string, d fs.DirEntry, visit func(entry) error) error {
+func visitPath(ctx context.Context, path, name string, d fs.DirEntry, visit func(entry) error) error {
 	info, err := d.Info()
 	if err != nil {
 		return err
@@ -125,7 +127,8 @@ func visitPath(path, name string, d fs.DirEntry, visit func(entry) error) error 
 			return err
 		}
 		defer file.Close()
-		e.content = io.LimitReader(file, info.Size()) // it may be growing
+		defer context.AfterFunc(ctx, func() { _ = file.Close() })() // or a large one would be read to its end
+		e.content = io.LimitReader(file, info.Size())               // it may be growing
 	default:
 		return fmt.Errorf("%s: %w", path, errSpecial)
 	}
@@ -196,4 +199,14 @@ func (t Tree) Digest(ctx context.Context) (string, error) {
 		return err
 	})
 	return fmt.Sprintf("%x", sum.Sum(nil)[:12]), err
+}
+
+// Sum fingerprints the content of a file. One that cannot be read counts as empty.
+func Sum(path string) [sha256.Size]byte {
+	sum := sha256.New()
+	if file, err := limited.Open(path); err == nil {
+		defer file.Close()
+		_, _ = io.Copy(sum, file) // what could be read will do
+	}
+	return [sha256.Size]byte(sum.Sum(nil))
 }

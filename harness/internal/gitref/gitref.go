@@ -3,7 +3,6 @@
 package gitref
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,9 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
+	"time"
+
+	"github.com/racewindow/racewindow/probes/wire/limited"
 )
 
 // Folder is a folder inside a repository.
@@ -23,11 +25,12 @@ func (f Folder) git(ctx context.Context, env []string, args ...string) (string, 
 		"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "index.sparse=false",
 	}
 	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
-	var stderr bytes.Buffer
+	var stderr limited.Tail
 	cmd.Env = append(os.Environ(), env...)
 	cmd.Stderr = &stderr
+	cmd.WaitDelay = time.Second // a filter that outlives git holds its output open
 	out, err := cmd.Output()
-	if err != nil {
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return "", fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(stderr.String()))
 	}
 	return strings.TrimSuffix(string(out), "\n"), nil

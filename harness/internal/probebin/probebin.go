@@ -19,11 +19,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/racewindow/racewindow/harness/internal/scratch"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/limited"
 )
 
 // built has the probes as they are: to unpack one would take longer than twenty trials.
@@ -109,9 +111,13 @@ func Compile(ctx context.Context, arch string) (_ []byte, err error) {
 		"-o", "probe", "./probes/cmd/racewindow-probe")
 	build.Dir = work.Path
 	build.Env = append(os.Environ(),
-		"CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch, "GOFLAGS=-buildmode=exe", "GOWORK=off")
-	if output, err := build.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("compile the probe: %w\n%s", err, output)
+		"CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch, "GOFLAGS=-buildmode=exe", "GOWORK=off", "GOTMPDIR="+work.Path)
+	var output limited.Tail
+	build.Stdout, build.Stderr = &output, &output
+	build.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that its compilers end with it
+	build.Cancel = func() error { return syscall.Kill(-build.Process.Pid, syscall.SIGKILL) }
+	if err := build.Run(); err != nil {
+		return nil, fmt.Errorf("compile the probe: %w\n%s", err, &output)
 	}
 	return os.ReadFile(filepath.Join(work.Path, "probe"))
 }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/engine"
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/limited"
 	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
 
@@ -66,7 +66,7 @@ func (s *source) buildOnHost(ctx context.Context, build wire.Build) error {
 	}
 	defer watched.Close()
 	defer ours.Close()
-	var output bytes.Buffer
+	var output limited.Tail
 	cmd := exec.CommandContext(ctx, "sh", "-c", lifeline, "sh", build.Script)
 	inner, _ := filepath.Rel(s.dir, build.Shell.Cwd) // it lies within
 	cmd.Dir = filepath.Join(folder, inner)
@@ -81,8 +81,11 @@ func (s *source) buildOnHost(ctx context.Context, build wire.Build) error {
 		cmd.Env = append(cmd.Env, "GOOS=linux", "GOARCH="+s.run.Arch())
 	}
 	if err := cmd.Run(); cmd.ProcessState == nil || !cmd.ProcessState.Success() {
-		lastWords := secrets.New(build.Secrets).LastWords(output.String(), shownOutput)
-		return fmt.Errorf("the build failed with %w:\n%s", err, lastWords)
+		redactor, text := secrets.New(build.Secrets), output.String()
+		if output.IsCut() {
+			text = redactor.Tail(text)
+		}
+		return fmt.Errorf("the build failed with %w:\n%s", err, redactor.LastWords(text, shownOutput))
 	}
 	return nil
 }
@@ -125,7 +128,7 @@ func reachedWithoutLinks(folder, file string) (inner string, isThere bool) {
 }
 
 func copyFile(from, to string) error {
-	content, err := os.ReadFile(from)
+	content, err := limited.Read(from, limited.Dockerfile)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/harness/internal/gitref"
+	"github.com/racewindow/racewindow/probes/wire/limited"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -109,11 +110,11 @@ func (s *source) borrowSettings() error {
 		if !isSettings || entry.IsDir() || paths.Exists(s.locate(ours)) {
 			continue
 		}
-		text, err := os.ReadFile(ours)
-		if err == nil {
-			err = os.WriteFile(s.locate(ours), text, 0o600)
-		}
+		text, err := limited.Read(ours, limited.Variables)
 		if err != nil {
+			continue // if the side needs it, the reader of its file says so
+		}
+		if err := os.WriteFile(s.locate(ours), text, 0o600); err != nil {
 			return err
 		}
 		s.run.Warn(fmt.Sprintf("%s is not in %s, so that side has the working tree's.", name, s.Source))

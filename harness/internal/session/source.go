@@ -1,7 +1,6 @@
 package session
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -144,9 +143,7 @@ func (s *source) share(given, home string) error {
 		s.tree.Shared = append(s.tree.Shared, filepath.Clean(shared))
 		for _, name := range lockfiles {
 			lockfile := filepath.Join(filepath.Dir(filepath.Clean(shared)), name)
-			ours, _ := os.ReadFile(filepath.Join(home, lockfile)) // a missing one is an empty one
-			theirs, _ := os.ReadFile(filepath.Join(s.tree.Root, lockfile))
-			if !bytes.Equal(ours, theirs) {
+			if files.Sum(filepath.Join(home, lockfile)) != files.Sum(filepath.Join(s.tree.Root, lockfile)) {
 				s.run.Warn(fmt.Sprintf("%s differs between %s and the working tree, from which "+
 					"it takes target.shared: it may run with the wrong dependencies.", lockfile, given))
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
@@ -24,6 +25,7 @@ type reader struct {
 	sources     sources
 	secrets     secrets
 	gaps        gaps
+	budget      budget
 
 	model    map[string]any // the files once merged, with only the keys that they set
 	project  *types.Project
@@ -37,6 +39,27 @@ func Read(ctx context.Context, path string, profiles []string) (*topology.Topolo
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, longestRead, errorAt(topology.Place{File: filepath.Base(path)},
+		"it could not be read within %v; %s", longestRead, yamlfile.Compose.Shorten))
+	defer cancel()
+	var whole *topology.Topology
+	done := make(chan error, 1)
+	go func() { // most of compose-go cannot be interrupted, so it is left to end by itself
+		var err error
+		whole, err = read(ctx, path, profiles)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		if ctx.Err() == nil {
+			return whole, err
+		}
+	case <-ctx.Done():
+	}
+	return nil, context.Cause(ctx)
+}
+
+func read(ctx context.Context, path string, profiles []string) (*topology.Topology, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, fmt.Errorf("finding the Compose file: %w", err)
@@ -45,6 +68,7 @@ func Read(ctx context.Context, path string, profiles []string) (*topology.Topolo
 		path:    path,
 		sources: sources{dir: filepath.Dir(path), declared: map[string][]declaration{}, extended: map[string][]declaration{}},
 		secrets: secrets{},
+		budget:  budget{documents: map[string]bool{}},
 		volumes: volumes{shared: map[string]wire.Volume{}, lent: map[string][]wire.VolumeMount{}},
 	}
 

@@ -15,6 +15,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 )
 
 // load has compose-go interpolate, merge and validate the files.
@@ -28,7 +29,7 @@ func (r *reader) load(ctx context.Context, profiles []string) error {
 		if err != nil {
 			return err
 		}
-		if err := r.index(file, r.sources.dir); err != nil {
+		if err := unheard(func() error { return r.index(file, r.topScope()) }); err != nil {
 			return err
 		}
 		details.ConfigFiles = append(details.ConfigFiles, types.ConfigFile{Filename: path, Content: []byte(file.Text)})
@@ -41,7 +42,12 @@ func (r *reader) load(ctx context.Context, profiles []string) error {
 	configure := func(o *loader.Options) {
 		o.SetProjectName(r.projectName())
 		o.Profiles = enabled
-		o.Interpolate.Substitute = r.substitute
+		o.Interpolate.Substitute = func(text string, lookup template.Mapping) (string, error) {
+			if err := ctx.Err(); err != nil { // compose-go does not look itself
+				return "", err
+			}
+			return r.substitute(text, lookup)
+		}
 		o.ResourceLoaders = []loader.ResourceLoader{noRemote{}}
 		// This package does these itself, so that an error has its line and quotes no secret.
 		o.SkipConsistencyCheck = true
@@ -90,6 +96,20 @@ func (r *reader) projectName() (name string, explicit bool) {
 		return name, false
 	}
 	return "default", false
+}
+
+// topScope is that of the file which was named, and of its override.
+func (r *reader) topScope() scope {
+	in := scope{dir: r.sources.dir, environment: r.environment.Clone()}
+	name, explicit := r.projectName()
+	first := r.sources.files[0]
+	for _, top := range first.Documents {
+		if own := yamlfile.Child(top, "name"); own != nil && !explicit {
+			name, _ = r.interpolate(first, own, in)
+		}
+	}
+	in.environment[consts.ComposeProjectName] = loader.NormalizeProjectName(name)
+	return in
 }
 
 // substitute interpolates a text, and notes the secrets that it takes.

@@ -107,6 +107,9 @@ func (s service) addObject(p *topology.Program, o object) error {
 			"%s needs the variable %s, which is not set; set it in the environment or in .env",
 			what, r.show(o.config.Environment))
 	default:
+		if r.budget.spend(s.at(key), 1, len(o.config.Content)); r.budget.err != nil {
+			return r.budget.err
+		}
 		mount.SubPath = "content"
 		content := wire.VolumeFile{Name: mount.SubPath, Data: []byte(o.config.Content), Mode: o.mode()}
 		mount.Volume = r.volumes.add(wire.Volume{Name: s.Name + "-" + o.noun + "-" + name, Files: []wire.VolumeFile{content}})

@@ -30,6 +30,13 @@ func quietly(work func() error) (unset []string, err error) {
 	return hook.names, err
 }
 
+// unheard runs work, within [quietly], whose unset variables are not to be told of.
+func unheard(work func() error) error {
+	defer logrus.SetLevel(logrus.GetLevel())
+	logrus.SetLevel(logrus.ErrorLevel)
+	return work()
+}
+
 var unsetWarning = regexp.MustCompile(`^The "(\w+)" variable is not set`)
 
 type unsetHook struct{ names []string }

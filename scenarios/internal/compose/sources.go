@@ -20,6 +20,7 @@ type source struct {
 	*yamlfile.File        // with no documents, for a file of variables
 	path           string // absolute; Name is from the folder of the file that was named
 	indexed        bool
+	weighedAsBase  bool
 }
 
 func (f *source) at(line int) topology.Place { return topology.Place{File: f.Name, Line: line} }
@@ -165,9 +166,10 @@ func keyOf(node *yaml.Node, e yamlfile.Entry, path string) string {
 // find returns the first line that matches and is not a comment.
 func (s *sources) find(pattern *regexp.Regexp) (topology.Place, bool) {
 	for _, file := range slices.Concat(s.files, s.variables) {
-		for i, line := range strings.Split(file.Text, "\n") {
-			if pattern.MatchString(line) && !strings.HasPrefix(strings.TrimSpace(line), "#") {
-				return file.at(i + 1), true
+		number := 0
+		for line := range strings.SplitSeq(file.Text, "\n") {
+			if number++; pattern.MatchString(line) && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+				return file.at(number), true
 			}
 		}
 	}

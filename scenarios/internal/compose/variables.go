@@ -1,6 +1,8 @@
 package compose
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -50,12 +52,36 @@ func (r *reader) readEnvironment() error {
 func (r *reader) readVariables(path string) (*source, error) {
 	name := r.secrets.hide(r.sources.name(path))
 	text, err := yamlfile.Variables.Read(path, name)
-	return &source{File: &yamlfile.File{Name: name, Text: string(text)}, path: path}, err
+	if bytes.Count(text, []byte("\n")) > mostLines {
+		r.budget.refuse(topology.Place{File: name}, "%s may have at most %d lines; %s", yamlfile.Variables.Name, mostLines, yamlfile.Variables.Shorten)
+	}
+	r.budget.spend(topology.Place{File: name}, 0, len(text))
+	return &source{File: &yamlfile.File{Name: name, Text: string(text)}, path: path}, cmp.Or(err, r.budget.err)
 }
 
 func (r *reader) parseVariables(file *source, lookup dotenv.LookupFn) (map[string]string, error) {
-	r.sources.variables = append(r.sources.variables, file)
-	variables, err := dotenv.UnmarshalWithLookup(file.Text, r.secrets.watch(lookup))
+	return r.parseVariablesOver(map[string]string{}, file, lookup)
+}
+
+// parseVariablesOver adds those of a file to some variables, which it may refer to.
+func (r *reader) parseVariablesOver(variables map[string]string, file *source, lookup dotenv.LookupFn) (map[string]string, error) {
+	if !slices.ContainsFunc(r.sources.variables, func(known *source) bool { return known.path == file.path }) {
+		r.sources.variables = append(r.sources.variables, file)
+	}
+	if r.budget.checkReferences(file.at(1), file.Text); r.budget.err != nil {
+		return nil, r.budget.err
+	}
+	lookup = r.secrets.watch(lookup)
+	err := dotenv.ParseWithFormat(strings.NewReader(file.Text), "", variables, func(name string) (string, bool) {
+		value, found := lookup(name)
+		if r.budget.spend(file.at(0), 0, len(cmp.Or(value, variables[name]))); r.budget.err != nil {
+			return "", true // so that the rest comes to nothing
+		}
+		return value, found
+	}, dotenv.DotEnv)
+	if r.budget.err != nil {
+		return nil, r.budget.err
+	}
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		r.secrets.note(name, variables[name])
 	}

@@ -12,8 +12,15 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// MaxExpanded bounds the bytes of a file's values, so that a small file cannot become a huge one.
+// MaxExpanded bounds the bytes of a manifest's values, so that a small file cannot become a huge one.
 const MaxExpanded = 64 << 20
+
+const (
+	// maxMarks bounds the nodes that the parser makes before any can be counted.
+	maxMarks = 500_000
+	// MaxEntries bounds one mapping or list, whose keys are often compared each with each.
+	MaxEntries = 10_000
+)
 
 // File is a parsed file.
 type File struct {
@@ -34,6 +41,10 @@ func (k Kind) Parse(name string, data []byte) (*File, error) {
 	if err != nil {
 		return f, err
 	}
+	if marksIn(text) > maxMarks {
+		return f, errorAt(name, 0, fmt.Sprintf(
+			"%s may have at most %d commas, colons, dashes and brackets; %s", k.Name, maxMarks, k.Shorten))
+	}
 	if json.Valid([]byte(text)) {
 		f.Text = jsonEscape.ReplaceAllStringFunc(text, unescape)
 	}
@@ -51,6 +62,14 @@ func (k Kind) Parse(name string, data []byte) (*File, error) {
 		}
 		f.Documents = append(f.Documents, top)
 	}
+}
+
+// marksIn counts what can begin a value, or a key and its value.
+func marksIn(text string) (marks int) {
+	for _, mark := range []string{",", "[", "{", ": ", ":\n", ":\t", "- ", "-\n", "-\t", "? ", "?\n", "?\t"} {
+		marks += strings.Count(text, mark)
+	}
+	return marks
 }
 
 // jsonEscape matches the escapes of JSON that the parser lacks, which are \/ and a pair of
@@ -78,10 +97,13 @@ func (f *File) lastLine() int { return strings.Count(strings.TrimRight(f.Text, "
 func (f *File) expand(n *yaml.Node, depth int) (*yaml.Node, error) {
 	f.values++
 	f.Expanded += len(n.Value)
-	if k := f.kind; f.values > k.MaxValues || depth > k.MaxDepth || f.Expanded > MaxExpanded {
+	if k := f.kind; f.values > k.MaxValues || depth > k.MaxDepth || f.Expanded > int(k.MaxExpanded) {
 		return nil, f.ErrorAt(n, fmt.Sprintf(
 			"with its aliases expanded, %s may have at most %d values, %d deep, and come to at most %s; %s",
-			k.Name, k.MaxValues, k.MaxDepth, size(MaxExpanded), k.Shorten))
+			k.Name, k.MaxValues, k.MaxDepth, k.MaxExpanded, k.Shorten))
+	}
+	if entries := len(n.Content); entries > 2*MaxEntries || entries > MaxEntries && n.Kind == yaml.SequenceNode {
+		return nil, f.ErrorAt(n, fmt.Sprintf("a mapping or a list may have at most %d entries; %s", MaxEntries, f.kind.Shorten))
 	}
 	if n.Kind == yaml.AliasNode {
 		return f.expand(n.Alias, depth+1)

@@ -6,40 +6,41 @@
 package yamlfile
 
 import (
+	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/racewindow/racewindow/probes/wire/limited"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // Kind is what a file is for, and how much it may hold.
 type Kind struct {
-	Name      string // as in "a scenario"
-	MaxBytes  int
-	MaxValues int // with aliases expanded, as is MaxDepth
-	MaxDepth  int
-	Shorten   string // what to do about a file that is over a limit
+	Name     string // as in "a scenario"
+	MaxBytes limited.Size
+	// These three count with aliases expanded.
+	MaxValues, MaxDepth int
+	MaxExpanded         limited.Size
+	Shorten             string // what to do about a file that is over a limit
 	// RepeatsKeys lets a mapping have a key twice. The last value counts.
 	RepeatsKeys bool
 }
 
 // The kinds of file.
 var (
-	Scenario = Kind{"a scenario", 256 << 10, 20_000, 32, "move scripts and data to files of their own", false}
-	Compose  = Kind{"a Compose file", 4 << 20, 500_000, 200, "keep only the services under test", false}
+	Scenario = Kind{"a scenario", 256 * limited.KiB, 20_000, 32, limited.MiB, "move scripts and data to files of their own", false}
+	Compose  = Kind{"a Compose file", 4 * limited.MiB, 200_000, 50, 16 * limited.MiB, "keep only the services under test", false}
 	// Manifest allows for install files, which carry megabytes of resource definitions, and for
 	// charts, which often repeat a label.
-	Manifest = Kind{"a manifest", 8 << 20, 500_000, 200, "keep only the workload and what it needs", true}
+	Manifest = Kind{"a manifest", 8 * limited.MiB, 500_000, 200, MaxExpanded, "keep only the workload and what it needs", true}
 	// Variables is a .env or an env_file, which is only read as text.
-	Variables = Kind{Name: "a file of variables", MaxBytes: 4 << 20, Shorten: "keep only those that are used"}
+	Variables = Kind{Name: "a file of variables", MaxBytes: limited.Variables, Shorten: "keep only those that are used"}
 	// Any is a file whose kind is yet to be told from its text.
-	Any = Kind{"a file", Manifest.MaxBytes, Manifest.MaxValues, Manifest.MaxDepth, "keep only what is under test", true}
+	Any = Kind{"a file", Manifest.MaxBytes, Manifest.MaxValues, Manifest.MaxDepth, MaxExpanded, "keep only what is under test", true}
 )
 
 // Error is a fault in a file's content. Line and Column count from 1, and are 0 if not known.
@@ -56,15 +57,12 @@ func errorAt(name string, line int, message string) *Error {
 }
 
 // Read returns the [Kind.Text] of the file at path, which an [Error] calls name. Any other error
-// is the system's own.
+// is an [fs.PathError].
 func (k Kind) Read(path, name string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, int64(k.MaxBytes)+1))
-	if err != nil {
+	data, err := limited.Read(path, k.MaxBytes)
+	if errors.Is(err, limited.ErrTooLarge) {
+		return nil, k.tooLarge(name)
+	} else if err != nil {
 		return nil, err
 	}
 	text, err := k.Text(name, data)
@@ -77,29 +75,27 @@ var lineEnds = strings.NewReplacer("\r\n\ufeff", "\n", "\n\ufeff", "\n", "\r\n",
 // Text decodes UTF-8, or UTF-16 with a byte order mark, and ends every line with \n. With an error
 // about one line it still returns the text.
 func (k Kind) Text(name string, data []byte) (string, error) {
-	if len(data) > k.MaxBytes {
-		return "", errorAt(name, 0, fmt.Sprintf("%s may have at most %s; %s", k.Name, size(k.MaxBytes), k.Shorten))
+	if len(data) > int(k.MaxBytes) {
+		return "", k.tooLarge(name)
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return "", errorAt(name, 0, err.Error())
 	}
 	text := lineEnds.Replace(string(data))
-	for i, line := range strings.Split(text, "\n") {
-		switch {
+	number := 0
+	for line := range strings.Lines(text) {
+		switch number++; {
 		case strings.ContainsRune(line, 0):
-			return text, errorAt(name, i+1,
+			return text, errorAt(name, number,
 				"this line has a NUL byte, as in UTF-16 with no byte order mark or in UTF-32; save the file as UTF-8")
 		case !utf8.ValidString(line):
-			return text, errorAt(name, i+1, "this line is not UTF-8; save the file as UTF-8")
+			return text, errorAt(name, number, "this line is not UTF-8; save the file as UTF-8")
 		}
 	}
 	return text, nil
 }
 
-func size(bytes int) string {
-	if bytes < 1<<20 {
-		return fmt.Sprintf("%d KiB", bytes>>10)
-	}
-	return fmt.Sprintf("%d MiB", bytes>>20)
+func (k Kind) tooLarge(name string) error {
+	return errorAt(name, 0, fmt.Sprintf("%s may have at most %v; %s", k.Name, k.MaxBytes, k.Shorten))
 }

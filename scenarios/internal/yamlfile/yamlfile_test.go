@@ -97,21 +97,30 @@ var _ = Describe("A file", func() {
 		Entry("a merge of a word", "a: 1\n<<: hunter\n", "f:2: << merges only mappings"),
 	)
 
-	DescribeTable("is bounded", func(kind yamlfile.Kind, bytes, values string) {
+	DescribeTable("is bounded", func(kind yamlfile.Kind, bytes, values, expanded string) {
 		bomb := "a0: &a0 [x]\n"
 		for i := range 12 {
 			bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
 		}
 		long := "a: &a " + strings.Repeat("x", 128<<10) + "\nb: [" + strings.Repeat("*a,", 600) + "]"
-		Expect(refusal(kind, strings.Repeat("#", kind.MaxBytes+1))).To(ContainSubstring("at most " + bytes))
+		Expect(refusal(kind, strings.Repeat("#", int(kind.MaxBytes)+1))).To(ContainSubstring("at most " + bytes))
 		for _, text := range []string{bomb, long, "a: &a [*a]"} {
-			Expect(refusal(kind, text)).To(ContainSubstring("at most %s deep, and come to at most 64 MiB", values))
+			Expect(refusal(kind, text)).To(ContainSubstring("at most %s deep, and come to at most %s", values, expanded))
 		}
 	},
-		Entry("as a scenario", yamlfile.Scenario, "256 KiB", "20000 values, 32"),
-		Entry("as a Compose file", yamlfile.Compose, "4 MiB", "500000 values, 200"),
-		Entry("as a manifest", yamlfile.Manifest, "8 MiB", "500000 values, 200"),
+		Entry("as a scenario", yamlfile.Scenario, "256 KiB", "20000 values, 32", "1 MiB"),
+		Entry("as a Compose file", yamlfile.Compose, "4 MiB", "200000 values, 50", "16 MiB"),
+		Entry("as a manifest", yamlfile.Manifest, "8 MiB", "500000 values, 200", "64 MiB"),
 	)
+
+	It("is refused unparsed if it is dense, and if one of its collections is vast", func() {
+		Expect(refusal(yamlfile.Manifest, "]"+strings.Repeat("a,", 500_001))).To(ContainSubstring("at most 500000 commas"))
+		full := strings.Repeat("a,", yamlfile.MaxEntries)
+		parse(yamlfile.Manifest, "- ["+full+"]\n- {"+full+"}")
+		for _, text := range []string{"a:\n  [" + full + "a]", "a:\n  {" + full + "a}"} {
+			Expect(refusal(yamlfile.Manifest, text)).To(HavePrefix("f:2: a mapping or a list may have at most 10000 entries"))
+		}
+	})
 })
 
 func FuzzParse(f *testing.F) {

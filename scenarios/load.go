@@ -30,11 +30,16 @@ var shorthands = func() document.Shorthands {
 func Load(path string, overrides ...string) (*Scenario, error) {
 	data, err := yamlfile.Any.Read(path, path)
 	if _, isSystems := errors.AsType[*fs.PathError](err); isSystems {
-		return nil, fmt.Errorf("read the scenario: %w", err)
-	} else if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the scenario: %w; name a file that can be read, or a command after --", err)
 	}
-	return Parse(path, data, overrides...)
+	var s *Scenario
+	if err == nil {
+		s, err = Parse(path, data, overrides...)
+	}
+	if err != nil {
+		return nil, explainMistake(path, data, err)
+	}
+	return s, nil
 }
 
 // Parse is [Load] for a scenario in memory. The paths of the host in it are

@@ -14,6 +14,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/hostfs"
 	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/internal/judge/rules"
+	"github.com/racewindow/racewindow/probes/wire/limited"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
@@ -57,9 +58,12 @@ func checkHost(ctx context.Context, s *scenarios.Scenario) error {
 		return err
 	}
 	t := s.Target
-	for key, path := range map[string]string{"target.dir": t.Dir, "target.dockerfile": t.Dockerfile} {
-		if _, err := os.Stat(path); path != "" && err != nil {
-			return s.ErrorAt(key, err.Error())
+	if _, err := os.Stat(t.Dir); t.Dir != "" && err != nil {
+		return s.ErrorAt("target.dir", err.Error())
+	}
+	if t.Dockerfile != "" {
+		if _, err := limited.Read(t.Dockerfile, limited.Dockerfile); err != nil {
+			return s.ErrorAt("target.dockerfile", err.Error())
 		}
 	}
 	for i, mount := range t.Mounts {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/racewindow/racewindow/harness"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -146,21 +147,25 @@ func (a *app) print(summary *reports.Summary, format reports.Format) error {
 // scenarioFiles expands folders to the scenarios directly in them.
 func scenarioFiles(args []string) (files []string, err error) {
 	for _, arg := range args {
-		entries, err := os.ReadDir(arg)
-		if err != nil {
+		if !paths.IsFolder(arg) {
 			files = append(files, arg) // if it is no file either, loading it says so
 			continue
+		}
+		entries, err := os.ReadDir(arg)
+		if err != nil {
+			return nil, fmt.Errorf("%w; name a folder that can be listed, or the files in it", err)
 		}
 		before := len(files)
 		for _, entry := range entries {
 			ext := filepath.Ext(entry.Name())
 			hidden := entry.Name()[0] == '.'
-			if !entry.IsDir() && !hidden && (ext == ".yaml" || ext == ".yml") {
+			isOverride := strings.HasSuffix(entry.Name(), "compose.override"+ext) // it is read with its Compose file
+			if !entry.IsDir() && !hidden && !isOverride && (ext == ".yaml" || ext == ".yml") {
 				files = append(files, filepath.Join(arg, entry.Name()))
 			}
 		}
 		if len(files) == before {
-			return nil, fmt.Errorf("the folder %s has no .yaml or .yml file", arg)
+			return nil, fmt.Errorf("the folder %s has no .yaml or .yml file; name a scenario, or a command after --", arg)
 		}
 	}
 	return files, nil

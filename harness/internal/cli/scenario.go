@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/racewindow/racewindow/probes/wire/evidence"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -88,12 +88,13 @@ func (f *scenarioFlags) load(args []string) ([]*scenarios.Scenario, error) {
 	if dash := f.cmd.ArgsLenAtDash(); dash >= 0 && dash < len(args) {
 		args, command = args[:dash], args[dash:]
 	}
-	if len(args) == 0 && (command != nil || f.cmd.Flags().Changed("image")) {
+	hasDefault := paths.Exists(defaultScenario)
+	if changed := f.cmd.Flags().Changed; len(args) == 0 && (command != nil || changed("image") || changed("set") && !hasDefault) {
 		s, err := f.described(command)
 		return []*scenarios.Scenario{s}, err
 	}
 	if len(args) == 0 {
-		if _, err := os.Stat(defaultScenario); err != nil {
+		if !hasDefault {
 			return nil, fmt.Errorf("name a scenario file, or a command after --, as in: %s -- ./app", f.cmd.CommandPath())
 		}
 		args = []string{defaultScenario}
@@ -104,10 +105,6 @@ func (f *scenarioFlags) load(args []string) ([]*scenarios.Scenario, error) {
 		s, loadErr := f.apply(command, func(overrides []string) (*scenarios.Scenario, error) {
 			return scenarios.Load(file, overrides...)
 		})
-		if loadErr != nil && looksLikeProgram(file) {
-			loadErr = fmt.Errorf("%s is a program, not a scenario; put -- before it, as in: %s -- %[1]s",
-				file, f.cmd.CommandPath())
-		}
 		all = append(all, s)
 		err = errors.Join(err, loadErr)
 	}
@@ -146,9 +143,4 @@ func (f *scenarioFlags) apply(
 	}
 	overrides = append(overrides, "load="+loadYAML(*f.loads))
 	return read(slices.Concat(overrides, *f.sets))
-}
-
-func looksLikeProgram(file string) bool {
-	info, err := os.Stat(file)
-	return err == nil && info.Mode()&0o111 != 0 && !strings.HasSuffix(file, "ml")
 }

@@ -3,12 +3,9 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -27,44 +24,21 @@ type app struct {
 	args           []string
 	stdout, stderr io.Writer
 	status         int
+	patience       patience
 }
 
-// interruption is the cause of a context that a signal ended.
-type interruption syscall.Signal
-
-func (i interruption) Error() string { return "stopped by a signal: " + syscall.Signal(i).String() }
-
-// Main runs the command, and returns its exit status.
+// Main runs the command, and returns its exit status. After a signal, the caller must exit.
 func Main(args []string, stdout, stderr io.Writer) int {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	defer cancel(nil)
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	go func() {
-		first, _ := (<-signals).(syscall.Signal)
-		cancel(interruption(first))
-		// After a second Ctrl-C the probes go by themselves, as their input ends.
-		for next := range signals {
-			if next == syscall.SIGINT {
-				os.Exit(exitBySignal + int(first))
-			}
-		}
-	}()
-
 	a := &app{args: args, stdout: stdout, stderr: stderr}
+	return a.untilSignalled(a.main)
+}
+
+func (a *app) main(ctx context.Context) int {
 	root := a.root()
-	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
-	err := root.ExecuteContext(ctx)
-	if stopped := interruption(0); errors.As(context.Cause(ctx), &stopped) {
-		a.say("racewindow: " + stopped.Error())
-		return exitBySignal + int(stopped)
-	}
-	if err != nil {
+	root.SetArgs(a.args)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	if err := root.ExecuteContext(ctx); err != nil && ctx.Err() == nil {
 		a.say("racewindow: " + err.Error())
 		if a.status == 0 {
 			return exitBadInput

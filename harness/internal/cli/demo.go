@@ -43,6 +43,7 @@ func (a *app) demo() *cobra.Command {
 		})
 	}
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		a.patience.ask(toRemove)
 		if len(args) == 0 {
 			return demoWatcher(compare)
 		}
@@ -71,8 +72,8 @@ func demoWatcher(compare comparer) (err error) {
 
 func (a *app) demoShop(kind string, compare comparer) error {
 	if !paths.Exists(shopFolder) { // else it may have the user's own changes
-		if err := unpack(fixtures.Shop, "shop", shopFolder); err != nil {
-			return err
+		if err := unpackShop(); err != nil {
+			return fmt.Errorf("%w; run it from a folder that you can write to", err)
 		}
 	}
 	overrides := []string{
@@ -94,6 +95,16 @@ func (a *app) demoShop(kind string, compare comparer) error {
 		return err
 	}
 	return compare(filepath.Join(shopFolder, "before"), scenario)
+}
+
+// unpackShop leaves the shop whole, or not at all.
+func unpackShop() error {
+	pending := fmt.Sprint(shopFolder, ".", os.Getpid())
+	defer os.RemoveAll(pending)
+	if err := unpack(fixtures.Shop, "shop", pending); err != nil {
+		return err
+	}
+	return os.Rename(pending, shopFolder)
 }
 
 func unpack(all fs.FS, name, into string) error {

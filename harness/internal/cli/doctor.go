@@ -25,7 +25,11 @@ func (a *app) doctor() *cobra.Command {
 		if *trials < 1 || *format != "text" && *format != "json" {
 			return errors.New("--trials must be 1 or more, and --format text or json")
 		}
+		a.patience.ask(toRemove)
 		report := doctor.Examine(cmd.Context(), *trials, a.say)
+		if err := cmd.Context().Err(); err != nil { // its checks failed for that alone
+			return err
+		}
 		if !report.Usable {
 			a.status = exitBadInput
 		}

@@ -109,7 +109,9 @@ func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options
 	o.Command = scenarios.Command(command).String()
 	o.Log = progress.log
 	o.Progress = progress.update
+	a.patience.ask(toRemove)
 	summary, err := work(o)
+	a.patience.ask(toRemove)
 	progress.clear()
 	if summary == nil {
 		return err

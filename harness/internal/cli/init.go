@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/harness/internal/draft"
 	"github.com/racewindow/racewindow/probes/wire/words"
@@ -35,11 +36,15 @@ func (a *app) init() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if err := unix.Access(folder, unix.W_OK|unix.X_OK); err != nil {
+			return fmt.Errorf("no file can be written in %s (%w); name one elsewhere with -o", folder, err)
+		}
 		scenario, err := flags.described(command)
 		if err != nil {
 			return err
 		}
 		withheld := draft.Withheld(scenario, os.Environ())
+		a.patience.ask(toRemove)
 		text, err := draft.Write(cmd.Context(), scenario, runtime, folder, a.say)
 		if withheld != "" && (err == nil || errors.Is(err, draft.ErrUnfit)) {
 			a.say(withheld)
@@ -55,7 +60,7 @@ func (a *app) init() *cobra.Command {
 		}
 		_, err = file.WriteString(text)
 		if err = errors.Join(err, file.Close()); err != nil {
-			return err
+			return errors.Join(err, os.Remove(*path)) // or the next try would find it taken
 		}
 		fmt.Fprint(a.stdout, words.Plain(text))
 		a.say(fmt.Sprintf("wrote %s; check its guesses, then: %v", *path, scenarios.Command{"racewindow", "run", *path}))

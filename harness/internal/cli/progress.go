@@ -24,6 +24,7 @@ type progress struct {
 	mu       sync.Mutex
 	bar      *progressbar.ProgressBar
 	now      harness.Progress
+	trials   int         // of all stages
 	nextLine *time.Timer // it fires even if no trial ends, so that a slow stage is never silent
 }
 
@@ -37,6 +38,10 @@ func (p *progress) update(now harness.Progress) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.now = now
+	if now.Done > 0 {
+		p.trials++
+		p.app.patience.ask(toReport + time.Duration(p.trials)*toJudgeOne)
+	}
 	switch {
 	case now.Total == 0:
 	case now.Done == 0 && p.terminal:

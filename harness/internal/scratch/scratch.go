@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -39,7 +40,25 @@ func New() (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
+	own.Lock()
+	defer own.Unlock()
+	own.paths = append(own.paths, path)
 	return &Dir{path, lock}, nil
+}
+
+// own has the folders that this process has made.
+var own struct {
+	sync.Mutex
+	paths []string
+}
+
+// RemoveOwn is for a process that is about to exit, and cannot wait for its folders to be given up.
+func RemoveOwn() {
+	own.Lock()
+	defer own.Unlock()
+	for _, path := range own.paths {
+		_ = remove(path) // the next run tries again
+	}
 }
 
 // Remove removes the folder and all in it.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/limited"
 )
 
 // parsers each return why their bytes do not parse.
@@ -27,6 +28,9 @@ var parsers = map[probes.FileFormat]func([]byte) error{
 	probes.Gzip: parseGzip,
 }
 
+// largestTree is for the formats whose parsers build a tree, of many times the file's size.
+const largestTree = 16 * limited.MiB
+
 // Fault says why a file does not parse, or returns "" if it does. An error means that this
 // could not be told. It may make files below the folder scratch, and removes them.
 func Fault(ctx context.Context, format probes.FileFormat, body wire.Body, scratch string) (string, error) {
@@ -36,6 +40,9 @@ func Fault(ctx context.Context, format probes.FileFormat, body wire.Body, scratc
 	parse := parsers[format]
 	if parse == nil { // it has no format
 		return "", nil
+	}
+	if (format == probes.YAML || format == probes.TOML) && len(body.Data) > int(largestTree) {
+		return "", fmt.Errorf("it is over the %v of %s that are parsed", largestTree, format)
 	}
 	var fault string
 	if err := parse(body.Data); err != nil {

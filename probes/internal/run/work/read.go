@@ -23,8 +23,11 @@ import (
 
 const (
 	commandTimeout = time.Minute
-	mostBytes      = 64 << 20 // of one command's output, or of one file
+	mostBytes      = 64 << 20  // of one command's output, or of one file
+	mostIDs        = 2_000_000 // of one source, each of which takes many times its bytes
 )
+
+var errTooMany = fmt.Errorf("there are over %d ids", mostIDs)
 
 // Command returns the helper that prints a source's ids.
 func Command(source wire.IDs) helper.Command {
@@ -60,7 +63,10 @@ func (a *Account) run(ctx context.Context, command helper.Command) (ids []string
 	printed, readErr := readBounded(command.Stdout)
 	for line := range strings.Lines(string(printed)) {
 		if id := strings.TrimSpace(line); id != "" {
-			ids = append(ids, a.IDOf(id, id))
+			if ids = append(ids, a.IDOf(id, id)); len(ids) > mostIDs {
+				readErr = errTooMany
+				break
+			}
 		}
 	}
 	var what string
@@ -109,7 +115,9 @@ func (a *Account) scan(spec evidence.Spec) (ids []string, problem string, err er
 		for line := range bytes.Lines(text) {
 			line = bytes.TrimRight(line, "\r\n")
 			if match, matches := matcher.MatchText(line); matches && cmp.Or(match.ID, inName) != "" {
-				ids = append(ids, a.IDOf(cmp.Or(match.ID, inName), string(line)))
+				if ids = append(ids, a.IDOf(cmp.Or(match.ID, inName), string(line))); len(ids) > mostIDs {
+					return nil, fmt.Sprintf("%s could not be read: %v", name, errTooMany), nil
+				}
 			}
 		}
 	}

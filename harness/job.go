@@ -88,8 +88,9 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 		}
 		j.sides = append(j.sides, newLiveSide(s, j.scenario))
 	}
-	j.recording = newRecording(j.Out, j.manifest, j.scenarioToStore(), undisturbed, j.storeSuite)
-	return nil
+	stored := j.scenarioToStore()
+	j.recording = newRecording(j.Out, j.manifest, stored, undisturbed, j.storeSuite)
+	return store.CheckStorable(stored)
 }
 
 // scenarioToStore has its defaults, so that a later version's cannot change its meaning.
@@ -117,7 +118,8 @@ func (j *job) finish(err error) (*reports.Summary, error) {
 	if err == nil {
 		_, err = j.recording.recorder() // a shard may have had no trial
 	}
-	if !j.recording.begun() {
+	if err != nil && !j.recording.begun() {
+		j.recording.discard(j.manifest)
 		return nil, err
 	}
 	j.manifest.Warnings = j.group.Warnings()

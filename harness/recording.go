@@ -15,6 +15,7 @@ import (
 // recording makes a run's folder only when there is something to store, so that bad
 // input leaves none. It is safe for concurrent use.
 type recording struct {
+	dir      string
 	recorder func() (*store.Recorder, error)
 	opened   atomic.Pointer[store.Recorder]
 }
@@ -24,7 +25,7 @@ type recording struct {
 func newRecording(
 	dir string, manifest store.Manifest, scenario scenarios.Scenario, made []*probes.Trial, first func() error,
 ) *recording {
-	r := &recording{}
+	r := &recording{dir: dir}
 	r.recorder = sync.OnceValues(func() (*store.Recorder, error) {
 		if first != nil {
 			if err := first(); err != nil {
@@ -46,7 +47,19 @@ func newRecording(
 	return r
 }
 
-func (r *recording) begun() bool { return r.opened.Load() != nil }
+// begun reports whether a trial that counts has been stored.
+func (r *recording) begun() bool {
+	recorder := r.opened.Load()
+	return recorder != nil && recorder.HasTrials()
+}
+
+// discard removes what was stored of a run that ended before its first trial.
+func (r *recording) discard(manifest store.Manifest) {
+	if recorder := r.opened.Load(); recorder != nil {
+		_ = recorder.Close(manifest) // the error that ended it is the one that matters
+	}
+	store.RemoveUnbegun(r.dir)
+}
 
 func (r *recording) write(use func(*store.Recorder) error) error {
 	recorder, err := r.recorder()

@@ -8,9 +8,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"sync"
+	"syscall"
 
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -24,6 +26,9 @@ func suite(
 	o, err := o.withDefaults()
 	if err != nil {
 		return nil, err
+	}
+	if !paths.Exists(o.Out) {
+		defer syscall.Rmdir(o.Out) //nolint:errcheck // it goes only if nothing was stored
 	}
 	jobs, err := jobsFor(o, all)
 	if err != nil {
@@ -49,6 +54,7 @@ func suite(
 		}
 	}
 	if len(summaries) == 0 {
+		store.RemoveUnbegun(o.Out)
 		return nil, err
 	}
 	whole := reports.Suite(summaries...)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -138,7 +139,8 @@ var _ = Describe("A stored run", func() {
 		dir := shard(2, 7)
 		file, err := os.ReadFile(filepath.Join(dir, "run.json"))
 		Expect(err).NotTo(HaveOccurred())
-		Expect(json.Marshal(open(dir).Run)).To(MatchJSON(file))
+		sizes := regexp.MustCompile(`,\s*"sizes": \{[^}]*\}`) // those are of the folder, and not of the run
+		Expect(json.Marshal(open(dir).Run)).To(MatchJSON(sizes.ReplaceAll(file, nil)))
 	})
 
 	It("loses only a torn last line, and says so", func() {

@@ -76,7 +76,7 @@ func (s *Side) isEverywhere(f *Finding) bool {
 	case !f.AtEveryPoint:
 		return plain.Trials > 1 && plain.Reproduced == plain.Trials
 	case plain.Trials == 0: // then every point of the program must have been tried
-		return s.Sweep.lists.Excluded == 0 && s.Points.Total >= s.Sweep.listed && s.Points.Left == 0
+		return s.Sweep.lists.Excluded == 0 && s.Points.Total >= s.Sweep.listed && s.Points.Left == 0 && !s.Run.IsDamaged()
 	default:
 		return plain.Reproduced > 0
 	}

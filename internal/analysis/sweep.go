@@ -24,6 +24,7 @@ type Sweep struct {
 	longHold time.Duration
 	listed   int // the points of all shards, at hand or not
 	tried    map[probes.Point]tries
+	inTurn   []probes.Point // the keys of tried
 	// reached has each place at which a signal came, and whether the target did more there
 	// than die for want of a handler.
 	reached map[place]bool
@@ -82,7 +83,10 @@ func newSweep(longHold time.Duration) *Sweep {
 }
 
 func (w *Sweep) add(t Judged) {
-	here := w.tried[t.Aim.Point]
+	here, isKnown := w.tried[t.Aim.Point]
+	if !isKnown {
+		w.inTurn = append(w.inTurn, t.Aim.Point)
+	}
 	// The long hold is not among a point's tries, so it can only make the point violated.
 	isExtra := w.longHold > 0 && t.Aim.Hold == w.longHold
 	if !isExtra || t.Verdict == scenarios.Violated {
@@ -160,7 +164,13 @@ func (s *Side) readPoints() error {
 			s.addGap(code, false, message, detail)
 		}
 	}
-	return s.Run.EachPointList(func(list *store.PointList) {
+	add := func(point store.ListedPoint) {
+		listed[point.Point] = true
+		tried := Point{ListedPoint: point, Result: w.resultAt(point), At: cmp.Or(w.tried[point.Point].at, point.Site)}
+		w.Points = append(w.Points, tried)
+		p.add(tried)
+	}
+	err := s.Run.EachPointList(func(list *store.PointList) {
 		if list.Side != s.Name {
 			return
 		}
@@ -182,13 +192,17 @@ func (s *Side) readPoints() error {
 		w.listed = max(w.listed, len(list.Points))
 		for _, point := range list.Points {
 			if !listed[point.Point] && s.Run.HasPoint(point.Point) {
-				listed[point.Point] = true
-				tried := Point{ListedPoint: point, Result: w.resultAt(point), At: cmp.Or(w.tried[point.Point].at, point.Site)}
-				w.Points = append(w.Points, tried)
-				p.add(tried)
+				add(point)
 			}
 		}
 	})
+	for _, point := range w.inTurn { // where a list is lost, the trials still show their own points
+		if !listed[point] {
+			s.Run.NoteUnlisted()
+			add(store.ListedPoint{Point: point})
+		}
+	}
+	return err
 }
 
 func (p *Points) add(point Point) {

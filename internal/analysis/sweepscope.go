@@ -110,7 +110,7 @@ func (s *Side) noteChoices() {
 		s.note(gap.PointKinds, "system calls were not swept, as --points has only lines")
 	}
 	if len(m.Only) > 0 {
-		s.note(gap.Only, "only points that match %s were swept, which left out %s",
-			strings.Join(m.Only, " or "), words.Count(s.Sweep.lists.Excluded, "point"))
+		s.note(gap.Only, "only points that match %s were swept%s", strings.Join(m.Only, " or "),
+			when(s.Sweep.lists.Excluded > 0, ", which left out "+words.Count(s.Sweep.lists.Excluded, "point")))
 	}
 }

@@ -60,10 +60,11 @@ func (f *Folder) Cases() (cases []SavedCase) {
 	for number := 1; ; number++ {
 		name := caseName(number)
 		path := filepath.Join(f.Dir, name)
-		if !paths.Exists(path) {
+		if loss := f.lossOf(name); loss != "" {
+			f.noteDamage(loss)
+		} else if !paths.Exists(path) {
 			return cases
-		}
-		if c, _, err := ReadCase(path); err != nil {
+		} else if c, _, err := ReadCase(path); err != nil {
 			f.noteDamage(err.Error())
 		} else {
 			cases = append(cases, SavedCase{Case: c, Name: name, Path: path})

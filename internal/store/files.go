@@ -6,15 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/limited"
 )
 
 // This file reads and writes single records and files.
+
+const (
+	largestFile = 16 * limited.MiB  // a manifest, a suite or a case
+	largestLine = 256 * limited.MiB // of the other files
+
+	restore = "take another copy of it, or make the run again"
+)
 
 type newerFormat struct{ format int }
 
@@ -46,11 +53,14 @@ func decode[T any](data []byte, into *T) error {
 var currentFormat = fmt.Appendf(nil, `{"format":%d,`, probes.Format)
 
 func readJSON[T any](path string, into *T) error {
-	data, err := os.ReadFile(path)
+	data, err := limited.Read(path, largestFile)
 	if err != nil {
 		return err
 	}
 	if err := decode(data, into); err != nil {
+		if !errors.As(err, new(newerFormat)) {
+			err = fmt.Errorf("%w; %s", err, restore)
+		}
 		return fmt.Errorf("cannot read %s: %w", path, err)
 	}
 	return nil

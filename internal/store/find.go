@@ -31,7 +31,7 @@ func Open(dirs ...string) (*Found, error) {
 			return nil, err
 		}
 		if found.folders == before {
-			return nil, fmt.Errorf("%s holds no run: there is no %s in it", dir, manifestFile)
+			return nil, fmt.Errorf("%s holds no run: there is no %s in it; name the folder of one", dir, manifestFile)
 		}
 	}
 	return found, nil
@@ -42,9 +42,12 @@ func (found *Found) search(dir string, depth int) error {
 	if paths.Exists(filepath.Join(dir, manifestFile)) {
 		return found.add(dir)
 	}
+	if info, err := os.Stat(filepath.Join(dir, trialsFile)); err == nil && info.Size() > 0 {
+		return fmt.Errorf("%s is missing, so the trials beside it cannot be judged; %s", filepath.Join(dir, manifestFile), restore)
+	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return fmt.Errorf("read the run: %w", err)
+		return fmt.Errorf("read the run: %w; name the folder of one", err)
 	}
 	notRun, err := notRunIn(dir)
 	if err != nil {

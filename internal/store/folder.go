@@ -5,13 +5,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/limited"
 	"github.com/racewindow/racewindow/scenarios"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
@@ -28,23 +28,44 @@ type Folder struct {
 	Manifest Manifest
 	Scenario *scenarios.Scenario
 	Damage   []string // what could not be read, so far
+
+	sizes map[string]int64 // see [manifestRecord]
 }
 
 func openFolder(dir string) (*Folder, error) {
-	f := &Folder{Dir: dir}
 	manifest := filepath.Join(dir, manifestFile)
-	if err := readJSON(manifest, &f.Manifest); err != nil {
+	var record manifestRecord
+	if err := readJSON(manifest, &record); err != nil {
 		return nil, err
 	}
+	f := &Folder{Dir: dir, Manifest: record.Manifest, sizes: record.Sizes}
 	if n := len(f.Manifest.Sides); n != 1 && n != 2 {
 		return nil, fmt.Errorf("%s is damaged: it has %d sides", manifest, n)
 	}
+	if loss := f.lossOf(scenarioFile); loss != "" { // what is left of it would have other rules
+		return nil, fmt.Errorf("%s; %s", loss, restore)
+	}
 	var err error
-	f.Scenario, err = scenarios.Load(filepath.Join(dir, scenarioFile))
-	if err == nil && f.Scenario.HasPrograms() && !f.Manifest.hasOutlines() {
+	if f.Scenario, err = scenarios.Load(filepath.Join(dir, scenarioFile)); err != nil {
+		return nil, fmt.Errorf("the scenario of the run in %s cannot be read; %s:\n%w", dir, restore, err)
+	}
+	if f.Scenario.HasPrograms() && !f.Manifest.hasOutlines() {
 		return nil, fmt.Errorf("%s is damaged: it lacks the programs of a side", manifest)
 	}
-	return f, err
+	return f, nil
+}
+
+// lossOf says how a file has less than the run left in it, or returns "" if that is not known of it.
+func (f *Folder) lossOf(name string) string {
+	path := filepath.Join(f.Dir, name)
+	size, wasStored := f.sizes[name]
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist) && (wasStored || name == trialsFile || name == scenarioFile):
+		return path + " is missing"
+	case err == nil && info.Size() < size:
+		return fmt.Sprintf("%s is cut short: it has %d of its %d bytes", path, info.Size(), size)
+	}
+	return ""
 }
 
 func (m Manifest) hasOutlines() bool {
@@ -64,20 +85,27 @@ func (f *Folder) EachPointList(visit func(*PointList)) error { return eachLine(f
 // eachLine visits a file's records. It notes a damaged line, and reads on.
 func eachLine[T any](f *Folder, name string, visit func(*T)) error {
 	path := filepath.Join(f.Dir, name)
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) && name != trialsFile { // the others are made when needed
+	loss := f.lossOf(name)
+	defer func() { f.noteDamage(loss) }()
+	file, err := limited.Open(path)
+	if errors.Is(err, fs.ErrNotExist) { // most are made only when needed
 		return nil
 	}
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	lines := bufio.NewReaderSize(file, readBuffer)
-	for number, atEnd := 1, false; !atEnd; number++ {
-		line, err := lines.ReadBytes('\n')
-		if atEnd = errors.Is(err, io.EOF); err != nil && !atEnd {
-			return err
-		}
+	lines := bufio.NewScanner(file)
+	lines.Buffer(make([]byte, readBuffer), int(largestLine))
+	var isLast bool
+	lines.Split(func(data []byte, atEnd bool) (int, []byte, error) {
+		advance, line, err := bufio.ScanLines(data, atEnd)
+		isLast = advance > 0 && data[advance-1] != '\n'
+		return advance, line, err
+	})
+	number := 1
+	for ; lines.Scan(); number++ {
+		line := lines.Bytes()
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
@@ -87,18 +115,22 @@ func eachLine[T any](f *Folder, name string, visit func(*T)) error {
 			visit(record)
 		case errors.As(err, new(newerFormat)):
 			return fmt.Errorf("cannot read %s:%d: %w", path, number, err)
-		case atEnd:
-			f.noteDamage(fmt.Sprintf("%s:%d was left out: the last line is torn, "+
-				"as by a kill or a full disk; all before it was read", path, number))
+		case isLast:
+			loss = fmt.Sprintf("%s:%d was left out: the last line is torn, "+
+				"as by a kill or a full disk; all before it was read", path, number)
 		default:
 			f.noteDamage(fmt.Sprintf("%s:%d was left out: %v", path, number, err))
 		}
 	}
-	return nil
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		f.noteDamage(fmt.Sprintf("%s:%d and all after it was left out: a line may have at most %v", path, number, largestLine))
+		return nil
+	}
+	return lines.Err()
 }
 
 func (f *Folder) noteDamage(note string) {
-	if len(f.Damage) < mostDamageNoted && !slices.Contains(f.Damage, note) {
+	if note != "" && len(f.Damage) < mostDamageNoted && !slices.Contains(f.Damage, note) {
 		f.Damage = append(f.Damage, note)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -23,41 +22,45 @@ type Recorder struct {
 	cases int
 }
 
-// Vacant returns an error if storing a run in dir would overwrite anything.
-func Vacant(dir string) error {
-	for _, name := range []string{
-		trialsFile, manifestFile, scenarioFile, extrasFile, pointsFile, sourcesFile, casesDir, suiteFile,
-		SummaryFile, MarkdownFile, HTMLFile, JUnitFile,
-	} {
-		if paths.Exists(filepath.Join(dir, name)) {
-			return fmt.Errorf("%s holds a run already, or its own %s, which would be lost; "+
-				"choose another --out", dir, name)
-		}
-	}
-	return nil
-}
-
 // Record begins a run in dir, which must not hold one already.
 func Record(dir string, manifest Manifest, scenario scenarios.Scenario) (*Recorder, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, fmt.Errorf("make the run's folder: %w", err)
-	}
-	// Of two runs that were given the same folder, only one can make this file.
-	const exclusive = os.O_WRONLY | os.O_CREATE | os.O_EXCL
-	trials, err := os.OpenFile(filepath.Join(dir, trialsFile), exclusive, 0o666)
+	text, err := asStored(scenario)
 	if err != nil {
-		return nil, fmt.Errorf("begin the run: %w", err)
+		return nil, err
+	}
+	trials, err := claim(dir)
+	if err != nil {
+		return nil, cannotStore(dir, err)
 	}
 	r := &Recorder{dir: dir, files: map[string]*os.File{trialsFile: trials}}
-	scenario.Format = probes.Format
-	text, err := scenario.YAML()
-	if err == nil {
-		err = errors.Join(writeFile(filepath.Join(dir, scenarioFile), text), r.writeManifest(manifest))
+	if err = r.writeManifest(manifest, nil); err == nil {
+		err = writeFile(filepath.Join(dir, scenarioFile), text)
 	}
 	if err != nil {
-		return nil, errors.Join(err, trials.Close())
+		return nil, errors.Join(cannotStore(dir, err), trials.Close())
 	}
 	return r, nil
+}
+
+func asStored(scenario scenarios.Scenario) ([]byte, error) {
+	scenario.Format = probes.Format
+	return scenario.YAML()
+}
+
+// CheckStorable refuses a scenario that could not be read back, as it is over a limit once its
+// aliases, flags and defaults are written out.
+func CheckStorable(scenario scenarios.Scenario) error {
+	text, err := asStored(scenario)
+	if err == nil {
+		_, err = scenarios.Parse("as it would be stored", text)
+	}
+	return err
+}
+
+// HasTrials reports whether a trial that counts has been stored.
+func (r *Recorder) HasTrials() bool {
+	info, err := os.Stat(filepath.Join(r.dir, trialsFile))
+	return err != nil || info.Size() > 0
 }
 
 // Trial appends a trial.
@@ -107,16 +110,26 @@ func (r *Recorder) writeCase(number int, c Case, targetDir string) error {
 
 // Close ends the recording, with what became known of the run on the way.
 func (r *Recorder) Close(manifest Manifest) error {
-	err := r.writeManifest(manifest)
+	names := []string{scenarioFile, trialsFile, extrasFile, pointsFile, sourcesFile}
+	for i := range r.cases {
+		names = append(names, caseName(i+1))
+	}
+	sizes := map[string]int64{}
+	for _, name := range names {
+		if info, err := os.Stat(filepath.Join(r.dir, name)); err == nil {
+			sizes[name] = info.Size()
+		}
+	}
+	err := r.writeManifest(manifest, sizes)
 	for _, file := range r.files {
 		err = errors.Join(err, file.Close())
 	}
 	return err
 }
 
-func (r *Recorder) writeManifest(m Manifest) error {
+func (r *Recorder) writeManifest(m Manifest, sizes map[string]int64) error {
 	m.Format = probes.Format
-	return writeJSON(filepath.Join(r.dir, manifestFile), m)
+	return writeJSON(filepath.Join(r.dir, manifestFile), manifestRecord{m, sizes})
 }
 
 func appendLine[T any](r *Recorder, name string, value T) error {
@@ -128,13 +141,16 @@ func appendLine[T any](r *Recorder, name string, value T) error {
 	defer r.mu.Unlock()
 	file := r.files[name]
 	if file == nil {
-		if file, err = os.Create(filepath.Join(r.dir, name)); err != nil {
+		if file, err = os.OpenFile(filepath.Join(r.dir, name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
 			return err
 		}
 		r.files[name] = file
 	}
-	if _, err := file.Write(append(line, '\n')); err != nil {
-		return fmt.Errorf("save a trial (those before it are safe): %w", err)
+	if written, err := file.Write(append(line, '\n')); err != nil {
+		if info, statErr := file.Stat(); statErr == nil {
+			_ = file.Truncate(info.Size() - int64(written)) // a torn line is only left out
+		}
+		return cannotStore(r.dir, fmt.Errorf("%w (any earlier trials are safe)", err))
 	}
 	return nil
 }

@@ -148,6 +148,11 @@ func (r *Run) IsDamaged() bool {
 	return slices.ContainsFunc(r.Folders, func(f *Folder) bool { return len(f.Damage) > 0 })
 }
 
+// NoteUnlisted records that trials were made at points which no list has.
+func (r *Run) NoteUnlisted() {
+	r.Folders[0].noteDamage(pointsFile + " lacks points that were tried, so it is not known how many were not")
+}
+
 // Warnings returns those that the run was stored with, and those of its reading so far.
 func (r *Run) Warnings() (warnings []string) {
 	for _, f := range r.Folders {

@@ -101,6 +101,14 @@ type Manifest struct {
 	Outlines []*topology.Outline `json:"stacks,omitempty"`
 }
 
+// manifestRecord is the file of a [Manifest].
+type manifestRecord struct {
+	Manifest
+	// Sizes has the bytes of each other file, once the run has ended. It shows that one is missing,
+	// or was cut short where what is left still parses.
+	Sizes map[string]int64 `json:"sizes,omitempty"`
+}
+
 // PointKind is a kind of point.
 type PointKind string
 

@@ -1,7 +1,9 @@
 package store_test
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,7 +39,7 @@ func begin(dir string, changes ...func(*store.Manifest)) (*store.Recorder, strin
 	}
 	dir = must(os.MkdirTemp(dir, "run"))
 	recorder := must(store.Record(dir, manifest, *must(scenarios.Parse("/s.yaml", []byte(scenarioText)))))
-	DeferCleanup(recorder.Close, manifest)
+	DeferCleanup(func() { _ = recorder.Close(manifest) }) // the spec may have
 	return recorder, dir
 }
 
@@ -106,6 +108,41 @@ var _ = Describe("A run's folder", func() {
 		Expect(store.Open(dir)).Error().To(MatchError(MatchRegexp("run.json.*upgrade racewindow")))
 	})
 
+	Describe("once it is closed", func() {
+		BeforeEach(func() {
+			one := store.Case{Rule: "exit", Params: probes.Params{Order: &probes.Order{}}, Scenario: scenarioText}
+			Expect(errors.Join(recorder.Trial(trial(7, probes.Replay)), recorder.Points(store.PointList{}),
+				recorder.Sources("", []store.Source{{}}), recorder.Cases([]store.Case{one, one}, ""),
+				recorder.Close(store.Manifest{Sides: []store.Side{{}}}))).To(Succeed())
+		})
+		readAll := func() *store.Run {
+			run := open()
+			run.Folders[0].Cases()
+			Expect(errors.Join(run.EachTrial(func(*probes.Trial) {}), run.EachExtra(func(*probes.Trial) {}),
+				run.EachPointList(func(*store.PointList) {}), run.EachSource(func(*store.Source) {}))).To(Succeed())
+			return run
+		}
+
+		DescribeTable("tells of a file that is emptied or missing", func(name string) {
+			Expect(readAll().Warnings()).To(BeEmpty())
+			Expect(os.Truncate(filepath.Join(dir, name), 0)).To(Succeed())
+			Expect(readAll().Warnings()).To(ConsistOf(ContainSubstring(name + " is cut short: it has 0 of its")))
+			Expect(os.Remove(filepath.Join(dir, name))).To(Succeed())
+			Expect(readAll().Warnings()).To(ConsistOf(HaveSuffix(name + " is missing")))
+		}, Entry(nil, "trials.jsonl"), Entry(nil, "extras.jsonl"), Entry(nil, "points.jsonl"), Entry(nil, "sources.jsonl"), Entry(nil, "cases/1.json"))
+
+		It("is refused if its scenario is cut short, though the rest parses", func() {
+			edit(filepath.Join(dir, "scenario.yaml"), func(string) string { return scenarioText })
+			Expect(store.Open(dir)).Error().To(MatchError(MatchRegexp("scenario.yaml is cut short.*another copy")))
+		})
+
+		It("is not passed over among others if its manifest is missing", func() {
+			begin(filepath.Dir(dir))
+			Expect(os.Remove(filepath.Join(dir, "run.json"))).To(Succeed())
+			Expect(store.Open(filepath.Dir(dir))).Error().To(MatchError(ContainSubstring("run.json is missing")))
+		})
+	})
+
 	It("is refused if its manifest has no side", func() {
 		edit(filepath.Join(dir, "run.json"), replacing(`"sides"`, `"other"`))
 		Expect(store.Open(dir)).Error().To(MatchError(ContainSubstring("it has 0 sides")))
@@ -150,6 +187,59 @@ var _ = Describe("A run's folder", func() {
 			Expect(run.Warnings()).To(ConsistOf(MatchRegexp("1.json.*lacks a rule or a whole point")))
 		})
 	})
+})
+
+var _ = Describe("A run that never began", func() {
+	var (
+		recorder  *store.Recorder
+		root, dir string
+	)
+	end := func() { Expect(recorder.Close(store.Manifest{Sides: []store.Side{{}}})).To(Succeed()) }
+	put := func(name string) { Expect(os.WriteFile(filepath.Join(dir, name), nil, 0o644)).To(Succeed()) }
+	left := func() []string { return must(fs.Glob(os.DirFS(dir), "*")) }
+
+	BeforeEach(func() {
+		root = GinkgoT().TempDir()
+		recorder, dir = begin(root)
+		Expect(recorder.Points(store.PointList{})).To(Succeed())
+	})
+
+	It("makes way for the next once it has ended, and takes no other file along", func() {
+		put("notes.md")
+		Expect(store.Vacant(dir)).To(MatchError(ContainSubstring("holds a run already")))
+		end()
+		Expect(store.Vacant(dir)).To(Succeed())
+		Expect(left()).To(ConsistOf("notes.md"))
+	})
+
+	It("stays if it was reported, as a shard with no trial is", func() {
+		end()
+		put(store.SummaryFile)
+		Expect(store.Vacant(dir)).NotTo(Succeed())
+		Expect(left()).To(HaveLen(5))
+	})
+
+	It("is not taken to own a scenario unless it has its manifest", func() {
+		dir = GinkgoT().TempDir()
+		put("trials.jsonl")
+		Expect(store.Vacant(dir)).To(Succeed())
+		put("trials.jsonl")
+		put("scenario.yaml")
+		Expect(store.Vacant(dir)).NotTo(Succeed())
+		Expect(left()).To(HaveLen(2))
+	})
+
+	DescribeTable("takes its suite along, unless another of that has a trial", func(trials, entries int) {
+		other, otherDir := begin(root)
+		for i := range trials {
+			Expect(other.Trial(trial(i, probes.Measure))).To(Succeed())
+		}
+		Expect(other.Close(store.Manifest{Sides: []store.Side{{}}})).To(Succeed())
+		end()
+		Expect(store.Suite{Folders: []string{filepath.Base(otherDir), filepath.Base(dir), "3"}}.Save(root)).To(Succeed())
+		Expect(store.Vacant(root) == nil).To(Equal(trials == 0))
+		Expect(os.ReadDir(root)).To(HaveLen(entries))
+	}, Entry(nil, 0, 0), Entry(nil, 1, 3))
 })
 
 var _ = Describe("Folders of runs", func() {

@@ -21,7 +21,14 @@ type Suite struct {
 // Save stores the list in the suite's folder.
 func (s Suite) Save(dir string) error {
 	s.Format = probes.Format
-	return errors.Join(os.MkdirAll(dir, 0o777), writeJSON(filepath.Join(dir, suiteFile), s))
+	err := os.MkdirAll(dir, 0o777)
+	if err == nil {
+		err = writeJSON(filepath.Join(dir, suiteFile), s)
+	}
+	if err != nil {
+		return cannotStore(dir, err)
+	}
+	return nil
 }
 
 // notRunIn returns the runs that the suite in dir was to make, and has not. A folder with

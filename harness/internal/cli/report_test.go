@@ -3,11 +3,13 @@ package cli_test
 import (
 	"encoding/json"
 	"path/filepath"
+	"regexp"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
+	"github.com/racewindow/racewindow/harness/internal/cli"
 )
 
 func report(run string, flags ...string) asuser.Result {
@@ -78,6 +80,18 @@ var _ = Describe("report", func() {
 		Expect(racewindow(files, "report", asuser.Released("dc96838", "orphans"), "--scenario", "other.yaml")).To(refusal(
 			`stop.again is "5ms" there, and was unset in the run`, `stop.signal is "INT" there, and was "TERM"`, "racewindow run other.yaml"))
 	})
+
+	DescribeTable("counts the points that were tried, if their list is lost", func(damage string) {
+		p := asuser.New(nil)
+		asuser.Sh(p.Dir, `cp -r "$1" run; cd run; `+damage, asuser.Released("dc96838", "lines-c"))
+		broke := regexp.MustCompile(`VIOLATED: \d+ of \d+ points broke \w+`).FindString(report("lines-c").Stdout)
+		Expect(broke).NotTo(BeEmpty())
+		Expect(p.Call(cli.Main, "report", "run").Stdout).To(And(ContainSubstring(broke), ContainSubstring("points.jsonl lacks points")))
+	},
+		Entry("torn", "truncate -s 100 points.jsonl"),
+		Entry("empty", ": >points.jsonl"),
+		Entry("missing", "rm points.jsonl"),
+	)
 
 	It("refuses what is no run, no format and no scenario", func() {
 		Expect(racewindow(nil, "report")).To(refusal("at least 1 arg"))

@@ -26,6 +26,8 @@ type Trace struct {
 	Hit *Hit `json:"hit,omitempty"`
 	// Stack is that of the thread which came to the point of Hit, the innermost frame first.
 	Stack []Frame `json:"stack,omitempty"`
+	// StackProblem says why Stack lacks frames, if that is known.
+	StackProblem string `json:"stack_problem,omitempty"`
 	// Moved is set if the function of the aim's line is not as its anchor says.
 	Moved *Moved `json:"moved,omitempty"`
 

@@ -198,6 +198,21 @@ var _ = Describe("A plain run", func() {
 	}, Entry(nil, reports.Text), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
 		Entry(nil, reports.JUnit))
 
+	DescribeTable("says why stacks are missing, at a hang and at a point", func(format reports.Format) {
+		at := callOf("write", hangs)
+		summary := record(store.Manifest{Kind: store.Timed, Sides: []store.Side{{}}}, func(to *store.Recorder) {
+			t := at.trial(probes.Params{}, hangs)
+			t.Main().Hang = &probes.Hang{Problem: strings.Repeat("long ", 30) + "; it is too old"}
+			Expect(to.Trial(t)).To(Succeed())
+		})
+		Expect(render(summary, format)).To(ContainSubstring("it is too old"))
+
+		at.stackProblem = "it is too new"
+		_, summary = onlyFinding(at)
+		Expect(render(summary, format)).To(ContainSubstring("it is too new"))
+	}, Entry(nil, reports.Text), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
+		Entry(nil, reports.JUnit), Entry(nil, reports.JSON))
+
 	It("has no postmortem if it held", func() {
 		Expect(run(holds, holds, holds).Postmortem).To(BeZero())
 	})

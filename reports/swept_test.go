@@ -44,6 +44,8 @@ type spot struct {
 	stack  []probes.Frame
 	fate   fate
 	text   string // it is added to what the target prints
+
+	stackProblem string
 }
 
 func frame(origin probes.Origin, file string, line int, function string) probes.Frame {
@@ -89,7 +91,7 @@ func (s spot) trial(params probes.Params, f fate) *probes.Trial {
 	}
 	if params.Aim != nil {
 		t.Trace().Hit = &probes.Hit{PID: 2}
-		t.Trace().Stack = s.stack
+		t.Trace().Stack, t.Trace().StackProblem = s.stack, s.stackProblem
 	}
 	add(probes.Stopped, 2, "TERM")
 	end := time.Duration(30)

@@ -20,6 +20,8 @@ type Whereabouts struct {
 	At     *Place         `json:"at,omitempty"`
 	Stack  []probes.Frame `json:"stack,omitempty"`  // the innermost first
 	Source *Excerpt       `json:"source,omitempty"` // the lines around At, if its file was stored
+	// StackProblem says why Stack lacks frames, if that is known.
+	StackProblem string `json:"stack_problem,omitempty"`
 	// Caller is set if At is in a dependency. It is the nearest frame of the program's own, and
 	// has only At and Source.
 	Caller *Whereabouts `json:"caller,omitempty"`
@@ -75,16 +77,16 @@ func (s *Side) WhereaboutsOf(t *probes.Trial) Whereabouts {
 	if t.Trace().Hit == nil {
 		return Whereabouts{}
 	}
-	stack := t.Trace().Stack
+	stack, problem := t.Trace().Stack, t.Trace().StackProblem
 	at, known := At(t)
 	if !known {
-		return Whereabouts{Stack: stack}
+		return Whereabouts{Stack: stack, StackProblem: problem}
 	}
 	if at.Origin == "" { // a line's stack may not have been read
 		at.Origin = s.Listed(t.Aim.Point).Origin
 	}
 	w := s.locate(at)
-	w.Stack = stack
+	w.Stack, w.StackProblem = stack, problem
 	if own := Innermost(stack, probes.Own); at.Origin == probes.Dependency && own >= 0 {
 		w.Caller = new(s.locate(stack[own]))
 	}

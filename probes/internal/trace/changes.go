@@ -92,7 +92,8 @@ func changesOf(c *call, wanted Files) (changes []change) {
 			made.Kind = probes.Truncated
 			made.Call += ", O_TRUNC"
 		}
-		made.At = callerOf(c.thread.stack(false))
+		stack, _ := c.thread.stack(false) // a change is told of without its place, too
+		made.At = callerOf(stack)
 		changes = append(changes, change{file: files[i], Change: made})
 	}
 	return changes

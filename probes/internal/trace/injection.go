@@ -29,6 +29,7 @@ type injection struct {
 	rewind  func() error // set between a cancelled call's entry and its exit
 	hit     *probes.Hit  // set once the tracer has acted there
 	stack   []probes.Frame
+	lack    error // why that is not whole
 
 	paused      *thread // the thread that is kept at the point now
 	pausedFrom  time.Duration
@@ -101,7 +102,7 @@ func (in *injection) act(th *thread) {
 	in.paused = th
 	in.pausedFrom = in.now()
 	in.hit = &probes.Hit{PID: th.process.PID, Next: in.next}
-	in.stack = th.stack(in.aim.IsLine())
+	in.stack, in.lack = th.stack(in.aim.IsLine())
 	if th.last != nil {
 		in.hit.Last = in.outcome(th.last)
 	}

@@ -56,11 +56,11 @@ func (p *process) code() *code {
 	return p.loaded
 }
 
-// stack returns that of a stopped thread.
-func (th *thread) stack(atLine bool) []probes.Frame {
+// stack returns that of a stopped thread, and why it lacks frames.
+func (th *thread) stack(atLine bool) (stack []probes.Frame, lack error) {
 	registers, err := stacks.RegistersOf(th.id)
 	if err != nil {
-		return nil // it has died
+		return nil, err
 	}
 	return th.process.code().Stack(registers, atLine)
 }

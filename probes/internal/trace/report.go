@@ -38,6 +38,9 @@ func (t *Tracer) Report(life *probes.Life) {
 	if t.injection.hit != nil {
 		trace.Hit = t.injection.hit
 		trace.Stack = t.injection.stack
+		if lack := t.injection.lack; lack != nil {
+			trace.StackProblem = lack.Error()
+		}
 	}
 	if t.Activity {
 		trace.Activity = t.activity.report()

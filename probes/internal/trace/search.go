@@ -184,7 +184,8 @@ func (th *thread) site(aim *probes.Aim) (site probes.Location, within string) {
 		return probes.Location{}, ""
 	}
 	if frame.Origin != probes.Standard && (aim == nil || aim.Within != "") {
-		within = functionOf(outermost(code.Stack(registers, false)))
+		stack, _ := code.Stack(registers, false) // what it lacks, it lacks in every trial
+		within = functionOf(outermost(stack))
 	}
 	if frame.Line == 0 || aim != nil && aim.Site.Line == 0 {
 		return probes.Location{Function: functionOf(frame)}, within

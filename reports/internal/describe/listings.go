@@ -24,11 +24,21 @@ func placeListings(w analysis.Whereabouts) (all []summary.Listing) {
 		all = append(all, sourceListing(*w.Caller, "the program's own call"))
 	}
 	saysNoMore := len(w.Stack) == 1 && w.At != nil && w.Stack[0].Location == w.At.Location
-	if len(w.Stack) > 0 && !saysNoMore {
-		lines := stackLines(w.Stack, probes.Frame.String)
-		all = append(all, summary.Listing{Title: "stack", Lines: lines, Brief: framesShown, Minor: true})
+	if lacks := w.StackProblem != ""; lacks || len(w.Stack) > 0 && !saysNoMore {
+		lines := append(unseenLines(w.StackProblem), stackLines(w.Stack, probes.Frame.String)...)
+		all = append(all, summary.Listing{Title: "stack", Lines: lines, Brief: framesShown, Minor: !lacks})
 	}
 	return all
+}
+
+// unseenLines gives each reason why stacks are missing a line, since long ones are cut.
+func unseenLines(problems string) (lines []string) {
+	for problem := range strings.SplitSeq(problems, "; ") {
+		if problem != "" {
+			lines = append(lines, "Not all was seen: "+problem+".")
+		}
+	}
+	return lines
 }
 
 func sourceListing(w analysis.Whereabouts, title string) summary.Listing {
@@ -111,9 +121,7 @@ func (x side) hangListings(p analysis.Postmortem) (all []summary.Listing) {
 }
 
 func (x side) blockedLines(p analysis.Postmortem) (lines []string) {
-	if p.BlockedProblem != "" {
-		lines = append(lines, "Not all was seen: "+p.BlockedProblem+".")
-	}
+	lines = unseenLines(p.BlockedProblem)
 	for _, b := range p.Blocked {
 		strands := words.Count(b.Count, string(b.Kind))
 		heading := fmt.Sprintf("%s of pid %d (%s)", strands, b.PID, b.Process)

@@ -3,6 +3,8 @@
 package stacks
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -14,16 +16,23 @@ import (
 
 // Blocked returns where each thread of a stopped process stands or, in a Go program, each
 // goroutine but the runtime's own, and each thread that C code has started. Each has a Count
-// of 1, and no Process or PID. Equal stacks may share their memory.
-func (p *Process) Blocked(threads []Registers) []probes.Blocked {
-	var all []probes.Blocked
+// of 1, and no Process or PID. Equal stacks may share their memory. If goroutines or Go frames are
+// missing, lack says why.
+func (p *Process) Blocked(threads []Registers) (all []probes.Blocked, lack error) {
 	modules := p.Modules()
 	threads = slices.Clone(threads)
 	for i, r := range threads {
 		threads[i] = p.beforeChildHandler(r)
 	}
-	if i := slices.IndexFunc(modules, func(m Loaded) bool { return m.Kind() == symbols.Go }); i >= 0 {
-		all, threads = p.goroutines(modules[i], threads)
+	// Each library that is written in Go has a runtime of its own, but a plugin uses the program's.
+	for _, module := range modules {
+		if module.Kind() != symbols.Go {
+			continue
+		}
+		goroutines, others, err := p.goroutines(module, threads)
+		if isPlugin := len(all) > 0 && errors.Is(err, errNoList); !isPlugin {
+			all, threads, lack = append(all, goroutines...), others, cmp.Or(lack, err)
+		}
 	}
 	hasGoroutines := len(all) > 0
 	for _, r := range threads {
@@ -31,9 +40,10 @@ func (p *Process) Blocked(threads []Registers) []probes.Blocked {
 		if hasGoroutines && p.runsGo(r, exact) {
 			continue // it is idle, or works for the runtime
 		}
-		all = append(all, probes.Blocked{Kind: probes.Thread, Count: 1, State: call, Stack: p.stack(r, exact)})
+		stack, _ := p.stack(r, exact) // it lacks Go frames only for a reason that is known by now
+		all = append(all, probes.Blocked{Kind: probes.Thread, Count: 1, State: call, Stack: stack})
 	}
-	return all
+	return all, lack
 }
 
 // beforeChildHandler takes back a handler of CHLD that the kernel has set up, and that has not

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/racewindow/racewindow/probes"
@@ -36,6 +37,8 @@ type code struct {
 	// What is no module has only a name and an origin, and the vDSO also its bytes.
 	unnamed probes.Frame
 	image   []byte
+
+	goLayout atomic.Pointer[goLayout] // once it has been found
 
 	mutex sync.Mutex
 	table *cfi.Table
@@ -123,7 +126,7 @@ func (r *region) describe(address uint64) *spot {
 	}
 	switch {
 	case s.isGo:
-		s.role = goRoleOf(s.function())
+		s.role = goRoleOf(s.function(), r.EndsGoStack(address))
 	case s.function() == goVfork && !hasLinkRegister:
 		s.isGo = true
 		s.role = vforkPopped

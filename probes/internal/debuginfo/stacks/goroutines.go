@@ -5,6 +5,8 @@ package stacks
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"go/token"
 	"slices"
 	"strings"
@@ -26,13 +28,30 @@ type goroutineReader struct {
 	stacks map[string][]probes.Frame
 }
 
-// goroutines returns none if the runtime's records cannot be read. It also returns the threads
-// that run no goroutine.
-func (p *Process) goroutines(module Loaded, threads []Registers) (all []probes.Blocked, others []Registers) {
-	rt := p.goRuntime(module)
+// Why goroutines, or their stacks, are missing.
+var (
+	errNoList       = goroutinesUnread(errors.New("the runtime's list of them was not found"))
+	errUnknownState = errors.New("some goroutines are in a state that is not known")
+	errCutShort     = errors.New("the stacks of some goroutines could not be followed to their end")
+	errTooMany      = fmt.Errorf("only the stacks of the first %d goroutines were read", maxWalked)
+)
+
+func goroutinesUnread(cause error) error {
+	return fmt.Errorf("a Go program's goroutines cannot be read: %w", cause)
+}
+
+// goroutines also returns the threads that run no goroutine, and why some or all are missing.
+func (p *Process) goroutines(module Loaded, threads []Registers) (all []probes.Blocked, others []Registers, lack error) {
+	if err := module.GoError(); err != nil {
+		return nil, threads, err
+	}
+	rt, err := p.goRuntime(module)
+	if err != nil {
+		return nil, threads, err
+	}
 	addresses := rt.allGoroutines()
 	if len(addresses) == 0 {
-		return nil, threads
+		return nil, threads, errNoList
 	}
 	reader := goroutineReader{
 		process: p,
@@ -46,17 +65,22 @@ func (p *Process) goroutines(module Loaded, threads []Registers) (all []probes.B
 	}
 	for _, address := range addresses {
 		g, found := rt.goroutineAt(address)
-		if !found {
+		if !found || g.status == goIdle || g.status == goDead || g.status == goSpare {
 			continue
 		}
 		blocked := probes.Blocked{Kind: probes.Goroutine, Count: 1, State: reader.stateOf(g)}
-		if blocked.State == "" {
-			continue
-		}
-		if len(all) < maxWalked {
+		switch {
+		case blocked.State == "": // what is saved of it may be stale
+			lack = errUnknownState
+		case len(all) >= maxWalked:
+			lack = errTooMany
+		default:
 			route := reader.routeOf(g)
 			if route.isOfRuntime() {
 				continue
+			}
+			if !route.isWhole() && len(route.spots) < maxDepth {
+				lack = errCutShort
 			}
 			blocked.Stack = reader.stackOf(route)
 		}
@@ -66,10 +90,10 @@ func (p *Process) goroutines(module Loaded, threads []Registers) (all []probes.B
 		others = append(others, r)
 	}
 	slices.SortFunc(others, func(a, b Registers) int { return cmp.Compare(a.Thread, b.Thread) })
-	return all, others
+	return all, others, lack
 }
 
-// stateOf words it as Go's traces do. It returns "" for one that has ended, or has not been set up.
+// stateOf words it as Go's traces do. It returns "" for a state that is not known.
 func (r *goroutineReader) stateOf(g goroutine) string {
 	switch g.status {
 	case goRunnable, goPreempted:
@@ -137,7 +161,7 @@ func (r *goroutineReader) routeOf(g goroutine) route {
 		saved = g.inCall
 	}
 	w := &walk{process: r.process}
-	if !w.enter(g, saved) {
+	if !g.hasStack() || !w.enter(g, saved) {
 		return live
 	}
 	return routeOf(w)

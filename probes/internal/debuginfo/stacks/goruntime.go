@@ -2,60 +2,21 @@
 
 package stacks
 
-import (
-	"debug/buildinfo"
-	"encoding/binary"
-	"go/version"
-	"strings"
-)
-
-// Offsets in the runtime's record of a goroutine, runtime.g, that no version has changed.
-const (
-	gStackLow  = 0
-	gStackHigh = 8
-	gThread    = 48 // m
-	gParkedSP  = 56 // sched.sp
-	gParkedPC  = 64 // sched.pc
-	gSelf      = 72 // sched.g
-	gReadSize  = 192
-)
-
-// Distances between fields that no version has changed.
-const (
-	statusToID     = 8   // from g.atomicstatus to g.goid
-	statusToReason = 32  // from there to g.waitreason
-	threadIDToG    = 120 // from m.procid to m.curg
-)
-
-// goLayout has the offsets that differ by version.
-type goLayout struct {
-	since      string
-	parkedLink int    // g.sched.lr
-	callSP     int    // g.syscallsp, which g.syscallpc follows
-	stackTop   int    // g.stktopsp
-	status     int    // g.atomicstatus
-	running    uint64 // m.curg
-}
-
-// goLayouts has the newest first. A later version is tried with that, and a layout that does not
-// fit gives no goroutine: see [goRuntime.goroutineAt].
-var goLayouts = []goLayout{
-	{since: "go1.25", parkedLink: 88, callSP: 104, stackTop: 128, status: 144, running: 184},
-	{since: "go1.23", parkedLink: 96, callSP: 112, stackTop: 136, status: 152, running: 192},
-	{since: "go1.18", parkedLink: 96, callSP: 112, stackTop: 128, status: 144, running: 192},
-}
-
-// goStatus is the state of a goroutine, as the runtime numbers them.
+// goStatus is the state of a goroutine, as the runtime numbers them. It keeps its numbers for
+// the sake of debuggers, and gives a new state a new one.
 type goStatus uint32
 
 const (
+	goIdle      goStatus = 0 // it has not been set up
 	goRunnable  goStatus = 1
 	goRunning   goStatus = 2
 	goInCall    goStatus = 3 // to the kernel, or to C
 	goWaiting   goStatus = 4
+	goDead      goStatus = 6
 	goCopying   goStatus = 8
 	goPreempted goStatus = 9
 	goLeaked    goStatus = 10
+	goSpare     goStatus = 11     // it is kept for a thread of C that may call Go
 	goScanned   goStatus = 0x1000 // a flag that the collector adds
 )
 
@@ -63,39 +24,37 @@ const (
 type goRuntime struct {
 	module Loaded
 	memory *memory
-	layout *goLayout // nil if the version is not known
+	layout *goLayout
 }
 
-func (p *Process) goRuntime(module Loaded) *goRuntime {
-	if p.runtime == nil || p.runtime.module != module {
-		p.runtime = &goRuntime{module: module, memory: &p.memory, layout: goLayoutOf(module)}
+// goRuntime returns an error if the layout of those records is not known.
+func (p *Process) goRuntime(module Loaded) (*goRuntime, error) {
+	rt := &goRuntime{module: module, memory: &p.memory}
+	known := &codeOf(module.Module).goLayout
+	if rt.layout = known.Load(); rt.layout != nil {
+		return rt, nil
 	}
-	return p.runtime
-}
-
-func goLayoutOf(module Loaded) *goLayout {
-	defer func() { _ = recover() }() // package elf may panic on what is malformed
-	_, file := module.ELF()
-	info, err := buildinfo.Read(file)
-	if err != nil {
-		return nil
+	// A failure is kept only for this process, which may have died while it was read.
+	if err := p.unknownLayouts[module]; err != nil {
+		return nil, err
 	}
-	release, _, _ := strings.Cut(strings.TrimPrefix(info.GoVersion, "devel "), " ")
-	for i, layout := range goLayouts {
-		if version.Compare(release, layout.since) >= 0 {
-			return &goLayouts[i]
-		}
+	var err error
+	if rt.layout, err = rt.findLayout(); err != nil {
+		p.unknownLayouts[module] = goroutinesUnread(err)
+		return nil, p.unknownLayouts[module]
 	}
-	return nil
+	known.Store(rt.layout)
+	return rt, nil
 }
 
 // goroutine is the runtime's record of one.
 type goroutine struct {
-	address, id    uint64
+	address        uint64
 	low, high      uint64 // the ends of its stack
+	top            uint64 // where its outermost frame begins, or began
 	thread         uint64 // the record of the one that runs it
 	status         goStatus
-	reason         uint8 // for which it waits, as this version numbers them
+	reason         uint64 // for which it waits, as this version numbers them
 	parked, inCall savedPlace
 }
 
@@ -104,46 +63,54 @@ type savedPlace struct{ pc, sp, link uint64 }
 
 func (g goroutine) hasOnStack(address uint64) bool { return g.low <= address && address < g.high }
 
-// goroutineAt finds none at a record that has no stack, or that stands for a thread's own.
+// hasStack reports whether the outermost frame begins a few words from the stack's end. That also
+// shows that the fields still mean what they did.
+func (g goroutine) hasStack() bool {
+	const maxSlack = 8 * wordSize
+	return g.hasOnStack(g.top) && g.high-g.top <= maxSlack
+}
+
+// isRecord reports whether an address is that of a runtime.g, which points to itself.
+func (rt *goRuntime) isRecord(address uint64) bool {
+	return address != 0 && rt.read(address, rt.layout.self) == address
+}
+
+// goroutineAt finds none at a record that stands for a thread's own stack.
 func (rt *goRuntime) goroutineAt(address uint64) (g goroutine, found bool) {
-	var record [gReadSize]byte
-	if rt.layout == nil || !rt.memory.fill(address, record[:]) {
+	if !rt.isRecord(address) {
 		return g, false
 	}
-	word := func(offset int) uint64 { return binary.LittleEndian.Uint64(record[offset:]) }
+	at := rt.layout
+	read := func(f goField) uint64 { return rt.read(address, f) }
 	g = goroutine{
 		address: address,
-		id:      word(rt.layout.status + statusToID),
-		reason:  record[rt.layout.status+statusToReason],
-		low:     word(gStackLow),
-		high:    word(gStackHigh),
-		thread:  word(gThread),
-		status:  goStatus(word(rt.layout.status)) &^ goScanned,
-		parked:  savedPlace{pc: word(gParkedPC), sp: word(gParkedSP), link: word(rt.layout.parkedLink)},
-		inCall:  savedPlace{pc: word(rt.layout.callSP + wordSize), sp: word(rt.layout.callSP)},
+		reason:  read(at.reason),
+		low:     read(at.low),
+		high:    read(at.high),
+		top:     read(at.stackTop),
+		thread:  read(at.thread),
+		status:  goStatus(read(at.status)) &^ goScanned,
+		parked:  savedPlace{pc: read(at.parkedPC), sp: read(at.parkedSP), link: read(at.parkedLink)},
+		inCall:  savedPlace{pc: read(at.callPC), sp: read(at.callSP)},
 	}
-	// The outermost frame begins a few words from the stack's end. That shows that the layout fits.
-	const maxSlack = 8 * wordSize
-	slack := g.high - word(rt.layout.stackTop)
-	return g, word(gSelf) == address && slack > 0 && slack <= maxSlack
+	return g, g.top != 0
 }
 
 // runningOn returns the goroutine that a thread is running, given the record of that one or of
 // the thread's own stack.
 func (rt *goRuntime) runningOn(current uint64) (g goroutine, found bool) {
-	if rt.layout == nil || current == 0 || rt.memory.word(current+gSelf) != current {
+	if !rt.isRecord(current) {
 		return g, false
 	}
-	thread := rt.memory.word(current + gThread)
-	g, found = rt.goroutineAt(rt.memory.word(thread + rt.layout.running))
-	return g, found && g.thread == thread
+	thread := rt.read(current, rt.layout.thread)
+	g, found = rt.goroutineAt(rt.read(thread, rt.layout.running))
+	return g, found && g.hasStack() && g.thread == thread
 }
 
 // threadOf returns the id of the thread that runs a goroutine, as the process knows it, or 0.
 func (rt *goRuntime) threadOf(g goroutine) int {
-	running := g.thread + rt.layout.running
-	if g.thread == 0 || rt.memory.word(running) != g.address {
+	if g.thread == 0 || rt.read(g.thread, rt.layout.running) != g.address {
 		return 0
 	}
-	return int(rt.memory.word(running - threadIDToG))
+	return int(rt.read(g.thread, rt.layout.threadID))
 }

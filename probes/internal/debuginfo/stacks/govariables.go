@@ -19,7 +19,6 @@ const (
 	scanChunk      = 64 << 10
 	goStringSize   = 2 * wordSize
 	maxReasonSize  = 64
-	mainGoroutine  = 1
 	firstGoReason  = "GC assist marking" // number 0 is no reason
 	secondGoReason = "IO wait"
 )
@@ -62,17 +61,15 @@ func (rt *goRuntime) scan(start, size uint64, yield func(uint64, window) bool) (
 	return true
 }
 
-// allGoroutines returns the addresses in runtime.allgs: the slice that begins with the main one.
+// allGoroutines returns the addresses in runtime.allgs: the first slice of goroutines.
+// The main one need not be among them: it can end, and its record be used again.
 func (rt *goRuntime) allGoroutines() []uint64 {
-	if rt.layout == nil {
-		return nil
-	}
 	for _, w := range rt.windows(true) {
 		elements, length, capacity := w[0], w[1], w[2]
 		if elements == 0 || length == 0 || length > capacity || capacity > maxGoroutines {
 			continue
 		}
-		if first, found := rt.goroutineAt(rt.memory.word(elements)); found && first.id == mainGoroutine {
+		if _, found := rt.goroutineAt(rt.memory.word(elements)); found {
 			return rt.memory.words(elements, length)
 		}
 	}
@@ -83,7 +80,7 @@ func (rt *goRuntime) allGoroutines() []uint64 {
 type waitReasons struct {
 	memory  *memory
 	address uint64 // 0 if it was not found
-	read    map[uint8]string
+	read    map[uint64]string
 }
 
 func (rt *goRuntime) waitReasons() waitReasons {
@@ -91,19 +88,20 @@ func (rt *goRuntime) waitReasons() waitReasons {
 		return length == uint64(len(want)) && rt.memory.holds(text, want)
 	}
 	for address, w := range rt.windows(false) {
-		if is(w[0], w[1], firstGoReason) && is(w[2], w[3], secondGoReason) {
-			return waitReasons{memory: rt.memory, address: address - goStringSize, read: map[uint8]string{}}
+		if is(w[0], w[1], firstGoReason) && is(w[2], w[3], secondGoReason) &&
+			rt.memory.word(address-wordSize) == 0 {
+			return waitReasons{memory: rt.memory, address: address - goStringSize, read: map[uint64]string{}}
 		}
 	}
 	return waitReasons{}
 }
 
 // text returns "" for a reason that is not known.
-func (r waitReasons) text(reason uint8) string {
+func (r waitReasons) text(reason uint64) string {
 	if text, known := r.read[reason]; known || r.address == 0 {
 		return text
 	}
-	entry := r.address + uint64(reason)*goStringSize
+	entry := r.address + reason*goStringSize
 	if length := r.memory.word(entry + wordSize); length <= maxReasonSize {
 		r.read[reason] = string(r.memory.bytes(r.memory.word(entry), length))
 	}

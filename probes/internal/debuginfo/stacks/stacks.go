@@ -23,7 +23,7 @@ type Process struct {
 	regions         []*region // by address
 	regionsAreFresh bool      // they were read during this stop
 
-	runtime *goRuntime
+	unknownLayouts map[Loaded]error // of the Go modules whose runtime cannot be read
 
 	interpreter       interpreter // nil if it has none that can be read
 	soughtInterpreter bool        // among the present regions
@@ -32,7 +32,7 @@ type Process struct {
 // Open reads nothing yet. The pid is that of procs, which is the probe's own /proc. The
 // files of a script are named from dir, if they lie in it.
 func Open(procs proc.FS, pid int, dir string) *Process {
-	return &Process{procs: procs, pid: pid, dir: dir}
+	return &Process{procs: procs, pid: pid, dir: dir, unknownLayouts: map[Loaded]error{}}
 }
 
 // begin starts the reading at a new stop.
@@ -43,21 +43,26 @@ func (p *Process) begin(thread int) {
 
 // Stack returns the stack of a thread that is stopped at a system call or, with atLine,
 // just before the instruction at its program counter. An interpreter's has the frames of
-// the script. It may be cut short, or be empty, but has no frame that is a guess.
-func (p *Process) Stack(r Registers, atLine bool) []probes.Frame {
+// the script. It may be cut short, or be empty, but has no frame that is a guess. If that is
+// because a Go program cannot be read, lack says why.
+func (p *Process) Stack(r Registers, atLine bool) (stack []probes.Frame, lack error) {
 	p.begin(r.Thread)
 	return p.stack(r, atLine)
 }
 
-func (p *Process) stack(r Registers, exact bool) []probes.Frame {
+func (p *Process) stack(r Registers, exact bool) (stack []probes.Frame, lack error) {
 	if script := slices.Collect(p.scriptFrames(r, exact)); len(script) > 0 {
-		return shorten(script)
+		return shorten(script), nil
 	}
-	var stack []probes.Frame
-	for w := p.walk(r, exact); w.next(); {
+	w := p.walk(r, exact)
+	for w.next() {
+		// With no table, a frame of Go's runtime would pass for the program's own.
+		if module := w.region.Module; module != nil && module.GoError() != nil {
+			return shorten(stack), module.GoError()
+		}
 		stack = w.spot.appendFrames(stack)
 	}
-	return shorten(stack)
+	return shorten(stack), w.lack
 }
 
 func (s *spot) appendFrames(stack []probes.Frame) []probes.Frame {

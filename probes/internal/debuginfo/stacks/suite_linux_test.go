@@ -2,6 +2,8 @@ package stacks_test
 
 import (
 	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"os"
@@ -20,6 +22,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/toolchains"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 )
 
@@ -30,7 +33,9 @@ func TestStacks(t *testing.T) {
 	RegisterFailHandler(Fail)
 	SetDefaultEventuallyTimeout(time.Minute)
 	SetDefaultEventuallyPollingInterval(2 * time.Millisecond)
-	RunSpecs(t, "probes/internal/debuginfo/stacks")
+	suite, reporter := GinkgoConfiguration()
+	suite.LabelFilter = toolchains.OnRequest(suite.LabelFilter)
+	RunSpecs(t, "probes/internal/debuginfo/stacks", suite, reporter)
 }
 
 var (
@@ -66,8 +71,8 @@ func need(tool string) {
 func compile(folder string, env []string, command ...string) (program string) {
 	GinkgoHelper()
 	need(command[0])
-	name := strings.Join(slices.Concat([]string{folder}, env, command), "")
-	program = filepath.Join(built, strings.NewReplacer("/", "", " ", "").Replace(name), "program")
+	name := sha256.Sum256(fmt.Append(nil, folder, env, command))
+	program = filepath.Join(built, hex.EncodeToString(name[:]), "program")
 	if _, err := os.Stat(program); err == nil {
 		return program
 	}
@@ -144,8 +149,14 @@ func states(pid int) (all []string) {
 	return all
 }
 
-// blocked stops one of the target's processes and reads it, as the probe does at a hang.
+// blocked reads a process of which nothing may be missing.
 func (t *target) blocked(pid int) []probes.Blocked {
+	GinkgoHelper()
+	return must(t.read(pid))
+}
+
+// read stops one of the target's processes and reads it, as the probe does at a hang.
+func (t *target) read(pid int) (all []probes.Blocked, lack error) {
 	GinkgoHelper()
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

@@ -16,6 +16,7 @@ import (
 type reading struct {
 	site  probes.Frame
 	stack []probes.Frame
+	lack  error
 }
 
 // trace gives a line to a target that waits for one, and reads its first thread as it enters each
@@ -52,7 +53,8 @@ func (t *target) trace(numbers ...int) (readings []reading) {
 			return readings
 		case inCall && slices.Contains(numbers, number):
 			r := must(stacks.RegistersOf(t.pid))
-			readings = append(readings, reading{process.Site(r), process.Stack(r, false)})
+			stack, lack := process.Stack(r, false)
+			readings = append(readings, reading{process.Site(r), stack, lack})
 		}
 	}
 }

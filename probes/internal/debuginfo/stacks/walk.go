@@ -25,6 +25,7 @@ type walk struct {
 	depth  int
 	region *region
 	spot   *spot
+	lack   error // set if it has ended because the records of Go's runtime cannot be read
 }
 
 func (p *Process) walk(r Registers, exact bool) *walk {

@@ -26,23 +26,8 @@ const (
 )
 
 var goRoles = map[string]goRole{
-	"runtime.goexit":              outermost,
-	"runtime.mstart":              outermost,
-	"runtime.rt0_go":              outermost,
-	"runtime.mcall":               outermost,
-	"runtime.gogo":                outermost,
-	"gogo":                        outermost,
-	"runtime.clone":               outermost,
-	"runtime.sigfwd":              outermost,
-	"runtime.callCgoMmap":         outermost,
-	"runtime.callCgoMunmap":       outermost,
-	"runtime.callCgoSigaction":    outermost,
-	"runtime.asmcgocall_no_g":     outermost,
-	"runtime.switchToCrashStack0": outermost,
-	"racecall":                    outermost,
-	"racecallatomic":              outermost,
-	"msancall":                    outermost,
-	"asancall":                    outermost,
+	// It switches stacks, but leaves a frame that can be followed on each.
+	"runtime.cgocallback": ordinary,
 
 	"runtime.sigtramp":             signalEntry,
 	"runtime.sigreturn":            signalExit,
@@ -63,7 +48,15 @@ var goRoles = map[string]goRole{
 // goVfork is the one function whose frame has a negative size, which the table gives as none.
 const goVfork = "syscall.rawVforkSyscall"
 
-func goRoleOf(function string) goRole { return goRoles[strings.TrimSuffix(function, ".abi0")] }
+// goRoleOf takes whether the table says that a stack ends at the function. So one that a new
+// release brings gets no caller that is a guess.
+func goRoleOf(function string, endsStack bool) goRole {
+	role, known := goRoles[strings.TrimSuffix(function, ".abi0")]
+	if !known && endsStack {
+		return outermost
+	}
+	return role
+}
 
 func (w *walk) unwindGo() (ok bool) {
 	switch w.spot.role {
@@ -126,7 +119,12 @@ func (w *walk) setGoRegisters(sp uint64) {
 // its place somewhere else, and what the other ways left is stale.
 func (w *walk) leaveSystemStack() (ok bool) {
 	current, _ := w.registers.Get(goroutineRegister)
-	g, found := w.process.goRuntime(w.region.Loaded).runningOn(current)
+	rt, err := w.process.goRuntime(w.region.Loaded)
+	if err != nil {
+		w.lack = err
+		return false
+	}
+	g, found := rt.runningOn(current)
 	role := w.spot.role
 	switch {
 	case !found:

@@ -38,6 +38,7 @@ var _ = Describe("A Go table", func() {
 		},
 		Entry("up to Go 1.26", tinyGo126),
 		Entry("from Go 1.27", tinyGo{release: "go1.27.0", funcDataWord: 43}),
+		Entry("in one that has moved all again", tinyGo{release: "go1.40.0", funcDataWord: 45, addedWords: 3}),
 	)
 
 	DescribeTable("is refused",
@@ -45,7 +46,7 @@ var _ = Describe("A Go table", func() {
 			Expect(expectDamaged(must(symbols.FromBytes(program.bytes())))).To(MatchError(ContainSubstring(reason)))
 		},
 		Entry("if it is too old", tinyGo{release: "go1.19.13", funcDataWord: 40}, "built with go1.19.13"),
-		Entry("if a release has moved them again", tinyGo{release: "go1.40.0", funcDataWord: 45}, "not known"),
+		Entry("if nothing points to its inline trees", tinyGo{release: "go1.40.0", funcDataWord: 59}, "not known"),
 	)
 
 	DescribeTable("is damaged",

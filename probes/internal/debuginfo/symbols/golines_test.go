@@ -14,6 +14,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/toolchains"
 )
 
 // Their names are the same however the program is built.
@@ -38,11 +39,7 @@ type goBuild struct {
 func (b goBuild) build() string {
 	GinkgoHelper()
 	folder := copyOf("go")
-	tool := "go"
-	if b.release != "" {
-		goroot := run(folder, "env", "GOTOOLCHAIN="+b.release, "go", "env", "GOROOT")
-		tool = filepath.Join(lastLine(goroot), "bin", "go")
-	}
+	tool := filepath.Join(must(toolchains.GoRoot(b.release)), "bin", "go")
 	cgo := "0"
 	if b.cgo {
 		need("gcc")
@@ -124,7 +121,7 @@ func expectAsOthers(binary string, module *symbols.Module, table *symbols.Table)
 	expectAsGosym(other, module, table)
 	// Another machine's objdump is not a part of an ordinary installation.
 	file, _ := module.ELF()
-	if file.Machine != hostMachine() && !slices.Contains(CurrentSpecReport().Labels(), toolchains) {
+	if file.Machine != hostMachine() && !slices.Contains(CurrentSpecReport().Labels(), toolchains.Label) {
 		return
 	}
 	addresses := addressesOf(table)
@@ -184,11 +181,8 @@ var _ = Describe("The lines of a Go program", func() {
 		Expect(file.Section(".symtab")).To(BeNil())
 	})
 
-	releases := []string{
-		"go1.20.14", "go1.21.13", "go1.22.12", "go1.23.12", "go1.24.7", "go1.25.1", "", "go1.27.5",
-	}
-	for _, release := range releases {
-		Describe("of "+cmp.Or(release, runtime.Version()), Label(toolchains), func() {
+	for _, release := range toolchains.Releases {
+		Describe("of "+cmp.Or(release, runtime.Version()), Label(toolchains.Label), func() {
 			DescribeTable("are read",
 				func(build goBuild) {
 					build.release = release

@@ -10,6 +10,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/toolchains"
 )
 
 var (
@@ -117,7 +118,7 @@ var _ = Describe("The lines of a native program", func() {
 		"gcc -g -O2 -shared -fPIC",
 	))
 
-	Context("with other tools", Label(toolchains), func() {
+	Context("with other tools", Label(toolchains.Label), func() {
 		DescribeTable("are read from C", expectC, commands(
 			"gcc -gdwarf-3 -O1",
 			"gcc -g -gdwarf64 -O2",
@@ -160,7 +161,7 @@ var _ = Describe("The lines of a native program", func() {
 		},
 		commands("gcc -gdwarf-4 -gsplit-dwarf", "gcc -gdwarf-5 -gsplit-dwarf"))
 
-	It("are missing from Rust that has only those of its library", Label(toolchains), func() {
+	It("are missing from Rust that has only those of its library", Label(toolchains.Label), func() {
 		Expect(open(rustMain.compile("rustc -O")).Lines()).Error().To(MatchError(symbols.ErrNoTable.Error()))
 	})
 })
@@ -188,7 +189,7 @@ var _ = Describe("The frame of code with no lines", func() {
 		Expect(open(binary + ".stripped").Frames(private)).To(HaveExactElements(HaveField("Function", "")))
 	})
 
-	It("is standard in a template of the C++ library", Label(toolchains), func() {
+	It("is standard in a template of the C++ library", Label(toolchains.Label), func() {
 		module := open(cppMain.compile("g++"))
 		Expect(module.Frames(addressOf(module, "_ZNSt5mutex4lockEv"))).To(HaveExactElements(And(
 			HaveField("Function", "std::mutex::lock"), HaveField("Origin", probes.Standard))))

@@ -16,25 +16,16 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/toolchains"
 )
 
 // These specs compile the programs in testdata, and hold what is read from them against their
 // source and against other readers.
 
-// toolchains labels the specs that need more than gcc and the Go at hand. They run only on request:
-//
-//	go tool ginkgo --label-filter=toolchains ./probes/internal/debuginfo/symbols
-const toolchains = "toolchains"
-
 func TestSymbols(t *testing.T) {
 	RegisterFailHandler(Fail)
 	suite, reporter := GinkgoConfiguration()
-	switch {
-	case suite.LabelFilter == "":
-		suite.LabelFilter = "!" + toolchains
-	case !strings.Contains(suite.LabelFilter, toolchains):
-		suite.LabelFilter = "(" + suite.LabelFilter + ") && !" + toolchains
-	}
+	suite.LabelFilter = toolchains.OnRequest(suite.LabelFilter)
 	RunSpecs(t, "probes/internal/debuginfo/symbols", suite, reporter)
 }
 

@@ -111,6 +111,25 @@ func (m *Module) GoFrameSize(address uint64) (size uint64, isGo bool) {
 	return function.FrameSize(address)
 }
 
+// EndsGoStack reports whether the Go function at an address has no caller, or moves the stack
+// pointer so that the size of its frame does not lead to one.
+func (m *Module) EndsGoStack(address uint64) bool {
+	program, err := m.goProgram()
+	if err != nil {
+		return false
+	}
+	function, found := program.table.Find(address)
+	return found && function.EndsStack()
+}
+
+// GoError says why a Go module has no Go frames. It is nil if it has them, and for any other kind.
+func (m *Module) GoError() error {
+	if _, err := m.goProgram(); err != nil && m.Kind() == Go {
+		return fmt.Errorf("a Go program's line table cannot be read: %w", err)
+	}
+	return nil
+}
+
 // ErrNoTable is the error of [Module.Lines] for a module that has no line table.
 var ErrNoTable = errors.New("it has no line table")
 

@@ -17,6 +17,7 @@ import (
 type tinyGo struct {
 	release      string
 	funcDataWord int // of runtime.moduledata
+	addedWords   int // at the start of that
 }
 
 var tinyGo126 = tinyGo{release: "go1.26.0", funcDataWord: 40}
@@ -28,7 +29,7 @@ const (
 	tinyTree      = 0x0a0
 	tinyBuildInfo = 0x0c0
 	tinyModule    = 0x180
-	tinyTable     = 0x300
+	tinyTable     = 0x380
 )
 
 // encode lays out values of a fixed size, one after the other.
@@ -51,7 +52,7 @@ func (t tinyGo) bytes() []byte {
 	copy(content[tinyTree:], encode([]uint32{0, uint32(len("main.main\x00")), 4, 20}))
 	copy(content[tinyBuildInfo:], t.buildInfo())
 
-	module := make([]uint64, 48)
+	module := make([]uint64, 60)
 	module[0] = tinyTable
 	module[1] = tinyTable + 72 // the names
 	module[13] = tinyTable + functions
@@ -60,7 +61,7 @@ func (t tinyGo) bytes() []byte {
 	module[21] = tinyTextEnd
 	module[22] = tinyText
 	module[t.funcDataWord] = tinyTree
-	copy(content[tinyModule:], encode(module))
+	copy(content[tinyModule:], encode(slices.Insert(module, 1, make([]uint64, t.addedWords)...)))
 	return content
 }
 

@@ -42,13 +42,21 @@ type hangReader struct {
 	processes *processes
 	sandbox   *isolate.Sandbox
 	hang      probes.Hang
+	problems  []string
+}
+
+// note adds a reason why not all could be read.
+func (h *hangReader) note(problem string) {
+	if !slices.Contains(h.problems, problem) {
+		h.problems = append(h.problems, problem)
+	}
 }
 
 func (h *hangReader) read() *probes.Hang {
 	h.events.Fence(probes.Killed, "KILL", h.processes.signaller("STOP", probes.ToAll))
 	all := h.processes.fromOutside()
 	if len(all) > mostLookedAt {
-		h.hang.Problem = fmt.Sprintf("only %d of its %d processes were looked at", mostLookedAt, len(all))
+		h.note(fmt.Sprintf("only %d of its %d processes were looked at", mostLookedAt, len(all)))
 	}
 	var blocked []probes.Blocked
 	deadline := h.events.Now() + longestFreeze
@@ -62,22 +70,26 @@ func (h *hangReader) read() *probes.Hang {
 		}
 	}
 	h.hang.Blocked, h.hang.Omitted = stacks.Fold(blocked)
+	h.hang.Problem = strings.Join(h.problems, "; ")
 	return &h.hang
 }
 
 func (h *hangReader) blockedIn(s suspect, deadline time.Duration) []probes.Blocked {
 	threads, unread := h.registersOf(s.id, deadline)
-	native := s.view.Blocked(threads)
+	native, lack := s.view.Blocked(threads)
+	if lack != nil {
+		h.note(lack.Error())
+	}
 	if h.hang.Dump == nil && h.dumpsThreads(s) {
 		dump := h.threadDump(s)
 		h.hang.Dump = dump[:min(len(dump), mostDumpLines)]
 		if blocked := stacks.FromThreadDump(dump); len(blocked) > 0 {
 			return blocked
 		}
-		h.hang.Problem = "the JVM printed no thread dump to its standard output"
+		h.note("the JVM printed no thread dump to its standard output")
 	}
 	if unread > 0 {
-		h.hang.Problem = "some threads could not be read: they did not stop, or ptrace is forbidden"
+		h.note("some threads could not be read: they did not stop, ptrace is forbidden, or the program is a 32-bit one")
 	}
 	return native
 }

@@ -25,6 +25,8 @@ const (
 
 // These are from internal/abi.
 const (
+	flagTopFrame     = 1 << 0
+	flagWritesSP     = 1 << 1
 	flagAssembly     = 1 << 2
 	inlineIndexTable = 2 // among the tables of values
 	inlineTreeData   = 3 // among the data
@@ -54,6 +56,9 @@ func (f Function) Name() NameID { return NameID(f.field(recordName)) }
 
 // IsAssembly reports whether it was written in assembly.
 func (f Function) IsAssembly() bool { return f.record[recordFlags]&flagAssembly != 0 }
+
+// EndsStack reports whether it is the outermost of a stack, or sets the stack pointer as it likes.
+func (f Function) EndsStack() bool { return f.record[recordFlags]&(flagTopFrame|flagWritesSP) != 0 }
 
 func (f Function) isWrapper() bool { return f.record[recordID] == f.table.wrapper }
 

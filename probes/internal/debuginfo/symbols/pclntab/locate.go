@@ -4,6 +4,7 @@ import (
 	"debug/elf"
 	"errors"
 	"iter"
+	"slices"
 
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols/elffile"
 )
@@ -21,19 +22,10 @@ const (
 	headerWords     = 9
 )
 
-// The words of runtime.moduledata. Only it says where the code and the inline trees begin.
-const (
-	moduleHeader        = 0
-	moduleNames         = 1
-	moduleFunctions     = 13
-	moduleFunctionsSize = 14
-	moduleMinPC         = 20
-	moduleMaxPC         = 21
-	moduleText          = 22
-	moduleFuncData120   = 40 // from Go 1.20 to 1.26
-	moduleFuncData127   = 43
-	moduleWords         = 44
-)
+// moduleWords is how much is read of runtime.moduledata. Only it says where the code and the inline
+// trees begin. Releases move its words and leave the table's magic number as it is, so all but the
+// first, which points to the header, are known by what they hold.
+const moduleWords = 56
 
 const (
 	magic = 0xfffffff1 // since Go 1.20
@@ -46,6 +38,7 @@ const (
 type layout struct {
 	header []uint64
 	module []uint64
+	size   uint64 // of the table
 }
 
 // locate finds the table that the program's runtime uses.
@@ -62,14 +55,15 @@ func locate(file *elffile.File, quantum uint64) (layout, error) {
 				continue
 			}
 			for module := range modules(file, address) {
-				if module[moduleNames] == address+header[headerNames] &&
-					module[moduleFunctions] == address+header[headerFunctions] {
-					return layout{header, module}, nil
+				// It has each part of the table as a slice, and the functions are the last part.
+				functions := slices.Index(module[:moduleWords-1], address+header[headerFunctions])
+				if functions >= 0 && slices.Contains(module, address+header[headerNames]) {
+					return layout{header, module, header[headerFunctions] + module[functions+1]}, nil
 				}
 			}
 		}
 	}
-	return layout{}, errors.New("its header is missing or damaged")
+	return layout{}, errors.New("its header is damaged, or of a Go release that is not known")
 }
 
 // modules yields what may be the moduledata of a header: whatever begins with a pointer to it.

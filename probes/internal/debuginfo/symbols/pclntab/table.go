@@ -56,27 +56,36 @@ func Read(file *elffile.File) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	table.text = found.module[moduleText]
 	if err := table.load(found); err != nil {
 		return nil, err
 	}
 	if err := table.checkIndex(); err != nil {
 		return nil, err
 	}
-	code := elffile.Span{Start: table.entry(0), End: table.entry(table.count)}
-	// They differ if a linker has cut the code into sections and moved those apart.
-	stated := elffile.Span{Start: found.module[moduleMinPC], End: found.module[moduleMaxPC]}
-	if code != stated || !file.Has(code, elf.PF_X) {
+	later, fits := table.findText(found.module)
+	if !fits {
 		return nil, errors.New("it does not fit the code")
 	}
-	// Releases move this word and leave the table's magic number as it is.
-	for _, word := range []int{moduleFuncData120, moduleFuncData127} {
-		table.funcData = found.module[word]
+	for _, table.funcData = range later {
 		if table.hasSoundTrees() {
 			return table, nil
 		}
 	}
 	return nil, errors.New("its inlined calls are damaged, or of a Go release that is not known")
+}
+
+// findText looks for three words in a row: the ends of the functions' code, and the address from
+// which they are counted. There are none if a linker has cut the code into sections and moved those
+// apart. It returns the words that follow.
+func (t *Table) findText(module []uint64) (later []uint64, found bool) {
+	for i := 2; i < len(module); i++ {
+		t.text = module[i]
+		code := elffile.Span{Start: t.entry(0), End: t.entry(t.count)}
+		if code == (elffile.Span{Start: module[i-2], End: module[i-1]}) && t.file.Has(code, elf.PF_X) {
+			return module[i+1:], true
+		}
+	}
+	return nil, false
 }
 
 // hasSoundTrees reports whether the first inline trees name functions and their lines, as other
@@ -104,8 +113,7 @@ func (t *Table) hasSoundTrees() bool {
 }
 
 func (t *Table) load(found layout) error {
-	start := found.module[moduleHeader]
-	size := found.header[headerFunctions] + found.module[moduleFunctionsSize]
+	start, size := found.module[0], found.size
 	if !t.file.Has(elffile.Span{Start: start, End: start + size}, 0) {
 		return errDamaged
 	}

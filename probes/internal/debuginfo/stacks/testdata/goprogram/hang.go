@@ -7,6 +7,7 @@ import (
 	"sync"
 	"syscall"
 	"time"
+	"unsafe"
 )
 
 func hang() {
@@ -29,6 +30,24 @@ func hang() {
 	await("\n\ngoroutine ", 8)
 	say("up")
 	<-make(chan int) // at:receive
+}
+
+// outlive has the record of the main goroutine go to another. The one that starts that is then
+// in a call that the runtime knows nothing of, so only its thread tells where it is.
+func outlive() {
+	runtime.GOMAXPROCS(1)
+	runtime.UnlockOSThread()
+	go heir()
+	runtime.Goexit()
+}
+
+func heir() {
+	await("main.main()", 0)
+	go sleep()
+	await("[sleep", 1)
+	say("up")
+	var b byte
+	_, _, _ = syscall.RawSyscall(syscall.SYS_READ, 0, uintptr(unsafe.Pointer(&b)), 1) // at:raw
 }
 
 // await waits until Go's own trace has some text so many times.

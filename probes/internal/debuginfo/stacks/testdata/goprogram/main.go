@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-var modes = map[string]func(){"hang": hang, "spin": spin, "calls": calls}
+var modes = map[string]func(){"hang": hang, "outlive": outlive, "spin": spin, "calls": calls}
 
 // Specs trace only the first thread.
 func init() { runtime.LockOSThread() }

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"go/version"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 
@@ -70,7 +72,13 @@ func expectGoroutines(build goBuild) {
 	asleep(t.pid)
 	folded, omitted := stacks.Fold(t.blocked(t.pid))
 	Expect(omitted).To(BeZero())
-	Expect(summaries(folded)).To(ConsistOf(
+	lines := summaries(folded)
+	if build.release != "" && version.Compare(build.release, "go1.22") < 0 {
+		for i, line := range lines { // what the compiler makes of a go statement was named as a closure
+			lines[i] = regexp.MustCompile(` < \S+ in main\.hang\.func\d$`).ReplaceAllString(line, "")
+		}
+	}
+	Expect(lines).To(ConsistOf(
 		"1 goroutine [chan receive] "+inGo("hang.go", "receive", "hang")+" < "+inGo("main.go", "main", "main"),
 		"3 goroutine [chan send] "+inGo("hang.go", "send", "send"),
 		"1 goroutine [sync.Mutex.Lock] "+inGo("hang.go", "lock", "lock"),

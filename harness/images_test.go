@@ -33,6 +33,28 @@ func dockerfileProject(dockerfile, rest string, files asuser.Files) *asuser.Proj
 
 // privateImage serves an image with busybox on loopback, to the user "me" with the password "open".
 func privateImage(arch string) (registry, name string) {
+	registry, name, _ = serveImage(arch, func(w http.ResponseWriter, r *http.Request) bool {
+		w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
+		return isMe(r)
+	})
+	return registry, name
+}
+
+func isMe(r *http.Request) bool {
+	user, password, _ := r.BasicAuth()
+	return user == "me" && password == "open"
+}
+
+// byToken admits as Docker Hub does, with a token that it gives to some.
+func byToken(gets func(*http.Request) bool) func(http.ResponseWriter, *http.Request) bool {
+	return func(w http.ResponseWriter, r *http.Request) bool {
+		w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm="http://%s/token",service="test"`, r.Host))
+		return r.Header.Get("Authorization") == "Bearer given" || r.URL.Path == "/token" && r.Method == http.MethodGet && gets(r)
+	}
+}
+
+// serveImage also returns the name that pins the image by its digest.
+func serveImage(arch string, admits func(http.ResponseWriter, *http.Request) bool) (registry, name, pinned string) {
 	dir := GinkgoT().TempDir()
 	asuser.Sh(dir, `cp "$(command -v busybox)" .; tar -cf layer busybox`)
 	blobs := map[string][]byte{}
@@ -51,9 +73,9 @@ func privateImage(arch string) (registry, name string) {
 	manifest := fmt.Appendf(nil, `{"schemaVersion": 2, "config": `+descriptor+`, "layers": [`+descriptor+`]}`,
 		mediaType+"config.v1+json", digestOf(config), len(config), mediaType+"layer.v1.tar", digestOf(layer), len(layer))
 	blobs["1"] = blobs[digestOf(manifest)]
+	blobs["token"] = []byte(`{"token": "given"}`)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if user, password, _ := r.BasicAuth(); user != "me" || password != "open" {
-			w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
+		if !admits(w, r) {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
@@ -65,11 +87,12 @@ func privateImage(arch string) (registry, name string) {
 	}))
 	registry = strings.TrimPrefix(server.URL, "http://")
 	name = registry + "/base:1"
+	pinned = registry + "/base@" + digestOf(manifest)
 	DeferCleanup(func() {
 		server.Close()
 		asuser.Sh("/", `docker rmi --no-prune "$1" || true`, name)
 	})
-	return registry, name
+	return registry, name, pinned
 }
 
 // loginAt is that user's part of Docker's config.json.
@@ -123,7 +146,35 @@ CMD ["/busybox", "sh", "-c", "/busybox cat /seen; echo /files/*.txt; exec /busyb
 		result := run(p, "docker", 1)
 		Expect(result.Summary()).To(Hold())
 		Expect(result.Stderr).To(ContainSubstring("pulling " + base))
+
+		By("not asking the registry again")
+		p.Write(asuser.Files{"config.json": "{}"})
+		Expect(run(p, "docker", 1).Summary()).To(Hold())
 	})
+
+	// On the containerd image store a pull would succeed, and BuildKit still not find the image.
+	DescribeTable("is built from images that are pinned by digest, with no help from a pull",
+		func(gets func(*http.Request) bool, logsIn bool) {
+			registry, _, pinned := serveImage(runtime.GOARCH, byToken(gets))
+			p := dockerfileProject(fmt.Sprintf(`FROM scratch
+COPY --from=%s /busybox /
+RUN --mount=from=%[1]s,target=/base ["/base/busybox", "true"]
+CMD ["/busybox", "sleep", "60"]`, pinned), "", nil)
+			if logsIn {
+				p.Write(asuser.Files{"config.json": "{" + loginAt(registry) + "}"})
+			}
+			p.Env = append(p.Env, "DOCKER_CONFIG="+p.Dir)
+			engineProxy(p, func(r *http.Request) (status int, message string) {
+				if strings.HasSuffix(r.URL.Path, "/images/create") {
+					return http.StatusNotImplemented, "no pull"
+				}
+				return 0, ""
+			})
+			Expect(run(p, "docker", 1).Summary()).To(Hold())
+		},
+		Entry("private", isMe, true),
+		Entry("public", func(*http.Request) bool { return true }, false),
+	)
 
 	It("for another processor is warned of", func() {
 		// Its program is of this one, so that it runs with no emulator.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/containerd/errdefs"
 	"github.com/moby/go-archive"
 	"github.com/moby/moby/api/types/build"
 	"github.com/moby/moby/client"
@@ -40,30 +41,39 @@ func (e *Engine) Build(ctx context.Context, recipe Recipe, key string) (*Image, 
 	for name, value := range recipe.Args {
 		options.BuildArgs[name] = &value
 	}
-	// BuildKit pulls only through a session with its client, which we do not hold. So we pull
-	// what it says that it lacks, and build again.
-	var pulled []string
-	for {
-		files, err := recipe.context()
-		if err != nil {
-			return nil, err
-		}
-		var progress buildProgress
-		image, err := e.build(ctx, files, options, &progress)
-		_ = files.Close() // it was only read
-		if err == nil || len(progress.unresolved) == 0 {
-			return image, err
-		}
-		for _, name := range progress.unresolved {
-			if slices.Contains(pulled, name) {
-				return nil, fmt.Errorf("%w\nIf %s is needed for another platform, get it with `docker pull --platform`", err, name)
-			}
-			if _, err := e.Image(ctx, name, func() { recipe.Pulling(name) }); err != nil {
-				return nil, err
-			}
-		}
-		pulled = append(pulled, progress.unresolved...)
+	files, err := recipe.context()
+	if err != nil {
+		return nil, err
 	}
+	defer files.Close()
+	if !e.usesBuildKit() {
+		return e.build(ctx, files, options, &buildProgress{})
+	}
+	session, err := e.openSession(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	options.SessionID = session.id
+	var lacked []string
+	progress := buildProgress{resolving: func(name string) {
+		if _, err := e.inspect(ctx, name); errdefs.IsNotFound(err) && !slices.Contains(lacked, name) {
+			lacked = append(lacked, name)
+			recipe.Pulling(name)
+		}
+	}}
+	image, err := e.build(ctx, files, options, &progress)
+	switch {
+	case err != nil && progress.unresolved != "":
+		return nil, session.explain(fmt.Errorf("the build needs %s, and could not pull it: %w", progress.unresolved, err))
+	case err != nil:
+		return nil, err
+	}
+	// BuildKit keeps the layers of a base, but would ask its registry again at every build.
+	for _, name := range lacked {
+		_ = e.pull(ctx, name) // then it does just that
+	}
+	return image, nil
 }
 
 // context returns the folder as an archive, less what its ignore file lists.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -14,7 +15,8 @@ import (
 type buildProgress struct {
 	log        bytes.Buffer
 	imageID    string
-	unresolved []string // the images that BuildKit could not find
+	resolving  func(image string) // if set, is told of each that BuildKit looks for, perhaps more than once
+	unresolved string             // the first that it could not find
 }
 
 // The fields that are read of BuildKit's StatusResponse, and of a step and a log in it. Its own
@@ -46,8 +48,12 @@ func (p *buildProgress) read(message jsonstream.Message) {
 	}
 	for _, step := range fields(status, statusSteps) {
 		match := resolvingStep.FindSubmatch(slices.Concat(fields(step, stepName)...))
-		if match != nil && len(fields(step, stepError)) > 0 {
-			p.unresolved = append(p.unresolved, string(match[1]))
+		if match == nil || p.resolving == nil {
+			continue
+		}
+		p.resolving(string(match[1]))
+		if failure := slices.Concat(fields(step, stepError)...); len(failure) > 0 && !bytes.Contains(failure, []byte("context canceled")) {
+			p.unresolved = cmp.Or(p.unresolved, string(match[1]))
 		}
 	}
 }

@@ -31,6 +31,10 @@ func (e *Engine) pull(ctx context.Context, name string) error {
 	if err == nil {
 		err = progress.Wait(ctx)
 	}
+	return withUnreadLogin(err, loginErr)
+}
+
+func withUnreadLogin(err, loginErr error) error {
 	if err != nil && loginErr != nil {
 		return fmt.Errorf("%w; it was tried with no login, as that could not be read: %w", err, loginErr)
 	}

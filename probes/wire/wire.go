@@ -57,6 +57,8 @@ type Workspace struct {
 	User   string // name or uid, with an optional :group; empty keeps the probe's
 	Groups []int
 	Limits map[int]Limit // the caller's, by Linux's number for the resource
+	// NoIOUring has it refused to all that the probe starts, as in a container of Docker 25 or later.
+	NoIOUring bool `json:",omitempty"`
 
 	Roots   []RootFS `json:",omitempty"`
 	Volumes []Volume `json:",omitempty"`

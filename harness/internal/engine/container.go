@@ -36,7 +36,7 @@ const (
 var ErrNotShared = errors.New("the engine does not share this machine's files")
 
 // rights matches the names of what the probe's container asks for.
-var rights = regexp.MustCompile(`(?i)capabilit|SYS_ADMIN|NET_ADMIN|SYS_PTRACE|apparmor|selinux`)
+var rights = regexp.MustCompile(`(?i)capabilit|SYS_ADMIN|NET_ADMIN|SYS_PTRACE|apparmor|selinux|seccomp`)
 
 // IsDenied reports whether the engine's error is about those, or is the word of a policy.
 func IsDenied(err error) bool {
@@ -53,6 +53,8 @@ type Spec struct {
 	Probe   []byte
 	Binds   map[int]string // host paths, each to appear at its BindPath
 	Network bool
+	// NoSeccomp sets the engine's profile aside, for programs that have none where they really run.
+	NoSeccomp bool
 }
 
 // Probe is a running probe: read its replies, write its requests.
@@ -129,6 +131,9 @@ func (spec Spec) request() testcontainers.ContainerRequest {
 			h.PidsLimit = new(int64(taskLimit))
 			h.CapAdd = []string{"SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE"}
 			h.SecurityOpt = []string{"apparmor=unconfined", noSELinux}
+			if spec.NoSeccomp {
+				h.SecurityOpt = append(h.SecurityOpt, "seccomp=unconfined")
+			}
 			h.LogConfig = container.LogConfig{Type: "none"}
 			if !spec.Network {
 				h.NetworkMode = "none"

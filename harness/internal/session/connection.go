@@ -109,6 +109,7 @@ func (c *connection) startContainer(ctx context.Context, probe []byte, workspace
 	}
 	buildsInImage := slices.ContainsFunc(c.source.buildScripts(nil), func(b buildScript) bool { return b.inImage })
 	spec := engine.Spec{Image: image.ID, Probe: probe, Binds: map[int]string{}, Network: target.Network || buildsInImage}
+	spec.NoSeccomp = !workspace.NoIOUring
 	for i, m := range workspace.Mounts {
 		if m.Source != "" {
 			spec.Binds[i] = m.Source
@@ -163,7 +164,7 @@ func (c *connection) explain(err error, starting bool) error {
 		return err
 	case c.run.Runtime == Docker && isDenied:
 		return unusable{fmt.Errorf("the engine would not run the probe, which needs SYS_ADMIN, "+
-			"NET_ADMIN, SYS_PTRACE, apparmor=unconfined and label=disable: %w", err)}
+			"NET_ADMIN, SYS_PTRACE, apparmor=unconfined, seccomp=unconfined and label=disable: %w", err)}
 	case c.run.Runtime == Docker:
 		return unusable{fmt.Errorf("the probe could not be started in a container: %w", err)}
 	default:

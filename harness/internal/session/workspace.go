@@ -173,6 +173,7 @@ func (w *workspace) describe(bound, copied []wire.Mount) wire.Workspace {
 		workspace.Mounts = append(workspace.Mounts, wire.Mount{Path: m.Path, RootFS: m.RootFS})
 	}
 	workspace.Roots = slices.Concat(w.layout.Roots, w.helperRoots())
+	workspace.NoIOUring = w.hasDockersSeccomp()
 	workspace.Hosts = w.layout.Hosts
 	workspace.Volumes = w.source.topology.Volumes
 	return workspace

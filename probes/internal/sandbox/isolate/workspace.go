@@ -61,6 +61,11 @@ func Open(spec wire.Workspace) (*Workspace, error) {
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, err
 	}
+	if spec.NoIOUring {
+		if err := refuseIOUring(); err != nil {
+			return nil, err
+		}
+	}
 	// In the local runtime /proc is still the host's, with the host's pids.
 	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
 		if err := mount("proc", "/proc", "proc", plainData, ""); err != nil {

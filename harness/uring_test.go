@@ -40,9 +40,9 @@ func asDocker25(r *http.Request) (status int, message string) {
 var _ = Describe("io_uring", Label("docker"), func() {
 	It("is there or not as where the program really runs, whatever the runtime and the engine", func() {
 		asuser.Need("docker", "busybox", "cc")
-		p := dockerfileProject("FROM scratch\nCOPY ring /\nCMD [\"/ring\"]", "ready: ring", asuser.Files{
+		p := dockerfileProject("FROM scratch\nCOPY ring /\nCMD [\"/ring\"]", "ready: {line: ^ring}", asuser.Files{
 			"ring.c":    asksForRing,
-			"host.yaml": "target: {command: ./ring, dir: .}\nready: ring",
+			"host.yaml": "target: {command: ./ring, dir: .}\nready: {line: ^ring}",
 		})
 		if asuser.Sh(p.Dir, "cc -static -o ring ring.c; ./ring once") != "ring allowed" {
 			Skip("needs a kernel that allows io_uring")

@@ -45,6 +45,9 @@ func (s *Scenario) Outline(whole *topology.Topology) *topology.Outline {
 			Settle:    time.Duration(*stop.Settle),
 			PID1:      *stop.PID1,
 		}
+		if p.Grace != nil && *p.Grace == m.Grace {
+			m.WrittenGrace = p.WrittenGrace
+		}
 		if order := stop.Stopper().Order; order != nil {
 			m.After = order(whole, p)
 		}

@@ -41,6 +41,8 @@ type Member struct {
 	Grace   time.Duration `json:"grace_ns"`
 	Settle  time.Duration `json:"settle_ns,omitempty"`
 	PID1    bool          `json:"pid1,omitempty"`
+	// WrittenGrace is as in a [Program].
+	WrittenGrace time.Duration `json:"written_grace_ns,omitempty"`
 }
 
 // Title returns what a sentence calls the program of a name.

@@ -73,8 +73,7 @@ type Program struct {
 	Build  *Build
 	Mounts []wire.VolumeMount
 
-	// Entrypoint and Command are the image's if nil. As in Docker, an Entrypoint that is not nil
-	// also drops the image's Command.
+	// As in Docker, Entrypoint is the image's if it is nil, and Command is if both are empty.
 	Entrypoint []string
 	Command    []string
 	Env        []string // NAME=value, on top of the image's
@@ -93,7 +92,7 @@ type Program struct {
 
 	// Needs are started before it, and the stopper of Compose or systemd stops them after it.
 	Needs []string
-	// StartsAfter are only started before it.
+	// StartsAfter are only started before it. In a pod, they need not be ready by then.
 	StartsAfter []string
 	// Sidecar is set if Kubernetes stops it after the ordinary containers, and after the
 	// sidecars that are declared later.
@@ -114,6 +113,8 @@ type Program struct {
 
 	Signal probes.Signal  // empty for the image's STOPSIGNAL, or TERM
 	Grace  *time.Duration // nil for the stopper's own
+	// WrittenGrace, if not 0, is what its file says, and its stopper cuts down to Grace.
+	WrittenGrace time.Duration
 
 	// StandIn is set if the host's programs take the place of its image. It keeps its mounts.
 	StandIn bool

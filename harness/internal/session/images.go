@@ -92,6 +92,9 @@ func (im *images) findOthers(ctx context.Context) (err error) {
 		var image *engine.Image
 		switch recipe := fmt.Sprint(p.Build); {
 		case p.OnHost():
+			if p.StandIn {
+				p.Env = environ.Merge([]string{hostnameOf(p)}, p.Env)
+			}
 			p.Env = environ.Merge(im.run.environment(nil), p.Env)
 			continue
 		case p.Build != nil && built[recipe] != nil:
@@ -155,19 +158,22 @@ func (im *images) buildProgram(ctx context.Context, p topology.Program) (*engine
 	return im.buildImage(ctx, p.Name+im.source.onSide(), recipe, im.source.home+p.Name+im.source.Name)
 }
 
+// hostnameOf returns the variable that every container gets.
+func hostnameOf(p *topology.Program) string { return "HOSTNAME=" + cmp.Or(p.Hostname, p.Name) }
+
 // fillFromImage gives a program what it leaves to its image, as Docker does.
 func fillFromImage(p *topology.Program, image *engine.Image, origin topology.Origin) error {
 	p.ImageID = image.ID
+	if len(p.Entrypoint)+len(p.Command) == 0 {
+		p.Command = image.Command[image.Entrypoint:]
+	}
 	if p.Entrypoint == nil {
 		p.Entrypoint = image.Command[:image.Entrypoint]
-		if len(p.Command) == 0 {
-			p.Command = image.Command[image.Entrypoint:]
-		}
 	}
 	if len(p.Entrypoint)+len(p.Command) == 0 {
 		return errors.New("needs a command, as its image has no ENTRYPOINT or CMD")
 	}
-	p.Env = environ.Merge([]string{"PATH=" + defaultPath, "HOSTNAME=" + cmp.Or(p.Hostname, p.Name)}, image.Env, p.Env)
+	p.Env = environ.Merge([]string{"PATH=" + defaultPath, hostnameOf(p)}, image.Env, p.Env)
 	if p.Dir == "" {
 		p.Cwd = paths.From(cmp.Or(image.Workdir, "/"), p.Cwd)
 	}

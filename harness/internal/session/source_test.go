@@ -86,6 +86,7 @@ var _ = Describe("A program", func() {
 		Entry("the command", program{}, topology.Compose, "Command", ConsistOf("serve")),
 		Entry("the entrypoint before its own command", program{Command: []string{"x"}}, topology.Compose, "Entrypoint", ConsistOf("entry")),
 		Entry("no command after its own entrypoint", program{Entrypoint: []string{"x"}}, topology.Compose, "Command", BeEmpty()),
+		Entry("the command after an empty entrypoint", program{Entrypoint: []string{}}, topology.Compose, "Command", ConsistOf("serve")),
 		Entry("the variables that it does not set", program{Env: []string{"B=own"}}, topology.Compose, "Env",
 			ConsistOf("PATH="+defaultPath, "HOSTNAME=web", "A=image", "B=own")),
 		Entry("the folder that its own starts at", program{Cwd: "sub"}, topology.Compose, "Cwd", "/srv/sub"),

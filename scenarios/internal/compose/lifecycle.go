@@ -123,7 +123,12 @@ func (s service) setStop(p *topology.Program) error {
 		if grace < 0 {
 			return s.errorAt("stop_grace_period", "stop_grace_period of %s is below 0; give a time such as 10s", s.Name)
 		}
-		p.Grace = &grace
+		p.Grace = new(grace.Truncate(time.Second))
+		if *p.Grace != grace {
+			p.WrittenGrace = grace
+			s.gap("stop_grace_period", "stop_grace_period",
+				fmt.Sprintf("is cut from %v to %v, as Compose cuts it to whole seconds", grace, *p.Grace))
+		}
 	}
 	return nil
 }

@@ -63,6 +63,13 @@ func (s service) setProcess(p *topology.Program) (err error) {
 	}
 	p.Entrypoint = s.Entrypoint
 	p.Command = s.Command
+	if slices.Equal(p.Entrypoint, []string{""}) { // for Docker that is none, and also drops the image's command
+		p.Entrypoint = []string{}
+		if len(p.Command) == 0 {
+			return s.errorAt("entrypoint", `entrypoint of %s is [""], which drops its image's ENTRYPOINT and CMD; `+
+				"give it a command, or write [] to keep the CMD", s.Name)
+		}
+	}
 	p.Cwd = s.WorkingDir
 	p.User = s.User
 	p.Groups = s.GroupAdd

@@ -51,6 +51,17 @@ var _ = Describe("a service", func() {
 		Entry("an empty text", `""`, []string{}),
 	)
 
+	It(`takes an entrypoint of [""] for none, and then needs a command`, func() {
+		Expect(read(web(`entrypoint: [""]`, "command: serve")).Programs[0].Entrypoint).To(Equal([]string{}))
+		Expect(refusal(web(`entrypoint: [""]`))).To(ContainSubstring("drops its image's ENTRYPOINT and CMD"))
+	})
+
+	It("has its grace cut to whole seconds, and says so", func() {
+		s := read(web("stop_grace_period: 1900ms"))
+		Expect(s.Programs[0].Grace).To(HaveValue(Equal(time.Second)))
+		Expect(gapsOf(s)).To(ConsistOf(ContainSubstring("is cut from 1.9s to 1s")))
+	})
+
 	DescribeTable("has the probes of its health check", func(check string, probes []wire.Handler, within time.Duration) {
 		p := read(web("healthcheck: " + check)).Programs[0]
 		Expect(p.Probes).To(Equal(probes))

@@ -117,6 +117,23 @@ stop: {as: kubernetes, grace: 100ms}
 		Expect(result.Stdout).To(And(ContainSubstring("Compose would give up its stop"), ContainSubstring("no way")))
 	})
 
+	It("as compose is given up when a hook dies with its program", func() {
+		result := run(several("programs: {app: {<<: *part, stop: {pre_stop: 'kill 1; exec sleep 600'}}}", nil), "local", 1)
+		Expect(result.Summary()).To(Violate("exit_within"))
+		Expect(result.Trials()[0].Life("app", 0).HookFault).To(HaveSuffix("was killed with it"))
+	})
+
+	It("as kubernetes lets a hook end its program, and judges that ending", func() {
+		p := several("programs: {app: {<<: *part, command: ./part exit 0, stop: {pre_stop: 'kill 1; exec sleep 600'}}}\nstop: {as: kubernetes}", nil)
+		Expect(run(p, "local", 1).Summary()).To(Hold())
+	})
+
+	It("is refused if a hook cannot be run", func() {
+		result := run(several("programs: {app: {<<: *part, stop: {pre_stop: no-such-command}}}\nstop: {as: kubernetes}", nil), "local", 1)
+		Expect(result.Status).To(Equal(2))
+		Expect(result.Stderr).To(ContainSubstring("`sh -c no-such-command` could not be run"))
+	})
+
 	It("lists a hook that failed under compose, where no rule judges the time of the stop", func() {
 		p := several("programs: {app: {<<: *part, stop: {pre_stop: 'exit 3'}}}\nexpect: {exit: [143, KILL]}", nil)
 		Expect(run(p, "local", 1).Summary()).To(And(BeInconclusive(), gapOf("helper-failed")))

@@ -36,9 +36,9 @@ var _ = onBothRuntimes("Stopping", func(runtime string) {
 		want := map[string]string{
 			"docker": "pid1=TERM child= detached=", "docker-init": "pid2=TERM child= detached=", "kubernetes": "pid1=TERM child= detached=",
 			"systemd": "pid2=CONT+TERM child=CONT+TERM detached=CONT+TERM", "systemd-mixed": "pid2=CONT+TERM child= detached=",
-			"ctrl-c": "pid2=INT child=INT detached=", "github-actions": "pid2=INT child= detached=", "supervisord": "pid2=TERM child= detached=",
+			"ctrl-c": "pid2=INT child=INT detached=", "supervisord": "pid2=TERM child= detached=",
 		}
-		result := run(pythonScript(family, "stop: {as: [docker, docker-init, kubernetes, systemd, systemd-mixed, ctrl-c, github-actions, supervisord]}"), runtime, 1)
+		result := run(pythonScript(family, "stop: {as: [docker, docker-init, kubernetes, systemd, systemd-mixed, ctrl-c, supervisord]}"), runtime, 1)
 		summary := result.Summary()
 		Expect(summary).To(And(Hold(), HaveField("Kind", BeEquivalentTo("suite")), HaveField("Runs", HaveLen(len(want)))))
 		Expect(result.Stdout).To(MatchRegexp(`s.yaml as docker +│ held `))
@@ -48,6 +48,14 @@ var _ = onBothRuntimes("Stopping", func(runtime string) {
 			stopper := strings.TrimPrefix(each.Name, "s.yaml as ")
 			Expect(strings.Fields(result.Outputs()[0])).To(Equal(strings.Fields(want[stopper])), stopper)
 		}
+	})
+
+	It("signals only the shell of a step, as GitHub's runner does, unless that has made way by exec", func() {
+		// The second signal is the runner's own TERM, only sooner.
+		p := pythonScript(`signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT]); touch("ready"); signal.sigwait([signal.SIGINT])`,
+			"stop: {as: github-actions, again_signal: TERM, again: 50ms}")
+		Expect(run(p, runtime, 1).Summary()).To(And(Violate("orphans"), HaveDiagnosis("step-not-signalled")))
+		Expect(run(p, runtime, 1, "--set", "target.command=sh -c 'exec python3 app.py'").Summary()).To(Hold())
 	})
 
 	It("runs the hook before the signal, and sends the second signal after the first", func() {

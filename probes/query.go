@@ -85,7 +85,14 @@ func (t *Trial) Named(name Name) []Event { return t.NamedIn(0, name) }
 func (t *Trial) NamedIn(life int, name Name) []Event { return slices.Collect(t.named(life, name)) }
 
 // First returns the first event of [Trial.Named].
-func (t *Trial) First(name Name) (Event, bool) { return first(t.named(0, name)) }
+// Where a program's hook has ended it, and so no signal came, that hook stands for the signal.
+func (t *Trial) First(name Name) (Event, bool) {
+	e, found := first(t.named(0, name))
+	if !found && name == Stopped && t.Ending == Complete {
+		return first(t.named(0, PreStop))
+	}
+	return e, found
+}
 
 func (t *Trial) named(life int, name Name) iter.Seq[Event] {
 	if dot := strings.LastIndexByte(string(name), '.'); dot > 0 {

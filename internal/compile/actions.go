@@ -19,6 +19,8 @@ const (
 	longestFreeHook = 30 * time.Second
 	// The kubelet counts in whole seconds, and gives a hook at least one.
 	kubeletUnit = time.Second
+	// headStart is about how long the kubelet takes to see that a sidecar runs, and start the next container.
+	headStart = time.Second
 )
 
 // programs is a scenario with the programs of one side.
@@ -45,14 +47,31 @@ func (p programs) phase(life int, actionsOf func(topology.Member) []wire.Action)
 	return phase
 }
 
-// launches has each program launched once those that it waits for are ready.
+// launches has each program launched once those that it waits for have got far enough.
 func (p programs) launches(life int, launchOf func(topology.Member) wire.Launch) wire.Phase {
 	return p.phase(life, func(m topology.Member) (actions []wire.Action) {
-		if awaited := p.declared(m.Name).AwaitedAtStart(); len(awaited) > 0 {
-			actions = []wire.Action{{Await: &wire.Await{Programs: awaited, Until: wire.Ready}}}
+		for _, wait := range p.waitsToLaunch(p.declared(m.Name)) {
+			if len(wait.Programs) > 0 {
+				actions = append(actions, wire.Action{Await: &wait})
+			}
 		}
 		return append(actions, wire.Action{Launch: new(launchOf(m))})
 	})
+}
+
+// waitsToLaunch is for others to be ready, except that the kubelet waits only until they have started.
+func (p programs) waitsToLaunch(program *topology.Program) []wire.Await {
+	if p.whole.Origin != topology.Kubernetes {
+		return []wire.Await{{Programs: program.AwaitedAtStart(), Until: wire.Ready}}
+	}
+	unprobed := slices.DeleteFunc(slices.Clone(program.StartsAfter), func(name string) bool {
+		return !p.declared(name).Sidecar || len(p.declared(name).Probes) > 0
+	})
+	return []wire.Await{
+		{Programs: program.StartsAfter, Until: wire.Started},
+		{Programs: unprobed, Until: wire.Ready, Limit: headStart},
+		{Programs: program.Needs, Until: wire.Ready},
+	}
 }
 
 func (p programs) start() wire.Phase {
@@ -163,6 +182,7 @@ func (p programs) hooksOf(m topology.Member, stopper topology.Stopper) (hooks []
 	if stopper.HookHasNoLimit {
 		hook = wire.Hook{Limit: max(m.Grace, longestFreeHook), Free: true}
 	}
+	hook.MustEnd = stopper.AbortsOnHook
 	if hook.Script = p.Stop.PreStop; hook.Script != "" {
 		return []wire.Action{{Hook: &hook}}
 	}

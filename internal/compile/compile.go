@@ -96,6 +96,7 @@ func (s source) template(whole *topology.Topology, outline *topology.Outline) pl
 	p := programs{s, whole, outline}
 	base := wire.Plan{
 		Network:     s.Target.Network,
+		Pod:         whole.Origin == topology.Kubernetes,
 		Setup:       s.Target.Setup,
 		Clients:     s.clients(),
 		Drain:       s.drain(),

@@ -107,9 +107,6 @@ func (s source) drain() wire.Drain {
 		drain.Span = time.Duration(*span)
 	}
 	drain.Lag = (*time.Duration)(s.Stop.Lag)
-	if s.Ready != nil && s.Ready.HTTP != "" && (drain.Span > 0 || s.Expect.Names(probes.FirstRefused)) {
-		drain.ReadyURL = s.Ready.HTTP
-		drain.ReadyStatus = s.Ready.Spec().Status
-	}
+	drain.WatchesReadiness = drain.Span > 0 || s.Expect.Names(probes.FirstRefused)
 	return drain
 }

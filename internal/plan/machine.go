@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // Machine is what a plan owes to the place where it runs, and not to the scenario.
@@ -25,6 +26,7 @@ func (t Template) On(m Machine) Template {
 	for _, name := range t.Outline.FocusFirst() {
 		p := m.Programs[slices.IndexFunc(m.Programs, func(p wire.Program) bool { return p.Name == name })]
 		p.PID1 = t.Outline.Member(name).PID1
+		p.IsStep = topology.Stoppers[t.Outline.Stopper].RunsSteps
 		t.Base.Programs = append(t.Base.Programs, p)
 		for i, w := range t.Base.Watches {
 			if w.Program == name {

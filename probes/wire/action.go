@@ -60,9 +60,11 @@ type Milestone string
 
 // The milestones.
 const (
-	Ready Milestone = "ready" // or has finished
-	Asked Milestone = "asked" // to stop
-	Done  Milestone = "done"  // with all its actions
+	// Started is past its PostStart hooks and any [AwaitedProbe]. One that finishes must have done so.
+	Started Milestone = "started"
+	Ready   Milestone = "ready" // or has finished
+	Asked   Milestone = "asked" // to stop
+	Done    Milestone = "done"  // with all its actions
 )
 
 // Recover lets all lives of its number run until they have recovered: until a watch named
@@ -119,6 +121,8 @@ type Hook struct {
 	// Unit, if not 0, is what that time is rounded down to.
 	Unit  time.Duration `json:",omitempty"`
 	Limit time.Duration // how long it is waited for
+	// MustEnd has a Handler fail if the program's end cuts it short.
+	MustEnd bool `json:",omitempty"`
 }
 
 // Ask is the first request to stop, and starts the grace. It is the event that

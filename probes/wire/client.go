@@ -81,9 +81,8 @@ type Drain struct {
 	Events []probes.Name `json:",omitempty"`
 	// Closely has those placed to about a millisecond, and not only after the stop.
 	Closely bool `json:",omitempty"`
-	// ReadyURL, if set, is asked for from the stop on, until it no longer answers with ReadyStatus.
-	ReadyURL    string `json:",omitempty"`
-	ReadyStatus int    `json:",omitempty"`
+	// WatchesReadiness has a URL that tells of readiness asked for from the stop on, until it fails.
+	WatchesReadiness bool `json:",omitempty"`
 }
 
 // Inquiry has the programs asked questions once they are ready, in place of any load or stop.

@@ -2,10 +2,14 @@ package wire
 
 import (
 	"io/fs"
+	"net/netip"
 	"time"
 )
 
 // This file has what a container has besides its command: ports, volumes, probes and hooks.
+
+// PodAddress is the address of a pod, which its containers have besides the trial's loopback.
+var PodAddress = netip.MustParseAddr("10.89.1.2")
 
 // PortMapping is a TCP port that a program is declared to listen on.
 type PortMapping struct {
@@ -46,19 +50,30 @@ type VolumeFile struct {
 	Group int `json:",omitempty"`
 }
 
-// Handler is a probe or a hook. Exactly one of Command, URL, Port and Sleep is set.
+// Handler is a probe or a hook. Exactly one of Command, URL, Address and Sleep is set.
 type Handler struct {
+	Role Role `json:",omitempty"`
+
 	// Command runs in the program's files, network and PID namespace. It must exit with 0.
 	Command []string `json:",omitempty"`
 	User    string   `json:",omitempty"` // empty for the program's
 	Cwd     string   `json:",omitempty"` // likewise
 	Env     []string `json:",omitempty"` // on top of the program's
 
-	// URL is asked for from the program's own network, where it is localhost. A probe must be
-	// answered with 2xx or 3xx.
+	// URL is asked for from the program's own network, in the way of the kubelet.
 	URL     string            `json:",omitempty"`
 	Headers map[string]string `json:",omitempty"`
 
-	Port  int           `json:",omitempty"` // must accept a connection
-	Sleep time.Duration `json:",omitempty"`
+	Address string        `json:",omitempty"` // a host:port that must accept a connection
+	Sleep   time.Duration `json:",omitempty"`
 }
+
+// Role is what sets a handler of a pod apart from a plain probe, which has none.
+type Role string
+
+// The roles.
+const (
+	LifecycleHook  Role = "hook"      // any answer to its URL will do
+	AwaitedProbe   Role = "awaited"   // its program has not [Started] before it passes
+	ReadinessProbe Role = "readiness" // its URL is also watched in the stop
+)

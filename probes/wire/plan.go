@@ -22,6 +22,7 @@ import (
 // Package plan makes them.
 type Plan struct {
 	Network bool // more than loopback
+	Pod     bool `json:",omitempty"` // the programs share the [PodAddress]
 	// MovableFolders is set if a verdict may rest on a folder being renamed in one step.
 	MovableFolders bool              `json:",omitempty"`
 	Secrets        map[string]string // values to replace by ${NAME} in all that is recorded
@@ -90,6 +91,8 @@ type Program struct {
 	Base    string `json:",omitempty"` // where the relative paths of its evidence and its stop file start
 	TTY     bool   `json:",omitempty"`
 	PID1    bool   `json:",omitempty"`
+	// IsStep has the command run by a shell, as the script of a step in GitHub Actions is.
+	IsStep bool `json:",omitempty"`
 
 	RootFS string `json:",omitempty"`
 	// Address is that of its own network, which those with the same one share. Without one, it

@@ -17,6 +17,7 @@ type Stopper struct {
 	PID1      bool
 	HasInit   bool          // PID 1 is an init, which ends when the target does
 	KillsRest bool          // the target's exit kills what is left at once
+	RunsSteps bool          // it starts and signals a shell, which runs the target
 	Least     time.Duration // the grace that a slow pre_stop cannot use up
 	Then      []wire.Signal // later signals, soonest first, which go where the first went
 
@@ -68,8 +69,9 @@ var Stoppers = map[string]Stopper{
 	},
 	"ctrl-c": {Signal: "INT", To: probes.ToGroup},
 	"github-actions": {
-		Signal: "INT",
-		Then:   []wire.Signal{{Signal: "TERM", After: 7500 * time.Millisecond}},
+		RunsSteps: true,
+		Signal:    "INT",
+		Then:      []wire.Signal{{Signal: "TERM", After: 7500 * time.Millisecond}},
 	},
 	"supervisord": {Signal: "TERM"},
 }

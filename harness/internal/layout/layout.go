@@ -77,14 +77,13 @@ func addressOf(whole *topology.Topology, name string) netip.Addr {
 
 func (l *Layout) name(placed *wire.Program, p topology.Program, origin topology.Origin) {
 	names := slices.Concat([]string{p.Name, placed.Hostname}, p.Aliases)
-	if origin == topology.Kubernetes { // a container's name is no host's
-		names = []string{placed.Hostname}
-	}
-	placed.Names = slices.Compact(names)
 	address := "127.0.0.1"
-	if placed.Address.IsValid() {
+	if origin == topology.Kubernetes { // a container's name is no host's, and the full name comes first
+		names, address = slices.Concat(p.Aliases, []string{placed.Hostname}), wire.PodAddress.String()
+	} else if placed.Address.IsValid() {
 		address = placed.Address.String()
 	}
+	placed.Names = slices.Compact(names)
 	if line := address + " " + strings.Join(placed.Names, " ") + "\n"; !strings.Contains("\n"+l.Hosts, "\n"+line) {
 		l.Hosts += line
 	}

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -65,9 +66,21 @@ func listenerClosedEarly(v *judge.Survey) []scenarios.Diagnosis {
 	}
 	after, _ := judge.FirstRefusal(t)
 	signal, _ := t.First(probes.Stopped)
-	seen := "No readiness URL was watched; give one as ready.http."
+	next := "On the signal, fail readiness first, go on serving for as long as the load balancer needs, " +
+		"and only then close the listener. Under Kubernetes a preStop sleep does the waiting."
+	outline := v.Model.Outline
+	if outline.Origin == topology.Kubernetes {
+		next = "Give the container a preStop that sleeps for longer than traffic lags, as in lifecycle: {preStop: {sleep: {seconds: 5}}}, " +
+			"or have it go on serving for that long after the signal. To fail readiness is not enough: a Service drops a stopping pod anyway, but late."
+	}
+	var seen string
 	switch {
-	case t.Readiness == nil:
+	case t.Readiness == nil && outline.IsLone():
+		seen = "No readiness URL was watched; give one as ready.http."
+	case t.Readiness == nil && outline.Origin == topology.Kubernetes:
+		seen = "Its readiness was not watched, which takes a readinessProbe with httpGet."
+	case t.Readiness == nil: // a health check is a command, and names no URL
+		seen = fmt.Sprintf("No readiness URL was watched; name one with --set programs.%s.ready.http=URL.", cmp.Or(loadedProgram(t), "NAME"))
 	case t.Readiness.LastPassed > signal.At:
 		seen = fmt.Sprintf("Its readiness URL still passed %s after the signal, and was not seen to fail before that.",
 			words.Duration(t.Readiness.LastPassed-signal.At))
@@ -78,9 +91,16 @@ func listenerClosedEarly(v *judge.Survey) []scenarios.Diagnosis {
 		Code: "closed-before-unready",
 		Message: fmt.Sprintf("A connection was refused %s after the signal. %s A load balancer sends "+
 			"requests until it has learnt that the target is going.", words.Duration(after), seen),
-		Next: "On the signal, fail readiness first, go on serving for as long as the load balancer needs, " +
-			"and only then close the listener. Under Kubernetes a preStop sleep does the waiting.",
+		Next: next,
 	}}
+}
+
+// loadedProgram names the first that a client calls, if there is one.
+func loadedProgram(t *probes.Trial) (name string) {
+	for _, client := range t.Clients {
+		name = cmp.Or(name, client.Program)
+	}
+	return name
 }
 
 func closedWithNoWarning(v *judge.Survey) []scenarios.Diagnosis {

@@ -14,6 +14,7 @@ var diagnosers = []func(*judge.Survey) []scenarios.Diagnosis{
 	outputBuffered,
 	markerLags,
 	noHandler,
+	stepNotSignalled,
 	signalStuck,
 	connectionsBlockExit,
 	listenerClosedEarly,

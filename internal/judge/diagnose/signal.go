@@ -73,13 +73,34 @@ func naming(life judge.Life, found ...scenarios.Diagnosis) []scenarios.Diagnosis
 	return found
 }
 
+// stepNotSignalled explains a program that the shell of a step has left behind.
+func stepNotSignalled(v *judge.Survey) []scenarios.Diagnosis {
+	if v.Troubled == nil {
+		return nil
+	}
+	life := v.Model.Read(v.Troubled).LifeOf("")
+	if !life.Stopper().RunsSteps || !life.IsShell() || life.Stop.To != probes.ToProcess ||
+		len(life.Orphans) == 0 || life.Exit.Signal != "TERM" {
+		return nil
+	}
+	return []scenarios.Diagnosis{{
+		Code: "step-not-signalled",
+		Message: fmt.Sprintf("GitHub's runner signals only the step's shell, which sits on INT while it waits for a command, and then "+
+			"dies of TERM. So `%s` got no signal: it would run on beside the later steps, and get KILL when the job ends.",
+			life.Orphans[0].Command),
+		Next: "Start it with exec, as in `run: exec ./server`, so that it takes the shell's place. " +
+			"To test such a step, give its text as the command: sh -c 'exec ./server'.",
+	}}
+}
+
 // signalStuck explains a signal that got to the target, and not to a child of it.
 func signalStuck(v *judge.Survey) (found []scenarios.Diagnosis) {
-	if v.Troubled == nil || v.Diagnostic == nil || v.Diagnostic.Ending != probes.Complete {
+	if v.Troubled == nil || v.Diagnostic == nil || v.Diagnostic.Ending != probes.Complete || stepNotSignalled(v) != nil {
 		return nil
 	}
 	for _, life := range v.Model.Read(v.Diagnostic).FirstLives() {
-		if life.Trace.Activity != nil && life.AtSignal != nil && judge.CanBeHandled(life.Stop.Signal) {
+		hadTime := life.Stop.Grace > 0
+		if life.Trace.Activity != nil && life.AtSignal != nil && hadTime && judge.CanBeHandled(life.Stop.Signal) {
 			found = append(found, naming(life, stuckIn(v, life)...)...)
 		}
 	}

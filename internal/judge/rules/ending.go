@@ -70,20 +70,29 @@ var exitWithin = rule{
 	set:     func(e scenarios.Expect) bool { return e.ExitWithin != nil },
 	implied: func(s *scenarios.Scenario) bool { return !s.Expect.AllowsKill() },
 	traits:  judge.Traits{Supplied: true, Timed: true, BrokenByWaiting: true, CoversHooks: true, Overrun: judge.WholeStop},
-	judge:   eachLife(exitInTime, probes.ByStopper),
+	judge:   eachLife(exitInTime, probes.ByStopper, probes.QuitUnasked),
 }
 
 var underKill = judge.NotApplicable.Because("no program has a say in how it ends under KILL")
 
 func stopAborted(l judge.Life) judge.Ruling {
-	reason := fmt.Sprintf("the hook of %s failed, so Compose would give up its stop and leave it running: %s", l.Title(), l.HookFault)
-	return judge.Broken.Because(reason).About("pre_stop").Of(math.Inf(1))
+	left, remarks := "it", []string(nil)
+	if l.Reason == probes.QuitUnasked {
+		left = "the services that it depends on"
+		remarks = []string{"Cure: have the hook end before the program does, and leave the stop itself to stop_signal."}
+	}
+	reason := fmt.Sprintf("the hook of %s failed, so Compose would give up its stop and leave %s running: %s", l.Title(), left, l.HookFault)
+	ruling := judge.Broken.Because(reason).About("pre_stop").Of(math.Inf(1))
+	ruling.Remarks = remarks
+	return ruling
 }
 
 func exitInTime(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 	switch {
 	case l.HookFault != "" && l.Stopper().AbortsOnHook:
 		return stopAborted(l)
+	case l.Reason == probes.QuitUnasked:
+		return judge.NotApplicable.Because("no program was stopped")
 	case l.StoppedByKill():
 		return underKill
 	case l.AtKill != nil:
@@ -104,6 +113,10 @@ func exitInTime(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 func killed(l judge.Life) judge.Ruling {
 	reason := fmt.Sprintf("%s was still running when its grace of %v ended, and was killed", l.Title(), l.Stop.Grace)
 	broken := judge.Broken.Because(reason).Of(math.Inf(1))
+	if written := l.Stop.WrittenGrace; written != 0 {
+		broken.Remarks = []string{fmt.Sprintf("Its stop_grace_period is %v, but Compose cuts that to whole seconds. Write %v or more.",
+			written, l.Stop.Grace+time.Second)}
+	}
 	if l.SignalDropped() {
 		broken.Reason += ": as PID 1 with no handler at that moment, it never got the signal"
 		return broken.About("no handler")

@@ -70,20 +70,11 @@ func Serves(status int) bool { return status >= http.StatusOK && status < http.S
 
 // Get asks for a valid URL. Ending ctx abandons it.
 func Get(ctx context.Context, dialer Dialer, address string) Reply {
-	return GetWith(ctx, dialer, address, nil)
-}
-
-// GetWith is [Get] with headers.
-func GetWith(ctx context.Context, dialer Dialer, address string, headers map[string]string) Reply {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return Reply{}
 	}
 	request.Close = true
-	for name, value := range headers {
-		request.Header.Set(name, value)
-	}
-	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	socket, err := dialer.Dial(ctx, HostAndPort(request.URL))
 	if err != nil {
 		return Reply{Refused: errors.Is(err, syscall.ECONNREFUSED)}

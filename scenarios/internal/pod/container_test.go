@@ -88,6 +88,8 @@ var _ = Describe("containers", func() {
 		Entry("an unknown signal", appWith("lifecycle: {stopSignal: END}"), "pod.yaml:8: lifecycle.stopSignal of app cannot be"),
 		Entry("an unknown port", appWith("readinessProbe: {tcpSocket: {port: web}}"),
 			`pod.yaml:8: readinessProbe.tcpSocket.port of app is "web", but app has no port of that name`),
+		Entry("a hook that the kubelet cannot run", appWith("lifecycle: {preStop: {tcpSocket: {port: 80}}}"),
+			"pod.yaml:8: lifecycle.preStop.tcpSocket of app cannot be run"),
 		Entry("two handlers", appWith("lifecycle: {preStop: {sleep: {seconds: 1}, exec: {command: [a]}}}"),
 			"pod.yaml:8: lifecycle.preStop of app has both exec and sleep"),
 	)
@@ -100,25 +102,51 @@ var _ = Describe("probes and hooks", func() {
 			"startupProbe:", "  initialDelaySeconds: 5", "  periodSeconds: 2", "  failureThreshold: 10",
 			`  httpGet: {port: web, scheme: HTTPS, path: "up?full=1", httpHeaders: [{name: x-a, value: b}]}`)
 		Expect(program.Probes).To(Equal([]wire.Handler{
-			{URL: "https://localhost:8443/up?full=1", Headers: map[string]string{"X-A": "b"}}, {Port: 81},
+			{URL: "https://10.89.1.2:8443/up?full=1", Headers: map[string]string{"X-A": "b"}},
+			{Role: wire.ReadinessProbe, Address: "10.89.1.2:81"},
 		}))
 		Expect(program.ReadyWithin).To(Equal(55 * time.Second))
 	})
 
 	It("take no host from a path", func() {
 		program := app(`readinessProbe: {httpGet: {port: 80, path: "//me@elsewhere.invalid/up"}}`)
-		Expect(program.Probes).To(Equal([]wire.Handler{{URL: "http://localhost:80/up"}}))
+		Expect(program.Probes).To(Equal([]wire.Handler{{Role: wire.ReadinessProbe, URL: "http://10.89.1.2:80/up"}}))
 	})
 
 	It("expand literal variables in a probe, and none in a hook", func() {
 		program := app("env: [{name: A, value: a}, {name: B, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]",
 			`readinessProbe: {exec: {command: ["$(A)-$(B)"]}}`,
-			`lifecycle: {postStart: {exec: {command: ["$(A) $$"]}}, preStop: {sleep: {seconds: 5}}, stopSignal: SIGQUIT}`)
-		Expect(program.Probes).To(Equal([]wire.Handler{{Command: []string{"a-"}}}))
+			`lifecycle: {postStart: {exec: {command: ["$(A) $$"]}}, preStop: {sleep: {seconds: 5}}}`)
+		Expect(program.Probes).To(Equal([]wire.Handler{{Role: wire.ReadinessProbe, Command: []string{"a-"}}}))
 		Expect(program.PostStart).To(Equal([]wire.Handler{{Command: []string{"$(A) $$"}}}))
 		Expect(program.PreStop).To(Equal([]wire.Handler{{Sleep: 5 * time.Second}}))
-		Expect(program.Signal).To(BeEquivalentTo("QUIT"))
 	})
+
+	It("reach loopback only with hostNetwork", func() {
+		const hook = "lifecycle: {preStop: {httpGet: {host: 127.0.0.1, port: 80}}}"
+		Expect(app(hook, "<hostNetwork: true").PreStop).To(Equal([]wire.Handler{{Role: wire.LifecycleHook, URL: "http://127.0.0.1:80/"}}))
+		Expect(refusal(appWith(hook))).To(HavePrefix("pod.yaml:8: lifecycle.preStop.httpGet.host of app is 127.0.0.1, which for the kubelet is the node"))
+		Expect(refusal(appWith("readinessProbe: {tcpSocket: {host: localhost, port: 80}}"))).To(ContainSubstring("is the node"))
+	})
+
+	It("hold later containers back by a sidecar's startupProbe, and by any postStart", func() {
+		const probes = "startupProbe: {exec: {command: [a]}}, readinessProbe: {exec: {command: [b]}}"
+		s := read(podWith("initContainers: [{name: proxy, image: a, restartPolicy: Always, "+probes+"}]", "containers:",
+			"- {name: first, image: a, lifecycle: {postStart: {exec: {command: [c]}}}, "+probes+"}", "- {name: second, image: a}"))
+		Expect(s.Programs[0].Probes).To(HaveExactElements(HaveField("Role", wire.AwaitedProbe), HaveField("Role", wire.ReadinessProbe)))
+		Expect(s.Programs[1].Probes).NotTo(ContainElement(HaveField("Role", wire.AwaitedProbe)))
+		Expect(s.Programs[2].StartsAfter).To(ConsistOf("first"))
+	})
+
+	DescribeTable("have a stopSignal only where a cluster has kept it", func(metadata, os, signal string, gap OmegaMatcher) {
+		s := read(workload("v1", "Pod", metadata, "spec: {os: {name: '"+os+"'}, containers: [{name: a, image: a, lifecycle: {stopSignal: SIGQUIT}}]}"))
+		Expect(s.Programs[0].Signal).To(BeEquivalentTo(signal))
+		Expect(gaps(s)).To(gap)
+	},
+		Entry("no os", "name: a", "", "", ConsistOf(ContainSubstring("without spec.os.name"))),
+		Entry("a file", "name: a", "linux", "", ConsistOf(HaveSuffix("--set programs.a.stop.signal=QUIT"))),
+		Entry("from a cluster", "name: a, uid: x", "linux", "QUIT", BeEmpty()),
+	)
 
 	DescribeTable("leave nothing to run", func(hook string, gapCount int) {
 		s := read(appWith("lifecycle: {preStop: " + hook + "}"))
@@ -126,13 +154,12 @@ var _ = Describe("probes and hooks", func() {
 		Expect(s.Gaps).To(HaveLen(gapCount))
 	},
 		Entry(nil, "{sleep: {seconds: 0}}", 0),
-		Entry(nil, "{tcpSocket: {port: 80}}", 1),
 		Entry(nil, "{httpGet: {port: 80, host: elsewhere.invalid}}", 1),
 	)
 
 	It("make do with the port of a gRPC probe", func() {
 		s := read(appWith("readinessProbe: {grpc: {port: 90, service: a}}"))
-		Expect(s.Programs[0].Probes).To(Equal([]wire.Handler{{Port: 90}}))
+		Expect(s.Programs[0].Probes).To(Equal([]wire.Handler{{Role: wire.ReadinessProbe, Address: "10.89.1.2:90"}}))
 		Expect(gaps(s)).To(ConsistOf(HavePrefix("pod.yaml:8: readinessProbe.grpc of app is not asked")))
 	})
 })
@@ -167,7 +194,7 @@ var _ = Describe("variables", func() {
 		Expect(program.Env).To(Equal([]string{"A=" + text}))
 	},
 		Entry(nil, "fieldRef: {fieldPath: metadata.namespace}", "default"),
-		Entry(nil, "fieldRef: {fieldPath: status.podIP}", "127.0.0.1"),
+		Entry(nil, "fieldRef: {fieldPath: status.podIP}", "10.89.1.2"),
 		Entry(nil, `fieldRef: {fieldPath: "metadata.labels['tier']"}`, "web"),
 		Entry(nil, "resourceFieldRef: {resource: limits.cpu}", "2"),
 		Entry(nil, "resourceFieldRef: {resource: requests.cpu, divisor: 1m}", "250"),

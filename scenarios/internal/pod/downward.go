@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
@@ -30,37 +31,44 @@ func (p *pod) fieldRef(ref value) string {
 	v := ref.get("fieldPath")
 	path := v.name()
 	if match := subscript.FindStringSubmatch(path); match != nil {
-		return p.metadata.peek(match[1], match[2]).content()
+		return cmp.Or(p.identity.added[match[1]][match[2]], p.metadata.peek(match[1], match[2]).content())
 	}
 	switch path {
 	case "metadata.name":
-		return p.workload.name
+		return p.identity.name
 	case "metadata.namespace":
 		return p.namespace()
 	case "metadata.uid":
 		return podUID
 	case "metadata.labels":
-		return asLines(p.metadata.get("labels"))
+		return p.asLines("labels")
 	case "metadata.annotations":
-		return asLines(p.metadata.get("annotations"))
+		return p.asLines("annotations")
 	case "spec.nodeName":
 		return cmp.Or(p.spec.peek("nodeName").text(), nodeName)
 	case "spec.serviceAccountName":
 		return cmp.Or(
 			p.spec.peek("serviceAccountName").text(), p.spec.peek("serviceAccount").text(), "default")
-	case "status.podIP", "status.podIPs", "status.hostIP", "status.hostIPs":
-		return loopback
+	case "status.podIP", "status.podIPs":
+		return wire.PodAddress.String()
+	case "status.hostIP", "status.hostIPs":
+		if p.spec.peek("hostNetwork").flag() {
+			return wire.PodAddress.String()
+		}
+		return loopback // where a scenario's services are, as the agents of a node would be
 	}
 	v.refuse("%s cannot be %q; name a field that the downward API has, such as metadata.name",
 		v, words.Clip(path, 80))
 	return ""
 }
 
-func asLines(mapping value) string {
+// asLines lists the labels, or the annotations.
+func (p *pod) asLines(kind string) string {
 	texts := map[string]string{}
-	for _, entry := range mapping.entries() {
+	for _, entry := range p.metadata.get(kind).entries() {
 		texts[entry.key] = entry.content()
 	}
+	maps.Copy(texts, p.identity.added[kind])
 	var lines []string
 	for _, key := range slices.Sorted(maps.Keys(texts)) {
 		lines = append(lines, fmt.Sprintf("%s=%q", key, texts[key]))

@@ -126,6 +126,10 @@ func (c *container) environment() *environment {
 			env.set(item, name, text)
 		}
 	}
+	const index = "JOB_COMPLETION_INDEX"
+	if _, isSet := env.values[index]; !isSet && c.pod.isIndexedJob() {
+		env.set(c.value, index, "0")
+	}
 	return env
 }
 

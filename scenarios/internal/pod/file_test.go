@@ -98,10 +98,6 @@ var _ = Describe("a file", func() {
 })
 
 var _ = Describe("the workload", func() {
-	It("is the first pod of a StatefulSet", func() {
-		Expect(read(workload("apps/v1", "StatefulSet", "name: db", "spec: {template: "+template+"}")).Programs[0].Hostname).To(Equal("db-0"))
-	})
-
 	DescribeTable("is found in", func(text string) {
 		s := read(text)
 		Expect(s.Programs).To(HaveLen(1))

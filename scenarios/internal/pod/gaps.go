@@ -88,7 +88,8 @@ func noteUnread(v value) {
 func noteKey(parent value, f field) {
 	fact, known := facts[f.key]
 	switch {
-	case harmless[f.key]:
+	case harmless[f.key], isDefault(f):
+	case f.key == "serviceAccount" && parent.peek("serviceAccountName").set(): // its older name
 	case f.key == "resources":
 		f.get("requests").settle()
 		noteUnread(f.value)
@@ -102,6 +103,20 @@ func noteKey(parent value, f field) {
 		f.note(fact)
 	}
 }
+
+// defaults are values that say no more than their absence does. A cluster prints some of them.
+var defaults = map[string]string{
+	"automountServiceAccountToken": "true",
+	"enableServiceLinks":           "true",
+	"hostUsers":                    "true",
+	"procMount":                    "Default",
+	"recursiveReadOnly":            "Disabled",
+	"serviceAccount":               "default",
+	"serviceAccountName":           "default",
+	"supplementalGroupsPolicy":     "Merge",
+}
+
+func isDefault(f field) bool { return f.raw() != "" && f.raw() == defaults[f.key] }
 
 // isOff reports whether a key that we know asks for nothing.
 func isOff(v value) bool {
@@ -155,7 +170,6 @@ var facts = map[string]string{
 	"allowPrivilegeEscalation": notGranted,
 	"claims":                   notGranted,
 	"hostIPC":                  notGranted,
-	"hostNetwork":              notGranted,
 	"hostPID":                  notGranted,
 	"hostUsers":                notGranted,
 	"privileged":               notGranted,
@@ -164,6 +178,7 @@ var facts = map[string]string{
 	"sysctls":                  notGranted,
 	"volumeDevices":            notGranted,
 	"capabilities":             "is not applied: none is added, and none dropped",
+	"hostNetwork":              "is never granted: the pod has the trial's network, which stands for the node's",
 	"hostPort":                 "is not opened on the host",
 	"hostIP":                   "is not used: no port is opened on the host",
 
@@ -188,5 +203,4 @@ var facts = map[string]string{
 	"dnsConfig":                    notApplied,
 	"hostnameOverride":             notApplied,
 	"setHostnameAsFQDN":            notApplied,
-	"subdomain":                    notApplied,
 }

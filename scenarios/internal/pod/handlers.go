@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"net"
 	"net/netip"
 	"net/textproto"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios/topology"
@@ -41,6 +44,11 @@ func (c *container) readProbes(program *topology.Program) {
 			successes.note("is not honoured: one success is enough")
 		}
 		if action, ok := c.probe(probe); ok {
+			if key == "readinessProbe" {
+				action.Role = wire.ReadinessProbe
+			} else if program.Sidecar {
+				action.Role = wire.AwaitedProbe
+			}
 			program.Probes = append(program.Probes, action)
 			program.ReadyWithin += within
 		}
@@ -65,10 +73,11 @@ func (c *container) probe(v value) (wire.Handler, bool) {
 	case "httpGet":
 		return c.httpGet(handler)
 	case "tcpSocket":
-		return wire.Handler{Port: c.port(handler.get("port"))}, isLocal(handler)
+		address, isOwn := c.address(handler)
+		return wire.Handler{Address: address}, isOwn
 	case "grpc":
 		handler.note("is not asked for its health: it is enough that its port accepts a connection")
-		return wire.Handler{Port: portNumber(handler.get("port"))}, true
+		return wire.Handler{Address: hostAndPort(wire.PodAddress.String(), portNumber(handler.get("port")))}, true
 	}
 	return wire.Handler{}, false
 }
@@ -81,10 +90,26 @@ func (c *container) readLifecycle(program *topology.Program) {
 	if action, ok := c.hook(lifecycle.get("preStop")); ok {
 		program.PreStop = []wire.Handler{action}
 	}
-	signal := lifecycle.get("stopSignal")
-	if name := signal.text(); name != "" && program.Signal.UnmarshalText([]byte(name)) != nil {
-		signal.refuse("%s cannot be %q; name a signal, such as SIGTERM", signal, words.Clip(name, 40))
+	program.Signal = c.stopSignal(lifecycle.get("stopSignal"))
+}
+
+// stopSignal is empty unless a cluster is known to send the one that v names. With the feature gate
+// off, as it is by default, the API server drops the key. With it on, it wants the pod's os.name.
+func (c *container) stopSignal(v value) probes.Signal {
+	var signal probes.Signal
+	switch name := v.text(); {
+	case name == "":
+	case signal.UnmarshalText([]byte(name)) != nil:
+		v.refuse("%s cannot be %q; name a signal, such as SIGTERM", v, words.Clip(name, 40))
+	case c.pod.spec.peek("os", "name").raw() == "":
+		v.note("is ignored, as no cluster sends it to a pod without spec.os.name; put STOPSIGNAL in the Dockerfile")
+	case c.pod.workload.isFromCluster(): // which has kept the key
+		return signal
+	default:
+		v.note("is ignored, as by a cluster without the feature gate ContainerStopSignals, which is off by default; " +
+			fmt.Sprintf("if yours has that on, add --set programs.%s.stop.signal=%s", c.name, signal))
 	}
+	return ""
 }
 
 // hook reads a hook, and reports whether there is anything to run.
@@ -100,7 +125,9 @@ func (c *container) hook(v value) (wire.Handler, bool) {
 		}
 		return wire.Handler{Command: arguments}, true
 	case "httpGet":
-		return c.httpGet(handler)
+		action, isOwn := c.httpGet(handler)
+		action.Role = wire.LifecycleHook
+		return action, isOwn
 	case "sleep":
 		length := handler.get("seconds")
 		if !length.given() {
@@ -108,7 +135,7 @@ func (c *container) hook(v value) (wire.Handler, bool) {
 		}
 		return wire.Handler{Sleep: seconds(length)}, seconds(length) > 0
 	case "tcpSocket":
-		handler.note("is not run; the kubelet does not run such a hook either, but has it fail")
+		handler.refuse("%s cannot be run: the kubelet fails every such hook; use exec, httpGet or sleep", handler)
 	}
 	return wire.Handler{}, false
 }
@@ -153,7 +180,8 @@ func (c *container) httpGet(v value) (wire.Handler, bool) {
 	}
 	address.User = nil
 	address.Scheme = strings.ToLower(cmp.Or(v.get("scheme").choice("HTTP", "HTTPS"), "HTTP"))
-	address.Host = fmt.Sprintf("localhost:%d", c.port(v.get("port")))
+	var isOwn bool
+	address.Host, isOwn = c.address(v)
 
 	action := wire.Handler{URL: address.String()}
 	for _, header := range v.get("httpHeaders").items() {
@@ -171,19 +199,29 @@ func (c *container) httpGet(v value) (wire.Handler, bool) {
 		}
 		action.Headers[name] = text
 	}
-	return action, isLocal(v)
+	return action, isOwn
 }
 
-// isLocal reports whether a handler is aimed at the pod itself, and notes the gap if it is not.
-func isLocal(handler value) bool {
-	host := handler.get("host").text()
-	address, err := netip.ParseAddr(host)
-	if host == "" || strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback() {
-		return true
+// address returns what the kubelet dials for a handler, and whether that is in the pod. The kubelet
+// runs on the node, so its loopback is the pod's only with hostNetwork.
+func (c *container) address(handler value) (address string, isOwn bool) {
+	v := handler.get("host")
+	host, port := v.text(), c.port(handler.get("port"))
+	number, _ := netip.ParseAddr(host) // a name is none
+	switch isLoopback := strings.EqualFold(host, "localhost") || number.IsLoopback() || number.IsUnspecified(); {
+	case host == "":
+		return hostAndPort(wire.PodAddress.String(), port), true
+	case !isLoopback:
+		handler.note("is left out: its host is not the pod, and a trial has no way out")
+		return "", false
+	case !c.pod.spec.peek("hostNetwork").flag():
+		v.refuse("%s is %s, which for the kubelet is the node and not the pod, so it never reaches %s; "+
+			"remove host and listen on 0.0.0.0, or use an exec that calls localhost", v, host, c.name)
 	}
-	handler.note("is left out: its host is not loopback, and a trial has no way out")
-	return false
+	return hostAndPort(strings.ToLower(host), port), true
 }
+
+func hostAndPort(host string, port int) string { return net.JoinHostPort(host, strconv.Itoa(port)) }
 
 // port is a number, or the name of one of the container's own ports.
 func (c *container) port(v value) int {

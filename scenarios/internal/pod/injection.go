@@ -22,6 +22,9 @@ var declined = []string{"", "false", "disabled", "no", "n", "off", "0"}
 
 // noteInjections notes the sidecars that a cluster would add to the pod.
 func (p *pod) noteInjections() {
+	if p.workload.kind == "Pod" && p.workload.isFromCluster() {
+		return // it has them
+	}
 	askers := []value{p.metadata.of(thePod)}
 	if namespace, ok := p.find("Namespace", p.namespace()); ok {
 		askers = append(askers, namespace.peek("metadata").of(namespace.String()))

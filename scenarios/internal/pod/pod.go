@@ -5,7 +5,7 @@ import (
 	"math"
 	"net/netip"
 	"regexp"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/probes/wire/words"
@@ -25,6 +25,7 @@ type pod struct {
 	objects  []object // all of the file
 	metadata value
 	spec     value
+	identity identity
 	// above are the mappings on the way from the workload down to the spec.
 	above []value
 
@@ -58,15 +59,16 @@ func newPod(workload object, objects []object) *pod {
 func (p *pod) read(others []object) *topology.Topology {
 	p.workload.peek("metadata", "name").text() // which may be a template
 	p.refuseSlipsAbove()
+	p.identify()
 	p.declareContainers()
 	p.declareVolumes()
 	common := p.common()
-	var lastInit []string
+	var awaited []string
 	for _, c := range p.containers {
 		program := c.program(common)
-		program.StartsAfter = append([]string(nil), lastInit...)
-		if c.init {
-			lastInit = []string{c.name}
+		program.StartsAfter = slices.Clone(awaited)
+		if c.init || len(program.PostStart) > 0 { // the kubelet starts one at a time, and waits for its hook
+			awaited = []string{c.name}
 		}
 		if first := p.containers[0]; c != first {
 			program.NetworkOf = first.name
@@ -122,24 +124,9 @@ func (p *pod) common() topology.Program {
 		shared.note("is honoured only in that no container is PID 1: " +
 			"they do not see each other's processes")
 	}
-	return topology.Program{Grace: &grace, Init: shared.flag(), Hostname: p.hostname(), Hosts: p.hosts()}
-}
-
-func (p *pod) hostname() string {
-	if v := p.spec.get("hostname"); v.text() != "" {
-		return label(v)
+	return topology.Program{
+		Grace: &grace, Init: shared.flag(), Hostname: p.identity.hostname, Aliases: p.domainNames(), Hosts: p.hosts(),
 	}
-	const longest = 63 // the kubelet cuts it there
-	name := p.workload.name
-	if !hostName.MatchString(name) {
-		v := p.workload.peek("metadata", "name")
-		v.refuse("%q cannot name a workload; use lower-case letters, digits, - and .",
-			words.Clip(v.name(), 80))
-	}
-	if p.workload.kind == "StatefulSet" {
-		name += "-0" // its first pod
-	}
-	return strings.TrimRight(name[:min(len(name), longest)], "-.")
 }
 
 func (p *pod) hosts() []topology.Host {

@@ -23,6 +23,9 @@ type store struct {
 	binary map[string]string // a ConfigMap's binaryData, which only volumes see
 }
 
+// madeByCluster are in every namespace, and so in no manifest.
+var madeByCluster = setOf("ConfigMap/kube-root-ca.crt", "ConfigMap/openshift-service-ca.crt")
+
 // store returns the object that ref names under nameKey. It is nil if that is not in the file,
 // which is refused unless ref is optional.
 func (p *pod) store(kind storeKind, ref value, nameKey string) *store {
@@ -36,7 +39,9 @@ func (p *pod) store(kind storeKind, ref value, nameKey string) *store {
 		}
 		p.stores[id] = found
 	}
-	if found == nil && !optional {
+	if found == nil && madeByCluster[id] {
+		ref.note(noCluster)
+	} else if found == nil && !optional {
 		where := "this file"
 		if p.workload.namespace != "" {
 			where = "this file, in the namespace " + p.workload.namespace + " or in none"

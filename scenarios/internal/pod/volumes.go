@@ -62,6 +62,11 @@ func (p *pod) readSource(v *volume, files *folder) {
 		return
 	}
 	source := sources[0]
+	if strings.HasPrefix(v.name, "kube-api-access-") && source.key == "projected" { // a cluster adds it to every pod
+		v.readOnly = true
+		v.note("is empty: a trial has no cluster, and so no token and no API server")
+		return
+	}
 	switch source.key {
 	case "emptyDir":
 		source.get("medium").text() // a program cannot tell, but by its speed

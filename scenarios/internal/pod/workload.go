@@ -92,6 +92,21 @@ func (o object) templatePath() (keys []string, ok bool) {
 
 func (o object) isHelmHook() bool { return o.peek("metadata", "annotations", "helm.sh/hook").given() }
 
+// isFromCluster reports whether it is as kubectl get prints it: an API server has taken it in.
+func (o object) isFromCluster() bool { return o.peek("metadata", "uid").set() }
+
+// owner returns KIND/NAME of the workload that made it, or "".
+func (o object) owner() string {
+	if owners := o.peek("metadata", "ownerReferences"); owners.is(yaml.SequenceNode) {
+		for _, ref := range owners.items() {
+			if ref.peek("controller").raw() == "true" {
+				return ref.peek("kind").raw() + "/" + ref.peek("name").raw()
+			}
+		}
+	}
+	return ""
+}
+
 func (o object) answersTo(wanted string) bool {
 	kind, name, hasKind := strings.Cut(wanted, "/")
 	if !hasKind {
@@ -102,17 +117,25 @@ func (o object) answersTo(wanted string) bool {
 
 // choose picks the workload to run, and returns the others too.
 func (f *file) choose(objects []object, wanted string) (chosen object, others []object, err error) {
-	var all, candidates []object
-	for _, o := range objects {
-		if _, ok := o.templatePath(); !ok {
-			continue
-		}
-		all = append(all, o)
-		if o.answersTo(wanted) || wanted == "" && !o.isHelmHook() {
+	all := slices.DeleteFunc(slices.Clone(objects), func(o object) bool {
+		_, isWorkload := o.templatePath()
+		return !isWorkload
+	})
+	// Of what a cluster lists, one stands for its replicas, and an owner for all that it has made.
+	covered := map[string]bool{}
+	for _, o := range all {
+		covered[o.String()] = true
+	}
+	var candidates []object
+	for _, o := range all {
+		owner := o.owner()
+		switch {
+		case o.answersTo(wanted), wanted == "" && !o.isHelmHook() && !covered[owner]:
 			candidates = append(candidates, o)
-		} else {
+		case !covered[owner]:
 			others = append(others, o)
 		}
+		covered[owner] = owner != ""
 	}
 	const pick = "pick one with `--set workload=NAME`"
 	switch {

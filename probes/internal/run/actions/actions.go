@@ -63,7 +63,7 @@ func (r *Runner) Prepare(actions wire.Phase) error {
 				return err
 			}
 			r.sequences[key] = &sequence{program: r.Programs[i], life: r.Programs[i].Life(), deadline: never}
-		case action.Await == nil || action.Await.Until != wire.Ready || i < 0:
+		case action.Await == nil || action.Await.Until != wire.Ready && action.Await.Until != wire.Started || i < 0:
 			return fmt.Errorf("an action is for life %d of the program %q, which the plan does not launch", action.Life, action.Program)
 		}
 	}
@@ -102,7 +102,9 @@ func (r *Runner) take(ctx context.Context, from time.Duration, actions wire.Phas
 		if p.milestones[action.Program] != nil {
 			continue
 		}
-		p.milestones[action.Program] = map[wire.Milestone]*latch.Latch{wire.Ready: latch.New(), wire.Asked: latch.New(), wire.Done: latch.New()}
+		p.milestones[action.Program] = map[wire.Milestone]*latch.Latch{
+			wire.Started: latch.New(), wire.Ready: latch.New(), wire.Asked: latch.New(), wire.Done: latch.New(),
+		}
 		s := r.sequences[life{action.Program, action.Life}]
 		s.phase, s.from = p, from
 		bodies = append(bodies, func() {

@@ -84,9 +84,11 @@ func (s *sequence) keepUp(ctx context.Context) error {
 		return err
 	}
 	s.Launched()
-	if err := s.life.AwaitReady(ctx); err != nil {
+	started := s.milestones[s.program.Name][wire.Started]
+	if err := s.life.AwaitReady(ctx, started.Set); err != nil {
 		return err
 	}
+	started.Set()
 	s.launches.count(-1)
 	s.milestones[s.program.Name][wire.Ready].Set() // for good, even if it then fails and is launched again
 	select {

@@ -78,7 +78,7 @@ func (s *sequence) hook(ctx context.Context, action wire.Hook) error {
 
 func (s *sequence) runHook(ctx context.Context, action wire.Hook) (began time.Duration, err error) {
 	if action.Handler != nil {
-		return s.life.Hooks.PreStop(ctx, *action.Handler, action.Limit-s.spent)
+		return s.life.Hooks.PreStop(ctx, action, action.Limit-s.spent)
 	}
 	hook, began, err := s.life.Hooks.Start(action.Script)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
-	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
 
 // This file takes the handlers of a container: its probes and its hooks.
@@ -34,14 +32,20 @@ type starter func(helper.Command) (*helper.Helper, error)
 // fault is how a handler failed. It is the program's doing or its file's, and not the probe's.
 type fault string
 
+const (
+	cannotRun fault = "could not be run" // and why
+	cutShort  fault = "was cut short"
+	refused   fault = "was refused a connection"
+)
+
 func describe(handler wire.Handler) string {
 	switch {
 	case len(handler.Command) > 0:
 		return strings.Join(handler.Command, " ")
 	case handler.URL != "":
 		return "GET " + handler.URL
-	case handler.Port != 0:
-		return fmt.Sprint("port ", handler.Port)
+	case handler.Address != "":
+		return "TCP " + handler.Address
 	default:
 		return fmt.Sprint("sleep ", handler.Sleep)
 	}
@@ -70,23 +74,19 @@ func (h *Hooks) act(ctx context.Context, handler wire.Handler, start starter) fa
 	case len(handler.Command) > 0:
 		return h.run(ctx, handler, start)
 	case handler.URL != "":
-		switch reply := httpget.GetWith(ctx, h.program.scene(), handler.URL, handler.Headers); {
-		case reply.Status == 0:
-			return "got no answer"
-		case !httpget.Serves(reply.Status):
-			return fault(fmt.Sprint("was answered with ", reply.Status))
-		}
-	case handler.Port != 0:
-		conn, err := h.program.scene().Dial(ctx, "localhost:"+strconv.Itoa(handler.Port))
+		_, failed := h.program.askAsKubelet(ctx, handler)
+		return failed
+	case handler.Address != "":
+		conn, err := h.program.scene().Dial(ctx, handler.Address)
 		if err != nil {
-			return "took no connection"
+			return refused
 		}
 		_ = conn.Close() // it has answered either way
 	default:
 		select {
 		case <-time.After(handler.Sleep):
 		case <-ctx.Done():
-			return "was cut short"
+			return cutShort
 		}
 	}
 	return ""
@@ -98,29 +98,48 @@ func (h *Hooks) run(ctx context.Context, handler wire.Handler, start starter) fa
 	var err error
 	if handler.User != "" {
 		if command.User, err = h.program.setting.Sandbox.OtherUser(command.Site.RootFS, handler.User); err != nil {
-			return fault("could not be run: " + err.Error())
+			return cannotRun + fault(": "+err.Error())
 		}
 	}
 	started, err := start(command)
-	if err != nil {
-		return fault("could not be run: " + err.Error())
+	if refusal, is := errors.AsType[*wire.Refusal](err); is {
+		return cannotRun + fault(": "+refusal.Message)
+	} else if err != nil {
+		return cannotRun + fault(": "+err.Error())
 	}
-	if ended, _ := started.WaitFor(ctx, longestRun); !ended {
-		return "was cut short"
+	// One that has ended just before its program may not have been reaped yet.
+	if ended, _ := started.WaitFor(ctx, longestRun); !ended && h.processes.outer.Alive(started.PID()) {
+		return cutShort
 	}
-	if started.Failed() {
+	switch started.Wait(); {
+	case started.CouldNotRun():
+		return fault(started.Refusal("", string(cannotRun)).Message)
+	case started.Status().Signal == probes.Kill && h.processes.gone():
+		return cutShort
+	case started.Failed():
 		return fault(started.Refusal("", "ended with "+started.Status().String()).Message)
 	}
 	return ""
 }
 
-// PreStop takes a hook, and records how it went. What a failure leads to is the judge's to say.
-func (h *Hooks) PreStop(ctx context.Context, handler wire.Handler, limit time.Duration) (began time.Duration, err error) {
+// PreStop takes a hook, and records how it went. What a failure leads to is the judge's to say, but
+// a hook that cannot be run at all is bad input.
+func (h *Hooks) PreStop(ctx context.Context, hook wire.Hook, limit time.Duration) (began time.Duration, err error) {
+	handler := *hook.Handler
 	began = h.events.Note(probes.PreStop, describe(handler))
 	failed, err := h.take(ctx, handler, h.startTagged, limit)
 	h.ended = h.events.Now()
-	if failed != "" && h.fault == "" && !h.processes.gone() { // a hook may well end its program
-		h.fault = fmt.Sprintf("`%s` %s", describe(handler), failed)
+	isUnrunnable := strings.HasPrefix(string(failed), string(cannotRun))
+	switch gone := h.processes.gone(); {
+	case failed == "" || err != nil:
+		return began, err
+	case gone && (isUnrunnable || !hook.MustEnd): // a hook may well end its program
+		return began, nil
+	case isUnrunnable:
+		return began, &wire.Refusal{Key: h.program.Key(), Message: fmt.Sprintf("its pre-stop hook `%s` %s", describe(handler), failed)}
+	case gone && failed == cutShort:
+		failed = "was still running when the program ended, and was killed with it"
 	}
-	return began, err
+	h.fault = cmp.Or(h.fault, fmt.Sprintf("`%s` %s%s", describe(handler), failed, h.whyUnreached(handler)))
+	return began, nil
 }

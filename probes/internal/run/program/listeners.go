@@ -13,6 +13,11 @@ type Listeners struct {
 	Unix     []string // only those that another program could reach
 }
 
+// OnLoopbackOnly reports whether a TCP port of its network is open on loopback, and nowhere else.
+func (l *Life) OnLoopbackOnly(port int) bool { return l.processes.onLoopbackOnly(port) }
+
+func (p *processes) onLoopbackOnly(port int) bool { return p.inner.OnLoopbackOnly(p.firstPID, port) }
+
 // LookAtListeners adds where it listens now.
 func (l *Life) LookAtListeners() {
 	procs := l.processes.inner

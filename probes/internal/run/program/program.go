@@ -64,6 +64,9 @@ func New(spec wire.Program, setting *Setting) (_ *Program, err error) {
 	p.Shell = setting.Sandbox.WithHome(p.Shell)
 	setting.Sandbox.Visit(p.site.RootFS, func() {
 		p.file, err = locate.Program(spec.Key(), spec.Command, p.Shell)
+		if err == nil && spec.IsStep {
+			err = p.becomeStep()
+		}
 		p.findStopFile()
 	})
 	var refusal *wire.Refusal

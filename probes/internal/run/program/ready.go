@@ -28,14 +28,15 @@ type Halt struct {
 func (h *Halt) Error() string { return "the trial ended as " + string(h.Ending) }
 
 // AwaitReady takes the hooks that follow its launch, waits until the life is ready, and then starts
-// what goes on beside it from there. It returns a [*Halt] if that moment never comes.
-func (l *Life) AwaitReady(ctx context.Context) error {
+// what goes on beside it from there. It returns a [*Halt] if that moment never comes. It calls
+// started if the life has [wire.Started] before it is ready.
+func (l *Life) AwaitReady(ctx context.Context, started func()) error {
 	polled := l.events.Polled()
 	poll := func(name probes.Name) {
 		p := &poller{events: l.events, name: name, matcher: polled[name]}
 		l.threads.start(func() { p.run(l.program.scene(), l.threads.over) })
 	}
-	s := &startup{l.spec, l.program, l.events, l.processes, l.Hooks, l.Waits, l.becomeReady}
+	s := &startup{l.spec, l.program, l.events, l.processes, l.Hooks, l.Waits, l.becomeReady, started}
 	err := s.postStart(ctx)
 	if err == nil {
 		if polled[probes.Ready] != nil {

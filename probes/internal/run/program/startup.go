@@ -30,21 +30,47 @@ type startup struct {
 	waits     *Waits
 	// becomeReady records a readiness that no evidence shows.
 	becomeReady func(why string)
+	// started is called when others need wait no longer, if that is before it is ready.
+	started func()
 }
 
 // postStart takes the hooks that follow its launch.
 func (s *startup) postStart(ctx context.Context) error {
 	for _, handler := range s.program.PostStart {
+		if handler.URL != "" { // a trial is quicker than the kubelet, which also starts the container again
+			if err := s.pass(ctx, s.events.Now()+s.spec.ReadyTimeout, "post-start hook", handler); err != nil {
+				return err
+			}
+			continue
+		}
 		switch failed, err := s.hooks.take(ctx, handler, s.hooks.startTagged, s.spec.ReadyTimeout); {
 		case err != nil:
 			return err
 		case failed != "" && s.processes.gone():
 			return errGone
 		case failed != "":
-			return &Halt{Ending: probes.NeverReady, Problem: fmt.Sprintf("its hook `%s` %s", describe(handler), failed)}
+			return &Halt{Ending: probes.NeverReady, Problem: fmt.Sprintf("its post-start hook `%s` %s", describe(handler), failed)}
 		}
 	}
+	isAwaited := func(probe wire.Handler) bool { return probe.Role == wire.AwaitedProbe }
+	if !s.program.Finishes && !slices.ContainsFunc(s.program.Probes, isAwaited) {
+		s.started()
+	}
 	return nil
+}
+
+// pass takes a handler again and again, until it succeeds.
+func (s *startup) pass(ctx context.Context, deadline time.Duration, kind string, handler wire.Handler) error {
+	longest := longestTry
+	if handler.Role == wire.LifecycleHook {
+		longest = s.spec.ReadyTimeout
+	}
+	what := fmt.Sprintf("its %s `%s`", kind, describe(handler))
+	err := s.repeat(ctx, deadline, what, func() (fault, error) { return s.hooks.take(ctx, handler, s.hooks.startWithin, longest) })
+	if halt, is := errors.AsType[*Halt](err); is {
+		halt.Problem += s.hooks.whyUnreached(handler)
+	}
+	return err
 }
 
 // waitAsDeclared waits for a life that has no evidence of being ready.
@@ -58,10 +84,11 @@ func (s *startup) waitAsDeclared(ctx context.Context) error {
 		return &Halt{Ending: probes.NeverReady, Problem: "it did not finish"}
 	case len(s.program.Probes) > 0:
 		for _, probe := range s.program.Probes {
-			what := fmt.Sprintf("its probe `%s`", describe(probe))
-			err := s.repeat(ctx, deadline, what, func() (fault, error) { return s.hooks.take(ctx, probe, s.hooks.startWithin, longestTry) })
-			if err != nil {
+			if err := s.pass(ctx, deadline, "probe", probe); err != nil {
 				return err
+			}
+			if probe.Role == wire.AwaitedProbe {
+				s.started()
 			}
 		}
 		s.becomeReady("probe passed")

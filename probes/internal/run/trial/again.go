@@ -59,7 +59,7 @@ func (t *trial) callAgain(ctx context.Context, first []probes.Client) (*probes.U
 		if t.lone() == nil {
 			d, _ = t.destinationOf(address)
 		}
-		switch fate, err := t.clients.CallAgain(ctx, place, d.backendAt(t.programs[called]), client); {
+		switch fate, err := t.clients.CallAgain(ctx, place, t.backendAt(d, t.programs[called]), client); {
 		case err != nil:
 			return nil, err
 		case fate != nil:

@@ -73,7 +73,7 @@ func (t *trial) inquire(ctx context.Context, result *wire.Result) (err error) {
 		return err
 	}
 	if p := t.lone(); p != nil { // it may have no client yet, and be asked for its ports
-		err = ask(t.Plan, loneBackend(p), p)
+		err = ask(t.Plan, t.loneBackend(p), p)
 	} else {
 		err = t.eachBackend(ctx, func(i int, backend clients.Backend, called *program.Program) error {
 			plan := t.Plan
@@ -87,11 +87,27 @@ func (t *trial) inquire(ctx context.Context, result *wire.Result) (err error) {
 	return &program.Halt{Ending: probes.Unreached}
 }
 
-func loneBackend(p *program.Program) clients.Backend {
+func (t *trial) loneBackend(p *program.Program) clients.Backend {
 	return clients.Backend{
 		Gone:     func() bool { return p.FirstLife().Gone() },
 		Activity: func() proc.Activity { return p.FirstLife().Activity() },
+		Ready:    t.readinessOf(p),
 	}
+}
+
+// readinessOf returns nil unless a URL is to be watched. A pod is ready only while all its containers
+// are, so another's does for one that has none.
+func (t *trial) readinessOf(p *program.Program) httpget.Check {
+	if !t.Plan.Drain.WatchesReadiness {
+		return nil
+	}
+	check := p.ReadinessCheck()
+	for _, other := range t.programs {
+		if check == nil && t.Plan.Pod {
+			check = other.ReadinessCheck()
+		}
+	}
+	return check
 }
 
 // destination is what a URL can mean.
@@ -111,7 +127,8 @@ func (t *trial) destinationOf(address *url.URL) (d destination, known bool) {
 			return destination{t.sharingWith(p), port, true}, true
 		}
 		for _, declared := range p.Ports {
-			if isLocal && declared.Published == port {
+			// A Service leads to the pod's address, on a port that is declared.
+			if isLocal && (declared.Published == port || t.Plan.Pod && declared.Number == port) {
 				return destination{t.sharingWith(p), declared.Number, true}, true
 			}
 		}
@@ -144,8 +161,11 @@ func (t *trial) backendOf(ctx context.Context, client wire.Client) (clients.Back
 		case len(found) > 1 && found[0].Network() != found[1].Network():
 			return refuse(fmt.Sprintf("%s and %s both listen on that port; write the name of one in place of localhost",
 				found[0].Name, found[1].Name))
+		case len(found) > 0 && t.Plan.Pod && d.direct && found[0].Life().OnLoopbackOnly(d.port):
+			return refuse(fmt.Sprintf("%s listens on port %d only on loopback, and a Service sends its traffic to the pod's address; "+
+				"have it listen on 0.0.0.0, or aim the load at the container in front of it", found[0].Name, d.port))
 		case len(found) > 0:
-			return d.backendAt(found[0]), found[0], nil
+			return t.backendAt(d, found[0]), found[0], nil
 		case !d.direct && slices.Contains(t.Sandbox.Proc.ListeningPorts(t.Helpers.PIDs()), d.port): // a service
 			return clients.Backend{IsService: true, Gone: func() bool { return false }}, t.programs[0], nil
 		}
@@ -162,14 +182,18 @@ func (d destination) listeners() []*program.Program {
 	})
 }
 
-func (d destination) backendAt(p *program.Program) clients.Backend {
+func (t *trial) backendAt(d destination, p *program.Program) clients.Backend {
 	backend := clients.Backend{Program: p.Name, Network: p.Network(), Gone: p.Life().Gone, Activity: p.Life().Activity}
+	backend.Ready = t.readinessOf(p)
 	if d.direct {
-		backend.Address = addressOf(p, d.port).String()
+		backend.Address = t.addressOf(p, d.port).String()
 	}
 	return backend
 }
 
-func addressOf(p *program.Program, port int) netip.AddrPort {
+func (t *trial) addressOf(p *program.Program, port int) netip.AddrPort {
+	if t.Plan.Pod {
+		return netip.AddrPortFrom(wire.PodAddress, uint16(port))
+	}
 	return netip.AddrPortFrom(cmp.Or(p.Address, loopback), uint16(port))
 }

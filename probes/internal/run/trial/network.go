@@ -23,7 +23,7 @@ func (t *trial) openListeners() error {
 	networks := []*isolate.Network{nil}
 	for _, p := range t.programs {
 		for _, name := range p.Names {
-			names[strings.ToLower(name)] = addressOf(p, 0).Addr()
+			names[strings.ToLower(name)] = t.addressOf(p, 0).Addr()
 		}
 		if network := t.Sandbox.Network(p.Address); !slices.Contains(networks, network) {
 			networks = append(networks, network)
@@ -64,7 +64,7 @@ func (t *trial) publishPorts() error {
 			}
 			published = append(published, port.Published)
 			publish := func(on netip.Addr) error {
-				return t.keepOpen(netservices.Publish(netip.AddrPortFrom(on, uint16(port.Published)), t.Sandbox, addressOf(p, port.Number)))
+				return t.keepOpen(netservices.Publish(netip.AddrPortFrom(on, uint16(port.Published)), t.Sandbox, t.addressOf(p, port.Number)))
 			}
 			_ = publish(netip.IPv6Loopback()) // the kernel may have no IPv6
 			if err := publish(loopback); err != nil {

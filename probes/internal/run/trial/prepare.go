@@ -27,6 +27,11 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if t.Plan.Pod {
+		if err := t.Sandbox.MakePod(); err != nil {
+			return err
+		}
+	}
 	for _, service := range t.Plan.Services {
 		if err := t.startService(ctx, service); err != nil {
 			return err
@@ -57,7 +62,7 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 	}
 	for i, client := range t.Plan.Clients {
 		if p := t.lone(); client.Calls != nil && p != nil { // all that it can call is known
-			err = cmp.Or(err, t.clients.Lead(i, loneBackend(p)))
+			err = cmp.Or(err, t.clients.Lead(i, t.loneBackend(p)))
 		}
 	}
 	return err

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // Dial connects to a host:port from inside the sandbox. It may be called from any
@@ -53,6 +55,9 @@ func (d Dialer) Dial(ctx context.Context, address string) (net.Conn, error) {
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		if conn6, err6 := dialer.DialContext(ctx, "tcp6", "[::1]:"+port); err6 == nil {
 			return conn6, nil
+		}
+		if d.sandbox.isPod { // a container may listen on that address alone
+			return dialer.DialContext(ctx, "tcp4", net.JoinHostPort(wire.PodAddress.String(), port))
 		}
 	}
 	return conn, err

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // A program with an address of its own has a network namespace, and a veth pair from there to a
@@ -109,6 +111,16 @@ func (s *Sandbox) Connect(addresses []netip.Addr) error {
 	}
 	// A bridge that is raised before its ports can take a second to notice them.
 	return errors.Join(awaitLinks(ports...), raise(bridge, own))
+}
+
+// MakePod gives the sandbox's own network the address of a pod. It is for the first thread, before
+// any program starts.
+func (s *Sandbox) MakePod() error {
+	s.isPod = true
+	if err := raise("lo:pod", wire.PodAddress); err != nil {
+		return fmt.Errorf("give the pod its address: %w", err)
+	}
+	return nil
 }
 
 func (s *Sandbox) newNetwork(address netip.Addr) (*Network, error) {

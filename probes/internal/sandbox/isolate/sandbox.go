@@ -33,6 +33,7 @@ type Sandbox struct {
 	namespaces []int // descriptors, for further threads to enter by
 	roots      map[string]*RootFS
 	networks   []*Network // besides its own; set before any program starts
+	isPod      bool       // likewise
 	threads    sync.WaitGroup
 	members    sync.Map      // the ids of the threads that are inside
 	over       chan struct{} // closed when the body has returned

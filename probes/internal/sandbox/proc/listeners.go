@@ -5,6 +5,7 @@ package proc
 import (
 	"bufio"
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,8 +17,13 @@ type table[T cmp.Ordered] struct {
 	read  func(row []string) (address T, inode string, listens bool)
 }
 
+const (
+	localAddress = 1 // a column
+	tcpListens   = "0A"
+)
+
 func portTable(protocol, listening string) table[int] {
-	const localAddress, state, inode = 1, 3, 9 // columns
+	const state, inode = 3, 9 // columns
 	return table[int]{[]string{"net/" + protocol, "net/" + protocol + "6"}, func(row []string) (int, string, bool) {
 		if len(row) <= inode || row[state] != listening {
 			return 0, "", false
@@ -39,7 +45,28 @@ var unixTable = table[string]{[]string{"net/unix"}, func(row []string) (string, 
 
 // ListeningPorts lists, in order, the TCP ports on which these processes have a listener.
 // Those of others in the same network are left out.
-func (p FS) ListeningPorts(pids []int) []int { return portTable("tcp", "0A").of(p, pids) }
+func (p FS) ListeningPorts(pids []int) []int { return portTable("tcp", tcpListens).of(p, pids) }
+
+// loopback matches 127.0.0.0/8, also mapped into IPv6, and ::1, as a little-endian kernel writes them.
+var loopback = regexp.MustCompile(`^((0{16}FFFF0000)?\w{6}7F|0{24}01000000):`)
+
+// OnLoopbackOnly reports whether a TCP port has a listener in a process's network, and none on any
+// address but loopback.
+func (p FS) OnLoopbackOnly(pid, port int) bool {
+	tcp := portTable("tcp", tcpListens)
+	hosts := table[string]{tcp.files, func(row []string) (string, string, bool) {
+		if found, inode, listens := tcp.read(row); listens && found == port {
+			return row[localAddress], inode, true
+		}
+		return "", "", false
+	}}.listeners(p, pid)
+	for _, host := range hosts {
+		if !loopback.MatchString(host) {
+			return false
+		}
+	}
+	return len(hosts) > 0
+}
 
 // BoundUDPPorts is likewise for the UDP sockets that are not connected.
 func (p FS) BoundUDPPorts(pids []int) []int { return portTable("udp", "07").of(p, pids) }

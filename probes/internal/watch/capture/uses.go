@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // Peer is a program, as far as it takes to tell its packets.
@@ -91,7 +92,7 @@ func (n Network) unixUses() (uses []probes.Use) {
 // at returns the programs that have an address.
 func (n Network) at(address netip.Addr) []Peer {
 	return slices.DeleteFunc(slices.Clone(n.Peers), func(p Peer) bool {
-		return p.Address != address && (p.Address.IsValid() || !address.IsLoopback())
+		return p.Address != address && (p.Address.IsValid() || !address.IsLoopback() && address != wire.PodAddress)
 	})
 }
 

@@ -35,22 +35,16 @@ func (w *sideSweep) isCaseOf(way analysis.Way, c store.Case) bool {
 	return sameWay && c.Params.Side == w.side.Name
 }
 
-func caseOf(s *liveSide, way analysis.Way, params probes.Params) (store.Case, error) {
-	scenario, err := s.Scenario.YAML()
-	saved := store.Case{
-		Rule:     way.Rule,
-		Subject:  way.Subject,
-		Params:   params,
-		Source:   s.Side,
-		Scenario: string(scenario),
-	}
+func (j *job) caseOf(s *liveSide, way analysis.Way, params probes.Params) (store.Case, error) {
+	saved, err := store.CaseOf(s.Scenario, j.secrets)
+	saved.Rule, saved.Subject, saved.Params, saved.Source = way.Rule, way.Subject, params, s.Side
 	saved.Source.Source = s.Resolved
 	return saved, err
 }
 
 // saveCase saves the params of a trial as a finding's case, in place of any that it has.
 func (w *sideSweep) saveCase(way analysis.Way, params probes.Params) error {
-	saved, err := caseOf(w.side, way, params)
+	saved, err := w.caseOf(w.side, way, params)
 	if err != nil {
 		return err
 	}

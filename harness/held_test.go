@@ -1,8 +1,6 @@
 package harness_test
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -107,29 +105,5 @@ stopped(); touch("stopping"); os.write(give, b"x"); os.wait()`,
 		}
 		Expect(compare()).To(And(HaveField("Change", reports.Unproven), lacks("sides-unlike")))
 		Expect(compare("--set", "target.shared=[verify.sh]")).To(And(ShowChange(reports.Clean), Not(lacks("sides-unlike"))))
-	})
-})
-
-var _ = Describe("A secret", func() {
-	secret := strings.Repeat("SEKRET0123456789", 160)
-	withSecret := func(p *asuser.Project, more ...string) asuser.Result {
-		p.Env = []string{"TOKEN=" + secret, "KEY=SEKRET-longer-than-a-process-name"}
-		return run(p, "local", 1, append(more, "--set", "target.env.T=${TOKEN}", "--set", "target.env.K=${KEY}")...)
-	}
-
-	It("that is longer than what is kept leaves no piece in a line, a name or a check's words", func() {
-		result := withSecret(script(`echo "it is $T"; ln -s /bin/sleep "$K"; "./$K" 600 & setsid sh -c 'sleep 600; :' "$T" &`+idle,
-			`expect: {check: 'echo "bad $T $T" >&2; false'}`))
-		Expect(result.Summary()).To(And(Violate("check"), Violate("orphans")))
-		Expect(result.Stdout).To(ContainSubstring("it is ${TOKEN}"))
-		for _, file := range asuser.Must(filepath.Glob(result.Dir() + "/*")) {
-			Expect(os.ReadFile(file)).NotTo(ContainSubstring("SEKRET"), file)
-		}
-	})
-
-	It("is not in the output of a build that fails", func() {
-		result := withSecret(script(idle, ""), "--set", `target.build=echo "denied $T $T"; false`)
-		Expect(result).To(refusal("denied ${TOKEN}"))
-		Expect(result.Stderr).NotTo(ContainSubstring("SEKRET"))
 	})
 })

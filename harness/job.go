@@ -11,6 +11,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/version"
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/judge/rules"
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
@@ -23,6 +24,7 @@ import (
 type job struct {
 	Options
 	scenario *scenarios.Scenario // as the user gave it
+	secrets  *mask.Secrets
 	manifest store.Manifest
 	progress *progress
 	// storeSuite, in a run of a suite, lists all its runs before this one is stored.
@@ -41,8 +43,11 @@ func newJob(o Options, scenario *scenarios.Scenario, name string) *job {
 	if scenario.Target.Network { // trials would share their ports
 		o.Jobs = 1
 	}
+	secrets, log := mask.Of(scenario), o.Log
+	o.Log = func(message string) { log(secrets.Text(message)) }
 	return &job{
 		Options:  o,
+		secrets:  secrets,
 		scenario: scenario,
 		progress: &progress{tell: o.Progress, log: o.Log},
 		manifest: store.Manifest{
@@ -63,6 +68,7 @@ func newJob(o Options, scenario *scenarios.Scenario, name string) *job {
 func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) error {
 	group, err := session.Open(ctx, session.Config{
 		Scenario:    j.scenario,
+		Secrets:     j.secrets,
 		Runtime:     string(j.Runtime),
 		Sides:       sides,
 		Sweep:       kind == store.Sweep,
@@ -89,7 +95,7 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 		j.sides = append(j.sides, newLiveSide(s, j.scenario))
 	}
 	stored := j.scenarioToStore()
-	j.recording = newRecording(j.Out, j.manifest, stored, undisturbed, j.storeSuite)
+	j.recording = newRecording(j.Out, j.manifest, stored, j.secrets, undisturbed, j.storeSuite)
 	return store.CheckStorable(stored)
 }
 
@@ -104,6 +110,12 @@ func (j *job) scenarioToStore() scenarios.Scenario {
 		stored.Stop.Delay = j.scenario.Stop.Delay
 	}
 	return stored
+}
+
+// do does the job's work, and sums up what was stored.
+func (j *job) do(work func(*job) error) (*reports.Summary, error) {
+	summary, err := j.finish(work(j))
+	return summary, j.secrets.Error(err)
 }
 
 // finish ends the job after its work ended with err, and sums up what was stored.

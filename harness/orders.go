@@ -32,7 +32,7 @@ func (j *job) saveOrders(ctx context.Context) error {
 	for i, s := range j.sides {
 		violated += stored[i].Violated
 		for _, finding := range firstFindings(stored[i]) {
-			saved, err := caseOf(s, finding.Way, finding.Example.Params)
+			saved, err := j.caseOf(s, finding.Way, finding.Example.Params)
 			if err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/paths"
@@ -23,7 +24,8 @@ type recording struct {
 // newRecording calls first, if there is one, before it makes the folder. It then begins with
 // the trials that were made already.
 func newRecording(
-	dir string, manifest store.Manifest, scenario scenarios.Scenario, made []*probes.Trial, first func() error,
+	dir string, manifest store.Manifest, scenario scenarios.Scenario, secrets *mask.Secrets,
+	made []*probes.Trial, first func() error,
 ) *recording {
 	r := &recording{dir: dir}
 	r.recorder = sync.OnceValues(func() (*store.Recorder, error) {
@@ -32,7 +34,7 @@ func newRecording(
 				return nil, err
 			}
 		}
-		recorder, err := store.Record(dir, manifest, scenario)
+		recorder, err := store.Record(dir, manifest, scenario, secrets)
 		r.opened.Store(recorder)
 		if err == nil && dir != resultsDir && paths.Within(dir, resultsDir) {
 			_ = os.WriteFile(filepath.Join(resultsDir, ".gitignore"), []byte("*\n"), 0o666) // a courtesy

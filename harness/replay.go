@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/paths"
@@ -51,6 +52,7 @@ func Replay(ctx context.Context, o Options, c Case) (*reports.Summary, error) {
 			scenario.Target.Dir = moved
 		}
 	}
+	scenario = mask.Recover(ctx, scenario, filepath.Join(filepath.Dir(c.Path), saved.File))
 	o.Trials = cmp.Or(o.Trials, defaultReplays)
 	return suite(ctx, o, []*scenarios.Scenario{scenario}, func(j *job) error {
 		return j.replay(ctx, c, saved)
@@ -74,6 +76,9 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	j.progress.begin("replays", "", j.Trials)
 	if saved.Params.Aim == nil {
 		return j.replayTimed(ctx, s, saved.Params)
+	}
+	if saved.Format == 1 {
+		s.Template = s.Template.NamingBy(j.secrets.Naming(saved.Params.Aim.String()))
 	}
 	first, err := follower{
 		job:         j,

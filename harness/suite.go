@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/paths"
@@ -35,7 +36,7 @@ func suite(
 		return nil, err
 	}
 	if len(jobs) == 1 {
-		return jobs[0].finish(work(jobs[0]))
+		return jobs[0].do(work)
 	}
 
 	makeSuiteOf(jobs, o.Out)
@@ -45,7 +46,7 @@ func suite(
 		var summary *reports.Summary
 		if err == nil {
 			o.Log(j.manifest.Name)
-			summary, err = j.finish(work(j))
+			summary, err = j.do(work)
 		}
 		if summary != nil {
 			summaries = append(summaries, summary)
@@ -85,11 +86,13 @@ func jobsFor(o Options, all []*scenarios.Scenario) (jobs []*job, err error) {
 		if scenario.IsFormat1() { // new trials are judged by today's rules
 			scenario.Format = probes.Format
 		}
-		if err := scenario.Validate(); err != nil {
+		whole, err := mask.Supply(&scenario)
+		if err != nil {
 			return nil, err
 		}
-		for _, variant := range scenario.Variants() {
-			name := scenario.Name()
+		title := mask.Of(whole).Scenario(whole).Name()
+		for _, variant := range whole.Variants() {
+			name := title
 			if len(scenario.Stop.As) > 1 {
 				name += " as " + string(variant.Stop.As[0])
 			}

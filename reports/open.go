@@ -3,9 +3,11 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/racewindow/racewindow/internal/judge/rules"
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports/internal/describe"
@@ -56,7 +58,9 @@ func summarizeBy(other *scenarios.Scenario, run *store.Run) (*Summary, error) {
 		return describe.Run(run)
 	}
 	changed := *run.Scenario
-	changed.Format, changed.Expect = probes.Format, other.Expect
+	masked := mask.Of(other).Scenario(other) // as the run's is
+	changed.Format, changed.Expect = probes.Format, masked.Expect
+	changed.Secrets = slices.Concat(changed.Secrets, masked.Secrets)
 	if err := cmp.Or(checkSameTrials(other, run), changed.Validate()); err != nil {
 		return nil, fmt.Errorf("the run in %s cannot be judged by the rules of %s: %w",
 			run.Folders[0].Dir, other.Name(), err)

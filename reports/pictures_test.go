@@ -16,6 +16,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
@@ -75,7 +76,7 @@ func picturedWith(keys string, members []topology.Member, trials ...*pictured) *
 		Outlines: []*topology.Outline{{Stopper: "compose", Members: members}},
 	}
 	dir := GinkgoT().TempDir()
-	recorder, err := store.Record(dir, manifest, *scenario.WithDefaults(scenarios.Defaults{}))
+	recorder, err := store.Record(dir, manifest, *scenario.WithDefaults(scenarios.Defaults{}), &mask.Secrets{})
 	Expect(err).NotTo(HaveOccurred())
 	for i, t := range trials {
 		t.Format = probes.Format

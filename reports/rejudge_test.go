@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
@@ -27,7 +28,7 @@ var _ = Describe("Judging again", func() {
 		GinkgoHelper()
 		dir := GinkgoT().TempDir()
 		manifest := store.Manifest{Kind: store.Timed, Sides: []store.Side{{}}, FileKeys: store.FileKeys(ran)}
-		recorder, err := store.Record(dir, manifest, *ran.WithDefaults(scenarios.Defaults{}))
+		recorder, err := store.Record(dir, manifest, *ran.WithDefaults(scenarios.Defaults{}), &mask.Secrets{})
 		Expect(err).NotTo(HaveOccurred())
 		Expect(recorder.Close(manifest)).To(Succeed())
 		if _, err = reports.Rejudge(other, dir); err != nil {

@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
@@ -87,7 +88,7 @@ func (s stored) save() string {
 		manifest.Sides = []store.Side{{Name: "before", Source: "main" + s.name, Commit: "abc"}, {Name: "after"}}
 	}
 	dir := GinkgoT().TempDir()
-	recorder, err := store.Record(dir, manifest, *scenario.WithDefaults(scenarios.Defaults{}))
+	recorder, err := store.Record(dir, manifest, *scenario.WithDefaults(scenarios.Defaults{}), &mask.Secrets{})
 	Expect(err).NotTo(HaveOccurred())
 	for i := range s.n {
 		for side, of := range s.sides {

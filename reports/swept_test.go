@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports"
@@ -220,7 +221,7 @@ func record(manifest store.Manifest, write func(*store.Recorder)) *reports.Summa
 	manifest.Kernel = "6.1"
 	manifest.Version = "v1"
 	dir := GinkgoT().TempDir()
-	recorder, err := store.Record(dir, manifest, *scenario.WithDefaults(scenarios.Defaults{}))
+	recorder, err := store.Record(dir, manifest, *scenario.WithDefaults(scenarios.Defaults{}), &mask.Secrets{})
 	Expect(err).NotTo(HaveOccurred())
 	write(recorder)
 	Expect(recorder.Close(manifest)).To(Succeed())

@@ -132,8 +132,8 @@ func anchorMounts(mounts []string, absolute func(string) string) {
 // Name returns the path that the scenario was loaded from, or else its command or image.
 func (s *Scenario) Name() string {
 	switch {
-	case s.source != nil && s.source.Name != "":
-		return s.source.Name
+	case s.File() != "":
+		return s.File()
 	case s.HasPrograms():
 		return cmp.Or(s.From, "programs")
 	case len(s.Target.Command) > 0:

@@ -107,9 +107,7 @@ var _ = Describe("A scenario", func() {
 	It("reads ${VAR} from the caller, and leaves it unexpanded in what is stored", func() {
 		s := parse(`target: {command: x, env: {A: "<${V}> $$ $${V} $V"}}`)
 		lookUp := func(name string) (string, bool) { return "value of " + name, true }
-		expansion, err := environ.Expand(s.Target.Env, lookUp, s.ErrorAt)
-		Expect(expansion.Env, err).To(ConsistOf("A=<value of V> $$ ${V} $V"))
-		Expect(expansion.Secrets).To(Equal(map[string]string{"V": "value of V"}))
+		Expect(environ.FillAll("target.env", s.Target.Env, lookUp, s.ErrorAt)).To(ConsistOf("A=<value of V> $$ ${V} $V"))
 		Expect(s.YAML()).To(ContainSubstring("<${V}>"))
 	})
 

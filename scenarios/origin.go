@@ -5,3 +5,11 @@ package scenarios
 func (s *Scenario) IsFromFile(path ...string) bool {
 	return s.source != nil && s.source.IsFromFile(path)
 }
+
+// File returns the path that it was loaded from, if it was.
+func (s *Scenario) File() string {
+	if s.source == nil {
+		return ""
+	}
+	return s.source.Name
+}

@@ -31,9 +31,6 @@ func (s *Scenario) ReadTopology(ctx context.Context, onSide topology.Locator) (*
 	if err != nil || !s.HasPrograms() {
 		return whole, err
 	}
-	if whole.Secrets == nil {
-		whole.Secrets = map[string]string{}
-	}
 	for _, given := range s.Programs {
 		if whole.Program(given.Name) == nil && len(given.Command) == 0 && !given.hasImage() {
 			return nil, s.ErrorAt(given.key(), oneOf("program", given.Name, whole.Names()...).Error())
@@ -100,7 +97,7 @@ func (s *Scenario) add(whole *topology.Topology, given Program, onSide topology.
 		}
 		standIn(whole, p)
 	}
-	env, err := environ.Expansion{Secrets: whole.Secrets}.FillAll(given.key()+".env", given.Env, os.LookupEnv, s.ErrorAt)
+	env, err := environ.FillAll(given.key()+".env", given.Env, os.LookupEnv, s.ErrorAt)
 	p.Env = environ.Merge(p.Env, env)
 	p.Cwd = cmp.Or(given.Cwd, p.Cwd)
 	p.User = cmp.Or(given.User, p.User)

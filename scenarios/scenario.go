@@ -14,6 +14,7 @@ import (
 type Scenario struct {
 	Format   int                      `json:"format,omitempty" jsonschema_description:"Set in scenarios that racewindow stores with a run."`
 	Version  int                      `json:"version,omitempty" jsonschema_description:"The version of this file's format: 1."`
+	Secrets  []string                 `json:"secrets,omitempty" jsonschema_description:"Variables of the caller's. ${NAME} stands for one anywhere in this file, and its value is never stored."`
 	Target   Target                   `json:"target,omitzero" jsonschema_description:"The program under test."`
 	From     string                   `json:"from,omitempty" jsonschema_description:"In place of target: a Compose file or a Kubernetes manifest."`
 	Workload string                   `json:"workload,omitempty" jsonschema_description:"NAME or KIND/NAME, if that manifest has several."`

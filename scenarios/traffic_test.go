@@ -20,7 +20,7 @@ var _ = Describe("A scenario's load", func() {
 	},
 		Entry(nil, `load: {http: "localhost:80"}`, "not an http or https URL"),
 		Entry(nil, `load: {http: "http://localhost:99999/"}`, "a port is from 1"),
-		Entry(nil, `load: {http: "http://localhost/${KEY}"}`, "not in a URL"),
+		Entry(nil, `load: {http: "http://localhost/${KEY}"}`, "only if it is listed"),
 		Entry(nil, `load: {grpc: "localhost:9000"}`, "not a gRPC method"),
 		Entry(nil, `load: {grpc: "localhost:9000/a.B/C", body: "{a"}`, "must be JSON"),
 		Entry(nil, `load: {websocket: "ftp://localhost/"}`, "not a ws or wss URL"),

@@ -84,6 +84,8 @@ func (a address) validate(stored bool) error {
 	err := httpget.Validate(text)
 	parsed, _ := url.Parse(text) // it is used only if it is valid
 	switch {
+	case strings.Contains(a.text, "${") && !stored:
+		return errors.New("${VAR} is read in a URL only if it is listed, as in secrets: [VAR]")
 	case a.protocol == probes.ProtocolGRPC && (err != nil || !grpcMethod.MatchString(parsed.Path)):
 		return fmt.Errorf("%q is not a gRPC method, such as %s", a.text, grpcExample)
 	case a.protocol == probes.ProtocolWebSocket && err != nil:
@@ -94,8 +96,6 @@ func (a address) validate(stored bool) error {
 		return nil
 	case httpget.Port(parsed) == 0:
 		return errors.New("a port is from 1 to 65535")
-	case strings.Contains(a.text, "${"):
-		return errors.New("${VAR} is read in headers and body, and not in a URL, which reports show")
 	case strings.Contains(parsed.RawQuery, " "):
 		return errors.New("the URL's query has a space; write it as %20")
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
 	"github.com/racewindow/racewindow/probes/wire/glob"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
 	"github.com/racewindow/racewindow/scenarios/internal/document"
 )
 
@@ -33,10 +34,13 @@ var reserved = []probes.Name{probes.Sentinel, probes.Start, probes.Done, probes.
 type checker struct {
 	*Scenario
 	err error
+	// unfilled is the sections that still have a secret's reference, and so cannot be judged yet.
+	unfilled []string
 }
 
 func (c *checker) refuse(bad bool, key, message string) {
-	if bad && c.err == nil {
+	section, _, _ := strings.Cut(strings.ToUpper(key), ".")
+	if bad && c.err == nil && !slices.Contains(c.unfilled, section) {
 		c.err = c.ErrorAt(key, message)
 	}
 }
@@ -70,6 +74,7 @@ func oneOf[T ~string](what string, value T, choices ...T) error {
 func (s *Scenario) Validate() error {
 	c := &checker{Scenario: s}
 	c.heading()
+	c.secrets()
 	c.loneOrSeveral()
 	c.target()
 	c.neighbours()
@@ -90,6 +95,19 @@ func (c *checker) heading() {
 	writtenAsZero := c.Trials == 0 && c.source != nil && c.source.Has("trials")
 	c.refuse(c.Trials < 0 || c.Trials > maxTrials || writtenAsZero, "trials",
 		fmt.Sprintf("must be from 1 to %d", maxTrials))
+}
+
+func (c *checker) secrets() {
+	for i, name := range c.Secrets {
+		c.refuse(name == "" || secrets.VariableName(name) != name, fmt.Sprintf("secrets.%d", i),
+			"must be the name of a variable of yours, such as API_TOKEN, and not its value")
+	}
+	secrets.Fill(*c.Scenario, func(section, name string) (string, bool) {
+		if slices.Contains(c.Secrets, name) {
+			c.unfilled = append(c.unfilled, section)
+		}
+		return "", false
+	})
 }
 
 func (c *checker) target() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/compile"
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
@@ -80,7 +81,7 @@ var _ = Describe("The analysis of a sweep", func() {
 		Expect(err).NotTo(HaveOccurred())
 		dir = GinkgoT().TempDir()
 		manifest := store.Manifest{Kind: store.Sweep, Sides: []store.Side{{}}}
-		recorder, err = store.Record(dir, manifest, *scenario)
+		recorder, err = store.Record(dir, manifest, *scenario, &mask.Secrets{})
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(recorder.Close, manifest)
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/analysis/gap"
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
@@ -46,7 +47,7 @@ func sidesOf(expect string, sides ...[]stopped) []*analysis.Side {
 		}
 	}
 	dir := GinkgoT().TempDir()
-	recorder, err := store.Record(dir, manifest, *scenario)
+	recorder, err := store.Record(dir, manifest, *scenario, &mask.Secrets{})
 	Expect(err).NotTo(HaveOccurred())
 	for _, t := range all {
 		Expect(recorder.Trial(t)).To(Succeed())

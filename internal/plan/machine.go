@@ -11,7 +11,6 @@ import (
 type Machine struct {
 	Shell    wire.Shell // of the helpers
 	Programs []wire.Program
-	Secrets  map[string]string
 	Clients  []wire.Client // the scenario's, with their variables filled in
 	// ServiceEnvs is the variables of each service.
 	ServiceEnvs [][]string
@@ -20,7 +19,6 @@ type Machine struct {
 // On returns the template as it runs on a machine.
 func (t Template) On(m Machine) Template {
 	t.Base.Shell = m.Shell
-	t.Base.Secrets = m.Secrets
 	t.Base.Programs = nil
 	t.Base.Watches = slices.Clone(t.Base.Watches)
 	for _, name := range t.Outline.FocusFirst() {
@@ -39,4 +37,10 @@ func (t Template) On(m Machine) Template {
 		t.Base.Services[i].Env = env
 	}
 	return t.withCalls(m.Clients)
+}
+
+// NamingBy returns the template with that [wire.Plan.Naming].
+func (t Template) NamingBy(naming map[string]string) Template {
+	t.Base.Naming = naming
+	return t
 }

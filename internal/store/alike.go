@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -32,7 +33,8 @@ func (r *Run) Differences(other *scenarios.Scenario) (differences []Difference) 
 		keys = append(keys, r.Manifest.FileKeys...)
 	}
 	slices.Sort(keys)
-	ran, wanted := settingsOf(r.Scenario.WithDefaults(defaults)), settingsOf(other.WithDefaults(defaults))
+	known := mask.Of(other)
+	ran, wanted := settingsOf(known.Scenario(r.Scenario.WithDefaults(defaults))), settingsOf(known.Scenario(other.WithDefaults(defaults)))
 	for _, key := range slices.Compact(keys) {
 		if ran[key].value != wanted[key].value {
 			differences = append(differences, Difference{key, ran[key].value, wanted[key].value})
@@ -58,6 +60,7 @@ type setting struct {
 func settingsOf(s *scenarios.Scenario) settings {
 	run := portable(*s)
 	run.Format, run.Version, run.Trials, run.Expect = 0, 0, 0, scenarios.Expect{}
+	run.Secrets = nil
 	if len(run.Load.Clients) == 1 {
 		run.Load = run.Load.Clients[0]
 	}

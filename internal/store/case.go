@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios"
@@ -18,6 +19,19 @@ type Case struct {
 	Source   Side           `json:"source"`
 	Dir      string         `json:"dir,omitempty"` // target.dir, from the case's own folder
 	Scenario string         `json:"scenario"`
+	// File is that of the scenario, likewise, if secrets have been taken out which it may still have.
+	File string `json:"file,omitempty"`
+}
+
+// CaseOf returns one of a scenario, with no finding yet.
+func CaseOf(ran *scenarios.Scenario, secrets *mask.Secrets) (c Case, err error) {
+	masked := secrets.Scenario(ran)
+	if len(masked.Secrets) > 0 && masked.File() != "" {
+		c.File, _ = filepath.Abs(masked.File()) // without it, they are asked for
+	}
+	text, err := masked.YAML()
+	c.Scenario = string(text)
+	return c, err
 }
 
 // ReadCase reads a case file, and the scenario in it.

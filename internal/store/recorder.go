@@ -8,14 +8,18 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
 // Recorder writes a run's folder as the run goes, so that whatever ends the
-// run, every finished trial can be read. It is safe for concurrent use.
+// run, every finished trial can be read. It takes the secrets out of all that it writes. It is safe
+// for concurrent use.
 type Recorder struct {
-	dir string
+	dir     string
+	secrets *mask.Secrets
 
 	mu    sync.Mutex
 	files map[string]*os.File
@@ -23,8 +27,8 @@ type Recorder struct {
 }
 
 // Record begins a run in dir, which must not hold one already.
-func Record(dir string, manifest Manifest, scenario scenarios.Scenario) (*Recorder, error) {
-	text, err := asStored(scenario)
+func Record(dir string, manifest Manifest, scenario scenarios.Scenario, known *mask.Secrets) (*Recorder, error) {
+	text, err := asStored(*known.Scenario(&scenario))
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +36,7 @@ func Record(dir string, manifest Manifest, scenario scenarios.Scenario) (*Record
 	if err != nil {
 		return nil, cannotStore(dir, err)
 	}
-	r := &Recorder{dir: dir, files: map[string]*os.File{trialsFile: trials}}
+	r := &Recorder{dir: dir, secrets: known, files: map[string]*os.File{trialsFile: trials}}
 	if err = r.writeManifest(manifest, nil); err == nil {
 		err = writeFile(filepath.Join(dir, scenarioFile), text)
 	}
@@ -103,8 +107,11 @@ func (r *Recorder) writeCase(number int, c Case, targetDir string) error {
 	if err != nil {
 		return err
 	}
-	c.Format = probes.Format
+	scenario, file := c.Scenario, c.File
+	c = secrets.Mask(r.secrets.Redactor(), c)
+	c.Format, c.Scenario = probes.Format, scenario
 	c.Dir, _ = filepath.Rel(filepath.Dir(path), targetDir) // with no targetDir, there is none
+	c.File, _ = filepath.Rel(filepath.Dir(path), file)     // likewise
 	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), writeJSON(path, c))
 }
 
@@ -128,11 +135,17 @@ func (r *Recorder) Close(manifest Manifest) error {
 }
 
 func (r *Recorder) writeManifest(m Manifest, sizes map[string]int64) error {
-	m.Format = probes.Format
+	command := r.secrets.Command(m.Command)
+	m = secrets.Mask(r.secrets.Redactor(), m)
+	m.Format, m.Command = probes.Format, command
 	return writeJSON(filepath.Join(r.dir, manifestFile), manifestRecord{m, sizes})
 }
 
 func appendLine[T any](r *Recorder, name string, value T) error {
+	return appendMasked(r, name, secrets.Mask(r.secrets.Redactor(), value))
+}
+
+func appendMasked[T any](r *Recorder, name string, value T) error {
 	line, err := json.Marshal(value)
 	if err != nil {
 		return err

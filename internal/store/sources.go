@@ -18,7 +18,8 @@ func (r *Recorder) Sources(side string, sources []Source) error {
 	for _, source := range sources {
 		source.Format = probes.Format
 		source.Side = side
-		if err := appendLine(r, sourcesFile, source); err != nil {
+		source.Text = r.secrets.Redactor().Code(source.Text)
+		if err := appendMasked(r, sourcesFile, source); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
@@ -38,7 +39,7 @@ func begin(dir string, changes ...func(*store.Manifest)) (*store.Recorder, strin
 		change(&manifest)
 	}
 	dir = must(os.MkdirTemp(dir, "run"))
-	recorder := must(store.Record(dir, manifest, *must(scenarios.Parse("/s.yaml", []byte(scenarioText)))))
+	recorder := must(store.Record(dir, manifest, *must(scenarios.Parse("/s.yaml", []byte(scenarioText))), &mask.Secrets{}))
 	DeferCleanup(func() { _ = recorder.Close(manifest) }) // the spec may have
 	return recorder, dir
 }
@@ -150,7 +151,7 @@ var _ = Describe("A run's folder", func() {
 
 	It("is never overwritten, nor is a user's file that has the name of one of its own", func() {
 		Expect(store.Vacant(dir)).To(MatchError(ContainSubstring("holds a run already")))
-		Expect(store.Record(dir, store.Manifest{}, scenarios.Scenario{})).Error().To(MatchError(os.ErrExist))
+		Expect(store.Record(dir, store.Manifest{}, scenarios.Scenario{}, &mask.Secrets{})).Error().To(MatchError(os.ErrExist))
 		Expect(indices(open().EachTrial)).To(HaveLen(3))
 
 		other := GinkgoT().TempDir()

@@ -24,10 +24,13 @@ type Plan struct {
 	Network bool // more than loopback
 	Pod     bool `json:",omitempty"` // the programs share the [PodAddress]
 	// MovableFolders is set if a verdict may rest on a folder being renamed in one step.
-	MovableFolders bool              `json:",omitempty"`
-	Secrets        map[string]string // values to replace by ${NAME} in all that is recorded
-	Shell          Shell             // for services, scripts and client commands
-	Interception   Interception      `json:",omitzero"`
+	MovableFolders bool         `json:",omitempty"`
+	Shell          Shell        // for services, scripts and client commands
+	Interception   Interception `json:",omitzero"`
+
+	// Naming, if set, has calls named as they were when a case of format 1 was saved: with just
+	// these values replaced, each by its reference.
+	Naming map[string]string `json:",omitzero"`
 
 	Services []Service
 	Setup    string

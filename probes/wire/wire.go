@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
 
 // Request asks for one thing: exactly one field besides ID is set.
@@ -59,6 +60,8 @@ type Workspace struct {
 	Limits map[int]Limit // the caller's, by Linux's number for the resource
 	// NoIOUring has it refused to all that the probe starts, as in a container of Docker 25 or later.
 	NoIOUring bool `json:",omitempty"`
+	// Secrets are taken out of any text before it is cut.
+	Secrets secrets.Set
 
 	Roots   []RootFS `json:",omitempty"`
 	Volumes []Volume `json:",omitempty"`
@@ -87,11 +90,10 @@ type Host struct {
 
 // Build is a script to run once, with the network, before any trial.
 type Build struct {
-	Key     string // in the scenario
-	Script  string
-	RootFS  string `json:",omitempty"`
-	Shell   Shell
-	Secrets map[string]string
+	Key    string // in the scenario
+	Script string
+	RootFS string `json:",omitempty"`
+	Shell  Shell
 }
 
 // Rehearsal is what a trial of the plan would need.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
 
 // Origin is the kind of file that a topology was read from.
@@ -28,8 +29,8 @@ type Topology struct {
 	Origin   Origin
 	Programs []Program // in the order in which they were declared
 	Volumes  []wire.Volume
-	// Secrets are values that must not be recorded, by a name to show in their place.
-	Secrets map[string]string
+	// Secrets are those that only its reader can tell, by where they came from.
+	Secrets secrets.Set
 	// Gaps is what its file asks for, and a trial does not honour.
 	Gaps []Gap
 }

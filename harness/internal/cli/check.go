@@ -14,6 +14,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/hostfs"
 	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/internal/judge/rules"
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/probes/wire/limited"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/probes/wire/words"
@@ -35,14 +36,8 @@ func (a *app) check() *cobra.Command {
 		}
 		var documents []string
 		for _, s := range all {
-			err = errors.Join(err, checkHost(cmd.Context(), s))
-			for _, variant := range s.Variants() {
-				filled := variant.WithDefaults(scenarios.Defaults{})
-				text, yamlErr := filled.YAML()
-				outline, stackErr := session.ReadOutline(cmd.Context(), variant)
-				documents = append(documents, planComment(filled, outline)+string(text))
-				err = cmp.Or(err, yamlErr, stackErr)
-			}
+			checked, checkErr := check(cmd.Context(), s)
+			documents, err = append(documents, checked...), errors.Join(err, checkErr)
 		}
 		if err == nil {
 			_, err = fmt.Fprint(a.stdout, words.Plain(strings.Join(documents, "---\n")))
@@ -50,6 +45,24 @@ func (a *app) check() *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+// check returns a scenario with its defaults and without its secrets, once for each stopper.
+func check(ctx context.Context, given *scenarios.Scenario) (documents []string, err error) {
+	s, err := mask.Supply(given)
+	if err != nil {
+		return nil, err
+	}
+	secrets := mask.Of(s)
+	err = checkHost(ctx, s)
+	for _, variant := range s.Variants() {
+		outline, outlineErr := session.ReadOutline(ctx, variant, secrets)
+		filled := secrets.Scenario(variant.WithDefaults(scenarios.Defaults{}))
+		text, yamlErr := filled.YAML()
+		documents = append(documents, secrets.Text(planComment(filled, outline))+string(text))
+		err = cmp.Or(err, yamlErr, outlineErr)
+	}
+	return documents, secrets.Error(err)
 }
 
 // checkHost looks for what the scenario needs of this machine.

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/racewindow/racewindow/harness/internal/version"
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
@@ -22,6 +23,7 @@ const (
 // app is one invocation.
 type app struct {
 	args           []string
+	secrets        *mask.Secrets // among those
 	stdout, stderr io.Writer
 	status         int
 	patience       patience
@@ -29,7 +31,7 @@ type app struct {
 
 // Main runs the command, and returns its exit status. After a signal, the caller must exit.
 func Main(args []string, stdout, stderr io.Writer) int {
-	a := &app{args: args, stdout: stdout, stderr: stderr}
+	a := &app{args: args, secrets: mask.OfArguments(args), stdout: stdout, stderr: stderr}
 	return a.untilSignalled(a.main)
 }
 
@@ -47,7 +49,7 @@ func (a *app) main(ctx context.Context) int {
 	return a.status
 }
 
-func (a *app) say(message string) { fmt.Fprintln(a.stderr, words.Plain(message)) }
+func (a *app) say(message string) { fmt.Fprintln(a.stderr, words.Plain(a.secrets.Text(message))) }
 
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
@@ -45,7 +46,7 @@ func (a *app) init() *cobra.Command {
 		}
 		withheld := draft.Withheld(scenario, os.Environ())
 		a.patience.ask(toRemove)
-		text, err := draft.Write(cmd.Context(), scenario, runtime, folder, a.say)
+		text, variables, err := draft.Write(cmd.Context(), scenario, runtime, folder, a.say)
 		if withheld != "" && (err == nil || errors.Is(err, draft.ErrUnfit)) {
 			a.say(withheld)
 		}
@@ -63,7 +64,11 @@ func (a *app) init() *cobra.Command {
 			return errors.Join(err, os.Remove(*path)) // or the next try would find it taken
 		}
 		fmt.Fprint(a.stdout, words.Plain(text))
-		a.say(fmt.Sprintf("wrote %s; check its guesses, then: %v", *path, scenarios.Command{"racewindow", "run", *path}))
+		next := ": " + scenarios.Command{"racewindow", "run", *path}.String()
+		if len(variables) > 0 {
+			next = " give it its secrets: " + strings.Join(variables, "=… ") + "=…" + next[1:]
+		}
+		a.say(fmt.Sprintf("wrote %s; check its guesses, then%s", *path, next))
 		return nil
 	}
 	return cmd

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/harness/internal/session"
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -18,24 +20,43 @@ import (
 var ErrUnfit = errors.New("no scenario was written")
 
 // Write returns a scenario for a file in folder. What the given one says stands in it, in
-// place of any guess.
-func Write(ctx context.Context, given *scenarios.Scenario, runtime, folder string, log func(string)) (string, error) {
-	// It is watched under the first of its stoppers.
-	config := session.Config{Scenario: given.Variants()[0], Runtime: runtime, Sides: []store.Side{{}}, Undisturbed: true, Log: log}
+// place of any guess, but for its secrets: the variables that are to hold those are returned too.
+func Write(
+	ctx context.Context, given *scenarios.Scenario, runtime, folder string, log func(string),
+) (text string, variables []string, err error) {
+	if given, err = mask.Supply(given); err != nil {
+		return "", nil, err
+	}
+	known := mask.Of(given)
+	seen, err := watch(ctx, session.Config{
+		Scenario:    given.Variants()[0], // it is watched under the first of its stoppers
+		Secrets:     known,
+		Runtime:     runtime,
+		Sides:       []store.Side{{}},
+		Undisturbed: true,
+		Log:         func(message string) { log(known.Text(message)) },
+	})
+	if err != nil {
+		return "", nil, known.Error(err)
+	}
+	seen.trials, seen.faults = secrets.Mask(known.Redactor(), seen.trials), secrets.Mask(known.Redactor(), seen.faults)
+	given = known.Scenario(given)
+	text, err = seen.draft(given, folder)
+	return text, given.Secrets, err
+}
+
+func watch(ctx context.Context, config session.Config) (observed, error) {
 	group, err := session.Open(ctx, config)
 	if err != nil {
-		return "", err
+		return observed{}, err
 	}
 	defer group.Close()
-	log(fmt.Sprintf("looking for its ports, and watching %d starts and stops", watches))
+	config.Log(fmt.Sprintf("looking for its ports, and watching %d starts and stops", watches))
 	seen, err := observe(ctx, group.Sessions[0])
-	if err != nil {
-		return "", err
-	}
 	for _, fault := range seen.faults {
-		log("it went wrong while it was watched: " + fault)
+		config.Log("it went wrong while it was watched: " + fault)
 	}
-	return seen.draft(given, folder)
+	return seen, err
 }
 
 func (seen observed) draft(given *scenarios.Scenario, folder string) (string, error) {

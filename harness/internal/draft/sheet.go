@@ -15,7 +15,7 @@ import (
 
 // sections is the order of a draft's top-level keys.
 var sections = []string{
-	"version", "target", "services", "ready", "load", "stop", "sentinel", "workers", "events",
+	"version", "secrets", "target", "services", "ready", "load", "stop", "sentinel", "workers", "events",
 	"restart", "work", "chaos", "expect", "trials",
 }
 

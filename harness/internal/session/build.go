@@ -16,7 +16,6 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/limited"
-	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
 
 // buildScript is target.build, or the build of a program.
@@ -30,7 +29,6 @@ type buildScript struct {
 func (s *source) buildScripts(env []string) (scripts []buildScript) {
 	add := func(whom string, inImage bool, build wire.Build) {
 		if build.Script != "" {
-			build.Secrets = s.secrets()
 			scripts = append(scripts, buildScript{build, whom, inImage})
 		}
 	}
@@ -81,7 +79,7 @@ func (s *source) buildOnHost(ctx context.Context, build wire.Build) error {
 		cmd.Env = append(cmd.Env, "GOOS=linux", "GOARCH="+s.run.Arch())
 	}
 	if err := cmd.Run(); cmd.ProcessState == nil || !cmd.ProcessState.Success() {
-		redactor, text := secrets.New(build.Secrets), output.String()
+		redactor, text := s.run.Secrets.OfCaller(), output.String()
 		if output.IsCut() {
 			text = redactor.Tail(text)
 		}

@@ -19,15 +19,15 @@ import (
 
 // Inputs is what a scenario takes from this machine, but for the target's files.
 type Inputs struct {
-	environ.Expansion                   // of target.env, with the clients' secrets too
-	Clients           []wire.Client     // with their variables filled in
-	ServiceEnvs       [][]string        // likewise
-	Schemas           map[string][]byte // from their .proto files, by their keys
+	Env         []string          // target.env, with its variables filled in
+	Clients     []wire.Client     // likewise
+	ServiceEnvs [][]string        // likewise
+	Schemas     map[string][]byte // from their .proto files, by their keys
 }
 
 // ReadInputs refuses an unset variable, and a .proto file that does not compile.
 func ReadInputs(ctx context.Context, s *scenarios.Scenario) (in Inputs, err error) {
-	if in.Expansion, err = environ.Expand(s.Target.Env, os.LookupEnv, s.ErrorAt); err != nil {
+	if in.Env, err = environ.FillAll("target.env", s.Target.Env, os.LookupEnv, s.ErrorAt); err != nil {
 		return in, err
 	}
 	for i, intact := range s.Expect.Intact {
@@ -39,7 +39,7 @@ func ReadInputs(ctx context.Context, s *scenarios.Scenario) (in Inputs, err erro
 		}
 	}
 	for i, service := range s.Services {
-		env, err := in.FillAll(fmt.Sprintf("services.%d.env", i), service.Env, os.LookupEnv, s.ErrorAt)
+		env, err := environ.FillAll(fmt.Sprintf("services.%d.env", i), service.Env, os.LookupEnv, s.ErrorAt)
 		if err != nil {
 			return in, err
 		}
@@ -48,7 +48,7 @@ func ReadInputs(ctx context.Context, s *scenarios.Scenario) (in Inputs, err erro
 	scenario := compile.Of(s.Variants()[0]) // its stopper makes no difference here
 	for _, client := range scenario.Template.Base.Clients {
 		if client.Calls != nil {
-			if client.Calls, err = in.fill(client, s); err != nil {
+			if client.Calls, err = fill(client, s); err != nil {
 				return in, err
 			}
 		}
@@ -63,15 +63,15 @@ func ReadInputs(ctx context.Context, s *scenarios.Scenario) (in Inputs, err erro
 	return in, nil
 }
 
-func (in *Inputs) fill(client wire.Client, s *scenarios.Scenario) (_ *wire.Calls, err error) {
+func fill(client wire.Client, s *scenarios.Scenario) (_ *wire.Calls, err error) {
 	calls := *client.Calls
 	calls.Headers = maps.Clone(calls.Headers)
 	for _, name := range slices.Sorted(maps.Keys(calls.Headers)) {
-		if calls.Headers[name], err = in.Fill(calls.Headers[name], os.LookupEnv); err != nil {
+		if calls.Headers[name], err = environ.Fill(calls.Headers[name], os.LookupEnv); err != nil {
 			return nil, s.ErrorAt(client.Key+".headers."+name, err.Error())
 		}
 	}
-	if calls.Body, err = in.Fill(calls.Body, os.LookupEnv); err != nil {
+	if calls.Body, err = environ.Fill(calls.Body, os.LookupEnv); err != nil {
 		return nil, s.ErrorAt(client.Key+".body", err.Error())
 	}
 	return &calls, nil

@@ -9,7 +9,6 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/formats"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
-	"github.com/racewindow/racewindow/probes/wire/secrets"
 	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
@@ -62,7 +61,6 @@ func (r *runner) parseFiles(ctx context.Context, result *wire.Result) error {
 	if err != nil {
 		return err
 	}
-	redactor := secrets.New(r.source.secrets())
 	for i, body := range result.Bodies {
 		file := &result.Trial.Files.Changed[i]
 		if file.Problem != "" {
@@ -70,9 +68,9 @@ func (r *runner) parseFiles(ctx context.Context, result *wire.Result) error {
 		}
 		fault, err := formats.Fault(ctx, file.Format, body, scratch.Path)
 		if err != nil {
-			file.Problem = redactor.Text(err.Error())
+			file.Problem = err.Error()
 		}
-		file.Fault = words.Clip(words.OneLine(redactor.Text(fault)), longestFault)
+		file.Fault = words.Clip(words.OneLine(r.source.run.Secrets.Text(fault)), longestFault)
 		if result.Trial.Ending == probes.Finished {
 			r.results.keep(file.Path, body.Data)
 		} else {

@@ -19,6 +19,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/local"
 	"github.com/racewindow/racewindow/harness/internal/scratch"
 	"github.com/racewindow/racewindow/internal/compile"
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes/wire/environ"
 	"github.com/racewindow/racewindow/scenarios"
@@ -27,9 +28,11 @@ import (
 // Config is what to get ready.
 type Config struct {
 	Scenario *scenarios.Scenario
-	Runtime  string
-	Sides    []store.Side // their names and sources; no source is the working tree
-	Sweep    bool
+	// Secrets, if set, gets those that the sides bring. It must have the scenario's.
+	Secrets *mask.Secrets
+	Runtime string
+	Sides   []store.Side // their names and sources; no source is the working tree
+	Sweep   bool
 	// Undisturbed has each side left alone first, if its scenario calls for that. With FindOut,
 	// that includes one that does not say whether it finishes.
 	Undisturbed bool
@@ -72,6 +75,7 @@ func Open(ctx context.Context, config Config) (_ *Group, err error) {
 			return nil, err
 		}
 		s.Resolved = s.source.resolved
+		g.Secrets.AddVersion(s.source.tree.Root, s.Source, s.Resolved, s.Commit, s.source.dir)
 	}
 	g.Unlike = g.findUnlike()
 	g.warnIfOneCommit()
@@ -145,6 +149,9 @@ type run struct {
 }
 
 func newRun(config Config) *run {
+	if config.Secrets == nil {
+		config.Secrets = mask.Of(config.Scenario)
+	}
 	r := &run{Config: config, written: compile.Of(config.Scenario)}
 	r.scratch = sync.OnceValues(func() (*scratch.Dir, error) {
 		r.usedScratch.Store(true)

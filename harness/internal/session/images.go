@@ -14,7 +14,6 @@ import (
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
 	"github.com/racewindow/racewindow/probes/wire/paths"
-	"github.com/racewindow/racewindow/probes/wire/secrets"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
@@ -110,7 +109,7 @@ func (im *images) findOthers(ctx context.Context) (err error) {
 			err = fillFromImage(p, image, im.source.topology.Origin)
 		}
 		if err != nil {
-			return im.source.errorAt("programs."+p.Name, secrets.New(im.source.secrets()).Text(err.Error()))
+			return im.source.errorAt("programs."+p.Name, err.Error())
 		}
 	}
 	return nil
@@ -119,7 +118,7 @@ func (im *images) findOthers(ctx context.Context) (err error) {
 func (im *images) pull(ctx context.Context, name string) (*engine.Image, error) {
 	image, err := im.run.engine.Image(ctx, name, func() { im.tellOfPull(name) })
 	if err == nil {
-		im.warnIfEmulated(image, "The image "+name)
+		im.meet(image, "The image "+name)
 	}
 	return image, err
 }
@@ -132,12 +131,14 @@ func (im *images) buildImage(ctx context.Context, whom string, recipe engine.Rec
 	recipe.Pulling = im.tellOfPull
 	image, err := im.run.engine.Build(ctx, recipe, key)
 	if err == nil {
-		im.warnIfEmulated(image, "The image of "+whom)
+		im.meet(image, "The image of "+whom)
 	}
 	return image, err
 }
 
-func (im *images) warnIfEmulated(image *engine.Image, title string) {
+// meet takes note of what an image brings.
+func (im *images) meet(image *engine.Image, title string) {
+	im.run.Secrets.AddImage(image.Env, image.Command)
 	if e := im.run.engine; e.Emulates(image) {
 		im.run.Warn(fmt.Sprintf("%s is for %s, and the engine is %s, so its programs run only under an emulator. "+
 			"Times, and the points of a sweep, are then the emulator's. Use an image for %[3]s.", title, image.Arch, e.Arch))

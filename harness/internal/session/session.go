@@ -135,7 +135,6 @@ func (s *Session) compile() error {
 	machine := plan.Machine{
 		Shell:       wire.Shell{Cwd: s.source.dir, Env: s.run.environment(s.images.target)},
 		Programs:    s.workspace.layout.Programs,
-		Secrets:     s.source.secrets(),
 		Clients:     s.run.inputs.Clients,
 		ServiceEnvs: s.run.inputs.ServiceEnvs,
 	}

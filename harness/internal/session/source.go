@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/paths"
-	"github.com/racewindow/racewindow/probes/wire/secrets"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
@@ -169,13 +167,6 @@ func (s *source) noteSkipped(why string) {
 	}
 }
 
-// secrets returns those of the scenario, and of the side's topology.
-func (s *source) secrets() map[string]string {
-	all := maps.Clone(s.run.inputs.Secrets)
-	maps.Copy(all, s.topology.Secrets)
-	return all
-}
-
 func (s *source) title() string {
 	if s.Name == "" {
 		return "the target"
@@ -195,7 +186,7 @@ func (s *source) hasImage() bool { return s.imageName+s.dockerfile != "" }
 // finder finds the source files that the side's programs name. The folders in which those were
 // built hold today's files, so they count only for the working tree.
 func (s *source) finder(roots []string) sources.Finder {
-	finder := sources.Finder{Tree: s.tree.Root, Home: s.home, Redact: secrets.New(s.secrets()).Text}
+	finder := sources.Finder{Tree: s.tree.Root, Home: s.home}
 	if s.Source == "" {
 		finder.Roots = roots
 	}

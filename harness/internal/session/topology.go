@@ -11,6 +11,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/hostfs"
 	"github.com/racewindow/racewindow/internal/compile"
+	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/paths"
@@ -25,6 +26,7 @@ func (s *source) readTopology(ctx context.Context) (err error) {
 	if s.topology, err = s.run.Scenario.ReadTopology(ctx, s.locate); err != nil {
 		return err
 	}
+	s.run.Secrets.AddPrograms(s.topology)
 	for i := range s.topology.Programs {
 		p := &s.topology.Programs[i]
 		if err := errors.Join(s.placeDir(p), s.placeMounts(p)); err != nil {
@@ -133,12 +135,12 @@ func (s *source) needsDocker() (key string) {
 }
 
 // ReadOutline reads the topology of a scenario from the working tree, and starts nothing. It returns
-// nil for a lone target.
-func ReadOutline(ctx context.Context, scenario *scenarios.Scenario) (*topology.Outline, error) {
+// nil for a lone target. It adds to the secrets.
+func ReadOutline(ctx context.Context, scenario *scenarios.Scenario, secrets *mask.Secrets) (*topology.Outline, error) {
 	if !scenario.HasPrograms() {
 		return nil, nil
 	}
-	s := &source{Side: &store.Side{}, run: newRun(Config{Scenario: scenario, Log: func(string) {}})}
+	s := &source{Side: &store.Side{}, run: newRun(Config{Scenario: scenario, Secrets: secrets, Log: func(string) {}})}
 	if err := cmp.Or(s.find(ctx), context.Cause(ctx)); err != nil {
 		return nil, err
 	}

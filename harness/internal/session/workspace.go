@@ -175,6 +175,7 @@ func (w *workspace) describe(bound, copied []wire.Mount) wire.Workspace {
 	workspace.Roots = slices.Concat(w.layout.Roots, w.helperRoots())
 	workspace.NoIOUring = w.hasDockersSeccomp()
 	workspace.Hosts = w.layout.Hosts
+	workspace.Secrets = w.run.Secrets.Set()
 	workspace.Volumes = w.source.topology.Volumes
 	return workspace
 }

@@ -21,10 +21,9 @@ const (
 
 // Finder finds the files of one side.
 type Finder struct {
-	Tree   string   // the side's files on this machine; "" if it has none, as an image may not
-	Home   string   // target.dir in the working tree, of which Tree is a version
-	Roots  []string // the folders that its programs were built in, where those can be trusted
-	Redact func(string) string
+	Tree  string   // the side's files on this machine; "" if it has none, as an image may not
+	Home  string   // target.dir in the working tree, of which Tree is a version
+	Roots []string // the folders that its programs were built in, where those can be trusted
 }
 
 // Find returns those of the files that are at hand, with no Side. The files are named as in
@@ -44,9 +43,6 @@ func (f Finder) Find(ctx context.Context, files []string) (found []store.Source)
 			continue
 		}
 		room -= len(text)
-		if f.Redact != nil {
-			text = f.Redact(text)
-		}
 		found = append(found, store.Source{File: name, Path: s.inRepository(file), Text: text})
 	}
 	return found

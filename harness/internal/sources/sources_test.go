@@ -80,15 +80,14 @@ var _ = Describe("Finding sources", func() {
 		Expect(texts(sources.Finder{Tree: tree}, names...)).To(Equal(files{"script": "#!/bin/sh"}))
 	})
 
-	It("takes secrets out, and keeps the first files of too many", func() {
+	It("keeps the first files of too many", func() {
 		content := files{}
 		var names []string
 		for i := range 300 {
 			names = append(names, fmt.Sprintf("%d.go", i))
-			content[names[i]] = "key = hunter2"
+			content[names[i]] = "package main"
 		}
-		finder := sources.Finder{Tree: folder(content), Redact: strings.NewReplacer("hunter2", "${KEY}").Replace}
-		Expect(texts(finder, names...)).To(And(HaveLen(200), HaveKeyWithValue("0.go", "key = ${KEY}")))
+		Expect(texts(sources.Finder{Tree: folder(content)}, names...)).To(And(HaveLen(200), HaveKey("0.go")))
 	})
 })
 

@@ -4,6 +4,7 @@ package trace
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,8 +33,9 @@ type Options struct {
 	Activity bool
 	Files    Files // nil if changes to files are not wanted
 	StopFile string
-	Dir      string           // left out of the paths in a point's name
-	Secrets  secrets.Redactor // taken out of them first
+	Dir      string            // left out of the paths in a point's name
+	Secrets  secrets.Redactor  // taken out of them first
+	Naming   map[string]string // as in a plan
 }
 
 // Filter returns the seccomp program that stops the target at the few calls that
@@ -100,3 +102,15 @@ func (o Options) guardPicks() (picks []seccomp.Pick) {
 // keepsChildren reports whether no child may go untraced. It would die of a breakpoint, and
 // the calls that the filter picks would fail in it.
 func (o Options) keepsChildren() bool { return o.Aim != nil || o.hasBreakpoints() }
+
+// redactNames returns what takes the secrets out of the name of a call.
+func (o Options) redactNames() func(string) string {
+	if o.Naming == nil {
+		return o.Secrets.Text
+	}
+	var pairs []string
+	for _, reference := range slices.Sorted(maps.Keys(o.Naming)) {
+		pairs = append(pairs, o.Naming[reference], reference)
+	}
+	return strings.NewReplacer(pairs...).Replace
+}

@@ -87,7 +87,7 @@ func New(options Options, listener Listener, observer Observer, procs proc.FS) *
 	if options.hasBreakpoints() {
 		t.lines = lines.New(procs, options.Aim)
 	}
-	namer := naming.New(options.Dir, options.Secrets.Text)
+	namer := naming.New(options.Dir, options.redactNames())
 	t.phases = &phases{now: observer.Now, sought: options.soughtPhase(), namer: namer}
 	t.family = &family{
 		options: &t.Options, procs: procs, observer: observer, phases: t.phases, lines: t.lines,

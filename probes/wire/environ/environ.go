@@ -34,32 +34,14 @@ func Merge(layers ...[]string) []string {
 // reference matches ${NAME}, the escape $${, and a ${ that is neither.
 var reference = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_][A-Za-z0-9_]*)\}|\$\{`)
 
-// Expansion is a scenario's variables with each ${VAR} filled in.
-type Expansion struct {
-	Env []string
-	// Secrets are the values taken from the caller, by the name of their
-	// variable. They must never be stored.
-	Secrets map[string]string
-}
-
-// Expand replaces each ${VAR} in the values of target.env by what lookup gives for it.
-// An error is made by errorAt, from the key at fault and a message.
-func Expand(
-	variables map[string]string, lookup func(string) (string, bool),
-	errorAt func(key, message string) error,
-) (expansion Expansion, err error) {
-	expansion.Secrets = map[string]string{}
-	expansion.Env, err = expansion.FillAll("target.env", variables, lookup, errorAt)
-	return expansion, err
-}
-
-// FillAll is [Expansion.Fill] for the variables under a key, which it returns as an environment.
-func (e Expansion) FillAll(
+// FillAll is [Fill] for the variables under a key, which it returns as an environment. An error is
+// made by errorAt, from the key at fault and a message.
+func FillAll(
 	key string, variables map[string]string, lookup func(string) (string, bool),
 	errorAt func(key, message string) error,
 ) (env []string, err error) {
 	for _, variable := range slices.Sorted(maps.Keys(variables)) {
-		value, err := e.Fill(variables[variable], lookup)
+		value, err := Fill(variables[variable], lookup)
 		if err != nil {
 			return nil, errorAt(key+"."+variable, err.Error())
 		}
@@ -68,8 +50,8 @@ func (e Expansion) FillAll(
 	return env, nil
 }
 
-// Fill replaces each ${VAR} in a text, and adds its value to the secrets.
-func (e Expansion) Fill(text string, lookup func(string) (string, bool)) (filled string, err error) {
+// Fill replaces each ${VAR} in a text by what lookup gives for it.
+func Fill(text string, lookup func(string) (string, bool)) (filled string, err error) {
 	filled = reference.ReplaceAllStringFunc(text, func(match string) string {
 		switch match {
 		case "$${":
@@ -83,7 +65,6 @@ func (e Expansion) Fill(text string, lookup func(string) (string, bool)) (filled
 		if !set {
 			err = fmt.Errorf("the variable %s is not set in your environment", name)
 		}
-		e.Secrets[name] = value
 		return value
 	})
 	return filled, err
@@ -91,6 +72,6 @@ func (e Expansion) Fill(text string, lookup func(string) (string, bool)) (filled
 
 // CheckReferences refuses a ${ that names no variable.
 func CheckReferences(text string) error {
-	_, err := Expansion{Secrets: map[string]string{}}.Fill(text, func(string) (string, bool) { return "", true })
+	_, err := Fill(text, func(string) (string, bool) { return "", true })
 	return err
 }

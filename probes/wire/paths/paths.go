@@ -85,3 +85,9 @@ func WithoutLinks(name string) string {
 
 // Programs is where helpers find the files of each program that has an image.
 const Programs = "/dev/programs"
+
+// IsFile reports whether a path leads to a regular file.
+func IsFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular()
+}

@@ -1,120 +1,173 @@
-// Package secrets takes the values that came from the caller's environment out of text.
+// Package secrets finds passwords and tokens, and takes them out of text.
 //
-// Half a secret is still a secret, and no longer matches. So whoever cuts text, or is
-// given text that the kernel has cut, says at which end: by [Redactor.Head] or
-// [Redactor.Tail].
+// A [Set] gathers them from what the user gives: by name, by place and by form. Its [Redactor]
+// puts ${NAME} for each of those, and *** for any other that a text gives away by its form.
+//
+// Half a secret is still a secret, and no longer matches. So whoever cuts text masks it first or,
+// if it comes cut, says at which end: by [Redactor.Head] or [Redactor.Tail].
 package secrets
 
 import (
-	"cmp"
-	"encoding/json"
-	"maps"
-	"net/url"
+	"encoding/base64"
+	"fmt"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
-// shortest keeps a value such as "2" from garbling every number.
-const shortest = 4
+// longestVariable is the most that Linux passes to a program in one.
+const longestVariable = 128 << 10
 
-// Redactor replaces each secret by ${NAME}. It is safe for concurrent use, and the zero
-// Redactor replaces nothing.
-type Redactor struct {
-	all      []secret // the longest first, as one may begin with another
-	replacer *strings.Replacer
+// Secret is a value, and the name of the variable that stands for it.
+type Secret struct{ Name, Value string }
+
+// Reference returns what is written in its place.
+func (s Secret) Reference() string { return "${" + s.Name + "}" }
+
+// Set is the secrets that have been found. Of two with one value, the earlier names it.
+type Set struct {
+	All []Secret `json:",omitempty"`
+	// Open is what every report shows, such as the names of the programs. A password that is a
+	// part of these is hidden only where it stands as one: to hide it everywhere would give it away.
+	Open []string `json:",omitempty"`
 }
 
-type secret struct{ value, reference string }
+// Add keeps a value that is a secret whatever it is called.
+func (s *Set) Add(name, value string) {
+	if strings.TrimSpace(value) != "" {
+		s.keep(name, value)
+		s.Text(name, value)
+	}
+}
 
-// New takes the secrets by the names of their variables.
-func New(values map[string]string) Redactor {
-	var r Redactor
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		for line := range strings.Lines(values[name]) { // output is recorded line by line
-			for _, form := range formsOf(strings.TrimSpace(line)) {
-				r.all = append(r.all, secret{value: form, reference: "${" + name + "}"})
-			}
+// keep returns the secret, whose name gets a number if another value has it.
+func (s *Set) keep(name, value string) Secret {
+	name = VariableName(name)
+	secret := Secret{name, value}
+	for n := 2; ; n++ {
+		switch known, taken := s.Value(secret.Name); {
+		case !taken:
+			s.All = append(s.All, secret)
+			return secret
+		case known == value:
+			return secret
 		}
+		secret.Name = fmt.Sprintf("%s_%d", name, n)
 	}
-	slices.SortStableFunc(r.all, func(a, b secret) int { return cmp.Compare(len(b.value), len(a.value)) })
-	var pairs []string
-	for _, s := range r.all {
-		pairs = append(pairs, s.value, s.reference)
-	}
-	r.replacer = strings.NewReplacer(pairs...)
-	return r
 }
 
-// formsOf returns a value as it is, and as a log, a URL or a shell commonly changes it.
-func formsOf(value string) []string {
-	if len(value) < shortest {
-		return nil
+// Reserve keeps a name that means something else from being given to a secret.
+func (s *Set) Reserve(name string) {
+	if _, taken := s.Value(name); !taken {
+		s.All = append(s.All, Secret{Name: name})
 	}
-	unquoted := func(text string) string { return text[1 : len(text)-1] }
-	inJSON, _ := json.Marshal(value) // a string always can be
-	forms := []string{
-		value,
-		unquoted(string(inJSON)),
-		unquoted(strconv.Quote(value)),
-		unquoted(strconv.QuoteToASCII(value)),
-		url.QueryEscape(value),
-		url.PathEscape(value),
-		strings.Join(strings.Fields(value), " "),
-	}
-	slices.Sort(forms)
-	return slices.Compact(forms)
 }
 
-// Text returns a whole text without secrets.
-func (r Redactor) Text(text string) string {
-	if len(r.all) == 0 {
-		return text
+// Value returns that of a name.
+func (s *Set) Value(name string) (value string, found bool) {
+	if i := slices.IndexFunc(s.All, func(known Secret) bool { return known.Name == name }); i >= 0 {
+		return s.All[i].Value, true
 	}
-	return r.replacer.Replace(text)
+	return "", false
 }
 
-// Head is [Redactor.Text] for a text whose end was cut off.
-func (r Redactor) Head(text string) string {
-	for start := 0; len(r.all) > 0 && start+shortest <= len(text); start++ {
-		for _, s := range r.all {
-			if strings.HasPrefix(s.value, text[start:]) {
-				return r.Text(text[:start]) + s.reference
-			}
-			if strings.HasPrefix(text[start:], s.value) { // no piece begins inside a whole one
-				start += len(s.value) - 1
-				break
-			}
+// Merge adds those of another set.
+func (s *Set) Merge(other Set) {
+	for _, secret := range other.All {
+		s.keep(secret.Name, secret.Value)
+	}
+	s.Open = append(s.Open, other.Open...)
+}
+
+// Clone returns a set to which more can be added, leaving this one as it is.
+func (s *Set) Clone() Set { return Set{All: slices.Clone(s.All), Open: slices.Clone(s.Open)} }
+
+// Variable keeps the value of a variable, header or flag if its name suggests a secret, and else
+// those that it holds.
+func (s *Set) Variable(name, value string) {
+	if found, is := valueOf(name, value); is {
+		name = strings.ToUpper(name)
+		s.keep(name, found.in(value))
+		s.addLogin(name, value)
+	}
+	s.Text(name, value)
+}
+
+// Private is [Set.Variable] for one from where secrets are kept, such as .env. Whatever its name,
+// its value is then one, unless it reads as a plain setting.
+func (s *Set) Private(name, value string) {
+	if known, _ := s.Value(name); known == value || len(value) > longestVariable {
+		return
+	}
+	s.Variable(name, value)
+	if _, isNamed := valueOf(name, value); !isNamed && !isSetting(strings.TrimSpace(value)) && len(givenAway(value)) == 0 {
+		s.Add(name, value)
+	}
+}
+
+// Text keeps those that a text gives away. One that it does not name is named after its place.
+func (s *Set) Text(place, text string) {
+	for _, found := range givenAway(text) {
+		name := found.name
+		if found.isPart {
+			name = strings.TrimPrefix(VariableName(place)+"_"+name, "_")
 		}
+		s.keep(name, found.in(text))
+		s.addLogin(name, text[max(0, found.from-len("Basic ")):found.to])
 	}
-	return r.Text(text)
 }
 
-// Tail is [Redactor.Text] for a text whose beginning was cut off.
-func (r Redactor) Tail(text string) string {
-	var piece secret
-	for _, s := range r.all {
-		for end := min(len(text), len(s.value)); end >= shortest && end > len(piece.value); end-- {
-			if strings.HasSuffix(s.value, text[:end]) {
-				piece = secret{value: text[:end], reference: s.reference}
-			}
+func givenAway(text string) []place {
+	return slices.DeleteFunc(placesIn(text, prose), func(p place) bool { return !p.isSure })
+}
+
+// addLogin keeps the password of HTTP's Basic scheme, which a server may log in the clear.
+func (s *Set) addLogin(name, header string) {
+	encoded, isBasic := strings.CutPrefix(header, "Basic ")
+	login, err := base64.StdEncoding.DecodeString(encoded)
+	if _, password, _ := strings.Cut(string(login), ":"); isBasic && err == nil && password != "" {
+		s.keep(VariableName(name)+"_PASSWORD", password)
+	}
+}
+
+// Words is [Set.Text] for a command line, in which a flag can name the word that follows.
+func (s *Set) Words(place string, words []string) {
+	for i, word := range words {
+		flag, value, isJoined := strings.Cut(word, "=")
+		switch {
+		case !flagName.MatchString(flag):
+		case isJoined:
+			s.Variable(flag, value)
+		case i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") && announces(flag):
+			s.Variable(flag, words[i+1])
 		}
+		s.Text(place, word)
 	}
-	return piece.reference + r.Text(text[len(piece.value):])
+	if len(words) > 1 {
+		s.Text(place, strings.Join(words, " "))
+	}
 }
 
-// Part is [Redactor.Text] for a part that a pattern has picked out of a whole text.
-func (r Redactor) Part(part, whole string) string {
-	for _, s := range r.all {
-		if len(part) >= shortest && strings.Contains(whole, s.value) && strings.Contains(s.value, part) {
-			return s.reference
-		}
+var (
+	flagName    = regexp.MustCompile(`^--?[A-Za-z][\w.-]*$`)
+	identifier  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	notInAName  = regexp.MustCompile(`\W+`)
+	aReference  = regexp.MustCompile(`\$\{([A-Za-z_]\w*)\}`)
+	leadsOnward = regexp.MustCompile(`^\$\{[A-Za-z_]\w*\}`)
+)
+
+// VariableName returns a name as a variable can have it: X-Api-Key becomes X_API_KEY.
+func VariableName(name string) string {
+	if identifier.MatchString(name) {
+		return name
 	}
-	return r.Text(part)
+	return strings.Trim(strings.TrimLeft(notInAName.ReplaceAllString(strings.ToUpper(name), "_"), "_0123456789"), "_")
 }
 
-// LastWords returns about the last n bytes of a whole text, without secrets.
-func (r Redactor) LastWords(text string, n int) string {
-	text = r.Text(text)
-	return strings.TrimSpace(strings.ToValidUTF8(text[max(0, len(text)-n):], ""))
+// References returns the NAME of each ${NAME} in a text.
+func References(text string) (names []string) {
+	for _, match := range aReference.FindAllStringSubmatch(text, -1) {
+		names = append(names, match[1])
+	}
+	return names
 }

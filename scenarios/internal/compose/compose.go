@@ -14,6 +14,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
 	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
@@ -23,7 +24,7 @@ type reader struct {
 	path        string // absolute
 	environment types.Mapping
 	sources     sources
-	secrets     secrets
+	secrets     secrets.Set
 	gaps        gaps
 	budget      budget
 
@@ -67,7 +68,6 @@ func read(ctx context.Context, path string, profiles []string) (*topology.Topolo
 	r := &reader{
 		path:    path,
 		sources: sources{dir: filepath.Dir(path), declared: map[string][]declaration{}, extended: map[string][]declaration{}},
-		secrets: secrets{},
 		budget:  budget{documents: map[string]bool{}},
 		volumes: volumes{shared: map[string]wire.Volume{}, lent: map[string][]wire.VolumeMount{}},
 	}
@@ -80,7 +80,7 @@ func read(ctx context.Context, path string, profiles []string) (*topology.Topolo
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, r.redactor().Error(err)
 	}
 	r.noteUnset(unset)
 	return &topology.Topology{
@@ -88,7 +88,7 @@ func read(ctx context.Context, path string, profiles []string) (*topology.Topolo
 		Programs: programs,
 		Volumes:  r.volumes.all,
 		Secrets:  r.secrets,
-		Gaps:     r.gaps.list(),
+		Gaps:     secrets.Mask(r.redactor(), r.gaps.list()),
 	}, nil
 }
 

@@ -72,7 +72,7 @@ func (r *reader) explain(err error) error {
 		return errorAt(place, "an item of this list is written `NAME: value`; write NAME=value, or put it in quotes")
 	}
 	message = strings.ReplaceAll(constructing.ReplaceAllString(message, ""), " a array", " a list")
-	message = strings.ReplaceAll(r.secrets.hide(message), r.sources.dir+"/", "")
+	message = strings.ReplaceAll(message, r.sources.dir+"/", "")
 	message = words.OneLine(strings.Join(strings.Fields(message), " "))
 	return errorAt(place, "%s; correct it, and check the file with `docker compose config`", message)
 }
@@ -101,7 +101,7 @@ func (r *reader) explainVariable(err error, otherwise topology.Place) error {
 	if missing, ok := errors.AsType[*template.MissingRequiredError](err); ok {
 		var reason string
 		if missing.Reason != "" {
-			reason = " (" + words.OneLine(r.secrets.hide(missing.Reason)) + ")"
+			reason = " (" + words.OneLine(missing.Reason) + ")"
 		}
 		return errorAt(where(`\$\{`+regexp.QuoteMeta(missing.Variable)+`:?\?`),
 			"the variable %s is required, and has no value%s; set it in the environment or in .env", missing.Variable, reason)

@@ -72,7 +72,7 @@ func (g gap) String() string {
 }
 
 // show makes a value of the file fit for a message.
-func (r *reader) show(value string) string { return words.OneLine(r.secrets.hide(value)) }
+func (r *reader) show(value string) string { return words.OneLine(value) }
 
 // showPath is show for a path of the host, which is given from the file's folder if it lies there.
 func (r *reader) showPath(path string) string {

@@ -114,7 +114,7 @@ func (r *reader) topScope() scope {
 
 // substitute interpolates a text, and notes the secrets that it takes.
 func (r *reader) substitute(text string, lookup template.Mapping) (string, error) {
-	return template.Substitute(text, r.secrets.watch(lookup))
+	return template.Substitute(text, r.watch(lookup))
 }
 
 var remote = regexp.MustCompile(`^([a-zA-Z][\w+.-]*://|git@|github\.com/)`)

@@ -42,7 +42,7 @@ func (s service) mountPath(key, target string) (string, error) {
 }
 
 // nameFor suggests the name of a volume that is the service's own.
-func (s service) nameFor(target string) string { return s.Name + s.reader.secrets.hide(target) }
+func (s service) nameFor(target string) string { return s.Name + target }
 
 func (s service) addVolumesFrom(p *topology.Program) error {
 	const key = "volumes_from"

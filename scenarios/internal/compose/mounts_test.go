@@ -52,7 +52,7 @@ volumes: {data: , bare: , unused: }
 
 	It("are made of configs and secrets", func() {
 		GinkgoT().Setenv("RW_PHRASE", "open sesame")
-		key := write("key.pem", "")
+		key := write("key.pem", "of a file\n")
 		s := read(web("configs: [motd]", "secrets: [key, {source: phrase, target: word, mode: 0o400}]") + `
 configs: {motd: {content: hello}}
 secrets: {key: {file: key.pem}, phrase: {environment: RW_PHRASE}}`)
@@ -66,7 +66,7 @@ secrets: {key: {file: key.pem}, phrase: {environment: RW_PHRASE}}`)
 			{Name: "web-config-motd", Files: []wire.VolumeFile{{Name: "content", Data: []byte("hello"), Mode: 0o444}}},
 			{Name: "web-secret-phrase", Files: []wire.VolumeFile{{Name: "content", Data: []byte("open sesame"), Mode: 0o400}}},
 		}))
-		Expect(s.Secrets).To(Equal(map[string]string{"RW_PHRASE": "open sesame"}))
+		Expect(s.Secrets.All).To(ConsistOf(HaveField("Value", "of a file\n"), HaveField("Value", "open sesame")))
 	})
 
 	It("share an empty folder where the host has none, and make none there", func() {

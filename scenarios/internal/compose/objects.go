@@ -3,9 +3,7 @@ package compose
 import (
 	"cmp"
 	"io/fs"
-	"maps"
 	"path"
-	"slices"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
@@ -21,19 +19,6 @@ type object struct {
 	use      types.FileReferenceConfig
 	config   types.FileObjectConfig
 	declared bool
-}
-
-// noteObjectSecrets notes the secrets that configs and secrets take from variables.
-func (r *reader) noteObjectSecrets() {
-	for _, name := range slices.Sorted(maps.Keys(r.project.Secrets)) {
-		secret := r.project.Secrets[name]
-		r.secrets.add(cmp.Or(secret.Environment, name), secret.Content)
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.project.Configs)) {
-		if config := r.project.Configs[name]; config.Environment != "" {
-			r.secrets.note(config.Environment, config.Content)
-		}
-	}
 }
 
 func (s service) addObjects(p *topology.Program) error {

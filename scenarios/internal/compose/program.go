@@ -43,7 +43,6 @@ func (s service) program() (topology.Program, error) {
 		return p, s.errorAt("provider",
 			"%s is made by a provider, outside any trial; give it an image in its place, or a profile that leaves it out", s.Name)
 	}
-	// The process comes first: its variables may be secrets that a later message must hide.
 	for _, set := range []func(*topology.Program) error{
 		s.setProcess, s.setImage, s.setMounts, s.setNetwork, s.setProbes, s.setRestart, s.setHooks, s.setStop,
 	} {

@@ -175,8 +175,3 @@ func (s *sources) find(pattern *regexp.Regexp) (topology.Place, bool) {
 	}
 	return topology.Place{}, false
 }
-
-// spell reports whether a Compose file has the value in so many words.
-func (s *sources) spell(value string) bool {
-	return slices.ContainsFunc(s.files, func(f *source) bool { return strings.Contains(f.Text, value) })
-}

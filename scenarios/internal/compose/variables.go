@@ -18,6 +18,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
 	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
@@ -50,7 +51,7 @@ func (r *reader) readEnvironment() error {
 }
 
 func (r *reader) readVariables(path string) (*source, error) {
-	name := r.secrets.hide(r.sources.name(path))
+	name := r.sources.name(path)
 	text, err := yamlfile.Variables.Read(path, name)
 	if bytes.Count(text, []byte("\n")) > mostLines {
 		r.budget.refuse(topology.Place{File: name}, "%s may have at most %d lines; %s", yamlfile.Variables.Name, mostLines, yamlfile.Variables.Shorten)
@@ -71,7 +72,7 @@ func (r *reader) parseVariablesOver(variables map[string]string, file *source, l
 	if r.budget.checkReferences(file.at(1), file.Text); r.budget.err != nil {
 		return nil, r.budget.err
 	}
-	lookup = r.secrets.watch(lookup)
+	lookup = r.watch(lookup)
 	err := dotenv.ParseWithFormat(strings.NewReader(file.Text), "", variables, func(name string) (string, bool) {
 		value, found := lookup(name)
 		if r.budget.spend(file.at(0), 0, len(cmp.Or(value, variables[name]))); r.budget.err != nil {
@@ -82,9 +83,7 @@ func (r *reader) parseVariablesOver(variables map[string]string, file *source, l
 	if r.budget.err != nil {
 		return nil, r.budget.err
 	}
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		r.secrets.note(name, variables[name])
-	}
+	r.noteVariables(variables)
 	if err == nil {
 		return variables, nil
 	}
@@ -116,7 +115,7 @@ func (r *reader) parseRaw(text string, lookup dotenv.LookupFn) map[string]string
 		}
 		if isSet && name != "" && !strings.HasPrefix(name, "#") {
 			variables[name] = value
-			r.secrets.note(name, value)
+			r.secrets.Private(name, value)
 		}
 	}
 	return variables
@@ -160,13 +159,12 @@ func (s service) readEnvFile(file types.EnvFile, lookup dotenv.LookupFn) (map[st
 	return s.reader.parseVariables(read, lookup)
 }
 
-// resolve gives a name that has no value the caller's, or drops it. It notes the secrets among
-// the values that the Compose files do not themselves spell out.
+// resolve gives a name that has no value the caller's, or drops it. It notes the caller's.
 func (r *reader) resolve(variables types.MappingWithEquals) types.Mapping {
 	resolved := variables.Resolve(r.environment.Resolve).ToMapping()
 	for _, name := range slices.Sorted(maps.Keys(resolved)) {
-		if value := resolved[name]; value == r.environment[name] || !r.sources.spell(value) {
-			r.secrets.note(name, value)
+		if value := resolved[name]; value == r.environment[name] {
+			r.secrets.Private(name, value)
 		}
 	}
 	return resolved
@@ -202,7 +200,7 @@ func (r *reader) isWithinSecret(name string) bool {
 	assignment := regexp.MustCompile(`(?m)^[\s"'-]*(?:export\s+)?([\w.]+)\s*[=:]\s*["']?[^\s"'$].*\$` + name + `\b`)
 	for _, file := range slices.Concat(r.sources.files, r.sources.variables) {
 		for _, match := range assignment.FindAllStringSubmatch(file.Text, -1) {
-			if suggestsSecret(match[1]) {
+			if secrets.IsName(match[1]) {
 				return true
 			}
 		}

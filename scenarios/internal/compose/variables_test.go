@@ -26,16 +26,20 @@ var _ = Describe("variables", func() {
 		Expect(s.Programs[0].Env).To(Equal([]string{"B=dotenv", "C=own", `D="$raw"`, "E=dotenv", "RW_A=caller"}))
 	})
 
-	It("are secrets by their names, if they come from outside the file", func() {
+	It("are secrets by their names, or by coming from outside the file, unless they read as settings", func() {
 		GinkgoT().Setenv("RW_TOKEN", "from-caller")
 		GinkgoT().Setenv("RW_API_KEY", "passed-on")
 		GinkgoT().Setenv("RW_UNUSED_TOKEN", "never-read")
-		write(".env", "DB_PASS=from-dotenv\nKEYCLOAK_URL=http://auth\nVALKEY_ADDR=cache\nRW_PLAIN=renamed\nDB_URL=pg://u:in-url@db/x\n")
-		write("web.env", "DB_PASS=from-file\nDB_PASS_FILE=/run/p\nALLOW_EMPTY_PASSWORD=yes\n")
-		s := read(web("command: x $RW_TOKEN", "env_file: web.env", "environment: [RW_API_KEY, MY_SECRET=$RW_PLAIN, OWN_PASS=web]"))
-		Expect(s.Secrets).To(Equal(map[string]string{
+		write(".env", "DB_PASS=from-dotenv\nKEYCLOAK_URL=http://auth\nVALKEY_ADDR=cache\nRW_PLAIN=9fQ2xLm7\nDB_URL=pg://u:in-url@db/x\n")
+		write("web.env", "DB_PASS=from-file\nDB_PASS_FILE=/run/p\nALLOW_EMPTY_PASSWORD=yes\nMODE=production\n")
+		s := read(web("command: x $RW_TOKEN", "env_file: web.env", "environment: [RW_API_KEY]"))
+		found := map[string]string{}
+		for _, secret := range s.Secrets.All {
+			found[secret.Name] = secret.Value
+		}
+		Expect(found).To(Equal(map[string]string{
 			"RW_TOKEN": "from-caller", "RW_API_KEY": "passed-on", "DB_PASS": "from-dotenv", "DB_PASS_2": "from-file",
-			"MY_SECRET": "renamed", "DB_URL_PASSWORD": "in-url",
+			"RW_PLAIN": "9fQ2xLm7", "DB_URL_PASSWORD": "in-url",
 		}))
 	})
 

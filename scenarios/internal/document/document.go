@@ -11,6 +11,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/racewindow/racewindow/probes/wire/secrets"
 	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
 )
 
@@ -108,9 +109,11 @@ func (d *Document) withExcerpt(fault *yamlfile.Error) error {
 	if fault.Line == 0 {
 		return fault
 	}
-	line := []rune(strings.ReplaceAll(strings.Split(d.Text, "\n")[fault.Line-1], "\t", "→"))
+	written := strings.Split(d.Text, "\n")[fault.Line-1]
+	masked := secrets.Redactor{}.Text(written)
+	line := []rune(strings.ReplaceAll(masked, "\t", "→"))
 	excerpt := fmt.Sprintf("%4d | %s", fault.Line, string(line[:min(len(line), widest)]))
-	if fault.Column > 0 && fault.Column <= widest {
+	if fault.Column > 0 && fault.Column <= widest && masked == written {
 		excerpt += fmt.Sprintf("\n     | %*s", fault.Column, "^")
 	}
 	return fmt.Errorf("%w\n%s", fault, excerpt)

@@ -184,7 +184,7 @@ var _ = Describe("variables", func() {
 			"- {name: PW, valueFrom: {secretKeyRef: {name: db, key: password}}}",
 			"- {name: NO, valueFrom: {configMapKeyRef: {name: settings, key: blob, optional: true}}}") + stores)
 		Expect(s.Programs[0].Env).To(Equal([]string{"C_MODE=faster", "C_app.conf={{ .Port }}", "EMPTY=", "PW=hunter2"}))
-		Expect(s.Secrets).To(Equal(map[string]string{"db/password": "hunter2", "db/user": "../admin"}))
+		Expect(s.Secrets.All).To(ConsistOf(HaveField("Value", "hunter2"), HaveField("Value", "../admin")))
 		Expect(s.Gaps).To(BeEmpty())
 	})
 

@@ -2,7 +2,9 @@ package pod
 
 import (
 	"encoding/base64"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/racewindow/racewindow/scenarios/internal/yamlfile"
@@ -75,14 +77,8 @@ func (p *pod) readStore(kind storeKind, o object) *store {
 	}
 	readKeys(s.data, o.get("data"), decoded)
 	readKeys(s.data, o.get("stringData"), value.content)
-	for key, text := range s.data {
-		if text == "" {
-			continue
-		}
-		if p.result.Secrets == nil {
-			p.result.Secrets = map[string]string{}
-		}
-		p.result.Secrets[o.name+"/"+key] = text
+	for _, key := range slices.Sorted(maps.Keys(s.data)) {
+		p.result.Secrets.Add(o.name+"/"+key, s.data[key])
 	}
 	return s
 }

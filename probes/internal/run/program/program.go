@@ -22,7 +22,6 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/evidence"
-	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
 
 // Setting is what the programs of one trial share. It does not change once a
@@ -32,9 +31,8 @@ type Setting struct {
 	Sandbox  *isolate.Sandbox
 	Observer *observe.Observer
 	Helpers  *helper.Group
-	Base     string       // where relative paths start
-	CPUs     *unix.CPUSet // the cores to run on; nil for all
-	Secrets  secrets.Redactor
+	Base     string                  // where relative paths start
+	CPUs     *unix.CPUSet            // the cores to run on; nil for all
 	Abort    context.CancelCauseFunc // ends the trial
 	Files    trace.Files             // nil unless the plan has some
 
@@ -93,7 +91,8 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 		Activity: wanted.Activity,
 		StopFile: p.stopFile.asked,
 		Dir:      p.setting.Sandbox.Dir,
-		Secrets:  p.setting.Secrets,
+		Secrets:  p.setting.Sandbox.Redactor,
+		Naming:   p.setting.Plan.Naming,
 		Forks:    wanted.Forks,
 	}
 	if wanted.Changes {

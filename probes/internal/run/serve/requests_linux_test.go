@@ -30,7 +30,7 @@ var _ = Describe("The probe", func() {
 	})
 
 	It("refuses a failed build with its output, less the secrets", bounded, func(ctx SpecContext) {
-		build := wire.Build{Key: "target.build", Script: "echo hunter2; exit 4", Shell: shell, Secrets: map[string]string{"TOKEN": "hunter2"}}
+		build := wire.Build{Key: "target.build", Script: "echo hunter2; exit 4", Shell: shell}
 		Expect(refusal(probe.Build(ctx, build))).To(Equal(&wire.Refusal{
 			Key: "target.build", Message: "the script failed with exit status 4:\n${TOKEN}",
 		}))

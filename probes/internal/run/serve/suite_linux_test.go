@@ -62,6 +62,7 @@ var _ = BeforeEach(func(ctx SpecContext) {
 	DeferCleanup(func() error { return errors.Join(stdin.Close(), cmd.Wait()) })
 
 	workspace := wire.Workspace{Dir: shell.Cwd}
+	workspace.Secrets.Add("TOKEN", "hunter2")
 	for _, folder := range []string{"/usr", "/etc", "/bin", "/lib", "/lib64"} {
 		if paths.Exists(folder) {
 			workspace.Mounts = append(workspace.Mounts, wire.Mount{Source: folder, Path: folder})

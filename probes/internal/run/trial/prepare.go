@@ -82,11 +82,11 @@ func (t *trial) takeStock(ctx context.Context) (err error) {
 	}
 	if t.Plan.Files == nil {
 		if len(t.Plan.Documents) > 0 {
-			t.files = files.OfDocuments(t.Plan.Documents, t.Base, t.Secrets)
+			t.files = files.OfDocuments(t.Plan.Documents, t.Base, t.Sandbox.Redactor)
 		}
 		return nil
 	}
-	if t.files, err = files.New(*t.Plan.Files, t.Base, t.Secrets); err != nil {
+	if t.files, err = files.New(*t.Plan.Files, t.Base, t.Sandbox.Redactor); err != nil {
 		return err
 	}
 	var readOnly []string

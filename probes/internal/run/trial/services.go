@@ -12,7 +12,6 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/evidence"
-	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
 
 const serviceTimeout = 30 * time.Second
@@ -29,9 +28,8 @@ type service struct {
 // lasts, wherever it is.
 func BuildServices(ctx context.Context, workspace *isolate.Workspace, plan wire.Plan) error {
 	options := isolate.Options{Network: plan.Network, KeepFiles: true, KeepRoot: true}
-	redactor := secrets.New(plan.Secrets)
-	err := workspace.Within(options, func(sandbox *isolate.Sandbox) error {
-		helpers := helper.NewGroup(sandbox, plan.Shell, redactor)
+	return workspace.Within(options, func(sandbox *isolate.Sandbox) error {
+		helpers := helper.NewGroup(sandbox, plan.Shell)
 		defer helpers.End()
 		for _, spec := range plan.Services {
 			if spec.Build == "" {
@@ -47,7 +45,6 @@ func BuildServices(ctx context.Context, workspace *isolate.Workspace, plan wire.
 		}
 		return nil
 	})
-	return redacted(err, redactor)
 }
 
 // asService gives a command the environment and the user of a service.

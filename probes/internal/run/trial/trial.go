@@ -27,7 +27,6 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/watch/capture"
 	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 	"github.com/racewindow/racewindow/probes/wire"
-	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
 
 const buildTimeout = time.Hour
@@ -49,15 +48,13 @@ type trial struct {
 // Build runs a script whose changes to the target's folder last.
 func Build(ctx context.Context, workspace *isolate.Workspace, build wire.Build) error {
 	options := isolate.Options{Network: true, KeepFiles: true}
-	redactor := secrets.New(build.Secrets)
-	err := workspace.Within(options, func(sandbox *isolate.Sandbox) error {
-		helpers := helper.NewGroup(sandbox, build.Shell, redactor)
+	return workspace.Within(options, func(sandbox *isolate.Sandbox) error {
+		helpers := helper.NewGroup(sandbox, build.Shell)
 		defer helpers.End()
 		command := helpers.In(build.RootFS, helper.Script(build.Key, build.Script))
 		command.Shell = new(sandbox.WithHome(build.Shell))
 		return helpers.Run(ctx, command, buildTimeout)
 	})
-	return redacted(err, redactor)
 }
 
 // Rehearse does all of a plan that comes before the launch, and looks for the
@@ -92,7 +89,7 @@ func Run(
 			return err
 		}
 		t.recordServices(ctx, &result.Trial)
-		redact.Trial(t.Secrets, &result.Trial)
+		redact.Trial(t.Sandbox.Redactor, &result.Trial)
 		return nil
 	})
 	if err != nil {
@@ -112,11 +109,10 @@ func prepared(
 	}
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
-	redactor := secrets.New(plan.Secrets)
 	base := cmp.Or(workspace.Dir, plan.Shell.Cwd)
 	options := isolate.Options{Network: plan.Network, MovableFolders: plan.MovableFolders}
-	err := workspace.Within(options, func(sandbox *isolate.Sandbox) error {
-		observer, err := observe.New(queue, base, fromOutside(sandbox, plan), redactor)
+	return workspace.Within(options, func(sandbox *isolate.Sandbox) error {
+		observer, err := observe.New(queue, base, fromOutside(sandbox, plan), sandbox.Redactor)
 		if err != nil {
 			return err
 		}
@@ -125,9 +121,8 @@ func prepared(
 			Plan:     plan,
 			Sandbox:  sandbox,
 			Observer: observer,
-			Helpers:  helper.NewGroup(sandbox, plan.Shell, redactor),
+			Helpers:  helper.NewGroup(sandbox, plan.Shell),
 			Base:     base,
-			Secrets:  redactor,
 			Abort:    abort,
 		}}
 		defer t.Helpers.End()
@@ -138,14 +133,4 @@ func prepared(
 		}
 		return body(ctx, t)
 	})
-	return redacted(err, redactor)
-}
-
-// redacted takes the secrets out of a refusal, which may quote a command's output.
-func redacted(err error, redactor secrets.Redactor) error {
-	var refusal *wire.Refusal
-	if errors.As(err, &refusal) {
-		refusal.Message = redactor.Text(refusal.Message)
-	}
-	return err
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/sandbox/spawn"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
-	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
 
 // Group is the helpers of one trial. It belongs to the sandbox's first thread, but that any thread
@@ -27,7 +26,6 @@ import (
 type Group struct {
 	sandbox *isolate.Sandbox
 	shell   wire.Shell
-	secrets secrets.Redactor
 
 	init     *spawn.Process // heads the PID namespace that the helpers share; nil until needed
 	spinners []*spawn.Process
@@ -37,8 +35,8 @@ type Group struct {
 }
 
 // NewGroup returns a group whose commands all start in one folder and environment.
-func NewGroup(sandbox *isolate.Sandbox, shell wire.Shell, redactor secrets.Redactor) *Group {
-	return &Group{sandbox: sandbox, shell: sandbox.WithHome(shell), secrets: redactor}
+func NewGroup(sandbox *isolate.Sandbox, shell wire.Shell) *Group {
+	return &Group{sandbox: sandbox, shell: sandbox.WithHome(shell)}
 }
 
 // Command is a helper to start.

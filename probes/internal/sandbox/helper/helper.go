@@ -40,7 +40,7 @@ type Helper struct {
 
 // watch takes over a process and the pipe that it writes to.
 func (g *Group) watch(key string, process *spawn.Process, pipe *os.File) *Helper {
-	h := &Helper{key: key, process: process, procs: g.sandbox.Proc, secrets: g.secrets, pipe: pipe, ended: latch.New()}
+	h := &Helper{key: key, process: process, procs: g.sandbox.Proc, secrets: g.sandbox.Redactor, pipe: pipe, ended: latch.New()}
 	go h.collect()
 	go func() {
 		h.status = process.Wait()

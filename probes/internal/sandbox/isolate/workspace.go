@@ -19,6 +19,7 @@ import (
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/environ"
 	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
 
 // Scratch is the probe's private tmpfs. It covers a folder that every system
@@ -39,9 +40,10 @@ const (
 // Workspace holds what every trial is made from. It is safe for concurrent use.
 type Workspace struct {
 	wire.Workspace
-	Proc   proc.FS  // the probe's own
-	Inodes []uint64 // of each mount's source
-	Null   int      // an open /dev/null
+	Proc     proc.FS  // the probe's own
+	Inodes   []uint64 // of each mount's source
+	Null     int      // an open /dev/null
+	Redactor secrets.Redactor
 
 	listed        func() listing // once all is built, and from a working folder of Scratch
 	user          User
@@ -56,6 +58,7 @@ type Workspace struct {
 // Open prepares the probe's mount namespace. It must be called once.
 func Open(spec wire.Workspace) (*Workspace, error) {
 	w := &Workspace{Workspace: spec, spare: make(chan firstThread, 1), userNamespace: inUserNamespace(), limits: limitsFor(spec.Limits)}
+	w.Redactor = spec.Secrets.Redactor()
 	w.listed = sync.OnceValue(listFiles)
 	w.settings = sync.OnceValues(openSettings)
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {

@@ -1,5 +1,5 @@
-// Package redact takes the caller's secrets out of what a trial recorded,
-// before any of it leaves the probe.
+// Package redact shortens what the programs of a trial said, and takes the secrets out first. All
+// other text is masked as it is stored.
 package redact
 
 import (
@@ -22,41 +22,17 @@ func Name(r secrets.Redactor, name string) string {
 	return r.Text(name)
 }
 
-// Trial redacts, in place, all text that came from a program.
+// Trial shortens, in place, the lines and commands of its programs.
 func Trial(all secrets.Redactor, t *probes.Trial) { redactor{all}.trial(t) }
 
 type redactor struct{ secrets.Redactor }
 
 func (r redactor) trial(t *probes.Trial) {
-	r.whole(&t.Problem)
 	for i := range t.Events {
-		r.whole(&t.Events[i].Stream)
 		r.shortened(&t.Events[i].Text)
 	}
 	for _, helper := range t.Helpers {
 		r.lines(helper.Output)
-	}
-	streams := map[string]probes.Stream{}
-	for name, stream := range t.Streams {
-		streams[r.Text(name)] = stream
-	}
-	t.Streams = streams
-	for _, texts := range []map[probes.Name]string{t.Blind, t.Stale} {
-		for name, text := range texts {
-			texts[name] = r.Text(text)
-		}
-	}
-	for _, files := range t.Leftovers {
-		for i := range files {
-			r.whole(&files[i])
-		}
-	}
-	if t.Check != nil {
-		r.whole(&t.Check.Stderr)
-		r.whole(&t.Check.Problem)
-	}
-	for i := range t.Uses {
-		r.whole(&t.Uses[i].Socket)
 	}
 	r.survival(t)
 	for _, p := range t.Programs {
@@ -83,19 +59,12 @@ func (r redactor) life(l *probes.Life) {
 		r.process(&l.Casualties[i].Process)
 	}
 	r.hang(l.Hang)
-	if l.Recovery != nil {
-		r.whole(&l.Recovery.Problem)
-		r.whole(&l.Recovery.Leftover)
-	}
 	if hit := l.Trace.Hit; hit != nil {
 		r.shortened(&hit.Last)
 		r.shortened(&hit.Next)
 	}
 	if activity := l.Trace.Activity; activity != nil {
 		r.processes(activity.AtSignal)
-		for i := range activity.Touches {
-			r.whole(&activity.Touches[i].Path)
-		}
 	}
 }
 
@@ -112,8 +81,6 @@ func (r redactor) hang(hang *probes.Hang) {
 
 func (r redactor) survival(t *probes.Trial) {
 	if t.Work != nil {
-		r.whole(&t.Work.Accepted.Problem)
-		r.whole(&t.Work.Kept.Problem)
 		for _, item := range t.Work.Items {
 			for i := range item.History {
 				r.shortened(&item.History[i].Text)
@@ -123,10 +90,7 @@ func (r redactor) survival(t *probes.Trial) {
 	if t.Files == nil {
 		return
 	}
-	for i := range t.Files.Changed {
-		file := &t.Files.Changed[i]
-		r.whole(&file.Path)
-		r.whole(&file.Problem)
+	for _, file := range t.Files.Changed {
 		if file.Change != nil {
 			r.shortened(&file.Change.Call)
 		}
@@ -155,15 +119,12 @@ func (r redactor) process(p *probes.Process) {
 	if p != nil {
 		p.Name = Name(r.Redactor, p.Name)
 		r.shortened(&p.Command)
-		r.whole(&p.Cwd)
 	}
 }
 
-func (r redactor) whole(text *string) { *text = r.Text(*text) }
-
 // shortened redacts first and cuts afterwards, so that no half of a secret stays.
 func (r redactor) shortened(text *string) {
-	r.whole(text)
+	*text = r.Text(*text)
 	if len(*text) > longestText {
 		*text = strings.ToValidUTF8((*text)[:longestText], "\uFFFD") + "…"
 	}

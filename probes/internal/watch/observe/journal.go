@@ -85,14 +85,17 @@ func (j *journal) shorten(line []byte) string {
 	if len(line) <= maxText {
 		return string(line)
 	}
-	return j.secrets.Head(string(line[:maxText]))
+	return j.secrets.OnlyKnown().Head(string(line[:maxText]))
 }
 
-// idOf returns what a pattern has captured in a text, as it is stored. Long ids that differ
-// only towards their end stay apart.
+// idOf returns what a pattern has captured in a text, as it is stored. Ids stay apart that
+// differ only towards their end, or within a secret.
 func (j *journal) idOf(captured, text string) string {
 	const longest = 200
-	id := j.secrets.Part(captured, text)
+	id, isAmbiguous := j.secrets.Part(captured, text)
+	if isAmbiguous {
+		id = fmt.Sprintf("%s…%08x", id, crc32.ChecksumIEEE([]byte(captured)))
+	}
 	if len(id) <= longest {
 		return id
 	}

@@ -96,7 +96,7 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 	}
 	stored := j.scenarioToStore()
 	j.recording = newRecording(j.Out, j.manifest, stored, j.secrets, undisturbed, j.storeSuite)
-	return store.CheckStorable(stored)
+	return store.CheckStorable(*j.secrets.Scenario(&stored))
 }
 
 // scenarioToStore has its defaults, so that a later version's cannot change its meaning.

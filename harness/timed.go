@@ -75,6 +75,9 @@ func (j *job) futile() string {
 		if neverReady && !launchIsJudged {
 			return "the target never got ready"
 		}
+		if seen.CutShort >= futileLaunches && 2*seen.CutShort > seen.Trials {
+			return "the target kept going over a limit of the trial"
+		}
 		alwaysKilled := seen.Trials >= futileKills && seen.Killed == seen.Trials
 		if alwaysKilled && !wantsRate && !s.Model.MayBeKilled && s.Template.Grace() >= longGrace {
 			return "the target had to be killed every time; give -n to run more"

@@ -47,6 +47,8 @@ type End struct {
 	// Hang is where it stood then, unless the scenario allows a KILL.
 	Hang *Hang `json:"hang,omitempty"`
 
+	OverLimit *OverLimit `json:"over_memory_limit,omitempty"`
+
 	// Only the first few orphans are listed, and all are counted.
 	Orphans     []Process `json:"orphans,omitempty"`
 	OrphanCount int       `json:"orphan_count,omitempty"`

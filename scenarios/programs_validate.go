@@ -42,7 +42,7 @@ func (c *checker) several() {
 	t := c.Target
 	isOwn := len(t.Command) > 0 || t.Image+t.Dockerfile+t.Cwd+t.User != "" || t.TTY || t.Finishes != nil
 	c.refuse(isOwn, "target", "give target, or programs or from, not both; beside those it takes only "+
-		"dir, shared, build, setup, mounts and env")
+		"dir, shared, build, setup, mounts, env and memory")
 	c.refuse(t.Network, "target.network", noNetwork)
 	c.refuse(len(c.Programs) > maxPrograms, "programs", fmt.Sprintf("may have at most %d", maxPrograms))
 	for i, p := range c.Programs {

@@ -51,6 +51,7 @@ type Target struct {
 	User       string            `json:"user,omitempty" jsonschema_description:"USER[:GROUP], by name or id. Needs the docker runtime."`
 	Network    bool              `json:"network,omitempty" jsonschema_description:"Give the target more than loopback."`
 	TTY        bool              `json:"tty,omitempty" jsonschema_description:"Give the target a terminal, so that it does not buffer its output."`
+	Memory     Size              `json:"memory,omitempty" jsonschema_description:"How much each program may use before racewindow kills it, as in 8GiB. Default: 4GiB."`
 	Finishes   *bool             `json:"finishes,omitempty" jsonschema_description:"It ends by itself, so it is stopped anywhere from exec to its exit. Found out if unset."`
 }
 

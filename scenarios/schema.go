@@ -47,6 +47,8 @@ func Schema() ([]byte, error) {
 			return &jsonschema.Schema{Type: "string", Pattern: `^\s*[0-9_.]+\s*/\s*(s|sec|m|min)\s*$`}
 		case reflect.TypeFor[[]int]():
 			return oneOrList(of("integer"))
+		case reflect.TypeFor[Size]():
+			return &jsonschema.Schema{Type: "string", Pattern: `^\s*[0-9.]+\s*[kKmMgGtT]i?[bB]?\s*$`}
 		case reflect.TypeFor[Duration]():
 			return timed(duration)
 		case reflect.TypeFor[Range]():

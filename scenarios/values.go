@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/docker/go-units"
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
@@ -37,6 +38,26 @@ func (d *Duration) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is not between 0s and %v", text, longestDuration)
 	}
 	*d = Duration(parsed)
+	return nil
+}
+
+// Size is an amount of memory, written with its unit: 512MiB, 8g. Each unit is 1,024 of the one below.
+type Size probes.Bytes
+
+// MarshalText writes the size with its unit.
+func (s Size) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%dMiB", s/units.MiB), nil }
+
+// UnmarshalText refuses a size so small that its unit must have been forgotten.
+func (s *Size) UnmarshalText(text []byte) error {
+	compact := strings.Join(strings.Fields(string(text)), "")
+	if strings.HasSuffix(compact, "i") { // as Kubernetes writes it
+		compact += "B"
+	}
+	bytes, err := units.RAMInBytes(compact)
+	if err != nil || bytes < units.MiB {
+		return fmt.Errorf("%q is not an amount of memory; write a number and a unit, such as 512MiB or 8GiB", text)
+	}
+	*s = Size(bytes)
 	return nil
 }
 

@@ -30,6 +30,7 @@ type Endings struct {
 	Killed     int
 	Outlived   int // by an orphan
 	Stuck      int // in their second life
+	CutShort   int // for what they took of the machine
 }
 
 // NewLive begins to follow a side.
@@ -50,6 +51,9 @@ func (l *Live) Add(t *probes.Trial) (verdict scenarios.Verdict, first []Way) {
 	}
 	if findLife(t, func(l Life) bool { return len(l.Orphans) > 0 }) != nil {
 		l.endings.Outlived++
+	}
+	if t.CutShort {
+		l.endings.CutShort++
 	}
 	if judge.WasStuck(t) {
 		l.endings.Stuck++

@@ -27,6 +27,7 @@ type Measures struct {
 	slowedToDeath  int
 	loadEndedEarly int
 	helperFailures map[string]int
+	spared         map[string]probes.OverLimit // by program
 }
 
 func (s *Side) measure(t Judged) {
@@ -56,6 +57,11 @@ func (s *Side) measure(t Judged) {
 	}
 	for _, p := range t.Programs {
 		s.Endings[EndingOf(t.Trial, p.Name)]++
+		for _, life := range p.Lives {
+			if over := life.OverLimit; over != nil && over.Spared != "" {
+				s.spared[p.Name] = *over
+			}
+		}
 	}
 	s.addClients(t.Trial)
 	s.addHelpers(t.Trial)

@@ -29,6 +29,10 @@ func (s *Side) listScope() {
 		s.note(gap.Terminal, "on a terminal the target's exit sends HUP to its process group, "+
 			"so a child that would be an orphan without one is not seen")
 	}
+	for _, name := range slices.Sorted(maps.Keys(s.spared)) {
+		s.note(gap.NotHonoured, "%s went over its memory limit of %v, and was not killed: %s would have sized itself "+
+			"by that limit, which it cannot see in a trial", name, s.spared[name].Limit, s.spared[name].Spared)
+	}
 	s.listUnjudgedLosses()
 	s.listSurvivalScope()
 	if s.loadEndedEarly > 0 {

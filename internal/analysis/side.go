@@ -80,7 +80,7 @@ func newSide(run *store.Run, spec store.Side, outline *topology.Outline) *Side {
 			Rules:      make([]RuleResult, len(model.Rules)),
 			Details:    map[scenarios.Rule][]string{},
 		},
-		Measures: Measures{helperFailures: map[string]int{}, pollGaps: map[int]int{}},
+		Measures: Measures{spared: map[string]probes.OverLimit{}, helperFailures: map[string]int{}, pollGaps: map[int]int{}},
 		Sources:  map[string]Source{},
 		survey:   judge.NewSurvey(model),
 		tested:   map[ruleSet]int{},

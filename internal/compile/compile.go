@@ -97,6 +97,7 @@ func (s source) template(whole *topology.Topology, outline *topology.Outline) pl
 	base := wire.Plan{
 		Network:     s.Target.Network,
 		Pod:         whole.Origin == topology.Kubernetes,
+		Memory:      probes.Bytes(s.Target.Memory),
 		Setup:       s.Target.Setup,
 		Clients:     s.clients(),
 		Drain:       s.drain(),

@@ -213,7 +213,7 @@ func (l Life) waited() string { return words.Duration(l.Recovery.Decided - l.Lau
 
 func (l Life) howItQuit(ready bool) string {
 	model := l.history.Model
-	text := fmt.Sprintf(" ended with %v after %s", l.Exit, l.waited())
+	text := fmt.Sprintf(" ended with %s after %s", l.HowItEnded(), l.waited())
 	switch {
 	case !ready:
 		return text + ", before it was ready"

@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"net/netip"
 	"time"
+
+	"github.com/racewindow/racewindow/probes"
 )
 
 // This file has what a container has besides its command: ports, volumes, probes and hooks.
@@ -30,6 +32,7 @@ type VolumeMount struct {
 	ReadOnly bool   `json:",omitempty"`
 	// Temporary has it emptied between two lives, as a container's tmpfs is.
 	Temporary bool `json:",omitempty"`
+	NoExec    bool `json:",omitempty"`
 }
 
 // Volume is a folder that is new in each trial, and that all who mount it share.
@@ -39,6 +42,8 @@ type Volume struct {
 	// Docker's do. Else it begins with only Files, and anyone may write to it.
 	Seeded bool         `json:",omitempty"`
 	Files  []VolumeFile `json:",omitempty"`
+	// Size, if not 0, is the most that it holds.
+	Size probes.Bytes `json:",omitempty"`
 }
 
 // VolumeFile is one that a volume begins with.

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -28,6 +29,8 @@ type Plan struct {
 	Shell          Shell        // for services, scripts and client commands
 	Interception   Interception `json:",omitzero"`
 
+	// Memory, if not 0, is how much each program may use in place of [DefaultMemory]; the helpers share as much.
+	Memory probes.Bytes `json:",omitempty"`
 	// Naming, if set, has calls named as they were when a case of format 1 was saved: with just
 	// these values replaced, each by its reference.
 	Naming map[string]string `json:",omitzero"`
@@ -107,7 +110,8 @@ type Program struct {
 	User     string        `json:",omitempty"` // as that of a [Workspace]
 	Groups   []string      `json:",omitempty"`
 	// SharesFiles is set if another program can see some of its files.
-	SharesFiles bool `json:",omitempty"`
+	SharesFiles  bool         `json:",omitempty"`
+	Restrictions Restrictions `json:",omitzero"`
 
 	Setup string `json:",omitempty"`
 	// The rest is as in a scenario's topology.
@@ -186,3 +190,6 @@ func (p Plan) RunsHelpers() bool {
 	runsCommand := func(c Client) bool { return c.Calls == nil }
 	return len(p.Services) > 0 || slices.ContainsFunc(p.Clients, runsCommand)
 }
+
+// MemoryLimit returns [Plan.Memory], or its default.
+func (p Plan) MemoryLimit() probes.Bytes { return cmp.Or(p.Memory, DefaultMemory) }

@@ -3,6 +3,7 @@ package wire
 import (
 	"path"
 
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
@@ -15,12 +16,17 @@ type RootFS struct {
 	Dir   bool   `json:",omitempty"` // the workspace's Dir appears in it
 	// Mounts are volumes, or parts of the workspace's Dir by their paths from its top.
 	Mounts []VolumeMount `json:",omitempty"`
-	Hosts  string        `json:",omitempty"` // further lines for its /etc/hosts
+	Hosts  string        `json:",omitempty"` // further lines for its /etc/hosts; one for helpers also has the workspace's
 	// OwnMemory gives it a /dev/shm of its own.
 	OwnMemory bool `json:",omitempty"`
 	// Ephemeral has each launch find it as the first did, but for its mounts: the kubelet
 	// makes a new container each time.
 	Ephemeral bool `json:",omitempty"`
+	// ReadOnly has it so from the first launch on, but for its mounts and ImageVolumes.
+	ReadOnly     bool     `json:",omitempty"`
+	ImageVolumes []string `json:",omitempty"`
+	// Memory, if not 0, is the limit that it shows in /sys/fs/cgroup.
+	Memory probes.Bytes `json:",omitempty"`
 	// ForHelpers has the files of the programs appear in it.
 	ForHelpers bool `json:",omitempty"`
 	// Shell is then theirs.

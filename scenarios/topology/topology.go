@@ -82,6 +82,10 @@ type Program struct {
 	User       string   // USER[:GROUP]; empty for the image's, and ":GROUP" keeps only its user
 	Groups     []string // further ones, by name or id
 	TTY        bool
+	// ReadOnly is set if it can write only to its mounts, and to ImageVolumes once its image is known.
+	ReadOnly     bool
+	ImageVolumes []string
+	Restrictions wire.Restrictions
 	// Init is set if it is not PID 1, but the child of an init that ends when it does.
 	Init bool
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/containerd/errdefs"
@@ -22,6 +23,7 @@ type Image struct {
 
 	Entrypoint  int      // how many words of Command are that
 	HealthCheck []string // its command
+	Volumes     []string
 }
 
 // Image finds an image, and pulls it if the engine lacks it.
@@ -54,6 +56,7 @@ func (e *Engine) inspect(ctx context.Context, name string) (*Image, error) {
 			image.HealthCheck = slices.Concat(shell[check.Test[0]], check.Test[1:])
 		}
 		image.Env = c.Env
+		image.Volumes = slices.Sorted(maps.Keys(c.Volumes))
 		image.User = c.User
 		image.Workdir = c.WorkingDir
 		if c.StopSignal != "" {

@@ -30,6 +30,7 @@ type Layout struct {
 // and whose mounts of the host are paths from the top of the trial's files.
 func Of(whole *topology.Topology, stopper string) Layout {
 	var l Layout
+	lines := map[string]string{}
 	// A pod's containers are written for one loopback, whoever stops them.
 	ownAddresses := stopper == string(topology.Compose) && whole.Origin != topology.Kubernetes
 	for _, p := range whole.Programs {
@@ -51,11 +52,13 @@ func Of(whole *topology.Topology, stopper string) Layout {
 			Restarts:    p.Restarts,
 			Probes:      p.Probes,
 			PostStart:   p.PostStart,
+
+			Restrictions: p.Restrictions,
 		}
 		if ownAddresses {
 			placed.Address = addressOf(whole, cmp.Or(p.NetworkOf, p.Name))
 		}
-		l.name(placed, p, whole.Origin)
+		lines[p.Name] = giveNames(placed, p, whole.Origin)
 		if p.HasOwnRoot() {
 			placed.RootFS = p.Name
 			rootfs := rootfsOf(p)
@@ -64,7 +67,22 @@ func Of(whole *topology.Topology, stopper string) Layout {
 		}
 		l.Programs = append(l.Programs, *placed)
 	}
+	l.Hosts = hostsOf(whole, lines, nil)
+	for i, rootfs := range l.Roots {
+		l.Roots[i].Hosts += hostsOf(whole, lines, whole.Program(rootfs.Name).Restrictions.Apart)
+	}
 	return l
+}
+
+// hostsOf joins the lines of /etc/hosts that the programs have, but for those of some.
+func hostsOf(whole *topology.Topology, lines map[string]string, unseen []string) string {
+	var all []string
+	for _, name := range whole.Names() {
+		if !slices.Contains(unseen, name) && !slices.Contains(all, lines[name]) {
+			all = append(all, lines[name])
+		}
+	}
+	return strings.Join(all, "")
 }
 
 func addressOf(whole *topology.Topology, name string) netip.Addr {
@@ -75,7 +93,8 @@ func addressOf(whole *topology.Topology, name string) netip.Addr {
 	return address
 }
 
-func (l *Layout) name(placed *wire.Program, p topology.Program, origin topology.Origin) {
+// giveNames returns the line of /etc/hosts by which the others find it.
+func giveNames(placed *wire.Program, p topology.Program, origin topology.Origin) string {
 	names := slices.Concat([]string{p.Name, placed.Hostname}, p.Aliases)
 	address := "127.0.0.1"
 	if origin == topology.Kubernetes { // a container's name is no host's, and the full name comes first
@@ -84,13 +103,12 @@ func (l *Layout) name(placed *wire.Program, p topology.Program, origin topology.
 		address = placed.Address.String()
 	}
 	placed.Names = slices.Compact(names)
-	if line := address + " " + strings.Join(placed.Names, " ") + "\n"; !strings.Contains("\n"+l.Hosts, "\n"+line) {
-		l.Hosts += line
-	}
+	return address + " " + strings.Join(placed.Names, " ") + "\n"
 }
 
 func rootfsOf(p topology.Program) wire.RootFS {
 	rootfs := wire.RootFS{Name: p.Name, Image: Word(p.ImageID), Dir: p.Dir != "", Mounts: p.Mounts}
+	rootfs.ReadOnly, rootfs.ImageVolumes, rootfs.Memory = p.ReadOnly, p.ImageVolumes, p.Restrictions.Memory
 	for _, host := range p.Hosts {
 		rootfs.Hosts += fmt.Sprintln(host.Address, host.Name)
 	}

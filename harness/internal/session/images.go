@@ -164,7 +164,7 @@ func hostnameOf(p *topology.Program) string { return "HOSTNAME=" + cmp.Or(p.Host
 
 // fillFromImage gives a program what it leaves to its image, as Docker does.
 func fillFromImage(p *topology.Program, image *engine.Image, origin topology.Origin) error {
-	p.ImageID = image.ID
+	p.ImageID, p.ImageVolumes = image.ID, image.Volumes
 	if len(p.Entrypoint)+len(p.Command) == 0 {
 		p.Command = image.Command[image.Entrypoint:]
 	}

@@ -69,7 +69,9 @@ func (r *runner) result(ctx context.Context, planned plan.Trial) (*wire.Result, 
 		}
 		result.Bodies = nil
 		trial := r.label(&result.Trial, planned)
-		switch {
+		switch isBeforeTrials := trial.Purpose == probes.Watched || trial.Purpose == probes.Undisturbed; {
+		case trial.CutShort && isBeforeTrials: // with no stop, so every trial would go the same way
+			return nil, &wire.Refusal{Key: "target", Message: trial.Problem}
 		case result.Disturbed:
 			disturbances++
 		case result.Interrupted:

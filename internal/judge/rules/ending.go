@@ -140,6 +140,9 @@ func exitOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 	})
 	hasChaos := l.IsFirst() && len(s.Chaos.Kill.List())+len(s.Chaos.Freeze.List()) > 0
 	switch {
+	case l.RanOutOfMemory() && !isListed:
+		reason := fmt.Sprintf("%s went over its memory limit of %v during the stop, and so was killed", l.Title(), l.OverLimit.Limit)
+		return judge.Broken.Because(reason + l.LastWordsOfStop()).About("out of memory")
 	case l.StoppedByKill() && (isListed || !isAsked):
 		return underKill
 	case (isListed || !isAsked && l.EndedWell()) && len(failed) > 0 && len(l.Crashes()) == 0 && !hasChaos:

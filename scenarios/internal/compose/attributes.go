@@ -22,6 +22,8 @@ var (
 		healthcheck.retries healthcheck.start_period stop_signal stop_grace_period
 		post_start.*.command post_start.*.user post_start.*.working_dir post_start.*.environment
 		pre_stop.*.command pre_stop.*.user pre_stop.*.working_dir pre_stop.*.environment
+		read_only cap_add cap_drop security_opt ulimits mem_limit memswap_limit pids_limit
+		deploy.resources.limits.memory deploy.resources.limits.pids volumes.*.tmpfs.size
 		tmpfs volumes_from volumes.*.type volumes.*.source volumes.*.target volumes.*.read_only
 		volumes.*.volume.nocopy volumes.*.volume.subpath volumes.*.bind.create_host_path volumes.*.image
 		configs.*.source configs.*.target configs.*.mode secrets.*.source secrets.*.target secrets.*.mode`)
@@ -31,13 +33,14 @@ var (
 		labels label_file annotations logging attach develop expose pull_policy pull_refresh_after
 		build.labels build.tags build.cache_from build.cache_to build.provenance build.sbom
 		deploy.labels deploy.mode deploy.placement deploy.update_config deploy.rollback_config
+		mem_reservation deploy.resources.reservations.memory
 		depends_on.*.restart healthcheck.start_interval networks.*.priority networks.*.gw_priority
 		ports.*.name ports.*.mode ports.*.host_ip ports.*.app_protocol
 		volumes.*.consistency volumes.*.bind.selinux volumes.*.volume.labels`)
 
 	// privileges differ from the other gaps only in their words.
 	privileges = strings.Fields(`
-		privileged cap_add devices device_cgroup_rules gpus security_opt sysctls use_api_socket
+		privileged devices device_cgroup_rules gpus sysctls use_api_socket
 		userns_mode uts cgroup credential_spec post_start.*.privileged pre_stop.*.privileged
 		build.privileged build.entitlements build.ssh build.network`)
 

@@ -20,11 +20,11 @@ var _ = Describe("gaps", func() {
 		Entry(nil, "ipc: host", "ipc: host of web is not granted"),
 		Entry(nil, "network_mode: host", "network_mode: host of web is not granted"),
 		Entry(nil, "pre_stop: [{command: x, privileged: true}]", "pre_stop.privileged of web is not granted"),
-		Entry(nil, "network_mode: none", "network_mode of web is not applied"),
+		Entry(nil, "network_mode: bridge", "network_mode of web is not applied"),
 		Entry(nil, "mem_swappiness: 0", "mem_swappiness of web is not applied"),
-		Entry(nil, "deploy: {resources: {limits: {memory: 1g}}}", "deploy.resources of web is not applied"),
+		Entry(nil, "deploy: {resources: {limits: {cpus: 1}}}", "deploy.resources.limits.cpus of web is not applied"),
 		Entry(nil, "networks: {default: {ipv4_address: 10.0.0.2}}", "networks.ipv4_address of web is not applied"),
-		Entry(nil, "tmpfs: /t:size=1m", "the tmpfs option size of web is not applied"),
+		Entry(nil, "tmpfs: /t:uid=1", "the tmpfs option uid of web is not applied"),
 		Entry(nil, "scale: 3", "scale of web is not applied: one copy runs"),
 		Entry(nil, "ports: [53:53/udp]", "a port of web that is not TCP is not published"),
 		Entry(nil, "extra_hosts: [host.docker.internal:host-gateway]", "host-gateway in extra_hosts of web is left out"),
@@ -53,13 +53,6 @@ services:
 		s := read(web("depends_on: [idle]") + "  idle: {image: i, deploy: {replicas: 0}}")
 		Expect(s.Programs).To(HaveExactElements(And(HaveField("Name", "web"), HaveField("Needs", BeEmpty()))))
 		Expect(gapsOf(s)).To(ConsistOf("compose.yaml:5: deploy.replicas of idle is 0, so no copy runs"))
-	})
-
-	It("tell of networks only if they keep two services apart", func() {
-		const networks = "networks: {front: , back: }"
-		Expect(read(web("networks: [front, back]") + "  db: {image: i, networks: [back]}\n" + networks).Gaps).To(BeEmpty())
-		Expect(gapsOf(read(web("networks: [front]") + "  db: {image: i, networks: [back]}\n" + networks))).To(ConsistOf(
-			"compose.yaml:6: the networks become one: web and db share none, and yet can reach each other"))
 	})
 
 	It("tell of volumes that have data from elsewhere", func() {

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/docker/go-units"
 
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios/topology"
@@ -92,6 +94,7 @@ func (s service) volumeMount(declared types.ServiceVolumeConfig) (mount wire.Vol
 		return mount, nil
 	}
 	mount.Temporary = declared.Type == types.VolumeTypeTmpfs
+	mount.NoExec = mount.Temporary
 	if mount.Path, err = s.mountPath("volumes", declared.Target); err != nil {
 		return mount, err
 	}
@@ -102,7 +105,7 @@ func (s service) volumeMount(declared types.ServiceVolumeConfig) (mount wire.Vol
 	case types.VolumeTypeBind:
 		err = s.setBind(&mount, declared)
 	default:
-		mount.Volume = s.reader.volumes.add(wire.Volume{Name: s.nameFor(mount.Path)})
+		mount.Volume = s.reader.volumes.add(wire.Volume{Name: s.nameFor(mount.Path), Size: probes.Bytes(valueOf(declared.Tmpfs).Size)})
 	}
 	return mount, err
 }
@@ -171,17 +174,23 @@ func (s service) addTmpfs(p *topology.Program) error {
 		if err != nil {
 			return err
 		}
-		mount := wire.VolumeMount{Path: at, Temporary: true, Volume: s.reader.volumes.add(wire.Volume{Name: s.nameFor(at)})}
+		mount := wire.VolumeMount{Path: at, Temporary: true, NoExec: true} // as Docker's begins
+		volume := wire.Volume{Name: s.nameFor(at)}
 		for option := range strings.SplitSeq(options, ",") {
-			switch option {
-			case "", "rw", "exec", "mode=1777":
-			case "ro":
+			name, value, _ := strings.Cut(option, "=")
+			switch size, err := units.RAMInBytes(value); {
+			case slices.Contains([]string{"", "rw", "nosuid", "nodev", "mode=1777"}, option):
+			case option == "ro":
 				mount.ReadOnly = true
+			case option == "exec", option == "noexec":
+				mount.NoExec = option == "noexec"
+			case name == "size" && err == nil:
+				volume.Size = probes.Bytes(size)
 			default:
-				name, _, _ := strings.Cut(option, "=")
 				s.gap("tmpfs."+target, "the tmpfs option "+s.reader.show(name), "is not applied")
 			}
 		}
+		mount.Volume = s.reader.volumes.add(volume)
 		p.Mounts = withMount(p.Mounts, mount)
 	}
 	return nil

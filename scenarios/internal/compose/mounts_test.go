@@ -35,7 +35,7 @@ volumes: {data: , bare: , unused: }
 			{Path: "/data", Volume: "data"},
 			{Path: "/cache", Volume: "web-cache"},
 			{Path: "/bare", Volume: "bare", SubPath: "a/b"},
-			{Path: "/scratch", Volume: "web-scratch", Temporary: true},
+			{Path: "/scratch", Volume: "web-scratch", Temporary: true, NoExec: true},
 			{Path: "/data/app.conf", Host: conf, ReadOnly: true},
 		}))
 		Expect(s.Programs[0].Mounts).To(And(HaveLen(4), HaveEach(HaveField("ReadOnly", true))))

@@ -1,7 +1,6 @@
 package compose
 
 import (
-	"fmt"
 	"maps"
 	"net/netip"
 	"slices"
@@ -66,7 +65,7 @@ func (s service) asksForHost() bool { return s.NetworkMode == "host" }
 func (s service) setNetworkMode(p *topology.Program) error {
 	const key = "network_mode"
 	switch name, shares := strings.CutPrefix(s.NetworkMode, types.ServicePrefix); {
-	case s.NetworkMode == "":
+	case s.NetworkMode == "", s.NetworkMode == "none" && len(s.Networks) == 0:
 	case len(s.Networks) > 0:
 		return s.errorAt(key, "%s has both network_mode and networks; keep one", s.Name)
 	case shares && !s.reader.runs(name):
@@ -102,30 +101,6 @@ func (s service) checkNetworks() error {
 		r.noteResource("network", name)
 	}
 	return nil
-}
-
-// noteIsolation gives a gap if the file keeps apart two services that a trial's one network joins.
-func (r *reader) noteIsolation() {
-	// A network_mode has a gap of its own, or shares the networks of a service that is listed.
-	joined := slices.DeleteFunc(slices.Clone(r.services), func(s service) bool { return len(s.Networks) == 0 })
-	slices.SortFunc(joined, func(a, b service) int { return r.inOrder(a.Name, b.Name) })
-	var apart [][2]service
-	for i, a := range joined {
-		for _, b := range joined[i+1:] {
-			if !a.sharesNetworkWith(b) {
-				apart = append(apart, [2]service{a, b})
-			}
-		}
-	}
-	if len(apart) == 0 {
-		return
-	}
-	a, b := apart[0][0], apart[0][1]
-	outcome := fmt.Sprintf("become one: %s and %s share none, and yet can reach each other", a.Name, b.Name)
-	if len(apart) > 1 {
-		outcome += fmt.Sprintf(" (one of %d such pairs)", len(apart))
-	}
-	r.gaps.add(r.sources.top("networks"), "the networks", "", outcome)
 }
 
 func (s service) sharesNetworkWith(other service) bool {

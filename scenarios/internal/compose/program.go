@@ -27,7 +27,6 @@ func (r *reader) programs() ([]topology.Program, error) {
 	}
 	slices.SortFunc(programs, func(a, b topology.Program) int { return r.inOrder(a.Name, b.Name) })
 	r.notePortClashes(programs)
-	r.noteIsolation()
 	r.noteSections()
 	return programs, nil
 }
@@ -44,7 +43,8 @@ func (s service) program() (topology.Program, error) {
 			"%s is made by a provider, outside any trial; give it an image in its place, or a profile that leaves it out", s.Name)
 	}
 	for _, set := range []func(*topology.Program) error{
-		s.setProcess, s.setImage, s.setMounts, s.setNetwork, s.setProbes, s.setRestart, s.setHooks, s.setStop,
+		s.setProcess, s.setImage, s.setMounts, s.setNetwork, s.setRestrictions,
+		s.setProbes, s.setRestart, s.setHooks, s.setStop,
 	} {
 		if err := set(&p); err != nil {
 			return p, err

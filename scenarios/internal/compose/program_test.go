@@ -130,13 +130,13 @@ services:
 
 var _ = Describe("a project", func() {
 	It("is merged from includes, extends, anchors and the override, each with its places", func() {
-		write("lib/base.yaml", "services:\n  base:\n    image: base\n    cap_add: [NET_RAW]\n")
+		write("lib/base.yaml", "services:\n  base:\n    image: base\n    cap_add: [NET_ADMIN]\n")
 		write("db/compose.yaml", "services:\n  db:\n    image: db:$RW_TAG\n    volumes: [.:/here]\n")
 		write("db/.env", "RW_TAG=16")
 		write("compose.override.yaml", "services:\n  added: {image: added}\n  zed:\n    user: late\n    shm_size: 1g\n")
 		s := read(`
 x-common: &common
-  read_only: true
+  cpu_shares: 2
 services:
   zed:
     <<: *common
@@ -151,7 +151,7 @@ include: [db/compose.yaml]
 		))
 		Expect(gapsOf(s)).To(Equal([]string{
 			"compose.override.yaml:5: shm_size of zed is not applied",
-			"compose.yaml:2: read_only of zed is not applied",
+			"compose.yaml:2: cpu_shares of zed is not applied",
 			"lib/base.yaml:4: cap_add of zed is not granted",
 		}))
 	})

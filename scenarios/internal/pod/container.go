@@ -43,6 +43,7 @@ func (c *container) program(common topology.Program) topology.Program {
 	program.Ports = c.ports()
 	program.Mounts = c.mounts(env)
 
+	c.readRestrictions(&program)
 	c.readRole(&program)
 	if program.Finishes {
 		c.refuseHandlers()

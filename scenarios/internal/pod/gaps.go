@@ -90,9 +90,6 @@ func noteKey(parent value, f field) {
 	switch {
 	case harmless[f.key], isDefault(f):
 	case f.key == "serviceAccount" && parent.peek("serviceAccountName").set(): // its older name
-	case f.key == "resources":
-		f.get("requests").settle()
-		noteUnread(f.value)
 	case !known:
 		refuseSlip(parent, f)
 		if f.set() {
@@ -164,26 +161,24 @@ var facts = map[string]string{
 	"stdinOnce":           notApplied,
 
 	"activeDeadlineSeconds": notEnforced,
-	"limits":                notEnforced,
+	"cpu":                   notEnforced,
+	"ephemeral-storage":     notEnforced,
 	"sizeLimit":             notEnforced,
 
-	"allowPrivilegeEscalation": notGranted,
-	"claims":                   notGranted,
-	"hostIPC":                  notGranted,
-	"hostPID":                  notGranted,
-	"hostUsers":                notGranted,
-	"privileged":               notGranted,
-	"procMount":                notGranted,
-	"resourceClaims":           notGranted,
-	"sysctls":                  notGranted,
-	"volumeDevices":            notGranted,
-	"capabilities":             "is not applied: none is added, and none dropped",
-	"hostNetwork":              "is never granted: the pod has the trial's network, which stands for the node's",
-	"hostPort":                 "is not opened on the host",
-	"hostIP":                   "is not used: no port is opened on the host",
+	"claims":         notGranted,
+	"hostIPC":        notGranted,
+	"hostPID":        notGranted,
+	"hostUsers":      notGranted,
+	"privileged":     notGranted,
+	"procMount":      notGranted,
+	"resourceClaims": notGranted,
+	"sysctls":        notGranted,
+	"volumeDevices":  notGranted,
+	"hostNetwork":    "is never granted: the pod has the trial's network, which stands for the node's",
+	"hostPort":       "is not opened on the host",
+	"hostIP":         "is not used: no port is opened on the host",
 
 	"appArmorProfile":          notApplied,
-	"readOnlyRootFilesystem":   notEnforced,
 	"recursiveReadOnly":        notApplied,
 	"runtimeClassName":         notApplied,
 	"seLinuxChangePolicy":      notApplied,

@@ -18,9 +18,9 @@ var _ = Describe("what is not honoured", func() {
 		Expect(gaps(read(appWith(line)))).To(ConsistOf(HavePrefix("pod.yaml:8: " + start)))
 	},
 		Entry(nil, "securityContext: {privileged: true}", "securityContext.privileged of app is never granted"),
-		Entry(nil, "securityContext: {capabilities: {add: [NET_ADMIN]}}", "securityContext.capabilities of app"),
+		Entry(nil, "securityContext: {capabilities: {add: [NET_ADMIN]}}", "securityContext.capabilities.add of app"),
 		Entry(nil, "ports: [{containerPort: 80, hostPort: 80}]", "ports.hostPort of app is not opened"),
-		Entry(nil, "resources: {limits: {cpu: 1}, requests: {cpu: 1}}", "resources.limits of app is not enforced"),
+		Entry(nil, "resources: {limits: {cpu: 1}, requests: {cpu: 1}}", "resources.limits.cpu of app is not enforced"),
 		Entry(nil, "env: [{name: A, valueFrom: {vaultRef: a}}]", "env.valueFrom.vaultRef of app is not known"),
 		Entry(nil, "<hostNetwork: true", "hostNetwork of the pod is never granted"),
 		Entry(nil, "<securityContext: {sysctls: [{name: a}]}", "securityContext.sysctls of the pod is never granted"),

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 )
 
@@ -17,7 +18,8 @@ type volume struct {
 	name     string
 	claimed  bool // by a StatefulSet's volumeClaimTemplates
 	made     bool
-	readOnly bool // whatever a mount says; known once it is made
+	size     probes.Bytes // 0 for no limit
+	readOnly bool         // whatever a mount says; known once it is made
 }
 
 func (p *pod) declareVolumes() {
@@ -48,7 +50,7 @@ func (p *pod) makeVolume(v *volume) {
 	} else {
 		p.readSource(v, files)
 	}
-	p.result.Volumes = append(p.result.Volumes, wire.Volume{Name: v.name, Files: files.list(v.value)})
+	p.result.Volumes = append(p.result.Volumes, wire.Volume{Name: v.name, Size: v.size, Files: files.list(v.value)})
 }
 
 // readSource reads what a volume is made of. One that does not say is an emptyDir.
@@ -69,7 +71,9 @@ func (p *pod) readSource(v *volume, files *folder) {
 	}
 	switch source.key {
 	case "emptyDir":
-		source.get("medium").text() // a program cannot tell, but by its speed
+		if source.get("medium").text() == "Memory" { // on a disk, the pod is evicted instead
+			v.size = bytesOf(source.get("sizeLimit"))
+		}
 	case "configMap", "secret", "downwardAPI", "projected":
 		v.readOnly = true
 		files.fill(source)

@@ -158,7 +158,7 @@ func (r *Runner) StillUp() error {
 
 // died refuses a program that has ended, with nobody asking.
 func died(p *program.Program, when string) error {
-	return refusal(p, fmt.Sprintf("%s ended with %v %s", p.Name, p.Life().Record().Exit, when))
+	return refusal(p, fmt.Sprintf("%s ended with %s %s", p.Name, p.Life().HowItEnded(), when))
 }
 
 func refusal(p *program.Program, what string) error {

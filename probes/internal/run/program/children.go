@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/guard"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/mono"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/spawn"
@@ -155,7 +156,7 @@ func (c *children) forget(pid int) {
 	}
 	c.withoutEnd = c.withoutEnd || !found.hasStatus && !proc.TellsExits()
 	found.CutOff = c.processes.init == nil && c.processes.gone()
-	if (!found.hasStatus || found.isCasualty()) && len(c.ended) < maxProcesses {
+	if (!found.hasStatus || found.isCasualty()) && len(c.ended) < guard.MostProcesses {
 		c.ended = append(c.ended, found)
 	}
 }

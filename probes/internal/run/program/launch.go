@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/guard"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/internal/trace"
@@ -44,8 +45,27 @@ func (l *Life) Launch() error {
 	if err := <-thread.result; err != nil {
 		return l.explain(err)
 	}
-	l.threads.running.Go(func() { l.processes.guard(l.threads.over, l.program.setting.Abort) })
+	l.startGuard()
 	return nil
+}
+
+func (l *Life) startGuard() {
+	g := &guard.Guard{
+		Title:     cmp.Or(l.program.Name, "the target"),
+		Proc:      l.processes.inner,
+		PIDs:      l.processes.inner.PIDs,
+		Memory:    l.program.setting.Plan.MemoryLimit(),
+		Own:       l.program.Restrictions,
+		Kill:      l.processes.killAll,
+		Abort:     l.program.setting.Abort,
+		OverLimit: func(over probes.OverLimit) { l.overLimit.Store(&over) },
+	}
+	l.threads.running.Go(func() { g.Run(l.threads.over.Done()) })
+}
+
+// HowItEnded words the end of a life that has left.
+func (l *Life) HowItEnded() string {
+	return probes.End{Exit: l.record.Exit, OverLimit: l.overLimit.Load()}.HowItEnded()
 }
 
 // skipOldPIDs keeps a later life from having the ids of the one before, as on a machine it would

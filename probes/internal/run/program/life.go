@@ -6,6 +6,7 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -21,7 +22,7 @@ import (
 // It and its parts belong to the thread that takes its actions. It starts others, and shares with
 // them only the parts that say so: the launching thread, which becomes the tracer
 // and reaps the program; the interceptor's; one for each piece of polled evidence; one that
-// pauses the program at random; the guard against a fork bomb; and one that follows its children in the stop.
+// pauses the program at random; its guard; and one that follows its children in the stop.
 type Life struct {
 	Waits     *Waits
 	Hooks     *Hooks
@@ -42,6 +43,7 @@ type Life struct {
 	wasDeaf     bool // it has had one signal, and no handler for that
 	readyAt     time.Duration
 	record      probes.Life
+	overLimit   atomic.Pointer[probes.OverLimit] // set by the guard
 	stderr      redirection
 	startup     *wire.Startup // if its start was watched
 	// everyProcess is all its processes just before the stop, in a diagnostic trial.
@@ -62,7 +64,7 @@ func (p *Program) NextLife(spec wire.Launch) error {
 func (p *Program) renewFiles() error {
 	if !p.hasLived {
 		p.hasLived = true
-		return p.site.RootFS.Settle()
+		return errors.Join(p.site.RootFS.Settle(), p.setting.Sandbox.Seal(p.site.RootFS))
 	}
 	return p.setting.Sandbox.Renew(p.site.RootFS)
 }
@@ -153,6 +155,7 @@ func (l *Life) report(result *wire.Result) probes.Life {
 	l.events.Report(&record)
 	l.stderr.report(&record.End, l.events.When(probes.Stopped))
 	record.Paused = l.Chaos.spans
+	record.OverLimit = l.overLimit.Load()
 	record.HookEnded, record.HookFault = l.Hooks.ended, l.Hooks.fault
 	record.Trace.StepsCut, record.Trace.SpanTook = l.Waits.spanCut, l.Waits.spanTook
 	record.Sockets = l.Listeners.Unix

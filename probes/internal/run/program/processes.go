@@ -19,11 +19,6 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/trace"
 )
 
-const (
-	maxProcesses  = 2_000
-	guardInterval = 20 * time.Millisecond
-)
-
 // processes is the PID namespace of one life. It is safe for concurrent use once
 // the launch has returned.
 //
@@ -171,10 +166,7 @@ func (p *processes) groups() (groups []int) {
 func (p *processes) fromOutside() (all []proc.Status) {
 	namespace := p.inner.Link(1, "ns/pid")
 	hooks := p.hookSessions()
-	for _, pid := range p.outer.PIDs() {
-		if namespace == "" || p.outer.Link(pid, "ns/pid") != namespace {
-			continue
-		}
+	for _, pid := range p.outer.InNamespace(namespace) {
 		// The init is in a session that began outside the namespace, which has no id there.
 		status := p.outer.Status(pid)
 		if session := status.InnerID("NSsid"); session != 0 && !slices.Contains(hooks, session) {
@@ -200,29 +192,6 @@ func (p *processes) signaller(signal probes.Signal, to probes.Scope) (send func(
 	return func() {
 		for _, group := range groups {
 			_ = unix.Kill(-group, number) // it may have ended
-		}
-	}
-}
-
-// ErrTooManyProcesses is the cause with which the guard aborts a trial.
-var ErrTooManyProcesses = fmt.Errorf(
-	"the target had more than %d processes, and was killed", maxProcesses)
-
-// guard ends the trial if the program forks without end. No resource limit does
-// that for root, and a limit on the container would starve the probe too.
-func (p *processes) guard(over *latch.Latch, abort func(error)) {
-	tick := time.NewTicker(guardInterval)
-	defer tick.Stop()
-	for {
-		select {
-		case <-over.Done():
-			return
-		case <-tick.C:
-		}
-		if len(p.inner.PIDs()) > maxProcesses {
-			abort(ErrTooManyProcesses)
-			p.killAll()
-			return
 		}
 	}
 }

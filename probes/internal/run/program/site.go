@@ -22,7 +22,7 @@ func (p *Program) Network() *isolate.Network { return p.site.Network }
 // moveIn finds its files, its network and its user.
 func (p *Program) moveIn() (err error) {
 	sandbox := p.setting.Sandbox
-	p.site = isolate.Site{RootFS: sandbox.RootFS(p.RootFS), Network: sandbox.Network(p.Address), Hostname: p.Hostname}
+	p.site = isolate.Site{RootFS: sandbox.RootFS(p.RootFS), Network: sandbox.Network(p.Address), Hostname: p.Hostname, Restrictions: p.Restrictions}
 	if p.User != "" {
 		if p.user, err = sandbox.OtherUser(p.site.RootFS, p.User, p.Groups...); err != nil {
 			return &wire.Refusal{Key: p.Key(), Message: err.Error()}

@@ -19,17 +19,21 @@ func (t *trial) openListeners() error {
 	if t.lone() != nil {
 		return nil
 	}
-	names := map[string]netip.Addr{}
-	networks := []*isolate.Network{nil}
+	apart := map[*isolate.Network][]string{nil: nil}
 	for _, p := range t.programs {
-		for _, name := range p.Names {
-			names[strings.ToLower(name)] = t.addressOf(p, 0).Addr()
-		}
-		if network := t.Sandbox.Network(p.Address); !slices.Contains(networks, network) {
-			networks = append(networks, network)
+		if network := t.Sandbox.Network(p.Address); network != nil {
+			apart[network] = p.Restrictions.Apart // which is the same for all that share it
 		}
 	}
-	for _, network := range networks {
+	for network, unseen := range apart {
+		names := map[string]netip.Addr{}
+		for _, p := range t.programs {
+			for _, name := range p.Names {
+				if !slices.Contains(unseen, p.Name) {
+					names[strings.ToLower(name)] = t.addressOf(p, 0).Addr()
+				}
+			}
+		}
 		if err := t.Sandbox.InNetwork(network, func() error { return t.keepOpen(netservices.ServeNames(names)) }); err != nil {
 			return fmt.Errorf("serve the programs' names: %w", err)
 		}

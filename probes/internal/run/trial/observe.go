@@ -15,6 +15,7 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/run/actions"
 	"github.com/racewindow/racewindow/probes/internal/run/program"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/guard"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
 	"github.com/racewindow/racewindow/probes/wire"
 )
@@ -113,7 +114,7 @@ func (t *trial) lone() *program.Program {
 func recordEnding(ctx context.Context, trial *probes.Trial, err error) error {
 	var halt *program.Halt
 	switch cause := context.Cause(ctx); {
-	case errors.Is(cause, program.ErrTooManyProcesses):
+	case errors.As(cause, new(*guard.Excess)):
 		trial.Ending = probes.Failed
 		trial.Problem = cause.Error()
 		trial.CutShort = true

@@ -83,7 +83,7 @@ func Run(
 	err := prepared(ctx, workspace, queue, plan, func(ctx context.Context, t *trial) error {
 		err := t.observe(ctx, result)
 		if err == nil && result.Trial.Ending == probes.Complete {
-			err = t.lookAround(ctx, &result.Trial)
+			err = recordEnding(ctx, &result.Trial, t.lookAround(ctx, &result.Trial))
 		}
 		if err != nil {
 			return err
@@ -125,6 +125,7 @@ func prepared(
 			Base:     base,
 			Abort:    abort,
 		}}
+		t.Helpers.Guard(plan.MemoryLimit(), abort)
 		defer t.Helpers.End()
 		defer t.closeListeners()
 		defer t.closeClients()

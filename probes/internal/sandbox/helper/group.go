@@ -14,7 +14,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/guard"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/locate"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/spawn"
 	"github.com/racewindow/racewindow/probes/wire"
@@ -29,6 +32,9 @@ type Group struct {
 
 	init     *spawn.Process // heads the PID namespace that the helpers share; nil until needed
 	spinners []*spawn.Process
+	guard    *guard.Guard // nil if they have none
+	guarding sync.WaitGroup
+	over     *latch.Latch
 
 	mu      sync.Mutex
 	helpers []*Helper
@@ -36,7 +42,7 @@ type Group struct {
 
 // NewGroup returns a group whose commands all start in one folder and environment.
 func NewGroup(sandbox *isolate.Sandbox, shell wire.Shell) *Group {
-	return &Group{sandbox: sandbox, shell: sandbox.WithHome(shell)}
+	return &Group{sandbox: sandbox, shell: sandbox.WithHome(shell), over: latch.New()}
 }
 
 // Command is a helper to start.
@@ -154,10 +160,21 @@ func (g *Group) launch(c Command, file string, output int) (*spawn.Process, erro
 }
 
 func (g *Group) startInit() (err error) {
-	if g.init == nil {
-		g.init, err = g.sandbox.StartInit()
+	if g.init != nil {
+		return nil
+	}
+	if g.init, err = g.sandbox.StartInit(); err == nil && g.guard != nil {
+		namespace := g.sandbox.Proc.Link(g.init.PID, "ns/pid")
+		g.guard.PIDs = func() []int { return g.sandbox.Proc.InNamespace(namespace) }
+		g.guarding.Go(func() { g.guard.Run(g.over.Done()) })
 	}
 	return err
+}
+
+// Guard limits the memory of the helpers that share a PID namespace. It comes before any is started.
+func (g *Group) Guard(memory probes.Bytes, abort func(error)) {
+	g.guard = &guard.Guard{Title: "a service, script or client's command", Proc: g.sandbox.Proc, Memory: memory, Abort: abort}
+	g.guard.Kill = func() { g.init.Signal(unix.SIGKILL) }
 }
 
 // Run runs a command that must succeed within the timeout.
@@ -192,6 +209,8 @@ func (g *Group) StartSpinner(cpus *unix.CPUSet) error {
 // End kills all helpers, and waits until they are gone. Those beside a program
 // go with that program, which must have been ended first.
 func (g *Group) End() {
+	g.over.Set()
+	g.guarding.Wait()
 	if g.init != nil {
 		g.init.Signal(unix.SIGKILL)
 	}

@@ -8,20 +8,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes/internal/sandbox/spawn"
 	"github.com/racewindow/racewindow/probes/wire"
 )
-
-// containerCaps is what a default Docker container has.
-var containerCaps = []uintptr{
-	unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_FSETID, unix.CAP_KILL,
-	unix.CAP_SETGID, unix.CAP_SETUID, unix.CAP_SETPCAP, unix.CAP_NET_BIND_SERVICE, unix.CAP_NET_RAW,
-	unix.CAP_SYS_CHROOT, unix.CAP_MKNOD, unix.CAP_AUDIT_WRITE, unix.CAP_SETFCAP,
-}
 
 // A fresh /proc lacks the engine's masks, and much of it is the host's.
 var (
@@ -44,6 +36,7 @@ type Site struct {
 	RootFS   *RootFS
 	Network  *Network
 	Hostname string
+	wire.Restrictions
 }
 
 // Command is a program to start in a sandbox.
@@ -164,15 +157,13 @@ func (s *Sandbox) compose(p *spawn.Program, c Command) {
 	}
 	p.Must("enter "+c.Shell.Cwd, unix.SYS_CHDIR, p.String(c.Shell.Cwd))
 	p.Try(unix.SYS_PRCTL, unix.PR_SET_TIMERSLACK, ordinarySlack)
-	for resource, limit := range s.limits {
-		p.Must("set the caller's limits", unix.SYS_PRLIMIT64, 0, uintptr(resource), spawn.Pin(p, &limit))
-	}
+	s.setLimits(p, c.Site.Ulimits)
 	pin(p, c.CPUs)
 	if c.Filter != nil {
 		p.Must("install the seccomp filter", unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER,
 			unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, spawn.Pin(p, c.Filter))
 	}
-	dropPrivileges(p, cmp.Or(c.User, &s.user))
+	dropPrivileges(p, cmp.Or(c.User, &s.user), c.Site.Restrictions)
 	p.Exec(c.Path, c.Argv, c.Shell.Env)
 }
 
@@ -186,6 +177,9 @@ func enter(p *spawn.Program, c Command) {
 	}
 	if network := c.Site.Network; network != nil {
 		p.Must("enter its network", unix.SYS_SETNS, uintptr(network.namespace), unix.CLONE_NEWNET)
+	}
+	if c.Site.Memory > 0 { // so that it looks for its limit at the top of /sys/fs/cgroup
+		p.Try(unix.SYS_UNSHARE, unix.CLONE_NEWCGROUP)
 	}
 	if name := c.Site.Hostname; name != "" {
 		p.Must("name its host", unix.SYS_UNSHARE, unix.CLONE_NEWUTS)
@@ -220,39 +214,3 @@ func (s *Sandbox) present(names []string) []string {
 		return unix.Faccessat(int(s.Proc), name, unix.F_OK, 0) != nil
 	})
 }
-
-// dropPrivileges leaves the process no capability, or root those of a default container. An exec
-// gives root the bounding set back, so that is cut to the same.
-func dropPrivileges(p *spawn.Program, u *User) {
-	for capability := range uintptr(64) {
-		switch {
-		case slices.Contains(containerCaps, capability):
-		case capability <= unix.CAP_AUDIT_READ:
-			p.Must("drop capabilities", unix.SYS_PRCTL, unix.PR_CAPBSET_DROP, capability)
-		default: // newer than some kernels
-			p.Try(unix.SYS_PRCTL, unix.PR_CAPBSET_DROP, capability)
-		}
-	}
-	if u.switched {
-		groups := append(slices.Clone(u.groups), uint32(u.gid))
-		p.Must("set groups", unix.SYS_SETGROUPS, uintptr(len(groups)), spawn.Pin(p, &groups[0]))
-		p.Must("set the group", unix.SYS_SETGID, uintptr(u.gid))
-		p.Must("set the user", unix.SYS_SETUID, uintptr(u.uid))
-	}
-	header := &unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
-	kept := new([2]unix.CapUserData)
-	if u.uid == 0 { // were it to gain them by its exec, its hooks could not open its /proc/1/fd/1
-		kept[0].Permitted = rootsCaps()
-	}
-	p.Must("drop capabilities", unix.SYS_CAPSET, spawn.Pin(p, header), spawn.Pin(p, kept))
-}
-
-// rootsCaps returns those of containerCaps that the probe has.
-var rootsCaps = sync.OnceValue(func() (mask uint32) {
-	var own [2]unix.CapUserData
-	_ = unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &own[0]) // else it has none
-	for _, capability := range containerCaps {
-		mask |= 1 << capability
-	}
-	return mask & own[0].Permitted
-})

@@ -19,7 +19,7 @@ import (
 
 const (
 	// trialSpace bounds what a trial can write, since it all lives in memory.
-	trialSpace = "size=1g,nr_inodes=500k"
+	trialSpace = 1 << 30
 	hostname   = "racewindow"
 	newRoot    = trialDir + "/root"
 	// The roots have these in common with it.
@@ -30,7 +30,7 @@ const (
 // buildRoot makes the trial's file systems and moves the calling thread, whose
 // working folder is Scratch, into the sandbox's own.
 func (s *Sandbox) buildRoot(o Options) error {
-	if err := mount("tmpfs", trialDir, "tmpfs", 0, "mode=755,"+trialSpace); err != nil {
+	if err := mount("tmpfs", trialDir, "tmpfs", 0, fmt.Sprintf("mode=755,size=%d,nr_inodes=500k", trialSpace)); err != nil {
 		return err
 	}
 	if err := s.partRoots(); err != nil {
@@ -136,7 +136,7 @@ func (w *Workspace) fillRoot(o Options) error {
 	if err := provide(content); err != nil {
 		return err
 	}
-	return w.placeNames(o, trialDir, "")
+	return w.placeNames(o, trialDir, w.Hosts)
 }
 
 // makeBasics gives the root that is being filled what every system has.
@@ -157,7 +157,7 @@ func makeBasics(memory string, hasImage bool) error {
 
 // placeNames gives it the files by which names are resolved, and keeps them in the folder store.
 func (w *Workspace) placeNames(o Options, store, moreHosts string) error {
-	hosts := "127.0.0.1 localhost " + hostname + "\n::1 localhost\n" + moreHosts + w.Hosts
+	hosts := "127.0.0.1 localhost " + hostname + "\n::1 localhost\n" + moreHosts
 	switch {
 	case o.Network:
 		return errors.Join(

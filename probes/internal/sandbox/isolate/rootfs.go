@@ -145,8 +145,11 @@ func (s *Sandbox) fillRootFS(o Options, rootfs wire.RootFS, store string) error 
 	for _, m := range rootfs.Mounts {
 		content = append(content, provision{m.Path, func() error { return s.mountShared(m, rootfs.Image != "") }})
 	}
-	if err := provide(content); err != nil {
+	if err := errors.Join(provide(content), showMemoryLimit(store, rootfs.Memory)); err != nil {
 		return err
+	}
+	if rootfs.ForHelpers {
+		rootfs.Hosts += s.Hosts
 	}
 	return s.placeNames(o, store, rootfs.Hosts)
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 )
@@ -32,7 +34,12 @@ func (u User) makeHome() error {
 	if paths.Exists(u.home) {
 		return nil
 	}
-	return errors.Join(os.MkdirAll(u.home, 0o755), os.Lchown(u.home, u.uid, u.gid))
+	if err := os.MkdirAll(u.home, 0o755); errors.Is(err, unix.EROFS) { // as for a hook's user in a sealed root
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return os.Lchown(u.home, u.uid, u.gid)
 }
 
 // targetsUser reads the workspace's user from the target's /etc, before there is any sandbox.

@@ -4,6 +4,7 @@ package isolate
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -33,10 +34,17 @@ func (s *Sandbox) mountShared(m wire.VolumeMount, hasImage bool) error {
 			return err
 		}
 	}
-	if err := bind(source, m.Path); err != nil || !m.ReadOnly {
+	var denied unix.MountAttr
+	if m.ReadOnly {
+		denied.Attr_set |= unix.MOUNT_ATTR_RDONLY
+	}
+	if m.NoExec {
+		denied.Attr_set |= unix.MOUNT_ATTR_NOEXEC
+	}
+	if err := bind(source, m.Path); err != nil || denied.Attr_set == 0 {
 		return err
 	}
-	return unix.MountSetattr(unix.AT_FDCWD, m.Path, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+	return unix.MountSetattr(unix.AT_FDCWD, m.Path, 0, &denied)
 }
 
 // makeVolume does nothing if an earlier mount has made it.
@@ -51,6 +59,9 @@ func (s *Sandbox) makeVolume(first wire.VolumeMount, folder string, hasImage boo
 		return errors.Join(os.MkdirAll(first.Path, 0o755), bind(first.Path, folder))
 	}
 	errs := []error{makeOpenFolder(folder)}
+	if volume.Size > 0 && volume.Size < trialSpace {
+		errs = append(errs, mount("tmpfs", folder, "tmpfs", 0, fmt.Sprintf("mode=777,size=%d", volume.Size)))
+	}
 	for _, file := range volume.Files {
 		name := path.Join(folder, file.Name)
 		errs = append(errs, os.MkdirAll(path.Dir(name), 0o755), os.WriteFile(name, file.Data, 0o600), os.Chmod(name, file.Mode))

@@ -18,16 +18,6 @@ func (p FS) Runnable() (threads int, known bool) {
 	return threads, err == nil && threads > 0
 }
 
-// MemoryShare returns the share of the machine's memory that is still available.
-func (p FS) MemoryShare() float64 {
-	memory := Status(p.readFile("meminfo"))
-	kilobytes := func(key string) float64 {
-		n, _ := strconv.ParseFloat(strings.TrimSuffix(memory.Field(key), " kB"), 64) // 0 is the safe side
-		return n
-	}
-	return kilobytes("MemAvailable") / max(1, kilobytes("MemTotal"))
-}
-
 // Name returns the name of the program that a process runs, as the kernel has cut it.
 func (p FS) Name(pid int) string { return strings.TrimSpace(p.read(pid, "comm")) }
 

@@ -117,6 +117,11 @@ func (p FS) Command(pid int) string {
 // PIDs lists all processes.
 func (p FS) PIDs() []int { return p.numbers(".") }
 
+// InNamespace lists those whose link ns/pid leads to this.
+func (p FS) InNamespace(link string) []int {
+	return slices.DeleteFunc(p.PIDs(), func(pid int) bool { return link == "" || p.Link(pid, "ns/pid") != link })
+}
+
 // Threads lists the threads of one process.
 func (p FS) Threads(pid int) []int { return p.numbers(strconv.Itoa(pid) + "/task") }
 

@@ -1,0 +1,41 @@
+package pod
+
+import (
+	"math"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios/topology"
+)
+
+// readRestrictions reads the keys that take a right away.
+func (c *container) readRestrictions(program *topology.Program) {
+	security := c.get("securityContext")
+	program.ReadOnly = security.get("readOnlyRootFilesystem").flag()
+	escalation := security.get("allowPrivilegeEscalation")
+	program.Restrictions.NoNewPrivileges = escalation.given() && !escalation.flag()
+
+	added := security.get("capabilities").get("add")
+	capabilities := topology.Capabilities{Add: names(added), Drop: names(security.get("capabilities").get("drop"))}
+	if capabilities.AsksForMore() {
+		added.note(notGranted)
+	}
+	if !security.peek("privileged").flag() {
+		program.Restrictions.Dropped = capabilities.Dropped()
+	}
+
+	resources := c.get("resources")
+	resources.get("requests").settle() // they only say where it is scheduled
+	program.Restrictions.Memory = bytesOf(resources.get("limits").get("memory"))
+}
+
+func names(list value) (all []string) {
+	for _, item := range list.items() {
+		all = append(all, item.name())
+	}
+	return all
+}
+
+func bytesOf(v value) probes.Bytes {
+	amount, _ := quantity(v).Float64()
+	return probes.Bytes(min(amount, math.MaxInt64/2))
+}

@@ -38,7 +38,7 @@ func (w *sideSweep) isCaseOf(way analysis.Way, c store.Case) bool {
 func (j *job) caseOf(s *liveSide, way analysis.Way, params probes.Params) (store.Case, error) {
 	saved, err := store.CaseOf(s.Scenario, j.secrets)
 	saved.Rule, saved.Subject, saved.Params, saved.Source = way.Rule, way.Subject, params, s.Side
-	saved.Source.Source = s.Resolved
+	saved.Source.Source, saved.Variables = s.Resolved, s.Variables()
 	return saved, err
 }
 

@@ -23,10 +23,11 @@ import (
 // its cases and its progress, which are safe for that.
 type job struct {
 	Options
-	scenario *scenarios.Scenario // as the user gave it
-	secrets  *mask.Secrets
-	manifest store.Manifest
-	progress *progress
+	scenario  *scenarios.Scenario // as the user gave it
+	secrets   *mask.Secrets
+	variables []string // that the case of a replay was saved with
+	manifest  store.Manifest
+	progress  *progress
 	// storeSuite, in a run of a suite, lists all its runs before this one is stored.
 	storeSuite func() error
 
@@ -69,6 +70,7 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 	group, err := session.Open(ctx, session.Config{
 		Scenario:    j.scenario,
 		Secrets:     j.secrets,
+		Variables:   j.variables,
 		Runtime:     string(j.Runtime),
 		Sides:       sides,
 		Sweep:       kind == store.Sweep,

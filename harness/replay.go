@@ -62,6 +62,7 @@ func Replay(ctx context.Context, o Options, c Case) (*reports.Summary, error) {
 func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	j.manifest.Name = c.Path
 	j.manifest.Rule = saved.Rule
+	j.variables = saved.Variables
 	j.manifest.Asked = []scenarios.Rule{saved.Rule} // a case's scenario has all its defaults
 	j.manifest.Case = &store.ReplayedCase{Subject: saved.Subject}
 	if saved.Params.Aim != nil {

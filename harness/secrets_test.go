@@ -109,7 +109,7 @@ var _ = Describe("A secret", func() {
 	It("of a scenario or a flag is in no output", func() {
 		planted := newPlanter()
 		p := asuser.New(planted.files(asuser.Files{
-			"blab.sh":     blab + "# token = '<source>'\n",
+			"blab.sh":     blab,
 			".env":        "UPSTREAM=<dotenv>\n",
 			"config.yaml": "password: <config>\n",
 			"server.py": `import http.server as h
@@ -140,6 +140,8 @@ expect: {check: 'echo mysql -p<check> >&2; false'}
 		Expect(outputs["check"]).To(ContainSubstring("${DB_PASSWORD}"))
 		outputs["a refusal"] = run(p, "local", 1, append(flags, "--set", "target.build=env; cat s.yaml; false")...).Stderr
 		Expect(outputs["a refusal"]).To(ContainSubstring("the build failed"))
+		outputs["an error"] = run(p, "local", 1, append(flags, "--set", "target.mounts=/none/${RW_LISTED}")...).Stderr
+		Expect(outputs["an error"]).To(ContainSubstring("/none/${RW_LISTED}"))
 		again := p.Run("report", result.Dir(), "--scenario", "s.yaml")
 		Expect(again.Status).To(Equal(1), again.Stderr)
 		outputs["judged again"] = again.Stdout + again.Stderr
@@ -213,6 +215,15 @@ spec:
 		Expect(replay().Status).To(Equal(1))
 	})
 
+	It("of a Compose file is asked for by a replay that would go without it", func() {
+		const service = "{image: 127.0.0.1:1/none, command: [sh, app.sh], environment: [DB_PASSWORD=$RW_PW]}"
+		p := standIns("services: {a: "+service+", b: "+service+"}",
+			asuser.Files{".env": "RW_PW=9fQ2xLm7", "app.sh": "trap 'exit ${#DB_PASSWORD}' TERM; echo up; sleep 60 & wait"}, "a", "b")
+		saved := filepath.Join(run(p, "local", 1).Dir(), "cases/1.json")
+		Expect(os.Remove(p.Path(".env"))).To(Succeed())
+		Expect(p.Run("replay", saved)).To(refusal("saved with RW_PW set", "in a .env beside compose.yaml"))
+	})
+
 	It("that is a plain word garbles nothing", func() {
 		p := asuser.New(asuser.Files{"app.sh": "echo shop is up on pg://shop:$DB_PASSWORD@db/shop; trap 'exit 1' TERM" + idle})
 		result := p.Run("run", "-n", "1", "--runtime", "local", "--ready", "ready", "--set", "target.env.DB_PASSWORD=shop", "--", "sh", "app.sh", "shop")
@@ -222,7 +233,7 @@ spec:
 
 	secret := strings.Repeat("SEKRET0123456789", 160)
 	withSecret := func(p *asuser.Project, more ...string) asuser.Result {
-		p.Env = []string{"TOKEN=" + secret, "KEY=SEKRET-longer-than-a-process-name"}
+		p.Env = []string{"TOKEN=" + secret, "KEY=SEKRET-longer-than-a-process-name", "CI_JOB_TOKEN=9fQ2xLm7"}
 		return run(p, "local", 1, append(more, "--set", "target.env.T=${TOKEN}", "--set", "target.env.K=${KEY}")...)
 	}
 
@@ -237,8 +248,8 @@ spec:
 	})
 
 	It("is not in the output of a build that fails", func() {
-		result := withSecret(script(idle, ""), "--set", `target.build=echo "denied $T $T"; false`)
-		Expect(result).To(refusal("denied ${TOKEN}"))
+		result := withSecret(script(idle, ""), "--set", `target.build=echo "denied $T $T with $CI_JOB_TOKEN"; false`)
+		Expect(result).To(refusal("denied ${TOKEN}", "with ${CI_JOB_TOKEN}"))
 		Expect(result.Stderr).NotTo(ContainSubstring("SEKRET"))
 	})
 })

@@ -5,7 +5,7 @@ var draftMutants = []mutant{
 	{"same-trials", "internal/store/alike.go", "ran[key].value != wanted[key].value", "ran[key].value != wanted[key].value && false", "reports", "differs in what is run"},
 	{"dropped-key", "internal/store/alike.go", "\t\tkeys = append(keys, r.Manifest.FileKeys...)\n", "", "reports", "a key that it drops"},
 	{"key-from-flag", "scenarios/internal/document/origin.go", "return n.Line > 0", "return true", "reports", "without what flags gave"},
-	{"todays-rules", "reports/open.go", "= probes.Format, other.Expect", "= min(changed.Format, probes.Format), other.Expect", "harness/internal/cli", "today's defaults"},
+	{"todays-rules", "reports/open.go", "= probes.Format, masked.Expect", "= min(changed.Format, probes.Format), masked.Expect", "harness/internal/cli", "today's defaults"},
 
 	// Drafts.
 	{"no-last-words", "harness/internal/draft/guess.go", "!slices.ContainsFunc(trials, diedBadly)", "diedBadly != nil", "harness/internal/draft", "its last words"},

@@ -2,7 +2,7 @@ package main
 
 import "slices"
 
-var mutants = slices.Concat(coreMutants, endingMutants, clientMutants, survivalMutants, draftMutants)
+var mutants = slices.Concat(coreMutants, endingMutants, clientMutants, survivalMutants, draftMutants, safetyMutants)
 
 var coreMutants = []mutant{
 	// Order and time.
@@ -13,13 +13,10 @@ var coreMutants = []mutant{
 
 	// Isolation.
 	{"recursive-read-only", "probes/internal/sandbox/isolate/mount.go", "unix.AT_RECURSIVE", "0", "harness", "on local.*below a mount"},
-	{"drop-capabilities", "probes/internal/sandbox/isolate/launch.go", "\tdropPrivileges(p, cmp.Or(c.User, &s.user))\n", "\t_ = cmp.Or(c.User)\n", "harness", "on local.*no privilege"},
+	{"drop-capabilities", "probes/internal/sandbox/isolate/launch.go", "\tdropPrivileges(p, cmp.Or(c.User, &s.user), c.Site.Restrictions)\n", "\t_ = cmp.Or(c.User)\n", "harness", "on local.*no privilege"},
 	{"close-descriptors", "probes/cmd/racewindow-probe/main.go", "CloseRange(3,", "CloseRange(999,", "harness", "on local.*no privilege"},
 	{"fresh-files", "probes/internal/sandbox/isolate/root.go", "case o.KeepFiles:", "case true:", "harness", "on local.*fresh files"},
 	{"refuse-sockets", "harness/internal/hostfs/hostfs.go", "d.Type()&fs.ModeSocket != 0", "d == nil", "harness", "on local.*holds a socket"},
-	{"redact-secrets", "probes/internal/run/trial/trial.go", "redact.Trial(t.Secrets, &result.Trial)", "_ = redact.Trial", "harness", "never stores"},
-	{"redact-before-cut", "probes/internal/watch/observe/journal.go", "j.secrets.Head(string(line[:maxText]))", "string(line[:maxText])", "harness", "leaves no piece"},
-	{"redact-build", "harness/internal/session/build.go", "secrets.New(build.Secrets)", "secrets.New(nil)", "harness", "build that fails"},
 
 	// Waits and kills.
 	{"look-for-orphans", "probes/internal/run/actions/stop.go", "s.life.FindOrphans(ctx, action.Settle)", "_ = action", "harness", "detached on"},

@@ -86,11 +86,9 @@ func (s *Secrets) Command(line string) string {
 	if err != nil {
 		return s.Text(line)
 	}
-	var masked, names []string
-	s.change(func(set *secrets.Set) {
-		set.Words("", words)
-		masked, names = secrets.TakeOut(set, words)
-	})
+	set := s.Set()
+	set.Words("", words) // a flag may have been overruled
+	masked, names := secrets.TakeOut(&set, words)
 	if len(names) == 0 {
 		return line
 	}

@@ -21,6 +21,8 @@ type Case struct {
 	Scenario string         `json:"scenario"`
 	// File is that of the scenario, likewise, if secrets have been taken out which it may still have.
 	File string `json:"file,omitempty"`
+	// Variables is the names of the secrets that its Compose file was given.
+	Variables []string `json:"variables,omitempty"`
 }
 
 // CaseOf returns one of a scenario, with no finding yet.

@@ -107,11 +107,11 @@ func (r *Recorder) writeCase(number int, c Case, targetDir string) error {
 	if err != nil {
 		return err
 	}
-	scenario, file := c.Scenario, c.File
+	given := c
 	c = secrets.Mask(r.secrets.Redactor(), c)
-	c.Format, c.Scenario = probes.Format, scenario
-	c.Dir, _ = filepath.Rel(filepath.Dir(path), targetDir) // with no targetDir, there is none
-	c.File, _ = filepath.Rel(filepath.Dir(path), file)     // likewise
+	c.Format, c.Scenario, c.Variables = probes.Format, given.Scenario, given.Variables
+	c.Dir, _ = filepath.Rel(filepath.Dir(path), targetDir)   // with no targetDir, there is none
+	c.File, _ = filepath.Rel(filepath.Dir(path), given.File) // likewise
 	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), writeJSON(path, c))
 }
 

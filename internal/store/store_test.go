@@ -86,6 +86,16 @@ var _ = Describe("A run's folder", func() {
 		Expect(run).To(And(HaveField("Manifest.Format", probes.Format), HaveField("IsDamaged()", false)))
 	})
 
+	It("has no secret in its source, or in any text of a trial", func() {
+		failed := trial(3, probes.Measure)
+		failed.Problem, failed.Leftovers = "dial pg://u:hunter2@db", map[string][]string{"*": {"token=hunter2"}}
+		Expect(recorder.Trial(failed)).To(Succeed())
+		Expect(recorder.Sources("", []store.Source{{File: "a.go", Text: `password := "hunter2"`}})).To(Succeed())
+		for _, name := range []string{"trials.jsonl", "sources.jsonl"} {
+			Expect(os.ReadFile(filepath.Join(dir, name))).To(And(ContainSubstring("***"), Not(ContainSubstring("hunter2"))))
+		}
+	})
+
 	DescribeTable("loses only a bad line, and says so once however often it is read",
 		func(damage func(string) string, kept []int, warning string) {
 			edit(trials, damage)

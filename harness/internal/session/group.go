@@ -30,9 +30,11 @@ type Config struct {
 	Scenario *scenarios.Scenario
 	// Secrets, if set, gets those that the sides bring. It must have the scenario's.
 	Secrets *mask.Secrets
-	Runtime string
-	Sides   []store.Side // their names and sources; no source is the working tree
-	Sweep   bool
+	// Variables is those that a Compose file must not find unset.
+	Variables []string
+	Runtime   string
+	Sides     []store.Side // their names and sources; no source is the working tree
+	Sweep     bool
 	// Undisturbed has each side left alone first, if its scenario calls for that. With FindOut,
 	// that includes one that does not say whether it finishes.
 	Undisturbed bool

@@ -15,6 +15,7 @@ import (
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
@@ -33,7 +34,7 @@ func (s *source) readTopology(ctx context.Context) (err error) {
 			return s.errorAt("programs."+p.Name, err.Error())
 		}
 	}
-	return nil
+	return s.checkVariables()
 }
 
 // locate returns where the side has a path of the working tree.
@@ -145,4 +146,24 @@ func ReadOutline(ctx context.Context, scenario *scenarios.Scenario, secrets *mas
 		return nil, err
 	}
 	return compile.With(scenario, s.topology).Model.Outline, nil
+}
+
+// Variables returns the names of the secrets that the side's Compose file was given.
+func (s *Session) Variables() (names []string) {
+	if s.source.topology.Origin == topology.Compose {
+		for _, secret := range s.source.topology.Secrets.All {
+			names = append(names, secret.Name)
+		}
+	}
+	return names
+}
+
+// checkVariables refuses a file that now goes without a secret which it is known to need.
+func (s *source) checkVariables() error {
+	missing := slices.DeleteFunc(slices.Clone(s.run.Variables), func(name string) bool { return !slices.Contains(s.topology.Unset, name) })
+	if len(missing) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the case was saved with %s set, and no secret is stored; supply that in your environment, or in a .env beside %s",
+		words.All(missing), filepath.Base(s.run.Scenario.From))
 }

@@ -93,7 +93,7 @@ func (x *index) addForms(secret Secret) {
 	for _, part := range run.FindAllString(value, -1) {
 		if !ordinary.MatchString(part) {
 			x.add(secret.Name, part)
-			x.addPieces(secret.Name, part)
+			x.addPieces(secret.Name, part, isWordLike)
 		}
 	}
 }
@@ -129,20 +129,20 @@ func (x *index) addEncodings(name, value string) {
 			own := whole[(8*before+5)/6 : 8*(before+len(line))/6] // the characters that no neighbour has a part in
 			if len(own) >= pieceSize && !x.isPlain(line) {
 				x.add(name, own)
-				x.addPieces(name, own)
+				x.addPieces(name, own, isOneLetter)
 			}
 		}
 	}
 }
 
-func (x *index) addPieces(name, token string) {
+func (x *index) addPieces(name, token string, isCommon func(piece string) bool) {
 	step := 1
 	if len(token) > longestSlid {
 		step = pieceSize
 	}
 	for i := 0; i+pieceSize <= len(token) && len(x.pieces) < mostPieces; i += step {
 		piece := token[i : i+pieceSize]
-		if x.pieces[piece] == "" && !isWordLike(piece) && !strings.Contains(x.open, piece) {
+		if x.pieces[piece] == "" && !isCommon(piece) && !strings.Contains(x.open, piece) {
 			x.pieces[piece] = name
 		}
 	}
@@ -151,8 +151,10 @@ func (x *index) addPieces(name, token string) {
 // isWordLike reports whether a piece may as well be of a word, a number or a row of zeros.
 func isWordLike(piece string) bool {
 	const lower = "abcdefghijklmnopqrstuvwxyz"
-	return strings.Trim(piece[1:], lower) == "" || strings.Trim(piece, "0123456789") == "" || strings.Trim(piece, piece[:1]) == ""
+	return strings.Trim(piece[1:], lower) == "" || strings.Trim(piece, "0123456789") == "" || isOneLetter(piece)
 }
+
+func isOneLetter(piece string) bool { return strings.Trim(piece, piece[:1]) == "" }
 
 // matches returns them in order, and apart. If the text is cut, its end may be the beginning of one.
 func (x *index) matches(text string, isCut bool) (found []match) {

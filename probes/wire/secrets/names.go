@@ -17,7 +17,7 @@ var (
 	// A short word counts only where a part of the name ends: KEYCLOAK_URL is no key.
 	suggesting = regexp.MustCompile(`(?i)(pass|_pwd?|keys?|salt|creds|tokens)([^a-z]|$)|(auth|dsn|jwt|signature|^sig|session(_?id)?)$`)
 	// These only happen to have such a word.
-	lookalike = regexp.MustCompile(`(?i)valkey|monkey|bypass|compass|proxy_pass|` +
+	lookalike = regexp.MustCompile(`(?i)valkey|monkey|bypass|compass|proxy_pass|\b(no|ask)-pass\w*|` +
 		`(idempotency|cache|partition|routing|sort|primary|foreign|public|websocket)[-_]?keys?`)
 	// Such a name says where a secret is, whom it opens, or how it is used.
 	aboutOne = regexp.MustCompile(`(?i)[-_.](file|path|dir|host|port|image|name|type|method|header|ttl|timeout|` +
@@ -37,16 +37,24 @@ var (
 	// To hide the value of ALLOW_EMPTY_PASSWORD=true would only garble the logs.
 	aSwitch = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|0|1|null|nil|none|undefined|redacted|\[\w+\]|[-_*.…\s]*)$`)
 	// This says where the value comes from, in a shell, a template or a client's request.
-	notLiteral = regexp.MustCompile(`\$\{\w+[-:}]|^\$\(|\$\([A-Z_]+\)|^\$[A-Z_]+$|^\{\{|\{\{.*\}\}|^\{id\}$|^%[sv]$|^%\(|^<[\w -]+>$`)
-	scheme     = regexp.MustCompile(`(?i)^(bearer|basic|token|digest|apikey) +`)
+	notLiteral   = regexp.MustCompile(`\$\{\w+[-:}]|^\$\(|\$\([A-Z_]+\)|^\$[A-Z_]+$|^\{\{|\{\{.*\}\}|^\{id\}$|^%[sv]$|^%\(|^<[\w -]+>$`)
+	passwordName = regexp.MustCompile(`(?i)pass|pwd?$|secret$`)
+	number       = regexp.MustCompile(`^[~^v]?\d{1,5}([.,]\d+)*[a-z]{0,2}$`)
+	scheme       = regexp.MustCompile(`(?i)^(bearer|basic|token|digest|apikey) +`)
 )
 
 // valueOf returns where the value of a variable, header or flag has its secret, if it is one.
 func valueOf(name, value string) (place, bool) {
 	found := place{from: len(scheme.FindString(value)), to: len(value)}
 	secret := strings.TrimSpace(found.in(value))
-	isAddress := strings.Contains(secret, "://") && isSetting(secret)
-	return found, IsName(name) && !aSwitch.MatchString(secret) && !notLiteral.MatchString(secret) && !isAddress && !aPath.MatchString(secret)
+	return found, IsName(name) && canBe(name, secret) && !notLiteral.MatchString(secret) && (announces(name) || !isPlain(secret))
+}
+
+// canBe reports whether a value can be the secret that its name suggests, and not a switch, a count or a place.
+func canBe(name, value string) bool {
+	isAddress := strings.Contains(value, "://") && isSetting(value)
+	isCount := number.MatchString(value) && !passwordName.MatchString(name)
+	return !aSwitch.MatchString(value) && !isAddress && !isCount && !aPath.MatchString(value)
 }
 
 var (

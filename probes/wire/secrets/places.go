@@ -188,11 +188,7 @@ func assignmentAt(text string, from, to int) (a assignment, found bool) {
 	return a, a.value != ""
 }
 
-var (
-	passwordName = regexp.MustCompile(`(?i)pass|pwd?$|secret$`)
-	expression   = regexp.MustCompile(`^[{\[(]|^[\w.]+[(\[]`)
-	number       = regexp.MustCompile(`^[~^v]?\d{1,5}([.,]\d+)*[a-z]{0,2}$`)
-)
+var expression = regexp.MustCompile(`^[{\[(]|^[\w.]+[(\[]`)
 
 // givesAway reports whether the value is a secret, even if nothing else has told of it.
 func (a assignment) givesAway(style style) bool {
@@ -203,9 +199,7 @@ func (a assignment) givesAway(style style) bool {
 	isPassword := passwordName.MatchString(a.key)
 	isVariable := isTight && a.key == strings.ToUpper(a.key)
 	switch {
-	case !isLiteral(a.value), aPath.MatchString(a.value), strings.Contains(a.value, "://") && isSetting(a.value):
-		return false
-	case !a.isQuoted && expression.MatchString(a.value), !isPassword && number.MatchString(a.value):
+	case !isLiteral(a.value), !canBe(a.key, a.value), !a.isQuoted && expression.MatchString(a.value):
 		return false
 	case !announces(a.key):
 		return (a.inQuery || isVariable || a.isWholeLine && hasSign && style == prose) && isOpaque(a.value)

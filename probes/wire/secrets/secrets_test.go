@@ -150,6 +150,12 @@ var _ = Describe("A set of secrets", func() {
 		Entry(nil, "WARNING", false), Entry(nil, "", false),
 	)
 
+	It("takes no count, mode or place for one", func() {
+		var set secrets.Set
+		set.Words("", strings.Fields("app --max-tokens=100 --auth=basic --keys 9 --no-password db --secret-file /run/s --token-url=http://auth/token"))
+		Expect(set.All).To(BeEmpty())
+	})
+
 	type client struct {
 		Command []string
 		Headers map[string]string

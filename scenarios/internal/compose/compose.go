@@ -25,6 +25,7 @@ type reader struct {
 	environment types.Mapping
 	sources     sources
 	secrets     secrets.Set
+	unset       []string // the variables that are passed on, and have no value
 	gaps        gaps
 	budget      budget
 
@@ -88,6 +89,7 @@ func read(ctx context.Context, path string, profiles []string) (*topology.Topolo
 		Programs: programs,
 		Volumes:  r.volumes.all,
 		Secrets:  r.secrets,
+		Unset:    append(unset, r.unset...),
 		Gaps:     secrets.Mask(r.redactor(), r.gaps.list()),
 	}, nil
 }

@@ -162,6 +162,11 @@ func (s service) readEnvFile(file types.EnvFile, lookup dotenv.LookupFn) (map[st
 // resolve gives a name that has no value the caller's, or drops it. It notes the caller's.
 func (r *reader) resolve(variables types.MappingWithEquals) types.Mapping {
 	resolved := variables.Resolve(r.environment.Resolve).ToMapping()
+	for name := range variables {
+		if _, isSet := resolved[name]; !isSet {
+			r.unset = append(r.unset, name)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(resolved)) {
 		if value := resolved[name]; value == r.environment[name] {
 			r.secrets.Private(name, value)

@@ -108,6 +108,12 @@ func (s *Set) Private(name, value string) {
 // Text keeps those that a text gives away. One that it does not name is named after its place.
 func (s *Set) Text(place, text string) {
 	for _, found := range givenAway(text) {
+		isLonger := func(known Secret) bool {
+			return len(known.Value) > found.to-found.from && strings.HasPrefix(text[found.from:], known.Value)
+		}
+		if slices.ContainsFunc(s.All, isLonger) { // which a space or a quote seemed to end
+			continue
+		}
 		name := found.name
 		if found.isPart {
 			name = strings.TrimPrefix(VariableName(place)+"_"+name, "_")

@@ -50,11 +50,24 @@ const (
 // probe's one event queue, never from At. Where the position is only known to
 // lie in a range, that is Seq to Seq+Spread.
 type Place struct {
-	At     time.Duration `json:"at_ns"`
+	At time.Duration `json:"at_ns"`
+	// Late is set if the probe was behind when it saw the event, which can have come up to so long before At.
+	Late   time.Duration `json:"late_ns,omitempty"`
 	Seq    int           `json:"seq"`
 	Spread int           `json:"spread,omitempty"`
 	Stream string        `json:"stream,omitempty"` // lines of one stream are ordered by Line
 	Line   int           `json:"line,omitempty"`
+}
+
+// Prompt is the longest between two looks of a probe that keeps up.
+const Prompt = 15 * time.Millisecond
+
+// Since returns the place of an event that had not yet come at an earlier look.
+func (p Place) Since(look time.Duration) Place {
+	if p.At-look > Prompt {
+		p.Late = p.At - look
+	}
+	return p
 }
 
 // Before reports whether p is known to precede q. Two places of which neither

@@ -24,9 +24,12 @@ const (
 type Trial struct {
 	Format int `json:"format"`
 	Params
-	Epoch   time.Duration `json:"epoch_ns"`
-	Ending  Ending        `json:"ending"`
-	Problem string        `json:"problem,omitempty"`
+	Epoch time.Duration `json:"epoch_ns"`
+	// DelayFrom is the moment that its delay counted from: ready or, under load, when the last
+	// client was first served. Format 1 has none.
+	DelayFrom time.Duration `json:"delay_from_ns,omitempty"`
+	Ending    Ending        `json:"ending"`
+	Problem   string        `json:"problem,omitempty"`
 	// CutShort is set if it Failed only after all that is recorded had really happened.
 	CutShort bool `json:"cut_short,omitempty"`
 

@@ -12,6 +12,7 @@ var clientMutants = []mutant{
 	{"numbers-vary", "probes/internal/clients/ledger/content.go", "\ttext = maskNumbers(text)\n", "", "probes/internal/clients", "only in its numbers"},
 	{"client-timeout", "probes/internal/clients/ledger/watch.go", "\tl.expire(open)\n", "", "probes/internal/clients", "times out"},
 	{"close-in-message", "probes/internal/clients/websocket/websocket.go", "if begun {", "if begun && false {", "probes/internal/clients", "closed within a message"},
+	{"client-turns", "probes/internal/clients/turn/turn.go", "if taken < AtOnce {", "if true {", "probes/internal/clients", "do nothing without one"},
 	{"no-message", "probes/internal/clients/grpc/grpc.go", "messages.whole == 0:", "messages.whole < 0:", "probes/internal/clients", "OK with no message"},
 	{"later-drop", "internal/judge/answers.go", "case fate.Timing == probes.Earlier:", "case fate.Timing != probes.InFlight:", "internal/judge", "later request that is reset"},
 	{"just-read", "internal/judge/answers.go", "c.outlivedHold = !endedInHold && ", "c.outlivedHold = endedInHold && ", "internal/judge", "just after their read"},

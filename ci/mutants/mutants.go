@@ -30,7 +30,7 @@ var coreMutants = []mutant{
 	{"goaway-promise", "probes/internal/clients/http2/conn.go", "if id > frame.LastStreamID {", "if id > 1 {", "probes/internal/clients", "a GOAWAY below it"},
 	{"cut-stream", "probes/internal/clients/http1/http1.go", "case err != nil, end.isMissing:", "case err != nil && end.isMissing:", "probes/internal/clients", "half a body"},
 	{"under-the-hook", "probes/internal/run/actions/stop.go", "\ts.load.tell(s.program.Name, (*clients.Group).Hooking)\n", "\t_ = (*clients.Group).Hooking\n", "harness", "while the hook runs"},
-	{"upload", "probes/internal/clients/http1/http1.go", "min(len(message), request.FirstPart)", "len(message)", "probes/internal/clients", "takes an upload"},
+	{"upload", "probes/internal/clients/http1/http1.go", "NewWriterSize(nil, request.FirstPart)", "NewWriterSize(nil, request.LongestBody)", "probes/internal/clients", "takes an upload"},
 	{"rare-fate", "probes/internal/clients/ledger/sample.go", "\tpick(s.examples)\n", "", "probes/internal/clients/ledger", "100,000"},
 
 	// Restarts, work and files.

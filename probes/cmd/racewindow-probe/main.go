@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"runtime/debug"
 
 	"golang.org/x/sys/unix"
 
@@ -18,12 +17,9 @@ import (
 	"github.com/racewindow/racewindow/probes/wire"
 )
 
-const (
-	// Enough that a thread woken by the kernel never waits for the Go scheduler.
-	schedulerSlots = 32
-	// The collector runs between trials, and within one only near this limit.
-	memoryLimit = 192 << 20
-)
+// schedulerSlots are enough that a thread woken by the kernel never waits for the Go scheduler.
+// The clients take only a few, as they compute in turns.
+const schedulerSlots = 32
 
 // The first thread stands for the process in /proc, so it must never be one
 // that enters a trial.
@@ -54,7 +50,6 @@ func run(args []string) error {
 	}
 	unix.Umask(0o022)
 	runtime.GOMAXPROCS(schedulerSlots)
-	debug.SetGCPercent(-1)
-	debug.SetMemoryLimit(memoryLimit)
+	serve.CollectRarely()
 	return serve.Serve(os.Stdin, os.Stdout)
 }

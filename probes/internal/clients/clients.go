@@ -41,7 +41,8 @@ type Client interface {
 type Trial interface {
 	Now() time.Duration
 	Epoch() time.Duration
-	// Mark and Note are the observer's, and are only for threads of the sandbox.
+	// These are the observer's, and are only for threads of the sandbox.
+	CatchUp() int
 	Mark() probes.Place
 	Note(name probes.Name, text string, place probes.Place)
 }

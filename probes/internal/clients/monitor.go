@@ -98,7 +98,7 @@ func (m *monitor) stopping() {
 	if len(m.listeners) == 0 {
 		return
 	}
-	m.position = m.trial.Mark().Seq
+	m.position = m.trial.CatchUp()
 	m.since[probes.GoAway] = m.position
 	m.since[probes.FirstRefused] = m.position
 	for _, l := range m.listeners {

@@ -19,6 +19,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/clients/pace"
+	"github.com/racewindow/racewindow/probes/internal/clients/turn"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/wire"
 )
@@ -57,7 +58,7 @@ type world struct {
 	activity atomic.Pointer[proc.Activity] // nil while the server sleeps
 	refusal  atomic.Pointer[error]         // the answer to every dial, once it is set
 	seen     chan probes.Name              // the clients' events
-	reads    chan struct{}                 // a client has begun to read, and so has sent its request
+	reads    chan struct{}                 // a client waits to read, and so has sent its request
 }
 
 var w *world
@@ -109,9 +110,24 @@ type watched struct {
 	reads chan<- struct{}
 }
 
-func (c watched) Read(into []byte) (int, error) {
-	offer(c.reads, struct{}{})
-	return c.TCPConn.Read(into)
+func (c watched) SyscallConn() (syscall.RawConn, error) {
+	raw, err := c.TCPConn.SyscallConn()
+	return watchedRaw{raw, c.reads}, err
+}
+
+type watchedRaw struct {
+	syscall.RawConn
+	reads chan<- struct{}
+}
+
+func (c watchedRaw) Read(try func(uintptr) bool) error {
+	return c.RawConn.Read(func(fd uintptr) bool {
+		done := try(fd)
+		if !done {
+			offer(c.reads, struct{}{})
+		}
+		return done
+	})
 }
 
 func (w *world) refuse(err error) { w.refusal.Store(&err) }
@@ -149,6 +165,8 @@ func (s *speaker) call(role probes.Role) <-chan ledger.Result {
 	attempt := s.Ledger.Begin(role)
 	ended := make(chan ledger.Result, 1)
 	go func() {
+		turn.Take()
+		defer turn.Give()
 		result := s.caller.Call(context.Background(), attempt)
 		s.Ledger.End(attempt, result)
 		ended <- result

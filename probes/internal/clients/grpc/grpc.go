@@ -6,6 +6,7 @@
 package grpc
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"net/http"
@@ -45,9 +46,11 @@ type Caller struct {
 func (c Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Result {
 	m := c.Method
 	var messages counter
+	message := m.message(attempt.ID)
 	exchange := http2.Exchange{
 		Request:   asCall(m.template.Make(attempt.ID)),
-		Body:      m.message(attempt.ID),
+		Body:      bytes.NewReader(message),
+		Length:    len(message),
 		StaysOpen: m.bothWays,
 		UntilHead: m.Streams && attempt.Role == probes.HealthCheck,
 		OnData:    messages.take,

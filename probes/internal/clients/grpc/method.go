@@ -26,6 +26,7 @@ type Method struct {
 
 	template *request.Template
 	bothWays bool
+	varies   bool                           // its message has an id in it
 	input    protoreflect.MessageDescriptor // nil with no schema
 	types    *dynamicpb.Types
 	fixed    []byte // the message, unless it varies
@@ -33,7 +34,7 @@ type Method struct {
 
 // NewMethod finds a client's method in its schema, and checks its body against that.
 func NewMethod(key string, template *request.Template) (*Method, error) {
-	m := &Method{template: template, fixed: framed(nil)}
+	m := &Method{template: template, fixed: framed(nil), varies: strings.Contains(template.Body, wire.IDMark)}
 	if template.Schema == nil {
 		return m, nil
 	}
@@ -58,7 +59,7 @@ func NewMethod(key string, template *request.Template) (*Method, error) {
 }
 
 func (m *Method) message(id int) []byte {
-	if m.input == nil || !strings.Contains(m.template.Body, wire.IDMark) {
+	if m.input == nil || !m.varies {
 		return m.fixed
 	}
 	message, _ := m.encode(id) // another number spoils nothing that NewMethod has checked

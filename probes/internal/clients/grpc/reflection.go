@@ -3,6 +3,7 @@
 package grpc
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/clients/http2"
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
 	"github.com/racewindow/racewindow/probes/internal/clients/request"
+	"github.com/racewindow/racewindow/probes/internal/clients/turn"
 )
 
 // ErrNoReflection is a server that does not describe itself.
@@ -99,14 +101,17 @@ func (r Reflection) Schema(ctx context.Context, service string) ([]byte, error) 
 
 // ask returns the items of one answer. An answer that is an error has none.
 func (r Reflection) ask(ctx context.Context, question protowire.Number, text string, answer protowire.Number) ([][]byte, error) {
-	message := protowire.AppendString(protowire.AppendTag(nil, question, protowire.BytesType), text)
+	message := framed(protowire.AppendString(protowire.AppendTag(nil, question, protowire.BytesType), text))
+	turn.Take()
+	defer turn.Give()
 	for _, path := range reflectionPaths {
 		attempt := r.Ledger.Begin("")
 		call := asCall(r.Template.Make(attempt.ID))
 		call.URL.Path = path
 		var body []byte
 		keep := func(data []byte) { body = append(body, data[:min(len(data), longestAnswer-len(body))]...) }
-		reply, _ := r.Pool.Do(ctx, http2.Exchange{Request: call, Body: framed(message), OnData: keep}, attempt)
+		exchange := http2.Exchange{Request: call, Body: bytes.NewReader(message), Length: len(message), OnData: keep}
+		reply, _ := r.Pool.Do(ctx, exchange, attempt)
 		if code, hasCode := codeOf(reply); !hasCode || code != codeOK || len(body) < prefixLength {
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/clients/request"
+	"github.com/racewindow/racewindow/probes/internal/clients/turn"
 )
 
 // Conn reads answers from a connection. One goroutine uses it at a time.
@@ -41,12 +42,13 @@ func (c *Conn) release() {
 }
 
 // awaitByte returns once there is something to read.
-func (c *Conn) awaitByte() error {
+func (c *Conn) awaitByte() (err error) {
 	if first := c.first; first != nil {
 		c.first = nil
-		return <-first
+		turn.Without(func() { err = <-first })
+		return err
 	}
-	_, err := c.Reader.Peek(1)
+	_, err = c.Reader.Peek(1)
 	return err
 }
 

@@ -6,6 +6,7 @@
 package http1
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/clients/request"
+	"github.com/racewindow/racewindow/probes/internal/clients/turn"
 )
 
 // Caller has connections of its own. It is safe for concurrent use.
@@ -25,7 +27,7 @@ type Caller struct {
 	links    *link.Set
 	use      Use
 	first    *http.Request
-	message  []byte // that of first, and of all if they do not vary
+	message  []byte // that of all, if they do not vary and have no body
 
 	mu   sync.Mutex
 	kept []*Conn
@@ -45,23 +47,59 @@ const (
 func New(template *request.Template, links *link.Set, use Use) *Caller {
 	c := &Caller{template: template, links: links, use: use}
 	c.first = template.Make(1)
-	c.message = c.encode(c.first)
+	if !template.Varies && template.Body == "" {
+		var message bytes.Buffer
+		c.encode(1, &message)
+		c.message = message.Bytes()
+	}
 	return c
 }
 
-func (c *Caller) encode(r *http.Request) []byte {
+// buffered hides a [bufio.Writer] from package net/http, which would send the head by itself.
+type buffered interface {
+	io.Writer
+	io.ByteWriter
+}
+
+func (c *Caller) encode(id int, to buffered) {
+	r := c.template.Make(id)
 	r.Close = c.use == Once
-	var message bytes.Buffer
-	_ = r.Write(&message) // the template has checked it, and a buffer takes all
-	return message.Bytes()
+	_ = r.Write(struct{ buffered }{to}) // the template has checked it
+}
+
+var writers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, request.FirstPart) }}
+
+// send tells of no failure. The server may have answered before it closed, and else reading tells why.
+func (c *Caller) send(conn *Conn, attempt *ledger.Attempt) {
+	out := writers.Get().(*bufio.Writer)
+	defer writers.Put(out)
+	out.Reset(sender{conn, attempt})
+	if c.message != nil {
+		_, _ = out.Write(c.message)
+	} else {
+		c.encode(attempt.ID, out)
+	}
+	_ = out.Flush()
+	out.Reset(nil)
+}
+
+// sender writes the parts of one request.
+type sender struct {
+	conn    *Conn
+	attempt *ledger.Attempt
+}
+
+func (s sender) Write(part []byte) (n int, err error) {
+	err = s.attempt.Send(func() error {
+		n, err = s.conn.Write(part)
+		s.conn.Sent()
+		return err
+	})
+	return n, err
 }
 
 // Call makes one operation.
 func (c *Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Result {
-	message := c.message
-	if c.template.Varies {
-		message = c.encode(c.template.Make(attempt.ID))
-	}
 	conn := c.take()
 	if conn == nil {
 		l, err := c.links.Open(ctx, false, attempt.Use)
@@ -71,15 +109,7 @@ func (c *Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Resul
 		conn = NewConn(l)
 	}
 	attempt.Use(conn.Link)
-	// Even if this fails, the server may have answered before it closed.
-	first := min(len(message), request.FirstPart)
-	err := attempt.Send(func() error {
-		_, err := conn.Write(message[:first])
-		return err
-	})
-	if err == nil && first < len(message) {
-		_, _ = conn.Write(message[first:])
-	}
+	c.send(conn, attempt)
 	result, reusable := c.read(conn, attempt)
 	if reusable && c.use != Once {
 		c.keep(conn)
@@ -162,6 +192,8 @@ func (c *Caller) keep(conn *Conn) {
 // watch waits for an idle connection's next byte. If no request has taken the connection by
 // then, the server has closed it, or has spoken out of turn.
 func (c *Caller) watch(conn *Conn, first chan<- error) {
+	turn.Resume()
+	defer turn.Give()
 	_, err := conn.Reader.Peek(1)
 	c.mu.Lock()
 	i := slices.Index(c.kept, conn)

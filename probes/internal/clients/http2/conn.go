@@ -15,6 +15,7 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/clients/request"
+	"github.com/racewindow/racewindow/probes/internal/clients/turn"
 )
 
 // The numbers of RFC 9113, and our own window.
@@ -36,7 +37,7 @@ type conn struct {
 	writing sync.Mutex
 	out     *bufio.Writer
 	encoder *hpack.Encoder
-	block   bytes.Buffer // what the encoder writes to
+	block   bytes.Buffer // the headers or the data that are being written
 
 	mu           sync.Mutex
 	changed      *sync.Cond // a window has grown, or a stream has ended
@@ -94,11 +95,13 @@ func greet(l *link.Link, pool *Pool) (*conn, error) {
 
 // write sends frames that no operation waits on. If that fails, the reader finds out why.
 func (c *conn) write(frames func() error) {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	if frames() == nil {
-		_ = c.out.Flush()
-	}
+	turn.Without(func() {
+		c.writing.Lock()
+		defer c.writing.Unlock()
+		if frames() == nil {
+			_ = c.out.Flush()
+		}
+	})
 }
 
 // reserve takes a place for a stream, if there is one.
@@ -146,6 +149,8 @@ func (c *conn) whyUnusable() Ending {
 }
 
 func (c *conn) read() {
+	turn.Resume()
+	defer turn.Give()
 	for {
 		frame, err := c.framer.ReadFrame()
 		if err != nil {

@@ -7,7 +7,6 @@ package http2
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"slices"
 	"strconv"
@@ -17,6 +16,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/clients/request"
+	"github.com/racewindow/racewindow/probes/internal/clients/turn"
 )
 
 // Options is how a pool treats its connections.
@@ -62,7 +62,9 @@ func (p *Pool) Do(ctx context.Context, e Exchange, attempt *ledger.Attempt) (Rep
 }
 
 func (p *Pool) reserve(ctx context.Context, attempt *ledger.Attempt) (c *conn, fresh bool, failure ledger.Result) {
-	p.mu.Lock()
+	if !p.mu.TryLock() {
+		turn.Without(p.mu.Lock)
+	}
 	defer p.mu.Unlock()
 	p.conns = slices.DeleteFunc(p.conns, func(c *conn) bool { return !c.usable() })
 	for _, c := range p.conns {
@@ -70,6 +72,7 @@ func (p *Pool) reserve(ctx context.Context, attempt *ledger.Attempt) (c *conn, f
 			return c, false, ledger.Result{}
 		}
 	}
+	attempt.BeginNow()
 	l, err := p.links.Open(ctx, true, attempt.Use)
 	if err != nil {
 		return nil, false, attempt.NotOpened(l, err)
@@ -128,12 +131,12 @@ type Caller struct {
 // Call makes one operation.
 func (c Caller) Call(ctx context.Context, attempt *ledger.Attempt) ledger.Result {
 	r := c.Template.Make(attempt.ID)
-	body, _ := io.ReadAll(r.Body) // it is in memory
 	isStream := c.Template.Protocol == probes.ProtocolSSE
 	var length int
 	exchange := Exchange{
 		Request:   r,
-		Body:      body,
+		Body:      r.Body,
+		Length:    int(r.ContentLength),
 		UntilHead: isStream && attempt.Role == probes.HealthCheck,
 		OnData: func(data []byte) {
 			length += len(data)

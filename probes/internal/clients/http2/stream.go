@@ -3,6 +3,7 @@
 package http2
 
 import (
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -12,12 +13,14 @@ import (
 
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
 	"github.com/racewindow/racewindow/probes/internal/clients/request"
+	"github.com/racewindow/racewindow/probes/internal/clients/turn"
 )
 
 // Exchange is one request.
 type Exchange struct {
 	Request *http.Request // all but its body
-	Body    []byte
+	Body    io.Reader     // which is in memory
+	Length  int           // of that
 	// StaysOpen leaves our side of the stream open after the body.
 	StaysOpen bool
 	// UntilHead ends the exchange at the head of its answer.
@@ -70,20 +73,30 @@ type stream struct {
 func (c *conn) exchange(e Exchange, attempt *ledger.Attempt) (reply Reply, begun bool) {
 	defer c.leave()
 	s := &stream{Exchange: e, attempt: attempt, done: make(chan struct{})}
-	c.writing.Lock()
-	if !c.add(s) {
-		c.writing.Unlock()
+	var whole bool
+	turn.Without(func() {
+		if begun, whole = c.send(s); begun {
+			<-s.done
+		}
+	})
+	if !begun {
 		return Reply{}, false
 	}
-	c.writeHead(s)
-	whole := c.writeBody(s)
-	c.writing.Unlock()
-	<-s.done
 	givenUp := s.reply.Ending == AtHead || s.reply.Ending == Endless || s.reply.Ending == TimedOut
 	if givenUp || s.reply.Ending == Whole && (!whole || e.StaysOpen) {
 		c.write(func() error { return c.framer.WriteRSTStream(s.id, http2.ErrCodeCancel) })
 	}
 	return s.reply, true
+}
+
+func (c *conn) send(s *stream) (begun, whole bool) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if !c.add(s) {
+		return false, false
+	}
+	c.writeHead(s)
+	return true, c.writeBody(s)
 }
 
 func (c *conn) add(s *stream) bool {
@@ -129,7 +142,7 @@ func (c *conn) writeHead(s *stream) {
 	_ = c.framer.WriteHeaders(http2.HeadersFrameParam{
 		StreamID:      s.id,
 		BlockFragment: fragment,
-		EndStream:     len(s.Body) == 0 && !s.StaysOpen,
+		EndStream:     s.Length == 0 && !s.StaysOpen,
 		EndHeaders:    c.block.Len() == 0,
 	})
 	for c.block.Len() > 0 {
@@ -140,8 +153,8 @@ func (c *conn) writeHead(s *stream) {
 
 // writeBody reports whether it sent all of the request. While it waits for a window, others may write.
 func (c *conn) writeBody(s *stream) (whole bool) {
-	for rest := s.Body; len(rest) > 0; {
-		n := c.reserveWindow(s, len(rest))
+	for rest := s.Length; rest > 0; {
+		n := c.reserveWindow(s, rest)
 		if n == 0 {
 			_ = s.attempt.Send(c.out.Flush) // if it fails, the reader ends the stream
 			c.writing.Unlock()
@@ -152,8 +165,10 @@ func (c *conn) writeBody(s *stream) (whole bool) {
 			}
 			continue
 		}
-		_ = c.framer.WriteData(s.id, n == len(rest) && !s.StaysOpen, rest[:n])
-		rest = rest[n:]
+		c.block.Reset()
+		_, _ = io.CopyN(&c.block, s.Body, int64(n)) // it is that long
+		rest -= n
+		_ = c.framer.WriteData(s.id, rest == 0 && !s.StaysOpen, c.block.Bytes())
 	}
 	return s.attempt.Send(c.out.Flush) == nil
 }

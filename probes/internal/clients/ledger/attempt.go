@@ -53,6 +53,9 @@ type Result struct {
 	Unframed bool
 }
 
+// BeginNow says that it has been kept waiting until now, by racewindow. It must have no connection yet.
+func (a *Attempt) BeginNow() { a.began = a.ledger.now() }
+
 // Use says which connection it has got.
 func (a *Attempt) Use(l *link.Link) {
 	if a.link.Load() != l {
@@ -119,12 +122,12 @@ func (a *Attempt) NotOpened(l *link.Link, err error) Result {
 // connection tells why: if nobody had ended that, then what came was not the protocol.
 func (a *Attempt) Broken() Result {
 	switch by := a.link.Load().Record().EndedBy; {
+	case a.ledger.abandoned.Load() && !a.timedOut.Load(): // its answer may have lain there whole
+		return Result{Answer: probes.Unsure, Cause: probes.ByClient}
 	case by == probes.ByFIN, by == probes.ByReset:
 		return Result{Answer: probes.Reset, Cause: by}
 	case a.timedOut.Load():
 		return Result{Answer: probes.Reset, Cause: probes.TimedOut}
-	case a.ledger.abandoned.Load():
-		return Result{Answer: probes.Unsure, Cause: probes.ByClient}
 	default:
 		return Result{Answer: probes.Garbled, Cause: probes.ByGarbage}
 	}

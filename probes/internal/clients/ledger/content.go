@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"hash/maphash"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/racewindow/racewindow/probes"
@@ -16,21 +17,33 @@ const longestContent = 1 << 20
 
 // Content takes the body of an answer as it comes.
 type Content struct {
-	text     []byte
+	text     *bytes.Buffer // nil while there is none
 	isOpaque bool
 }
 
+// Large answers would be most of the garbage.
+var texts = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 func (c *Content) Write(data []byte) (int, error) {
-	if c.isOpaque || len(c.text)+len(data) > longestContent {
+	if c.text == nil && !c.isOpaque {
+		c.text = texts.Get().(*bytes.Buffer)
+	}
+	if c.isOpaque || c.text.Len()+len(data) > longestContent {
 		c.Opaque()
 	} else {
-		c.text = append(c.text, data...)
+		c.text.Write(data)
 	}
 	return len(data), nil
 }
 
 // Opaque says that the body is not empty, and that no more is to be made of it.
-func (c *Content) Opaque() { *c = Content{isOpaque: true} }
+func (c *Content) Opaque() {
+	if c.text != nil {
+		c.text.Reset()
+		texts.Put(c.text)
+	}
+	*c = Content{isOpaque: true}
+}
 
 // outline is as much of a body as it takes to set it against another.
 type outline struct {
@@ -45,9 +58,12 @@ var seed = maphash.MakeSeed()
 
 // outline lets go of the body.
 func (c *Content) outline() outline {
-	text, isOpaque := bytes.TrimSpace(c.text), c.isOpaque
-	*c = Content{}
-	if isOpaque || !utf8.Valid(text) {
+	defer c.Opaque()
+	var text []byte
+	if c.text != nil {
+		text = bytes.TrimSpace(c.text.Bytes())
+	}
+	if c.isOpaque || !utf8.Valid(text) {
 		return outline{}
 	}
 	o := outline{isEmpty: len(text) == 0, isText: true, form: formOf(text)}

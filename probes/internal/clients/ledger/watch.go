@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 )
 
@@ -73,7 +74,7 @@ func (l *Ledger) Watch() {
 // follow takes in what became of a request between two looks, if the kernel shows it still waiting.
 func (l *Ledger) follow(a *Attempt, last, now *look) {
 	hasListener := a.link.Load().HasListener()
-	if !a.link.Load().IsOpen() {
+	if !a.link.Load().IsOpen() || a.link.Load().IsBehind() {
 		return
 	}
 	l.mu.Lock()
@@ -124,16 +125,28 @@ func (l *Ledger) isTimed(a *Attempt) bool {
 // noteStages finds out, just before the signal, how far the server has come with each request.
 func (l *Ledger) noteStages() {
 	sent := slices.DeleteFunc(l.underWay(), func(a *Attempt) bool { return a.sent.Load() == 0 })
-	stages := make([]probes.Stage, len(sent))
+	known := make([]progress, len(sent))
+	l.mu.Lock()
 	for i, a := range sent {
-		stages[i] = stageOf(a)
+		known[i] = a.progress
+	}
+	l.mu.Unlock()
+	stages := make([]probes.Stage, len(sent))
+	ofLinks := map[*link.Link]probes.Stage{} // on HTTP/2, many share one
+	for i, a := range sent {
+		on := a.link.Load()
+		if a.heard.Load() || known[i].readAt != 0 {
+			stages[i] = probes.Read
+			continue
+		}
+		if _, isKnown := ofLinks[on]; !isKnown {
+			ofLinks[on] = stageOf(on)
+		}
+		stages[i] = ofLinks[on]
 	}
 	activity := sync.OnceValue(l.trial.Activity)
 	for i, a := range sent {
-		l.mu.Lock()
-		known := a.progress
-		l.mu.Unlock()
-		inHand := a.heard.Load() || known.inHand
+		inHand := a.heard.Load() || known[i].inHand
 		switch {
 		case inHand, stages[i] != probes.Read:
 		case a.link.Load().IsAmong(activity().Reading): // only racewindow keeps it from going on
@@ -141,17 +154,16 @@ func (l *Ledger) noteStages() {
 		default:
 			inHand = activity().Busy == 0 && activity().Stopped <= 1 // the thread at a point, and none that waits behind it
 		}
-		l.mu.Lock()
-		a.stage, a.isHidden, a.inHand = stages[i], stages[i] == "", inHand
-		l.mu.Unlock()
+		known[i].inHand = inHand
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i, a := range sent {
+		a.stage, a.isHidden, a.inHand = stages[i], stages[i] == "", known[i].inHand
 	}
 }
 
-func stageOf(a *Attempt) probes.Stage {
-	if a.heard.Load() {
-		return probes.Read
-	}
-	l := a.link.Load()
+func stageOf(l *link.Link) probes.Stage {
 	stage := l.Stage()
 	if stage == probes.Unread && l.Record().HTTP2 { // what is unread may be another's
 		return ""
@@ -179,7 +191,7 @@ func (l *Ledger) isOverdue(a *Attempt, age time.Duration) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
-	case !l.open[a], l.record.Streams && a.heard.Load():
+	case !l.open[a], a.link.Load().IsBehind(), l.record.Streams && a.heard.Load():
 		return false
 	case l.options.Timeout > 0:
 		return true

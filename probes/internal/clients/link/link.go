@@ -6,6 +6,7 @@
 package link
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net"
@@ -24,7 +25,7 @@ import (
 // mostNotices bounds the record of a server that sends GOAWAY without end.
 const mostNotices = 4
 
-// Link is safe for concurrent use, as a [net.Conn] is.
+// Link is safe for one reader and one writer at once, each in its turn, and for any other use beside them.
 type Link struct {
 	net.Conn // the socket, or TLS over it
 	socket   *socket
@@ -33,31 +34,19 @@ type Link struct {
 // socket counts the bytes as they are on the wire, below any TLS.
 type socket struct {
 	net.Conn
-	set     *Set
-	written atomic.Int64
-	read    atomic.Int64
+	raw       syscall.RawConn
+	set       *Set
+	written   atomic.Int64
+	read      atomic.Int64
+	firstPart atomic.Int64 // how much had been written with that of its request
 	// handled is how much had been read when the reader last asked for more. By then it had
 	// acted on all of that which it could.
 	handled atomic.Int64
+	share   share
 
 	mu     sync.Mutex
 	record probes.Connection
 	acked  int64 // how much of what was written the server had got when it closed
-}
-
-func (s *socket) Read(into []byte) (int, error) {
-	s.handled.Store(s.read.Load())
-	n, err := s.Conn.Read(into)
-	s.read.Add(int64(n))
-	s.noteFailure(err)
-	return n, err
-}
-
-func (s *socket) Write(data []byte) (int, error) {
-	n, err := s.Conn.Write(data)
-	s.written.Add(int64(n))
-	s.noteFailure(err)
-	return n, err
 }
 
 func (s *socket) noteFailure(err error) {
@@ -86,11 +75,7 @@ func (s *socket) end(by probes.Cause) {
 
 // info returns zeros once the socket is closed.
 func (s *socket) info() (info unix.TCPInfo) {
-	raw, err := s.Conn.(syscall.Conn).SyscallConn()
-	if err != nil {
-		return info
-	}
-	_ = raw.Control(func(fd uintptr) {
+	_ = s.raw.Control(func(fd uintptr) {
 		if got, err := unix.GetsockoptTCPInfo(int(fd), unix.IPPROTO_TCP, unix.TCP_INFO); err == nil {
 			info = *got
 		}
@@ -126,6 +111,8 @@ func (l *Link) Carry() (reused bool) {
 	s := l.socket
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.firstPart.Store(0)
+	s.share.renew()
 	s.record.Carried++
 	s.record.LastUsed = s.set.now()
 	return s.record.Carried > 1
@@ -160,9 +147,12 @@ func (l *Link) ClosedBefore(written int64) bool {
 	return l.socket.record.EndedBy == probes.ByFIN && l.socket.acked <= written
 }
 
-// Stage tells how far the server has come with all that was written, if the kernel says.
+// Sent says that a part of a request is out. A server that has read the first has the request in hand.
+func (l *Link) Sent() { l.socket.firstPart.CompareAndSwap(0, l.Written()) }
+
+// Stage tells how far the server has come with that part or, with none, with all that was written, if the kernel says.
 func (l *Link) Stage() probes.Stage {
-	written := l.Written()
+	written := cmp.Or(l.socket.firstPart.Load(), l.Written())
 	switch peer, known := l.socket.set.kernel.find(l.server(), addressOf(l.LocalAddr())); {
 	case !known || peer.listens:
 		return ""

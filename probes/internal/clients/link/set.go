@@ -7,13 +7,16 @@ import (
 	"crypto/tls"
 	"errors"
 	"maps"
+	"net"
 	"net/netip"
 	"net/url"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients/turn"
 	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
 
@@ -45,15 +48,19 @@ func NewSet(dialer httpget.Dialer, kernel *Kernel, now Clock, origin *url.URL) *
 // Open makes a connection, and calls connected before any handshake. If only its TLS fails, it returns
 // the closed link with the error.
 func (s *Set) Open(ctx context.Context, http2 bool, connected func(*Link)) (*Link, error) {
-	conn, err := s.dialer.Dial(ctx, httpget.HostAndPort(s.origin))
+	var conn net.Conn
+	var err error
+	turn.Briefly(func() { conn, err = s.dialer.Dial(ctx, httpget.HostAndPort(s.origin)) })
 	if err != nil {
 		return nil, err
 	}
-	raw := &socket{Conn: conn, set: s, record: probes.Connection{HTTP2: http2, Opened: s.now()}}
-	l := &Link{Conn: raw, socket: raw}
+	plain := &socket{Conn: conn, set: s, record: probes.Connection{HTTP2: http2, Opened: s.now()}}
+	plain.raw, _ = conn.(syscall.Conn).SyscallConn() // that of an open one cannot fail
+	plain.share.renew()
+	l := &Link{Conn: plain, socket: plain}
 	var secure *tls.Conn
 	if s.origin.Scheme == "https" {
-		secure = tls.Client(raw, httpget.TLSConfig(s.origin, http2))
+		secure = tls.Client(plain, httpget.TLSConfig(s.origin, http2))
 		l.Conn = secure
 	}
 	if !s.add(l) {
@@ -68,8 +75,8 @@ func (s *Set) Open(ctx context.Context, http2 bool, connected func(*Link)) (*Lin
 		err = ErrNoHTTP2
 	}
 	if err != nil {
-		raw.noteFailure(err)
-		raw.end(probes.ByClient) // unless the server had: it may close after an answer that is no TLS
+		plain.noteFailure(err)
+		plain.end(probes.ByClient) // unless the server had: it may close after an answer that is no TLS
 		return l, errors.Join(err, l.Close())
 	}
 	return l, nil
@@ -99,6 +106,9 @@ func (s *Set) links() []*Link {
 	defer s.mu.Unlock()
 	return slices.Collect(maps.Keys(s.open))
 }
+
+// AreBehind reports whether any [Link.IsBehind].
+func (s *Set) AreBehind() bool { return slices.ContainsFunc(s.links(), (*Link).IsBehind) }
 
 // Opened counts all that were made.
 func (s *Set) Opened() int {

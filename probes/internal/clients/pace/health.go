@@ -7,6 +7,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
+	"github.com/racewindow/racewindow/probes/internal/clients/turn"
 )
 
 // While every worker waits for an answer, or has a kept connection, nobody would notice that
@@ -23,7 +24,14 @@ const (
 
 // HealthCheck sends one. Any goroutine may call it, up to Finish.
 func (c *Client) HealthCheck() *ledger.Attempt {
-	return c.callBeside(c.caller(checkingHealth), probes.HealthCheck)
+	attempt := c.Ledger.Begin(probes.HealthCheck)
+	c.running.Go(func() {
+		turn.Resume() // it has its moment, and so goes ahead of other new ones
+		defer turn.Give()
+		attempt.BeginNow()
+		c.carryOut(c.caller(checkingHealth), attempt)
+	})
+	return attempt
 }
 
 // checkThroughout sends the next check as soon as the last has ended, or after a gap if that is slow to

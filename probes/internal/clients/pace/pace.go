@@ -12,6 +12,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
+	"github.com/racewindow/racewindow/probes/internal/clients/turn"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
 	"github.com/racewindow/racewindow/probes/wire"
 )
@@ -29,6 +30,8 @@ const (
 	// lastAnswers is how long operations may stay open once the programs are gone. Those
 	// to a program end at once; only a service can take longer.
 	lastAnswers = time.Second
+	// longestBacklog is how long that can become while the client is itself behind with them.
+	longestBacklog = 20 * time.Second
 	// mostOutstanding bounds the operations that are sent on schedule, and have not ended.
 	mostOutstanding = 10_000
 )
@@ -46,6 +49,7 @@ type Client struct {
 	abandon     context.CancelFunc
 	running     sync.WaitGroup
 	outstanding atomic.Int32
+	unbegun     atomic.Int32 // operations that wait for their first turn
 	started     bool
 	startedAt   time.Duration
 }
@@ -79,12 +83,11 @@ func (c *Client) Start() error {
 	c.startedAt = c.now()
 	c.running.Go(c.watch)
 	for range c.spec.Idle {
-		c.running.Go(func() { c.call(c.caller(lyingIdle), c.Ledger.Begin(probes.Idler)) })
+		c.running.Go(func() { c.call(c.caller(lyingIdle), probes.Idler) })
 	}
 	nextWorker := c.workerCallers()
 	for range c.spec.Workers {
-		caller := nextWorker()
-		c.running.Go(func() { c.work(caller) })
+		c.running.Go(func() { c.work(nextWorker()) })
 	}
 	if c.spec.Interval > 0 {
 		c.running.Go(c.keepSchedule)
@@ -100,7 +103,16 @@ func (c *Client) AwaitServed(ctx context.Context) time.Duration {
 	return c.Ledger.AwaitServed(ctx, c.startedAt)
 }
 
-func (c *Client) call(caller Caller, attempt *ledger.Attempt) probes.Answer {
+// call makes an operation, which begins when it has its turn.
+func (c *Client) call(caller Caller, role probes.Role) probes.Answer {
+	c.unbegun.Add(1)
+	turn.Take()
+	defer turn.Give()
+	c.unbegun.Add(-1)
+	return c.carryOut(caller, c.Ledger.Begin(role))
+}
+
+func (c *Client) carryOut(caller Caller, attempt *ledger.Attempt) probes.Answer {
 	result := caller.Call(c.alive, attempt)
 	c.Ledger.End(attempt, result)
 	return result.Answer
@@ -110,7 +122,7 @@ func (c *Client) call(caller Caller, attempt *ledger.Attempt) probes.Answer {
 func (c *Client) work(caller Caller) {
 	for pause := afterFailure; ; {
 		last := c.finishing.IsSet()
-		answer := c.call(caller, c.Ledger.Begin(""))
+		answer := c.call(caller, "")
 		switch {
 		case last, answer == ledger.Diverted:
 			return
@@ -125,12 +137,17 @@ func (c *Client) work(caller Caller) {
 	}
 }
 
+// watching lets one client look at a time. A look cannot wait for a turn, and all at once could take every core.
+var watching sync.Mutex
+
 // watch has the ledger follow the operations, with at most a quarter of a processor.
 func (c *Client) watch() {
 	const restFactor = 3
 	for rest := ledger.WatchInterval; c.sleepUntil(time.Now().Add(rest)); {
+		watching.Lock()
 		began := time.Now()
 		c.Ledger.Watch()
+		watching.Unlock()
 		rest = min(max(ledger.WatchInterval, restFactor*time.Since(began)), longestRest)
 	}
 }
@@ -139,23 +156,21 @@ func (c *Client) watch() {
 func (c *Client) keepSchedule() {
 	caller := c.caller(onSchedule)
 	for due := time.Now(); c.sleepUntil(due); due = due.Add(c.spec.Interval) {
-		c.callBeside(caller, "")
+		c.callBeside(caller)
 	}
 }
 
-// callBeside begins an operation, and does not wait for it.
-func (c *Client) callBeside(caller Caller, role probes.Role) *ledger.Attempt {
-	attempt := c.Ledger.Begin(role)
+// callBeside does not wait for the operation.
+func (c *Client) callBeside(caller Caller) {
 	if c.outstanding.Load() >= mostOutstanding {
-		c.Ledger.End(attempt, ledger.Result{Answer: probes.Unsure, Cause: probes.Overloaded})
-		return attempt
+		c.Ledger.End(c.Ledger.Begin(""), ledger.Result{Answer: probes.Unsure, Cause: probes.Overloaded})
+		return
 	}
 	c.outstanding.Add(1)
 	c.running.Go(func() {
 		defer c.outstanding.Add(-1)
-		c.call(caller, attempt)
+		c.call(caller, "")
 	})
-	return attempt
 }
 
 // sleepUntil reports false if the programs have gone first.
@@ -200,10 +215,29 @@ func (c *Client) Finish(_ context.Context, trial *probes.Trial) {
 		c.abandon()
 		c.Links.Shut()
 	}
-	timeout := time.AfterFunc(lastAnswers, giveUp)
-	defer timeout.Stop()
+	go func() {
+		if c.outwait() {
+			giveUp()
+		}
+	}()
 	c.running.Wait()
 	c.Links.AwaitLastWords(c.alive)
 	giveUp()
 	trial.Clients = append(trial.Clients, c.Ledger.Close(c.Links.Opened()))
+}
+
+// outwait reports whether the time for the last answers has run out, before they were all in.
+func (c *Client) outwait() bool {
+	const look = 10 * time.Millisecond
+	for left, began := lastAnswers, time.Now(); left > 0 && time.Since(began) < longestBacklog; {
+		select {
+		case <-c.alive.Done():
+			return false
+		case <-time.After(look):
+		}
+		if c.unbegun.Load() == 0 && !c.Links.AreBehind() {
+			left -= look
+		}
+	}
+	return true
 }

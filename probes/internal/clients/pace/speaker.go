@@ -12,13 +12,15 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
 	"github.com/racewindow/racewindow/probes/internal/clients/link"
 	"github.com/racewindow/racewindow/probes/internal/clients/request"
+	"github.com/racewindow/racewindow/probes/internal/clients/turn"
 	"github.com/racewindow/racewindow/probes/internal/clients/websocket"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
 
-// Caller makes operations in one protocol, on connections of its own. To add a protocol,
-// write one, and name it in [Speaker.caller].
+// Caller makes operations in one protocol, on connections of its own. It is called in a turn, and
+// waits for anything but a link only by [turn.Without]. To add a protocol, write one, and name it
+// in [Speaker.caller].
 type Caller interface {
 	Call(context.Context, *ledger.Attempt) ledger.Result
 }
@@ -83,6 +85,8 @@ const (
 
 // CallOnce makes one operation, as a health check does. Of a stream it waits only for the head.
 func (s *Speaker) CallOnce(ctx context.Context) ledger.Result {
+	turn.Take()
+	defer turn.Give()
 	return s.caller(checkingHealth).Call(ctx, s.Ledger.Begin(probes.HealthCheck))
 }
 

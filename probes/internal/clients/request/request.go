@@ -5,6 +5,7 @@ package request
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -34,11 +35,13 @@ type Template struct {
 	Origin *url.URL
 	// Varies is set if a request has its id in it.
 	Varies bool
+
+	pieces []string // of the body, around its ids
 }
 
 // New checks what only the values of variables can have spoilt, and quotes none of them.
 func New(client wire.Client) (*Template, error) {
-	t := &Template{Calls: *client.Calls}
+	t := &Template{Calls: *client.Calls, pieces: strings.Split(client.Calls.Body, wire.IDMark)}
 	t.Varies = strings.Contains(t.URL+" "+t.Body, wire.IDMark)
 	for name, value := range t.Headers {
 		t.Varies = t.Varies || strings.Contains(value, wire.IDMark)
@@ -68,13 +71,12 @@ func (t *Template) Make(id int) *http.Request {
 }
 
 func (t *Template) build(id int) (*http.Request, error) {
-	body := ""
-	if t.Protocol == probes.ProtocolHTTP || t.Protocol == probes.ProtocolSSE {
-		body = Fill(t.Body, id)
-	}
-	request, err := http.NewRequestWithContext(context.Background(), t.Method, Fill(t.URL, id), strings.NewReader(body))
+	request, err := http.NewRequestWithContext(context.Background(), t.Method, Fill(t.URL, id), http.NoBody)
 	if err != nil {
 		return nil, err
+	}
+	if t.Body != "" && (t.Protocol == probes.ProtocolHTTP || t.Protocol == probes.ProtocolSSE) {
+		request.Body, request.ContentLength = t.body(id)
 	}
 	if t.Protocol == probes.ProtocolSSE {
 		request.Header.Set("Accept", "text/event-stream")
@@ -87,6 +89,18 @@ func (t *Template) build(id int) (*http.Request, error) {
 		}
 	}
 	return request, nil
+}
+
+// body makes no copy, as a thousand may be under way.
+func (t *Template) body(id int) (body io.ReadCloser, length int64) {
+	var parts []io.Reader
+	between := ""
+	for _, piece := range t.pieces {
+		parts = append(parts, strings.NewReader(between), strings.NewReader(piece))
+		length += int64(len(between) + len(piece))
+		between = strconv.Itoa(id)
+	}
+	return io.NopCloser(io.MultiReader(parts...)), length
 }
 
 // Answer returns what a whole answer with this HTTP status is.

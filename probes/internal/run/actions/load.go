@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -19,6 +20,8 @@ type load struct {
 	clients *clients.All // nil while there are none
 	onBegin func()
 
+	delayFrom atomic.Int64 // what the first wait counted from
+
 	begin   sync.Once
 	problem string // why the clients had not done their job by then
 	inject  sync.Once
@@ -30,6 +33,9 @@ type load struct {
 func (r *Runner) UnderLoad(all *clients.All, onBegin func()) {
 	r.load = load{clients: all, onBegin: onBegin, faults: map[string]probes.EndReason{}}
 }
+
+// DelayFrom returns the moment from which the wait before the stop counted, or 0 if there was none.
+func (r *Runner) DelayFrom() time.Duration { return time.Duration(r.load.delayFrom.Load()) }
 
 // awaitServed has the next wait count from when every client has been served.
 func (s *sequence) awaitServed(ctx context.Context) {

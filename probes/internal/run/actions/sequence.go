@@ -103,6 +103,7 @@ func (s *sequence) quit() error {
 // letAllRun waits on if one of several ends meanwhile. [Runner.StillUp] says what comes of that.
 func (s *sequence) letAllRun(ctx context.Context, wait wire.Wait) error {
 	s.awaitServed(ctx)
+	s.load.delayFrom.CompareAndSwap(0, int64(s.from))
 	if s.program.IsLone() {
 		return s.wait(ctx, wait)
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -32,6 +33,8 @@ const (
 // children is the processes of a life, but for its first. It is safe for concurrent use.
 type children struct {
 	processes *processes
+	// firstAlive is the latest look that found the first process running, on the probe's clock.
+	firstAlive atomic.Int64
 
 	mu         sync.Mutex
 	known      map[int]*child // by the ids that they know themselves by; nil until the stop
@@ -85,6 +88,9 @@ func (c *children) follow() {
 }
 
 func (c *children) look() {
+	if now := mono.Now(); c.processes.first != nil && !c.processes.first.Ended() {
+		c.firstAlive.Store(int64(now))
+	}
 	pids := slices.DeleteFunc(c.processes.pids(), func(pid int) bool { return pid == c.processes.firstPID })
 	for pid := range c.known {
 		if _, isThere := slices.BinarySearch(pids, pid); !isThere {
@@ -123,6 +129,15 @@ func (c *children) describe(found *child) {
 		now.Blocked |= found.Blocked
 	}
 	found.Process = *now
+}
+
+// noteExit records the end of the first process. The looks of a stop tell if that was seen late.
+func (l *Life) noteExit(status probes.Status) {
+	place := l.events.Mark()
+	if alive := l.children.firstAlive.Load(); alive != 0 {
+		place = place.Since(time.Duration(alive) - l.events.Epoch())
+	}
+	l.events.NoteAt(probes.Exited, status.String(), place)
 }
 
 // withHandlers gives some processes the handlers that they have been seen to have, in place of those of one look.

@@ -228,6 +228,6 @@ func (t *launcher) Exited(status probes.Status) {
 		return
 	}
 	processes.status = status
-	t.life.events.Note(probes.Exited, status.String())
+	t.life.noteExit(status)
 	processes.exited.Set()
 }

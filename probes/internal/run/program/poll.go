@@ -20,8 +20,9 @@ type poller struct {
 	name    probes.Name
 	matcher *evidence.Matcher
 
-	since  int  // the position in the queue at which the last miss began
-	missed bool // since the last hit, or at all
+	since    int           // the position in the queue at which the last miss began
+	missedAt time.Duration // and the time
+	missed   bool          // since the last hit, or at all
 }
 
 // run records when the evidence comes to hold. A sentinel that does so before the stop
@@ -30,11 +31,11 @@ func (p *poller) run(scene networkScene, over *latch.Latch) {
 	seen := false
 	for last := false; !last; sleepALittle(p.events) {
 		last = over.IsSet()
-		began := p.events.Observer.Sync()
+		began, beganAt := p.events.Observer.Sync(), p.events.Now()
 		holds := p.matcher.Holds(context.Background(), scene) // a look has its own timeout
 		switch {
 		case !holds:
-			p.since = began
+			p.since, p.missedAt = began, beganAt
 			p.missed = true
 		case p.missed || !seen && p.couldBeNews():
 			seen = true
@@ -87,6 +88,9 @@ func (p *poller) record() {
 	if !known || place.Seq+place.Spread < p.since {
 		now := p.events.Mark()
 		place = probes.Place{At: now.At, Seq: p.since, Spread: now.Seq - p.since}
+		if p.missedAt != 0 {
+			place = place.Since(p.missedAt)
+		}
 	}
 	p.events.NoteAt(p.name, p.matcher.Spec.Address, place)
 }

@@ -37,6 +37,7 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 	witnesses.startObserver()
 
 	err := t.drive(ctx, result)
+	result.Trial.DelayFrom = t.runner.DelayFrom()
 	t.runner.EndLives()
 	t.finishClients(ctx, &result.Trial, err)
 	witnesses.finishPoll(&result.Trial)
@@ -101,6 +102,9 @@ func (t *trial) noteReady() time.Duration {
 	t.Note(probes.Ready, "all programs", place)
 	return place.At
 }
+
+// CatchUp is for the clients.
+func (t *trial) CatchUp() int { return t.Observer.CatchUp() }
 
 // lone returns nil unless the trial is of a lone target.
 func (t *trial) lone() *program.Program {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -27,26 +28,27 @@ type journal struct {
 	secrets secrets.Redactor
 	intents intents
 
-	seq     int           // the position of the latest event
-	at      time.Duration // when it was read
-	events  []probes.Event
-	loose   []int // events found by a scan, whose range is open until the queue is empty
-	ofWork  int   // how many of the events are; see [watch.isOfWork]
-	flooded bool
-	muted   int // how many lives are muted, and still run
+	seq      int           // the position of the latest event
+	at       time.Duration // when it was read
+	caughtUp time.Duration // all that had happened by then has been taken
+	events   []probes.Event
+	loose    []int // events found by a scan, whose range is open until the queue is empty
+	ofWork   int   // how many of the events are; see [watch.isOfWork]
+	flooded  bool
+	muted    int // how many lives are muted, and still run
 
 	fenced       []probes.Event // acts whose closing fence has not been taken from the queue
 	signalled    bool           // the opening fence of a stop has been taken
-	sentinelSeen bool           // since then
+	sentinelRead atomic.Int64   // when the first since then was; any thread may ask
 }
 
 // here returns the place of the event that is being taken.
-func (j *journal) here() probes.Place { return probes.Place{At: j.at, Seq: j.seq} }
+func (j *journal) here() probes.Place { return probes.Place{At: j.at, Seq: j.seq}.Since(j.caughtUp) }
 
 // next returns a place after all that has been taken, for something that the queue does not carry.
 func (j *journal) next() probes.Place {
 	j.seq++
-	return probes.Place{At: j.clock.Now(), Seq: j.seq}
+	return probes.Place{At: j.clock.Now(), Seq: j.seq}.Since(j.caughtUp)
 }
 
 func (j *journal) closeLoose() {

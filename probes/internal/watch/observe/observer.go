@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -38,9 +39,12 @@ const (
 // safe for concurrent use; its parts have no locks of their own.
 type Observer struct {
 	clock
-	queue   *Queue
-	wake    int        // an eventfd that makes Run look up
-	fencing sync.Mutex // locked from before a first fence until after the second
+	queue  *Queue
+	wake   int // an eventfd that makes Run look up
+	fences fences
+	// As of the last drain: where that ended, and whether it took long.
+	position atomic.Int64
+	flooded  atomic.Bool
 
 	mu      sync.Mutex // guards the rest, and all that it leads to
 	stopped bool
@@ -160,14 +164,18 @@ func (o *Observer) mark() probes.Place {
 // that the bytes read and the writes announced belong together. It reports
 // whether it got that far.
 func (o *Observer) drain() (settled bool) {
+	began := o.Now()
 	o.takeQueue()
-	for round := 0; round < settleRounds && !settled; round++ {
+	for round := 0; round < settleRounds && !settled && !o.streams.overrun(); round++ {
 		streamsEmpty := o.streams.read()
 		queueEmpty := o.takeQueue()
 		settled = streamsEmpty && queueEmpty && !o.streams.announced
 	}
 	o.streams.place(settled)
 	o.journal.closeLoose()
+	o.journal.caughtUp = began
+	o.position.Store(int64(o.journal.seq))
+	o.flooded.Store(o.Now()-began > patience)
 	return settled
 }
 
@@ -177,6 +185,7 @@ func (o *Observer) takeQueue() (emptied bool) {
 		if len(batch) > 0 {
 			o.journal.at = o.Now()
 		}
+		o.fences.handOver(&o.journal)
 		for len(batch) > 0 {
 			var e rawEvent
 			e, batch = nextEvent(batch)

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -69,6 +70,28 @@ var _ = Describe("An observer that sleeps through everything", func() {
 		Expect(sides).To(Equal(map[string][2]bool{
 			"f-before": {true, false}, "l-before": {true, false}, "signal": {}, "f-tie": {}, "f-after": {false, true}, "l-after": {false, true},
 		}))
+	})
+
+	It("lets a signal go out while it is busy, and still puts that in its place", func() {
+		touch("f-before")
+		observer.WhileBusy(func() {
+			sent := make(chan time.Duration, 1)
+			go func() { sent <- life.Fence(probes.Stopped, "signal", func() {}) }()
+			Eventually(sent, time.Minute).Should(Receive())
+		})
+		touch("f-after")
+		_, at := finish()
+		Expect([]bool{at["f-before"].Before(at["signal"]), at["signal"].Before(at["f-after"])}).To(HaveEach(BeTrue()))
+	})
+
+	It("says how much sooner than it was read an event can have come", func() {
+		observer.Sync()
+		say("l-1\n")
+		touch("f-1")
+		came := observer.Now()
+		observer.SleepUntil(came + 2*probes.Prompt)
+		_, at := finish()
+		Expect([]time.Duration{at["l-1"].At - at["l-1"].Late, at["f-1"].At - at["f-1"].Late}).To(HaveEach(BeNumerically("<", came)))
 	})
 
 	It("places each line between the files around it, if it looks once in between", func() {

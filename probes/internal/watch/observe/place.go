@@ -110,5 +110,5 @@ func (s *stream) noteOutrun(firstMayBeLate bool) {
 }
 
 func between(first, last probes.Place) probes.Place {
-	return probes.Place{At: last.At, Seq: first.Seq, Spread: last.Seq - first.Seq}
+	return probes.Place{At: last.At, Late: last.Late, Seq: first.Seq, Spread: last.Seq - first.Seq}
 }

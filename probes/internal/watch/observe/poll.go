@@ -52,17 +52,14 @@ func (p *Poller) Run(over *latch.Latch) *probes.Poll {
 		sample := p.kind.Sample(p.watch.Glob)
 		ended := o.Now()
 
-		o.mu.Lock()
-		stopping := o.journal.stopping()
-		cameAndWent := o.journal.sentinelSeen && o.journal.at < began
-		o.mu.Unlock()
+		read := time.Duration(o.journal.sentinelRead.Load())
 		switch {
-		case !stopping:
+		case !o.Stopping():
 			p.baseline = sample
 		case p.kind.ShowsBetween(p.baseline, sample):
 			poll.FirstHit = ended
 			return poll
-		case cameAndWent: // between two looks
+		case read != 0 && read < began: // it came and went between two looks
 			return poll
 		}
 		poll.LastMiss = began

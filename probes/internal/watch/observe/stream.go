@@ -3,6 +3,8 @@
 package observe
 
 import (
+	"slices"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
@@ -76,6 +78,12 @@ func (ss *streams) announce(s *stream) {
 	}
 }
 
+// overrun reports whether a whole pipe's worth has been read of some output, and is not yet placed.
+// Such a writer will not fall silent, and to read on would only keep the lock for longer.
+func (ss *streams) overrun() bool {
+	return slices.ContainsFunc(ss.all, func(s *stream) bool { return s.log == nil && len(s.data) > pipeBytes })
+}
+
 // read reports whether it came to the end of every stream.
 func (ss *streams) read() (emptied bool) {
 	emptied, ss.announced = true, false
@@ -100,6 +108,9 @@ func (s *stream) read() (emptied bool) {
 			s.caughtUp = s.journal.seq
 			return true
 		}
+	}
+	if s.log == nil { // that was all that its pipe can have held
+		s.caughtUp = s.journal.seq
 	}
 	return false
 }

@@ -74,7 +74,7 @@ func (w *watch) add(e probes.Event) bool {
 	}
 	j.events = append(j.events, e)
 	if w.name == probes.Sentinel && j.signalled {
-		j.sentinelSeen = true
+		j.sentinelRead.CompareAndSwap(0, int64(j.clock.Now()))
 	}
 	w.seen.Set()
 	return true

@@ -1,11 +1,13 @@
 package judge
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
@@ -77,7 +79,21 @@ func (l Life) First(name probes.Name) (probes.Event, bool) {
 func (l Life) StopTook() Took {
 	signal, _ := l.First(probes.Stopped)
 	end, _ := l.First(probes.Exited)
-	return between(l.history.Trial, l.Life, signal.At, signal.At, end.At)
+	took := between(l.history.Trial, l.Life, signal.At, signal.At, end.At)
+	took.Shorter = end.Late
+	return took
+}
+
+// WithinGrace rules on one that needed no KILL. That shows it to have ended in time only if
+// racewindow was there to send one.
+func (l Life) WithinGrace() Ruling {
+	signal, _ := l.First(probes.Stopped)
+	took, grace := l.StopTook(), l.Deadline-signal.At
+	if l.history.Model.Format1 || l.Deadline == 0 || took.Whole-took.Ours <= grace+probes.Prompt {
+		return Ruling{Outcome: Kept}
+	}
+	return took.Against(grace, fmt.Sprintf("%s took %s to exit, and so was still running when its grace of %v ended",
+		l.Title(), words.Duration(took.Whole), l.Stop.Grace))
 }
 
 // KilledAsAsked reports whether it died of a KILL that the scenario sends, as its first

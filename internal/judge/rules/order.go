@@ -111,7 +111,7 @@ func inTime(h *judge.History, i scenarios.Interval) judge.Ruling {
 	}
 	mayBeInTime := false
 	for _, to := range h.EventsOf(i.To) {
-		took := h.Between(from.At, to.At)
+		took := h.Elapsed(from.Place, to.Place)
 		if !h.Follows(to, from) && to != from {
 			mayBeInTime = mayBeInTime || !to.Before(from.Place)
 			continue

@@ -62,6 +62,9 @@ func longWindow(h *judge.History, limit time.Duration) judge.Ruling {
 				"the observer could not tell on which side of the limit the window ended")
 		}
 	}
-	return h.SinceSignal(h.Signal.At+*h.Window).Against(limit,
-		fmt.Sprintf("the window was %s; the limit is %v", words.Duration(*h.Window), limit))
+	took := h.SinceSignal(h.Signal.At + *h.Window)
+	if !pollSawIt {
+		took.Shorter = h.Sentinel.Late
+	}
+	return took.Against(limit, fmt.Sprintf("the window was %s; the limit is %v", words.Duration(*h.Window), limit))
 }

@@ -112,7 +112,7 @@ var lastStart = rule{
 		limit := time.Duration(*s.Expect.LastStart)
 		var over, surelyOver []probes.Event
 		for _, start := range h.DatedStarts {
-			switch h.SinceSignal(start.At).Against(limit, "").Outcome {
+			switch h.Elapsed(h.Signal.Place, start.Place).Against(limit, "").Outcome {
 			case judge.Broken:
 				surelyOver = append(surelyOver, start)
 			case judge.Paused:

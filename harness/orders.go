@@ -32,7 +32,7 @@ func (j *job) saveOrders(ctx context.Context) error {
 	for i, s := range j.sides {
 		violated += stored[i].Violated
 		for _, finding := range firstFindings(stored[i]) {
-			saved, err := j.caseOf(s, finding.Way, finding.Example.Params)
+			saved, err := j.caseOf(s, finding.Way, analysis.AsItWas(finding.Example.Trial))
 			if err != nil {
 				return err
 			}
@@ -64,7 +64,7 @@ func firstFindings(side *analysis.Side) []*analysis.OrderFinding {
 
 // replayOrder starts no trial that, if it goes as the case's own did, would not end in time.
 func (j *job) replayOrder(ctx context.Context, s *liveSide, finding *analysis.OrderFinding, share time.Duration) error {
-	params := finding.Example.Params
+	params := analysis.AsItWas(finding.Example.Trial)
 	params.Purpose = probes.Replay
 	deadline := time.Now().Add(share - finding.Example.Events[len(finding.Example.Events)-1].At)
 	replays := min(replaysOfACase, s.Sampling.Trials)

@@ -24,6 +24,7 @@ type Measures struct {
 	LateEvents    int       // sentinels that the poll saw well before their event was read
 
 	pollGaps       map[int]int // the time between polls in µs → how often
+	late           lateness
 	slowedToDeath  int
 	loadEndedEarly int
 	helperFailures map[string]int
@@ -63,6 +64,7 @@ func (s *Side) measure(t Judged) {
 			}
 		}
 	}
+	s.addDelays(t.Trial)
 	s.addClients(t.Trial)
 	s.addHelpers(t.Trial)
 	s.addInstrument(t)
@@ -119,7 +121,7 @@ type Row struct {
 	Cause   string // why it is inconclusive
 
 	// Each time is nil if the trial has none.
-	Delay   *time.Duration // from ready to the signal
+	Delay   *time.Duration // see [DelayOf]; if that is not known, from ready to the signal
 	Window  *time.Duration
 	Exit    *time.Duration // from the signal
 	Missing bool           // the sentinel was due and never came
@@ -154,6 +156,9 @@ func rowOf(t Judged) Row {
 		ready, _ := t.First(probes.Ready)
 		row.Delay = new(signal.At - ready.At)
 		row.Exit = new(judge.StopTook(t.Trial))
+	}
+	if delay, known := DelayOf(t.Trial); known {
+		row.Delay = &delay
 	}
 	for _, violation := range t.Violations() {
 		row.Broken = append(row.Broken, violation.Rule)

@@ -20,6 +20,8 @@ type Tally struct {
 	Causes              map[string]int         `json:"causes,omitempty"` // of the inconclusive trials
 	Doubts              []string               `json:"doubts,omitempty"` // what keeps the run as a whole from having held
 	Endings             map[string]int         `json:"endings"`          // how the target ended → trials; each of several programs counts
+	Delay               *Delays                `json:"delay,omitempty"`  // of the timed trials
+	Again               *Delays                `json:"again,omitempty"`  // from the first signal to the second
 	Window              Window                 `json:"window"`
 	Starts              Count                  `json:"starts"`
 	LateStarts          Count                  `json:"late_starts"`

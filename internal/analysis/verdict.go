@@ -76,6 +76,7 @@ func (s *Side) conclude() error {
 	s.checkLoad()
 	s.checkRules()
 	s.checkTrials()
+	s.checkDelays()
 	s.checkAnyRule()
 	s.listScope()
 	switch {

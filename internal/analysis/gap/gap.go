@@ -88,6 +88,7 @@ var (
 	Damaged           = define("damaged", Always, "A part of the stored run cannot be read.")
 
 	// The stop.
+	SignalsLate      = define("signals-late", PastThreshold, "Signals went out well after the span that was asked for.")
 	DiedTooSoon      = define("died-too-soon", Always, "A program died of the signal in every trial, and later has a handler.")
 	NoShutdownCode   = define("no-shutdown-code", Never, "A program has no handler of its own, and dies of the signal.")
 	BufferingUnknown = define("buffering-unknown", Never, "Lines could not be tried on a terminal, as those of a log cannot.")

@@ -27,7 +27,11 @@ func quote(text string) string { return quoteMark + words.Clip(words.OneLine(tex
 // tested describes a run, or one side of it. A comparison is described by its after side.
 func tested(sides []side) string {
 	x := sides[len(sides)-1]
-	how := []string{x.stopper(), x.moment(), x.load()}
+	var delays, agains *analysis.Delays
+	for _, each := range sides {
+		delays, agains = delays.Plus(each.Delay), agains.Plus(each.Again)
+	}
+	how := []string{x.stopper(agains), x.moment(delays), x.load()}
 	if lag := x.Scenario.Stop.Lag; lag != nil {
 		how = append(how, fmt.Sprintf("which goes on for %v into the stop", lag))
 	}
@@ -48,7 +52,7 @@ func size(sides []side) string {
 	}
 }
 
-func (x side) stopper() string {
+func (x side) stopper(agains *analysis.Delays) string {
 	stop, outline := x.Scenario.Stop, x.Model.Outline
 	text := fmt.Sprintf("%s stopped as %s does", words.Count(len(outline.Stopped()), "program"), outline.Stopper)
 	var details []string
@@ -80,8 +84,9 @@ func (x side) stopper() string {
 	add(len(frozen) > 0, "%s frozen", quote(strings.Join(frozen, ", ")))
 	add(len(killed) > 0, "%s killed", quote(strings.Join(killed, ", ")))
 	add(stop.PreStop != "", "after the hook %s", quote(stop.PreStop))
-	add(stop.Again != nil && stop.AgainSignal != "", "and then %s", stop.AgainSignal)
-	add(stop.Again != nil && stop.AgainSignal == "", "and once more")
+	later := layout.If(agains != nil, fmt.Sprintf(" after %v", agains))
+	add(stop.Again != nil && stop.AgainSignal != "", "and then %s%s", stop.AgainSignal, later)
+	add(stop.Again != nil && stop.AgainSignal == "", "and once more%s", later)
 	add(lone && stop.Signal != probes.Kill, "KILL after %v", stop.Grace) // each of several has its own
 	return text + layout.If(len(details) > 0, " ("+strings.Join(details, "; ")+")")
 }
@@ -96,23 +101,28 @@ func (x side) stopperName() string {
 	return cmp.Or(x.Model.Outline.Stopper, string(m.Signal), "a "+stopOf(m))
 }
 
-func (x side) moment() string {
-	m, delay := x.Run.Manifest, x.Scenario.Stop.Delay
+// moment gives the delays that were measured or, with none, those of the plan.
+func (x side) moment(measured *analysis.Delays) string {
+	m, delay := x.Run.Manifest, fmt.Stringer(x.Scenario.Stop.Delay)
+	if measured != nil {
+		delay = measured
+	}
+	within := layout.If(measured != nil, fmt.Sprintf(" (after %v)", measured))
 	switch {
 	case x.Sweep != nil:
 		return x.pointsTested()
 	case m.Kind == store.Replay && m.Case != nil && m.Case.Point == (probes.Point{}) && !x.Model.Outline.IsLone():
-		return "as in a saved case"
+		return "as in a saved case" + within
 	case m.Kind == store.Replay:
 		return "at the point of a saved case"
 	case !x.Model.Outline.IsLone() && x.SpansRun():
-		return "anywhere from when all were ready to their own exit"
+		return "anywhere from when all were ready to their own exit" + within
 	case x.Requests != nil && !x.Model.Format1 && !x.SpansRun():
 		return fmt.Sprintf("%v after the first served answer", delay)
 	case !x.Model.Outline.IsLone():
 		return fmt.Sprintf("%v after all were ready", delay)
 	case x.SpansRun():
-		return "anywhere from " + cmp.Or(layout.If(x.Scenario.Ready == nil, "its exec"), "ready") + " to its own exit"
+		return "anywhere from " + cmp.Or(layout.If(x.Scenario.Ready == nil, "its exec"), "ready") + " to its own exit" + within
 	case x.Scenario.Ready != nil:
 		return fmt.Sprintf("%v after it was ready", delay)
 	case x.Model.Finishes:

@@ -70,7 +70,7 @@ function distributions({edges, counts, log, sides}, width) {
 function scatter({edges, log, sides}, trials, width, show) {
   const height = 180, points = trials.filter(t => t.window !== null && t.delay !== null);
   const x = scale(...extent(points.map(t => t.delay)), 46, width - 16), y = scale(edges[0], edges.at(-1), height - 40, 8, log);
-  const plot = frame(width, height, 'window against signal delay', x, y, 'signal delay from ready (ms)');
+  const plot = frame(width, height, 'window against signal delay', x, y, 'signal delay, as measured (ms)');
   const dots = (some, paint, size) => plot.append(svg('path', {
     class: 'dots', d: some.map(t => `M${x(t.delay).toFixed(1)} ${y(t.window).toFixed(1)}h0`).join(''),
     stroke: paint, 'stroke-width': points.length > 2000 ? size / 2 : size, 'stroke-linecap': 'round', opacity: .8,

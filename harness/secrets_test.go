@@ -131,10 +131,11 @@ expect: {check: 'echo mysql -p<check> >&2; false'}
 		}))
 		p.Env = planted.words("RW_LISTED=<listed>", "RW_OWN=<own>")
 		flags := planted.words("--load", "http://u:<login>@127.0.0.1:8080/x?access_token=<query>",
-			"--set", "load.headers={Authorization: Bearer <bearer>, Cookie: sid=<cookie>}", "--set", `load.body='{"password": "<body>"}'`)
+			"--set", "load.headers={Proxy-Authorization: Bearer <bearer>, Cookie: sid=<cookie>}", "--set", `load.body='{"password": "<body>"}'`)
 		result := run(p, "local", 1, flags...)
 		Expect(result.Summary()).To(And(Violate("exit"), Violate("check")))
-		Expect(result.Outputs()[0]).To(And(ContainSubstring("${RW_LISTED}"), ContainSubstring("${UPSTREAM}"), ContainSubstring("${COOKIE}")))
+		Expect(result.Outputs()[0]).To(And(ContainSubstring("${RW_LISTED}"), ContainSubstring("${UPSTREAM}"), ContainSubstring("${COOKIE}"),
+			MatchRegexp(`Basic \S*\$\{LOAD_PASSWORD`)))
 		outputs := outputsOf(p, result)
 		outputs["check"] = p.Run(append([]string{"check", "s.yaml"}, flags...)...).Stdout
 		Expect(outputs["check"]).To(ContainSubstring("${DB_PASSWORD}"))

@@ -68,9 +68,19 @@ type Check func(context.Context) (reply Reply, passed bool)
 // Serves reports whether a status counts as served, unless a client says otherwise.
 func Serves(status int) bool { return status >= http.StatusOK && status < http.StatusBadRequest }
 
+// NewRequest returns one with no body. The login of its URL is sent by the Basic scheme, as any client does.
+func NewRequest(ctx context.Context, method, address string) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, http.NoBody)
+	if err == nil && request.URL.User != nil {
+		password, _ := request.URL.User.Password()
+		request.SetBasicAuth(request.URL.User.Username(), password)
+	}
+	return request, err
+}
+
 // Get asks for a valid URL. Ending ctx abandons it.
 func Get(ctx context.Context, dialer Dialer, address string) Reply {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	request, err := NewRequest(ctx, http.MethodGet, address)
 	if err != nil {
 		return Reply{}
 	}

@@ -71,7 +71,7 @@ func (t *Template) Make(id int) *http.Request {
 }
 
 func (t *Template) build(id int) (*http.Request, error) {
-	request, err := http.NewRequestWithContext(context.Background(), t.Method, Fill(t.URL, id), http.NoBody)
+	request, err := httpget.NewRequest(context.Background(), t.Method, Fill(t.URL, id))
 	if err != nil {
 		return nil, err
 	}

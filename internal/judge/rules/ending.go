@@ -98,14 +98,14 @@ func exitInTime(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 	case l.AtKill != nil:
 		return killed(l)
 	case s.Expect.ExitWithin == nil: // its grace bounds it
-		return kept
+		return l.WithinGrace()
 	}
 	limit := time.Duration(*s.Expect.ExitWithin)
 	took := l.StopTook()
 	ruling := took.Against(limit,
 		fmt.Sprintf("%s took %s to exit; the limit is %v", l.Title(), words.Duration(took.Whole), limit))
-	if limit >= l.Stop.Grace && ruling.Outcome == judge.Broken { // its exit was read late, as it needed no KILL
-		return kept
+	if ruling.Outcome == judge.Kept || limit >= l.Stop.Grace && ruling.Outcome == judge.Broken {
+		return l.WithinGrace()
 	}
 	return ruling
 }

@@ -126,7 +126,7 @@ func (h *Hooks) run(ctx context.Context, handler wire.Handler, start starter) fa
 // a hook that cannot be run at all is bad input.
 func (h *Hooks) PreStop(ctx context.Context, hook wire.Hook, limit time.Duration) (began time.Duration, err error) {
 	handler := *hook.Handler
-	began = h.events.Note(probes.PreStop, describe(handler))
+	began = h.begin(describe(handler))
 	failed, err := h.take(ctx, handler, h.startTagged, limit)
 	h.ended = h.events.Now()
 	isUnrunnable := strings.HasPrefix(string(failed), string(cannotRun))

@@ -32,9 +32,14 @@ type Hooks struct {
 
 // Start records the beginning of a pre-stop hook, and starts it.
 func (h *Hooks) Start(script string) (hook *helper.Helper, began time.Duration, err error) {
-	began = h.events.Note(probes.PreStop, script)
+	began = h.begin(script)
 	hook, err = h.startBeside(h.program.Script(wire.HookKey, script))
 	return hook, began, err
+}
+
+// begin records that a hook does. As a signal, it does not wait for the observer.
+func (h *Hooks) begin(text string) time.Duration {
+	return h.events.Fence(probes.PreStop, text, func() {})
 }
 
 // startBeside starts a helper where it can see and signal the program.

@@ -29,7 +29,7 @@ type entry struct {
 	name    string // relative, with slashes
 	info    fs.FileInfo
 	link    string
-	content io.Reader
+	content *io.LimitedReader
 }
 
 // walk visits folders, links and regular files, each folder before its content.
@@ -128,7 +128,7 @@ func visitPath(ctx context.Context, path, name string, d fs.DirEntry, visit func
 		}
 		defer file.Close()
 		defer context.AfterFunc(ctx, func() { _ = file.Close() })() // or a large one would be read to its end
-		e.content = io.LimitReader(file, info.Size())               // it may be growing
+		e.content = &io.LimitedReader{R: file, N: info.Size()}      // it may be growing
 	default:
 		return fmt.Errorf("%s: %w", path, errSpecial)
 	}
@@ -179,7 +179,10 @@ func (t Tree) Copy(ctx context.Context, dest string) error {
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(file, e.content)
+		const piece = 16 << 20 // the kernel copies each in one call, which nothing interrupts
+		for left := e.content.N; left > 0 && err == nil; left -= piece {
+			_, err = io.Copy(file, io.LimitReader(e.content.R, min(left, piece)))
+		}
 		return errors.Join(err, file.Chmod(e.info.Mode()), file.Close(), os.Chtimes(path, e.info.ModTime(), e.info.ModTime()))
 	})
 }

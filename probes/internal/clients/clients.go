@@ -186,6 +186,9 @@ func (all *All) Beginning(program string) {
 func (all *All) Finish(ctx context.Context, trial *probes.Trial) {
 	for _, group := range all.groups {
 		group.monitor.stopLooking(trial)
+		for _, client := range group.clients {
+			client.Gone()
+		}
 	}
 	for _, client := range all.made() {
 		client.Finish(ctx, trial)

@@ -200,16 +200,21 @@ func (c *Client) Stopped(stop probes.Span) {
 	}
 }
 
+// Gone says that the programs are, so that it begins only its last operations.
+func (c *Client) Gone() {
+	if c.spec.Workers == 0 && c.stopping.IsSet() && !c.finishing.IsSet() {
+		c.HealthCheck()
+	}
+	c.finishing.Set()
+}
+
 // Finish lets the operations end, and records them.
 func (c *Client) Finish(_ context.Context, trial *probes.Trial) {
 	if !c.started {
 		c.abandon()
 		return
 	}
-	if c.spec.Workers == 0 && c.stopping.IsSet() {
-		c.HealthCheck()
-	}
-	c.finishing.Set()
+	c.Gone()
 	giveUp := func() {
 		c.Ledger.Abandon()
 		c.abandon()

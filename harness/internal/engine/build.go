@@ -19,6 +19,8 @@ import (
 	"github.com/moby/moby/client"
 	"github.com/moby/moby/client/pkg/jsonmessage"
 	"github.com/moby/patternmatcher/ignorefile"
+
+	"github.com/racewindow/racewindow/probes/wire/limited"
 )
 
 // Recipe is a Dockerfile, at a path inside the folder that is its context.
@@ -78,9 +80,12 @@ func (e *Engine) Build(ctx context.Context, recipe Recipe, key string) (*Image, 
 
 // context returns the folder as an archive, less what its ignore file lists.
 func (r Recipe) context() (io.ReadCloser, error) {
-	list, err := os.ReadFile(filepath.Join(r.Folder, r.Dockerfile+".dockerignore"))
+	if _, err := limited.Read(filepath.Join(r.Folder, r.Dockerfile), limited.Dockerfile); err != nil {
+		return nil, err
+	}
+	list, err := limited.Read(filepath.Join(r.Folder, r.Dockerfile+".dockerignore"), limited.Dockerfile)
 	if errors.Is(err, fs.ErrNotExist) {
-		list, err = os.ReadFile(filepath.Join(r.Folder, ".dockerignore"))
+		list, err = limited.Read(filepath.Join(r.Folder, ".dockerignore"), limited.Dockerfile)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

@@ -24,6 +24,7 @@ import (
 
 const (
 	probePath     = "/.racewindow-probe"
+	startTimeout  = time.Minute
 	removeTimeout = 4 * time.Second
 	// taskLimit is a backstop for the probe's own, lower limit on a fork loop.
 	taskLimit = 16384
@@ -74,11 +75,10 @@ type Probe struct {
 
 // Start starts the probe in a container of its own.
 func (e *Engine) Start(ctx context.Context, spec Spec) (*Probe, error) {
-	// An interrupted create could still make a container whose id nobody knows.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	p := &Probe{engine: e}
-	created, err := e.provider.CreateContainer(ctx, spec.request())
+	created, err := e.create(ctx, spec.request())
 	p.id = idOf(created)
 	if err == nil {
 		err = e.copyIn(ctx, p.id, spec.Probe)
@@ -95,6 +95,16 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Probe, error) {
 		err = ErrNotShared
 	}
 	return nil, errors.Join(err, p.Close())
+}
+
+// create is not interrupted, as it could then still make a container whose id nobody knows.
+func (e *Engine) create(ctx context.Context, request testcontainers.ContainerRequest) (testcontainers.Container, error) {
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout)
+	defer cancel()
+	return e.provider.CreateContainer(ctx, request)
 }
 
 // idOf returns "" if no container was made.

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/moby/moby/api/types/container"
 	"github.com/testcontainers/testcontainers-go"
@@ -15,9 +14,9 @@ import (
 // the image's programs and has no capability. It shares the probe's PID namespace, and so ends
 // with the probe however that ends. It is safe to hold several at once.
 func (p *Probe) Hold(ctx context.Context, image, word string, program []byte) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute) // as in Start
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	created, err := p.engine.provider.CreateContainer(ctx, testcontainers.ContainerRequest{
+	created, err := p.engine.create(ctx, testcontainers.ContainerRequest{
 		Image:          image,
 		Entrypoint:     []string{probePath},
 		Cmd:            []string{wire.HoldCommand, word},

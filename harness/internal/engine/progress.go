@@ -6,14 +6,17 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/moby/moby/api/types/jsonstream"
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/racewindow/racewindow/probes/wire/limited"
 )
 
 // buildProgress is what a builder has said.
 type buildProgress struct {
-	log        bytes.Buffer
+	log        limited.Tail
 	imageID    string
 	resolving  func(image string) // if set, is told of each that BuildKit looks for, perhaps more than once
 	unresolved string             // the first that it could not find
@@ -44,7 +47,7 @@ func (p *buildProgress) read(message jsonstream.Message) {
 	var status []byte
 	_ = json.Unmarshal(*message.Aux, &status)
 	for _, log := range fields(status, statusLogs) {
-		p.log.Write(slices.Concat(fields(log, logText)...))
+		_, _ = p.log.Write(slices.Concat(fields(log, logText)...)) // it takes all
 	}
 	for _, step := range fields(status, statusSteps) {
 		match := resolvingStep.FindSubmatch(slices.Concat(fields(step, stepName)...))
@@ -73,7 +76,8 @@ func fields(message []byte, wanted protowire.Number) (values [][]byte) {
 	}
 }
 
-func (p *buildProgress) lastWords() []byte {
+func (p *buildProgress) lastWords() string {
 	const shown = 2000
-	return bytes.TrimSpace(p.log.Bytes()[max(0, p.log.Len()-shown):])
+	text := p.log.String()
+	return strings.TrimSpace(text[max(0, len(text)-shown):])
 }

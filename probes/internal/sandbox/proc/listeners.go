@@ -18,12 +18,12 @@ type table[T cmp.Ordered] struct {
 }
 
 const (
-	localAddress = 1 // a column
-	tcpListens   = "0A"
+	localAddress, state = 1, 3 // columns
+	tcpListens          = "0A"
 )
 
 func portTable(protocol, listening string) table[int] {
-	const state, inode = 3, 9 // columns
+	const inode = 9 // a column
 	return table[int]{[]string{"net/" + protocol, "net/" + protocol + "6"}, func(row []string) (int, string, bool) {
 		if len(row) <= inode || row[state] != listening {
 			return 0, "", false
@@ -106,7 +106,12 @@ func (t table[T]) listeners(p FS, pid int) map[string]T {
 			continue
 		}
 		for lines := bufio.NewScanner(file); lines.Scan(); {
-			if address, inode, listens := t.read(strings.Fields(lines.Text())); listens {
+			row := strings.Fields(lines.Text())
+			// Listeners come first. Under load the rest is long, and a signal waits for this.
+			if strings.HasPrefix(name, "net/tcp") && len(row) > state && row[state] != "st" && row[state] != tcpListens {
+				break
+			}
+			if address, inode, listens := t.read(row); listens {
 				addresses["socket:["+inode+"]"] = address
 			}
 		}

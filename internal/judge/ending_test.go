@@ -177,3 +177,20 @@ var _ = Describe("A use after an exit, in a declared order,", func() {
 		Entry("as broken if its stop sends something else, given the chance", period, period, 0, true, judge.Broken),
 	)
 })
+
+var _ = DescribeTable("A JVM that ran no shutdown code in any trial was stopped too soon", func(want int, whenWatched ...func(*probes.Trial)) {
+	asJVM := func(t *probes.Trial) {
+		t.Main().AtSignal, t.Main().Exit = &probes.Process{Handled: takesTERM}, &probes.Status{Code: 143}
+	}
+	survey := surveyOf(lone)
+	watched := history("signal@10", append(whenWatched, asJVM)...)
+	watched.Purpose = probes.Watched
+	survey.Add(watched)
+	survey.Add(history("signal@10", asJVM))
+	Expect(survey.DiedTooSoon()).To(HaveLen(want))
+},
+	Entry("if its hook failed in the launch that was watched", 1, reports(11*ms, probes.JVM, "closed", 0), func(t *probes.Trial) {
+		t.Main().Output = []probes.OutputLine{{At: 11 * ms, Text: "closed"}}
+	}),
+	Entry("but not if it had none then either", 0),
+)

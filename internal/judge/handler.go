@@ -26,6 +26,7 @@ type deaths struct {
 	// demand is the most that a stop asked of it. In doubtful ones, a handler ended it as the signal would have.
 	demand   Demand
 	doubtful int
+	idle     int // the stops that found nothing to do
 }
 
 func (v *Survey) noteDeaths(h *History) {
@@ -40,6 +41,9 @@ func (v *Survey) noteDeaths(h *History) {
 		}
 		if life.diedOfSignal() {
 			d.died++
+		}
+		if life.Demand() == NoShutdown {
+			d.idle++
 		}
 		d.handled = d.handled || life.hadHandler()
 		if life.mayHaveRuntimesHandler() {
@@ -76,7 +80,23 @@ func (v *Survey) SettledTrial() (d plan.Diagnosis, wanted bool) {
 }
 
 // DiedTooSoon lists the programs that died of the signal in every trial, though later they handle it.
-func (v *Survey) DiedTooSoon() []topology.Member { return v.alwaysDied(v.handlesLater) }
+func (v *Survey) DiedTooSoon() []topology.Member {
+	died := v.alwaysDied(v.handlesLater)
+	return slices.DeleteFunc(slices.Clone(v.Model.Outline.Members), func(m topology.Member) bool {
+		return !v.failsLater(m) && !slices.ContainsFunc(died, func(other topology.Member) bool { return other.Name == m.Name })
+	})
+}
+
+// failsLater reports whether its own shutdown code failed in the launch that was watched, and ran in no trial.
+// On a busy machine the wait that was found for it can be too short.
+func (v *Survey) failsLater(m topology.Member) bool {
+	d := v.deaths[m.Name]
+	if v.watched == nil || !isWhole(v.watched) || v.violated || d.stops == 0 || d.idle < d.stops {
+		return false
+	}
+	late := v.Model.Read(v.watched).LifeOf(m.Name)
+	return late.Demand() == FailedStop && late.AtKill == nil && (!late.EndedWell() || len(late.Crashes()) > 0)
+}
 
 func (v *Survey) handlesLater(m topology.Member) bool {
 	if v.Settled == nil {
@@ -92,7 +112,7 @@ func (v *Survey) NeverHandled() []topology.Member {
 	return slices.DeleteFunc(slices.Clone(v.Model.Outline.Members), func(m topology.Member) bool {
 		d := v.deaths[m.Name]
 		hadNone := d.died == d.stops && !d.handled || d.doubtful == d.stops && !v.RanShutdownCode(m.Name)
-		return d.stops == 0 || !hadNone || v.handlesLater(m) && d.died == d.stops
+		return d.stops == 0 || !hadNone || v.handlesLater(m) && d.died == d.stops || v.failsLater(m)
 	})
 }
 

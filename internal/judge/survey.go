@@ -32,6 +32,7 @@ type Survey struct {
 	Killed     *probes.Trial // the first that needed KILL
 	Diagnostic *probes.Trial
 	Settled    *probes.Trial
+	watched    *probes.Trial // stopped long after it was up
 	onPipe     *probes.Trial // the first of the latest pair
 	pairs      int
 
@@ -124,6 +125,7 @@ func (v *Survey) Add(t *probes.Trial) {
 	v.noteUsualFaults(t)
 	switch {
 	case t.Purpose == probes.Watched:
+		v.watched = t
 	case t.Purpose == probes.Diagnose:
 		v.Diagnostic = t
 	case t.Purpose == probes.Undisturbed:

@@ -108,12 +108,12 @@ var _ = Describe("check", func() {
 
 	It("tells the order of a Compose file, and what of it is not honoured", func() {
 		result := racewindow(asuser.Files{"compose.yaml": `services:
-  app: {image: app, depends_on: [db], stop_signal: SIGINT, mem_limit: 64m}
+  app: {image: app, depends_on: [db], stop_signal: SIGINT, cpus: 1}
   db: {image: db, stop_grace_period: 3s}`}, "check", "compose.yaml")
 		Expect(result.Stdout).To(And(
 			ContainSubstring("#   app: INT, KILL after 10s\n"),
 			ContainSubstring("#   db: TERM, KILL after 3s; waits for app\n"),
-			ContainSubstring("# not covered: compose.yaml:2: mem_limit of app")))
+			ContainSubstring("# not covered: compose.yaml:2: cpus of app")))
 	})
 
 	It("tells of a program that is asked by a file or a command", func() {

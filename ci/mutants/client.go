@@ -13,6 +13,7 @@ var clientMutants = []mutant{
 	{"client-timeout", "probes/internal/clients/ledger/watch.go", "\tl.expire(open)\n", "", "probes/internal/clients", "times out"},
 	{"close-in-message", "probes/internal/clients/websocket/websocket.go", "if begun {", "if begun && false {", "probes/internal/clients", "closed within a message"},
 	{"client-turns", "probes/internal/clients/turn/turn.go", "if taken < AtOnce {", "if true {", "probes/internal/clients", "do nothing without one"},
+	{"behind-is-no-timeout", "probes/internal/clients/ledger/watch.go", "a.link.Load().IsBehind(), ", "", "probes/internal/clients", "does not time out"},
 	{"no-message", "probes/internal/clients/grpc/grpc.go", "messages.whole == 0:", "messages.whole < 0:", "probes/internal/clients", "OK with no message"},
 	{"later-drop", "internal/judge/answers.go", "case fate.Timing == probes.Earlier:", "case fate.Timing != probes.InFlight:", "internal/judge", "later request that is reset"},
 	{"just-read", "internal/judge/answers.go", "c.outlivedHold = !endedInHold && ", "c.outlivedHold = endedInHold && ", "internal/judge", "just after their read"},

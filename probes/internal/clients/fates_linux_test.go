@@ -13,6 +13,7 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/http1"
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
+	"github.com/racewindow/racewindow/probes/internal/clients/turn"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/wire"
 )
@@ -57,6 +58,26 @@ var _ = Describe("The fate of a request", func() {
 		return operations[len(operations)-1].Fate
 	}
 	asleep, starved, held := proc.Activity{}, proc.Activity{Busy: 1}, proc.Activity{Stopped: 1}
+
+	DescribeTable("whose answer waits for the client's turn", func(meanwhile func(), want probes.Answer) {
+		begin(wire.Calls{Timeout: ms})
+		result := send()
+		server := asked()
+		for range turn.AtOnce {
+			turn.Take()
+		}
+		server.say("HTTP/1.1 200 X\r\nContent-Length: 0\r\n\r\n")
+		server.fin()
+		Eventually(s.Links.AreBehind).Should(BeTrue())
+		meanwhile()
+		for range turn.AtOnce {
+			turn.Give()
+		}
+		Expect(await(result).Answer).To(Equal(want))
+	},
+		Entry("does not time out", func() { watchFor(5 * ms) }, probes.Served),
+		Entry("is no drop if it is given up", func() { s.Ledger.Abandon(); s.Links.Shut() }, probes.Unsure),
+	)
 
 	DescribeTable("in the listener's queue when that closes", func(wait time.Duration, server proc.Activity, want probes.Answer) {
 		w.activity.Store(&server)

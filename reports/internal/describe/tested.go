@@ -27,11 +27,11 @@ func quote(text string) string { return quoteMark + words.Clip(words.OneLine(tex
 // tested describes a run, or one side of it. A comparison is described by its after side.
 func tested(sides []side) string {
 	x := sides[len(sides)-1]
-	var delays, agains *analysis.Delays
+	var delays, seconds *analysis.Delays
 	for _, each := range sides {
-		delays, agains = delays.Plus(each.Delay), agains.Plus(each.Again)
+		delays, seconds = delays.Plus(each.Delay), seconds.Plus(each.Again)
 	}
-	how := []string{x.stopper(agains), x.moment(delays), x.load()}
+	how := []string{x.stopper(seconds), x.moment(delays), x.load()}
 	if lag := x.Scenario.Stop.Lag; lag != nil {
 		how = append(how, fmt.Sprintf("which goes on for %v into the stop", lag))
 	}
@@ -52,7 +52,7 @@ func size(sides []side) string {
 	}
 }
 
-func (x side) stopper(agains *analysis.Delays) string {
+func (x side) stopper(seconds *analysis.Delays) string {
 	stop, outline := x.Scenario.Stop, x.Model.Outline
 	text := fmt.Sprintf("%s stopped as %s does", words.Count(len(outline.Stopped()), "program"), outline.Stopper)
 	var details []string
@@ -84,7 +84,7 @@ func (x side) stopper(agains *analysis.Delays) string {
 	add(len(frozen) > 0, "%s frozen", quote(strings.Join(frozen, ", ")))
 	add(len(killed) > 0, "%s killed", quote(strings.Join(killed, ", ")))
 	add(stop.PreStop != "", "after the hook %s", quote(stop.PreStop))
-	later := layout.If(agains != nil, fmt.Sprintf(" after %v", agains))
+	later := layout.If(seconds != nil, fmt.Sprintf(" after %v", seconds))
 	add(stop.Again != nil && stop.AgainSignal != "", "and then %s%s", stop.AgainSignal, later)
 	add(stop.Again != nil && stop.AgainSignal == "", "and once more%s", later)
 	add(lone && stop.Signal != probes.Kill, "KILL after %v", stop.Grace) // each of several has its own

@@ -53,6 +53,18 @@ var _ = Describe("The secrets of a run", func() {
 		Expect(mask.Supply(mask.Recover(GinkgoT().Context(), s, "/gone.yaml"))).To(HaveField("Load.HTTP", url))
 	})
 
+	It("are found in a folder of them, and in a .env as any editor saves it", func() {
+		dir := GinkgoT().TempDir()
+		Expect(os.Mkdir(filepath.Join(dir, "secrets"), 0o700)).To(Succeed())
+		for name, text := range map[string]string{
+			"secrets/db.txt": "open sesame\n", "secrets/README": "do not commit", ".env": "\ufeffSIGNAL=SIGQUIT\rHOOK=9fQ2xLm7\r",
+		} {
+			Expect(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)).To(Succeed())
+		}
+		known := mask.Of(parse(filepath.Join(dir, "s.yaml"), "target: {command: app}"))
+		Expect(known.Text("open sesame, 9fQ2xLm7, SIGQUIT: do not commit")).To(Equal("${db}, ${HOOK}, SIGQUIT: do not commit"))
+	})
+
 	It("take no name that a script has for a variable of its own", func() {
 		s := stored(parse("/s.yaml", "target: {command: app, env: {RW_TOKEN: 9fQ2xLm7}, setup: 'echo ${RW_TOKEN}'}"))
 		Expect(s.Secrets).To(Equal([]string{"RW_TOKEN_2"}))

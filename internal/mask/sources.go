@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path"
@@ -10,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/dotenv"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/racewindow/racewindow/probes/wire/limited"
 	"github.com/racewindow/racewindow/probes/wire/paths"
@@ -44,8 +47,8 @@ func Of(scenario *scenarios.Scenario) *Secrets {
 		set.Open = append(set.Open, target.Dir, target.Dockerfile, target.Image)
 		addFolder(set, target.Dir)
 		for _, mount := range target.Mounts {
-			host, _, _ := strings.Cut(mount, ":")
-			addFile(set, host, host)
+			host, at, _ := strings.Cut(mount, ":")
+			addMount(set, host, cmp.Or(at, host))
 		}
 	}
 	return s
@@ -90,12 +93,12 @@ func (s *Secrets) AddPrograms(whole *topology.Topology) {
 				set.Text(p.Name, p.Build.Inline)
 			}
 			for _, mount := range p.Mounts {
-				addFile(set, mount.Host, mount.Path)
+				addMount(set, mount.Host, mount.Path)
 			}
 		}
 		for _, volume := range whole.Volumes {
 			for _, file := range volume.Files {
-				addContent(set, file.Name, string(file.Data))
+				addContent(set, path.Base(file.Name), string(file.Data))
 			}
 		}
 	})
@@ -139,31 +142,54 @@ const (
 var (
 	variablesFile = regexp.MustCompile(`^\.env(\.[\w.]+)?$|.\.env$`)
 	settingsFile  = regexp.MustCompile(`\.(json|ya?ml|toml|ini|conf|cfg|properties|pem|key)$|^Dockerfile`)
-	exampleFile   = regexp.MustCompile(`(?i)example|sample|template|\.dist$|lock`)
+	secretsFolder = regexp.MustCompile(`^\.?secrets?$`)
+	exampleFile   = regexp.MustCompile(`(?i)example|sample|template|\.dist$|lock|readme|^\.git|\.(md|go|py|js|ts|rb|rs|java|sh)$`)
 )
 
 // addFolder reads the files at its top from which a program is likely to take its settings.
 func addFolder(set *secrets.Set, folder string) {
-	entries, _ := os.ReadDir(folder) // there may be none, which is not for us to say
-	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool {
-		name := entry.Name()
-		return !variablesFile.MatchString(name) && !settingsFile.MatchString(name) || exampleFile.MatchString(name)
-	})
-	for _, entry := range entries[:min(len(entries), mostFiles)] {
-		addFile(set, filepath.Join(folder, entry.Name()), entry.Name())
+	for _, name := range namesIn(folder, func(name string) bool {
+		return (variablesFile.MatchString(name) || settingsFile.MatchString(name) || secretsFolder.MatchString(name)) && !exampleFile.MatchString(name)
+	}) {
+		addMount(set, filepath.Join(folder, name), name)
 	}
 }
 
-// addFile reads a file of the host that a program has at a path.
-func addFile(set *secrets.Set, host, at string) {
-	if paths.IsFile(host) {
-		content, _ := limited.Read(host, largestFile) // a larger one holds data, and no settings
-		addContent(set, at, string(content))
+// namesIn returns the first few that fit. There may be no such folder, which is not for us to say.
+func namesIn(folder string, fits func(name string) bool) (names []string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if len(names) < mostFiles && fits(entry.Name()) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+// addMount reads what a program has of the host at a path: a file, or the files of a folder of secrets.
+func addMount(set *secrets.Set, host, at string) {
+	isKept := slices.ContainsFunc([]string{path.Base(at), path.Base(path.Dir(at)), filepath.Base(host)}, secretsFolder.MatchString)
+	add := func(file, name string) {
+		if !paths.IsFile(file) {
+			return
+		}
+		content, _ := limited.Read(file, largestFile) // a larger one holds data, and no settings
+		// As an editor may have saved it.
+		text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(content))
+		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+		if addContent(set, name, text); isKept && !variablesFile.MatchString(name) && !settingsFile.MatchString(name) {
+			set.Add(strings.TrimSuffix(name, ".txt"), text)
+		}
+	}
+	add(host, path.Base(at))
+	if isKept {
+		for _, name := range namesIn(host, func(name string) bool { return !exampleFile.MatchString(name) }) {
+			add(filepath.Join(host, name), name)
+		}
 	}
 }
 
-func addContent(set *secrets.Set, at, content string) {
-	name := path.Base(at)
+func addContent(set *secrets.Set, name, content string) {
 	switch isOneLine := !strings.Contains(strings.TrimSpace(content), "\n"); {
 	case variablesFile.MatchString(name):
 		const dollar = "\uE000"                                                                   // so that nothing is expanded, which can grow without end

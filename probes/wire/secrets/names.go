@@ -62,7 +62,7 @@ var (
 	symbol = regexp.MustCompile(`[!#$%^~]\w`) // within a value, as no word or address has one
 	// ordinary is a word, a name in camel case, or too short to be a token.
 	ordinary = regexp.MustCompile(`^([A-Z]?[a-z]{1,13}(tions?|ments?|able|ing|ized)?|[A-Za-z][a-z]{1,12}([A-Z][a-z]{2,12})+|` +
-		`[A-Za-z0-9]{1,5}|WARNING|VERBOSE|CRITICAL)$`)
+		`[A-Za-z0-9]{1,5}|[A-Z]{1,10}|CERTIFICATE)$`)
 	aPath = regexp.MustCompile(`^(\.{1,2}|~|/[a-z]{2,12})/[^\s+=]*$`)
 	// plainWord is what a sentence or a log is likely to have for another reason.
 	plainWord = regexp.MustCompile(`^([a-z]{1,5}|\d{1,5}|.{1,3})$`)
@@ -88,6 +88,6 @@ func isOpaque(value string) bool {
 // isSetting reports whether a value reads as a word, a number, a path or an address.
 func isSetting(value string) bool {
 	const longestName = 16
-	isName := len(value) <= longestName && (value == strings.ToLower(value) || ordinary.MatchString(value))
+	isName := len(value) <= longestName && (value == strings.ToLower(value) || value == strings.ToUpper(value) || ordinary.MatchString(value))
 	return aPath.MatchString(value) || !isOpaque(value) && (isName || strings.ContainsAny(value, "/.:@"))
 }

@@ -147,7 +147,7 @@ var _ = Describe("A set of secrets", func() {
 		Entry(nil, "/9fQ2xLm7/Ab3", true),
 		Entry(nil, "production", false), Entry(nil, "8080", false), Entry(nil, "1.27.3-alpine", false), Entry(nil, "us-east-1", false),
 		Entry(nil, "http://api:8000/v1", false), Entry(nil, "/var/lib/data2026x", false), Entry(nil, "en_US.UTF-8", false),
-		Entry(nil, "WARNING", false), Entry(nil, "", false),
+		Entry(nil, "SIGQUIT", false), Entry(nil, "READ_COMMITTED", false), Entry(nil, "", false),
 	)
 
 	It("takes no count, mode or place for one", func() {

@@ -13,8 +13,7 @@ import (
 
 // programs turns the services that run into programs, in the order of their declarations.
 func (r *reader) programs() ([]topology.Program, error) {
-	r.noteObjectSecrets()
-	if err := r.choose(); err != nil {
+	if err := cmp.Or(r.noteObjectSecrets(), r.choose()); err != nil {
 		return nil, err
 	}
 	var programs []topology.Program

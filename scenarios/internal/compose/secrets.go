@@ -2,6 +2,7 @@ package compose
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -29,11 +30,15 @@ func (r *reader) noteVariables(variables map[string]string) {
 }
 
 // noteObjectSecrets notes what the secrets hold, and what configs take from variables.
-func (r *reader) noteObjectSecrets() {
+func (r *reader) noteObjectSecrets() error {
 	for _, name := range slices.Sorted(maps.Keys(r.project.Secrets)) {
 		secret := r.project.Secrets[name]
 		if paths.IsFile(secret.File) {
-			content, _ := limited.Read(secret.File, limited.MiB) // what we cannot read, no program gets
+			content, err := limited.Read(secret.File, limited.MiB) // one that we cannot read, no program gets
+			if errors.Is(err, limited.ErrTooLarge) {
+				return errorAt(r.sources.top("secrets."+name+".file"),
+					"the secret %s has over %v, which is too much to keep out of reports; mount it as a volume", name, limited.MiB)
+			}
 			secret.Content = string(content)
 		}
 		r.secrets.Add(cmp.Or(secret.Environment, name), secret.Content)
@@ -43,6 +48,7 @@ func (r *reader) noteObjectSecrets() {
 			r.secrets.Private(config.Environment, config.Content)
 		}
 	}
+	return nil
 }
 
 // redactor is for what is said of the file. compose-go may quote a value in lower case.

@@ -26,6 +26,10 @@ const (
 )
 
 var goRoles = map[string]goRole{
+	// The table does not always mark these. A new thread begins in the first, and the second may
+	// keep its return address in a register.
+	"runtime.clone":  outermost,
+	"racecallatomic": outermost,
 	// It switches stacks, but leaves a frame that can be followed on each.
 	"runtime.cgocallback": ordinary,
 

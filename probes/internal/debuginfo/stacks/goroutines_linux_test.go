@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"go/version"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -41,7 +43,7 @@ func (b goBuild) start(mode string) *target {
 		need("gcc")
 		env[0] = "CGO_ENABLED=1"
 	}
-	tool := filepath.Join(must(toolchains.GoRoot(b.release)), "bin", "go")
+	tool := filepath.Join(goRoot(b.release), "bin", "go")
 	program := compile("goprogram", env, slices.Concat([]string{tool, "build"}, b.flags, []string{"-o"})...)
 	if b.edit[0] != "" {
 		program = edited(program, b.edit[0], b.edit[1])
@@ -50,6 +52,17 @@ func (b goBuild) start(mode string) *target {
 	t := start("goprogram", "env", "GODEBUG=asyncpreemptoff=1", program, mode)
 	Expect(t.hear()).To(Equal("up"))
 	return t
+}
+
+// goRoot returns the folder of a release, which the go command downloads if need be.
+func goRoot(release string) string {
+	GinkgoHelper()
+	ask := exec.Command("go", "env", "GOROOT")
+	if release != "" {
+		ask.Dir = "/" // in a module, it would refuse an older one
+		ask.Env = append(os.Environ(), "GOTOOLCHAIN="+release)
+	}
+	return strings.TrimSpace(string(must(ask.Output())))
 }
 
 func inGo(file, mark, function string) string {
@@ -118,7 +131,7 @@ var _ = Describe("The goroutines of a Go program that hangs", func() {
 	}
 
 	It("are read of a release that has moved the runtime's fields", Label(toolchains.Label), func() {
-		source := filepath.Join(must(toolchains.GoRoot("")), "src/runtime/runtime2.go")
+		source := filepath.Join(goRoot(""), "src/runtime/runtime2.go")
 		moved := source
 		for _, field := range []string{"_defer ", "ctxt ", "syscallbp ", "goid ", "procid ", "mstartfn "} {
 			moved = edited(moved, "\n\t"+field, "\n\t_ [2]uintptr\n\t"+field)

@@ -39,7 +39,11 @@ type goBuild struct {
 func (b goBuild) build() string {
 	GinkgoHelper()
 	folder := copyOf("go")
-	tool := filepath.Join(must(toolchains.GoRoot(b.release)), "bin", "go")
+	tool := "go"
+	if b.release != "" {
+		goroot := run(folder, "env", "GOTOOLCHAIN="+b.release, "go", "env", "GOROOT")
+		tool = filepath.Join(lastLine(goroot), "bin", "go")
+	}
 	cgo := "0"
 	if b.cgo {
 		need("gcc")

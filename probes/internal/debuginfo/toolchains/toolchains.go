@@ -3,12 +3,7 @@
 //	go tool ginkgo -r --label-filter=toolchains ./probes/internal/debuginfo
 package toolchains
 
-import (
-	"fmt"
-	"os"
-	"os/exec"
-	"strings"
-)
+import "strings"
 
 // Label marks those specs.
 const Label = "toolchains"
@@ -27,20 +22,4 @@ func OnRequest(filter string) string {
 		return "(" + filter + ") && !" + Label
 	}
 	return filter
-}
-
-// GoRoot returns the folder of a release of Go, which the go command downloads if need be.
-func GoRoot(release string) (string, error) {
-	ask := exec.Command("go", "env", "GOROOT")
-	ask.Dir = "/" // in a module, it would refuse an older release
-	if release != "" {
-		ask.Env = append(os.Environ(), "GOTOOLCHAIN="+release)
-	}
-	var complaint strings.Builder
-	ask.Stderr = &complaint
-	root, err := ask.Output()
-	if err != nil {
-		return "", fmt.Errorf("get %s: %w: %s", release, err, &complaint)
-	}
-	return strings.TrimSpace(string(root)), nil
 }

@@ -31,6 +31,8 @@ type Topology struct {
 	Volumes  []wire.Volume
 	// Secrets are those that only its reader can tell, by where they came from.
 	Secrets secrets.Set
+	// DefaultSeccomp is set if all the containers of a pod ask for the runtime's seccomp profile.
+	DefaultSeccomp bool
 	// Unset is the variables that its file reads, and that have no value.
 	Unset []string
 	// Gaps is what its file asks for, and a trial does not honour.

@@ -11,6 +11,9 @@ import (
 // this decides whether a trial has io_uring, and not the runtime or the engine's version.
 func (w *workspace) hasDockersSeccomp() bool {
 	whole := w.source.topology
+	if whole.DefaultSeccomp {
+		return true
+	}
 	if as := w.run.Scenario.Stop.As; len(as) > 0 {
 		switch as[0] {
 		case "docker", "docker-init", "compose":

@@ -75,6 +75,7 @@ func (p *pod) read(others []object) *topology.Topology {
 		}
 		p.result.Programs = append(p.result.Programs, program)
 	}
+	p.readSeccomp()
 	p.noteInjections()
 	noteUnread(p.spec)
 	for _, c := range p.containers {

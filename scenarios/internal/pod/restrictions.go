@@ -39,3 +39,22 @@ func bytesOf(v value) probes.Bytes {
 	amount, _ := quantity(v).Float64()
 	return probes.Bytes(min(amount, math.MaxInt64/2))
 }
+
+// readSeccomp honours the runtime's own profile if all containers have it, as a trial has one for all.
+func (p *pod) readSeccomp() {
+	var profiles []value
+	for _, c := range p.containers {
+		profile := c.peek("securityContext", "seccompProfile")
+		if !profile.given() {
+			profile = p.security().peek("seccompProfile")
+		}
+		if profile.peek("type").raw() != "RuntimeDefault" {
+			return
+		}
+		profiles = append(profiles, c.get("securityContext").get("seccompProfile"))
+	}
+	for _, profile := range append(profiles, p.security().get("seccompProfile")) {
+		profile.settle()
+	}
+	p.result.DefaultSeccomp = true
+}

@@ -16,6 +16,13 @@ var _ = Describe("A key that takes a right away", func() {
 		Expect(s.Gaps).To(BeEmpty())
 	})
 
+	It("brings the runtime's seccomp profile, unless a container has another", func() {
+		const ofPod = "<securityContext: {seccompProfile: {type: RuntimeDefault}}"
+		Expect(read(appWith(ofPod))).To(And(HaveField("DefaultSeccomp", true), HaveField("Gaps", BeEmpty())))
+		Expect(read(appWith("securityContext: {seccompProfile: {type: Unconfined}}", ofPod))).To(
+			And(HaveField("DefaultSeccomp", false), HaveField("Gaps", Not(BeEmpty()))))
+	})
+
 	It("bounds a volume that is in memory", func() {
 		s := read(mounting("emptyDir: {medium: Memory, sizeLimit: 1Mi}"))
 		Expect(s.Volumes).To(ConsistOf(HaveField("Size", BeEquivalentTo(1<<20))))

@@ -70,6 +70,10 @@ var keyLine = regexp.MustCompile(`^[A-Za-z0-9+/]{64}([A-Za-z0-9+/]{6})?$`)
 
 // placesIn returns them in no order. They may overlap.
 func placesIn(text string, style style) (found []place) {
+	const shortestToken = 16
+	if len(text) < shortestToken && !strings.ContainsAny(text, " :=>") { // as most ids and names are
+		return nil
+	}
 	for _, f := range forms {
 		if !slices.ContainsFunc(f.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
 			continue

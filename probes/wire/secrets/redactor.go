@@ -125,10 +125,12 @@ func (r Redactor) Tail(text string) string {
 // Part is [Redactor.Text] for a part that a pattern has picked out of a whole text. It also
 // reports whether a secret with no name was in it, so that other parts may have become the same.
 func (r Redactor) Part(part, whole string) (text string, isAmbiguous bool) {
-	at := strings.Index(whole, part)
-	for _, m := range r.OnlyKnown().matches(whole, reading{}) {
-		if len(part) >= shortest && m.from <= at && at+len(part) <= m.to {
-			return m.replacement(), false
+	known := r.OnlyKnown().matches(whole, reading{})
+	if len(known) > 0 && len(part) >= shortest && !strings.Contains(replace(whole, known, byName), part) {
+		for _, m := range known {
+			if strings.Contains(whole[m.from:m.to], part) {
+				return m.replacement(), false
+			}
 		}
 	}
 	text = r.Text(part)
@@ -144,7 +146,7 @@ func (r Redactor) LastWords(text string, n int) string {
 // words is [replace] for a text, or for the words of a command. Those before a word can give it away.
 func (r Redactor) words(key string, words []string, by func(match, string) string) []string {
 	var inAll []match
-	if len(words) > 1 {
+	if hasFlag(words) {
 		inAll = r.matches(strings.Join(words, " "), reading{})
 	}
 	replaced := make([]string, len(words))

@@ -149,9 +149,14 @@ func (s *Set) Words(place string, words []string) {
 		}
 		s.Text(place, word)
 	}
-	if len(words) > 1 {
+	if hasFlag(words) {
 		s.Text(place, strings.Join(words, " "))
 	}
+}
+
+// hasFlag tells a command from another list, in which no item says anything of the next.
+func hasFlag(words []string) bool {
+	return len(words) > 1 && slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") })
 }
 
 var (

@@ -48,6 +48,7 @@ var _ = Describe("A redactor", func() {
 	It("replaces a piece that a pattern has picked out of a value, and not its like elsewhere", func() {
 		Expect(redactor.Part("ERTYU", "start "+value)).To(Equal("${KEY}"))
 		Expect(redactor.Part("ERTYU", "start ERTYU")).To(Equal("ERTYU"))
+		Expect(redactor.Part("ERTYU", value+" starts ERTYU")).To(Equal("ERTYU"))
 	})
 
 	It("says when two ids may have become one", func() {
@@ -149,6 +150,11 @@ var _ = Describe("A set of secrets", func() {
 		Entry(nil, "http://api:8000/v1", false), Entry(nil, "/var/lib/data2026x", false), Entry(nil, "en_US.UTF-8", false),
 		Entry(nil, "SIGQUIT", false), Entry(nil, "READ_COMMITTED", false), Entry(nil, "", false),
 	)
+
+	It("takes no item of a plain list for the value of the one before", func() {
+		names := []string{"secret", "vault01"}
+		Expect(secrets.Mask(secrets.Redactor{}, names)).To(Equal([]string{"secret", "vault01"}))
+	})
 
 	It("takes no count, mode or place for one", func() {
 		var set secrets.Set

@@ -141,7 +141,8 @@ var _ = Describe("A set of secrets", func() {
 	DescribeTable("takes a variable from where secrets are kept, unless it is a setting", func(value string, isSecret bool) {
 		var set secrets.Set
 		set.Private("NEUTRAL", value)
-		Expect(len(set.All) > 0).To(Equal(isSecret))
+		isHidden := set.Redactor().Text(value) != value
+		Expect(isHidden).To(Equal(isSecret))
 	},
 		Entry(nil, "hunter2", true), Entry(nil, "a1!b2@c3", true), Entry(nil, "correct-horse-battery-staple", true),
 		Entry(nil, "123e4567-e89b-12d3-a456-426614174000", true), Entry(nil, "https://example.org/hook/9fQ2xLm7", true),

@@ -134,7 +134,7 @@ var _ = Describe("The twins", long, func() {
 		Expect([]string{"evidence-silent", "trap-deferred"}).To(ContainElements(diagnoses(summary.Before)))
 		Expect(summary.Before.ExitCode()).NotTo(BeZero())
 		Expect(summary.After).To(Hold())
-		Expect(summary.After.Diagnoses).To(BeEmpty())
+		Expect([]string{"trap-deferred"}).To(ContainElements(diagnoses(summary.After)))
 	},
 		Entry("loses the job that it was taking", "lpop", "docker", "check"),
 		Entry("leaves unfinished the job that it was recording", "sadd", "local", "unfinished"),

@@ -177,7 +177,7 @@ spec:
 		result := p.Run("run", "chart.yaml", "-n", "1", "--set", "programs={app: {ready: {line: up}}, slow: {ready: {line: up}}}", "--set", "stop.skew=0")
 		Expect(result.Summary()).To(Hold())
 		trial := result.Trials()[0]
-		Expect(linesOf(trial, "app")).To(Equal([]string{"hello", "${keys/key}", "up", "hook"}))
+		Expect(linesOf(trial, "app")).To(Equal([]string{"hello", "${KEYS_KEY}", "up", "hook"}))
 		Expect(trial.Programs).To(HaveEach(HaveField("Lives", ConsistOf(HaveField("HookFault", "")))))
 		stop := stopOf(trial)
 		Expect(stop).To(ContainElements("app.pre_stop", "slow.pre_stop", "proxy.pre_stop"))

@@ -78,8 +78,8 @@ socket.create_connection(("db", 7000)).recv(1); print("up", flush=True); time.sl
 	})
 
 	It("has a program stopped by a command that runs inside it", func() {
-		const ofDB = `programs: {app: *host, db: {<<: *host, stop: {command: "kill -USR1 $(cat /data/pid)"}}}` + "\nexpect: {exit: [7, 143]}"
-		result := run(composeOf(plain, "echo $$ >/data/pid; trap 'exit 7' USR1; echo up; sleep 600 & wait", ofDB), runtime, 1)
+		const ofDB = `programs: {app: *host, db: {<<: *host, stop: {command: "kill -USR1 $(cat /data/pid)"}}}` + "\nexpect: {exit: [0, 7]}"
+		result := run(composeOf(untilTERM("exit 0"), "echo $$ >/data/pid; trap 'exit 7' USR1; echo up; sleep 600 & wait", ofDB), runtime, 1)
 		Expect(result.Summary()).To(Hold())
 		Expect(result.Trials()[0].Life("db", 0).Exit).To(Equal(&probes.Status{Code: 7}))
 	})

@@ -56,7 +56,7 @@ func Parse(spec string) (wire.Mount, error) {
 func At(host, inside string) (wire.Mount, error) {
 	source, err := filepath.EvalSymlinks(host)
 	if err != nil {
-		return wire.Mount{}, err
+		return wire.Mount{}, fmt.Errorf("%s cannot be mounted: %w", host, err)
 	}
 	if inside = filepath.Clean(inside); inside == "/" {
 		return wire.Mount{}, fmt.Errorf("%s cannot be mounted as the root", host)

@@ -79,6 +79,19 @@ volumes: {data: {}}
 		Expect(asuser.Sh(result.Dir(), `grep -rl hunter22 . || true`)).To(BeEmpty())
 	})
 
+	It("has the home, the tmpfs and the shared memory that Docker gives", func() {
+		p, _ := withImage(asuser.Files{"compose.yaml": `services:
+  app:
+    image: IMAGE
+    user: "7"
+    tmpfs: [/run, /new, "/var:uid=7,mode=700"]
+    command: sh -c 'echo $$HOME; stat -c %a:%u /run /new /var; head -c 70000000 /dev/zero >/dev/shm/a 2>&- || echo full; exec /part true'
+`, "pod.yaml": "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {securityContext: {runAsNonRoot: true}, containers: [{name: a, image: IMAGE, command: [/part]}]}}"})
+		result := p.Run("run", "compose.yaml", "-n", "1", "--set", "programs.app.ready.line=up")
+		Expect(linesOf(result.Trials()[0], "app")).To(Equal([]string{"/", "755:0", "1777:0", "700:7", "full", "up"}))
+		Expect(p.Run("run", "pod.yaml")).To(refusal("has runAsNonRoot", "the kubelet would not start it"))
+	})
+
 	It("stops in the order, and with the signals and statuses, of the real docker-compose", Label("slow"), func() {
 		asuser.Need("docker-compose")
 		const tell = `#!/bin/sh

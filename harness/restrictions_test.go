@@ -87,12 +87,27 @@ getent hosts web | grep -o web
 				HaveField("Text", "no db"), HaveField("Text", "web"), HaveField("Text", "up"))))))))
 	})
 
+	It("leaves a small program its memory, beside an init and a hook", func() {
+		p := standIns(`services:
+  app: {image: 127.0.0.1:1/none, command: [sh, app.sh], init: true, mem_limit: 6m, pre_stop: [{command: [sleep, "0.1"]}]}`,
+			asuser.Files{"app.sh": "echo up; exec sleep 60"}, "app")
+		Expect(run(p, runtime, 2).Summary()).To(Hold())
+	})
+
 	It("includes memory, past which a program is killed as the kernel would kill it", func() {
 		compose := "services: {app: {image: 127.0.0.1:1/none, command: [python3, app.py], mem_limit: 64m}}"
 		p := standIns(compose, asuser.Files{"app.py": python + "say('up'); signal.sigwait([signal.SIGTERM])\n" + leak}, "app")
 		result := run(p, runtime, 1)
 		Expect(result.Summary()).To(Violate("exit"))
 		Expect(said(result)).To(ContainSubstring("app went over its memory limit of 64 MiB during the stop"))
+
+		for _, file := range []string{"os.open('/spool/a', os.O_CREAT | os.O_WRONLY)", "os.memfd_create('a')"} {
+			p.Write(asuser.Files{
+				"compose.yaml": strings.Replace(compose, "mem_limit", "tmpfs: /spool, mem_limit", 1),
+				"app.py":       python + "say('up'); signal.sigwait([signal.SIGTERM]); os.posix_fallocate(" + file + ", 0, 100 << 20); time.sleep(600)",
+			})
+			Expect(said(run(p, runtime, 1))).To(ContainSubstring("app went over its memory limit of 64 MiB during the stop"), file)
+		}
 
 		p.Write(asuser.Files{"app.py": python + leak})
 		Expect(run(p, runtime, 1)).To(refusal("ended with death by KILL for going over its memory limit of 64 MiB"))

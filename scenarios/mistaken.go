@@ -53,6 +53,10 @@ var mistakes = []struct {
 		anyText, regexp.MustCompile(`\A\{\s*"format": \d+,\s*"rule":`),
 		"is a case, not a scenario; run it again with: racewindow replay FILE",
 	},
+	{
+		anyText, regexp.MustCompile(`(?m)^jobs:[\s\S]*^\s+(runs-on|uses):`),
+		"is a workflow of GitHub Actions, not a scenario; stop one of its steps with: racewindow run --as github-actions -- COMMAND",
+	},
 	{anyText, stored, "is a part of a stored run, not a scenario; print that with: racewindow report FOLDER"},
 	{composeName, regexp.MustCompile(`(?m)^services:`), "has its services as a list; Compose wants each under its name, as in `web: {image: nginx}`"},
 	{composeName, anyText, noServices},

@@ -102,7 +102,11 @@ func (s *Side) plannedTrials() (planned int) {
 
 func (s *Side) wereLeft(left, planned int, noun string) string {
 	why := s.Run.Cut()
-	if why == "" {
+	switch {
+	case why != "":
+	case s.Run.HasEnded():
+		why = "the stored run lacks them"
+	default:
 		why = "the run did not finish"
 	}
 	return fmt.Sprintf("%s %s left: %s", words.Of(left, planned, noun), words.Were(left), why)

@@ -47,7 +47,7 @@ func (found *Found) search(dir string, depth int) error {
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return fmt.Errorf("read the run: %w; name the folder of one", err)
+		return fmt.Errorf("read the run: %w; name the folder that a run was saved in", err)
 	}
 	notRun, err := notRunIn(dir)
 	if err != nil {

@@ -3,6 +3,7 @@ package store
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -103,11 +104,23 @@ func eachLine[T any](f *Folder, name string, visit func(*T)) error {
 		isLast = advance > 0 && data[advance-1] != '\n'
 		return advance, line, err
 	})
+	// No two records of a run are the same, but a copy that is made twice can add to a file.
+	info, err := file.Stat()
+	hasGrown := err == nil && f.sizes != nil && info.Size() > f.sizes[name]
+	seen := map[[sha256.Size]byte]bool{}
 	number := 1
 	for ; lines.Scan(); number++ {
 		line := lines.Bytes()
 		if len(bytes.TrimSpace(line)) == 0 {
 			continue
+		}
+		if hasGrown {
+			sum := sha256.Sum256(line)
+			if seen[sum] {
+				f.noteDamage(path + " has some lines twice; each was counted once")
+				continue
+			}
+			seen[sum] = true
 		}
 		record := new(T)
 		switch err := decode(line, record); {

@@ -119,6 +119,11 @@ func (r *Run) Cut() (why string) {
 	return why
 }
 
+// HasEnded reports whether each shard is known to have been closed.
+func (r *Run) HasEnded() bool {
+	return !slices.ContainsFunc(r.Folders, func(f *Folder) bool { return f.sizes == nil })
+}
+
 // EachTrial is [Folder.EachTrial] for every shard.
 func (r *Run) EachTrial(visit func(*probes.Trial)) error {
 	return r.eachFolder(func(f *Folder) error { return f.EachTrial(visit) })

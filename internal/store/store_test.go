@@ -142,6 +142,12 @@ var _ = Describe("A run's folder", func() {
 			Expect(readAll().Warnings()).To(ConsistOf(HaveSuffix(name + " is missing")))
 		}, Entry(nil, "trials.jsonl"), Entry(nil, "extras.jsonl"), Entry(nil, "points.jsonl"), Entry(nil, "sources.jsonl"), Entry(nil, "cases/1.json"))
 
+		It("counts once the trials that a copy has doubled", func() {
+			edit(trials, func(text string) string { return text + text })
+			Expect(indices(open().EachTrial)).To(Equal([]int{0, 1, 2}))
+			Expect(readAll().Warnings()).To(ConsistOf(ContainSubstring("trials.jsonl has some lines twice")))
+		})
+
 		It("is refused if its scenario is cut short, though the rest parses", func() {
 			edit(filepath.Join(dir, "scenario.yaml"), func(string) string { return scenarioText })
 			Expect(store.Open(dir)).Error().To(MatchError(MatchRegexp("scenario.yaml is cut short.*another copy")))

@@ -42,8 +42,16 @@ type Volume struct {
 	// Docker's do. Else it begins with only Files, and anyone may write to it.
 	Seeded bool         `json:",omitempty"`
 	Files  []VolumeFile `json:",omitempty"`
-	// Size, if not 0, is the most that it holds.
-	Size probes.Bytes `json:",omitempty"`
+	// Tmpfs is set if it is in memory outside a trial too.
+	Tmpfs *Tmpfs `json:",omitempty"`
+}
+
+// Tmpfs is the options of one.
+type Tmpfs struct {
+	Size probes.Bytes `json:",omitempty"` // 0 for no limit
+	// Mode is 0 for that of the image's folder which it covers, as runc has it. With none, anyone may write.
+	Mode     uint32 `json:",omitempty"`
+	UID, GID int    `json:",omitempty"`
 }
 
 // VolumeFile is one that a volume begins with.

@@ -19,6 +19,10 @@ type RootFS struct {
 	Hosts  string        `json:",omitempty"` // further lines for its /etc/hosts; one for helpers also has the workspace's
 	// OwnMemory gives it a /dev/shm of its own.
 	OwnMemory bool `json:",omitempty"`
+	// ShmSize, if not 0, is the most that its /dev/shm holds.
+	ShmSize probes.Bytes `json:",omitempty"`
+	// InMemory is the paths of the mounts whose files count as its program's memory.
+	InMemory []string `json:",omitempty"`
 	// Ephemeral has each launch find it as the first did, but for its mounts: the kubelet
 	// makes a new container each time.
 	Ephemeral bool `json:",omitempty"`

@@ -90,6 +90,8 @@ type Program struct {
 	ReadOnly     bool
 	ImageVolumes []string
 	Restrictions wire.Restrictions
+	ShmSize      probes.Bytes // 0 for the runtime's
+	NonRoot      bool         // it is not started unless its user is a number other than 0
 	// Init is set if it is not PID 1, but the child of an init that ends when it does.
 	Init bool
 

@@ -63,6 +63,10 @@ func Of(whole *topology.Topology, stopper string) Layout {
 			placed.RootFS = p.Name
 			rootfs := rootfsOf(p)
 			rootfs.OwnMemory, rootfs.Ephemeral = ownAddresses, stopper == string(topology.Kubernetes)
+			if whole.Origin == topology.Compose || whole.Origin == topology.Kubernetes {
+				rootfs.ShmSize = cmp.Or(p.ShmSize, defaultShmSize)
+			}
+			rootfs.InMemory = inMemory(whole, p, rootfs)
 			l.Roots = append(l.Roots, rootfs)
 		}
 		l.Programs = append(l.Programs, *placed)
@@ -113,6 +117,26 @@ func rootfsOf(p topology.Program) wire.RootFS {
 		rootfs.Hosts += fmt.Sprintln(host.Address, host.Name)
 	}
 	return rootfs
+}
+
+// defaultShmSize is that of Docker and of containerd.
+const defaultShmSize = 64 << 20
+
+// inMemory leaves out what it shares, as only the writer would be charged with that.
+func inMemory(whole *topology.Topology, p topology.Program, rootfs wire.RootFS) (at []string) {
+	if rootfs.OwnMemory && rootfs.ShmSize > 0 && !slices.ContainsFunc(p.Mounts, func(m wire.VolumeMount) bool { return m.Path == "/dev/shm" }) {
+		at = append(at, "/dev/shm")
+	}
+	for _, volume := range whole.Volumes {
+		isOfIt := func(m wire.VolumeMount) bool { return m.Volume == volume.Name }
+		isShared := slices.ContainsFunc(whole.Programs, func(other topology.Program) bool {
+			return other.Name != p.Name && slices.ContainsFunc(other.Mounts, isOfIt)
+		})
+		if i := slices.IndexFunc(p.Mounts, isOfIt); i >= 0 && volume.Tmpfs != nil && !isShared {
+			at = append(at, p.Mounts[i].Path)
+		}
+	}
+	return at
 }
 
 // Word returns that by which the holder of an image is known.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/racewindow/racewindow/harness/internal/engine"
@@ -181,6 +182,10 @@ func fillFromImage(p *topology.Program, image *engine.Image, origin topology.Ori
 	if p.User == "" || strings.HasPrefix(p.User, ":") {
 		user, group, _ := strings.Cut(cmp.Or(image.User, "0"), ":")
 		p.User = strings.TrimSuffix(user+cmp.Or(p.User, ":"+group), ":")
+	}
+	user, _, _ := strings.Cut(p.User, ":")
+	if id, _ := strconv.Atoi(user); p.NonRoot && id == 0 {
+		return fmt.Errorf("has runAsNonRoot, and its user is %q, so the kubelet would not start it; give it a runAsUser above 0", user)
 	}
 	p.Signal = cmp.Or(p.Signal, image.StopSignal)
 	if p.Probes == nil && len(image.HealthCheck) > 0 && origin == topology.Compose {

@@ -15,7 +15,7 @@ var (
 		`(api|private|access|account|signing|encryption|master|license|client|auth)[-_.]?keys?([^a-z]|$)`)
 	// These mostly do as the name of a variable, header or parameter, but not in a log: key=user:7.
 	// A short word counts only where a part of the name ends: KEYCLOAK_URL is no key.
-	suggesting = regexp.MustCompile(`(?i)(pass|_pwd?|keys?|salt|creds|tokens)([^a-z]|$)|(auth|dsn|jwt|signature|^sig|session(_?id)?)$`)
+	suggesting = regexp.MustCompile(`(?i)(pass|_pwd?|keys?|salt|creds|tokens)([^a-z]|$)|(auth|dsn|jwt|signature(-\d+)?|^sig|session(_?id)?|webhook(_?ur[il])?)$`)
 	// These only happen to have such a word.
 	lookalike = regexp.MustCompile(`(?i)valkey|monkey|bypass|compass|proxy_pass|\b(no|ask)-pass\w*|` +
 		`(idempotency|cache|partition|routing|sort|primary|foreign|public|websocket)[-_]?keys?`)
@@ -27,6 +27,9 @@ var (
 func announces(name string) bool {
 	return announcing.MatchString(lookalike.ReplaceAllString(name, "")) && !aboutOne.MatchString(name)
 }
+
+// aSetting is a name under which even a store of secrets keeps none.
+var aSetting = regexp.MustCompile(`(?i)(^|[^a-z])(host|hostname|port|database|dbname|region|mode|level)$`)
 
 // IsName reports whether the name of a variable or a header suggests a secret.
 func IsName(name string) bool {
@@ -72,7 +75,7 @@ var (
 // commonWords are longer than a [plainWord], and as likely: the usual passwords for trying things
 // out, and the words of our own records.
 var commonWords = strings.Fields(`password secret postgres example default stdout stderr terminal before after
-	docker compose kubernetes systemd target services command signal`)
+	localhost production development docker compose kubernetes systemd target services command signal`)
 
 // isPlain reports whether to hide a value everywhere would garble more than it hides.
 func isPlain(value string) bool {
@@ -89,5 +92,6 @@ func isOpaque(value string) bool {
 func isSetting(value string) bool {
 	const longestName = 16
 	isName := len(value) <= longestName && (value == strings.ToLower(value) || value == strings.ToUpper(value) || ordinary.MatchString(value))
-	return aPath.MatchString(value) || !isOpaque(value) && (isName || strings.ContainsAny(value, "/.:@"))
+	isOptions := strings.HasPrefix(value, "-") && strings.Contains(value, " -")
+	return aPath.MatchString(value) || isOptions || !isOpaque(value) && !strings.Contains(value, "+") && (isName || strings.ContainsAny(value, "/.:@"))
 }

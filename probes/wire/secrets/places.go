@@ -54,6 +54,11 @@ var forms = []form{
 	newForm("PASSWORD", "-cli ", `\b(?:redis|valkey)-cli`+sameScript+`-a +`+argument, false),
 	newForm("PASSWORD", "curl ", `\bcurl`+sameScript+`(?:-u *|--user[ =])["']?[^\s:]*:`+argument, false),
 	newForm("PASSWORD", "sshpass|mongo| login ", `\b(?:sshpass|mongo(?:sh|dump|restore)?|login)`+sameScript+`-p +`+argument, false),
+	newForm("PASSWORD", " -p ", `\s-u +[^\s-]\S* +-p +`+argument, true),
+	newForm("PASSWORD", "htpasswd ", `\bhtpasswd(?: +-\w+)* +-\w*b\w*(?: +[^\s|;&>]+)+ +["']?([^\s"'|;&>]+)`, false),
+	newForm("PASSWORD", "Pwd=|pwd=|PWD=", `; ?(?i:pwd)=([^\s;"']+)`, false),
+	newForm("PASSWORD", " value=", `(?i)\b(?:name|key)=["'][\w.:-]*(?:password|secret|token)["'] value=["']([^"']+)`, false),
+	newForm("PASSWORD", "assword ", `<[\w:]*[Pp]assword [^<>]*>([^<>\s]+)</`, false),
 	newForm("PASSWORD", "IDENTIFIED|identified", `(?i)identified by '([^']+)'`, false),
 	newForm("TOKEN", "eyJ", `\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}(?:\.[\w-]*)?)`, false),
 	newForm("KEY", "AKIA|ASIA", `\b(A[KS]IA[A-Z0-9]{16})\b`, false),
@@ -87,7 +92,30 @@ func placesIn(text string, style style) (found []place) {
 	if len(text) >= 64 && len(text) <= 70 && keyLine.MatchString(text) && text != strings.ToLower(text) && text != strings.ToUpper(text) && isDense(text) {
 		found = append(found, place{to: len(text), name: "KEY", isPart: true, isSure: true})
 	}
+	if style == code {
+		found = append(found, literalsIn(text)...)
+	}
 	return append(found, namedIn(text, style)...)
+}
+
+// aLiteral matches a name, what may stand between it and the text that it is given (a type, a conversion,
+// the comma before a default), and that text.
+var aLiteral = regexp.MustCompile(`([A-Za-z_][\w.-]*)(?:["']\)?(?:,| or| \|\|| \?\?)|(?::? +&?[\w.]+)? *:?=) *(?:[\w.:\[\] ]+\(|[bur@])?["']([^\s"']+)["']`)
+
+// literalsIn finds those that source code gives to a name which announces a secret.
+func literalsIn(text string) (found []place) {
+	for from := 0; ; {
+		match := aLiteral.FindStringSubmatchIndex(text[from:])
+		if match == nil {
+			return found
+		}
+		name, p := text[from+match[2]:from+match[3]], place{from: from + match[4], to: from + match[5], isSure: true}
+		if value := p.in(text); announces(name) && isLiteral(value) && canBe(name, value) && isOpaque(value) && !IsName(value) {
+			p.name = VariableName(strings.ToUpper(name))
+			found = append(found, p)
+		}
+		from += match[3] // what follows may be a name itself
+	}
 }
 
 // isDense tells base64 from a path, which has the same letters.
@@ -101,7 +129,7 @@ func isLiteral(value string) bool {
 }
 
 // stems are in every name that suggests a secret.
-var stems = strings.Fields("pass pw secret token key auth cookie cred salt dsn jwt sig session")
+var stems = strings.Fields("pass pw secret token key auth cookie cred salt dsn jwt sig session webhook")
 
 func hasStem(text string) bool {
 	lower := strings.ToLower(text)
@@ -142,7 +170,7 @@ type assignment struct {
 }
 
 var (
-	sign      = regexp.MustCompile(`^(?:\\?["'])?\]?(?:[ \t]*(=>|:=|[=:>])[ \t]*|(?: is:?| was)?[ \t]+)`)
+	sign      = regexp.MustCompile(`^(?:\\?["'])?\]?(?:[ \t]*(=>|:=|: [>|][-+]?\r?\n|[=:>])[ \t]*|(?: is:?| was)?[ \t]+)`)
 	bareValue = regexp.MustCompile("^(?:\\$\\{\\w+\\}|\\{id\\}|[^\\s&\"'`\\\\,;)}<])+")
 	lineValue = regexp.MustCompile("^([^\\s&\"'`]*[^\\s&\"'`,;])[ \t]*(?:#.*)?(?:\r?\n|$)")
 	cookies   = regexp.MustCompile(`^[\w.-]+=[^\s;"']+(?:; ?[\w.-]+=[^\s;"']+)*`)
@@ -212,7 +240,7 @@ func (a assignment) givesAway(style style) bool {
 	case style == code && !isVariable:
 		return a.isQuoted && hasSign && (isPassword && !hasStem(a.value) || isOpaque(a.value)) && !strings.Contains(a.value, " ")
 	case hasSign:
-		return isTight || a.isQuoted || isOpaque(a.value) || a.isWholeLine && isPassword
+		return isTight || a.isQuoted || isOpaque(a.value) || (a.isWholeLine || strings.Contains(sign, "\n")) && isPassword
 	default: // only a space, or "is"
 		isDirective := isFlag || a.key == "requirepass" || a.key == "masterauth" || a.key == "PASSWORD" && a.isQuoted
 		return isDirective && len(a.value) > 2 && a.value[0] != '-' || isPassword && isOpaque(a.value) && !strings.ContainsAny(a.value, "=:/")

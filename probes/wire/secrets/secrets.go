@@ -40,6 +40,13 @@ func (s *Set) Add(name, value string) {
 	}
 }
 
+// Stored is [Set.Add] for an entry of a store of secrets, which may also say where they are used.
+func (s *Set) Stored(name, value string) {
+	if !aSetting.MatchString(name) || !isSetting(value) {
+		s.Add(name, value)
+	}
+}
+
 // keep returns the secret, whose name gets a number if another value has it.
 func (s *Set) keep(name, value string) Secret {
 	name = VariableName(name)

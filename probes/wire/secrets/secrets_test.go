@@ -105,6 +105,14 @@ var _ = Describe("A redactor", func() {
 		Entry(nil, `{\"apiKey\":\"k 1\",\"n\":1}`, `{\"apiKey\":\"***\",\"n\":1}`),
 		Entry(nil, "  password: swordfish", "  password: ***"),
 		Entry(nil, "<password>dragon</password>", "<password>***</password>"),
+		Entry(nil, `<wsse:Password Type="PasswordText">dragon</wsse:Password>`, `<wsse:Password Type="PasswordText">***</wsse:Password>`),
+		Entry(nil, `<property name="db.password" value="dragon"/>`, `<property name="db.password" value="***"/>`),
+		Entry(nil, "password: >-\n  dragon\n", "password: >-\n  ***\n"),
+		Entry(nil, "Server=db;User Id=sa;Pwd=dragon;", "Server=db;User Id=sa;Pwd=***;"),
+		Entry(nil, "htpasswd -bc users admin dragon && start", "htpasswd -bc users admin *** && start"),
+		Entry(nil, "login -u admin -p 9fQ2xLm7", "login -u admin -p ***"),
+		Entry(nil, "X-Hub-Signature-256: 9fQ2xLm7", "X-Hub-Signature-256: ***"),
+		Entry(nil, "ALERT_WEBHOOK_URL=https://chat.test/T1/9fQ2xLm7", "ALERT_WEBHOOK_URL=***"),
 		Entry(nil, "mysql -u app -pdragon app", "mysql -u app -p*** app"),
 		Entry(nil, "curl -s -u app:dragon localhost", "curl -s -u app:*** localhost"),
 		Entry(nil, "app --db-password dragon --port 80", "app --db-password *** --port 80"),
@@ -127,6 +135,19 @@ var _ = Describe("A redactor", func() {
 		Entry(nil, "SyntaxError: Unexpected token } in JSON"),
 		Entry(nil, "--- PASS: TestShutdown (0.01s)"),
 		Entry(nil, "/etc/passwd: permission denied"),
+		Entry(nil, "docker run -u app -p 8080:80 web"),
+	)
+
+	DescribeTable("takes out a literal that source gives to such a name", func(line string) {
+		Expect(secrets.Redactor{}.Code(line)).To(Equal(strings.Replace(line, "9fQ2xLm7", "***", 1)))
+	},
+		Entry(nil, `var dbPassword string = "9fQ2xLm7"`),
+		Entry(nil, `os.Setenv("DB_PASSWORD", "9fQ2xLm7")`),
+		Entry(nil, `secret := []byte("9fQ2xLm7")`),
+		Entry(nil, `API_TOKEN = b"9fQ2xLm7"`),
+		Entry(nil, `PASSWORD: str = '9fQ2xLm7'`),
+		Entry(nil, `pw = os.environ.get("DB_PASSWORD", "9fQ2xLm7")`),
+		Entry(nil, `token := os.Getenv("GITHUB_OAUTH2TOKEN"); log("password", "missing")`),
 	)
 
 	It("takes the literals out of source, and leaves its expressions and the numbers of its lines", func() {

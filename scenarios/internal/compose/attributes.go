@@ -23,7 +23,7 @@ var (
 		post_start.*.command post_start.*.user post_start.*.working_dir post_start.*.environment
 		pre_stop.*.command pre_stop.*.user pre_stop.*.working_dir pre_stop.*.environment
 		read_only cap_add cap_drop security_opt ulimits mem_limit memswap_limit pids_limit
-		deploy.resources.limits.memory deploy.resources.limits.pids volumes.*.tmpfs.size
+		deploy.resources.limits.memory deploy.resources.limits.pids volumes.*.tmpfs.size volumes.*.tmpfs.mode shm_size
 		tmpfs volumes_from volumes.*.type volumes.*.source volumes.*.target volumes.*.read_only
 		volumes.*.volume.nocopy volumes.*.volume.subpath volumes.*.bind.create_host_path volumes.*.image
 		configs.*.source configs.*.target configs.*.mode secrets.*.source secrets.*.target secrets.*.mode`)

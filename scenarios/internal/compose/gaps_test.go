@@ -24,7 +24,7 @@ var _ = Describe("gaps", func() {
 		Entry(nil, "mem_swappiness: 0", "mem_swappiness of web is not applied"),
 		Entry(nil, "deploy: {resources: {limits: {cpus: 1}}}", "deploy.resources.limits.cpus of web is not applied"),
 		Entry(nil, "networks: {default: {ipv4_address: 10.0.0.2}}", "networks.ipv4_address of web is not applied"),
-		Entry(nil, "tmpfs: /t:uid=1", "the tmpfs option uid of web is not applied"),
+		Entry(nil, "tmpfs: /t:nr_inodes=1", "the tmpfs option nr_inodes of web is not applied"),
 		Entry(nil, "scale: 3", "scale of web is not applied: one copy runs"),
 		Entry(nil, "ports: [53:53/udp]", "a port of web that is not TCP is not published"),
 		Entry(nil, "extra_hosts: [host.docker.internal:host-gateway]", "host-gateway in extra_hosts of web is left out"),

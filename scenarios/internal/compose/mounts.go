@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
@@ -105,7 +106,9 @@ func (s service) volumeMount(declared types.ServiceVolumeConfig) (mount wire.Vol
 	case types.VolumeTypeBind:
 		err = s.setBind(&mount, declared)
 	default:
-		mount.Volume = s.reader.volumes.add(wire.Volume{Name: s.nameFor(mount.Path), Size: probes.Bytes(valueOf(declared.Tmpfs).Size)})
+		options := valueOf(declared.Tmpfs)
+		tmpfs := &wire.Tmpfs{Size: probes.Bytes(options.Size), Mode: options.Mode}
+		mount.Volume = s.reader.volumes.add(wire.Volume{Name: s.nameFor(mount.Path), Tmpfs: tmpfs})
 	}
 	return mount, err
 }
@@ -175,17 +178,25 @@ func (s service) addTmpfs(p *topology.Program) error {
 			return err
 		}
 		mount := wire.VolumeMount{Path: at, Temporary: true, NoExec: true} // as Docker's begins
-		volume := wire.Volume{Name: s.nameFor(at)}
+		volume := wire.Volume{Name: s.nameFor(at), Tmpfs: &wire.Tmpfs{}}
 		for option := range strings.SplitSeq(options, ",") {
 			name, value, _ := strings.Cut(option, "=")
+			mode, notOctal := strconv.ParseUint(value, 8, 12)
+			id, notID := strconv.ParseUint(value, 10, 31)
 			switch size, err := units.RAMInBytes(value); {
-			case slices.Contains([]string{"", "rw", "nosuid", "nodev", "mode=1777"}, option):
+			case slices.Contains([]string{"", "rw", "nosuid", "nodev"}, option):
+			case name == "mode" && notOctal == nil:
+				volume.Tmpfs.Mode = uint32(mode)
+			case name == "uid" && notID == nil:
+				volume.Tmpfs.UID = int(id)
+			case name == "gid" && notID == nil:
+				volume.Tmpfs.GID = int(id)
 			case option == "ro":
 				mount.ReadOnly = true
 			case option == "exec", option == "noexec":
 				mount.NoExec = option == "noexec"
 			case name == "size" && err == nil:
-				volume.Size = probes.Bytes(size)
+				volume.Tmpfs.Size = probes.Bytes(size)
 			default:
 				s.gap("tmpfs."+target, "the tmpfs option "+s.reader.show(name), "is not applied")
 			}

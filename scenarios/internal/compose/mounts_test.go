@@ -29,7 +29,7 @@ volumes: {data: , bare: , unused: }
 `)
 		Expect(s.Gaps).To(BeEmpty())
 		Expect(s.Volumes).To(Equal([]wire.Volume{
-			{Name: "data", Seeded: true}, {Name: "web-cache", Seeded: true}, {Name: "bare"}, {Name: "web-scratch"},
+			{Name: "data", Seeded: true}, {Name: "web-cache", Seeded: true}, {Name: "bare"}, {Name: "web-scratch", Tmpfs: &wire.Tmpfs{}},
 		}))
 		Expect(s.Programs[1].Mounts).To(Equal([]wire.VolumeMount{
 			{Path: "/data", Volume: "data"},

@@ -133,7 +133,7 @@ var _ = Describe("a project", func() {
 		write("lib/base.yaml", "services:\n  base:\n    image: base\n    cap_add: [NET_ADMIN]\n")
 		write("db/compose.yaml", "services:\n  db:\n    image: db:$RW_TAG\n    volumes: [.:/here]\n")
 		write("db/.env", "RW_TAG=16")
-		write("compose.override.yaml", "services:\n  added: {image: added}\n  zed:\n    user: late\n    shm_size: 1g\n")
+		write("compose.override.yaml", "services:\n  added: {image: added}\n  zed:\n    user: late\n    cpuset: \"0\"\n")
 		s := read(`
 x-common: &common
   cpu_shares: 2
@@ -150,7 +150,7 @@ include: [db/compose.yaml]
 			HaveField("Place.String()", "compose.override.yaml:2"),
 		))
 		Expect(gapsOf(s)).To(Equal([]string{
-			"compose.override.yaml:5: shm_size of zed is not applied",
+			"compose.override.yaml:5: cpuset of zed is not applied",
 			"compose.yaml:2: cpu_shares of zed is not applied",
 			"lib/base.yaml:4: cap_add of zed is not granted",
 		}))

@@ -17,7 +17,7 @@ import (
 // This file reads the attributes that take a right away.
 
 func (s service) setRestrictions(p *topology.Program) error {
-	p.ReadOnly = s.ReadOnly
+	p.ReadOnly, p.ShmSize = s.ReadOnly, probes.Bytes(s.ShmSize)
 	capabilities := topology.Capabilities{Add: s.CapAdd, Drop: s.CapDrop}
 	if capabilities.AsksForMore() {
 		s.gap("cap_add", "cap_add", "is not granted")

@@ -133,8 +133,8 @@ var harmless = setOf(
 	"readinessGates", "resizePolicy", "terminationMessagePath", "terminationMessagePolicy",
 	// Which server is asked for names, where none can be reached.
 	"dnsPolicy",
-	// Checks and chores before a container starts.
-	"runAsNonRoot", "fsGroupChangePolicy",
+	// A chore before a container starts.
+	"fsGroupChangePolicy",
 )
 
 func setOf(keys ...string) map[string]bool {

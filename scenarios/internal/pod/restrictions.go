@@ -11,6 +11,10 @@ import (
 func (c *container) readRestrictions(program *topology.Program) {
 	security := c.get("securityContext")
 	program.ReadOnly = security.get("readOnlyRootFilesystem").flag()
+	program.NonRoot = c.pod.security().get("runAsNonRoot").flag()
+	if own := security.get("runAsNonRoot"); own.given() {
+		program.NonRoot = own.flag()
+	}
 	escalation := security.get("allowPrivilegeEscalation")
 	program.Restrictions.NoNewPrivileges = escalation.given() && !escalation.flag()
 

@@ -25,7 +25,7 @@ var _ = Describe("A key that takes a right away", func() {
 
 	It("bounds a volume that is in memory", func() {
 		s := read(mounting("emptyDir: {medium: Memory, sizeLimit: 1Mi}"))
-		Expect(s.Volumes).To(ConsistOf(HaveField("Size", BeEquivalentTo(1<<20))))
+		Expect(s.Volumes).To(ConsistOf(HaveField("Tmpfs.Size", BeEquivalentTo(1<<20))))
 		Expect(s.Gaps).To(BeEmpty())
 	})
 })

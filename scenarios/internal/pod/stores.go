@@ -78,7 +78,7 @@ func (p *pod) readStore(kind storeKind, o object) *store {
 	readKeys(s.data, o.get("data"), decoded)
 	readKeys(s.data, o.get("stringData"), value.content)
 	for _, key := range slices.Sorted(maps.Keys(s.data)) {
-		p.result.Secrets.Add(o.name+"/"+key, s.data[key])
+		p.result.Secrets.Stored(o.name+"/"+key, s.data[key])
 	}
 	return s
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 )
 
@@ -18,8 +17,8 @@ type volume struct {
 	name     string
 	claimed  bool // by a StatefulSet's volumeClaimTemplates
 	made     bool
-	size     probes.Bytes // 0 for no limit
-	readOnly bool         // whatever a mount says; known once it is made
+	tmpfs    *wire.Tmpfs
+	readOnly bool // whatever a mount says; known once it is made
 }
 
 func (p *pod) declareVolumes() {
@@ -50,7 +49,7 @@ func (p *pod) makeVolume(v *volume) {
 	} else {
 		p.readSource(v, files)
 	}
-	p.result.Volumes = append(p.result.Volumes, wire.Volume{Name: v.name, Size: v.size, Files: files.list(v.value)})
+	p.result.Volumes = append(p.result.Volumes, wire.Volume{Name: v.name, Tmpfs: v.tmpfs, Files: files.list(v.value)})
 }
 
 // readSource reads what a volume is made of. One that does not say is an emptyDir.
@@ -72,7 +71,7 @@ func (p *pod) readSource(v *volume, files *folder) {
 	switch source.key {
 	case "emptyDir":
 		if source.get("medium").text() == "Memory" { // on a disk, the pod is evicted instead
-			v.size = bytesOf(source.get("sizeLimit"))
+			v.tmpfs = &wire.Tmpfs{Size: bytesOf(source.get("sizeLimit")), Mode: 0o1777}
 		}
 	case "configMap", "secret", "downwardAPI", "projected":
 		v.readOnly = true

@@ -48,7 +48,7 @@ var _ = Describe("volumes", func() {
 		Expect(s.Programs[0].Mounts).To(Equal([]wire.VolumeMount{{Path: "/v", Volume: "v"}}))
 		Expect(gaps(s)).To(HaveExactElements(wanted))
 	},
-		Entry(nil, "emptyDir: {medium: Memory}"),
+		Entry(nil, "emptyDir: {}"),
 		Entry(nil, "emptyDir: null"),
 		Entry(nil, "emptyDir: {sizeLimit: 1Gi}", "pod.yaml:9: emptyDir.sizeLimit of the volume v is not enforced"),
 		Entry(nil, "hostPath: {path: /srv}", "pod.yaml:9: hostPath of the volume v is an empty folder "+

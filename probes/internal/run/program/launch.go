@@ -56,6 +56,7 @@ func (l *Life) startGuard() {
 		PIDs:      l.processes.inner.PIDs,
 		Memory:    l.program.setting.Plan.MemoryLimit(),
 		Own:       l.program.Restrictions,
+		RootFS:    l.program.site.RootFS,
 		Kill:      l.processes.killAll,
 		Abort:     l.program.setting.Abort,
 		OverLimit: func(over probes.OverLimit) { l.overLimit.Store(&over) },

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/wire"
 )
@@ -35,11 +36,14 @@ func (e *Excess) Error() string { return e.Problem }
 
 // Guard watches the processes of one PID namespace.
 type Guard struct {
-	Title  string // what a message calls them
-	Proc   proc.FS
-	PIDs   func() []int
-	Memory probes.Bytes // the scenario's limit
-	Own    wire.Restrictions
+	Title string // what a message calls them
+	Proc  proc.FS
+	PIDs  func() []int
+	// Launcher is the probe's id in Proc, which is 0 if it is outside.
+	Launcher int
+	Memory   probes.Bytes // the scenario's limit
+	Own      wire.Restrictions
+	RootFS   *isolate.RootFS // or nil
 
 	Kill  func()
 	Abort func(error) // the trial
@@ -48,6 +52,9 @@ type Guard struct {
 
 	available probes.Bytes // on the machine, at the first look
 	nextExact time.Time
+
+	nameless     probes.Bytes
+	nextNameless time.Time
 }
 
 // Run returns once over is closed, or it has killed them.
@@ -72,17 +79,16 @@ func (g *Guard) Run(over <-chan struct{}) {
 }
 
 func (g *Guard) mustKill() bool {
-	pids := g.PIDs()
-	if len(pids) > MostProcesses {
+	all := g.PIDs()
+	if len(all) > MostProcesses {
 		return g.abort("%s had more than %d processes, and was killed", g.Title, MostProcesses)
 	}
-	var used proc.Usage
-	for _, pid := range pids {
-		used = used.Plus(g.Proc.Status(pid).Usage())
-	}
+	pids, used := g.roughly(all)
+	files := g.files(pids)
 	most := max(g.Memory, g.Own.Memory)
-	isOverOwn := func() bool { return g.Own.Memory > 0 && used.Private > g.Own.Memory }
-	if used.Total() > most || isOverOwn() {
+	isOverOwn := func() bool { return g.Own.Memory > 0 && used.Private+files > g.Own.Memory }
+	isOver := func() bool { return used.Private+max(used.Shared, files) > most } // a file may be mapped
+	if isOver() || isOverOwn() {
 		used = g.exactly(pids, used)
 	}
 	available := g.Proc.AvailableMemory()
@@ -93,7 +99,7 @@ func (g *Guard) mustKill() bool {
 		g.OverLimit(limit)
 		g.Memory, g.Own.Memory = most, 0
 		return limit.Spared == ""
-	case used.Total() > most:
+	case isOver():
 		return g.abort("%s used more than %v of memory, and was killed; if it needs that much, raise target.memory", g.Title, most)
 	case available*leastLeft < g.available-available:
 		return g.abort("%s was killed, as the machine was running out of memory: %v had gone since its launch", g.Title, g.available-available)
@@ -107,6 +113,28 @@ func (g *Guard) mustKill() bool {
 func (g *Guard) abort(format string, args ...any) bool {
 	g.Abort(&Excess{fmt.Sprintf(format, args...)})
 	return true
+}
+
+// roughly leaves out the probe's own forks, an init or a hook before its exec, which have the probe's memory.
+func (g *Guard) roughly(all []int) (counted []int, used proc.Usage) {
+	for _, pid := range all {
+		isFork := g.Proc.IsMereFork(pid) // first, as an exec may come between the two looks
+		if status := g.Proc.Status(pid); !isFork || status.ID("PPid") != g.Launcher {
+			counted, used = append(counted, pid), used.Plus(status.Usage())
+		}
+	}
+	return counted, used
+}
+
+// files returns what lies in their files that are in memory anywhere. To find those with no name takes
+// a look at each descriptor, so that is done for a small part of the time only.
+func (g *Guard) files(pids []int) probes.Bytes {
+	const rest = 100
+	if began := time.Now(); began.After(g.nextNameless) {
+		g.nameless = g.Proc.NamelessFiles(pids)
+		g.nextNameless = time.Now().Add(rest * time.Since(began))
+	}
+	return g.nameless + g.RootFS.InMemory()
 }
 
 // exactly counts once what forked processes share. That is slow, and stalls them, so it is done

@@ -173,7 +173,7 @@ func (g *Group) startInit() (err error) {
 
 // Guard limits the memory of the helpers that share a PID namespace. It comes before any is started.
 func (g *Group) Guard(memory probes.Bytes, abort func(error)) {
-	g.guard = &guard.Guard{Title: "a service, script or client's command", Proc: g.sandbox.Proc, Memory: memory, Abort: abort}
+	g.guard = &guard.Guard{Title: "a service, script or client's command", Proc: g.sandbox.Proc, Launcher: os.Getpid(), Memory: memory, Abort: abort}
 	g.guard.Kill = func() { g.init.Signal(unix.SIGKILL) }
 }
 

@@ -20,6 +20,7 @@ const (
 	programsDir = trialDir + "/programs" // the root of each rootfs of a program
 	helpersDir  = trialDir + "/helpers"  // and of each rootfs for helpers
 	storesDir   = trialDir + "/stores"   // what each rootfs keeps outside its root
+	podMemory   = trialDir + "/pod-shm"  // the /dev/shm of those that share one
 )
 
 // RootFS is a further root in a sandbox: a mount namespace that processes can be started in. The
@@ -129,6 +130,13 @@ func (s *Sandbox) fillRootFS(o Options, rootfs wire.RootFS, store string) error 
 	memory := sharedMemory
 	if rootfs.OwnMemory {
 		memory = store + "/shm"
+	} else if rootfs.ShmSize > 0 {
+		memory = podMemory
+	}
+	if rootfs.ShmSize > 0 && !paths.Exists(memory) {
+		if err := mountTmpfs(memory, wire.Tmpfs{Size: rootfs.ShmSize}); err != nil {
+			return err
+		}
 	}
 	if err := makeBasics(memory, rootfs.Image != ""); err != nil {
 		return err

@@ -3,6 +3,7 @@
 package isolate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -31,7 +32,7 @@ type User struct {
 func (u User) Home() string { return u.home }
 
 func (u User) makeHome() error {
-	if paths.Exists(u.home) {
+	if !strings.HasPrefix(u.home, hostHome) || paths.Exists(u.home) { // that of an image is as the image has it
 		return nil
 	}
 	if err := os.MkdirAll(u.home, 0o755); errors.Is(err, unix.EROFS) { // as for a hook's user in a sealed root
@@ -54,7 +55,7 @@ func targetsUser(spec wire.Workspace) (User, error) {
 		}
 	}
 	u, err := lookUpUser(spec.User, etc)
-	if !spec.Image || u.home == "" {
+	if !spec.Image {
 		u.home = hostHome
 	}
 	for _, gid := range spec.Groups {
@@ -82,13 +83,13 @@ func otherUser(name string, groups []string, inImage bool) (*User, error) {
 		}
 		u.groups = append(u.groups, uint32(gid))
 	}
-	if !inImage || u.home == "" {
+	if !inImage {
 		u.home = fmt.Sprintf("%s-%d", hostHome, u.uid)
 	}
 	return &u, u.makeHome()
 }
 
-// lookUpUser reads USER[:GROUP] as Docker does. Its home is empty if it has no account.
+// lookUpUser reads USER[:GROUP] as Docker does. With no account, its home is the root.
 func lookUpUser(user, etc string) (User, error) {
 	name, group, _ := strings.Cut(user, ":")
 	groups := table(etc + "/group")
@@ -96,10 +97,10 @@ func lookUpUser(user, etc string) (User, error) {
 	if !ok {
 		return User{}, fmt.Errorf("there is no user %q in the target's /etc/passwd", name)
 	}
-	u := User{uid: uid, switched: true}
+	u := User{uid: uid, home: "/", switched: true}
 	if len(account) > 5 {
 		u.gid, _ = strconv.Atoi(account[3])
-		u.home = account[5]
+		u.home = cmp.Or(account[5], u.home)
 		for _, g := range groups {
 			if gid, err := strconv.Atoi(g[2]); err == nil && slices.Contains(strings.Split(g[3], ","), account[0]) {
 				u.groups = append(u.groups, uint32(gid))

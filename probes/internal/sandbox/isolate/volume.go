@@ -3,6 +3,7 @@
 package isolate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 )
@@ -59,8 +61,15 @@ func (s *Sandbox) makeVolume(first wire.VolumeMount, folder string, hasImage boo
 		return errors.Join(os.MkdirAll(first.Path, 0o755), bind(first.Path, folder))
 	}
 	errs := []error{makeOpenFolder(folder)}
-	if volume.Size > 0 && volume.Size < trialSpace {
-		errs = append(errs, mount("tmpfs", folder, "tmpfs", 0, fmt.Sprintf("mode=777,size=%d", volume.Size)))
+	if volume.Tmpfs != nil {
+		options := *volume.Tmpfs
+		var covered unix.Stat_t
+		if !hasImage || s.userNamespace { // it does not run as the user that they are meant for
+			options = wire.Tmpfs{Size: options.Size}
+		} else if options.Mode == 0 && unix.Stat(first.Path, &covered) == nil {
+			options.Mode = covered.Mode &^ unix.S_IFMT
+		}
+		errs = append(errs, mountTmpfs(folder, options))
 	}
 	for _, file := range volume.Files {
 		name := path.Join(folder, file.Name)
@@ -70,6 +79,32 @@ func (s *Sandbox) makeVolume(first wire.VolumeMount, folder string, hasImage boo
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func mountTmpfs(folder string, o wire.Tmpfs) error {
+	options := fmt.Sprintf("mode=%o,size=%d", cmp.Or(o.Mode, 0o1777), min(cmp.Or(o.Size, trialSpace), trialSpace))
+	if o.UID != 0 || o.GID != 0 {
+		options += fmt.Sprintf(",uid=%d,gid=%d", o.UID, o.GID)
+	}
+	return errors.Join(os.MkdirAll(folder, 0o755), mount("tmpfs", folder, "tmpfs", 0, options))
+}
+
+// InMemory returns what lies in the mounts that count as its program's memory. Any thread may call it.
+func (r *RootFS) InMemory() (used probes.Bytes) {
+	if r == nil {
+		return 0
+	}
+	for _, at := range r.RootFS.InMemory {
+		how := &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT}
+		if fd, err := unix.Openat2(r.root, at, how); err == nil {
+			var stat unix.Statfs_t
+			if unix.Fstatfs(fd, &stat) == nil {
+				used += probes.Bytes(stat.Blocks-stat.Bfree) * probes.Bytes(stat.Bsize)
+			}
+			_ = unix.Close(fd)
+		}
+	}
+	return used
 }
 
 func makeOpenFolder(name string) error {

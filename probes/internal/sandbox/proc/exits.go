@@ -40,13 +40,18 @@ func (p FS) OpenPidfd(pid int) int {
 // IsFreshFork reports whether a process has been forked, and has not yet got as far as an exec or to
 // work of its own.
 func (p FS) IsFreshFork(pid int) bool {
+	return p.IsMereFork(pid) && !p.IsAsleep(pid) && p.CPUTime(pid) == 0
+}
+
+// IsMereFork reports whether a process has made no exec since its fork.
+func (p FS) IsMereFork(pid int) bool {
 	const flags, forkedWithNoExec = 6, 0x40 // PF_FORKNOEXEC
 	fields := p.stat(pid)
 	if len(fields) <= flags {
 		return false
 	}
 	bits, _ := strconv.ParseUint(fields[flags], 10, 64)
-	return bits&forkedWithNoExec != 0 && !p.IsAsleep(pid) && p.CPUTime(pid) == 0
+	return bits&forkedWithNoExec != 0
 }
 
 // IsAsleep reports whether the first thread of a process waits for something.

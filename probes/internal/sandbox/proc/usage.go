@@ -45,6 +45,25 @@ func (p FS) Share(pid int) Usage {
 	return Usage{Private: rollup.bytes("Pss_Anon") + rollup.bytes("SwapPss"), Shared: rollup.bytes("Pss_Shmem")}
 }
 
+// NamelessFiles returns what lies in those that the processes have from memfd_create.
+func (p FS) NamelessFiles(pids []int) (size probes.Bytes) {
+	const block = 512
+	seen := map[uint64]bool{}
+	for _, pid := range pids {
+		for _, fd := range p.numbers(strconv.Itoa(pid) + "/fd") {
+			name := "fd/" + strconv.Itoa(fd)
+			if !strings.HasPrefix(p.Link(pid, name), "/memfd:") {
+				continue
+			}
+			if stat, found := p.Stat(pid, name); found && !seen[stat.Ino] {
+				seen[stat.Ino] = true
+				size += probes.Bytes(stat.Blocks * block)
+			}
+		}
+	}
+	return size
+}
+
 // AvailableMemory returns what the machine can still give.
 func (p FS) AvailableMemory() probes.Bytes {
 	return Status(p.readFile("meminfo")).bytes("MemAvailable")

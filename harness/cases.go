@@ -30,6 +30,29 @@ func (c *savedCases) change(w *sideSweep, edit func([]store.Case) []store.Case) 
 	return w.recording.cases(c.all, w.side.Scenario.Target.Dir)
 }
 
+// functionsOfOthers returns those in which the cases of any other side lie.
+func (c *savedCases) functionsOfOthers(side string) map[string]bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	functions := map[string]bool{}
+	for _, saved := range c.all {
+		if saved.Params.Side != side && saved.Params.Aim.IsLine() {
+			functions[saved.Params.Aim.Site.Function] = true
+		}
+	}
+	return functions
+}
+
+// caseOfFinding returns the one that is saved for a way, if any is.
+func (w *sideSweep) caseOfFinding(way analysis.Way) (saved store.Case, found bool) {
+	w.cases.mu.Lock()
+	defer w.cases.mu.Unlock()
+	if i := slices.IndexFunc(w.cases.all, func(c store.Case) bool { return w.isCaseOf(way, c) }); i >= 0 {
+		return w.cases.all[i], true
+	}
+	return saved, false
+}
+
 func (w *sideSweep) isCaseOf(way analysis.Way, c store.Case) bool {
 	sameWay := c.Rule == way.Rule && c.Subject == way.Subject && c.Params.Aim.Again == way.Again
 	return sameWay && c.Params.Side == w.side.Name
@@ -42,12 +65,23 @@ func (j *job) caseOf(s *liveSide, way analysis.Way, params probes.Params) (store
 	return saved, err
 }
 
+func rateOf(side *analysis.Side, way analysis.Way, replays []*probes.Trial) store.Rate {
+	rate := store.Rate{Trials: len(replays)}
+	for _, trial := range replays {
+		if way.ReproducedBy(side.Judge(trial)) {
+			rate.Reproduced++
+		}
+	}
+	return rate
+}
+
 // saveCase saves the params of a trial as a finding's case, in place of any that it has.
-func (w *sideSweep) saveCase(way analysis.Way, params probes.Params) error {
+func (w *sideSweep) saveCase(way analysis.Way, params probes.Params, replayed store.Rate) error {
 	saved, err := w.caseOf(w.side, way, params)
 	if err != nil {
 		return err
 	}
+	saved.Replayed = replayed
 	return w.cases.change(w, func(all []store.Case) []store.Case {
 		i := slices.IndexFunc(all, func(c store.Case) bool { return w.isCaseOf(way, c) })
 		if i < 0 {
@@ -74,12 +108,16 @@ func (w *sideSweep) settleCases(ctx context.Context, stored *analysis.Side) erro
 	if err != nil {
 		return err
 	}
+	findings = slices.DeleteFunc(findings, func(f *analysis.Finding) bool { // a resumed sweep may have settled it
+		saved, _ := w.caseOfFinding(f.Way)
+		return saved.Replayed.Trials >= replaysOfACase
+	})
 	for _, finding := range findings {
-		if err := w.saveCase(finding.Way, finding.Draw[0]); err != nil {
+		if err := w.saveCase(finding.Way, finding.Draw[0], store.Rate{}); err != nil {
 			return err
 		}
 	}
-	replayed := map[probes.Aim]bool{} // one point can break several rules
+	replayed := map[probes.Aim][]*probes.Trial{} // one point can break several rules
 	for i, finding := range findings {
 		share := w.budget.share(w.budget.left() / time.Duration(len(findings)-i))
 		r := replayer{sweep: w, stored: stored, finding: finding, budget: share}

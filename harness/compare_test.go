@@ -44,8 +44,11 @@ var _ = Describe("A comparison", asuser.Raced, func() {
 		Expect(summary).To(BeFixed())
 		Expect(asuser.Sh(p.Dir, state)).To(Equal(before))
 		Expect(result.Outputs()).To(ContainElements("shared\nexit 1\n"+p.Path("app"), "shared\nexit 0\n"+p.Path("app")))
-		Expect(summary.Run.Sides).To(HaveExactElements(
-			store.Side{Name: "before", Source: "main", Commit: head}, store.Side{Name: "after", Commit: head, Dirty: true}))
+		sides := summary.Run.Sides
+		Expect(sides).To(HaveExactElements(
+			store.Side{Name: "before", Source: "main", Commit: head, Digest: sides[0].Digest},
+			store.Side{Name: "after", Commit: head, Dirty: true, Digest: sides[1].Digest}))
+		Expect(sides[0].Digest).NotTo(Equal(sides[1].Digest))
 		Expect(summary.Run.Command).To(HaveSuffix(fmt.Sprint("--seed ", summary.Run.Seed)))
 		Expect(summary.Warnings).To(BeEmpty())
 	})

@@ -188,6 +188,17 @@ var _ = Describe("The twins", long, func() {
 		Entry("a server under load, by its calls", "dispatcher", twoReadsInEveryShutdown, "openat queue", "starts_after_sentinel", Equal(30), "--points", "calls", "--delay", "0s..5ms"),
 	)
 
+	It("need a pair of holds if one thread ends the program as soon as it has closed", func() {
+		twins := editedTwins("two-stalls", []edit{{"for result := 0; ;", "for result := 0; result < 2;"}, {"5 * time.Millisecond", "0 * time.Millisecond"}})
+		p := checkout()
+		result := p.Run("compare", "scenarios/examples/two-stalls.yaml", "--before", twins.Path("before"), "--after", twins.Path("after"),
+			"--runtime", "local", "--out", filepath.Join(p.Tmp, "out"), "--sweep", "--hold", "100ms", "--points", "lines")
+		Expect(result.Summary().Before.Findings).To(HaveExactElements(And(
+			HaveField("At.Function", "main.(*pool).enter"), HaveField("Partner.At.Line", 47), HaveField("Reproduced", BeNumerically(">=", reliably)))))
+		Expect(result.Stdout).To(MatchRegexp(`(?s)in the order that breaks:.*> 30 │ p.busy.Add\(1\).*│ TERM comes.*│ +46 │ +close\(p.results\)`))
+		Expect(result.Summary()).To(BeFixed())
+	})
+
 	DescribeTable("output-buffered", func(body string, buffered bool) {
 		summary := run(pythonScript(body, "sentinel: {line: stopping}"), "local", 2).Summary()
 		if buffered {

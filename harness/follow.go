@@ -16,7 +16,8 @@ import (
 // This file finds a case's point in another version of its program.
 
 const (
-	mostLinesTried = 200 // lines of its function, and as many others
+	mostTried      = 200 // lines of its function, and as many other points
+	mostLongHolds  = 40  // of those others
 	longestProfile = 20 * time.Second
 )
 
@@ -26,8 +27,9 @@ type follower struct {
 	side   *liveSide
 	way    analysis.Way
 	params probes.Params
-	// isElsewhere is set if the user has named another version than the case's own.
+	// isElsewhere is set if this is another version than the case's own.
 	isElsewhere bool
+	keepsHold   bool // the user has given one
 }
 
 // follow returns a first trial at that point.
@@ -38,7 +40,10 @@ func (f follower) follow(ctx context.Context) (*probes.Trial, error) {
 	case err != nil, trial.Trace().Hit != nil && !f.isElsewhere:
 		return trial, err
 	case !saved.IsLine():
-		return f.followCall(ctx, trial)
+		if trial, err = f.followCall(ctx, trial); err != nil || !f.isElsewhere {
+			return trial, err
+		}
+		return f.choose(ctx, []*probes.Trial{trial})
 	case trial.Trace().Hit != nil:
 		return f.choose(ctx, []*probes.Trial{trial})
 	case trial.Trace().Moved == nil || len(trial.Trace().Moved.Lines) == 0:
@@ -95,36 +100,80 @@ func aimsIn(function probes.Moved, saved probes.Aim) (aims []probes.Aim) {
 	}
 	distance := func(aim probes.Aim) int { return max(aim.Site.Line-expected, expected-aim.Site.Line) }
 	slices.SortStableFunc(aims, func(a, b probes.Aim) int { return cmp.Compare(distance(a), distance(b)) })
-	return aims[:min(len(aims), mostLinesTried)]
+	return aims[:min(len(aims), mostTried)]
 }
 
-// choose takes the trials in the case's function, and returns the worst, and of equals the first.
-// If none broke a rule, the race may yet have moved to a helper, or a closure may have taken
-// another's number. So the lines around are tried, and one is taken if it shows the case's fault.
-func (f follower) choose(ctx context.Context, inFunction []*probes.Trial) (*probes.Trial, error) {
-	if len(inFunction) > 1 {
-		f.manifest.Case.Searched = len(inFunction)
+// choose takes the trials at the case's call or in its function, and returns the worst, and of equals the
+// first. If none broke a rule, the race may yet have moved, or need a longer stall. So the points around
+// are tried, and one is taken if it shows the case's fault.
+func (f follower) choose(ctx context.Context, atPlace []*probes.Trial) (*probes.Trial, error) {
+	if len(atPlace) > 1 {
+		f.manifest.Case.Searched = len(atPlace)
 	}
 	isViolated := func(t analysis.Judged) bool { return t.Verdict == scenarios.Violated }
 	isHeld := func(t analysis.Judged) bool { return t.Verdict == scenarios.Held }
-	if broken := cmp.Or(f.first(inFunction, f.way.ReproducedBy), f.first(inFunction, isViolated)); broken != nil {
+	if broken := cmp.Or(f.first(atPlace, f.way.ReproducedBy), f.first(atPlace, isViolated)); broken != nil {
 		return broken, nil
 	}
-	f.progress.say("the case's line does not show it in this version, so the lines around it are tried")
-	profile, err := f.side.run(ctx, f.side.Template.Profile(
-		plan.Listing{Phase: f.params.Aim.Phase, Lines: true, Limit: longestProfile}))
+	f.progress.say("the case's point does not show it in this version, so the points around it are tried")
+	aims, err := f.around(ctx, atPlace)
 	if err != nil {
 		return nil, err
 	}
-	aims := slices.DeleteFunc(sweep.Around(*inFunction[0].Aim, profile.Trace().Steps), func(aim probes.Aim) bool {
-		return slices.ContainsFunc(inFunction, func(t *probes.Trial) bool { return t.Aim.Point == aim.Point })
-	})
-	around, err := f.tryAll(ctx, aims[:min(len(aims), mostLinesTried)])
+	f.manifest.Case.Searched = len(atPlace)
+	for some := range slices.Chunk(aims, mostSweepJobs) {
+		trials, err := f.tryAll(ctx, some)
+		f.manifest.Case.Searched += len(some)
+		if err != nil {
+			return nil, err
+		} else if shown := f.first(trials, f.way.ReproducedBy); shown != nil {
+			return shown, nil
+		}
+	}
+	return cmp.Or(f.first(atPlace, isHeld), atPlace[0]), nil
+}
+
+// around returns what a sweep would try near the case's place: points, the long hold, and for a pair other partners.
+func (f follower) around(ctx context.Context, atPlace []*probes.Trial) ([]probes.Aim, error) {
+	saved := *atPlace[0].Aim
+	w, err := f.sweepOf(f.side, nil)
 	if err != nil {
 		return nil, err
 	}
-	f.manifest.Case.Searched = len(inFunction) + len(around)
-	return cmp.Or(f.first(around, f.way.ReproducedBy), f.first(inFunction, isHeld), inFunction[0]), nil
+	profiles := sweep.Profiles{Model: f.side.Model, Trials: map[probes.Phase][]*probes.Trial{}}
+	for _, phase := range w.options.Phases() {
+		if phase == saved.Phase || saved.IsPair() {
+			listing := plan.Listing{Phase: phase, Calls: !saved.IsLine(), Lines: saved.IsLine() || saved.IsPair(), Limit: longestProfile}
+			profile, err := f.side.run(ctx, f.side.Template.Profile(listing))
+			if err != nil {
+				return nil, err
+			}
+			profiles.Trials[phase] = []*probes.Trial{profile}
+		}
+	}
+	w.options.All, w.options.Holds = true, []time.Duration{cmp.Or(saved.Hold, DefaultHold)}
+	planned := sweep.NewPlan(profiles, w.options)
+	near := planned.Around(saved)
+	near = near[:min(len(near), mostTried)]
+	var aims []probes.Aim
+	var inPlace []probes.Point
+	for _, trial := range atPlace {
+		if trial.Trace().Hit != nil {
+			aims, inPlace = append(aims, *trial.Aim), append(inPlace, trial.Aim.Point)
+		}
+	}
+	near = slices.DeleteFunc(near, func(aim probes.Aim) bool { return slices.Contains(inPlace, aim.Point) })
+	if saved.IsPair() {
+		near = append(planned.Pins(inPlace), near...)
+	}
+	if f.keepsHold || saved.Hold == 0 || saved.Hold >= longHold {
+		return near, nil
+	}
+	longer := slices.Concat(aims, near[:min(len(near), mostLongHolds)])
+	for i := range longer {
+		longer[i].Hold, longer[i].Pinned = longHold, false
+	}
+	return slices.Concat(longer[:len(aims)], near, longer[len(aims):]), nil
 }
 
 // first returns nil if no trial fits.

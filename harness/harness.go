@@ -46,7 +46,7 @@ func Run(ctx context.Context, o Options, all ...*scenarios.Scenario) (*reports.S
 	return suite(ctx, o, all, func(j *job) error { return j.timed(ctx, []store.Side{{}}) })
 }
 
-// Sweep sends the stop signal at every system call and source line, one trial for each.
+// Sweep sends the stop signal at each system call and source line that can matter, one trial for each.
 func Sweep(ctx context.Context, o Options, all ...*scenarios.Scenario) (*reports.Summary, error) {
 	return suite(ctx, o, all, func(j *job) error { return j.sweep(ctx, []store.Side{{}}) })
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/harness/internal/version"
 	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/internal/judge/rules"
 	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
@@ -30,6 +31,9 @@ type job struct {
 	progress  *progress
 	// storeSuite, in a run of a suite, lists all its runs before this one is stored.
 	storeSuite func() error
+	// furtherReplays is how many trials a replay makes beyond its number, unless its case shows.
+	furtherReplays int
+	earlier        *store.Folder // the run that it goes on with, if any
 
 	// Set by open.
 	group     *session.Group
@@ -76,11 +80,13 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 		Sweep:       kind == store.Sweep,
 		Undisturbed: true,
 		FindOut:     kind != store.Replay, // a case says so if its target finishes
-		Digest:      j.manifest.Shard.IsPart(),
 		Log:         j.Log,
 	})
 	if err != nil {
 		return err
+	}
+	if j.earlier != nil {
+		return j.reopen(ctx, group)
 	}
 	j.group = group
 	j.manifest.Kind = kind
@@ -94,7 +100,7 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 		if !s.Model.Outline.IsLone() {
 			j.manifest.Outlines = append(j.manifest.Outlines, s.Model.Outline)
 		}
-		j.sides = append(j.sides, newLiveSide(s, j.scenario))
+		j.sides = append(j.sides, newLiveSide(s, compile.Of(j.scenario).Model))
 	}
 	stored := j.scenarioToStore()
 	j.recording = newRecording(j.Out, j.manifest, stored, j.secrets, undisturbed, j.storeSuite)

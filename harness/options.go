@@ -47,6 +47,8 @@ type PointKind string
 const (
 	Calls PointKind = "calls" // the entries and exits of system calls
 	Lines PointKind = "lines" // source lines, of a program that has a line table
+	// All adds to either kind the points that the default leaves out, as they can seldom show more than others.
+	All PointKind = "all"
 )
 
 // Options are the settings of a run. The zero value is the command's defaults.
@@ -79,8 +81,8 @@ type Options struct {
 func (o Options) validate() error {
 	isShard := o.Shard != reports.Shard{}
 	for _, kind := range o.Points {
-		if kind != Calls && kind != Lines {
-			return fmt.Errorf("%q is no kind of point; the choices are calls and lines", kind)
+		if kind != Calls && kind != Lines && kind != All {
+			return fmt.Errorf("%q is no kind of point; the choices are calls, lines and all", kind)
 		}
 	}
 	switch holds := o.holds(); {
@@ -107,7 +109,7 @@ func (o Options) holds() []time.Duration {
 }
 
 func (o Options) sweeps(kind PointKind) bool {
-	return len(o.Points) == 0 || slices.Contains(o.Points, kind)
+	return !slices.Contains(o.Points, Calls) && !slices.Contains(o.Points, Lines) || slices.Contains(o.Points, kind)
 }
 
 func (o Options) withDefaults() (Options, error) {
@@ -119,15 +121,20 @@ func (o Options) withDefaults() (Options, error) {
 		seed = 1
 	}
 	o.Seed = cmp.Or(o.Seed, &seed)
+	o = o.withListeners()
+	if o.Out == "" {
+		name := time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
+		o.Out = filepath.Join(resultsDir, name)
+	}
+	return o, store.Vacant(o.Out)
+}
+
+func (o Options) withListeners() Options {
 	if o.Log == nil {
 		o.Log = func(string) {}
 	}
 	if o.Progress == nil {
 		o.Progress = func(Progress) {}
 	}
-	if o.Out == "" {
-		name := time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
-		o.Out = filepath.Join(resultsDir, name)
-	}
-	return o, store.Vacant(o.Out)
+	return o
 }

@@ -44,18 +44,26 @@ func (j *job) saveOrders(ctx context.Context) error {
 	if err := j.recording.cases(cases, j.scenario.Target.Dir); err != nil {
 		return err
 	}
+	first := 0 // of the side's cases
 	for i, s := range j.sides {
 		// One trial can break several rules, and its replays then count for each.
 		findings := slices.Clone(firstFindings(stored[i]))
 		slices.SortStableFunc(findings, func(a, b *analysis.OrderFinding) int { return a.Example.Index - b.Example.Index })
 		findings = slices.CompactFunc(findings, func(a, b *analysis.OrderFinding) bool { return a.Example.Index == b.Example.Index })
 		for _, finding := range findings {
-			if err := j.replayOrder(ctx, s, finding, replayingOrders/time.Duration(len(findings))); err != nil {
+			replays, err := j.replayOrder(ctx, s, finding, replayingOrders/time.Duration(len(findings)))
+			if err != nil {
 				return err
 			}
+			for n, other := range firstFindings(stored[i]) {
+				if other.Example.Index == finding.Example.Index {
+					cases[first+n].Replayed = rateOf(stored[i], other.Way, replays)
+				}
+			}
 		}
+		first += len(firstFindings(stored[i]))
 	}
-	return nil
+	return j.recording.cases(cases, j.scenario.Target.Dir)
 }
 
 func firstFindings(side *analysis.Side) []*analysis.OrderFinding {
@@ -63,7 +71,9 @@ func firstFindings(side *analysis.Side) []*analysis.OrderFinding {
 }
 
 // replayOrder starts no trial that, if it goes as the case's own did, would not end in time.
-func (j *job) replayOrder(ctx context.Context, s *liveSide, finding *analysis.OrderFinding, share time.Duration) error {
+func (j *job) replayOrder(
+	ctx context.Context, s *liveSide, finding *analysis.OrderFinding, share time.Duration,
+) (made []*probes.Trial, _ error) {
 	params := analysis.AsItWas(finding.Example.Trial)
 	params.Purpose = probes.Replay
 	deadline := time.Now().Add(share - finding.Example.Events[len(finding.Example.Events)-1].At)
@@ -73,31 +83,27 @@ func (j *job) replayOrder(ctx context.Context, s *liveSide, finding *analysis.Or
 	for n := 0; n < replays && time.Now().Before(deadline); n++ {
 		trial, err := s.timed(ctx, params)
 		if err != nil {
-			return err
+			return nil, err
 		}
+		made = append(made, trial)
 		isViolated := s.analysis.Judge(trial).Verdict == scenarios.Violated
 		if isViolated {
 			violated++
 		}
 		j.progress.count(isViolated)
 		if err := j.recording.trial(trial); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	j.progress.settle(violated)
-	return nil
+	return made, nil
 }
 
 // replayTimed runs such a case again. It does so on whatever order the version now declares.
 func (j *job) replayTimed(ctx context.Context, s *liveSide, saved probes.Params) error {
-	all := batch{size: j.Trials, crowding: crowding{jobs: j.Jobs}, enough: j.futile}
-	err := j.runBatch(ctx, all, func(ctx context.Context, i int) error {
-		return j.time(ctx, s, probes.Params{Index: i, Seed: saved.Seed, Delay: saved.Delay, Order: saved.Order})
+	return j.repeat(ctx, s, 0, func(ctx context.Context, index int) (*probes.Trial, error) {
+		return s.timed(ctx, probes.Params{Index: index, Seed: saved.Seed, Delay: saved.Delay, Order: saved.Order})
 	})
-	if err != nil {
-		return err
-	}
-	return j.confirm(ctx, s)
 }
 
 // moveTopology has the paths of a scenario's programs follow its folder.

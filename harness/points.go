@@ -1,11 +1,11 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/racewindow/racewindow/harness/internal/sweep"
@@ -22,83 +22,80 @@ const (
 	trialsOfAFinding = 30
 )
 
-// outcomes is what the tries so far say of the long hold. It is safe for concurrent use.
-type outcomes struct {
-	mu        sync.Mutex
-	canMatter map[int]bool // by the index of the try
-	violated  map[probes.Point]bool
-}
-
-func (o *outcomes) add(trial *probes.Trial, violated, canMatter bool) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.canMatter[trial.Index] = canMatter
-	o.violated[trial.Aim.Point] = o.violated[trial.Aim.Point] || violated
-}
-
-// tryPoints makes the tries, then those at rare lines, and then the long hold where that can
-// matter. It returns at how many points it could have mattered, and was not tried.
-func (w *sideSweep) tryPoints(ctx context.Context, planned sweep.Plan) (longHoldsLeft int, err error) {
-	seen := &outcomes{canMatter: map[int]bool{}, violated: map[probes.Point]bool{}}
-	tries := planned.Tries
-	w.progress.begin("points", w.side.Name, len(tries)+len(planned.Rare))
-	err = w.runBatch(ctx, w.batchOf(len(tries), 0), func(ctx context.Context, i int) error {
-		return w.try(ctx, i, tries[i].Aim, seen)
-	})
+// tryPoints makes the tries, then those at rare lines, then the long hold where that can matter, and then
+// the pairs. It notes in the list what it had to leave of the last two.
+func (w *sideSweep) tryPoints(ctx context.Context, ending *store.PointList) error {
+	tries, rare := w.unmade(w.planned.Tries), w.unmade(w.planned.Rare)
+	w.progress.begin("points", w.side.Name, len(tries)+len(rare))
+	cut, err := w.tryEach(ctx, tries, 0, w.try)
 	if errors.Is(err, errOverBudget) {
-		w.manifest.Cut = w.budgetRanOut()
+		cut = w.budgetRanOut()
+	}
+	w.manifest.Cut = cmp.Or(cut, w.manifest.Cut)
+	if err == nil {
+		_, err = w.tryEach(ctx, rare, 0, w.tryRare)
+	}
+	if long := w.longHolds(); err == nil && w.enoughPoints(longHold) == "" {
+		w.progress.extend(len(long))
+		_, err = w.tryEach(ctx, long, longHold, w.try)
 	}
 	if err == nil {
-		_, err = w.batchOf(len(planned.Rare), 0).run(ctx, func(ctx context.Context, i int) error {
-			return w.tryRare(ctx, len(tries)+i, planned.Rare[i], seen)
-		})
+		err = w.tryPairs(ctx)
 	}
-	var long []probes.Aim
-	for i, try := range slices.Concat(tries, planned.Rare) {
-		if w.manifest.LongHold > 0 && seen.canMatter[i] && !seen.violated[try.Point] {
+	ending.LongHoldsLeft, ending.PairsLeft = len(w.longHolds()), w.pairsLeft()
+	return unlessOverBudget(err)
+}
+
+func (w *sideSweep) unmade(tries []sweep.Try) []sweep.Try {
+	return slices.DeleteFunc(slices.Clone(tries), func(t sweep.Try) bool { return w.tried.of(t.Aim).isMade })
+}
+
+// longHolds returns those that can matter, and have not been made.
+func (w *sideSweep) longHolds() (long []sweep.Try) {
+	for _, try := range slices.Concat(w.planned.Tries, w.planned.Rare) {
+		if w.manifest.LongHold > 0 && try.StandsAlone && w.tried.of(try.Aim).longerMatters && w.tried.isOpen(try.Point) {
 			try.Hold = w.manifest.LongHold
-			long = append(long, try.Aim)
+			long = append(long, try)
 		}
 	}
-	if err != nil || w.enoughPoints(longHold) != "" {
-		return len(long), unlessOverBudget(err)
-	}
-
-	made := len(seen.canMatter)
-	w.progress.extend(len(long))
-	_, err = w.batchOf(len(long), longHold).run(ctx, func(ctx context.Context, i int) error {
-		return w.try(ctx, len(tries)+len(planned.Rare)+i, long[i], seen)
-	})
-	return made + len(long) - len(seen.canMatter), unlessOverBudget(err)
+	return w.unmade(long)
 }
 
-func (w *sideSweep) batchOf(tries int, hold time.Duration) batch {
-	return batch{size: tries, crowding: w.crowding, enough: func() string { return w.enoughPoints(hold) }}
+func (w *sideSweep) tryEach(
+	ctx context.Context, tries []sweep.Try, hold time.Duration, do func(context.Context, int, sweep.Try) error,
+) (cut string, err error) {
+	first := w.tried.takeIndexes(len(tries))
+	all := batch{size: len(tries), crowding: w.crowding, enough: func() string { return w.enoughPoints(hold) }}
+	return all.run(ctx, func(ctx context.Context, i int) error { return do(ctx, first+i, tries[i]) })
 }
 
-func (w *sideSweep) try(ctx context.Context, index int, aim probes.Aim, seen *outcomes) error {
-	trial, err := w.aim(ctx, index, aim)
-	if err != nil {
-		return err
-	}
-	return w.keepTry(ctx, trial, seen)
-}
-
-// tryRare keeps nothing of a trial that did not come to its line, unless it broke a rule.
-func (w *sideSweep) tryRare(ctx context.Context, index int, try sweep.Try, seen *outcomes) error {
+func (w *sideSweep) try(ctx context.Context, index int, try sweep.Try) error {
 	trial, err := w.aim(ctx, index, try.Aim)
 	if err != nil {
 		return err
 	}
-	if trial.Trace().Hit == nil && !w.side.isViolated(trial) {
-		w.progress.count(false)
-		return nil
+	return w.keepTry(ctx, trial)
+}
+
+// tryRare keeps nothing of a trial that did not come to its line, unless it broke a rule.
+func (w *sideSweep) tryRare(ctx context.Context, index int, try sweep.Try) error {
+	trial, err := w.aim(ctx, index, try.Aim)
+	if err != nil || w.dropIfMissed(trial) {
+		return err
 	}
 	list := store.PointList{Side: w.side.Name, Points: []store.ListedPoint{try.AsRarePoint()}}
 	if err := w.recording.points(list); err != nil {
 		return err
 	}
-	return w.keepTry(ctx, trial, seen)
+	return w.keepTry(ctx, trial)
+}
+
+func (w *sideSweep) dropIfMissed(trial *probes.Trial) (missed bool) {
+	if missed = trial.Trace().Hit == nil && !w.side.isViolated(trial); missed {
+		w.tried.add(trial, false, false)
+		w.progress.count(false)
+	}
+	return missed
 }
 
 func (w *sideSweep) aim(ctx context.Context, index int, aim probes.Aim) (*probes.Trial, error) {
@@ -109,21 +106,34 @@ func (w *sideSweep) aim(ctx context.Context, index int, aim probes.Aim) (*probes
 	return trial, err
 }
 
-// keepTry stores a trial, and saves the case of each finding that it is the first to show.
-func (w *sideSweep) keepTry(ctx context.Context, trial *probes.Trial, seen *outcomes) error {
+// keepTry stores a trial, and tells of each finding that it is the first to show.
+func (w *sideSweep) keepTry(ctx context.Context, trial *probes.Trial) error {
 	found, err := w.keep(ctx, w.side, trial)
 	if err != nil {
 		return err
 	}
-	seen.add(trial, w.side.isViolated(trial), w.options.CanMatter(trial))
+	if err := w.noteTry(trial, found); err != nil {
+		return err
+	}
 	for _, way := range found {
-		if w.findings.Add(1) <= maxCases {
-			if err := w.saveCase(way, trial.Params); err != nil {
+		place := placeOf(trial)
+		if at, known := analysis.PanicPlace(analysis.Judged{Trial: trial, Judgement: w.side.analysis.Judge(trial)}); known {
+			place += fmt.Sprintf(", with a panic at %v", at)
+		}
+		w.progress.say(fmt.Sprintf("found after %.1f s: %s at %s", time.Since(w.began).Seconds(), way.Rule, place))
+	}
+	return nil
+}
+
+// noteTry saves the cases of those findings.
+func (w *sideSweep) noteTry(trial *probes.Trial, found []analysis.Way) error {
+	w.tried.add(trial, w.side.isViolated(trial), w.options.CanMatter(trial))
+	for _, way := range found {
+		if _, isSaved := w.caseOfFinding(way); w.findings.Add(1) <= maxCases && !isSaved {
+			if err := w.saveCase(way, trial.Params, store.Rate{}); err != nil {
 				return err
 			}
 		}
-		w.progress.say(fmt.Sprintf("found after %.1f s: %s at %s",
-			time.Since(w.began).Seconds(), way.Rule, placeOf(trial)))
 	}
 	return nil
 }
@@ -131,7 +141,7 @@ func (w *sideSweep) keepTry(ctx context.Context, trial *probes.Trial, seen *outc
 // placeOf words a trial's point, with its line where the point's own name has none.
 func placeOf(trial *probes.Trial) string {
 	if at, known := analysis.At(trial); known && at.Line > 0 && trial.Aim.Site.Line == 0 {
-		return fmt.Sprintf("%v, from %v", trial.Aim.Point, at)
+		return fmt.Sprintf("%v, from %v", trial.Aim, at)
 	}
 	return trial.Aim.String()
 }
@@ -158,5 +168,5 @@ func (w *sideSweep) enoughPoints(hold time.Duration) string {
 }
 
 func (w *sideSweep) budgetRanOut() string {
-	return fmt.Sprintf("the budget of %v ran out; raise --budget", w.budget.whole)
+	return fmt.Sprintf("the budget of %v ran out; raise --budget, or go on with --resume", w.budget.whole)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Progress is how far a stage of a run is. Until Done reaches Total, Violated is
@@ -12,6 +13,8 @@ import (
 type Progress struct {
 	Stage                 string
 	Done, Total, Violated int
+	// Left is about how long the stage will still take. It is 0 if that is not known.
+	Left time.Duration
 }
 
 // progress tells the caller how a run goes. It is safe for concurrent use, and makes one
@@ -19,9 +22,21 @@ type Progress struct {
 type progress struct {
 	tell func(Progress)
 	log  func(string)
+	// isResumed is set if its counts lack the trials that were made before.
+	isResumed bool
 
 	mu  sync.Mutex
 	now Progress
+
+	began    time.Time // the stage
+	deadline time.Time // zero for none
+}
+
+// endBy says that no stage outlasts a time.
+func (p *progress) endBy(deadline time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.deadline = deadline
 }
 
 // begin begins a stage. The side is empty if the stage is of all sides.
@@ -29,6 +44,7 @@ func (p *progress) begin(stage, side string, total int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.now = Progress{Stage: strings.TrimSpace(stage + " " + side), Total: total}
+	p.began = time.Now()
 	p.tell(p.now)
 }
 
@@ -47,6 +63,10 @@ func (p *progress) count(violated bool) {
 	if violated {
 		p.now.Violated++
 	}
+	p.now.Left = max(0, time.Since(p.began)*time.Duration(p.now.Total-p.now.Done)/time.Duration(p.now.Done))
+	if !p.deadline.IsZero() {
+		p.now.Left = min(p.now.Left, max(0, time.Until(p.deadline)))
+	}
 	if p.now.Done < p.now.Total {
 		p.tell(p.now)
 	}
@@ -57,7 +77,7 @@ func (p *progress) settle(violated int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	revised := violated != p.now.Violated
-	if revised {
+	if revised && !p.isResumed {
 		p.log(fmt.Sprintf("judged in the light of the whole run, the count of violated trials is %d, not %d",
 			violated, p.now.Violated))
 	}

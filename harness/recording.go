@@ -49,6 +49,14 @@ func newRecording(
 	return r
 }
 
+// resumeRecording adds to a folder that holds a run.
+func resumeRecording(folder *store.Folder, manifest store.Manifest, secrets *mask.Secrets) (*recording, error) {
+	recorder, err := folder.Reopen(manifest, secrets)
+	r := &recording{dir: folder.Dir, recorder: func() (*store.Recorder, error) { return recorder, nil }}
+	r.opened.Store(recorder)
+	return r, err
+}
+
 // begun reports whether a trial that counts has been stored.
 func (r *recording) begun() bool {
 	recorder := r.opened.Load()

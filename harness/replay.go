@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/analysis/stats"
 	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
@@ -16,7 +17,24 @@ import (
 	"github.com/racewindow/racewindow/scenarios"
 )
 
-const defaultReplays = 5
+// A replay makes at least and at most so many trials by default.
+const (
+	leastReplays = 5
+	mostReplays  = 500
+)
+
+// replaysFor returns how many leave little chance of missing a case that has shown so often. One
+// that does not say is taken to show every other time.
+func replaysFor(rate store.Rate) int {
+	if rate.Trials == 0 {
+		rate = store.Rate{Trials: replaysOfACase, Reproduced: replaysOfACase / 2}
+	}
+	n := leastReplays
+	for n < mostReplays && stats.ChanceToMiss(rate.Reproduced, rate.Trials, n) >= analysis.LuckyPass {
+		n++
+	}
+	return n
+}
 
 // Case is a saved finding to run again.
 type Case struct {
@@ -26,7 +44,8 @@ type Case struct {
 	Hold      *time.Duration // instead of the case's own
 }
 
-// Replay runs a case again, five times unless the options say otherwise. It follows its
+// Replay runs a case again: unless the options give a number, five times, and then until it has shown or
+// the chance that it was missed is under one in a thousand. It follows its
 // line as long as the function is still there. Where its point no longer exists, the verdict is inconclusive.
 func Replay(ctx context.Context, o Options, c Case) (*reports.Summary, error) {
 	if o.Shard.Count > 0 {
@@ -43,7 +62,7 @@ func Replay(ctx context.Context, o Options, c Case) (*reports.Summary, error) {
 	case *c.Hold < 0:
 		return nil, errors.New("the hold cannot be negative")
 	default:
-		saved.Params.Aim.Hold = *c.Hold
+		saved.Params.Aim.Hold, saved.Params.Aim.Pinned = *c.Hold, false
 	}
 	// The case may have moved, along with its project.
 	if saved.Dir != "" && !paths.Exists(scenario.Target.Dir) {
@@ -53,8 +72,12 @@ func Replay(ctx context.Context, o Options, c Case) (*reports.Summary, error) {
 		}
 	}
 	scenario = mask.Recover(ctx, scenario, filepath.Join(filepath.Dir(c.Path), saved.File))
-	o.Trials = cmp.Or(o.Trials, defaultReplays)
+	untilShown := o.Trials == 0
+	o.Trials = cmp.Or(o.Trials, leastReplays)
 	return suite(ctx, o, []*scenarios.Scenario{scenario}, func(j *job) error {
+		if untilShown {
+			j.furtherReplays = replaysFor(saved.Replayed) - j.Trials
+		}
 		return j.replay(ctx, c, saved)
 	})
 }
@@ -64,7 +87,7 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	j.manifest.Rule = saved.Rule
 	j.variables = saved.Variables
 	j.manifest.Asked = []scenarios.Rule{saved.Rule} // a case's scenario has all its defaults
-	j.manifest.Case = &store.ReplayedCase{Subject: saved.Subject}
+	j.manifest.Case = &store.ReplayedCase{Subject: saved.Subject, Replayed: saved.Replayed}
 	if saved.Params.Aim != nil {
 		j.manifest.Case.Point = saved.Params.Aim.Point
 	}
@@ -86,7 +109,8 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 		side:        s,
 		way:         analysis.Way{Rule: saved.Rule, Subject: saved.Subject},
 		params:      probes.Params{Seed: saved.Params.Seed, Aim: saved.Params.Aim},
-		isElsewhere: c.On != "",
+		isElsewhere: c.On != "" || s.Digest != saved.Source.Digest && saved.Source.Digest != "",
+		keepsHold:   c.Hold != nil,
 	}.follow(ctx)
 	if err != nil {
 		return err
@@ -94,16 +118,32 @@ func (j *job) replay(ctx context.Context, c Case, saved store.Case) error {
 	if _, err := j.keep(ctx, s, first); err != nil {
 		return err
 	}
-	aim := *first.Aim
-	rest := batch{size: j.Trials - 1, crowding: crowding{jobs: j.Jobs}, enough: j.futile}
-	err = j.runBatch(ctx, rest, func(ctx context.Context, i int) error {
-		trial, err := s.aim(ctx, probes.Params{Index: i + 1, Seed: saved.Params.Seed, Aim: &aim})
+	return j.repeat(ctx, s, 1, func(ctx context.Context, index int) (*probes.Trial, error) {
+		return s.aim(ctx, probes.Params{Index: index, Seed: saved.Params.Seed, Aim: first.Aim})
+	})
+}
+
+// repeat makes a replay's trials from an index on, and the further ones for as long as none is violated.
+func (j *job) repeat(ctx context.Context, s *liveSide, from int, run func(context.Context, int) (*probes.Trial, error)) error {
+	keep := func(ctx context.Context, index int) error {
+		trial, err := run(ctx, index)
 		if err == nil {
 			_, err = j.keep(ctx, s, trial)
 		}
 		return err
-	})
-	if err != nil {
+	}
+	all := batch{size: j.Trials - from, crowding: crowding{jobs: j.Jobs}, enough: j.futile}
+	if err := j.runBatch(ctx, all, func(ctx context.Context, i int) error { return keep(ctx, from+i) }); err != nil {
+		return err
+	}
+	all.size, all.enough = j.furtherReplays, func() string {
+		if seen := s.analysis.Endings(); seen.Violated > 0 || seen.Held == 0 {
+			return "more would say nothing new"
+		}
+		j.progress.extend(1)
+		return ""
+	}
+	if _, err := all.run(ctx, func(ctx context.Context, i int) error { return keep(ctx, j.Trials+i) }); err != nil {
 		return err
 	}
 	return j.confirm(ctx, s)

@@ -1,12 +1,16 @@
 package harness
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/racewindow/racewindow/harness/internal/sweep"
 	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -16,6 +20,8 @@ const (
 	longestPicking = 30 * time.Second
 	// So many stops at no point, spread over the span, show whether a finding needs one.
 	controls = 3
+	// So many show whether it comes as often at no point, if it may.
+	manyControls = 20
 	// Each shorter hold is tried so often.
 	triesOfAStall = 3
 	// A stop that takes this long may spend it waiting, so its replays can run side by side.
@@ -34,29 +40,54 @@ type replayer struct {
 	budget  budget
 }
 
-// settle picks the finding's best point, saves it as its case and replays it. The rate comes
-// from fresh trials, and not from those by which the point was picked.
-func (r replayer) settle(ctx context.Context, replayed map[probes.Aim]bool) error {
+// settle picks the finding's best point, saves it as its case and replays it. The replays that other
+// findings have had are by their aims.
+func (r replayer) settle(ctx context.Context, replayed map[probes.Aim][]*probes.Trial) error {
 	params := r.finding.Draw[0]
 	needsNoPoint, err := r.showsAtNoPoint(ctx)
-	if err == nil && !needsNoPoint {
-		params, err = r.pick(ctx)
-	}
-	if err == nil {
-		err = r.sweep.saveCase(r.finding.Way, params)
-	}
-	if err != nil || replayed[*params.Aim] {
+	if err != nil {
 		return err
 	}
-	replayed[*params.Aim] = true
+	var replays []*probes.Trial
+	if !needsNoPoint {
+		if params, replays, err = r.pick(ctx, replayed); err != nil {
+			return err
+		}
+	}
+	if err := r.sweep.saveCase(r.finding.Way, params, store.Rate{}); err != nil {
+		return err
+	}
 	params.Purpose = probes.Replay
-	err = r.record(ctx, "replays", replaysOfACase, func(ctx context.Context, _ int) (*probes.Trial, error) {
-		return r.sweep.side.aim(ctx, params)
-	})
-	if err != nil || needsNoPoint || params.Aim.Hold == 0 {
+	isShared := replayed[*params.Aim] != nil
+	switch {
+	case isShared:
+		replays = replayed[*params.Aim]
+	case replays == nil:
+		replays, err = r.replay(ctx, params, false)
+		fallthrough
+	default:
+		err = errors.Join(err, r.keep(replays))
+	}
+	replayed[*params.Aim] = replays
+	rate := rateOf(r.stored, r.finding.Way, replays)
+	if err := errors.Join(err, r.sweep.saveCase(r.finding.Way, params, rate)); err != nil || needsNoPoint {
+		return err
+	}
+	if r.stored.MayComeAnywhere(r.finding, rate) {
+		_, err = r.stopPlainly(ctx, manyControls)
+	}
+	if err != nil || isShared || params.Aim.Hold == 0 || params.Aim.IsPair() {
 		return err
 	}
 	return r.measureStall(ctx, params)
+}
+
+func (r replayer) shows(trial *probes.Trial) bool {
+	return r.finding.ReproducedBy(r.stored.Judge(trial))
+}
+
+func (r replayer) countShown(trials []*probes.Trial) int {
+	return rateOf(r.stored, r.finding.Way, trials).Reproduced
 }
 
 // showsAtNoPoint reports whether every plain stop shows a finding that may need no point.
@@ -64,82 +95,116 @@ func (r replayer) showsAtNoPoint(ctx context.Context) (bool, error) {
 	if !r.stored.MayFailEverywhere(r.finding) {
 		return false, nil
 	}
-	var shown atomic.Int32
+	shown, err := r.stopPlainly(ctx, controls)
+	return shown == controls, err
+}
+
+func (r replayer) stopPlainly(ctx context.Context, n int) (shown int, err error) {
 	side := r.sweep.side
 	span := side.Template.Delay
-	err := r.record(ctx, "plain stops", controls, func(ctx context.Context, i int) (*probes.Trial, error) {
-		delay := span.Min + (span.Max-span.Min)*time.Duration(i+1)/(controls+1)
-		trial, err := side.run(ctx, side.Template.Control(delay))
-		if err == nil && r.finding.ReproducedBy(r.stored.Judge(trial)) {
-			shown.Add(1)
+	trials, err := r.stage(ctx, "plain stops", r.batch(n), func(ctx context.Context, i int) (*probes.Trial, error) {
+		delay := span.Min + (span.Max-span.Min)*time.Duration(i+1)/time.Duration(n+1)
+		return side.run(ctx, side.Template.Control(delay))
+	})
+	return r.countShown(trials), errors.Join(err, r.keep(trials))
+}
+
+// pick returns the likeliest case with its replays, if they all show the finding. Else it lets all compete, for
+// at most two fifths of the finding's time, and the winner needs fresh ones.
+func (r replayer) pick(ctx context.Context, replayed map[probes.Aim][]*probes.Trial) (probes.Params, []*probes.Trial, error) {
+	candidates := r.sweep.planned.Candidates(r.finding.Draw, r.finding.Panic)
+	for i := range candidates {
+		candidates[i].Purpose = probes.Replay
+	}
+	best, err := candidates[0], error(nil)
+	replays := replayed[*best.Aim]
+	if replays == nil {
+		replays, err = r.replay(ctx, best, true)
+	}
+	if err == nil && r.countShown(replays) < len(replays) {
+		r.budget, replays = r.budget.share(min(r.budget.left()*2/5, longestPicking)), nil
+		best, err = sweep.PickCase(candidates, func(all []probes.Params) ([]bool, error) { return r.compete(ctx, all) })
+	}
+	best.Purpose = probes.Measure
+	return best, replays, unlessOverBudget(err)
+}
+
+func (r replayer) compete(ctx context.Context, all []probes.Params) (reproduced []bool, err error) {
+	trials, err := r.stage(ctx, "picking a case", r.batch(len(all)), func(ctx context.Context, i int) (*probes.Trial, error) {
+		return r.sweep.side.aim(ctx, all[i])
+	})
+	if err != nil || len(trials) < len(all) {
+		return nil, cmp.Or(err, errOverBudget)
+	}
+	for _, trial := range trials {
+		reproduced = append(reproduced, r.shows(trial) && trial.Trace().Hit != nil)
+	}
+	return reproduced, nil
+}
+
+func (r replayer) replay(ctx context.Context, params probes.Params, untilMiss bool) ([]*probes.Trial, error) {
+	var missed atomic.Bool
+	all := r.batch(replaysOfACase)
+	inTime := all.enough
+	all.enough = func() string {
+		if untilMiss && missed.Load() {
+			return "it does not show every time"
+		}
+		return inTime()
+	}
+	return r.stage(ctx, "replays", all, func(ctx context.Context, _ int) (*probes.Trial, error) {
+		trial, err := r.sweep.side.aim(ctx, params)
+		if err == nil && !r.shows(trial) {
+			missed.Store(true)
 		}
 		return trial, err
 	})
-	return shown.Load() == controls, err
-}
-
-// pick takes at most two fifths of the finding's time. None of its trials is stored.
-func (r replayer) pick(ctx context.Context) (probes.Params, error) {
-	r.budget = r.budget.share(min(r.budget.left()*2/5, longestPicking))
-	progress := r.sweep.progress
-	progress.begin("picking a case of "+string(r.finding.Rule), r.sweep.side.Name, sweep.MostPicks(r.finding.Draw))
-	params, err := sweep.PickCase(r.finding.Draw, func(params probes.Params, n int) (int, error) {
-		params.Purpose = probes.Replay
-		var reproduced atomic.Int32
-		cut, err := r.batch(n).run(ctx, func(ctx context.Context, _ int) error {
-			trial, err := r.sweep.side.aim(ctx, params)
-			if err != nil {
-				return err
-			}
-			replay := r.stored.Judge(trial)
-			if r.finding.ReproducedBy(replay) {
-				reproduced.Add(1)
-			}
-			progress.count(replay.Verdict == scenarios.Violated)
-			return nil
-		})
-		if err == nil && cut != "" {
-			err = errOverBudget
-		}
-		return int(reproduced.Load()), err
-	})
-	return params, unlessOverBudget(err)
 }
 
 // measureStall tries a case with shorter holds.
 func (r replayer) measureStall(ctx context.Context, params probes.Params) error {
 	params.Purpose = probes.Stall
 	n := len(shorterHolds) * triesOfAStall
-	return r.record(ctx, "shorter holds", n, func(ctx context.Context, i int) (*probes.Trial, error) {
+	trials, err := r.stage(ctx, "shorter holds", r.batch(n), func(ctx context.Context, i int) (*probes.Trial, error) {
 		aim := *params.Aim
-		aim.Hold = aim.Hold * shorterHolds[i%len(shorterHolds)] / 20
+		aim.Hold, aim.Pinned = aim.Hold*shorterHolds[i%len(shorterHolds)]/20, false
 		shorter := params
 		shorter.Aim = &aim
 		return r.sweep.side.aim(ctx, shorter)
 	})
+	return errors.Join(err, r.keep(trials))
 }
 
-// record runs and stores the trials of one stage.
-func (r replayer) record(
-	ctx context.Context, stage string, n int, run func(context.Context, int) (*probes.Trial, error),
-) error {
+// stage runs some trials, and returns those that ended, in their order.
+func (r replayer) stage(
+	ctx context.Context, name string, all batch, run func(context.Context, int) (*probes.Trial, error),
+) ([]*probes.Trial, error) {
 	progress := r.sweep.progress
-	progress.begin(stage+" of "+string(r.finding.Rule), r.sweep.side.Name, n)
+	progress.begin(name+" of "+string(r.finding.Rule), r.sweep.side.Name, all.size)
+	trials := make([]*probes.Trial, all.size)
 	var violated atomic.Int32
-	_, err := r.batch(n).run(ctx, func(ctx context.Context, i int) error {
-		trial, err := run(ctx, i)
-		if err != nil {
+	_, err := all.run(ctx, func(ctx context.Context, i int) (err error) {
+		if trials[i], err = run(ctx, i); err != nil {
 			return err
 		}
-		isViolated := r.stored.Judge(trial).Verdict == scenarios.Violated
+		isViolated := r.stored.Judge(trials[i]).Verdict == scenarios.Violated
 		if isViolated {
 			violated.Add(1)
 		}
 		progress.count(isViolated)
-		return r.sweep.recording.trial(trial)
+		return nil
 	})
 	progress.settle(int(violated.Load()))
-	return err
+	return slices.DeleteFunc(trials, func(t *probes.Trial) bool { return t == nil }), err
+}
+
+func (r replayer) keep(trials []*probes.Trial) error {
+	for _, trial := range trials {
+		if err := r.sweep.recording.trial(trial); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // batch starts no trial that, if it shows the finding, may not end in time. To abandon the slow

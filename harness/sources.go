@@ -53,6 +53,9 @@ func filesOf(trial *probes.Trial) (files []string) {
 		files = append(files, at.File)
 	}
 	files = append(files, ownFile(trial.Trace().Stack))
+	if hit := trial.Trace().Hit; hit != nil && hit.Partner != nil {
+		files = append(files, hit.Partner.Site.File)
+	}
 	for _, p := range trial.Programs {
 		for _, life := range p.Lives {
 			for _, blocked := range cmp.Or(life.Hang, &probes.Hang{}).Blocked {

@@ -24,6 +24,8 @@ type sideSweep struct {
 	budget   budget
 	crowding crowding
 	began    time.Time
+	planned  sweep.Plan
+	tried    *outcomes
 
 	findings  atomic.Int32 // so far
 	abandoned atomic.Int32 // see [store.PointList]
@@ -31,7 +33,9 @@ type sideSweep struct {
 
 func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 	began := time.Now()
-	j.noteSweepSettings()
+	if j.earlier == nil {
+		j.noteSweepSettings()
+	}
 	only, err := sweep.NewPatterns(j.Only)
 	if err == nil && len(sides) > 1 {
 		err = sweep.CheckComparable(j.Only)
@@ -44,34 +48,50 @@ func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 	}
 	opening := time.Since(began)
 	j.watchSwept(cmp.Or(j.Budget, DefaultBudget))
+	var sweeps []*sideSweep
 	for _, s := range j.sides {
-		to, err := s.sweptScope()
+		w, err := j.sweepOf(s, only)
+		if err == nil {
+			err = w.takeUpEarlier()
+		}
 		if err != nil {
 			return err
 		}
-		w := &sideSweep{
-			job:      j,
-			side:     s,
-			budget:   newBudget(cmp.Or(j.Budget, DefaultBudget), opening),
-			crowding: j.crowdingOf(s),
-			began:    time.Now(),
-			options: sweep.Options{
-				Holds:    j.holds(),
-				Again:    s.Scenario.Stop.Again != nil,
-				To:       to,
-				Kills:    s.Model.Outline.Lead().Signal == probes.Kill && to != probes.ToProcess,
-				Finishes: s.Model.Finishes,
-				Loaded:   len(s.Template.Base.Clients) > 0,
-				Only:     only,
-				Shard:    j.manifest.Shard,
-			},
-		}
+		sweeps = append(sweeps, w)
+	}
+	for _, w := range sweeps {
+		w.budget, w.began = newBudget(cmp.Or(j.Budget, DefaultBudget), opening), time.Now()
+		w.options.Suspects = j.cases.functionsOfOthers(w.side.Name)
 		if err := w.run(ctx); err != nil {
 			return err
 		}
 		opening = 0
 	}
 	return nil
+}
+
+func (j *job) sweepOf(s *liveSide, only sweep.Patterns) (*sideSweep, error) {
+	to, err := s.sweptScope()
+	signal := s.Model.Outline.Lead().Signal
+	return &sideSweep{
+		job:      j,
+		side:     s,
+		crowding: j.crowdingOf(s),
+		tried:    newOutcomes(),
+		options: sweep.Options{
+			Holds:    j.holds(),
+			Again:    s.Scenario.Stop.Again != nil,
+			To:       to,
+			Kills:    signal == probes.Kill && to != probes.ToProcess,
+			Finishes: s.Model.Finishes,
+			Loaded:   len(s.Template.Base.Clients) > 0,
+			FromExec: s.Scenario.Ready == nil && !s.Model.Finishes,
+			Signal:   signal,
+			All:      j.manifest.AllPoints,
+			Only:     only,
+			Shard:    j.manifest.Shard,
+		},
+	}, err
 }
 
 // sweptScope returns to whom the signal goes that a sweep sends.
@@ -99,7 +119,7 @@ func (j *job) noteSweepSettings() {
 			j.manifest.Points = append(j.manifest.Points, store.PointKind(kind))
 		}
 	}
-	j.manifest.Only = j.Only
+	j.manifest.Only, j.manifest.AllPoints = j.Only, slices.Contains(j.Points, All)
 }
 
 // run has the extra trials come before the cases, since they can change how the others are
@@ -107,17 +127,16 @@ func (j *job) noteSweepSettings() {
 func (w *sideSweep) run(ctx context.Context) error {
 	bounded, cancel := w.budget.bound(ctx)
 	defer cancel()
-	planned, err := w.plan(ctx, bounded)
-	if err != nil {
+	w.progress.endBy(time.Now().Add(w.budget.left()))
+	var err error
+	if w.planned, err = w.plan(ctx, bounded); err != nil {
 		return err
 	}
-	longHoldsLeft, err := w.tryPoints(bounded, planned)
-	if err == nil {
+	ending := store.PointList{Side: w.side.Name, Points: []store.ListedPoint{}}
+	if err = w.tryPoints(bounded, &ending); err == nil {
 		err = w.investigateInTime(bounded)
 	}
-	ending := store.PointList{Side: w.side.Name, Abandoned: int(w.abandoned.Load()), LongHoldsLeft: longHoldsLeft}
-	if ending.Abandoned > 0 || ending.LongHoldsLeft > 0 {
-		ending.Points = []store.ListedPoint{}
+	if ending.Abandoned = int(w.abandoned.Load()); ending.Abandoned+ending.LongHoldsLeft+ending.PairsLeft > 0 {
 		err = errors.Join(err, w.recording.points(ending))
 	}
 	if err != nil {
@@ -149,7 +168,7 @@ func (w *sideSweep) plan(ctx, bounded context.Context) (sweep.Plan, error) {
 	if planned.FailedLaunch != nil { // a symptom, for which there will be a diagnostic trial
 		w.side.analysis.Add(planned.FailedLaunch)
 	}
-	planned.List.Side = w.side.Name
+	planned.List.Side, planned.List.Resumed = w.side.Name, w.earlier != nil
 	if err := w.recording.points(planned.List); err != nil {
 		return sweep.Plan{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
@@ -26,7 +27,15 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 	}
 	// The sides have the same draws, but that each spreads them over its own run time.
 	var draws [][]probes.Params
+	made := map[probes.Params]bool{} // by side and index
 	for _, s := range j.sides {
+		err := j.eachEarlier(s, func(trial *probes.Trial, _ []analysis.Way) error {
+			made[probes.Params{Side: trial.Side, Index: trial.Index}] = true
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 		draws = append(draws, slices.DeleteFunc(s.Sampling.Draw(*j.Seed), func(params probes.Params) bool {
 			return !j.manifest.Shard.HasTrial(params.Index)
 		}))
@@ -34,11 +43,14 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 	// Each side goes first in half of the pairs.
 	goesFirst := rand.New(rand.NewPCG(*j.Seed, 1)).Perm(j.sides[0].Sampling.Trials)
 
-	j.progress.begin("trials", "", len(draws[0])*len(j.sides))
+	j.progress.begin("trials", "", len(draws[0])*len(j.sides)-len(made))
 	all := batch{size: len(draws[0]), crowding: j.watchTimed(), enough: j.futile}
 	err := j.runBatch(ctx, all, func(ctx context.Context, i int) error {
 		for turn := range j.sides {
 			side := (goesFirst[draws[0][i].Index] + turn) % len(j.sides)
+			if made[probes.Params{Side: j.sides[side].Name, Index: draws[side][i].Index}] {
+				continue
+			}
 			if err := j.time(ctx, j.sides[side], draws[side][i]); err != nil {
 				return err
 			}

@@ -9,7 +9,6 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/harness/internal/sweep"
 	"github.com/racewindow/racewindow/internal/analysis"
-	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/probes"
@@ -24,6 +23,8 @@ import (
 // depends on the work that the signal found under way, so there only another chance helps.
 var attempts = map[probes.Phase]int{probes.Running: 3, probes.Shutdown: 10}
 
+const attemptsAtAPair = 2
+
 // liveSide is one side of a run under way. It is safe for concurrent use.
 type liveSide struct {
 	*session.Session
@@ -37,7 +38,7 @@ type liveSide struct {
 	investigated bool // belongs to the job's goroutine
 }
 
-func newLiveSide(s *session.Session, written *scenarios.Scenario) *liveSide {
+func newLiveSide(s *session.Session, written judge.Model) *liveSide {
 	live := analysis.NewLive(s.Model)
 	for _, trial := range s.Made() {
 		live.AddExtra(trial)
@@ -45,7 +46,7 @@ func newLiveSide(s *session.Session, written *scenarios.Scenario) *liveSide {
 	return &liveSide{
 		Session:  s,
 		analysis: live,
-		slack:    sweep.NewSlack(compile.Of(written).Model, min(s.Template.Grace(), s.Template.RestartWait())),
+		slack:    sweep.NewSlack(written, min(s.Template.Grace(), s.Template.RestartWait())),
 		sources:  keptSources{asked: map[string]bool{}},
 	}
 }
@@ -95,6 +96,11 @@ func (s *liveSide) aim(ctx context.Context, params probes.Params) (*probes.Trial
 		if missed != nil && errors.Is(err, errOverBudget) {
 			return missed, nil
 		}
+		if err == nil && judge.SlowedToDeath(trial) && canStep(*params.Aim) { // that slows nothing past the point
+			params.Aim = new(*params.Aim)
+			params.Aim.Stepped = true
+			continue
+		}
 		if err != nil || trial.Main().AtKill != nil || judge.WasStuck(trial) {
 			return trial, err
 		}
@@ -110,6 +116,8 @@ func (s *liveSide) aim(ctx context.Context, params probes.Params) (*probes.Trial
 		params.Aim = &next
 	}
 }
+
+func canStep(aim probes.Aim) bool { return !aim.Stepped && !aim.Far && !aim.IsLine() }
 
 // timed runs a trial whose stop comes after a delay. If the target finishes sooner than it was
 // measured to, and so escapes the stop, that is tried again within the time that it took.
@@ -133,6 +141,8 @@ func (s *liveSide) timed(ctx context.Context, params probes.Params) (*probes.Tri
 // attemptsAt returns how often a point is aimed at, if it goes as in this trial.
 func attemptsAt(trial *probes.Trial) int {
 	switch {
+	case trial.Trace().Hit == nil && trial.Aim.IsPair(): // the partner's wait may be what keeps it away
+		return attemptsAtAPair
 	case trial.Trace().Hit == nil && trial.Trace().Moved == nil:
 		return attempts[trial.Aim.Phase]
 	case trial.Trace().Hit != nil && trial.Trace().Hit.Frozen: // a collection may have been under way

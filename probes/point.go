@@ -100,6 +100,37 @@ type Aim struct {
 	Stepped bool `json:"stepped,omitempty"`
 	// Anchor is that of a line's function, in the version that was swept.
 	Anchor Anchor `json:"anchor,omitzero"`
+	// Pinned has a hold run out only while all other threads are blocked, so that a slow machine
+	// does not cut it short.
+	Pinned bool `json:"pinned,omitempty"`
+	// Then makes it a pair.
+	Then Partner `json:"then,omitzero"`
+}
+
+// IsPair reports whether it holds two threads.
+func (a Aim) IsPair() bool { return a.Then.N > 0 }
+
+func (a Aim) String() string {
+	if a.IsPair() {
+		return fmt.Sprintf("%v, paired with %v", a.Point, a.Then.Site)
+	}
+	return a.Point.String()
+}
+
+// Partner is a line at which a second thread of the point's process is held, in the shutdown.
+// Whichever of the two comes first waits for the other. Then the one at the point goes on, and
+// this one has the hold.
+type Partner struct {
+	Site   Location      `json:"site"`
+	N      int           `json:"n"` // which pass, since the signal
+	Anchor Anchor        `json:"anchor"`
+	Wait   time.Duration `json:"wait_ns"` // the longest that one waits for the other
+}
+
+// Is reports whether a line is the partner's, also in a version in which its function has only moved.
+func (p Partner) Is(line Location, anchor Anchor) bool {
+	isAlike := line.Function == p.Site.Function && line.File == p.Site.File && anchor.Shape == p.Anchor.Shape
+	return p.N > 0 && isAlike && line.Line-anchor.First == p.Site.Line-p.Anchor.First
 }
 
 // Class groups calls by how likely a race lies next to them.
@@ -133,6 +164,15 @@ type Step struct {
 	Brief bool `json:"brief,omitempty"`
 	// Unordered is set if its thread runs goroutines, so that the steps before it may be another's.
 	Unordered bool `json:"unordered,omitempty"`
+	// Quiet is set for a call that only looks at files or at the process itself.
+	Quiet bool `json:"quiet,omitempty"`
+	// Strand tells its goroutine, or else its thread, from the others of the profile.
+	Strand uint64 `json:"strand,omitempty"`
+	// From has, if they were asked for, the innermost frame of a call that is the program's own,
+	// and that of a dependency.
+	From []Location `json:"from,omitempty"`
+	// Meets is set for a line at which threads may meet: it uses a channel, lock, atomic or wait group, or starts one.
+	Meets bool `json:"meets,omitempty"`
 	// Origin and Anchor are those of a line.
 	Origin Origin `json:"origin,omitempty"`
 	Anchor Anchor `json:"anchor,omitzero"`
@@ -152,4 +192,13 @@ type Hit struct {
 	Frozen bool `json:"frozen,omitempty"`
 	// Settled is set if, when the hold ended, nothing else could have run on by itself.
 	Settled bool `json:"settled,omitempty"`
+	// Partner is set if the second thread of a pair came to its line in time.
+	Partner *PartnerHit `json:"partner,omitempty"`
+}
+
+// PartnerHit is where that thread stood.
+type PartnerHit struct {
+	Site  Location `json:"site"`
+	Stack []Frame  `json:"stack,omitempty"`
+	Early bool     `json:"early,omitempty"` // it came first, and waited for the one at the point
 }

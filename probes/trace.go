@@ -23,6 +23,9 @@ type Trace struct {
 	Slowed   []time.Duration `json:"slowed_ns,omitempty"`
 	Activity *Activity       `json:"activity,omitempty"`
 
+	// Storm is set if its first process took one signal over and over in the shutdown.
+	Storm Storm `json:"storm,omitzero"`
+
 	Hit *Hit `json:"hit,omitempty"`
 	// Stack is that of the thread which came to the point of Hit, the innermost frame first.
 	Stack []Frame `json:"stack,omitempty"`
@@ -43,8 +46,16 @@ type Trace struct {
 	NoLines map[string]string `json:"no_lines,omitempty"`
 	// Signalled is the processes of a profile that got a signal which could mean stop.
 	Signalled []string `json:"signalled,omitempty"`
+	// UsesRing is set if a profile saw it ask io_uring for more than to read and to wait.
+	UsesRing bool `json:"uses_ring,omitempty"`
 	// BuildRoots is the folders in which the programs with lines were built.
 	BuildRoots []string `json:"build_roots,omitempty"`
+}
+
+// Storm is a signal that came so many times in a row.
+type Storm struct {
+	Signal Signal `json:"signal"`
+	Count  int    `json:"count"`
 }
 
 // Activity is what a diagnostic trial saw the target do.

@@ -94,7 +94,11 @@ var coreMutants = []mutant{
 	{"trap-from-start", "probes/internal/trace/lines/lines.go", "len(p.modules) > 0 && b.usesTrap(p)", "false", "harness", "SIGTRAP from its start"},
 	{"trap-later", "probes/internal/trace/traps.go", "t.lines.SetsTrapAction(th.process.id, peekWord(th.id, args[1]))", "", "harness", "once it has breakpoints"},
 	{"frozen-hold", "probes/internal/trace/injection.go", "in.hit.Frozen = frozen", "in.hit.Frozen = false", "probes/internal/trace", "is frozen"},
-	{"moved-race", "harness/follow.go", "f.first(around, f.way.ReproducedBy), ", "", "harness", "follow a case's line"},
+	{"moved-race", "harness/follow.go", "shown != nil {", "shown != nil && false {", "harness", "follow a case's line"},
+	{"pairs", "harness/pairs.go", "len(w.restOf(chain)) > 0 {", "false {", "harness", "need a pair of holds"},
+	{"loader", "probes/internal/trace/start.go", "return !c.isQuiet(), false", "return true, false", "probes/internal/trace", "no step in the loader"},
+	{"guilty-place", "internal/analysis/imbalance.go", "after.Sweep == nil || after.Model.Format1", "true", "harness", "has lost its lines"},
+	{"lucky-replay", "harness/replay.go", "n < mostReplays &&", "false &&", "harness", "as its own rate calls for"},
 	{"case-when-found", "harness/points.go", "w.findings.Add(1) <= maxCases", "w.findings.Add(1) < 0", "harness", "saved the case of what it had found"},
 	{"abandoned-trial", "internal/analysis/sweep.go", "w.lists.Abandoned; n > 0", "w.lists.Abandoned; n < 0", "harness", "under way when its budget ends"},
 

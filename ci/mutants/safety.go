@@ -12,7 +12,7 @@ var safetyMutants = []mutant{
 	{"recover-secrets", "harness/replay.go", "scenario = mask.Recover(", "_ = mask.Recover(", "harness", "takes it from its file"},
 
 	// Limits and rights.
-	{"memory-limit", "probes/internal/sandbox/guard/guard.go", "case used.Total() > most:", "case false:", "harness", "keeps going over"},
+	{"memory-limit", "probes/internal/sandbox/guard/guard.go", "case isOver():", "case false:", "harness", "keeps going over"},
 	{"shared-memory", "probes/internal/sandbox/guard/guard.go", "if len(pids) == 1 {", "if true {", "harness", "counts once"},
 	{"read-only-root", "probes/internal/sandbox/isolate/rights.go", "rootfs == nil || !rootfs.ReadOnly", "true", "harness", "on local.*is gone in the trial"},
 }

@@ -133,6 +133,36 @@ var _ = Describe("The analysis of a sweep", func() {
 			And(HaveField("Name", "cases/2.json"), HaveField("Replays", analysis.Repeats{Trials: 2, Reproduced: 1}))))
 	})
 
+	DescribeTable("blames a point only if plain stops show the finding clearly less often", func(replays, plainly int, blamed bool) {
+		found := aimed("a", exits(1))
+		record(found, aimed("b"))
+		for i := range 20 {
+			replay, control := aimed("a", replayed), aimed("")
+			control.Purpose, control.Aim, control.Trace().Hit = probes.Control, nil, nil
+			if i < replays {
+				exits(1)(replay)
+			}
+			if i < plainly {
+				exits(1)(control)
+			}
+			record(replay, control)
+		}
+		Expect(recorder.Cases([]store.Case{{Rule: "exit", Subject: "exit status 1", Params: found.Params, Scenario: rules}}, "")).To(Succeed())
+		Expect(analyse().Sweep.Findings).To(ConsistOf(HaveField("Everywhere", !blamed)))
+	},
+		Entry(nil, 20, 10, true), Entry(nil, 4, 0, true), Entry(nil, 7, 6, false), Entry(nil, 20, 19, false),
+	)
+
+	It("takes a panic for the same, whichever deferred calls it has passed", func() {
+		panics := func(message string) *probes.Trial {
+			trial := aimed(message, exits(2))
+			trial.Main().Panic, trial.Main().PanicTrace = message, []string{message}
+			return trial
+		}
+		record(panics("panic: closed"), panics("panic: closed [recovered, repanicked]"))
+		Expect(analyse().Sweep.Findings).To(And(Not(BeEmpty()), HaveEach(HaveField("Points", HaveLen(2)))))
+	})
+
 	It("tells what became of each point", func() {
 		unreached := func(t *probes.Trial) { t.Trace().Hit = nil }
 		failed := func(t *probes.Trial) { t.Ending = probes.Failed }

@@ -43,7 +43,7 @@ type Hold struct {
 
 // Holds lists those with which the case was repeated, from the shortest to its own, if it has one.
 func (c *Case) Holds() (holds []Hold) {
-	if c.Params.Aim.Hold == 0 {
+	if c.Params.Aim.Hold == 0 || c.Params.Aim.IsPair() {
 		return nil
 	}
 	for _, hold := range slices.Sorted(maps.Keys(c.shorter)) {
@@ -108,7 +108,9 @@ func (w *Sweep) keepCase(c *Case) {
 	}
 }
 
-func samePlace(a, b *probes.Aim) bool { return a != nil && a.Point == b.Point && a.Again == b.Again }
+func samePlace(a, b *probes.Aim) bool {
+	return a != nil && a.Point == b.Point && a.Again == b.Again && a.Then.Site == b.Then.Site && a.Then.N == b.Then.N
+}
 
 // add takes in a trial at the case's point, with any hold.
 func (c *Case) add(t Judged) {
@@ -120,7 +122,7 @@ func (c *Case) add(t Judged) {
 	if t.Aim.Hold != c.Params.Aim.Hold {
 		return
 	}
-	if t.Purpose == probes.Replay {
+	if t.Purpose == probes.Replay && t.Aim.Pinned == c.Params.Aim.Pinned {
 		c.Replays.add(reproduced)
 	}
 	if reproduced && t.Trace().Hit != nil && (c.Example.Trial == nil || tellsMore(t.Trial, c.Example.Trial)) {
@@ -140,6 +142,9 @@ func (c *Case) addStall(t Judged, reproduced bool) {
 
 // tellsMore reports whether one trial has a stack that another at the same point lacks.
 func tellsMore(t, other *probes.Trial) bool {
+	if met := t.Trace().Hit.Partner != nil; met != (other.Trace().Hit.Partner != nil) {
+		return met
+	}
 	if hasStack := len(t.Trace().Stack) > 0; hasStack != (len(other.Trace().Stack) > 0) {
 		return hasStack
 	}

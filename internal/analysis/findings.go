@@ -25,6 +25,8 @@ type Finding struct {
 	Points map[probes.Point]bool
 	// Draw are those of the trials that broke it at their point, from which a case is picked.
 	Draw []probes.Params
+	// Panic is where the first of them that panicked did so.
+	Panic probes.Location
 	// Wordings is the first few different things that the user's own check said.
 	Wordings []Wording
 	// StopTook is how long the stop, and any restart, took in the first of them.
@@ -35,6 +37,8 @@ type Finding struct {
 	Controls     Repeats
 	// Everywhere is set if it is no narrow race, so that no point is to blame.
 	Everywhere bool
+	// ByChance is set if that is because plain stops show it about as often as its case does.
+	ByChance bool
 }
 
 // add returns the findings that the trial is the first to show at its point.
@@ -56,6 +60,9 @@ func (all *Findings) add(t Judged) (first []*Finding) {
 			first = append(first, f)
 		}
 		f.Draw = append(f.Draw, t.Params)
+		if f.Panic.Line == 0 {
+			f.Panic, _ = PanicPlace(t)
+		}
 	}
 	return first
 }

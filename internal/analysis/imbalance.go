@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/internal/judge"
@@ -48,7 +49,7 @@ func imbalances(before, after *Side) (all []imbalance) {
 			a.Rule, words.Count(b.Tested, "trial"), a.Tested)
 		all = append(all, imbalance{gap.Gap{Code: gap.LessTested, Message: clause}, clause, a.Rule, true})
 	}
-	all = append(all, untriedStops(before, after)...)
+	all = slices.Concat(all, untriedStops(before, after), untriedPlaces(before, after))
 	unlike := after.Run.Manifest.Unlike
 	for _, key := range slices.Sorted(maps.Keys(unlike)) {
 		clause := key + " is not the same on both sides"
@@ -90,6 +91,56 @@ func untriedStops(before, after *Side) (all []imbalance) {
 		}
 	}
 	return all
+}
+
+// untriedPlaces looks for a finding whose place the after side may still have, and was not swept at.
+func untriedPlaces(before, after *Side) (all []imbalance) {
+	if after.Sweep == nil || after.Model.Format1 {
+		return nil
+	}
+	for _, c := range before.Sweep.Cases {
+		if why := after.Sweep.whyUntried(c.Params.Aim.Point); why != "" && !c.Finding.Everywhere && after.Violations[c.Rule] == 0 {
+			const clause = "the after side was not swept at the place of a finding"
+			message := fmt.Sprintf("%s, %v: %s", clause, c.Params.Aim.Point, why)
+			all = append(all, imbalance{Gap: gap.Gap{Code: gap.PlaceUntried, Message: message}, clause: clause, rule: c.Rule})
+		}
+	}
+	return all
+}
+
+// whyUntried returns "" if the points of another version's call, or of the function of its line, were tried, or are gone.
+func (w *Sweep) whyUntried(guilty probes.Point) string {
+	for _, code := range slices.Sorted(maps.Keys(w.lists.NoLines)) {
+		if guilty.IsLine() && (code == guilty.Process || strings.HasPrefix(code, guilty.Process+" (") && !w.hasFunction(guilty.Site.Function)) {
+			return code + " has no lines, as " + w.lists.NoLines[code]
+		}
+	}
+	var reached, left, missed int
+	for _, point := range w.Points {
+		isAlike := point.Process == guilty.Process && point.Phase == guilty.Phase && point.Name == guilty.Name &&
+			point.Detail == guilty.Detail && point.Site.Function == guilty.Site.Function
+		switch {
+		case !isAlike:
+		case point.Result == PointLeft:
+			left++
+		case point.Result == PointUnreached || point.Result == PointUnjudged:
+			missed++
+		default:
+			reached++
+		}
+	}
+	switch {
+	case left > 0:
+		return words.Count(left, "point") + " there " + words.Were(left) + " left"
+	case missed > reached:
+		return words.Of(missed, missed+reached, "point") + " there could not be reached or judged"
+	default:
+		return ""
+	}
+}
+
+func (w *Sweep) hasFunction(name string) bool {
+	return slices.ContainsFunc(w.Points, func(p Point) bool { return p.IsLine() && p.Site.Function == name })
 }
 
 func (s *Side) ruleWith(trait func(judge.Traits) bool) scenarios.Rule {

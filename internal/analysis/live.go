@@ -23,14 +23,15 @@ type Live struct {
 	endings  Endings
 }
 
-// Endings counts the trials that spent their time waiting in vain.
+// Endings counts the trials by their verdicts, and those that spent their time waiting in vain.
 type Endings struct {
-	Trials     int
-	NeverReady int
-	Killed     int
-	Outlived   int // by an orphan
-	Stuck      int // in their second life
-	CutShort   int // for what they took of the machine
+	Trials         int
+	Held, Violated int
+	NeverReady     int
+	Killed         int
+	Outlived       int // by an orphan
+	Stuck          int // in their second life
+	CutShort       int // for what they took of the machine
 }
 
 // NewLive begins to follow a side.
@@ -59,6 +60,13 @@ func (l *Live) Add(t *probes.Trial) (verdict scenarios.Verdict, first []Way) {
 		l.endings.Stuck++
 	}
 	judged := Judged{t, l.survey.Judge(t)}
+	switch judged.Verdict {
+	case scenarios.Held:
+		l.endings.Held++
+	case scenarios.Violated:
+		l.endings.Violated++
+	default:
+	}
 	if t.Aim != nil {
 		for _, finding := range l.findings.add(judged) {
 			first = append(first, finding.Way)

@@ -25,6 +25,8 @@ type Whereabouts struct {
 	// Caller is set if At is in a dependency. It is the nearest frame of the program's own, and
 	// has only At and Source.
 	Caller *Whereabouts `json:"caller,omitempty"`
+	// Partner is where the second thread of a pair stood.
+	Partner *Whereabouts `json:"partner,omitempty"`
 }
 
 // Place is the line of a point or, for a system call, that of the innermost frame which is the
@@ -89,6 +91,14 @@ func (s *Side) WhereaboutsOf(t *probes.Trial) Whereabouts {
 	w.Stack, w.StackProblem = stack, problem
 	if own := Innermost(stack, probes.Own); at.Origin == probes.Dependency && own >= 0 {
 		w.Caller = new(s.locate(stack[own]))
+	}
+	if partner := t.Trace().Hit.Partner; partner != nil {
+		at := probes.Frame{Location: partner.Site}
+		if len(partner.Stack) > 0 {
+			at.Origin = partner.Stack[0].Origin
+		}
+		w.Partner = new(s.locate(at))
+		w.Partner.Stack = partner.Stack
 	}
 	return w
 }

@@ -2,7 +2,11 @@ package analysis
 
 import (
 	"cmp"
+	"path"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/racewindow/racewindow/probes"
 )
@@ -43,6 +47,30 @@ func PostmortemOf(hang, crash *Judged) (p Postmortem) {
 		p.PanicTrace, p.Threw = life.PanicTrace, life.threw
 	}
 	return p
+}
+
+var (
+	// goFrame matches the two lines of one in a Go panic's trace.
+	goFrame = regexp.MustCompile(`(?m)^(\S+)\(.*\)\n\t(.+\.go):(\d+)`)
+	// panicking matches the functions that it passes through, on its way from where it began.
+	panicking = regexp.MustCompile(`^(panic$|(runtime|sync|internal)[./])`)
+)
+
+// PanicPlace returns the line at which a Go program panicked, also if it recovered. Its file has no folder.
+func PanicPlace(t Judged) (at probes.Location, known bool) {
+	life := Panicked(t)
+	if life == nil {
+		return at, false
+	}
+	frames := goFrame.FindAllStringSubmatch(strings.Join(life.PanicTrace, "\n"), -1)
+	// Those above are the deferred calls that it ran.
+	began := max(0, slices.IndexFunc(frames, func(frame []string) bool { return frame[1] == "panic" }))
+	for _, frame := range frames[began:] {
+		if line, err := strconv.Atoi(frame[3]); err == nil && !panicking.MatchString(frame[1]) {
+			return probes.Location{File: path.Base(frame[2]), Line: line, Function: frame[1]}, true
+		}
+	}
+	return at, false
 }
 
 func ownFirst(all []probes.Blocked) []probes.Blocked {

@@ -5,9 +5,13 @@ import (
 	"fmt"
 
 	"github.com/racewindow/racewindow/internal/analysis/gap"
+	"github.com/racewindow/racewindow/internal/analysis/stats"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
+
+// LuckyPass is the chance of missing its case that a replay may leave.
+const LuckyPass = 0.001
 
 // Replay is what the trials of a replay came to, beside its case. Any violation makes the
 // verdict violated, whether or not it is the case's.
@@ -40,6 +44,12 @@ func (s *Side) concludeReplay() {
 	if s.Otherwise != nil {
 		violation := s.Otherwise.Violations()[0]
 		s.Replay.Other = fmt.Sprintf("%s: %s", violation.Rule, violation.Reason)
+	}
+	if rate := s.Run.Manifest.Case.Replayed; rate.Trials > 0 && s.Violated == 0 {
+		if chance := stats.ChanceToMiss(rate.Reproduced, rate.Trials, s.Trials); chance >= LuckyPass {
+			s.note(gap.FewReplays, "the case showed in %s when it was saved, so there is a chance of %.2g%% that %s missed it",
+				words.Of(rate.Reproduced, rate.Trials, "replay"), 100*chance, words.Count(s.Trials, "trial"))
+		}
 	}
 	if s.Trials == 0 || s.Rows[s.Trials-1].Aim == nil { // this version does not have the point
 		return

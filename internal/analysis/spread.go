@@ -1,8 +1,17 @@
 package analysis
 
-import "github.com/racewindow/racewindow/probes"
+import (
+	"slices"
+
+	"github.com/racewindow/racewindow/internal/analysis/stats"
+	"github.com/racewindow/racewindow/internal/store"
+	"github.com/racewindow/racewindow/probes"
+)
 
 // This file says whether a finding is a narrow race, or shows wherever the signal comes.
+
+// fewControls is the most plain stops from which no rate is read.
+const fewControls = 9
 
 // place is a point, with the first signal or the second.
 type place struct {
@@ -39,15 +48,32 @@ func (s *Side) MayFailEverywhere(f *Finding) bool {
 	return counts.showed > 1 && counts.cleanly == 0
 }
 
+// MayComeAnywhere reports whether it takes many plain stops to tell if the signal at a case's point matters:
+// the finding shows at a third of all points, or often does not at that one.
+func (s *Side) MayComeAnywhere(f *Finding, replays store.Rate) bool {
+	counts := s.Sweep.spreadOf(f)
+	isWide := counts.showed > 1 && 2*counts.showed >= counts.cleanly
+	return !f.Again && (isWide || 4*replays.Reproduced < 3*replays.Trials)
+}
+
+// comesAsOften reports whether many plain stops show a finding, and not clearly less often than its case does.
+func (w *Sweep) comesAsOften(f *Finding) bool {
+	const leastShown, significant = 2, 0.05
+	i := slices.IndexFunc(w.Cases, func(c *Case) bool { return c.Finding == f })
+	if i < 0 || f.Controls.Trials <= fewControls || f.Controls.Reproduced < leastShown {
+		return false
+	}
+	plain, aimed := f.Controls, w.Cases[i].Replays
+	isRarer := plain.Reproduced*aimed.Trials < aimed.Reproduced*plain.Trials
+	return !isRarer || stats.Fisher(plain.Reproduced, plain.Trials, aimed.Reproduced, aimed.Trials) > significant
+}
+
 // readControls decides which findings are no narrow race. That every point fails does not
 // show it by itself: those that were reached may be just the few that lie in the race.
 func (s *Side) readControls() error {
-	var suspects Findings
-	for _, f := range s.Sweep.Findings {
-		if s.MayFailEverywhere(f) {
-			f.AtEveryPoint = s.Sweep.spreadOf(f).died == 0
-			suspects = append(suspects, f)
-		}
+	suspects := s.Sweep.Findings
+	for _, f := range suspects {
+		f.AtEveryPoint = s.MayFailEverywhere(f) && s.Sweep.spreadOf(f).died == 0
 	}
 	if len(suspects) == 0 {
 		return nil
@@ -66,7 +92,8 @@ func (s *Side) readControls() error {
 		}
 	})
 	for _, f := range suspects {
-		f.Everywhere = s.isEverywhere(f)
+		f.ByChance = s.Sweep.comesAsOften(f)
+		f.Everywhere = f.ByChance || s.MayFailEverywhere(f) && s.isEverywhere(f)
 	}
 	return err
 }

@@ -23,6 +23,7 @@ type Sweep struct {
 	lists    store.PointList // what those of all shards say, besides their points
 	longHold time.Duration
 	listed   int // the points of all shards, at hand or not
+	pairs    int // the trials in which both threads of one came to their places
 	tried    map[probes.Point]tries
 	inTurn   []probes.Point // the keys of tried
 	// reached has each place at which a signal came, and whether the target did more there
@@ -44,6 +45,10 @@ type Points struct {
 	// Lines and LinesReached are those of Total and of Reached that are at source lines.
 	Lines        int `json:"lines"`
 	LinesReached int `json:"lines_reached"`
+	// Spared counts further calls and lines, which only --points all makes points. Pairs counts the trials
+	// in which two threads were held.
+	Spared int `json:"spared,omitempty"`
+	Pairs  int `json:"pairs,omitempty"`
 }
 
 // Point is a point of a sweep, and what became of it.
@@ -87,8 +92,11 @@ func (w *Sweep) add(t Judged) {
 	if !isKnown {
 		w.inTurn = append(w.inTurn, t.Aim.Point)
 	}
-	// The long hold is not among a point's tries, so it can only make the point violated.
-	isExtra := w.longHold > 0 && t.Aim.Hold == w.longHold
+	// The long hold and pairs are not among a point's tries, so they can only make it violated.
+	isExtra := w.longHold > 0 && t.Aim.Hold == w.longHold || t.Aim.IsPair()
+	if hit := t.Trace().Hit; hit != nil && hit.Partner != nil {
+		w.pairs++
+	}
 	if !isExtra || t.Verdict == scenarios.Violated {
 		here.verdict = scenarios.Worst(here.verdict, t.Verdict)
 	}
@@ -147,11 +155,18 @@ func (s *Side) concludeSweep() error {
 	} else if p.Total == 0 {
 		s.note(gap.NoPoints, "there was no point to sweep")
 	}
+	if w.lists.UsesRing {
+		s.note(gap.IOUring, "the target writes or sends through io_uring, and what the kernel does for it there has no point")
+	}
+	if w.lists.Fault != "" {
+		s.noteWith(w.lists.Fault, gap.ProfileFault, "the target failed while it was profiled")
+	}
+	p.Pairs = w.pairs
 	s.listSweepScope()
-	if err := s.readControls(); err != nil {
+	if err := s.readCases(); err != nil {
 		return err
 	}
-	return s.readCases()
+	return s.readControls()
 }
 
 // readPoints merges the lists of all shards.
@@ -174,6 +189,18 @@ func (s *Side) readPoints() error {
 		if list.Side != s.Name {
 			return
 		}
+		if list.Superseded {
+			for _, point := range list.Points {
+				if _, isTried := w.tried[point.Point]; isTried && !listed[point.Point] {
+					add(point)
+				}
+			}
+			return
+		}
+		p.Spared = max(p.Spared, list.Spared)
+		w.lists.PairsLeft += list.PairsLeft
+		w.lists.UsesRing = w.lists.UsesRing || list.UsesRing
+		w.lists.Fault = cmp.Or(w.lists.Fault, list.Fault)
 		p.Folded = max(p.Folded, list.Folded)
 		p.Unstable = max(p.Unstable, list.Unstable)
 		p.Inert = max(p.Inert, list.Inert)

@@ -50,6 +50,10 @@ func (s *Side) listSweepScope() {
 		s.note(gap.Inert, "%s of child processes, which no other process can see, %s not swept",
 			words.Count(p.Inert, "call"), words.Were(p.Inert))
 	}
+	if p.Spared > 0 {
+		s.note(gap.Spared, "%s that can seldom show more than the points do %s not swept; --points all takes them",
+			s.steps(p.Spared), words.Were(p.Spared))
+	}
 	s.noteRareLines()
 	s.noteChoices()
 	for _, process := range slices.Sorted(maps.Keys(w.lists.NoLines)) {
@@ -62,6 +66,9 @@ func (s *Side) listSweepScope() {
 	if w.lists.LongHoldsLeft > 0 {
 		s.note(gap.LongHoldsLeft, "the long hold of %v was not tried at %s where it could matter",
 			s.Run.Manifest.LongHold, words.Count(w.lists.LongHoldsLeft, "point"))
+	}
+	if left := w.lists.PairsLeft; left > 0 {
+		s.note(gap.PairsLeft, "up to %s of holds %s not tried; --resume tries more", words.Count(left, "further pair"), words.Were(left))
 	}
 }
 

@@ -104,7 +104,7 @@ func (s *Side) wereLeft(left, planned int, noun string) string {
 	why := s.Run.Cut()
 	switch {
 	case why != "":
-	case s.Run.HasEnded():
+	case s.Run.HasEnded() && s.Run.IsDamaged():
 		why = "the stored run lacks them"
 	default:
 		why = "the run did not finish"

@@ -185,7 +185,11 @@ func (m Model) controlOf(t *probes.Trial, client probes.Client, ofRun Answers) C
 	life := (&History{Trial: t, Model: m}).LifeOf(client.Program)
 	c.wasKilled = life.AtKill != nil || life.KilledAsAsked()
 	if t.Aim != nil {
-		endedInHold := slices.ContainsFunc(life.Paused, func(hold probes.Span) bool { return hold.To-hold.From < t.Aim.Hold })
+		holds := life.Paused
+		if t.Aim.IsPair() { // the first ends when the second begins
+			holds = holds[max(0, len(holds)-1):]
+		}
+		endedInHold := slices.ContainsFunc(holds, func(hold probes.Span) bool { return hold.To-hold.From < t.Aim.Hold })
 		c.outlivedHold = !endedInHold && !life.diedOfSignal()
 	}
 	return c

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/evidence"
 )
 
 // This file tells one way to break a rule from another. A subject must be the same whenever
@@ -45,7 +46,7 @@ func panicMessage(trace []string) string {
 	rust := rustPlace.FindStringSubmatch(trace[0]) // less the thread, which can be any of a pool
 	switch {
 	case rust == nil:
-		return strings.TrimSpace(trace[0])
+		return evidence.WithoutRecovery(strings.TrimSpace(trace[0]))
 	case strings.HasSuffix(rust[2], ":") && len(trace) > 1:
 		return rust[2] + " " + strings.TrimSpace(trace[1])
 	default:

@@ -69,7 +69,7 @@ func overheld(t *probes.Trial) time.Duration {
 	}
 	signal, _ := t.First(probes.Stopped)
 	hold := main.Paused[len(main.Paused)-1]
-	return max(0, hold.To-max(hold.From, signal.At)-t.Aim.Hold-wire.LongestWitnessWait)
+	return max(0, hold.To-max(hold.From, signal.At)-max(t.Aim.Hold+wire.LongestWitnessWait, wire.LongestPause(*t.Aim)))
 }
 
 // OnlyOurs is the ruling on a limit that only racewindow's own part of a time decides.

@@ -70,6 +70,8 @@ type Listing struct {
 	Phase probes.Phase
 	Calls bool
 	Lines bool
+	// Callers has it say where in the source each call is made.
+	Callers bool
 	// Limit, if not 0, is the longest that the phase is listed for.
 	Limit time.Duration
 }
@@ -83,6 +85,7 @@ func (t Template) Profile(l Listing) Trial {
 	}
 	t.leadLaunch().Trace.NoCalls = !l.Calls
 	t.leadLaunch().Trace.Lines = l.Lines
+	t.leadLaunch().Trace.Callers = l.Callers
 	t.skipAftermath()
 	t.lookAtNoHang()
 	trial := t.Exactly(params, false)
@@ -90,6 +93,7 @@ func (t Template) Profile(l Listing) Trial {
 		if action.Point != nil { // it was made for this trial
 			action.Point.Limit = l.Limit
 			action.Point.ToEnd = t.SpansRun()
+			action.Point.Loaded = len(t.Base.Clients) > 0
 		}
 	}
 	return trial
@@ -183,7 +187,7 @@ func (t Template) Exactly(params probes.Params, activity bool) Trial {
 		t.repeatSignal(*params.Again)
 	}
 	if params.Aim != nil {
-		t.allowFor(longestPause(*params.Aim))
+		t.allowFor(wire.LongestPause(*params.Aim))
 	}
 	switch {
 	case params.Aim != nil && params.Aim.Phase == probes.Running:
@@ -197,14 +201,6 @@ func (t Template) Exactly(params probes.Params, activity bool) Trial {
 		t.stopAfter(wire.Wait{Delay: params.Delay})
 	}
 	return Trial{Params: params, Plan: t.Base}
-}
-
-// longestPause returns for how long the tracer may keep a thread at the aim's point.
-func longestPause(aim probes.Aim) time.Duration {
-	if aim.IsLine() && aim.Hold > 0 {
-		return aim.Hold + wire.LongestWitnessWait
-	}
-	return aim.Hold
 }
 
 // inPhase returns the template and the delay of a trial that acts in, or profiles, a phase.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/evidence"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -23,6 +24,13 @@ type Case struct {
 	File string `json:"file,omitempty"`
 	// Variables is the names of the secrets that its Compose file was given.
 	Variables []string `json:"variables,omitempty"`
+	Replayed  Rate     `json:"replayed,omitzero"`
+}
+
+// Rate is how often a case showed its finding.
+type Rate struct {
+	Trials     int `json:"trials"`
+	Reproduced int `json:"reproduced"`
 }
 
 // CaseOf returns one of a scenario, with no finding yet.
@@ -46,6 +54,7 @@ func ReadCase(path string, overrides ...string) (Case, *scenarios.Scenario, erro
 		return c, nil, fmt.Errorf(
 			"cannot read %s: it is damaged, or not a case: it lacks a rule or a whole point", path)
 	}
+	c.Subject = evidence.WithoutRecovery(c.Subject) // format 1 has that
 	scenario, err := scenarios.Parse(path+" (its scenario)", []byte(c.Scenario),
 		append([]string{fmt.Sprint("format=", c.Format)}, overrides...)...)
 	return c, scenario, err
@@ -58,7 +67,8 @@ func isWhole(aim *probes.Aim) bool {
 	hasCall := (aim.Name != "" || aim.IsLine()) && aim.N >= 1
 	hasEdge := aim.Edge == probes.Entry || aim.Edge == probes.Exit
 	hasPhase := aim.Phase == probes.Running || aim.Phase == probes.Shutdown
-	return hasCall && hasEdge && hasPhase && aim.Wait > 0 && aim.Hold >= 0
+	hasPartner := aim.Then == probes.Partner{} || aim.IsPair() && aim.Then.Site.Line > 0 && aim.Then.Wait > 0
+	return hasPartner && hasCall && hasEdge && hasPhase && aim.Wait > 0 && aim.Hold >= 0
 }
 
 // caseName returns the path of a case, counted from 1, within its run's folder.

@@ -80,8 +80,24 @@ func (f *Folder) EachTrial(visit func(*probes.Trial)) error { return eachLine(f,
 // EachExtra visits the replays of findings, and the diagnostic trials.
 func (f *Folder) EachExtra(visit func(*probes.Trial)) error { return eachLine(f, extrasFile, visit) }
 
-// EachPointList visits the points of a sweep, a list for each side.
-func (f *Folder) EachPointList(visit func(*PointList)) error { return eachLine(f, pointsFile, visit) }
+// EachPointList visits the lists of a sweep's points: the superseded ones last.
+func (f *Folder) EachPointList(visit func(*PointList)) error {
+	var lists []*PointList
+	err := eachLine(f, pointsFile, func(list *PointList) {
+		for _, earlier := range lists {
+			earlier.Superseded = earlier.Superseded || list.Resumed && earlier.Side == list.Side
+		}
+		lists = append(lists, list)
+	})
+	for _, superseded := range []bool{false, true} {
+		for _, list := range lists {
+			if list.Superseded == superseded {
+				visit(list)
+			}
+		}
+	}
+	return err
+}
 
 // eachLine visits a file's records. It notes a damaged line, and reads on.
 func eachLine[T any](f *Folder, name string, visit func(*T)) error {

@@ -70,7 +70,7 @@ func mismatch(a, b *Folder) (differences []string) {
 	need("the seed", x.Seed == y.Seed)
 	need("the command", x.Kind == y.Kind && len(x.Sides) == len(y.Sides) && x.Hold == y.Hold)
 	need("the holds", slices.Equal(x.Holds, y.Holds) && x.LongHold == y.LongHold)
-	need("the choice of points", slices.Equal(x.Points, y.Points) && slices.Equal(x.Only, y.Only))
+	need("the choice of points", slices.Equal(x.Points, y.Points) && slices.Equal(x.Only, y.Only) && x.AllPoints == y.AllPoints)
 	need("the runtime", x.Runtime == y.Runtime)
 	need("the version of racewindow", x.Version == y.Version)
 	need("the scenario", portableYAML(a.Scenario) == portableYAML(b.Scenario))

@@ -95,6 +95,8 @@ type Manifest struct {
 	// Points is the kinds of point that a sweep was to have. An older one has only calls.
 	Points []PointKind `json:"points,omitempty"`
 	Only   []string    `json:"only,omitempty"` // the patterns that its points had to match
+	// AllPoints is set if it was to have also those that the default leaves out.
+	AllPoints bool `json:"all_points,omitempty"`
 	// Case is what a replay was to show again.
 	Case *ReplayedCase `json:"case,omitempty"`
 	// Outlines has one for each side, if the scenario has several programs.
@@ -124,6 +126,8 @@ type ReplayedCase struct {
 	Point   probes.Point `json:"point,omitzero"`    // as it was saved; the trials have today's
 	// Searched is how many lines were tried, in a version in which its race may have moved.
 	Searched int `json:"scouted,omitempty"`
+	// Replayed is how often it showed when it was saved.
+	Replayed Rate `json:"replayed,omitzero"`
 }
 
 // Side is one version of the target.
@@ -134,7 +138,7 @@ type Side struct {
 	Dirty      bool          `json:"dirty,omitempty"` // the files differ from the commit's
 	ImageID    string        `json:"image_id,omitempty"`
 	StopSignal probes.Signal `json:"image_stop_signal,omitempty"`
-	Digest     string        `json:"digest,omitempty"` // of the files before any build, in a sharded run
+	Digest     string        `json:"digest,omitempty"` // of the files before any build
 	// RunTime is how long it takes from ready to its own exit, if it finishes.
 	RunTime time.Duration `json:"run_time_ns,omitempty"`
 	// UpAfter is how long a program with no ready was found to sleep before it is up. Of several, it is the longest.
@@ -179,12 +183,22 @@ type PointList struct {
 	Rare int `json:"rare,omitempty"`
 	// Excluded counts the points that match no pattern of [Manifest.Only].
 	Excluded int `json:"excluded,omitempty"`
+	// Spared counts the calls and lines that only [Manifest.AllPoints] makes points.
+	Spared int `json:"spared,omitempty"`
+	// Fault is how the target failed in a profile, if the points come from others or from its part.
+	Fault    string `json:"fault,omitempty"`
+	UsesRing bool   `json:"uses_ring,omitempty"` // see [probes.Trace]
+	// Resumed is set if it takes the place of the side's earlier lists, which are then Superseded.
+	Resumed    bool `json:"resumed,omitempty"`
+	Superseded bool `json:"-"`
 
 	// Abandoned counts the trials that were still under way when the budget ended. Any of
 	// them may have been a hang.
 	Abandoned int `json:"abandoned,omitempty"`
 	// LongHoldsLeft counts the points at which the long hold could matter, and was not tried.
 	LongHoldsLeft int `json:"long_holds_left,omitempty"`
+	// PairsLeft counts the pairs that may have been possible, and were not tried.
+	PairsLeft int `json:"pairs_left,omitempty"`
 }
 
 // ListedPoint is a point and what is to be tried there.

@@ -110,6 +110,8 @@ type Point struct {
 	Limit time.Duration `json:",omitempty"`
 	// ToEnd has the further wait last until the program ends, whatever Own is.
 	ToEnd bool `json:",omitempty"`
+	// Loaded has a profile end once it only repeats itself, as a server's does under load.
+	Loaded bool `json:",omitempty"`
 }
 
 // Hook runs a script beside a lone target, or one of the handlers of a container.

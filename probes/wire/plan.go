@@ -148,6 +148,7 @@ type Trace struct {
 	Profile probes.Phase `json:",omitempty"`
 	NoCalls bool         `json:",omitempty"`
 	Lines   bool         `json:",omitempty"`
+	Callers bool         `json:",omitempty"` // and where in the source each call is made
 	// Aim is the point at which to act.
 	Aim *probes.Aim `json:",omitempty"`
 	// AfterHook has the running phase begin at the Point action, and not at ready.
@@ -157,6 +158,24 @@ type Trace struct {
 // LongestWitnessWait is how much longer than its hold a thread can be kept at a line, for a Go
 // program to take the signal.
 const LongestWitnessWait = 100 * time.Millisecond
+
+// LongestHold returns how long the hold of an aim can last, once it has begun to count.
+func LongestHold(aim probes.Aim) time.Duration {
+	const slowdown, leeway = 5, 100 * time.Millisecond
+	if aim.Pinned && aim.Hold > 0 {
+		return slowdown*aim.Hold + leeway
+	}
+	return aim.Hold
+}
+
+// LongestPause returns for how long in all the tracer may keep threads still for an aim.
+func LongestPause(aim probes.Aim) time.Duration {
+	pause := LongestHold(aim) + 2*aim.Then.Wait
+	if aim.IsLine() && aim.Hold > 0 {
+		pause += LongestWitnessWait
+	}
+	return pause
+}
 
 // Watch is one piece of evidence, and the name under which it is recorded.
 type Watch struct {

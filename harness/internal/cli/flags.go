@@ -46,7 +46,7 @@ func addFormatFlag(cmd *cobra.Command, format *string) {
 func addRunFlags(cmd *cobra.Command) *runFlags {
 	f, flags := &runFlags{}, cmd.Flags()
 	flags.IntVarP(&f.options.Trials, "trials", "n", 0,
-		"how many trials (default: the scenario's, or 100; for a replay, 5)")
+		"how many trials (default: the scenario's, or 100; for a replay, as many as its case needs)")
 	flags.StringVar(&f.options.Out, "out", "", "the run's folder (default: a new one under .racewindow/)")
 	flags.Uint64Var(&f.seed, "seed", 0, "seed for delays and order (default: random; with --shard, 1)")
 	flags.IntVar(&f.options.Jobs, "jobs", 0,
@@ -61,8 +61,8 @@ var sweepFlags = []string{"points", "only", "hold", "budget"}
 
 func (f *runFlags) addSweepFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.points, "points", nil, "the `kinds` of point: calls, lines (default both)")
-	choices(cmd, "points", string(harness.Calls), string(harness.Lines))
+	flags.StringSliceVar(&f.points, "points", nil, "the `kinds` of point: calls, lines, or all that there are (default: those of both kinds that can matter)")
+	choices(cmd, "points", string(harness.Calls), string(harness.Lines), string(harness.All))
 	flags.StringArrayVar(&f.options.Only, "only", nil,
 		"only points whose process, call, path, function or file has this `pattern` in it; can be repeated")
 	flags.DurationSliceVar(&f.options.Holds, "hold", nil, fmt.Sprintf(
@@ -90,7 +90,7 @@ func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options
 		}
 	}
 	if changed("points") && len(f.points) == 0 {
-		return errors.New("--points needs calls, lines or both")
+		return errors.New("--points needs calls, lines or all")
 	}
 	for _, kind := range f.points {
 		o.Points = append(o.Points, harness.PointKind(strings.TrimSpace(kind)))

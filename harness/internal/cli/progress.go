@@ -49,10 +49,11 @@ func (p *progress) update(now harness.Progress) {
 		p.bar = progressbar.NewOptions(now.Total, progressbar.OptionSetWriter(p.app.stderr),
 			progressbar.OptionSetDescription(now.Stage), progressbar.OptionShowCount(),
 			progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(redrawEvery),
+			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
 			progressbar.OptionSetWidth(24), progressbar.OptionSetRenderBlankState(true))
 	case p.terminal:
 		p.bar.ChangeMax(now.Total)
-		p.bar.Describe(now.Stage + violatedSoFar(now))
+		p.bar.Describe(now.Stage + violatedSoFar(now) + timeLeft(now))
 		_ = p.bar.Set(now.Done) // a broken terminal must not end the run
 	case now.Done == 0:
 		p.nextLine.Reset(lineEvery)
@@ -68,6 +69,13 @@ func violatedSoFar(now harness.Progress) string {
 	return fmt.Sprintf(", %d violated", now.Violated)
 }
 
+func timeLeft(now harness.Progress) string {
+	if now.Left < time.Second {
+		return ""
+	}
+	return fmt.Sprintf(", about %v left", now.Left.Round(time.Second))
+}
+
 func (p *progress) remind() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -78,7 +86,7 @@ func (p *progress) remind() {
 }
 
 func (p *progress) sayLine() {
-	p.app.say(fmt.Sprintf("%s: %d of %d%s", p.now.Stage, p.now.Done, p.now.Total, violatedSoFar(p.now)))
+	p.app.say(fmt.Sprintf("%s: %d of %d%s%s", p.now.Stage, p.now.Done, p.now.Total, violatedSoFar(p.now), timeLeft(p.now)))
 }
 
 func (p *progress) log(message string) {

@@ -2,11 +2,14 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/racewindow/racewindow/harness"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -15,7 +18,11 @@ import (
 func (a *app) withScenarios(cmd *cobra.Command, work func(harness.Options, []*scenarios.Scenario) (*reports.Summary, error)) *runFlags {
 	flags := addRunFlags(cmd)
 	load := addScenarioFlags(cmd).load
+	folder := cmd.Flags().String("resume", "", "go on with the run in this `folder`, which was cut short")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("resume") {
+			return a.resume(cmd, flags, *folder, args)
+		}
 		all, err := load(args)
 		if err != nil {
 			return err
@@ -23,6 +30,18 @@ func (a *app) withScenarios(cmd *cobra.Command, work func(harness.Options, []*sc
 		return a.execute(cmd, flags, func(o harness.Options) (*reports.Summary, error) { return work(o, all) })
 	}
 	return flags
+}
+
+func (a *app) resume(cmd *cobra.Command, flags *runFlags, folder string, others []string) error {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if !slices.Contains([]string{"resume", "budget", "jobs", "format"}, flag.Name) {
+			others = append(others, "--"+flag.Name)
+		}
+	})
+	if len(others) > 0 {
+		return fmt.Errorf("--resume goes on with a run as it was begun, so it takes only --budget, --jobs and --format; leave out %s", words.Some(others))
+	}
+	return a.execute(cmd, flags, func(o harness.Options) (*reports.Summary, error) { return harness.Resume(cmd.Context(), o, folder) })
 }
 
 func (a *app) run() *cobra.Command {
@@ -43,10 +62,11 @@ func (a *app) run() *cobra.Command {
 func (a *app) sweep() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sweep [SCENARIO | FOLDER]... [-- COMMAND...]",
-		Short: "Send the signal at every system call and source line, and save what breaks as a case",
+		Short: "Send the signal at each system call and source line that can matter, and save what breaks as a case",
 		Example: `  racewindow sweep -- timeout 30 sleep 30
   racewindow sweep racewindow.yaml --hold 20ms,500ms --budget 2m
-  racewindow sweep --points lines --only pool.go -- ./app`,
+  racewindow sweep --points lines --only pool.go -- ./app
+  racewindow sweep --resume .racewindow/RUN`,
 	}
 	a.withScenarios(cmd, func(o harness.Options, all []*scenarios.Scenario) (*reports.Summary, error) {
 		return harness.Sweep(cmd.Context(), o, all...)

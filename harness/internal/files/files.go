@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/racewindow/racewindow/probes/wire/limited"
 )
@@ -187,11 +188,12 @@ func (t Tree) Copy(ctx context.Context, dest string) error {
 	})
 }
 
-// Digest fingerprints the names and contents of the files, less the shared ones.
+// Digest fingerprints the names and contents of the files, less the shared ones. It leaves out
+// the empty ones too, as is that into which a shell has sent racewindow's own output.
 func (t Tree) Digest(ctx context.Context) (string, error) {
 	sum := sha256.New()
 	err := t.walkFrom(ctx, t.Root, ".", t.Shared, func(e entry) error {
-		if e.info.IsDir() {
+		if e.info.IsDir() || e.content != nil && e.info.Size() == 0 {
 			return nil
 		}
 		fmt.Fprintf(sum, "%q %q\n", e.name, e.link)
@@ -202,6 +204,17 @@ func (t Tree) Digest(ctx context.Context) (string, error) {
 		return err
 	})
 	return fmt.Sprintf("%x", sum.Sum(nil)[:12]), err
+}
+
+// ChangedSince names the files that were written after a time.
+func (t Tree) ChangedSince(ctx context.Context, since time.Time) (names []string) {
+	_ = t.walkFrom(ctx, t.Root, ".", t.Shared, func(e entry) error { // those that can be read will do
+		if e.content != nil && e.info.Size() > 0 && e.info.ModTime().After(since) {
+			names = append(names, e.name)
+		}
+		return nil
+	})
+	return names
 }
 
 // Sum fingerprints the content of a file. One that cannot be read counts as empty.

@@ -41,7 +41,6 @@ type Config struct {
 	FindOut     bool
 	// Static is set if the target needs no file but its own, and so never an image to stand in for the host.
 	Static bool
-	Digest bool         // fingerprint each side's files
 	Log    func(string) // told of what takes a while, and of warnings
 }
 

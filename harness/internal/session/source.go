@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/harness/internal/gitref"
@@ -93,10 +94,8 @@ func (s *source) find(ctx context.Context) error {
 	} else {
 		s.Commit, s.Dirty = gitref.Folder(home).State(ctx)
 	}
-	if s.run.Digest {
-		if s.Digest, err = s.tree.Digest(ctx); err != nil {
-			return err
-		}
+	if s.Digest, err = s.tree.Digest(ctx); err != nil {
+		return err
 	}
 	return s.readTopology(ctx)
 }
@@ -194,4 +193,12 @@ func (s *source) finder(roots []string) sources.Finder {
 		finder.Tree = ""
 	}
 	return finder
+}
+
+// ChangedSince names those of its files that were written after a time.
+func (s *Session) ChangedSince(ctx context.Context, since time.Time) []string {
+	if s.source.tree.Root == "" {
+		return nil
+	}
+	return s.source.tree.ChangedSince(ctx, since)
 }

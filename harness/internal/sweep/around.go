@@ -1,24 +1,43 @@
 package sweep
 
-import "github.com/racewindow/racewindow/probes"
+import (
+	"cmp"
+	"slices"
 
-// Around returns an aim like the given one at each line that a profile saw its process run:
-// first those of its own file, and then the program's other own lines.
-func Around(like probes.Aim, steps []probes.Step) []probes.Aim {
-	var inFile, others []probes.Aim
-	for _, step := range steps {
-		if !step.IsLine() || step.Process != like.Process {
-			continue
-		}
-		aim := like
-		aim.Call = step.Call
-		aim.Anchor = step.Anchor
-		aim.Wait = waitFor(step)
-		if step.Site.File == like.Site.File {
-			inFile = append(inFile, aim)
-		} else if step.Origin == probes.Own {
-			others = append(others, aim)
+	"github.com/racewindow/racewindow/probes"
+)
+
+// Around returns the plan's aims to which a race may have moved that another version has at an
+// aim, the nearest first. They have that one's hold and signal.
+func (p Plan) Around(saved probes.Aim) []probes.Aim {
+	const tooFar = 4
+	distance := func(try Try) int {
+		switch {
+		case try.Phase != saved.Phase || try.Process != saved.Process || try.IsLine() != saved.IsLine():
+			return tooFar
+		case saved.IsLine() && try.Site.Function == saved.Site.Function, !saved.IsLine() && try.Words() == saved.Words():
+			return 0
+		case saved.IsLine() && try.Site.File == saved.Site.File, !saved.IsLine() && try.Detail == saved.Detail:
+			return 1
+		case try.origin == probes.Own, !try.IsLine() && isVisible(try.class):
+			return 2
+		case try.meets:
+			return 3
+		default:
+			return tooFar
 		}
 	}
-	return append(inFile, others...)
+	near := slices.DeleteFunc(slices.Concat(p.Tries, p.Rare), func(try Try) bool { return distance(try) == tooFar })
+	slices.SortStableFunc(near, func(a, b Try) int { return cmp.Compare(distance(a), distance(b)) })
+	var aims []probes.Aim
+	taken := map[probes.Point]bool{}
+	for _, try := range near {
+		if !taken[try.Point] {
+			taken[try.Point] = true
+			aim := try.Aim
+			aim.Hold, aim.Again, aim.Pinned = saved.Hold, saved.Again, saved.Pinned
+			aims = append(aims, aim)
+		}
+	}
+	return aims
 }

@@ -1,6 +1,8 @@
 package sweep
 
 import (
+	"slices"
+
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -14,8 +16,22 @@ type call struct {
 	next       string // and after
 	repeat     bool   // it is in a later turn of a loop
 	far        bool   // see [probes.Aim]
-	seenIn     int    // so many profiles
+	isStartUp  bool
+	seenIn     int // so many profiles
 	returnedIn int
+
+	// These are of the first profile that saw it.
+	strand    strand
+	midway    bool        // in a stretch of quiet calls
+	afterward probes.Step // the meeting that its strand had just been at, if any
+	// followsCheck is set if its strand's last meeting was in the same function, as a check is with its act.
+	followsCheck bool
+}
+
+// strand is a goroutine or a thread of one profile.
+type strand struct {
+	profile int
+	id      uint64
 }
 
 // trail is the last two calls of a thread.
@@ -35,10 +51,12 @@ func (l listing) merge() (all []*call) {
 	known := map[probes.Call]*call{}
 	turns := map[turn]int{}
 	steady := l.steadyKinds()
-	for _, steps := range l.steps {
-		trails := map[int]trail{}   // by thread
-		previous := map[int]*call{} // likewise
-		for _, step := range steps {
+	for profile, steps := range l.steps {
+		trails := map[int]trail{}                                     // by thread
+		previous := map[int]*call{}                                   // likewise
+		met, lastMet := map[uint64]probes.Step{}, map[uint64]string{} // by strand
+		midway := midwayInStretches(steps)
+		for i, step := range steps {
 			if step.Brief {
 				continue
 			}
@@ -54,10 +72,17 @@ func (l listing) merge() (all []*call) {
 				}
 				turns[here]++
 				c = &call{Step: step, previous: here.last, repeat: turns[here] > turnsKept}
+				c.strand, c.midway, c.afterward = strand{profile, step.Strand}, midway[i], met[step.Strand]
+				c.followsCheck = lastMet[step.Strand] == step.Site.Function
 				known[step.Call] = c
 				all = append(all, c)
 			}
 			c.add(step)
+			if isMeeting(step) {
+				met[step.Strand], lastMet[step.Strand] = step, step.Site.Function
+			} else if step.IsLine() {
+				delete(met, step.Strand)
+			}
 			if !inSequence {
 				continue
 			}
@@ -110,6 +135,7 @@ func (c *call) add(step probes.Step) {
 		c.returnedIn++
 	}
 	c.At = max(c.At, step.At)
+	c.From = slices.Concat(c.From, step.From)
 	c.Alone = c.Alone && step.Alone
 	c.ExitOnly = c.ExitOnly || step.ExitOnly
 }

@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/racewindow/racewindow/probes"
 )
 
 // Patterns pick the points of a sweep. With none, it has them all.
@@ -37,13 +35,17 @@ func CheckComparable(texts []string) error {
 	return nil
 }
 
-func (all Patterns) match(name probes.Call) bool {
+func (all Patterns) match(c *call) bool {
 	if len(all) == 0 {
 		return true
 	}
+	name := c.Call
 	// Of a lineage only the last name is the process's own, unless the pattern is a lineage too.
 	process := name.Process[strings.LastIndexByte(name.Process, '>')+1:]
 	texts := []string{process, name.Detail, name.Words(), name.Site.String(), name.Within}
+	for _, place := range c.From {
+		texts = append(texts, place.String())
+	}
 	return slices.ContainsFunc(all, func(pattern *regexp.Regexp) bool {
 		isLineage := strings.Contains(pattern.String(), ">")
 		return isLineage && pattern.MatchString(name.Process) || slices.ContainsFunc(texts, pattern.MatchString)

@@ -31,6 +31,7 @@ type round int
 const (
 	changedLines round = iota
 	mainRound
+	startUp
 	childrensMinorCalls
 	longerHolds // and one more round for each
 )
@@ -94,10 +95,12 @@ func (p *planner) roundOf(try Try, changed map[string]map[int]bool) round {
 	switch hold := slices.Index(p.Holds, try.Hold); {
 	case hold > 0:
 		return longerHolds + round(hold)
-	case changed[try.Site.File][try.Site.Line]:
+	case changed[try.Site.File][try.Site.Line], p.Suspects[try.Site.Function]:
 		return changedLines
 	case depthOf(try.Process) > 0 && !isVisible(try.class):
 		return childrensMinorCalls
+	case try.isStartUp:
+		return startUp
 	default:
 		return mainRound
 	}

@@ -10,54 +10,112 @@ import (
 const (
 	// So many points of a finding are tried as its case, without a hold and again with one.
 	mostCandidates = 9
-	// A point stays in until a round has a miss. A single round would let through one in
-	// five of the points that replay 17 times in 20.
-	rounds        = 2
-	triesPerRound = 10
+	// They compete in heats of so many.
+	heatSize = 8
 )
 
-// Replayer runs a trial n times, and returns how often it showed the finding.
-type Replayer func(params probes.Params, n int) (reproduced int, err error)
+// rounds has the tries of each. A candidate is out at its first round with a miss, so a poor one costs little.
+var rounds = []int{1, 2, 5, 12}
 
-// PickCase returns, of the params that showed a finding, those that replay best. It
-// prefers those with no hold. If a replay fails, it returns the best so far with the error.
-func PickCase(shown []probes.Params, replay Replayer) (probes.Params, error) {
-	candidates := candidatesAmong(shown)
-	best := candidates[0]
-	if len(candidates) == 1 {
-		return best, nil
+// Replayer runs a trial of each of some params, and returns which of them showed the finding.
+type Replayer func(all []probes.Params) (reproduced []bool, err error)
+
+// Candidates returns what is worth trying as the case of a finding, the likeliest first: the params that
+// showed it, and then pairs that may pin its order. If it is a panic, those in its function lead.
+func (p Plan) Candidates(shown []probes.Params, panicked probes.Location) []probes.Params {
+	var candidates, byTime []probes.Params
+	var held []probes.Point
+	add := func(aim probes.Aim) {
+		params := shown[0]
+		params.Aim = &aim
+		candidates = append(candidates, params)
 	}
-	bestScore := 0
-	for _, params := range candidates {
-		score, err := scoreOf(params, replay)
-		if score > bestScore {
-			best = params
-			bestScore = score
+	atPanic := slices.DeleteFunc(slices.Clone(shown), func(params probes.Params) bool {
+		return panicked.Line == 0 || params.Aim.Site.Function != panicked.Function
+	})
+	slices.SortStableFunc(atPanic, func(a, b probes.Params) int {
+		return cmp.Compare(abs(a.Aim.Site.Line-panicked.Line), abs(b.Aim.Site.Line-panicked.Line))
+	})
+	atPanic = atPanic[:min(len(atPanic), heatSize/2)]
+	others := slices.DeleteFunc(candidatesAmong(shown), func(params probes.Params) bool { return slices.Contains(atPanic, params) })
+	for _, params := range slices.Concat(atPanic, others) {
+		aim := *params.Aim
+		if aim.Hold > 0 && !aim.Again && !aim.IsPair() {
+			held = append(held, aim.Point)
+			byTime = append(byTime, params)
 		}
-		if err != nil || score == rounds*triesPerRound {
-			return best, err
-		}
+		aim.Pinned = aim.Hold > 0
+		params.Aim = &aim
+		candidates = append(candidates, params)
 	}
-	return best, nil
+	for _, pin := range p.Pins(held) {
+		add(pin)
+	}
+	return append(candidates, byTime...) // a pinned hold can be too long for it
 }
 
-// MostPicks returns how many trials [PickCase] can take.
-func MostPicks(shown []probes.Params) int {
-	if n := len(candidatesAmong(shown)); n > 1 {
-		return n * rounds * triesPerRound
-	}
-	return 0
+func abs(n int) int { return max(n, -n) }
+
+// score is how often one candidate showed the finding.
+type score struct {
+	params     probes.Params
+	shown, all int
 }
 
-func scoreOf(params probes.Params, replay Replayer) (score int, err error) {
-	for range rounds {
-		reproduced, err := replay(params, triesPerRound)
-		score += reproduced
-		if err != nil || reproduced < triesPerRound {
-			return score, err
+// rate is what to expect of its next trial.
+func (s score) rate() float64 { return float64(s.shown+1) / float64(s.all+2) }
+
+// PickCase returns the first candidate that shows its finding every time, or else that which did best. If
+// a replay fails, it returns the best so far with the error.
+func PickCase(candidates []probes.Params, replay Replayer) (probes.Params, error) {
+	best := score{params: candidates[0]}
+	for heat := range slices.Chunk(candidates, heatSize) {
+		scores, err := runHeat(heat, replay)
+		for _, s := range scores {
+			if s.shown > 0 && (best.shown == 0 || s.rate() > best.rate()) {
+				best = s
+			}
+		}
+		if err != nil || best.shown == best.all && best.all > 0 {
+			return best.params, err
 		}
 	}
-	return score, nil
+	return best.params, nil
+}
+
+func runHeat(heat []probes.Params, replay Replayer) ([]score, error) {
+	scores := make([]score, len(heat))
+	play := func(tries int, players ...int) error {
+		var trials []probes.Params
+		for _, i := range players {
+			trials = append(trials, slices.Repeat(heat[i:i+1], tries)...)
+		}
+		reproduced, err := replay(trials)
+		for n, shown := range reproduced {
+			s := &scores[players[n/tries]]
+			if s.all++; shown {
+				s.shown++
+			}
+		}
+		return err
+	}
+	var left []int
+	for i := range heat {
+		scores[i].params, left = heat[i], append(left, i)
+	}
+	hasMissed := func(i int) bool { return scores[i].shown < scores[i].all }
+	for _, tries := range rounds[:len(rounds)-1] {
+		if err := play(tries, left...); err != nil {
+			return scores, err
+		}
+		left = slices.DeleteFunc(left, hasMissed)
+	}
+	for _, i := range left { // the last round is long, and one winner is enough
+		if err := play(rounds[len(rounds)-1], i); err != nil || !hasMissed(i) {
+			return scores, err
+		}
+	}
+	return scores, nil
 }
 
 // candidatesAmong returns the params worth trying, the likeliest first. A point that broke

@@ -2,6 +2,8 @@ package sweep_test
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -16,33 +18,42 @@ var _ = Describe("Picking a case", func() {
 		point := probes.Point{Call: probes.Call{Name: call}}
 		return probes.Params{Index: index, Aim: &probes.Aim{Point: point, Hold: hold}}
 	}
-	// pick has each trial replay so many times in ten, by its index. It returns the one
-	// picked, and the params of each round.
-	pick := func(inTen map[int]int, draws ...probes.Params) (picked int, rounds []int) {
-		best, err := sweep.PickCase(draws, func(params probes.Params, n int) (int, error) {
-			rounds = append(rounds, params.Index)
-			return inTen[params.Index] * n / 10, nil
+	// pick has each trial replay so many times in ten, by its index, and miss first. It returns the one
+	// picked, and how often each was tried.
+	pick := func(inTen map[int]int, draws ...probes.Params) (picked int, tries map[int]int) {
+		tries = map[int]int{}
+		best, err := sweep.PickCase(sweep.Plan{}.Candidates(draws, probes.Location{}), func(all []probes.Params) (shown []bool, _ error) {
+			for _, params := range all {
+				shown = append(shown, 9-tries[params.Index]%10 < inTen[params.Index])
+				tries[params.Index]++
+			}
+			return shown, nil
 		})
 		Expect(err).NotTo(HaveOccurred())
-		return best.Index, rounds
+		return best.Index, tries
+	}
+	order := func(panicked probes.Location, draws ...probes.Params) (words []string) {
+		for _, params := range (sweep.Plan{}).Candidates(draws, panicked) {
+			words = append(words, fmt.Sprint(params.Index, map[bool]string{true: " pinned"}[params.Aim.Pinned]))
+		}
+		return words
 	}
 
-	It("replays nothing where there is no choice", func() {
-		picked, rounds := pick(nil, params(7, "a", 0))
-		Expect(picked).To(Equal(7))
-		Expect(rounds).To(BeEmpty())
-	})
-
 	It("drops a point at its first miss, and stops at one that never misses", func() {
-		picked, rounds := pick(map[int]int{0: 9, 1: 10, 2: 10}, params(2, "c", 0), params(1, "b", 0), params(0, "a", 0))
+		picked, tries := pick(map[int]int{0: 9, 1: 10, 2: 10}, params(2, "c", 0), params(1, "b", 0), params(0, "a", 0))
 		Expect(picked).To(Equal(1))
-		Expect(rounds).To(HaveExactElements(0, 1, 1))
+		Expect(tries).To(Equal(map[int]int{0: 1, 1: 20, 2: 8}))
 	})
 
-	It("begins with a point that broke the rule both ways, and tries holds last", func() {
-		picked, rounds := pick(map[int]int{0: 5, 1: 5, 2: 5}, params(0, "b", time.Second), params(1, "a", 0), params(2, "b", 0))
-		Expect(picked).To(Equal(2))
-		Expect(rounds).To(HaveExactElements(2, 1, 0))
+	It("begins with a point that broke the rule both ways, and tries holds last, pinned before they are not", func() {
+		Expect(order(probes.Location{}, params(0, "b", time.Second), params(1, "a", 0), params(2, "b", 0))).To(
+			HaveExactElements("2", "1", "0 pinned", "0"))
+	})
+
+	It("begins in the function that panicked", func() {
+		inSend := params(1, "", 0)
+		inSend.Aim.Site = probes.Location{Line: 8, Function: "send"}
+		Expect(order(probes.Location{Line: 9, Function: "send"}, params(0, "a", 0), inSend)).To(HaveExactElements("1", "0"))
 	})
 
 	It("takes a hold where that replays better", func() {
@@ -51,24 +62,23 @@ var _ = Describe("Picking a case", func() {
 	})
 
 	It("tries first the hold without which its point did not break the rule", func() {
-		picked, rounds := pick(map[int]int{0: 3, 1: 3, 2: 10}, params(0, "a", 0), params(1, "a", time.Second), params(2, "b", time.Second))
-		Expect(picked).To(Equal(2))
-		Expect(rounds).To(HaveExactElements(0, 2, 2))
+		Expect(order(probes.Location{}, params(0, "a", 0), params(1, "a", time.Second), params(2, "b", time.Second))[:3]).To(
+			HaveExactElements("0", "2 pinned", "1 pinned"))
 	})
 
 	It("finds the hold that forces the race behind several that broke the rule by chance", func() {
 		var draws []probes.Params
-		for index, call := range []string{"a", "b", "c", "d", "e", "f"} {
+		for index, call := range strings.Split("abcdefghi", "") {
 			draws = append(draws, params(index, call, time.Second))
 		}
-		picked, _ := pick(map[int]int{0: 3, 1: 3, 2: 3, 3: 3, 4: 3, 5: 10}, draws...)
-		Expect(picked).To(Equal(5))
+		picked, _ := pick(map[int]int{0: 3, 1: 3, 2: 3, 3: 3, 4: 3, 8: 10}, draws...)
+		Expect(picked).To(Equal(8))
 	})
 
 	It("gives up on an error", func() {
 		lost := errors.New("lost")
-		_, err := sweep.PickCase([]probes.Params{params(0, "a", 0), params(1, "b", 0)}, func(probes.Params, int) (int, error) {
-			return 0, lost
+		_, err := sweep.PickCase([]probes.Params{params(0, "a", 0), params(1, "b", 0)}, func([]probes.Params) ([]bool, error) {
+			return nil, lost
 		})
 		Expect(err).To(MatchError(lost))
 	})

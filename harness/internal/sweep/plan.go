@@ -1,8 +1,8 @@
 // Package sweep decides where a sweep acts, and which point stands for a finding.
 //
 // The target is profiled a few times in each phase, which lists its system calls and source
-// lines. Those that recur, and that are no mere repeats of a loop, give the points; each point
-// gives one or more tries. When the tries have been made, [PickCase] finds the one that
+// lines. Those that recur, are no mere repeats of a loop, and can matter give the points; each point
+// gives one or more tries, and some give pairs. When those have been made, [PickCase] finds the one that
 // replays best. The package runs no trial itself.
 package sweep
 
@@ -26,6 +26,13 @@ type Options struct {
 	// Finishes is set if the target ends by itself. No one moment is then typical of it, and the
 	// points of the running phase lead to all its shutdowns.
 	Finishes bool
+	// FromExec is set if the running phase begins there, and so has the start-up.
+	FromExec bool
+	Signal   probes.Signal // the first of the stop
+	// All takes the points that cannot show more than others do, too.
+	All bool
+	// Suspects, in a comparison, is the functions in which the other side has findings.
+	Suspects map[string]bool
 	Only     Patterns
 	Shard    store.Shard
 	// Changed, in a comparison, returns the lines of some files that the other side does not have.
@@ -46,10 +53,13 @@ type Plan struct {
 	List  store.PointList // all points, of every shard
 	Tries []Try           // this shard's, in the order in which to make them
 	Rare  []Try           // at lines that become points only if a try comes to them
+	Pairs []Chain         // the likeliest first
 	Roots []string        // the folders in which the target's programs were built
 
 	// FailedLaunch is the profile in which the target did not get to run, if there was one.
 	FailedLaunch *probes.Trial
+
+	meetings []meeting // in the order of the program
 }
 
 // planner makes one plan.
@@ -60,6 +70,7 @@ type planner struct {
 	// recurs is the kinds of call that most profiles saw, in any phase so far: work that was
 	// under way at the signal goes on into the shutdown.
 	recurs map[probes.Call]bool
+	stakes stakes
 }
 
 // NewPlan plans the sweep of a target that has been profiled.
@@ -67,10 +78,16 @@ func NewPlan(profiles Profiles, o Options) Plan {
 	p := planner{Options: o, programs: profiles.programs(), recurs: map[probes.Call]bool{}}
 	p.List = store.PointList{Points: []store.ListedPoint{}, Cut: map[probes.Phase]string{}}
 	p.Roots = slices.Compact(slices.Sorted(slices.Values(p.roots)))
+	p.List.UsesRing, p.List.Fault = p.usesRing, profiles.Fault
+	listings := map[probes.Phase]listing{}
 	for _, phase := range o.Phases() {
-		seen := profiles.of(phase)
+		listings[phase] = profiles.of(phase)
+	}
+	p.stakes = stakesOf(listings[probes.Running], listings[probes.Shutdown])
+	for _, phase := range o.Phases() {
+		seen := listings[phase]
 		if seen.failed != nil {
-			p.noteFailure(phase, seen.failed, profiles.explain(seen.failed))
+			p.noteFailure(phase, seen.failed, profiles.Explain(seen.failed))
 			break
 		}
 		if seen.cut != "" {
@@ -85,6 +102,7 @@ func NewPlan(profiles Profiles, o Options) Plan {
 		changed = o.Changed(p.Files(), p.Roots)
 	}
 	p.order(changed)
+	p.Pairs = p.chains(o)
 	return p.Plan
 }
 
@@ -103,7 +121,7 @@ func (p Plan) Files() (files []string) {
 func (p *planner) noteFailure(phase probes.Phase, failed *probes.Trial, problem string) {
 	if phase == probes.Running {
 		p.FailedLaunch = failed
-		p.List.Problem = problem
+		p.List.Problem, p.List.Fault = problem, ""
 	} else {
 		p.List.Cut[phase] = problem
 	}

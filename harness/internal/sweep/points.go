@@ -22,6 +22,10 @@ type Try struct {
 	probes.Aim
 	class  probes.Class
 	origin probes.Origin // of a line
+	// StandsAlone is set unless a long hold at the next meeting stands for one here.
+	StandsAlone bool
+	meets       bool
+	isStartUp   bool
 }
 
 // addPoints lists the points of one phase, and adds what to try at them.
@@ -39,31 +43,52 @@ func (p *planner) addPoints(phase probes.Phase, seen listing) {
 	for _, c := range calls {
 		p.recurs[kindOf(c.Call)] = p.recurs[kindOf(c.Call)] || seen.isMost(c.seenIn)
 	}
-	for _, c := range calls {
+	up := p.upAt(phase, calls)
+	for i, c := range calls {
+		c.isStartUp = i < up
 		c.far = seen.folded > longLoops && c.At > longWay && (c.Class != probes.MinorCall || c.followsNotable())
 		byChance := !seen.isMost(c.seenIn)
 		passingWork := isWork[kindOf(c.Call)] && c.seenIn < len(seen.steps)
+		if !byChance && !c.repeat && !p.isInert(c) {
+			p.noteMeeting(phase, c)
+		}
 		switch {
 		case byChance && (seen.beyondSpan(c.At) || c.IsSharedWait()): // out of the sweep's scope
 		case c.repeat, byChance && p.recurs[kindOf(c.Call)]: // one more turn than the others made
 			p.List.Folded++
 		case p.isInert(c):
 			p.List.Inert++
+		case !p.canMatter(phase, c):
+			p.List.Spared++
 		case c.IsLine() && (byChance || passingWork):
 			p.addRare(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Entry}, c)
 		case byChance:
-			if len(p.aimsAt(probes.Point{Phase: phase, Edge: probes.Exit}, c)) > 0 && p.Only.match(c.Call) {
+			if len(p.aimsAt(probes.Point{Phase: phase, Edge: probes.Exit}, c)) > 0 && p.Only.match(c) {
 				p.List.Unstable++
 			}
 		default:
 			if !c.ExitOnly {
 				p.addPoint(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Entry}, c)
 			}
-			if seen.isMost(c.returnedIn) && !c.IsSharedWait() {
+			// Right after its exec, the target is in the loader.
+			isOwnExec := strings.HasPrefix(c.Name, "execve") && depthOf(c.Process) == 0
+			if seen.isMost(c.returnedIn) && !c.IsSharedWait() && !isOwnExec && (!p.liesAmongLines(c) || c.ExitOnly || p.Again) {
 				p.addPoint(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Exit}, c)
 			}
 		}
 	}
+}
+
+// upAt returns how many of the steps are the start-up: up to where the target last sets a handler for
+// the stop, or begins to listen.
+func (p *planner) upAt(phase probes.Phase, calls []*call) (up int) {
+	for i, c := range calls {
+		setsHandler := c.Name == "rt_sigaction" && c.Detail == string(p.Signal) && !c.Quiet && depthOf(c.Process) == 0
+		if (setsHandler || c.Name == "listen") && !c.repeat && p.FromExec && phase == probes.Running && c.strand.profile == 0 {
+			up = i
+		}
+	}
+	return up
 }
 
 func (p *planner) isInert(c *call) bool {
@@ -81,7 +106,7 @@ func (p *planner) addPoint(point probes.Point, c *call) {
 	if len(aims) == 0 {
 		return
 	}
-	if !p.Only.match(point.Call) {
+	if !p.Only.match(c) {
 		p.List.Excluded++
 		return
 	}
@@ -89,7 +114,9 @@ func (p *planner) addPoint(point probes.Point, c *call) {
 		Point: point, Previous: c.previous, Next: c.next, Tries: len(aims), Origin: c.Origin,
 	})
 	for _, aim := range aims {
-		p.Tries = append(p.Tries, c.try(point, aim))
+		try := c.try(point, aim)
+		try.StandsAlone = try.StandsAlone || p.takesAll(c)
+		p.Tries = append(p.Tries, try)
 	}
 }
 
@@ -97,7 +124,7 @@ func (p *planner) addPoint(point probes.Point, c *call) {
 // of the running phase lead to all the shutdowns that there are.
 func (p *planner) addRare(point probes.Point, c *call) {
 	aims := p.aimsAt(point, c)
-	if len(aims) == 0 || !p.Only.match(point.Call) {
+	if len(aims) == 0 || !p.Only.match(c) {
 		return
 	}
 	p.List.Rare++
@@ -111,7 +138,7 @@ func (c *call) try(point probes.Point, aim probes.Aim) Try {
 	aim.Far = c.far
 	aim.Anchor = c.Anchor
 	aim.Wait = waitFor(c.Step)
-	return Try{Aim: aim, class: c.Class, origin: c.Origin}
+	return Try{Aim: aim, class: c.Class, origin: c.Origin, StandsAlone: c.Meets || !c.IsLine(), meets: c.Meets, isStartUp: c.isStartUp}
 }
 
 func waitFor(step probes.Step) time.Duration { return 2*step.At.Round(time.Millisecond) + leastWait }
@@ -130,7 +157,7 @@ func (p *planner) aimsAt(point probes.Point, c *call) (aims []probes.Aim) {
 	case point.Phase == probes.Shutdown && p.Again:
 		aims = append(aims, probes.Aim{Again: true})
 	case point.Phase == probes.Shutdown:
-	case c.IsLine() && withHold: // with no hold, the signal would be handled at some later line
+	case (c.IsLine() || p.liesAmongLines(c)) && withHold: // with no hold, the signal would be handled at some later line
 	default:
 		aims = append(aims, probes.Aim{})
 	}

@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
@@ -23,6 +24,8 @@ type Profiles struct {
 	Trials map[probes.Phase][]*probes.Trial
 	// Cut says why a phase was not listed to its end, where its trials do not.
 	Cut map[probes.Phase]string
+	// Fault is how the target failed in one, if it did.
+	Fault string
 }
 
 // Covers reports whether a profile got as far as it was meant to. One of the running
@@ -39,6 +42,12 @@ func (p Profiles) Covers(t *probes.Trial) bool {
 		return t.Phase == probes.Running && wasReady && p.Model.EndsWell(*t.Main().Exit)
 	}
 	return outlastedSpan
+}
+
+// FailedAtWork reports whether the target got ready in a profile, and then failed with no signal.
+func (p Profiles) FailedAtWork(t *probes.Trial) bool {
+	_, wasReady := t.First(probes.Ready)
+	return t.Phase == probes.Running && wasReady && !p.Covers(t)
 }
 
 // LimitAfter returns for how long to list further shutdowns, once this one has hung.
@@ -60,10 +69,15 @@ type listing struct {
 
 func (p Profiles) of(phase probes.Phase) listing {
 	seen := listing{cut: p.Cut[phase]}
-	for _, trial := range p.Trials[phase] {
-		if !p.Covers(trial) {
-			return listing{failed: trial}
+	usable := slices.DeleteFunc(slices.Clone(p.Trials[phase]), func(t *probes.Trial) bool { return !p.Covers(t) })
+	if all := p.Trials[phase]; len(usable) == 0 && len(all) > 0 {
+		// One that finishes has been seen to end well, so this is a race, and its steps lead there.
+		if !p.Model.Finishes || !p.FailedAtWork(all[0]) {
+			return listing{failed: all[0]}
 		}
+		usable = all[:min(len(all), ProfilesPerPhase)]
+	}
+	for _, trial := range usable {
 		seen.steps = append(seen.steps, trial.Trace().Steps)
 		if trial.Trace().SpanTook > 0 {
 			seen.took = append(seen.took, trial.Trace().SpanTook)
@@ -95,6 +109,7 @@ type programs struct {
 	// signalled is those that the stop was passed on to. It is nil if no shutdown was profiled.
 	signalled map[string]bool
 	roots     []string
+	usesRing  bool
 }
 
 func (p Profiles) programs() programs {
@@ -106,6 +121,7 @@ func (p Profiles) programs() programs {
 		for _, trial := range trials {
 			maps.Copy(all.noLines, trial.Trace().NoLines)
 			all.roots = append(all.roots, trial.Trace().BuildRoots...)
+			all.usesRing = all.usesRing || trial.Trace().UsesRing
 			for _, process := range trial.Trace().Signalled {
 				all.signalled[process] = true
 			}
@@ -114,7 +130,8 @@ func (p Profiles) programs() programs {
 	return all
 }
 
-func (p Profiles) explain(failed *probes.Trial) string {
+// Explain says how the target failed in a profile.
+func (p Profiles) Explain(failed *probes.Trial) string {
 	problem := p.Model.Unfitness(failed)
 	output, _ := failed.Output(0)
 	for _, line := range output[max(0, len(output)-outputShown):] {

@@ -53,6 +53,7 @@ func profile(calls string) (steps []probes.Step) {
 			step.Class = probes.SourceLine
 			step.Origin = probes.Origin(file)
 			step.Returned = false
+			step.Meets = true
 		}
 		if inChild {
 			step.Process = "app>fork"

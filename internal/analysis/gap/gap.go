@@ -98,6 +98,8 @@ var (
 	// Sweeps.
 	ProfileFailed   = define("profile-failed", Always, "The target could not be profiled.")
 	ProfileCut      = define("profile-cut", Always, "A profile ended before its phase did.")
+	ProfileFault    = define("profile-fault", UnlessViolated, "The target failed in a profile, and no point showed that.")
+	IOUring         = define("io-uring", UnlessViolated, "The target acts through io_uring, where a sweep has no point.")
 	NoPoints        = define("no-points", Always, "There was no point to try.")
 	PointsLeft      = define("points-left", PastThreshold, "Points were not tried; those that never came count with them.")
 	PointsUnreached = define("points-unreached", PastThreshold, "Points were tried, and never came.")
@@ -110,6 +112,9 @@ var (
 	PointKinds      = define("point-kinds", Never, "--points left out calls, or lines.")
 	Only            = define("only", Never, "--only left out points.")
 	LongHoldsLeft   = define("long-holds-left", Never, "The budget had no room for some long holds.")
+	Spared          = define("spared", Never, "Calls and lines that can seldom show more than others were left to --points all.")
+	PairsLeft       = define("pairs-left", Never, "Some pairs of holds were not tried.")
+	FewReplays      = define("few-replays", Never, "A replay made too few trials to be sure of showing its case.")
 	NoCase          = define("no-case", Never, "No case was saved for some finding.")
 	PointMoved      = define("point-moved", Never, "A replay on another version tried only some points.")
 
@@ -128,6 +133,7 @@ var (
 
 	// Comparisons.
 	LessTested   = define("less-tested", IfUnproven, "The after side tested a rule under a tenth as often, or a program that it no longer stops.").wasScope()
+	PlaceUntried = define("place-untried", IfUnproven, "The after side was not swept at the place of a finding, which it may still have.")
 	ShutdownGone = define("shutdown-gone", IfUnproven, "A program ran shutdown code before, and now only dies of the signal, or of KILL.")
 	SidesUnlike  = define("sides-unlike", IfUnproven, "The files of a command that judges or loads the target differ between the sides.").wasScope()
 )

@@ -133,3 +133,13 @@ func Finite(sorted []float64) []float64 {
 	end, _ := slices.BinarySearch(sorted, Missing)
 	return sorted[:end]
 }
+
+// ChanceToMiss returns the chance that n more trials all miss what has shown so often in so many. It allows
+// for the doubt about that rate, by taking any to have been as likely beforehand.
+func ChanceToMiss(shown, trials, n int) float64 {
+	chance := 1.0
+	for i := range n {
+		chance *= float64(trials-shown+1+i) / float64(trials+2+i)
+	}
+	return chance
+}

@@ -181,7 +181,7 @@ func failedStop(l judge.Life, status probes.Status, reason string) judge.Ruling 
 }
 
 var crashes = rule{
-	name:   "crashes",
+	name:   Crashes,
 	set:    func(e scenarios.Expect) bool { return e.Crashes != nil },
 	traits: judge.Traits{Supplied: true},
 	judge:  eachLife(crashesOf, probes.ByStopper, probes.QuitUnasked),
@@ -218,3 +218,6 @@ func crashed(s *scenarios.Scenario, l judge.Life, all []judge.Crash) judge.Rulin
 	}
 	return ruling
 }
+
+// Crashes names the one rule that no slowness of a trial can break.
+const Crashes scenarios.Rule = "crashes"

@@ -54,6 +54,9 @@ func (t *Tracer) enter(th *thread, info syscallInfo) {
 		keepTraced(c)
 	}
 	t.traps.guard(c)
+	if name == "io_uring_enter" && t.Profile != "" && !t.profile.usesRing {
+		t.profile.usesRing = th.actsThroughRing()
+	}
 	if t.Files != nil && t.launched {
 		c.changes = changesOf(c, t.Files)
 	}

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 	"github.com/racewindow/racewindow/probes/wire"
@@ -137,6 +138,41 @@ var _ = Describe("A hold", func() {
 		now = hold / 2
 		in.drop(paused)
 		Expect(in.pauses).To(Equal([]probes.Span{{To: hold / 2}}))
+	})
+
+	It("that is pinned runs out only while the others are blocked, up to a limit", func() {
+		in.aim.Pinned = true
+		in.act(paused)
+		Expect(releasedAt(2*hold, threadOf("app"))).To(BeFalse())
+		Expect(releasedAt(wire.LongestHold(*in.aim), threadOf("app"))).To(BeTrue())
+	})
+
+	Describe("of a pair", func() {
+		var second *thread
+		BeforeEach(func() {
+			second = threadOf("app")
+			in.aim.Then = probes.Partner{N: 1, Wait: 3 * hold}
+			in.act(paused)
+		})
+
+		It("passes to the second thread as soon as that has come", func() {
+			now = 1
+			in.atPartner(second, &symbols.Line{})
+			Expect(releasedAt(2, second)).To(BeTrue())
+			Expect(in.holds(second)).To(BeTrue())
+			Expect(in.hit.Partner).To(Equal(&probes.PartnerHit{}))
+			now += hold
+			Expect(in.releaseIfDue(nil)).To(BeIdenticalTo(second))
+			Expect(in.pauses).To(Equal([]probes.Span{{To: 2}, {From: 2, To: hold + 2}}))
+		})
+
+		It("lasts for as long as that may yet come", func() {
+			Expect(releasedAt(2*hold, second)).To(BeFalse())
+			Expect(releasedAt(3*hold, second)).To(BeTrue())
+			Expect(in.hit.Partner).To(BeNil())
+		})
+
+		It("ends once nothing else can run", func() { Expect(releasedAt(hold)).To(BeTrue()) })
 	})
 
 	Describe("at a line of Go", func() {

@@ -93,6 +93,13 @@ func peekPort(tid int, address uint64) string {
 	return strconv.Itoa(int(binary.BigEndian.Uint16(head[2:])))
 }
 
+// isQuiet reports whether the call only looks at a file, or at the process itself.
+func (c *call) isQuiet() bool {
+	readsFile := c.class == probes.WaitCall && path.IsAbs(c.target) && !strings.HasPrefix(c.target, "/dev/")
+	asksOnly := c.name == "rt_sigaction" && c.info.args[1] == 0
+	return c.class == probes.LookupCall || c.class == probes.MinorCall || readsFile || asksOnly
+}
+
 func (c *call) onPath() bool { return c.subject == aPath || c.subject == aPathAt }
 
 // sendsSignal reports whether the call sends a real signal to a process.

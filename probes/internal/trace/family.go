@@ -76,6 +76,9 @@ func (f *family) adopt(tid int) *thread {
 	f.phases.current()
 	th.process = f.newProcess(tid, status, f.phases.namer.Forked(parentsNames))
 	th.process.parent = parent
+	if parent != nil {
+		th.process.start.entry = parent.start.entry // it has that breakpoint too
+	}
 	th.process.Fork = new(f.observer.Mark())
 	if f.options.Forks {
 		th.process.waits = &waitDetector{looks: map[string]int{}}

@@ -38,6 +38,10 @@ type injection struct {
 	// awaitsHandling is set until a Go program whose thread is paused at a line has taken the signal.
 	awaitsHandling bool
 	signalled      bool // a signal has come to the paused thread's process
+
+	longest time.Duration // the time past which pausedUntil is not put off
+	looked  time.Duration // when a pinned hold last looked at the other threads
+	partner partner
 }
 
 func (in *injection) isAt(c *call, edge probes.Edge) bool {
@@ -107,8 +111,19 @@ func (in *injection) act(th *thread) {
 		in.hit.Last = in.outcome(th.last)
 	}
 	in.atPoint()
-	in.pausedUntil = in.now() + in.aim.Hold
+	in.beginHold()
+	in.partner.giveUpAt = in.now() + in.aim.Then.Wait
 }
+
+func (in *injection) beginHold() {
+	in.looked = in.now()
+	in.pausedUntil, in.longest = in.looked+in.aim.Hold, in.looked+wire.LongestHold(*in.aim)
+}
+
+// holds reports whether a thread is to stay stopped.
+func (in *injection) holds(th *thread) bool { return th == in.paused || th == in.partner.waiting }
+
+func (in *injection) holdsAny() bool { return in.paused != nil || in.partner.waiting != nil }
 
 func (in *injection) noteSignal(to *process) {
 	if in.paused != nil && in.paused.process == to {
@@ -119,7 +134,7 @@ func (in *injection) noteSignal(to *process) {
 func (in *injection) signalTaken() {
 	if in.awaitsHandling {
 		in.awaitsHandling = false
-		in.pausedUntil = in.now() + in.aim.Hold
+		in.beginHold()
 	}
 }
 
@@ -135,14 +150,17 @@ func (in *injection) pollInterval(lastStop time.Duration) time.Duration {
 	return max(sleep, shortest)
 }
 
-// releaseIfDue returns the paused thread, to be resumed, once its hold is over.
+// releaseIfDue returns a thread that is to be resumed, as its hold is over.
 func (in *injection) releaseIfDue(threads map[int]*thread) *thread {
 	th := in.paused
-	if th == nil {
+	if in.partner.waiting != nil {
+		return in.endWait(threads)
+	} else if th == nil {
 		return nil
 	}
+	in.putOffWhileOthersRun(threads)
 	overdue := in.now() - in.pausedUntil
-	if overdue < 0 {
+	if overdue < 0 || in.awaitsPartner() && in.mayYetCome(threads, th) {
 		return nil
 	}
 	// A process that was sent no signal has none to take.
@@ -156,6 +174,18 @@ func (in *injection) releaseIfDue(threads map[int]*thread) *thread {
 	return th
 }
 
+func (in *injection) putOffWhileOthersRun(threads map[int]*thread) {
+	const every = 500 * time.Microsecond // a look takes time from them
+	now := in.now()
+	if !in.aim.Pinned || now-in.looked < every {
+		return
+	}
+	if !othersAreBlocked(threads, in.paused) {
+		in.pausedUntil = min(in.pausedUntil+now-in.looked, in.longest)
+	}
+	in.looked = now
+}
+
 func (p *process) hasSignalPending() bool {
 	state := p.procs.Describe(p.id)
 	return state != nil && state.Pending != 0
@@ -163,6 +193,9 @@ func (p *process) hasSignalPending() bool {
 
 // drop is told of a thread that has died.
 func (in *injection) drop(th *thread) {
+	if th == in.partner.waiting {
+		in.partner.waiting = nil
+	}
 	if th == in.paused {
 		in.hit.Settled = true // there is no thread left to pause for longer
 		in.release()
@@ -173,6 +206,7 @@ func (in *injection) release() {
 	if in.paused != nil {
 		in.paused = nil
 		in.awaitsHandling = false
+		in.partner.isSpent = true
 		in.pauses = append(in.pauses, probes.Span{From: in.pausedFrom, To: in.now()})
 	}
 }

@@ -29,6 +29,7 @@ type Options struct {
 	Profile  probes.Phase    // list the steps of this phase
 	NoCalls  bool            // leave its system calls out of that list
 	Lines    bool            // have its source lines in it
+	Callers  bool            // and where in the source each call is made
 	Aim      *probes.Aim
 	Activity bool
 	Files    Files // nil if changes to files are not wanted
@@ -51,7 +52,8 @@ func (o Options) Filter() (*unix.SockFprog, error) {
 			picks = append(picks, seccomp.Pick{Call: name})
 		}
 	}
-	if o.Aim != nil && !o.Aim.IsLine() {
+	// A filter is for good, and would slow a shutdown that makes many such calls. Stepping ends at the point.
+	if o.Aim != nil && !o.Aim.IsLine() && (!o.Aim.Stepped || strings.HasPrefix(countedCall(o.Aim), "execve") || strings.HasPrefix(o.Aim.Name, "execve")) {
 		picks = append(picks, seccomp.Pick{Call: countedCall(o.Aim)})
 	}
 	return seccomp.Filter(unix.SECCOMP_RET_TRACE, slices.Concat(picks, o.changePicks(), o.guardPicks()))
@@ -80,7 +82,7 @@ func (o Options) soughtPhase() probes.Phase {
 }
 
 func (o Options) hasBreakpoints() bool {
-	return o.Aim != nil && o.Aim.IsLine() || o.Profile != "" && o.Lines
+	return o.Aim != nil && (o.Aim.IsLine() || o.Aim.IsPair()) || o.Profile != "" && o.Lines
 }
 
 // guardPicks are the calls by which breakpoints could do harm, or be missing.
@@ -101,7 +103,7 @@ func (o Options) guardPicks() (picks []seccomp.Pick) {
 
 // keepsChildren reports whether no child may go untraced. It would die of a breakpoint, and
 // the calls that the filter picks would fail in it.
-func (o Options) keepsChildren() bool { return o.Aim != nil || o.hasBreakpoints() }
+func (o Options) keepsChildren() bool { return o.Aim != nil || o.Profile != "" }
 
 // redactNames returns what takes the secrets out of the name of a call.
 func (o Options) redactNames() func(string) string {

@@ -25,6 +25,7 @@ type process struct {
 	waits   *waitDetector  // set while its calls may yet show that it waited
 	calls   map[string]int // by name, in a diagnostic trial
 	loaded  *code          // nil until it is needed
+	start   start          // in a profile
 	// passes counts how often it has passed each breakpoint that it has no use for. It is nil
 	// once it has run an exec.
 	passes map[*symbols.Line]int
@@ -63,6 +64,15 @@ func (th *thread) stack(atLine bool) (stack []probes.Frame, lack error) {
 		return nil, err
 	}
 	return th.process.code().Stack(registers, atLine)
+}
+
+// strand tells the goroutine that a stopped thread runs, or else the thread, from all others.
+func (th *thread) strand() uint64 {
+	if !th.process.code().isGo {
+		return uint64(th.id)
+	}
+	registers, _ := stacks.RegistersOf(th.id) // if it has died, so has its goroutine
+	return registers.Goroutine()
 }
 
 // file returns what the descriptor in a call's argument is open on, as /proc names it.

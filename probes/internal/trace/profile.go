@@ -3,6 +3,8 @@
 package trace
 
 import (
+	"sync/atomic"
+
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -22,6 +24,8 @@ type profile struct {
 	signalled  map[string]bool      // by lineage
 	folded     int
 	cut        bool
+	usesRing   bool
+	lastNews   atomic.Int64 // the time of the last step that was the first of its kind
 }
 
 func newProfile() *profile {
@@ -72,6 +76,9 @@ func (p *profile) list(step probes.Step) *probes.Step {
 	if len(p.steps) >= maxSteps {
 		p.cut = true
 		return nil
+	}
+	if step.N == 1 {
+		p.lastNews.Store(int64(step.At))
 	}
 	p.steps = append(p.steps, &step)
 	return &step

@@ -19,6 +19,10 @@ func (t *Tracer) Report(life *probes.Life) {
 	}
 	trace.FoldedSteps += t.profile.folded
 	trace.Signalled = append(trace.Signalled, slices.Sorted(maps.Keys(t.profile.signalled))...)
+	if t.storm.Count > longestStorm {
+		trace.Storm = t.storm
+	}
+	trace.UsesRing = t.profile.usesRing
 	if t.profile.cut {
 		trace.StepsCut = fmt.Sprintf("it came to over %d calls and lines that repeat no loop", maxSteps)
 	}

@@ -18,6 +18,7 @@ import (
 type search struct {
 	aim     *probes.Aim // nil in a profile
 	noCalls bool
+	callers bool
 	phases  *phases
 	family  *family
 	profile *profile
@@ -105,9 +106,29 @@ func (s *search) nameCall(c *call) {
 		step.Plain = plain.N
 		step.Unordered = refined.Site != probes.Location{} && th.process.code().isGo
 	}
-	if hasPlain || hasRefined {
-		c.step = s.profile.add(th, step)
+	isStep, exitOnly := th.process.start.admits(c)
+	if !isStep || !hasPlain && !hasRefined {
+		return
 	}
+	step.ExitOnly, step.Quiet = exitOnly, c.isQuiet()
+	if c.step = s.profile.add(th, step); c.step == nil {
+		return
+	}
+	c.step.Strand = th.strand()
+	if s.callers {
+		c.step.From = th.callers()
+	}
+}
+
+// callers returns the places at which a finding would put the thread's call.
+func (th *thread) callers() (from []probes.Location) {
+	stack, _ := th.stack(false) // what it lacks, a finding would lack too
+	for _, origin := range []probes.Origin{probes.Own, probes.Dependency} {
+		if i := slices.IndexFunc(stack, func(f probes.Frame) bool { return f.Origin == origin }); i >= 0 {
+			from = append(from, stack[i].Location)
+		}
+	}
+	return from
 }
 
 // passLine counts the thread's coming to a line, if that matters. It reports whether the next
@@ -124,8 +145,9 @@ func (s *search) passLine(th *thread, line *symbols.Line) (name probes.Call, aga
 	if s.aim != nil {
 		return name, name.N < timesListed || name.Site == s.aim.Site
 	}
-	if name.N <= timesListed {
+	if name.N <= timesListed && !th.process.start.isOpening {
 		step := s.newStep(th, start, name, probes.SourceLine)
+		step.Strand, step.Meets = th.strand(), line.Meets
 		step.Origin = line.Origin
 		step.Anchor = line.Anchor
 		s.profile.addLine(step)

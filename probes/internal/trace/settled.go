@@ -38,6 +38,15 @@ func othersAreSettled(threads map[int]*thread, paused *thread, now time.Duration
 	return true
 }
 
+func othersAreBlocked(threads map[int]*thread, paused *thread) bool {
+	for _, th := range threads {
+		if _, _, blocked := th.process.procs.Waiting(th.id); th != paused && !blocked {
+			return false
+		}
+	}
+	return true
+}
+
 // isSettled takes a wait to have begun as early as it can have, with the trial.
 func (th *thread) isSettled(now time.Duration) bool {
 	number, args, blocked := th.process.procs.Waiting(th.id)

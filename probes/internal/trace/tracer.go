@@ -79,6 +79,7 @@ type Tracer struct {
 	activity  *activity
 
 	casualties []probes.Casualty
+	storm      probes.Storm
 }
 
 // New returns a tracer that records through observer. procs is the probe's /proc.
@@ -95,7 +96,7 @@ func New(options Options, listener Listener, observer Observer, procs proc.FS) *
 	}
 	t.profile = newProfile()
 	t.search = &search{
-		aim: options.Aim, noCalls: options.NoCalls, phases: t.phases, family: t.family, profile: t.profile,
+		aim: options.Aim, noCalls: options.NoCalls, callers: options.Callers, phases: t.phases, family: t.family, profile: t.profile,
 	}
 	t.injection = &injection{aim: options.Aim, now: observer.Now, secrets: options.Secrets}
 	t.injection.atPoint = func() {
@@ -129,7 +130,7 @@ func (t *Tracer) Run() {
 		if th := t.injection.releaseIfDue(t.family.threads); th != nil {
 			t.resume(th, 0)
 		}
-		if t.injection.paused != nil {
+		if t.injection.holdsAny() {
 			flags |= unix.WNOHANG
 		}
 		var status unix.WaitStatus
@@ -157,6 +158,11 @@ func (t *Tracer) Run() {
 // CPUTime returns what the tracer has used so far. Any thread may call it.
 func (t *Tracer) CPUTime() time.Duration { return mono.CPUTimeOf(t.thread) }
 
+// SinceNews returns how long ago a profile last met a line or a call for the first time. Any thread may call it.
+func (t *Tracer) SinceNews() time.Duration {
+	return t.phases.elapsed() - time.Duration(t.profile.lastNews.Load())
+}
+
 // ProgramTime returns what the program's first process has used, with the children that it
 // reaped. Any thread may call it once Run has returned.
 func (t *Tracer) ProgramTime() time.Duration { return t.used }
@@ -175,7 +181,7 @@ func (t *Tracer) RegistersOf(tid int) (registers stacks.Registers, stopped bool)
 
 func (t *Tracer) atStop(tid int, status unix.WaitStatus) {
 	th := t.family.stopped(tid)
-	if t.root != 0 {
+	if t.root != 0 && t.storm.Count <= longestStorm {
 		t.phases.countStop()
 	}
 	t.stopped.Delete(tid)
@@ -198,13 +204,13 @@ func (t *Tracer) atStop(tid int, status unix.WaitStatus) {
 		}
 		request(unix.PTRACE_LISTEN, tid, 0) // a group-stop: stay stopped until CONT
 		return
-	case event == 0 && signal == unix.SIGTRAP && t.traps.take(th):
+	case event == 0 && signal == unix.SIGTRAP && (th.leavesLoader() || t.traps.take(th)):
 	case event == 0:
 		deliver = signal
 		t.noteSignal(th.process, signal)
 		th.spareSocketCall(signal)
 	}
-	if th != t.injection.paused {
+	if !t.injection.holds(th) {
 		t.resume(th, deliver)
 	}
 }
@@ -219,6 +225,9 @@ func (t *Tracer) execed(th *thread) *thread {
 		t.search.active = t.Level == probes.TraceCalls
 		t.listener.Launched()
 	}
+	if t.Profile != "" && !t.NoCalls {
+		caller.noteStart(caller.id == t.root && t.phases.inSought() != nil)
+	}
 	return caller
 }
 
@@ -227,10 +236,19 @@ var routine = []unix.Signal{
 	unix.SIGCHLD, unix.SIGURG, unix.SIGCONT, unix.SIGALRM, unix.SIGPROF, unix.SIGWINCH, unix.SIGSEGV,
 }
 
+// longestStorm is how often in a row a program can take one other signal, and still be getting somewhere. Past that
+// it is going round in circles, and tracing takes nothing from it.
+const longestStorm = 500
+
 func (t *Tracer) noteSignal(p *process, signal unix.Signal) {
 	if t.phases.shuttingDown() && !slices.Contains(routine, signal) {
 		p.outcome.Signalled = true
 		t.injection.noteSignal(p)
+		if name := probes.SignalOf(int(signal)); p.id == t.root && name == t.storm.Signal {
+			t.storm.Count++
+		} else if p.id == t.root && t.storm.Count <= longestStorm {
+			t.storm = probes.Storm{Signal: name, Count: 1}
+		}
 		if t.Profile != "" {
 			t.profile.signalled[p.Lineage] = true
 		}

@@ -53,6 +53,11 @@ var _ = Describe("A traced program", func() {
 		Entry("before the next line", probes.Location{File: "program.c", Line: 14, Function: "main"}.String(), probes.Entry, 11),
 	)
 
+	It("has no step in the loader, nor before it has set up its signal", func() {
+		first := new(run).trace(profiling, program).tracer.profile.steps[0]
+		Expect(first).To(And(HaveField("Name", "rt_sigaction"), HaveField("ExitOnly", true)))
+	})
+
 	It("runs to its own end if the point does not come", func() {
 		step := new(run).trace(profiling, program).step("mkdirat made")
 		step.N++

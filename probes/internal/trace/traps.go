@@ -65,11 +65,22 @@ func (t traps) atBreakpoint(th *thread) (ours bool) {
 		return true
 	}
 	name, again := t.search.passLine(th, trap.Line)
-	if aim := t.search.aim; aim != nil && name == aim.Call {
+	isPartners, isPartnersPass := t.injection.passLine(th, trap.Line, t.search.phases.shuttingDown())
+	aim := t.search.aim
+	switch {
+	case aim != nil && name == aim.Call:
 		t.injection.atLine(th, t.lines, trap)
-	} else if again || th.process.mayShare(trap) {
+		again = isPartners
+	case isPartnersPass:
+		t.injection.atPartner(th, trap.Line)
+		again = t.search.active && trap.Line.Location == aim.Site
+	case again || isPartners || th.process.mayShare(trap):
 		th.singleStep = &singleStep{trap: trap, address: address, counted: name}
 		th.singleStepped = true
+		return true
+	}
+	if again { // both threads of a pair stop at this line
+		_ = t.lines.Restore(trap) // as in endSingleStep
 	}
 	return true
 }

@@ -39,3 +39,8 @@ func mayBeginPanic(line []byte) bool {
 
 // MayBePanic reports whether a panic ends a program with this status.
 func MayBePanic(status int) bool { return status == goPanicStatus || status == rustPanicStatus }
+
+var recovery = regexp.MustCompile(` \[recovered(, repanicked)?\]$`)
+
+// WithoutRecovery takes from a Go panic's message what only says which deferred calls it has passed.
+func WithoutRecovery(message string) string { return recovery.ReplaceAllString(message, "") }

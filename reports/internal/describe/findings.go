@@ -104,7 +104,9 @@ func (x side) explainPoint(t *probes.Trial, w analysis.Whereabouts) (lines []str
 	if w.Caller != nil {
 		lines = append(lines, fmt.Sprintf("That is in a dependency, called from %v.", w.Caller.At))
 	}
-	if aim.Hold > 0 {
+	if w.Partner != nil {
+		lines = append(lines, fmt.Sprintf("That thread was held there until another had come to %v, which was then held while the first went on.", w.Partner.At))
+	} else if aim.Hold > 0 {
 		meanwhile := " while the others ran"
 		if t.Trace().Hit.Frozen {
 			meanwhile = ", and the program could not take the signal until then"
@@ -139,7 +141,15 @@ func (x side) nextCall(point probes.Point) string {
 
 func explainHarm(t analysis.Judged, rule scenarios.Rule) []string {
 	violation, _ := t.Violation(rule)
-	return append([]string{"Then " + violation.Reason + "."}, violation.Remarks...)
+	lines := append([]string{"Then " + violation.Reason + "."}, violation.Remarks...)
+	if storm, killed := t.Trace().Storm, t.Main().AtKill; storm.Count > 0 && killed != nil {
+		lines = append(lines, fmt.Sprintf("%s itself was going round in circles: it took %s %d times, as when a handler raises its own signal again.",
+			killed.Name, storm.Signal, storm.Count))
+	}
+	if at, known := analysis.PanicPlace(t); known {
+		lines = append(lines, fmt.Sprintf("It panicked at %v.", at))
+	}
+	return lines
 }
 
 // otherWordings tells what a check said at other points than the case's, which may be worse.
@@ -164,6 +174,8 @@ func explainSpread(f *analysis.Finding) []string {
 	switch tried := f.Controls.Trials > 0; {
 	case f.Everywhere && f.AtEveryPoint:
 		return []string{blameless + seen + layout.If(tried, ", and in "+controls) + "."}
+	case f.ByChance:
+		return []string{blameless + "showed about as often at no point, in " + words.Of(f.Controls.Reproduced, f.Controls.Trials, "plain stop") + "."}
 	case f.Everywhere:
 		return []string{blameless + "showed wherever the target ran its shutdown, and in " + controls + "."}
 	case f.AtEveryPoint && tried:

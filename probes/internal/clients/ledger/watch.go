@@ -86,6 +86,9 @@ func (l *Ledger) follow(a *Attempt, last, now *look) {
 	}
 	// One look is not of one instant.
 	a.takenOn = a.readAt != 0 && a.readAt < now.at && last != now && last.IsAsleep() && now.IsAsleep()
+	// So too if it had read it by the signal, has closed its listener since, and only the thread at a point is kept.
+	isStill := func(at *look) bool { return at.Busy == 0 && at.Stopped <= 1 && !a.link.Load().IsAmong(at.Reading) }
+	a.takenOn = a.takenOn || a.stage == probes.Read && !hasListener && last != now && isStill(last) && isStill(now)
 	if !l.stopping.Load() && l.hook == 0 {
 		a.inHand = a.readAt != 0 && a.isOwed()
 	}

@@ -4,6 +4,7 @@ package stacks
 
 import (
 	"iter"
+	"path"
 	"strings"
 
 	"github.com/racewindow/racewindow/probes"
@@ -48,10 +49,17 @@ func (p *Process) openPython(module Loaded) (py *python, ok bool) {
 func (py *python) frames(r Registers, _ bool) iter.Seq[probes.Frame] {
 	return func(yield func(probes.Frame) bool) {
 		address := py.innermostFrame(r)
+		var called probes.Frame
 		for depth := 0; address != 0 && depth < maxDepth; depth++ {
 			frame, ok := py.frameAt(address)
+			if isLauncher(frame, called) {
+				frame.Origin = probes.Dependency
+			}
 			if !ok || frame.Line > 0 && !yield(frame) {
 				return
+			}
+			if frame.Line > 0 && frame.Origin != probes.Standard {
+				called = frame
 			}
 			address = py.memory.word(address + py.layout.caller)
 		}
@@ -138,6 +146,14 @@ func (py *python) frameAt(address uint64) (frame probes.Frame, ok bool) {
 	frame.Line, _ = pylines.Line(table, m.int(code+py.layout.firstLine), index)
 	frame.File, frame.Origin = py.nameFile(file)
 	return frame, file != "" && frame.Function != "" && table != nil
+}
+
+// isLauncher reports whether a frame is the top of a script in a bin folder, such as /usr/bin/gunicorn, which
+// has only handed over to a package.
+func isLauncher(frame, called probes.Frame) bool {
+	folder := path.Base(path.Dir(frame.File))
+	isCommand := (folder == "bin" || folder == "sbin") && path.Ext(frame.File) != ".py"
+	return isCommand && frame.Function == "<module>" && called.Origin == probes.Dependency
 }
 
 // nameFile names what is installed by the part of its path that is the same on every machine.

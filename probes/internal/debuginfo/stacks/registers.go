@@ -43,3 +43,9 @@ func readRegisterSet[Set any](tid int, kind uintptr, set *Set) error {
 	}
 	return nil
 }
+
+// Goroutine returns the address of the record of the one that runs, if the thread is in Go code.
+func (r Registers) Goroutine() uint64 {
+	record, _ := r.general.Get(goroutineRegister)
+	return record
+}

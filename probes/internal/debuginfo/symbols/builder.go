@@ -32,6 +32,7 @@ type lineStart struct {
 	line     int32
 	// isFallback says that it counts only if its function has no other line.
 	isFallback bool
+	isSolitary bool // it is known that no threads meet there
 }
 
 // builder makes a Table from line starts that come in any order.
@@ -183,6 +184,7 @@ func (b *builder) fill(table *Table) {
 			})
 		}
 		last := len(table.Lines) - 1
+		table.Lines[last].Meets = table.Lines[last].Meets || !start.isSolitary
 		addresses[i] = start.address
 		table.Lines[last].Addresses = addresses[first : i+1 : i+1]
 		table.byAddress[index] = addressIndex{uint32(last), uint32(i - first)}

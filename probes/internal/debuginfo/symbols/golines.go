@@ -22,10 +22,12 @@ type goLineReader struct {
 	machine       elf.Machine
 	fileRoles     map[pclntab.FileID]goFileRole
 	functionNames map[pclntab.NameID]uint32
+	meetings      meetings
 
 	// These are of the function at hand.
 	callers []pclntab.Position // for each scope, the line that its borrowed code belongs to
 	starts  map[pclntab.Position]goStart
+	meets   map[pclntab.Position]bool
 }
 
 // goStart is where one copy of a line begins: at its first instruction that is no mere move or,
@@ -37,8 +39,9 @@ type goStart struct {
 
 // goFileRole is what becomes of a file's lines.
 type goFileRole struct {
-	isSwept bool
-	number  uint32 // in the builder
+	isSwept  bool
+	isAtomic bool   // it is of sync/atomic, whose loads look like any other
+	number   uint32 // in the builder
 }
 
 func (m *Module) goLines() (*Table, error) {
@@ -53,6 +56,8 @@ func (m *Module) goLines() (*Table, error) {
 		code:          m.file.Window(),
 		machine:       m.file.Machine,
 		starts:        map[pclntab.Position]goStart{},
+		meets:         map[pclntab.Position]bool{},
+		meetings:      meetingsOf(program.table, m.file.Machine),
 	}
 	decoder := program.table.Decoder()
 	hasC := false
@@ -116,6 +121,9 @@ func (r *goLineReader) read(function pclntab.Function, body *pclntab.Body) error
 	if err != nil {
 		return err
 	}
+	if err := r.findMeetings(body); err != nil {
+		return err
+	}
 	for _, position := range positions {
 		scope := body.Scopes[position.Scope]
 		name, err := r.functionName(scope.Name)
@@ -128,6 +136,7 @@ func (r *goLineReader) read(function pclntab.Function, body *pclntab.Body) error
 			file:       r.role(position.File).number,
 			line:       position.Line,
 			isFallback: position.Line == scope.StartLine,
+			isSolitary: !r.meets[position],
 		})
 		if err != nil {
 			return err
@@ -157,6 +166,26 @@ func (r *goLineReader) findStarts(body *pclntab.Body, afterPrologue uint64) (pos
 		}
 	}
 	return positions, nil
+}
+
+// findMeetings fills r.meets.
+func (r *goLineReader) findMeetings(body *pclntab.Body) error {
+	const mostRead = 64 << 10
+	clear(r.meets)
+	for _, stretch := range body.Stretches {
+		position := r.owner(body, stretch.Position)
+		if position.Line <= 0 {
+			continue
+		}
+		code, err := r.code.At(stretch.Start, int(min(stretch.End-stretch.Start, mostRead)))
+		if err != nil {
+			return err
+		}
+		if r.role(stretch.File).isAtomic || r.meetings.in(code, stretch.Start) {
+			r.meets[position] = true
+		}
+	}
+	return nil
 }
 
 // pastMoves returns the first instruction between two addresses that is no move, or else the last.
@@ -191,6 +220,8 @@ func (r *goLineReader) role(id pclntab.FileID) goFileRole {
 		recorded := string(r.table.File(id))
 		if file := r.paths.file(recorded); !isGenerated(recorded) && file.origin != probes.Standard {
 			role = goFileRole{isSwept: true, number: r.source(file)}
+		} else {
+			role.isAtomic = strings.HasPrefix(file.name, "sync/atomic/")
 		}
 		r.fileRoles[id] = role
 	}

@@ -25,6 +25,7 @@ type Line struct {
 	probes.Location
 	Origin probes.Origin
 	Anchor probes.Anchor // of its function
+	Meets  bool          // see [probes.Step]; only of Go is it known where they do not
 	// Addresses has its first instruction in each copy of the function, inlined ones too.
 	// No two lines share one, and none is itself a breakpoint instruction.
 	Addresses []uint64

@@ -51,9 +51,9 @@ func (s *sequence) point(ctx context.Context, action wire.Point) error {
 
 func (s *sequence) runOn(ctx context.Context, action wire.Point) (program.Wake, error) {
 	if action.ToEnd {
-		return s.life.Waits.RunToEnd(ctx, action.Limit)
+		return s.life.Waits.RunToEnd(ctx, action)
 	}
-	return s.life.Waits.RunFor(ctx, action.Own, action.Limit)
+	return s.life.Waits.RunFor(ctx, action)
 }
 
 func (s *sequence) hook(ctx context.Context, action wire.Hook) error {

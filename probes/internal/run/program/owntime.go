@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/watch/observe"
+	"github.com/racewindow/racewindow/probes/wire"
 )
 
 // A sweep is to reach as far as the program gets in a span when it is untraced and has the
@@ -101,20 +103,28 @@ func (p progress) isHopeless(span time.Duration) bool {
 	return p.spent > limit || paceIsKnown && tooSlow
 }
 
-// RunFor lets a traced life run for a span of its own time. With a budget other than 0, that
-// takes no longer.
-func (w *Waits) RunFor(ctx context.Context, span, budget time.Duration) (Wake, error) {
-	overBudget := false
+// repeatsItself reports whether a server has shown all that it does in a span. Its timers go by the
+// clock, so those have all fired, and the rest is more of the same requests.
+func (p progress) repeatsItself(span, sinceNews time.Duration) bool {
+	const spans, least = 3, time.Second
+	return p.spent > max(spans*span, least) && 2*sinceNews > p.spent
+}
+
+// RunFor lets a traced life run for the point's span of its own time, or for as long as its limit allows.
+func (w *Waits) RunFor(ctx context.Context, point wire.Point) (Wake, error) {
+	span := point.Own
+	overBudget, repeats := false, false
 	own, wake, err := w.runOwn(ctx, span, func(p progress) bool {
-		overBudget = budget > 0 && p.spent > budget
-		return overBudget || p.isHopeless(span)
+		overBudget = point.Limit > 0 && p.spent > point.Limit
+		repeats = point.Loaded && p.repeatsItself(span, w.processes.tracer.SinceNews())
+		return overBudget || repeats || p.isHopeless(span)
 	})
 	if err != nil || wake != Due || !w.isProfile {
 		return wake, err
 	}
 	covered := fmt.Sprintf("it got through only about %v of %v", own.Round(time.Millisecond), span)
 	switch {
-	case own >= span:
+	case own >= span, repeats:
 	case overBudget:
 		w.spanCut = "in its share of the budget " + covered + "; shorten stop.delay, or raise --budget"
 	default:
@@ -124,13 +134,22 @@ func (w *Waits) RunFor(ctx context.Context, span, budget time.Duration) (Wake, e
 	return Due, nil
 }
 
-// RunToEnd lets a traced life run until it ends or, with a budget other than 0, for that long.
-func (w *Waits) RunToEnd(ctx context.Context, budget time.Duration) (Wake, error) {
-	wake, err := w.Until(ctx, w.events.Now()+cmp.Or(budget, longestRun))
-	if err == nil && wake == Due {
-		w.spanCut = "it had not ended when its share of the budget did; raise --budget"
+// RunToEnd lets a traced life run until it ends, or the point's limit does. One that sleeps on for
+// far longer than it takes is left as hung.
+func (w *Waits) RunToEnd(ctx context.Context, point wire.Point) (Wake, error) {
+	const slowdown, leeway, look = 5, 2 * time.Second, 20 * time.Millisecond
+	var clock sleepClock
+	deadline := w.events.Now() + cmp.Or(point.Limit, longestRun)
+	for clock.asleep < slowdown*point.Own+leeway {
+		if wake, err := w.Until(ctx, w.events.Now()+look); err != nil || wake != Due {
+			return wake, err
+		}
+		if clock.look(w.events.Now(), w.processes); clock.wall > deadline {
+			w.spanCut = "it had not ended when its share of the budget did; raise --budget"
+			return Due, nil
+		}
 	}
-	return wake, err
+	return Due, &Halt{Ending: probes.Failed, Problem: "with no signal, it hung"}
 }
 
 // RunBriefly is RunFor with a short span, which need not be covered to its end.

@@ -87,6 +87,7 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 		Profile:  wanted.Profile,
 		NoCalls:  wanted.NoCalls,
 		Lines:    wanted.Lines,
+		Callers:  wanted.Callers,
 		Aim:      wanted.Aim,
 		Activity: wanted.Activity,
 		StopFile: p.stopFile.asked,

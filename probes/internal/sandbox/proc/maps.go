@@ -20,26 +20,35 @@ type Mapping struct {
 
 // Code returns the executable mappings of a process, in order. A thread that has exited has none.
 func (p FS) Code(pid int) []Mapping {
+	return p.mappings(pid, func(rights, _ string) bool { return strings.Contains(rights, "x") })
+}
+
+// Mapped returns those of one file.
+func (p FS) Mapped(pid int, file string) []Mapping {
+	return p.mappings(pid, func(_, path string) bool { return path == file })
+}
+
+func (p FS) mappings(pid int, fits func(rights, path string) bool) []Mapping {
 	file := p.OpenFile(pid, "maps")
 	if file == nil {
 		return nil
 	}
 	defer file.Close()
 	text, _ := io.ReadAll(file) // the process may end meanwhile
-	var code []Mapping
+	var all []Mapping
 	for line := range strings.Lines(string(text)) {
-		if mapping, ok := parseCode(strings.TrimSuffix(line, "\n")); ok {
-			code = append(code, mapping)
+		if mapping, ok := parseMapping(strings.TrimSuffix(line, "\n"), fits); ok {
+			all = append(all, mapping)
 		}
 	}
-	return code
+	return all
 }
 
-// parseCode reads "start-end rwxp offset device inode   path", in which the path may have spaces.
-func parseCode(line string) (m Mapping, ok bool) {
+// parseMapping reads "start-end rwxp offset device inode   path", in which the path may have spaces.
+func parseMapping(line string, fits func(rights, path string) bool) (m Mapping, ok bool) {
 	const span, rights, offset, path, count = 0, 1, 2, 5, 6
 	fields := strings.SplitN(line, " ", count)
-	if len(fields) < count || !strings.Contains(fields[rights], "x") {
+	if len(fields) < count || !fits(fields[rights], strings.TrimLeft(fields[path], " ")) {
 		return m, false
 	}
 	m.Path = strings.ReplaceAll(strings.TrimLeft(fields[path], " "), `\012`, "\n")

@@ -179,6 +179,15 @@ func (b *Breakpoints) wanted(table *symbols.Table) []symbols.Line {
 	if b.aim == nil {
 		return table.Lines
 	}
+	var wanted []symbols.Line
+	for _, line := range table.Function(b.aim.Then.Site.Function) {
+		if b.aim.Then.Is(line.Location, line.Anchor) {
+			wanted = append(wanted, line)
+		}
+	}
+	if !b.aim.IsLine() {
+		return wanted
+	}
 	function := table.Function(b.aim.Site.Function)
 	for _, line := range function {
 		if line.Location == b.aim.Site && line.Anchor == b.aim.Anchor {
@@ -186,7 +195,7 @@ func (b *Breakpoints) wanted(table *symbols.Table) []symbols.Line {
 			if b.aim.Stepped {
 				return table.Lines
 			}
-			return []symbols.Line{line}
+			return append(wanted, line)
 		}
 	}
 	if b.moved == nil || len(function) > 0 {
@@ -215,7 +224,7 @@ func addressesOf(lines []symbols.Line) (addresses []uint64) {
 		addresses = append(addresses, line.Addresses...)
 	}
 	slices.Sort(addresses)
-	return addresses
+	return slices.Compact(addresses)
 }
 
 // Outcome says where breakpoints could not be set.

@@ -16,8 +16,8 @@ import (
 
 // This file writes breakpoints into a process, and takes them out again.
 
-// instruction is the one that traps: int3, or brk #0.
-var instruction = map[string][]byte{"amd64": {0xcc}, "arm64": {0x00, 0x00, 0x20, 0xd4}}[runtime.GOARCH]
+// Instruction is the one that traps: int3, or brk #0.
+var Instruction = map[string][]byte{"amd64": {0xcc}, "arm64": {0x00, 0x00, 0x20, 0xd4}}[runtime.GOARCH]
 
 const pageSize = 4096
 
@@ -34,7 +34,7 @@ func (b *Breakpoints) change(
 		return err
 	}
 	defer unix.Close(memory)
-	size := uint64(len(instruction))
+	size := uint64(len(Instruction))
 	var page [pageSize]byte
 	for len(addresses) > 0 {
 		first := addresses[0]
@@ -79,7 +79,7 @@ func (b *Breakpoints) openMemory(p *process) (int, error) {
 
 func (b *Breakpoints) write(p *process, m module, addresses []uint64) error {
 	return b.change(p, m.Loaded, addresses, func(_ uint64, code []byte) error {
-		copy(code, instruction)
+		copy(code, Instruction)
 		return nil
 	})
 }
@@ -87,7 +87,7 @@ func (b *Breakpoints) write(p *process, m module, addresses []uint64) error {
 // erase leaves alone what is no breakpoint.
 func (b *Breakpoints) erase(p *process, m module, addresses []uint64) error {
 	return b.change(p, m.Loaded, addresses, func(address uint64, code []byte) error {
-		if !bytes.Equal(code, instruction) {
+		if !bytes.Equal(code, Instruction) {
 			return nil
 		}
 		return readOriginal(m.Loaded, address, code)

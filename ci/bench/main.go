@@ -26,7 +26,7 @@ func main() {
 	}{
 		{"timing", timing}, {"cost", cost}, {"against", againstCommit}, {"traced", traced},
 		{"launch", launch}, {"job", mainJob}, {"sweeps", sweeps},
-		{"pond", pond}, {"line-table", lineTable}, {"budget", budget}, {"scale", scale}, {"clients", clients},
+		{"pond", pond}, {"service", service}, {"line-table", lineTable}, {"budget", budget}, {"scale", scale}, {"clients", clients},
 		{"lateness", lateness}, {"restarts", restarts}, {"programs", programs},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"path/filepath"
 
 	"github.com/racewindow/racewindow/ci/internal/drive"
@@ -20,11 +19,7 @@ func pond(b *drive.Bench) {
 	sweep := besideDriver.Run("sweep", "--", "./driver")
 	fmt.Println("points violated, and whole time:", pointsAndTime(sweep))
 
-	seconds := math.Inf(1)
-	if after, found := sweep.FirstFound(rule); found {
-		seconds = after.Seconds()
-	}
-	against("first finding", seconds, "s", "≤", 10)
+	againstFirst("first finding", sweep, rule, 10)
 	finding, _ := sweep.FindingOf(rule) // with none, nothing was reproduced
 	what := fmt.Sprintf("replays that reproduce it, of %d", finding.Replays)
 	against(what, float64(finding.Reproduced), "", "≥", 19)

@@ -31,6 +31,7 @@ var (
 		{"closed-channel", "crashes"},
 		{"reused-waitgroup", "starts_after_sentinel"},
 		{"stop-deadlock", "exit_within"},
+		{"two-stalls", "crashes"},
 	}
 )
 

@@ -1,7 +1,7 @@
 // Command track-record runs racewindow on real, unmodified programs, and prints the figures of
 // docs/track-record.md. It fails if a bug no longer shows, or shows in the release that fixed it.
 // Run it through `make track-record`; ONLY picks subjects or groups by name, and KEEP names a folder
-// to keep the runs in.
+// to keep the runs in. With ALL=yes, each sweep is set against one with --points all.
 package main
 
 import (

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,6 +24,7 @@ type measurement struct {
 	title  string
 	random drive.Result
 	swept  *drive.Result
+	whole  *drive.Result // the sweep with --points all, if that was asked for
 
 	atRandom int // see countAtRandom
 }
@@ -48,6 +50,9 @@ func (s subject) measureOnce(b *drive.Bench, r release, title string, flags ...s
 	if s.Budget > 0 {
 		m.swept = new(b.Run("sweep", append(args, "--budget", s.Budget.String())...))
 	}
+	if s.Budget > 0 && os.Getenv("ALL") == "yes" && !r.fixed {
+		m.whole = new(b.Run("sweep", append(args, "--points", "all", "--budget", "10m")...))
+	}
 	return m
 }
 
@@ -61,15 +66,23 @@ func (m measurement) findings() []reports.Finding {
 	})
 }
 
-// evidenceOf returns a finding, and what the target printed at its point.
+// evidenceOf returns a finding, what the target printed at its point, and the other points that break its rule.
 func (m measurement) evidenceOf(f reports.Finding) []byte {
 	evidence := drive.Must(json.Marshal(f))
+	side := analysed(*m.swept)
 	m.swept.Each(func(t *probes.Trial) {
+		if _, isBroken := side.Judge(t).Violation(f.Rule); isBroken && !m.fixed {
+			evidence = append(evidence, t.Aim.String()+"\n"...)
+		}
 		if t.Aim != nil && t.Aim.Point == f.Aim.Point {
 			evidence = append(evidence, drive.Must(json.Marshal(t.Main().Output))...)
 		}
 	})
 	return evidence
+}
+
+func analysed(run drive.Result) *analysis.Side {
+	return drive.Must(analysis.Analyse(drive.Must(store.Open(run.Dir)).Runs[0]))[0]
 }
 
 func (m measurement) isShownBy(evidence []byte) bool {
@@ -83,7 +96,7 @@ func (m measurement) countAtRandom() (shown int) {
 		return m.random.Violated
 	}
 	isDiagnosed := m.isShownBy(drive.Must(json.Marshal(m.random.Diagnoses)))
-	side := drive.Must(analysis.Analyse(drive.Must(store.Open(m.random.Dir)).Runs[0]))[0]
+	side := analysed(m.random)
 	m.random.Each(func(t *probes.Trial) {
 		violation, isBroken := side.Judge(t).Violation(m.Rule)
 		if isBroken && (isDiagnosed || m.isShownBy(append([]byte(violation.Reason), drive.Must(json.Marshal(t))...))) {
@@ -173,6 +186,12 @@ func (m measurement) notes() []string {
 		return notes
 	}
 	notes = append(notes, fmt.Sprintf("%s: %s (%s)", m.title, m.swept.Headline, m.swept.Dir))
+	if m.whole != nil {
+		all := m
+		all.swept = m.whole
+		notes = append(notes, fmt.Sprintf("  by default, findings: %d, in %.1f s; with --points all, %d, in %.1f s: %s",
+			len(m.findings()), m.swept.Took.Seconds(), len(all.findings()), m.whole.Took.Seconds(), m.whole.Headline))
+	}
 	for _, f := range m.swept.Findings {
 		notes = append(notes, fmt.Sprintf("  %s, points: %d, replays: %d of %d. %s",
 			f.Rule, f.Points, f.Reproduced, f.Replays, strings.Join(f.Explanation, " ")))

@@ -12,3 +12,17 @@
   words:
     - was: "121.56 ms after the signal. No readiness URL was watched; give one as\n    ready.http. A load balancer sends requests until it has learnt that the target is going.\n"
       is: "121.56 ms after the signal. No readiness URL was watched; name one with\n    --set programs.web.ready.http=URL. A load balancer sends requests until it has learnt that the\n    target is going.\n"
+- why: A finding did not say where the panic was, which need not be at its point.
+  values:
+    runs/lines-go:
+      findings.0.explanation:
+        - TERM came just before main.go:22 in main.submit, in pid 2 (queue).
+        - That thread was held there for 500ms while the others ran.
+        - "Then the target ended in a panic: send on closed channel."
+        - It panicked at main.go:22 in main.submit.
+        - "A stall of 25ms there is enough: it showed in 3 of 3 trials with that, and in 0 of 3 trials with no stall."
+  words:
+    - was: "closed channel.\n  A stall"
+      is: "closed channel.\n  It panicked at main.go:22 in main.submit.\n  A stall"
+    - was: "closed channel.\n  source:"
+      is: "closed channel.\n  It panicked at main.go:23 in main.submit.\n  source:"

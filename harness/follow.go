@@ -44,10 +44,11 @@ func (f follower) follow(ctx context.Context) (*probes.Trial, error) {
 			return trial, err
 		}
 		return f.choose(ctx, []*probes.Trial{trial})
-	case trial.Trace().Hit != nil:
-		return f.choose(ctx, []*probes.Trial{trial})
 	case trial.Trace().Moved == nil || len(trial.Trace().Moved.Lines) == 0:
-		return trial, nil
+		if !f.isElsewhere {
+			return trial, nil
+		}
+		return f.choose(ctx, []*probes.Trial{trial}) // a function that is gone may have a new name
 	}
 	aims := aimsIn(*trial.Trace().Moved, saved)
 	if trial.Trace().Moved.Anchor.Shape == saved.Anchor.Shape { // the function has only moved
@@ -163,7 +164,9 @@ func (f follower) around(ctx context.Context, atPlace []*probes.Trial) ([]probes
 		}
 	}
 	near = slices.DeleteFunc(near, func(aim probes.Aim) bool { return slices.Contains(inPlace, aim.Point) })
-	if saved.IsPair() {
+	if pairs := slices.Concat(planned.Pairs...); saved.IsPair() && len(inPlace) == 0 {
+		near = slices.Concat(pairs[:min(len(pairs), mostTried)], near)
+	} else if saved.IsPair() {
 		near = append(planned.Pins(inPlace), near...)
 	}
 	if f.keepsHold || saved.Hold == 0 || saved.Hold >= longHold {

@@ -87,7 +87,7 @@ var _ = Describe("Line points", func() {
 		Entry("in a library", `cc -shared -o libpart.so part.c && cc -g -o app app.c -Wl,--no-as-needed ./libpart.so`, "libpart.so"),
 	)
 
-	It("follow a case's line as long as its function is there", func() {
+	It("follow a case's line into another version", func() {
 		p := cProgram(halfDone, exitsWell)
 		saved := filepath.Join(sweep(p, "--only", "app.c:6").Dir(), "cases/1.json")
 		replayOn := func(edits ...string) asuser.Result {
@@ -102,7 +102,26 @@ var _ = Describe("Line points", func() {
 		inHelper := replayOn("void move", "void shift", "int main", "void move(void) {\n shift();\n}\nint main")
 		Expect(inHelper.Summary()).To(Violate("exit"))
 		Expect(inHelper.Trials()[0].Aim.Site.Function).To(Equal("shift"))
-		Expect(replayOn("move", "shift").Summary()).To(BeInconclusive())
+		Expect(replayOn("move", "shift").Summary()).To(Violate("exit"))
+		Expect(replayOn("move", "shift", "taken != given", "0").Summary()).To(BeInconclusive())
+	})
+
+	It("include the first pass of each kind of work, where threads share a helper", func() {
+		p := cProgram(`volatile int stopping, begun, ticks;
+void note(volatile int *count) {
+  if (!stopping)
+    ++*count;
+}
+void *tick(void *none) { creat("ready", 0644); for (;;) { note(&ticks); usleep(1000); } }
+void *work(void *none) { while (ticks < 9) usleep(1000); note(&begun); return 0; }
+int main(void) {
+  sigset_t term; int got, before; pthread_t other; sigemptyset(&term); sigaddset(&term, SIGTERM); sigprocmask(SIG_BLOCK, &term, 0);
+  pthread_create(&other, 0, tick, 0); pthread_create(&other, 0, work, 0);
+  sigwait(&term, &got); stopping = 1; before = begun; pthread_join(other, 0); return begun != before;
+}`, exitsWell)
+		result := sweep(p, "--only", "app.c:6", "--delay", "200ms", "--hold", "200ms")
+		Expect(result.Summary()).To(Violate("exit"))
+		Expect(said(result)).To(ContainSubstring("app.c:6 in note"))
 	})
 
 	It("come first in a comparison, where the change touched them", func() {

@@ -74,6 +74,9 @@ func (w *sideSweep) try(ctx context.Context, index int, try sweep.Try) error {
 	if err != nil {
 		return err
 	}
+	if try.MayPrecede && w.dropIfMissed(trial) {
+		return w.recording.points(store.PointList{Side: w.side.Name, Points: []store.ListedPoint{}, Withdrawn: []probes.Point{try.Point}})
+	}
 	return w.keepTry(ctx, trial)
 }
 

@@ -45,8 +45,8 @@ type Case struct {
 }
 
 // Replay runs a case again: unless the options give a number, five times, and then until it has shown or
-// the chance that it was missed is under one in a thousand. It follows its
-// line as long as the function is still there. Where its point no longer exists, the verdict is inconclusive.
+// the chance that it was missed is under one in a thousand. In another version it follows
+// the race. Where its point no longer exists, and none around it shows the fault, the verdict is inconclusive.
 func Replay(ctx context.Context, o Options, c Case) (*reports.Summary, error) {
 	if o.Shard.Count > 0 {
 		return nil, errors.New("a replay cannot be sharded")

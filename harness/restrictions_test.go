@@ -18,7 +18,7 @@ func said(result asuser.Result) string { return strings.Join(strings.Fields(resu
 
 var _ = Describe("The memory of a trial", func() {
 	It("is limited, and a run that keeps going over says so and ends", func() {
-		result := run(pythonScript("stopped()\n"+leak, ""), "local", 50, "--set", "target.memory=64MiB")
+		result := run(pythonScript("stopped()\n"+leak, ""), "local", 3, "--grace", "20s", "--set", "target.memory=64MiB")
 		Expect(result.Summary()).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Trials", 2)))
 		Expect(said(result)).To(ContainSubstring("the target used more than 64 MiB of memory, and was killed; if it needs that much, raise target.memory"))
 	})

@@ -163,6 +163,17 @@ var _ = Describe("The analysis of a sweep", func() {
 		Expect(analyse().Sweep.Findings).To(And(Not(BeEmpty()), HaveEach(HaveField("Points", HaveLen(2)))))
 	})
 
+	It("takes a point that was withdrawn for a rare line, unless a trial came there", func() {
+		reached, missed := aimed("a"), aimed("b")
+		both := []store.ListedPoint{{Point: reached.Aim.Point, Tries: 2}, {Point: missed.Aim.Point, Tries: 2}}
+		Expect(recorder.Points(store.PointList{Points: both})).To(Succeed())
+		Expect(recorder.Points(store.PointList{Withdrawn: []probes.Point{reached.Aim.Point, missed.Aim.Point}})).To(Succeed())
+		record(reached)
+		side := analyse()
+		Expect(side.Sweep.Points).To(HaveExactElements(HaveField("Result", analysis.PointHeld)))
+		Expect(side.Gaps).To(ContainElement(HaveField("Message", "1 line that ran in only some trials went unswept")))
+	})
+
 	It("tells what became of each point", func() {
 		unreached := func(t *probes.Trial) { t.Trace().Hit = nil }
 		failed := func(t *probes.Trial) { t.Ending = probes.Failed }

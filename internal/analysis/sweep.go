@@ -20,12 +20,13 @@ type Sweep struct {
 	Findings Findings
 	Cases    []*Case // at most one for each finding, in the order in which they were saved
 
-	lists    store.PointList // what those of all shards say, besides their points
-	longHold time.Duration
-	listed   int // the points of all shards, at hand or not
-	pairs    int // the trials in which both threads of one came to their places
-	tried    map[probes.Point]tries
-	inTurn   []probes.Point // the keys of tried
+	lists     store.PointList // what those of all shards say, besides their points
+	longHold  time.Duration
+	listed    int // the points of all shards, at hand or not
+	pairs     int // the trials in which both threads of one came to their places
+	withdrawn int // the points that turned out to be rare lines
+	tried     map[probes.Point]tries
+	inTurn    []probes.Point // the keys of tried
 	// reached has each place at which a signal came, and whether the target did more there
 	// than die for want of a handler.
 	reached map[place]bool
@@ -179,13 +180,28 @@ func (s *Side) readPoints() error {
 			s.addGap(code, false, message, detail)
 		}
 	}
+	withdrawn := map[probes.Point]bool{}
+	err := s.Run.EachPointList(func(list *store.PointList) {
+		for _, point := range list.Withdrawn {
+			withdrawn[point] = withdrawn[point] || list.Side == s.Name
+		}
+	})
+	if err != nil {
+		return err
+	}
 	add := func(point store.ListedPoint) {
 		listed[point.Point] = true
+		if withdrawn[point.Point] {
+			if point.Tries = w.tried[point.Point].made; point.Tries == 0 {
+				w.withdrawn++
+				return
+			}
+		}
 		tried := Point{ListedPoint: point, Result: w.resultAt(point), At: cmp.Or(w.tried[point.Point].at, point.Site)}
 		w.Points = append(w.Points, tried)
 		p.add(tried)
 	}
-	err := s.Run.EachPointList(func(list *store.PointList) {
+	err = s.Run.EachPointList(func(list *store.PointList) {
 		if list.Side != s.Name {
 			return
 		}

@@ -73,7 +73,7 @@ func (s *Side) listSweepScope() {
 }
 
 func (s *Side) noteRareLines() {
-	unswept := s.Sweep.lists.Rare
+	unswept := s.Sweep.lists.Rare + s.Sweep.withdrawn
 	for _, point := range s.Sweep.Points {
 		if point.Rare {
 			unswept--

@@ -3,9 +3,11 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // This file says of a trial that went wrong why it keeps no rule, and which it can still break.
@@ -25,7 +27,7 @@ const (
 
 func standingOf(t *probes.Trial) standing {
 	switch {
-	case t.Stale[probes.Stopped] != "", failedBeforeSignal(t) != nil, SlowedToDeath(t):
+	case t.Stale[probes.Stopped] != "", failedBeforeSignal(t) != nil, SlowedToDeath(t), shellSpun(t):
 		return nothingStands
 	case t.Ending == probes.ExitedEarly, t.Ending == probes.Unreached, t.CutShort:
 		return beginningStands
@@ -36,6 +38,14 @@ func standingOf(t *probes.Trial) standing {
 }
 
 func wasFrozen(t *probes.Trial) bool { return t.Trace().Hit != nil && t.Trace().Hit.Frozen }
+
+// shellSpun reports a fault that every script has under bash, and none can mend. As bash begins to wait for a command, it
+// sets a handler for INT, and only then notes the old one. An INT between the two is passed from the handler to itself for ever.
+func shellSpun(t *probes.Trial) bool {
+	killed := t.Main().AtKill
+	isAtHandler := t.Aim != nil && t.Aim.Name == "rt_sigaction" && t.Aim.Detail == "INT" && t.Aim.Edge == probes.Exit
+	return isAtHandler && t.Trace().Storm.Signal == "INT" && killed != nil && paths.IsShell(strings.SplitN(killed.Command, " ", 2)[0])
+}
 
 func isWhole(t *probes.Trial) bool {
 	_, signalled := t.First(probes.Stopped)
@@ -68,6 +78,8 @@ func (m Model) Unfitness(t *probes.Trial) string {
 		return pointNotReached
 	case SlowedToDeath(t):
 		return "tracing slowed the shutdown so much that its grace ran out; raise stop.grace"
+	case shellSpun(t):
+		return "the shell itself hung, as INT came just when it set its own handler to wait for a command; no script can prevent that"
 	case !isWhole(t):
 		return "the trial's record is incomplete"
 	case wasFrozen(t):

@@ -64,3 +64,14 @@ var _ = Describe("Racewindow's own lateness", func() {
 		Entry("but one that ended on time excuses nothing", 115*ms, false),
 	)
 })
+
+var _ = DescribeTable("A program that passes INT to itself for ever", func(command, call string, want scenarios.Verdict) {
+	t := history("signal@10", exitsAt(1110*ms))
+	t.Aim = &probes.Aim{Point: probes.Point{Call: probes.Call{Name: call, Detail: "INT"}, Edge: probes.Exit}}
+	t.Trace().Hit, t.Trace().Storm, t.Main().AtKill = &probes.Hit{}, probes.Storm{Signal: "INT", Count: 501}, &probes.Process{Command: command}
+	Expect(surveyOf("target: {command: x}", "stop.grace=1s").Judge(t).Verdict).To(Equal(want))
+},
+	Entry("is no script's fault where the shell sets its own handler", "bash job.sh", "rt_sigaction", scenarios.Inconclusive),
+	Entry("is the script's at any other point", "bash job.sh", "kill", scenarios.Violated),
+	Entry("is that of any other program", "git commit", "rt_sigaction", scenarios.Violated),
+)

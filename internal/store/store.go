@@ -192,6 +192,8 @@ type PointList struct {
 	Resumed    bool `json:"resumed,omitempty"`
 	Superseded bool `json:"-"`
 
+	// Withdrawn is points of an earlier list that turned out to be rare lines.
+	Withdrawn []probes.Point `json:"withdrawn,omitempty"`
 	// Abandoned counts the trials that were still under way when the budget ended. Any of
 	// them may have been a hang.
 	Abandoned int `json:"abandoned,omitempty"`

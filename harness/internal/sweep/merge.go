@@ -17,7 +17,8 @@ type call struct {
 	repeat     bool   // it is in a later turn of a loop
 	far        bool   // see [probes.Aim]
 	isStartUp  bool
-	seenIn     int // so many profiles
+	mayPrecede bool // see [Try]
+	seenIn     int  // so many profiles
 	returnedIn int
 
 	// These are of the first profile that saw it.

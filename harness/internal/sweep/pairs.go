@@ -31,7 +31,9 @@ type meeting struct {
 }
 
 // isPartner reports whether the shutdown can be held there as the second of a pair.
-func (m meeting) isPartner() bool { return m.aim.Phase == probes.Shutdown && m.IsLine() }
+func (m meeting) isPartner() bool {
+	return m.aim.Phase == probes.Shutdown && m.IsLine() && m.Within == ""
+}
 
 // canJoin reports whether the other is a partner, and of another strand, as far as that is known.
 func (m meeting) canJoin(other meeting) bool {

@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/racewindow/racewindow/probes"
 )
@@ -146,6 +147,17 @@ func candidatesAmong(shown []probes.Params) []probes.Params {
 		}
 	}
 	plain := slices.Concat(steady, otherPlain)
-	withHold := slices.Concat(forced, otherWithHold)
+	withHold := slices.Concat(byTurnsOfHolds(forced), otherWithHold)
 	return slices.Concat(plain[:min(len(plain), mostCandidates)], withHold[:min(len(withHold), mostCandidates)])
+}
+
+// byTurnsOfHolds has the holds take turns. A long one is tried last, yet may be the only one that forces the race.
+func byTurnsOfHolds(all []probes.Params) []probes.Params {
+	turn, taken := map[*probes.Aim]int{}, map[time.Duration]int{}
+	for _, params := range all {
+		turn[params.Aim] = taken[params.Aim.Hold]
+		taken[params.Aim.Hold]++
+	}
+	slices.SortStableFunc(all, func(a, b probes.Params) int { return cmp.Compare(turn[a.Aim], turn[b.Aim]) })
+	return all
 }

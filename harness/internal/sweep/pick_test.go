@@ -66,6 +66,11 @@ var _ = Describe("Picking a case", func() {
 			HaveExactElements("0", "2 pinned", "1 pinned"))
 	})
 
+	It("has a long hold take turns with the short one, though it was tried after all of those", func() {
+		draws := []probes.Params{params(0, "a", time.Millisecond), params(1, "b", time.Millisecond), params(2, "c", time.Second)}
+		Expect(order(probes.Location{}, draws...)[:3]).To(HaveExactElements("0 pinned", "2 pinned", "1 pinned"))
+	})
+
 	It("finds the hold that forces the race behind several that broke the rule by chance", func() {
 		var draws []probes.Params
 		for index, call := range strings.Split("abcdefghi", "") {

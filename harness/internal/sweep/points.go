@@ -15,6 +15,8 @@ const (
 	// A point is far if it came after so long, in a profile that left out so many calls.
 	longWay   = 100 * time.Millisecond
 	longLoops = 2000
+	// What a profile met so soon may have been racing with the sign that the target is ready.
+	justAfterReady = 50 * time.Millisecond
 )
 
 // Try is one trial of a sweep.
@@ -24,8 +26,11 @@ type Try struct {
 	origin probes.Origin // of a line
 	// StandsAlone is set unless a long hold at the next meeting stands for one here.
 	StandsAlone bool
-	meets       bool
-	isStartUp   bool
+	// MayPrecede is set if its line runs once, and may do so before the target is ready. A trial that
+	// misses it then shows only that it is no point.
+	MayPrecede bool
+	meets      bool
+	isStartUp  bool
 }
 
 // addPoints lists the points of one phase, and adds what to try at them.
@@ -43,8 +48,13 @@ func (p *planner) addPoints(phase probes.Phase, seen listing) {
 	for _, c := range calls {
 		p.recurs[kindOf(c.Call)] = p.recurs[kindOf(c.Call)] || seen.isMost(c.seenIn)
 	}
+	comesAgain := map[probes.Call]bool{}
+	for _, c := range calls {
+		comesAgain[codeOf(c.Call)] = comesAgain[codeOf(c.Call)] || c.N > 1
+	}
 	up := p.upAt(phase, calls)
 	for i, c := range calls {
+		c.mayPrecede = phase == probes.Running && !p.FromExec && !p.Finishes && c.IsLine() && c.At < justAfterReady && !comesAgain[codeOf(c.Call)]
 		c.isStartUp = i < up
 		c.far = seen.folded > longLoops && c.At > longWay && (c.Class != probes.MinorCall || c.followsNotable())
 		byChance := !seen.isMost(c.seenIn)
@@ -138,7 +148,10 @@ func (c *call) try(point probes.Point, aim probes.Aim) Try {
 	aim.Far = c.far
 	aim.Anchor = c.Anchor
 	aim.Wait = waitFor(c.Step)
-	return Try{Aim: aim, class: c.Class, origin: c.Origin, StandsAlone: c.Meets || !c.IsLine(), meets: c.Meets, isStartUp: c.isStartUp}
+	return Try{
+		Aim: aim, StandsAlone: c.Meets || !c.IsLine(), MayPrecede: c.mayPrecede,
+		class: c.Class, origin: c.Origin, meets: c.Meets, isStartUp: c.isStartUp,
+	}
 }
 
 func waitFor(step probes.Step) time.Duration { return 2*step.At.Round(time.Millisecond) + leastWait }

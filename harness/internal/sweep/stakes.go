@@ -82,7 +82,7 @@ func stakesOf(running, shutdown listing) stakes {
 	ran := map[probes.Call]bool{}
 	for _, steps := range running.steps {
 		for _, step := range steps {
-			ran[kindOf(step.Call)] = true
+			ran[codeOf(step.Call)] = true
 			s.hasLines[step.Process] = s.hasLines[step.Process] || step.IsLine()
 		}
 	}
@@ -93,7 +93,7 @@ func stakesOf(running, shutdown listing) stakes {
 	for _, steps := range shutdown.steps {
 		stops := map[uint64]bool{}
 		for _, step := range steps {
-			isNew := !ran[kindOf(step.Call)]
+			isNew := !ran[codeOf(step.Call)]
 			stops[step.Strand] = stops[step.Strand] || isNew && step.IsLine() && steady[kindOf(step.Call)]
 			s.stopping[step.Call] = s.stopping[step.Call] || isNew || stops[step.Strand]
 			if stops[step.Strand] && step.IsLine() {
@@ -104,6 +104,14 @@ func stakesOf(running, shutdown listing) stakes {
 		}
 	}
 	return s
+}
+
+// codeOf returns the kind of a step, and of a line whatever work came there.
+func codeOf(name probes.Call) probes.Call {
+	if name.IsLine() {
+		name.Within = ""
+	}
+	return kindOf(name)
 }
 
 // takesAll reports whether a step is a point, and is tried in every way, whatever it can show.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -68,6 +69,13 @@ var _ = Describe("The default points", func() {
 		Expect(linesOf(planned, probes.Running)).To(Equal([]int{1, 10, 12, 30}))
 		Expect(linesOf(planned, probes.Shutdown)).To(Equal([]int{2, 50, 51, 30, 3}))
 		Expect(planned.List.Spared).To(Equal(6))
+	})
+
+	It("may come before the target is ready, if they run once and right then", func() {
+		steps := goSteps("w main.work:1, w main.work:2, w main.work:2, w main.work:3")
+		steps[3].At = time.Second
+		early := slices.DeleteFunc(planFrom(holding, steps, stopping).Tries, func(try sweep.Try) bool { return !try.MayPrecede })
+		Expect(early).To(And(Not(BeEmpty()), HaveEach(And(HaveField("Site.Line", 1), HaveField("Phase", probes.Running)))))
 	})
 
 	It("are all with that option, and all in a function that the other side is blamed in", func() {

@@ -24,10 +24,17 @@ type search struct {
 	profile *profile
 
 	active bool // there are still steps to list, or a point to come to
+
+	passedWithin map[probes.Call]bool // the lines of a profile at which threads meet, with each kind of work that came there
+	laterPasses  int
 }
 
-// timesListed is how many of the times that a line is reached are steps of a profile.
-const timesListed = 2
+const (
+	// timesListed is how many of the times that a line is reached are steps of a profile.
+	timesListed = 2
+	// mostLaterPasses is how many further ones, of all lines together, it looks at for other kinds of work.
+	mostLaterPasses = 4000
+)
 
 // seeksCalls reports whether it is active, and looks for system calls.
 func (s *search) seeksCalls() bool {
@@ -143,16 +150,44 @@ func (s *search) passLine(th *thread, line *symbols.Line) (name probes.Call, aga
 	}
 	name = s.phases.namer.NameLine(th.process.Process, line.Location)
 	if s.aim != nil {
-		return name, name.N < timesListed || name.Site == s.aim.Site
+		isAims := name.Site == s.aim.Site
+		if isAims && s.aim.IsLine() && s.aim.Within != "" && th.work() == s.aim.Within {
+			return s.aim.Call, true
+		}
+		return name, name.N < timesListed || isAims
 	}
-	if name.N <= timesListed && !th.process.start.isOpening {
+	list := func(name probes.Call) {
 		step := s.newStep(th, start, name, probes.SourceLine)
-		step.Strand, step.Meets = th.strand(), line.Meets
-		step.Origin = line.Origin
-		step.Anchor = line.Anchor
+		step.Strand, step.Meets, step.Origin, step.Anchor = th.strand(), line.Meets, line.Origin, line.Anchor
 		s.profile.addLine(step)
 	}
-	return name, name.N < timesListed
+	if th.process.start.isOpening {
+		return name, name.N < timesListed
+	}
+	if name.N <= timesListed {
+		list(name)
+	} else {
+		s.laterPasses++
+	}
+	if !line.Meets || !th.process.Threaded || s.laterPasses >= mostLaterPasses {
+		return name, name.N < timesListed
+	}
+	// A ticker may use up a helper's first passes before any request comes to it.
+	firstOfKind := probes.Call{Process: name.Process, Site: name.Site, Within: th.work(), N: 1}
+	if name.N > 1 && firstOfKind.Within != "" && !s.passedWithin[firstOfKind] {
+		list(firstOfKind)
+	}
+	s.passedWithin[firstOfKind] = true
+	return name, true
+}
+
+// work returns the function with which the thread's work begins; see [probes.Call].
+func (th *thread) work() string {
+	stack, _ := th.stack(true) // what it lacks, it lacks in every trial
+	if frame := outermost(stack); frame != (probes.Frame{}) {
+		return functionOf(frame)
+	}
+	return ""
 }
 
 func (s *search) newStep(th *thread, start *phaseStart, name probes.Call, class probes.Class) probes.Step {

@@ -141,7 +141,7 @@ func (x side) nextCall(point probes.Point) string {
 
 func explainHarm(t analysis.Judged, rule scenarios.Rule) []string {
 	violation, _ := t.Violation(rule)
-	lines := append([]string{"Then " + violation.Reason + "."}, violation.Remarks...)
+	lines := append([]string{"Then " + strings.TrimSuffix(violation.Reason, ".") + "."}, violation.Remarks...)
 	if storm, killed := t.Trace().Storm, t.Main().AtKill; storm.Count > 0 && killed != nil {
 		lines = append(lines, fmt.Sprintf("%s itself was going round in circles: it took %s %d times, as when a handler raises its own signal again.",
 			killed.Name, storm.Signal, storm.Count))

@@ -239,7 +239,7 @@ spec:
 	}
 
 	It("that is longer than what is kept leaves no piece in a line, a name or a check's words", func() {
-		result := withSecret(script(`echo "it is $T"; printf '%-1018s%s\n' cut "$T"; ln -s /bin/sleep "$K"; "./$K" 600 & setsid sh -c 'sleep 600; :' "$T" &`+idle,
+		result := withSecret(script(`echo "it is $T"; printf '%-1018s%s\n' "$(yes "$K" | head -29 | xargs)" "$T"; ln -s /bin/sleep "$K"; "./$K" 600 & setsid sh -c 'sleep 600; :' "$T" &`+idle,
 			`expect: {check: 'echo "bad $T $T" >&2; false'}`))
 		Expect(result.Summary()).To(And(Violate("check"), Violate("orphans")))
 		Expect(result.Stdout).To(ContainSubstring("it is ${TOKEN}"))

@@ -148,9 +148,9 @@ var _ = Describe("The analysis of a sweep", func() {
 			record(replay, control)
 		}
 		Expect(recorder.Cases([]store.Case{{Rule: "exit", Subject: "exit status 1", Params: found.Params, Scenario: rules}}, "")).To(Succeed())
-		Expect(analyse().Sweep.Findings).To(ConsistOf(HaveField("Everywhere", !blamed)))
+		Expect(analyse().Sweep.Findings).To(ConsistOf(WithTransform(func(f *analysis.Finding) bool { return f.Everywhere || f.Unrepeated }, Equal(!blamed))))
 	},
-		Entry(nil, 20, 10, true), Entry(nil, 4, 0, true), Entry(nil, 7, 6, false), Entry(nil, 20, 19, false),
+		Entry(nil, 20, 10, true), Entry(nil, 4, 0, true), Entry(nil, 7, 6, false), Entry(nil, 20, 19, false), Entry(nil, 0, 0, false),
 	)
 
 	It("takes a panic for the same, whichever deferred calls it has passed", func() {

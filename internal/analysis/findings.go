@@ -39,6 +39,8 @@ type Finding struct {
 	Everywhere bool
 	// ByChance is set if that is because plain stops show it about as often as its case does.
 	ByChance bool
+	// Unrepeated is set if none of many replays showed it. Its point is then only where a trial happened to be.
+	Unrepeated bool
 }
 
 // add returns the findings that the trial is the first to show at its point.

@@ -56,14 +56,20 @@ func (s *Side) MayComeAnywhere(f *Finding, replays store.Rate) bool {
 	return !f.Again && (isWide || 4*replays.Reproduced < 3*replays.Trials)
 }
 
+func (w *Sweep) replaysOf(f *Finding) Repeats {
+	if i := slices.IndexFunc(w.Cases, func(c *Case) bool { return c.Finding == f }); i >= 0 {
+		return w.Cases[i].Replays
+	}
+	return Repeats{}
+}
+
 // comesAsOften reports whether many plain stops show a finding, and not clearly less often than its case does.
 func (w *Sweep) comesAsOften(f *Finding) bool {
 	const leastShown, significant = 2, 0.05
-	i := slices.IndexFunc(w.Cases, func(c *Case) bool { return c.Finding == f })
-	if i < 0 || f.Controls.Trials <= fewControls || f.Controls.Reproduced < leastShown {
+	plain, aimed := f.Controls, w.replaysOf(f)
+	if aimed.Trials == 0 || plain.Trials <= fewControls || plain.Reproduced < leastShown {
 		return false
 	}
-	plain, aimed := f.Controls, w.Cases[i].Replays
 	isRarer := plain.Reproduced*aimed.Trials < aimed.Reproduced*plain.Trials
 	return !isRarer || stats.Fisher(plain.Reproduced, plain.Trials, aimed.Reproduced, aimed.Trials) > significant
 }
@@ -94,6 +100,8 @@ func (s *Side) readControls() error {
 	for _, f := range suspects {
 		f.ByChance = s.Sweep.comesAsOften(f)
 		f.Everywhere = f.ByChance || s.MayFailEverywhere(f) && s.isEverywhere(f)
+		replays := s.Sweep.replaysOf(f)
+		f.Unrepeated = !f.Everywhere && replays.Trials > fewControls && replays.Reproduced == 0
 	}
 	return err
 }

@@ -66,7 +66,7 @@ func (x side) sweptFinding(c *analysis.Case) finding {
 	f.Aim = *c.Params.Aim
 	f.Everywhere = c.Finding.Everywhere
 	harm := explainHarm(c.Example, c.Finding.Rule)
-	if f.Everywhere {
+	if f.Everywhere || c.Finding.Unrepeated {
 		f.Explanation = slices.Concat(explainSpread(c.Finding), harm, otherWordings(c))
 		return f
 	}
@@ -141,13 +141,14 @@ func (x side) nextCall(point probes.Point) string {
 
 func explainHarm(t analysis.Judged, rule scenarios.Rule) []string {
 	violation, _ := t.Violation(rule)
-	lines := append([]string{"Then " + strings.TrimSuffix(violation.Reason, ".") + "."}, violation.Remarks...)
+	lines := []string{"Then " + strings.TrimSuffix(violation.Reason, ".") + "."}
+	if at, known := analysis.PanicPlace(t); known {
+		lines = append(lines, fmt.Sprintf("It panicked at %v.", at))
+	}
+	lines = append(lines, violation.Remarks...)
 	if storm, killed := t.Trace().Storm, t.Main().AtKill; storm.Count > 0 && killed != nil {
 		lines = append(lines, fmt.Sprintf("%s itself was going round in circles: it took %s %d times, as when a handler raises its own signal again.",
 			killed.Name, storm.Signal, storm.Count))
-	}
-	if at, known := analysis.PanicPlace(t); known {
-		lines = append(lines, fmt.Sprintf("It panicked at %v.", at))
 	}
 	return lines
 }
@@ -163,7 +164,7 @@ func otherWordings(c *analysis.Case) (lines []string) {
 	return lines
 }
 
-// explainSpread is for a finding that showed at every point.
+// explainSpread is for a finding that showed at every point, or that no point explains.
 func explainSpread(f *analysis.Finding) []string {
 	const (
 		seen      = "showed at every point that was reached"
@@ -172,6 +173,8 @@ func explainSpread(f *analysis.Finding) []string {
 	controls := fmt.Sprintf("%d of %s at no point",
 		f.Controls.Reproduced, words.Count(f.Controls.Trials, "stop"))
 	switch tried := f.Controls.Trials > 0; {
+	case f.Unrepeated:
+		return []string{"It came by chance, and no replay showed it again, so no point or line is to blame. It may need more stalls than two."}
 	case f.Everywhere && f.AtEveryPoint:
 		return []string{blameless + seen + layout.If(tried, ", and in "+controls) + "."}
 	case f.ByChance:

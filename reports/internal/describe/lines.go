@@ -145,7 +145,7 @@ func tallyLines(files ...*sweptFile) string {
 // blamesPoints reports whether it matters which lines were violated. It does not if every
 // finding is no narrow race.
 func (x side) blamesPoints() bool {
-	isNarrow := func(f *analysis.Finding) bool { return !f.Everywhere }
+	isNarrow := func(f *analysis.Finding) bool { return !f.Everywhere && !f.Unrepeated }
 	return slices.ContainsFunc(x.Sweep.Findings, isNarrow)
 }
 

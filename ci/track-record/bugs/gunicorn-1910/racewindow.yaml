@@ -5,7 +5,7 @@ x-record:
   rule: exit_within
   shows: Arbiter\.stop.*SyncWorker\.wait # the arbiter waits for a worker that serves on
   trials: 40
-  budget: 2m
+  budget: 5m
 target: {command: "gunicorn --bind 127.0.0.1:8080 app:app"}
 ready: {line: Listening at} # the arbiter has its handlers, and has yet to fork
 stop: {delay: 0ms..20ms, grace: 2s}

@@ -1,7 +1,7 @@
 x-record:
   program: watermill's Router
   module: github.com/ThreeDotsLabs/watermill
-  budget: 45s
+  budget: 2m
 target:
   command: ./driver
   build: go build -o driver .

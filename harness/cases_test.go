@@ -58,6 +58,19 @@ var _ = Describe("A case", func() {
 		Expect(p.Run("replay", saved, "--runtime", "local", "--dir", "../waits").Summary()).To(Violate("exit"))
 	})
 
+	It("of a tool holds the exit that would cut off its thread", func() {
+		// The handler's thread waits for a step, and then exits long before the next but one.
+		p := cProgram(`volatile int stepped, stopping;
+void stop(int got) { stopping = 1; while (!stepped) usleep(100); _exit(0); }
+int main(void) {
+  pthread_t other; signal(SIGTERM, stop); pthread_create(&other, 0, (void *)pause, 0); sigblock(sigmask(SIGTERM));
+  mkdir("/no/where", 0); stepped = 1; usleep(150000); return stopping;
+}`, "")
+		result := p.Run("sweep", "--runtime", "local", "--only", "mkdir", "--points", "calls", "--hold", "300ms", "--", "./app")
+		Expect(result.Summary()).To(Violate("exit"))
+		Expect(said(result)).To(ContainSubstring("another that was about to end the process was held likewise"))
+	})
+
 	It("is not shown fixed by a version that has lost its lines", func() {
 		p := cProgram(halfDone, exitsWell)
 		buildC(p, "../stripped", halfDone)

@@ -10,13 +10,16 @@ import (
 // try is what is asked of a trial, without the times that each profile gives anew.
 type try struct {
 	probes.Point
-	again   bool
-	hold    time.Duration
-	partner probes.Location
-	pass    int
+	again    bool
+	hold     time.Duration
+	partner  probes.Location
+	pass     int
+	lateExit bool
 }
 
-func tryOf(aim probes.Aim) try { return try{aim.Point, aim.Again, aim.Hold, aim.Then.Site, aim.Then.N} }
+func tryOf(aim probes.Aim) try {
+	return try{aim.Point, aim.Again, aim.Hold, aim.Then.Site, aim.Then.N, aim.LateExit}
+}
 
 // outcome is what came of one.
 type outcome struct {

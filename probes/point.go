@@ -103,6 +103,8 @@ type Aim struct {
 	// Pinned has a hold run out only while all other threads are blocked, so that a slow machine
 	// does not cut it short.
 	Pinned bool `json:"pinned,omitempty"`
+	// LateExit gives the hold once more, to another thread that is then about to end the process.
+	LateExit bool `json:"late_exit,omitempty"`
 	// Then makes it a pair.
 	Then Partner `json:"then,omitzero"`
 }
@@ -192,6 +194,8 @@ type Hit struct {
 	Frozen bool `json:"frozen,omitempty"`
 	// Settled is set if, when the hold ended, nothing else could have run on by itself.
 	Settled bool `json:"settled,omitempty"`
+	// ExitHeld is set if a thread was held for [Aim.LateExit].
+	ExitHeld bool `json:"exit_held,omitempty"`
 	// Partner is set if the second thread of a pair came to its line in time.
 	Partner *PartnerHit `json:"partner,omitempty"`
 }

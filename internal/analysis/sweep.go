@@ -94,8 +94,8 @@ func (w *Sweep) add(t Judged) {
 		w.inTurn = append(w.inTurn, t.Aim.Point)
 	}
 	// The long hold and pairs are not among a point's tries, so they can only make it violated.
-	isExtra := w.longHold > 0 && t.Aim.Hold == w.longHold || t.Aim.IsPair()
-	if hit := t.Trace().Hit; hit != nil && hit.Partner != nil {
+	isExtra := w.longHold > 0 && t.Aim.Hold == w.longHold || t.Aim.IsPair() || t.Aim.LateExit
+	if hit := t.Trace().Hit; hit != nil && (hit.Partner != nil || hit.ExitHeld) {
 		w.pairs++
 	}
 	if !isExtra || t.Verdict == scenarios.Violated {

@@ -188,6 +188,8 @@ func (m Model) controlOf(t *probes.Trial, client probes.Client, ofRun Answers) C
 		holds := life.Paused
 		if t.Aim.IsPair() { // the first ends when the second begins
 			holds = holds[max(0, len(holds)-1):]
+		} else if t.Aim.LateExit { // the program may well end during the second
+			holds = holds[:min(1, len(holds))]
 		}
 		endedInHold := slices.ContainsFunc(holds, func(hold probes.Span) bool { return hold.To-hold.From < t.Aim.Hold })
 		c.outlivedHold = !endedInHold && !life.diedOfSignal()

@@ -175,6 +175,9 @@ func (t Template) Exactly(params probes.Params, activity bool) Trial {
 	trace := &t.leadLaunch().Trace
 	trace.Profile = params.Phase
 	trace.Aim = params.Aim
+	if aim := params.Aim; aim != nil && aim.Phase == probes.Running && aim.Hold == 0 {
+		trace.Signal = t.Outline.Lead().Signal
+	}
 	trace.Changes = params.Aim != nil && t.Base.Files != nil
 
 	if params.Aim != nil || params.Phase != "" {

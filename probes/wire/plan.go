@@ -151,6 +151,8 @@ type Trace struct {
 	Callers bool         `json:",omitempty"` // and where in the source each call is made
 	// Aim is the point at which to act.
 	Aim *probes.Aim `json:",omitempty"`
+	// Signal is that of the stop, if it is sent there with no hold.
+	Signal probes.Signal `json:",omitempty"`
 	// AfterHook has the running phase begin at the Point action, and not at ready.
 	AfterHook bool `json:",omitempty"`
 }
@@ -171,6 +173,9 @@ func LongestHold(aim probes.Aim) time.Duration {
 // LongestPause returns for how long in all the tracer may keep threads still for an aim.
 func LongestPause(aim probes.Aim) time.Duration {
 	pause := LongestHold(aim) + 2*aim.Then.Wait
+	if aim.LateExit {
+		pause += LongestHold(aim)
+	}
 	if aim.IsLine() && aim.Hold > 0 {
 		pause += LongestWitnessWait
 	}

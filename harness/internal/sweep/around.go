@@ -35,7 +35,7 @@ func (p Plan) Around(saved probes.Aim) []probes.Aim {
 		if !taken[try.Point] {
 			taken[try.Point] = true
 			aim := try.Aim
-			aim.Hold, aim.Again, aim.Pinned = saved.Hold, saved.Again, saved.Pinned
+			aim.Hold, aim.Again, aim.Pinned, aim.LateExit = saved.Hold, saved.Again, saved.Pinned, saved.LateExit
 			aims = append(aims, aim)
 		}
 	}

@@ -91,6 +91,13 @@ func (p *Plan) chains(o Options) []Chain {
 	for _, chain := range all {
 		chains = append(chains, chain.Chain)
 	}
+	// A tool has no shutdown with lines to pair. Its handler may run on another thread, and end in an exit.
+	for _, try := range p.Tries {
+		if o.Finishes && try.Hold > 0 && try.Hold == o.Holds[0] && !try.IsLine() && try.Site != (probes.Location{}) {
+			try.Pinned, try.LateExit = true, true
+			chains = append(chains, Chain{try.Aim})
+		}
+	}
 	return chains
 }
 

@@ -15,14 +15,15 @@ const (
 	heatSize = 8
 )
 
-// rounds has the tries of each. A candidate is out at its first round with a miss, so a poor one costs little.
-var rounds = []int{1, 2, 5, 12}
+// rounds has the tries of each. A candidate is out at its first round with a miss, so a poor one costs little,
+// and one that misses one time in ten seldom wins.
+var rounds = []int{1, 2, 5, 32}
 
 // Replayer runs a trial of each of some params, and returns which of them showed the finding.
 type Replayer func(all []probes.Params) (reproduced []bool, err error)
 
 // Candidates returns what is worth trying as the case of a finding, the likeliest first: the params that
-// showed it, and then pairs that may pin its order. If it is a panic, those in its function lead.
+// showed it, and then pairs and late exits that may pin its order. If it is a panic, those in its function lead.
 func (p Plan) Candidates(shown []probes.Params, panicked probes.Location) []probes.Params {
 	var candidates, byTime []probes.Params
 	var held []probes.Point
@@ -39,7 +40,8 @@ func (p Plan) Candidates(shown []probes.Params, panicked probes.Location) []prob
 	})
 	atPanic = atPanic[:min(len(atPanic), heatSize/2)]
 	others := slices.DeleteFunc(candidatesAmong(shown), func(params probes.Params) bool { return slices.Contains(atPanic, params) })
-	for _, params := range slices.Concat(atPanic, others) {
+	tried := slices.Concat(atPanic, others)
+	for _, params := range tried {
 		aim := *params.Aim
 		if aim.Hold > 0 && !aim.Again && !aim.IsPair() {
 			held = append(held, aim.Point)
@@ -51,6 +53,12 @@ func (p Plan) Candidates(shown []probes.Params, panicked probes.Location) []prob
 	}
 	for _, pin := range p.Pins(held) {
 		add(pin)
+	}
+	for _, try := range p.Tries { // also where it showed only with no hold
+		if try.Hold > 0 && slices.ContainsFunc(tried, func(params probes.Params) bool { return params.Aim.Point == try.Point && !params.Aim.Again }) {
+			try.Pinned, try.LateExit = true, true
+			add(try.Aim)
+		}
 	}
 	return append(candidates, byTime...) // a pinned hold can be too long for it
 }

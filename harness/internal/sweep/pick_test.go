@@ -42,12 +42,18 @@ var _ = Describe("Picking a case", func() {
 	It("drops a point at its first miss, and stops at one that never misses", func() {
 		picked, tries := pick(map[int]int{0: 9, 1: 10, 2: 10}, params(2, "c", 0), params(1, "b", 0), params(0, "a", 0))
 		Expect(picked).To(Equal(1))
-		Expect(tries).To(Equal(map[int]int{0: 1, 1: 20, 2: 8}))
+		Expect(tries).To(Equal(map[int]int{0: 1, 1: 40, 2: 8}))
 	})
 
 	It("begins with a point that broke the rule both ways, and tries holds last, pinned before they are not", func() {
 		Expect(order(probes.Location{}, params(0, "b", time.Second), params(1, "a", 0), params(2, "b", 0))).To(
 			HaveExactElements("2", "1", "0 pinned", "0"))
+	})
+
+	It("tries a hold with a late exit at a point that showed only with none", func() {
+		planned := sweep.Plan{Tries: []sweep.Try{{Aim: *params(0, "a", time.Second).Aim}, {Aim: *params(0, "b", time.Second).Aim}}}
+		Expect(planned.Candidates([]probes.Params{params(0, "a", 0)}, probes.Location{})).To(HaveExactElements(
+			HaveField("Aim.Hold", BeZero()), And(HaveField("Aim.Name", "a"), HaveField("Aim.Hold", time.Second), HaveField("Aim.LateExit", true))))
 	})
 
 	It("begins in the function that panicked", func() {

@@ -54,6 +54,9 @@ func (t *Tracer) enter(th *thread, info syscallInfo) {
 		keepTraced(c)
 	}
 	t.traps.guard(c)
+	if name == "exit_group" {
+		t.injection.atProcessExit(th)
+	}
 	if name == "io_uring_enter" && t.Profile != "" && !t.profile.usesRing {
 		t.profile.usesRing = th.actsThroughRing()
 	}

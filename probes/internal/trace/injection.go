@@ -20,6 +20,7 @@ import (
 // sent, and keeps the thread paused for the aim's hold.
 type injection struct {
 	aim     *probes.Aim
+	signal  probes.Signal // see [wire.Trace]
 	now     clock
 	secrets secrets.Redactor
 	atPoint func() // returns once any signal is sent
@@ -110,9 +111,34 @@ func (in *injection) act(th *thread) {
 	if th.last != nil {
 		in.hit.Last = in.outcome(th.last)
 	}
+	isDoomed := in.willKill(th.process)
 	in.atPoint()
 	in.beginHold()
+	if isDoomed {
+		in.pausedUntil += timeToDie
+	}
 	in.partner.giveUpAt = in.now() + in.aim.Then.Wait
+}
+
+// A signal that has no handler ends an untraced process at once. A traced one lives until a thread has taken
+// it, and meanwhile the one at the point could set a handler. So that one is kept there for so long.
+const timeToDie = 20 * time.Millisecond
+
+func (in *injection) willKill(p *process) bool {
+	if in.signal == "" || !p.Threaded || strings.Contains(p.Lineage, ">") {
+		return false
+	}
+	state := p.procs.Describe(p.id)
+	return state != nil && !(state.Handled | state.Ignored | state.Blocked).Has(in.signal)
+}
+
+// atProcessExit holds a thread that would cut off the one which has had its hold.
+func (in *injection) atProcessExit(th *thread) {
+	if in.hit != nil && in.aim.LateExit && !in.hit.ExitHeld && in.paused == nil && th != in.reached && th.process == in.reached.process {
+		in.hit.ExitHeld = true
+		in.paused, in.pausedFrom = th, in.now()
+		in.beginHold()
+	}
 }
 
 func (in *injection) beginHold() {

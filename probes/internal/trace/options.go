@@ -31,6 +31,7 @@ type Options struct {
 	Lines    bool            // have its source lines in it
 	Callers  bool            // and where in the source each call is made
 	Aim      *probes.Aim
+	Signal   probes.Signal // as in a plan
 	Activity bool
 	Files    Files // nil if changes to files are not wanted
 	StopFile string
@@ -55,6 +56,9 @@ func (o Options) Filter() (*unix.SockFprog, error) {
 	// A filter is for good, and would slow a shutdown that makes many such calls. Stepping ends at the point.
 	if o.Aim != nil && !o.Aim.IsLine() && (!o.Aim.Stepped || strings.HasPrefix(countedCall(o.Aim), "execve") || strings.HasPrefix(o.Aim.Name, "execve")) {
 		picks = append(picks, seccomp.Pick{Call: countedCall(o.Aim)})
+	}
+	if o.Aim != nil && o.Aim.LateExit {
+		picks = append(picks, seccomp.Pick{Call: "exit_group"})
 	}
 	return seccomp.Filter(unix.SECCOMP_RET_TRACE, slices.Concat(picks, o.changePicks(), o.guardPicks()))
 }

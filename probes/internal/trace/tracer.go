@@ -99,7 +99,7 @@ func New(options Options, listener Listener, observer Observer, procs proc.FS) *
 		aim: options.Aim, noCalls: options.NoCalls, callers: options.Callers, phases: t.phases, family: t.family, profile: t.profile,
 		passedWithin: map[probes.Call]bool{},
 	}
-	t.injection = &injection{aim: options.Aim, now: observer.Now, secrets: options.Secrets}
+	t.injection = &injection{aim: options.Aim, signal: options.Signal, now: observer.Now, secrets: options.Secrets}
 	t.injection.atPoint = func() {
 		t.search.active = false
 		listener.AtPoint()

@@ -113,6 +113,9 @@ func (x side) explainPoint(t *probes.Trial, w analysis.Whereabouts) (lines []str
 		}
 		lines = append(lines, fmt.Sprintf("That thread was held there for %v%s.", aim.Hold, meanwhile))
 	}
+	if t.Trace().Hit.ExitHeld {
+		lines = append(lines, "Once it went on, another that was about to end the process was held likewise.")
+	}
 	return lines
 }
 

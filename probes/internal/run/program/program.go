@@ -89,6 +89,7 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 		Lines:    wanted.Lines,
 		Callers:  wanted.Callers,
 		Aim:      wanted.Aim,
+		Signal:   wanted.Signal,
 		Activity: wanted.Activity,
 		StopFile: p.stopFile.asked,
 		Dir:      p.setting.Sandbox.Dir,

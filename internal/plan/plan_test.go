@@ -106,7 +106,7 @@ var _ = Describe("A template", func() {
 	It("aims after the hook, which is where the signal can come", func() {
 		trial := templateOf("stop.pre_stop=x").Aimed(aimedIn(probes.Running, 0))
 		Expect(told(trial.Plan.Loaded...)).To(HavePrefix("wait 0s; hook up to 10s; point within 70ms; TERM"))
-		Expect(trial.Plan.Start[0].Launch.Trace).To(Equal(wire.Trace{Aim: trial.Params.Aim, AfterHook: true}))
+		Expect(trial.Plan.Start[0].Launch.Trace).To(Equal(wire.Trace{Aim: trial.Params.Aim, Signal: "TERM", AfterHook: true}))
 	})
 
 	It("sweeps a target from its exec, unless it shows when it is ready", func() {

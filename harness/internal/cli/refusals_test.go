@@ -50,7 +50,7 @@ var _ = Describe("Bad input", func() {
 		Entry(nil, "run s.yaml --signal TREM", "TREM"),
 		Entry(nil, "run s.yaml --load=", "--load needs a URL"),
 		Entry(nil, "run s.yaml --set expect.late_starts=", "null"),
-		Entry(nil, "sweep s.yaml --points=", "--points needs calls, lines or both"),
+		Entry(nil, "sweep s.yaml --points=", "--points needs calls, lines or all"),
 		Entry(nil, "sweep s.yaml --points branches", `"branches" is no kind of point`),
 		Entry(nil, "sweep s.yaml --hold -1s", "cannot be negative"),
 		Entry(nil, "compare s.yaml --before . --hold 1s", "go with --sweep"),

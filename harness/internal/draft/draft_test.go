@@ -79,6 +79,12 @@ var _ = Describe("A draft", func() {
 		Expect(s.Ready).To(HaveField("Line", "ready for work"))
 	})
 
+	It("takes one that came just before the first start, however late the program was seen to be up", func() {
+		const begun = upAt / 2
+		s, _ := drafted(watched(exits(0), line(begun-1, "listening"), line(begun, "begin 1"), line(begun+1, "begin 2"), line(upAt, "begin 3")))
+		Expect(s.Ready).To(HaveField("Line", "listening"))
+	})
+
 	DescribeTable("has its stops come as late as those that went wrong", func(delay string, output ...probes.OutputLine) {
 		s, text := drafted(watched(hangs, output...))
 		Expect(s.Stop.Delay.Min.String()).To(Equal(delay))

@@ -33,9 +33,9 @@ type candidate struct {
 
 	trials map[int]bool
 	ids    map[string]bool
-	before map[int]bool    // the trials in which it came before the signal
-	times  []time.Duration // in the first trial, from ready
-	whenUp bool            // in some trial it came as the program got ready, or later
+	before map[int]bool          // the trials in which it came before the signal
+	times  []time.Duration       // in the first trial, from ready
+	first  map[int]time.Duration // in each trial, likewise
 }
 
 var (
@@ -77,10 +77,12 @@ func guess(seen observed) (g guesses) {
 		return first
 	}
 	series := func(c *candidate) bool { return len(c.times) >= leastFamily && len(c.ids) >= leastFamily }
-	announcement := func(c *candidate) bool { return len(c.times) == 1 && len(c.before) == len(trials) && c.whenUp }
-
 	onlyAfterSignal := func(c *candidate) bool { return len(c.before) == 0 && !series(c) }
 	seriesNotOfEnds := func(c *candidate) bool { return series(c) && !doneWords.MatchString(c.words) }
+	start := cmp.Or(pick(startWords, true, series), pick(startWords, false, seriesNotOfEnds))
+	announcement := func(c *candidate) bool {
+		return len(c.times) == 1 && len(c.before) == len(trials) && c.cameWhenUp(start)
+	}
 
 	ready := pick(readyWords, true, announcement)
 	g.ready = ready.suggest(false, "it came once, when the program was up, and looks like readiness")
@@ -93,7 +95,6 @@ func guess(seen observed) (g guesses) {
 		g.sentinel = pick(stopWords, false, onlyAfterSignal).
 			suggest(false, "it came after the signal every time, and never before")
 	}
-	start := cmp.Or(pick(startWords, true, series), pick(startWords, false, seriesNotOfEnds))
 	if start != nil {
 		g.start = start.suggest(true, fmt.Sprintf("one for each of %d ids", len(start.ids)))
 		if third := start.times[leastFamily-1]; third > 20*time.Millisecond {
@@ -112,6 +113,17 @@ func guess(seen observed) (g guesses) {
 		}
 	}
 	return g
+}
+
+// cameWhenUp reports whether it came, in some trial, as the program got ready or later. One that starts work
+// is up by then, however long a busy machine takes to notice.
+func (c *candidate) cameWhenUp(start *candidate) bool {
+	for trial, at := range c.first {
+		if at >= -noticing || start != nil && at >= start.first[trial]-noticing {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *candidate) suggest(withID bool, why string) suggestion {
@@ -141,11 +153,14 @@ func collect(trials []*probes.Trial, cwd string) (candidates []*candidate) {
 					return
 				}
 				c = &candidate{kind: kind, pattern: pattern, words: words, trials: map[int]bool{}, ids: map[string]bool{}, before: map[int]bool{}}
+				c.first = map[int]time.Duration{}
 				known[string(kind)+pattern] = c
 				candidates = append(candidates, c)
 			}
+			if !c.trials[i] || at-ready.At < c.first[i] {
+				c.first[i] = at - ready.At
+			}
 			c.trials[i], c.ids[id] = true, true
-			c.whenUp = c.whenUp || at >= ready.At-noticing
 			if at < signal.At {
 				c.before[i] = true
 			}

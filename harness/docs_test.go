@@ -24,28 +24,36 @@ var _ = Describe("The manual's page", long, func() {
 	withTrials := regexp.MustCompile(`^racewindow (run|compare|replay|doctor|demo)`)
 	pages, _ := filepath.Glob(asuser.Root() + "/docs/*.md") // the pattern is valid
 
-	for _, page := range append(pages, asuser.Root()+"/README.md") {
-		It(filepath.Base(page)+" has commands that work, and scenarios that load", func() {
-			p := checkout()
-			p.Dir = p.Tmp
-			p.Env = append(p.Env, "N=3", p.Env[0]+":"+asuser.Home)
-			asuser.Sh(asuser.Root(), `cp -r fixtures scenarios Makefile "$1"; mkdir "$1/bin"; ln -s "$2/racewindow" "$1/bin"`, p.Dir, asuser.Home)
-			for _, block := range blocks.FindAllStringSubmatch(string(asuser.Must(os.ReadFile(page))), -1) {
-				if block[1] == "yaml" && strings.Contains("\n"+block[2], "\ntarget:") {
-					Expect(scenarios.Parse(page, []byte(block[2]))).Error().NotTo(HaveOccurred())
+	tryOut := func(page string, isWanted func(typed string) bool) {
+		p := checkout()
+		p.Dir = p.Tmp
+		p.Env = append(p.Env, "N=3", p.Env[0]+":"+asuser.Home)
+		asuser.Sh(asuser.Root(), `cp -r fixtures scenarios Makefile "$1"; mkdir "$1/bin"; ln -s "$2/racewindow" "$1/bin"`, p.Dir, asuser.Home)
+		for _, block := range blocks.FindAllStringSubmatch(string(asuser.Must(os.ReadFile(page))), -1) {
+			if block[1] == "yaml" && strings.Contains("\n"+block[2], "\ntarget:") {
+				Expect(scenarios.Parse(page, []byte(block[2]))).Error().NotTo(HaveOccurred())
+			}
+			for _, line := range command.FindAllStringSubmatch(block[2], -1) {
+				typed := strings.Replace(line[1], "make ", "make -o build ", 1)
+				if !isWanted(typed) {
+					continue
+				} else if !strings.Contains(typed, " -n ") {
+					typed = withTrials.ReplaceAllString(typed, "$0 -n 3")
 				}
-				for _, line := range command.FindAllStringSubmatch(block[2], -1) {
-					typed := strings.Replace(line[1], "make ", "make -o build ", 1)
-					if !strings.Contains(typed, " -n ") {
-						typed = withTrials.ReplaceAllString(typed, "$0 -n 3")
-					}
-					result := p.Finish(asuser.Start(p.Program("sh", "-c", typed)))
-					Expect(strconv.Itoa(result.Status)).To(Equal(cmp.Or(line[3], "0")), typed)
-					if rule := line[2]; rule != "" {
-						Expect(rulesBroken(result.Summary())).To(ConsistOf(rule), typed)
-					}
+				result := p.Finish(asuser.Start(p.Program("sh", "-c", typed)))
+				Expect(strconv.Itoa(result.Status)).To(Equal(cmp.Or(line[3], "0")), typed)
+				if rule := line[2]; rule != "" {
+					Expect(rulesBroken(result.Summary())).To(ConsistOf(rule), typed)
 				}
 			}
+		}
+	}
+	isSlow := regexp.MustCompile(`^racewindow sweep .*-job\.yaml`).MatchString // each trial starts Redis
+
+	for _, page := range append(pages, asuser.Root()+"/README.md") {
+		It(filepath.Base(page)+" has commands that work, and scenarios that load", func() {
+			tryOut(page, func(typed string) bool { return !isSlow(typed) })
 		})
 	}
+	It("recipes.md has slow commands that work", Label("slow"), func() { tryOut(asuser.Root()+"/docs/recipes.md", isSlow) })
 })

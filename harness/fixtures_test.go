@@ -154,7 +154,7 @@ var _ = Describe("The twins", long, func() {
 	},
 		// On a busy machine a traced turn outlasts this twin's tick. It then never sleeps, and its
 		// own time all but stands still. So the span is that of its first turns.
-		Entry("Go: a start after the sentinel", "check-then-act", "docker", "starts_after_sentinel", reliably, "--hold", "20ms", "--delay", "0s..5ms"),
+		Entry("Go: a start after the sentinel", Label("slow"), "check-then-act", "docker", "starts_after_sentinel", reliably, "--hold", "20ms", "--delay", "0s..5ms"),
 		Entry("Python: a signal before the handler", "early-signal", "local", "leftovers", always),
 		Entry("C: a lost wake-up", "lost-wakeup", "docker", "exit_within", always),
 		Entry("Python: a second signal in clean-up", "second-signal", "local", "leftovers", always),

@@ -113,15 +113,14 @@ void note(volatile int *count) {
     ++*count;
 }
 void *tick(void *none) { creat("ready", 0644); for (;;) { note(&ticks); usleep(1000); } }
-void *work(void *none) { while (ticks < 9) usleep(1000); note(&begun); return 0; }
+void *work(void *none) { while (ticks < 9 && !stopping) usleep(1000); note(&begun); return 0; }
 int main(void) {
   sigset_t term; int got, before; pthread_t other; sigemptyset(&term); sigaddset(&term, SIGTERM); sigprocmask(SIG_BLOCK, &term, 0);
   pthread_create(&other, 0, tick, 0); pthread_create(&other, 0, work, 0);
   sigwait(&term, &got); stopping = 1; before = begun; pthread_join(other, 0); return begun != before;
 }`, exitsWell)
-		result := sweep(p, "--only", "app.c:6", "--delay", "200ms", "--hold", "200ms")
-		Expect(result.Summary()).To(Violate("exit"))
-		Expect(said(result)).To(ContainSubstring("app.c:6 in note"))
+		result := sweep(p, "--only", "app.c:5", "--delay", "200ms", "--hold", "100ms")
+		Expect(result.Summary().Findings).To(HaveExactElements(And(HaveField("Rule", BeEquivalentTo("exit")), HaveField("Aim.Within", "work"))))
 	})
 
 	It("come first in a comparison, where the change touched them", func() {

@@ -61,6 +61,8 @@ var coreMutants = []mutant{
 	// Held is earned.
 	{"tied-start", "internal/judge/rules/workers.go", "+len(c.Tied) > limit", " > limit", "internal/judge", "wider ties"},
 	{"tied-order", "internal/judge/rules/order.go", "ruling = tied(earlier, later)", "ruling = kept", "internal/judge", "wider ties"},
+	{"kinds-of-work", "probes/internal/trace/search.go", "if name.N > 1 && firstOfKind", "if false && firstOfKind", "harness", "each kind of work"},
+	{"late-exit", "probes/internal/trace/injection.go", "in.hit != nil && in.aim.LateExit &&", "false &&", "harness", "holds the exit"},
 	{"late-announcement", "probes/internal/watch/observe/place.go", "\tif s.doubted > 0 {", "\tif false {", "harness", "two streams in turn"},
 	{"short-pairs", "internal/judge/pairs.go", "s.pairsWithLineAfterSignal() < v.pairs", "false", "harness", "came too soon for"},
 	{"one-pair", "internal/judge/pairs.go", "s.tellingPairs() < agreeingPairs &&", "v.pairs < agreeingPairs &&", "internal/judge", "pairs of trials"},

@@ -54,8 +54,10 @@ var _ = Describe("A case", func() {
 	It("shows in a version that only waits longer", func() {
 		p := cProgram(strings.Replace(lateStart, "WAIT", "0", 1), exitsWell)
 		saved := firstCase(sweep(p, "--only", "app.c:6", "--hold", "20ms"))
-		buildC(p, "../waits", strings.Replace(lateStart, "WAIT", "60000", 1))
-		Expect(p.Run("replay", saved, "--runtime", "local", "--dir", "../waits").Summary()).To(Violate("exit"))
+		buildC(p, "../waits", strings.Replace(lateStart, "WAIT", "400000", 1))
+		Expect(p.Run("replay", saved, "--runtime", "local", "--dir", "../waits", "-n", "1").Summary()).To(Violate("exit"))
+		compared := p.Run("compare", "s.yaml", "--before", ".", "--after", "../waits", "--sweep", "--runtime", "local", "--only", "work", "--jobs", "4")
+		Expect(compared.Summary().After).To(Violate("exit"))
 	})
 
 	It("of a tool holds the exit that would cut off its thread", func() {

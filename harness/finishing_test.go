@@ -211,6 +211,14 @@ var _ = Describe("The files under intact", func() {
 		Expect(sweep(p, "--only", "openat state", "--hold", "0").Summary()).To(breaks("intact", "had only the beginning"))
 	})
 
+	DescribeTable("are not whole for having their full size, if a part was never written", func(commit, how string) {
+		p := tool("truncate -s 100 state.new; trap '"+commit+"; exit' TERM; : <state; printf %0100d 1 1<>state.new; "+commit, "")
+		Expect(sweep(p, "--only", "openat state", "--hold", "0").Summary()).To(breaks("intact", how))
+	},
+		Entry("when they are renamed into place", "mv state.new state", "had holes"),
+		Entry("when their source is removed", "rm state", "was unfinished"),
+	)
+
 	It("store no secret", func() {
 		p := tool(`echo "{\"key\": \"$KEY" >state.json; echo up; read -r <> <(:)`, "ready: {line: ^up}\nexpect: {intact: state.json}")
 		p.Env = append(p.Env, "KEY=hunter2")

@@ -158,7 +158,9 @@ func (f follower) around(ctx context.Context, atPlace []*probes.Trial) ([]probes
 	near = near[:min(len(near), mostTried)]
 	var aims []probes.Aim
 	var inPlace []probes.Point
+	var outlasting time.Duration
 	for _, trial := range atPlace {
+		outlasting = max(outlasting, outlastingHold(trial))
 		if trial.Trace().Hit != nil {
 			aims, inPlace = append(aims, *trial.Aim), append(inPlace, trial.Aim.Point)
 		}
@@ -169,12 +171,15 @@ func (f follower) around(ctx context.Context, atPlace []*probes.Trial) ([]probes
 	} else if saved.IsPair() {
 		near = append(planned.Pins(inPlace), near...)
 	}
-	if f.keepsHold || saved.Hold == 0 || saved.Hold >= longHold {
+	if f.keepsHold || saved.Hold == 0 || saved.Hold >= max(longHold, outlasting) {
 		return near, nil
 	}
 	longer := slices.Concat(aims, near[:min(len(near), mostLongHolds)])
 	for i := range longer {
 		longer[i].Hold, longer[i].Pinned = longHold, false
+		if i < len(aims) {
+			longer[i].Hold = max(longHold, outlasting)
+		}
 	}
 	return slices.Concat(longer[:len(aims)], near, longer[len(aims):]), nil
 }

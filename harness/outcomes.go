@@ -26,6 +26,20 @@ type outcome struct {
 	isMade        bool
 	longerMatters bool // a longer hold could show more
 	metPartner    bool
+	outlasting    time.Duration // see [outlastingHold]
+}
+
+// outlastingHold returns a hold that outlasts a trial's stop, or 0 if the long one does. A version that only sleeps
+// before its race shows that under no shorter one.
+func outlastingHold(t *probes.Trial) time.Duration {
+	const longestStop = 5 * time.Second
+	signal, _ := t.First(probes.Stopped)
+	end, _ := t.First(probes.Exited)
+	took := end.At - signal.At
+	if t.Trace().Hit == nil || t.Aim.Hold == 0 || took < max(longHold, 2*t.Aim.Hold) || took > longestStop {
+		return 0
+	}
+	return (took + longHold).Round(longHold / 2)
 }
 
 // outcomes is those of a side's tries so far. It is safe for concurrent use.
@@ -45,7 +59,9 @@ func (o *outcomes) add(trial *probes.Trial, violated, longerMatters bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	hit, point := trial.Trace().Hit, trial.Aim.Point
-	o.tries[tryOf(*trial.Aim)] = outcome{isMade: true, longerMatters: longerMatters, metPartner: hit != nil && hit.Partner != nil}
+	o.tries[tryOf(*trial.Aim)] = outcome{
+		isMade: true, longerMatters: longerMatters, metPartner: hit != nil && hit.Partner != nil, outlasting: outlastingHold(trial),
+	}
 	o.reached[point] = o.reached[point] || hit != nil
 	o.violated[point] = o.violated[point] || violated
 	o.next = max(o.next, trial.Index+1)

@@ -53,7 +53,13 @@ func (w *sideSweep) unmade(tries []sweep.Try) []sweep.Try {
 // longHolds returns those that can matter, and have not been made.
 func (w *sideSweep) longHolds() (long []sweep.Try) {
 	for _, try := range slices.Concat(w.planned.Tries, w.planned.Rare) {
-		if w.manifest.LongHold > 0 && try.StandsAlone && w.tried.of(try.Aim).longerMatters && w.tried.isOpen(try.Point) {
+		made := w.tried.of(try.Aim)
+		switch {
+		case w.manifest.LongHold == 0, !try.StandsAlone, !w.tried.isOpen(try.Point):
+		case made.outlasting > 0 && w.options.Suspects[try.Site.Function]:
+			try.Hold = made.outlasting
+			long = append(long, try)
+		case made.longerMatters:
 			try.Hold = w.manifest.LongHold
 			long = append(long, try)
 		}

@@ -113,10 +113,13 @@ func (j *job) reopen(ctx context.Context, group *session.Group) error {
 // checkUnchanged keeps the trials of two versions from being taken for those of one.
 func (j *job) checkUnchanged(ctx context.Context, was store.Side, is *session.Session) error {
 	const refusal = "the run in %s cannot be resumed, as %s changed since it began%s; %s, or begin a new run"
-	switch {
+	began := j.manifest.Started.Add(time.Second) // that is cut to a whole second
+	switch outside := is.ChangedOutsideSince(began); {
+	case len(outside) > 0:
+		return fmt.Errorf("the run in %s cannot be resumed, as %s was written since it began; begin a new run", j.Out, words.Some(outside))
 	case was.Digest != is.Digest:
 		which := ""
-		if changed := is.ChangedSince(ctx, j.manifest.Started.Add(time.Second)); len(changed) > 0 {
+		if changed := is.ChangedSince(ctx, began); len(changed) > 0 {
 			which = " (" + words.Some(changed) + ")"
 		}
 		return fmt.Errorf(refusal, j.Out, "the target's files have", which, "undo that, moving any new file elsewhere")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"syscall"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -51,6 +52,15 @@ var _ = Describe("A run that was cut short", func() {
 		whole := delays(p.Run("compare", "s.yaml", "--before", ".", "--runtime", "local", "-n", "3", "--out", "out"))
 		keepFirst(p, 3)
 		Expect(delays(p.Run("compare", "--resume", "out"))).To(Equal(whole))
+	})
+
+	It("is refused once a program outside its folder has been written", func() {
+		p := script(idle, "")
+		p.Write(asuser.Files{"../outer.sh": idle})
+		run(p, "local", 1, "--out", "out", "--set", "target.command=bash "+p.Path("../outer.sh"))
+		time.Sleep(time.Second) // a run knows its beginning only to the second
+		p.Write(asuser.Files{"../outer.sh": "exit 1"})
+		Expect(p.Run("run", "--resume", "out")).To(refusal("outer.sh was written since it began"))
 	})
 
 	It("is refused while it is under way, with other flags, and once the target has changed", func() {

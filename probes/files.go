@@ -45,7 +45,9 @@ type FileState struct {
 	Grown bool `json:"grown,omitempty"`
 	// Cut is set if it is only the beginning of what an undisturbed run leaves.
 	Cut bool `json:"cut,omitempty"`
-	// Short is set if it is that but for its numbers, and Alike if it is all of that but for them.
+	// Holed is set if it is that result, or its beginning, but for stretches of zeros that were never written.
+	Holed bool `json:"holed,omitempty"`
+	// Short is set if it is the beginning but for its numbers, and Alike if it is all of the result but for them.
 	Short bool `json:"short,omitempty"`
 	Alike bool `json:"alike,omitempty"`
 

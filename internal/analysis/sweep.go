@@ -94,7 +94,7 @@ func (w *Sweep) add(t Judged) {
 		w.inTurn = append(w.inTurn, t.Aim.Point)
 	}
 	// The long hold and pairs are not among a point's tries, so they can only make it violated.
-	isExtra := w.longHold > 0 && t.Aim.Hold == w.longHold || t.Aim.IsPair() || t.Aim.LateExit
+	isExtra := w.longHold > 0 && t.Aim.Hold >= w.longHold || t.Aim.IsPair() || t.Aim.LateExit
 	if hit := t.Trace().Hit; hit != nil && (hit.Partner != nil || hit.ExitHeld) {
 		w.pairs++
 	}

@@ -165,6 +165,8 @@ func ruleOnFormat(file probes.FileState, undisturbed *reference, isCut bool) Rul
 	switch {
 	case file.Fault != "" && (file.Declared || !undisturbed.unparsed):
 		return tornFile(file, undisturbed, fmt.Sprintf("was not valid %s (%s)", file.Format, file.Fault))
+	case isCut && file.Holed:
+		return tornFile(file, undisturbed, "had holes, where an undisturbed run writes to it")
 	case isCut:
 		return tornFile(file, undisturbed, "had only the beginning of what an undisturbed run leaves")
 	}

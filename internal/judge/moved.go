@@ -72,7 +72,7 @@ func (h *History) ruleOnSource(source probes.FileState, undisturbed *reference) 
 	if source.End.Size > 0 || h.Files.Omitted > 0 || slices.ContainsFunc(h.Files.Changed, standsIn) {
 		return Ruling{Outcome: Kept}
 	}
-	state := "not written"
+	state := "not there"
 	if i := slices.IndexFunc(h.Files.Changed, func(f probes.FileState) bool { return f.Path == wanted.path }); i >= 0 {
 		state = "unfinished, at " + sizeOf(h.Files.Changed[i].End)
 	}
@@ -81,6 +81,6 @@ func (h *History) ruleOnSource(source probes.FileState, undisturbed *reference) 
 	if source.Change != nil {
 		ruling.Remarks = []string{"Lost by: " + callOf(*source.Change) + "."}
 	}
-	ruling.Remarks = append(ruling.Remarks, "Cure: remove the source only once what takes its place is complete and closed.")
+	ruling.Remarks = append(ruling.Remarks, "Cure: remove the source only once what takes its place is complete and closed, and from then on let no handler remove that.")
 	return ruling
 }

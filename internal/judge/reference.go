@@ -36,10 +36,10 @@ func (r *reference) isComparable() bool { return (r.isExact() || r.finished == 0
 // isReplaced reports whether the target, left alone, always puts something else in the file.
 func (r *reference) isReplaced() bool { return r.wasThere && !r.scratch && !r.removes && !r.empties }
 
-// showsCut reports whether a file is only the beginning of the result.
+// showsCut reports whether a file is only the beginning of the result, or other parts of it.
 func (r *reference) showsCut(file probes.FileState) bool {
 	if r.isExact() { // one number can be the beginning of another
-		return file.Cut && !file.Alike && !r.passedThrough(file.End)
+		return (file.Cut || file.Holed) && !file.Alike && !r.passedThrough(file.End)
 	}
 	return file.Short
 }

@@ -36,11 +36,26 @@ func (r *results) compare(file *probes.FileState, data []byte) {
 		return
 	}
 	file.Cut = len(data) < len(result) && bytes.HasPrefix(result, data)
+	file.Holed = hasHoles(data, result)
 	if len(result) <= longestMasked {
 		data, result = number.ReplaceAll(data, []byte("0")), number.ReplaceAll(result, []byte("0"))
 		file.Alike = bytes.Equal(data, result)
 		file.Short = !file.Alike && bytes.HasPrefix(result, data)
 	}
+}
+
+// hasHoles takes a few zeros for a number of the program's own.
+func hasHoles(data, result []byte) bool {
+	const leastUnwritten = 32
+	unwritten := 0
+	for i, b := range data {
+		if i >= len(result) || b != result[i] && b != 0 {
+			return false
+		} else if b != result[i] {
+			unwritten++
+		}
+	}
+	return unwritten >= leastUnwritten
 }
 
 func (r *results) keep(path string, data []byte) {

@@ -5,9 +5,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/harness/internal/files"
 	"github.com/racewindow/racewindow/harness/internal/gitref"
@@ -201,4 +204,25 @@ func (s *Session) ChangedSince(ctx context.Context, since time.Time) []string {
 		return nil
 	}
 	return s.source.tree.ChangedSince(ctx, since)
+}
+
+// ChangedOutsideSince does so for the files of this machine that the target's command names, which no digest covers.
+func (s *Session) ChangedOutsideSince(since time.Time) (names []string) {
+	if s.source.hasImage() {
+		return nil
+	}
+	for i, word := range strings.Fields(strings.Join(s.Scenario.Target.Command, " ")) {
+		if found, err := exec.LookPath(word); i == 0 && err == nil && !strings.Contains(word, "/") {
+			word = found
+		} else if strings.HasPrefix(word, "../") {
+			word = filepath.Join(s.source.home, word)
+		}
+		inner, err := filepath.Rel(s.source.home, word)
+		var file unix.Stat_t
+		isOutside := filepath.IsAbs(word) && (err != nil || !filepath.IsLocal(inner))
+		if isOutside && unix.Stat(word, &file) == nil && file.Mode&unix.S_IFMT == unix.S_IFREG && time.Unix(file.Ctim.Unix()).After(since) {
+			names = append(names, word)
+		}
+	}
+	return names
 }

@@ -47,7 +47,8 @@ func (j *job) saveOrders(ctx context.Context) error {
 	first := 0 // of the side's cases
 	for i, s := range j.sides {
 		// One trial can break several rules, and its replays then count for each.
-		findings := slices.Clone(firstFindings(stored[i]))
+		saved := firstFindings(stored[i])
+		findings := slices.Clone(saved)
 		slices.SortStableFunc(findings, func(a, b *analysis.OrderFinding) int { return a.Example.Index - b.Example.Index })
 		findings = slices.CompactFunc(findings, func(a, b *analysis.OrderFinding) bool { return a.Example.Index == b.Example.Index })
 		for _, finding := range findings {
@@ -55,13 +56,13 @@ func (j *job) saveOrders(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			for n, other := range firstFindings(stored[i]) {
+			for n, other := range saved {
 				if other.Example.Index == finding.Example.Index {
 					cases[first+n].Replayed = rateOf(stored[i], other.Way, replays)
 				}
 			}
 		}
-		first += len(firstFindings(stored[i]))
+		first += len(saved)
 	}
 	return j.recording.cases(cases, j.scenario.Target.Dir)
 }

@@ -180,10 +180,14 @@ func (s *Side) readPoints() error {
 			s.addGap(code, false, message, detail)
 		}
 	}
+	var lists []*store.PointList
 	withdrawn := map[probes.Point]bool{}
 	err := s.Run.EachPointList(func(list *store.PointList) {
-		for _, point := range list.Withdrawn {
-			withdrawn[point] = withdrawn[point] || list.Side == s.Name
+		if list.Side == s.Name {
+			lists = append(lists, list)
+			for _, point := range list.Withdrawn {
+				withdrawn[point] = true
+			}
 		}
 	})
 	if err != nil {
@@ -201,17 +205,14 @@ func (s *Side) readPoints() error {
 		w.Points = append(w.Points, tried)
 		p.add(tried)
 	}
-	err = s.Run.EachPointList(func(list *store.PointList) {
-		if list.Side != s.Name {
-			return
-		}
+	for _, list := range lists {
 		if list.Superseded {
 			for _, point := range list.Points {
 				if _, isTried := w.tried[point.Point]; isTried && !listed[point.Point] {
 					add(point)
 				}
 			}
-			return
+			continue
 		}
 		p.Spared = max(p.Spared, list.Spared)
 		w.lists.PairsLeft += list.PairsLeft
@@ -238,14 +239,14 @@ func (s *Side) readPoints() error {
 				add(point)
 			}
 		}
-	})
+	}
 	for _, point := range w.inTurn { // where a list is lost, the trials still show their own points
 		if !listed[point] {
 			s.Run.NoteUnlisted()
 			add(store.ListedPoint{Point: point})
 		}
 	}
-	return err
+	return nil
 }
 
 func (p *Points) add(point Point) {

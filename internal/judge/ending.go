@@ -91,11 +91,14 @@ func (l Life) isTakenBy(p probes.Process) bool {
 }
 
 // IsShell reports whether its first process was a shell when the signal came.
-func (l Life) IsShell() bool {
-	if l.AtSignal == nil {
+func (l Life) IsShell() bool { return runsShell(l.AtSignal) }
+
+// runsShell is false of a process that was not seen.
+func runsShell(p *probes.Process) bool {
+	if p == nil {
 		return false
 	}
-	program, _, _ := strings.Cut(l.AtSignal.Command, " ")
+	program, _, _ := strings.Cut(p.Command, " ")
 	return paths.IsShell(program)
 }
 

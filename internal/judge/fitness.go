@@ -3,11 +3,9 @@ package judge
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
-	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // This file says of a trial that went wrong why it keeps no rule, and which it can still break.
@@ -42,9 +40,8 @@ func wasFrozen(t *probes.Trial) bool { return t.Trace().Hit != nil && t.Trace().
 // shellSpun reports a fault that every script has under bash, and none can mend. As bash begins to wait for a command, it
 // sets a handler for INT, and only then notes the old one. An INT between the two is passed from the handler to itself for ever.
 func shellSpun(t *probes.Trial) bool {
-	killed := t.Main().AtKill
 	isAtHandler := t.Aim != nil && t.Aim.Name == "rt_sigaction" && t.Aim.Detail == "INT" && t.Aim.Edge == probes.Exit
-	return isAtHandler && t.Trace().Storm.Signal == "INT" && killed != nil && paths.IsShell(strings.SplitN(killed.Command, " ", 2)[0])
+	return isAtHandler && t.Trace().Storm.Signal == "INT" && runsShell(t.Main().AtKill)
 }
 
 func isWhole(t *probes.Trial) bool {

@@ -31,11 +31,10 @@ type candidate struct {
 	pattern string // a glob with {id}, or a regexp with a group named id
 	words   string // what to look for hints in
 
-	trials map[int]bool
 	ids    map[string]bool
 	before map[int]bool          // the trials in which it came before the signal
 	times  []time.Duration       // in the first trial, from ready
-	first  map[int]time.Duration // in each trial, likewise
+	first  map[int]time.Duration // in each trial that had it, likewise
 }
 
 var (
@@ -60,7 +59,7 @@ const (
 
 func guess(seen observed) (g guesses) {
 	trials := seen.trials
-	candidates := slices.DeleteFunc(collect(trials, seen.cwd), func(c *candidate) bool { return len(c.trials) < len(trials) })
+	candidates := slices.DeleteFunc(collect(trials, seen.cwd), func(c *candidate) bool { return len(c.first) < len(trials) })
 	pick := func(hint *regexp.Regexp, needHint bool, fits func(*candidate) bool) *candidate {
 		var first *candidate
 		for _, c := range candidates {
@@ -152,15 +151,14 @@ func collect(trials []*probes.Trial, cwd string) (candidates []*candidate) {
 				if i > 0 {
 					return
 				}
-				c = &candidate{kind: kind, pattern: pattern, words: words, trials: map[int]bool{}, ids: map[string]bool{}, before: map[int]bool{}}
-				c.first = map[int]time.Duration{}
+				c = &candidate{kind: kind, pattern: pattern, words: words, first: map[int]time.Duration{}, ids: map[string]bool{}, before: map[int]bool{}}
 				known[string(kind)+pattern] = c
 				candidates = append(candidates, c)
 			}
-			if !c.trials[i] || at-ready.At < c.first[i] {
+			if first, had := c.first[i]; !had || at-ready.At < first {
 				c.first[i] = at - ready.At
 			}
-			c.trials[i], c.ids[id] = true, true
+			c.ids[id] = true
 			if at < signal.At {
 				c.before[i] = true
 			}

@@ -212,8 +212,8 @@ func (s *Session) ChangedOutsideSince(since time.Time) (names []string) {
 		return nil
 	}
 	for i, word := range strings.Fields(strings.Join(s.Scenario.Target.Command, " ")) {
-		if found, err := exec.LookPath(word); i == 0 && err == nil && !strings.Contains(word, "/") {
-			word = found
+		if i == 0 && !strings.Contains(word, "/") {
+			word, _ = exec.LookPath(word) // one that is not found is no file
 		} else if strings.HasPrefix(word, "../") {
 			word = filepath.Join(s.source.home, word)
 		}

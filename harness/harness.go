@@ -19,7 +19,8 @@ import (
 )
 
 // Sides says what a comparison compares. Each side is a folder that stands in
-// for target.dir, a git ref of the repository that holds that, or image:NAME.
+// for target.dir, a git ref of the repository that holds that, image:NAME, or a file
+// that stands in for the scenario's Compose file, manifest or Dockerfile.
 type Sides struct {
 	Before  string
 	After   string         // by default the working tree
@@ -34,7 +35,7 @@ func (s Sides) validate() error {
 	}
 	switch {
 	case s.Before == "":
-		return errors.New("a comparison needs --before: a folder, a git ref or image:NAME")
+		return errors.New("a comparison needs --before: a folder, a file, a git ref or image:NAME")
 	case s.Require != "" && !slices.Contains(changes, s.Require):
 		return fmt.Errorf("cannot require %q; name a change, such as fixed", s.Require)
 	}

@@ -34,6 +34,10 @@ type job struct {
 	// furtherReplays is how many trials a replay makes beyond its number, unless its case shows.
 	furtherReplays int
 	earlier        *store.Folder // the run that it goes on with, if any
+	// In an audit, a job is lent its sides, and makes so many trials whatever its budget.
+	lent        *session.Group
+	leastTrials int
+	budget      *budget // of a timed run, if it has one
 
 	// Set by open.
 	group     *session.Group
@@ -71,17 +75,7 @@ func newJob(o Options, scenario *scenarios.Scenario, name string) *job {
 
 // open gets the sides ready for trials.
 func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) error {
-	group, err := session.Open(ctx, session.Config{
-		Scenario:    j.scenario,
-		Secrets:     j.secrets,
-		Variables:   j.variables,
-		Runtime:     string(j.Runtime),
-		Sides:       sides,
-		Sweep:       kind == store.Sweep,
-		Undisturbed: true,
-		FindOut:     kind != store.Replay, // a case says so if its target finishes
-		Log:         j.Log,
-	})
+	group, err := j.sessions(ctx, kind, sides)
 	if err != nil {
 		return err
 	}
@@ -105,6 +99,23 @@ func (j *job) open(ctx context.Context, kind store.Kind, sides []store.Side) err
 	stored := j.scenarioToStore()
 	j.recording = newRecording(j.Out, j.manifest, stored, j.secrets, undisturbed, j.storeSuite)
 	return store.CheckStorable(*j.secrets.Scenario(&stored))
+}
+
+func (j *job) sessions(ctx context.Context, kind store.Kind, sides []store.Side) (*session.Group, error) {
+	if j.lent != nil {
+		return j.lent, j.lent.Turn(ctx, j.scenario, kind == store.Sweep)
+	}
+	return session.Open(ctx, session.Config{
+		Scenario:    j.scenario,
+		Secrets:     j.secrets,
+		Variables:   j.variables,
+		Runtime:     string(j.Runtime),
+		Sides:       sides,
+		Sweep:       kind == store.Sweep,
+		Undisturbed: true,
+		FindOut:     kind != store.Replay, // a case says so if its target finishes
+		Log:         j.Log,
+	})
 }
 
 // scenarioToStore has its defaults, so that a later version's cannot change its meaning.
@@ -132,8 +143,10 @@ func (j *job) finish(err error) (*reports.Summary, error) {
 		return nil, err
 	}
 	err = explain(err)
-	if closeErr := j.group.Close(); closeErr != nil && err == nil {
-		j.group.Warn(closeErr.Error())
+	if j.lent == nil {
+		if closeErr := j.group.Close(); closeErr != nil && err == nil {
+			j.group.Warn(closeErr.Error())
+		}
 	}
 	if err == nil {
 		_, err = j.recording.recorder() // a shard may have had no trial

@@ -37,6 +37,9 @@ const (
 	DefaultBudget = 5 * time.Minute
 )
 
+// DefaultRunBudget is the time for an audit, and for each side of a timed run that is given no number of trials.
+const DefaultRunBudget = 2 * time.Minute
+
 // longHold is tried as well if no hold is given: last, and only where it can matter.
 const longHold = 200 * time.Millisecond
 
@@ -67,11 +70,15 @@ type Options struct {
 	// With neither it is DefaultHold and, where that can matter, 200 ms.
 	Hold   *time.Duration
 	Holds  []time.Duration
-	Budget time.Duration // for all of the sweep of each side
+	Budget time.Duration // for each side of a run or a sweep, or for all of an audit
 	Points []PointKind   // of a sweep; by default both kinds
 	// Only leaves a sweep the points whose process, call, path, function or file has one of
 	// these in it. A * stands for any characters.
 	Only []string
+
+	// Strict has an audit's advice count as a violation. Found is told of each fault and each piece of advice, as it comes.
+	Strict bool
+	Found  func(reports.Check)
 
 	Command  string               // stored as the way to repeat the run
 	Log      func(message string) // told of slow work, warnings and first findings
@@ -132,6 +139,9 @@ func (o Options) withDefaults() (Options, error) {
 func (o Options) withListeners() Options {
 	if o.Log == nil {
 		o.Log = func(string) {}
+	}
+	if o.Found == nil {
+		o.Found = func(reports.Check) {}
 	}
 	if o.Progress == nil {
 		o.Progress = func(Progress) {}

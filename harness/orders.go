@@ -52,7 +52,7 @@ func (j *job) saveOrders(ctx context.Context) error {
 		slices.SortStableFunc(findings, func(a, b *analysis.OrderFinding) int { return a.Example.Index - b.Example.Index })
 		findings = slices.CompactFunc(findings, func(a, b *analysis.OrderFinding) bool { return a.Example.Index == b.Example.Index })
 		for _, finding := range findings {
-			replays, err := j.replayOrder(ctx, s, finding, replayingOrders/time.Duration(len(findings)))
+			replays, err := j.replayOrder(ctx, s, finding, j.timeForReplays()/time.Duration(len(findings)))
 			if err != nil {
 				return err
 			}
@@ -65,6 +65,17 @@ func (j *job) saveOrders(ctx context.Context) error {
 		first += len(saved)
 	}
 	return j.recording.cases(cases, j.scenario.Target.Dir)
+}
+
+func (j *job) timeForReplays() time.Duration {
+	switch {
+	case j.lent != nil: // an audit has other checks to make
+		return 0
+	case j.budget != nil:
+		return min(replayingOrders, j.budget.left())
+	default:
+		return replayingOrders
+	}
 }
 
 func firstFindings(side *analysis.Side) []*analysis.OrderFinding {

@@ -70,7 +70,7 @@ func resume(ctx context.Context, o Options, folder *store.Folder) (*reports.Summ
 	}
 	j := newJob(o, scenario, m.Name)
 	j.earlier, j.manifest = folder, m
-	j.manifest.Cut, j.progress.isResumed = "", true
+	j.manifest.Cut, j.manifest.Budget, j.progress.isResumed = "", 0, true
 	var sides []store.Side
 	for _, side := range m.Sides {
 		sides = append(sides, store.Side{Name: side.Name, Source: side.Source})

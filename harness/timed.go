@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
@@ -22,9 +23,11 @@ const (
 // timed runs the scenario's trials. With two sides each is run on both, one right
 // after the other, so that drift of the machine falls on both alike.
 func (j *job) timed(ctx context.Context, sides []store.Side) error {
+	began := time.Now()
 	if err := j.open(ctx, store.Timed, sides); err != nil {
 		return err
 	}
+	j.beginBudget(time.Since(began))
 	// The sides have the same draws, but that each spreads them over its own run time.
 	var draws [][]probes.Params
 	made := map[probes.Params]bool{} // by side and index
@@ -44,7 +47,11 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 	goesFirst := rand.New(rand.NewPCG(*j.Seed, 1)).Perm(j.sides[0].Sampling.Trials)
 
 	j.progress.begin("trials", "", len(draws[0])*len(j.sides)-len(made))
-	all := batch{size: len(draws[0]), crowding: j.watchTimed(), enough: j.futile}
+	begun := 0
+	all := batch{size: len(draws[0]), crowding: j.watchTimed(), enough: func() string {
+		begun++
+		return cmp.Or(j.futile(), j.outOfTime(begun))
+	}}
 	err := j.runBatch(ctx, all, func(ctx context.Context, i int) error {
 		for turn := range j.sides {
 			side := (goesFirst[draws[0][i].Index] + turn) % len(j.sides)
@@ -57,6 +64,9 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 		}
 		return nil
 	})
+	if j.manifest.Cut == noRoom && (j.scenario.Trials == 0 || j.leastTrials > 0) { // no number was asked for
+		j.manifest.Cut, j.manifest.Budget = "", j.budget.whole
+	}
 	for _, s := range j.sides {
 		if err == nil {
 			err = j.investigate(ctx, s)
@@ -69,11 +79,42 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 }
 
 func (j *job) time(ctx context.Context, s *liveSide, params probes.Params) error {
+	began := time.Now()
 	trial, err := s.timed(ctx, params)
 	if err == nil {
+		s.pace.add(time.Since(began))
 		_, err = j.keep(ctx, s, trial)
 	}
 	return err
+}
+
+// beginBudget leaves a run with none if it was given a number of trials and no budget.
+func (j *job) beginBudget(opening time.Duration) {
+	if j.Budget == 0 && j.scenario.Trials != 0 {
+		return
+	}
+	j.budget = new(newBudget(cmp.Or(j.Budget, DefaultRunBudget)*time.Duration(len(j.sides)), opening))
+	j.progress.endBy(time.Now().Add(j.budget.left()))
+}
+
+const noRoom = "the budget ran out; raise --budget, or go on with --resume"
+
+// outOfTime gives a reason not to begin the nth trial. It keeps time for those that explain a violation.
+func (j *job) outOfTime(n int) string {
+	if j.budget == nil || n <= max(1, j.leastTrials) {
+		return ""
+	}
+	var needed time.Duration
+	for _, s := range j.sides {
+		needed += s.pace.of(1)
+		if s.analysis.Endings().Violated > 0 {
+			needed += s.pace.of(closingTrials)
+		}
+	}
+	if j.budget.allows(needed) {
+		return ""
+	}
+	return noRoom
 }
 
 // futile gives a reason to stop when every further trial would only wait out the same timeout.

@@ -160,5 +160,9 @@ func (j *job) keep(ctx context.Context, s *liveSide, trial *probes.Trial) ([]ana
 	}
 	verdict, first := s.analysis.Add(trial)
 	j.progress.count(verdict == scenarios.Violated)
-	return first, j.keepSources(ctx, s, filesOf(trial))
+	files := filesOf(trial)
+	if verdict == scenarios.Violated {
+		files = append(files, analysis.FilesToBlame(analysis.Judged{Trial: trial, Judgement: s.analysis.Judge(trial)})...)
+	}
+	return first, j.keepSources(ctx, s, files)
 }

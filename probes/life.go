@@ -44,6 +44,8 @@ type End struct {
 	Exit   *Status   `json:"exit,omitempty"` // nil if the trial's own end killed it
 
 	AtKill *Process `json:"at_kill,omitempty"` // set if it had to be killed
+	// GivenUp is set if that was before its grace had ended, as the kernel had thrown its signal away.
+	GivenUp bool `json:"given_up,omitempty"`
 	// Hang is where it stood then, unless the scenario allows a KILL.
 	Hang *Hang `json:"hang,omitempty"`
 

@@ -72,6 +72,8 @@ const (
 	ToProcess Scope = "process"
 	ToGroup   Scope = "group"
 	ToAll     Scope = "all"
+	// ToChildren is where the signal would go if a wrapper script passed it on.
+	ToChildren Scope = "children"
 )
 
 // SignalSet is a mask as /proc shows it: bit n-1 stands for signal n.

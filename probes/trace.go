@@ -109,5 +109,6 @@ type ProcessEnd struct {
 	Killed    bool          `json:"killed,omitempty"`    // it died of KILL
 	Signalled bool          `json:"signalled,omitempty"` // it got a signal that could mean stop
 	Forwarded bool          `json:"forwarded,omitempty"` // it signalled another process after the stop
+	Raised    bool          `json:"raised,omitempty"`    // it signalled itself after the stop
 	Told      bool          `json:"told,omitempty"`      // it then read from a pipe or socket, and its parent wrote to one
 }

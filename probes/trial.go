@@ -2,6 +2,9 @@ package probes
 
 import (
 	"fmt"
+	"path"
+	"regexp"
+	"strings"
 	"time"
 )
 
@@ -113,6 +116,29 @@ type Process struct {
 	Pending SignalSet `json:"pending,omitempty"`
 	// Late is set if the first process of its life started it after the signal, as a command of its own.
 	Late bool `json:"late,omitempty"`
+}
+
+// interpreter matches the programs whose first argument, options aside, is a script.
+var interpreter = regexp.MustCompile(`^((ba|da|a|z|k)?sh|python[\d.]*|node(js)?|ruby|perl|php|bun)$`)
+
+// Script returns the file that it interprets, as a source file is named, or "" if it has none.
+func (p Process) Script() string {
+	program, arguments, _ := strings.Cut(p.Command, " ")
+	if !interpreter.MatchString(path.Base(program)) {
+		return ""
+	}
+	for word := range strings.FieldsSeq(arguments) {
+		switch isOption := strings.HasPrefix(word, "-"); {
+		case word == "-m", isOption && !strings.HasPrefix(word, "--") && strings.HasSuffix(word, "c"):
+			return ""
+		case isOption:
+		case path.IsAbs(word): // an image may have it anywhere
+			return path.Base(word)
+		default:
+			return path.Clean(word)
+		}
+	}
+	return ""
 }
 
 // IsGo reports whether it is a Go program, whose runtime has a handler for nearly every signal.

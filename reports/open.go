@@ -15,7 +15,7 @@ import (
 )
 
 // Open judges the runs stored in dirs, and sums them up. The shards of one run
-// are merged; separate runs make a suite.
+// are merged; separate runs make a suite. The folder of an audit gives that audit.
 func Open(dirs ...string) (*Summary, error) { return Rejudge(nil, dirs...) }
 
 // OpenShard is [Open] for the job that ran one shard: it judges that shard
@@ -32,6 +32,16 @@ func OpenShard(dir string) (*Summary, error) {
 // needs what the trials did not record is inconclusive. It refuses a scenario that would run
 // other trials; the scenario may leave out what the run had from a flag or an override.
 func Rejudge(other *scenarios.Scenario, dirs ...string) (*Summary, error) {
+	if len(dirs) == 1 {
+		switch record, home, err := store.FindAudit(dirs[0]); {
+		case err != nil:
+			return nil, err
+		case record != nil && other != nil:
+			return nil, fmt.Errorf("%s holds an audit, whose runs each have their own rules; name the folder of one", home)
+		case record != nil:
+			return openAudit(*record, home)
+		}
+	}
 	found, err := store.Open(dirs...)
 	if err != nil {
 		return nil, err
@@ -48,6 +58,7 @@ func Rejudge(other *scenarios.Scenario, dirs ...string) (*Summary, error) {
 		return summaries[0], nil
 	}
 	suite := Suite(summaries...)
+	suite.Dirs = dirs
 	suite.NeverRan(found.NotRun...)
 	return suite, nil
 }

@@ -27,6 +27,10 @@ type (
 	Summary = summary.Summary
 	// Finding is one way in which a sweep or an order broke a rule, and its best case.
 	Finding = summary.Finding
+	// Fault is one way in which one program broke a rule, with its cause, its place and its cure.
+	Fault = summary.Fault
+	// Check is one line of an audit.
+	Check = summary.Check
 	// Shard is part Index, from 1, of Count. The zero Shard is the whole.
 	Shard = store.Shard
 	// Kind is what a summary is of.
@@ -44,6 +48,16 @@ const (
 	KindSweep   = store.Sweep
 	KindReplay  = store.Replay
 	KindSuite   = store.SuiteOfRuns
+	KindAudit   = store.AuditOfRuns
+)
+
+// The verdicts of an audit's check.
+const (
+	CheckHeld          = summary.CheckHeld
+	CheckViolated      = summary.CheckViolated
+	CheckInconclusive  = summary.CheckInconclusive
+	CheckAdvice        = summary.CheckAdvice
+	CheckNotApplicable = summary.CheckNotApplicable
 )
 
 // The changes, which docs/compare.md explains.
@@ -59,6 +73,7 @@ const (
 // The formats.
 const (
 	Text     = summary.Text
+	Verbose  = summary.Verbose // text, with all the details
 	JSON     = summary.JSON
 	Markdown = summary.Markdown
 	HTML     = summary.HTML
@@ -68,9 +83,10 @@ const (
 )
 
 func init() {
-	summary.ColourText = terminal.WriteInColour
+	summary.InColour = map[Format]summary.Renderer{Text: terminal.Short(true), Verbose: terminal.Verbose(true)}
 	summary.Renderers = map[Format]summary.Renderer{
-		Text:     terminal.Write,
+		Text:     terminal.Short(false),
+		Verbose:  terminal.Verbose(false),
 		JSON:     summary.WriteJSON,
 		Markdown: markdown.Write,
 		HTML:     page.Write,

@@ -34,7 +34,7 @@ var mistakes = []struct {
 	{anyText, regexp.MustCompile(`\A#!`), aProgram},
 	{
 		anyText, regexp.MustCompile(`\A(\s|#.*\n|(?i:ARG)\s.*\n)*(FROM\s+\S|from +\S+( +(?i:as) +\S+)?\s*\n)`),
-		"is a Dockerfile, not a scenario; to build its image and stop that: racewindow run --set target.dockerfile=FILE",
+		"is a Dockerfile, not a scenario; to build its image and stop that: racewindow audit FILE, or racewindow run --set target.dockerfile=FILE",
 	},
 	{composeName, onlyRemarks, "is empty, but for any comments; declare a service under `services`"},
 	{

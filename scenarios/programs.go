@@ -49,7 +49,7 @@ type ProgramStop struct {
 	Signal  probes.Signal `json:"signal,omitempty"`
 	File    string        `json:"file,omitempty" jsonschema_description:"Make this file, among its own, instead of signalling."`
 	Command string        `json:"command,omitempty" jsonschema_description:"Run this by sh in its files, instead of signalling."`
-	To      probes.Scope  `json:"to,omitempty" jsonschema:"enum=process,enum=group,enum=all"`
+	To      probes.Scope  `json:"to,omitempty" jsonschema:"enum=process,enum=group,enum=all,enum=children"`
 	Grace   *Duration     `json:"grace,omitempty"`
 	Settle  *Duration     `json:"settle,omitempty"`
 	PID1    *bool         `json:"pid1,omitempty"`

@@ -85,7 +85,7 @@ func (c *checker) program(p Program) {
 		c.refuse(p.Ready.Of != "" && p.Ready.Of != p.Name, key+".ready.of", "a program is ready by its own evidence")
 		c.refuse(p.Finishes != nil && *p.Finishes, key+".ready", "one that finishes is ready when it has")
 	}
-	c.check(key+".stop.to", oneOf("scope", p.Stop.To, probes.ToProcess, probes.ToGroup, probes.ToAll))
+	c.check(key+".stop.to", oneOf("scope", p.Stop.To, probes.ToProcess, probes.ToGroup, probes.ToAll, probes.ToChildren))
 	c.refuse(p.Stop.Signal != "" && p.Stop.Signal.Number() == 0, key+".stop.signal", "is not a signal")
 	c.path(key+".stop.file", p.Stop.File)
 	c.oneWayToStop(key+".stop", p.Stop.Signal, p.Stop.File, p.Stop.Command)

@@ -74,7 +74,7 @@ type Stop struct {
 	Signal  probes.Signal `json:"signal,omitempty" jsonschema_description:"Default: the image's STOPSIGNAL, or TERM."`
 	File    string        `json:"file,omitempty" jsonschema_description:"Make this file instead of signalling."`
 	Command string        `json:"command,omitempty" jsonschema_description:"Run this by sh instead of signalling."`
-	To      probes.Scope  `json:"to,omitempty" jsonschema:"enum=process,enum=group,enum=all"`
+	To      probes.Scope  `json:"to,omitempty" jsonschema:"enum=process,enum=group,enum=all,enum=children"`
 	Delay   *Range        `json:"delay,omitempty" jsonschema_description:"From ready to the signal. Default: 0ms..20ms; under load, 50ms..150ms from the first served answer; in a sweep, 0s..1s; for a target that finishes, its run time."`
 	Again   *Range        `json:"again,omitempty" jsonschema_description:"From the first signal to a second."`
 	Grace   *Duration     `json:"grace,omitempty" jsonschema_description:"From the signal to KILL. Default: 10s."`

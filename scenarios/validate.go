@@ -175,7 +175,7 @@ func (c *checker) stop() {
 		c.check("stop.as", stopper.validate())
 		c.refuse(slices.Index(s.As, stopper) < i, "stop.as", fmt.Sprintf("%s is listed twice", stopper))
 	}
-	c.check("stop.to", oneOf("scope", s.To, probes.ToProcess, probes.ToGroup, probes.ToAll))
+	c.check("stop.to", oneOf("scope", s.To, probes.ToProcess, probes.ToGroup, probes.ToAll, probes.ToChildren))
 	c.refuse(s.Signal != "" && s.Signal.Number() == 0, "stop.signal", "is not a signal")
 	c.refuse(s.AgainSignal != "" && s.AgainSignal.Number() == 0, "stop.again_signal", "is not a signal")
 

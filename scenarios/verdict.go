@@ -21,6 +21,11 @@ func Worst(a, b Verdict) Verdict {
 // Diagnosis explains misleading evidence, or a stop that went wrong.
 type Diagnosis struct {
 	Code    string `json:"code"`
-	Message string `json:"message"` // what was seen, and the likely cause
-	Next    string `json:"next"`    // the change to make
+	Message string `json:"message"`           // what was seen, and the likely cause
+	Next    string `json:"next"`              // the change to make
+	Program string `json:"program,omitempty"` // the one of several that it is about
+	// Cause says in one sentence why a rule was broken, if the diagnosis explains that.
+	Cause string `json:"cause,omitempty"`
+	// Child is the command of the child process that it is about, if it is about one.
+	Child string `json:"child,omitempty"`
 }

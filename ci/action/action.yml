@@ -1,10 +1,19 @@
 name: racewindow
-description: Compare a pull request with its base, and say whether a shutdown race is fixed.
+description: Audit the shutdown of a pull request, or compare it with its base.
 
 inputs:
   scenario:
-    description: The scenario file.
-    default: racewindow.yaml
+    description: The scenario file. By default racewindow.yaml; an audit takes whatever the checkout has, or any file or folder.
+    default: ""
+  audit:
+    description: Audit the checkout instead of comparing it.
+    default: "false"
+  strict:
+    description: Have an audit fail on advice too.
+    default: "false"
+  budget:
+    description: The time for the trials, as in "5m".
+    default: ""
   before:
     description: A git ref, a folder or image:NAME. By default, the code without the change.
     default: ""
@@ -81,12 +90,15 @@ runs:
         [[ -z $OLD_GO ]] || dirname "$OLD_GO" >>"$GITHUB_PATH"
       env:
         OLD_GO: ${{ steps.build.outputs.old-go }}
-    - name: Compare
+    - name: Run
       id: compare
       shell: bash
       run: exec "$RUNNER_TEMP/racewindow-action"
       env:
         INPUT_SCENARIO: ${{ inputs.scenario }}
+        INPUT_AUDIT: ${{ inputs.audit }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_BEFORE: ${{ inputs.before }}
         INPUT_AFTER: ${{ inputs.after }}
         INPUT_TRIALS: ${{ inputs.trials }}

@@ -30,6 +30,8 @@ const history = `
 	docs docs-rebased mended
 	git checkout -qb docs-merged mended; git merge -q --no-edit docs
 	git checkout -qb adds main; mkdir new; cp app.sh racewindow.yaml new; git add .; git commit -qm new
+	git checkout -qb wraps main; printf '%s\n' '#!/bin/sh' 'sh app.sh' 'echo over' >start.sh
+	printf '%s\n' 'target: {command: sh start.sh}' 'ready: ready' >racewindow.yaml; git add .; git commit -qm wraps
 	git checkout -q main`
 
 func pullRequestOf(head, base string) string {
@@ -193,6 +195,19 @@ var _ = Describe("The Action's steps", Ordered, ContinueOnFailure, func() {
 		_, block, _ := strings.Cut(strings.TrimSpace(api.comments[0].Body), "\n\n")
 		Expect(block).To(And(ContainSubstring("@someone"), Not(ContainSubstring("\r"))))
 		Expect(strings.Split(block, "\n")).To(HaveEach(HavePrefix("    ")))
+	})
+
+	It("audit a checkout in one comment, with the fault on its line", func() {
+		j.begin("pull_request", "wraps", pullRequestOf("wraps", "main"))
+		log, status := j.compare(map[string]string{"audit": "true", "trials": "", "budget": "8s"})
+		Expect(status).To(Equal(1), log)
+		Expect(j.output("verdict")).To(Equal("violated"))
+		Expect(log).To(MatchRegexp(`(?m)^::error title=stop,file=start.sh,line=2::.*exec sh app.sh$`))
+		Expect(api.comments).To(ConsistOf(HaveField("Body", ContainSubstring("start.sh:2"))))
+
+		log, status = j.compare(map[string]string{"audit": "true"})
+		Expect(status).To(Equal(2))
+		Expect(log).To(ContainSubstring("the input trials is for a comparison"))
 	})
 
 	It("leave the job its Go", func() {

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/racewindow/racewindow/harness"
 	"github.com/racewindow/racewindow/reports"
@@ -16,7 +18,7 @@ import (
 // inputs are those of action.yml.
 type inputs struct {
 	scenario, merge, post, token string
-	comment                      bool
+	comment, audit               bool
 	sides                        harness.Sides
 	options                      harness.Options
 }
@@ -34,6 +36,14 @@ func readInputs() (inputs, error) {
 	in.options.Runtime = harness.Runtime(text("runtime"))
 	parse("sweep", "true or false", func(v string) (err error) { in.sides.Sweep, err = strconv.ParseBool(v); return err })
 	parse("comment", "true or false", func(v string) (err error) { in.comment, err = strconv.ParseBool(v); return err })
+	parse("audit", "true or false", func(v string) (err error) { in.audit, err = strconv.ParseBool(v); return err })
+	parse("strict", "true or false", func(v string) (err error) { in.options.Strict, err = strconv.ParseBool(v); return err })
+	parse("budget", "a time such as 5m", func(v string) (err error) {
+		if in.options.Budget, err = time.ParseDuration(v); in.options.Budget <= 0 {
+			return strconv.ErrRange
+		}
+		return err
+	})
 	parse("shard", "I/N", func(v string) (err error) { in.options.Shard, err = reports.ParseShard(v); return err })
 	parse("trials", "a number of 1 or more", func(v string) (err error) {
 		if in.options.Trials, err = strconv.Atoi(v); in.options.Trials < 1 {
@@ -41,6 +51,15 @@ func readInputs() (inputs, error) {
 		}
 		return err
 	})
+	if in.audit {
+		in.scenario = cmp.Or(in.scenario, ".")
+		for _, name := range []string{"before", "after", "trials", "require", "shard", "merge"} {
+			if text(name) != "" {
+				errs = append(errs, fmt.Errorf("the input %s is for a comparison, and does not go with audit", name))
+			}
+		}
+	}
+	in.scenario = cmp.Or(in.scenario, scenarios.DefaultFile)
 	seed := uint64(1)
 	if in.options.Shard.Count == 0 {
 		seed = uint64(rand.Uint32())
@@ -60,6 +79,9 @@ func (in inputs) command() scenarios.Command {
 	if in.options.Trials > 0 {
 		command = append(command, "-n", strconv.Itoa(in.options.Trials))
 	}
+	if in.options.Budget > 0 {
+		command = append(command, "--budget", in.options.Budget.String())
+	}
 	if in.sides.Sweep {
 		command = append(command, "--sweep")
 	}
@@ -67,4 +89,9 @@ func (in inputs) command() scenarios.Command {
 }
 
 // commentKey tells this use of the Action from others on the same pull request.
-func (in inputs) commentKey() string { return fmt.Sprint(in.scenario, in.sides.Sweep) }
+func (in inputs) commentKey() string {
+	if in.audit {
+		return in.scenario + " audit"
+	}
+	return fmt.Sprint(in.scenario, in.sides.Sweep)
+}

@@ -68,14 +68,11 @@ func annotationOf(ctx context.Context, f reports.Finding, commit string) (annota
 		place = "within this call"
 	}
 	at := where.At
-	if f.Everywhere || at == nil || at.Path == "" || at.Origin == probes.Dependency {
+	text, isThere := shownFile(ctx, commit, at)
+	if f.Everywhere || !isThere {
 		return annotation{}, false
 	}
-	text, err := exec.CommandContext(ctx, "git", "cat-file", "blob", commit+":"+at.Path).Output()
-	if err != nil { // it is generated, or a submodule's
-		return annotation{}, false
-	}
-	line := findLine(string(text), at.Line, where.Source)
+	line := findLine(text, at.Line, where.Source)
 	if line == 0 {
 		place = "in this file"
 	}
@@ -91,6 +88,15 @@ func annotationOf(ctx context.Context, f reports.Finding, commit string) (annota
 		title:   fmt.Sprintf("%s violated %s", f.Rule, place),
 		message: strings.Join(sentences, "\n"),
 	}, true
+}
+
+// shownFile returns the text that the file of a place has in a commit. One that is generated, or a submodule's, has none.
+func shownFile(ctx context.Context, commit string, at *analysis.Place) (text string, isThere bool) {
+	if at == nil || at.Path == "" || at.Origin == probes.Dependency {
+		return "", false
+	}
+	content, err := exec.CommandContext(ctx, "git", "cat-file", "blob", commit+":"+at.Path).Output()
+	return string(content), err == nil
 }
 
 func explainCase(f reports.Finding) string {

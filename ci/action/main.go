@@ -54,9 +54,13 @@ func run(ctx context.Context, r *runner) (status int, err error) {
 		return 0, err
 	}
 	var summary *reports.Summary
-	if in.merge != "" {
+	in.options.Log = func(message string) { fmt.Fprintln(r.out, words.Plain(message)) }
+	switch {
+	case in.merge != "":
 		summary, err = merge(in)
-	} else {
+	case in.audit:
+		summary, err = audit(ctx, in, event)
+	default:
 		summary, err = compare(ctx, in, event, r)
 	}
 	if summary == nil {
@@ -67,7 +71,11 @@ func run(ctx context.Context, r *runner) (status int, err error) {
 		summary.WriteText(r.out, false),
 		summary.Render(&markdown, reports.Markdown),
 		publish(summary, markdown.String(), in.options.Out))
-	r.annotate(annotationsOf(summary, in.scenario, lineAnnotations(ctx, summary, event)))
+	if in.audit {
+		r.annotate(append([]annotation{verdictOf(summary)}, checkAnnotations(ctx, summary, event)...))
+	} else {
+		r.annotate(annotationsOf(summary, in.scenario, lineAnnotations(ctx, summary, event)))
+	}
 	if in.comment && event.PullRequest.Number != 0 && in.options.Shard.Count == 0 {
 		// The comment is a convenience: without it the job still passes or fails as it should.
 		thread := comments{newAPI(in.token), event.PullRequest.Number}
@@ -95,7 +103,6 @@ func compare(ctx context.Context, in inputs, event event, r *runner) (*reports.S
 		in.sides.Require = ""
 	}
 	in.options.Command = in.command().String()
-	in.options.Log = func(message string) { fmt.Fprintln(r.out, words.Plain(message)) }
 	return harness.Compare(ctx, in.options, in.sides, scenario)
 }
 

@@ -72,18 +72,23 @@ func (r *runner) annotate(all []annotation) {
 	}
 }
 
-// annotationsOf returns the verdict, then those on lines, and then the rest.
+func verdictOf(s *reports.Summary) annotation {
+	verdict := annotation{level: levelNotice, title: "racewindow", message: s.Headline}
+	if s.ExitCode() != 0 {
+		verdict.level = levelError
+	} else if s.Change == reports.Regressed || s.Change == reports.Unproven {
+		verdict.level = levelWarning
+	}
+	return verdict
+}
+
+// annotationsOf returns the verdict of a comparison, then those on lines, and then the rest.
 func annotationsOf(s *reports.Summary, scenario string, onLines []annotation) (all []annotation) {
 	add := func(l level, title, message string) {
 		all = append(all, annotation{level: l, file: scenario, title: title, message: message})
 	}
-	overall := levelNotice
-	if s.ExitCode() != 0 {
-		overall = levelError
-	} else if s.Change == reports.Regressed || s.Change == reports.Unproven {
-		overall = levelWarning
-	}
-	add(overall, "racewindow", s.Headline)
+	verdict := verdictOf(s)
+	add(verdict.level, verdict.title, verdict.message)
 	all = append(all, onLines...)
 	for _, run := range append([]*reports.Summary{s}, s.Runs...) {
 		for _, rule := range run.Rules {

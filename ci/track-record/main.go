@@ -1,7 +1,8 @@
 // Command track-record runs racewindow on real, unmodified programs, and prints the figures of
 // docs/track-record.md. It fails if a bug no longer shows, or shows in the release that fixed it.
 // Run it through `make track-record`; ONLY picks subjects or groups by name, and KEEP names a folder
-// to keep the runs in. With ALL=yes, each sweep is set against one with --points all.
+// to keep the runs in. With ALL=yes, each sweep is set against one with --points all. With BLIND=only, it makes
+// only the blind audits of the reported bugs.
 package main
 
 import (
@@ -29,6 +30,10 @@ func run(only []string) (surprises []string) {
 	wanted := func(name string) bool {
 		unknown = slices.DeleteFunc(unknown, func(asked string) bool { return asked == name })
 		return len(only) == 0 || slices.Contains(only, name)
+	}
+	if os.Getenv("BLIND") == "only" {
+		printBlind(b, bugs.subjects(wanted))
+		return nil
 	}
 	for _, g := range []group{bugs, libraries, tools, services} {
 		surprises = append(surprises, printTable(b, g.subjects(wanted))...)
@@ -58,4 +63,12 @@ func printTable(b *drive.Bench, subjects []subject) (surprises []string) {
 	}
 	fmt.Println("\n" + strings.Join(notes, "\n"))
 	return surprises
+}
+
+func printBlind(b *drive.Bench, subjects []subject) {
+	for _, s := range subjects {
+		output(append([]string{"bash", ".ci/install"}, s.packages()...)...)
+		audit := s.auditBlind(b)
+		fmt.Printf("| %s | %s |\n%s\n", s.name(), audit.cell(), strings.Join(audit.notes(s.Program), "\n"))
+	}
 }

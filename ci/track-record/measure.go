@@ -25,6 +25,7 @@ type measurement struct {
 	random drive.Result
 	swept  *drive.Result
 	whole  *drive.Result // the sweep with --points all, if that was asked for
+	blind  *blindAudit
 
 	atRandom int // see countAtRandom
 }
@@ -52,6 +53,9 @@ func (s subject) measureOnce(b *drive.Bench, r release, title string, flags ...s
 	}
 	if s.Budget > 0 && os.Getenv("ALL") == "yes" && !r.fixed {
 		m.whole = new(b.Run("sweep", append(args, "--points", "all", "--budget", "10m")...))
+	}
+	if s.Report != "" && !r.fixed {
+		m.blind = s.auditBlind(b)
 	}
 	return m
 }
@@ -132,7 +136,7 @@ func (m measurement) surprise() string {
 	}
 }
 
-const tableHead = "| Program | Result | Random | Points | First finding | Replays |\n|---|---|---|---|---|---|"
+const tableHead = "| Program | Result | Random | Points | First finding | Replays | Blind audit |\n|---|---|---|---|---|---|---|"
 
 func (m measurement) row() string {
 	random := fmt.Sprintf("%d of %d", m.atRandom, m.random.Trials-m.random.Inconclusive)
@@ -148,7 +152,7 @@ func (m measurement) row() string {
 		first, _ = m.swept.Finding(found[0].Rule)
 		replays = fmt.Sprintf("%d of %d", found[0].Reproduced, found[0].Replays)
 	}
-	return "| " + strings.Join([]string{m.title, m.result(), random, points, first, replays}, " | ") + " |"
+	return "| " + strings.Join([]string{m.title, m.result(), random, points, first, replays, m.blind.cell()}, " | ") + " |"
 }
 
 // result names the rules that broke, or else says whether both runs held.
@@ -182,6 +186,9 @@ func (m measurement) result() string {
 // notes returns where the runs are, and every finding in words.
 func (m measurement) notes() []string {
 	notes := []string{fmt.Sprintf("%s: %s (%s)", m.title, m.random.Headline, m.random.Dir)}
+	if m.blind != nil {
+		notes = append(notes, m.blind.notes(m.title)...)
+	}
 	if m.swept == nil {
 		return notes
 	}

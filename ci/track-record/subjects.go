@@ -48,6 +48,8 @@ type subject struct {
 	Shows  string
 	Missed bool
 	ByLuck bool `yaml:"by_luck"`
+	// ShowsBlind stands in for Shows if a blind audit, which has other rules, sees the bug in another way.
+	ShowsBlind string `yaml:"shows_blind"`
 
 	Trials  int           // of `run`
 	Budget  time.Duration // of `sweep`; with 0s there is none

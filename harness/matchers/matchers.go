@@ -34,10 +34,21 @@ func Hold() types.GomegaMatcher {
 func Violate(rule scenarios.Rule) types.GomegaMatcher {
 	return conclusive("violate "+string(rule), func(s *reports.Summary) (bool, error) {
 		isIt := func(r analysis.RuleResult) bool { return r.Rule == rule }
-		if s.Kind != reports.KindSuite && !slices.ContainsFunc(s.Rules, isIt) {
+		if s.Runs == nil && !slices.ContainsFunc(s.Rules, isIt) {
 			return false, fmt.Errorf("the scenario has no rule %q", rule)
 		}
 		return s.Violations[rule] > 0, nil
+	})
+}
+
+// FailCheck succeeds if an audit has found a fault under a check, such as "drain".
+func FailCheck(name string) types.GomegaMatcher {
+	return conclusive("fail the check "+name, func(s *reports.Summary) (bool, error) {
+		checks := slices.DeleteFunc(slices.Clone(s.Checks), func(c reports.Check) bool { return string(c.Name) != name })
+		if len(checks) == 0 {
+			return false, fmt.Errorf("the %s has no check %q", s.Kind, name)
+		}
+		return slices.ContainsFunc(checks, func(c reports.Check) bool { return c.Verdict == reports.CheckViolated }), nil
 	})
 }
 
@@ -110,8 +121,12 @@ func matcher(wish string, holds predicate) types.GomegaMatcher {
 type entry struct{ *reports.Summary }
 
 func (e entry) String() string {
+	format := reports.Verbose
+	if e.Kind == reports.KindAudit { // the details of all its runs would bury its findings
+		format = reports.Text
+	}
 	var text strings.Builder
-	if err := e.Render(&text, reports.Text); err != nil {
+	if err := e.Render(&text, format); err != nil {
 		return e.Headline
 	}
 	return text.String()

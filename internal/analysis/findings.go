@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -103,4 +104,30 @@ func (w Way) decidedBy(t Judged) bool {
 	return slices.ContainsFunc(t.Rulings, func(r judge.Ruling) bool {
 		return r.Rule == w.Rule && slices.Contains(decisive, r.Outcome)
 	})
+}
+
+// PointsBroken counts the points of a sweep at which a rule was broken, in any way.
+func (s *Side) PointsBroken(rule scenarios.Rule) int {
+	points := map[probes.Point]bool{}
+	for _, f := range s.Sweep.Findings {
+		if f.Rule == rule {
+			maps.Copy(points, f.Points)
+		}
+	}
+	return len(points)
+}
+
+// IsOfStartUp reports whether a fault of a sweep showed only at points before the program was up.
+func (s *Side) IsOfStartUp(fault *Fault) bool {
+	if s.Sweep == nil {
+		return false
+	}
+	for _, f := range s.Sweep.Findings {
+		for point := range f.Points {
+			if f.Rule == fault.Rule && f.Subject == fault.Subject && !s.Listed(point).StartUp {
+				return false
+			}
+		}
+	}
+	return s.Listed(fault.Example.Aim.Point).StartUp
 }

@@ -56,3 +56,11 @@ func when(shown bool, text string) string {
 	}
 	return ""
 }
+
+// WithoutHandler lists the programs that only die of their signal.
+func (s *Side) WithoutHandler() (names []string) {
+	for _, m := range s.survey.NeverHandled() {
+		names = append(names, m.Name)
+	}
+	return names
+}

@@ -29,6 +29,7 @@ type Side struct {
 	Measures
 	Rows        []Row             // one for each trial, as they are stored
 	RuleTallies []RuleTally       // behind Rules
+	Faults      []*Fault          // the worst first
 	Sweep       *Sweep            // nil unless the side was swept
 	Orders      []*OrderFinding   // of a timed run of several programs, by their first trials
 	Sources     map[string]Source // by the name that a location gives
@@ -42,17 +43,13 @@ type Side struct {
 	Otherwise    *Judged // the first of a replay that broke only another rule, or that one in another way
 
 	survey   *judge.Survey
-	open     int             // the inconclusive trials that only a tie or a pause left so
-	tested   map[ruleSet]int // the rules that a trial tested → trials
+	open     int // the inconclusive trials that only a tie or a pause left so
 	clients  []*client
 	survival survival
 	programs map[string]*program
 	led      map[string]bool // the programs that have gone first
 	blamed   map[string]bool // and those that have broken a rule of their own
 }
-
-// ruleSet has a bit for each of a side's rules.
-type ruleSet uint64
 
 // Judged is a trial with its judgement.
 type Judged struct {
@@ -83,7 +80,6 @@ func newSide(run *store.Run, spec store.Side, outline *topology.Outline) *Side {
 		Measures: Measures{spared: map[string]probes.OverLimit{}, helperFailures: map[string]int{}, pollGaps: map[int]int{}},
 		Sources:  map[string]Source{},
 		survey:   judge.NewSurvey(model),
-		tested:   map[ruleSet]int{},
 		clients:  newClients(model),
 		survival: survival{unmatched: map[string]int{}},
 		programs: newPrograms(model.Outline),
@@ -131,16 +127,12 @@ func (s *Side) count(trial Judged) {
 	case scenarios.Held:
 	}
 	s.keepIfWorst(&trial)
-	var tested ruleSet
 	for _, ruling := range trial.Rulings {
 		i := slices.IndexFunc(s.Rules, func(r RuleResult) bool { return r.Rule == ruling.Rule })
 		s.RuleTallies[i].add(ruling)
 		s.blamed[ruling.Program] = s.blamed[ruling.Program] || ruling.Outcome == judge.Broken
-		if ruling.Outcome == judge.Kept || ruling.Outcome == judge.Broken {
-			tested |= 1 << i
-		}
 	}
-	s.tested[tested]++
+	s.addFaults(trial)
 	s.Rows = append(s.Rows, rowOf(trial))
 	s.measure(trial)
 	s.addSurvival(trial)
@@ -169,22 +161,6 @@ func (s *Side) keepIfWorst(t *Judged) {
 	if t.Verdict == scenarios.Violated && Panicked(*t) != nil && worseThan(s.WorstPanic) {
 		s.WorstPanic = t
 	}
-}
-
-// TestedBroken counts the trials that tested any of the rules that were broken.
-func (s *Side) TestedBroken() (trials int) {
-	var broken ruleSet
-	for i, r := range s.Rules {
-		if r.Broken > 0 {
-			broken |= 1 << i
-		}
-	}
-	for tested, n := range s.tested {
-		if tested&broken != 0 {
-			trials += n
-		}
-	}
-	return trials
 }
 
 // badness ranks trials that did not hold: by how many rules they broke, and by how much.

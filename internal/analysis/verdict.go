@@ -49,6 +49,7 @@ func (s *Side) lack(code gap.Code, part, whole int, message string) {
 func (s *Side) conclude() error {
 	s.Diagnoses = append([]scenarios.Diagnosis{}, diagnose.Of(s.survey)...)
 	s.Postmortem = PostmortemOf(s.WorstHang, s.WorstPanic)
+	s.concludeFaults()
 	s.sumUpRules()
 	s.sumUpWindows()
 	s.sumUpPolls()
@@ -60,7 +61,9 @@ func (s *Side) conclude() error {
 		if err := s.concludeSweep(); err != nil {
 			return err
 		}
-	} else if done, planned := s.Trials, s.plannedTrials(); done < planned {
+	} else if done, planned := s.Trials, s.plannedTrials(); done < planned && s.Run.Cut() == "" && s.Run.EndedByBudget() > 0 {
+		s.note(gap.TrialsSpared, "the budget of %v had room for %s; -n or --budget gives more", s.Run.EndedByBudget(), words.Of(done, planned, "trial"))
+	} else if done < planned {
 		s.note(gap.TrialsLeft, "%s", s.wereLeft(planned-done, planned, "trial"))
 	}
 	if s.Replay != nil {

@@ -130,7 +130,9 @@ func (p programs) plainStop(life int) wire.Phase {
 		}
 		if m.Signal == probes.Kill {
 			m.Signal = cmp.Or(p.declared(m.Name).Signal, stopper.Signal, "TERM")
-			m.To = cmp.Or(stopper.To, probes.ToProcess)
+			if m.To != probes.ToChildren {
+				m.To = cmp.Or(stopper.To, probes.ToProcess)
+			}
 		}
 		return p.stopOf(m, false)
 	})
@@ -157,6 +159,9 @@ func (p programs) stopOf(m topology.Member, killIsFault bool) []wire.Action {
 		actions = slices.Concat(hooks, waits)
 	}
 
+	if m.Signal == probes.Kill && m.To == probes.ToChildren { // no wrapper stands in the way of KILL
+		m.To = probes.ToAll
+	}
 	ask := &wire.Ask{Signal: m.Signal, To: m.To, File: m.File, Command: m.Command, Grace: m.Grace}
 	ask.AgainSignal, ask.AgainTo = cmp.Or(p.Stop.AgainSignal, m.Signal), m.To
 	if p.Stop.AgainSignal == probes.Kill { // as when a grace runs out

@@ -27,6 +27,8 @@ type deaths struct {
 	demand   Demand
 	doubtful int
 	idle     int // the stops that found nothing to do
+	// leftProcess is set if some stop ended with a process that had to be killed, or that outlived it.
+	leftProcess bool
 }
 
 func (v *Survey) noteDeaths(h *History) {
@@ -39,13 +41,16 @@ func (v *Survey) noteDeaths(h *History) {
 		if life.Reason == probes.ByStopper {
 			d.stops++
 		}
-		if life.diedOfSignal() {
+		_, wasRepeated := life.First(probes.Again) // which may find the handler gone
+		if life.diedOfSignal() && (!wasRepeated || !life.hadHandler()) {
 			d.died++
 		}
 		if life.Demand() == NoShutdown {
 			d.idle++
 		}
 		d.handled = d.handled || life.hadHandler()
+		wasCutOff := slices.ContainsFunc(life.Casualties, func(child probes.Casualty) bool { return child.CutOff })
+		d.leftProcess = d.leftProcess || life.AtKill != nil || len(life.Orphans) > 0 || wasCutOff
 		if life.mayHaveRuntimesHandler() {
 			d.doubtful++
 		} else {
@@ -54,6 +59,9 @@ func (v *Survey) noteDeaths(h *History) {
 		v.deaths[life.Stop.Name] = d
 	}
 }
+
+// LeftProcess reports whether any measured stop of a program left a process running.
+func (v *Survey) LeftProcess(program string) bool { return v.deaths[program].leftProcess }
 
 // alwaysDied lists the programs that died of the signal in every trial, and that fit.
 func (v *Survey) alwaysDied(fits func(topology.Member) bool) []topology.Member {
@@ -132,7 +140,7 @@ func (l Life) Demand() Demand {
 	spoke := slices.ContainsFunc(l.Output, func(line probes.OutputLine) bool { return line.At > signal.At })
 	_, survivors := l.Survivors()
 	switch {
-	case !wasStopped, l.Exit == nil, l.Stop.Signal == probes.Kill, l.neverGotSignal():
+	case !wasStopped, l.Exit == nil, l.Stop.Signal == probes.Kill, l.NeverGotSignal():
 		return NoShutdown
 	case l.diedOfSignal() && !l.hadHandler(), l.mayHaveRuntimesHandler() && !spoke && survivors == 0:
 		return NoShutdown
@@ -142,14 +150,18 @@ func (l Life) Demand() Demand {
 	return CleanStop
 }
 
-// neverGotSignal reports whether it ignores the signal, or is a PID 1 that had no handler to take it.
-// Node's own takes itself off, and raises the signal again.
-func (l Life) neverGotSignal() bool {
+// GaveUpHandler reports whether it is a PID 1 whose handler took itself off. Node's own does that, and then
+// raises the signal again, which the kernel drops.
+func (l Life) GaveUpHandler() bool {
+	return l.AtKill != nil && l.AtKill.PID == 1 && l.hadHandler() && !l.AtKill.Handled.Has(l.Stop.Signal)
+}
+
+// NeverGotSignal reports whether it ignores the signal, or is a PID 1 that had no handler to take it.
+func (l Life) NeverGotSignal() bool {
 	if l.AtKill == nil || l.AtSignal == nil {
 		return false
 	}
-	gaveUpHandler := l.AtKill.PID == 1 && l.hadHandler() && !l.AtKill.Handled.Has(l.Stop.Signal)
-	return l.SignalDropped() || gaveUpHandler || l.AtSignal.Ignored.Has(l.Stop.Signal)
+	return l.SignalDropped() || l.GaveUpHandler() || l.AtSignal.Ignored.Has(l.Stop.Signal)
 }
 
 // mayHaveRuntimesHandler reports whether it had a handler, and ended as if it had none. So do Go, Node

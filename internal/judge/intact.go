@@ -193,7 +193,7 @@ func tornFile(file probes.FileState, undisturbed *reference, how string) Ruling 
 	} else if change = undisturbed.change; change != nil {
 		ruling.Remarks = append(ruling.Remarks, "An undisturbed run replaces it by: "+callOf(*change)+".")
 	}
-	ruling.Remarks = append(ruling.Remarks, "Cure: "+cure(file, change))
+	ruling.Remarks = append(ruling.Remarks, CurePrefix+cure(file, change))
 	return ruling
 }
 

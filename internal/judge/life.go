@@ -110,7 +110,7 @@ func (l Life) KilledAsAsked() bool {
 // neither handles nor blocks it.
 func (l Life) SignalDropped() bool {
 	p := l.AtSignal
-	return p != nil && p.PID == 1 && CanBeHandled(l.Stop.Signal) && !(p.Handled | p.Blocked).Has(l.Stop.Signal)
+	return p != nil && p.PID == 1 && l.Stop.To != probes.ToChildren && CanBeHandled(l.Stop.Signal) && !(p.Handled | p.Blocked).Has(l.Stop.Signal)
 }
 
 // diedOfSignal reports whether the stop's own signal ended it, where it could have handled that.
@@ -156,7 +156,9 @@ func (r Ruling) blaming(program string) Ruling {
 // Together has the first of several violations of one rule stand for all.
 func Together(broken []Ruling) Ruling {
 	first := broken[0]
+	first.Remarks = slices.Clip(first.Remarks)
 	for _, other := range broken[1:] {
+		first.parts = broken
 		first.Aliases = slices.Concat(first.Aliases, []string{other.Subject}, other.Aliases)
 		first.Remarks = append(first.Remarks, "In the same trial, "+other.Reason+".")
 	}

@@ -81,6 +81,6 @@ func (h *History) ruleOnSource(source probes.FileState, undisturbed *reference) 
 	if source.Change != nil {
 		ruling.Remarks = []string{"Lost by: " + callOf(*source.Change) + "."}
 	}
-	ruling.Remarks = append(ruling.Remarks, "Cure: remove the source only once what takes its place is complete and closed, and from then on let no handler remove that.")
+	ruling.Remarks = append(ruling.Remarks, CurePrefix+"remove the source only once what takes its place is complete and closed, and from then on let no handler remove that.")
 	return ruling
 }

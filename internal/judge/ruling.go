@@ -43,11 +43,35 @@ type Ruling struct {
 	Remarks   []string
 	Histories []string
 	Fix       Fix
-	// Program and Life say whose it is, for a rule that judges each life. Trace is that of an exception there.
+	// Program and Life say whose it is, where the rule can tell. Trace is that of an exception there.
 	Program string
 	Life    int
 	Trace   []string
+	Used    string // the program that this one used after its exit
+
+	parts []Ruling // see [Together]
 }
+
+// Parts returns the violations that it stands for, each of one program or one pair of programs.
+func (r Ruling) Parts() []Ruling {
+	if r.parts == nil {
+		return []Ruling{r}
+	}
+	return r.parts
+}
+
+// Remarking returns the ruling with a further remark, which goes for all its parts.
+func (r Ruling) Remarking(remark string) Ruling {
+	r.Remarks = append(slices.Clip(r.Remarks), remark)
+	r.parts = slices.Clone(r.parts)
+	for i, part := range r.parts {
+		r.parts[i] = part.Remarking(remark)
+	}
+	return r
+}
+
+// CurePrefix begins the remark that says how to mend a violation.
+const CurePrefix = "Cure: "
 
 // Fix is lines to add to a file, if any are known that would mend a violation.
 type Fix struct {

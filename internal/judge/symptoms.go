@@ -13,7 +13,8 @@ type ClientSymptoms struct {
 	Blocked      *probes.Trial // the first whose stop overran while connections stayed open
 	ClosedEarly  *probes.Trial // the first that broke a rule, and refused before it had said that it would
 	Raced        int
-	Queued       int // requests that broke a rule, on a connection that was reset unread
+	Queued       int  // requests that broke a rule, on a connection that was reset unread
+	LostRead     bool // one that broke a rule had been read
 	InFlight     int
 	SlowestServe time.Duration
 }
@@ -56,6 +57,7 @@ func (s *ClientSymptoms) addTally(t probes.Tally, lostRequests, neededListener, 
 	if t.Timing == probes.InFlight {
 		s.InFlight += t.Count
 	}
+	s.LostRead = s.LostRead || lostRequests && t.Stage == probes.Read && !t.JustRead && Dropped(t.Fate)
 	resetUnread := t.Cause == probes.ByReset && t.Status == 0 && !t.Reused
 	wasLost := lostRequests && t.Answer == probes.Reset && (t.Stage == probes.Queued || t.Timing == probes.Later && !format1)
 	if resetUnread && (wasLost || t.Timing == probes.Later && neededListener) {

@@ -139,3 +139,17 @@ func (t *Template) lookAtNoHang() {
 		}
 	}
 }
+
+// GivingUpAfter returns the template with stops that wait only so long for a program whose signal the kernel has
+// thrown away. One with a hook has its whole grace, as the hook may have told it to stop.
+func (t Template) GivingUpAfter(wait time.Duration) Template {
+	t.Stop, t.PlainStop, t.Base.Aftermath = clonePhase(t.Stop), clonePhase(t.PlainStop), clonePhases(t.Base.Aftermath)
+	actions := slices.Concat(t.Stop, t.PlainStop, slices.Concat(t.Base.Aftermath...))
+	for _, action := range actions {
+		hasHook := find(actions, action.Program, func(a wire.Action) bool { return a.Hook != nil }) >= 0
+		if action.Ask != nil && !hasHook && !t.Finishes {
+			action.Ask.IfDiscarded = wait
+		}
+	}
+	return t
+}

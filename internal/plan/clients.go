@@ -36,7 +36,13 @@ func (t Template) withCalls(filled []wire.Client) Template {
 
 // Inquiry returns a trial in which the target is only asked questions. It is not stored.
 func (t Template) Inquiry(inquiry wire.Inquiry) Trial {
-	t, _ = t.inPhase(probes.Running) // the inquiry waits for a port by itself
+	t = t.clone()
+	if !inquiry.AreUp { // it then waits for a port by itself
+		t, _ = t.inPhase(probes.Running)
+	}
+	if inquiry.Ports && !inquiry.Methods {
+		t.Base.Clients = nil
+	}
 	t.leadLaunch().Trace.Forks = false
 	t.Base.Chaos = wire.Chaos{}
 	t.Base.Inquiry = &inquiry

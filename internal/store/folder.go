@@ -163,3 +163,6 @@ func (f *Folder) noteDamage(note string) {
 		f.Damage = append(f.Damage, note)
 	}
 }
+
+// ScenarioOf returns the path of the scenario in a run's folder.
+func ScenarioOf(dir string) string { return filepath.Join(dir, scenarioFile) }

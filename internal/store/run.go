@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
@@ -117,6 +118,14 @@ func (r *Run) Cut() (why string) {
 		}
 	}
 	return why
+}
+
+// EndedByBudget returns the budget that ended some shard of a timed run, or 0.
+func (r *Run) EndedByBudget() (budget time.Duration) {
+	for _, f := range r.Folders {
+		budget = max(budget, f.Manifest.Budget)
+	}
+	return budget
 }
 
 // HasEnded reports whether each shard is known to have been closed.

@@ -46,6 +46,7 @@ const (
 	// Only a summary is of these.
 	Comparison  Kind = "compare"
 	SuiteOfRuns Kind = "suite"
+	AuditOfRuns Kind = "audit"
 )
 
 // Change is what a comparison shows.
@@ -80,6 +81,9 @@ type Manifest struct {
 	Require  Change         `json:"require,omitempty"`
 	Warnings []string       `json:"warnings,omitempty"`
 	Cut      string         `json:"cut,omitempty"` // why it ended before its plan did
+
+	// Budget is set if that, and no number that was given, ended a timed run.
+	Budget time.Duration `json:"ended_by_budget_ns,omitempty"`
 
 	// Asked is the rules that the scenario gave as it was written, before its defaults.
 	Asked []scenarios.Rule `json:"asked,omitempty"`
@@ -212,4 +216,5 @@ type ListedPoint struct {
 	Previous string        `json:"previous,omitempty"` // the thread's call before
 	Origin   probes.Origin `json:"origin,omitempty"`   // of a line
 	Rare     bool          `json:"rare,omitempty"`     // it is one of [PointList.Rare]
+	StartUp  bool          `json:"start_up,omitempty"` // it comes before the program is up
 }

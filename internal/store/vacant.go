@@ -29,7 +29,7 @@ func Vacant(dir string) error {
 		return cannotStore(dir, err)
 	}
 	RemoveUnbegun(dir)
-	if name := firstIn(dir, slices.Concat([]string{trialsFile, suiteFile}, records, results)); name != "" {
+	if name := firstIn(dir, slices.Concat([]string{trialsFile, suiteFile, auditFile, DraftFile}, records, results)); name != "" {
 		return fmt.Errorf("%s holds a run already, or its own %s, which would be lost; "+
 			"choose another --out", dir, name)
 	}

@@ -141,6 +141,8 @@ type Ask struct {
 
 	Grace time.Duration // counts from the start of a Hook, if there was one
 	Least time.Duration // the grace that is left however long that took
+	// IfDiscarded, if not 0, takes the place of the grace if the kernel throws the signal away.
+	IfDiscarded time.Duration `json:",omitempty"`
 }
 
 // Signal starts no grace, and need not end the life. It is not sent if the life has ended, or if

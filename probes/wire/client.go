@@ -91,6 +91,10 @@ type Inquiry struct {
 	Methods bool `json:",omitempty"`
 	// Ports asks what the programs listen on, and what each port speaks.
 	Ports bool `json:",omitempty"`
+	// AreUp is set if they have opened all their ports by the time that they are ready.
+	AreUp bool `json:",omitempty"`
+	// HealthPaths are those that their probes and health checks ask for.
+	HealthPaths []string `json:",omitempty"`
 }
 
 // Answers is what an inquiry found.
@@ -101,8 +105,12 @@ type Answers struct {
 
 // Port is a TCP port on which a program listens.
 type Port struct {
-	Number int
-	// Load is a client that was served there, if any was. Only its Protocol, URL and Reuse are set.
+	Program string `json:",omitempty"`
+	Number  int
+	// Published is set if the program's file offers it to the outside.
+	Published bool `json:",omitempty"`
+	// Load is a client that was answered there, if any was. Only its Protocol, URL, Reuse and Serves are set.
+	// A port that serves two protocols is listed twice.
 	Load *Calls `json:",omitempty"`
 	// ReadyURL is a URL of the kind that tells of readiness, if one was answered with 200.
 	ReadyURL string `json:",omitempty"`

@@ -64,7 +64,8 @@ func (a *app) root() *cobra.Command {
 
 Exit status: 0 held, 1 violated, 2 bad input or set-up, 3 inconclusive,
 128+n stopped by signal n.`,
-		Example: `  racewindow demo
+		Example: `  racewindow audit
+  racewindow demo
   racewindow run -- ./app
   racewindow sweep -- ./app
   racewindow compare racewindow.yaml --before main`,
@@ -73,6 +74,6 @@ Exit status: 0 held, 1 violated, 2 bad input or set-up, 3 inconclusive,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(a.run(), a.compare(), a.sweep(), a.replay(), a.report(), a.init(), a.check(), a.demo(), a.doctor(), a.schema())
+	root.AddCommand(a.audit(), a.run(), a.compare(), a.sweep(), a.replay(), a.report(), a.init(), a.check(), a.demo(), a.doctor(), a.schema())
 	return root
 }

@@ -25,6 +25,7 @@ type runFlags struct {
 	format, shard string
 	seed          uint64
 	points        []string
+	verbose       *bool
 }
 
 func choices(cmd *cobra.Command, flag string, values ...string) {
@@ -37,27 +38,48 @@ func addRuntimeFlag(cmd *cobra.Command, runtime *string) {
 	choices(cmd, "runtime", "auto", "docker", "local")
 }
 
-func addFormatFlag(cmd *cobra.Command, format *string) {
+// addFormatFlags returns the value of --verbose.
+func addFormatFlags(cmd *cobra.Command, format *string) (verbose *bool) {
 	cmd.Flags().StringVar(format, "format", "text",
 		"what to print: text, json, markdown, html, junit, csv or bench")
 	choices(cmd, "format", "text", "json", "markdown", "html", "junit", "csv", "bench")
+	return cmd.Flags().BoolP("verbose", "v", false, "print all the details: tables, timelines, stacks and notes")
 }
 
-func addRunFlags(cmd *cobra.Command) *runFlags {
+func parseFormat(name string, verbose bool) (reports.Format, error) {
+	format, err := reports.ParseFormat(name)
+	if verbose && format == reports.Text {
+		return reports.Verbose, err
+	}
+	return format, err
+}
+
+// addAuditFlags adds those that an audit has too.
+func addAuditFlags(cmd *cobra.Command) *runFlags {
 	f, flags := &runFlags{}, cmd.Flags()
-	flags.IntVarP(&f.options.Trials, "trials", "n", 0,
-		"how many trials (default: the scenario's, or 100; for a replay, as many as its case needs)")
 	flags.StringVar(&f.options.Out, "out", "", "the run's folder (default: a new one under .racewindow/)")
 	flags.Uint64Var(&f.seed, "seed", 0, "seed for delays and order (default: random; with --shard, 1)")
-	flags.IntVar(&f.options.Jobs, "jobs", 0,
-		"trials at once, which disturbs timings (default 1; in a sweep, as many as there is room for)")
-	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan")
 	addRuntimeFlag(cmd, &f.runtime)
-	addFormatFlag(cmd, &f.format)
+	f.verbose = addFormatFlags(cmd, &f.format)
 	return f
 }
 
-var sweepFlags = []string{"points", "only", "hold", "budget"}
+func addRunFlags(cmd *cobra.Command) *runFlags {
+	f, flags := addAuditFlags(cmd), cmd.Flags()
+	flags.IntVarP(&f.options.Trials, "trials", "n", 0,
+		"how many trials (default: the scenario's, or up to 100 within the budget; for a replay, as many as its case needs)")
+	flags.IntVar(&f.options.Jobs, "jobs", 0,
+		"trials at once, which disturbs timings (default 1; in a sweep, as many as there is room for)")
+	flags.StringVar(&f.shard, "shard", "", "run only part `I/N` of the plan")
+	return f
+}
+
+func (f *runFlags) addBudgetFlag(cmd *cobra.Command, usage string) *runFlags {
+	cmd.Flags().DurationVar(&f.options.Budget, "budget", 0, usage)
+	return f
+}
+
+var sweepFlags = []string{"points", "only", "hold"}
 
 func (f *runFlags) addSweepFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
@@ -69,13 +91,11 @@ func (f *runFlags) addSweepFlags(cmd *cobra.Command) {
 		"hold each point's thread for these `times`; 0 for never (default %v, and longer where it can matter)",
 		harness.DefaultHold))
 	flags.Lookup("hold").DefValue = "" // or the help would show an empty list
-	flags.DurationVar(&f.options.Budget, "budget", 0,
-		fmt.Sprintf("time for the whole sweep of each side (default %v)", harness.DefaultBudget))
 }
 
 // execute runs work with the flags' options, and prints its summary.
 func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options) (*reports.Summary, error)) error {
-	format, err := reports.ParseFormat(f.format)
+	format, err := parseFormat(f.format, *f.verbose)
 	if err != nil {
 		return err
 	}
@@ -83,6 +103,9 @@ func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options
 	changed := cmd.Flags().Changed
 	if changed("trials") && o.Trials < 1 || changed("jobs") && o.Jobs < 1 {
 		return errors.New("--trials and --jobs must be 1 or more")
+	}
+	if changed("budget") && o.Budget <= 0 {
+		return errors.New("--budget must be longer than 0s")
 	}
 	if changed("shard") {
 		if o.Shard, err = reports.ParseShard(f.shard); err != nil {
@@ -109,6 +132,12 @@ func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options
 	o.Command = scenarios.Command(command).String()
 	o.Log = progress.log
 	o.Progress = progress.update
+	live := &reports.Live{To: a.stdout, Colour: a.hasColour()}
+	if format != reports.Text { // the report has them all at its end
+		live = &reports.Live{To: a.stderr}
+	}
+	o.Found = func(c reports.Check) { progress.apart(func() { live.Found(c) }) }
+	progress.isBrief = cmd.Name() == "audit"
 	a.patience.ask(toRemove)
 	summary, err := work(o)
 	a.patience.ask(toRemove)
@@ -117,6 +146,10 @@ func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options
 		return err
 	}
 	a.say("saved in " + summary.Dirs[0])
+	if format == reports.Text {
+		a.status = summary.ExitCode()
+		return errors.Join(err, live.End(summary))
+	}
 	return errors.Join(err, a.print(summary, format))
 }
 
@@ -137,14 +170,19 @@ func withoutOut(args []string) (kept []string) {
 
 func (a *app) print(summary *reports.Summary, format reports.Format) error {
 	a.status = summary.ExitCode()
-	if format == reports.Text {
-		return summary.WriteText(a.stdout, isTerminal(a.stdout) && os.Getenv("NO_COLOR") == "")
+	switch isText := format == reports.Text || format == reports.Verbose; {
+	case isText && a.hasColour():
+		return summary.RenderInColour(a.stdout, format)
+	case isText:
+		return summary.Render(a.stdout, format)
 	}
 	for _, warning := range summary.Warnings { // not every format has a place for them
 		a.say("warning: " + warning)
 	}
 	return summary.Render(a.stdout, format)
 }
+
+func (a *app) hasColour() bool { return isTerminal(a.stdout) && os.Getenv("NO_COLOR") == "" }
 
 // scenarioFiles expands folders to the scenarios directly in them.
 func scenarioFiles(args []string) (files []string, err error) {

@@ -17,18 +17,15 @@ import (
 
 func (a *app) init() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "init -- COMMAND...",
-		Short:   "Watch a program start and stop, and write its scenario",
-		Example: "  racewindow init -- ./app --port 8080\n  racewindow init -o web.yaml --set target.env.PORT=3000 -- node server.js",
+		Use:     "init [FILE | FOLDER] [-- COMMAND...]",
+		Short:   "Watch a program start and stop as an audit does, and write its scenario",
+		Example: "  racewindow init\n  racewindow init -- ./app --port 8080\n  racewindow init -o web.yaml --set target.env.PORT=3000 -- node server.js",
 	}
 	flags := addScenarioFlags(cmd)
 	var runtime string
 	addRuntimeFlag(cmd, &runtime)
-	path := cmd.Flags().StringP("output", "o", defaultScenario, "the file to write; it is never overwritten")
-	cmd.RunE = func(cmd *cobra.Command, command []string) error {
-		if len(command) == 0 && !cmd.Flags().Changed("image") && !cmd.Flags().Changed("set") {
-			return errors.New("name a command after --, or an image, as in: racewindow init -- ./app")
-		}
+	path := cmd.Flags().StringP("output", "o", scenarios.DefaultFile, "the file to write; it is never overwritten")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		taken := fmt.Errorf("%s exists already; name another file with -o", *path)
 		if _, err := os.Lstat(*path); err == nil {
 			return taken
@@ -40,13 +37,13 @@ func (a *app) init() *cobra.Command {
 		if err := unix.Access(folder, unix.W_OK|unix.X_OK); err != nil {
 			return fmt.Errorf("no file can be written in %s (%w); name one elsewhere with -o", folder, err)
 		}
-		scenario, err := flags.described(command)
+		scenario, err := flags.one(args)
 		if err != nil {
 			return err
 		}
 		withheld := draft.Withheld(scenario, os.Environ())
 		a.patience.ask(toRemove)
-		text, variables, err := draft.Write(cmd.Context(), scenario, runtime, folder, a.say)
+		drafted, err := draft.Write(cmd.Context(), scenario, runtime, folder, a.say)
 		if withheld != "" && (err == nil || errors.Is(err, draft.ErrUnfit)) {
 			a.say(withheld)
 		}
@@ -59,13 +56,13 @@ func (a *app) init() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		_, err = file.WriteString(text)
+		_, err = file.WriteString(drafted.Text)
 		if err = errors.Join(err, file.Close()); err != nil {
 			return errors.Join(err, os.Remove(*path)) // or the next try would find it taken
 		}
-		fmt.Fprint(a.stdout, words.Plain(text))
+		fmt.Fprint(a.stdout, words.Plain(drafted.Text))
 		next := ": " + scenarios.Command{"racewindow", "run", *path}.String()
-		if len(variables) > 0 {
+		if variables := drafted.Scenario.Secrets; len(variables) > 0 {
 			next = " give it its secrets: " + strings.Join(variables, "=… ") + "=…" + next[1:]
 		}
 		a.say(fmt.Sprintf("wrote %s; check its guesses, then%s", *path, next))

@@ -20,6 +20,7 @@ const (
 type progress struct {
 	app      *app
 	terminal bool
+	isBrief  bool // it has many short stages, whose ends are not worth a line
 
 	mu       sync.Mutex
 	bar      *progressbar.ProgressBar
@@ -55,6 +56,7 @@ func (p *progress) update(now harness.Progress) {
 		p.bar.ChangeMax(now.Total)
 		p.bar.Describe(now.Stage + violatedSoFar(now) + timeLeft(now))
 		_ = p.bar.Set(now.Done) // a broken terminal must not end the run
+	case p.isBrief:
 	case now.Done == 0:
 		p.nextLine.Reset(lineEvery)
 	case now.Done == now.Total:
@@ -83,17 +85,23 @@ func (p *progress) remind() {
 		p.sayLine()
 		p.nextLine.Reset(lineEvery)
 	}
+	if p.isBrief {
+		p.nextLine.Reset(3 * lineEvery)
+	}
 }
 
 func (p *progress) sayLine() {
 	p.app.say(fmt.Sprintf("%s: %d of %d%s%s", p.now.Stage, p.now.Done, p.now.Total, violatedSoFar(p.now), timeLeft(p.now)))
 }
 
-func (p *progress) log(message string) {
+func (p *progress) log(message string) { p.apart(func() { p.app.say(message) }) }
+
+// apart writes something where the bar was.
+func (p *progress) apart(write func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
-	p.app.say(message)
+	write()
 }
 
 // clear ends the showing of progress.

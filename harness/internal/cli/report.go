@@ -17,10 +17,10 @@ func (a *app) report() *cobra.Command {
 		Args: cobra.MinimumNArgs(1),
 	}
 	var formatName string
-	addFormatFlag(cmd, &formatName)
+	verbose := addFormatFlags(cmd, &formatName)
 	path := cmd.Flags().String("scenario", "", "judge the trials again by the expect of this scenario, which must not differ in what is run")
 	cmd.RunE = func(_ *cobra.Command, dirs []string) error {
-		format, err := reports.ParseFormat(formatName)
+		format, err := parseFormat(formatName, *verbose)
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,8 +15,6 @@ import (
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/scenarios"
 )
-
-const defaultScenario = "racewindow.yaml"
 
 // keyFlag is a flag that sets one scenario key.
 type keyFlag struct {
@@ -88,16 +87,20 @@ func (f *scenarioFlags) load(args []string) ([]*scenarios.Scenario, error) {
 	if dash := f.cmd.ArgsLenAtDash(); dash >= 0 && dash < len(args) {
 		args, command = args[:dash], args[dash:]
 	}
-	hasDefault := paths.Exists(defaultScenario)
+	hasDefault := paths.Exists(scenarios.DefaultFile)
+	if side := f.fileOfSide(); len(args) == 0 && command == nil && side != "" && !hasDefault {
+		s, err := f.find(side, nil)
+		return []*scenarios.Scenario{s}, err
+	}
 	if changed := f.cmd.Flags().Changed; len(args) == 0 && (command != nil || changed("image") || changed("set") && !hasDefault) {
 		s, err := f.described(command)
 		return []*scenarios.Scenario{s}, err
 	}
 	if len(args) == 0 {
 		if !hasDefault {
-			return nil, fmt.Errorf("name a scenario file, or a command after --, as in: %s -- ./app", f.cmd.CommandPath())
+			return nil, fmt.Errorf("name a scenario file, or a command after --, as in: %s -- ./app; or begin with: racewindow audit", f.cmd.CommandPath())
 		}
-		args = []string{defaultScenario}
+		args = []string{scenarios.DefaultFile}
 	}
 	files, err := scenarioFiles(args)
 	var all []*scenarios.Scenario
@@ -109,6 +112,45 @@ func (f *scenarioFlags) load(args []string) ([]*scenarios.Scenario, error) {
 		err = errors.Join(err, loadErr)
 	}
 	return all, err
+}
+
+// fileOfSide returns the file that is a side of a comparison, if one is. It can then stand for the scenario too.
+func (f *scenarioFlags) fileOfSide() string {
+	for _, name := range []string{"after", "before"} {
+		if side, _ := f.cmd.Flags().GetString(name); paths.Exists(side) && !paths.IsFolder(side) { // other commands have none
+			return side
+		}
+	}
+	return ""
+}
+
+// one returns the scenario of a command, or else of whatever describes a program in a file or folder.
+func (f *scenarioFlags) one(args []string) (*scenarios.Scenario, error) {
+	var command []string
+	if dash := f.cmd.ArgsLenAtDash(); dash >= 0 {
+		args, command = args[:dash], args[dash:]
+	}
+	switch changed := f.cmd.Flags().Changed; {
+	case len(args) > 1 || len(args) == 1 && !paths.Exists(args[0]) && isProgram(args[0]):
+		return nil, fmt.Errorf("name one file or folder, or put -- before a command, as in: %s -- %v", f.cmd.CommandPath(), scenarios.Command(args))
+	case len(args) == 1:
+		return f.find(args[0], command)
+	case len(command) > 0 || changed("image") || slices.ContainsFunc(*f.sets, namesProgram.MatchString):
+		return f.described(command)
+	default:
+		return f.find(".", nil)
+	}
+}
+
+var namesProgram = regexp.MustCompile(`^(target(\.(command|image|dockerfile))?|from)=`)
+
+func isProgram(name string) bool {
+	_, err := exec.LookPath(name)
+	return err == nil
+}
+
+func (f *scenarioFlags) find(path string, command []string) (*scenarios.Scenario, error) {
+	return f.apply(command, func(overrides []string) (*scenarios.Scenario, error) { return scenarios.Find(path, overrides...) })
 }
 
 // described returns the scenario that has no file.

@@ -34,7 +34,7 @@ func (a *app) withScenarios(cmd *cobra.Command, work func(harness.Options, []*sc
 
 func (a *app) resume(cmd *cobra.Command, flags *runFlags, folder string, others []string) error {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if !slices.Contains([]string{"resume", "budget", "jobs", "format"}, flag.Name) {
+		if !slices.Contains([]string{"resume", "budget", "jobs", "format", "verbose"}, flag.Name) {
 			others = append(others, "--"+flag.Name)
 		}
 	})
@@ -55,7 +55,7 @@ func (a *app) run() *cobra.Command {
 	}
 	a.withScenarios(cmd, func(o harness.Options, all []*scenarios.Scenario) (*reports.Summary, error) {
 		return harness.Run(cmd.Context(), o, all...)
-	})
+	}).addBudgetFlag(cmd, fmt.Sprintf("time for the trials (default: %v if no number of trials is given, else no limit)", harness.DefaultRunBudget))
 	return cmd
 }
 
@@ -70,7 +70,7 @@ func (a *app) sweep() *cobra.Command {
 	}
 	a.withScenarios(cmd, func(o harness.Options, all []*scenarios.Scenario) (*reports.Summary, error) {
 		return harness.Sweep(cmd.Context(), o, all...)
-	}).addSweepFlags(cmd)
+	}).addBudgetFlag(cmd, fmt.Sprintf("time for the whole sweep (default %v)", harness.DefaultBudget)).addSweepFlags(cmd)
 	return cmd
 }
 
@@ -78,10 +78,11 @@ func (a *app) compare() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare [SCENARIO] --before X [--after Y]",
 		Short: "Run two versions, and say whether the race is fixed",
-		Long:  "Run two versions under one scenario. Each is a folder that stands in for target.dir,\na git ref, or image:NAME.",
+		Long:  "Run two versions under one scenario. Each is a folder that stands in for target.dir,\na git ref, image:NAME, or a Compose file, manifest or Dockerfile.",
 		Example: `  racewindow compare racewindow.yaml --before main --format markdown
   racewindow compare racewindow.yaml --before old/ --after new/ --require fixed
-  racewindow compare racewindow.yaml --before v1.2.0 --sweep`,
+  racewindow compare racewindow.yaml --before v1.2.0 --sweep
+  racewindow compare --before deploy.yaml --after deploy-prestop.yaml --load http://localhost:8080/`,
 	}
 	var sides harness.Sides
 	cmd.Flags().StringVar(&sides.Before, "before", "", "the version with the bug")
@@ -91,10 +92,11 @@ func (a *app) compare() *cobra.Command {
 	choices(cmd, "require", "fixed", "narrowed", "clean")
 	a.withScenarios(cmd, func(o harness.Options, all []*scenarios.Scenario) (*reports.Summary, error) {
 		if !sides.Sweep && slices.ContainsFunc(sweepFlags, cmd.Flags().Changed) {
-			return nil, errors.New("--points, --only, --hold and --budget go with --sweep")
+			return nil, errors.New("--points, --only and --hold go with --sweep")
 		}
 		return harness.Compare(cmd.Context(), o, sides, all...)
-	}).addSweepFlags(cmd)
+	}).addBudgetFlag(cmd, fmt.Sprintf("time for each side (default: %v if no number of trials is given; with --sweep, %v)",
+		harness.DefaultRunBudget, harness.DefaultBudget)).addSweepFlags(cmd)
 	return cmd
 }
 

@@ -13,74 +13,109 @@ import (
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/secrets"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
 // ErrUnfit is a target that could not be watched.
 var ErrUnfit = errors.New("no scenario was written")
 
-// Write returns a scenario for a file in folder. What the given one says stands in it, in
-// place of any guess, but for its secrets: the variables that are to hold those are returned too.
-func Write(
-	ctx context.Context, given *scenarios.Scenario, runtime, folder string, log func(string),
-) (text string, variables []string, err error) {
-	if given, err = mask.Supply(given); err != nil {
-		return "", nil, err
+// Draft is a scenario that has been guessed, with how sure the guesses are.
+type Draft struct {
+	Text string
+	// Scenario is that text, parsed. What was given stands in it without its secrets.
+	Scenario *scenarios.Scenario
+	Ports    []wire.Port
+	RanFor   time.Duration // before each watched stop
+	FewJobs  time.Duration // how long after ready a few jobs have started
+	Faults   []string      // for each rule that was broken while it was watched, how
+
+	// PairsWork is set if each job that was seen to start was also seen to end, but for those at the stop.
+	PairsWork bool
+	// IsSentinelFinal is set if its sentinel says that no more work will start, and not only that the stop has begun.
+	IsSentinelFinal bool
+	// NeedsTerminal is set if its markers sit in a buffer without one.
+	NeedsTerminal bool
+}
+
+// Write opens a session for [Of]. Its errors have no secret.
+func Write(ctx context.Context, given *scenarios.Scenario, runtime, folder string, log func(string)) (Draft, error) {
+	given, err := mask.Supply(given)
+	if err != nil {
+		return Draft{}, err
 	}
 	known := mask.Of(given)
-	seen, err := watch(ctx, session.Config{
+	config := session.Config{
 		Scenario:    given.Variants()[0], // it is watched under the first of its stoppers
 		Secrets:     known,
 		Runtime:     runtime,
 		Sides:       []store.Side{{}},
 		Undisturbed: true,
 		Log:         func(message string) { log(known.Text(message)) },
-	})
-	if err != nil {
-		return "", nil, known.Error(err)
 	}
-	seen.trials, seen.faults = secrets.Mask(known.Redactor(), seen.trials), secrets.Mask(known.Redactor(), seen.faults)
-	given = known.Scenario(given)
-	text, err = seen.draft(given, folder)
-	return text, given.Secrets, err
-}
-
-func watch(ctx context.Context, config session.Config) (observed, error) {
 	group, err := session.Open(ctx, config)
 	if err != nil {
-		return observed{}, err
+		return Draft{}, known.Error(err)
 	}
 	defer group.Close()
-	config.Log(fmt.Sprintf("looking for its ports, and watching %d starts and stops", watches))
-	seen, err := observe(ctx, group.Sessions[0])
-	for _, fault := range seen.faults {
+	config.Log("looking for its ports, and watching it start and stop")
+	d, err := Of(ctx, group.Sessions[0], given, known, folder)
+	for _, fault := range d.Faults {
 		config.Log("it went wrong while it was watched: " + fault)
 	}
-	return seen, err
+	return d, known.Error(err)
 }
 
-func (seen observed) draft(given *scenarios.Scenario, folder string) (string, error) {
+// Of watches the programs of a session, and drafts their scenario for a file in folder. What the given one says
+// stands in it, in place of any guess, but for its secrets.
+func Of(ctx context.Context, s *session.Session, given *scenarios.Scenario, known *mask.Secrets, folder string) (Draft, error) {
+	seen, err := observe(ctx, s)
+	if err != nil {
+		return Draft{}, err
+	}
+	redactor := known.Redactor()
+	seen.trials, seen.faults = secrets.Mask(redactor, seen.trials), secrets.Mask(redactor, seen.faults)
+	return seen.draft(known.Scenario(given), folder)
+}
+
+func (seen observed) draft(given *scenarios.Scenario, folder string) (d Draft, err error) {
 	file, err := newSheet(given, folder)
 	if err != nil {
-		return "", err
+		return d, err
 	}
-	from := fmt.Sprintf("%d starts and stops", watches)
+	d = Draft{Ports: seen.ports, RanFor: seen.ranFor, Faults: seen.faults}
+	from := words.Count(len(seen.trials), "trial")
 	if seen.finishes {
 		from = "a run to its end"
 		file.guessFinishing()
 	} else {
-		g := guess(seen)
-		file.guessReady(seen, g)
+		g := seen.guesses()
+		if !given.HasPrograms() { // each of several is ready by its probes, or is watched
+			file.guessReady(seen, g)
+		}
 		file.guessLoad(seen.ports)
 		file.guessWork(g)
+		d.PairsWork, d.IsSentinelFinal, d.NeedsTerminal = g.pairsWork, g.isSentinelFinal, seen.onTerminal && g.start.value != ""
+		if d.FewJobs = g.firstStart; d.NeedsTerminal {
+			file.guessTerminal(g.program)
+		}
 	}
-	text := fmt.Sprintf("# Drafted by racewindow init from %s. Check each guess.\n", from)
+	d.Text = fmt.Sprintf("# Drafted by racewindow from %s. Check each guess.\n", from)
 	for _, fault := range seen.faults {
-		text += "# It went wrong while it was watched: " + fault + "\n"
+		d.Text += "# It went wrong while it was watched: " + fault + "\n"
 	}
-	text += file.String()
-	_, err = scenarios.Parse("the draft", []byte(text))
-	return text, err
+	d.Text += file.String()
+	d.Scenario, err = scenarios.Parse("the draft", []byte(d.Text))
+	return d, err
+}
+
+func (s *sheet) guessTerminal(program string) {
+	const why = "without a terminal, it keeps its lines in a buffer"
+	if program == "" {
+		s.guess("target.tty", suggestion{"true", why})
+	} else {
+		s.guess("programs."+program, suggestion{"{tty: true}", why})
+	}
 }
 
 func (s *sheet) guessFinishing() {
@@ -109,7 +144,7 @@ func (s *sheet) guessReady(seen observed, g guesses) {
 	s.hint("ready", suggestion{"{line: listening}", "nothing showed when it was up; racewindow finds that out"})
 	if len(seen.faults) > 0 {
 		const step, spread = 10 * time.Millisecond, 100 * time.Millisecond
-		delay := max(0, runFor-after).Round(step)
+		delay := max(0, seen.ranFor-after).Round(step)
 		s.guess("stop.delay", suggestion{fmt.Sprintf("%v..%v", delay, delay+spread), "as late as the stops that went wrong"})
 	}
 }
@@ -131,6 +166,6 @@ func (s *sheet) guessWork(g guesses) {
 		s.guess("expect.unfinished", suggestion{"0", "every started worker must finish"})
 	}
 	if len(g.locks) > 0 {
-		s.guess("expect.leftovers", suggestion{quote(g.locks), "these look like lock or pid files"})
+		s.guess("expect.leftovers", suggestion{quote(g.locks), "it removes these lock or pid files when it stops"})
 	}
 }

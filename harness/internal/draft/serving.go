@@ -2,11 +2,14 @@ package draft
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
 )
+
+const mostClients = 16 // of a scenario
 
 // readyToServe goes by the port that opened last.
 func readyToServe(ports []wire.Port) suggestion {
@@ -18,7 +21,7 @@ func readyToServe(ports []wire.Port) suggestion {
 	for _, port := range ports {
 		numbers = append(numbers, fmt.Sprint(port.Number))
 	}
-	return suggestion{fmt.Sprintf("{tcp: %d}", last.Number), "it listens on " + strings.Join(numbers, " and ")}
+	return suggestion{fmt.Sprintf("{tcp: %d}", last.Number), "it listens on " + strings.Join(slices.Compact(numbers), " and ")}
 }
 
 // guessLoad drafts a client for each port that serves, and the rules for those clients.
@@ -26,7 +29,11 @@ func (s *sheet) guessLoad(ports []wire.Port) {
 	if s.has("load") {
 		return
 	}
-	for i, port := range ports {
+	// What is behind a published port is loaded through that, as its users would.
+	if slices.ContainsFunc(ports, func(p wire.Port) bool { return p.Published && p.Load != nil }) {
+		ports = slices.DeleteFunc(slices.Clone(ports), func(p wire.Port) bool { return !p.Published })
+	}
+	for i, port := range ports[:min(len(ports), mostClients)] {
 		key := "load"
 		if len(ports) > 1 {
 			key = fmt.Sprintf("load.%d", i)
@@ -62,6 +69,10 @@ func clientOf(calls wire.Calls) []keyed {
 		address = "ws" + strings.TrimPrefix(address, "http")
 	}
 	keys := []keyed{{string(calls.Protocol), suggestion{quote(address), "it served this; better is a handler that does real work"}}}
+	if calls.Serves != nil {
+		keys[0].why = "it served no path that was tried; give one that does real work"
+		keys = append(keys, keyed{"status", suggestion{fmt.Sprint(calls.Serves), "this is what it answers there"}})
+	}
 	if calls.Protocol == probes.ProtocolHTTP || calls.Protocol == probes.ProtocolSSE && calls.Reuse == wire.HTTP2 {
 		keys = append(keys, keyed{"connections", suggestion{string(calls.Reuse), "as a proxy or a browser would"}})
 	}

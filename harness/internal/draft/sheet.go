@@ -15,7 +15,7 @@ import (
 
 // sections is the order of a draft's top-level keys.
 var sections = []string{
-	"version", "secrets", "target", "services", "ready", "load", "stop", "sentinel", "workers", "events",
+	"version", "secrets", "from", "workload", "profiles", "target", "programs", "services", "ready", "load", "stop", "sentinel", "workers", "events",
 	"restart", "work", "chaos", "expect", "trials",
 }
 
@@ -60,7 +60,15 @@ func newSheet(given *scenarios.Scenario, folder string) (*sheet, error) {
 
 // movedTo returns the scenario with its own paths of the host relative to a folder.
 func movedTo(folder string, s scenarios.Scenario) *scenarios.Scenario {
-	for _, path := range []*string{&s.Target.Dir, &s.Target.Dockerfile} {
+	paths := []*string{&s.Target.Dir, &s.Target.Dockerfile, &s.From}
+	s.Programs = slices.Clone(s.Programs)
+	for i := range s.Programs {
+		paths = append(paths, &s.Programs[i].Dir, &s.Programs[i].Dockerfile)
+	}
+	if s.From != "" && s.Target.Dir == filepath.Dir(s.From) { // which is the default
+		s.Target.Dir = ""
+	}
+	for _, path := range paths {
 		if relative, err := filepath.Rel(folder, *path); err == nil { // it fails for none
 			*path = relative
 		}

@@ -17,6 +17,9 @@ var ofTheSession = regexp.MustCompile(`^(_|PATH|HOME|(OLD)?PWD|SHELL|SHLVL|USER|
 // Withheld words which of the caller's variables the target does not get, if there are any.
 // It shows no value.
 func Withheld(s *scenarios.Scenario, environment []string) string {
+	if s.HasPrograms() || s.Target.Image+s.Target.Dockerfile != "" { // nobody expects a container to
+		return ""
+	}
 	var names []string
 	for _, variable := range environment {
 		name, _, _ := strings.Cut(variable, "=")

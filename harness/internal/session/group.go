@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -41,7 +42,9 @@ type Config struct {
 	FindOut     bool
 	// Static is set if the target needs no file but its own, and so never an image to stand in for the host.
 	Static bool
-	Log    func(string) // told of what takes a while, and of warnings
+	// GiveUpAfter, if not 0, is how long a program is waited for once the kernel has thrown its signal away.
+	GiveUpAfter time.Duration
+	Log         func(string) // told of what takes a while, and of warnings
 }
 
 // Group is the sessions of one run, all on one runtime.

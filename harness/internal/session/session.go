@@ -45,6 +45,11 @@ type Session struct {
 	schemas    map[string][]byte // of its gRPC clients
 	seeded     bool              // some ids are kept before the launch
 	documents  []wire.Document   // in its folder
+
+	// What leaving it alone has shown.
+	wasLeftAlone bool
+	ups          plan.Ups
+	changes      *wire.Changes
 }
 
 func newSession(r *run, side store.Side) *Session {
@@ -146,6 +151,9 @@ func (s *Session) compile() error {
 		machine.Programs, machine.Shell = []wire.Program{target}, target.Shell
 	}
 	s.Template = scenario.Template.On(machine).WithSchemas(s.schemas).Finishing(s.RunTime)
+	if s.run.GiveUpAfter > 0 {
+		s.Template = s.Template.GivingUpAfter(s.run.GiveUpAfter)
+	}
 	s.applyRehearsal()
 	return nil
 }

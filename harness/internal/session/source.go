@@ -38,6 +38,7 @@ type source struct {
 	skipped    int
 	imageName  string
 	dockerfile string
+	from       string             // the file that stands in for the scenario's Compose file or manifest, if one does
 	topology   *topology.Topology // with no programs for a lone target
 	lent       []wire.Mount       // what its programs have of this machine, beside its files
 }
@@ -116,6 +117,8 @@ func (s *source) substitute(ctx context.Context, given, home string) (err error)
 		}
 		s.resolved = s.tree.Root
 		s.Commit, s.Dirty = gitref.Folder(given).State(ctx)
+	case !explicit && refErr != nil && paths.Exists(given):
+		return s.substituteFile(ctx, given, home)
 	case refErr != nil:
 		return refErr
 	default:
@@ -130,6 +133,29 @@ func (s *source) substitute(ctx context.Context, given, home string) (err error)
 	} else if s.dockerfile != "" {
 		s.run.Warn("The Dockerfile lies outside target.dir, so every side is built from the same one.")
 	}
+	return s.share(given, home)
+}
+
+// substituteFile has a file stand in for the Compose file, manifest or Dockerfile, and its folder for theirs.
+func (s *source) substituteFile(ctx context.Context, given, home string) (err error) {
+	scenario := s.run.Scenario
+	replaced := cmp.Or(scenario.From, scenario.Target.Dockerfile)
+	if replaced == "" {
+		return fmt.Errorf("%s is a file, which can stand in only for a Compose file, a manifest or a Dockerfile; "+
+			"for a program's own files, name a folder or a git ref", given)
+	}
+	if s.resolved, err = filepath.Abs(given); err != nil {
+		return err
+	}
+	if filepath.Dir(replaced) == home {
+		s.tree.Root = filepath.Dir(s.resolved)
+	}
+	if scenario.From != "" {
+		s.from = s.resolved
+	} else {
+		s.dockerfile = s.resolved
+	}
+	s.Commit, s.Dirty = gitref.Folder(s.tree.Root).State(ctx)
 	return s.share(given, home)
 }
 

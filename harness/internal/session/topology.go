@@ -39,6 +39,9 @@ func (s *source) readTopology(ctx context.Context) (err error) {
 
 // locate returns where the side has a path of the working tree.
 func (s *source) locate(path string) string {
+	if s.from != "" && path == s.run.Scenario.From {
+		return s.from
+	}
 	inner, _ := filepath.Rel(s.home, path) // both are absolute
 	if onSide := filepath.Join(s.tree.Root, inner); filepath.IsLocal(inner) || paths.Within(onSide, s.export) {
 		return onSide

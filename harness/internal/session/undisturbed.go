@@ -30,6 +30,7 @@ const (
 
 // leaveAlone makes the undisturbed trials that the scenario calls for.
 func (s *Session) leaveAlone(ctx context.Context) error {
+	s.wasLeftAlone = true
 	areServices, err := s.learnStart(ctx)
 	if err != nil {
 		return err
@@ -66,14 +67,21 @@ func (g *Group) finishAlike() func(*Session, context.Context) error {
 
 // learnAftermath finds out how a target that finishes ends when it is run again, and what it leaves.
 func (s *Session) learnAftermath(ctx context.Context) error {
-	if s.RunTime > 0 && s.Scenario.Restart != nil {
-		control, err := s.Run(ctx, s.Template.AloneTwice(wire.Finish{Within: longestRun}))
-		if err != nil {
-			return err
-		}
-		s.Undisturbed = append(s.Undisturbed, control)
+	if err := s.learnRerun(ctx); err != nil {
+		return err
 	}
 	return s.learnFiles(ctx)
+}
+
+func (s *Session) learnRerun(ctx context.Context) error {
+	if s.RunTime == 0 || s.Scenario.Restart == nil {
+		return nil
+	}
+	control, err := s.Run(ctx, s.Template.AloneTwice(wire.Finish{Within: longestRun}))
+	if err == nil {
+		s.Undisturbed = append(s.Undisturbed, control)
+	}
+	return err
 }
 
 // EndsAlone leaves a service alone for so long. It returns nil unless that ends by itself.
@@ -93,7 +101,7 @@ func (s *Session) learnFiles(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.Template = s.Template.WithFound(result.Changes)
+		s.changes, s.Template = &result.Changes, s.Template.WithFound(result.Changes)
 	}
 	if s.Template.Base.Files == nil {
 		return nil

@@ -48,7 +48,7 @@ func (s *Session) learnStart(ctx context.Context) (areServices bool, err error) 
 	if err := s.lengthen(ctx, ups, late); err != nil {
 		return false, err
 	}
-	s.Template = s.Template.WithUps(ups)
+	s.ups, s.Template = ups, s.Template.WithUps(ups)
 	for _, up := range ups {
 		s.UpAfter = max(s.UpAfter, up.Asleep.Round(time.Millisecond))
 	}

@@ -35,10 +35,26 @@ func read(file string) (text string, isSource bool) {
 		return "", false
 	}
 	text = string(content)
+	if filepath.Base(file) == "Dockerfile" {
+		return startingLines(text), true
+	}
 	isNamedSo := slices.Contains(extensions, strings.ToLower(filepath.Ext(file)))
 	isScript := strings.HasPrefix(text, "#!")
 	if !isNamedSo && !isScript || strings.ContainsRune(text, 0) || privateKey.MatchString(text) {
 		return "", false
 	}
 	return text, true
+}
+
+var startsProgram = regexp.MustCompile(`(?i)^\s*(CMD|ENTRYPOINT)\s`)
+
+// startingLines blanks all of a Dockerfile but its CMD and ENTRYPOINT, as the rest may hold secrets.
+func startingLines(dockerfile string) string {
+	lines := strings.Split(dockerfile, "\n")
+	for i, line := range lines {
+		if !startsProgram.MatchString(line) {
+			lines[i] = ""
+		}
+	}
+	return strings.Join(lines, "\n")
 }

@@ -47,8 +47,10 @@ func absolute(dir string) string {
 func (s *search) locate(name string) string {
 	ways := []func(string) []string{s.underRoots, s.inTree, s.aboveTree, s.belowTree}
 	switch {
-	case path.IsAbs(name):
+	case path.IsAbs(name) && paths.Exists(name), path.IsAbs(name) && paths.Within(name, s.Home):
 		return s.ofThisSide(filepath.Clean(name))
+	case path.IsAbs(name):
+		ways = []func(string) []string{s.copiedToImage}
 	case isDependency(name):
 		ways = []func(string) []string{s.inModuleCache, s.vendored}
 	}
@@ -104,6 +106,19 @@ func (s *search) aboveTree(name string) (files []string) {
 func (s *search) belowTree(name string) (files []string) {
 	for _, file := range s.byBaseName()[path.Base(name)] {
 		if strings.HasSuffix(file[len(s.Tree):], "/"+name) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// installed matches the folders in which an image has code that is not the user's.
+var installed = regexp.MustCompile(`^/usr/(local/)?(lib|share)|^/lib|-packages/|/node_modules/`)
+
+// copiedToImage serves a program in an image, which has the tree in some folder of its own.
+func (s *search) copiedToImage(name string) (files []string) {
+	for _, file := range s.byBaseName()[path.Base(name)] {
+		if strings.HasSuffix(name, file[len(s.Tree):]) && !installed.MatchString(name) {
 			files = append(files, file)
 		}
 	}

@@ -121,7 +121,8 @@ func (p *planner) addPoint(point probes.Point, c *call) {
 		return
 	}
 	p.List.Points = append(p.List.Points, store.ListedPoint{
-		Point: point, Previous: c.previous, Next: c.next, Tries: len(aims), Origin: c.Origin,
+		StartUp: c.isStartUp,
+		Point:   point, Previous: c.previous, Next: c.next, Tries: len(aims), Origin: c.Origin,
 	})
 	for _, aim := range aims {
 		try := c.try(point, aim)

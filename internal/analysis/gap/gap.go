@@ -80,6 +80,7 @@ var (
 	// Trials.
 	NoTrials          = define("no-trials", Always, "There was no trial.")
 	TrialsLeft        = define("trials-left", Always, "The run ended before all its trials were made.")
+	TrialsSpared      = define("trials-spared", Never, "No number of trials was given, and the budget had room for fewer than 100.")
 	TrialsUnjudged    = define("trials-unjudged", PastThreshold, "Trials went wrong, or missed evidence.")
 	TrialsAbandoned   = define("trials-abandoned", Always, "The budget ended with trials under way, which may have hung.")
 	KilledWhileTraced = define("killed-while-traced", Always, "The grace ran out in a trial that tracing had slowed much, which may have hung.")

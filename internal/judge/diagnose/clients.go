@@ -33,27 +33,28 @@ func connectionsBlockExit(v *judge.Survey) (found []scenarios.Diagnosis) {
 	}
 	counts := judge.Lingering(t)
 	for _, way := range []struct {
-		how                     judge.Lingerer
-		code, noun, doing, next string
+		how                           judge.Lingerer
+		code, noun, doing, does, next string
 	}{
-		{judge.ByIdling, "idle-connection-blocks-exit", "connection", "lay idle and open",
+		{judge.ByIdling, "idle-connection-blocks-exit", "connection", "lay idle and open", "lies idle",
 			"Close idle connections when the shutdown begins, and do not wait for clients to hang up: " +
 				"Server.Shutdown in Go, closeIdleConnections() in Node, session.close() for HTTP/2. " +
 				"Give the wait a deadline, and then close the rest."},
-		{judge.ByStaying, "idle-connection-blocks-exit", "connection", "lay idle and open after GOAWAY",
+		{judge.ByStaying, "idle-connection-blocks-exit", "connection", "lay idle and open after GOAWAY", "stays open after GOAWAY",
 			"The server waits for its clients to hang up. Many do at once; racewindow's gRPC and idle clients, " +
 				"like some in other languages, do not. Recent releases of grpc-go wait a second for those, so allow for " +
 				"that. Else give the wait a deadline, and then close the rest, as Stop does after GracefulStop."},
-		{judge.ByStreaming, "open-stream-blocks-exit", "stream", "stayed open",
+		{judge.ByStreaming, "open-stream-blocks-exit", "stream", "stayed open", "stays open",
 			"A graceful stop waits for streams, and does not end them. Tell each handler that the shutdown " +
 				"has begun, and have it say goodbye: end the response, send a close frame, or return a status."},
-		{judge.ByAsking, "busy-connection-blocks-exit", "kept connection", "went on taking requests",
+		{judge.ByAsking, "busy-connection-blocks-exit", "kept connection", "went on taking requests", "goes on sending requests",
 			"Answer with Connection: close, or send GOAWAY, once the shutdown has begun. " +
 				"Closing the listener stops only new connections."},
 	} {
 		if n := counts[way.how]; n > 0 {
 			message := fmt.Sprintf("%s, while %s %s.%s", overrun, words.Count(n, way.noun), way.doing, control)
-			found = append(found, scenarios.Diagnosis{Code: way.code, Message: message, Next: way.next})
+			cause := fmt.Sprintf("%s does not exit while a client's %s %s", topology.Title(t.MainProgram()), way.noun, way.does)
+			found = append(found, scenarios.Diagnosis{Code: way.code, Program: t.MainProgram(), Cause: cause, Message: message, Next: way.next})
 		}
 	}
 	return found
@@ -88,7 +89,9 @@ func listenerClosedEarly(v *judge.Survey) []scenarios.Diagnosis {
 		seen = "Its readiness URL was not seen to fail before that."
 	}
 	return []scenarios.Diagnosis{{
-		Code: "closed-before-unready",
+		Code:    "closed-before-unready",
+		Program: loadedProgram(t),
+		Cause:   fmt.Sprintf("%s closes its listener %s after the signal, while requests still come", topology.Title(loadedProgram(t)), words.Duration(after)),
 		Message: fmt.Sprintf("A connection was refused %s after the signal. %s A load balancer sends "+
 			"requests until it has learnt that the target is going.", words.Duration(after), seen),
 		Next: next,
@@ -121,8 +124,13 @@ func queuedConnectionReset(v *judge.Survey) []scenarios.Diagnosis {
 	if v.Clients.Queued == 0 {
 		return nil
 	}
+	cause := ""
+	if !v.Clients.LostRead {
+		cause = "requests that wait in the listener's queue are reset when it closes"
+	}
 	return []scenarios.Diagnosis{{
-		Code: "queued-connection-reset",
+		Code:  "queued-connection-reset",
+		Cause: cause,
 		Message: fmt.Sprintf("%s had been sent on a new connection, which was reset with the request unread. The "+
 			"kernel completes a connection before the server accepts it, and resets those that are still queued "+
 			"when the listener closes.", words.Count(v.Clients.Queued, "request")),

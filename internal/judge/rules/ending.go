@@ -58,7 +58,7 @@ func orphansOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 	ruling.Aliases = names // which of them was forked first can differ between trials
 	if l.CutsOff() {
 		ruling.Remarks = []string{
-			"Cure: pass the signal on, and wait until the child has ended. In a shell, `wait` returns as soon as a trap has run, so wait again; or use exec.",
+			judge.CurePrefix + "pass the signal on, and wait until the child has ended. In a shell, `wait` returns as soon as a trap has run, so wait again; or use exec.",
 			fmt.Sprintf("If that may be cut off by design, set expect.orphans to %d.", count),
 		}
 	}
@@ -79,7 +79,7 @@ func stopAborted(l judge.Life) judge.Ruling {
 	left, remarks := "it", []string(nil)
 	if l.Reason == probes.QuitUnasked {
 		left = "the services that it depends on"
-		remarks = []string{"Cure: have the hook end before the program does, and leave the stop itself to stop_signal."}
+		remarks = []string{judge.CurePrefix + "have the hook end before the program does, and leave the stop itself to stop_signal."}
 	}
 	reason := fmt.Sprintf("the hook of %s failed, so Compose would give up its stop and leave %s running: %s", l.Title(), left, l.HookFault)
 	ruling := judge.Broken.Because(reason).About("pre_stop").Of(math.Inf(1))
@@ -112,6 +112,9 @@ func exitInTime(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 
 func killed(l judge.Life) judge.Ruling {
 	reason := fmt.Sprintf("%s was still running when its grace of %v ended, and was killed", l.Title(), l.Stop.Grace)
+	if l.GivenUp {
+		reason = fmt.Sprintf("%s ran on after %s, and was killed before its grace had ended, since no signal could reach it", l.Title(), l.Stop.Signal)
+	}
 	broken := judge.Broken.Because(reason).Of(math.Inf(1))
 	if written := l.Stop.WrittenGrace; written != 0 {
 		broken.Remarks = []string{fmt.Sprintf("Its stop_grace_period is %v, but Compose cuts that to whole seconds. Write %v or more.",

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -35,7 +36,7 @@ var droppedRequests = rule{
 			lost = fmt.Sprintf("%s that the server took on %s not served, %d of them sent after the signal",
 				words.Count(count.lost, "request"), words.Were(count.lost), count.later)
 		} else if s.HasPrograms() { // some may have failed before that signal, by the stop of another program
-			lost = "the stop left " + words.Count(count.lost, "request") + " unserved that had come before the signal of the program that took them"
+			lost = fmt.Sprintf("%s dropped %s that it had received before its signal", cmp.Or(count.program, "a service"), words.Count(count.lost, "request"))
 		}
 		return count.ruling(*s.Expect.DroppedRequests, "no request was in flight at the signal", lost)
 	},
@@ -75,7 +76,8 @@ type losses struct {
 	exposed  int
 	turned   int // of those, the ones that were refused or raced
 	lost     int
-	later    int // of those, the ones that were not in flight
+	later    int    // of those, the ones that were not in flight
+	program  string // that the first of the lost was sent to
 	remarks  []string
 	how      map[string]int // the lost, by their description
 	doubtful int
@@ -175,6 +177,7 @@ func timedOutUnderPause(h *judge.History, t probes.Tally) bool {
 
 func (l *losses) lose(client probes.Client, t probes.Tally) {
 	l.lost += t.Count
+	l.program = cmp.Or(l.program, client.Program)
 	if t.Timing != probes.InFlight {
 		l.later += t.Count
 	}
@@ -216,7 +219,7 @@ func (l *losses) ruling(limit int, whyIdle, whyBroken string) judge.Ruling {
 	switch {
 	case l.lost > limit:
 		broken := judge.Broken.Because(fmt.Sprintf("%s (%s); the limit is %d", whyBroken, words.Some(l.ways()), limit))
-		broken.Remarks = l.remarks
+		broken.Program, broken.Remarks = l.program, l.remarks
 		return broken.Of(float64(l.lost))
 	case len(l.unfit) > 0:
 		return l.unfit[0]

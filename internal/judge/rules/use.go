@@ -45,7 +45,7 @@ var stoppedInUse = rule{
 				ruling.Reason += fmt.Sprintf(" (%s in all; the limit is %d)", words.Count(late, "time"), limit)
 			}
 			if s.Expect.StoppedInUse == nil && !s.IsFormat1() {
-				ruling.Remarks = append(ruling.Remarks, "If it can do without by design, set expect.stopped_in_use to the most times that it may try.")
+				ruling = ruling.Remarking("If it can do without by design, set expect.stopped_in_use to the most times that it may try.")
 			}
 			return ruling
 		case h.UsesUnseen != "":
@@ -103,6 +103,7 @@ func usedAfterExit(h *judge.History, use probes.Use) judge.Ruling {
 		ruling.Remarks = []string{fmt.Sprintf("The declared order is the cause: it is the wrong way round. %s must stop before %s, "+
 			"so %[1]s is the one that depends on %[2]s.", use.From, use.To)}
 	}
+	ruling.Program, ruling.Used = use.From, use.To
 	return ruling.About(use.From + " → " + use.To)
 }
 

@@ -69,6 +69,8 @@ func (a *activity) noteReaction(c *call, byRoot bool, now time.Duration) {
 	sends := c.sendsSignal()
 	if sends && c.info.args[0] != uint64(c.thread.process.PID) {
 		c.thread.process.outcome.Forwarded = true
+	} else if sends {
+		c.thread.process.outcome.Raised = true
 	}
 	acts := sends || c.class == probes.ForkCall || c.class == probes.ChangeCall
 	if acts && byRoot && a.reacted == 0 {

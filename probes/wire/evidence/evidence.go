@@ -235,8 +235,10 @@ func (m *Matcher) MatchText(text []byte) (match Match, matches bool) {
 	if bounds == nil {
 		return Match{}, false
 	}
-	if group := m.pattern.SubexpIndex("id"); group > 0 && bounds[2*group] >= 0 {
-		match.ID = string(text[bounds[2*group]:bounds[2*group+1]])
+	for group, name := range m.pattern.SubexpNames() { // each alternative can have its own
+		if name == "id" && bounds[2*group] >= 0 && match.ID == "" {
+			match.ID = string(text[bounds[2*group]:bounds[2*group+1]])
+		}
 	}
 	match.AtStart = bounds[0] == 0
 	return match, true

@@ -67,7 +67,10 @@ func whole(m store.Manifest, sides ...side) *summary.Summary {
 		},
 	}
 	text := tested(sides)
+	s.Exhibits.Method = strings.ReplaceAll(text, quoteMark, "`")
+	text += " " + last.judgedBy() + "."
 	s.Tested, s.Exhibits.Tested = strings.ReplaceAll(text, quoteMark, "`"), strings.Split(text, quoteMark)
+	s.Exhibits.Hints = last.hints()
 	return s
 }
 
@@ -76,6 +79,7 @@ func (x side) sumUp(m store.Manifest, timelines [2]pack.Packed) *summary.Summary
 	s.Name, s.NotCovered = x.Name, x.Gaps
 	s.Headline = fmt.Sprintf("%s: %s", x.Verdict, x.outcome())
 	findings := x.findings()
+	s.Faults = x.faults(findings)
 	if x.Sweep != nil {
 		s.Findings = []summary.Finding{}
 	}
@@ -90,6 +94,7 @@ func (x side) sumUp(m store.Manifest, timelines [2]pack.Packed) *summary.Summary
 	}
 	e := &s.Exhibits
 	e.Side, e.RunTime, e.Rows, e.Timelines = x.Name, x.RunTime, x.Rows, timelines
+	e.WithoutHandler, e.LastWords = x.WithoutHandler(), x.lastWords()
 	e.Pictures, e.Sweep = x.pictures(findings), x.sweepMap()
 	e.Sections = slices.Concat(x.findingSections(findings), x.replaySections(), x.violationSections(findings),
 		x.postmortemSections(findings), x.doubtSections(), x.diagnosisSections(), x.programSections())
@@ -101,7 +106,7 @@ func compare(m store.Manifest, sides []side, before, after *summary.Summary) *su
 	s := whole(m, sides...)
 	s.Kind, s.Before, s.After = store.Comparison, before, after
 	s.Change, s.Overlap, s.Tests, s.TrialsToSettle = c.Change, &c.Overlap, c.Tests, c.TrialsToSettle
-	s.Verdict, s.NotCovered, s.Findings = c.Verdict, c.Gaps, after.Findings
+	s.Verdict, s.NotCovered, s.Faults, s.Findings = c.Verdict, c.Gaps, after.Faults, after.Findings
 	s.Warnings = append(append(s.Warnings, before.Warnings...), after.Warnings...)
 	s.Headline = fmt.Sprintf("%s: %s", c.Change, comparisonOutcome(c, sides[0], sides[1]))
 	return s

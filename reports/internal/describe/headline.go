@@ -7,6 +7,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/analysis/stats"
+	"github.com/racewindow/racewindow/internal/judge/rules"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports/internal/layout"
@@ -18,7 +19,7 @@ import (
 func comparisonOutcome(c analysis.Comparison, before, after side) string {
 	was := before.outcome()
 	if before.Verdict == scenarios.Held && before.Points == nil { // its bound is of no interest
-		was = words.Of(0, before.judged(), "trial") + " broke a rule"
+		was = "no rule was broken in " + words.Count(before.judged(), "trial")
 	}
 	clauses := []string{"before, " + was, "after, " + after.outcome()}
 	windowMoved := slices.ContainsFunc(c.Tests, func(t analysis.Test) bool { return t.Rule == "" && t.Significant })
@@ -42,28 +43,70 @@ func comparisonOutcome(c analysis.Comparison, before, after side) string {
 func (x side) outcome() string {
 	switch {
 	case x.Verdict == scenarios.Violated && x.Points != nil:
-		return fmt.Sprintf("%s broke %s (%s)",
-			words.Of(x.Points.Violated, x.Points.Reached, "point"), x.brokenRules(), x.reach()) +
-			layout.If(x.isNoNarrowRace(), ", so this is no narrow race")
+		return x.harms() + "; " + x.reach() + layout.If(x.isNoNarrowRace(), ", and this is no narrow race")
 	case x.Verdict == scenarios.Violated && x.Replay != nil:
 		return x.replayOutcome()
 	case x.Verdict == scenarios.Violated:
-		tested := x.TestedBroken()
-		return fmt.Sprintf("%s broke %s", words.Of(x.Violated, tested, "trial"), x.brokenRules()) +
-			layout.If(tested < x.Trials, fmt.Sprintf(" (%d more did not test that)", x.Trials-tested))
+		return x.harms()
 	case len(x.Doubts) > 0:
 		return x.Doubts[0]
 	case x.Points != nil:
-		return fmt.Sprintf("%s broke a rule (%s)", words.Of(0, x.Points.Reached, "point"), x.reach())
+		return "no point broke a rule; " + x.reach()
 	case x.Run.Manifest.Kind == store.Replay:
-		return words.Of(0, x.judged(), "replay") + " broke a rule"
+		return "no rule was broken in " + words.Count(x.judged(), "replay")
 	default:
 		return x.bound()
 	}
 }
 
 func (x side) reach() string {
-	return fmt.Sprintf("%d of %d reached", x.Points.Reached, x.Points.Total)
+	return words.Of(x.Points.Reached, x.Points.Total, "point") + " " + words.Were(x.Points.Reached) + " reached"
+}
+
+// harms words the worst that the broken rules mean, each with its own count.
+func (x side) harms() string {
+	const mostNamed = 2
+	var clauses []string
+	for _, harm := range rules.Harms {
+		i := slices.IndexFunc(x.Rules, func(r analysis.RuleResult) bool { return r.Rule == harm.Rule && r.Broken > 0 })
+		if i < 0 {
+			continue
+		}
+		where := "in " + words.Of(x.Rules[i].Broken, x.Rules[i].Tested, "trial")
+		if x.Points != nil {
+			where = "at " + words.Count(x.PointsBroken(harm.Rule), "point")
+		}
+		clauses = append(clauses, fmt.Sprintf("%s %s (%s)", x.harmDone(harm), where, harm.Rule))
+	}
+	if more := len(clauses) - mostNamed; more > 0 {
+		clauses = append(clauses[:mostNamed], fmt.Sprintf("%s %s broken", words.Count(more, "more rule"), words.Were(more)))
+	}
+	return strings.Join(clauses, "; ")
+}
+
+func (x side) harmDone(harm rules.Harm) string {
+	var total, among int
+	for _, f := range x.Faults {
+		if f.Rule == harm.Rule {
+			total += f.Total
+		}
+	}
+	if harm.OfAccepted && x.Work != nil {
+		among = x.Work.Accepted
+	}
+	return counted(harm, total, among)
+}
+
+// counted words a harm, as in "30 of 131 accepted ids were lost". The whole is 0 if it is not known.
+func counted(harm rules.Harm, total, whole int) string {
+	switch {
+	case harm.Noun == "":
+		return harm.Fate
+	case whole > 0:
+		return fmt.Sprintf("%s %s %s", words.Of(total, whole, harm.Noun), words.Were(total), harm.Fate)
+	default:
+		return fmt.Sprintf("%s %s %s", words.Count(total, harm.Noun), words.Were(total), harm.Fate)
+	}
 }
 
 // isNoNarrowRace reports whether a sweep has cases, and none has a point to blame.
@@ -81,6 +124,9 @@ func (x side) replayOutcome() string {
 		fmt.Sprintf(" (broken: %s)", x.brokenRules())
 }
 
+// fewTrials is the number below which a clean run leaves room for one stop in seven to fail.
+const fewTrials = 20
+
 // bound words what a run that held has shown, which is no more than of its least tested rule.
 func (x side) bound() string {
 	tested := slices.DeleteFunc(slices.Clone(x.Rules), func(r analysis.RuleResult) bool { return r.Tested == 0 })
@@ -89,12 +135,14 @@ func (x side) bound() string {
 	}
 	byTested := func(a, b analysis.RuleResult) int { return a.Tested - b.Tested }
 	least := slices.MinFunc(tested, byTested)
-	bound := layout.Percent(stats.CleanBound(least.Tested))
-	if least.Tested == slices.MaxFunc(tested, byTested).Tested {
-		return fmt.Sprintf("0 of %d: below %s of trials break a rule (95%%)", least.Tested, bound)
+	text := "no rule was broken in " + words.Count(x.judged(), "trial")
+	if least.Tested < x.judged() {
+		text += fmt.Sprintf(", of which %d tested %s", least.Tested, least.Rule)
 	}
-	return fmt.Sprintf("0 of %d that tested %s, the least tested rule: below %s of such trials break it (95%%)",
-		least.Tested, least.Rule, bound)
+	if least.Tested < fewTrials {
+		return text + fmt.Sprintf(". That is too few to rule out a rare failure; try -n %d", max(100, 5*x.Trials))
+	}
+	return text + fmt.Sprintf(", so under %s of stops break one (95%% confidence)", layout.Percent(stats.CleanBound(least.Tested)))
 }
 
 // judged counts the trials that were not inconclusive.

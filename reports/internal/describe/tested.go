@@ -36,7 +36,7 @@ func tested(sides []side) string {
 		how = append(how, fmt.Sprintf("which goes on for %v into the stop", lag))
 	}
 	how = slices.Concat(how, x.disturbances(), x.restartWords())
-	return fmt.Sprintf("%s: %s. %s.", size(sides), strings.Join(how, ", "), x.judgedBy())
+	return fmt.Sprintf("%s: %s.", size(sides), strings.Join(how, ", "))
 }
 
 func size(sides []side) string {
@@ -64,9 +64,10 @@ func (x side) stopper(seconds *analysis.Delays) string {
 	lone := outline.IsLone()
 	if lone {
 		whom := map[probes.Scope]string{
-			probes.ToProcess: "the target",
-			probes.ToGroup:   "the target's process group",
-			probes.ToAll:     "all the target's processes",
+			probes.ToProcess:  "the target",
+			probes.ToGroup:    "the target's process group",
+			probes.ToAll:      "all the target's processes",
+			probes.ToChildren: "the target's children",
 		}
 		text = cmp.Or(unsignalled(outline.Members[0]), fmt.Sprintf("%s to %s", stop.Signal, whom[stop.To]))
 		add(outline.Stopper != "", "as %s stops it", outline.Stopper)
@@ -207,11 +208,11 @@ func (x side) judgedBy() string {
 			untested = append(untested, string(r.Rule))
 		case r.Tested == 0:
 		case rule.ChecksFiles:
-			rules = append(rules, fmt.Sprintf("%s: %s", rule.Name, quote(x.filesWords())))
+			rules = append(rules, fmt.Sprintf("%s (%s)", rule.Name, quote(x.filesWords())))
 		case rule.Words != "":
-			rules = append(rules, fmt.Sprintf("%s: %s", rule.Name, quote(rule.Words)))
+			rules = append(rules, fmt.Sprintf("%s (%s)", rule.Name, quote(rule.Words)))
 		case rule.Limit != "":
-			rules = append(rules, fmt.Sprintf("%s: %s", rule.Name, rule.Limit))
+			rules = append(rules, fmt.Sprintf("%s (allows %s)", rule.Name, rule.Limit))
 		default:
 			rules = append(rules, string(rule.Name))
 		}
@@ -219,7 +220,7 @@ func (x side) judgedBy() string {
 	if len(rules) == 0 {
 		return "No rule was tested"
 	}
-	return "Judged by " + strings.Join(rules, ", ") + layout.If(len(untested) > 0, "; not tested: "+strings.Join(untested, ", "))
+	return "Rules: " + strings.Join(rules, ", ") + layout.If(len(untested) > 0, "; not tested: "+strings.Join(untested, ", "))
 }
 
 // filesWords names the files of the rule that keeps them intact, with those that were found.

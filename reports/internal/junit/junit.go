@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports/internal/layout"
@@ -76,7 +77,7 @@ func (all *testSuites) add(suite testSuite) {
 // suiteOf makes a test of each rule. A comparison is represented by its after side.
 func suiteOf(run *summary.Summary) (testSuite, error) {
 	var report strings.Builder
-	if err := terminal.Write(&report, run); err != nil {
+	if err := terminal.Verbose(false)(&report, run); err != nil {
 		return testSuite{}, err
 	}
 	suite := testSuite{Name: words.OneLine(run.Name), Properties: layout.Scope(run), Output: report.String()}
@@ -116,6 +117,31 @@ func suiteOf(run *summary.Summary) (testSuite, error) {
 	return suite, nil
 }
 
+// auditSuite makes a test of each line of an audit.
+func auditSuite(s *summary.Summary) testSuite {
+	suite := testSuite{Name: words.OneLine(s.Name), Properties: layout.Scope(s)}
+	isStrict := s.Verdict == scenarios.Violated && len(s.Violations) == 0
+	for _, check := range s.Checks {
+		var text strings.Builder
+		_ = terminal.Check(&text, check, false) // a builder takes all
+		c := testCase{Name: words.OneLine(strings.TrimSpace(string(check.Name) + " " + check.Program))}
+		result := &outcome{words.OneLine(check.Headline), text.String()}
+		switch {
+		case check.Verdict == summary.CheckViolated, check.Verdict == summary.CheckAdvice && isStrict:
+			c.Failure = result
+		case check.Verdict == summary.CheckInconclusive && !check.IsExtra:
+			c.Error = result
+		case check.Verdict != summary.CheckHeld:
+			c.Skipped = result
+		}
+		if f := check.Fault; f != nil && f.At != nil && f.At.Path != "" {
+			c.File, c.Line = words.OneLine(f.At.Path), f.At.Line
+		}
+		suite.add(c)
+	}
+	return suite
+}
+
 // whereaboutsOf returns those of the rule's first finding that has a place.
 func whereaboutsOf(s *summary.Summary, rule scenarios.Rule) analysis.Whereabouts {
 	for _, f := range s.Findings {
@@ -129,7 +155,12 @@ func whereaboutsOf(s *summary.Summary, rule scenarios.Rule) analysis.Whereabouts
 // Write writes a file that fails exactly when the command does.
 func Write(w io.Writer, s *summary.Summary) error {
 	var all testSuites
-	for _, run := range summary.Runs(s) {
+	runs := summary.Runs(s)
+	if s.Kind == store.AuditOfRuns {
+		runs = nil
+		all.add(auditSuite(s))
+	}
+	for _, run := range runs {
 		suite, err := suiteOf(run)
 		if err != nil {
 			return err

@@ -26,14 +26,28 @@ type figureRow struct {
 
 // Figures returns the main table.
 func Figures(s *summary.Summary) Table {
-	if s.Kind == store.SuiteOfRuns {
+	if summary.HasRuns(s) {
 		return matrix(s)
 	}
+	return tableOf(s, slices.Concat(sizeRows(s), windowRows(s), countRows(s), verdictRows(s)))
+}
+
+// Windows returns the part of the main table that is on the window and the starts in it, or nil if there is no window.
+func Windows(s *summary.Summary) Table {
+	hasWindow := func(x *summary.Summary) bool { return x.Window.N > 0 && x.Points == nil }
+	if summary.HasRuns(s) || !slices.ContainsFunc(summary.Sides(s), hasWindow) {
+		return nil
+	}
+	rows := slices.DeleteFunc(windowRows(s), func(row figureRow) bool { return strings.Contains(row.label, " p9") })
+	return tableOf(s, slices.Concat(sizeRows(s), rows, countRows(s)[:2]))
+}
+
+func tableOf(s *summary.Summary, rows []figureRow) Table {
 	table := Table{{"", "result"}}
 	if s.Kind == store.Comparison {
 		table = Table{{"", "before", "after"}}
 	}
-	for _, row := range slices.Concat(sizeRows(s), windowRows(s), countRows(s), verdictRows(s)) {
+	for _, row := range rows {
 		var cells []string
 		for _, side := range summary.Sides(s) {
 			cells = append(cells, cmp.Or(row.cell(side), none))

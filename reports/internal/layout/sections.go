@@ -7,7 +7,6 @@ import (
 
 	"github.com/jedib0t/go-pretty/v6/text"
 
-	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports/internal/summary"
 )
@@ -73,7 +72,7 @@ func SuiteSections(s *summary.Summary) []summary.Section {
 
 // Detailed returns the runs that a report shows in full: of a suite, those that failed.
 func Detailed(s *summary.Summary) []*summary.Summary {
-	if s.Kind != store.SuiteOfRuns {
+	if !summary.HasRuns(s) {
 		return []*summary.Summary{s}
 	}
 	passed := func(run *summary.Summary) bool { return run.ExitCode() == 0 }
@@ -106,20 +105,7 @@ func ExpandTabs(line string) string { return strings.ReplaceAll(line, "\t", "   
 // Body returns a section's body, wrapped.
 func Body(part summary.Section) (lines []string) {
 	for _, sentence := range part.Lines {
-		indent := ""
-		for paragraph := range strings.SplitSeq(words.Clip(sentence, 2500), "\n") {
-			line := indent
-			for word := range strings.FieldsSeq(words.OneLine(paragraph)) {
-				if len(line) > len(indent) && text.StringWidth(line+word) > width {
-					lines = append(lines, strings.TrimRight(line, " "))
-					indent = "  "
-					line = indent
-				}
-				line += word + " "
-			}
-			lines = append(lines, strings.TrimRight(line, " "))
-			indent = "  "
-		}
+		lines = append(lines, Wrap(words.Clip(sentence, 2500), width, "  ")...)
 	}
 	for _, l := range part.Listings {
 		lines = append(lines, l.Title+":")
@@ -135,6 +121,25 @@ func Body(part summary.Section) (lines []string) {
 	}
 	if part.Replay != "" {
 		lines = append(lines, "", words.OneLine(part.Replay))
+	}
+	return lines
+}
+
+// Wrap breaks a text between its words. Each line but the first has the indent.
+func Wrap(content string, width int, indent string) (lines []string) {
+	lead := ""
+	for paragraph := range strings.SplitSeq(content, "\n") {
+		line := lead
+		for word := range strings.FieldsSeq(words.OneLine(paragraph)) {
+			if len(line) > len(lead) && text.StringWidth(line+word) > width {
+				lines = append(lines, strings.TrimRight(line, " "))
+				lead = indent
+				line = lead
+			}
+			line += word + " "
+		}
+		lines = append(lines, strings.TrimRight(line, " "))
+		lead = indent
 	}
 	return lines
 }

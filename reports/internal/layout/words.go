@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -104,4 +105,15 @@ func Scope(s *summary.Summary) []Fact {
 		{"endings", CommonestFirst(s.Endings)},
 		{"not_covered", words.OneLine(strings.Join(gapLines(s), " | "))},
 	}
+}
+
+// commonWord matches the words with which our sentences begin. Any other may be a name, which keeps its case.
+var commonWord = regexp.MustCompile(`^(the|an?|it|its|no|none|not|nothing|this|there|after|while|with|if|requests|left|every|each|some|all|only|port|use|when) `)
+
+// Sentence makes one of a clause.
+func Sentence(clause string) string {
+	if commonWord.MatchString(clause) {
+		clause = strings.ToUpper(clause[:1]) + clause[1:]
+	}
+	return strings.TrimSuffix(clause, ".") + "."
 }

@@ -72,6 +72,20 @@ func Write(w io.Writer, s *summary.Summary) error {
 	m := &markdown{}
 	m.add(fmt.Sprintf("<!-- racewindow format: %d -->\n", summary.Version))
 	m.add(headline(s) + "\n\n")
+	if s.Kind == store.AuditOfRuns {
+		m.audit(s)
+	} else {
+		m.runs(s)
+	}
+	if m.full {
+		m.WriteString("\nSome details were left out to fit GitHub's limit; report.html has them all.\n")
+	}
+	_, err := io.WriteString(w, m.String())
+	return err
+}
+
+func (m *markdown) runs(s *summary.Summary) {
+	m.entries(layout.Entries(s))
 	m.requestLines(s)
 	if s.Kind == store.SuiteOfRuns {
 		m.add(s.Tested + " Ended by: " + layout.CommonestFirst(s.Endings) + ".\n\n")
@@ -83,6 +97,7 @@ func Write(w io.Writer, s *summary.Summary) error {
 		m.sections(layout.SuiteSections(s))
 		for _, run := range layout.Detailed(s) {
 			m.add(headline(run) + " in " + codeSpan(run.Name) + ", " + tested(run) + "\n\n")
+			m.entries(layout.Entries(run))
 			m.requestLines(run)
 			m.details(run)
 		}
@@ -93,11 +108,42 @@ func Write(w io.Writer, s *summary.Summary) error {
 		m.add("\n" + windowChart(s))
 		m.details(s)
 	}
-	if m.full {
-		m.WriteString("\nSome details were left out to fit GitHub's limit; report.html has them all.\n")
+}
+
+func (m *markdown) audit(s *summary.Summary) {
+	var findings, others []layout.Entry
+	for _, c := range s.Checks {
+		if c.IsFinding() {
+			findings = append(findings, layout.CheckEntry(c))
+		} else {
+			others = append(others, layout.CheckEntry(c))
+		}
 	}
-	_, err := io.WriteString(w, m.String())
-	return err
+	m.entries(findings)
+	var lines []string
+	for _, entry := range others {
+		lines = append(lines, layout.Wrap(fmt.Sprintf("%s %s: %s", entry.Mark(), entry.Label, entry.Text), textWidth, "    ")...)
+	}
+	m.add("**The other checks**\n\n" + codeBlock(append(lines, "", words.OneLine(s.Tested))))
+	m.sections(append(layout.GapSections(s), summary.Section{Title: "to repeat it", Fixed: s.Exhibits.Repeat}))
+}
+
+// textWidth is what a comment shows of a block of code without scrolling.
+const textWidth = 100
+
+func (m *markdown) entries(all []layout.Entry) {
+	for _, entry := range all {
+		lines := layout.Wrap(words.Clip(entry.Text, 700), textWidth, "")
+		for _, fact := range entry.Facts {
+			line := fact.Name + ": " + fact.Value
+			if fact.Name == layout.PlaceFact || fact.Name == layout.RepeatFact {
+				lines = append(lines, words.OneLine(line))
+			} else {
+				lines = append(lines, layout.Wrap(words.Clip(line, 700), textWidth, "  ")...)
+			}
+		}
+		m.addWithin(listingsBudget, fmt.Sprintf("**%s %s**\n\n", entry.Mark(), entry.Label)+codeBlock(lines))
+	}
 }
 
 func headline(s *summary.Summary) string {

@@ -41,13 +41,15 @@ type article struct {
 	Tone                     scenarios.Verdict
 	Requests, Comparison     []string
 	Figures, Outcomes        layout.Table
+	Entries                  []layout.Entry
 	Sections                 []summary.Section
 	Data                     string
+	IsFolded                 bool // it is one of an audit's runs
 }
 
 func articleOf(s *summary.Summary) article {
 	word, rest := layout.Headline(s)
-	return article{Word: word, Rest: rest, Tone: layout.Tone(s), Tested: s.Tested, Figures: layout.Figures(s)}
+	return article{Word: word, Rest: rest, Tone: layout.Tone(s), Tested: s.Tested, Figures: layout.Figures(s), Entries: layout.Entries(s)}
 }
 
 // Write writes the page.
@@ -63,8 +65,17 @@ func Write(w io.Writer, s *summary.Summary) error {
 		head.Sections = layout.GapSections(s)
 		page.Title, page.Runs = "suite", []article{head}
 	}
+	if s.Kind == store.AuditOfRuns {
+		head := articleOf(s)
+		head.Name, head.Figures, head.Entries, head.Sections = "audit", nil, nil, layout.GapSections(s)
+		for _, c := range s.Checks {
+			head.Entries = append(head.Entries, layout.CheckEntry(c))
+		}
+		page.Runs = []article{head}
+	}
 	for _, run := range summary.Runs(s) {
 		a := articleOf(run)
+		a.IsFolded = s.Kind == store.AuditOfRuns
 		a.Name, a.Requests, a.Outcomes = words.OneLine(run.Name), layout.RequestLines(run), layout.Outcomes(run)
 		a.Comparison, a.Sections = layout.Comparison(run), layout.Sections(run)
 		var err error

@@ -10,13 +10,18 @@ import (
 
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/reports/internal/pack"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // Exhibits is what reports show of the trials, beyond the documented fields of a summary. In JSON
 // it is one packed string, which has only a part of the bulk of a long run.
 type Exhibits struct {
 	// Tested is [Summary.Tested] in pieces, of which every second is the user's text.
-	Tested    []string
+	Tested []string
+	// Method is the first sentence of that, which has none of the rules.
+	Method string
+	// Hints is the diagnoses that bear on the verdict, and that no fault tells of.
+	Hints     []scenarios.Diagnosis
 	Stopper   string // in a word or two
 	Loaded    bool   // the target was under load
 	Kernel    string
@@ -28,12 +33,14 @@ type Exhibits struct {
 	Lacks string
 
 	// The rest is of one side.
-	Side     string // its name, if there are two
-	RunTime  time.Duration
-	Sections []Section // on its findings, its worst trials and its programs
-	Pictures *Pictures // nil for a lone target
-	Sweep    SweepMap
-	Rows     []analysis.Row
+	Side           string // its name, if there are two
+	RunTime        time.Duration
+	LastWords      []string  // of the target, in the worst trial of an inconclusive side
+	WithoutHandler []string  // the programs that only die of their signal
+	Sections       []Section // on its findings, its worst trials and its programs
+	Pictures       *Pictures // nil for a lone target
+	Sweep          SweepMap
+	Rows           []analysis.Row
 	// Timelines has, as the HTML report's script reads them, those of the trials that did not hold
 	// and those of the others. Each stops growing at [PageBudget].
 	Timelines [2]pack.Packed

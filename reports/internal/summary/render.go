@@ -20,6 +20,7 @@ type Format string
 // The formats.
 const (
 	Text     Format = "text"
+	Verbose  Format = "verbose" // text, with all the details
 	JSON     Format = "json"
 	Markdown Format = "markdown"
 	HTML     Format = "html"
@@ -33,8 +34,8 @@ type Renderer func(io.Writer, *Summary) error
 
 // Package reports sets these, since the renderers import this package.
 var (
-	Renderers  map[Format]Renderer
-	ColourText Renderer
+	Renderers map[Format]Renderer
+	InColour  map[Format]Renderer
 )
 
 // ParseFormat checks a format's name.
@@ -58,12 +59,20 @@ func (s *Summary) Render(w io.Writer, format Format) error {
 	return s.render(w, Renderers[format])
 }
 
-// WriteText writes the terminal report, in colour if asked.
+// WriteText writes the terminal's report, in colour if asked.
 func (s *Summary) WriteText(w io.Writer, colour bool) error {
 	if colour {
-		return s.render(w, ColourText)
+		return s.RenderInColour(w, Text)
 	}
 	return s.Render(w, Text)
+}
+
+// RenderInColour is [Summary.Render] for a terminal.
+func (s *Summary) RenderInColour(w io.Writer, format Format) error {
+	if InColour[format] == nil {
+		return s.Render(w, format)
+	}
+	return s.render(w, InColour[format])
 }
 
 func (s *Summary) render(w io.Writer, renderer Renderer) error {
@@ -84,7 +93,7 @@ func lacksParts(run *Summary) bool {
 // suite also junit.xml.
 func (s *Summary) Save(dir string) error {
 	files := map[string]Format{store.SummaryFile: JSON, store.MarkdownFile: Markdown, store.HTMLFile: HTML}
-	if s.Kind == store.SuiteOfRuns {
+	if HasRuns(s) {
 		files[store.JUnitFile] = JUnit
 	}
 	var errs []error

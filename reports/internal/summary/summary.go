@@ -32,6 +32,8 @@ type Summary struct {
 	NotCovered []gap.Gap `json:"not_covered"`
 	// Tally is, for a comparison, that of its after side; for a suite, the counts of all runs.
 	analysis.Tally
+	// Faults is what is wrong, in brief and the worst first. Of a comparison, it is that of the after side.
+	Faults   []Fault   `json:"faults,omitempty"`
 	Findings []Finding `json:"findings,omitzero"`
 
 	Change         store.Change      `json:"change,omitempty"`
@@ -40,6 +42,9 @@ type Summary struct {
 	Overlap        *analysis.Overlap `json:"overlap,omitempty"`
 	Tests          []analysis.Test   `json:"tests,omitempty"`
 	TrialsToSettle int               `json:"trials_to_settle,omitempty"`
+
+	// Checks is what an audit found: its faults as they came, and then a line for each other check.
+	Checks []Check `json:"checks,omitempty"`
 
 	Runs   []*Summary `json:"runs,omitempty"`
 	NotRun int        `json:"not_run,omitempty"` // further runs, which a suite ended before
@@ -119,9 +124,12 @@ func Unmet(s *Summary) bool {
 	return s.Kind == store.Comparison && s.Run != nil && s.Run.Require != "" && s.Run.Require != s.Change
 }
 
-// Runs returns those of a suite, or else the summary itself.
+// HasRuns reports whether it is of a suite or of an audit.
+func HasRuns(s *Summary) bool { return s.Kind == store.SuiteOfRuns || s.Kind == store.AuditOfRuns }
+
+// Runs returns those of a suite or an audit, or else the summary itself.
 func Runs(s *Summary) []*Summary {
-	if s.Kind == store.SuiteOfRuns {
+	if HasRuns(s) {
 		return s.Runs
 	}
 	return []*Summary{s}

@@ -10,7 +10,6 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 
-	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports/internal/layout"
 	"github.com/racewindow/racewindow/reports/internal/summary"
@@ -45,12 +44,9 @@ func (r *textReport) block(indent string, lines []string) {
 	}
 }
 
-// Write writes the report.
-func Write(w io.Writer, s *summary.Summary) error { return (&textReport{}).write(w, s) }
-
-// WriteInColour writes it with the escapes of a terminal.
-func WriteInColour(w io.Writer, s *summary.Summary) error {
-	return (&textReport{colour: true}).write(w, s)
+// Verbose returns the renderer of the report with all its details, with or without the escapes of a terminal.
+func Verbose(colour bool) summary.Renderer {
+	return func(w io.Writer, s *summary.Summary) error { return (&textReport{colour: colour}).write(w, s) }
 }
 
 func (r *textReport) write(w io.Writer, s *summary.Summary) error {
@@ -60,9 +56,10 @@ func (r *textReport) write(w io.Writer, s *summary.Summary) error {
 			r.line("", "")
 		}
 	}
-	if s.Kind == store.SuiteOfRuns {
+	if summary.HasRuns(s) {
 		r.table(layout.Figures(s))
 		r.sections(layout.SuiteSections(s))
+		r.entries(layout.Entries(s))
 		r.verdict(s)
 	}
 	_, err := io.WriteString(w, r.String())

@@ -4,6 +4,7 @@ package grpc
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -128,14 +129,20 @@ func methodsIn(files *protoregistry.Files) (methods []protoreflect.MethodDescrip
 	return methods
 }
 
-// UnaryMethods lists the paths of the methods in a schema that take one message and give one.
-func UnaryMethods(schema []byte) (paths []string) {
+// onlyReads matches the names that Google's guide to APIs, which most follow, keeps for methods with no side effect.
+var onlyReads = regexp.MustCompile(`^(Get|BatchGet|List|Search)([A-Z]|$)|^Ping$`)
+
+// ReadingMethods lists the paths of the methods in a schema that take one message, give one, and change nothing.
+func ReadingMethods(schema []byte) (paths []string) {
 	files, err := filesIn(schema)
 	if err != nil {
 		return nil
 	}
 	for _, method := range methodsIn(files) {
-		if !method.IsStreamingClient() && !method.IsStreamingServer() {
+		options, _ := method.Options().(*descriptorpb.MethodOptions)
+		isSafe := options.GetIdempotencyLevel() == descriptorpb.MethodOptions_NO_SIDE_EFFECTS ||
+			onlyReads.MatchString(string(method.Name())) && !strings.Contains(string(method.Name()), "OrCreate")
+		if isSafe && !method.IsStreamingClient() && !method.IsStreamingServer() {
 			paths = append(paths, pathOf(method))
 		}
 	}

@@ -43,15 +43,12 @@ type inquirer struct {
 	target  Target
 }
 
-// Ask makes a plan's inquiry. It is called from the sandbox's first thread.
+// Ask asks for the methods of a plan's gRPC clients. It is called from the sandbox's first thread.
 func Ask(ctx context.Context, plan wire.Plan, setting pace.Setting, target Target) (*wire.Answers, error) {
 	q := inquirer{setting, target}
 	answers := &wire.Answers{Schemas: map[string][]byte{}}
-	if plan.Inquiry.Ports {
-		q.describePorts(ctx, answers)
-	}
 	for _, client := range plan.Clients {
-		if !plan.Inquiry.Methods || client.Calls == nil || client.Calls.Protocol != probes.ProtocolGRPC {
+		if client.Calls == nil || client.Calls.Protocol != probes.ProtocolGRPC {
 			continue
 		}
 		schema, err := q.tryMethod(ctx, client)

@@ -4,7 +4,6 @@ package inquiry
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
@@ -25,37 +24,37 @@ const (
 	healthCheck = "/grpc.health.v1.Health/Check"
 )
 
+// answersOfItsOwn are the statuses of a server that works, but has no page for us. They too must come whole.
+var answersOfItsOwn = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}
+
 // grpcsOwn matches the services that gRPC itself brings along.
 var grpcsOwn = regexp.MustCompile(`^grpc\.(health|reflection|channelz)\.`)
 
 // readyPaths are where servers commonly tell of their readiness.
 var readyPaths = []string{"/readyz", "/ready", "/actuator/health", "/healthz", "/health"}
 
-// describePorts lists them in the order in which they opened. Each has as long to open as the
+// Ports lists those of a target, in the order in which they opened. Each has as long to open as the
 // first, since a program may serve its metrics long before it serves its users.
-func (q inquirer) describePorts(ctx context.Context, answers *wire.Answers) {
-	var opened []int
+func Ports(ctx context.Context, inquiry wire.Inquiry, target Target) (opened []int) {
 	opensMore := func() bool {
-		more := slices.DeleteFunc(q.target.ListeningPorts(), func(number int) bool { return slices.Contains(opened, number) })
+		more := slices.DeleteFunc(target.ListeningPorts(), func(number int) bool { return slices.Contains(opened, number) })
 		opened = append(opened, more...)
 		return len(more) > 0
 	}
-	for len(opened) < mostPorts {
-		if !q.await(ctx, opensMore) {
+	opensMore()
+	for !inquiry.AreUp && len(opened) < mostPorts {
+		if !(inquirer{target: target}).await(ctx, opensMore) {
 			break
 		}
 	}
-	open := q.target.ListeningPorts()
-	for _, number := range opened[:min(len(opened), mostPorts)] {
-		if slices.Contains(open, number) {
-			answers.Ports = append(answers.Ports, q.describe(ctx, number))
-		}
-	}
+	open := target.ListeningPorts()
+	return slices.DeleteFunc(opened[:min(len(opened), mostPorts)], func(number int) bool { return !slices.Contains(open, number) })
 }
 
-// describe tries each way to speak HTTP, until one is answered. A server of TLS may answer a
-// plain request too, if only to refuse it, so TLS comes first.
-func (q inquirer) describe(ctx context.Context, number int) wire.Port {
+// Describe tries each way to speak HTTP to a port, until one is answered. A server of TLS may answer a plain
+// request too, if only to refuse it, so TLS comes first. It sends only what changes nothing, and knows the
+// port by an address as the load would. Any goroutine may call it.
+func Describe(ctx context.Context, inquiry wire.Inquiry, setting pace.Setting, address string) []wire.Port {
 	for _, way := range []struct {
 		scheme string
 		reuse  wire.Reuse
@@ -66,22 +65,21 @@ func (q inquirer) describe(ctx context.Context, number int) wire.Port {
 		{"http", wire.KeepAlive, firstAnswer},
 		{"http", wire.HTTP2, answerWait},
 	} {
-		s := server{inquirer: q, origin: fmt.Sprintf("%s://localhost:%d", way.scheme, number), reuse: way.reuse}
+		s := server{inquirer: inquirer{setting: setting}, origin: way.scheme + "://" + address, reuse: way.reuse, healthPaths: inquiry.HealthPaths}
 		// A stream's health check ends at the head of its answer, as a request to a stream would not.
 		if s.try(ctx, probes.ProtocolSSE, "/", way.wait).Status != 0 {
-			port := s.describe(ctx)
-			port.Number = number
-			return port
+			return s.describe(ctx)
 		}
 	}
-	return wire.Port{Number: number}
+	return []wire.Port{{}}
 }
 
 // server is a port that speaks HTTP.
 type server struct {
 	inquirer
-	origin string
-	reuse  wire.Reuse
+	origin      string
+	reuse       wire.Reuse
+	healthPaths []string
 }
 
 func (s server) client(protocol probes.Protocol, path string) wire.Client {
@@ -101,17 +99,17 @@ func (s server) serves(ctx context.Context, protocol probes.Protocol, path strin
 	return s.try(ctx, protocol, path, answerWait).Answer == probes.Served
 }
 
-func (s server) describe(ctx context.Context) wire.Port {
+func (s server) describe(ctx context.Context) []wire.Port {
 	port := wire.Port{Speaks: s.origin}
 	if s.reuse == wire.HTTP2 && s.try(ctx, probes.ProtocolGRPC, healthCheck, answerWait).Code != "" {
 		port.GRPC = true
-		for _, path := range append(s.unaryMethods(ctx), healthCheck) {
+		for _, path := range append(s.readingMethods(ctx), healthCheck) {
 			if s.serves(ctx, probes.ProtocolGRPC, path) {
 				port.Load = s.client(probes.ProtocolGRPC, path).Calls
 				break
 			}
 		}
-		return port
+		return []wire.Port{port}
 	}
 	ready := s.readyPath(ctx)
 	if ready != "" {
@@ -122,12 +120,21 @@ func (s server) describe(ctx context.Context) wire.Port {
 		port.Load = s.client(probes.ProtocolHTTP, "/").Calls
 	case root.Answer == probes.Unsure && root.Status == http.StatusOK: // it began, and goes on
 		port.Load = s.client(probes.ProtocolSSE, "/").Calls
-	case s.reuse != wire.HTTP2 && s.serves(ctx, probes.ProtocolWebSocket, "/"):
-		port.Load = s.client(probes.ProtocolWebSocket, "/").Calls
 	case ready != "":
 		port.Load = s.client(probes.ProtocolHTTP, ready).Calls
+	case slices.Contains(answersOfItsOwn, root.Status):
+		port.Load = s.client(probes.ProtocolHTTP, "/").Calls
+		port.Load.Serves = []int{root.Status}
 	}
-	return port
+	if s.reuse == wire.HTTP2 || !s.serves(ctx, probes.ProtocolWebSocket, "/") {
+		return []wire.Port{port}
+	}
+	streams := port
+	streams.Load = s.client(probes.ProtocolWebSocket, "/").Calls
+	if port.Load == nil || port.Load.Serves != nil {
+		return []wire.Port{streams}
+	}
+	return []wire.Port{port, streams}
 }
 
 // readyPath returns none for a server that answers any path alike. Evidence is asked for
@@ -140,14 +147,15 @@ func (s server) readyPath(ctx context.Context) string {
 	if answers("/racewindow-asks-for-no-such-path") {
 		return ""
 	}
-	if i := slices.IndexFunc(readyPaths, answers); i >= 0 {
-		return readyPaths[i]
+	paths := slices.Concat(s.healthPaths, readyPaths)
+	if i := slices.IndexFunc(paths, answers); i >= 0 {
+		return paths[i]
 	}
 	return ""
 }
 
-// unaryMethods lists the first few of the server's own, by reflection.
-func (s server) unaryMethods(ctx context.Context) (paths []string) {
+// readingMethods lists the first few of the server's own that change nothing, by reflection.
+func (s server) readingMethods(ctx context.Context) (paths []string) {
 	const mostMethods = 5
 	_ = s.speak(ctx, s.client(probes.ProtocolGRPC, healthCheck), reflectionWait, func(ctx context.Context, speaker *pace.Speaker) {
 		reflection := speaker.Reflection()
@@ -157,7 +165,7 @@ func (s server) unaryMethods(ctx context.Context) (paths []string) {
 				schema, _ := reflection.Schema(ctx, service)
 				// Its file may declare services that the server does not have.
 				ofAnother := func(path string) bool { return !strings.HasPrefix(path, "/"+service+"/") }
-				paths = append(paths, slices.DeleteFunc(grpc.UnaryMethods(schema), ofAnother)...)
+				paths = append(paths, slices.DeleteFunc(grpc.ReadingMethods(schema), ofAnother)...)
 			}
 		}
 	})

@@ -129,10 +129,16 @@ func (s *sequence) signal(ctx context.Context, action wire.Signal) error {
 }
 
 func (s *sequence) kill(ctx context.Context, action wire.Kill) error {
-	if _, err := s.runUntil(ctx, never); err != nil {
+	until := never
+	if s.request.IfDiscarded > 0 && s.life.Discarded(s.request.Signal) {
+		until = s.asked.At + s.request.IfDiscarded
+	}
+	givenUp, err := s.runUntil(ctx, until)
+	if err != nil {
 		return err
 	}
 	killed := s.life.Kill(action.Look)
+	s.life.Record().GivenUp = givenUp && killed
 	if err := s.checkCommand(killed); err != nil {
 		return err
 	}

@@ -185,13 +185,31 @@ func (p *processes) signaller(signal probes.Signal, to probes.Scope) (send func(
 	}
 	// A whole group gets a signal at once, so that no fork slips past it. The
 	// ids are those of the probe's PID namespace, which holds only trials.
-	groups := []int{p.first.PID}
+	ids := []int{-p.first.PID}
 	if to == probes.ToAll {
-		groups = p.groups()
+		ids = p.groups()
+		for i := range ids {
+			ids[i] = -ids[i]
+		}
+	} else if to == probes.ToChildren {
+		ids = p.children()
 	}
 	return func() {
-		for _, group := range groups {
-			_ = unix.Kill(-group, number) // it may have ended
+		for _, id := range ids {
+			_ = unix.Kill(id, number) // it may have ended
 		}
 	}
+}
+
+// children returns those of the first process or, if it has none, that process itself.
+func (p *processes) children() (pids []int) {
+	for _, status := range p.fromOutside() {
+		if status.ID("PPid") == p.first.PID {
+			pids = append(pids, status.ID("Pid"))
+		}
+	}
+	if len(pids) == 0 {
+		return []int{p.first.PID}
+	}
+	return pids
 }

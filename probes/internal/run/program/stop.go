@@ -83,6 +83,11 @@ func (l *Life) EndedUnaided() bool {
 	return l.record.Reason == probes.RanToEnd || l.wasDeaf && exit != nil && *exit == probes.Status{}
 }
 
+// Discarded reports whether the kernel has thrown away the only signal that it was sent.
+func (l *Life) Discarded(signal probes.Signal) bool {
+	return l.wasDeaf && signal != probes.Kill && (l.record.AtSignal.PID == 1 || l.record.AtSignal.Ignored.Has(signal))
+}
+
 // Signal sends a later signal, unless the first process has ended.
 func (l *Life) Signal(signal probes.Signal, to probes.Scope) {
 	send := l.processes.signaller(signal, to)

@@ -6,16 +6,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients"
-	"github.com/racewindow/racewindow/probes/internal/clients/inquiry"
 	"github.com/racewindow/racewindow/probes/internal/run/program"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/wire"
@@ -56,35 +53,6 @@ func (t *trial) eachBackend(ctx context.Context, visit func(int, clients.Backend
 		}
 	}
 	return nil
-}
-
-// inquire ends the trial with no stop, once it has its answers.
-func (t *trial) inquire(ctx context.Context, result *wire.Result) (err error) {
-	ask := func(plan wire.Plan, backend clients.Backend, asked *program.Program) error {
-		setting, err := t.clients.Setting(backend)
-		if err != nil {
-			return err
-		}
-		answers, err := inquiry.Ask(ctx, plan, setting, asked.Life())
-		if err == nil && result.Answers != nil {
-			maps.Copy(answers.Schemas, result.Answers.Schemas)
-		}
-		result.Answers = answers
-		return err
-	}
-	if p := t.lone(); p != nil { // it may have no client yet, and be asked for its ports
-		err = ask(t.Plan, t.loneBackend(p), p)
-	} else {
-		err = t.eachBackend(ctx, func(i int, backend clients.Backend, called *program.Program) error {
-			plan := t.Plan
-			plan.Clients = plan.Clients[i : i+1]
-			return ask(plan, backend, called)
-		})
-	}
-	if err != nil {
-		return err
-	}
-	return &program.Halt{Ending: probes.Unreached}
 }
 
 func (t *trial) loneBackend(p *program.Program) clients.Backend {

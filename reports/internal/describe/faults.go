@@ -1,0 +1,173 @@
+package describe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/judge/rules"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/reports/internal/layout"
+	"github.com/racewindow/racewindow/reports/internal/summary"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// This file gives each fault its cause, its place and its cure.
+
+func (x side) faults(findings []finding) (all []summary.Fault) {
+	for _, f := range x.Faults {
+		told := x.fault(f)
+		isItsCase := func(found finding) bool {
+			return found.Rule == f.Rule && judge.SameWay(found.violation.Subject, f.Subject)
+		}
+		if i := slices.IndexFunc(findings, isItsCase); i >= 0 {
+			x.addCase(&told, findings[i])
+		} else if x.Reproduction != nil && x.Reproduction.Trace().Hit != nil && f.Rule == x.Run.Manifest.Rule {
+			x.addPoint(&told, x.Reproduction.Trial, x.Replay.Whereabouts)
+		}
+		all = append(all, told)
+	}
+	return all
+}
+
+func (x side) fault(f *analysis.Fault) summary.Fault {
+	harm, _ := rules.HarmOf(f.Rule)
+	told := summary.Fault{
+		Rule: f.Rule, Program: f.Program, Used: f.Used, Subject: f.Subject, Follows: f.Follows,
+		Cause: strings.TrimSuffix(f.Reason, "; the limit is 0"), Cure: harm.Cure,
+		Share: words.Of(f.Trials, x.Trials, "trial"),
+	}
+	life := x.Model.Read(f.Example.Trial).LifeOf(f.Program)
+	isHang := f.Example.Life(f.Program, f.Life).AtKill != nil && x.Model.Rule(f.Rule).BrokenByWaiting
+	told.Signs = summary.Signs{
+		Always: f.Trials == x.Trials, Killed: isHang, LostSignal: isHang && f.Life == 0 && life.SignalDropped(),
+		Wraps: life.IsShell(), Threw: len(f.Trace) > 0, NeverCame: f.NeverCame, InStartUp: x.IsOfStartUp(f), Latest: f.Latest,
+	}
+	if isHang && f.Diagnosis == nil && !told.Signs.LostSignal {
+		told.Waits = waitWords(f.Example.Life(f.Program, f.Life))
+	}
+	for _, remark := range f.Remarks {
+		if cure, isCure := strings.CutPrefix(remark, judge.CurePrefix); isCure {
+			told.Cure = capitalised(cure)
+		} else {
+			told.Remarks = append(told.Remarks, remark)
+		}
+	}
+	place(&told, x.PlaceOf(f))
+	if d := f.Diagnosis; d != nil {
+		told.Diagnosis, told.Cure, told.Remarks = d.Code, d.Next, nil
+		if !f.Follows { // or the fault that it follows from has said that
+			told.Cause = d.Cause + layout.If(harm.Noun != "", ": "+counted(harm, f.Total, 0))
+		}
+		if command := told.Code; d.Child != "" && isPlainCommand(command) && d.Code == "not-forwarded" {
+			told.Cure = "Have the program take the shell's place: " + withExec(command)
+		}
+	}
+	if len(f.Fix.Lines) > 0 {
+		told.Fix = new(summary.Fix(f.Fix))
+		told.Cure = capitalised(f.Fix.Where) + ": " + inOneLine(f.Fix.Lines)
+	}
+	return told
+}
+
+// waitWords names the frame of the program's own, and the function that this has called.
+func waitWords(life *probes.Life) string {
+	at, within := analysis.WaitOf(life)
+	return at.String() + layout.If(within != "", ", in its call of "+shortName(within))
+}
+
+func place(f *summary.Fault, w analysis.Whereabouts) {
+	if w.At == nil {
+		return
+	}
+	f.At, f.Code = w.At, ""
+	if w.Source != nil {
+		f.Code = strings.TrimSpace(w.Source.Lines[w.At.Line-w.Source.First])
+	}
+}
+
+func (x side) addCase(f *summary.Fault, found finding) {
+	f.Replay = found.Replay
+	if x.Points != nil {
+		f.Share = words.Of(found.Points, x.Points.Reached, "point")
+	}
+	if found.Replays > 0 {
+		f.Share += fmt.Sprintf(", replays %d of %d", found.Reproduced, found.Replays)
+	}
+	if x.Points != nil && found.At != nil || len(found.Holds) > 0 {
+		x.addPoint(f, found.example.Trial, found.Whereabouts)
+	} else if x.Points != nil { // no point is to blame
+		f.Remarks = slices.Insert(f.Remarks, 0, found.Explanation[0])
+	}
+}
+
+// addPoint has the fault lie where the signal came, as that is where the race is.
+func (x side) addPoint(f *summary.Fault, t *probes.Trial, w analysis.Whereabouts) {
+	remarks := []string{strings.Join(x.explainPoint(t, w), " ")}
+	own := cmp.Or(w.Caller, &w)
+	if f.Waits == "" && f.At != nil && f.At.Line > 0 && own.At != nil && f.At.Location != own.At.Location {
+		remarks = append(remarks, fmt.Sprintf("It then went wrong at %v.", f.At))
+	}
+	f.Remarks = append(remarks, f.Remarks...)
+	place(f, *own)
+}
+
+func capitalised(text string) string {
+	for i, r := range text {
+		return string(unicode.ToUpper(r)) + text[i+len(string(r)):]
+	}
+	return ""
+}
+
+// isPlainCommand reports whether exec can go before a line of a script.
+func isPlainCommand(line string) bool {
+	first, _, _ := strings.Cut(line, " ")
+	return line != "" && !strings.ContainsAny(line, "&|;[") && !strings.Contains(first, "=")
+}
+
+func withExec(line string) string {
+	if first, rest, _ := strings.Cut(line, " "); strings.EqualFold(first, "CMD") || strings.EqualFold(first, "ENTRYPOINT") {
+		return first + " exec " + rest
+	}
+	return "exec " + line
+}
+
+// inOneLine gives the last two lines of a fix in YAML's flow style, as those are what is new.
+func inOneLine(lines []string) string {
+	key, value := strings.TrimSpace(lines[len(lines)-2]), strings.TrimSpace(lines[len(lines)-1])
+	value, _, _ = strings.Cut(value, "   #")
+	if item, isItem := strings.CutPrefix(value, "- "); isItem {
+		return key + " [" + item + "]"
+	}
+	if entry, isItem := strings.CutPrefix(key, "- "); isItem {
+		return "{" + entry + ", " + value + "}"
+	}
+	return key + " {" + value + "}"
+}
+
+// hints returns the diagnoses that a short report shows by themselves. Beside a violation, one that names a cause
+// is either told with its fault, or has no bearing on any.
+func (x side) hints() []scenarios.Diagnosis {
+	return slices.DeleteFunc(slices.Clone(x.Diagnoses), func(d scenarios.Diagnosis) bool {
+		isOfClients := slices.Contains([]string{"closed-without-warning", "nothing-in-flight", "queued-connection-reset"}, d.Code)
+		return x.Verdict == scenarios.Held || x.Verdict == scenarios.Violated && (d.Cause != "" || isOfClients)
+	})
+}
+
+// lastWords is for a target that did not get as far as its stop, and has probably said why.
+func (x side) lastWords() (lines []string) {
+	const most = 4
+	if x.Verdict != scenarios.Inconclusive || x.Worst == nil || x.Worst.Ending == probes.Complete {
+		return nil
+	}
+	output, _ := x.Worst.Output(0)
+	for _, line := range output[max(0, len(output)-most):] {
+		lines = append(lines, line.Text)
+	}
+	return lines
+}

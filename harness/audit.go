@@ -20,6 +20,7 @@ import (
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // Audit finds out how a program starts and serves, and then runs each check that applies to it, within
@@ -81,7 +82,7 @@ func (a *auditor) audit(ctx context.Context, given *scenarios.Scenario) (err err
 	defer func() { err = errors.Join(err, a.group.Close()) }()
 	a.budget = newBudget(a.record.Budget, time.Since(began))
 	if outline := a.Session().Model.Outline; !outline.IsLone() {
-		a.record.Programs = outline.Stopped()
+		a.record.Programs, a.record.IsPod = outline.Stopped(), outline.Stopper == string(topology.Kubernetes)
 	}
 	a.Log("auditing " + a.sumUp().Tested)
 	bounded, cancel := a.budget.bound(ctx)
@@ -162,7 +163,7 @@ func (a *auditor) Make(ctx context.Context, step audit.Step) (*reports.Summary, 
 		a.pace.add(time.Since(began) / time.Duration(max(1, summary.Trials)))
 	}
 	a.record.Steps = append(a.record.Steps, step.Step)
-	findings := slices.DeleteFunc(a.sumUp().Checks, func(c reports.Check) bool { return c.Fault == nil })
+	findings := slices.DeleteFunc(a.sumUp().Checks, func(c reports.Check) bool { return !c.IsToldAtOnce() })
 	for ; a.told < len(findings); a.told++ {
 		a.Found(findings[a.told])
 	}
@@ -170,13 +171,14 @@ func (a *auditor) Make(ctx context.Context, step audit.Step) (*reports.Summary, 
 }
 
 func (a *auditor) jobFor(step audit.Step) *job {
+	const tick = 100 * time.Millisecond
 	scenario := *step.Scenario
 	scenario.Trials = step.Trials
 	name := strings.Join(strings.Fields(fmt.Sprint(step.Check, " ", step.Program, " ", step.When)), " ")
 	o := Options{
 		Runtime: Runtime(a.group.Runtime), Seed: a.Seed, Only: step.Only,
 		Out:    filepath.Join(a.Out, fmt.Sprintf("%02d-%s", len(a.runs)+1, step.Check)),
-		Budget: min(step.Time, a.budget.left()-a.budget.whole/marginShare),
+		Budget: max(tick, min(step.Time, a.budget.left()-a.budget.whole/marginShare).Round(tick)),
 		Log:    func(string) {},
 		Progress: func(p Progress) {
 			p.Stage, p.Violated, p.Left = name+", "+p.Stage, 0, 0

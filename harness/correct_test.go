@@ -3,6 +3,7 @@ package harness_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -17,7 +18,7 @@ type correct struct {
 	needs   []string // as for [asuser.Need]
 	compile string   // a script that the suite's own user runs in the project, with its Go
 	prepare string   // and one that the project's user runs
-	args    string   // of racewindow run, as a shell takes them
+	args    string   // of racewindow, as a shell takes them
 }
 
 // These guard against false alarms, so none may have a setting that a newcomer would not type.
@@ -31,7 +32,7 @@ var _ = Describe("A correct program", Label("slow", "correct"), func() {
 		postgres = `"$(ls -d /usr/lib/postgresql/*/bin | tail -n 1)"`
 	)
 
-	DescribeTable("holds under the plainest command", func(c correct) {
+	underPlainest := func(command string, c correct) {
 		asuser.Need(c.needs...)
 		p := asuser.New(nil)
 		p.Dir = filepath.Join(filepath.Dir(p.Dir), "app") // with no locale, a JVM cannot name the usual one
@@ -40,9 +41,10 @@ var _ = Describe("A correct program", Label("slow", "correct"), func() {
 			Expect(os.CopyFS(p.Dir, os.DirFS(filepath.Join("testdata/correct", c.folder)))).To(Succeed())
 		}
 		asuser.Sh(p.Dir, c.compile)
-		result := p.Finish(asuser.Start(p.Program("sh", "-ec", c.prepare+"\nracewindow run -n 5 "+c.args)))
+		result := p.Finish(asuser.Start(p.Program("sh", "-ec", c.prepare+"\nracewindow "+command+" "+c.args)))
 		Expect(result.Summary()).To(Hold())
-	},
+	}
+	programs := []TableEntry{
 		Entry("Go's net/http", correct{folder: "net-http", compile: goBuild, args: load + "-- ./server"}),
 		Entry("grpc-go", correct{
 			folder: "grpc-go", compile: goBuild, args: "--load grpc://localhost:9000/grpc.health.v1.Health/Check -- ./server",
@@ -67,5 +69,11 @@ var _ = Describe("A correct program", Label("slow", "correct"), func() {
 		Entry("a shell that ends its sleep", correct{args: `-- sh -c 'trap "kill \$!; exit" TERM; sleep 60 & wait'`}),
 		Entry("a shell that leaves its sleep, as PID 1", correct{args: `--as docker -- sh -c 'trap "exit 0" TERM; sleep 60 & wait'`}),
 		Entry("gzip under Ctrl-C", correct{prepare: "seq 1000000 >numbers", args: "--as ctrl-c -- gzip numbers"}),
-	)
+	}
+
+	DescribeTable("holds under the plainest command", func(c correct) { underPlainest("run -n 5", c) }, programs)
+	DescribeTable("passes its audit, which is told of no load", Label("audit"), func(c correct) {
+		c.args = regexp.MustCompile(`--load \S+`).ReplaceAllString(c.args, "")
+		underPlainest("audit", c)
+	}, programs)
 })

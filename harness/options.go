@@ -76,7 +76,7 @@ type Options struct {
 	// these in it. A * stands for any characters.
 	Only []string
 
-	// Strict has an audit's advice count as a violation. Found is told of each fault and each piece of advice, as it comes.
+	// Strict has an audit's advice count as a violation. Found is told of its faults as they come.
 	Strict bool
 	Found  func(reports.Check)
 

@@ -25,7 +25,9 @@ func (s *Side) PlaceOf(f *Fault) Whereabouts {
 	switch {
 	case f.Diagnosis != nil && f.Diagnosis.Child != "":
 		at = s.lineThatStarts(f.Diagnosis.Child, cmp.Or(script, Dockerfile))
-	case f.Diagnosis != nil, f.Used != "":
+	case f.Diagnosis != nil && !strings.HasSuffix(f.Diagnosis.Code, "blocks-exit"), f.Used != "":
+	case f.At.Line > 0:
+		at = f.At.Location
 	case life.AtKill != nil && s.Model.Rule(f.Rule).BrokenByWaiting:
 		frame, _ := WaitOf(life)
 		at = frame.Location
@@ -113,7 +115,7 @@ func FilesToBlame(t Judged) (files []string) {
 	}
 	for _, violation := range t.Violations() {
 		for _, part := range violation.Parts() {
-			files = append(files, placeInTrace(part.Trace).File)
+			files = append(files, placeInTrace(part.Trace).File, part.At.File)
 		}
 	}
 	panicked, _ := PanicPlace(t)

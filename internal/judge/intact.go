@@ -194,6 +194,7 @@ func tornFile(file probes.FileState, undisturbed *reference, how string) Ruling 
 		ruling.Remarks = append(ruling.Remarks, "An undisturbed run replaces it by: "+callOf(*change)+".")
 	}
 	ruling.Remarks = append(ruling.Remarks, CurePrefix+cure(file, change))
+	ruling.At = cmp.Or(change, &probes.Change{}).At
 	return ruling
 }
 

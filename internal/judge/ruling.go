@@ -3,6 +3,7 @@ package judge
 import (
 	"slices"
 
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -48,6 +49,9 @@ type Ruling struct {
 	Life    int
 	Trace   []string
 	Used    string // the program that this one used after its exit
+	// Plainly is Reason for a reader who has not written the scenario, if that needs other words.
+	Plainly string
+	At      probes.Frame // the call that did the harm, if one did
 
 	parts []Ruling // see [Together]
 }

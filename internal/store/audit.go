@@ -51,10 +51,14 @@ type Audit struct {
 	Programs []string      `json:"programs,omitempty"` // those that are stopped, if there are several
 	Load     []string      `json:"load,omitempty"`     // each client, in words
 	Finishes bool          `json:"finishes,omitempty"`
+	IsPod    bool          `json:"pod,omitempty"`
 	Steps    []Step        `json:"steps"`
 	// Unasked says why the checks that have no step were never come to. It is empty if the audit came to its end.
 	Unasked string `json:"unasked,omitempty"`
 }
+
+// AfterStop is the When of a step that goes on from a plain stop.
+const AfterStop = "after a stop"
 
 // Step is one run of an audit, or the reason why a check has none.
 type Step struct {

@@ -10,6 +10,7 @@ import (
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
@@ -85,6 +86,7 @@ func (p *planner) drain(ctx context.Context) error {
 	s := p.plain()
 	s.Load = p.given.Load
 	guessedRules := p.withMarkers(s)
+	speaker := slices.IndexFunc(p.guessed.Ports, func(port wire.Port) bool { return port.Speaks != "" })
 	switch {
 	case guessedRules != nil && p.given.Workers.Start == nil:
 		s.Stop.Delay = cmp.Or(s.Stop.Delay, between(0, max(p.guessed.FewJobs, 100*time.Millisecond)))
@@ -94,9 +96,12 @@ func (p *planner) drain(ctx context.Context) error {
 		return nil
 	case p.guessed.problem != "":
 		return p.hindered(store.Step{Check: store.CheckDrain}, p.guessed.problem)
+	case speaker >= 0:
+		return p.hindered(store.Step{Check: store.CheckDrain},
+			p.guessed.Ports[speaker].Speaks+" served nothing that is safe to ask; give a request with --load URL")
 	case len(p.guessed.Ports) > 0:
-		return p.needless(store.CheckDrain, fmt.Sprintf("port %d served nothing that is safe to ask; give a request with --load URL, "+
-			"or a client under load.command", p.guessed.Ports[0].Number))
+		return p.needless(store.CheckDrain, fmt.Sprintf("port %d speaks neither HTTP nor gRPC; to test its requests, "+
+			"give a client of yours under load.command", p.guessed.Ports[0].Number))
 	case p.record.Finishes:
 		return p.needless(store.CheckDrain, "it ends by itself, and serves no port")
 	default:
@@ -177,7 +182,7 @@ func (p *planner) restart(ctx context.Context) error {
 		s.Restart = cmp.Or(p.given.Restart, &scenarios.Restart{})
 		return Step{Step: store.Step{Check: store.CheckRestart, When: when}, Scenario: s, Trials: 2, Time: p.share / 2}
 	}
-	afterStop := restarted(p.loaded(), "after a stop")
+	afterStop := restarted(p.loaded(), store.AfterStop)
 	afterStop.Ignored = []scenarios.Rule{"dropped_requests", "cut_streams", "load_exit"}
 	afterKill := restarted(p.killed(p.loaded()), "after KILL")
 	if p.record.Finishes { // KILL leaves it no way to clear up, and its user can

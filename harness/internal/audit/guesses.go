@@ -163,8 +163,10 @@ func describe(client scenarios.Traffic) string {
 	switch {
 	case url == "":
 		return client.Command.String()
+	case protocol == probes.ProtocolGRPC && len(client.Status) == 1 && client.Status[0] != 0:
+		return fmt.Sprintf("%s, which gets only code %d (give a real method with --load URL)", client.GRPC, client.Status[0])
 	case protocol != probes.ProtocolHTTP:
-		return fmt.Sprint(protocol, " ", cmp.Or(client.GRPC, client.WebSocket, url))
+		return cmp.Or(client.GRPC, client.WebSocket, url)
 	case client.Body != "":
 		return cmp.Or(client.Method, "POST") + " " + url
 	case len(client.Status) == 1 && client.Status[0] >= 400:

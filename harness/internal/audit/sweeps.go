@@ -28,7 +28,7 @@ func (p *planner) holdAnswers(ctx context.Context, timed *reports.Summary) error
 	s := p.loaded()
 	s.Stop.Delay = between(0, 100*time.Millisecond)
 	step := Step{
-		Step:     store.Step{Check: store.CheckDrain, Program: p.loadedProgram(), IsExtra: true},
+		Step:     store.Step{Check: store.CheckDrain, Program: p.loadedProgram(), When: "with an answer held back", IsExtra: true},
 		Scenario: s, Time: 2 * p.share, Sweep: true, CallsOnly: true, Only: []string{"write*socket", "send*socket", "write*client", "send*client"},
 	}
 	s.Stop.Aim = step.Program

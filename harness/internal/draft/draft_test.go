@@ -36,7 +36,7 @@ func watched(end probes.End, output ...probes.OutputLine) observed {
 		{Name: probes.Stopped, Text: "TERM", Place: probes.Place{At: signalAt, Seq: 1}},
 		{Name: probes.Exited, Place: probes.Place{At: 2 * signalAt, Seq: 2}},
 	}
-	return observed{trials: []*probes.Trial{t, t, t}}
+	return observed{trials: []*probes.Trial{t, t, t}, ranFor: runFor, programs: []string{""}}
 }
 
 func exits(code int) probes.End { return probes.End{Exit: &probes.Status{Code: code}} }
@@ -45,8 +45,9 @@ func drafted(seen observed) (*scenarios.Scenario, string) {
 	GinkgoHelper()
 	given := &scenarios.Scenario{Target: scenarios.Target{Command: scenarios.Command{"app"}, Dir: "/app"}}
 	seen.faults = faultsIn(seen.trials, compile.Of(given).Model)
-	text, err := seen.draft(given, "/app")
+	d, err := seen.draft(given, "/app")
 	Expect(err).NotTo(HaveOccurred())
+	text := d.Text
 	s, err := scenarios.Parse("draft.yaml", []byte(text))
 	Expect(err).NotTo(HaveOccurred())
 	return s, text

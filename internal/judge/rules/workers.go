@@ -18,6 +18,7 @@ var cumulative = judge.Traits{Cumulative: true}
 type count struct {
 	judge.Count
 	which string        // as it follows "2 starts" in a message
+	did   string        // the same in plain words, as it follows "2 jobs"
 	also  []probes.Name // the evidence that it rests on, besides the starts
 }
 
@@ -32,8 +33,11 @@ func (c count) atMost(limit int, h *judge.History) judge.Ruling {
 		for _, start := range c.Sure {
 			ids = append(ids, cmp.Or(start.ID, start.Text))
 		}
-		return judge.Broken.Because(fmt.Sprintf("%s %s (%s); the limit is %d",
+		broken := judge.Broken.Because(fmt.Sprintf("%s %s (%s); the limit is %d",
 			words.Count(len(ids), "start"), c.which, words.Some(ids), limit)).Of(float64(len(ids)))
+		broken.Plainly = fmt.Sprintf("%s %s (id %s); the limit is %d",
+			words.Count(len(ids), "job"), cmp.Or(c.did, "started "+c.which), words.Some(ids), limit)
+		return broken
 	case doubt != "":
 		return judge.Unknown.Because(doubt)
 	case len(c.Sure)+len(c.Suspect) > limit:
@@ -73,6 +77,9 @@ var startsAfterSentinel = rule{
 			which: "after the sentinel",
 			also:  []probes.Name{probes.Sentinel},
 		}
+		if h.Sentinel != nil && h.Sentinel.Text != "" {
+			after.did = fmt.Sprintf("started after the sentinel `%s`", h.Sentinel.Text)
+		}
 		return after.atMost(*s.Expect.StartsAfterSentinel, h)
 	},
 }
@@ -92,7 +99,7 @@ var duplicates = rule{
 	traits: cumulative,
 	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		all := h.StartsOverLives()
-		repeats := count{Count: judge.Count{Suspect: all.Suspect}, which: "of an id that had started before"}
+		repeats := count{Count: judge.Count{Suspect: all.Suspect}, which: "of an id that had started before", did: "started a second time"}
 		seen := map[string]bool{}
 		for _, start := range all.Sure {
 			if seen[start.ID] {
@@ -142,7 +149,7 @@ var unfinished = rule{
 		if doubt := h.Doubt(probes.Done); doubt != "" {
 			return judge.Unknown.Because(doubt)
 		}
-		ruling := count{Count: h.UnfinishedOverLives(), which: "never done"}.atMost(*s.Expect.Unfinished, h)
+		ruling := count{Count: h.UnfinishedOverLives(), which: "never done", did: "started and never finished"}.atMost(*s.Expect.Unfinished, h)
 		if ruling.Outcome == judge.Tied {
 			ruling.Reason = "a done marker did not clearly follow the start of its id; " +
 				"write the start marker first, and give each job an id of its own"

@@ -19,7 +19,8 @@ import (
 // step is one with its run, if it made one.
 type step struct {
 	store.Step
-	run *summary.Summary
+	run   *summary.Summary
+	isPod bool
 }
 
 type audit struct {
@@ -32,7 +33,7 @@ func SumUp(record store.Audit, dir string, runs map[string]*summary.Summary) *su
 	a := audit{Audit: record}
 	var made []*summary.Summary
 	for _, planned := range record.Steps {
-		a.steps = append(a.steps, step{planned, runs[planned.Folder]})
+		a.steps = append(a.steps, step{planned, runs[planned.Folder], record.IsPod})
 		if run := runs[planned.Folder]; run != nil {
 			made = append(made, run)
 		}

@@ -123,6 +123,8 @@ func (s step) doubt(q question) string {
 		return cmp.Or(s.Hindrance, "its run is missing from the audit's folder")
 	case s.run.Points != nil && s.run.Points.Reached > 0 && s.run.Trials > s.run.Inconclusive:
 		return ""
+	case s.run.Points != nil && s.run.Points.Left > 0:
+		return "the budget had no room to try a point; raise --budget"
 	}
 	for _, f := range s.faults() {
 		if slices.Contains(q.rules, f.Rule) && f.Follows && s.Check != store.CheckStop {
@@ -171,7 +173,10 @@ func drained(s step) string {
 			claims[len(claims)-1] = "none of " + words.Count(s.run.Starts.Total, "job") + " is left unfinished"
 		}
 	}
-	return inTrials(strings.TrimSuffix(layout.Sentence(cmp.Or(strings.Join(claims, ", and "), "the scenario's own rules hold")), "."))(s)
+	const noLag = " Traffic that still comes after the signal, as in a rollout, was not sent; try --lag 2s."
+	lacksLag := s.isPod && s.run.Requests != nil && !slices.ContainsFunc(s.run.Rules, func(r analysis.RuleResult) bool { return r.Rule == "keeps_serving" })
+	claim := strings.TrimSuffix(layout.Sentence(cmp.Or(strings.Join(claims, ", and "), "the scenario's own rules hold")), ".")
+	return inTrials(claim)(s) + layout.If(lacksLag, noLag)
 }
 
 func noun(client analysis.ClientResult) string {

@@ -26,13 +26,17 @@ var homes = map[scenarios.Rule]store.Check{
 	"leftovers":      store.CheckFiles,
 }
 
-// findings lists them in the order of their steps, so that a further step only adds to the list.
+// findings lists them in the order of their steps, so that a further step only adds to the list. But those that
+// must wait come last of all.
 func (a audit) findings() (told []summary.Check) {
-	for _, s := range a.steps {
-		for _, f := range s.faults() {
-			c := s.finding(f)
-			if !f.Follows && !slices.ContainsFunc(told, func(earlier summary.Check) bool { return covers(earlier, c) }) {
-				told = append(told, c)
+	for _, waits := range []bool{false, true} {
+		for _, s := range a.steps {
+			for _, f := range s.faults() {
+				c := s.finding(f)
+				isTold := slices.ContainsFunc(told, func(earlier summary.Check) bool { return covers(earlier, c) })
+				if !f.Follows && !isTold && c.IsToldAtOnce() != waits {
+					told = append(told, c)
+				}
 			}
 		}
 	}
@@ -47,7 +51,8 @@ func (s step) faults() []summary.Fault {
 	isMarkerLate := slices.ContainsFunc(s.run.Diagnoses, func(d scenarios.Diagnosis) bool { return d.Code == "marker-lags" })
 	return slices.DeleteFunc(slices.Clone(s.run.Faults), func(f summary.Fault) bool {
 		isMisguessed := slices.Contains(s.Guessed, f.Rule) && (f.Signs.NeverCame || isMarkerLate && f.Rule != "unfinished")
-		return slices.Contains(s.Ignored, f.Rule) || isMisguessed || s.IsUpOnly && f.Signs.InStartUp
+		isQueueOfOurMaking := f.Signs.Unconfirmed && f.Diagnosis == "queued-connection-reset" // a traced server falls behind
+		return slices.Contains(s.Ignored, f.Rule) || isMisguessed || isQueueOfOurMaking || s.IsUpOnly && f.Signs.InStartUp
 	})
 }
 
@@ -80,7 +85,7 @@ func (s step) finding(f summary.Fault) summary.Check {
 	}
 	if s.Check == store.CheckStartUp || f.Signs.InStartUp {
 		s.weighInStartUp(&c)
-	} else if s.When != "" {
+	} else if s.When != "" && (s.When != store.AfterStop || c.Name == s.Check) {
 		f.Cause = s.When + ", " + f.Cause
 	}
 	if s.Check == store.CheckDependency && f.Signs.Killed {

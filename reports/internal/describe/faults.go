@@ -39,7 +39,7 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 	harm, _ := rules.HarmOf(f.Rule)
 	told := summary.Fault{
 		Rule: f.Rule, Program: f.Program, Used: f.Used, Subject: f.Subject, Follows: f.Follows,
-		Cause: strings.TrimSuffix(f.Reason, "; the limit is 0"), Cure: harm.Cure,
+		Cause: strings.TrimSuffix(cmp.Or(f.Plainly, f.Reason), "; the limit is 0"), Cure: harm.Cure,
 		Share: words.Of(f.Trials, x.Trials, "trial"),
 	}
 	life := x.Model.Read(f.Example.Trial).LifeOf(f.Program)
@@ -47,14 +47,22 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 	told.Signs = summary.Signs{
 		Always: f.Trials == x.Trials, Killed: isHang, LostSignal: isHang && f.Life == 0 && life.SignalDropped(),
 		Wraps: life.IsShell(), Threw: len(f.Trace) > 0, NeverCame: f.NeverCame, InStartUp: x.IsOfStartUp(f), Latest: f.Latest,
+		InSecondStop: f.Life > 0 && f.Rule != "recovers",
 	}
 	if isHang && f.Diagnosis == nil && !told.Signs.LostSignal {
 		told.Waits = waitWords(f.Example.Life(f.Program, f.Life))
 	}
+	if signal, wasSent := life.First(probes.Stopped); told.Waits != "" && f.Life == 0 && wasSent {
+		for _, line := range life.Output {
+			if line.At > signal.At {
+				told.Said = cmp.Or(strings.TrimSpace(line.Text), told.Said)
+			}
+		}
+	}
 	for _, remark := range f.Remarks {
 		if cure, isCure := strings.CutPrefix(remark, judge.CurePrefix); isCure {
 			told.Cure = capitalised(cure)
-		} else {
+		} else if f.Rule != "crashes" || life.EndedWell() || !strings.HasPrefix(remark, "If ") { // nobody dies so by design
 			told.Remarks = append(told.Remarks, remark)
 		}
 	}
@@ -95,6 +103,7 @@ func (x side) addCase(f *summary.Fault, found finding) {
 	f.Replay = found.Replay
 	if x.Points != nil {
 		f.Share = words.Of(found.Points, x.Points.Reached, "point")
+		f.Signs.Unconfirmed = 2*found.Reproduced <= found.Replays
 	}
 	if found.Replays > 0 {
 		f.Share += fmt.Sprintf(", replays %d of %d", found.Reproduced, found.Replays)

@@ -112,6 +112,7 @@ func factsOf(f summary.Fault, repeat string) (facts []Fact) {
 		add(PlaceFact, PlaceOf(f)+If(f.Code != "", " │ "+words.Clip(f.Code, longestCode)))
 	}
 	add("waits", f.Waits)
+	add("said", words.Clip(f.Said, 2*longestCode))
 	add("note", strings.Join(f.Remarks, " "))
 	add("cure", f.Cure)
 	add(RepeatFact, repeat)

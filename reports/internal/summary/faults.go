@@ -30,19 +30,23 @@ type Fault struct {
 	Replay  string `json:"replay,omitempty"` // the command, if it has a case
 	// Waits is where a program that had to be killed was waiting, if that is known.
 	Waits string `json:"waits,omitempty"`
+	// Said is the last line that such a program printed after its signal.
+	Said  string `json:"said,omitempty"`
 	Signs Signs  `json:"-"`
 }
 
 // Signs is what an audit weighs a fault by.
 type Signs struct {
-	Always     bool          // it showed in every trial
-	Killed     bool          // the program had to be
-	LostSignal bool          // as the kernel had thrown its signal away
-	Wraps      bool          // its first process is a shell
-	Threw      bool          // it is an exception
-	NeverCame  bool          // it is of evidence that was missing
-	InStartUp  bool          // a sweep found it only before the program was up
-	Latest     time.Duration // the longest delay of a timed trial that showed it
+	Always       bool          // it showed in every trial
+	Killed       bool          // the program had to be
+	LostSignal   bool          // as the kernel had thrown its signal away
+	Wraps        bool          // its first process is a shell
+	Threw        bool          // it is an exception
+	NeverCame    bool          // it is of evidence that was missing
+	InStartUp    bool          // a sweep found it only before the program was up
+	InSecondStop bool          // it is of how a second life ended
+	Unconfirmed  bool          // a sweep found it, and most replays did not
+	Latest       time.Duration // the longest delay of a timed trial that showed it
 }
 
 // Check is one line of an audit: a fault, or what came of a check that found none.
@@ -74,3 +78,7 @@ const (
 
 // IsFinding reports whether it tells of something to mend.
 func (c Check) IsFinding() bool { return c.Verdict == CheckViolated || c.Verdict == CheckAdvice }
+
+// IsToldAtOnce reports whether it is a fault that no later check can take back. Advice, and the stop of a second life,
+// may have met by chance what a later check finds with its cause.
+func (c Check) IsToldAtOnce() bool { return c.Verdict == CheckViolated && !c.Fault.Signs.InSecondStop }

@@ -4,6 +4,7 @@ x-record:
   report: https://github.com/nxadm/tail/issues/67
   rule: lost
   shows: not kept
+  shows_blind: never done # a line was written, and never read
   trials: 20
   budget: 0s
 target:

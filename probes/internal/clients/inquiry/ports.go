@@ -27,6 +27,9 @@ const (
 // answersOfItsOwn are the statuses of a server that works, but has no page for us. They too must come whole.
 var answersOfItsOwn = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}
 
+// codesOfItsOwn is the same for gRPC.
+var codesOfItsOwn = map[string]int{"PERMISSION_DENIED": 7, "UNIMPLEMENTED": 12, "UNAUTHENTICATED": 16}
+
 // grpcsOwn matches the services that gRPC itself brings along.
 var grpcsOwn = regexp.MustCompile(`^grpc\.(health|reflection|channelz)\.`)
 
@@ -66,6 +69,11 @@ func Describe(ctx context.Context, inquiry wire.Inquiry, setting pace.Setting, a
 		{"http", wire.HTTP2, answerWait},
 	} {
 		s := server{inquirer: inquirer{setting: setting}, origin: way.scheme + "://" + address, reuse: way.reuse, healthPaths: inquiry.HealthPaths}
+		if way.reuse == wire.HTTP2 {
+			if code := s.try(ctx, probes.ProtocolGRPC, healthCheck, way.wait).Code; code != "" {
+				return []wire.Port{s.describeGRPC(ctx, code)}
+			}
+		}
 		// A stream's health check ends at the head of its answer, as a request to a stream would not.
 		if s.try(ctx, probes.ProtocolSSE, "/", way.wait).Status != 0 {
 			return s.describe(ctx)
@@ -99,18 +107,21 @@ func (s server) serves(ctx context.Context, protocol probes.Protocol, path strin
 	return s.try(ctx, protocol, path, answerWait).Answer == probes.Served
 }
 
+// describeGRPC takes the code with which the health check was answered.
+func (s server) describeGRPC(ctx context.Context, code string) wire.Port {
+	port := wire.Port{Speaks: s.origin, GRPC: true}
+	paths := append(s.readingMethods(ctx), healthCheck)
+	if i := slices.IndexFunc(paths, func(path string) bool { return s.serves(ctx, probes.ProtocolGRPC, path) }); i >= 0 {
+		port.Load = s.client(probes.ProtocolGRPC, paths[i]).Calls
+	} else if number, isOwn := codesOfItsOwn[code]; isOwn {
+		port.Load = s.client(probes.ProtocolGRPC, healthCheck).Calls
+		port.Load.Serves = []int{number}
+	}
+	return port
+}
+
 func (s server) describe(ctx context.Context) []wire.Port {
 	port := wire.Port{Speaks: s.origin}
-	if s.reuse == wire.HTTP2 && s.try(ctx, probes.ProtocolGRPC, healthCheck, answerWait).Code != "" {
-		port.GRPC = true
-		for _, path := range append(s.readingMethods(ctx), healthCheck) {
-			if s.serves(ctx, probes.ProtocolGRPC, path) {
-				port.Load = s.client(probes.ProtocolGRPC, path).Calls
-				break
-			}
-		}
-		return []wire.Port{port}
-	}
 	ready := s.readyPath(ctx)
 	if ready != "" {
 		port.ReadyURL = s.origin + ready

@@ -159,7 +159,7 @@ func (a *auditor) Make(ctx context.Context, step audit.Step) (*reports.Summary, 
 	default:
 		step.Hindrance = "it could not be run: " + strings.Join(strings.Fields(err.Error()), " ")
 	}
-	if summary != nil && summary.Violated == 0 && !step.Sweep {
+	if summary != nil && summary.Violated == 0 && !step.Sweep && step.Scenario.Restart == nil {
 		a.pace.add(time.Since(began) / time.Duration(max(1, summary.Trials)))
 	}
 	a.record.Steps = append(a.record.Steps, step.Step)
@@ -174,7 +174,7 @@ func (a *auditor) jobFor(step audit.Step) *job {
 	const tick = 100 * time.Millisecond
 	scenario := *step.Scenario
 	scenario.Trials = step.Trials
-	name := strings.Join(strings.Fields(fmt.Sprint(step.Check, " ", step.Program, " ", step.When)), " ")
+	name := strings.TrimSpace(fmt.Sprint(step.Check, " ", step.Program))
 	o := Options{
 		Runtime: Runtime(a.group.Runtime), Seed: a.Seed, Only: step.Only,
 		Out:    filepath.Join(a.Out, fmt.Sprintf("%02d-%s", len(a.runs)+1, step.Check)),

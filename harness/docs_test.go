@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,7 +51,21 @@ var _ = Describe("The manual's page", long, func() {
 	}
 	isSlow := regexp.MustCompile(`^racewindow sweep .*-job\.yaml`).MatchString // each trial starts Redis
 
-	for _, page := range append(pages, asuser.Root()+"/README.md") {
+	tutorial := asuser.Root() + "/docs/tutorial.md"
+	It("tutorial.md can be followed from an empty folder", Label("slow"), func() {
+		steps := regexp.MustCompile("(?s)this as `([^`]+)`:\n\n```\\w+\n(.*?)```|```sh\n(.*?)(?: +# exit (\\d))?\n```")
+		p := asuser.New(nil)
+		p.Env = append(p.Env, "EMAIL=a@example.com", "GIT_AUTHOR_NAME=a", "GIT_COMMITTER_NAME=a")
+		for _, step := range steps.FindAllStringSubmatch(string(asuser.Must(os.ReadFile(tutorial))), -1) {
+			if file, typed := step[1], step[3]; file != "" {
+				p.Write(asuser.Files{file: step[2]})
+			} else {
+				Expect(strconv.Itoa(p.Finish(asuser.Start(p.Program("sh", "-ec", typed))).Status)).To(Equal(cmp.Or(step[4], "0")), typed)
+			}
+		}
+	})
+
+	for _, page := range append(slices.DeleteFunc(pages, func(page string) bool { return page == tutorial }), asuser.Root()+"/README.md") {
 		It(filepath.Base(page)+" has commands that work, and scenarios that load", func() {
 			tryOut(page, func(typed string) bool { return !isSlow(typed) })
 		})

@@ -85,7 +85,7 @@ func outputsOf(p *asuser.Project, result asuser.Result) map[string]string {
 		}
 		return err
 	})).To(Succeed())
-	for _, format := range []string{"text", "json", "markdown", "html", "junit", "csv", "bench"} {
+	for _, format := range []string{"text", "verbose", "json", "markdown", "html", "junit", "csv", "bench"} {
 		outputs[format] = p.Run("report", result.Dir(), "--format", format).Stdout
 	}
 	packed := regexp.MustCompile(`data-pack="([^"]+)"`).FindStringSubmatch(outputs["html"])

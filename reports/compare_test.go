@@ -22,9 +22,9 @@ var _ = Describe("A summary", func() {
 		Expect(summary.Change).To(Equal(want))
 		Expect(summary.Headline).To(ContainSubstring(headline))
 	},
-		Entry("many violations, then none", side(5, 20), side(5, 0), reports.Fixed, "0 of 100: below 3.0%"),
+		Entry("many violations, then none", side(5, 20), side(5, 0), reports.Fixed, "in 100 trials, so under 3.0%"),
 		Entry("too few, then none", side(5, 3), side(5, 0), reports.Unproven, "trials a side would settle it"),
-		Entry("many, then fewer", side(5, 40), side(5, 2), reports.Narrowed, "after, 2 of 100"),
+		Entry("many, then fewer", side(5, 40), side(5, 2), reports.Narrowed, "in 2 of 100 trials"),
 		Entry("a shorter window is not a closed one", side(9, 20), side(1, 20), reports.Narrowed, "median window"),
 		Entry("a shorter window alone", side(9, 0), side(1, 0), reports.Narrowed, "median window"),
 		Entry("a longer window", side(1, 0), side(9, 0), reports.Regressed, "median window"),
@@ -54,7 +54,7 @@ var _ = Describe("A summary", func() {
 	})
 
 	It("is inconclusive above a tenth of inconclusive trials, and bounds the rate by the rest", func() {
-		Expect(sum(100, failing(10))).To(And(HaveField("Verdict", scenarios.Held), HaveField("Headline", ContainSubstring("0 of 90"))))
+		Expect(sum(100, failing(10))).To(And(HaveField("Verdict", scenarios.Held), HaveField("Headline", ContainSubstring("in 90 trials, so under 3.3%"))))
 		Expect(sum(100, failing(11)).ExitCode()).To(Equal(3))
 	})
 

@@ -14,7 +14,7 @@ import (
 )
 
 var formats = []reports.Format{
-	reports.Text, reports.JSON, reports.Markdown, reports.HTML, reports.JUnit, reports.CSV, reports.Bench,
+	reports.Text, reports.Verbose, reports.JSON, reports.Markdown, reports.HTML, reports.JUnit, reports.CSV, reports.Bench,
 }
 
 func decode(text string) *reports.Summary {
@@ -64,8 +64,8 @@ var _ = Describe("A summary that was decoded from JSON", func() {
 		for _, format := range []reports.Format{reports.HTML, reports.CSV, reports.Bench} {
 			Expect(render(copied, format)).To(ContainSubstring("only the first 2000 trials"))
 		}
-		figures, _, _ := strings.Cut(render(original, reports.Text), "\nnotes")
-		Expect(render(copied, reports.Text)).To(HavePrefix(figures))
+		figures, _, _ := strings.Cut(render(original, reports.Verbose), "\nnotes")
+		Expect(render(copied, reports.Verbose)).To(HavePrefix(figures))
 	})
 
 	It("renders its figures if it has no exhibits, as one that an earlier release wrote", func() {

@@ -70,7 +70,7 @@ var _ = Describe("A finding", func() {
 		It("names the program's own call, and JUnit points there", func() {
 			f, summary := onlyFinding(inPool(), vendored, mainSource())
 			Expect(f.Caller).To(And(HaveField("At.Line", 30), HaveField("Source.First", 27)))
-			Expect(render(summary, reports.Text)).To(And(
+			Expect(render(summary, reports.Verbose)).To(And(
 				ContainSubstring("called from main.go:30 in main.main"),
 				MatchRegexp(`> 30 │ +line 30`)))
 			Expect(render(summary, reports.JUnit)).To(
@@ -97,7 +97,7 @@ var _ = Describe("A finding", func() {
 	It("says so if it was not replayed", func() {
 		side := breaking(1, 2)
 		side.replays = []fate{}
-		Expect(render(sweepOf(side), reports.Text)).To(
+		Expect(render(sweepOf(side), reports.Verbose)).To(
 			ContainSubstring("1 of 2 points, not replayed"))
 	})
 
@@ -110,13 +110,13 @@ var _ = Describe("A finding", func() {
 
 		It("is no narrow race if a plain stop shows it too, and blames no line", func() {
 			summary := withControls(panics, holds)
-			Expect(summary.Headline).To(HaveSuffix("so this is no narrow race"))
+			Expect(summary.Headline).To(HaveSuffix("and this is no narrow race"))
 			Expect(summary.Findings).To(ConsistOf(And(
 				HaveField("Everywhere", true),
 				HaveField("Whereabouts", BeZero()),
 				HaveField("Stall", BeZero()),
 				HaveField("PanicTrace", Not(BeEmpty())))))
-			for _, format := range []reports.Format{reports.Text, reports.Markdown, reports.JUnit} {
+			for _, format := range []reports.Format{reports.Verbose, reports.Markdown, reports.JUnit} {
 				Expect(render(summary, format)).To(ContainSubstring("no point or line is to blame"))
 				Expect(render(summary, format)).NotTo(MatchRegexp(`main\.go:\d| file=|violated at`))
 			}
@@ -195,7 +195,7 @@ var _ = Describe("A plain run", func() {
 			MatchRegexp(`(?s)where trial 1 hung.*main.work │ line 7.*3 goroutines`),
 			ContainSubstring("sync.Lock (and 1 within it)"),
 			MatchRegexp(`(?s)how trial 2 crashed.*goroutine 1 \[running\]`)))
-	}, Entry(nil, reports.Text), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
+	}, Entry(nil, reports.Verbose), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
 		Entry(nil, reports.JUnit))
 
 	DescribeTable("says why stacks are missing, at a hang and at a point", func(format reports.Format) {
@@ -210,7 +210,7 @@ var _ = Describe("A plain run", func() {
 		at.stackProblem = "it is too new"
 		_, summary = onlyFinding(at)
 		Expect(render(summary, format)).To(ContainSubstring("it is too new"))
-	}, Entry(nil, reports.Text), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
+	}, Entry(nil, reports.Verbose), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
 		Entry(nil, reports.JUnit), Entry(nil, reports.JSON))
 
 	It("has no postmortem if it held", func() {
@@ -226,7 +226,7 @@ var _ = Describe("A plain run", func() {
 				Dump: strings.Split(dump, "\n")}
 			Expect(to.Trial(t)).To(Succeed())
 		})
-		Expect(render(summary, reports.Text)).To(And(
+		Expect(render(summary, reports.Verbose)).To(And(
 			ContainSubstring("Not all was seen: pid 3 had gone."),
 			ContainSubstring("4 more were not recorded."),
 			ContainSubstring("Found one Java-level deadlock"),
@@ -268,17 +268,17 @@ var _ = Describe("A sweep's report", func() {
 		summary := sweepOf(everyResult())
 		matchGolden("sweep."+string(format),
 			strings.ReplaceAll(render(summary, format), summary.Dirs[0], "run"))
-	}, Entry(nil, reports.Text), Entry(nil, reports.Markdown), Entry(nil, reports.CSV))
+	}, Entry(nil, reports.Text), Entry(nil, reports.Verbose), Entry(nil, reports.Markdown), Entry(nil, reports.CSV))
 
 	It("counts a line as held only if all its points held", func() {
-		Expect(render(sweepOf(everyResult()), reports.Text)).To(ContainSubstring(
+		Expect(render(sweepOf(everyResult()), reports.Verbose)).To(ContainSubstring(
 			"7 lines: 2 violated, 1 held, 1 partly held, 1 inconclusive, 1 unreached, 1 left"))
 	})
 
 	It("counts no line that makes calls as held while a call with no known line was left", func() {
 		tally := func(other fate) string {
 			known := callOf("write", holds, frame(probes.Own, "app.sh", 4, "main"))
-			return render(sweepOf(swept{spots: []spot{known, callOf("read", other)}}), reports.Text)
+			return render(sweepOf(swept{spots: []spot{known, callOf("read", other)}}), reports.Verbose)
 		}
 		Expect(tally(holds)).To(ContainSubstring("1 line: 1 held"))
 		Expect(tally(isUnmade)).To(ContainSubstring("1 line: 1 partly held"))
@@ -288,7 +288,7 @@ var _ = Describe("A sweep's report", func() {
 		DescribeTable("holds no terminal escape or workflow command", func(format reports.Format) {
 			Expect(render(sweepOf(hostileSweep()), format)).To(And(
 				ContainSubstring("octocat"), Not(MatchRegexp(`[\x00\x1b\r]|##\[|(?m)^\s*::`))))
-		}, Entry(nil, reports.Text), Entry(nil, reports.JSON), Entry(nil, reports.Markdown),
+		}, Entry(nil, reports.Text), Entry(nil, reports.Verbose), Entry(nil, reports.JSON), Entry(nil, reports.Markdown),
 			Entry(nil, reports.HTML), Entry(nil, reports.JUnit), Entry(nil, reports.CSV))
 
 		It("has it only in code, in Markdown", func() {

@@ -38,7 +38,7 @@ var _ = Describe("The report of several programs", func() {
 		s := picturedWith("restart: {within: 1s}", members, t)
 		Expect(s.Tested).To(ContainSubstring(", then started again. "))
 		Expect(s).To(And(HaveField("Restarts.Recovered", 0), HaveField("Hung", &analysis.Whose{Program: "b", Life: 1})))
-		Expect(render(s, reports.Text)).To(And(
+		Expect(render(s, reports.Verbose)).To(And(
 			MatchRegexp(`\+100.000 ms  a.restart +the second life\n.*b.restart`),
 			MatchRegexp(`before the KILL:\n +the second life of b:\n +Not all was seen`)))
 		Expect(picturesIn(s).Stop.Lanes).To(HaveExactElements(

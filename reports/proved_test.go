@@ -28,8 +28,8 @@ var _ = Describe("What a run proved", func() {
 
 	It("is a rate among the trials that tested the rule", func() {
 		Expect(lateStarts(sum(20, tying(4, 16)))).To(And(HaveField("Broken", 16), HaveField("Of", 16)))
-		Expect(sum(20, tying(4, 16)).Headline).To(Equal("violated: 16 of 16 trials broke late_starts (4 more did not test that)"))
-		Expect(sum(100, working(5)).Headline).To(HavePrefix("held: 0 of 5 that tested late_starts"))
+		Expect(sum(20, tying(4, 16)).Headline).To(Equal("violated: 16 jobs were started after the signal in 16 of 16 trials (late_starts)"))
+		Expect(sum(100, working(5)).Headline).To(HavePrefix("held: no rule was broken in 100 trials, of which 5 tested late_starts"))
 	})
 
 	It("is nothing of a rule that ties leave open in over half of the trials", func() {
@@ -54,14 +54,14 @@ var _ = Describe("What a run proved", func() {
 				MatchRegexp("20 trials.*TERM"), ContainSubstring("exit status 0"), ContainSubstring("1 of 20 trials could not be judged")))
 		}
 		Expect(render(suite, format)).To(ContainSubstring("other.yaml: it was not run"))
-	}, Entry(nil, reports.Text), Entry(nil, reports.JSON), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
+	}, Entry(nil, reports.Verbose), Entry(nil, reports.JSON), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
 		Entry(nil, reports.JUnit), Entry(nil, reports.CSV), Entry(nil, reports.Bench))
 
 	It("is in the Markdown that is not folded, with the worst violation", func() {
 		worstInTheMiddle := func(i int) shape { return shape{window: 5, late: []int{1, 3, 2}[i]} }
 		unfolded := regexp.MustCompile(`(?s)<details>.*?</details>`).ReplaceAllString(render(sum(3, worstInTheMiddle), reports.Markdown), "")
 		Expect(unfolded).To(And(
-			ContainSubstring("3 trials: TERM to the target"), ContainSubstring("with no load"), ContainSubstring("late_starts: 0"),
+			ContainSubstring("3 trials: TERM to the target"), ContainSubstring("with no load"), ContainSubstring("late_starts (allows 0)"),
 			ContainSubstring("late_starts: 3 starts after the signal"),
 			ContainSubstring("| rules window, orphans, exit_within, exit, crashes | 0 of 3")))
 	})

@@ -48,14 +48,16 @@ func matchGolden(name, got string) {
 
 var _ = Describe("A report", func() {
 	DescribeTable("matches its golden file; set UPDATE_GOLDEN=1 to write that", func(format reports.Format) {
-		matchGolden("golden."+string(format), render(sum(12, side(9, 8), side(8, 0)), format))
-	}, Entry(nil, reports.Text), Entry(nil, reports.Markdown), Entry(nil, reports.JUnit), Entry(nil, reports.CSV))
+		compared := sum(12, side(9, 8), side(8, 0))
+		compared.Dirs = []string{"run"}
+		matchGolden("golden."+string(format), render(compared, format))
+	}, Entry(nil, reports.Text), Entry(nil, reports.Verbose), Entry(nil, reports.Markdown), Entry(nil, reports.JUnit), Entry(nil, reports.CSV))
 
 	DescribeTable("holds no terminal escape or workflow command", func(format reports.Format) {
 		for _, summary := range []*reports.Summary{open(hostileRun()), open(hostileRun(), hostileRun())} {
 			Expect(render(summary, format)).NotTo(MatchRegexp(`[\x00\x1b\r]|##\[|(?m)^\s*::`))
 		}
-	}, Entry(nil, reports.Text), Entry(nil, reports.JSON), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
+	}, Entry(nil, reports.Text), Entry(nil, reports.Verbose), Entry(nil, reports.JSON), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
 		Entry(nil, reports.JUnit), Entry(nil, reports.CSV), Entry(nil, reports.Bench))
 
 	It("in Markdown has the user's text only in code, and one table", func() {
@@ -81,13 +83,13 @@ var _ = Describe("A report", func() {
 		Expect(render(compared.Before, format)).To(MatchRegexp("(?i)violated|late-starts"))
 		Expect(render(compared.After, format)).NotTo(Or(BeEmpty(), ContainSubstring("8 of 12")))
 		Expect(render(reports.Suite(compared.Before, compared.After), format)).NotTo(BeEmpty())
-	}, Entry(nil, reports.Text), Entry(nil, reports.JSON), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
+	}, Entry(nil, reports.Text), Entry(nil, reports.Verbose), Entry(nil, reports.JSON), Entry(nil, reports.Markdown), Entry(nil, reports.HTML),
 		Entry(nil, reports.CSV), Entry(nil, reports.Bench), Entry(nil, reports.JUnit))
 
 	It("is what a failing matcher shows of one side", func() {
 		before := sum(12, side(9, 8), side(8, 0)).Before
 		Expect(InterceptGomegaFailure(func() { Expect(before).To(Hold()) })).To(MatchError(And(
-			ContainSubstring("VIOLATED: 8 of 12 trials broke late_starts"),
+			ContainSubstring("VIOLATED: 8 jobs were started after the signal in 8 of 12 trials (late_starts)"),
 			ContainSubstring("before: main, commit abc"),
 		)))
 	})

@@ -171,7 +171,7 @@ var _ = Describe("A stored run", func() {
 		Expect(timed).To(And(HaveField("Before.Trials", 6), HaveField("Change", reports.Fixed), HaveField("Warnings", BeEmpty())))
 		Expect(timed.Before.Diagnoses).To(ConsistOf(HaveField("Code", "not-forwarded")))
 		Expect(swept.Findings).To(ContainElement(And(HaveField("Rule", BeEquivalentTo("exit_within")), HaveField("Reproduced", 20))))
-		Expect(render(swept, reports.Text)).To(And(ContainSubstring("before `pause`"), ContainSubstring("··X")))
+		Expect(render(swept, reports.Verbose)).To(And(ContainSubstring("before `pause`"), ContainSubstring("··X")))
 	})
 })
 

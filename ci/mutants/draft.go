@@ -12,6 +12,6 @@ var draftMutants = []mutant{
 	{"no-traceback", "harness/internal/draft/guess.go", " && !trouble.MatchString(line.Text)", "", "harness/internal/draft", "logged traceback"},
 	{"ready-when-up", "harness/internal/draft/guess.go", "len(trials) && c.cameWhenUp(start)", "len(trials)", "harness/internal/draft", "before the program was up"},
 	{"as-late", "harness/internal/draft/draft.go", "if len(seen.faults) > 0 {", "if false {", "harness/internal/draft", "as late as"},
-	{"each-port", "harness/internal/draft/serving.go", "i, port := range ports {", "i, port := range ports[:min(1, len(ports))] {", "harness/internal/draft", "each port"},
-	{"late-port", "probes/internal/clients/inquiry/ports.go", "for len(opened) < mostPorts {", "for len(opened) < 1 {", "harness", "opens long after"},
+	{"each-port", "harness/internal/draft/serving.go", "i, port := range ports[:min(len(ports), mostClients)] {", "i, port := range ports[:min(1, len(ports))] {", "harness/internal/draft", "each port"},
+	{"late-port", "probes/internal/clients/inquiry/ports.go", "!inquiry.AreUp && len(opened) < mostPorts {", "!inquiry.AreUp && len(opened) < 1 {", "harness", "opens long after"},
 }

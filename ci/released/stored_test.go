@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -63,6 +65,8 @@ type correction struct {
 	Why    string
 	Values map[string]map[string]any  // run → path in its summary → a value of any shape
 	Words  []struct{ Was, Is string } // in any report
+	// Sentences names the keys that only put other values into words, and are now worded otherwise.
+	Sentences []string
 }
 
 func correctionsOf(release string) (corrections []correction) {
@@ -92,8 +96,29 @@ func corrected(release, run string, summary []byte) []byte {
 			put(document, strings.Split(path, "."), value)
 		}
 	}
+	for _, correction := range correctionsOf(release) {
+		drop(document, correction.Sentences)
+	}
 	return must(yaml.Marshal(document))
 }
+
+func drop(document any, keys []string) {
+	switch parent := document.(type) {
+	case []any:
+		for _, item := range parent {
+			drop(item, keys)
+		}
+	case map[string]any:
+		for key, value := range parent {
+			if drop(value, keys); slices.Contains(keys, key) {
+				delete(parent, key)
+			}
+		}
+	}
+}
+
+// sentences matches what a text report has of headline and tested. It keeps the verdict, and the number of trials.
+var sentences = regexp.MustCompile(`(?m)^([A-Z]+: ).*\n\z|^(\d+ (?:trial|replay)s?\b).*(?:\n  .*)*`)
 
 func put(document any, path []string, value any) {
 	switch parent := document.(type) {
@@ -155,7 +180,7 @@ var _ = Describe("What a release stored", func() {
 				summary.Dirs = []string{name} // only the command that ran a suite names its folder
 			}
 			Expect(losses(corrected(release, name, released), must(json.Marshal(summary)))).To(BeEmpty())
-			for format := range strings.FieldsSeq("text markdown html junit csv bench") {
+			for format := range strings.FieldsSeq("text verbose markdown html junit csv bench") {
 				Expect(summary.Render(io.Discard, reports.Format(format))).To(Succeed())
 			}
 		})
@@ -166,8 +191,8 @@ var _ = Describe("What a release stored", func() {
 			released := string(read(reportFile))
 			release, name := enterProjectOf(filepath.Dir(reportFile))
 			var today strings.Builder
-			Expect(must(reports.Open(name)).Render(&today, reports.Format("text"))).To(Succeed())
-			Expect(today.String()).To(BeComparableTo(reworded(release, released)))
+			Expect(must(reports.Open(name)).Render(&today, reports.Verbose)).To(Succeed())
+			Expect(sentences.ReplaceAllString(today.String(), "$1$2")).To(BeComparableTo(sentences.ReplaceAllString(reworded(release, released), "$1$2")))
 		})
 	}
 

@@ -36,10 +36,11 @@ func (s *Side) PlaceOf(f *Fault) Whereabouts {
 	case s.Model.Rule(f.Rule).Supplied:
 		at, _ = PanicPlace(f.Example)
 	}
-	declared := s.Model.Outline.Member(f.Program).Place
+	member := s.Model.Outline.Member(f.Program)
+	declared := member.Place
 	switch _, isOwn := s.Sources[script]; {
 	case at.Line > 0:
-	case isOwn && f.Used == "":
+	case isOwn && f.Used == "" && member.To != probes.ToChildren: // or the script is only a wrapper
 		at = probes.Location{File: script}
 	default:
 		at = probes.Location{File: declared.File, Line: declared.Line}

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/judge/diagnose"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -151,6 +152,26 @@ var _ = Describe("A handler that ends a program as the signal would", func() {
 		Expect(survey.RanShutdownCode("")).To(Equal(!inert))
 		Expect(survey.NeverHandled()).To(HaveLen(map[bool]int{true: 1}[inert]))
 	}, Entry(nil, true), Entry(nil, false))
+})
+
+var _ = Describe("A child that the short grace of the diagnostic trial has killed", func() {
+	DescribeTable("is blamed on its wrapper only if a measured stop left a process too", func(orphans []probes.Process, codes []string) {
+		wrapper := func(t *probes.Trial) {
+			t.Main().AtSignal = &probes.Process{PID: 2, Command: "sh run.sh", Handled: takesTERM}
+		}
+		survey := surveyOf(lone)
+		survey.Add(history("signal", wrapper, ends(1), func(t *probes.Trial) { t.Main().Orphans, t.Main().OrphanCount = orphans, len(orphans) }))
+		survey.Add(history("signal", wrapper, func(t *probes.Trial) {
+			t.Purpose, t.Main().Trace.Activity = probes.Diagnose, &probes.Activity{
+				AtSignal: []probes.Process{{PID: 3, Parent: 2, Command: "app"}}, Ends: []probes.ProcessEnd{{PID: 3, Killed: true}},
+			}
+		}))
+		var found []string
+		for _, d := range diagnose.Of(survey) {
+			found = append(found, d.Code)
+		}
+		Expect(found).To(Equal(codes))
+	}, Entry(nil, []probes.Process{{PID: 3, Command: "app"}}, []string{"not-forwarded"}), Entry(nil, nil, nil))
 })
 
 var _ = Describe("A use after an exit, in a declared order,", func() {

@@ -25,7 +25,7 @@ const (
 	fewTrials  = 5
 )
 
-const waitsForCure = "this cannot be told until the program exits on its signal"
+const waitsForCure = "this cannot be told until the fault under stop is mended"
 
 // stop is made again as long as a cure lets the signal get further, since that can bring out the next fault.
 func (p *planner) stop(ctx context.Context) error {

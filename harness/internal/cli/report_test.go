@@ -19,7 +19,7 @@ func report(run string, flags ...string) asuser.Result {
 var _ = Describe("report", func() {
 	DescribeTable("exits by the verdict, in every format", func(run, verdict string, status int) {
 		Expect(report(run).Stdout).To(ContainSubstring("\n" + verdict + ": "))
-		for _, format := range []string{"text", "json", "markdown", "html", "junit", "csv", "bench"} {
+		for _, format := range []string{"text", "verbose", "json", "markdown", "html", "junit", "csv", "bench"} {
 			Expect(report(run, "--format", format).Status).To(Equal(status), format)
 		}
 	},
@@ -72,7 +72,7 @@ var _ = Describe("report", func() {
 	It("judges a run of format 1 by today's defaults only if it is given a scenario", func() {
 		own := filepath.Join(asuser.Released("dc96838", "programs-quit"), "scenario.yaml")
 		Expect(report("programs-quit").Status).To(Equal(3))
-		Expect(report("programs-quit", "--scenario", own).Stdout).To(ContainSubstring("VIOLATED: 2 of 3 trials broke exit"))
+		Expect(report("programs-quit", "--scenario", own).Stdout).To(ContainSubstring("VIOLATED: the stop ended in failure in 2 of 3 trials (exit)"))
 	})
 
 	It("refuses a scenario that differs in what is run, with the keys and the next step", func() {
@@ -84,7 +84,7 @@ var _ = Describe("report", func() {
 	DescribeTable("counts the points that were tried, if their list is lost", func(damage string) {
 		p := asuser.New(nil)
 		asuser.Sh(p.Dir, `cp -r "$1" run; cd run; `+damage, asuser.Released("dc96838", "lines-c"))
-		broke := regexp.MustCompile(`VIOLATED: \d+ of \d+ points broke \w+`).FindString(report("lines-c").Stdout)
+		broke := regexp.MustCompile(`VIOLATED: .* at \d+ points? \(\w+\); \d+ of \d+ points`).FindString(report("lines-c").Stdout)
 		Expect(broke).NotTo(BeEmpty())
 		Expect(p.Call(cli.Main, "report", "run").Stdout).To(And(ContainSubstring(broke), ContainSubstring("points.jsonl lacks points")))
 	},

@@ -201,7 +201,7 @@ func notForwarded(life judge.Life, child probes.Process) string {
 			life.Title(), life.Stop.Signal, words.Clip(child.Command, longestCommand))
 	}
 	return fmt.Sprintf("%s never gets %s: %s does not pass it on",
-		cmp.Or(life.Stop.Name, child.Name), life.Stop.Signal, cmp.Or(life.AtSignal.Script(), "the shell that starts it"))
+		cmp.Or(life.Stop.Name, "`"+words.Clip(child.Command, longestCommand)+"`"), life.Stop.Signal, cmp.Or(life.AtSignal.Script(), "the shell that starts it"))
 }
 
 // trapDeferral returns how long the target, if it is a shell, put off its trap to wait

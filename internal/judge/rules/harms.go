@@ -94,7 +94,7 @@ var Harms = []Harm{
 	{Rule: exit.name, Fate: "the stop ended in failure", Cure: "Exit with 0 once the shutdown has gone well."},
 	{Rule: duplicates.name, Noun: "job", Fate: "started twice", Cure: "Claim a job, in one step, before it is started."},
 	{Rule: startsAfterSentinel.name, Fate: "a worker started after the sentinel, or that never came", ExplainedBy: slowSignal, Cure: closeIntake},
-	{Rule: lateStarts.name, Noun: "worker", Fate: "started late", ExplainedBy: slowSignal, Cure: closeIntake},
+	{Rule: lateStarts.name, Noun: "job", Fate: "started after the signal", ExplainedBy: slowSignal, Cure: closeIntake},
 	{Rule: lastStart.name, Fate: "workers went on starting", ExplainedBy: slowSignal, Cure: closeIntake},
 	{Rule: starts.name, Fate: "too many workers started", Cure: closeIntake},
 	{

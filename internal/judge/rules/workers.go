@@ -35,8 +35,11 @@ func (c count) atMost(limit int, h *judge.History) judge.Ruling {
 		}
 		broken := judge.Broken.Because(fmt.Sprintf("%s %s (%s); the limit is %d",
 			words.Count(len(ids), "start"), c.which, words.Some(ids), limit)).Of(float64(len(ids)))
-		broken.Plainly = fmt.Sprintf("%s %s (id %s); the limit is %d",
-			words.Count(len(ids), "job"), cmp.Or(c.did, "started "+c.which), words.Some(ids), limit)
+		broken.Plainly = words.Count(len(ids), "job") + " " + cmp.Or(c.did, "started "+c.which)
+		if c.Sure[0].ID != "" {
+			broken.Plainly += " (id " + words.Some(ids) + ")"
+		}
+		broken.Plainly += fmt.Sprintf("; the limit is %d", limit)
 		return broken
 	case doubt != "":
 		return judge.Unknown.Because(doubt)

@@ -80,7 +80,9 @@ func (s step) finding(f summary.Fault) summary.Check {
 	if s.Check != store.CheckSecondSignal && s.Check != store.CheckDependency {
 		c.Name = cmp.Or(homes[f.Rule], s.Check)
 	}
-	if s.IsAdvice || slices.Contains(s.Advised, f.Rule) {
+	// A shell cannot block a signal around a fork, so the sleep by which it waits for its trap can always slip through.
+	onlyWaited := s.Check == store.CheckRaces && f.Rule == "orphans" && f.Signs.Wraps && f.Subject == "sleep"
+	if s.IsAdvice || slices.Contains(s.Advised, f.Rule) || onlyWaited {
 		c.Verdict = summary.CheckAdvice
 	}
 	if s.Check == store.CheckStartUp || f.Signs.InStartUp {

@@ -47,17 +47,24 @@ func gapLines(s *summary.Summary) (lines []string) {
 	for _, g := range s.NotCovered {
 		lines = append(lines, g.Message)
 	}
+	if HasOnlyFigures(s) {
+		return append(lines, "This summary has only its figures; racewindow report on the run's folder shows its trials.")
+	}
 	for _, run := range summary.Runs(s) {
 		for _, x := range summary.Sides(run) {
-			if x.Exhibits.Tested == nil {
-				return append(lines, "This summary has only its figures; racewindow report on the run's folder shows its trials.")
-			}
 			if x.Exhibits.Lacks != "" {
 				return append(lines, x.Exhibits.Lacks)
 			}
 		}
 	}
 	return lines
+}
+
+// HasOnlyFigures reports whether it was decoded from a summary that has no exhibits.
+func HasOnlyFigures(s *summary.Summary) bool {
+	return slices.ContainsFunc(summary.Runs(s), func(run *summary.Summary) bool {
+		return slices.ContainsFunc(summary.Sides(run), func(x *summary.Summary) bool { return x.Exhibits.Tested == nil })
+	})
 }
 
 // SuiteSections returns what a suite's report says of all its runs, failed or not.

@@ -31,10 +31,12 @@ func Short(colour bool) summary.Renderer {
 // Rest writes it without the first few lines of an audit, which [Check] has written.
 func Rest(w io.Writer, s *summary.Summary, written int, colour bool) error {
 	r := &textReport{colour: colour}
-	switch s.Kind {
-	case store.AuditOfRuns:
+	switch {
+	case s.Kind == store.AuditOfRuns:
 		r.audit(s, written)
-	case store.SuiteOfRuns:
+	case layout.HasOnlyFigures(s): // and so no faults
+		return r.write(w, s)
+	case s.Kind == store.SuiteOfRuns:
 		r.suite(s)
 	default:
 		r.shortRun(s)

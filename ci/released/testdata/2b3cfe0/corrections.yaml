@@ -42,12 +42,7 @@
       diagnoses.0.next: "Have the target flush each line, as with python -u or stdbuf -oL. Or set target.tty: true, under which an orphan can go unseen."
     runs/suite:
       runs.0.rules.0.example: "2 of 2 requests in flight at the signal were not served (2 reset); the limit is 0"
-    runs/sweep:
-      headline: "violated: 4 of 10 points broke leftovers (10 of 10 reached)"
-    runs/sweep-again:
-      headline: "violated: 3 of 9 points broke leftovers (9 of 9 reached)"
     runs/sweep-hold:
-      headline: "violated: 2 of 16 points broke order (16 of 16 reached)"
       findings.0.explanation:
         - "The shutdown was at a step after `write pipe` returned, before `openat stopping`, in pid 2 (racer)."
         - "That thread was held there for 1s while the others ran."
@@ -60,5 +55,10 @@
       after.warnings.0: "The observer was starved on the after side: 1 poll in 100 came 3.59 ms or more after the one before. Windows may read long; order and counts are not affected. Free a core, or lower --jobs."
     runs/run:
       warnings.0: "The observer was starved: 1 poll in 100 came 3.57 ms or more after the one before. Windows may read long; order and counts are not affected. Free a core, or lower --jobs."
+- why: A headline named rules and not the harm, and the rules of a run read as if they were its results.
+  sentences: [headline, tested]
+- why: The cure for a wrapper script was offered to a program that has none.
+  values:
     runs/suite:
-      headline: "violated: of 4 runs, 2 held, 2 violated"
+      diagnoses.0.next: &cure "Handle TERM in it, or run it under an init (init: true in Compose, docker run --init)."
+      runs.1.diagnoses.0.next: *cure

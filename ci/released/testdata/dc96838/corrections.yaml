@@ -26,3 +26,14 @@
       is: "closed channel.\n  It panicked at main.go:22 in main.submit.\n  A stall"
     - was: "closed channel.\n  source:"
       is: "closed channel.\n  It panicked at main.go:23 in main.submit.\n  source:"
+- why: A headline named rules and not the harm, and the rules of a run read as if they were its results.
+  sentences: [headline, tested]
+- why: The program that dropped the requests was not named.
+  values:
+    runs/programs-load:
+      rules.0.example: &dropped "web dropped 3 requests that it had received before its signal (2 answered 503, 1 reset, read before the signal); the limit is 0"
+      rules.0.worst: *dropped
+      findings.0.explanation.0: "web dropped 3 requests that it had received before its signal (2 answered 503, 1 reset, read before the signal); the limit is 0."
+  words:
+    - was: "the stop left 3 requests unserved that had come before the signal of the program that took them\n    (2 answered 503, 1 reset, read before"
+      is: "web dropped 3 requests that it had received before its signal (2 answered 503, 1 reset, read\n    before"

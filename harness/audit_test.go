@@ -1,0 +1,105 @@
+package harness_test
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/racewindow/racewindow/harness"
+	"github.com/racewindow/racewindow/harness/internal/asuser"
+	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/internal/analysis/gap"
+	"github.com/racewindow/racewindow/reports"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// counter stops well, if it gets its signal. Until then it keeps calling the cache.
+const counter = `import signal, socket, sys, time
+signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+print("up", flush=True)
+while True:
+    with socket.socket() as s: s.connect_ex(("cache", 6379))
+    time.sleep(0.02)
+`
+
+const cache = `import signal, socket, sys
+signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+listener = socket.create_server(("", 6379))
+print("up", flush=True)
+while True: listener.accept()[0].close()
+`
+
+var _ = Describe("An audit", Label("local"), func() {
+	BeforeEach(func() { asuser.Need("local") })
+
+	It("finds a fault that lies behind another, and tells each as it comes, with its place", long, func(spec SpecContext) {
+		p := asuser.New(asuser.Files{
+			"api.py": counter, "cache.py": cache, "start.sh": "echo starting\n/usr/bin/python3 api.py\n",
+			"racewindow.yaml": `programs:
+  api: {command: sh start.sh, ready: {line: up}}
+  worker: {command: "sh -c 'echo up; exec sleep 600'", ready: {line: up}}
+  cache: {command: /usr/bin/python3 cache.py, ready: {line: up}}
+`,
+		})
+		ctx, enough := context.WithCancel(spec)
+		defer enough()
+		var told []string
+		options := harness.Options{Runtime: harness.Local, Out: p.Path("out"), Found: func(c reports.Check) {
+			if told = append(told, string(c.Name)+" "+c.Program); c.Name == "order" {
+				enough()
+			}
+		}}
+		summary, err := harness.Audit(ctx, options, asuser.Must(scenarios.Find(p.Dir)))
+		Expect(err).To(MatchError(context.Canceled))
+		Expect(told).To(ConsistOf("stop api", "stop worker", "order api"))
+		Expect(summary).To(FailCheck("order"))
+		Expect(summary.Checks).To(ContainElement(And(
+			HaveField("Cure", HaveSuffix("exec /usr/bin/python3 api.py")), HaveField("Fault.At.Line", 2))))
+		Expect(asuser.Must(reports.Open(p.Path("out"))).Checks).To(Equal(summary.Checks))
+	})
+
+	It("finds the file that a tool tears, and leaves a command that shows it again", long, func() {
+		p := asuser.New(asuser.Files{"notes": "old\n", "edit.sh": "exec 3>notes; sleep 0.1; echo new >&3"})
+		audit := p.Run("audit", "--runtime", "local", "--", "sh", "edit.sh")
+		Expect(audit.Status).To(Equal(1))
+		Expect(strings.Count(audit.Stdout, "✗")).To(Equal(1), audit.Stdout)
+		found := audit.Summary().Checks[0]
+		Expect(found).To(And(HaveField("Name", BeEquivalentTo("files")), HaveField("Headline", ContainSubstring("notes was left empty"))))
+		Expect(p.Finish(asuser.Start(p.Program("sh", "-c", found.Command))).Summary()).To(Violate("intact"))
+		Expect(os.ReadFile(p.Path("notes"))).To(BeEquivalentTo("old\n"))
+	})
+
+	It("says what its budget has left out, and does not hold", func() {
+		audit := script(idle, "").Run("audit", "s.yaml", "--runtime", "local", "--budget", "1ms")
+		Expect(audit.Status).To(Equal(3))
+		Expect(audit.Stdout).To(MatchRegexp(`\? restart +.*raise --budget`))
+	})
+
+	It("says why a program that cannot start was not judged", func() {
+		audit := asuser.New(nil).Run("audit", "--runtime", "local", "--", "sh", "-c", "echo no DATABASE_URL >&2; exit 1")
+		Expect(audit.Status).To(BeElementOf(2, 3))
+		Expect(audit.Stdout + audit.Stderr).To(ContainSubstring("no DATABASE_URL"))
+	})
+})
+
+var _ = Describe("A run with no number of trials", Label("local"), func() {
+	It("ends with its budget, and says so", func() {
+		asuser.Need("local")
+		summary := script(idle, "").Run("run", "s.yaml", "--runtime", "local", "--budget", "1ms").Summary()
+		Expect(summary).To(And(Hold(), HaveField("Trials", 1), HaveField("NotCovered", ContainElement(HaveField("Code", gap.TrialsSpared)))))
+	})
+})
+
+var _ = Describe("A comparison of two files", Label("docker"), func() {
+	It("needs no scenario", func() {
+		compose := func(status string) string {
+			return `services: {app: {image: IMAGE, command: [sh, -c, "trap 'exit ` + status + `' TERM; echo up; sleep 60 & wait"]}}`
+		}
+		p, _ := withImage(asuser.Files{"old.yaml": compose("1"), "new.yaml": compose("0")})
+		compared := p.Run("compare", "--before", "old.yaml", "--after", "new.yaml", "-n", "6", "--set", "programs.app.ready.line=up")
+		Expect(compared.Summary()).To(BeFixed())
+	})
+})

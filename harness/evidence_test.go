@@ -25,7 +25,7 @@ expect: {late_starts: 2, starts_after_sentinel: 0}`), runtime, 4)
 		Expect(summary.LateStarts).To(Equal(analysis.Count{Trials: 4, Total: 12}))
 		Expect(summary.StartsAfterSentinel).To(Equal(analysis.Count{Trials: 4, Total: 4}))
 		Expect(summary).To(And(Violate("late_starts"), Violate("starts_after_sentinel")))
-		Expect(result.Stdout).To(ContainSubstring("start-4  ← after the sentinel"))
+		Expect(result.Verbose()).To(ContainSubstring("start-4  ← after the sentinel"))
 		for _, trial := range result.Trials() {
 			sentinel, _ := trial.First(probes.Sentinel)
 			Expect(trial.Poll.LastMiss).To(And(BeNumerically("<", sentinel.At), BeNumerically("<", trial.Poll.FirstHit)))
@@ -140,7 +140,7 @@ stopped(); touch("stopping"); go[0] = 1; os.wait()
 		Expect(result.Status).To(Equal(3))
 		Expect(result.Stdout).To(ContainSubstring(cause))
 		if result.Summary().Inconclusive > 0 {
-			Expect(result.Stdout).To(ContainSubstring("my last words"))
+			Expect(result.Verbose()).To(ContainSubstring("my last words"))
 		}
 	},
 		Entry("an early exit", "exit 7", "", "ended before it was ready, with exit status 7"),

@@ -111,7 +111,7 @@ var _ = Describe("A sweep with no scenario", func() {
 		result := sweepCommand(tool(body, ""))
 		Expect(result.Summary()).To(want)
 		for _, text := range said {
-			Expect(result.Stdout).To(MatchRegexp(text))
+			Expect(result.Verbose()).To(MatchRegexp(text))
 		}
 	},
 		Entry("written in place", "echo new >state", breaks("intact", "state was left empty"),
@@ -121,7 +121,7 @@ var _ = Describe("A sweep with no scenario", func() {
 			breaks("intact", "was neither"), `Start: "ned\\n"`, "Torn by: writes in place, after `openat state`"),
 		Entry("moved aside first", "mv state state.old; echo new >state.new; mv state.new state",
 			breaks("intact", "state was gone"), "Torn by: `renameat2? state state.old`", "straight over the old one"),
-		Entry("renamed into place, twice", replace+"put half; put new", And(Hold(), HaveField("Tested", ContainSubstring("intact: `state`")))),
+		Entry("renamed into place, twice", replace+"put half; put new", And(Hold(), HaveField("Tested", ContainSubstring("intact (`state`")))),
 		Entry("renamed into place before it is complete", "exec 3>state.new; echo 1 >&3; mv state.new state; : <state; echo 2 >&3",
 			breaks("intact", "had only the beginning"), "only once it is complete"),
 		Entry("replaced by its progress on its way out", replace+"trap 'put half; exit' INT; : <state; put new", Hold()),
@@ -170,7 +170,7 @@ var _ = DescribeTable("The documents of a service", func(name, before, body, mor
 	Entry("are torn if one is emptied", "a.yaml", "- 1", "exec 3>data/a.yaml", "", breaks("intact", "data/a.yaml was left empty")),
 	Entry("are torn if one is cut short", "a.json", "[1]", "printf '[2,' >data/a.json", "", breaks("intact", "was not valid json")),
 	Entry("are torn by KILL too", "a.json", "[1]", "exec 3>data/a.json", "stop: {signal: KILL}", Violate("intact")),
-	Entry("hold if one is whole again", "a.json", "[1]", "echo '[2]' >data/a.json", "", And(Hold(), HaveField("Tested", ContainSubstring("intact: `data/a.json`")))),
+	Entry("hold if one is whole again", "a.json", "[1]", "echo '[2]' >data/a.json", "", And(Hold(), HaveField("Tested", ContainSubstring("intact (`data/a.json`")))),
 	Entry("hold if one is appended to", "a.json", "[1]\n", "echo '[2]' >>data/a.json", "", Hold()),
 	Entry("hold if one is removed", "a.json", "[1]", "rm data/a.json", "", Hold()),
 	Entry("leave out one that was no document", "a.json", "[1]\n[2]\n", "exec 3>data/a.json", "", Hold()),

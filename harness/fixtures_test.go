@@ -195,7 +195,7 @@ var _ = Describe("The twins", long, func() {
 			"--runtime", "local", "--out", filepath.Join(p.Tmp, "out"), "--sweep", "--hold", "100ms", "--points", "lines")
 		Expect(result.Summary().Before.Findings).To(HaveExactElements(And(
 			HaveField("At.Function", "main.(*pool).enter"), HaveField("Partner.At.Line", 47), HaveField("Reproduced", BeNumerically(">=", reliably)))))
-		Expect(result.Stdout).To(MatchRegexp(`(?s)in the order that breaks:.*> 30 │ p.busy.Add\(1\).*│ TERM comes.*│ +46 │ +close\(p.results\)`))
+		Expect(result.Verbose()).To(MatchRegexp(`(?s)in the order that breaks:.*> 30 │ p.busy.Add\(1\).*│ TERM comes.*│ +46 │ +close\(p.results\)`))
 		Expect(result.Summary()).To(BeFixed())
 	})
 

@@ -28,7 +28,7 @@ var _ = Describe("A broken program", func() {
 		result := run(pythonScript(body, rest), "local", 1)
 		Expect(result.Summary()).To(want)
 		for _, words := range said {
-			Expect(strings.Join(strings.Fields(result.Stdout), " ")).To(ContainSubstring(words))
+			Expect(strings.Join(strings.Fields(result.Verbose()), " ")).To(ContainSubstring(words))
 		}
 	},
 		Entry("if it crashes in its shutdown", `stopped(); os.kill(os.getpid(), signal.SIGSEGV)`, "",

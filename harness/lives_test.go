@@ -47,7 +47,7 @@ var _ = onBothRuntimes("A Compose file", func(runtime string) {
 
 		killed := run(p, runtime, 2, "--signal", "KILL")
 		Expect(killed.Summary()).To(Violate("recovers"))
-		Expect(killed.Stdout).To(MatchRegexp("the second life of db ended with exit status 3"))
+		Expect(killed.Stdout).To(MatchRegexp("The second life of db ended with exit status 3"))
 	})
 
 	It("comes up again as Docker starts it: on a new network, and with its tmpfs empty but for what is mounted there", func() {

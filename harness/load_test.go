@@ -26,7 +26,7 @@ var _ = Describe("Load", func() {
 		p := pythonScript(server, oneNew+noDrop)
 		result := run(p, "local", 1, "--set", "target.env={FIRST: "+first+", LAST: "+last+"}")
 		Expect(result.Summary()).To(want)
-		Expect(result.Stdout).To(ContainSubstring(said))
+		Expect(result.Verbose()).To(ContainSubstring(said))
 	},
 		Entry("a redirect", "302", "302", Hold(), "served 302"),
 		Entry("one that only the stop brings", "200", "302", Violate("dropped_requests"), "load.status"),
@@ -49,7 +49,7 @@ c = second(); signal.sigwait([signal.SIGTERM]); server.close(); c.sendall(OK)`,
 		p.Write(asuser.Files{"load.sh": `trap 'sleep 0.1; echo 16 of 62 writes lost | tee errors; exit 4' TERM; : >busy; while :; do sleep 0.01; done`})
 		result := run(p, "local", 1)
 		Expect(result.Summary()).To(Violate("check"))
-		Expect(result.Stdout).To(And(
+		Expect(result.Verbose()).To(And(
 			ContainSubstring("check: the check failed: 16 of 62 writes lost"),
 			MatchRegexp(`ms  load +16 of 62 writes lost`),
 			MatchRegexp(`ms  load +ended with exit status 4, after racewindow's TERM`)))

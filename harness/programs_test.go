@@ -100,7 +100,7 @@ programs:
 stop: {as: kubernetes, grace: 100ms}
 `, nil), "local", 1)
 		Expect(result.Summary()).To(Violate("exit_within"))
-		Expect(result.Stdout).To(ContainSubstring("app was still running when its grace"))
+		Expect(result.Verbose()).To(ContainSubstring("app was still running when its grace"))
 		trial := result.Trials()[0]
 		Expect(stopOf(trial)).To(Equal([]string{"app.signal", "proxy.signal", "proxy.exit", "app.kill", "app.exit"}))
 		Expect(trial.Life("proxy", 0).Deadline - at(trial, "proxy.signal")).To(Equal(2 * time.Second))

@@ -124,7 +124,7 @@ restart: {watch: 0s, within: 1s}`)
 		Expect(rulesBroken(result.Summary())).To(ConsistOf("window"))
 		Expect(result.Summary()).To(breaks("window", "the sentinel never came"))
 		Expect(result.Trials()[0].Main().Panic).To(BeEmpty())
-		Expect(result.Stdout).To(MatchRegexp(`(?s)exit +death by TERM.*restart +the second life.*until +done.*signal +TERM`))
+		Expect(result.Verbose()).To(MatchRegexp(`(?s)exit +death by TERM.*restart +the second life.*until +done.*signal +TERM`))
 	})
 
 	DescribeTable("is spanned by duplicates and unfinished", func(second string, broken ...string) {
@@ -245,7 +245,7 @@ var _ = Describe("Work", func() {
 		p := twoLives(": >start-1; : >done-1; up; rest", "up; : >done-1; : >done-2; echo drained; rest", overLives)
 		result := run(p, "local", 1)
 		Expect(rulesBroken(result.Summary())).To(ConsistOf("doubled"))
-		Expect(result.Stdout).To(MatchRegexp(
+		Expect(result.Verbose()).To(MatchRegexp(
 			`id 1:\n.*accepted before the launch.*\n.*start: start-1\n.*done: done-1\n.*done: done-1 \(second life\)\n.*2 times`))
 	})
 
@@ -293,7 +293,7 @@ stop: {pre_stop: 'until [ -e enough ]; do sleep 0.01; done'}
 work: {kept: {command: cat kept}}
 expect: {check: 'echo $(cat "$RACEWINDOW_ACCEPTED") >&2; false'}`), "local", 1)
 		Expect(result.Summary()).To(And(breaks("lost", "1 of 4 accepted ids was not kept (3)"), breaks("check", ": 1 2 3 5")))
-		Expect(result.Stdout).To(ContainSubstring("its request was served, with 200"))
+		Expect(result.Verbose()).To(ContainSubstring("its request was served, with 200"))
 	})
 })
 

@@ -20,7 +20,7 @@ var _ = Describe("The memory of a trial", func() {
 	It("is limited, and a run that keeps going over says so and ends", func() {
 		result := run(pythonScript("stopped()\n"+leak, ""), "local", 3, "--grace", "20s", "--set", "target.memory=64MiB")
 		Expect(result.Summary()).To(And(HaveField("Verdict", scenarios.Inconclusive), HaveField("Trials", 2)))
-		Expect(said(result)).To(ContainSubstring("the target used more than 64 MiB of memory, and was killed; if it needs that much, raise target.memory"))
+		Expect(said(result)).To(ContainSubstring("The target used more than 64 MiB of memory, and was killed; if it needs that much, raise target.memory"))
 	})
 
 	It("is limited for its helpers too", func() {

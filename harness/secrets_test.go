@@ -228,7 +228,7 @@ spec:
 	It("that is a plain word garbles nothing", func() {
 		p := asuser.New(asuser.Files{"app.sh": "echo shop is up on pg://shop:$DB_PASSWORD@db/shop; trap 'exit 1' TERM" + idle})
 		result := p.Run("run", "-n", "1", "--runtime", "local", "--ready", "ready", "--set", "target.env.DB_PASSWORD=shop", "--", "sh", "app.sh", "shop")
-		Expect(result.Stdout).To(And(
+		Expect(result.Verbose()).To(And(
 			ContainSubstring("sh app.sh shop"), ContainSubstring("shop is up on pg://shop:${DB_PASSWORD}@db/shop"), Not(ContainSubstring("=shop"))))
 	})
 
@@ -242,7 +242,7 @@ spec:
 		result := withSecret(script(`echo "it is $T"; printf '%-1018s%s\n' "$(yes "$K" | head -29 | xargs)" "$T"; ln -s /bin/sleep "$K"; "./$K" 600 & setsid sh -c 'sleep 600; :' "$T" &`+idle,
 			`expect: {check: 'echo "bad $T $T" >&2; false'}`))
 		Expect(result.Summary()).To(And(Violate("check"), Violate("orphans")))
-		Expect(result.Stdout).To(ContainSubstring("it is ${TOKEN}"))
+		Expect(result.Verbose()).To(ContainSubstring("it is ${TOKEN}"))
 		for _, file := range asuser.Must(filepath.Glob(result.Dir() + "/*")) {
 			Expect(os.ReadFile(file)).NotTo(ContainSubstring("SEKRET"), file)
 		}

@@ -50,7 +50,7 @@ var _ = Describe("A sweep", asuser.Raced, func() {
 		Expect(pasted("--dir ../fixed").Summary()).To(Hold())
 		gone := pasted("--dir ../other")
 		Expect(gone.Status).To(Equal(3))
-		Expect(gone.Stdout).To(ContainSubstring("the point was not reached"))
+		Expect(gone.Stdout).To(ContainSubstring("The point was not reached"))
 	})
 
 	It("holds a step of the shutdown, and reports the window as it was", func() {
@@ -110,7 +110,7 @@ int main() { sigset_t term; int got; sigemptyset(&term); sigaddset(&term, SIGTER
 		asuser.Sh(p.Dir, "cc -o app app.c")
 		summary := sweep(p, "--hold", "0", "--jobs", "20").Summary()
 		Expect(summary).To(And(Violate("leftovers"), lacks("span"), Not(lacks("profile-cut"))))
-		Expect(summary.Headline).To(MatchRegexp(`\(\d+ of \d+ reached\)`))
+		Expect(summary.Headline).To(MatchRegexp(`\d+ of \d+ points were reached`))
 	},
 		Entry("behind a long loop", `creat("ready", 0644); for (int i = 0; i < 5000; i++) getppid(); race(&term); pause();`, "{delay: 20ms}"),
 		Entry("late in a long shutdown", `sigprocmask(SIG_BLOCK, &term, 0); creat("ready", 0644); sigwait(&term, &got); usleep(2100000); race(&term);`,

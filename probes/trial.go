@@ -127,6 +127,7 @@ func (p Process) Script() string {
 	if !interpreter.MatchString(path.Base(program)) {
 		return ""
 	}
+	arguments = strings.ReplaceAll(arguments, p.Cwd+"/", strings.ReplaceAll(p.Cwd, " ", "_")+"/") // which may have spaces
 	for word := range strings.FieldsSeq(arguments) {
 		switch isOption := strings.HasPrefix(word, "-"); {
 		case word == "-m", isOption && !strings.HasPrefix(word, "--") && strings.HasSuffix(word, "c"):

@@ -52,13 +52,18 @@ func (s *Side) PlaceOf(f *Fault) Whereabouts {
 }
 
 // WaitOf returns the frame in which a life that had to be killed was waiting: the innermost of its own code or,
-// failing that, of a dependency. Of goroutines, the one that would end the program counts.
+// failing that, of a dependency. Of goroutines, the one that would end the program counts. A JVM waits only for its hooks.
 func WaitOf(life *probes.Life) (at probes.Frame, callee string) {
 	blocked := slices.Clone(cmp.Or(life.Hang, &probes.Hang{}).Blocked)
 	isMain := func(b probes.Blocked) bool {
 		return slices.ContainsFunc(b.Stack, func(f probes.Frame) bool { return f.Function == "main.main" })
 	}
-	slices.SortStableFunc(blocked, func(a, b probes.Blocked) int { return compareBools(isMain(b), isMain(a)) })
+	isJavasMain := func(b probes.Blocked) bool {
+		return slices.ContainsFunc(b.Stack, func(f probes.Frame) bool { return strings.HasSuffix(f.Function, ".main") }) && !isMain(b)
+	}
+	slices.SortStableFunc(blocked, func(a, b probes.Blocked) int {
+		return cmp.Or(compareBools(isMain(b), isMain(a)), compareBools(isJavasMain(a), isJavasMain(b)))
+	})
 	for _, origin := range []probes.Origin{probes.Own, probes.Dependency} {
 		for _, b := range blocked {
 			if i := Innermost(b.Stack, origin); i > 0 {

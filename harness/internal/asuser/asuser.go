@@ -220,6 +220,14 @@ func (r Result) Summary() *reports.Summary {
 	return summary
 }
 
+// Verbose returns the stored run's full text report.
+func (r Result) Verbose() string {
+	ginkgo.GinkgoHelper()
+	var text strings.Builder
+	gomega.Expect(r.Summary().Render(&text, reports.Verbose)).To(gomega.Succeed())
+	return text.String()
+}
+
 // Trials returns the stored trials.
 func (r Result) Trials() (trials []*probes.Trial) {
 	ginkgo.GinkgoHelper()

@@ -11,6 +11,8 @@ type Harm struct {
 	Rule scenarios.Rule
 	// Fate says what happened. With a Noun, it says what became of the things that the rule counts.
 	Noun, Fate string
+	// IfNone says what happened if the rule was broken with nothing to count.
+	IfNone string
 	// OfAccepted is set if those things are some of the accepted ids.
 	OfAccepted bool
 	// Cure is the usual one, for a violation that has none of its own.
@@ -93,7 +95,10 @@ var Harms = []Harm{
 	},
 	{Rule: exit.name, Fate: "the stop ended in failure", Cure: "Exit with 0 once the shutdown has gone well."},
 	{Rule: duplicates.name, Noun: "job", Fate: "started twice", Cure: "Claim a job, in one step, before it is started."},
-	{Rule: startsAfterSentinel.name, Fate: "a worker started after the sentinel, or that never came", ExplainedBy: slowSignal, Cure: closeIntake},
+	{
+		Rule: startsAfterSentinel.name, Noun: "job", Fate: "started after the sentinel", IfNone: "the sentinel never came",
+		ExplainedBy: slowSignal, Cure: closeIntake,
+	},
 	{Rule: lateStarts.name, Noun: "job", Fate: "started after the signal", ExplainedBy: slowSignal, Cure: closeIntake},
 	{Rule: lastStart.name, Fate: "workers went on starting", ExplainedBy: slowSignal, Cure: closeIntake},
 	{Rule: starts.name, Fate: "too many workers started", Cure: closeIntake},

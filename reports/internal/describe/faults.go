@@ -66,6 +66,11 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 			told.Remarks = append(told.Remarks, remark)
 		}
 	}
+	if isHang {
+		told.Remarks = append(told.Remarks, explainStorm(f.Example)...)
+	} else if harm.Role == rules.Suffers { // a server may have recovered from it
+		told.Remarks = append(told.Remarks, explainPanic(f.Example)...)
+	}
 	place(&told, x.PlaceOf(f))
 	if d := f.Diagnosis; d != nil {
 		told.Diagnosis, told.Cure, told.Remarks = d.Code, d.Next, nil

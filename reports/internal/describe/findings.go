@@ -144,16 +144,22 @@ func (x side) nextCall(point probes.Point) string {
 
 func explainHarm(t analysis.Judged, rule scenarios.Rule) []string {
 	violation, _ := t.Violation(rule)
-	lines := []string{"Then " + strings.TrimSuffix(violation.Reason, ".") + "."}
+	return slices.Concat([]string{"Then " + strings.TrimSuffix(violation.Reason, ".") + "."}, explainPanic(t), violation.Remarks, explainStorm(t))
+}
+
+func explainPanic(t analysis.Judged) []string {
 	if at, known := analysis.PanicPlace(t); known {
-		lines = append(lines, fmt.Sprintf("It panicked at %v.", at))
+		return []string{fmt.Sprintf("It panicked at %v.", at)}
 	}
-	lines = append(lines, violation.Remarks...)
+	return nil
+}
+
+func explainStorm(t analysis.Judged) []string {
 	if storm, killed := t.Trace().Storm, t.Main().AtKill; storm.Count > 0 && killed != nil {
-		lines = append(lines, fmt.Sprintf("%s itself was going round in circles: it took %s %d times, as when a handler raises its own signal again.",
-			killed.Name, storm.Signal, storm.Count))
+		return []string{fmt.Sprintf("%s itself was going round in circles: it took %s %d times, as when a handler raises its own signal again.",
+			killed.Name, storm.Signal, storm.Count)}
 	}
-	return lines
+	return nil
 }
 
 // otherWordings tells what a check said at other points than the case's, which may be worse.

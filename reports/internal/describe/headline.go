@@ -102,6 +102,8 @@ func counted(harm rules.Harm, total, whole int) string {
 	switch {
 	case harm.Noun == "":
 		return harm.Fate
+	case total == 0 && harm.IfNone != "":
+		return harm.IfNone
 	case whole > 0:
 		return fmt.Sprintf("%s %s %s", words.Of(total, whole, harm.Noun), words.Were(total), harm.Fate)
 	default:

@@ -75,7 +75,7 @@ func causeEntries(x *summary.Summary) (entries []Entry) {
 	causes := ByCount(x.Causes)
 	for _, cause := range causes[:min(len(causes), mostCauses)] {
 		if x.Verdict == scenarios.Inconclusive {
-			text := fmt.Sprintf("%s (%s)", Sentence(cause), words.Of(x.Causes[cause], x.Trials, "trial"))
+			text := Sentence(cause) + If(x.Trials > 0, " ("+words.Of(x.Causes[cause], x.Trials, "trial")+")")
 			entries = append(entries, Entry{Verdict: summary.CheckInconclusive, Label: Prefix(x.Exhibits.Side) + "not judged", Text: text})
 		}
 	}

@@ -35,11 +35,11 @@ func (s *stream) place(settled bool) {
 		s.placeData(settled)
 	case len(s.marks) == 0, !settled:
 		return
-	case s.owed:
+	case s.owed && s.log == nil:
 		s.owed = false
 	default: // the last write was still under way when its bytes were read
-		if s.log != nil { // or it has written the same again, in the same place
-			s.placedAt = s.marks[0].Seq
+		if s.log != nil { // or it has written the same again, in the same place, which an owed announcement looks like too
+			s.placedAt, s.owed = s.marks[0].Seq, false
 		}
 		s.widenLastPlaced()
 		s.doubted = 0

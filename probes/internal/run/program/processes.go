@@ -185,14 +185,16 @@ func (p *processes) signaller(signal probes.Signal, to probes.Scope) (send func(
 	}
 	// A whole group gets a signal at once, so that no fork slips past it. The
 	// ids are those of the probe's PID namespace, which holds only trials.
-	ids := []int{-p.first.PID}
-	if to == probes.ToAll {
-		ids = p.groups()
-		for i := range ids {
-			ids[i] = -ids[i]
+	var ids []int
+	switch to {
+	case probes.ToAll:
+		for _, group := range p.groups() {
+			ids = append(ids, -group)
 		}
-	} else if to == probes.ToChildren {
+	case probes.ToChildren:
 		ids = p.children()
+	default:
+		ids = []int{-p.first.PID}
 	}
 	return func() {
 		for _, id := range ids {

@@ -18,6 +18,7 @@ import (
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/paths"
+	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 	"github.com/racewindow/racewindow/scenarios/topology"
@@ -101,7 +102,12 @@ func (a *auditor) audit(ctx context.Context, given *scenarios.Scenario) (err err
 }
 
 func (a *auditor) outOfTime() string {
-	return fmt.Sprintf("the budget of %v had no room for it; raise --budget", a.record.Budget)
+	const trialsForAll = 40 // or so, for each check to have its least
+	needed := (a.pace.of(trialsForAll) + time.Minute).Truncate(time.Minute)
+	if needed <= max(a.record.Budget, DefaultRunBudget) {
+		return "the budget had no room for it; raise --budget"
+	}
+	return fmt.Sprintf("the budget had no room for it; at %s a trial, try --budget %.0fm", words.Figure(words.Milliseconds(a.pace.of(1))), needed.Minutes())
 }
 
 func (a *auditor) sumUp() *reports.Summary {

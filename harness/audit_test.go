@@ -75,7 +75,7 @@ var _ = Describe("An audit", Label("local"), func() {
 	It("says what its budget has left out, and does not hold", func() {
 		audit := script(idle, "").Run("audit", "s.yaml", "--runtime", "local", "--budget", "1ms")
 		Expect(audit.Status).To(Equal(3))
-		Expect(audit.Stdout).To(MatchRegexp(`\? restart +.*raise --budget`))
+		Expect(audit.Stdout).To(MatchRegexp(`\? [a-z-]+ +.*raise --budget`))
 	})
 
 	It("says why a program that cannot start was not judged", func() {
@@ -83,6 +83,17 @@ var _ = Describe("An audit", Label("local"), func() {
 		Expect(audit.Status).To(BeElementOf(2, 3))
 		Expect(audit.Stdout + audit.Stderr).To(ContainSubstring("no DATABASE_URL"))
 	})
+
+	DescribeTable("does not blame the stop for a failure that comes without one", func(scenario string, status int) {
+		p := asuser.New(asuser.Files{"racewindow.yaml": scenario, "api.sh": "trap '' TERM; sleep 0.5; echo no route to db; exit 4"})
+		audit := p.Run("audit", "--runtime", "local")
+		Expect(audit.Status).To(Equal(status))
+		Expect(audit.Stdout + audit.Stderr).To(And(
+			MatchRegexp(`(?i)left alone`), ContainSubstring("exit status 4"), ContainSubstring("no route to db"), Not(ContainSubstring("✗"))))
+	},
+		Entry("of a lone program", "target: {command: sh api.sh}", 3),
+		Entry("of one of several", "programs: {api: {command: sh api.sh}, db: {command: sleep 600}}", 2),
+	)
 })
 
 var _ = Describe("A run with no number of trials", Label("local"), func() {

@@ -79,7 +79,7 @@ var _ = Describe("An audit", func() {
 	It("does not hold without a check that it needs, and says why that is missing", func() {
 		short := audited(store.Audit{Unasked: "the budget had no room for it"}, stops)
 		Expect(short.ExitCode()).To(Equal(3))
-		Expect(render(short, reports.Text)).To(MatchRegexp(`\? drain +Not checked: the budget had no room for it`))
+		Expect(render(short, reports.Text)).To(MatchRegexp(`\? start-up +Not checked: the budget had no room for it\. The same goes for drain,`))
 		Expect(audited(store.Audit{}, stops, ran{store.Step{Check: store.CheckDrain}, sum(4, failing(4))})).To(BeInconclusive())
 		Expect(audited(store.Audit{}, stops, ran{Step: store.Step{Check: store.CheckRaces, IsExtra: true, Hindrance: "no time"}})).To(Hold())
 	})

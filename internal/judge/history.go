@@ -37,6 +37,10 @@ type History struct {
 
 func (m Model) read(t *probes.Trial, others known) *History {
 	h := &History{Trial: t, Unfit: m.Unfitness(t), Model: m, known: others}
+	if own, exit := others.ownFailure, t.Main().Exit; h.Unfit == "" && own != nil && exit != nil && *exit == *own {
+		h.Unfit = "the target ended with " + own.String() + ", as it does with no signal"
+		return h
+	}
 	if h.Unfit != "" {
 		if h.standing = standingOf(t); h.standing == nothingStands {
 			return h

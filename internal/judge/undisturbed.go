@@ -21,6 +21,8 @@ type known struct {
 	// control is what a second life is set against: that of a target which had finished, or the
 	// first of a service that ended when left alone.
 	control *probes.Life
+	// ownFailure is the status with which a service has failed when nobody stopped it.
+	ownFailure *probes.Status
 	// usualFaults has the gist of each exception that has come with no stop.
 	usualFaults map[string]bool
 	periods     map[pairOfPrograms]time.Duration // of the uses that go on with no stop and no load
@@ -85,6 +87,9 @@ func (v *Survey) addUndisturbed(t *probes.Trial) {
 	finished := v.Model.Finished(t)
 	if !finished && t.Ending != probes.Complete {
 		v.failedAlone = t
+		if exit := t.Main().Exit; exit != nil && !v.Model.EndsWell(*exit) && !v.Model.Finishes && !v.Model.Format1 {
+			v.known.ownFailure = exit
+		}
 		return
 	}
 	if finished {

@@ -56,8 +56,8 @@ func (s Step) Effort() int {
 	}
 }
 
-// ErrNeverUp ends an audit whose first run could judge no trial.
-var ErrNeverUp = errors.New("no stop could be judged")
+// ErrNeverUp ends an audit whose programs do not run well enough for a stop to be judged.
+var ErrNeverUp = errors.New("it must first run well with no stop")
 
 // planner is one audit under way.
 type planner struct {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire"
@@ -52,7 +53,8 @@ func (p *planner) stop(ctx context.Context) error {
 		if run == nil || err != nil {
 			return err
 		}
-		if p.stopped, isCured = run, further; run.Trials == run.Inconclusive {
+		failsAlone := slices.ContainsFunc(run.NotCovered, func(g gap.Gap) bool { return g.Code == gap.FailsAlone })
+		if p.stopped, isCured = run, further; run.Trials == run.Inconclusive || failsAlone {
 			return ErrNeverUp
 		}
 	}

@@ -149,6 +149,9 @@ func (p *planner) guess(ctx context.Context) error {
 	for _, client := range p.load() {
 		p.record.Load = append(p.record.Load, describe(client))
 	}
+	if last := len(p.record.Load) - 1; len(clientsOf(p.given.Load)) == 0 && p.hasRequests() {
+		p.record.Load[last] += " (a guess; to test your real work, name a request with --load URL)"
+	}
 	if len(p.guessed.Faults) == 0 || p.stopped.Violated > 0 {
 		return nil
 	}
@@ -164,13 +167,13 @@ func describe(client scenarios.Traffic) string {
 	case url == "":
 		return client.Command.String()
 	case protocol == probes.ProtocolGRPC && len(client.Status) == 1 && client.Status[0] != 0:
-		return fmt.Sprintf("%s, which gets only code %d (give a real method with --load URL)", client.GRPC, client.Status[0])
+		return fmt.Sprintf("%s, which gets only code %d", client.GRPC, client.Status[0])
 	case protocol != probes.ProtocolHTTP:
 		return cmp.Or(client.GRPC, client.WebSocket, url)
 	case client.Body != "":
 		return cmp.Or(client.Method, "POST") + " " + url
 	case len(client.Status) == 1 && client.Status[0] >= 400:
-		return fmt.Sprintf("%s %s, which gets only %d (give a real path with --load URL)", cmp.Or(client.Method, "GET"), url, client.Status[0])
+		return fmt.Sprintf("%s %s, which gets only %d", cmp.Or(client.Method, "GET"), url, client.Status[0])
 	default:
 		return cmp.Or(client.Method, "GET") + " " + url
 	}

@@ -3,11 +3,13 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/racewindow/racewindow/harness"
 	"github.com/racewindow/racewindow/harness/internal/draft"
+	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -46,5 +48,7 @@ manifest or a Dockerfile. It finds the ports itself, and sends only requests tha
 }
 
 func isNeverUp(s *reports.Summary) bool {
-	return s != nil && s.Verdict == scenarios.Inconclusive && s.Trials == s.Inconclusive
+	return s != nil && s.Verdict == scenarios.Inconclusive && slices.ContainsFunc(s.Checks, func(c reports.Check) bool {
+		return c.Name == store.CheckStop && c.Verdict == reports.CheckInconclusive
+	})
 }

@@ -25,6 +25,7 @@ const (
 	// runLongFor is for a program whose jobs are so slow that few start in that time.
 	runLongFor = 4 * time.Second
 	waitFor    = 3 * time.Second // for the exit of a target that has been seen to hang
+	slowLook   = 8 * time.Second
 )
 
 // observed is what the draft is made from.
@@ -79,8 +80,13 @@ func (seen *observed) findHowToWatch(ctx context.Context, s *session.Session) (w
 		}
 		return nil
 	}
+	began := time.Now()
 	if err := look(plan.Diagnosis{Delay: runFor}); err != nil || seen.guesses().start.value != "" {
 		return watch, err
+	}
+	// A slow stack that serves is tested by its requests, and further looks would take all of an audit's time.
+	if !s.Model.Outline.IsLone() && time.Since(began) > slowLook && slices.ContainsFunc(seen.ports, func(p wire.Port) bool { return p.Load != nil }) {
+		return watch, nil
 	}
 	if next := watch; seen.linesBeforeSignal(seen.trials[0], "stdout") == 0 {
 		next.Terminal = true

@@ -67,7 +67,7 @@ func (s *Session) learnWhatIsNew(ctx context.Context) error {
 	case !s.wasLeftAlone:
 		return s.leaveAlone(ctx)
 	case s.RunTime == 0:
-		s.Undisturbed = nil
+		s.Undisturbed = slices.DeleteFunc(s.Undisturbed, func(t *probes.Trial) bool { return t.Ending == probes.Complete })
 		return s.learnFiles(ctx)
 	}
 	if s.changes != nil {

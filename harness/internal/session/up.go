@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -63,6 +64,9 @@ func (s *Session) watchStart(ctx context.Context) (*wire.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.refuseFallen(first); err != nil {
+		return nil, err
+	}
 	for name, startup := range first.Startups {
 		if startup.Watched == 0 || s.demand(&first.Trial, name) != judge.NoShutdown {
 			continue
@@ -75,6 +79,25 @@ func (s *Session) watchStart(ctx context.Context) (*wire.Result, error) {
 		return second, nil
 	}
 	return first, nil
+}
+
+// refuseFallen refuses one of several programs that has failed while it was watched, and so with no stop. A quick trial
+// would blame that on its signal. A lone target may be a tool, and is looked at again.
+func (s *Session) refuseFallen(watched *wire.Result) error {
+	const linesShown = 10
+	for _, name := range s.Template.Undeclared() {
+		life := watched.Trial.Life(name, 0)
+		_, hasLasted := watched.Startups[name]
+		if hasLasted || life.Reason != probes.QuitUnasked || s.Model.EndsWell(*life.Exit) || s.Model.Outline.IsLone() {
+			continue
+		}
+		message := fmt.Sprintf("%s ended with %v while it was left alone", name, life.Exit)
+		for _, line := range life.Output[max(0, len(life.Output)-linesShown):] {
+			message += "\n  " + line.Text
+		}
+		return &wire.Refusal{Key: "programs." + name, Message: message}
+	}
+	return nil
 }
 
 func (s *Session) demand(t *probes.Trial, program string) judge.Demand {

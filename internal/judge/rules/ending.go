@@ -42,9 +42,13 @@ func orphansOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 		return kept
 	}
 	var each, names []string
-	for _, p := range left {
-		names = append(names, p.Name)
-		each = append(each, fmt.Sprintf("pid %d `%s`", p.PID, cmp.Or(p.Command, p.Name)))
+	for i, p := range left {
+		const longCommand = 30
+		command := "`" + cmp.Or(p.Command, p.Name) + "`"
+		if i > 0 && p.Command == left[i-1].Command && len(p.Command) > longCommand {
+			command = "(the same)"
+		}
+		names, each = append(names, p.Name), append(each, fmt.Sprintf("pid %d %s", p.PID, command))
 	}
 	reason := words.SomeOf(each, count) + " outlived " + l.Title()
 	if l.CutsOff() {

@@ -45,7 +45,7 @@ var stoppedInUse = rule{
 				ruling.Reason += fmt.Sprintf(" (%s in all; the limit is %d)", words.Count(late, "time"), limit)
 			}
 			if s.Expect.StoppedInUse == nil && !s.IsFormat1() {
-				ruling = ruling.Remarking("If it can do without by design, set expect.stopped_in_use to the most times that it may try.")
+				ruling = ruling.Remarking("If it is meant to cope with that, set expect.stopped_in_use to the number of tries to allow.")
 			}
 			return ruling
 		case h.UsesUnseen != "":

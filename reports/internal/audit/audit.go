@@ -62,7 +62,7 @@ func SumUp(record store.Audit, dir string, runs map[string]*summary.Summary) *su
 
 func (a audit) tested() string {
 	text := a.Name + layout.If(len(a.Programs) > 0, ": "+strings.Join(a.Programs, ", ")) + "."
-	return text + layout.If(len(a.Load) > 0, " Load: "+strings.Join(a.Load, ", ")+".")
+	return words.OneLine(text + layout.If(len(a.Load) > 0, " Load: "+strings.Join(a.Load, ", ")+"."))
 }
 
 // scopeOf lists, once each, what the file asks for and no trial does.

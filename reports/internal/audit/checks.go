@@ -88,7 +88,7 @@ func (a audit) answer(q question) summary.Check {
 			c.Verdict, c.Headline = summary.CheckNotApplicable, layout.Sentence(s.Irrelevance)
 			irrelevant = append(irrelevant, c)
 		case doubt != "":
-			c.Verdict, c.Headline = summary.CheckInconclusive, layout.Sentence(layout.If(s.When != "", s.When+": ")+doubt)
+			c.Verdict, c.Headline = summary.CheckInconclusive, layout.Sentence(s.setting()+doubt)
 			open = append(open, c)
 		default:
 			c.Verdict, c.Headline = summary.CheckHeld, q.answer(s)
@@ -113,6 +113,12 @@ func (a audit) answer(q question) summary.Check {
 	return c
 }
 
+// setting tells a step from the others of its check.
+func (s step) setting() string {
+	setting := cmp.Or(s.When, layout.If(s.Program != "", "in "+s.Program))
+	return layout.If(setting != "", setting+": ")
+}
+
 // excused has the gaps that an audit brings about, by the few trials that it makes and by when it stops.
 var excused = []gap.Code{gap.TrialsLeft, gap.DiedTooSoon}
 
@@ -122,7 +128,9 @@ func (s step) doubt(q question) string {
 	case s.run == nil:
 		return cmp.Or(s.Hindrance, "its run is missing from the audit's folder")
 	case s.run.Points != nil && s.run.Points.Reached > 0 && s.run.Trials > s.run.Inconclusive:
-		return ""
+		isMostlyUntried := s.Check == store.CheckRaces && s.run.Points.Left > s.run.Points.Reached
+		return layout.If(isMostlyUntried, fmt.Sprintf("the budget had room for only %s, which showed no%s race; raise --budget",
+			words.Of(s.run.Points.Reached, s.run.Points.Total, "point"), layout.If(s.run.Violated > 0, " further")))
 	case s.run.Points != nil && s.run.Points.Left > 0:
 		return "the budget had no room to try a point; raise --budget"
 	}
@@ -131,11 +139,24 @@ func (s step) doubt(q question) string {
 			return "this cannot be told until the faults above are mended"
 		}
 	}
+	if failure := s.failureAlone(); failure != "" {
+		return failure
+	}
 	for _, g := range s.run.NotCovered {
 		isExcused := slices.Contains(excused, g.Code) && s.run.Trials > 0 && (g.Code != gap.DiedTooSoon || s.Check == store.CheckStartUp)
 		if g.Shortfall && !isExcused {
-			causes := layout.ByCount(s.run.Causes)
-			return g.Message + layout.If(g.Code == gap.TrialsUnjudged, ": "+cmp.Or(append(causes, "")...))
+			cause, said := cmp.Or(append(layout.ByCount(s.run.Causes), "")...), strings.Join(s.run.Exhibits.LastWords, "\n")
+			return g.Message + layout.If(g.Code == gap.TrialsUnjudged, ": "+cause+layout.If(said != "", ". It said:\n"+said))
+		}
+	}
+	return ""
+}
+
+// failureAlone says how the program failed with no stop, if it did.
+func (s step) failureAlone() string {
+	for _, g := range s.run.NotCovered {
+		if g.Code == gap.FailsAlone {
+			return strings.Replace(g.Message, ": std", ". It said:\nstd", 1)
 		}
 	}
 	return ""
@@ -229,7 +250,7 @@ func (a audit) handlers(findings []summary.Check) (checks []summary.Check) {
 	hasFault := func(program string) bool {
 		return slices.ContainsFunc(findings, func(c summary.Check) bool { return c.Name == store.CheckStop && c.Program == program })
 	}
-	i := slices.IndexFunc(a.steps, func(s step) bool { return s.run != nil && s.run.Trials > s.run.Inconclusive })
+	i := slices.IndexFunc(a.steps, func(s step) bool { return s.run != nil && s.run.Trials > s.run.Inconclusive && s.failureAlone() == "" })
 	switch {
 	case i < 0:
 		return []summary.Check{a.unasked(store.CheckHandler)}

@@ -40,11 +40,7 @@ const mostFaults = 5
 
 // Entries returns those of an audit's checks, or of a run's faults and of what else bears on its verdict.
 func Entries(s *summary.Summary) (entries []Entry) {
-	for _, c := range s.Checks {
-		if c.Verdict != summary.CheckNotApplicable || c.Name == store.CheckDrain {
-			entries = append(entries, CheckEntry(c))
-		}
-	}
+	entries = checkEntries(s.Checks)
 	if summary.HasRuns(s) {
 		return entries
 	}
@@ -83,6 +79,27 @@ func causeEntries(x *summary.Summary) (entries []Entry) {
 		for _, line := range x.Exhibits.LastWords {
 			entries[last].Facts = append(entries[last].Facts, Fact{"said", line})
 		}
+	}
+	return entries
+}
+
+// checkEntries gives one entry to the checks that have no answer for the same reason.
+func checkEntries(checks []summary.Check) (entries []Entry) {
+	alike := map[string][]string{} // by their headline
+	for _, c := range checks {
+		if c.Verdict == summary.CheckInconclusive {
+			alike[c.Headline] = append(alike[c.Headline], string(c.Name))
+		}
+	}
+	for _, c := range checks {
+		entry, names := CheckEntry(c), alike[c.Headline]
+		switch {
+		case c.Verdict == summary.CheckNotApplicable && c.Name != store.CheckDrain, len(names) > 1 && names[0] != string(c.Name):
+			continue
+		case len(names) > 1:
+			entry.Text += " The same goes for " + words.All(names[1:]) + "."
+		}
+		entries = append(entries, entry)
 	}
 	return entries
 }

@@ -115,7 +115,7 @@ func (a audit) answer(q question) summary.Check {
 
 // setting tells a step from the others of its check.
 func (s step) setting() string {
-	setting := cmp.Or(s.When, layout.If(s.Program != "", "in "+s.Program))
+	setting := cmp.Or(s.When, layout.If(s.Program != "", "In "+s.Program))
 	return layout.If(setting != "", setting+": ")
 }
 

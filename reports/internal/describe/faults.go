@@ -42,6 +42,9 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 		Cause: strings.TrimSuffix(cmp.Or(f.Plainly, f.Reason), "; the limit is 0"), Cure: harm.Cure,
 		Share: words.Of(f.Trials, x.Trials, "trial"),
 	}
+	if i := slices.IndexFunc(x.Rules, func(r analysis.RuleResult) bool { return r.Rule == f.Rule }); i >= 0 && x.Rules[i].Tested >= f.Trials {
+		told.Share = words.Of(f.Trials, x.Rules[i].Tested, "trial")
+	}
 	life := x.Model.Read(f.Example.Trial).LifeOf(f.Program)
 	isHang := f.Example.Life(f.Program, f.Life).AtKill != nil && x.Model.Rule(f.Rule).BrokenByWaiting
 	told.Signs = summary.Signs{

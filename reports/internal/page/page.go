@@ -68,6 +68,7 @@ func Write(w io.Writer, s *summary.Summary) error {
 	if s.Kind == store.AuditOfRuns {
 		head := articleOf(s)
 		head.Name, head.Figures, head.Entries, head.Sections = "audit", nil, nil, layout.GapSections(s)
+		head.Tested += " Below are the audit's runs. A fault that several of them meet is told once, above."
 		for _, c := range s.Checks {
 			head.Entries = append(head.Entries, layout.CheckEntry(c))
 		}

@@ -26,7 +26,7 @@ const (
 	fewTrials  = 5
 )
 
-const waitsForCure = "this cannot be told until the fault under stop is mended"
+const waitsForCure = "this cannot be told until the faults above are mended"
 
 // stop is made again as long as a cure lets the signal get further, since that can bring out the next fault.
 func (p *planner) stop(ctx context.Context) error {

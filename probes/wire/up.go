@@ -27,5 +27,7 @@ type Up struct {
 	Firm   map[string]string `json:",omitempty"`
 	Took   time.Duration     `json:",omitempty"` // from the launch until it had them all
 	Asleep time.Duration     `json:",omitempty"` // how long it has slept by then
-	Busy   bool              `json:",omitempty"` // it does not go idle
+	// Soonest, from the launch, is for a start that ends by a timer. That runs on while busy threads keep it from counting as asleep.
+	Soonest time.Duration `json:",omitempty"`
+	Busy    bool          `json:",omitempty"` // it does not go idle
 }

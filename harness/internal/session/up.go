@@ -125,7 +125,8 @@ func (s *Session) lengthen(ctx context.Context, ups plan.Ups, late *wire.Result)
 			up := tried[name]
 			isUp := s.demand(early, name) >= s.demand(&late.Trial, name)
 			if isUp && more > 0 {
-				up.Asleep += up.Asleep / margin
+				ready, _ := early.FirstOf(name, 0, probes.Ready)
+				up.Asleep, up.Soonest = up.Asleep+up.Asleep/margin, ready.At-early.Life(name, 0).Launched
 				ups[name] = up
 			}
 			return isUp || up.Asleep == late.Startups[name].Watched // then the late stop differed by chance

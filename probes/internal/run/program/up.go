@@ -199,11 +199,11 @@ func (s *startup) waitUntilUp(ctx context.Context) error {
 			return context.Cause(ctx)
 		case s.processes.exited.IsSet():
 			return errGone
-		case s.events.Now() > overdue+up.Asleep+s.spec.ReadyTimeout:
+		case s.events.Now() > overdue+up.Asleep+up.Soonest+s.spec.ReadyTimeout:
 			return &Halt{Ending: probes.NeverReady, Problem: lack}
 		}
 		idle := clock.look(s.events.Now(), s.processes)
-		if !idle && !up.Busy || clock.asleep < up.Asleep {
+		if !idle && !up.Busy || clock.asleep < up.Asleep || s.events.Now() < began+up.Soonest {
 			continue
 		}
 		var counts map[string]int

@@ -39,9 +39,14 @@ func wasFrozen(t *probes.Trial) bool { return t.Trace().Hit != nil && t.Trace().
 
 // shellSpun reports a fault that every script has under bash, and none can mend. As bash begins to wait for a command, it
 // sets a handler for INT, and only then notes the old one. An INT between the two is passed from the handler to itself for ever.
+// Bash blocks CHLD for that wait, and so never reaps the command. A script's own trap runs with CHLD free.
 func shellSpun(t *probes.Trial) bool {
-	isAtHandler := t.Aim != nil && t.Aim.Name == "rt_sigaction" && t.Aim.Detail == "INT" && t.Aim.Edge == probes.Exit
-	return isAtHandler && t.Trace().Storm.Signal == "INT" && runsShell(t.Main().AtKill)
+	shell := t.Main().AtKill
+	if !runsShell(shell) || !shell.Blocked.Has("CHLD") || shell.Blocked.Has("TERM") {
+		return false
+	}
+	signal, _ := t.First(probes.Stopped)
+	return t.Trace().Storm.Signal == "INT" || signal.Text == "INT" && shell.Pending.Has("CHLD")
 }
 
 func isWhole(t *probes.Trial) bool {

@@ -1,6 +1,7 @@
 package judge_test
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -65,13 +66,20 @@ var _ = Describe("Racewindow's own lateness", func() {
 	)
 })
 
-var _ = DescribeTable("A program that passes INT to itself for ever", func(command, call string, want scenarios.Verdict) {
+var _ = DescribeTable("A program that passes INT to itself for ever", func(atKill probes.Process, storm int, want scenarios.Verdict) {
 	t := history("signal@10", exitsAt(1110*ms))
-	t.Aim = &probes.Aim{Point: probes.Point{Call: probes.Call{Name: call, Detail: "INT"}, Edge: probes.Exit}}
-	t.Trace().Hit, t.Trace().Storm, t.Main().AtKill = &probes.Hit{}, probes.Storm{Signal: "INT", Count: 501}, &probes.Process{Command: command}
+	t.Main().AtKill = &atKill
+	if storm > 0 {
+		t.Trace().Storm = probes.Storm{Signal: "INT", Count: storm}
+	}
+	t.Events[slices.IndexFunc(t.Events, func(e probes.Event) bool { return e.Name == probes.Stopped })].Text = "INT"
 	Expect(surveyOf("target: {command: x}", "stop.grace=1s").Judge(t).Verdict).To(Equal(want))
 },
-	Entry("is no script's fault where the shell sets its own handler", "bash job.sh", "rt_sigaction", scenarios.Inconclusive),
-	Entry("is the script's at any other point", "bash job.sh", "kill", scenarios.Violated),
-	Entry("is that of any other program", "git commit", "rt_sigaction", scenarios.Violated),
+	Entry("is no script's fault where the shell was about to wait", probes.Process{Command: "bash job.sh", Blocked: childSignal}, 501, scenarios.Inconclusive),
+	Entry("nor where no tracer counted the signals", probes.Process{Command: "bash job.sh", Blocked: childSignal, Pending: childSignal}, 0, scenarios.Inconclusive),
+	Entry("is the script's in its own trap", probes.Process{Command: "bash job.sh"}, 501, scenarios.Violated),
+	Entry("is not taken for a shell that waits for a command which hangs", probes.Process{Command: "bash job.sh", Blocked: childSignal}, 0, scenarios.Violated),
+	Entry("is that of any other program", probes.Process{Command: "git commit", Blocked: childSignal}, 501, scenarios.Violated),
 )
+
+var childSignal = probes.SignalSet(1) << (probes.Signal("CHLD").Number() - 1)

@@ -128,6 +128,11 @@ stop: {as: kubernetes, grace: 100ms}
 		Expect(run(p, "local", 1).Summary()).To(Hold())
 	})
 
+	It("as kubernetes is too slow if a hook uses up the grace", func() {
+		p := several("programs: {app: {<<: *part, stop: {pre_stop: 'sleep 600', grace: 1s}}}\nstop: {as: kubernetes}", nil)
+		Expect(run(p, "local", 1).Summary()).To(And(Violate("exit_within"), HaveField("Faults", ConsistOf(HaveField("Subject", "app: pre_stop"))), Not(gapOf("helper-failed"))))
+	})
+
 	It("is refused if a hook cannot be run", func() {
 		result := run(several("programs: {app: {<<: *part, stop: {pre_stop: no-such-command}}}\nstop: {as: kubernetes}", nil), "local", 1)
 		Expect(result.Status).To(Equal(2))

@@ -78,7 +78,7 @@ func (s *Side) addPrograms(t Judged) {
 	}
 	for name, life := range t.Lives(0) {
 		if known := s.programs[name]; known != nil {
-			known.add(t.Trial, name, life)
+			known.add(t.Trial, name, life, s.judgesHook(t.Trial, name))
 		}
 	}
 	late := map[[2]string]int{} // by who uses whom
@@ -114,14 +114,22 @@ func (s *Side) use(from, to string) *Use {
 	return &s.Uses[i]
 }
 
-func (known *program) add(t *probes.Trial, name string, p *probes.Life) {
+// judgesHook reports whether a rule has the say on the failure of a program's hook.
+func (s *Side) judgesHook(t *probes.Trial, name string) bool {
+	if t.Life(name, 0).HookFault == "" || !s.Model.HasRule(func(t judge.Traits) bool { return t.CoversHooks }) {
+		return false
+	}
+	return s.Model.Outline.Stopper == string(topology.Compose) || s.Model.Read(t).LifeOf(name).HookTookGrace()
+}
+
+func (known *program) add(t *probes.Trial, name string, p *probes.Life, isHookJudged bool) {
 	known.endings[EndingOf(t, name)]++
 	known.reasons[p.Reason]++
 	if signal, signalled := t.FirstOf(name, 0, probes.Stopped); signalled && p.Reason == probes.ByStopper {
 		exit, _ := t.FirstOf(name, 0, probes.Exited)
 		known.stops = append(known.stops, words.Milliseconds(exit.At-signal.At))
 	}
-	if p.HookFault != "" {
+	if p.HookFault != "" && !isHookJudged {
 		known.hookFaults++
 		known.hookFault = cmp.Or(known.hookFault, p.HookFault)
 	}
@@ -172,9 +180,7 @@ func (s *Side) checkProgram(m topology.Member, p *program) {
 	if p.relaunched > 0 {
 		s.note(gap.ProgramRelaunched, "%s failed while the others started, and was launched again,%s", m.Name, inTrials(p.relaunched))
 	}
-	givesUp := s.Model.Outline.Stopper == string(topology.Compose)
-	hooksAreJudged := givesUp && s.Model.HasRule(func(t judge.Traits) bool { return t.CoversHooks })
-	if p.hookFaults > 0 && !hooksAreJudged {
+	if p.hookFaults > 0 {
 		s.noteWith(p.hookFault, gap.HelperFailed, "the hook of %s failed%s, which no rule judges", m.Name, inTrials(p.hookFaults))
 	}
 	if len(p.sockets) > 0 {

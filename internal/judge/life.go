@@ -96,6 +96,12 @@ func (l Life) WithinGrace() Ruling {
 		l.Title(), words.Duration(took.Whole), l.Stop.Grace))
 }
 
+// HookTookGrace reports whether its hook was cut off, having used up all the time that the stop had.
+func (l Life) HookTookGrace() bool {
+	hook, hadHook := l.First(probes.PreStop)
+	return hadHook && l.HookFault != "" && !l.history.Model.Format1 && l.Stop.Grace > 0 && l.HookEnded-hook.At > l.Stop.Grace-probes.Prompt
+}
+
 // KilledAsAsked reports whether it died of a KILL that the scenario sends, as its first
 // signal or as its second. What it had not done by then was never due.
 func (l Life) KilledAsAsked() bool {

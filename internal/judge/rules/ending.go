@@ -101,6 +101,11 @@ func exitInTime(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 		return underKill
 	case l.AtKill != nil:
 		return killed(l)
+	case l.HookTookGrace():
+		ruling := judge.Broken.Because(fmt.Sprintf("the hook of %s was still running when the grace of %v ended, so the signal came only then",
+			l.Title(), l.Stop.Grace)).About("pre_stop").Of(math.Inf(1))
+		ruling.Remarks = []string{judge.CurePrefix + "make the grace (terminationGracePeriodSeconds in a pod) longer than the hook and the shutdown together."}
+		return ruling
 	case s.Expect.ExitWithin == nil: // its grace bounds it
 		return l.WithinGrace()
 	}

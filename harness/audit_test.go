@@ -3,6 +3,7 @@ package harness_test
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -70,6 +71,63 @@ var _ = Describe("An audit", Label("local"), func() {
 		Expect(found).To(And(HaveField("Name", BeEquivalentTo("files")), HaveField("Headline", ContainSubstring("notes was left empty"))))
 		Expect(p.Finish(asuser.Start(p.Program("sh", "-c", found.Command))).Summary()).To(Violate("intact"))
 		Expect(os.ReadFile(p.Path("notes"))).To(BeEquivalentTo("old\n"))
+	})
+
+	// untilRaces ends an audit where its sweep would begin, and returns its faults.
+	untilRaces := func(spec SpecContext, files asuser.Files) (faults []reports.Check) {
+		p := asuser.New(files)
+		ctx, enough := context.WithCancel(spec)
+		defer enough()
+		summary, err := harness.Audit(ctx, harness.Options{Runtime: harness.Local, Out: p.Path("out"), Progress: func(p harness.Progress) {
+			if strings.HasPrefix(p.Stage, "start-up") || strings.HasPrefix(p.Stage, "races") {
+				enough()
+			}
+		}}, asuser.Must(scenarios.Find(p.Dir)))
+		Expect(err).To(MatchError(context.Canceled))
+		return slices.DeleteFunc(summary.Checks, func(c reports.Check) bool { return c.Verdict != reports.CheckViolated })
+	}
+	const python = "target: {command: /usr/bin/python3 app.py}\nready: {line: up}\n"
+
+	DescribeTable("follows the jobs in a JSON log", func(spec SpecContext, onTerm string, faults int) {
+		found := untilRaces(spec, asuser.Files{"racewindow.yaml": python, "app.py": `import itertools, json, signal, sys, time
+def log(msg): print(json.dumps({"time": time.time(), "msg": msg, "job_id": n}), flush=True)
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+print("up", flush=True)
+for n in itertools.count(1):
+    log("job received")
+    if signal.sigtimedwait([signal.SIGTERM], 0.02): ` + onTerm + `
+    log("mail sent")
+`})
+		Expect(found).To(HaveLen(faults))
+		for _, c := range found {
+			Expect(c.Fault.Rule).To(BeEquivalentTo("unfinished"))
+		}
+	},
+		Entry("and finds the one that is lost", long, "sys.exit()", 1),
+		Entry("and does not miss one that is put back", long, `log("job requeued"); sys.exit()`, 0),
+	)
+
+	It("sets a new file that it is told of against a whole run of the tool", long, func(spec SpecContext) {
+		found := untilRaces(spec, asuser.Files{"racewindow.yaml": "target: {command: sh out.sh}\nexpect: {intact: [out]}", "out.sh": "echo 1 >out; sleep 0.1; echo 2 >>out"})
+		Expect(found).To(ContainElement(HaveField("Headline", ContainSubstring("out had only the beginning"))))
+	})
+
+	It("does not signal the filter behind a program, when it works around a pipeline", long, func(spec SpecContext) {
+		found := untilRaces(spec, asuser.Files{
+			"racewindow.yaml": "target: {command: bash start.sh}\nready: {line: up}\nstop: {as: docker}", "start.sh": "exec /usr/bin/python3 app.py 2>&1 | tee log\n",
+			"app.py": "import signal, sys, time\nsignal.signal(15, lambda *_: (time.sleep(0.05), print('bye', flush=True), sys.exit()))\nprint('up', flush=True)\nsignal.pause()",
+		})
+		Expect(found).To(ConsistOf(HaveField("Cure", HaveSuffix("exec /usr/bin/python3 app.py > >(tee log) 2>&1"))))
+	})
+
+	It("tells a torn file once, though the restart fails on it", long, func(spec SpecContext) {
+		found := untilRaces(spec, asuser.Files{"racewindow.yaml": python, "state.json": "{}", "app.py": `import json, os, signal
+json.load(open("state.json"))
+signal.signal(15, lambda *_: (open("state.json", "w"), os._exit(0)))
+print("up", flush=True)
+signal.pause()
+`})
+		Expect(found).To(ConsistOf(HaveField("Fault.Rule", BeEquivalentTo("intact"))))
 	})
 
 	It("says what its budget has left out, and does not hold", func() {

@@ -77,6 +77,9 @@ func mayFollow(h *judge.History, result, cause judge.Ruling) bool {
 	of, _ := rules.HarmOf(result.Rule)
 	by, _ := rules.HarmOf(cause.Rule)
 	isOwn := result.Program == cause.Program || result.Program == ""
+	if cause.Rule == "intact" && result.Rule == "recovers" { // a program must start from whatever KILL has left
+		return !h.LifeOf(result.Program).StoppedByKill()
+	}
 	switch by.Role {
 	case rules.Upsets:
 		return of.Role == rules.Suffers || isOwn && of.Role != rules.Upsets && !h.LifeOf(result.Program).NeverGotSignal()

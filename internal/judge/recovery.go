@@ -114,7 +114,11 @@ func (l Life) recovery() Ruling {
 		subject += ", launched again " + words.Count(l.Relaunches, "time") + ","
 	}
 	if outcome == probes.Quit {
-		return Broken.Because(subject + l.howItQuit(ready) + lastWords(l.Output)).About(l.Exit.String())
+		said := lastWords(l.Output)
+		if n := len(l.Uncaught); n > 0 && !l.history.Model.Format1 { // a trace ends in a frame, or a version
+			said = "; its last error was `" + l.Uncaught[n-1].Message + "`"
+		}
+		return Broken.Because(subject + l.howItQuit(ready) + said).About(l.Exit.String())
 	}
 	return Broken.Because(subject + l.whereItStuck(ready) + lastWords(l.Output)).About("stuck")
 }

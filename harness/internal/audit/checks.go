@@ -101,14 +101,15 @@ func (p *planner) drain(ctx context.Context) error {
 	case speaker >= 0:
 		return p.hindered(store.Step{Check: store.CheckDrain},
 			p.guessed.Ports[speaker].Speaks+" served nothing that is safe to ask; give a request with --load URL")
-	case len(p.guessed.Ports) > 0:
-		return p.needless(store.CheckDrain, fmt.Sprintf("port %d speaks neither HTTP nor gRPC; to test its requests, "+
-			"give a client of yours under load.command", p.guessed.Ports[0].Number))
 	case p.record.Finishes:
 		return p.needless(store.CheckDrain, "it ends by itself, and serves no port")
-	default:
-		return p.needless(store.CheckDrain, "it serves no port, and shows no start and end of a job; if it has jobs, see workers in the manual")
 	}
+	ports := "it serves no port"
+	isOwn := func(port wire.Port) bool { return slices.Contains(p.Session().Own(), port.Program) }
+	if i := slices.IndexFunc(p.guessed.Ports, isOwn); i >= 0 {
+		ports = fmt.Sprintf("port %d speaks neither HTTP nor gRPC, so it needs a client of yours, under load.command", p.guessed.Ports[i].Number)
+	}
+	return p.needless(store.CheckDrain, ports+". No job was checked, as none showed its start and its end; if it has jobs, see workers in the manual")
 }
 
 func (p *planner) drainLoad(ctx context.Context) error {

@@ -95,8 +95,16 @@ func (p *planner) asksMore() bool {
 	return string(whole) != string(rest)
 }
 
-// givenBack matches a line which says that a job was put back, and so is not lost.
-const givenBack = `(?i:re-?queu|put(ting)? back|back (in|on)to|returned|releas|nack|reschedul)`
+// orGivenBack has the pattern for a job's end also match a line that puts the job back. The id is then the number that
+// is named as a job's or, with none, the one nearest to those words.
+func orGivenBack(done string) string {
+	const (
+		id      = `(?P<id>\b\d[0-9a-f-]*)`
+		namedID = `(?i:(` + draft.JobNouns + `)([_.]?id)?|\bid)[\s"':=#]+(?P<id>[\w-]*\d[\w-]*)`
+		back    = draft.GivenBack
+	)
+	return `^(?:.*?` + strings.Join([]string{done, back + `.*?` + namedID, namedID + `.*` + back, back + `\D*` + id, id + `\D*` + back}, `|.*?`) + `)`
+}
 
 // withMarkers adds the guessed markers to a scenario that has none, with their rules. It returns those.
 func (p *planner) withMarkers(s *scenarios.Scenario) (guessedRules []scenarios.Rule) {
@@ -107,7 +115,7 @@ func (p *planner) withMarkers(s *scenarios.Scenario) (guessedRules []scenarios.R
 	if g.PairsWork {
 		done := *g.Scenario.Workers.Done
 		if done.Line != "" {
-			done.Line += `|` + givenBack + `\D*(?P<id>\d[0-9a-f-]*)|(?P<id>\b\d[0-9a-f-]*)\D*` + givenBack
+			done.Line = orGivenBack(done.Line)
 		}
 		s.Workers.Done, s.Expect.Unfinished = &done, new(0)
 		guessedRules = append(guessedRules, "unfinished")

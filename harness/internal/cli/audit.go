@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +37,8 @@ manifest or a Dockerfile. It finds the ports itself, and sends only requests tha
 		}
 		return a.execute(cmd, flags, func(o harness.Options) (*reports.Summary, error) {
 			summary, err := harness.Audit(cmd.Context(), o, scenario)
-			if withheld := draft.Withheld(scenario, os.Environ()); withheld != "" && isNeverUp(summary) {
+			why := whyNeverUp(summary)
+			if withheld := draft.Withheld(scenario, os.Environ(), why); withheld != "" && why != "" {
 				o.Log(withheld)
 			}
 			return summary, err
@@ -47,8 +47,14 @@ manifest or a Dockerfile. It finds the ports itself, and sends only requests tha
 	return cmd
 }
 
-func isNeverUp(s *reports.Summary) bool {
-	return s != nil && s.Verdict == scenarios.Inconclusive && slices.ContainsFunc(s.Checks, func(c reports.Check) bool {
-		return c.Name == store.CheckStop && c.Verdict == reports.CheckInconclusive
-	})
+func whyNeverUp(s *reports.Summary) string {
+	if s == nil || s.Verdict != scenarios.Inconclusive {
+		return ""
+	}
+	for _, c := range s.Checks {
+		if c.Name == store.CheckStop && c.Verdict == reports.CheckInconclusive {
+			return c.Headline
+		}
+	}
+	return ""
 }

@@ -41,10 +41,9 @@ func (a *app) init() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		withheld := draft.Withheld(scenario, os.Environ())
 		a.patience.ask(toRemove)
 		drafted, err := draft.Write(cmd.Context(), scenario, runtime, folder, a.say)
-		if withheld != "" && (err == nil || errors.Is(err, draft.ErrUnfit)) {
+		if withheld := draft.Withheld(scenario, os.Environ(), fmt.Sprint(err)); withheld != "" && (err == nil || errors.Is(err, draft.ErrUnfit)) {
 			a.say(withheld)
 		}
 		if err != nil {

@@ -165,7 +165,7 @@ func (s *sheet) guessWork(g guesses) {
 	if s.has("workers.done") {
 		s.guess("expect.unfinished", suggestion{"0", "every started worker must finish"})
 	}
-	if len(g.locks) > 0 {
-		s.guess("expect.leftovers", suggestion{quote(g.locks), "it removes these lock or pid files when it stops"})
+	if len(g.leftovers) > 0 {
+		s.guess("expect.leftovers", suggestion{quote(g.leftovers), "a whole stop leaves none of these lock, pid or temporary files"})
 	}
 }

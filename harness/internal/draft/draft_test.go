@@ -1,6 +1,9 @@
 package draft
 
 import (
+	"fmt"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -117,6 +120,53 @@ var _ = Describe("A draft", func() {
 	},
 		Entry(nil, upAt, &scenarios.Evidence{TCP: 6379}),
 		Entry(nil, upAt/2, nil),
+	)
+
+	DescribeTable("pairs the start and the end of a job, as loggers write them", func(start, done string) {
+		logged := func(form string, job int, at time.Duration) probes.OutputLine {
+			return line(at, strings.NewReplacer("ID", fmt.Sprint(job), "THREAD", fmt.Sprint(job%2), "MS", fmt.Sprint(100+at.Milliseconds()%900)).Replace(form))
+		}
+		var output []probes.OutputLine
+		for job := range 3 { // the stop cuts off the third
+			began := upAt + time.Duration(job)*runFor*2/5
+			output = append(output, logged(start, job+1, began), logged(done, job+1, began+runFor*2/5-time.Millisecond))
+		}
+		seen := watched(exits(0), output[:5]...)
+		s, _ := drafted(seen)
+		Expect(seen.guesses().pairsWork).To(BeTrue())
+		idIn := func(marker *scenarios.Evidence, form string) []string {
+			return regexp.MustCompile(marker.Line).FindStringSubmatch(logged(form, 48, 7*upAt+time.Millisecond).Text)
+		}
+		Expect(idIn(s.Workers.Start, start)).To(HaveExactElements(Not(BeEmpty()), "48"))
+		Expect(idIn(s.Workers.Done, done)).To(HaveExactElements(Not(BeEmpty()), "48"))
+		Expect(idIn(s.Workers.Start, done)).To(BeEmpty())
+		Expect(idIn(s.Workers.Done, start)).To(BeEmpty())
+	},
+		Entry(nil, "start ID", "done ID in MS ms"),
+		Entry(nil, "worker ID started", "worker ID finished"),
+		Entry(nil, "2026-03-04 05:06:07,MS INFO [pool-1-thread-THREAD] Mailer - sending mail ID", "2026-03-04 05:06:07,MS INFO [pool-1-thread-THREAD] Mailer - sent mail ID"),
+		Entry(nil, "INFO 2026/03/04 05:06:07.MS main.go:31: picked job ID", "INFO 2026/03/04 05:06:07.MS main.go:38: job ID is stored"),
+		Entry(nil, "Mar  4 05:06:07 host app[12]: worker THREAD took job ID", "Mar  4 05:06:07 host app[12]: worker THREAD is done with job ID"),
+		Entry(nil, `{"msg": "job received", "job_id": ID}`, `{"msg": "mail sent", "job_id": ID}`),
+		Entry(nil, `{"level":30,"time":1772600767MS,"pid":2,"jobId":"ID","try":1,"msg":"begin"}`, `{"level":30,"time":1772600767MS,"pid":2,"jobId":"ID","try":1,"msg":"end"}`),
+		Entry(nil, `{"time":"2026-03-04T05:06:07.MSZ","message":"processing order ID"}`, `{"time":"2026-03-04T05:06:07.MSZ","message":"shipped order ID"}`),
+		Entry(nil, `time=2026-03-04T05:06:07.MSZ level=INFO msg="job started" worker_id=THREAD job=ID`, `time=2026-03-04T05:06:07.MSZ level=INFO msg=done worker_id=THREAD job=ID took=MSms`),
+	)
+
+	It("does not pair the jobs of a worker that puts some back, and does not say which", func() {
+		Expect(watched(exits(0), line(upAt, "received 1"), line(upAt+1, "received 2"), line(upAt+2, "received 3"),
+			line(signalAt-2, "done 1"), line(signalAt-1, "done 2"), line(after, "Restoring 1 unacknowledged message(s)"),
+		).guesses()).To(Satisfy(func(g guesses) bool { return g.done.value != "" && !g.pairsWork }))
+	})
+
+	DescribeTable("expects no temporary file to stay that only the stop begins", func(at time.Duration, leftovers ...string) {
+		seen := watched(exits(0))
+		seen.cwd, seen.trials[0].Trace().Activity.Touches = "/app", []probes.Touch{{Action: probes.Created, Path: "/app/state.tmp", First: at}}
+		s, _ := drafted(seen)
+		Expect(s.Expect.Leftovers).To(ConsistOf(leftovers))
+	},
+		Entry(nil, after, "state.tmp"),
+		Entry(nil, upAt),
 	)
 
 	It("has no port that the kernel chose", func() {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/evidence"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 // guesses is what the watched trials suggest.
@@ -19,7 +20,7 @@ type guesses struct {
 	ready, sentinel, start, done suggestion
 	readyAfter                   time.Duration // how long after the program was up that came
 	firstStart                   time.Duration // how long after ready a few workers have started
-	locks                        []string
+	leftovers                    []string
 	program                      string // whose the markers are
 
 	hintsAtWork                bool // it named a job, if too few for a series
@@ -45,19 +46,21 @@ type candidate struct {
 }
 
 var (
-	varying   = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b[0-9a-f]*[0-9][0-9a-f]*\b|[0-9]+`)
-	globChars = regexp.MustCompile(`[*?\[\]{}\\]`)
-
 	readyWords = regexp.MustCompile(`(?i)ready|listen|serving|running|started|\bup\b`)
 	stopWords  = regexp.MustCompile(`(?i)stop|shut|drain|term|quit|clos|exit|halt`)
 	finalWords = regexp.MustCompile(`(?i)\b(stopped|closed|exited|terminated|halted)\W*$`)
-	startWords = regexp.MustCompile(`(?i)start|begin|spawn|launch|running|dispatch|claim|took|process`)
-	jobWords   = regexp.MustCompile(`(?i)\b(job|task|message|item|order|batch|event|record)\W*\d`)
+	startWords = regexp.MustCompile(`(?i)start|begin|spawn|launch|running|dispatch|claim|took|process|picked|working|execut`)
+	jobWords   = regexp.MustCompile(`(?i)\b(` + JobNouns + `)([_.]?id)?\W*\d`)
 	doneWords  = regexp.MustCompile(`(?i)done|finish|complete|\bend|result|\bout`)
 	// trouble matches a line that tells of a fault, or is indented as the frames of a traceback are.
 	trouble   = regexp.MustCompile(`(?i)^\s|traceback|exception|error|panic|fatal|fail|warn|goroutine|caused by|\.\w+:\d+$`)
 	lockNames = regexp.MustCompile(`(?i)(^|[._-])(lock|lck|pid)$`)
+	givesBack = regexp.MustCompile(GivenBack)
+	someJobs  = regexp.MustCompile(`(?i)\b(` + JobNouns + `)\(?s\b`)
 )
+
+// GivenBack matches a line which says that a job was put back, and so is not lost.
+const GivenBack = `(?i:re-?queu|put(ting)? back|back (in|on)to|returned|releas|nack|reschedul)`
 
 const (
 	// leastFamily is how many ids make a series of markers.
@@ -132,17 +135,49 @@ func (seen observed) guess(program string) (g guesses) {
 			shared := slices.DeleteFunc(slices.Collect(maps.Keys(c.ids)), func(id string) bool { return !start.ids[id] })
 			// Most, not all: of a long output, only the first and last lines are kept.
 			sameIDs := 2*len(shared) > min(len(c.ids), len(start.ids))
-			return c != start && series(c) && sameIDs && c.times[0] > start.times[0]
+			// The last job of the series may be the one that the stop cut off.
+			return c != start && len(c.ids) >= leastFamily-1 && sameIDs && c.times[0] > start.times[0]
 		})
 		g.done = done.suggest(true, "it follows a start, with the same id")
-		g.pairsWork = done != nil && (trials[0].Life(program, 0).Omitted > 0 || !hasHole(start, done, seen.ranFor))
+		g.pairsWork = done != nil && (trials[0].Life(program, 0).Omitted > 0 || !hasHole(start, done, seen.ranFor)) &&
+			!slices.ContainsFunc(trials, func(t *probes.Trial) bool { return givesBackUnnamed(t, program) })
 	}
 	for _, c := range candidates {
 		if c.removed && lockNames.MatchString(path.Base(c.words)) {
-			g.locks = append(g.locks, strings.Replace(c.pattern, "{id}", "*", 1))
+			g.leftovers = append(g.leftovers, strings.Replace(c.pattern, "{id}", "*", 1))
 		}
 	}
+	if program == "" {
+		g.leftovers = append(g.leftovers, seen.scratchOfStop()...)
+	}
 	return g
+}
+
+// scratchOfStop returns a glob for each temporary file that is begun only by the stop. One that stays is a save cut short.
+func (seen observed) scratchOfStop() (globs []string) {
+	stable, begunEarlier := stableNames(seen.trials), map[string]bool{}
+	for _, t := range seen.trials {
+		signal, _ := t.First(probes.Stopped)
+		for _, touch := range touchesOf(t, "") {
+			if touch.Action == probes.Created && paths.IsTemporary(touch.Path) {
+				glob, _ := fileShape(strings.TrimPrefix(touch.Path, seen.cwd+"/"), stable)
+				glob = strings.Replace(glob, "{id}", "*", 1)
+				begunEarlier[glob] = begunEarlier[glob] || touch.First < signal.At
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(begunEarlier)), func(glob string) bool {
+		return begunEarlier[glob] || !paths.IsTemporary(glob)
+	})
+}
+
+// givesBackUnnamed reports whether a stop said that it put back work which it had taken ahead, as by "restoring 4
+// unacknowledged messages". Nothing then tells which jobs those were.
+func givesBackUnnamed(t *probes.Trial, program string) bool {
+	signal, _ := t.FirstOf(program, 0, probes.Stopped)
+	return slices.ContainsFunc(t.Life(program, 0).Output, func(line probes.OutputLine) bool {
+		return line.At > signal.At && givesBack.MatchString(line.Text) && someJobs.MatchString(line.Text)
+	})
 }
 
 // hasHole reports whether a job that had ample time before the signal was not seen to end. Its end then has
@@ -179,15 +214,13 @@ func (c *candidate) suggest(withID bool, why string) suggestion {
 	}
 	pattern := c.pattern
 	if !withID {
-		pattern = strings.NewReplacer("{id}", "*", "(?P<id>"+anyID+")", anyID).Replace(pattern)
+		pattern = strings.NewReplacer("{id}", "*", named(anyID), anyID, named(anyValue), anyValue).Replace(pattern)
 	}
 	if c.program != "" {
 		return suggestion{fmt.Sprintf("{%s: %s, of: %s}", c.kind, quote(pattern), quote(c.program)), why}
 	}
 	return suggestion{fmt.Sprintf("{%s: %s}", c.kind, quote(pattern)), why}
 }
-
-const anyID = "[0-9a-f-]+"
 
 // collect returns the candidates in the order of their first appearance.
 func collect(trials []*probes.Trial, program, cwd string) (candidates []*candidate) {
@@ -274,48 +307,4 @@ func stableNames(trials []*probes.Trial) func(string) bool {
 		}
 	}
 	return func(name string) bool { return len(seen[name]) == len(trials) }
-}
-
-func fileShape(file string, stable func(string) bool) (glob, id string) {
-	escape := func(text string) string { return globChars.ReplaceAllString(text, `\$0`) }
-	names := strings.Split(file, "/")
-	last := len(names) - 1
-	for i, name := range names[:last] {
-		if names[i] = escape(name); !stable(name) {
-			names[i] = "*"
-		}
-	}
-	base := names[last]
-	switch spans := varying.FindAllStringIndex(base, -1); {
-	case len(spans) > 0:
-		from := spans[0][0]
-		to := spans[len(spans)-1][1]
-		id = base[from:to]
-		names[last] = escape(base[:from]) + "{id}" + escape(base[to:])
-	case !stable(base):
-		id, names[last] = base, "{id}"
-	default:
-		names[last] = escape(base)
-	}
-	return strings.Join(names, "/"), id
-}
-
-// lineShape takes for the id the first number that follows a word, and so not a timestamp.
-func lineShape(line string) (pattern, id string) {
-	const longest = 60
-	zeroed := varying.ReplaceAllStringFunc(line, func(s string) string { return strings.Repeat("0", len(s)) })
-	word := regexp.MustCompile(`[A-Za-z]{3}`).FindStringIndex(zeroed)
-	if word != nil {
-		line = line[word[0]:]
-	}
-	line = strings.ToValidUTF8(line[:min(len(line), longest)], "")
-	span := varying.FindStringIndex(line)
-	if span == nil {
-		return regexp.QuoteMeta(line), ""
-	}
-	rest := line[span[1]:]
-	if next := varying.FindStringIndex(rest); next != nil {
-		rest = rest[:next[0]]
-	}
-	return regexp.QuoteMeta(line[:span[0]]) + "(?P<id>" + anyID + ")" + regexp.QuoteMeta(rest), line[span[0]:span[1]]
 }

@@ -15,8 +15,8 @@ var ofTheSession = regexp.MustCompile(`^(_|PATH|HOME|(OLD)?PWD|SHELL|SHLVL|USER|
 	`EDITOR|VISUAL|PAGER|LESS\w*|LS_COLORS|PS[1-4]|COLORTERM|TERM(_\w+)?|TMUX\w*|(SSH|SUDO|XDG|DBUS|BASH_FUNC)_.*)$`)
 
 // Withheld words which of the caller's variables the target does not get, if there are any.
-// It shows no value.
-func Withheld(s *scenarios.Scenario, environment []string) string {
+// If what the target said names some of them, it lists only those. It shows no value.
+func Withheld(s *scenarios.Scenario, environment []string, said string) string {
 	if s.HasPrograms() || s.Target.Image+s.Target.Dockerfile != "" { // nobody expects a container to
 		return ""
 	}
@@ -29,6 +29,10 @@ func Withheld(s *scenarios.Scenario, environment []string) string {
 	}
 	if len(names) == 0 {
 		return ""
+	}
+	spoken := regexp.MustCompile(`\w+`).FindAllString(said, -1)
+	if missed := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(spoken, name) }); len(missed) > 0 {
+		names = missed
 	}
 	slices.Sort(names)
 	return fmt.Sprintf("of your variables, the target did not get %s. Give it one by --set target.env.NAME=VALUE, "+

@@ -65,7 +65,7 @@ func observe(ctx context.Context, s *session.Session) (seen observed, err error)
 	return seen, nil
 }
 
-// findHowToWatch makes the first trial. If that shows no series of jobs, a terminal or a longer run may.
+// findHowToWatch makes the first trial. If that shows no series of jobs with their ends, a terminal or a longer run may.
 func (seen *observed) findHowToWatch(ctx context.Context, s *session.Session) (watch plan.Diagnosis, err error) {
 	look := func(next plan.Diagnosis) error {
 		trial, err := watchOnce(ctx, s, next)
@@ -81,20 +81,23 @@ func (seen *observed) findHowToWatch(ctx context.Context, s *session.Session) (w
 		return nil
 	}
 	began := time.Now()
-	if err := look(plan.Diagnosis{Delay: runFor}); err != nil || seen.guesses().start.value != "" {
+	if err := look(plan.Diagnosis{Delay: runFor}); err != nil || seen.guesses().done.value != "" {
 		return watch, err
 	}
 	// A slow stack that serves is tested by its requests, and further looks would take all of an audit's time.
 	if !s.Model.Outline.IsLone() && time.Since(began) > slowLook && slices.ContainsFunc(seen.ports, func(p wire.Port) bool { return p.Load != nil }) {
 		return watch, nil
 	}
-	if next := watch; seen.linesBeforeSignal(seen.trials[0], "stdout") == 0 {
+	if next := watch; seen.guesses().start.value == "" && seen.linesBeforeSignal(seen.trials[0], "stdout") == 0 {
 		next.Terminal = true
 		err = look(next)
 	}
-	if g, next := seen.guesses(), watch; err == nil && g.start.value == "" && g.hintsAtWork {
+	if g, next := seen.guesses(), watch; err == nil && g.done.value == "" && g.hintsAtWork {
+		short, shortWatch := *seen, watch
 		next.Delay = runLongFor
-		err = look(next)
+		if err = look(next); g.start.value != "" && seen.guesses().done.value == "" { // it has shown no more
+			*seen, watch = short, shortWatch
+		}
 	}
 	return watch, err
 }

@@ -26,6 +26,7 @@ func (g *Group) Turn(ctx context.Context, scenario *scenarios.Scenario, sweep bo
 	if err != nil {
 		return err
 	}
+	namesOtherFiles := len(scenario.Expect.Intact) != len(g.Scenario.Expect.Intact)
 	g.Scenario, g.Sweep, g.inputs, g.written = scenario, sweep, inputs, compile.Of(scenario)
 	s := g.Sessions[0]
 	s.schemas, s.awaited.hopeful = inputs.Schemas, nil
@@ -44,7 +45,7 @@ func (g *Group) Turn(ctx context.Context, scenario *scenarios.Scenario, sweep bo
 	if err := s.meetMethods(ctx); err != nil {
 		return err
 	}
-	return s.Explain(s.learnWhatIsNew(ctx))
+	return s.Explain(s.learnWhatIsNew(ctx, namesOtherFiles))
 }
 
 // rereadOrder takes over the little of a topology that such a scenario can change.
@@ -62,13 +63,16 @@ func (s *Session) rereadOrder(ctx context.Context) error {
 	return nil
 }
 
-func (s *Session) learnWhatIsNew(ctx context.Context) error {
+func (s *Session) learnWhatIsNew(ctx context.Context, namesOtherFiles bool) error {
 	switch {
 	case !s.wasLeftAlone:
 		return s.leaveAlone(ctx)
 	case s.RunTime == 0:
 		s.Undisturbed = slices.DeleteFunc(s.Undisturbed, func(t *probes.Trial) bool { return t.Ending == probes.Complete })
 		return s.learnFiles(ctx)
+	case namesOtherFiles:
+		s.changes, s.Undisturbed = nil, slices.DeleteFunc(s.Undisturbed, func(t *probes.Trial) bool { return t.Files != nil || len(t.Programs[0].Lives) > 1 })
+		return s.learnAftermath(ctx)
 	}
 	if s.changes != nil {
 		s.Template = s.Template.WithFound(*s.changes)

@@ -11,6 +11,7 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // This file explains a signal that did not get to where it would have had effect.
@@ -71,6 +72,9 @@ func noHandlerIn(v *judge.Survey, h *judge.History, life judge.Life) []scenarios
 		d.Message = fmt.Sprintf("`%s` is PID 1 and had no handler for %s. The kernel drops such a "+
 			"signal, so it ran on until it was killed.", p.Command, signal)
 		d.Next = fmt.Sprintf("Handle %s in it, or run it under an init (init: true in Compose, docker run --init).", signal)
+		if h.Model.Outline.Origin == topology.Kubernetes {
+			d.Next = fmt.Sprintf("Handle %s in it, or put an init such as tini before its command.", signal)
+		}
 		if life.IsShell() {
 			d.Next = fmt.Sprintf("Handle %s in the target, exec the real program from a wrapper script, "+
 				"or run under an init (docker run --init).", signal)

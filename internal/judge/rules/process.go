@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/glob"
+	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/scenarios"
 )
@@ -61,7 +63,10 @@ var leftovers = rule{
 		if len(left) > 0 && h.CutOff() != "" {
 			return judge.Unknown.Because(h.CutOff())
 		} else if len(left) > 0 {
-			return judge.Broken.Because("left behind: " + words.SomeOf(left, count)).Of(float64(count))
+			ruling = judge.Broken.Because("left behind: " + words.SomeOf(left, count)).Of(float64(count))
+			if slices.ContainsFunc(left, paths.IsTemporary) {
+				ruling.Remarks = []string{judge.CurePrefix + "exit only once the file is written and renamed, or else remove it."}
+			}
 		}
 		return ruling
 	},

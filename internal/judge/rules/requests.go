@@ -190,11 +190,13 @@ func (l *losses) lose(client probes.Client, t probes.Tally) {
 	}
 }
 
-// allowance names the key for a program that answers so by design, unless that is only the rule's own.
+// allowance names the key for a program that answers so by design, or the cure for a handler that failed.
 func allowance(client probes.Client, fate probes.Fate) []string {
 	switch {
 	case fate.Cause == probes.TimedOut:
 		return []string{"If a request may take that long, set " + client.Key + ".timeout."}
+	case fate.Answer == probes.Errored && fate.Status == http.StatusInternalServerError:
+		return []string{judge.CurePrefix + "close what the handlers use, such as a pool or a context, only once the server has answered the requests under way."}
 	case fate.Answer != probes.Served:
 		return nil
 	case fate.Body == "":

@@ -35,7 +35,11 @@ func (c count) atMost(limit int, h *judge.History) judge.Ruling {
 		}
 		broken := judge.Broken.Because(fmt.Sprintf("%s %s (%s); the limit is %d",
 			words.Count(len(ids), "start"), c.which, words.Some(ids), limit)).Of(float64(len(ids)))
-		broken.Plainly = words.Count(len(ids), "job") + " " + cmp.Or(c.did, "started "+c.which)
+		jobs := words.Count(len(ids), "job")
+		if program := c.Sure[0].Program; program != "" {
+			jobs += " of " + program
+		}
+		broken.Plainly = jobs + " " + cmp.Or(c.did, "started "+c.which)
 		if c.Sure[0].ID != "" {
 			broken.Plainly += " (id " + words.Some(ids) + ")"
 		}

@@ -61,6 +61,11 @@ var shellName = regexp.MustCompile(`^(ba|da|a|k|z)?sh$`)
 // IsShell reports whether a program, given by name or path, is a Bourne shell.
 func IsShell(program string) bool { return shellName.MatchString(path.Base(program)) }
 
+var temporaryName = regexp.MustCompile(`(?i)\.(te?mp|part|partial|new)([.-][^/]*)?$`)
+
+// IsTemporary reports whether a file is named as one that is to be renamed once it is whole.
+func IsTemporary(name string) bool { return temporaryName.MatchString(name) }
+
 // Common returns the deepest folder that holds all of these absolute ones.
 func Common(folders []string) string {
 	common := folders[0]

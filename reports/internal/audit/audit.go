@@ -93,6 +93,9 @@ func (a audit) conclude(checks []summary.Check) (scenarios.Verdict, string) {
 	if len(open) > 0 {
 		verdict, clauses = scenarios.Inconclusive, append([]string{"there is no answer for " + words.All(open)}, clauses...)
 	}
+	if len(a.steps) > 0 && a.steps[0].run != nil && a.steps[0].failureAlone() != "" {
+		clauses = []string{"the program fails even with no signal, so its shutdown was not tested"}
+	}
 	if len(faulty) > 0 {
 		verdict = scenarios.Violated
 		clauses = append([]string{words.Count(counts[summary.CheckViolated], "fault") + ", in " + words.All(faulty)}, clauses...)

@@ -37,11 +37,11 @@ const comesUp = "It comes up again "
 // questions are in the order of the report.
 var questions = []question{
 	{store.CheckStop, endings, stopped},
-	{store.CheckStartUp, nil, inTrials("A stop during the start ends well")},
+	{store.CheckStartUp, nil, stoppedEarly},
 	{store.CheckDrain, workDone, drained},
 	{store.CheckIdleClients, endings, inTrials("Kept connections do not hold up the exit")},
 	{store.CheckOrder, nil, inTrials("No program is used after its exit")},
-	{store.CheckRestart, nil, func(s step) string { return comesUp + s.When + "." }},
+	{store.CheckRestart, []scenarios.Rule{"recovers"}, func(s step) string { return comesUp + s.When + "." }},
 	{store.CheckFiles, nil, nil},
 	{store.CheckRaces, nil, swept},
 	{store.CheckHandler, nil, nil},
@@ -180,6 +180,13 @@ func stopped(s step) string {
 	return fmt.Sprintf("%s well and leaves no process, within %s, in %s.", subject, words.Figure(longest), words.Count(s.run.Trials, "trial"))
 }
 
+func stoppedEarly(s step) string {
+	if len(s.faults()) > 0 { // which another check has told
+		return inTrials("A stop during the start shows no further fault")(s)
+	}
+	return inTrials("A stop during the start ends well")(s)
+}
+
 func drained(s step) string {
 	if s.run.Points != nil {
 		return "An answer that is held back still arrives."
@@ -235,9 +242,12 @@ func (a audit) files() summary.Check {
 	case tested["intact"] > 0:
 		c.Verdict, c.Headline = summary.CheckHeld, fmt.Sprintf("No file is torn, in %s.", words.Count(tested["intact"], "trial"))
 	case tested["leftovers"] > 0:
-		c.Verdict, c.Headline = summary.CheckHeld, fmt.Sprintf("No lock file is left, in %s.", words.Count(tested["leftovers"], "trial"))
+		c.Verdict, c.Headline = summary.CheckHeld, fmt.Sprintf("No lock or temporary file is left, in %s.", words.Count(tested["leftovers"], "trial"))
 	case a.Unasked != "":
 		return a.unasked(store.CheckFiles)
+	case a.Finishes:
+		c.Headline += " A new file may be left unfinished, and is not checked."
+		c.Cure = "If one must be whole or absent, name it: --set 'expect.intact=[FILE]'"
 	case len(a.Programs) > 0:
 		c.Headline = "The files of a container are judged by whether it restarts."
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/racewindow/racewindow/reports/internal/layout"
 	"github.com/racewindow/racewindow/reports/internal/pack"
 	"github.com/racewindow/racewindow/reports/internal/summary"
+	"github.com/racewindow/racewindow/scenarios"
 )
 
 // side is the analysis of one side, which this package puts into words.
@@ -67,7 +68,7 @@ func whole(m store.Manifest, sides ...side) *summary.Summary {
 		},
 	}
 	text := tested(sides)
-	s.Exhibits.Method = strings.ReplaceAll(text, quoteMark, "`")
+	s.Exhibits.Method = strings.ReplaceAll(text, quoteMark, "`") + layout.If(onlyEndingHeld(s), onlyEnding)
 	text += " " + last.judgedBy() + "."
 	s.Tested, s.Exhibits.Tested = strings.ReplaceAll(text, quoteMark, "`"), strings.Split(text, quoteMark)
 	s.Exhibits.Hints = last.hints()
@@ -137,4 +138,13 @@ func histogram(sides []side) *summary.Histogram {
 		h.Counts = append(h.Counts, counts)
 	}
 	return h
+}
+
+const onlyEnding = " Only how it ends was judged: racewindow audit also looks for its requests and its jobs."
+
+func onlyEndingHeld(s *summary.Summary) bool {
+	isOfWork := func(r analysis.RuleResult) bool {
+		return !slices.Contains([]scenarios.Rule{"exit", "exit_within", "crashes", "orphans"}, r.Rule) && r.Tested > 0
+	}
+	return s.Kind == store.Timed && s.Verdict == scenarios.Held && !slices.ContainsFunc(s.Rules, isOfWork)
 }

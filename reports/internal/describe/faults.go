@@ -74,6 +74,10 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 	} else if harm.Role == rules.Suffers { // a server may have recovered from it
 		told.Remarks = append(told.Remarks, explainPanic(f.Example)...)
 	}
+	if _, isTorn := f.Example.Violation("intact"); isTorn && f.Rule == "recovers" {
+		torn, _ := rules.HarmOf("intact")
+		told.Cure = "The stop had torn a file. " + torn.Cure
+	}
 	place(&told, x.PlaceOf(f))
 	if d := f.Diagnosis; d != nil {
 		told.Diagnosis, told.Cure, told.Remarks = d.Code, d.Next, nil
@@ -82,6 +86,9 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 		}
 		if command := told.Code; d.Child != "" && isPlainCommand(command) && d.Code == "not-forwarded" {
 			told.Cure = "Have the program take the shell's place: " + withExec(command)
+		} else if program, filter, isPiped := strings.Cut(command, " | "); isPiped && d.Code == "not-forwarded" {
+			told.Cure = "The shell stays for as long as a pipeline runs, even with exec. In bash, redirect instead: " +
+				fmt.Sprintf("exec %s > >(%s)", strings.TrimSuffix(strings.TrimPrefix(program, "exec "), " 2>&1"), filter) + layout.If(strings.HasSuffix(program, " 2>&1"), " 2>&1")
 		}
 	}
 	if len(f.Fix.Lines) > 0 {

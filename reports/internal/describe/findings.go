@@ -183,7 +183,7 @@ func explainSpread(f *analysis.Finding) []string {
 		f.Controls.Reproduced, words.Count(f.Controls.Trials, "stop"))
 	switch tried := f.Controls.Trials > 0; {
 	case f.Unrepeated:
-		return []string{"It came by chance, and no replay showed it again, so no point or line is to blame. It may need more stalls than two."}
+		return []string{"It came by chance, and no replay showed it again, so no point or line is to blame."}
 	case f.Everywhere && f.AtEveryPoint:
 		return []string{blameless + seen + layout.If(tried, ", and in "+controls) + "."}
 	case f.ByChance:

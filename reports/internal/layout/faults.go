@@ -83,6 +83,11 @@ func causeEntries(x *summary.Summary) (entries []Entry) {
 	return entries
 }
 
+// IsListed reports whether a check has a line of its own. One that does not apply has, if the user can make it apply.
+func IsListed(c summary.Check) bool {
+	return c.Verdict != summary.CheckNotApplicable || c.Name == store.CheckDrain || c.Cure != ""
+}
+
 // checkEntries gives one entry to the checks that have no answer for the same reason.
 func checkEntries(checks []summary.Check) (entries []Entry) {
 	alike := map[string][]string{} // by their headline
@@ -94,7 +99,7 @@ func checkEntries(checks []summary.Check) (entries []Entry) {
 	for _, c := range checks {
 		entry, names := CheckEntry(c), alike[c.Headline]
 		switch {
-		case c.Verdict == summary.CheckNotApplicable && c.Name != store.CheckDrain, len(names) > 1 && names[0] != string(c.Name):
+		case !IsListed(c), len(names) > 1 && names[0] != string(c.Name):
 			continue
 		case len(names) > 1:
 			entry.Text += " The same goes for " + words.All(names[1:]) + "."

@@ -65,7 +65,7 @@ func (r *textReport) audit(s *summary.Summary, written int) {
 	}
 	var irrelevant []string
 	for _, c := range s.Checks {
-		if c.Verdict == summary.CheckNotApplicable && c.Name != store.CheckDrain {
+		if !layout.IsListed(c) {
 			irrelevant = append(irrelevant, string(c.Name))
 		}
 	}

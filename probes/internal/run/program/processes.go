@@ -3,6 +3,7 @@
 package program
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -192,7 +193,7 @@ func (p *processes) signaller(signal probes.Signal, to probes.Scope) (send func(
 			ids = append(ids, -group)
 		}
 	case probes.ToChildren:
-		ids = p.children()
+		ids = p.children(signal)
 	default:
 		ids = []int{-p.first.PID}
 	}
@@ -203,15 +204,23 @@ func (p *processes) signaller(signal probes.Signal, to probes.Scope) (send func(
 	}
 }
 
-// children returns those of the first process or, if it has none, that process itself.
-func (p *processes) children() (pids []int) {
+// children returns those of the first process or, if it has none, that process itself. It leaves out a filter such as
+// tee, which would die of the signal while the program that writes to it is still stopping.
+func (p *processes) children(signal probes.Signal) (pids []int) {
+	takes, pipes := map[int]bool{}, map[string]bool{}
 	for _, status := range p.fromOutside() {
-		if status.ID("PPid") == p.first.PID {
-			pids = append(pids, status.ID("Pid"))
+		if pid := status.ID("Pid"); status.ID("PPid") == p.first.PID {
+			pids = append(pids, pid)
+			takes[pid] = cmp.Or(p.outer.Describe(pid), &probes.Process{}).Handled.Has(signal)
 		}
 	}
 	if len(pids) == 0 {
 		return []int{p.first.PID}
 	}
-	return pids
+	for _, pid := range pids {
+		if out := p.outer.Link(pid, "fd/1"); strings.HasPrefix(out, "pipe:") && (takes[pid] || pipes[p.outer.Link(pid, "fd/0")]) {
+			pipes[out] = true
+		}
+	}
+	return slices.DeleteFunc(pids, func(pid int) bool { return !takes[pid] && pipes[p.outer.Link(pid, "fd/0")] })
 }

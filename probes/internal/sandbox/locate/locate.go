@@ -52,6 +52,8 @@ func (c command) find() (string, error) {
 	case file == "" && paths.Exists(c.absolute(name)):
 		return "", fmt.Errorf(
 			"command %q is not on the trial's PATH; for the file in its folder, write ./%[1]s", name)
+	case file == "" && len(c.argv) == 1 && strings.Contains(name, " "):
+		return "", fmt.Errorf("command %q is not on the trial's PATH; give its words one by one, with no quotes around them all", name)
 	case file == "":
 		return "", fmt.Errorf("command %q is not on the trial's PATH", name)
 	case err != nil:

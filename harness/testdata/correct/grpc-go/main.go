@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"log"
 	"net"
 	"os/signal"
@@ -23,7 +24,8 @@ func main() {
 		log.Fatal(err)
 	}
 	go func() {
-		if err := server.Serve(listener); err != nil {
+		// An early signal can stop the server before it serves.
+		if err := server.Serve(listener); err != nil && !errors.Is(err, grpc.ErrServerStopped) {
 			log.Fatal(err)
 		}
 	}()

@@ -8,6 +8,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/internal/analysis"
+	"github.com/racewindow/racewindow/internal/analysis/gap"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
@@ -75,6 +77,25 @@ var _ = Describe("An audit", func() {
 	It("leaves out a rule that a step has no say on", func() {
 		Expect(audited(store.Audit{}, stops, late(store.Step{Check: store.CheckOrder, Ignored: []scenarios.Rule{"late_starts"}}))).To(Hold())
 	})
+
+	It("needs no test of such a rule", func() {
+		restart := ran{store.Step{Check: store.CheckRestart}, sum(4, side(5, 0))}
+		restart.run.NotCovered = []gap.Gap{{Code: gap.RuleUntested, Message: "dropped_requests was never tested", Shortfall: true}}
+		Expect(audited(store.Audit{}, stops, restart)).To(BeInconclusive())
+		restart.Ignored = []scenarios.Rule{"dropped_requests"}
+		Expect(audited(store.Audit{}, stops, restart)).To(Hold())
+	})
+
+	DescribeTable("takes a dropped request for advice only if a sweep met it before the first answer alone", func(check store.Check, isCold bool, want string) {
+		drops := late(store.Step{Check: check})
+		drops.run.Points = &analysis.Points{}
+		drops.run.Faults[0].Rule, drops.run.Faults[0].Signs.Cold = "dropped_requests", isCold
+		Expect(findingsOf(audited(store.Audit{}, stops, drops))).To(ConsistOf(want))
+	},
+		Entry(nil, store.CheckRaces, true, "start-up advice"),
+		Entry(nil, store.CheckRaces, false, "races violated"),
+		Entry(nil, store.CheckDrain, true, "drain violated"),
+	)
 
 	It("does not hold without a check that it needs, and says why that is missing", func() {
 		short := audited(store.Audit{Unasked: "the budget had no room for it"}, stops)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/internal/judge/rules"
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -25,6 +26,8 @@ type Fault struct {
 	Follows bool
 	// Latest is the longest delay of a timed trial that showed it.
 	Latest time.Duration
+	// Cold is set if each of its trials was aimed at a system call, which came before the server's first answer.
+	Cold bool
 	// Diagnosis names its cause, if one does.
 	Diagnosis *scenarios.Diagnosis
 }
@@ -50,7 +53,7 @@ func (s *Side) addFaults(t Judged) {
 		case i >= 0:
 			s.Faults[i].add(t, part, follows)
 		case len(s.Faults) < mostFaults || !slices.ContainsFunc(s.Faults, func(f *Fault) bool { return f.Rule == part.Rule }):
-			f := &Fault{Ruling: part, Example: t, Follows: true}
+			f := &Fault{Ruling: part, Example: t, Follows: true, Cold: true}
 			f.add(t, part, follows)
 			s.Faults = append(s.Faults, f)
 		}
@@ -60,6 +63,7 @@ func (s *Side) addFaults(t Judged) {
 // add prefers, for its example, a trial that nothing else explains.
 func (f *Fault) add(t Judged, violation judge.Ruling, follows bool) {
 	f.Trials++
+	f.Cold = f.Cold && isCold(t)
 	if t.Aim == nil {
 		f.Latest = max(f.Latest, t.Delay)
 	}
@@ -70,6 +74,13 @@ func (f *Fault) add(t Judged, violation judge.Ruling, follows bool) {
 		f.Ruling, f.Example = violation, t
 	}
 	f.Follows = f.Follows && follows
+}
+
+// isCold leaves out a line, since that is aimed at in its first passes, which concurrent clients all make before any answer.
+func isCold(t Judged) bool {
+	signal, _ := t.First(probes.Stopped)
+	wasServed := func(c probes.Client) bool { return c.FirstServed != 0 && c.FirstServed < signal.At }
+	return t.Aim != nil && !t.Aim.IsLine() && len(t.Clients) > 0 && !slices.ContainsFunc(t.Clients, wasServed)
 }
 
 // mayFollow reports whether a violation may be no more than the result of another in its trial.

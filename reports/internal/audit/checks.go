@@ -144,7 +144,8 @@ func (s step) doubt(q question) string {
 	}
 	for _, g := range s.run.NotCovered {
 		isExcused := slices.Contains(excused, g.Code) && s.run.Trials > 0 && (g.Code != gap.DiedTooSoon || s.Check == store.CheckStartUp)
-		if g.Shortfall && !isExcused {
+		subject, _, _ := strings.Cut(g.Message, " ") // a gap in a rule begins with its name
+		if g.Shortfall && !isExcused && !slices.Contains(s.Ignored, scenarios.Rule(subject)) {
 			cause, said := cmp.Or(append(layout.ByCount(s.run.Causes), "")...), strings.Join(s.run.Exhibits.LastWords, "\n")
 			return g.Message + layout.If(g.Code == gap.TrialsUnjudged, ": "+cause+layout.If(said != "", ". It said:\n"+said))
 		}

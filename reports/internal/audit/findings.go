@@ -85,9 +85,13 @@ func (s step) finding(f summary.Fault) summary.Check {
 	if s.IsAdvice || slices.Contains(s.Advised, f.Rule) || onlyWaited {
 		c.Verdict = summary.CheckAdvice
 	}
-	if s.Check == store.CheckStartUp || f.Signs.InStartUp {
+	switch {
+	case s.Check == store.CheckRaces && f.Rule == "dropped_requests" && f.Signs.Cold:
+		c.Name, c.Verdict = store.CheckStartUp, summary.CheckAdvice
+		f.Cause, f.Cure = "before its first answer, "+f.Cause, "Send it traffic only once it has answered, as a readiness probe does."
+	case s.Check == store.CheckStartUp || f.Signs.InStartUp:
 		s.weighInStartUp(&c)
-	} else if s.When != "" && (s.When != store.AfterStop || c.Name == s.Check) {
+	case s.When != "" && (s.When != store.AfterStop || c.Name == s.Check):
 		f.Cause = s.When + ", " + f.Cause
 	}
 	if s.Check == store.CheckDependency && f.Signs.Killed {

@@ -50,7 +50,7 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 	told.Signs = summary.Signs{
 		Always: f.Trials == x.Trials, Killed: isHang, LostSignal: isHang && f.Life == 0 && life.SignalDropped(),
 		Wraps: life.IsShell(), Threw: len(f.Trace) > 0, NeverCame: f.NeverCame, InStartUp: x.IsOfStartUp(f), Latest: f.Latest,
-		InSecondStop: f.Life > 0 && f.Rule != "recovers",
+		Cold: f.Cold, InSecondStop: f.Life > 0 && f.Rule != "recovers",
 	}
 	if isHang && f.Diagnosis == nil && !told.Signs.LostSignal {
 		told.Waits = waitWords(f.Example.Life(f.Program, f.Life))

@@ -44,6 +44,7 @@ type Signs struct {
 	Threw        bool          // it is an exception
 	NeverCame    bool          // it is of evidence that was missing
 	InStartUp    bool          // a sweep found it only before the program was up
+	Cold         bool          // or only before its first answer
 	InSecondStop bool          // it is of how a second life ended
 	Unconfirmed  bool          // a sweep found it, and most replays did not
 	Latest       time.Duration // the longest delay of a timed trial that showed it

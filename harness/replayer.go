@@ -69,6 +69,15 @@ func (r replayer) settle(ctx context.Context, replayed map[probes.Aim][]*probes.
 		err = errors.Join(err, r.keep(replays))
 	}
 	replayed[*params.Aim] = replays
+	wasDrawn := slices.ContainsFunc(r.finding.Draw, func(p probes.Params) bool { return *p.Aim == *params.Aim })
+	if err == nil && !wasDrawn && r.countShown(replays) == 0 { // no stored trial would bear that case out
+		params, isShared = r.finding.Draw[0], false
+		params.Purpose = probes.Replay
+		if replays = replayed[*params.Aim]; replays == nil {
+			replays, err = r.replay(ctx, params, false)
+			err, replayed[*params.Aim] = errors.Join(err, r.keep(replays)), replays
+		}
+	}
 	rate := rateOf(r.stored, r.finding.Way, replays)
 	if err := errors.Join(err, r.sweep.saveCase(r.finding.Way, params, rate)); err != nil || needsNoPoint {
 		return err

@@ -64,7 +64,7 @@ var leftovers = rule{
 			return judge.Unknown.Because(h.CutOff())
 		} else if len(left) > 0 {
 			ruling = judge.Broken.Because("left behind: " + words.SomeOf(left, count)).Of(float64(count))
-			if slices.ContainsFunc(left, paths.IsTemporary) {
+			if slices.ContainsFunc(left, paths.IsTemporary) && !h.Model.Format1 {
 				ruling.Remarks = []string{judge.CurePrefix + "exit only once the file is written and renamed, or else remove it."}
 			}
 		}

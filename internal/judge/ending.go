@@ -47,6 +47,17 @@ func (l Life) EndedWell() bool {
 	})
 }
 
+// WasLeaving reports whether it was on its way out when its signal came, which would else have killed it.
+func (l Life) WasLeaving() bool {
+	sent, wasSent := l.First(probes.Stopped)
+	exit, wasSeen := l.First(probes.Exited)
+	p := l.AtSignal
+	if !wasSent || l.Exit.Signal != "" || l.Stop.Signal == "" || l.Stop.To == probes.ToChildren {
+		return false
+	}
+	return wasSeen && exit.At < sent.At || p != nil && p.PID != 1 && !(p.Handled|p.Ignored|p.Blocked).Has(l.Stop.Signal)
+}
+
 // LastWordsOfStop ends a sentence with the last line that it wrote once the stop had begun, if it wrote any.
 func (l Life) LastWordsOfStop() string {
 	began, _ := stopBeganIn(l.history.Trial, l.number)

@@ -115,6 +115,8 @@ var _ = Describe("With no rule asked for, a stop", func() {
 		Entry("if a bare sleep goes with PID 1", "stop: {as: docker}", cutOff(probes.Process{Name: "sleep", Late: true})),
 		Entry("or with an init", "stop: {as: docker-init}", func(t *probes.Trial) { t.Main().Orphans = []probes.Process{{Name: "sleep"}} }),
 		Entry("if a second life dies of its plain stop", byKill, diesOf("KILL"), secondLife(probes.End{Exit: &probes.Status{Signal: "TERM"}})),
+		Entry("if a second life was ending by itself as its signal came", "restart: true", secondLife(probes.End{Exit: &probes.Status{Code: 3}}),
+			func(t *probes.Trial) { t.Life("", 1).AtSignal = &probes.Process{PID: 2} }),
 		Entry("that it did not break when it was stored in format 1", "format: 1", ends(1)),
 	)
 

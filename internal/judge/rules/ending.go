@@ -167,6 +167,8 @@ func exitOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 		return judge.Broken.Because(reason).About(l.Exit.String())
 	case l.EndedWell():
 		return kept
+	case !l.IsFirst() && l.WasLeaving():
+		return judge.NotApplicable.Because("the second life was ending by itself when its signal came")
 	case l.AtKill != nil:
 		return judge.NotApplicable.Because(l.Title() + " had to be killed, which exit_within judges")
 	case slices.ContainsFunc(l.Crashes(), func(c judge.Crash) bool { return c.EndedLife }):

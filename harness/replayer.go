@@ -59,24 +59,12 @@ func (r replayer) settle(ctx context.Context, replayed map[probes.Aim][]*probes.
 	}
 	params.Purpose = probes.Replay
 	isShared := replayed[*params.Aim] != nil
-	switch {
-	case isShared:
-		replays = replayed[*params.Aim]
-	case replays == nil:
-		replays, err = r.replay(ctx, params, false)
-		fallthrough
-	default:
-		err = errors.Join(err, r.keep(replays))
-	}
-	replayed[*params.Aim] = replays
+	replays, err = r.replayOnce(ctx, params, replays, replayed)
 	wasDrawn := slices.ContainsFunc(r.finding.Draw, func(p probes.Params) bool { return *p.Aim == *params.Aim })
 	if err == nil && !wasDrawn && r.countShown(replays) == 0 { // no stored trial would bear that case out
 		params, isShared = r.finding.Draw[0], false
 		params.Purpose = probes.Replay
-		if replays = replayed[*params.Aim]; replays == nil {
-			replays, err = r.replay(ctx, params, false)
-			err, replayed[*params.Aim] = errors.Join(err, r.keep(replays)), replays
-		}
+		replays, err = r.replayOnce(ctx, params, nil, replayed)
 	}
 	rate := rateOf(r.stored, r.finding.Way, replays)
 	if err := errors.Join(err, r.sweep.saveCase(r.finding.Way, params, rate)); err != nil || needsNoPoint {
@@ -89,6 +77,20 @@ func (r replayer) settle(ctx context.Context, replayed map[probes.Aim][]*probes.
 		return err
 	}
 	return r.measureStall(ctx, params)
+}
+
+// replayOnce returns the replays that another finding has had at an aim. Else it stores those that were made, or fresh ones.
+func (r replayer) replayOnce(
+	ctx context.Context, params probes.Params, made []*probes.Trial, replayed map[probes.Aim][]*probes.Trial,
+) (_ []*probes.Trial, err error) {
+	if shared := replayed[*params.Aim]; shared != nil {
+		return shared, nil
+	}
+	if made == nil {
+		made, err = r.replay(ctx, params, false)
+	}
+	replayed[*params.Aim] = made
+	return made, errors.Join(err, r.keep(made))
 }
 
 func (r replayer) shows(trial *probes.Trial) bool {

@@ -51,11 +51,15 @@ func (l Life) EndedWell() bool {
 func (l Life) WasLeaving() bool {
 	sent, wasSent := l.First(probes.Stopped)
 	exit, wasSeen := l.First(probes.Exited)
-	p := l.AtSignal
 	if !wasSent || l.Exit.Signal != "" || l.Stop.Signal == "" || l.Stop.To == probes.ToChildren {
 		return false
 	}
-	return wasSeen && exit.At < sent.At || p != nil && p.PID != 1 && !(p.Handled|p.Ignored|p.Blocked).Has(l.Stop.Signal)
+	return wasSeen && exit.At < sent.At || wouldDieOf(l.AtSignal, l.Stop.Signal)
+}
+
+// wouldDieOf is false of a process that was not seen.
+func wouldDieOf(p *probes.Process, signal probes.Signal) bool {
+	return p != nil && p.PID != 1 && !(p.Handled | p.Ignored | p.Blocked).Has(signal)
 }
 
 // LastWordsOfStop ends a sentence with the last line that it wrote once the stop had begun, if it wrote any.

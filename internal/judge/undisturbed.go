@@ -72,7 +72,7 @@ func (m Model) Escaped(t *probes.Trial) bool {
 		return false
 	}
 	if p := main.AtSignal; t.Ending == probes.Complete && p != nil {
-		return signal != "" && p.PID != 1 && !(p.Handled | p.Ignored | p.Blocked).Has(signal)
+		return signal != "" && wouldDieOf(p, signal)
 	}
 	return t.Ending == probes.ExitedEarly
 }

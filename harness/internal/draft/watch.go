@@ -67,6 +67,7 @@ func observe(ctx context.Context, s *session.Session) (seen observed, err error)
 
 // findHowToWatch makes the first trial. If that shows no series of jobs with their ends, a terminal or a longer run may.
 func (seen *observed) findHowToWatch(ctx context.Context, s *session.Session) (watch plan.Diagnosis, err error) {
+	var g guesses // from the trial that is kept
 	look := func(next plan.Diagnosis) error {
 		trial, err := watchOnce(ctx, s, next)
 		if err != nil {
@@ -74,6 +75,7 @@ func (seen *observed) findHowToWatch(ctx context.Context, s *session.Session) (w
 		}
 		if !next.Terminal || watch.Terminal || seen.linesBeforeSignal(trial, "") > seen.linesBeforeSignal(seen.trials[0], "") {
 			watch, seen.trials, seen.ranFor, seen.onTerminal = next, []*probes.Trial{trial}, next.Delay, next.Terminal
+			g = seen.guesses()
 		}
 		if trial.Main().AtKill != nil { // only the whole grace tells a hang from a long drain
 			watch.GraceLimit = waitFor
@@ -81,21 +83,21 @@ func (seen *observed) findHowToWatch(ctx context.Context, s *session.Session) (w
 		return nil
 	}
 	began := time.Now()
-	if err := look(plan.Diagnosis{Delay: runFor}); err != nil || seen.guesses().done.value != "" {
+	if err := look(plan.Diagnosis{Delay: runFor}); err != nil || g.done.value != "" {
 		return watch, err
 	}
 	// A slow stack that serves is tested by its requests, and further looks would take all of an audit's time.
 	if !s.Model.Outline.IsLone() && time.Since(began) > slowLook && slices.ContainsFunc(seen.ports, func(p wire.Port) bool { return p.Load != nil }) {
 		return watch, nil
 	}
-	if next := watch; seen.guesses().start.value == "" && seen.linesBeforeSignal(seen.trials[0], "stdout") == 0 {
+	if next := watch; g.start.value == "" && seen.linesBeforeSignal(seen.trials[0], "stdout") == 0 {
 		next.Terminal = true
 		err = look(next)
 	}
-	if g, next := seen.guesses(), watch; err == nil && g.done.value == "" && g.hintsAtWork {
-		short, shortWatch := *seen, watch
+	if next := watch; err == nil && g.done.value == "" && g.hintsAtWork {
+		short, shortWatch, hadStart := *seen, watch, g.start.value != ""
 		next.Delay = runLongFor
-		if err = look(next); g.start.value != "" && seen.guesses().done.value == "" { // it has shown no more
+		if err = look(next); hadStart && g.done.value == "" { // it has shown no more
 			*seen, watch = short, shortWatch
 		}
 	}

@@ -87,8 +87,7 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 		if command := told.Code; d.Child != "" && isPlainCommand(command) && d.Code == "not-forwarded" {
 			told.Cure = "Have the program take the shell's place: " + withExec(command)
 		} else if program, filter, isPiped := strings.Cut(command, " | "); isPiped && d.Code == "not-forwarded" {
-			told.Cure = "The shell stays for as long as a pipeline runs, even with exec. In bash, redirect instead: " +
-				fmt.Sprintf("exec %s > >(%s)", strings.TrimSuffix(strings.TrimPrefix(program, "exec "), " 2>&1"), filter) + layout.If(strings.HasSuffix(program, " 2>&1"), " 2>&1")
+			told.Cure = "The shell stays for as long as a pipeline runs, even with exec. In bash, redirect instead: " + redirected(program, filter)
 		}
 	}
 	if len(f.Fix.Lines) > 0 {
@@ -159,6 +158,12 @@ func withExec(line string) string {
 		return first + " exec " + rest
 	}
 	return "exec " + line
+}
+
+// redirected writes a pipeline so that its program takes the shell's place.
+func redirected(program, filter string) string {
+	program, withStderr := strings.CutSuffix(strings.TrimPrefix(program, "exec "), " 2>&1")
+	return fmt.Sprintf("exec %s > >(%s)", program, filter) + layout.If(withStderr, " 2>&1")
 }
 
 // inOneLine gives the last two lines of a fix in YAML's flow style, as those are what is new.

@@ -3,7 +3,6 @@
 package program
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -211,7 +210,7 @@ func (p *processes) children(signal probes.Signal) (pids []int) {
 	for _, status := range p.fromOutside() {
 		if pid := status.ID("Pid"); status.ID("PPid") == p.first.PID {
 			pids = append(pids, pid)
-			takes[pid] = cmp.Or(p.outer.Describe(pid), &probes.Process{}).Handled.Has(signal)
+			takes[pid] = status.Handled().Has(signal)
 		}
 	}
 	if len(pids) == 0 {

@@ -175,6 +175,9 @@ func (s Status) signals(key string) probes.SignalSet {
 	return probes.SignalSet(mask)
 }
 
+// Handled returns the signals for which the process has a handler.
+func (s Status) Handled() probes.SignalSet { return s.signals("SigCgt") }
+
 // Deliverable returns the signals that are pending for the thread, and not blocked.
 func (s Status) Deliverable() probes.SignalSet {
 	return (s.signals("SigPnd") | s.signals("ShdPnd")) &^ s.signals("SigBlk")
@@ -187,7 +190,7 @@ func (s Status) Discarded() probes.SignalSet {
 	if s.InnerID("NStgid") == 1 {
 		byDefault = ^(bit(unix.SIGKILL) | bit(unix.SIGSTOP))
 	}
-	return s.signals("SigIgn") | byDefault&^s.signals("SigCgt")
+	return s.signals("SigIgn") | byDefault&^s.Handled()
 }
 
 // Alive reports whether the process can still run code of its own.
@@ -233,7 +236,7 @@ func (p FS) Describe(pid int) *probes.Process {
 		Name:    s.Field("Name"),
 		Command: p.Command(pid),
 		Cwd:     p.Link(pid, "cwd"),
-		Handled: s.signals("SigCgt"),
+		Handled: s.Handled(),
 		Ignored: s.signals("SigIgn"),
 		Blocked: s.signals("SigBlk") | p.awaited(pid),
 		Pending: s.signals("ShdPnd"),

@@ -21,7 +21,6 @@ import (
 	"github.com/racewindow/racewindow/probes/wire/words"
 	"github.com/racewindow/racewindow/reports"
 	"github.com/racewindow/racewindow/scenarios"
-	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // Audit finds out how a program starts and serves, and then runs each check that applies to it, within
@@ -74,7 +73,7 @@ func (a *auditor) audit(ctx context.Context, given *scenarios.Scenario) (err err
 	began := time.Now()
 	given = audit.AsItIsStopped(given)
 	a.group, err = session.Open(ctx, session.Config{
-		Scenario: given, Secrets: a.secrets, Runtime: string(a.Runtime), Sides: []store.Side{{}},
+		Scenario: audit.WithoutDeploy(given), Secrets: a.secrets, Runtime: string(a.Runtime), Sides: []store.Side{{}},
 		FindOut: true, GiveUpAfter: giveUpAfter, Log: a.Log,
 	})
 	if err != nil {
@@ -83,7 +82,7 @@ func (a *auditor) audit(ctx context.Context, given *scenarios.Scenario) (err err
 	defer func() { err = errors.Join(err, a.group.Close()) }()
 	a.budget = newBudget(a.record.Budget, time.Since(began))
 	if outline := a.Session().Model.Outline; !outline.IsLone() {
-		a.record.Programs, a.record.IsPod = outline.Stopped(), outline.Stopper == string(topology.Kubernetes)
+		a.record.Programs = outline.Stopped()
 	}
 	a.Log("auditing " + a.sumUp().Tested)
 	bounded, cancel := a.budget.bound(ctx)
@@ -165,7 +164,7 @@ func (a *auditor) Make(ctx context.Context, step audit.Step) (*reports.Summary, 
 	default:
 		step.Hindrance = "it could not be run: " + strings.Join(strings.Fields(err.Error()), " ")
 	}
-	if summary != nil && summary.Violated == 0 && !step.Sweep && step.Scenario.Restart == nil {
+	if summary != nil && summary.Violated == 0 && !step.Sweep && step.Scenario.Restart == nil && summary.Deploy == nil {
 		a.pace.add(time.Since(began) / time.Duration(max(1, summary.Trials)))
 	}
 	a.record.Steps = append(a.record.Steps, step.Step)
@@ -198,7 +197,10 @@ func (a *auditor) jobFor(step audit.Step) *job {
 		o.Command = scenarios.Command{"racewindow", "run", store.ScenarioOf(o.Out)}.String()
 	}
 	j := newJob(o, &scenario, name)
-	j.secrets, j.lent, j.leastTrials = a.secrets, a.group, max(1, step.Least)
+	j.secrets, j.leastTrials = a.secrets, max(1, step.Least)
+	if scenario.Rollout == nil { // whose replicas need a session of their own
+		j.lent = a.group
+	}
 	return j
 }
 

@@ -69,7 +69,7 @@ func (j *job) saveOrders(ctx context.Context) error {
 
 func (j *job) timeForReplays() time.Duration {
 	switch {
-	case j.lent != nil: // an audit has other checks to make
+	case j.leastTrials > 0: // an audit has other checks to make
 		return 0
 	case j.budget != nil:
 		return min(replayingOrders, j.budget.left())
@@ -114,7 +114,7 @@ func (j *job) replayOrder(
 // replayTimed runs such a case again. It does so on whatever order the version now declares.
 func (j *job) replayTimed(ctx context.Context, s *liveSide, saved probes.Params) error {
 	return j.repeat(ctx, s, 0, func(ctx context.Context, index int) (*probes.Trial, error) {
-		return s.timed(ctx, probes.Params{Index: index, Seed: saved.Seed, Delay: saved.Delay, Order: saved.Order})
+		return s.timed(ctx, probes.Params{Index: index, Seed: saved.Seed, Delay: saved.Delay, Again: saved.Again, Order: saved.Order})
 	})
 }
 

@@ -72,7 +72,7 @@ func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 
 func (j *job) sweepOf(s *liveSide, only sweep.Patterns) (*sideSweep, error) {
 	to, err := s.sweptScope()
-	signal := s.Model.Outline.Lead().Signal
+	signal := s.Template.Signal()
 	return &sideSweep{
 		job:      j,
 		side:     s,
@@ -85,7 +85,7 @@ func (j *job) sweepOf(s *liveSide, only sweep.Patterns) (*sideSweep, error) {
 			Kills:    signal == probes.Kill && to != probes.ToProcess,
 			Finishes: s.Model.Finishes,
 			Loaded:   len(s.Template.Base.Clients) > 0,
-			FromExec: s.Scenario.Ready == nil && !s.Model.Finishes,
+			FromExec: s.Scenario.Ready == nil && !s.Model.Finishes && s.Template.Deploy == nil,
 			Signal:   signal,
 			All:      j.manifest.AllPoints,
 			Only:     only,
@@ -100,7 +100,14 @@ func (s *liveSide) sweptScope() (probes.Scope, error) {
 	if outline.Lead().Name != outline.Focus {
 		return "", fmt.Errorf("a sweep aims at one program; name it with --program: %s", strings.Join(outline.Stopped(), ", "))
 	}
-	return outline.Lead().To, nil
+	switch outline.Deploy {
+	case probes.Job:
+		return "", errors.New("a sweep needs a stop to aim, and a Job that is left to complete has none; leave stop.evict out")
+	case probes.Reload:
+		return probes.ToProcess, nil
+	default:
+		return outline.Lead().To, nil
+	}
 }
 
 func (j *job) noteSweepSettings() {

@@ -138,6 +138,9 @@ func (j *job) futile() string {
 		if seen.Trials >= futileKills && seen.Outlived == seen.Trials && !wantsRate && s.Template.Settle() >= longGrace {
 			return "a process outlived the target every time; give -n to run more"
 		}
+		if seen.Trials >= futileKills && seen.SlowAndBroken == seen.Trials && !wantsRate {
+			return "every trial broke a rule; give -n to run more"
+		}
 		alwaysStuck := seen.Trials >= futileKills && seen.Stuck == seen.Trials
 		if alwaysStuck && !wantsRate && s.Template.RestartWait() >= longGrace {
 			return "the second life ran out of time in every trial; give -n to run more"

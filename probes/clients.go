@@ -31,6 +31,11 @@ type Client struct {
 	FirstServed time.Duration `json:"first_served_ns,omitempty"`
 	// WaitedInVain is set if the stop was put off for that until racewindow gave up.
 	WaitedInVain bool `json:"waited_in_vain,omitempty"`
+	// Downtime is the longest time in a deploy between two served answers, if some request failed in it.
+	Downtime Span `json:"downtime,omitzero"`
+	// Stranded is set if it was not served again once a rollout was over.
+	Stranded bool `json:"stranded,omitempty"`
+
 	// The latencies of served requests, by whether they ended before the signal or after it:
 	// µs, rounded up to two digits → requests.
 	Before map[int]int `json:"latency_before_us,omitempty"`
@@ -87,6 +92,8 @@ const (
 	ByRSTStream Cause = "rst_stream" // the server reset its stream
 	ByGarbage   Cause = "garbage"    // what came is not the protocol
 
+	// NoReplica is a connection that a rollout had no replica for.
+	NoReplica Cause = "no_replica"
 	// Unframed is an answer with no stated length that ended as the target did.
 	Unframed Cause = "unframed"
 	// Endless is one with no stated length that went on beyond all bounds.
@@ -104,7 +111,8 @@ const (
 	Overloaded Cause = "no_room"
 )
 
-// Stage is how far the server had come with a request at the signal, as the kernel showed it.
+// Stage is how far the server had come with a request at the signal, as the kernel showed it. In a
+// deploy, which has no one such moment, it is how far it ever came.
 type Stage string
 
 // The stages of a request.
@@ -142,6 +150,9 @@ type Fate struct {
 	JustRead bool `json:"just_read,omitempty"`
 	// Reused is set if it was sent on a connection that had carried another.
 	Reused bool `json:"reused,omitempty"`
+
+	// Replica is the one to which a rollout had led an operation that was not served.
+	Replica string `json:"replica,omitempty"`
 }
 
 // Tally counts the operations that met one fate.

@@ -19,6 +19,9 @@ type Life struct {
 	// Recovery is set in a life after a restart, unless another's failure cut the wait for it short.
 	Recovery *Recovery `json:"recovery,omitempty"`
 
+	Reloading *Reloading `json:"reloading,omitempty"`
+	Serving   Serving    `json:"serving,omitzero"`
+
 	Output  []OutputLine `json:"output,omitempty"` // its first and last lines
 	Omitted int          `json:"omitted_lines,omitempty"`
 	Paused  []Span       `json:"paused,omitempty"` // when the probe itself kept it, or a thread of it, from running
@@ -75,6 +78,9 @@ const (
 	QuitUnasked   EndReason = "quit"     // it ended before its own signal
 	FrozenByChaos EndReason = "frozen"
 	KilledByChaos EndReason = "killed"
+	QuitInDeploy  EndReason = "quit-in-deploy" // it should have run on
+	LeftRunning   EndReason = "running"        // only the trial's end killed it
+	NeverFinished EndReason = "never-finished" // it lay idle, and so kept its Job from completing
 )
 
 // Recovery is how the wait for a life after a restart came out. The life's events tell how far

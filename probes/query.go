@@ -62,7 +62,7 @@ func (t *Trial) isInFocus(life int) bool {
 		return len(t.Programs) == 0 || t.Programs[0].Name == ""
 	}
 	_, signalled := t.FirstOf(t.Focus, life, Stopped)
-	return signalled
+	return signalled || t.Deploy == Reload
 }
 
 // NamedOf returns one life's events of one name, in order.
@@ -85,13 +85,17 @@ func (t *Trial) Named(name Name) []Event { return t.NamedIn(0, name) }
 func (t *Trial) NamedIn(life int, name Name) []Event { return slices.Collect(t.named(life, name)) }
 
 // First returns the first event of [Trial.Named].
-// Where a program's hook has ended it, and so no signal came, that hook stands for the signal.
+// Where no signal came, the deploy stands for it, or the hook that has ended a program.
 func (t *Trial) First(name Name) (Event, bool) {
 	e, found := first(t.named(0, name))
-	if !found && name == Stopped && t.Ending == Complete {
+	switch {
+	case found || name != Stopped || t.Ending != Complete:
+		return e, found
+	case t.Deploy != "":
+		return first(t.named(0, t.Deploy.Event()))
+	default:
 		return first(t.named(0, PreStop))
 	}
-	return e, found
 }
 
 func (t *Trial) named(life int, name Name) iter.Seq[Event] {

@@ -39,6 +39,7 @@ type Trial struct {
 	Programs []Program `json:"programs,omitempty"`
 	// Focus names the one of several that the scenario is about, if it is about one.
 	Focus       string  `json:"focus,omitempty"`
+	Deploy      Deploy  `json:"deploy,omitempty"`
 	Events      []Event `json:"events"`
 	Observation `json:"observation,omitzero"`
 

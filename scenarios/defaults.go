@@ -43,6 +43,7 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 		delay = defaultSweptDelay
 	}
 	filled.fillLoad(d)
+	filled.fillDeploy(d)
 	filled.Stop.Delay = cmp.Or(filled.Stop.Delay, &Range{Max: Duration(cmp.Or(d.RunTime, delay))})
 	if s.Stop.AgainSignal != "" {
 		filled.Stop.Again = cmp.Or(s.Stop.Again, &Range{Max: Duration(defaultAgain)})

@@ -22,6 +22,8 @@ var shorthands = func() document.Shorthands {
 	document.Shorthand(s, func(glob string) (IDs, error) { return IDs{File: glob}, nil })
 	document.Shorthand(s, func(glob string) (Intact, error) { return Intact{File: glob}, nil })
 	document.Shorthand(s, parseRestart)
+	document.Shorthand(s, ParseReload)
+	document.Shorthand(s, parseRollout)
 	return s
 }()
 
@@ -62,6 +64,9 @@ func Parse(name string, data []byte, overrides ...string) (*Scenario, error) {
 	s.Load.Each(func(key string, client *Traffic) {
 		client.OnlyIdle = client.Idle > 0 && client.Concurrency == 0 && doc.Has(key+".concurrency")
 	})
+	if s.Rollout != nil && s.Rollout.off {
+		s.Rollout = nil
+	}
 	if s.Restart != nil && s.Restart.off {
 		s.Restart = nil
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
@@ -16,14 +18,7 @@ import (
 func (s *Scenario) Outline(whole *topology.Topology) *topology.Outline {
 	o := &topology.Outline{Origin: whole.Origin, Focus: s.focus(), Gaps: slices.Clone(whole.Gaps)}
 	programs := whole.Programs
-	switch {
-	case len(s.Stop.As) > 0:
-		o.Stopper = string(s.Stop.As[0])
-	case whole.Origin == topology.Kubernetes:
-		o.Stopper = string(topology.Kubernetes)
-	case len(programs) > 0:
-		o.Stopper = string(topology.Compose)
-	}
+	o.Stopper, o.Deploy = s.stopperOf(whole), s.deployOf(whole)
 	if len(programs) == 0 {
 		programs = []topology.Program{{}}
 	}
@@ -33,6 +28,7 @@ func (s *Scenario) Outline(whole *topology.Topology) *topology.Outline {
 			Name:      p.Name,
 			Place:     p.Place,
 			ImageID:   p.ImageID,
+			Replica:   p.Replica,
 			Sidecar:   p.Sidecar,
 			Finishes:  p.Finishes,
 			MayFinish: p.MayFinish,
@@ -45,6 +41,10 @@ func (s *Scenario) Outline(whole *topology.Topology) *topology.Outline {
 			Settle:    time.Duration(*stop.Settle),
 			PID1:      *stop.PID1,
 		}
+		if p.Replica != nil {
+			m.HasProbe = len(p.Probes) > 0 || p.Place.File == "" && s.Programs.named(p.Declared()).Ready != nil
+			m.Port = append(slices.Clone(p.Ports), wire.PortMapping{})[0].Number
+		}
 		if p.Grace != nil && *p.Grace == m.Grace {
 			m.WrittenGrace = p.WrittenGrace
 		}
@@ -54,16 +54,58 @@ func (s *Scenario) Outline(whole *topology.Topology) *topology.Outline {
 		o.Members = append(o.Members, m)
 	}
 	for _, p := range programs {
-		if unheeded := unheeded(o, p); unheeded != "" {
+		if unheeded := unheeded(o, p); unheeded != "" && !whole.Rolled {
 			o.Gaps = append(o.Gaps, topology.Gap{Code: topology.OrderUnheeded, Message: unheeded})
 		}
 	}
-	if stopped := o.Stopped(); len(stopped) == 1 {
+	switch stopped := o.Stopped(); {
+	case whole.Rolled:
+		o.Workloads, o.Focus = whole.Workloads, firstReplaced(o)
+	case len(stopped) == 1:
 		o.Focus = stopped[0]
-	} else if !slices.Contains(stopped, o.Focus) {
+	case !slices.Contains(stopped, o.Focus):
 		o.Focus = ""
 	}
+	o.Gaps = append(o.Gaps, unplayed(whole, o.Deploy)...)
 	return o
+}
+
+func (s *Scenario) stopperOf(whole *topology.Topology) string {
+	switch {
+	case len(s.Stop.As) > 0:
+		return string(s.Stop.As[0])
+	case whole.Origin == topology.Kubernetes:
+		return string(topology.Kubernetes)
+	case len(whole.Programs) > 0:
+		return string(topology.Compose)
+	}
+	return ""
+}
+
+// firstReplaced returns the first replica of the program in focus or, if that stays up, of an ordinary one.
+func firstReplaced(o *topology.Outline) string {
+	replicas := slices.DeleteFunc(slices.Clone(o.Members), func(m topology.Member) bool { return m.Replica == nil || m.Finishes || m.IsNew() })
+	inFocus := slices.IndexFunc(replicas, func(m topology.Member) bool { return m.Declared() == o.Focus })
+	if inFocus < 0 {
+		inFocus = max(0, slices.IndexFunc(replicas, func(m topology.Member) bool { return !m.Sidecar }))
+	}
+	return replicas[inFocus].Name
+}
+
+// unplayed says what a plain stop of one pod leaves out of its workload.
+func unplayed(whole *topology.Topology, deploy probes.Deploy) []topology.Gap {
+	if deploy != "" || whole.Origin != topology.Kubernetes {
+		return nil
+	}
+	switch w := whole.Workloads[0]; {
+	case w.Kind.IsJob():
+		return []topology.Gap{{Code: topology.NoRollout, Message: fmt.Sprintf(
+			"the pod of %s was stopped, as by an eviction; whether the Job completes shows with --set stop.evict=false", w.Name)}}
+	case w.Kind == topology.Deployment, w.Kind == topology.StatefulSet:
+		return []topology.Gap{{Code: topology.NoRollout, Message: fmt.Sprintf(
+			"one pod was stopped, and the replicas and the strategy of %s were not played; --rollout %[1]s does that", w.Name)}}
+	}
+	return nil
 }
 
 // unheeded says which order a program declares that the stopper knows nothing of.
@@ -80,7 +122,7 @@ func unheeded(o *topology.Outline, p topology.Program) string {
 }
 
 func (s *Scenario) stopOf(p topology.Program, stopper string) Stop {
-	own := s.Programs.named(p.Name).Stop
+	own := s.Programs.named(p.Declared()).Stop
 	if p.Init && topology.Stoppers[stopper].PID1 {
 		own.PID1 = cmp.Or(own.PID1, s.Stop.PID1, new(false))
 		own.Settle = cmp.Or(own.Settle, s.Stop.Settle, new(Duration(0))) // the init's exit kills what is left
@@ -96,8 +138,10 @@ func (s *Scenario) stopOf(p topology.Program, stopper string) Stop {
 		PID1:    cmp.Or(own.PID1, s.Stop.PID1),
 	}
 	// A file or a command is in the terms of one program, so it is for the one in focus, if there is one.
-	isInFocus := s.focus() == "" || s.focus() == p.Name
+	isInFocus := s.focus() == "" || s.focus() == p.Declared()
 	switch {
+	case isInFocus && s.Reload.StopSignal() != "":
+		stop.Signal, stop.File, stop.Command = s.Reload.StopSignal(), "", ""
 	case own.Signal != "" || own.File != "" || own.Command != "":
 	case isInFocus && s.Stop.File+s.Stop.Command != "":
 		stop.File, stop.Command = s.Stop.File, s.Stop.Command

@@ -63,6 +63,7 @@ type Names []string
 type Files struct {
 	Image string `json:"image,omitempty" jsonschema_description:"Run in this image."`
 	Host  bool   `json:"host,omitempty" jsonschema_description:"Run on this machine's programs."`
+	In    string `json:"in,omitempty" jsonschema_description:"Run within this program, which a reload or a rollout leaves up."`
 }
 
 // MarshalJSON writes them by their names, in their order.
@@ -141,6 +142,9 @@ func (s *Scenario) anchorPrograms(folder string) {
 		return paths.From(folder, path)
 	}
 	s.From = absolute(s.From)
+	if r := s.Rollout; r != nil && r.To != "" && paths.Exists(absolute(r.To)) { // else it is an image, or a git ref
+		r.To = absolute(r.To)
+	}
 	home := cmp.Or(absolute(s.Target.Dir), folder)
 	var folders []string
 	if s.From != "" {

@@ -25,9 +25,13 @@ import (
 func describesPrograms(data []byte) bool { return pod.Is(data) || compose.Is(data) }
 
 // ReadTopology reads the programs under programs and from, as one side has them. A lone
-// target is not among them.
+// target is not among them, nor the replicas of a rollout; see [Scenario.Roll].
 func (s *Scenario) ReadTopology(ctx context.Context, onSide topology.Locator) (*topology.Topology, error) {
-	whole, err := s.readFrom(ctx, onSide)
+	return s.readCopy(ctx, onSide, pod.Copy{})
+}
+
+func (s *Scenario) readCopy(ctx context.Context, onSide topology.Locator, which pod.Copy) (*topology.Topology, error) {
+	whole, err := s.readFrom(ctx, onSide, which)
 	if err != nil || !s.HasPrograms() {
 		return whole, err
 	}
@@ -47,10 +51,13 @@ func (s *Scenario) ReadTopology(ctx context.Context, onSide topology.Locator) (*
 	c.refuse(len(whole.Programs) > maxPrograms, "from", fmt.Sprintf("may have at most %d programs", maxPrograms))
 	c.names(whole)
 	c.whose(whole)
+	stopped := slices.DeleteFunc(whole.Names(), func(name string) bool { return whole.Program(name).Finishes })
+	c.refuse(s.Reload != nil && s.focus() == "" && len(stopped) > 1, "reload",
+		"name the program to reload with --program, or stop.aim: "+strings.Join(stopped, ", "))
 	return whole, c.err
 }
 
-func (s *Scenario) readFrom(ctx context.Context, onSide topology.Locator) (*topology.Topology, error) {
+func (s *Scenario) readFrom(ctx context.Context, onSide topology.Locator, which pod.Copy) (*topology.Topology, error) {
 	if s.From == "" {
 		return &topology.Topology{Origin: topology.Scenario}, nil
 	}
@@ -66,7 +73,7 @@ func (s *Scenario) readFrom(ctx context.Context, onSide topology.Locator) (*topo
 	case isPod && len(s.Profiles) > 0:
 		return nil, s.ErrorAt("profiles", "are for a Compose file, and this is a manifest")
 	case isPod:
-		return pod.Read(file, s.Workload)
+		return pod.ReadCopy(file, s.ChosenWorkload(), which)
 	case !compose.Is(data):
 		return nil, s.ErrorAt("from", filepath.Base(file)+" is neither a Compose file, with services, "+
 			"nor a Kubernetes manifest, with apiVersion and kind")

@@ -24,6 +24,7 @@ func (c *checker) loneOrSeveral() {
 		for key, set := range map[string]bool{
 			"stop.aim":              c.Stop.Aim != "",
 			"stop.skew":             c.Stop.Skew != nil,
+			"stop.evict":            c.Stop.Evict != nil,
 			"chaos.freeze":          c.Chaos.Freeze != nil,
 			"chaos.kill":            c.Chaos.Kill != nil,
 			"expect.stopped_in_use": c.Expect.StoppedInUse != nil,
@@ -125,8 +126,17 @@ func (c *checker) names(whole *topology.Topology) {
 	isStopped := func(p topology.Program) bool { return !p.Finishes && !slices.Contains(harmed, p.Name) }
 	c.refuse(!slices.ContainsFunc(whole.Programs, isStopped), "programs", "there is none left to stop")
 
+	for key, name := range c.hosts() {
+		stopped(key, name)
+	}
+	if c.Rollout == nil { // whose replicas have names of their own
+		c.eventsOf(known)
+	}
+}
+
+func (c *checker) eventsOf(programs []string) {
 	var events []probes.Name
-	for _, name := range known {
+	for _, name := range programs {
 		for _, event := range ofAProgram {
 			events = append(events, event.Of(name))
 		}
@@ -149,6 +159,7 @@ func (c *checker) cycle(whole *topology.Topology) {
 // elsewhere checks on whose files a helper runs.
 func (c *checker) elsewhere(key string, files Files) {
 	c.refuse(files.Image != "" && files.Host, key+".host", "give image or host, not both")
+	c.refuse(files.In != "" && files != Files{In: files.In}, key+".in", "goes with no image and no host")
 }
 
 // owned lists all the evidence that can say whose it is.
@@ -156,6 +167,9 @@ func (c *checker) owned() []Declared {
 	all := c.Declared()
 	if c.Restart != nil && c.Restart.Until != nil {
 		all = append(all, Declared{*c.Restart.Until, probes.Until, string(probes.Until)})
+	}
+	if c.Reload != nil && c.Reload.Until != nil && c.Reload.Until.Of != "" { // else it is the reloaded one's
+		all = append(all, Declared{*c.Reload.Until, probes.Reloaded, string(probes.Reloaded)})
 	}
 	return all
 }

@@ -27,6 +27,8 @@ func (c *checker) needsOfRules() {
 		{"unfinished", e.Unfinished != nil, hasStart && c.Workers.Done != nil, startKeys + " and workers.done"},
 		{"dropped_requests", e.DroppedRequests != nil, c.Load.has((*Traffic).mayRequest), "load.http or load.grpc"},
 		{"cut_streams", e.CutStreams != nil, c.Load.has((*Traffic).mayStream), "load.sse, load.websocket or load.grpc"},
+		{"ended_streams", e.EndedStreams != nil, c.Load.has((*Traffic).mayStream) && c.RunsOn(), "reload or rollout, and load.sse, load.websocket or load.grpc"},
+		{"downtime", e.Downtime != nil, c.HasCalls() && c.RunsOn(), "reload or rollout, and load.http, load.grpc, load.sse or load.websocket"},
 		{"keeps_serving", e.KeepsServing != nil, c.Load.has((*Traffic).calls), "load.http, load.grpc, load.sse or load.websocket"},
 		{"load_exit", len(e.LoadExit) > 0, c.Load.has((*Traffic).runs), "load.command"},
 		{"recovers", e.Recovers != nil && *e.Recovers, c.Restart != nil, "restart"},

@@ -24,6 +24,8 @@ type Scenario struct {
 	Ready    *Evidence                `json:"ready,omitempty" jsonschema_description:"When the target is up. Default: the port of its load; else when its processes, threads, handlers and listeners have stopped changing."`
 	Load     Traffic                  `json:"load,omitzero" jsonschema_description:"What keeps the target busy from ready on: one client, or a list."`
 	Stop     Stop                     `json:"stop,omitzero" jsonschema_description:"How the target is stopped."`
+	Reload   *Reload                  `json:"reload,omitempty" jsonschema_description:"Reload it in place of the stop: by a signal, or by a command."`
+	Rollout  *Rollout                 `json:"rollout,omitempty" jsonschema_description:"Replace some programs in place of the stop, while the others stay up."`
 	Sentinel *Evidence                `json:"sentinel,omitempty" jsonschema_description:"What the target produces to show that it is stopping."`
 	Workers  Workers                  `json:"workers,omitzero" jsonschema_description:"How the start and end of a worker show."`
 	Events   map[probes.Name]Evidence `json:"events,omitempty" jsonschema_description:"Further evidence, by a name for expect.order and expect.within."`
@@ -76,7 +78,7 @@ type Stop struct {
 	Command string        `json:"command,omitempty" jsonschema_description:"Run this by sh instead of signalling."`
 	To      probes.Scope  `json:"to,omitempty" jsonschema:"enum=process,enum=group,enum=all,enum=children"`
 	Delay   *Range        `json:"delay,omitempty" jsonschema_description:"From ready to the signal. Default: 0ms..20ms; under load, 50ms..150ms from the first served answer; in a sweep, 0s..1s; for a target that finishes, its run time."`
-	Again   *Range        `json:"again,omitempty" jsonschema_description:"From the first signal to a second."`
+	Again   *Range        `json:"again,omitempty" jsonschema_description:"From the first signal to a second, or from a reload to what interrupts it."`
 	Grace   *Duration     `json:"grace,omitempty" jsonschema_description:"From the signal to KILL. Default: 10s."`
 	Settle  *Duration     `json:"settle,omitempty" jsonschema_description:"How long a process may outlive the target. Default: 100ms."`
 	PID1    *bool         `json:"pid1,omitempty" jsonschema_description:"Run the target as PID 1."`
@@ -84,9 +86,10 @@ type Stop struct {
 
 	AgainSignal probes.Signal `json:"again_signal,omitempty" jsonschema_description:"The second signal. Default: the first. With it, again defaults to 0ms..20ms."`
 
-	Lag  *Duration `json:"lag,omitempty" jsonschema_description:"How long after the stop begins the load still opens connections, all of which must be served."`
-	Skew *Duration `json:"skew,omitempty" jsonschema_description:"How long a signal may be held back where nothing orders two programs. Default: 250ms."`
-	Aim  string    `json:"aim,omitempty" jsonschema_description:"The one of several programs that a sweep aims at, and that times are measured from."`
+	Lag   *Duration `json:"lag,omitempty" jsonschema_description:"How long after the stop begins the load still opens connections, all of which must be served. Default in a rollout of Kubernetes: 1s."`
+	Skew  *Duration `json:"skew,omitempty" jsonschema_description:"How long a signal may be held back where nothing orders two programs. Default: 250ms."`
+	Aim   string    `json:"aim,omitempty" jsonschema_description:"The one of several programs that a sweep aims at, that is reloaded, and that times are measured from."`
+	Evict *bool     `json:"evict,omitempty" jsonschema_description:"Stop the pod of a Job, and do not wait for it to complete. Default: only if the scenario speaks of a stop."`
 }
 
 // Dating is what dates a worker's start.
@@ -136,6 +139,8 @@ type Expect struct {
 	Check               string          `json:"check,omitempty" jsonschema_description:"Run by sh in the trial's files; its exit status is the verdict."`
 	Crashes             *int            `json:"crashes,omitempty" jsonschema_description:"Fatal signals, panics and uncaught exceptions, in any process or thread. Default: 0."`
 	CutStreams          *int            `json:"cut_streams,omitempty" jsonschema_description:"Streams that end after the signal without their protocol's goodbye. Default under load: 0."`
+	EndedStreams        *int            `json:"ended_streams,omitempty" jsonschema_description:"Streams that a reload or a rollout ends, even politely. Not judged unless set."`
+	Downtime            *Duration       `json:"downtime,omitempty" jsonschema_description:"The longest gap in the service that a reload or a rollout may make. Default: none, but any where Compose stops first."`
 	LoadExit            []Ending        `json:"load_exit,omitempty" jsonschema_description:"How load.command may end, short of dying of racewindow's own TERM. Unset, a failure in the stop is inconclusive."`
 	Recovers            *bool           `json:"recovers,omitempty" jsonschema_description:"The second life gets ready, and reaches restart.until. Default with restart: true."`
 	Lost                *int            `json:"lost,omitempty" jsonschema_description:"Ids that were accepted and not kept."`

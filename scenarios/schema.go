@@ -37,7 +37,7 @@ func Schema() ([]byte, error) {
 	intact := plain.Reflect(Intact{})
 	intact.Version = ""
 
-	var client, restart, program *jsonschema.Schema // they are reflected first, by the same mapper
+	var client, restart, reload, rollout, program *jsonschema.Schema // they are reflected first, by the same mapper
 	reflector := plain
 	reflector.Mapper = func(t reflect.Type) *jsonschema.Schema {
 		switch t {
@@ -73,6 +73,12 @@ func Schema() ([]byte, error) {
 			return either(of("string"), evidence)
 		case reflect.TypeFor[Restart]():
 			return either(of("boolean"), restart)
+		case reflect.TypeFor[Reload]():
+			return either(of("string"), of("integer"), reload)
+		case reflect.TypeFor[Rollout]():
+			return either(of("boolean"), oneOrList(of("string")), rollout)
+		case reflect.TypeFor[topology.Share](), reflect.TypeFor[Interruption]():
+			return either(of("string"), of("integer"))
 		case reflect.TypeFor[IDs]():
 			return either(of("string"), ids)
 		case reflect.TypeFor[[]Intact]():
@@ -85,6 +91,10 @@ func Schema() ([]byte, error) {
 	type restartKeys Restart
 	restart = reflector.Reflect(restartKeys{})
 	restart.Version = ""
+	type reloadKeys Reload
+	type rolloutKeys Rollout
+	reload, rollout = reflector.Reflect(reloadKeys{}), reflector.Reflect(rolloutKeys{})
+	reload.Version, rollout.Version = "", ""
 	program = reflector.Reflect(Program{})
 	program.Version = ""
 	schema := reflector.Reflect(Scenario{})

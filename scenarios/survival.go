@@ -48,7 +48,7 @@ type IDs struct {
 	Changed string `json:"changed,omitempty" jsonschema_description:"Such a path is written to."`
 	Gone    string `json:"gone,omitempty" jsonschema_description:"It is removed."`
 	Line    string `json:"line,omitempty" jsonschema_description:"The lines that match this regexp. A group named id captures."`
-	In      string `json:"in,omitempty" jsonschema_description:"The files that have those lines. Default: stdout and stderr."`
+	In      string `json:"in,omitempty" jsonschema_description:"The files that have those lines. Default: stdout and stderr. With command, the program to run it within."`
 	Exec    string `json:"exec,omitempty" jsonschema_description:"The command lines that match this regexp."`
 }
 
@@ -58,7 +58,7 @@ func (s *IDs) Evidence() *Evidence {
 		return nil
 	}
 	e := Evidence{File: s.File, Changed: s.Changed, Gone: s.Gone, Line: s.Line, In: s.In, Exec: s.Exec}
-	if e == (Evidence{}) {
+	if e == (Evidence{}) || s.Command != "" && e == (Evidence{In: s.In}) {
 		return nil
 	}
 	return &e
@@ -139,5 +139,5 @@ func (s *Scenario) ChecksReplaced() bool {
 // ChecksDocuments reports whether the documents in the folder of a lone service must stay intact,
 // which is the default.
 func (s *Scenario) ChecksDocuments() bool {
-	return s.Expect.Intact == nil && !s.Finishes() && !s.HasPrograms() && !s.IsFormat1()
+	return s.Expect.Intact == nil && !s.Finishes() && !s.HasPrograms() && !s.IsFormat1() && !s.RunsOn()
 }

@@ -216,13 +216,15 @@ func (s *Scenario) fillLoad(d Defaults) {
 	if s.Ready == nil && !s.HasPrograms() && len(s.Services) == 0 {
 		s.Ready = &Evidence{TCP: s.Load.firstPort()}
 	}
-	if d.RunTime == 0 {
+	if s.Reload != nil {
+		s.Stop.Delay = cmp.Or(s.Stop.Delay, new(reloadDelay))
+	} else if d.RunTime == 0 {
 		s.Stop.Delay = cmp.Or(s.Stop.Delay, new(loadDelay))
 	}
 	if !s.OwesClients() {
 		return
 	}
-	if s.Load.has(func(t *Traffic) bool { return t.mayRequest() && !t.OnlyIdle }) {
+	if s.Load.has(func(t *Traffic) bool { return t.mayRequest() && !t.OnlyIdle }) && !s.RunsOn() {
 		s.Expect.DroppedRequests = cmp.Or(s.Expect.DroppedRequests, new(0))
 	}
 	if s.Load.has(func(t *Traffic) bool { return t.mayStream() && !t.OnlyIdle }) {
@@ -236,6 +238,9 @@ func (s *Scenario) OwesClients() bool {
 	isKilled := s.Stop.Signal == probes.Kill || s.Stop.AgainSignal == probes.Kill
 	return !s.IsFormat1() && !isKilled && s.Chaos.Kill == nil && s.Chaos.Freeze == nil
 }
+
+// HasCalls reports whether racewindow plays some client itself.
+func (s *Scenario) HasCalls() bool { return s.Load.has((*Traffic).calls) }
 
 // HasLoadCommand reports whether some client is a command of the user's.
 func (s *Scenario) HasLoadCommand() bool { return s.Load.has((*Traffic).runs) }

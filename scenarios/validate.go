@@ -80,6 +80,7 @@ func (s *Scenario) Validate() error {
 	c.neighbours()
 	c.traffic()
 	c.stop()
+	c.deploy()
 	c.watched()
 	c.workers()
 	c.survival()
@@ -185,7 +186,7 @@ func (c *checker) stop() {
 	c.oneWayToStop("stop", s.Signal, s.File, s.Command)
 	c.refuse(sendsNoSignal && s.AgainSignal != "", "stop.again_signal",
 		"follows a first signal, and this scenario sends none")
-	c.refuse(sendsNoSignal && s.Again != nil, "stop.again",
+	c.refuse(sendsNoSignal && s.Again != nil && c.Reload == nil, "stop.again",
 		"repeats a signal, and this scenario sends none")
 	c.refuse(s.Lag != nil && !c.Load.has((*Traffic).calls), "stop.lag", "needs load.http, load.grpc, load.sse or load.websocket")
 	c.refuse(s.Lag != nil && c.Expect.KeepsServing != nil, "expect.keeps_serving",
@@ -245,7 +246,7 @@ func (c *checker) rules() {
 
 // eventNames checks the rules that name events.
 func (c *checker) eventNames(ofPrograms []probes.Name) {
-	known := slices.Concat(builtIn, ofPrograms, c.ClientEvents())
+	known := slices.Concat(builtIn, ofPrograms, c.ClientEvents(), c.deployEvents())
 	for _, e := range c.Declared() {
 		known = append(known, e.Name)
 	}

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -51,16 +52,16 @@ func (c *client) add(t *probes.Trial, seen judge.Control) {
 	c.Streams = c.Streams || seen.Streams
 	c.Opened += seen.Opened
 	for _, tally := range seen.Tallies {
-		tally.WarmUp = false // reports do not tell those apart
+		tally.WarmUp, tally.Replica = false, "" // reports do not tell those apart
 		i := slices.IndexFunc(c.Tallies, func(known probes.Tally) bool { return known.Fate == tally.Fate })
 		if i < 0 {
 			i = len(c.Tallies)
 			c.Tallies = append(c.Tallies, probes.Tally{Fate: tally.Fate})
 		}
 		c.Tallies[i].Count += tally.Count
-		if seen.Lost(tally.Fate) {
-			c.losses[tally.Fate] += tally.Count
-		}
+	}
+	for _, tally := range seen.Losses() {
+		c.losses[tally.Fate] += tally.Count
 	}
 	for latency, n := range seen.Before {
 		c.Before[latency] += n
@@ -68,7 +69,7 @@ func (c *client) add(t *probes.Trial, seen judge.Control) {
 	for latency, n := range seen.During {
 		c.During[latency] += n
 	}
-	signal, stopped := t.First(probes.Stopped)
+	signal, stopped := t.First(cmp.Or(t.Deploy.Event(), probes.Stopped))
 	for _, op := range seen.Operations {
 		if stopped && op.Role == probes.Idler && op.Timing == probes.Earlier && op.Status != 0 {
 			c.idleEarly++
@@ -149,7 +150,7 @@ func (s *Side) checkLoad() {
 
 // checkExposure keeps a rule for requests from holding on little evidence, or on another client's.
 func (s *Side) checkExposure(c *client, whose string) {
-	if !s.Model.HasRule(judge.JudgesInFlight) {
+	if !s.Model.HasRule(judge.JudgesInFlight) || s.Model.RunsOn {
 		return
 	}
 	inFlight := c.count(func(f probes.Fate) bool { return f.Timing == probes.InFlight })
@@ -184,6 +185,9 @@ func (c *client) answers() string {
 
 // listUnjudgedLosses keeps a run that holds from hiding harm which no rule was asked to judge.
 func (s *Side) listUnjudgedLosses() {
+	if s.Model.RunsOn { // keeps_serving has all that no other rule has
+		return
+	}
 	var dropped, cut, later, unopened int
 	for _, c := range s.clients {
 		if c.Streams {
@@ -210,4 +214,12 @@ func (s *Side) listUnjudgedLosses() {
 		s.note(gap.CutsUnjudged, "%s ended with no goodbye, which no rule judges; see cut_streams",
 			words.Count(cut, "stream"))
 	}
+}
+
+// ControlsOf sets each client of a trial against all that is known of it.
+func (s *Side) ControlsOf(t *probes.Trial) (all []judge.Control) {
+	for _, client := range t.Clients {
+		all = append(all, s.survey.ControlOf(t, client))
+	}
+	return all
 }

@@ -47,7 +47,7 @@ func (s *Side) addFaults(t Judged) {
 	for _, part := range parts {
 		follows := slices.ContainsFunc(parts, func(other judge.Ruling) bool { return mayFollow(h, part, other) })
 		i := slices.IndexFunc(s.Faults, func(f *Fault) bool {
-			return f.Rule == part.Rule && f.Program == part.Program && f.Subject == part.Subject
+			return f.Rule == part.Rule && s.Model.Outline.Declared(f.Program) == s.Model.Outline.Declared(part.Program) && f.Subject == part.Subject
 		})
 		switch {
 		case i >= 0:
@@ -78,7 +78,7 @@ func (f *Fault) add(t Judged, violation judge.Ruling, follows bool) {
 
 // isCold leaves out a line, since that is aimed at in its first passes, which concurrent clients all make before any answer.
 func isCold(t Judged) bool {
-	signal, _ := t.First(probes.Stopped)
+	signal, _ := t.First(cmp.Or(t.Deploy.Event(), probes.Stopped))
 	wasServed := func(c probes.Client) bool { return c.FirstServed != 0 && c.FirstServed < signal.At }
 	return t.Aim != nil && !t.Aim.IsLine() && len(t.Clients) > 0 && !slices.ContainsFunc(t.Clients, wasServed)
 }
@@ -95,6 +95,10 @@ func mayFollow(h *judge.History, result, cause judge.Ruling) bool {
 	case rules.Upsets:
 		return of.Role == rules.Suffers || isOwn && of.Role != rules.Upsets && !h.LifeOf(result.Program).NeverGotSignal()
 	case rules.Breaks:
+		if h.Deploy != "" { // its failures have causes of their own, unless nothing was left to serve
+			ended := h.LifeOf(cause.Program)
+			return of.Role == rules.Suffers && (ended.Reason == probes.QuitInDeploy || isOwn && ended.Reason == probes.ByStopper)
+		}
 		return of.Role == rules.Suffers && isOwn && cause.Life == 0
 	default:
 		return false
@@ -107,7 +111,7 @@ func (s *Side) concludeFaults() {
 		harm, _ := rules.HarmOf(f.Rule)
 		for _, code := range harm.ExplainedBy {
 			fits := func(d scenarios.Diagnosis) bool {
-				return d.Code == code && d.Cause != "" && (d.Program == f.Program || d.Program == "" || f.Program == "")
+				return d.Code == code && d.Cause != "" && (s.Model.Outline.Declared(d.Program) == s.Model.Outline.Declared(f.Program) || d.Program == "" || f.Program == "")
 			}
 			if i := slices.IndexFunc(s.Diagnoses, fits); i >= 0 && f.Diagnosis == nil && f.Life == 0 {
 				f.Diagnosis = &s.Diagnoses[i]

@@ -1,6 +1,10 @@
 package analysis
 
-import "github.com/racewindow/racewindow/probes"
+import (
+	"fmt"
+
+	"github.com/racewindow/racewindow/probes"
+)
 
 // Life is one life of a trial, and whose it is.
 type Life struct {
@@ -46,6 +50,12 @@ func EndingOf(t *probes.Trial, program string) string {
 	switch life, isNamed := t.Life(program, 0), program != ""; {
 	case life.Reason == probes.FrozenByChaos, life.Reason == probes.KilledByChaos:
 		return string(life.Reason) + " by chaos"
+	case life.Reason == probes.LeftRunning, life.Reason == probes.NeverFinished:
+		return "still running"
+	case life.Reason == probes.QuitInDeploy:
+		return fmt.Sprintf("%v in the %s", life.Exit, t.Deploy)
+	case life.Reason == probes.RanToEnd && t.Deploy != "":
+		return "finished"
 	case life.Reason == probes.RanToEnd && isNamed:
 		return "finished before the stop"
 	case life.Exit == nil && !launched && !isNamed:

@@ -31,6 +31,7 @@ type Endings struct {
 	Killed         int
 	Outlived       int // by an orphan
 	Stuck          int // in their second life
+	SlowAndBroken  int // deploys that broke a rule, and took seconds
 	CutShort       int // for what they took of the machine
 }
 
@@ -65,6 +66,9 @@ func (l *Live) Add(t *probes.Trial) (verdict scenarios.Verdict, first []Way) {
 		l.endings.Held++
 	case scenarios.Violated:
 		l.endings.Violated++
+		if began, _ := judge.StopBegan(t); t.Deploy != "" && t.Events[len(t.Events)-1].At-began >= time.Second {
+			l.endings.SlowAndBroken++
+		}
 	default:
 	}
 	if t.Aim != nil {

@@ -158,7 +158,7 @@ func (s *Side) concludePrograms() {
 		s.Programs = append(s.Programs, p)
 		s.checkProgram(m, seen)
 	}
-	if s.Typical == nil {
+	if s.Typical == nil || outline.Deploy != "" {
 		return
 	}
 	s.checkUses()
@@ -171,7 +171,7 @@ func (s *Side) concludePrograms() {
 
 func (s *Side) checkProgram(m topology.Member, p *program) {
 	inTrials := func(n int) string { return " in " + words.Count(n, "trial") }
-	if n := p.reasons[probes.RanToEnd]; n > 0 && !m.Finishes {
+	if n := p.reasons[probes.RanToEnd]; n > 0 && !m.Finishes && s.Model.Outline.Deploy != probes.Job {
 		s.note(gap.ProgramFinished, "%s ended by itself before the stop%s, so its shutdown was not tested there", m.Name, inTrials(n))
 	}
 	if n := p.reasons[probes.QuitUnasked]; n > 0 {

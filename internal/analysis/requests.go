@@ -80,7 +80,11 @@ func (s *Side) sumUpRequests() {
 		}
 		result := resultOf(c)
 		r.Clients = append(r.Clients, result)
-		lines = append(lines, lineOf(c, result))
+		if s.Model.RunsOn {
+			lines = append(lines, lineOfDeploy(c, s.Model.Outline.Deploy))
+		} else {
+			lines = append(lines, lineOf(c, result))
+		}
 	}
 	r.Line = strings.Join(lines, "; ")
 	s.Requests = r

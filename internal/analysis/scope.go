@@ -15,7 +15,7 @@ import (
 
 func (s *Side) listScope() {
 	for _, m := range s.survey.NeverHandled() {
-		if s.Violated == 0 {
+		if s.Violated == 0 && !s.isLaterReplica(m.Name) {
 			s.note(gap.NoShutdownCode,
 				"%s had no handler for %s and died of it, so no shutdown code of its own ran%s", topology.Title(m.Name), m.Signal,
 				when(!s.Model.Format1 && !s.Model.Finishes, "; if it was still starting, say under ready when it is up"))

@@ -46,6 +46,7 @@ type Side struct {
 	open     int // the inconclusive trials that only a tie or a pause left so
 	clients  []*client
 	survival survival
+	deploys  deploys
 	programs map[string]*program
 	led      map[string]bool // the programs that have gone first
 	blamed   map[string]bool // and those that have broken a rule of their own
@@ -137,6 +138,7 @@ func (s *Side) count(trial Judged) {
 	s.measure(trial)
 	s.addSurvival(trial)
 	s.addPrograms(trial)
+	s.addDeploy(trial)
 	if s.Sweep != nil && trial.Aim != nil {
 		s.Sweep.add(trial)
 	}

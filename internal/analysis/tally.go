@@ -39,6 +39,7 @@ type Tally struct {
 	Work      *Work                       `json:"work,omitempty"`
 	Target    *probes.Process             `json:"target,omitempty"` // in the first trial
 	Watched   map[probes.Name]string      `json:"watched,omitempty"`
+	Deploy    *Deploy                     `json:"deploy,omitempty"`
 	Programs  []Program                   `json:"programs,omitempty"`
 	Uses      []Use                       `json:"uses,omitempty"`
 	Points    *Points                     `json:"points,omitempty"`

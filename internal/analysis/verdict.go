@@ -48,6 +48,7 @@ func (s *Side) lack(code gap.Code, part, whole int, message string) {
 // stands whatever else went wrong. Short of one, any shortfall keeps the side from holding.
 func (s *Side) conclude() error {
 	s.Diagnoses = append([]scenarios.Diagnosis{}, diagnose.Of(s.survey)...)
+	s.Diagnoses = slices.DeleteFunc(s.Diagnoses, func(d scenarios.Diagnosis) bool { return s.isLaterReplica(d.Program) })
 	s.Postmortem = PostmortemOf(s.WorstHang, s.WorstPanic)
 	s.concludeFaults()
 	s.sumUpRules()
@@ -75,6 +76,7 @@ func (s *Side) conclude() error {
 			return err
 		}
 	}
+	s.concludeDeploy()
 	s.concludeSurvival()
 	s.checkLoad()
 	s.checkRules()

@@ -35,8 +35,12 @@ func (p programs) declared(name string) *topology.Program {
 	return cmp.Or(p.whole.Program(name), &topology.Program{})
 }
 
-// phase puts together what each program does in one of its lives.
-func (p programs) phase(life int, actionsOf func(topology.Member) []wire.Action) (phase wire.Phase) {
+// phase puts together what each program does in one of its lives. A new replica has no part in it.
+func (p programs) phase(life int, actionsOf func(topology.Member) []wire.Action) wire.Phase {
+	return slices.DeleteFunc(p.phaseOfAll(life, actionsOf), func(a wire.Action) bool { return p.outline.Member(a.Program).IsNew() })
+}
+
+func (p programs) phaseOfAll(life int, actionsOf func(topology.Member) []wire.Action) (phase wire.Phase) {
 	for _, name := range p.outline.FocusFirst() {
 		for _, action := range actionsOf(p.outline.Member(name)) {
 			action.Program = name
@@ -49,14 +53,19 @@ func (p programs) phase(life int, actionsOf func(topology.Member) []wire.Action)
 
 // launches has each program launched once those that it waits for have got far enough.
 func (p programs) launches(life int, launchOf func(topology.Member) wire.Launch) wire.Phase {
-	return p.phase(life, func(m topology.Member) (actions []wire.Action) {
-		for _, wait := range p.waitsToLaunch(p.declared(m.Name)) {
-			if len(wait.Programs) > 0 {
-				actions = append(actions, wire.Action{Await: &wait})
-			}
-		}
-		return append(actions, wire.Action{Launch: new(launchOf(m))})
+	return p.phase(life, func(m topology.Member) []wire.Action {
+		return append(awaiting(p.waitsToLaunch(p.declared(m.Name))...), wire.Action{Launch: new(launchOf(m))})
 	})
+}
+
+// awaiting leaves out the waits for nothing.
+func awaiting(waits ...wire.Await) (actions []wire.Action) {
+	for _, wait := range waits {
+		if len(wait.Programs) > 0 || wait.Then > 0 {
+			actions = append(actions, wire.Action{Await: &wait})
+		}
+	}
+	return actions
 }
 
 // waitsToLaunch is for others to be ready, except that the kubelet waits only until they have started.
@@ -74,18 +83,16 @@ func (p programs) waitsToLaunch(program *topology.Program) []wire.Await {
 	}
 }
 
-func (p programs) start() wire.Phase {
-	return p.launches(0, func(m topology.Member) wire.Launch {
-		timeout := time.Duration(*cmp.Or(p.Expect.ReadyWithin, new(scenarios.Duration(defaultReadyWait))))
-		if !p.outline.IsLone() { // a failure to get ready would end the run, and break no rule
-			timeout = max(timeout, defaultReadyWait, p.declared(m.Name).ReadyWithin)
-		}
-		return wire.Launch{
-			ReadyAtExec:  p.Finishes() && p.Ready == nil,
-			ReadyTimeout: timeout,
-			Trace:        wire.Trace{Forks: p.Workers.DatedBy == scenarios.ByFork && m.Name == p.outline.Focus},
-		}
-	})
+func (p programs) launchOf(m topology.Member) wire.Launch {
+	timeout := time.Duration(*cmp.Or(p.Expect.ReadyWithin, new(scenarios.Duration(defaultReadyWait))))
+	if !p.outline.IsLone() { // a failure to get ready would end the run, and break no rule
+		timeout = max(timeout, defaultReadyWait, p.declared(m.Name).ReadyWithin)
+	}
+	return wire.Launch{
+		ReadyAtExec:  p.Finishes() && p.Ready == nil || p.mustComplete(m) && len(p.declared(m.Name).Probes) == 0 && !p.saysReady(m),
+		ReadyTimeout: timeout,
+		Trace:        wire.Trace{Forks: p.Workers.DatedBy == scenarios.ByFork && m.Name == p.outline.Focus},
+	}
 }
 
 // restart launches all programs again, waits for them to recover, and stops them plainly.
@@ -123,19 +130,22 @@ func (p programs) stop() wire.Phase {
 
 // plainStop is the stop as it is when nothing goes wrong: with no KILL before the grace is over.
 func (p programs) plainStop(life int) wire.Phase {
-	stopper := topology.Stoppers[p.outline.Stopper]
 	return p.phase(life, func(m topology.Member) []wire.Action {
 		if life == 0 && p.isHarmed(m.Name) {
 			return nil
 		}
-		if m.Signal == probes.Kill {
-			m.Signal = cmp.Or(p.declared(m.Name).Signal, stopper.Signal, "TERM")
-			if m.To != probes.ToChildren {
-				m.To = cmp.Or(stopper.To, probes.ToProcess)
-			}
-		}
-		return p.stopOf(m, false)
+		return p.plainStopOf(m)
 	})
+}
+
+func (p programs) plainStopOf(m topology.Member) []wire.Action {
+	if stopper := topology.Stoppers[p.outline.Stopper]; m.Signal == probes.Kill {
+		m.Signal = cmp.Or(p.declared(m.Name).Signal, stopper.Signal, "TERM")
+		if m.To != probes.ToChildren {
+			m.To = cmp.Or(stopper.To, probes.ToProcess)
+		}
+	}
+	return p.stopOf(m, false)
 }
 
 // stopOf returns the stop of one program: its hooks, the wait for its turn, its signals and the KILL.
@@ -176,6 +186,9 @@ func (p programs) stopOf(m topology.Member, killIsFault bool) []wire.Action {
 		actions = append(actions, wire.Action{Signal: &signal})
 	}
 	kill := &wire.Kill{Settle: m.Settle, Look: killIsFault}
+	if p.Reload != nil && m.Name == p.outline.Lead().Name && m.Settle > 0 { // the old processes may be draining
+		kill.Settle = max(m.Settle, m.Grace)
+	}
 	if stopper.WaitsForSurvivors(m.To) {
 		kill.Survivors = slices.Concat([]probes.Signal{cmp.Or(m.Signal, stopper.Signal)}, stopper.Survivors)
 	}

@@ -67,24 +67,27 @@ func Model(written *scenarios.Scenario, outline *topology.Outline) judge.Model {
 	}
 	isKilled := func(m topology.Member) bool { return m.Signal == probes.Kill }
 	return judge.Model{
-		Format1:      s.IsFormat1(),
-		Rules:        rules.Bind(written),
-		Evidence:     s.watched(),
-		Outline:      outline,
-		LongestDelay: time.Duration(s.Stop.Delay.Max),
-		DatedByFork:  s.Workers.DatedBy == scenarios.ByFork,
-		OnTerminal:   s.Target.TTY,
-		Clients:      s.clients(),
-		ServesFor:    s.drain().Span,
-		TrafficStops: s.Stop.Lag != nil,
-		MayBeKilled:  s.Expect.AllowsKill(),
-		StopsHarshly: s.Stop.Again != nil || slices.ContainsFunc(outline.Members, isKilled),
-		Finishes:     s.Finishes(),
-		OwnEndings:   s.ownEndings(),
-		Until:        s.until(),
-		Work:         s.work(),
-		Files:        s.files(),
-		LongWatch:    s.longWatch(),
+		Format1:        s.IsFormat1(),
+		Rules:          rules.Bind(written, outline),
+		RunsOn:         s.RunsOn(),
+		ChangesVersion: s.Rollout != nil && s.Rollout.To != "",
+		Downtime:       (*time.Duration)(s.Expect.Downtime),
+		Evidence:       s.watched(),
+		Outline:        outline,
+		LongestDelay:   time.Duration(s.Stop.Delay.Max),
+		DatedByFork:    s.Workers.DatedBy == scenarios.ByFork,
+		OnTerminal:     s.Target.TTY,
+		Clients:        s.clients(),
+		ServesFor:      s.drain().Span,
+		TrafficStops:   s.Stop.Lag != nil,
+		MayBeKilled:    s.Expect.AllowsKill(),
+		StopsHarshly:   s.Stop.Again != nil && s.Reload == nil || slices.ContainsFunc(outline.Members, isKilled),
+		Finishes:       s.Finishes(),
+		OwnEndings:     s.ownEndings(),
+		Until:          s.until(),
+		Work:           s.work(),
+		Files:          s.files(),
+		LongWatch:      s.longWatch(),
 
 		ChecksReplaced:  s.ChecksReplaced(),
 		ChecksDocuments: s.ChecksDocuments(),
@@ -102,15 +105,16 @@ func (s source) template(whole *topology.Topology, outline *topology.Outline) pl
 		Clients:     s.clients(),
 		Drain:       s.drain(),
 		Chaos:       plannedChaos(s.Chaos),
-		Watches:     s.watches(),
+		Watches:     p.ownWatches(),
 		Files:       s.files(),
 		Focus:       outline.Focus,
-		Start:       p.start(),
+		Start:       p.launches(0, p.launchOf),
 		Aftermath:   p.restart(),
 		Work:        s.work(),
 		Leftovers:   s.Expect.Leftovers,
 		Check:       s.Expect.Check,
 		CheckRootFS: rootfsOf(s.Expect.CheckOn),
+		CheckIn:     s.Expect.CheckOn.In,
 	}
 	base.MovableFolders = s.Finishes() || base.Files != nil || s.Restart != nil || base.Work != nil
 	for i, service := range s.Services {
@@ -121,14 +125,14 @@ func (s source) template(whole *topology.Topology, outline *topology.Outline) pl
 		}
 		base.Services = append(base.Services, planned)
 	}
-	return plan.Template{
+	return p.withDeploy(plan.Template{
 		Base:      base,
 		Outline:   outline,
 		Stop:      p.stop(),
 		PlainStop: p.plainStop(0),
 		Delay:     plannedRange(*s.Stop.Delay),
 		Finishes:  s.Finishes(),
-	}
+	})
 }
 
 func (s source) sampling(outline *topology.Outline) plan.Sampling {
@@ -136,7 +140,8 @@ func (s source) sampling(outline *topology.Outline) plan.Sampling {
 	if s.Stop.Again != nil {
 		sampling.Again = new(plannedRange(*s.Stop.Again))
 	}
-	if s.Stop.Skew != nil {
+	sampling.AgainSoon = s.Reload != nil
+	if s.Stop.Skew != nil && outline.Deploy == "" {
 		sampling.Order = &plan.Ordering{Leaders: slices.DeleteFunc(outline.Leaders(), s.isHarmed), Skew: time.Duration(*s.Stop.Skew)}
 	}
 	return sampling

@@ -86,6 +86,9 @@ func plannedIDs(s *scenarios.IDs, name probes.Name) wire.IDs {
 		return wire.IDs{}
 	}
 	source := wire.IDs{Key: string(name), Command: s.Command}
+	if s.Command != "" {
+		source.In = s.In
+	}
 	if e := s.Evidence(); e != nil {
 		spec := e.Spec()
 		source.Events = name

@@ -103,6 +103,9 @@ func (s source) drain() wire.Drain {
 	}
 	drain := wire.Drain{Listed: listedOperations, Events: s.ClientEvents()}
 	drain.Closely = slices.ContainsFunc(drain.Events, s.Expect.Names)
+	if s.RunsOn() {
+		return drain
+	}
 	if span := cmp.Or(s.Expect.KeepsServing, s.Stop.Lag); span != nil {
 		drain.Span = time.Duration(*span)
 	}

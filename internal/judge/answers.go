@@ -158,6 +158,7 @@ type Control struct {
 	wasKilled bool // by racewindow
 	// outlivedHold is set if the trial was aimed at a point, and the program then came to its own end.
 	outlivedHold bool
+	deploy       *deploy // nil unless the programs ran on
 }
 
 // ControlOf sets a client of the trial against all that is known of it.
@@ -182,6 +183,9 @@ func (m Model) controlOf(t *probes.Trial, client probes.Client, ofRun Answers) C
 			c.calls = *planned.Calls
 		}
 	}
+	if m.RunsOn && t.Deploy != "" {
+		c.deploy = m.deployOf(t)
+	}
 	life := (&History{Trial: t, Model: m}).LifeOf(client.Program)
 	c.wasKilled = life.AtKill != nil || life.KilledAsAsked()
 	if t.Aim != nil {
@@ -204,6 +208,10 @@ func (c Control) IsUsual(fate probes.Fate) bool { return !c.format1 && c.answers
 // that none had before.
 func (c Control) IsHollow(fate probes.Fate) bool {
 	isServed := fate.Answer == probes.Served && fate.Timing != probes.Earlier
+	// The answers of another process may name it, and those of another version may be anything.
+	if d := c.deploy; d != nil && (fate.Body == probes.ChangedBody || d.changesVersion && fate.Body != probes.EmptyBody) {
+		return false
+	}
 	return isServed && !c.format1 && !c.Streams && c.answers.isNew(fate, c.calls)
 }
 
@@ -214,6 +222,8 @@ func (c Control) Lost(fate probes.Fate) bool {
 		return Lost(c.Client, fate)
 	case fate.Timing == probes.Earlier:
 		return false
+	case c.deploy != nil:
+		return c.Failed(fate) && (!c.deploy.allowsGap || c.WasTakenOn(fate))
 	case !Dropped(fate):
 		return c.IsHollow(fate)
 	case c.Streams && fate.Answer == probes.Errored && fate.Code != "": // trailers are a goodbye

@@ -134,10 +134,11 @@ func CanBeHandled(signal probes.Signal) bool { return signal != "" && signal != 
 func Over(lives []Life, rule func(Life) Ruling) Ruling {
 	var rulings, broken []Ruling
 	for _, life := range lives {
-		ruling := rule(life).blaming(life.Stop.Name)
+		ruling := rule(life).blaming(life.Stop.Declared())
 		ruling.Program, ruling.Life = life.Stop.Name, life.number
 		rulings = append(rulings, ruling)
-		if ruling.Outcome == Broken {
+		isOfAnotherReplica := func(other Ruling) bool { return life.Stop.Replica != nil && other.Subject == ruling.Subject }
+		if ruling.Outcome == Broken && !slices.ContainsFunc(broken, isOfAnotherReplica) {
 			broken = append(broken, ruling)
 		}
 	}
@@ -179,12 +180,12 @@ func (h *History) SignalOf(client probes.Client) probes.Event {
 	return h.Signal
 }
 
-// StopBegan returns the time of the first hook or signal, of any program.
+// StopBegan returns the time of the first hook or signal, of any program, or of the deploy.
 func StopBegan(t *probes.Trial) (at time.Duration, began bool) { return stopBeganIn(t, firstLife) }
 
 func stopBeganIn(t *probes.Trial, life int) (at time.Duration, began bool) {
 	for _, e := range t.Events {
-		if e.Life == life && (e.Name == probes.PreStop || e.Name == probes.Stopped) && (!began || e.At < at) {
+		if e.Life == life && (e.Name == probes.PreStop || e.Name == probes.Stopped || e.Name == t.Deploy.Event()) && (!began || e.At < at) {
 			at = e.At
 			began = true
 		}

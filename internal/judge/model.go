@@ -34,6 +34,11 @@ type Model struct {
 	// TrafficStops is set if they open no connection once a lag is over.
 	TrafficStops bool
 
+	// RunsOn is [scenarios.Scenario.RunsOn].
+	RunsOn         bool
+	ChangesVersion bool           // a rollout brings in another
+	Downtime       *time.Duration // the longest gap in the service that is allowed, if the scenario says
+
 	LongestDelay time.Duration // from ready to the stop
 	DatedByFork  bool          // a start counts from the fork of its marker's writer
 	OnTerminal   bool

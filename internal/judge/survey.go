@@ -182,6 +182,9 @@ func (v *Survey) addMeasured(t *probes.Trial) {
 		return signalled && l.StopTook().Whole > SlowStop
 	})
 	symptom := failed || j.AfterSentinel > 0 || looksBuffered || isSlow
+	if t.Deploy != "" { // a diagnostic trial has a plain stop, and so can explain only what went wrong with one
+		symptom = slices.ContainsFunc(h.FirstLives(), func(l Life) bool { return l.AtKill != nil || len(l.Orphans) > 0 || l.diedOfSignal() && failed })
+	}
 	if symptom && v.Troubled == nil {
 		v.Troubled = t
 	}

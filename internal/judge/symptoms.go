@@ -23,11 +23,13 @@ func (v *Survey) noteClients(t *probes.Trial, j Judgement) {
 	if len(t.Clients) == 0 || !isWhole(t) {
 		return
 	}
+	if v.known.answers = v.known.answers.With(t); v.Model.RunsOn { // its rules name their own causes
+		return
+	}
 	broke := func(trait func(Rule) bool) bool {
 		return slices.ContainsFunc(j.Violations(), func(r Ruling) bool { return trait(v.Model.Rule(r.Rule)) })
 	}
 	s := &v.Clients
-	v.known.answers = v.known.answers.With(t)
 	overran := t.Main().AtKill != nil || broke(func(r Rule) bool { return r.Overrun == WholeStop })
 	if s.Blocked == nil && overran && len(Lingering(t)) > 0 {
 		s.Blocked = t

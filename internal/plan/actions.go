@@ -19,7 +19,7 @@ func (t Template) Settle() time.Duration { return t.Outline.Lead().Settle }
 // clone returns a template whose actions can be changed.
 func (t Template) clone() Template {
 	t.Base.Start = clonePhase(t.Base.Start)
-	t.Stop = clonePhase(t.Stop)
+	t.Stop, t.Then = clonePhase(t.Stop), clonePhase(t.Then)
 	return t
 }
 
@@ -29,11 +29,12 @@ func clonePhase(phase wire.Phase) wire.Phase {
 	for i := range phase {
 		a := &phase[i]
 		a.Launch, a.Hook, a.Ask, a.Kill, a.Recover = copyOf(a.Launch), copyOf(a.Hook), copyOf(a.Ask), copyOf(a.Kill), copyOf(a.Recover)
+		a.Follow = copyOf(a.Follow)
 	}
 	return phase
 }
 
-func copyOf[T wire.Launch | wire.Hook | wire.Ask | wire.Kill | wire.Recover](part *T) *T {
+func copyOf[T wire.Launch | wire.Hook | wire.Ask | wire.Kill | wire.Recover | wire.Follow](part *T) *T {
 	if part == nil {
 		return nil
 	}
@@ -43,7 +44,7 @@ func copyOf[T wire.Launch | wire.Hook | wire.Ask | wire.Kill | wire.Recover](par
 // The kinds of action, for finding one.
 func isAny(wire.Action) bool      { return true }
 func isLaunch(a wire.Action) bool { return a.Launch != nil }
-func isAsk(a wire.Action) bool    { return a.Ask != nil }
+func isAsk(a wire.Action) bool    { return a.Ask != nil || a.Reload != nil }
 
 // find returns the place of a program's first action of a kind, or -1.
 func find(phase wire.Phase, program string, isOfKind func(wire.Action) bool) int {
@@ -75,7 +76,7 @@ func (t *Template) stopAfter(wait wire.Wait) {
 // can come, which is after the program's hooks, and after those that stop before it.
 func (t *Template) stopAtPoint(wait wire.Point) {
 	lead := t.lead()
-	actsFirst := find(t.Stop, lead, isAny) == find(t.Stop, lead, isAsk)
+	actsFirst := find(t.Stop, lead, isAny) == find(t.Stop, lead, isAsk) && t.Deploy == nil
 	t.insert(lead, wire.Action{Point: &wait}, isAsk)
 	t.leadLaunch().Trace.AfterHook = !actsFirst || !t.Outline.IsLone()
 
@@ -85,7 +86,7 @@ func (t *Template) stopAtPoint(wait wire.Point) {
 		before = isAny
 	}
 	for _, name := range t.Outline.Stopped() {
-		if name != lead && !t.Outline.Precedes(name, lead) {
+		if name != lead && !t.Outline.Precedes(name, lead) && t.Deploy == nil {
 			t.insert(name, wire.Action{Await: &wire.Await{Programs: []string{lead}, Until: wire.Asked}}, before)
 		}
 	}
@@ -108,8 +109,10 @@ func (t *Template) repeatSignal(after time.Duration) {
 
 // limitGrace cuts short the waits for hooks and for the programs' ends.
 func (t *Template) limitGrace(limit time.Duration) {
-	for _, action := range t.Stop {
+	for _, action := range slices.Concat(t.Stop, t.Then) {
 		switch {
+		case action.Follow != nil:
+			action.Follow.Within = min(action.Follow.Within, limit)
 		case action.Hook != nil:
 			action.Hook.Limit = min(action.Hook.Limit, limit)
 		case action.Ask != nil:
@@ -120,8 +123,11 @@ func (t *Template) limitGrace(limit time.Duration) {
 
 // allowFor lengthens the waits by the time for which the tracer will pause a thread.
 func (t *Template) allowFor(hold time.Duration) {
-	for _, action := range t.Stop {
+	for _, action := range slices.Concat(t.Stop, t.Then) {
 		switch {
+		case action.Follow != nil:
+			action.Follow.Watch += hold
+			action.Follow.Within += hold
 		case action.Ask != nil:
 			action.Ask.Grace += hold
 			action.Ask.Least += hold

@@ -151,6 +151,10 @@ func (t Template) undisturbed(watching Watching) Template {
 // skipAftermath is for a trial that no rule judges.
 func (t *Template) skipAftermath() {
 	t.Base.Check = ""
+	if t.Deploy != nil {
+		t.Deploy = new(*t.Deploy)
+		t.Deploy.Closing = nil
+	}
 	t.Base.Aftermath = nil
 	t.Base.Work = nil
 	t.Base.Files, t.Base.Documents = nil, nil

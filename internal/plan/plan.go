@@ -30,8 +30,11 @@ type Template struct {
 	// Base has no Loaded actions: those come of Stop.
 	Base    wire.Plan
 	Outline *topology.Outline
-	// Stop is the stopper's actions, which do not yet say when the stop comes.
+	// Stop is the stopper's actions, or those of the Deploy. They do not yet say when the stop comes.
 	Stop wire.Phase
+	// Deploy is nil for a plain stop. Then is what follows its actions.
+	Deploy *Deploy
+	Then   wire.Phase
 	// PlainStop is those with no KILL before the grace is over.
 	PlainStop wire.Phase
 	// Delay is the range of times from ready to the stop.
@@ -144,7 +147,7 @@ func (t Template) Settled(d Diagnosis) Trial {
 }
 
 func (t Template) changedBy(d Diagnosis) Template {
-	t = t.clone()
+	t = t.withoutDeploy().clone()
 	lead := t.leadLaunch()
 	t.Base.Programs = slices.Clone(t.Base.Programs)
 	for i, p := range t.Base.Programs {
@@ -176,7 +179,7 @@ func (t Template) Exactly(params probes.Params, activity bool) Trial {
 	trace.Profile = params.Phase
 	trace.Aim = params.Aim
 	if aim := params.Aim; aim != nil && aim.Phase == probes.Running && aim.Hold == 0 {
-		trace.Signal = t.Outline.Lead().Signal
+		trace.Signal = t.Signal()
 	}
 	trace.Changes = params.Aim != nil && t.Base.Files != nil
 
@@ -186,7 +189,9 @@ func (t Template) Exactly(params probes.Params, activity bool) Trial {
 	if params.Order != nil {
 		t.putFirst(*params.Order)
 	}
-	if params.Again != nil {
+	if t.Deploy != nil {
+		t.deploy(params)
+	} else if params.Again != nil {
 		t.repeatSignal(*params.Again)
 	}
 	if params.Aim != nil {
@@ -203,6 +208,9 @@ func (t Template) Exactly(params probes.Params, activity bool) Trial {
 	default:
 		t.stopAfter(wire.Wait{Delay: params.Delay})
 	}
+	if len(t.Then) > 0 {
+		t.Base.Loaded = append(t.Base.Loaded, t.Then)
+	}
 	return Trial{Params: params, Plan: t.Base}
 }
 
@@ -211,7 +219,7 @@ func (t Template) inPhase(phase probes.Phase) (Template, time.Duration) {
 	t = t.clone()
 	target := t.leadLaunch()
 	showsReady := slices.ContainsFunc(t.Base.Watches, func(w wire.Watch) bool { return w.Name == probes.Ready })
-	showsReady = showsReady || !t.Outline.IsLone() // the others need it to be up
+	showsReady = showsReady || !t.Outline.IsLone() || t.Deploy != nil // the others need it to be up, and so does a reload
 	if phase == probes.Running {
 		target.ReadyAtExec = !showsReady // so that start-up is swept too
 		return t, target.Up.Asleep + t.Delay.Max

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"math/rand/v2"
 	"time"
 
@@ -10,9 +11,11 @@ import (
 // Sampling is how the timed trials of a run differ from each other.
 type Sampling struct {
 	Trials int
-	Delay  Range     // from ready to the signal
-	Again  *Range    // from there to a second signal, if there is one
-	Order  *Ordering // for several programs
+	Delay  Range  // from ready to the signal
+	Again  *Range // from there to a second signal, if there is one
+	// AgainSoon has more of those come early, as what they are to interrupt may be over in a moment.
+	AgainSoon bool
+	Order     *Ordering // for several programs
 }
 
 // Draw returns the seeded part of each timed trial.
@@ -24,6 +27,9 @@ func (s Sampling) Draw(seed uint64) []probes.Params {
 	}
 	if s.Again != nil {
 		for i, after := range s.Again.cover(s.Trials, random) {
+			if width := float64(s.Again.Max - s.Again.Min); s.AgainSoon && width > 0 {
+				after = s.Again.Min + time.Duration(math.Pow(float64(after-s.Again.Min), 2)/width)
+			}
 			draws[i].Again = &after
 		}
 	}

@@ -20,7 +20,8 @@ type Ups map[string]wire.Up
 func (t Template) Undeclared() (names []string) {
 	for _, p := range t.Base.Programs {
 		showsReady := slices.ContainsFunc(t.Base.Watches, func(w wire.Watch) bool { return w.Name == probes.Ready && w.Program == p.Name })
-		if !showsReady && len(p.Probes) == 0 && !p.Finishes && !t.Finishes {
+		launch := find(t.Base.Start, p.Name, isLaunch) // a new replica has none there
+		if !showsReady && len(p.Probes) == 0 && !p.Finishes && !t.Finishes && launch >= 0 && !t.Base.Start[launch].Launch.ReadyAtExec {
 			names = append(names, p.Name)
 		}
 	}
@@ -31,9 +32,9 @@ func (t Template) Undeclared() (names []string) {
 func (t Template) WithUps(ups Ups) Template {
 	t = t.clone()
 	t.Base.Aftermath = clonePhases(t.Base.Aftermath)
-	for _, action := range slices.Concat(t.Base.Start, slices.Concat(t.Base.Aftermath...)) {
+	for _, action := range slices.Concat(t.Base.Start, t.Stop, slices.Concat(t.Base.Aftermath...)) {
 		if action.Launch != nil {
-			action.Launch.Up = ups[action.Program]
+			action.Launch.Up = ups[t.Outline.Copies(t.Outline.Declared(action.Program))[0].Name]
 		}
 	}
 	return t

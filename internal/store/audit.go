@@ -39,6 +39,11 @@ const (
 	CheckHandler      Check = "handler"
 	CheckSecondSignal Check = "second-signal"
 	CheckDependency   Check = "dependency"
+
+	// An audit has at most one of these, each named as its deploy is.
+	CheckReload  = Check(probes.Reload)
+	CheckRollout = Check(probes.Rollout)
+	CheckJob     = Check(probes.Job)
 )
 
 // Audit is what an audit asked, and which run was to answer each question. It holds no verdict.
@@ -51,7 +56,7 @@ type Audit struct {
 	Programs []string      `json:"programs,omitempty"` // those that are stopped, if there are several
 	Load     []string      `json:"load,omitempty"`     // each client, in words
 	Finishes bool          `json:"finishes,omitempty"`
-	IsPod    bool          `json:"pod,omitempty"`
+	Deploy   Check         `json:"deploy,omitempty"` // the check of a deploy that it has, if any
 	Steps    []Step        `json:"steps"`
 	// Unasked says why the checks that have no step were never come to. It is empty if the audit came to its end.
 	Unasked string `json:"unasked,omitempty"`

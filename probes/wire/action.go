@@ -29,10 +29,15 @@ type Action struct {
 	Finish     *Finish     `json:",omitempty"`
 	Recover    *Recover    `json:",omitempty"`
 	WatchStart *WatchStart `json:",omitempty"`
+	Reload     *Reload     `json:",omitempty"`
+	Follow     *Follow     `json:",omitempty"`
+	Route      *Route      `json:",omitempty"`
+	Serve      *Serve      `json:",omitempty"`
+	Complete   *Complete   `json:",omitempty"`
 }
 
-// Launch begins the life, waits until it is ready, and watches it until all that the phase launches
-// are. The life before it must have ended.
+// Launch begins the life, waits until it is ready and, unless it is a new replica, watches it until
+// all that the phase launches are. The life before it must have ended.
 type Launch struct {
 	// It is ready at its exec if ReadyAtExec is set; else when its watch named "ready" first fires.
 	// With none, that is by its probes, or when it listens on its ports, is as Up says, and is idle.
@@ -40,6 +45,8 @@ type Launch struct {
 	ReadyTimeout time.Duration
 	Up           Up    `json:",omitzero"`
 	Trace        Trace `json:",omitzero"`
+	// FirstProbe is how long after the launch its probes begin.
+	FirstProbe time.Duration `json:",omitempty"`
 }
 
 // Await holds the life's next action back until other programs have got far enough in this phase.
@@ -62,9 +69,10 @@ type Milestone string
 const (
 	// Started is past its PostStart hooks and any [AwaitedProbe]. One that finishes must have done so.
 	Started Milestone = "started"
-	Ready   Milestone = "ready" // or has finished
-	Asked   Milestone = "asked" // to stop
-	Done    Milestone = "done"  // with all its actions
+	Ready   Milestone = "ready"  // or has finished
+	Routed  Milestone = "routed" // past its [Route]
+	Asked   Milestone = "asked"  // to stop
+	Done    Milestone = "done"   // with all its actions
 )
 
 // Recover lets all lives of its number run until they have recovered: until a watch named
@@ -88,6 +96,7 @@ const (
 	HookKey        = "stop.pre_stop"
 	StopCommandKey = "stop.command"
 	CheckKey       = "expect.check"
+	ReloadKey      = "reload.command"
 )
 
 // Wait lets the programs run.

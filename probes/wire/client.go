@@ -71,6 +71,9 @@ func (c Calls) AlwaysStreams() bool {
 
 // Drain is how the clients watch a shutdown.
 type Drain struct {
+	// Deploy, if set, is what they watch in its place. All operations are placed against its beginning,
+	// and the clients end before the programs do.
+	Deploy probes.Deploy `json:",omitempty"`
 	// Listed is the most operations that a client lists.
 	Listed int
 	// Span, if not 0, is for how long after the stop the clients try new connections.

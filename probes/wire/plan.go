@@ -20,6 +20,9 @@ import (
 //  5. take the actions of Aftermath;
 //  6. look for Leftovers, read the Work that was kept, and run the Check.
 //
+// If the Drain is of a deploy, then 4 begins with the end of the Clients, the Check and the Work, and
+// the actions of Closing.
+//
 // Package plan makes them.
 type Plan struct {
 	Network bool // more than loopback
@@ -44,8 +47,10 @@ type Plan struct {
 	Drain    Drain
 	Chaos    Chaos
 
+	Deploy    probes.Deploy `json:",omitempty"`
 	Start     Phase
 	Loaded    []Phase
+	Closing   Phase   `json:",omitempty"`
 	Aftermath []Phase `json:",omitempty"`
 
 	Files       *Files     `json:",omitempty"`
@@ -54,6 +59,7 @@ type Plan struct {
 	Leftovers   []string   // globs
 	Check       string
 	CheckRootFS string `json:",omitempty"`
+	CheckIn     string `json:",omitempty"` // the program within which it runs, as that is declared
 
 	Inquiry *Inquiry `json:",omitempty"` // takes the place of all from 3 on
 }
@@ -103,12 +109,16 @@ type Program struct {
 	RootFS string `json:",omitempty"`
 	// Address is that of its own network, which those with the same one share. Without one, it
 	// is on the trial's loopback.
-	Address  netip.Addr    `json:",omitzero"`
-	Hostname string        `json:",omitempty"`
-	Names    []string      `json:",omitempty"` // by which the others find it
-	Ports    []PortMapping `json:",omitempty"`
-	User     string        `json:",omitempty"` // as that of a [Workspace]
-	Groups   []string      `json:",omitempty"`
+	Address netip.Addr `json:",omitzero"`
+	// Replica is set if a rollout replaces it, or by it. The others then find all its replicas at
+	// Front, which is as Address.
+	Replica  *probes.Replica `json:",omitempty"`
+	Front    netip.Addr      `json:",omitzero"`
+	Hostname string          `json:",omitempty"`
+	Names    []string        `json:",omitempty"` // by which the others find it
+	Ports    []PortMapping   `json:",omitempty"`
+	User     string          `json:",omitempty"` // as that of a [Workspace]
+	Groups   []string        `json:",omitempty"`
 	// SharesFiles is set if another program can see some of its files.
 	SharesFiles  bool         `json:",omitempty"`
 	Restrictions Restrictions `json:",omitzero"`
@@ -125,6 +135,17 @@ type Program struct {
 // IsLone reports whether it is a lone target. That has the sandbox's own /proc, and its failure to
 // get ready or to stay up is a trial's result. The failure of one of several is bad input.
 func (p Program) IsLone() bool { return p.Name == "" }
+
+// IsNew reports whether a rollout launches it.
+func (p Program) IsNew() bool { return p.Replica != nil && p.Replica.New }
+
+// Declared returns the name that the scenario knows it by.
+func (p Program) Declared() string {
+	if p.Replica != nil {
+		return p.Replica.Of
+	}
+	return p.Name
+}
 
 // Key returns what a message about it blames.
 func (p Program) Key() string {

@@ -23,6 +23,7 @@ type IDs struct {
 	Key     string         // in the scenario
 	Served  bool           // those of the requests that were served
 	Command string         // a script that prints one a line
+	In      string         // the program within which that runs, as it is declared
 	Events  probes.Name    // those that these events captured
 	Merges  bool           // see [evidence.Traits]
 	Files   *evidence.Spec // those that this evidence finds in the files as they are

@@ -1,6 +1,10 @@
 package topology
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/racewindow/racewindow/probes"
+)
 
 // Program returns nil if there is none of that name.
 func (s *Topology) Program(name string) *Program {
@@ -54,3 +58,26 @@ func (p Program) OnHost() bool { return p.Image == "" && p.Build == nil }
 
 // HasOwnRoot reports whether it does not share its root with the helpers.
 func (p Program) HasOwnRoot() bool { return !p.OnHost() || p.StandIn }
+
+// Declared returns the name that its file, or the scenario, knows it by.
+func (p Program) Declared() string { return declared(p.Name, p.Replica) }
+
+func declared(name string, replica *probes.Replica) string {
+	if replica != nil {
+		return replica.Of
+	}
+	return name
+}
+
+// Requires reports whether one program starts after another, directly or not.
+func (s *Topology) Requires(name, other string) bool {
+	awaited := s.Program(name).AwaitedAtStart()
+	for i := 0; i < len(awaited); i++ {
+		for _, further := range s.Program(awaited[i]).AwaitedAtStart() {
+			if !slices.Contains(awaited, further) {
+				awaited = append(awaited, further)
+			}
+		}
+	}
+	return slices.Contains(awaited, other)
+}

@@ -19,6 +19,9 @@ type Outline struct {
 	// the first signal and the last exit.
 	Focus string `json:"focus,omitempty"`
 	Gaps  []Gap  `json:"gaps,omitempty"`
+
+	Deploy    probes.Deploy `json:"deploy,omitempty"`
+	Workloads []Workload    `json:"workloads,omitempty"` // that a rollout replaces
 }
 
 // Member is a program, as far as its stop is concerned.
@@ -26,6 +29,11 @@ type Member struct {
 	Name    string `json:"name"`
 	Place   Place  `json:"place,omitzero"`
 	ImageID string `json:"image_id,omitempty"`
+
+	Replica *probes.Replica `json:"replica,omitempty"`
+	// Of a replica: whether its controller can tell when it is ready, and the first port that it declares.
+	HasProbe bool `json:"has_probe,omitempty"`
+	Port     int  `json:"port,omitempty"`
 	// After is the programs whose exit its signal waits for, by the stopper's own rules.
 	After     []string `json:"after,omitempty"`
 	Sidecar   bool     `json:"sidecar,omitempty"`
@@ -48,6 +56,20 @@ type Member struct {
 // Title returns what a sentence calls the program of a name.
 func Title(name string) string { return cmp.Or(name, "the target") }
 
+// Declared returns the name that its file, or the scenario, knows it by.
+func (m Member) Declared() string { return declared(m.Name, m.Replica) }
+
+// IsNew reports whether a rollout launches it.
+func (m Member) IsNew() bool { return m.Replica != nil && m.Replica.New }
+
+// Declared returns that of the program of a name.
+func (o *Outline) Declared(name string) string { return cmp.Or(o.Member(name).Declared(), name) }
+
+// Copies lists the programs that were declared under a name.
+func (o *Outline) Copies(declared string) []Member {
+	return slices.DeleteFunc(slices.Clone(o.Members), func(m Member) bool { return m.Declared() != declared })
+}
+
 // IsLone reports whether it is that of a lone target.
 func (o *Outline) IsLone() bool { return o.Members[0].Name == "" }
 
@@ -62,7 +84,7 @@ func (o *Outline) Member(name string) Member {
 // Stopped lists the programs that are there to be stopped.
 func (o *Outline) Stopped() (names []string) {
 	for _, m := range o.Members {
-		if !m.Finishes {
+		if !m.Finishes && !m.IsNew() {
 			names = append(names, m.Name)
 		}
 	}
@@ -113,5 +135,8 @@ func (o *Outline) FocusFirst() []string {
 
 // Leaders lists the programs that the stopper lets go ahead of some other, or behind it.
 func (o *Outline) Leaders() []string {
+	if o.Deploy != "" {
+		return nil
+	}
 	return slices.DeleteFunc(o.Stopped(), func(name string) bool { return len(o.Unordered(name)) == 0 })
 }

@@ -95,7 +95,7 @@ func sidecarsLast(whole *Topology, p Program) (after []string) {
 	names := whole.Names()
 	for i, other := range whole.Programs {
 		switch {
-		case other.Finishes:
+		case other.Finishes, !other.Replica.IsWith(p.Replica):
 		case other.Sidecar && i > slices.Index(names, p.Name):
 			return []string{other.Name}
 		case !other.Sidecar:

@@ -29,6 +29,9 @@ type Topology struct {
 	Origin   Origin
 	Programs []Program // in the order in which they were declared
 	Volumes  []wire.Volume
+	// Workloads is how its file has the programs replaced. Once it is Rolled, it has only those that are.
+	Workloads []Workload
+	Rolled    bool
 	// Secrets are those that only its reader can tell, by where they came from.
 	Secrets secrets.Set
 	// DefaultSeccomp is set if all the containers of a pod ask for the runtime's seccomp profile.
@@ -53,6 +56,7 @@ const (
 	NotHonoured   GapCode = "not-honoured"   // what a file asks for
 	StandIn       GapCode = "stand-in"       // the host's programs, for an image
 	OrderUnheeded GapCode = "order-unheeded" // by the stopper
+	NoRollout     GapCode = "no-rollout"     // of a workload that has one
 )
 
 // Place is where a file declares something.
@@ -70,8 +74,9 @@ func (p Place) String() string {
 
 // Program is a service of Compose, a container of a pod, or one of a scenario's programs.
 type Program struct {
-	Name  string
-	Place Place
+	Name    string
+	Place   Place
+	Replica *probes.Replica // set if a rollout replaces it, or by it
 
 	// Its files are those of Image, or of what Build makes. With neither, they are the host's.
 	Image  string
@@ -119,6 +124,7 @@ type Program struct {
 	// long its file would wait for that.
 	Probes      []wire.Handler
 	ReadyWithin time.Duration
+	FirstProbe  time.Duration // how long the kubelet would wait before it asks
 	PostStart   []wire.Handler
 	PreStop     []wire.Handler
 

@@ -67,7 +67,9 @@ type planner struct {
 	// given is what the user said, with the cures so far.
 	given   scenarios.Scenario
 	written *scenarios.Scenario // and without them
-	guessed guessed
+	// deployed is what the user said, with its reload or rollout, which those two lack.
+	deployed *scenarios.Scenario
+	guessed  guessed
 
 	stopped *reports.Summary // the last run of the check stop
 	drained *reports.Summary // the first of drain under load
@@ -81,11 +83,14 @@ type planner struct {
 func Run(ctx context.Context, a Auditor, record *store.Audit, given *scenarios.Scenario) error {
 	const shares = 20
 	p := &planner{
-		Auditor: a, record: record, share: record.Budget / shares, given: *given, written: given,
+		Auditor: a, record: record, share: record.Budget / shares, given: *WithoutDeploy(given), written: WithoutDeploy(given), deployed: given,
 		hung: map[string]bool{}, wrapped: map[string]bool{},
 	}
+	if record.Deploy = p.deployCheck(); record.Deploy == store.CheckJob { // which nobody stops
+		return p.run(ctx, Step{Step: store.Step{Check: store.CheckJob}, Scenario: given, Trials: fewTrials})
+	}
 	for _, check := range []func(context.Context) error{
-		p.stop, p.guess, p.order, p.drain, p.idleClients, p.restart, p.startUp, p.secondSignal, p.dependency, p.files, p.races,
+		p.stop, p.guess, p.order, p.drain, p.deploy, p.idleClients, p.restart, p.startUp, p.secondSignal, p.dependency, p.files, p.races,
 	} {
 		if err := check(ctx); err != nil {
 			return err

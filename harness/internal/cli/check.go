@@ -15,6 +15,7 @@ import (
 	"github.com/racewindow/racewindow/harness/internal/session"
 	"github.com/racewindow/racewindow/internal/judge/rules"
 	"github.com/racewindow/racewindow/internal/mask"
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/limited"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 	"github.com/racewindow/racewindow/probes/wire/words"
@@ -109,8 +110,15 @@ func programsComment(outline *topology.Outline) []string {
 		if len(m.After) > 0 {
 			how += "; waits for " + strings.Join(m.After, ", ")
 		}
-		if m.Finishes {
+		switch {
+		case m.IsNew():
+			how = "takes the place of an old one"
+		case m.Finishes:
 			how = "finishes before the stop"
+		case m.Replica == nil && outline.Deploy == probes.Rollout:
+			how = "stays up"
+		case !m.Sidecar && outline.Deploy == probes.Job:
+			how = "must end by itself"
 		}
 		lines = append(lines, "  "+m.Name+": "+how)
 	}

@@ -30,8 +30,10 @@ var keyFlags = []keyFlag{
 	{"signal", "stop.signal", "the stop signal (default TERM)", quote[string]},
 	{"as", "stop.as", "stop as docker, kubernetes, systemd, … would; several with commas", listYAML},
 	{"delay", "stop.delay", "from ready to the signal, as 5ms or 0ms..20ms", quote[string]},
-	{"program", "stop.aim", "the one of several programs that a sweep aims at, and that times are measured from", quote[string]},
+	{"program", "stop.aim", "the one of several programs that a sweep aims at, that is reloaded, and that times are measured from", quote[string]},
 	{"lag", "stop.lag", "how long the load goes on once the stop has begun, as when a pod's endpoints are removed", quote[string]},
+	{"reload", "reload", "reload in place of the stop, by a `SIGNAL` or a command, as in HUP or 'nginx -s reload'", reloadYAML},
+	{"rollout", "rollout.of", "replace these `PROGRAMS`, or this workload of a manifest, as a deploy would", listYAML},
 	{"grace", "stop.grace", "from the signal to KILL (default 10s)", quote[string]},
 }
 
@@ -47,6 +49,14 @@ var (
 )
 
 func listYAML(text string) string { return quote(strings.Split(text, ",")) }
+
+// reloadYAML writes keys, to which --set can add. What is no signal is left for the scenario to refuse.
+func reloadYAML(text string) string {
+	if reload, _ := scenarios.ParseReload(text); reload.Command != "" {
+		return "{command: " + quote(text) + "}"
+	}
+	return "{signal: " + quote(text) + "}"
+}
 
 func evidenceYAML(text string) string {
 	switch match := evidenceKind.FindStringSubmatch(text); {

@@ -19,6 +19,8 @@ import (
 // firstAddress is in a range that the trial has to itself, as it has no way out.
 var firstAddress = netip.MustParseAddr("10.89.0.2")
 
+var loopback = netip.MustParseAddr("127.0.0.1")
+
 // Layout is what a topology adds to a workspace and to its plans.
 type Layout struct {
 	Roots    []wire.RootFS
@@ -55,9 +57,8 @@ func Of(whole *topology.Topology, stopper string) Layout {
 
 			Restrictions: p.Restrictions,
 		}
-		if ownAddresses {
-			placed.Address = addressOf(whole, cmp.Or(p.NetworkOf, p.Name))
-		}
+		placed.Replica = p.Replica
+		placed.Address, placed.Front = addressesOf(whole, p, ownAddresses)
 		lines[p.Name] = giveNames(placed, p, whole.Origin)
 		if p.HasOwnRoot() {
 			placed.RootFS = p.Name
@@ -89,9 +90,35 @@ func hostsOf(whole *topology.Topology, lines map[string]string, unseen []string)
 	return strings.Join(all, "")
 }
 
-func addressOf(whole *topology.Topology, name string) netip.Addr {
+// addressesOf returns a program's own and, of a replica, that at which the others find all its like.
+func addressesOf(whole *topology.Topology, p topology.Program, ownAddresses bool) (own, front netip.Addr) {
+	holder := slices.Index(whole.Names(), cmp.Or(p.NetworkOf, p.Name))
+	w := topology.WorkloadOf(whole.Workloads, whole.Programs[holder].Declared())
+	if !whole.Rolled || w == nil || whole.Programs[holder].Replica == nil {
+		if ownAddresses {
+			own = nthAddress(holder)
+		}
+		return own, front
+	}
+	if replica := *whole.Programs[holder].Replica; replica.New && w.TakesOver() {
+		replica.New = false
+		holder = slices.IndexFunc(whole.Programs, func(old topology.Program) bool { return replica.IsWith(old.Replica) })
+	}
+	own = nthAddress(holder)
+	switch isSingle := w.Replicas == 1 && w.TakesOver() && whole.Origin != topology.Kubernetes; {
+	case isSingle && ownAddresses:
+		return own, own
+	case isSingle:
+		return netip.Addr{}, front
+	case ownAddresses:
+		return own, nthAddress(len(whole.Programs) + slices.IndexFunc(whole.Workloads, func(other topology.Workload) bool { return other.Name == w.Name }))
+	}
+	return own, front
+}
+
+func nthAddress(n int) netip.Addr {
 	address := firstAddress
-	for range slices.Index(whole.Names(), name) {
+	for range n {
 		address = address.Next()
 	}
 	return address
@@ -99,15 +126,23 @@ func addressOf(whole *topology.Topology, name string) netip.Addr {
 
 // giveNames returns the line of /etc/hosts by which the others find it.
 func giveNames(placed *wire.Program, p topology.Program, origin topology.Origin) string {
-	names := slices.Concat([]string{p.Name, placed.Hostname}, p.Aliases)
-	address := "127.0.0.1"
-	if origin == topology.Kubernetes { // a container's name is no host's, and the full name comes first
-		names, address = slices.Concat(p.Aliases, []string{placed.Hostname}), wire.PodAddress.String()
-	} else if placed.Address.IsValid() {
-		address = placed.Address.String()
+	line := func(address netip.Addr, names ...string) string {
+		if len(names) == 0 {
+			return ""
+		}
+		placed.Names = append(placed.Names, names...)
+		return cmp.Or(address, loopback).String() + " " + strings.Join(slices.Compact(names), " ") + "\n"
 	}
-	placed.Names = slices.Compact(names)
-	return address + " " + strings.Join(placed.Names, " ") + "\n"
+	defer func() { placed.Names = slices.Compact(placed.Names) }()
+	switch {
+	case origin == topology.Kubernetes && p.Replica != nil: // by its names in the cluster, the other replicas find it
+		return line(wire.PodAddress, placed.Hostname) + line(placed.Address, p.Aliases...)
+	case origin == topology.Kubernetes: // a container's name is no host's, and the full name comes first
+		return line(wire.PodAddress, slices.Concat(p.Aliases, []string{placed.Hostname})...)
+	case p.Replica != nil:
+		return line(placed.Front, slices.Concat([]string{p.Declared()}, p.Aliases)...) + line(placed.Address, placed.Hostname)
+	}
+	return line(placed.Address, slices.Concat([]string{p.Name, placed.Hostname}, p.Aliases)...)
 }
 
 func rootfsOf(p topology.Program) wire.RootFS {

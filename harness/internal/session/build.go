@@ -35,6 +35,11 @@ func (s *source) buildScripts(env []string) (scripts []buildScript) {
 	add(s.title(), s.hasImage(), wire.Build{
 		Key: "target.build", Script: s.run.Scenario.Target.Build, Shell: wire.Shell{Cwd: s.dir, Env: env},
 	})
+	if s.next != nil {
+		add("the next version", false, wire.Build{
+			Key: "target.build", Script: s.run.Scenario.Target.Build, Shell: wire.Shell{Cwd: filepath.Join(s.dir, nextFolder), Env: env},
+		})
+	}
 	for _, p := range s.topology.Programs {
 		add(p.Name+s.onSide(), !p.OnHost(), wire.Build{
 			Key: "programs." + p.Name + ".build", Script: p.Make, RootFS: p.Name, Shell: wire.Shell{Cwd: p.Dir, Env: p.Env},

@@ -41,6 +41,9 @@ func (im *images) build(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := im.source.addNext(ctx); err != nil {
+		return err
+	}
 	for _, script := range im.source.buildScripts(nil) {
 		if script.inImage {
 			continue

@@ -40,6 +40,7 @@ type source struct {
 	dockerfile string
 	from       string             // the file that stands in for the scenario's Compose file or manifest, if one does
 	topology   *topology.Topology // with no programs for a lone target
+	next       *files.Tree        // of the version that a rollout brings in, if a program runs from that
 	lent       []wire.Mount       // what its programs have of this machine, beside its files
 }
 

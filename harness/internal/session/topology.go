@@ -24,7 +24,14 @@ import (
 // files its programs get.
 
 func (s *source) readTopology(ctx context.Context) (err error) {
-	if s.topology, err = s.run.Scenario.ReadTopology(ctx, s.locate); err != nil {
+	next, err := s.findNext(ctx)
+	if err != nil {
+		return err
+	}
+	if s.topology, err = s.run.Scenario.Roll(ctx, s.locate, next.locate); err != nil {
+		return err
+	}
+	if err := s.bringNext(ctx, next); err != nil {
 		return err
 	}
 	s.run.Secrets.AddPrograms(s.topology)
@@ -57,6 +64,7 @@ func (s *source) placeDir(p *topology.Program) error {
 	switch {
 	case !filepath.IsLocal(inner):
 		return fmt.Errorf("its folder %s lies outside target.dir", p.Dir)
+	case strings.HasPrefix(inner, nextFolder):
 	case !paths.IsFolder(s.locate(p.Dir)) && p.Make+s.run.Scenario.Target.Build == "":
 		return fmt.Errorf("%s is not a folder that can be copied", s.locate(p.Dir))
 	}
@@ -119,7 +127,9 @@ func (s *source) errorAt(key, message string) error {
 			if len(s.topology.Gaps) > 0 {
 				message += "\nA trial does not honour all that the file asks for; racewindow check lists what it does otherwise."
 			}
-			return fmt.Errorf("%v: %s: %s", p.Place, name, strings.TrimPrefix(message, name+" "))
+			return fmt.Errorf("%v: %s: %s", p.Place, p.Declared(), strings.TrimPrefix(message, name+" "))
+		} else if p != nil {
+			key = "programs." + p.Declared()
 		}
 	}
 	return s.run.Scenario.ErrorAt(key, message)

@@ -135,3 +135,11 @@ func (s *Session) Ports(ctx context.Context) ([]wire.Port, error) {
 	answers, err := s.Inquire(ctx, inquiry)
 	return answers.Ports, s.Explain(err)
 }
+
+// Workload returns that of the side's manifest, or else the zero Workload.
+func (s *Session) Workload() topology.Workload {
+	if whole := s.source.topology; whole.Origin == topology.Kubernetes {
+		return whole.Workloads[0]
+	}
+	return topology.Workload{}
+}

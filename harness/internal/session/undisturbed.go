@@ -172,7 +172,7 @@ func (s *Session) firstLook() (planned plan.Trial, wanted bool) {
 	span := max(s.Template.Delay.Max, time.Millisecond)
 	wait := wire.Finish{Within: longestUnknownRun, Asleep: longestUnknownSleep}
 	switch {
-	case written.HasPrograms():
+	case written.HasPrograms(), written.Reload != nil:
 		return plan.Trial{}, false
 	case written.Target.Finishes != nil:
 		return s.alone(plan.Watching{}), *written.Target.Finishes

@@ -132,6 +132,11 @@ var (
 	ProgramQuit       = define("program-quit", Never, "A program ended during the stop, before its own signal, so its handler was not tested.")
 	ProgramRelaunched = define("program-relaunched", Never, "A program failed while the others started, and was launched again.")
 
+	// Deploys.
+	NoRollout      = define(Code(topology.NoRollout), Never, "One pod was stopped, and its workload was not replaced, or left to complete.")
+	ReloadUnseen   = define("reload-unseen", Never, "Nothing showed that the program took the reload up.")
+	DeployUnloaded = define("deploy-unloaded", Never, "A reload or a rollout had no client.")
+
 	// Comparisons.
 	LessTested   = define("less-tested", IfUnproven, "The after side tested a rule under a tenth as often, or a program that it no longer stops.").wasScope()
 	PlaceUntried = define("place-untried", IfUnproven, "The after side was not swept at the place of a finding, which it may still have.")

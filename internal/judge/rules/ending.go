@@ -22,7 +22,7 @@ var orphans = rule{
 	name:   "orphans",
 	set:    func(e scenarios.Expect) bool { return e.Orphans != nil },
 	traits: judge.Traits{Supplied: true, HiddenByTerminal: true},
-	judge:  eachLife(orphansOf, probes.ByStopper),
+	judge:  eachLife(inReload(orphansOf), probes.ByStopper),
 }
 
 func orphansOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
@@ -74,7 +74,7 @@ var exitWithin = rule{
 	set:     func(e scenarios.Expect) bool { return e.ExitWithin != nil },
 	implied: func(s *scenarios.Scenario) bool { return !s.Expect.AllowsKill() },
 	traits:  judge.Traits{Supplied: true, Timed: true, BrokenByWaiting: true, CoversHooks: true, Overrun: judge.WholeStop},
-	judge:   eachLife(exitInTime, probes.ByStopper, probes.QuitUnasked),
+	judge:   eachLife(inReload(exitInTime), probes.ByStopper, probes.QuitUnasked),
 }
 
 var underKill = judge.NotApplicable.Because("no program has a say in how it ends under KILL")
@@ -198,7 +198,7 @@ var crashes = rule{
 	name:   Crashes,
 	set:    func(e scenarios.Expect) bool { return e.Crashes != nil },
 	traits: judge.Traits{Supplied: true},
-	judge:  eachLife(crashesOf, probes.ByStopper, probes.QuitUnasked),
+	judge:  eachLife(crashesOf, probes.ByStopper, probes.QuitUnasked, probes.QuitInDeploy, probes.LeftRunning),
 }
 
 func crashesOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {

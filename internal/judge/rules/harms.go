@@ -13,6 +13,8 @@ type Harm struct {
 	Noun, Fate string
 	// IfNone says what happened if the rule was broken with nothing to count.
 	IfNone string
+	// IfDeployed, if set, says what became of the requests that it counts in a reload or a rollout.
+	IfDeployed string
 	// OfAccepted is set if those things are some of the accepted ids.
 	OfAccepted bool
 	// Cure is the usual one, for a violation that has none of its own.
@@ -69,10 +71,21 @@ var Harms = []Harm{
 		Cure: "On the signal, end each stream in its protocol's way: finish the response, send a close frame, or return a status.",
 	},
 	{
-		Rule: keepsServing.name, Fate: "serving ended too soon", Role: Suffers,
+		Rule: keepsServing.name, Fate: "serving ended too soon", IfDeployed: "failed", Role: Suffers,
 		ExplainedBy: []string{"closed-before-unready", "queued-connection-reset"},
 		Cure:        "Go on serving after the signal, for as long as traffic still comes.",
 	},
+	{
+		Rule: endedStreams.name, Noun: "stream", Fate: "ended", Role: Suffers,
+		Cure: "Leave the streams that are open with the old configuration until their clients end them, or pass them on to the new.",
+	},
+	{
+		Rule: downtime.name, Fate: "the service was down for too long", Role: Suffers,
+		Cure: "Start the new version before the old one stops, or shorten the stop and the start.",
+	},
+	{Rule: reloads.name, Fate: "the reload failed", Role: Breaks, Cure: "Handle the reload's signal, and go on serving."},
+	{Rule: rollsOut.name, Fate: "the rollout did not finish", Role: Breaks, Cure: "Go by what the new replica wrote."},
+	{Rule: completes.name, Fate: "the Job never completes", Cure: "Have each ordinary container of a Job end by itself."},
 	{Rule: loadExit.name, Fate: "the load's command failed", Role: Suffers, Cure: finishWork},
 	{
 		Rule: crashes.name, Fate: "a process crashed", Role: Breaks,

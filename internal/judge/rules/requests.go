@@ -19,11 +19,17 @@ import (
 const spanEnd = 2 * time.Millisecond
 
 var droppedRequests = rule{
-	name:   "dropped_requests",
-	set:    func(e scenarios.Expect) bool { return e.DroppedRequests != nil },
+	name: "dropped_requests",
+	set:  func(e scenarios.Expect) bool { return e.DroppedRequests != nil },
+	implied: func(s *scenarios.Scenario) bool {
+		return s.RunsOn() && s.HasCalls() && (s.Rollout != nil || s.Expect.Downtime != nil)
+	},
 	traits: judge.Traits{JudgesRequests: true},
 	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		clients := clientsThat(h, false)
+		if s.RunsOn() {
+			return droppedInDeploy(s, h, clients)
+		}
 		if len(clients) == 0 && len(h.Clients) > 0 {
 			return noSuchClient(s.Expect.CutStreams != nil, "the gRPC method is a stream, which cut_streams judges")
 		}
@@ -51,6 +57,9 @@ var cutStreams = rule{
 		if len(clients) == 0 && len(h.Clients) > 0 {
 			return noSuchClient(s.Expect.DroppedRequests != nil, "the gRPC method is unary, or has no schema "+
 				"that says otherwise; dropped_requests judges it")
+		}
+		if s.RunsOn() {
+			return cutInDeploy(s, h, clients)
 		}
 		count := lossesOf(h, clients)
 		return count.ruling(*s.Expect.CutStreams, "no stream was open at the signal",
@@ -255,9 +264,12 @@ func whyUnsure(t probes.Tally) judge.Ruling {
 var keepsServing = rule{
 	name:    "keeps_serving",
 	set:     func(e scenarios.Expect) bool { return e.KeepsServing != nil },
-	implied: func(s *scenarios.Scenario) bool { return s.Stop.Lag != nil },
+	implied: func(s *scenarios.Scenario) bool { return s.Stop.Lag != nil || s.RunsOn() && s.HasCalls() },
 	traits:  judge.Traits{JudgesRequests: true, NeedsListener: true},
 	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
+		if s.RunsOn() {
+			return servedThroughDeploy(s, h)
+		}
 		rulings := []judge.Ruling{notServedToTheEnd}
 		if clients := h.Clients; len(clients) > 0 {
 			rulings = nil

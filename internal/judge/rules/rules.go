@@ -11,6 +11,7 @@ import (
 	"github.com/racewindow/racewindow/internal/judge"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios"
+	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
 // rule is all that racewindow knows of one key under expect. To add one, give it a
@@ -21,7 +22,9 @@ type rule struct {
 	set func(scenarios.Expect) bool
 	// implied, if there is one, reports whether it is judged even when not asked for.
 	implied func(*scenarios.Scenario) bool
-	traits  judge.Traits
+	// deploy, if set, is the one in which it is.
+	deploy probes.Deploy
+	traits judge.Traits
 	// judge is given the scenario with its defaults.
 	judge func(*scenarios.Scenario, *judge.History) judge.Ruling
 }
@@ -54,7 +57,12 @@ var rules = []rule{
 	unfinished,
 	droppedRequests,
 	cutStreams,
+	endedStreams,
 	keepsServing,
+	downtime,
+	reloads,
+	rollsOut,
+	completes,
 	loadExit,
 	orphans,
 	exitWithin,
@@ -75,7 +83,7 @@ var kept = judge.Ruling{Outcome: judge.Kept}
 
 // Names lists the rules that a scenario's trials are judged by.
 func Names(written *scenarios.Scenario) (names []scenarios.Rule) {
-	for _, bound := range Bind(written) {
+	for _, bound := range Bind(written, written.WithDefaults(scenarios.Defaults{}).Outline(&topology.Topology{})) {
 		names = append(names, bound.Name)
 	}
 	return names
@@ -92,10 +100,10 @@ func Asked(written *scenarios.Scenario) (names []scenarios.Rule) {
 }
 
 // Bind returns the rules that apply to a scenario.
-func Bind(written *scenarios.Scenario) (bound []judge.Rule) {
+func Bind(written *scenarios.Scenario, outline *topology.Outline) (bound []judge.Rule) {
 	filled := written.WithDefaults(scenarios.Defaults{})
 	for _, r := range rules {
-		implied := r.implied != nil && r.implied(filled)
+		implied := r.implied != nil && r.implied(filled) || r.deploy != "" && r.deploy == outline.Deploy
 		if !r.set(filled.Expect) && !implied {
 			continue
 		}

@@ -15,7 +15,7 @@ import (
 var stoppedInUse = rule{
 	name:    "stopped_in_use",
 	set:     func(e scenarios.Expect) bool { return e.StoppedInUse != nil },
-	implied: (*scenarios.Scenario).HasPrograms,
+	implied: func(s *scenarios.Scenario) bool { return s.HasPrograms() && !s.RunsOn() },
 	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
 		limit := *cmp.Or(s.Expect.StoppedInUse, new(0))
 		var broken, doubts []judge.Ruling
@@ -154,10 +154,7 @@ func orderingLines(o *topology.Outline, user, used string) judge.Fix {
 	}
 	switch inFile := changed.Place.File != ""; {
 	case bySidecar && inFile && o.Origin == topology.Kubernetes:
-		return judge.Fix{
-			Where: fmt.Sprintf("make %s (%v) a native sidecar: move it to initContainers, above any that use it", used, changed.Place),
-			Lines: []string{"initContainers:", "  - name: " + used, "    restartPolicy: Always"},
-		}
+		return nativeSidecar(changed)
 	case bySidecar:
 		return judge.Fix{Where: "add to the scenario", Lines: []string{"programs:", "  " + used + ":", "    sidecar: true"}}
 	case inFile && o.Origin == topology.Compose:
@@ -171,4 +168,11 @@ func orderingLines(o *topology.Outline, user, used string) judge.Fix {
 		}
 	}
 	return judge.Fix{Where: "add to the scenario", Lines: []string{"programs:", "  " + user + ":", "    needs: [" + used + "]"}}
+}
+
+func nativeSidecar(m topology.Member) judge.Fix {
+	return judge.Fix{
+		Where: fmt.Sprintf("make %s (%v) a native sidecar: move it to initContainers, above any that use it", m.Name, m.Place),
+		Lines: []string{"initContainers:", "  - name: " + m.Name, "    restartPolicy: Always"},
+	}
 }

@@ -182,6 +182,39 @@ func (all *All) Beginning(program string) {
 	}
 }
 
+// Deploying tells every client that a deploy is about to begin. It returns what to call once that has, with the span in which.
+func (all *All) Deploying() (begun func(probes.Span)) {
+	for _, group := range all.groups {
+		group.Stopping()
+	}
+	return func(span probes.Span) {
+		for _, group := range all.groups {
+			group.Stopped(span)
+		}
+	}
+}
+
+// NotePassedOn is [ledger.Ledger.NotePassedOn] of each client that calls no replica itself. Any thread may call it.
+func (all *All) NotePassedOn() {
+	for _, group := range all.groups {
+		for _, client := range group.clients {
+			if group.backend.Replicas == nil {
+				client.Ledger.NotePassedOn()
+			}
+		}
+	}
+}
+
+// AwaitServedAgain waits until each client that racewindow plays is served once more, or the context ends.
+func (all *All) AwaitServedAgain(ctx context.Context) {
+	since := all.trial.Now()
+	for _, group := range all.groups {
+		for _, client := range group.clients {
+			client.Ledger.AwaitServedAgain(ctx, since)
+		}
+	}
+}
+
 // Finish finishes every client.
 func (all *All) Finish(ctx context.Context, trial *probes.Trial) {
 	for _, group := range all.groups {

@@ -22,6 +22,8 @@ type Backend struct {
 	IsService bool             // and no program
 	Network   *isolate.Network // from which they are made
 	Address   string           // in place of that of the client's URL, if it is set
+	// Replicas, if set, are dialled in turn in place of Network, each at its own address.
+	Replicas *Pool
 	// Gone reports, to any goroutine, whether the program can run no more code of its own.
 	Gone func() bool
 	// Activity tells any goroutine what the program is doing. Without it, all time is the program's own.
@@ -90,6 +92,9 @@ type way struct {
 func (w way) Dial(ctx context.Context, address string) (net.Conn, error) {
 	if from := time.Duration(w.all.diverted.Load()); from != 0 && w.all.trial.Now() >= from {
 		return nil, link.ErrDiverted
+	}
+	if pool := w.backend.Replicas; pool != nil {
+		return pool.Dial(ctx, cmp.Or(w.backend.Address, address))
 	}
 	return w.all.sandbox.From(w.backend.Network).Dial(ctx, cmp.Or(w.backend.Address, address))
 }

@@ -27,8 +27,11 @@ func (t *Tracer) BeginRunning() {
 	t.phases.start.CompareAndSwap(nil, &phaseStart{probes.Running, t.observer.Now()})
 }
 
-// BeginShutdown begins the shutdown. It may be called from any thread.
+// BeginShutdown begins the shutdown or the reload, unless that has begun already. It may be called from any thread.
 func (t *Tracer) BeginShutdown() {
+	if t.phases.shuttingDown() {
+		return
+	}
 	t.setBreakpoints(probes.Shutdown)
 	t.phases.start.Store(&phaseStart{probes.Shutdown, t.observer.Now()})
 }

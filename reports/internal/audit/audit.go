@@ -19,8 +19,7 @@ import (
 // step is one with its run, if it made one.
 type step struct {
 	store.Step
-	run   *summary.Summary
-	isPod bool
+	run *summary.Summary
 }
 
 type audit struct {
@@ -33,7 +32,7 @@ func SumUp(record store.Audit, dir string, runs map[string]*summary.Summary) *su
 	a := audit{Audit: record}
 	var made []*summary.Summary
 	for _, planned := range record.Steps {
-		a.steps = append(a.steps, step{planned, runs[planned.Folder], record.IsPod})
+		a.steps = append(a.steps, step{planned, runs[planned.Folder]})
 		if run := runs[planned.Folder]; run != nil {
 			made = append(made, run)
 		}

@@ -39,6 +39,9 @@ var questions = []question{
 	{store.CheckStop, endings, stopped},
 	{store.CheckStartUp, nil, stoppedEarly},
 	{store.CheckDrain, workDone, drained},
+	{store.CheckReload, workDone, deployed},
+	{store.CheckRollout, workDone, deployed},
+	{store.CheckJob, nil, inTrials("The Job completes")},
 	{store.CheckIdleClients, endings, inTrials("Kept connections do not hold up the exit")},
 	{store.CheckOrder, nil, inTrials("No program is used after its exit")},
 	{store.CheckRestart, []scenarios.Rule{"recovers"}, func(s step) string { return comesUp + s.When + "." }},
@@ -53,7 +56,9 @@ func (a audit) otherChecks(findings []summary.Check) (checks []summary.Check) {
 	for _, q := range questions {
 		isFound := slices.ContainsFunc(findings, func(c summary.Check) bool { return c.Name == q.Check && c.Verdict == summary.CheckViolated })
 		isAdvised := slices.ContainsFunc(findings, func(c summary.Check) bool { return c.Name == q.Check })
+		isOfDeploy := slices.Contains([]store.Check{store.CheckReload, store.CheckRollout, store.CheckJob}, q.Check)
 		switch {
+		case q.Check != a.Deploy && (isOfDeploy || a.Deploy == store.CheckJob):
 		case q.Check == store.CheckHandler:
 			checks = append(checks, a.handlers(findings)...)
 		case isFound:
@@ -202,10 +207,17 @@ func drained(s step) string {
 			claims[len(claims)-1] = "none of " + words.Count(s.run.Starts.Total, "job") + " is left unfinished"
 		}
 	}
-	const noLag = " Traffic that still comes after the signal, as in a rollout, was not sent; try --lag 2s."
-	lacksLag := s.isPod && s.run.Requests != nil && !slices.ContainsFunc(s.run.Rules, func(r analysis.RuleResult) bool { return r.Rule == "keeps_serving" })
 	claim := strings.TrimSuffix(layout.Sentence(cmp.Or(strings.Join(claims, ", and "), "the scenario's own rules hold")), ".")
-	return inTrials(claim)(s) + layout.If(lacksLag, noLag)
+	return inTrials(claim)(s)
+}
+
+func deployed(s step) string {
+	claim := fmt.Sprintf("The %s goes through", s.Check)
+	if s.run.Requests != nil {
+		claim = fmt.Sprintf("No request is lost in the %s", s.Check)
+	}
+	line := layout.DeployLine(s.run.Deploy)
+	return inTrials(claim)(s) + layout.If(line != "", " "+layout.Sentence(line))
 }
 
 func noun(client analysis.ClientResult) string {

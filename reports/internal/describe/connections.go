@@ -63,7 +63,7 @@ const mostLanes = 32
 
 // pageClients returns a lane for each connection of a trial that was stopped.
 func pageClients(t *probes.Trial) (clients []pageClient) {
-	signal, stopped := t.First(probes.Stopped)
+	signal, stopped := zeroOf(t)
 	if !stopped {
 		return nil
 	}

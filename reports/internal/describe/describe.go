@@ -146,5 +146,5 @@ func onlyEndingHeld(s *summary.Summary) bool {
 	isOfWork := func(r analysis.RuleResult) bool {
 		return !slices.Contains([]scenarios.Rule{"exit", "exit_within", "crashes", "orphans"}, r.Rule) && r.Tested > 0
 	}
-	return s.Kind == store.Timed && s.Verdict == scenarios.Held && !slices.ContainsFunc(s.Rules, isOfWork)
+	return s.Kind == store.Timed && s.Verdict == scenarios.Held && s.Deploy == nil && !slices.ContainsFunc(s.Rules, isOfWork)
 }

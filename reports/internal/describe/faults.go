@@ -38,7 +38,7 @@ func (x side) faults(findings []finding) (all []summary.Fault) {
 func (x side) fault(f *analysis.Fault) summary.Fault {
 	harm, _ := rules.HarmOf(f.Rule)
 	told := summary.Fault{
-		Rule: f.Rule, Program: f.Program, Used: f.Used, Subject: f.Subject, Follows: f.Follows,
+		Rule: f.Rule, Program: x.Model.Outline.Declared(f.Program), Used: f.Used, Subject: f.Subject, Follows: f.Follows,
 		Cause: strings.TrimSuffix(cmp.Or(f.Plainly, f.Reason), "; the limit is 0"), Cure: harm.Cure,
 		Share: words.Of(f.Trials, x.Trials, "trial"),
 	}
@@ -166,8 +166,11 @@ func redirected(program, filter string) string {
 	return fmt.Sprintf("exec %s > >(%s)", program, filter) + layout.If(withStderr, " 2>&1")
 }
 
-// inOneLine gives the last two lines of a fix in YAML's flow style, as those are what is new.
+// inOneLine gives a fix in YAML's flow style. Of one to a whole file, only the last two lines are new.
 func inOneLine(lines []string) string {
+	if !slices.Contains([]string{"services:", "programs:", "initContainers:"}, lines[0]) {
+		return inFlowStyle(lines)
+	}
 	key, value := strings.TrimSpace(lines[len(lines)-2]), strings.TrimSpace(lines[len(lines)-1])
 	value, _, _ = strings.Cut(value, "   #")
 	if item, isItem := strings.CutPrefix(value, "- "); isItem {
@@ -177,6 +180,20 @@ func inOneLine(lines []string) string {
 		return "{" + entry + ", " + value + "}"
 	}
 	return key + " {" + value + "}"
+}
+
+// inFlowStyle is for one key, with its value on its own line or indented below.
+func inFlowStyle(lines []string) string {
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
+	var entries []string
+	for i := 1; i < len(lines); {
+		end := i + 1
+		for end < len(lines) && indent(lines[end]) > indent(lines[i]) {
+			end++
+		}
+		entries, i = append(entries, inFlowStyle(lines[i:end])), end
+	}
+	return strings.TrimSpace(lines[0]) + layout.If(len(entries) > 0, " {"+strings.Join(entries, ", ")+"}")
 }
 
 // hints returns the diagnoses that a short report shows by themselves. Beside a violation, one that names a cause

@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -94,6 +95,9 @@ func (x side) harmDone(harm rules.Harm) string {
 	if harm.OfAccepted && x.Work != nil {
 		among = x.Work.Accepted
 	}
+	if harm.IfDeployed != "" && x.Model.RunsOn {
+		return words.Count(total, "request") + " " + harm.IfDeployed
+	}
 	return counted(harm, total, among)
 }
 
@@ -144,7 +148,8 @@ func (x side) bound() string {
 	if least.Tested < fewTrials {
 		return text + fmt.Sprintf(". That is too few to rule out a rare failure; try -n %d", max(100, 5*x.Trials))
 	}
-	return text + fmt.Sprintf(", so under %s of stops break one (95%% confidence)", layout.Percent(stats.CleanBound(least.Tested)))
+	return text + fmt.Sprintf(", so under %s of %ss break one (95%% confidence)",
+		layout.Percent(stats.CleanBound(least.Tested)), cmp.Or(x.Model.Outline.Deploy, "stop"))
 }
 
 // judged counts the trials that were not inconclusive.

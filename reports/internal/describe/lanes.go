@@ -18,12 +18,16 @@ import (
 
 // This file turns a trial of several programs into a lane for each, for HTML and Markdown to draw.
 
-// pictures returns nil for a lone target.
+// pictures returns nil for the stop of a lone target.
 func (x side) pictures(findings []finding) *summary.Pictures {
-	if x.Model.Outline.IsLone() {
+	pictures := &summary.Pictures{}
+	switch outline := x.Model.Outline; {
+	case outline.Deploy != "":
+	case outline.IsLone():
 		return nil
+	default:
+		pictures.Graph = x.graph()
 	}
-	pictures := &summary.Pictures{Graph: x.graph()}
 	offer := func(t *analysis.Judged, why string) {
 		if pictures.Stop != nil || t == nil || t.Trial == nil {
 			return
@@ -40,18 +44,18 @@ func (x side) pictures(findings []finding) *summary.Pictures {
 	return pictures
 }
 
-// lanesOf returns nil for a lone target, and for a trial in which no stop began.
+// lanesOf returns nil for the stop of a lone target, and for a trial in which no stop began.
 func (x side) lanesOf(t *probes.Trial) *summary.Stop {
-	if x.Model.Outline.IsLone() {
-		return nil
-	}
 	zero, began := judge.StopBegan(t)
-	if !began {
+	if !began || x.Model.Outline.IsLone() && t.Deploy == "" {
 		return nil
 	}
 	trial := stoppedTrial{Trial: t, zero: zero, stop: x.Scenario.Stop}
+	if t.Deploy == probes.Reload || t.Deploy == probes.Rollout {
+		return deployedTrial{trial, x.Model.Read(t), x.ControlsOf(t)}.lanes()
+	}
 	rows := stopOrder(x.Model.Outline)
-	stop := &summary.Stop{}
+	stop := &summary.Stop{Deploy: t.Deploy}
 	for _, name := range rows {
 		stop.Lanes = append(stop.Lanes, trial.lane(x.Model.Outline.Member(name)))
 	}
@@ -139,11 +143,11 @@ func (t stoppedTrial) lastEvent() (at time.Duration) {
 
 func endOf(p *probes.Life) summary.End {
 	switch {
-	case p.Exit == nil, p.Reason == probes.RanToEnd, p.Reason == probes.FrozenByChaos:
+	case p.Exit == nil, p.Reason == probes.RanToEnd, p.Reason == probes.FrozenByChaos, p.Reason == probes.LeftRunning, p.Reason == probes.NeverFinished:
 		return summary.Unstopped
 	case p.Exit.Signal == "KILL":
 		return summary.Killed
-	case p.Reason == probes.QuitUnasked, *p.Exit != probes.Status{}:
+	case p.Reason == probes.QuitUnasked, p.Reason == probes.QuitInDeploy, *p.Exit != probes.Status{}:
 		return summary.Unclean
 	}
 	return summary.Clean

@@ -39,7 +39,7 @@ func (x side) findingSections(findings []finding) (all []summary.Section) {
 		}
 		part.Listings = append(historyListings(f.violation), part.Listings...)
 		if f.Fix != nil {
-			fix := summary.Listing{Title: "to order them", Lines: append([]string{"# " + f.Fix.Where}, f.Fix.Lines...)}
+			fix := summary.Listing{Title: cmp.Or(layout.If(x.Model.Outline.Deploy != "", "to mend it"), "to order them"), Lines: append([]string{"# " + f.Fix.Where}, f.Fix.Lines...)}
 			part.Listings = slices.Insert(part.Listings, 0, fix)
 		}
 		all = append(all, part)

@@ -32,7 +32,12 @@ func tested(sides []side) string {
 		delays, seconds = delays.Plus(each.Delay), seconds.Plus(each.Again)
 	}
 	how := []string{x.stopper(seconds), x.moment(delays), x.load()}
-	if lag := x.Scenario.Stop.Lag; lag != nil {
+	switch lag := x.Scenario.Stop.Lag; {
+	case x.Model.Outline.Deploy == probes.Job:
+		how = []string{x.deployWords(nil)}
+	case x.Model.Outline.Deploy != "":
+		how[0] = x.deployWords(seconds)
+	case lag != nil:
 		how = append(how, fmt.Sprintf("which goes on for %v into the stop", lag))
 	}
 	how = slices.Concat(how, x.disturbances(), x.restartWords())

@@ -14,7 +14,7 @@ import (
 )
 
 // shortLanes names the lanes of the events whose own names are long.
-var shortLanes = map[probes.Name]string{probes.Until: "until", probes.Accepted: "accepted", probes.Kept: "kept"}
+var shortLanes = map[probes.Name]string{probes.Until: "until", probes.Reloaded: "until", probes.Accepted: "accepted", probes.Kept: "kept"}
 
 // moment is one entry of a trial's timeline.
 type moment struct {
@@ -31,7 +31,7 @@ type moment struct {
 
 // momentsOf lists what happened, with the output among the events.
 func momentsOf(t analysis.Judged) (all []moment) {
-	signal, _ := t.First(probes.Stopped)
+	signal, _ := zeroOf(t.Trial)
 	began, _ := judge.StopBegan(t.Trial)
 	others := besideEvents(t.Trial, signal.At)
 	for _, e := range shownEvents(t) {
@@ -54,6 +54,11 @@ func momentsOf(t analysis.Judged) (all []moment) {
 	return append(all, orphans...)
 }
 
+// zeroOf returns the event that a trial's times are shown from: its deploy, or else its signal.
+func zeroOf(t *probes.Trial) (probes.Event, bool) {
+	return t.First(cmp.Or(t.Deploy.Event(), probes.Stopped))
+}
+
 // besideEvents returns the moments that have only a time: the output, and what became of helpers.
 func besideEvents(t *probes.Trial, zero time.Duration) (all []moment) {
 	for _, line := range otherOutput(t) {
@@ -61,6 +66,7 @@ func besideEvents(t *probes.Trial, zero time.Duration) (all []moment) {
 		all = append(all, moment{at: line.At - zero, lane: lane, text: line.Text})
 	}
 	all = append(all, lateUses(t, zero)...)
+	all = append(all, changes(t, zero)...)
 	for program, life := range t.Lives(1) {
 		lane := string(probes.Name("restart").Of(program))
 		all = append(all, moment{at: life.Launched - zero, lane: lane, text: "the second life", vital: true, isRestart: true})
@@ -115,7 +121,7 @@ func otherOutput(t *probes.Trial) []probes.OutputLine {
 // momentOf words an event. The signal is the zero Event if the trial had none.
 func momentOf(t analysis.Judged, e, signal probes.Event, stopBegan time.Duration) moment {
 	m := moment{at: e.At - signal.At, lane: cmp.Or(shortLanes[e.Name], string(e.Label())), text: e.Text}
-	m.isSignal = e.Name == probes.Stopped
+	m.isSignal = e.Name == cmp.Or(t.Deploy.Event(), probes.Stopped)
 	marksRestart := e.Life > 0 && slices.Contains([]probes.Name{probes.Ready, probes.Until, probes.Stopped}, e.Name)
 	ofOneAmongSeveral := e.Program != "" && strings.HasPrefix(m.lane, e.Program+".")
 	m.vital = e.Name == probes.Exited || e.Name == probes.Killed || marksRestart || t.Sentinel != nil && e == *t.Sentinel
@@ -129,8 +135,8 @@ func momentOf(t analysis.Judged, e, signal probes.Event, stopBegan time.Duration
 	case e.Life > 0:
 		failed := !t.Recovered && life.Recovery != nil && life.Recovery.Outcome != probes.Recovered
 		m.bad = e.Name == probes.Killed || e.Name == probes.Exited && failed
-	case e.Name == probes.Exited && life.Exit == nil:
-		m.text = "ended by racewindow"
+	case e.Name == probes.Exited && (life.Exit == nil || life.Reason == probes.LeftRunning || life.Reason == probes.NeverFinished):
+		m.text, m.vital = "ended by racewindow", m.vital && life.Exit == nil
 	case e.Name == probes.Killed:
 		m.bad = true
 	case e.Name != probes.Start || signal.Name == "":

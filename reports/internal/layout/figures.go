@@ -114,10 +114,29 @@ func countRows(s *summary.Summary) []figureRow {
 		}},
 		{"ties", func(x *summary.Summary) string { return If(x.Ties.Total > 0, x.Ties.String()) }},
 	}
-	rows = slices.Concat(rows, latencyRows(s), survivalRows())
+	rows = slices.Concat(rows, latencyRows(s), deployRows(), survivalRows())
 	noHandler := func(x *summary.Summary) string { return unlessZero(x.NoHandler) }
 	endings := func(x *summary.Summary) string { return If(len(x.Programs) == 0, CommonestFirst(x.Endings)) }
 	return append(rows, figureRow{"ended by", endings}, figureRow{"died with no handler", noHandler})
+}
+
+func deployRows() []figureRow {
+	deploy := func(x *summary.Summary) *analysis.Deploy { return cmp.Or(x.Deploy, &analysis.Deploy{}) }
+	return []figureRow{
+		{"deploy took", func(x *summary.Summary) string { return medianAndMax(deploy(x).TookMedian, deploy(x).TookMax) }},
+		{"downtime", func(x *summary.Summary) string { return medianAndMax(deploy(x).DowntimeMedian, deploy(x).DowntimeMax) }},
+		{"stands a lag of", func(x *summary.Summary) string { return Optional(deploy(x).StandsLag) }},
+	}
+}
+
+func medianAndMax(median, longest *float64) string {
+	switch {
+	case median == nil:
+		return ""
+	case *longest == 0:
+		return "none"
+	}
+	return fmt.Sprintf("median %s, max %s", Optional(median), Optional(longest))
 }
 
 func survivalRows() []figureRow {

@@ -3,26 +3,48 @@ package layout
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/reports/internal/summary"
 )
 
-// RequestLines returns the one line of each side that has clients.
+// RequestLines returns the one line of each side that has clients, and that of its deploy.
 func RequestLines(s *summary.Summary) (lines []string) {
 	for _, x := range summary.Sides(s) {
 		if x.Requests != nil {
 			lines = append(lines, Prefix(x.Exhibits.Side)+x.Requests.Line)
 		}
+		if line := DeployLine(x.Deploy); line != "" {
+			lines = append(lines, Prefix(x.Exhibits.Side)+line)
+		}
 	}
 	return lines
+}
+
+// DeployLine words what a deploy measured, if it did.
+func DeployLine(d *analysis.Deploy) string {
+	if d == nil {
+		return ""
+	}
+	var parts []string
+	if d.TookMedian != nil {
+		parts = append(parts, fmt.Sprintf("the %s took %s", d.Kind, Optional(d.TookMedian)))
+	}
+	if d.DowntimeMax != nil && *d.DowntimeMax > 0 {
+		parts = append(parts, fmt.Sprintf("downtime %s (max %s)", Optional(d.DowntimeMedian), Optional(d.DowntimeMax)))
+	}
+	if d.StandsLag != nil {
+		parts = append(parts, "a stopping replica serves on for "+Optional(d.StandsLag)+", and so stands a lag of up to that")
+	}
+	return strings.Join(parts, "; ")
 }
 
 // Outcomes is the table of what became of each client's operations, or nil. It has none of
 // the user's text.
 func Outcomes(s *summary.Summary) Table {
-	table := Table{{"client", "outcome", "before the signal", "in flight", "later"}}
+	table := Table{{"client", "outcome", "before the " + If(s.Deploy == nil, "signal") + If(s.Deploy != nil, "deploy"), "in flight", "later"}}
 	for _, x := range summary.Sides(s) {
 		for _, client := range cmp.Or(x.Requests, &analysis.Requests{}).Clients {
 			name := Prefix(x.Exhibits.Side) + client.Key + "." + string(client.Protocol)
@@ -72,9 +94,13 @@ func latencyRows(s *summary.Summary) (rows []figureRow) {
 	}
 	for i, client := range s.Requests.Clients {
 		label := "latency" + If(len(s.Requests.Clients) > 1, " of "+client.Key)
+		before, during := " before signal", " in drain"
+		if s.Deploy != nil {
+			before, during = " before", " in "+string(s.Deploy.Kind)
+		}
 		rows = append(rows,
-			figureRow{label + " before signal", func(x *summary.Summary) string { return latency(x.Requests.Clients[i].Before) }},
-			figureRow{label + " in drain", func(x *summary.Summary) string { return latency(x.Requests.Clients[i].During) }})
+			figureRow{label + before, func(x *summary.Summary) string { return latency(x.Requests.Clients[i].Before) }},
+			figureRow{label + during, func(x *summary.Summary) string { return latency(x.Requests.Clients[i].During) }})
 	}
 	return rows
 }

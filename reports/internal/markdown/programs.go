@@ -34,10 +34,12 @@ func (m *markdown) programCharts(s *summary.Summary) {
 			continue
 		}
 		on := layout.If(x.Exhibits.Side != "", " ("+codeSpan(x.Exhibits.Side)+")")
-		m.addWithin(chartsBudget, "**Declared order and observed use**"+on+
-			". Solid: stops before. Dotted: uses. Thick: uses, and is at risk.\n\n"+flowchart(pictures.Graph))
+		if len(pictures.Graph.Names) > 0 {
+			m.addWithin(chartsBudget, "**Declared order and observed use**"+on+
+				". Solid: stops before. Dotted: uses. Thick: uses, and is at risk.\n\n"+flowchart(pictures.Graph))
+		}
 		if stop := pictures.Stop; stop != nil && len(stop.Lanes) <= mostCharted {
-			m.addWithin(chartsBudget, "**The stop**"+on+" in "+pictures.Trial+
+			m.addWithin(chartsBudget, "**The "+string(cmp.Or(stop.Deploy, "stop"))+"**"+on+" in "+pictures.Trial+
 				", in ms from its beginning.\n\n"+gantt(stop))
 		}
 	}
@@ -118,6 +120,15 @@ func gantt(stop *summary.Stop) string {
 	}
 	for row, lane := range stop.Lanes {
 		lines = append(lines, "  section "+mermaidText(lane.Name, longestSection))
+		if lane.Start != nil {
+			bar(taskText(lane.Start.Text), "done, "+layout.If(lane.Start.Failed, "crit, "), lane.Start)
+		}
+		if lane.Traffic != nil {
+			bar("traffic", "", lane.Traffic)
+		}
+		for _, failure := range lane.Failures {
+			bar("requests, "+taskText(failure.Text), "crit, "+layout.If(!failure.Failed, "done, "), &failure)
+		}
 		if lane.Hook != nil {
 			bar(lane.Hook.Text, "done, "+layout.If(lane.Hook.Failed, "crit, "), lane.Hook)
 		}
@@ -130,6 +141,9 @@ func gantt(stop *summary.Stop) string {
 		case lane.Drain != nil:
 			// A longer label would fit neither in a bar of middling length nor beside it.
 			bar(cmp.Or(layout.If(lane.Unsignalled, "by "), "signal ")+taskText(lane.Drain.Text)+", "+ending, look, lane.Drain)
+		case lane.Runs != nil:
+			bar("runs, "+ending, cmp.Or(layout.If(lane.End == summary.Unclean, "crit, "), look), lane.Runs)
+		case lane.Traffic != nil && lane.Exit == nil:
 		case lane.Exit != nil:
 			task("no signal, "+ending, "milestone, "+look, ms(*lane.Exit), ms(*lane.Exit))
 		default:

@@ -125,9 +125,9 @@ function programGraph({names, declared = [], uses = []}, width) {
 function drawPictures(holder, {name, pictures}) {
   const heading = (title, note) => html('h2', {}, name ? `${name}: ${title}` : title[0].toUpperCase() + title.slice(1),
     html('span', {class: 'quiet'}, ` ${note}`));
-  const lanes = html('div', {}, heading('the stop', pictures.trial));
+  const lanes = html('div', {}, heading(`the ${pictures.stop?.deploy ?? 'stop'}`, pictures.trial));
   const graph = html('div', {}, heading('order and use', 'over all trials'));
-  holder.append(html('div', {class: 'pictures'}, lanes, graph));
+  holder.append(html('div', {class: 'pictures'}, lanes, pictures.graph ? graph : ''));
   lanes.append(...pictures.stop ? programLanes(pictures.stop, lanes.clientWidth) : [html('p', {class: 'quiet'}, 'No trial came as far as its stop.')]);
-  graph.append(...programGraph(pictures.graph, graph.clientWidth));
+  if (pictures.graph) graph.append(...programGraph(pictures.graph, graph.clientWidth));
 }

@@ -45,11 +45,11 @@ function idleStretches(times, lanes) {
 }
 
 // stopAxis spans what happened. It takes in the end of a grace only if that costs the rest little.
-function stopAxis({lanes, late = []}, left, right) {
+function stopAxis({lanes, late = [], deploy}, left, right) {
   const moments = lanes.flatMap(lane => [lane.hook?.from, lane.hook?.to, lane.drain?.from, lane.drain?.to, lane.frozen, lane.exit,
-    lane.restart?.from, lane.restart?.to]);
+    ...[lane.restart, lane.start, lane.runs, lane.traffic, ...lane.failures ?? []].flatMap(span => [span?.from, span?.to])]);
   const times = [0, ...moments, ...late.map(use => use.at)].filter(at => at !== undefined).sort((a, b) => a - b);
-  const cuts = idleStretches(times, lanes);
+  const cuts = deploy ? [] : idleStretches(times, lanes); // in a deploy, traffic goes on all the time
   const cutBefore = at => cuts.reduce((sum, cut) => sum + Math.min(Math.max(at - cut.from, 0), cut.length), 0);
   const busy = Math.max(times.at(-1) - cutBefore(Infinity), 1);
   const nearEnds = lanes.map(lane => lane.grace?.ends).filter(ends => ends <= times.at(-1) + busy / 2);
@@ -97,6 +97,11 @@ const laneMarks = {
   hook: (from, to, y) => stretch('hook', from, to, y, 6),
   drain: (from, to, y) => stretch('drain', from, to, y, 10),
   restart: (from, to, y, failed) => stretch(failed ? 'restart failed' : 'restart', from, to, y, 6),
+  traffic: (from, to, y) => stretch('traffic', from, to, y, 18),
+  start: (from, to, y, failed) => stretch(failed ? 'start failed' : 'start', from, to, y, 6),
+  runs: (from, to, y) => stretch('runs', from, to, y, 6),
+  failure: (from, to, y, failed) => stretch(failed ? 'failure' : 'failure allowed', from, Math.max(to, from + 3), y + 6, 6),
+  closed: (x, y) => svg('path', {class: 'closed', d: `M${x - 4} ${y - 10}h8l-4 6z`}),
   frozen: (from, to, y) => svg('line', {class: 'frozen', x1: from, x2: to, y1: y, y2: y}),
   grace: (from, to, y) => stretch('grace', from, to, y, 14),
   graceEnd: (x, y) => svg('path', {class: 'grace-end', d: `M${x - 4} ${y - 8}h4v16h-4`}),
@@ -112,13 +117,19 @@ const laneMarks = {
   },
 };
 
+const waitsItsTurn = lane => !lane.traffic && !lane.start && !lane.runs;
+
 function laneShapes(lane, y, {place, end, left, right}) {
   const edge = right + 16;
   const shapes = [];
   const turn = lane.hook?.from ?? lane.drain?.from ?? lane.exit;
-  if (turn > 0) shapes.push(laneMarks.wait(left, place(turn), y));
+  const draw = (mark, span) => span && shapes.push(fill(mark(place(span.from), place(span.to), y, span.failed), {}, [tip(span.text)]));
+  draw(laneMarks.traffic, lane.traffic);
+  draw(laneMarks.start, lane.start);
+  draw(laneMarks.runs, lane.runs);
+  if (waitsItsTurn(lane) && turn > 0) shapes.push(laneMarks.wait(left, place(turn), y));
   if (lane.hook && lane.drain) shapes.push(laneMarks.wait(place(lane.hook.to), place(lane.drain.from), y));
-  if (lane.grace) {
+  if (lane.grace && waitsItsTurn(lane)) {
     const inView = lane.grace.ends <= end;
     const x = inView ? place(lane.grace.ends) : edge;
     shapes.push(laneMarks.grace(place(lane.drain.from), x, y), inView ? laneMarks.graceEnd(x, y) : laneMarks.graceBeyond(x, y));
@@ -130,11 +141,14 @@ function laneShapes(lane, y, {place, end, left, right}) {
   if (lane.again !== undefined) shapes.push(laneMarks.signal(place(lane.again), y));
   if (lane.restart) shapes.push(laneMarks.restart(place(lane.restart.from), place(lane.restart.to), y, lane.restart.failed));
   if (lane.frozen !== undefined) shapes.push(laneMarks.frozen(place(lane.frozen), edge, y));
+  for (const failure of lane.failures ?? []) draw(laneMarks.failure, failure);
+  for (const at of lane.closed ?? []) shapes.push(laneMarks.closed(place(at), y));
   if (lane.exit !== undefined) shapes.push(laneMarks.exit(place(lane.exit), y, lane.end));
   return shapes;
 }
 
-const laneStory = lane => [lane.hook?.text, lane.drain?.text, lane.ending, lane.restart?.text].filter(Boolean);
+const laneStory = lane => [lane.hook?.text, lane.start?.text, lane.runs?.text, lane.drain?.text, lane.ending, lane.restart?.text,
+  lane.failures?.map(failure => failure.text).join(', ')].filter(Boolean);
 
 // laneCaption stands over the bars, from their beginning on if there is room. With too little,
 // it gives up the time of the hook.
@@ -142,9 +156,10 @@ function laneCaption(lane, y, {place, left}, right) {
   const parts = laneStory(lane);
   const width = () => textWidth(parts.join(' · '), captionFont);
   if (lane.hook && width() > right - left) parts[0] = lane.hook.failed ? 'hook failed' : 'hook';
-  const x = Math.max(left, Math.min(place(lane.hook?.from ?? lane.drain?.from ?? lane.exit ?? 0), right - width()));
+  const x = Math.max(left, Math.min(place(lane.start?.from ?? lane.runs?.from ?? lane.hook?.from ?? lane.drain?.from ?? lane.exit ?? 0), right - width()));
   const paints = parts.map((_, i) => i === 0 && lane.hook?.failed ? endPaints.killed : 'var(--quiet)');
-  if (lane.end !== 'clean') paints[parts.length - (lane.restart ? 2 : 1)] = endPaints[lane.end];
+  if (lane.end !== 'clean') paints[parts.indexOf(lane.ending)] = endPaints[lane.end];
+  if (lane.failures) paints[parts.length - 1] = lane.failures.some(failure => failure.failed) ? endPaints.killed : endPaints.unclean;
   if (lane.restart?.failed) paints[parts.length - 1] = endPaints.killed;
   const squeezed = width() > right - left ? {textLength: right - left, lengthAdjust: 'spacingAndGlyphs'} : {};
   return svg('text', {class: 'caption', x, y, ...squeezed},
@@ -181,27 +196,34 @@ function lanesLegend({lanes, late}, axis) {
   const some = (test, ...entry) => lanes.some(test) ? [sample(...entry)] : [];
   const y = 9;
   return html('p', {class: 'legend quiet'},
-    sample('waits its turn', laneMarks.wait(0, 24, y)),
+    ...some(waitsItsTurn, 'waits its turn', laneMarks.wait(0, 24, y)),
+    ...some(lane => lane.start, 'launch to ready', laneMarks.start(0, 24, y)),
+    ...some(lane => lane.runs, 'process', laneMarks.runs(0, 24, y)),
+    ...some(lane => lane.traffic, 'gets new connections', laneMarks.traffic(0, 24, y)),
+    ...some(lane => lane.failures?.some(failure => failure.failed), 'failed requests', laneMarks.failure(0, 24, y - 6, true)),
+    ...some(lane => lane.failures?.some(failure => !failure.failed), 'downtime', laneMarks.failure(0, 24, y - 6, false)),
+    ...some(lane => lane.closed, 'listener closed', laneMarks.closed(12, y + 7)),
     ...some(lane => lane.hook, 'hook', laneMarks.hook(0, 24, y)),
     ...some(lane => lane.drain, 'signal, drain, exit', laneMarks.drain(1, 18, y), laneMarks.signal(1, y), laneMarks.exit(18, y, 'clean')),
     ...some(lane => lane.restart, 'second life', laneMarks.restart(0, 24, y)),
     ...some(lane => lane.end === 'killed', 'KILL', laneMarks.exit(16, y, 'killed')),
-    ...some(lane => lane.grace?.ends <= axis.end, 'grace ends', laneMarks.grace(0, 22, y), laneMarks.graceEnd(22, y)),
-    ...some(lane => lane.grace?.ends > axis.end, 'grace ends off the scale', laneMarks.grace(0, 24, y), laneMarks.graceBeyond(23, y)),
+    ...some(lane => waitsItsTurn(lane) && lane.grace?.ends <= axis.end, 'grace ends', laneMarks.grace(0, 22, y), laneMarks.graceEnd(22, y)),
+    ...some(lane => waitsItsTurn(lane) && lane.grace?.ends > axis.end, 'grace ends off the scale', laneMarks.grace(0, 24, y), laneMarks.graceBeyond(23, y)),
     ...some(() => late, 'first use after an exit', laneMarks.late(16, 3, 18)),
     ...some(() => axis.cuts.length, 'time cut out', svg('g', {class: 'cut'}, svg('path', {d: 'M13 0v18m6 0v-18'}))));
 }
 
 function programLanes(stop, width) {
   const isNarrow = width < 520;
+  const what = stop.deploy ?? 'stop';
   const nameRoom = namesWidth(stop.lanes.map(lane => lane.name), width / 5);
   const gaugeLeft = width - Math.max(72, ...stop.lanes.map(lane => textWidth(lane.grace?.text ?? '', captionFont)));
   const axis = stopAxis(stop, nameRoom + 14, gaugeLeft - (isNarrow ? 22 : 32));
   const bottom = rowTop(stop.lanes.length);
-  const plot = svg('svg', {class: 'program-lanes', width, height: bottom + 24, role: 'img', 'aria-label': 'the stop of each program'},
+  const plot = svg('svg', {class: 'program-lanes', width, height: bottom + 24, role: 'img', 'aria-label': `the ${what} of each program`},
     ...axisShapes(axis, bottom),
-    svg('text', {x: axis.left, y: 13}, isNarrow ? 'ms into the stop' : 'ms from the beginning of the stop'),
-    svg('text', {x: width, y: 13, 'text-anchor': 'end'}, 'grace used'));
+    svg('text', {x: axis.left, y: 13}, isNarrow ? `ms into the ${what}` : `ms from the beginning of the ${what}`),
+    svg('text', {x: width, y: 13, 'text-anchor': 'end'}, !stop.deploy || stop.lanes.some(lane => lane.grace) ? 'grace used' : ''));
   const captions = [];
   for (const [row, lane] of stop.lanes.entries()) {
     const y = barMiddle(row);

@@ -38,7 +38,7 @@ type Exhibits struct {
 	LastWords      []string  // of the target, in the worst trial of an inconclusive side
 	WithoutHandler []string  // the programs that only die of their signal
 	Sections       []Section // on its findings, its worst trials and its programs
-	Pictures       *Pictures // nil for a lone target
+	Pictures       *Pictures // nil for the stop of a lone target
 	Sweep          SweepMap
 	Rows           []analysis.Row
 	// Timelines has, as the HTML report's script reads them, those of the trials that did not hold

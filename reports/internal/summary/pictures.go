@@ -1,10 +1,12 @@
 package summary
 
-// Pictures is those of a side with several programs.
+import "github.com/racewindow/racewindow/probes"
+
+// Pictures is those of a side with several programs, or with a reload.
 type Pictures struct {
-	Graph Graph  `json:"graph"`
-	Stop  *Stop  `json:"stop"`  // nil if no trial came as far as that
-	Trial string `json:"trial"` // which trial's stop that is, and why
+	Graph Graph  `json:"graph,omitzero"` // a deploy has none
+	Stop  *Stop  `json:"stop"`           // nil if no trial came as far as that
+	Trial string `json:"trial"`          // which trial's stop that is, and why
 }
 
 // Graph is the declared order beside the uses of all trials. A program is known by its row,
@@ -44,10 +46,11 @@ const (
 )
 
 // Stop is what several programs did in one trial. Its times are in µs from the first hook or
-// signal of any.
+// signal of any, or from the beginning of its deploy.
 type Stop struct {
-	Lanes []ProgramLane `json:"lanes"`
-	Late  []LateUse     `json:"late,omitempty"`
+	Deploy probes.Deploy `json:"deploy,omitempty"`
+	Lanes  []ProgramLane `json:"lanes"`
+	Late   []LateUse     `json:"late,omitempty"`
 }
 
 // ProgramLane is one program's part in a stop. What did not happen is nil.
@@ -64,6 +67,13 @@ type ProgramLane struct {
 	Ending      string `json:"ending"` // End, in words
 	// Restart is its second life, up to the end of the wait for its recovery.
 	Restart *Span `json:"restart,omitempty"`
+
+	// In a deploy, a lane is a replica, one process of a reload, or the clients.
+	Start    *Span  `json:"start,omitempty"` // from its launch until it was ready
+	Runs     *Span  `json:"runs,omitempty"`
+	Traffic  *Span  `json:"traffic,omitempty"`
+	Failures []Span `json:"failures,omitempty"` // of requests; one that is allowed has not Failed
+	Closed   []int  `json:"closed,omitempty"`   // when a listener was
 }
 
 // Span is a stretch of a lane.

@@ -85,12 +85,13 @@ func read(ctx context.Context, path string, profiles []string) (*topology.Topolo
 	}
 	r.noteUnset(unset)
 	return &topology.Topology{
-		Origin:   topology.Compose,
-		Programs: programs,
-		Volumes:  r.volumes.all,
-		Secrets:  r.secrets,
-		Unset:    append(unset, r.unset...),
-		Gaps:     secrets.Mask(r.redactor(), r.gaps.list()),
+		Origin:    topology.Compose,
+		Programs:  programs,
+		Workloads: r.workloads(),
+		Volumes:   r.volumes.all,
+		Secrets:   r.secrets,
+		Unset:     append(unset, r.unset...),
+		Gaps:      secrets.Mask(r.redactor(), r.gaps.list()),
 	}, nil
 }
 

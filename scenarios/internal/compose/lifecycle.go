@@ -3,6 +3,7 @@ package compose
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -131,4 +132,26 @@ func (s service) setStop(p *topology.Program) error {
 		}
 	}
 	return nil
+}
+
+// workloads says how each service is replaced. Compose replaces all its copies at once, and a swarm, whose
+// update_config is, so many at a time.
+func (r *reader) workloads() (all []topology.Workload) {
+	for _, s := range r.services {
+		w := topology.Workload{
+			Name: s.Name, Place: r.sources.service(s.Name), Programs: []string{s.Name},
+			Replicas: s.GetScale(), Strategy: topology.StopFirst, Unavailable: topology.All,
+		}
+		if update := valueOf(s.Deploy).UpdateConfig; update != nil {
+			if atOnce := *cmp.Or(update.Parallelism, new(uint64(1))); atOnce > 0 {
+				w.Unavailable = topology.Share{Number: int(min(atOnce, math.MaxInt32))}
+			}
+			w.MinReady = time.Duration(update.Delay)
+			if update.Order == string(topology.StartFirst) {
+				w.Strategy, w.Surge, w.Unavailable = topology.StartFirst, w.Unavailable, topology.Share{}
+			}
+		}
+		all = append(all, w)
+	}
+	return all
 }

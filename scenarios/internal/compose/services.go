@@ -87,7 +87,7 @@ func (s service) checkScale() error {
 	case copies == 0:
 		s.gap(key, key, "is 0, so no copy runs")
 	case copies > 1:
-		s.gap(key, key, "is not applied: one copy runs")
+		s.gap(key, key, topology.OneCopy)
 	}
 	return nil
 }

@@ -51,6 +51,7 @@ func (c *container) readProbes(program *topology.Program) {
 			}
 			program.Probes = append(program.Probes, action)
 			program.ReadyWithin += within
+			program.FirstProbe = max(program.FirstProbe, seconds(probe.get("initialDelaySeconds")))
 		}
 	}
 }

@@ -11,7 +11,13 @@ import (
 
 const completionIndex = "batch.kubernetes.io/job-completion-index"
 
-// identity is what a workload's controller calls its first pod.
+// Copy tells one replica from the others. The zero Copy is the only one.
+type Copy struct {
+	Ordinal int    // in a StatefulSet, from its first
+	Suffix  string // of its name in any other workload, and of the volumes that are its alone
+}
+
+// identity is what a workload's controller calls the pod.
 type identity struct {
 	name      string
 	hostname  string
@@ -26,10 +32,10 @@ func (p *pod) identify() {
 		v := w.peek("metadata", "name")
 		v.refuse("%q cannot name a workload; use lower-case letters, digits, - and .", words.Clip(v.name(), 80))
 	}
-	id := identity{name: w.name, hostname: labelIfAny(p.spec.get("hostname")), subdomain: labelIfAny(p.spec.get("subdomain"))}
+	id := identity{name: w.name + p.copy.Suffix, hostname: labelIfAny(p.spec.get("hostname")), subdomain: labelIfAny(p.spec.get("subdomain"))}
 	switch {
 	case w.kind == "StatefulSet":
-		ordinal := strconv.Itoa(w.peek("spec", "ordinals", "start").number(0, math.MaxInt32))
+		ordinal := strconv.Itoa(p.copy.Ordinal + w.peek("spec", "ordinals", "start").number(0, math.MaxInt32))
 		id = identity{name: w.name + "-" + ordinal, subdomain: labelIfAny(w.peek("spec", "serviceName"))}
 		id.added = map[string]map[string]string{
 			"labels": {"statefulset.kubernetes.io/pod-name": id.name, "apps.kubernetes.io/pod-index": ordinal},

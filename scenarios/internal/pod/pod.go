@@ -26,6 +26,7 @@ type pod struct {
 	metadata value
 	spec     value
 	identity identity
+	copy     Copy
 	// above are the mappings on the way from the workload down to the spec.
 	above []value
 
@@ -35,8 +36,9 @@ type pod struct {
 	result     *topology.Topology
 }
 
-func newPod(workload object, objects []object) *pod {
+func newPod(workload object, objects []object, which Copy) *pod {
 	p := &pod{
+		copy:     which,
 		workload: workload,
 		objects:  objects,
 		volumes:  map[string]*volume{},
@@ -76,6 +78,7 @@ func (p *pod) read(others []object) *topology.Topology {
 		p.result.Programs = append(p.result.Programs, program)
 	}
 	p.readSeccomp()
+	p.readController()
 	p.noteInjections()
 	noteUnread(p.spec)
 	for _, c := range p.containers {

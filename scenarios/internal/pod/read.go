@@ -19,7 +19,10 @@ import (
 
 // Read reads the manifest at path. workload is NAME or KIND/NAME (the kind in any case); it may be
 // empty if the file has only one.
-func Read(path, workload string) (*topology.Topology, error) {
+func Read(path, workload string) (*topology.Topology, error) { return ReadCopy(path, workload, Copy{}) }
+
+// ReadCopy is [Read] for one of the workload's replicas.
+func ReadCopy(path, workload string, which Copy) (*topology.Topology, error) {
 	name := filepath.Base(path)
 	data, err := yamlfile.Manifest.Read(path, name)
 	if err != nil {
@@ -41,7 +44,7 @@ func Read(path, workload string) (*topology.Topology, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := newPod(chosen, objects).read(others)
+	result := newPod(chosen, objects, which).read(others)
 	if f.err != nil {
 		return nil, f.err
 	}

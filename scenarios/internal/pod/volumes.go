@@ -49,7 +49,19 @@ func (p *pod) makeVolume(v *volume) {
 	} else {
 		p.readSource(v, files)
 	}
-	p.result.Volumes = append(p.result.Volumes, wire.Volume{Name: v.name, Tmpfs: v.tmpfs, Files: files.list(v.value)})
+	p.result.Volumes = append(p.result.Volumes, wire.Volume{Name: p.nameOf(v), Tmpfs: v.tmpfs, Files: files.list(v.value)})
+}
+
+// nameOf returns a name that a volume has in just those replicas that share it.
+func (p *pod) nameOf(v *volume) string {
+	isShared := func(key string) bool { return v.peek(key).given() }
+	switch {
+	case p.copy.Suffix == "", !v.claimed && slices.ContainsFunc([]string{"persistentVolumeClaim", "hostPath", "nfs"}, isShared):
+		return v.name
+	case v.claimed:
+		return v.name + "-" + p.identity.name
+	}
+	return v.name + p.copy.Suffix
 }
 
 // readSource reads what a volume is made of. One that does not say is an emptyDir.
@@ -106,7 +118,7 @@ func (c *container) mounts(env *environment) []wire.VolumeMount {
 		at := item.get("mountPath")
 		mount := wire.VolumeMount{
 			Path:     path.Join("/", at.name()),
-			Volume:   v.name,
+			Volume:   c.pod.nameOf(v),
 			SubPath:  subPath(item, env),
 			ReadOnly: item.get("readOnly").flag() || v.readOnly,
 		}

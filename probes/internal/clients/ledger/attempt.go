@@ -25,6 +25,7 @@ type Attempt struct {
 	began    time.Duration
 	reused   atomic.Bool
 	offset   int64         // how much its connection had carried before it
+	refuser  string        // the replica to which it could not connect
 	lastSend time.Duration // when the write began that made it count as sent
 
 	// The ledger reads these while it is under way.
@@ -101,6 +102,9 @@ func (a *Attempt) Waiting() bool {
 
 // NotOpened returns the result of an attempt for which [link.Set.Open] failed.
 func (a *Attempt) NotOpened(l *link.Link, err error) Result {
+	if failure, is := errors.AsType[*link.RouteError](err); is {
+		a.refuser = failure.Replica
+	}
 	switch {
 	case l != nil:
 		if l.Record().EndedBy == probes.ByClient && !a.ledger.abandoned.Load() && !a.timedOut.Load() {
@@ -109,6 +113,8 @@ func (a *Attempt) NotOpened(l *link.Link, err error) Result {
 		return a.Broken()
 	case errors.Is(err, link.ErrDiverted):
 		return Result{Answer: Diverted}
+	case errors.Is(err, link.ErrNoReplica):
+		return Result{Answer: probes.Refused, Cause: probes.NoReplica}
 	case errors.Is(err, context.Canceled):
 		return Result{Answer: probes.Unsure, Cause: probes.ByClient}
 	case errors.Is(err, syscall.EADDRNOTAVAIL), errors.Is(err, syscall.EMFILE):

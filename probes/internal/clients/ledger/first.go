@@ -31,6 +31,7 @@ func (a *Attempt) Admit() {
 
 // admit and noteStart are called under the lock.
 func (l *Ledger) admit(a *Attempt) {
+	l.noteService()
 	if l.record.FirstServed == 0 {
 		l.record.FirstServed = l.now()
 		l.firstBegan = a.began

@@ -43,6 +43,7 @@ type Options struct {
 	Timeout time.Duration // 0 for the default
 	Varies  bool          // bodies are not compared
 	Proxied bool          // a service may stand between the client and the target
+	Deploy  probes.Deploy // that takes the place of the stop
 }
 
 // Ledger is safe for concurrent use.
@@ -69,6 +70,9 @@ type Ledger struct {
 	firstBegan  time.Duration           // when the operation began with which it was
 	firstBodies map[probes.Fate]outline // by status
 	warming     bool                    // its latest operation ended as those to a server that is not up do
+
+	lastServed time.Duration
+	isDown     bool // an operation has failed since, in a deploy
 
 	keepsServed bool
 	served      []Served
@@ -210,6 +214,9 @@ func (l *Ledger) count(e *entry) {
 	default:
 		e.settle(probes.Span{From: l.hook, To: l.hook})
 		e.weighRefusal(l.hook, l.options.Proxied)
+	}
+	if l.options.Deploy != "" && e.Timing != probes.Earlier && e.Answer != probes.Served {
+		l.noteFailure(e)
 	}
 	e.WarmUp = e.Timing == probes.Earlier && e.Answer != probes.Served && (l.record.FirstServed == 0 || e.Began < l.firstBegan)
 	tally := l.tallyOf(e.Fate, e.at())

@@ -26,6 +26,8 @@ const (
 	// By default, a client waits for so many times its usual latency, and for no less than leastTimeout.
 	timeoutFactor = 30
 	leastTimeout  = time.Second
+	// leastTimeoutInDeploy leaves a successor time to start, while its listener queues.
+	leastTimeoutInDeploy = 10 * time.Second
 )
 
 // progress is how far the server is known to have come with a request.
@@ -37,11 +39,15 @@ type progress struct {
 	// waited is how much of the program's own time it is known to have gone unanswered for, up to [crossing].
 	waited time.Duration
 
+	latest probes.Stage // at the last look that told
+
 	stage probes.Stage // at the signal
 	// isHidden is set if the kernel was asked for that, and could not tell.
 	isHidden bool
 	// inHand is set if, as the stop began, no thread can still have been on its way back from reading it.
 	inHand bool
+	// isPassedOn is that at the signal of a replica behind the server.
+	isPassedOn bool
 }
 
 // isOwed reports whether it is too late for the server to turn the request away in silence.
@@ -113,14 +119,20 @@ func (l *Ledger) isTimed(a *Attempt) bool {
 	l.mu.Lock()
 	known, inStop := a.progress, l.stopping.Load() || l.hook != 0
 	l.mu.Unlock()
-	if a.heard.Load() || known.isOwed() || l.now()-a.since() < WatchInterval/2 {
+	if a.heard.Load() || known.isOwed() && l.options.Deploy == "" || l.now()-a.since() < WatchInterval/2 {
 		return false
 	}
-	if known.readAt == 0 && a.sent.Load() != 0 && a.link.Load().Stage() == probes.Read {
-		known.readAt = l.now()
+	if known.readAt == 0 && a.sent.Load() != 0 {
+		stage := a.link.Load().Stage()
+		if stage == probes.Read {
+			known.readAt = l.now()
+		}
 		l.mu.Lock()
-		a.readAt = known.readAt
+		a.readAt, a.latest = known.readAt, cmp.Or(stage, a.latest)
 		l.mu.Unlock()
+	}
+	if known.isOwed() {
+		return false
 	}
 	return inStop || known.readAt == 0 || l.now()-known.readAt >= crossing
 }
@@ -200,6 +212,8 @@ func (l *Ledger) isOverdue(a *Attempt, age time.Duration) bool {
 		return true
 	case l.record.Streams && a.Role != probes.HealthCheck: // it may have nothing to say for long
 		return false
+	case l.options.Deploy != "":
+		return age > max(leastTimeoutInDeploy, timeoutFactor*l.usualLatency())
 	case !l.cameInStop(a): // it is in flight at the signal, or will be, and so has the grace
 		return false
 	}

@@ -36,6 +36,8 @@ type socket struct {
 	net.Conn
 	raw       syscall.RawConn
 	set       *Set
+	kernel    *Kernel
+	replica   string
 	written   atomic.Int64
 	read      atomic.Int64
 	firstPart atomic.Int64 // how much had been written with that of its request
@@ -153,7 +155,7 @@ func (l *Link) Sent() { l.socket.firstPart.CompareAndSwap(0, l.Written()) }
 // Stage tells how far the server has come with that part or, with none, with all that was written, if the kernel says.
 func (l *Link) Stage() probes.Stage {
 	written := cmp.Or(l.socket.firstPart.Load(), l.Written())
-	switch peer, known := l.socket.set.kernel.find(l.server(), addressOf(l.LocalAddr())); {
+	switch peer, known := l.socket.kernel.find(l.server(), addressOf(l.LocalAddr())); {
 	case !known || peer.listens:
 		return ""
 	case peer.read >= written:
@@ -170,7 +172,7 @@ func (l *Link) IsAmong(inodes []uint64) bool {
 	if len(inodes) == 0 {
 		return false
 	}
-	peer, _ := l.socket.set.kernel.find(l.server(), addressOf(l.LocalAddr()))
+	peer, _ := l.socket.kernel.find(l.server(), addressOf(l.LocalAddr()))
 	return peer.inode != 0 && slices.Contains(inodes, peer.inode)
 }
 
@@ -178,7 +180,14 @@ func (l *Link) IsAmong(inodes []uint64) bool {
 func (l *Link) IsOpen() bool { return l.socket.info().State == unix.BPF_TCP_ESTABLISHED }
 
 // HasListener reports whether its server still listens.
-func (l *Link) HasListener() bool { return l.socket.set.Listening() }
+func (l *Link) HasListener() bool {
+	const nobody = 1 // a port from which no connection comes
+	peer, known := l.socket.kernel.find(l.server(), netip.AddrPortFrom(l.server().Addr(), nobody))
+	return known && peer.listens
+}
+
+// Replica names the one that a rollout has led it to, if any.
+func (l *Link) Replica() string { return l.socket.replica }
 
 func (l *Link) server() netip.AddrPort { return addressOf(l.RemoteAddr()) }
 

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"maps"
 	"net"
-	"net/netip"
 	"net/url"
 	"slices"
 	"sync"
@@ -26,6 +25,25 @@ var ErrNoHTTP2 = errors.New("the server does not offer HTTP/2")
 // ErrDiverted is a dialer's answer once traffic no longer comes to the program.
 var ErrDiverted = errors.New("the connection goes elsewhere")
 
+// ErrNoReplica is its answer while a rollout has no replica to lead to.
+var ErrNoReplica = errors.New("no replica is ready")
+
+// Routed is a connection that a dialer has led to a replica, whose network has a kernel's view of its own.
+type Routed struct {
+	*net.TCPConn
+	Replica string
+	Kernel  *Kernel
+}
+
+// RouteError is a dialer's failure to connect to a replica.
+type RouteError struct {
+	Replica string
+	Err     error
+}
+
+func (e *RouteError) Error() string { return e.Replica + ": " + e.Err.Error() }
+func (e *RouteError) Unwrap() error { return e.Err }
+
 // Set is the connections of one client, all to one server. It is safe for concurrent use.
 type Set struct {
 	dialer httpget.Dialer
@@ -36,8 +54,8 @@ type Set struct {
 	mu     sync.Mutex
 	opened int
 	open   map[*Link]bool
-	shut   bool           // no more may be opened
-	server netip.AddrPort // where the latest led
+	shut   bool // no more may be opened
+	latest *Link
 }
 
 // NewSet returns a set with no connection yet.
@@ -54,7 +72,10 @@ func (s *Set) Open(ctx context.Context, http2 bool, connected func(*Link)) (*Lin
 	if err != nil {
 		return nil, err
 	}
-	plain := &socket{Conn: conn, set: s, record: probes.Connection{HTTP2: http2, Opened: s.now()}}
+	plain := &socket{Conn: conn, set: s, kernel: s.kernel, record: probes.Connection{HTTP2: http2, Opened: s.now()}}
+	if routed, is := conn.(Routed); is {
+		plain.replica, plain.kernel = routed.Replica, routed.Kernel
+	}
 	plain.raw, _ = conn.(syscall.Conn).SyscallConn() // that of an open one cannot fail
 	plain.share.renew()
 	l := &Link{Conn: plain, socket: plain}
@@ -91,7 +112,7 @@ func (s *Set) add(l *Link) bool {
 	s.opened++
 	l.socket.record.Number = s.opened
 	s.open[l] = true
-	s.server = l.server()
+	s.latest = l
 	return true
 }
 
@@ -117,17 +138,12 @@ func (s *Set) Opened() int {
 	return s.opened
 }
 
-// Listening reports whether the kernel shows a listener where the connections have led.
+// Listening reports whether the kernel shows a listener where the latest connection has led.
 func (s *Set) Listening() bool {
 	s.mu.Lock()
-	server := s.server
+	latest := s.latest
 	s.mu.Unlock()
-	if !server.IsValid() {
-		return false
-	}
-	const nobody = 1 // a port from which no connection comes
-	peer, known := s.kernel.find(server, netip.AddrPortFrom(server.Addr(), nobody))
-	return known && peer.listens
+	return latest != nil && latest.HasListener()
 }
 
 // Arrivals is how much had come on each HTTP/2 connection at one moment.

@@ -42,12 +42,15 @@ type Client struct {
 	*Speaker
 	spec wire.Calls
 	span time.Duration
+	// outlived is set in a deploy, where the programs are still there when it ends.
+	outlived bool
 
 	stopping    *latch.Latch
 	finishing   *latch.Latch
 	alive       context.Context // until its operations are abandoned
 	abandon     context.CancelFunc
 	running     sync.WaitGroup
+	watcher     sync.WaitGroup
 	outstanding atomic.Int32
 	unbegun     atomic.Int32 // operations that wait for their first turn
 	started     bool
@@ -64,6 +67,7 @@ func New(spec wire.Client, setting Setting) (*Client, error) {
 		Speaker:   speaker,
 		spec:      *spec.Calls,
 		span:      setting.Drain.Span,
+		outlived:  setting.Drain.Deploy != "",
 		stopping:  latch.New(),
 		finishing: latch.New(),
 	}
@@ -81,7 +85,7 @@ func (c *Client) Problem() string { return "" }
 func (c *Client) Start() error {
 	c.started = true
 	c.startedAt = c.now()
-	c.running.Go(c.watch)
+	c.watcher.Go(c.watch)
 	for range c.spec.Idle {
 		c.running.Go(func() { c.call(c.caller(lyingIdle), probes.Idler) })
 	}
@@ -122,6 +126,9 @@ func (c *Client) carryOut(caller Caller, attempt *ledger.Attempt) probes.Answer 
 func (c *Client) work(caller Caller) {
 	for pause := afterFailure; ; {
 		last := c.finishing.IsSet()
+		if last && c.outlived {
+			return
+		}
 		answer := c.call(caller, "")
 		switch {
 		case last, answer == ledger.Diverted:
@@ -143,7 +150,10 @@ var watching sync.Mutex
 // watch has the ledger follow the operations, with at most a quarter of a processor.
 func (c *Client) watch() {
 	const restFactor = 3
-	for rest := ledger.WatchInterval; c.sleepUntil(time.Now().Add(rest)); {
+	for rest := ledger.WatchInterval; ; {
+		if time.Sleep(rest); c.alive.Err() != nil || c.finishing.IsSet() && !c.outlived {
+			return
+		}
 		watching.Lock()
 		began := time.Now()
 		c.Ledger.Watch()
@@ -202,14 +212,14 @@ func (c *Client) Stopped(stop probes.Span) {
 
 // Gone says that the programs are, so that it begins only its last operations.
 func (c *Client) Gone() {
-	if c.spec.Workers == 0 && c.stopping.IsSet() && !c.finishing.IsSet() {
+	if c.spec.Workers == 0 && !c.outlived && c.stopping.IsSet() && !c.finishing.IsSet() {
 		c.HealthCheck()
 	}
 	c.finishing.Set()
 }
 
 // Finish lets the operations end, and records them.
-func (c *Client) Finish(_ context.Context, trial *probes.Trial) {
+func (c *Client) Finish(ctx context.Context, trial *probes.Trial) {
 	if !c.started {
 		c.abandon()
 		return
@@ -221,20 +231,36 @@ func (c *Client) Finish(_ context.Context, trial *probes.Trial) {
 		c.Links.Shut()
 	}
 	go func() {
-		if c.outwait() {
+		if c.outwait(c.lastWait(ctx)) {
 			giveUp()
 		}
 	}()
 	c.running.Wait()
-	c.Links.AwaitLastWords(c.alive)
+	if !c.outlived {
+		c.Links.AwaitLastWords(c.alive)
+	}
 	giveUp()
+	c.watcher.Wait()
 	trial.Clients = append(trial.Clients, c.Ledger.Close(c.Links.Opened()))
 }
 
+// lastWait returns the time for the last answers. Programs that run on owe one to each request, and
+// have no reason to end a stream.
+func (c *Client) lastWait(ctx context.Context) time.Duration {
+	switch {
+	case !c.outlived:
+		return lastAnswers
+	case c.streams || ctx.Err() != nil:
+		return 0
+	default:
+		return longestBacklog
+	}
+}
+
 // outwait reports whether the time for the last answers has run out, before they were all in.
-func (c *Client) outwait() bool {
+func (c *Client) outwait(left time.Duration) bool {
 	const look = 10 * time.Millisecond
-	for left, began := lastAnswers, time.Now(); left > 0 && time.Since(began) < longestBacklog; {
+	for began := time.Now(); left > 0 && time.Since(began) < longestBacklog; {
 		select {
 		case <-c.alive.Done():
 			return false

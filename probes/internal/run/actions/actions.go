@@ -8,6 +8,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/clients"
 	"github.com/racewindow/racewindow/probes/internal/run/program"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
 	"github.com/racewindow/racewindow/probes/wire"
@@ -24,6 +26,10 @@ import (
 type Runner struct {
 	*program.Setting
 	Programs []*program.Program
+	// Pools has the replicas of each program that a rollout replaces, by its declared name.
+	Pools map[string]*clients.Pool
+	// Launching is called before each launch, and Up when that is ready, on any thread of the sandbox.
+	Launching, Up func(*program.Program) error
 	// Launched is called after each launch, on any thread.
 	Launched func()
 	// Account returns the work as it stands.
@@ -77,15 +83,31 @@ func (r *Runner) Take(ctx context.Context, from time.Duration, phases ...wire.Ph
 		if err := r.Prepare(actions); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(actions, func(a wire.Action) bool { return a.Ask != nil && a.Life == 0 }) {
-			if err := r.beforeStop(); err != nil {
-				return err
-			}
+		if err := r.before(actions); err != nil {
+			return err
 		}
 		if err := r.take(ctx, from, actions); err != nil {
 			return err
 		}
 		from = r.Observer.Now()
+	}
+	return nil
+}
+
+// before does what comes once before the phase that stops or replaces the programs.
+func (r *Runner) before(actions wire.Phase) error {
+	has := func(kind func(wire.Action) bool) bool { return slices.ContainsFunc(actions, kind) }
+	switch {
+	case r.load.deployed:
+		return nil
+	case has(func(a wire.Action) bool { return a.Complete != nil }):
+		r.load.deployed = true
+		r.Observer.NoteOfAll(probes.Job.Event(), "", r.Observer.Mark())
+		return nil
+	case has(func(a wire.Action) bool { return a.Route != nil }):
+		return cmp.Or(r.beforeStop(), r.beginRollout())
+	case has(func(a wire.Action) bool { return a.Ask != nil && a.Life == 0 || a.Reload != nil }):
+		return r.beforeStop()
 	}
 	return nil
 }
@@ -103,7 +125,7 @@ func (r *Runner) take(ctx context.Context, from time.Duration, actions wire.Phas
 			continue
 		}
 		p.milestones[action.Program] = map[wire.Milestone]*latch.Latch{
-			wire.Started: latch.New(), wire.Ready: latch.New(), wire.Asked: latch.New(), wire.Done: latch.New(),
+			wire.Started: latch.New(), wire.Ready: latch.New(), wire.Routed: latch.New(), wire.Asked: latch.New(), wire.Done: latch.New(),
 		}
 		s := r.sequences[life{action.Program, action.Life}]
 		s.phase, s.from = p, from

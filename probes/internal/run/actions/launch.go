@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -80,7 +81,7 @@ func (s *sequence) launch(ctx context.Context) error {
 
 // keepUp launches the life, and watches it until all are ready.
 func (s *sequence) keepUp(ctx context.Context) error {
-	if err := s.life.Launch(); err != nil {
+	if err := cmp.Or(s.Launching(s.program), s.life.Launch()); err != nil {
 		return err
 	}
 	s.Launched()
@@ -88,9 +89,15 @@ func (s *sequence) keepUp(ctx context.Context) error {
 	if err := s.life.AwaitReady(ctx, started.Set); err != nil {
 		return err
 	}
+	if err := s.Up(s.program); err != nil {
+		return err
+	}
 	started.Set()
 	s.launches.count(-1)
 	s.milestones[s.program.Name][wire.Ready].Set() // for good, even if it then fails and is launched again
+	if s.program.IsNew() {
+		return nil
+	}
 	select {
 	case <-s.launches.allUp.Done():
 		return nil
@@ -109,6 +116,8 @@ func (s *sequence) failedToStart(halt *program.Halt) error {
 	p := s.program
 	why := cmp.Or(halt.Problem, p.WhyNotReady())
 	switch {
+	case p.IsNew():
+		return s.stall(halt, why)
 	case s.life.Number() > 0 && halt.Ending == probes.ExitedEarly:
 		s.life.Conclude(probes.Quit, probes.Ready)
 		return errNotRecovered
@@ -138,9 +147,8 @@ func hasFinished(p *program.Program) bool {
 // StillUp refuses one of several programs that has ended since the start, unless it has only finished.
 func (r *Runner) StillUp() error {
 	running := 0
-	for _, p := range r.Programs {
+	for _, p := range r.Running() {
 		switch life := p.Life(); {
-		case hasEnded(life):
 		case p.IsLone(), !life.Gone():
 			running++
 		default:
@@ -154,6 +162,11 @@ func (r *Runner) StillUp() error {
 		return &wire.Refusal{Message: "every program had ended by itself before the stop began, so there was nothing to stop"}
 	}
 	return nil
+}
+
+// Running returns the programs that have been launched, and are not known to have ended.
+func (r *Runner) Running() []*program.Program {
+	return slices.DeleteFunc(slices.Clone(r.Programs), func(p *program.Program) bool { return !p.Life().WasLaunched() || hasEnded(p.Life()) })
 }
 
 // died refuses a program that has ended, with nobody asking.

@@ -22,6 +22,9 @@ type load struct {
 
 	delayFrom atomic.Int64 // what the first wait counted from
 
+	deployed bool                         // a deploy has begun, and stands for the stop of all
+	stopping atomic.Pointer[program.Life] // the replica that was last asked to
+
 	begin   sync.Once
 	problem string // why the clients had not done their job by then
 	inject  sync.Once
@@ -49,10 +52,8 @@ func (r *Runner) beforeStop() error {
 	if err := r.StillUp(); err != nil || len(r.Programs) == 1 {
 		return err
 	}
-	for _, p := range r.Programs {
-		if !hasEnded(p.Life()) {
-			p.Life().LookAtListeners()
-		}
+	for _, p := range r.Running() {
+		p.Life().LookAtListeners()
 	}
 	return nil
 }
@@ -62,14 +63,17 @@ func hasEnded(life *program.Life) bool { return life.Record().Exit != nil }
 // beginStop has the first hook or signal of any program begin the stop of all. What a client fails
 // at after that may be the stop's doing.
 func (s *sequence) beginStop() error {
-	l := &s.load
+	return s.load.beginWith(func() { s.load.clients.Beginning(s.program.Name) })
+}
+
+func (l *load) beginWith(tell func()) error {
 	if l.clients == nil {
 		return nil
 	}
 	l.begin.Do(func() {
 		if l.problem = l.clients.Problem(); l.problem == "" {
 			l.onBegin()
-			l.clients.Beginning(s.program.Name)
+			tell()
 		}
 	})
 	if l.problem != "" {
@@ -89,6 +93,9 @@ func (l *load) tell(program string, news func(*clients.Group)) {
 func (s *sequence) stopping() {
 	if s.load.clients != nil {
 		s.load.inject.Do(s.injectFaults)
+	}
+	if s.program.Replica != nil && s.load.deployed {
+		s.stoppingReplica()
 	}
 	s.load.tell(s.program.Name, (*clients.Group).Stopping)
 }

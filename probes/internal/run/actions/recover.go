@@ -65,10 +65,8 @@ func (s *sequence) recover(ctx context.Context, spec wire.Recover) error {
 
 // running returns the current lives that are not known to have ended.
 func (r *Runner) running() (lives []*program.Life) {
-	for _, p := range r.Programs {
-		if !hasEnded(p.Life()) {
-			lives = append(lives, p.Life())
-		}
+	for _, p := range r.Running() {
+		lives = append(lives, p.Life())
 	}
 	return lives
 }

@@ -26,6 +26,8 @@ type sequence struct {
 	spent   time.Duration // of the grace, by hooks and by waiting for other programs
 	atPoint bool
 
+	isRoutedUntilGone bool
+
 	// From the request on.
 	request  wire.Ask
 	asked    program.Asked
@@ -37,18 +39,25 @@ type sequence struct {
 func (s *sequence) takeAll(ctx context.Context, actions wire.Phase) error {
 	for _, action := range actions {
 		// A wait for all is in the name of one, which may have finished.
-		isForAll := action.Wait != nil || action.Recover != nil
+		isForAll := action.Wait != nil || action.Recover != nil || action.Serve != nil
 		if action.Program != s.program.Name || hasEnded(s.life) && !isForAll {
 			continue
 		}
 		var halt *program.Halt
 		err := s.takeOne(ctx, action)
-		if errors.As(err, &halt) && halt.Ending == probes.ExitedEarly && (!s.program.IsLone() || action.Life > 0) {
+		switch {
+		case !errors.As(err, &halt) || halt.Ending != probes.ExitedEarly:
+		case s.program.IsNew(), s.life.Record().Reloading != nil:
+			err = s.stall(halt, "")
+		case !s.program.IsLone() || action.Life > 0:
 			err = s.quit()
 		}
 		if err != nil {
 			return err
 		}
+	}
+	if s.isRoutedUntilGone {
+		s.Pools[s.program.Declared()].Withdraw(s.program.Name, 0)
 	}
 	for _, milestone := range s.milestones[s.program.Name] {
 		milestone.Set()
@@ -57,7 +66,7 @@ func (s *sequence) takeAll(ctx context.Context, actions wire.Phase) error {
 }
 
 func (s *sequence) takeOne(ctx context.Context, action wire.Action) error {
-	if action.Hook != nil || action.Ask != nil || action.Await != nil && action.Await.Until == wire.Done {
+	if action.Hook != nil || action.Ask != nil || action.Reload != nil || action.Await != nil && action.Await.Until == wire.Done && !s.load.deployed {
 		s.life.WatchChildren()
 	}
 	switch {
@@ -83,6 +92,17 @@ func (s *sequence) takeOne(ctx context.Context, action wire.Action) error {
 		return s.life.WatchStart(ctx, *action.WatchStart)
 	case action.Recover != nil:
 		return s.recover(ctx, *action.Recover)
+	case action.Reload != nil:
+		return s.reload(ctx, *action.Reload)
+	case action.Follow != nil:
+		return s.follow(ctx, *action.Follow)
+	case action.Route != nil:
+		s.route(*action.Route)
+		return nil
+	case action.Serve != nil:
+		return s.serve(ctx, *action.Serve)
+	case action.Complete != nil:
+		return s.complete(ctx, *action.Complete)
 	default:
 		return errors.New("an action of the plan is empty")
 	}
@@ -148,8 +168,11 @@ waiting:
 		s.spent += (s.life.Now() - began).Truncate(wait.Unit)
 	}
 	s.from = s.life.Now()
-	if wait.Then == 0 {
+	switch {
+	case wait.Then == 0:
 		return nil
+	case !s.life.WasLaunched():
+		return sleep(ctx, wait.Then)
 	}
 	return s.wait(ctx, wire.Wait{Delay: wait.Then})
 }

@@ -109,10 +109,16 @@ func (s *sequence) ask(ctx context.Context, action wire.Ask) (err error) {
 	s.grace = max(action.Grace-s.spent, action.Least)
 	s.deadline = s.asked.At + s.grace
 	s.life.Record().Deadline = s.deadline
+	return s.release(ctx)
+}
+
+// release lets the program go on from the aim's point, if it has been asked there.
+func (s *sequence) release(ctx context.Context) (err error) {
 	defer s.milestones[s.program.Name][wire.Asked].Set()
 	if !s.atPoint {
 		return nil
 	}
+	s.atPoint = false
 	if command := s.asked.Command; command != nil {
 		_, err = command.WaitFor(ctx, commandHold)
 	}

@@ -88,10 +88,10 @@ func (c *children) follow() {
 }
 
 func (c *children) look() {
-	if now := mono.Now(); c.processes.first != nil && !c.processes.first.Ended() {
+	if now := mono.Now(); c.processes.first != nil && !c.processes.main().Ended() {
 		c.firstAlive.Store(int64(now))
 	}
-	pids := slices.DeleteFunc(c.processes.pids(), func(pid int) bool { return pid == c.processes.firstPID })
+	pids := slices.DeleteFunc(c.processes.pids(), func(pid int) bool { return pid == c.processes.main().innerPID })
 	for pid := range c.known {
 		if _, isThere := slices.BinarySearch(pids, pid); !isThere {
 			c.forget(pid)
@@ -119,7 +119,7 @@ func (c *children) describe(found *child) {
 	if inner.IsFreshFork(found.PID) { // which has its parent's for a moment
 		now.Handled = 0
 	} else {
-		now.Late = found.Late || found.isNew && now.Parent == c.processes.firstPID
+		now.Late = found.Late || found.isNew && now.Parent == c.processes.main().innerPID
 	}
 	if !wasAsleep || !inner.IsAsleep(found.PID) { // any program blocks signals for a moment, as around a fork
 		now.Blocked = 0
@@ -203,7 +203,8 @@ func (c *children) report(record *probes.End, traced []probes.Casualty) {
 	// A signal says more than a status, of which a script may have many.
 	slices.SortStableFunc(all, func(a, b *child) int { return min(a.Status.Code, 1) - min(b.Status.Code, 1) })
 	for _, found := range all {
-		if found.isCasualty() && len(record.Casualties) < mostCasualties {
+		isOurs := found.Status.Signal == probes.Kill && (record.Reason == probes.LeftRunning || record.Reason == probes.QuitInDeploy)
+		if found.isCasualty() && !isOurs && len(record.Casualties) < mostCasualties {
 			found.CutOff = found.CutOff && found.Status.Signal == probes.Kill
 			record.Casualties = append(record.Casualties, found.Casualty)
 		}

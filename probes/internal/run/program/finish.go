@@ -4,6 +4,7 @@ package program
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -34,4 +35,32 @@ func (l *Life) Finish(ctx context.Context, wait wire.Finish) error {
 		}
 	}
 	return &Halt{Ending: probes.Unreached}
+}
+
+// Complete waits for a container of a Job to end, for as long as it may still be at work. othersDone
+// reports whether another has ended. It returns a [*Halt] if the time runs out.
+func (l *Life) Complete(ctx context.Context, wait wire.Complete, othersDone func() bool) error {
+	const look, busyShare = 100 * time.Millisecond, 20 // a part of the idle time, which it may spend on timers
+	idleFrom, used := l.Now(), l.processes.cpuTime()
+	for deadline := l.Now() + wait.Within; l.Now() < deadline; {
+		if wake, err := l.Waits.Until(ctx, l.Now()+look); err != nil {
+			return err
+		} else if wake == Gone {
+			l.Leave(probes.RanToEnd)
+			return nil
+		}
+		patience := wait.Idle
+		if len(l.ListeningPorts()) > 0 {
+			patience = wait.IdleIfListens
+		}
+		if now := l.processes.cpuTime(); !othersDone() || now-used > patience/busyShare {
+			idleFrom, used = l.Now(), now
+		}
+		if l.Now()-idleFrom >= patience {
+			l.Leave(probes.NeverFinished)
+			return nil
+		}
+	}
+	return &Halt{Ending: probes.Failed, Problem: fmt.Sprintf(
+		"%s had not finished after %v; give the Job less to do, or test its eviction with stop.evict", l.program.Name, wait.Within)}
 }

@@ -58,10 +58,15 @@ func (h *Hooks) startWithin(command helper.Command) (*helper.Helper, error) {
 		command.Proc = isolate.PrivateProc
 	}
 	started, err := h.program.setting.Helpers.Start(command)
-	if err == nil {
+	if err == nil && command.Key != wire.ReloadKey { // which may start the successor
 		h.processes.addHook(started)
 	}
 	return started, err
+}
+
+// Exec starts a command within the life, as docker exec does.
+func (h *Hooks) Exec(command helper.Command) (*helper.Helper, error) {
+	return h.startWithin(h.program.asOwn(command))
 }
 
 // recordFailures keeps those that failed. One that was killed went with a PID 1.

@@ -228,7 +228,5 @@ func (t *launcher) Exited(status probes.Status) {
 		t.result <- cmp.Or(processes.first.Err(), errors.New("start the target"))
 		return
 	}
-	processes.status = status
-	t.life.noteExit(status)
-	processes.exited.Set()
+	t.life.leaderEnded(processes.first, status)
 }

@@ -46,6 +46,9 @@ type Life struct {
 	overLimit   atomic.Pointer[probes.OverLimit] // set by the guard
 	stderr      redirection
 	startup     *wire.Startup // if its start was watched
+	succession  succession
+	reload      *reload      // nil until it is asked to
+	closed      atomic.Int64 // see [probes.Serving]
 	// everyProcess is all its processes just before the stop, in a diagnostic trial.
 	everyProcess []probes.Process
 }
@@ -129,6 +132,7 @@ func (l *Life) End() {
 	l.Waits.Release()
 	l.Hooks.recordFailures()
 	if l.wasLaunched {
+		l.succession.close()
 		l.processes.killAll()
 		l.processes.reapAll()
 	}
@@ -142,6 +146,9 @@ func (l *Life) End() {
 // Gone reports whether its first process can run no more code. Once it has been launched,
 // any thread may ask.
 func (l *Life) Gone() bool { return l.processes.gone() }
+
+// WasLaunched is false of a new replica whose turn has not come.
+func (l *Life) WasLaunched() bool { return l.wasLaunched }
 
 // Number returns how many lives its program had before it.
 func (l *Life) Number() int { return l.events.Number() }
@@ -159,6 +166,7 @@ func (l *Life) report(result *wire.Result) probes.Life {
 	record.HookEnded, record.HookFault = l.Hooks.ended, l.Hooks.fault
 	record.Trace.StepsCut, record.Trace.SpanTook = l.Waits.spanCut, l.Waits.spanTook
 	record.Sockets = l.Listeners.Unix
+	record.Serving.Closed = time.Duration(l.closed.Load())
 	if l.Number() == 0 { // no rule judges a later stop
 		result.Trial.Helpers = append(result.Trial.Helpers, l.Hooks.failed...)
 	}

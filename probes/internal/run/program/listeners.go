@@ -5,6 +5,7 @@ package program
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // Listeners is where a life has been seen to listen.
@@ -16,7 +17,9 @@ type Listeners struct {
 // OnLoopbackOnly reports whether a TCP port of its network is open on loopback, and nowhere else.
 func (l *Life) OnLoopbackOnly(port int) bool { return l.processes.onLoopbackOnly(port) }
 
-func (p *processes) onLoopbackOnly(port int) bool { return p.inner.OnLoopbackOnly(p.firstPID, port) }
+func (p *processes) onLoopbackOnly(port int) bool {
+	return p.inner.OnLoopbackOnly(p.main().innerPID, port)
+}
 
 // LookAtListeners adds where it listens now.
 func (l *Life) LookAtListeners() {
@@ -39,4 +42,29 @@ func (l *Life) LookAtListeners() {
 			l.Listeners.Unix = append(l.Listeners.Unix, name)
 		}
 	}
+}
+
+// WatchListeners notes when a life that [Life.LookAtListeners] has found to listen ceases to.
+func (l *Life) WatchListeners() {
+	const shortest, share = 2 * time.Millisecond, 50 // of the time so far
+	if len(l.Listeners.TCP) == 0 {
+		return
+	}
+	began := l.Now()
+	l.threads.running.Go(func() {
+		for len(l.ListeningPorts()) > 0 {
+			select {
+			case <-time.After(max(shortest, (l.Now()-began)/share)):
+			case <-l.processes.exited.Done():
+				l.closed.Store(int64(l.Now()))
+				return
+			}
+		}
+		l.closed.Store(int64(l.Now()))
+	})
+}
+
+// Waiting counts the connections to those listeners that it has yet to accept or to read.
+func (l *Life) Waiting() int {
+	return l.processes.inner.WaitingAt(l.processes.main().innerPID, l.Listeners.TCP)
 }

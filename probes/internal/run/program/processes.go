@@ -3,10 +3,12 @@
 package program
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -29,6 +31,10 @@ type processes struct {
 	first    *spawn.Process // nil if it could not be started
 	tracer   *trace.Tracer  // nil if it is not traced
 	firstPID int            // as the program itself knows it
+
+	// In a reload a successor may take the place of first, in all that is said of that.
+	mayHandOver atomic.Bool
+	successor   atomic.Pointer[leader]
 
 	inner      proc.FS // the namespace's own /proc
 	outer      proc.FS // the probe's
@@ -71,7 +77,9 @@ func (p *processes) reapAll() {
 }
 
 // gone reports whether the first process can run no more code.
-func (p *processes) gone() bool { return p.exited.IsSet() || !p.outer.Alive(p.first.PID) }
+func (p *processes) gone() bool {
+	return p.exited.IsSet() || !p.mayHandOver.Load() && !p.outer.Alive(p.main().PID)
+}
 
 func (p *processes) listeningPorts() []int { return p.inner.ListeningPorts(p.pids()) }
 
@@ -103,7 +111,7 @@ func (p *processes) pids() []int {
 }
 
 // describeFirst returns nil if the first process is gone.
-func (p *processes) describeFirst() *probes.Process { return p.inner.Describe(p.firstPID) }
+func (p *processes) describeFirst() *probes.Process { return p.inner.Describe(p.main().innerPID) }
 
 // describeAll returns the program's processes that are alive.
 func (p *processes) describeAll() (alive []probes.Process) {
@@ -181,7 +189,7 @@ func (p *processes) fromOutside() (all []proc.Status) {
 func (p *processes) signaller(signal probes.Signal, to probes.Scope) (send func()) {
 	number := unix.Signal(signal.Number())
 	if to == probes.ToProcess {
-		return func() { p.first.Signal(number) }
+		return func() { p.main().Signal(number) }
 	}
 	// A whole group gets a signal at once, so that no fork slips past it. The
 	// ids are those of the probe's PID namespace, which holds only trials.
@@ -194,7 +202,7 @@ func (p *processes) signaller(signal probes.Signal, to probes.Scope) (send func(
 	case probes.ToChildren:
 		ids = p.children(signal)
 	default:
-		ids = []int{-p.first.PID}
+		ids = []int{-cmp.Or(p.outer.Status(p.main().PID).ID("NSpgid"), p.first.PID)}
 	}
 	return func() {
 		for _, id := range ids {
@@ -208,13 +216,13 @@ func (p *processes) signaller(signal probes.Signal, to probes.Scope) (send func(
 func (p *processes) children(signal probes.Signal) (pids []int) {
 	takes, pipes := map[int]bool{}, map[string]bool{}
 	for _, status := range p.fromOutside() {
-		if pid := status.ID("Pid"); status.ID("PPid") == p.first.PID {
+		if pid := status.ID("Pid"); status.ID("PPid") == p.main().PID {
 			pids = append(pids, pid)
 			takes[pid] = status.Handled().Has(signal)
 		}
 	}
 	if len(pids) == 0 {
-		return []int{p.first.PID}
+		return []int{p.main().PID}
 	}
 	for _, pid := range pids {
 		if out := p.outer.Link(pid, "fd/1"); strings.HasPrefix(out, "pipe:") && (takes[pid] || pipes[p.outer.Link(pid, "fd/0")]) {

@@ -136,7 +136,7 @@ func (p *Program) interceptOptions(life int, traced trace.Options) intercept.Opt
 	}
 	options := intercept.Options{Folders: traced.Folders && traced.Level == probes.Untraced}
 	// A signal that is sent while a tracer pauses a thread would make the intercepted call fail.
-	if (p.sharesAddress() || p.SharesFiles) && traced.Level != probes.TraceCalls && !wanted.Untagged && life == 0 {
+	if (p.sharesAddress() || p.SharesFiles) && traced.Level != probes.TraceCalls && !wanted.Untagged && life == 0 && p.setting.Plan.Drain.Deploy == "" {
 		options.Hops = p.Hops()
 	}
 	for _, w := range p.setting.Plan.Watches {

@@ -54,7 +54,7 @@ func (p *Program) SetUp(ctx context.Context, timeout time.Duration) error {
 
 func (p *Program) sharesAddress() bool {
 	return slices.ContainsFunc(p.setting.Plan.Programs, func(other wire.Program) bool {
-		return other.Name != p.Name && other.Address == p.Address
+		return other.Name != p.Name && other.Address == p.Address && other.IsNew() == p.IsNew()
 	})
 }
 

@@ -83,6 +83,9 @@ func (s *startup) waitAsDeclared(ctx context.Context) error {
 		}
 		return &Halt{Ending: probes.NeverReady, Problem: "it did not finish"}
 	case len(s.program.Probes) > 0:
+		if wake, err := s.waits.Until(ctx, s.events.Now()+s.spec.FirstProbe); err != nil || wake == Gone {
+			return cmp.Or(err, errGone)
+		}
 		for _, probe := range s.program.Probes {
 			if err := s.pass(ctx, deadline, "probe", probe); err != nil {
 				return err
@@ -93,7 +96,7 @@ func (s *startup) waitAsDeclared(ctx context.Context) error {
 		}
 		s.becomeReady("probe passed")
 		return nil
-	case len(s.program.Ports) > 0 && !s.program.SharesNetwork(): // whose owner declares the ports of all
+	case len(s.program.Ports) > 0 && (s.program.setting.Plan.Pod || !s.program.SharesNetwork()): // whose owner declares the ports of all
 		if err := s.repeat(ctx, deadline, "it", s.listensAsDeclared); err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ type redirection struct {
 }
 
 func (l *Life) findStderr() (r redirection) {
-	inner, pid := l.processes.inner, l.processes.firstPID
+	inner, pid := l.processes.inner, l.processes.main().innerPID
 	theirs, found := inner.Stat(pid, "fd/2")
 	for _, fd := range l.launch.stdio[1:] {
 		var ours unix.Stat_t

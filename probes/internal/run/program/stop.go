@@ -28,17 +28,18 @@ func (l *Life) Aim() *probes.Aim { return l.spec.Trace.Aim }
 // Describe records the life as it is just before the stop. It reports false if
 // that is too late, as its first process has ended or is exiting.
 func (l *Life) Describe() (running bool) {
+	l.endSuccession()
 	l.record.AtSignal = l.processes.describeFirst()
 	l.stderr = l.findStderr()
 	if l.spec.Trace.Activity {
 		l.everyProcess = l.processes.describeAll()
 	}
-	if l.processes.first.Ended() || l.record.AtSignal == nil {
+	if l.processes.main().Ended() || l.record.AtSignal == nil {
 		return false
 	}
 	// A process that is exiting has not ended yet, and a PID 1 can stay so for as long as
 	// its namespace takes to empty. It has no working folder by then, which is cheap to see.
-	return l.record.AtSignal.Cwd != "" || l.processes.inner.Alive(l.processes.firstPID)
+	return l.record.AtSignal.Cwd != "" || l.processes.inner.Alive(l.processes.main().innerPID)
 }
 
 // Asked is a first request to stop that has been made.
@@ -91,7 +92,7 @@ func (l *Life) Discarded(signal probes.Signal) bool {
 // Signal sends a later signal, unless the first process has ended.
 func (l *Life) Signal(signal probes.Signal, to probes.Scope) {
 	send := l.processes.signaller(signal, to)
-	if !l.processes.first.Ended() {
+	if !l.processes.main().Ended() {
 		l.wasDeaf = false
 		l.events.Fence(probes.Again, string(signal), send)
 	}
@@ -110,7 +111,7 @@ func (l *Life) SignalSurvivors(signals []probes.Signal) {
 // Kill sends KILL, unless the first process has ended, and waits for its end. It
 // reports whether KILL was needed. With look, it first records where the program stands.
 func (l *Life) Kill(look bool) (killed bool) {
-	if killed = !l.processes.first.Ended(); killed {
+	if killed = !l.processes.main().Ended(); killed {
 		l.record.AtKill = l.processes.describeFirst()
 		if l.record.AtKill == nil { // it has ended just now
 			l.record.AtKill = new(*cmp.Or(l.record.AtSignal, &probes.Process{}))
@@ -171,6 +172,7 @@ func (l *Life) FindOrphans(ctx context.Context, settle time.Duration) {
 // Leave records the end of a life that the stopper has no part in, and kills what is left of it.
 func (l *Life) Leave(reason probes.EndReason) {
 	l.record.Reason = reason
+	l.succession.close()
 	l.processes.killAll()
 	l.recordExit()
 	l.End()

@@ -4,10 +4,12 @@ package trial
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/run/files"
+	"github.com/racewindow/racewindow/probes/internal/run/work"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/glob"
@@ -52,7 +54,7 @@ func (t *trial) lookAround(ctx context.Context, record *probes.Trial) (err error
 			return err
 		}
 	}
-	if t.Plan.Check != "" {
+	if t.Plan.Check != "" && record.Check == nil {
 		record.Check, err = t.runCheck(ctx, record.Work)
 	}
 	return err
@@ -63,12 +65,15 @@ func (t *trial) checkCommand() helper.Command {
 }
 
 func (t *trial) runCheck(ctx context.Context, account *probes.Work) (*probes.Check, error) {
-	accepted := t.listAccepted(account)
+	var accepted acceptedList
+	t.visit(t.Plan.CheckIn, func() { accepted = t.listAccepted(account) })
 	command := t.checkCommand()
 	command.Env = []string{wire.AcceptedVariable + "=" + acceptedFile}
 	command.StderrOnly = true
-	script, err := t.Helpers.Start(command)
-	if err != nil {
+	script, err := t.startCommand(command, t.Plan.CheckIn)
+	if errors.Is(err, work.ErrNotRunning) {
+		return &probes.Check{Command: t.Plan.Check, Problem: fmt.Sprintf("the check could not be run in %s: %v", t.Plan.CheckIn, err)}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	ended, err := script.WaitFor(ctx, scriptTimeout)
@@ -85,7 +90,7 @@ func (t *trial) runCheck(ctx context.Context, account *probes.Work) (*probes.Che
 		check.Problem = script.Refusal(checkKey, "the check could not be run").Message
 	default:
 		check.Status = script.Status()
-		check.NoIDs = accepted.isEmpty && accepted.wasRead()
+		t.visit(t.Plan.CheckIn, func() { check.NoIDs = accepted.isEmpty && accepted.wasRead() })
 	}
 	return check, nil
 }

@@ -90,7 +90,7 @@ func (t *trial) destinationOf(address *url.URL) (d destination, known bool) {
 	port := httpget.Port(address)
 	number, _ := netip.ParseAddr(host) // a name is none
 	isLocal := host == "localhost" || number.IsLoopback() || number.IsUnspecified()
-	for _, p := range t.programs {
+	for _, p := range t.callable() {
 		if slices.ContainsFunc(p.Names, func(name string) bool { return strings.EqualFold(name, host) }) {
 			return destination{t.sharingWith(p), port, true}, true
 		}
@@ -101,11 +101,16 @@ func (t *trial) destinationOf(address *url.URL) (d destination, known bool) {
 			}
 		}
 	}
-	return destination{t.programs, port, false}, isLocal
+	return destination{t.callable(), port, false}, isLocal
+}
+
+// callable has the first replica stand for all.
+func (t *trial) callable() []*program.Program {
+	return slices.DeleteFunc(slices.Clone(t.programs), func(p *program.Program) bool { return p.IsNew() || p.Replica != nil && p.Replica.Number > 0 })
 }
 
 func (t *trial) sharingWith(p *program.Program) []*program.Program {
-	return slices.DeleteFunc(slices.Clone(t.programs), func(other *program.Program) bool { return other.Network() != p.Network() })
+	return slices.DeleteFunc(t.callable(), func(other *program.Program) bool { return other.Network() != p.Network() })
 }
 
 // backendOf waits for the listener, which a program that is only known to be idle may yet lack.
@@ -153,6 +158,9 @@ func (d destination) listeners() []*program.Program {
 func (t *trial) backendAt(d destination, p *program.Program) clients.Backend {
 	backend := clients.Backend{Program: p.Name, Network: p.Network(), Gone: p.Life().Gone, Activity: p.Life().Activity}
 	backend.Ready = t.readinessOf(p)
+	if p.Replica != nil && t.Plan.Drain.Deploy != "" {
+		backend.Replicas, backend.Gone, backend.Activity = t.pools[p.Declared()], func() bool { return false }, t.runner.ReplicaActivity
+	}
 	if d.direct {
 		backend.Address = t.addressOf(p, d.port).String()
 	}

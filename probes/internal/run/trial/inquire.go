@@ -56,7 +56,7 @@ func (t *trial) askForMethods(ctx context.Context, schemas map[string][]byte) er
 // describePorts asks all at once, as one that does not speak HTTP may only keep silent.
 func (t *trial) describePorts(ctx context.Context) ([]wire.Port, error) {
 	var questions []func() []wire.Port
-	for _, p := range t.programs {
+	for _, p := range t.callable() {
 		if p.Life().Gone() {
 			continue
 		}

@@ -3,6 +3,7 @@
 package trial
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/netip"
@@ -12,6 +13,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/netservices"
 	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/httpget"
 )
 
 // openListeners gives each network of several programs its name server, and the helpers the published ports.
@@ -30,7 +32,7 @@ func (t *trial) openListeners() error {
 		for _, p := range t.programs {
 			for _, name := range p.Names {
 				if !slices.Contains(unseen, p.Name) {
-					names[strings.ToLower(name)] = t.addressOf(p, 0).Addr()
+					names[strings.ToLower(name)] = cmp.Or(p.Front, t.addressOf(p, 0).Addr())
 				}
 			}
 		}
@@ -60,15 +62,19 @@ func (t *trial) renewNetworks() error {
 
 func (t *trial) publishPorts() error {
 	var published []int
-	for _, p := range t.programs {
+	for _, p := range t.callable() {
+		dialer := httpget.Dialer(t.Sandbox)
+		if p.Replica != nil {
+			dialer = t.pools[p.Declared()]
+		}
 		for _, port := range p.Ports {
-			isThereAlready := p.Network() == nil && port.Published == port.Number
+			isThereAlready := (p.Network() == nil || p.Replica != nil && !p.Front.IsValid()) && port.Published == port.Number
 			if port.Published == 0 || isThereAlready || slices.Contains(published, port.Published) {
 				continue
 			}
 			published = append(published, port.Published)
 			publish := func(on netip.Addr) error {
-				return t.keepOpen(netservices.Publish(netip.AddrPortFrom(on, uint16(port.Published)), t.Sandbox, t.addressOf(p, port.Number)))
+				return t.keepOpen(netservices.Publish(netip.AddrPortFrom(on, uint16(port.Published)), dialer, t.addressOf(p, port.Number)))
 			}
 			_ = publish(netip.IPv6Loopback()) // the kernel may have no IPv6
 			if err := publish(loopback); err != nil {
@@ -95,8 +101,10 @@ func (t *trial) closeListeners() {
 
 func addresses(plan wire.Plan) (all []netip.Addr) {
 	for _, p := range plan.Programs {
-		if address := p.Address; address.IsValid() && !slices.Contains(all, address) {
-			all = append(all, address)
+		for _, address := range []netip.Addr{p.Address, p.Front} {
+			if address.IsValid() && !slices.Contains(all, address) {
+				all = append(all, address)
+			}
 		}
 	}
 	return all

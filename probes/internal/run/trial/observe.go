@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,8 +29,10 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 		Setting:  t.Setting,
 		Programs: t.programs,
 		Launched: sync.OnceFunc(witnesses.startPoll),
+
+		Pools: t.pools, Launching: t.leadOut, Up: t.leadIn,
 	}
-	if err := cmp.Or(t.startNeighbours(), t.runner.Prepare(t.Plan.Start)); err != nil {
+	if err := cmp.Or(t.startNeighbours(), t.runner.Prepare(slices.Concat(t.Plan.Start, slices.Concat(t.Plan.Loaded...)))); err != nil {
 		return err
 	}
 	t.openTap()
@@ -38,8 +41,16 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 
 	err := t.drive(ctx, result)
 	result.Trial.DelayFrom = t.runner.DelayFrom()
-	t.runner.EndLives()
-	t.finishClients(ctx, &result.Trial, err)
+	if t.Plan.Drain.Deploy != "" && isComplete(err) {
+		err = t.closeDeploy(ctx, &result.Trial)
+		t.runner.EndLives()
+	} else {
+		if t.Plan.Deploy != "" && isComplete(err) {
+			t.runner.LeaveRunning()
+		}
+		t.runner.EndLives()
+		t.finishClients(ctx, &result.Trial, err)
+	}
 	witnesses.finishPoll(&result.Trial)
 	t.recordUses(&result.Trial)
 	if t.files != nil {
@@ -50,6 +61,7 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 	for _, p := range t.programs {
 		p.Report(result)
 	}
+	t.recordTraffic(&result.Trial)
 	return recordEnding(ctx, &result.Trial, err)
 }
 
@@ -81,6 +93,12 @@ func (t *trial) drive(ctx context.Context, result *wire.Result) error {
 	}
 	if err := t.leadClients(ctx); err != nil {
 		return err
+	}
+	if t.work != nil && t.Plan.Drain.Deploy != "" {
+		if err := t.work.OpenWithin(ctx); err != nil {
+			return err
+		}
+		t.clients.SkipIDs(t.work.LastSeed())
 	}
 	readyAt := t.noteReady()
 	if err := t.clients.Start(); err != nil {

@@ -43,6 +43,9 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 		}
 	}
 	for _, spec := range t.Plan.Programs {
+		if !t.Plan.Launches(spec.Name) {
+			continue
+		}
 		p, err := program.New(spec, t.Setting)
 		if err != nil {
 			return err
@@ -52,7 +55,7 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := t.takeStock(ctx); err != nil {
+	if err := cmp.Or(t.makePools(), t.takeStock(ctx)); err != nil {
 		return err
 	}
 	t.NewFolders = t.Observer.Arm()
@@ -71,7 +74,7 @@ func (t *trial) prepare(ctx context.Context) (err error) {
 // takeStock reads the work and the files as they are before the launch.
 func (t *trial) takeStock(ctx context.Context) (err error) {
 	if spec := t.Plan.Work; spec != nil {
-		setting := work.Setting{Helpers: t.Helpers, Base: t.Base, IDOf: t.Observer.IDOf}
+		setting := work.Setting{Start: t.startCommand, Base: t.Base, IDOf: t.Observer.IDOf}
 		setting.LastSent = func() int { return t.clients.LastID() }
 		if t.work, err = work.Open(ctx, *spec, setting); err != nil {
 			return err
@@ -106,6 +109,9 @@ func (t *trial) closeClients() {
 	if t.clients != nil {
 		t.clients.Close()
 	}
+	for _, pool := range t.pools {
+		pool.Close()
+	}
 }
 
 // These are what the clients may ask, from their own threads.
@@ -126,14 +132,17 @@ func (t *trial) checkCommands() error {
 		if action.Hook != nil && action.Hook.Handler == nil {
 			scripts = append(scripts, p.Script(wire.HookKey, action.Hook.Script))
 		}
+		if action.Reload != nil && action.Reload.Command != "" {
+			scripts = append(scripts, p.Script(wire.ReloadKey, action.Reload.Command))
+		}
 		if action.Ask != nil && action.Ask.Command != "" {
 			scripts = append(scripts, p.Script(wire.StopCommandKey, action.Ask.Command))
 		}
 	}
-	if t.Plan.Check != "" {
+	if t.Plan.Check != "" && t.Plan.CheckIn == "" {
 		scripts = append(scripts, t.checkCommand())
 	}
-	if spec := t.Plan.Work; spec != nil && spec.Kept.Command != "" {
+	if spec := t.Plan.Work; spec != nil && spec.Kept.Command != "" && spec.Kept.In == "" {
 		scripts = append(scripts, work.Command(spec.Kept))
 	}
 	for _, script := range scripts {

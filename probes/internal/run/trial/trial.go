@@ -43,6 +43,8 @@ type trial struct {
 	files     *files.Set    // nil if the plan has none
 	work      *work.Account // likewise
 	stock     files.Stock   // what matched the leftovers at the launch
+	pools     map[string]*clients.Pool
+	relays    relays
 }
 
 // Build runs a script whose changes to the target's folder last.
@@ -79,7 +81,7 @@ func Rehearse(
 func Run(
 	ctx context.Context, workspace *isolate.Workspace, queue *observe.Queue, plan wire.Plan,
 ) (*wire.Result, error) {
-	result := &wire.Result{Trial: probes.Trial{Format: probes.Format, Focus: plan.Focus}}
+	result := &wire.Result{Trial: probes.Trial{Format: probes.Format, Focus: plan.Focus, Deploy: plan.Deploy}}
 	err := prepared(ctx, workspace, queue, plan, func(ctx context.Context, t *trial) error {
 		err := t.observe(ctx, result)
 		if err == nil && result.Trial.Ending == probes.Complete {

@@ -14,7 +14,7 @@ import (
 // This file finds out which program uses which.
 
 func (t *trial) openTap() {
-	if len(t.programs) == 1 {
+	if len(t.programs) == 1 || t.Plan.Drain.Deploy != "" {
 		return
 	}
 	var shared []*isolate.Network

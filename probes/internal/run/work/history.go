@@ -20,7 +20,7 @@ const (
 )
 
 // addHistories tells, of each listed id, all that was seen of it.
-func (a *Account) addHistories(items []probes.Item, trial *probes.Trial) {
+func (a *Account) addHistories(items []probes.Item, events []probes.Event) {
 	notes := map[string][]probes.Note{}
 	for _, item := range items {
 		notes[item.ID] = nil
@@ -35,7 +35,7 @@ func (a *Account) addHistories(items []probes.Item, trial *probes.Trial) {
 		note(id, 0, request.Sent, "its request was sent")
 		note(id, 0, request.Ended, fmt.Sprintf("its request was served, with %d", request.Status))
 	}
-	for _, e := range trial.Events {
+	for _, e := range events {
 		if e.ID != "" {
 			note(e.ID, e.Life, e.At, fmt.Sprintf("%s: %s", e.Name, naming.Relative(e.Text, a.Base)))
 		}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -27,6 +28,9 @@ const (
 	mostIDs        = 2_000_000 // of one source, each of which takes many times its bytes
 )
 
+// ErrNotRunning is for a command that is to run within a program which has ended.
+var ErrNotRunning = errors.New("it is not running")
+
 var errTooMany = fmt.Errorf("there are over %d ids", mostIDs)
 
 // Command returns the helper that prints a source's ids.
@@ -38,7 +42,7 @@ func Command(source wire.IDs) helper.Command {
 func (a *Account) read(ctx context.Context, source wire.IDs) (ids []string, problem string, err error) {
 	switch {
 	case source.Command != "":
-		return a.run(ctx, Command(source))
+		return a.run(ctx, Command(source), source.In)
 	case source.Files != nil:
 		return a.scan(*source.Files)
 	default:
@@ -46,14 +50,16 @@ func (a *Account) read(ctx context.Context, source wire.IDs) (ids []string, prob
 	}
 }
 
-func (a *Account) run(ctx context.Context, command helper.Command) (ids []string, problem string, err error) {
+func (a *Account) run(ctx context.Context, command helper.Command, in string) (ids []string, problem string, err error) {
 	// It has no name, so no evidence or leftover is made of it, and the trial's room bounds it.
 	if command.Stdout, err = os.OpenFile("/dev/shm", unix.O_TMPFILE|os.O_RDWR|os.O_APPEND, 0o666); err != nil {
 		return nil, "", err
 	}
 	defer command.Stdout.Close()
-	script, err := a.Helpers.Start(command)
-	if err != nil {
+	script, err := a.Start(command, in)
+	if errors.Is(err, ErrNotRunning) {
+		return nil, fmt.Sprintf("%s could not be run in %s: %v", command.Key, in, err), nil
+	} else if err != nil {
 		return nil, "", err
 	}
 	ended, err := script.WaitFor(ctx, commandTimeout)

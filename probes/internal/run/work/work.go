@@ -21,8 +21,9 @@ const mostListed = 10
 
 // Setting is what an account needs of its trial.
 type Setting struct {
-	Helpers *helper.Group
-	Base    string // where relative paths start
+	// Start starts a command beside the programs, or within the one that is named.
+	Start func(command helper.Command, in string) (*helper.Helper, error)
+	Base  string // where relative paths start
 	// IDOf returns an id, found in a text, in the form that events have it in.
 	IDOf func(captured, text string) string
 	// LastSent returns the highest id that the load has handed out.
@@ -38,6 +39,8 @@ type Account struct {
 	atLaunch tally // the ids that were accepted by then
 	seeds    tally // and those that were kept
 	served   []ledger.Served
+	// fixed is set once no further id counts as accepted.
+	fixed *probes.IDs
 }
 
 // tally counts ids, and keeps the order in which they first came.
@@ -66,63 +69,92 @@ func (t *tally) add(ids ...string) {
 // target may take it from where it was read. A command that fails now has nothing to say yet.
 func Open(ctx context.Context, spec wire.Work, setting Setting) (*Account, error) {
 	a := &Account{Setting: setting, spec: spec, accepted: newTally(), kept: newTally()}
-	ids, _, err := a.read(ctx, spec.Accepted)
-	a.accepted.add(ids...)
-	a.atLaunch.add(ids...)
-	if err == nil && !spec.Unseeded {
-		ids, _, err = a.read(ctx, spec.Kept)
-		a.seeds.add(ids...)
-	}
-	return a, err
+	return a, a.takeStock(ctx, false)
 }
 
-// Close reads the rest, once no life is left, and puts the account into the trial.
-func (a *Account) Close(ctx context.Context, trial *probes.Trial, served []ledger.Served) (err error) {
+// OpenWithin does so for the commands that run within a program, once that is up.
+func (a *Account) OpenWithin(ctx context.Context) error { return a.takeStock(ctx, true) }
+
+func (a *Account) takeStock(ctx context.Context, within bool) error {
+	if (a.spec.Accepted.In != "") == within {
+		ids, _, err := a.read(ctx, a.spec.Accepted)
+		if err != nil {
+			return err
+		}
+		a.accepted.add(ids...)
+		a.atLaunch.add(ids...)
+	}
+	if (a.spec.Kept.In != "") != within || a.spec.Unseeded && !within {
+		return nil
+	}
+	ids, _, err := a.read(ctx, a.spec.Kept)
+	a.seeds.add(ids...)
+	return err
+}
+
+// Fix reads the accepted ids for the last time. Programs that run on may accept more, which they cannot have kept yet.
+func (a *Account) Fix(ctx context.Context, events []probes.Event, served []ledger.Served) error {
 	a.served = served
-	record := &probes.Work{}
-	if record.Accepted, err = a.collect(ctx, a.spec.Accepted, trial, &a.accepted); err != nil {
-		return err
-	}
-	if record.Kept, err = a.collect(ctx, a.spec.Kept, trial, &a.kept); err != nil {
-		return err
-	}
-	if record.Kept.From != "" && record.Kept.Problem == "" {
-		a.compare(record)
-		a.addHistories(record.Items, trial)
-	}
-	trial.Work = record
-	thin(trial, record.Items)
-	return nil
+	accepted, err := a.collect(ctx, a.spec.Accepted, events, &a.accepted)
+	a.fixed = &accepted
+	return err
 }
 
-// SoFar returns the account as it stands, and leaves it as it is. If the kept ids cannot be read, all
-// count as lost: there may be none yet.
-func (a *Account) SoFar(ctx context.Context, events []probes.Event, served []ledger.Served) (*probes.Work, error) {
-	sofar := *a
-	sofar.accepted = newTally()
-	sofar.accepted.add(a.accepted.order...)
-	sofar.kept = newTally()
-	trial := &probes.Trial{Events: events}
-	if err := sofar.Close(ctx, trial, served); err != nil {
+// Read returns the account as it stands, and leaves it open.
+func (a *Account) Read(ctx context.Context, events []probes.Event, served []ledger.Served) (_ *probes.Work, err error) {
+	now := *a
+	if now.fixed == nil {
+		now.accepted = newTally()
+		now.accepted.add(a.accepted.order...)
+		if err := now.Fix(ctx, events, served); err != nil {
+			return nil, err
+		}
+	}
+	now.kept = newTally()
+	record := &probes.Work{Accepted: *now.fixed}
+	if record.Kept, err = now.collect(ctx, a.spec.Kept, events, &now.kept); err != nil {
 		return nil, err
 	}
-	if trial.Work.Kept.Problem != "" {
-		trial.Work.Lost = trial.Work.Accepted.Count
+	if record.Kept.From != "" && record.Kept.Problem == "" {
+		now.compare(record)
+		now.addHistories(record.Items, events)
 	}
-	return trial.Work, nil
+	return record, nil
+}
+
+// SoFar is [Account.Read] for a wait. If the kept ids cannot be read, all count as lost: there may be none yet.
+func (a *Account) SoFar(ctx context.Context, events []probes.Event, served []ledger.Served) (*probes.Work, error) {
+	work, err := a.Read(ctx, events, served)
+	if err == nil && work.Kept.Problem != "" {
+		work.Lost = work.Accepted.Count
+	}
+	return work, err
+}
+
+// Close reads the rest, once no life is left, and puts the account into the trial. A deploy has put it there already.
+func (a *Account) Close(ctx context.Context, trial *probes.Trial, served []ledger.Served) (err error) {
+	if a.fixed == nil {
+		if err = a.Fix(ctx, trial.Events, served); err == nil {
+			trial.Work, err = a.Read(ctx, trial.Events, served)
+		}
+	}
+	if err == nil {
+		thin(trial, trial.Work.Items)
+	}
+	return err
 }
 
 // Accepted returns the accepted ids, in the order in which they came.
 func (a *Account) Accepted() []string { return a.accepted.order }
 
-func (a *Account) collect(ctx context.Context, source wire.IDs, trial *probes.Trial, into *tally) (probes.IDs, error) {
+func (a *Account) collect(ctx context.Context, source wire.IDs, events []probes.Event, into *tally) (probes.IDs, error) {
 	if source.Served {
 		for _, request := range a.served {
 			into.add(a.idOfRequest(request.ID))
 		}
 	}
 	if source.Events != "" {
-		into.addEvents(trial.Events, source)
+		into.addEvents(events, source)
 	}
 	ids, problem, err := a.read(ctx, source)
 	into.add(ids...)

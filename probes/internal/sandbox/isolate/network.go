@@ -113,14 +113,22 @@ func (s *Sandbox) Connect(addresses []netip.Addr) error {
 	return errors.Join(awaitLinks(ports...), raise(bridge, own))
 }
 
-// MakePod gives the sandbox's own network the address of a pod. It is for the first thread, before
-// any program starts.
+// MakePod gives the sandbox's own network the address of a pod, and so each replica's. It is for the
+// first thread, before any program starts.
 func (s *Sandbox) MakePod() error {
 	s.isPod = true
-	if err := raise("lo:pod", wire.PodAddress); err != nil {
-		return fmt.Errorf("give the pod its address: %w", err)
+	for _, network := range slices.Concat([]*Network{nil}, s.networks) {
+		if err := s.InNetwork(network, func() error { return raise("lo:pod", wire.PodAddress) }); err != nil {
+			return fmt.Errorf("give the pod its address: %w", err)
+		}
 	}
 	return nil
+}
+
+// ForgetConnections has a network keep none in TIME_WAIT. A new container that takes it over then
+// finds the old one's ports as free as in a network of its own.
+func (s *Sandbox) ForgetConnections(network *Network) error {
+	return s.InNetwork(network, func() error { return s.set(map[string]string{"sys/net/ipv4/tcp_max_tw_buckets": "0"}) })
 }
 
 func (s *Sandbox) newNetwork(address netip.Addr) (*Network, error) {
@@ -136,14 +144,18 @@ func (s *Sandbox) newNetwork(address netip.Addr) (*Network, error) {
 // tuneNetwork makes the calling thread's like a container's: anyone may listen on a low port,
 // and only loopback has IPv6.
 func (s *Sandbox) tuneNetwork() error {
+	return s.set(map[string]string{
+		"sys/net/ipv4/ip_unprivileged_port_start": "0",
+		"sys/net/ipv6/conf/default/disable_ipv6":  "1",
+	})
+}
+
+func (s *Sandbox) set(values map[string]string) error {
 	settings, err := s.settings()
 	if err != nil {
 		return err
 	}
-	for name, value := range map[string]string{
-		"sys/net/ipv4/ip_unprivileged_port_start": "0",
-		"sys/net/ipv6/conf/default/disable_ipv6":  "1",
-	} {
+	for name, value := range values {
 		fd, err := unix.Openat(settings, name, unix.O_WRONLY|unix.O_CLOEXEC, 0)
 		if errors.Is(err, unix.ENOENT) { // a kernel with no IPv6
 			continue

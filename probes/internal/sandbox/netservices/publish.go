@@ -39,14 +39,19 @@ func relay(caller *net.TCPConn, dialer httpget.Dialer, to netip.AddrPort) {
 		return
 	}
 	defer conn.Close()
-	called := conn.(*net.TCPConn)
+	called := conn.(halfCloser)
 	var both sync.WaitGroup
 	both.Go(func() { pass(caller, called) })
 	both.Go(func() { pass(called, caller) })
 	both.Wait()
 }
 
-func pass(from, to *net.TCPConn) {
+type halfCloser interface {
+	net.Conn
+	CloseWrite() error
+}
+
+func pass(from, to halfCloser) {
 	_, _ = io.Copy(to, from) // however that ended, the other side learns of it
 	_ = to.CloseWrite()
 }

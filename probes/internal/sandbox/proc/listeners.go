@@ -5,6 +5,7 @@ package proc
 import (
 	"bufio"
 	"cmp"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -46,6 +47,37 @@ var unixTable = table[string]{[]string{"net/unix"}, func(row []string) (string, 
 // ListeningPorts lists, in order, the TCP ports on which these processes have a listener.
 // Those of others in the same network are left out.
 func (p FS) ListeningPorts(pids []int) []int { return portTable("tcp", tcpListens).of(p, pids) }
+
+// TCPListeners returns the port of each listener in a process's network, by what a descriptor's link to it reads.
+func (p FS) TCPListeners(pid int) map[string]int {
+	return portTable("tcp", tcpListens).listeners(p, pid)
+}
+
+// WaitingAt counts the connections to some ports, in a process's network, that have yet to be accepted or read.
+func (p FS) WaitingAt(pid int, ports []int) (waiting int) {
+	const established, queues, inode = "01", 4, 9
+	open := portTable("tcp", established)
+	for _, name := range open.files {
+		for line := range strings.Lines(p.readAll(pid, name)) {
+			row := strings.Fields(line)
+			port, _, isOpen := open.read(row)
+			if isOpen && slices.Contains(ports, port) && (row[inode] == "0" || !strings.HasSuffix(row[queues], ":00000000")) {
+				waiting++
+			}
+		}
+	}
+	return waiting
+}
+
+func (p FS) readAll(pid int, name string) string {
+	file := p.OpenFile(pid, name)
+	if file == nil {
+		return ""
+	}
+	defer file.Close()
+	text, _ := io.ReadAll(file) // it may have ended
+	return string(text)
+}
 
 // loopback matches 127.0.0.0/8, also mapped into IPv6, and ::1, as a little-endian kernel writes them.
 var loopback = regexp.MustCompile(`^((0{16}FFFF0000)?\w{6}7F|0{24}01000000):`)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -43,6 +44,31 @@ func (p *Program) Start(flags uintptr) (*Process, error) {
 		return nil, fmt.Errorf("start a process: %w", unix.Errno(-pid))
 	}
 	return &Process{PID: pid, program: p, pidfd: int(*pidfd)}, nil
+}
+
+// Find returns a process that is no child of the probe's. It must be released.
+func Find(pid int) (*Process, error) {
+	pidfd, err := unix.PidfdOpen(pid, 0)
+	return &Process{PID: pid, pidfd: pidfd}, err
+}
+
+// Outlive waits for the end of one that was found, and releases it. Before Linux 6.15 the kernel does
+// not say how that was, and it counts as an exit with 0.
+func (p *Process) Outlive() (status probes.Status) {
+	const longestReaping, pause = 100 * time.Millisecond, 100 * time.Microsecond
+	defer p.Release()
+	for !p.Ended() {
+		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(p.pidfd), Events: unix.POLLIN}}, -1) // a signal may cut it short
+	}
+	for began := time.Now(); time.Since(began) < longestReaping; time.Sleep(pause) {
+		info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
+		if unix.IoctlPidfdInfo(p.pidfd, &info) != nil {
+			break
+		} else if info.Mask&unix.PIDFD_INFO_EXIT != 0 {
+			return StatusOf(unix.WaitStatus(info.Exit_code))
+		}
+	}
+	return status
 }
 
 // Err returns the call that ended the process before its exec, if one did.

@@ -98,10 +98,10 @@ func (l *Life) event(name probes.Name, place probes.Place, text string) probes.E
 	return probes.Event{Name: name, Program: l.program, Life: l.number, Place: place, Text: text}
 }
 
-// awaited returns its program's watch of a name. That for the end of a restart is every life's to wait for.
+// awaited returns its program's watch of a name. That for the end of a restart or a reload is every life's to wait for.
 func (l *Life) awaited(name probes.Name) *watch {
 	for _, w := range l.Observer.watches {
-		if w.name == name && (w.program == l.program || name == probes.Until) {
+		if w.name == name && (w.program == l.program || name == probes.Until || name == probes.Reloaded) {
 			return w
 		}
 	}
@@ -130,6 +130,13 @@ func (l *Life) When(name probes.Name) time.Duration {
 		return 0
 	}
 	return l.journal.events[i].At
+}
+
+// HasCome reports whether an event of a name has come since a time, whoever's it is.
+func (l *Life) HasCome(name probes.Name, since time.Duration) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.journal.events, func(e probes.Event) bool { return e.Name == name && e.At >= since })
 }
 
 // IsStale reports whether a file awaited under this name was there before the

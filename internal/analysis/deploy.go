@@ -1,0 +1,110 @@
+package analysis
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/racewindow/racewindow/internal/analysis/gap"
+	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios/topology"
+)
+
+// Deploy is what the reloads or the rollouts of a side measured, over the trials that ran to their end.
+type Deploy struct {
+	Kind probes.Deploy `json:"kind"`
+	// The time from its beginning to the last change of a program.
+	TookMedian *float64 `json:"took_median_ms"`
+	TookMax    *float64 `json:"took_max_ms"`
+	// The longest time between two served answers in which a request failed. Both are nil with no client.
+	DowntimeMedian *float64 `json:"downtime_median_ms"`
+	DowntimeMax    *float64 `json:"downtime_max_ms"`
+	// StandsLag is the least time for which an old replica went on serving once its stop had begun. It
+	// is nil where traffic does not lag.
+	StandsLag *float64 `json:"stands_lag_ms"`
+}
+
+// deploys is what is gathered for that.
+type deploys struct {
+	took, downtime, stood []float64
+	showed                bool // some reload changed something, or brought output
+}
+
+func (s *Side) addDeploy(t Judged) {
+	began, _ := judge.StopBegan(t.Trial)
+	if t.Deploy == "" || t.Deploy == probes.Job || t.Ending != probes.Complete {
+		return
+	}
+	d, h, ended := &s.deploys, s.Model.Read(t.Trial), began
+	for _, l := range h.FirstLives() {
+		if r := l.Reloading; r != nil {
+			until, _ := t.First(probes.Reloaded)
+			ended = max(ended, r.Changed, until.At)
+			for _, g := range r.Processes {
+				if g.Began == 0 {
+					ended = max(ended, g.Ended)
+				}
+			}
+			spoke := slices.ContainsFunc(l.Output, func(line probes.OutputLine) bool { return line.At > began })
+			d.showed = d.showed || ended > began || spoke || l.Omitted > 0 || !s.Model.RunsOn
+		}
+		if last, _ := l.First(probes.Ready); l.Stop.IsNew() {
+			ended = max(ended, last.At)
+		} else if last, _ = l.First(probes.Exited); l.Serving.Withdrawn != 0 {
+			ended = max(ended, last.At)
+		}
+		if stood, known := h.StoodLag(l); known && topology.WorkloadOf(s.Model.Outline.Workloads, l.Stop.Declared()).Strategy != topology.StopFirst {
+			d.stood = append(d.stood, words.Milliseconds(stood))
+		}
+	}
+	if ended > began {
+		d.took = append(d.took, words.Milliseconds(ended-began))
+	}
+	var down time.Duration
+	for _, client := range t.Clients {
+		down = max(down, client.Downtime.To-client.Downtime.From)
+	}
+	if len(t.Clients) > 0 && s.Model.RunsOn {
+		d.downtime = append(d.downtime, words.Milliseconds(down))
+	}
+}
+
+func (s *Side) concludeDeploy() {
+	kind := s.Model.Outline.Deploy
+	if kind == "" || kind == probes.Job {
+		return
+	}
+	s.Deploy = &Deploy{Kind: kind}
+	s.Deploy.TookMedian, s.Deploy.TookMax = medianAndMax(s.deploys.took)
+	s.Deploy.DowntimeMedian, s.Deploy.DowntimeMax = medianAndMax(s.deploys.downtime)
+	if len(s.deploys.stood) > 0 {
+		s.Deploy.StandsLag = new(slices.Min(s.deploys.stood))
+	}
+	if kind == probes.Reload && !s.deploys.showed && s.Typical != nil && s.Violated == 0 {
+		s.note(gap.ReloadUnseen, "the reload changed no process and no listener, and brought no output, so it may have been ignored; "+
+			"say under reload.until how it shows")
+	}
+	if len(s.Model.Clients) == 0 && s.Model.RunsOn {
+		s.note(gap.DeployUnloaded, "no client ran during the %s, so a failed request could not show; add --load URL", kind)
+	}
+}
+
+// isLaterReplica reports whether all that is said of a program's stop has been said of its first replica.
+func (s *Side) isLaterReplica(name string) bool {
+	replica := s.Model.Outline.Member(name).Replica
+	return replica != nil && (replica.New || replica.Number > 0)
+}
+
+// lineOfDeploy is [lineOf] for a client whose programs ran on.
+func lineOfDeploy(c *client, kind probes.Deploy) string {
+	during := c.count(func(f probes.Fate) bool { return f.Timing != probes.Earlier })
+	if c.Streams {
+		return fmt.Sprintf("%s, %s open when the %s began, %d failed", Crowd(c.Calls),
+			words.Count(c.count(func(f probes.Fate) bool { return judge.WasOpen(c.Client, f) }), "stream"), kind, c.lost())
+	}
+	line := fmt.Sprintf("%s, %s during the %s, %d failed", Crowd(c.Calls), words.Count(during, "request"), kind, c.lost())
+	unserved := c.count(func(f probes.Fate) bool { return f.Timing != probes.Earlier && f.Answer != probes.Served })
+	return line + when(unserved > c.lost(), fmt.Sprintf(", %d more not served, which is allowed", unserved-c.lost()))
+}

@@ -54,7 +54,8 @@ type Replica struct {
 
 // Serving is the part that a replica had in a rollout.
 type Serving struct {
-	// Traffic is when new connections were led to it. To is 0 if that never ended.
+	// Traffic is when new connections were led to it. To is 0 if that never ended. A program that
+	// does not listen has none.
 	Traffic Span `json:"traffic,omitzero"`
 	// Withdrawn is when its stop began, if it did. Closed is when it was first seen to have no listener
 	// any more, if it had one then.

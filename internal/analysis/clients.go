@@ -20,6 +20,7 @@ type client struct {
 
 	stopped   bool                // some trial was, and tells of all its operations
 	losses    map[probes.Fate]int // the requests that the stops dropped, or the streams that they cut
+	downtime  int                 // the requests that failed in a gap that a deploy may make
 	idleEarly int                 // idle connections that had their answer before the signal
 	idleOpen  int                 // those of them that were still open at it
 }
@@ -63,6 +64,7 @@ func (c *client) add(t *probes.Trial, seen judge.Control) {
 	for _, tally := range seen.Losses() {
 		c.losses[tally.Fate] += tally.Count
 	}
+	c.downtime += seen.InDowntime()
 	for latency, n := range seen.Before {
 		c.Before[latency] += n
 	}

@@ -104,7 +104,10 @@ func lineOfDeploy(c *client, kind probes.Deploy) string {
 		return fmt.Sprintf("%s, %s open when the %s began, %d failed", Crowd(c.Calls),
 			words.Count(c.count(func(f probes.Fate) bool { return judge.WasOpen(c.Client, f) }), "stream"), kind, c.lost())
 	}
-	line := fmt.Sprintf("%s, %s during the %s, %d failed", Crowd(c.Calls), words.Count(during, "request"), kind, c.lost())
-	unserved := c.count(func(f probes.Fate) bool { return f.Timing != probes.Earlier && f.Answer != probes.Served })
-	return line + when(unserved > c.lost(), fmt.Sprintf(", %d more not served, which is allowed", unserved-c.lost()))
+	line := fmt.Sprintf("%s, %s during the %s, ", Crowd(c.Calls), words.Count(during, "request"), kind)
+	if c.downtime > 0 {
+		return line + fmt.Sprintf("%d turned away in its downtime, %d dropped", c.downtime, c.lost())
+	}
+	resent := c.count(func(f probes.Fate) bool { return f.Timing != probes.Earlier && judge.TurnedAway(f) && c.losses[f] == 0 })
+	return line + fmt.Sprint(c.lost(), " failed") + when(resent > 0 && c.lost() == 0, fmt.Sprintf(", %d that a client would send again", resent))
 }

@@ -154,6 +154,9 @@ func (s *Side) concludePrograms() {
 			Name: m.Name, Signal: m.Signal, StopFile: m.File, StopCommand: m.Command,
 			Grace: words.Milliseconds(m.Grace), After: append([]string{}, m.After...), Endings: seen.endings,
 		}
+		if outline.Deploy == probes.Rollout { // in which only a pod's containers wait for each other
+			p.After = slices.DeleteFunc(p.After, func(name string) bool { return m.Replica == nil || !m.Replica.IsWith(outline.Member(name).Replica) })
+		}
 		p.StopMedian, p.StopMax = medianAndMax(seen.stops)
 		s.Programs = append(s.Programs, p)
 		s.checkProgram(m, seen)

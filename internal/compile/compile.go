@@ -141,7 +141,7 @@ func (s source) sampling(outline *topology.Outline) plan.Sampling {
 		sampling.Again = new(plannedRange(*s.Stop.Again))
 	}
 	sampling.AgainSoon = s.Reload != nil
-	if s.Stop.Skew != nil && outline.Deploy == "" {
+	if s.Stop.Skew != nil {
 		sampling.Order = &plan.Ordering{Leaders: slices.DeleteFunc(outline.Leaders(), s.isHarmed), Skew: time.Duration(*s.Stop.Skew)}
 	}
 	return sampling

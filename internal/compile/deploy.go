@@ -60,15 +60,14 @@ func (p programs) reload(m topology.Member) wire.Phase {
 
 // closing stops the programs that may hold back, until then, what a rule is to judge. A stop that
 // nothing depends on is left out, and so is not judged.
-func (p programs) closing() wire.Phase {
+func (p programs) closing() wire.Closing {
 	needsAll := p.Workers.Done != nil || p.files() != nil || len(p.Expect.Leftovers) > 0
-	needsOwn := p.work() != nil || p.Reload != nil && p.Reload.Until != nil && p.Reload.Until.Spec().Traits().Lines
-	return p.phaseOfAll(0, func(m topology.Member) []wire.Action {
-		if needsAll || needsOwn && (m.IsNew() || p.Reload != nil && m.Name == p.outline.Lead().Name) {
+	return wire.Closing{IfOwed: !needsAll, Actions: p.phaseOfAll(0, func(m topology.Member) []wire.Action {
+		if needsAll || m.IsNew() || p.Reload != nil && m.Name == p.outline.Lead().Name {
 			return p.plainStopOf(m)
 		}
 		return nil
-	})
+	})}
 }
 
 // copies names the programs of a workload's old or new replicas, from one number up to another.

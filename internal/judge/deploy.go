@@ -95,6 +95,22 @@ func (c Control) Losses() (losses []probes.Tally) {
 	return losses
 }
 
+// InDowntime counts the operations that failed, and are no loss as a gap is allowed.
+func (c Control) InDowntime() (n int) {
+	if c.deploy == nil {
+		return 0
+	}
+	for _, t := range c.Tallies {
+		if c.Failed(t.Fate) {
+			n += t.Count
+		}
+	}
+	for _, t := range c.Losses() {
+		n -= t.Count
+	}
+	return n
+}
+
 // StoodLag returns for how long an old replica went on serving once its stop had begun: until its first
 // failure or, with none, until its listener closed. One that closed with no harm while traffic came is
 // not what served that.
@@ -113,4 +129,12 @@ func (h *History) StoodLag(life Life) (stood time.Duration, known bool) {
 		}
 	}
 	return max(0, until-serving.Withdrawn), hasFailed || serving.Closed >= serving.Traffic.To
+}
+
+// DescribeInDeploy is [Describe] with no word of a signal, or of a race with it.
+func DescribeInDeploy(fate probes.Fate) string {
+	if fate.Stage = ""; fate.Answer == probes.Raced {
+		fate.Answer = probes.Reset
+	}
+	return Describe(fate)
 }

@@ -16,7 +16,7 @@ type Deploy struct {
 	Kind probes.Deploy
 	// RunsOn is set if the programs outlast the clients. They then have the actions of Closing.
 	RunsOn  bool
-	Closing wire.Phase
+	Closing wire.Closing
 	// Stop is the stopper's own actions, for the trials that only find something out.
 	Stop wire.Phase
 	// Latest is the latest that a reload is interrupted, or 0 if it is not.

@@ -153,7 +153,7 @@ func (t *Template) skipAftermath() {
 	t.Base.Check = ""
 	if t.Deploy != nil {
 		t.Deploy = new(*t.Deploy)
-		t.Deploy.Closing = nil
+		t.Deploy.Closing = wire.Closing{}
 	}
 	t.Base.Aftermath = nil
 	t.Base.Work = nil

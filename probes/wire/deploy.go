@@ -52,6 +52,13 @@ type Complete struct {
 	Idle, IdleIfListens time.Duration
 }
 
+// Closing is the plain stop of what a deploy has left running. What it leaves out is killed.
+type Closing struct {
+	Actions Phase `json:",omitempty"`
+	// IfOwed has them taken only if some work or the end of a reload is missing, which a stop may bring out.
+	IfOwed bool `json:",omitempty"`
+}
+
 // Launches reports whether a program is launched at all.
 func (p Plan) Launches(program string) bool {
 	launches := func(a Action) bool { return a.Launch != nil && a.Program == program }

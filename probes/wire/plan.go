@@ -50,7 +50,7 @@ type Plan struct {
 	Deploy    probes.Deploy `json:",omitempty"`
 	Start     Phase
 	Loaded    []Phase
-	Closing   Phase   `json:",omitempty"`
+	Closing   Closing `json:",omitzero"`
 	Aftermath []Phase `json:",omitempty"`
 
 	Files       *Files     `json:",omitempty"`

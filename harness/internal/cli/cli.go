@@ -56,6 +56,16 @@ func isTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
+func isDiscarded(w io.Writer) bool {
+	file, isFile := w.(*os.File)
+	if !isFile {
+		return false
+	}
+	info, _ := file.Stat() // with none, it is not the same
+	null, _ := os.Stat(os.DevNull)
+	return os.SameFile(info, null)
+}
+
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "racewindow",

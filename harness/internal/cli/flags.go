@@ -145,7 +145,9 @@ func (a *app) execute(cmd *cobra.Command, f *runFlags, work func(harness.Options
 	if summary == nil {
 		return err
 	}
-	a.say("saved in " + summary.Dirs[0])
+	if !progress.isQuiet {
+		a.say("saved in " + summary.Dirs[0])
+	}
 	if format == reports.Text {
 		a.status = summary.ExitCode()
 		return errors.Join(err, live.End(summary))

@@ -21,6 +21,7 @@ type progress struct {
 	app      *app
 	terminal bool
 	isBrief  bool // it has many short stages, whose ends are not worth a line
+	isQuiet  bool // a script has thrown the report away, and so wants only the exit code
 
 	mu       sync.Mutex
 	bar      *progressbar.ProgressBar
@@ -31,6 +32,7 @@ type progress struct {
 
 func newProgress(a *app) *progress {
 	p := &progress{app: a, terminal: isTerminal(a.stderr) && os.Getenv("CI") == ""}
+	p.isQuiet = !p.terminal && isDiscarded(a.stdout)
 	p.nextLine = time.AfterFunc(lineEvery, p.remind)
 	return p
 }
@@ -91,6 +93,9 @@ func (p *progress) remind() {
 }
 
 func (p *progress) sayLine() {
+	if p.isQuiet {
+		return
+	}
 	p.app.say(fmt.Sprintf("%s: %d of %d%s%s", p.now.Stage, p.now.Done, p.now.Total, violatedSoFar(p.now), timeLeft(p.now)))
 }
 

@@ -83,8 +83,10 @@ func Of(whole *topology.Topology, stopper string) Layout {
 func hostsOf(whole *topology.Topology, lines map[string]string, unseen []string) string {
 	var all []string
 	for _, name := range whole.Names() {
-		if !slices.Contains(unseen, name) && !slices.Contains(all, lines[name]) {
-			all = append(all, lines[name])
+		for line := range strings.Lines(lines[name]) { // nginx takes a name that is there twice for two servers
+			if !slices.Contains(unseen, name) && !slices.Contains(all, line) {
+				all = append(all, line)
+			}
 		}
 	}
 	return strings.Join(all, "")

@@ -160,7 +160,7 @@ func (im *images) buildProgram(ctx context.Context, p topology.Program) (*engine
 	}
 	recipe.Target = p.Build.Target
 	recipe.Args = p.Build.Args
-	return im.buildImage(ctx, p.Name+im.source.onSide(), recipe, im.source.home+p.Name+im.source.Name)
+	return im.buildImage(ctx, p.Declared()+im.source.onSide(), recipe, im.source.home+p.Name+im.source.Name)
 }
 
 // hostnameOf returns the variable that every container gets.

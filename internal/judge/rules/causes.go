@@ -29,6 +29,8 @@ func causeOf(h *judge.History, t probes.Tally) cause {
 	}
 	isTurnedAway := t.Answer == probes.Refused || !t.Reused && t.Stage != probes.Read && t.Cause != probes.TimedOut && t.Answer != probes.Served
 	switch {
+	case h.Deploy == probes.Reload && h.LifeOf(h.Model.Outline.Lead().Name).Reason == probes.QuitInDeploy:
+		return cause{subject: "gone", program: h.Model.Outline.Lead().Name, what: "nothing was left to serve", cure: "go on serving."}
 	case t.Cause == probes.NoReplica:
 		return noReplica(h)
 	case h.Deploy == probes.Reload:
@@ -55,7 +57,7 @@ func inPlace(h *judge.History, t probes.Tally) (why cause) {
 		}
 	case wasQueued && listenerClosed:
 		why = cause{
-			subject: "queue lost", what: "they waited in the queue of a listener that was closed",
+			subject: "queue lost", what: "a listener was closed while connections waited in its queue",
 			cure: "have the successor take over the same listener, by its descriptor. With SO_REUSEPORT each socket has a queue of its own, " +
 				"which goes with it unless net.ipv4.tcp_migrate_req is 1.",
 		}
@@ -71,12 +73,12 @@ func ofConnection(t probes.Tally, who string) cause {
 	switch {
 	case t.Answer == probes.Cut:
 		return cause{
-			subject: "stream cut", what: who + " closed them with no goodbye",
+			subject: "stream cut", what: who + " closed a stream with no goodbye",
 			cure: "have an old process end each stream in its protocol's way before it leaves: finish the response, send a close frame, or return a status.",
 		}
 	case t.Cause == probes.TimedOut:
 		return cause{
-			subject: "unanswered", what: who + " left them waiting",
+			subject: "unanswered", what: who + " left a request waiting",
 			cure: "have some process accept on each listener at all times, and have an old one close a listener on which it no longer does.",
 		}
 	case t.Cause == "" && t.Stage != probes.Read:
@@ -91,12 +93,12 @@ func ofConnection(t probes.Tally, who string) cause {
 		}
 	case t.Stage == probes.Read:
 		return cause{
-			subject: "dropped in hand", what: who + " had read them, and never answered",
+			subject: "dropped in hand", what: who + " dropped a request that it had read",
 			cure: "have an old process stop accepting, and leave only once it has answered the requests that it has.",
 		}
 	}
 	return cause{
-		subject: "closed after accept", what: who + " had accepted their connections, and closed them unread",
+		subject: "closed after accept", what: who + " closed a connection that it had accepted, and not yet read",
 		cure: "have an old process stop accepting first, and then read and answer the first request on each connection that it has accepted.",
 	}
 }

@@ -74,7 +74,7 @@ func endedInReload(l judge.Life, signal probes.Signal) judge.Ruling {
 	isNew := func(g probes.Generation) bool { return g.Began != 0 && g.Name == r.Asked.Name }
 	switch {
 	case r.Successor != nil:
-		return brokenBy(successorDied, fmt.Sprintf("the successor of %s, %s, took over and then ended with %v%s",
+		return brokenBy(successorDied, fmt.Sprintf("the successor of %s, %s, took over and then ended (%v)%s",
 			l.Title(), nameOf(*r.Successor), l.Exit, l.LastWordsOfStop()), mendSuccessor)
 	case signal != "" && (l.Exit.Signal == signal || judge.PassedOn(*l.Exit) == signal):
 		return brokenBy("no handler", fmt.Sprintf("the reload ended %s: it died of %s", l.Title(), signal),

@@ -60,6 +60,8 @@ var Harms = []Harm{
 		Rule: recovers.name, Fate: "the restart failed",
 		Cure: "At the start, clear away what a dead process has left, such as its socket or pid file. Prefer flock, which the kernel releases.",
 	},
+	{Rule: reloads.name, Fate: "the reload failed", Role: Breaks, Cure: "Handle the reload's signal, and go on serving."},
+	{Rule: rollsOut.name, Fate: "the rollout did not finish", Role: Breaks, Cure: "Go by what the new replica wrote."},
 	{Rule: check.name, Fate: "the check failed", Role: Suffers, Cure: "Go by what the check printed."},
 	{Rule: unfinished.name, Noun: "job", Fate: "left unfinished", Role: Suffers, Cure: finishWork},
 	{
@@ -83,8 +85,6 @@ var Harms = []Harm{
 		Rule: downtime.name, Fate: "the service was down for too long", Role: Suffers,
 		Cure: "Start the new version before the old one stops, or shorten the stop and the start.",
 	},
-	{Rule: reloads.name, Fate: "the reload failed", Role: Breaks, Cure: "Handle the reload's signal, and go on serving."},
-	{Rule: rollsOut.name, Fate: "the rollout did not finish", Role: Breaks, Cure: "Go by what the new replica wrote."},
 	{Rule: completes.name, Fate: "the Job never completes", Cure: "Have each ordinary container of a Job end by itself."},
 	{Rule: loadExit.name, Fate: "the load's command failed", Role: Suffers, Cure: finishWork},
 	{

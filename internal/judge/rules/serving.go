@@ -61,8 +61,7 @@ func failuresOf(h *judge.History, clients []probes.Client, counts func(judge.Con
 			}
 			f := all[i]
 			f.count += t.Count
-			t.Stage = "" // the cause tells that
-			f.how[judge.Describe(t.Fate)] += t.Count
+			f.how[judge.DescribeInDeploy(t.Fate)] += t.Count
 			if t.First < f.first.First {
 				f.first, f.cause = t, why
 			}
@@ -85,8 +84,8 @@ func rulingOn(h *judge.History, clients []probes.Client, all []*failures, limit 
 		if f.first.Answer == probes.Cut {
 			noun = "stream"
 		}
-		ruling := brokenBy(f.subject, fmt.Sprintf("%s failed (%s), the first %s into the %s: %s%s", words.Count(f.count, noun),
-			words.Some((&losses{how: f.how}).ways()), words.Duration(max(0, f.first.First-began)), h.Deploy, f.what, limitIfAny(limit)), f.cure)
+		ruling := brokenBy(f.subject, fmt.Sprintf("%s: %s failed (%s), from %s into the %s%s", f.what, words.Count(f.count, noun),
+			words.Some((&losses{how: f.how}).ways()), words.Duration(max(0, f.first.First-began)), h.Deploy, limitIfAny(limit)), f.cure)
 		ruling.Remarks = append(ruling.Remarks, slices.Compact(f.notes)...)
 		ruling.Program, ruling.Fix = f.program, f.fix
 		broken = append(broken, ruling.Of(float64(f.count)))

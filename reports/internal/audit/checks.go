@@ -216,7 +216,7 @@ func deployed(s step) string {
 	if s.run.Requests != nil {
 		claim = fmt.Sprintf("No request is lost in the %s", s.Check)
 	}
-	line := layout.DeployLine(s.run.Deploy)
+	line := strings.Join(layout.DeployLines(s.run.Deploy), "; ")
 	return inTrials(claim)(s) + layout.If(line != "", " "+layout.Sentence(line))
 }
 

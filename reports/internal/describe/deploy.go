@@ -193,8 +193,7 @@ func (t deployedTrial) failures(replica string) (spans []summary.Span) {
 				continue
 			}
 			isLoss := slices.ContainsFunc(losses, func(loss probes.Tally) bool { return loss.Fate == tally.Fate })
-			tally.Stage = ""
-			span := t.stretch(fmt.Sprint(tally.Count, " ", judge.Describe(tally.Fate)), tally.First, tally.Last)
+			span := t.stretch(fmt.Sprint(tally.Count, " ", judge.DescribeInDeploy(tally.Fate)), tally.First, tally.Last)
 			span.Failed = isLoss
 			spans = append(spans, *span)
 		}

@@ -16,29 +16,32 @@ func RequestLines(s *summary.Summary) (lines []string) {
 		if x.Requests != nil {
 			lines = append(lines, Prefix(x.Exhibits.Side)+x.Requests.Line)
 		}
-		if line := DeployLine(x.Deploy); line != "" {
+		for _, line := range DeployLines(x.Deploy) {
 			lines = append(lines, Prefix(x.Exhibits.Side)+line)
 		}
 	}
 	return lines
 }
 
-// DeployLine words what a deploy measured, if it did.
-func DeployLine(d *analysis.Deploy) string {
+// DeployLines words what a deploy measured, if it did.
+func DeployLines(d *analysis.Deploy) (lines []string) {
 	if d == nil {
-		return ""
+		return nil
 	}
-	var parts []string
+	var times []string
 	if d.TookMedian != nil {
-		parts = append(parts, fmt.Sprintf("the %s took %s", d.Kind, Optional(d.TookMedian)))
+		times = append(times, fmt.Sprintf("the %s took %s", d.Kind, Optional(d.TookMedian)))
 	}
 	if d.DowntimeMax != nil && *d.DowntimeMax > 0 {
-		parts = append(parts, fmt.Sprintf("downtime %s (max %s)", Optional(d.DowntimeMedian), Optional(d.DowntimeMax)))
+		times = append(times, "downtime: "+medianAndMax(d.DowntimeMedian, d.DowntimeMax))
+	}
+	if len(times) > 0 {
+		lines = append(lines, strings.Join(times, "; "))
 	}
 	if d.StandsLag != nil {
-		parts = append(parts, "a stopping replica serves on for "+Optional(d.StandsLag)+", and so stands a lag of up to that")
+		lines = append(lines, "a replica serves on for "+Optional(d.StandsLag)+" once its stop begins, and so stands a lag of up to that")
 	}
-	return strings.Join(parts, "; ")
+	return lines
 }
 
 // Outcomes is the table of what became of each client's operations, or nil. It has none of

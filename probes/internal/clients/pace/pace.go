@@ -135,11 +135,13 @@ func (c *Client) work(caller Caller) {
 			return
 		case c.streams && c.stopping.IsSet():
 			c.sleepUntil(time.Now().Add(afterGoodbye))
-		case answer == probes.Refused && c.stopping.IsSet():
+		case (answer == probes.Refused || answer == probes.Errored && c.outlived) && c.stopping.IsSet():
 			c.sleepUntil(time.Now().Add(pause))
 			pause = min(2*pause, longestPause)
 		case c.streams, answer != probes.Served && answer != probes.Errored:
 			time.Sleep(afterFailure)
+		case answer == probes.Served && c.outlived:
+			pause = afterFailure
 		}
 	}
 }

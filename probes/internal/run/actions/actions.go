@@ -62,14 +62,16 @@ func (r *Runner) Prepare(actions wire.Phase) error {
 	for _, action := range actions {
 		key := life{action.Program, action.Life}
 		i := slices.IndexFunc(r.Programs, func(p *program.Program) bool { return p.Name == action.Program })
-		switch {
-		case r.sequences[key] != nil:
-		case action.Launch != nil && i >= 0:
-			if err := r.Programs[i].NextLife(*action.Launch); err != nil {
-				return err
-			}
-			r.sequences[key] = &sequence{program: r.Programs[i], life: r.Programs[i].Life(), deadline: never}
-		case action.Await == nil || action.Await.Until != wire.Ready && action.Await.Until != wire.Started || i < 0:
+		if action.Launch == nil || r.sequences[key] != nil || i < 0 {
+			continue
+		}
+		if err := r.Programs[i].NextLife(*action.Launch); err != nil {
+			return err
+		}
+		r.sequences[key] = &sequence{program: r.Programs[i], life: r.Programs[i].Life(), deadline: never}
+	}
+	for _, action := range actions {
+		if r.sequences[life{action.Program, action.Life}] == nil {
 			return fmt.Errorf("an action is for life %d of the program %q, which the plan does not launch", action.Life, action.Program)
 		}
 	}

@@ -58,6 +58,7 @@ func (s *sequence) takeAll(ctx context.Context, actions wire.Phase) error {
 	}
 	if s.isRoutedUntilGone {
 		s.Pools[s.program.Declared()].Withdraw(s.program.Name, 0)
+		s.isRoutedUntilGone = false
 	}
 	for _, milestone := range s.milestones[s.program.Name] {
 		milestone.Set()

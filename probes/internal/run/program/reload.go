@@ -98,12 +98,17 @@ func (l *Life) Follow(ctx context.Context, follow wire.Follow, atPoint func() bo
 	}
 }
 
+// OwesReload reports whether the evidence that its reload is done has yet to come.
+func (l *Life) OwesReload() bool {
+	return l.reload != nil && l.events.Seen(probes.Reloaded) != nil && !l.events.HasCome(probes.Reloaded, l.reload.at)
+}
+
 // isReloading reports whether the reload is known not to be done. With no load, a program that has been
 // at work ever since it was asked is still at that.
 func (l *Life) isReloading(wasBusy bool) bool {
 	r := l.reload
 	if l.events.Seen(probes.Reloaded) != nil {
-		return !l.events.HasCome(probes.Reloaded, r.at)
+		return l.OwesReload()
 	}
 	commandRuns := r.command != nil && !r.command.Ended() && l.processes.successor.Load() == nil
 	return commandRuns || wasBusy && len(l.program.setting.Plan.Clients) == 0 && !l.Asleep()

@@ -48,13 +48,15 @@ func (t *trial) closeDeploy(ctx context.Context, record *probes.Trial) (err erro
 	}
 	t.runner.NoteQuitters()
 	running := t.runner.Running()
-	closing := slices.DeleteFunc(slices.Clone(t.Plan.Closing), func(a wire.Action) bool {
-		return !slices.ContainsFunc(running, func(p *program.Program) bool { return p.Name == a.Program })
+	isLost := record.Work != nil && record.Work.Lost > 0
+	isNeeded := !t.Plan.Closing.IfOwed || isLost || slices.ContainsFunc(running, func(p *program.Program) bool { return p.Life().OwesReload() })
+	closing := slices.DeleteFunc(slices.Clone(t.Plan.Closing.Actions), func(a wire.Action) bool {
+		return !isNeeded || !slices.ContainsFunc(running, func(p *program.Program) bool { return p.Name == a.Program })
 	})
 	if err := t.runner.Take(ctx, t.Now(), closing); err != nil {
 		return err
 	}
-	if t.work != nil && record.Work.Lost > 0 && len(closing) > 0 { // it may have been held back until that stop
+	if isLost && len(closing) > 0 { // it may have been held back until that stop
 		again, err := t.work.Read(ctx, t.Observer.Events(), nil)
 		if err != nil {
 			return err

@@ -109,7 +109,10 @@ func (t *trial) relay(network *isolate.Network, at netip.AddrPort, dialer httpge
 
 func (t *trial) recordTraffic(record *probes.Trial) {
 	for _, p := range t.programs {
-		if p.Replica != nil && t.Plan.Deploy != "" {
+		listens := func(like *program.Program) bool {
+			return like.Declared() == p.Declared() && len(like.Life().Listeners.TCP) > 0
+		}
+		if p.Replica != nil && t.Plan.Deploy != "" && slices.ContainsFunc(t.programs, listens) {
 			record.Life(p.Name, 0).Serving.Traffic = t.pools[p.Declared()].Traffic(p.Name)
 		}
 	}

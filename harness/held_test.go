@@ -56,7 +56,7 @@ os.mkdir("s"); touch("s/start-1"); stopped(); os.rename("s", "old"); os.mkdir("s
 import mmap
 os.ftruncate(log, 4096); taken(); mmap.mmap(log, 4096)[8:16] = b"start 2\n"`, inLog, Violate("late_starts")),
 		Entry("if a line is written through a link", `os.mkdir("far"); touch("app.log"); os.link("app.log", "far/log")`+"\n"+firstInLog+
-			`open("far/log", "ab", 0).write(b"start 2\n")`, inLog, Violate("late_starts")),
+			`taken(); open("far/log", "ab", 0).write(b"start 2\n")`, inLog, Violate("late_starts")),
 		Entry("if a line is written over another", firstInLog+`os.pwrite(log, b"start 1\n", 0)`, inLog, BeInconclusive()),
 		Entry("if a worker that was forked early gets its job late", `
 job, give = os.pipe()

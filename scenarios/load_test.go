@@ -149,6 +149,8 @@ var _ = Describe("A scenario", func() {
 				used[rule] = true
 			}
 		}
+		delete(used, "reloads") // no key sets these two
+		delete(used, "rolls_out")
 		const notRules = 1 // CheckOn
 		Expect(used).To(HaveLen(reflect.TypeFor[scenarios.Expect]().NumField() - notRules))
 	})

@@ -113,7 +113,7 @@ func (s *Side) concludeFaults() {
 			fits := func(d scenarios.Diagnosis) bool {
 				return d.Code == code && d.Cause != "" && (s.Model.Outline.Declared(d.Program) == s.Model.Outline.Declared(f.Program) || d.Program == "" || f.Program == "")
 			}
-			if i := slices.IndexFunc(s.Diagnoses, fits); i >= 0 && f.Diagnosis == nil && f.Life == 0 {
+			if i := slices.IndexFunc(s.Diagnoses, fits); i >= 0 && f.Diagnosis == nil && f.Life == 0 && f.Subject != rules.LostInReload {
 				f.Diagnosis = &s.Diagnoses[i]
 			}
 		}

@@ -144,6 +144,9 @@ func (p programs) takeOut(m topology.Member, w topology.Workload) []wire.Action 
 	for _, action := range p.stopOf(m, !p.Expect.AllowsKill()) {
 		if wait := action.Await; wait != nil { // only the containers of its own pod stop with it
 			wait.Programs = slices.DeleteFunc(wait.Programs, func(name string) bool { return !p.outline.Member(name).Replica.IsWith(m.Replica) })
+			if len(wait.Programs) == 0 {
+				continue
+			}
 		}
 		actions = append(actions, action)
 	}

@@ -61,10 +61,12 @@ func (t Template) StoppedWhenUp() Trial {
 // WatchingStart is [Template.StoppedWhenUp], with the start of those programs watched to its end first.
 func (t Template) WatchingStart(watch wire.WatchStart) Trial {
 	t = t.clone()
-	t.leadLaunch().ReadyAtExec = t.Outline.IsLone() // it may never go idle
 	var watches wire.Phase
 	for _, name := range t.Undeclared() {
 		watches = append(watches, wire.Action{Program: name, WatchStart: &watch})
+	}
+	if t.Outline.IsLone() {
+		t.leadLaunch().ReadyAtExec = true // it may never go idle
 	}
 	trial := t.StoppedWhenUp()
 	trial.Plan.Loaded = slices.Insert(trial.Plan.Loaded, 0, watches)

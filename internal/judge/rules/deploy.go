@@ -131,6 +131,9 @@ func cameInReload(s *scenarios.Scenario, h *judge.History, l judge.Life) judge.R
 	return ruling.ForMissing("until")
 }
 
+// LostInReload is the subject of what [inReload] says. No diagnosis of a plain stop explains it.
+const LostInReload = "stop lost"
+
 // inReload has a rule on the stop say so, if that came in the middle of a reload and did not end it all.
 func inReload(rule func(*scenarios.Scenario, judge.Life) judge.Ruling) func(*scenarios.Scenario, judge.Life) judge.Ruling {
 	return func(s *scenarios.Scenario, l judge.Life) judge.Ruling {
@@ -138,12 +141,15 @@ func inReload(rule func(*scenarios.Scenario, judge.Life) judge.Ruling) func(*sce
 		if ruling.Outcome != judge.Broken || l.Reloading == nil || s.RunsOn() || l.AtKill == nil && len(l.Orphans) == 0 {
 			return ruling
 		}
+		if before := l.Reloading.Asked; before.Ignored.Has(l.Stop.Signal) || before.PID == 1 && !(before.Handled|before.Blocked).Has(l.Stop.Signal) {
+			return ruling // it would have been lost anyway
+		}
 		reload, _ := l.First(probes.Reload.Event())
 		stop, _ := l.First(probes.Stopped)
 		ruling.Reason = fmt.Sprintf("%s came %s into the reload and was lost: %s", l.Stop.Signal, words.Duration(stop.At-reload.At), ruling.Reason)
 		ruling.Remarks = []string{judge.CurePrefix + "keep a stop that comes during a reload, and act on it afterwards: block the signal " +
-			"across an exec, and pass it on to each process that has just been started."}
-		return ruling
+			"across an exec, and pass it on to each process that has just been started.", "If a plain stop ends no better, the reload is not to blame."}
+		return ruling.About(LostInReload)
 	}
 }
 
@@ -174,7 +180,7 @@ var rollsOut = rule{
 }
 
 func rolledOut(l judge.Life) judge.Ruling {
-	const beside = "have it start while an old replica still runs, and on what that has left: wait for a lock or a port, and do not fail on it."
+	const beside = "go by what it wrote. It must be able to start beside an old replica, and on what that has left, such as a lock."
 	switch {
 	case !l.Stop.IsNew():
 		return stayedUp(l, "rollout")

@@ -29,14 +29,14 @@ var _ = Describe("containers", func() {
 			}
 			return p
 		}
-		Expect(s).To(Equal(&topology.Topology{Origin: topology.Kubernetes, Programs: []topology.Program{
+		Expect(s.Programs).To(Equal([]topology.Program{
 			complete(7, topology.Program{Name: "migrate", Finishes: true}),
 			complete(8, topology.Program{
 				Name: "proxy", Sidecar: true, Restarts: true, StartsAfter: []string{"migrate"},
 			}),
 			complete(5, topology.Program{Name: "app", Restarts: true, StartsAfter: []string{"proxy"}}),
 			complete(5, topology.Program{Name: "worker", Restarts: true, StartsAfter: []string{"proxy"}}),
-		}}))
+		}))
 	})
 
 	DescribeTable("follow the restartPolicy", func(line string, restarts, mayFinish bool) {

@@ -1,0 +1,2 @@
+target: {command: ./server, dir: tableflip, build: go build -o server .}
+ready: server.pid

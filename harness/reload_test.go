@@ -13,6 +13,7 @@ import (
 )
 
 // reloading makes a project whose server answers one request at a time, and runs some lines between two, on HUP.
+// The first of them is line 23 of app.py.
 func reloading(lines string) *asuser.Project {
 	return asuser.New(asuser.Files{"app.py": `import os, select, signal, socket, subprocess, sys, time
 signal.pthread_sigmask(signal.SIG_SETMASK, [signal.SIGHUP])
@@ -116,7 +117,7 @@ var _ = Describe("A reload", func() {
 		p := reloading("listener.close()\n    listener = listen(); print('reloaded', flush=True)")
 		result := sweep(p, "--only", "bind", "--hold", "200ms", "--set", untilItSaysSo, "--set", "reload.watch=10ms")
 		Expect(result.Summary().Findings).To(ContainElement(And(
-			HaveField("Rule", BeEquivalentTo("keeps_serving")), HaveField("Reproduced", BeNumerically(">=", 10)))))
+			HaveField("Rule", BeEquivalentTo("keeps_serving")), HaveField("Stack", ContainElement(HaveField("Line", 24))), HaveField("Reproduced", BeNumerically(">=", 10)))))
 		Expect(p.Run("replay", filepath.Join(result.Dir(), "cases", "1.json"), "--runtime", "local", "-n", "2").Summary()).To(Violate("keeps_serving"))
 	})
 

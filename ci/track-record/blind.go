@@ -25,14 +25,18 @@ type launch struct {
 	Setup   string    `yaml:"setup,omitempty"`
 }
 
-// blindScenario writes one that says only how to build and launch the subject, and the services that it needs.
+// blindScenario writes one that says only how to build, launch and reload the subject, and the services that it needs.
 func (s subject) blindScenario(b *drive.Bench) string {
 	var file struct {
 		Target   launch                 `yaml:"target"`
 		Services []map[string]yaml.Node `yaml:"services,omitempty"`
+		Reload   struct {
+			Signal  string `yaml:"signal,omitempty"`
+			Command string `yaml:"command,omitempty"`
+		} `yaml:"reload,omitempty"`
 	}
 	drive.Check(yaml.Unmarshal(drive.Must(os.ReadFile(s.scenario())), &file))
-	file.Target.Dir = drive.Must(filepath.Abs(s.dir))
+	file.Target.Dir = drive.Must(filepath.Abs(filepath.Join(s.dir, file.Target.Dir)))
 	path := filepath.Join(b.Dir, s.name()+".yaml")
 	drive.Check(os.WriteFile(path, drive.Must(yaml.Marshal(file)), 0o644))
 	return path
@@ -45,7 +49,7 @@ type blindAudit struct {
 }
 
 func (s subject) auditBlind(b *drive.Bench) *blindAudit {
-	audit := &blindAudit{Result: b.Run("audit", s.blindScenario(b))}
+	audit := &blindAudit{Result: b.Run("audit", append(s.releases()[0].flags, s.blindScenario(b))...)}
 	shows := regexp.MustCompile(cmp.Or(s.ShowsBlind, s.Shows))
 	for _, c := range audit.Checks {
 		if c.Verdict == reports.CheckViolated && audit.found == nil && shows.Match(evidenceOfCheck(c)) {

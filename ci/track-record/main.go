@@ -39,6 +39,7 @@ func run(only []string) (surprises []string) {
 		surprises = append(surprises, printTable(b, g.subjects(wanted))...)
 	}
 	printServers(b, wanted)
+	printReloads(b, wanted)
 	for _, name := range unknown {
 		surprises = append(surprises, "nothing is named "+name)
 	}

@@ -28,13 +28,23 @@ func (s subject) releases() []release {
 		}
 		return all
 	}
-	all := []release{{version: debianVersion(s.Debian)}}
+	all := []release{s.inSuite(s.SeenIn)}
 	if s.FixedIn != "" {
-		image := debianImage(s.FixedIn, s.packages())
-		version := debianVersion(s.Debian, "docker", "run", "--rm", image)
-		all = append(all, release{version: version, fixed: true, flags: []string{"--set", "target.image=" + image}})
+		all = append(all, s.inSuite(s.FixedIn))
+		all[1].fixed = true
 	}
 	return all
+}
+
+// hostSuite is that of the machine which measures.
+const hostSuite = "bookworm"
+
+func (s subject) inSuite(suite string) release {
+	if suite == "" || suite == hostSuite {
+		return release{version: debianVersion(s.Debian)}
+	}
+	image := debianImage(suite, s.packages())
+	return release{version: debianVersion(s.Debian, "docker", "run", "--rm", image), flags: []string{"--set", "target.image=" + image}}
 }
 
 func (s subject) moduleVersion(modFile string) string {

@@ -79,17 +79,10 @@ func printServers(b *drive.Bench, wanted func(name string) bool) {
 	if len(picked) == 0 {
 		return
 	}
-	output("bash", ".ci/install", "gunicorn", "uvicorn", "python3-websockets", "python3-wsproto", "openssl")
+	installServers()
 	fmt.Println("\n| Server | Load | Trials that broke a rule | In flight | Dropped or cut | Rules | Diagnoses |\n|---|---|---|---|---|---|---|")
 	for _, s := range picked {
-		args := []string{"ci/track-record/servers/" + s.name + ".yaml", "-n", trials}
-		for _, load := range s.loads {
-			args = append(args, "--load", load)
-		}
-		for _, set := range s.sets {
-			args = append(args, "--set", set)
-		}
-		run := b.Run("run", args...)
+		run := b.Run("run", append(s.args(), "-n", trials)...)
 		var inFlight, lost int
 		for _, client := range run.Requests.Clients {
 			inFlight += client.InFlight
@@ -107,6 +100,21 @@ func printServers(b *drive.Bench, wanted func(name string) bool) {
 		fmt.Printf("| %s %s | %s | %d of %d: %s | %d | %d | %s | %s |\n", s.name, s.version(), s.title,
 			run.Violated, run.Trials, run.Verdict, inFlight, lost, strings.Join(rules, ", "), strings.Join(diagnoses, ", "))
 	}
+}
+
+func installServers() {
+	output("bash", ".ci/install", "gunicorn", "uvicorn", "python3-websockets", "python3-wsproto", "openssl", "haproxy", "puma", "caddy")
+}
+
+func (s server) args() []string {
+	args := []string{"ci/track-record/servers/" + s.name + ".yaml"}
+	for _, load := range s.loads {
+		args = append(args, "--load", load)
+	}
+	for _, set := range s.sets {
+		args = append(args, "--set", set)
+	}
+	return args
 }
 
 func (s server) version() string {

@@ -38,6 +38,8 @@ type subject struct {
 	Debian string
 	// Needs is the further Debian packages that its scenario uses.
 	Needs []string
+	// SeenIn is the Debian suite that has the bug, if this machine's has not.
+	SeenIn string `yaml:"seen_in"`
 	// FixedIn is the Debian suite that has the fix. That of a module is in the folder's fixed.mod.
 	FixedIn string `yaml:"fixed_in"`
 

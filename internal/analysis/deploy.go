@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -29,10 +30,12 @@ type Deploy struct {
 // deploys is what is gathered for that.
 type deploys struct {
 	took, downtime, stood []float64
-	showed                bool // some reload changed something, or brought output
+	showed                bool   // some reload changed something, or brought its evidence
+	said                  string // the first line that followed one
 }
 
 func (s *Side) addDeploy(t Judged) {
+	const longestLine = 120
 	began, _ := judge.StopBegan(t.Trial)
 	if t.Deploy == "" || t.Deploy == probes.Job || t.Ending != probes.Complete {
 		return
@@ -47,17 +50,22 @@ func (s *Side) addDeploy(t Judged) {
 					ended = max(ended, g.Ended)
 				}
 			}
-			spoke := slices.ContainsFunc(l.Output, func(line probes.OutputLine) bool { return line.At > began })
-			d.showed = d.showed || ended > began || spoke || l.Omitted > 0 || !s.Model.RunsOn
+			d.showed = d.showed || ended > began || !s.Model.RunsOn
+			if i := slices.IndexFunc(l.Output, func(line probes.OutputLine) bool { return line.At > began }); i >= 0 {
+				d.said = cmp.Or(d.said, "; its next line was `"+words.Clip(l.Output[i].Text, longestLine)+"`")
+			}
 		}
 		if last, _ := l.First(probes.Ready); l.Stop.IsNew() {
 			ended = max(ended, last.At)
 		} else if last, _ = l.First(probes.Exited); l.Serving.Withdrawn != 0 {
 			ended = max(ended, last.At)
 		}
-		if stood, known := h.StoodLag(l); known && topology.WorkloadOf(s.Model.Outline.Workloads, l.Stop.Declared()).Strategy != topology.StopFirst {
+		if stood, known := h.StoodLag(l); known && t.Aim == nil && topology.WorkloadOf(s.Model.Outline.Workloads, l.Stop.Declared()).Strategy != topology.StopFirst {
 			d.stood = append(d.stood, words.Milliseconds(stood))
 		}
+	}
+	if t.Aim != nil { // its hold is in all that it took
+		return
 	}
 	if ended > began {
 		d.took = append(d.took, words.Milliseconds(ended-began))
@@ -83,8 +91,8 @@ func (s *Side) concludeDeploy() {
 		s.Deploy.StandsLag = new(slices.Min(s.deploys.stood))
 	}
 	if kind == probes.Reload && !s.deploys.showed && s.Typical != nil && s.Violated == 0 {
-		s.note(gap.ReloadUnseen, "the reload changed no process and no listener, and brought no output, so it may have been ignored; "+
-			"say under reload.until how it shows")
+		s.note(gap.ReloadUnseen, "the reload changed no process and no listener, so it may have been ignored or have failed%s; "+
+			"say under reload.until how it shows that it is done", s.deploys.said)
 	}
 	if len(s.Model.Clients) == 0 && s.Model.RunsOn {
 		s.note(gap.DeployUnloaded, "no client ran during the %s, so a failed request could not show; add --load URL", kind)
@@ -101,8 +109,12 @@ func (s *Side) isLaterReplica(name string) bool {
 func lineOfDeploy(c *client, kind probes.Deploy) string {
 	during := c.count(func(f probes.Fate) bool { return f.Timing != probes.Earlier })
 	if c.Streams {
-		return fmt.Sprintf("%s, %s open when the %s began, %d failed", Crowd(c.Calls),
-			words.Count(c.count(func(f probes.Fate) bool { return judge.WasOpen(c.Client, f) }), "stream"), kind, c.lost())
+		ended := c.count(func(f probes.Fate) bool {
+			return judge.WasOpen(c.Client, f) && f.Answer != probes.Unsure && c.losses[f] == 0
+		})
+		return fmt.Sprintf("%s, %s open when the %s began, %s%d failed", Crowd(c.Calls),
+			words.Count(c.count(func(f probes.Fate) bool { return judge.WasOpen(c.Client, f) }), "stream"), kind,
+			when(ended > 0, fmt.Sprint(ended, " ended with a goodbye, ")), c.lost())
 	}
 	line := fmt.Sprintf("%s, %s during the %s, ", Crowd(c.Calls), words.Count(during, "request"), kind)
 	if c.downtime > 0 {

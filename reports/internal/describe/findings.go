@@ -81,22 +81,34 @@ func (x side) sweptFinding(c *analysis.Case) finding {
 	return f
 }
 
+// request names what a sweep sends at its points.
+func (x side) request() string {
+	if reload := x.Scenario.Reload; reload != nil {
+		return cmp.Or(string(reload.Signal), "the reload")
+	}
+	return cmp.Or(string(x.Model.Outline.Lead().Signal), "the stop")
+}
+
+// phaseName names what follows that.
+func (x side) phaseName() string {
+	return cmp.Or(layout.If(x.Scenario.Reload != nil, "reload"), "shutdown")
+}
+
 // explainPoint says where the signal came, in a trial that hit its point.
 func (x side) explainPoint(t *probes.Trial, w analysis.Whereabouts) (lines []string) {
 	aim := t.Aim
-	first := x.Model.Outline.Lead().Signal
-	stop := cmp.Or(string(first), "The stop")
-	second := cmp.Or(x.Scenario.Stop.AgainSignal, first)
+	stop := x.request()
+	second := cmp.Or(x.Scenario.Stop.AgainSignal, x.Scenario.Reload.StopSignal())
 	where := fmt.Sprintf("%s, in pid %d (%s).", x.between(t), t.Trace().Hit.PID, aim.Process)
 	switch {
 	case aim.Phase == probes.Running:
-		lines = append(lines, stop+" came "+where)
-	case aim.Again && second != first:
+		lines = append(lines, capitalised(stop)+" came "+where)
+	case aim.Again && second != "" && string(second) != stop:
 		lines = append(lines, fmt.Sprintf("The second signal, %s, came %s", second, where))
 	case aim.Again:
-		lines = append(lines, "A second "+stop+" came "+where)
+		lines = append(lines, "A second "+strings.TrimPrefix(stop, "the ")+" came "+where)
 	default:
-		lines = append(lines, "The shutdown was at a step "+where)
+		lines = append(lines, "The "+x.phaseName()+" was at a step "+where)
 	}
 	if w.At != nil && !aim.IsLine() {
 		lines = append(lines, fmt.Sprintf("That is at %v.", w.At))

@@ -1,7 +1,6 @@
 package describe
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -43,7 +42,7 @@ func (x side) pairListings(t *probes.Trial, w analysis.Whereabouts) []summary.Li
 	}
 	add(true, stopsBefore(w)...)
 	if t.Aim.Phase == probes.Running {
-		add(false, cmp.Or(string(x.Model.Outline.Lead().Signal), "the stop")+" comes")
+		add(false, x.request()+" comes")
 	}
 	if !early {
 		add(false, stopsBefore(*w.Partner)...)

@@ -53,7 +53,7 @@ func (x side) callRows() (rows []summary.MapRow) {
 		if point.IsLine() {
 			continue
 		}
-		label := words.OneLine(point.Process) + layout.If(point.Phase == probes.Shutdown, " (shutdown)")
+		label := words.OneLine(point.Process) + layout.If(point.Phase == probes.Shutdown, " ("+x.phaseName()+")")
 		i := slices.IndexFunc(rows, func(row summary.MapRow) bool { return row.Label == label })
 		if i < 0 {
 			i, rows = len(rows), append(rows, summary.MapRow{Label: label})

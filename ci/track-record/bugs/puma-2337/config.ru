@@ -1,0 +1,1 @@
+run(proc { [200, { "Content-Length" => "4" }, ["done"]] })

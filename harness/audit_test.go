@@ -33,6 +33,19 @@ print("up", flush=True)
 while True: listener.accept()[0].close()
 `
 
+// auditUpTo audits a scenario until a check has found a fault.
+func auditUpTo(check, file string, overrides ...string) *reports.Summary {
+	ctx, enough := context.WithCancel(context.Background())
+	defer enough()
+	options := harness.Options{Runtime: harness.Local, Out: asuser.New(nil).Path("out"), Found: func(c reports.Check) {
+		if string(c.Name) == check {
+			enough()
+		}
+	}}
+	summary, _ := harness.Audit(ctx, options, asuser.Must(scenarios.Load(file, overrides...))) // which is cancelled
+	return summary
+}
+
 var _ = Describe("An audit", Label("local"), func() {
 	BeforeEach(func() { asuser.Need("local") })
 

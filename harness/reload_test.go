@@ -9,7 +9,6 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
-	"github.com/racewindow/racewindow/reports"
 )
 
 // reloading makes a project whose server answers one request at a time, and runs some lines between two, on HUP.
@@ -38,8 +37,9 @@ else: listener = listen()
 while True:
     serve()
     ` + lines + "\n", "s.yaml": `target: {command: python3 app.py}
-load: {http: "http://127.0.0.1:8080/", concurrency: 1}
+load: {http: "http://127.0.0.1:8080/", rate: 200/s}
 reload: {signal: HUP, watch: 300ms}
+stop: {grace: 2s}
 `})
 }
 
@@ -101,6 +101,11 @@ var _ = Describe("A reload", func() {
 		Expect(result.Trials()[0].Main().Reloading.Processes).To(ContainElement(And(HaveField("Began", BeZero()), HaveField("Ended", Not(BeZero())))))
 	})
 
+	It("that begins later than its watch would end is waited for, in every trial", func() {
+		p := reloading("signal.signal(signal.SIGALRM, lambda *_: sys.exit(1)); signal.alarm(1)")
+		Expect(run(p, "local", 2, "--grace", "10s").Summary()).To(And(haveFault("reloads", "ended"), HaveField("Violated", 2)))
+	})
+
 	It("that ends its streams politely breaks only the rule that forbids it", func() {
 		asuser.Need("node")
 		summary := compareTwins(checkout(), "reload-streams", "local", "-n", "1").Summary()
@@ -122,7 +127,6 @@ var _ = Describe("A reload", func() {
 	})
 
 	It("is a check of the audit", func() {
-		summary := reloading(`accepted().close()`).Run("audit", "s.yaml", "--runtime", "local", "--budget", "15s").Summary()
-		Expect(summary.Checks).To(ContainElement(And(HaveField("Name", BeEquivalentTo("reload")), HaveField("Verdict", reports.CheckViolated))))
+		Expect(auditUpTo("reload", reloading(`sys.exit(1)`).Path("s.yaml"), "target.command=/usr/bin/python3 app.py")).To(FailCheck("reload"))
 	})
 })

@@ -81,10 +81,8 @@ var _ = Describe("A rollout", func() {
 	})
 
 	It("is played by the audit of a manifest", func() {
-		p := checkout()
-		summary := p.Run("audit", "scenarios/examples/rollout.yaml", "--set", "rollout=null", "--set", "stop.lag=null", "--runtime", "local", "--budget", "20s",
-			"--set", "from=../../fixtures/rollout/before/deploy.yaml", "--out", filepath.Join(p.Tmp, "out")).Summary()
-		Expect(summary.Checks).To(ContainElement(And(HaveField("Name", BeEquivalentTo("rollout")), HaveField("Verdict", reports.CheckViolated))))
+		example := asuser.Root() + "/scenarios/examples/rollout.yaml"
+		Expect(auditUpTo("rollout", example, "rollout=null", "stop.lag=null", "from=../../fixtures/rollout/before/deploy.yaml")).To(FailCheck("rollout"))
 	})
 
 	It("of a Compose service measures its downtime, and asks the store that stays up what was kept", func() {

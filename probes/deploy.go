@@ -1,6 +1,9 @@
 package probes
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Deploy is what a trial does to its programs in place of a plain stop. Its beginning is an event of the same name.
 type Deploy string
@@ -33,6 +36,11 @@ type Reloading struct {
 	Ended   time.Duration `json:"ended_ns"` // when it was no longer followed
 	// Lingering is the old processes that had been replaced, and had not left within the grace.
 	Lingering []Process `json:"lingering,omitempty"`
+}
+
+// Shows reports whether a listener was closed, an old process has ended, or a new one has stayed.
+func (r *Reloading) Shows() bool {
+	return len(r.Closed) > 0 || slices.ContainsFunc(r.Processes, func(g Generation) bool { return (g.Began == 0) != (g.Ended == 0) })
 }
 
 // Generation is the life of one process in a reload.

@@ -46,7 +46,7 @@ spec:
 `
 
 func deploys(b *drive.Bench) {
-	const load = "load: {http: 'http://localhost:8080/', concurrency: 4, rate: 200}\n"
+	const load = "load: {http: 'http://localhost:8080/', rate: 200/s}\n"
 	folder := folderWith(b, map[string]string{
 		"nginx.conf": staticNginx, "deploy.yaml": deployment,
 		"reload.yaml":  load + "target: {command: nginx -e stderr -p . -c nginx.conf -g 'user root;'}\nreload: {signal: HUP, watch: 500ms}",

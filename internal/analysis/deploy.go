@@ -50,7 +50,7 @@ func (s *Side) addDeploy(t Judged) {
 					ended = max(ended, g.Ended)
 				}
 			}
-			d.showed = d.showed || ended > began || !s.Model.RunsOn
+			d.showed = d.showed || r.Shows() || until.At > began || !s.Model.RunsOn
 			if i := slices.IndexFunc(l.Output, func(line probes.OutputLine) bool { return line.At > began }); i >= 0 {
 				d.said = cmp.Or(d.said, "; its next line was `"+words.Clip(l.Output[i].Text, longestLine)+"`")
 			}

@@ -15,6 +15,8 @@ import (
 // This file says what a reload, a rollout and a Job come to.
 
 const (
+	// latestBeginning allows for a program that looks only every five seconds whether it is to reload.
+	latestBeginning = 6 * time.Second
 	// recreating is about the least that Docker takes from one container's exit to the start of the next.
 	recreating = 50 * time.Millisecond
 	// swarmDrain is how long a swarm waits between taking a task out of its service and signalling it.
@@ -52,9 +54,13 @@ func (p programs) withDeploy(t plan.Template) plan.Template {
 }
 
 func (p programs) reload(m topology.Member) wire.Phase {
+	follow := &wire.Follow{Watch: time.Duration(*p.Reload.Watch), Within: m.Grace}
+	if p.Reload.Until == nil {
+		follow.Begins = latestBeginning
+	}
 	return wire.Phase{
 		{Program: m.Name, Reload: &wire.Reload{Signal: p.Reload.Signal, Command: p.Reload.Command, IsInterrupted: p.Reload.InterruptedBy != ""}},
-		{Program: m.Name, Follow: &wire.Follow{Watch: time.Duration(*p.Reload.Watch), Within: m.Grace}},
+		{Program: m.Name, Follow: follow},
 	}
 }
 

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
@@ -56,4 +57,35 @@ func (t *Template) deploy(params probes.Params) {
 	if runsOn {
 		t.Base.Closing, t.Base.Drain.Deploy, t.Base.Drain.Span = t.Deploy.Closing, t.Deploy.Kind, wholeDeploy
 	}
+}
+
+// ReloadingAtOnce returns the trial with no wait for its reload to begin.
+func (t Trial) ReloadingAtOnce() Trial {
+	t.Plan.Loaded = clonePhases(t.Plan.Loaded)
+	for _, action := range slices.Concat(t.Plan.Loaded...) {
+		if action.Follow != nil {
+			action.Follow.Begins = 0
+		}
+	}
+	return t
+}
+
+// WaitedInVain reports whether a trial has followed a reload for all the time in which that may begin, and
+// has seen nothing that it would not have seen without.
+func (t Trial) WaitedInVain(record *probes.Trial) bool {
+	actions := slices.Concat(t.Plan.Loaded...)
+	i := slices.IndexFunc(actions, func(a wire.Action) bool { return a.Follow != nil && a.Follow.For == nil })
+	if i < 0 || record.Ending != probes.Complete {
+		return false
+	}
+	life := record.Life(actions[i].Program, 0)
+	reload, _ := record.First(probes.Reload.Event())
+	for _, client := range record.Clients {
+		for _, tally := range client.Tallies {
+			if tally.Answer != probes.Served && tally.Answer != probes.Unsure && tally.First > reload.At+actions[i].Follow.Watch {
+				return false
+			}
+		}
+	}
+	return life.Reloading != nil && !life.Reloading.Shows() && life.Reason != probes.QuitInDeploy
 }

@@ -26,6 +26,8 @@ type Reload struct {
 type Follow struct {
 	Watch  time.Duration
 	Within time.Duration // from the reload, after which only Watch is waited out
+	// Begins is how long after the reload it is followed at least, for as long as nothing shows of it.
+	Begins time.Duration `json:",omitempty"`
 	// For, if set, ends it so long after the reload, or at the point of an aim that sends a second signal.
 	For *time.Duration `json:",omitempty"`
 }

@@ -89,8 +89,12 @@ func Run(ctx context.Context, a Auditor, record *store.Audit, given *scenarios.S
 	if record.Deploy = p.deployCheck(); record.Deploy == store.CheckJob { // which nobody stops
 		return p.run(ctx, Step{Step: store.Step{Check: store.CheckJob}, Scenario: given, Trials: fewTrials})
 	}
+	sooner, later := p.drain, p.deploy
+	if given.Reload != nil || given.Rollout != nil { // it was asked for
+		sooner, later = later, sooner
+	}
 	for _, check := range []func(context.Context) error{
-		p.stop, p.guess, p.order, p.drain, p.deploy, p.idleClients, p.restart, p.startUp, p.secondSignal, p.dependency, p.files, p.races,
+		p.stop, p.guess, p.order, sooner, later, p.idleClients, p.restart, p.startUp, p.secondSignal, p.dependency, p.files, p.races,
 	} {
 		if err := check(ctx); err != nil {
 			return err

@@ -9,8 +9,12 @@ import (
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
-// mostReplicas is how many of a manifest's are replaced, unless the scenario says.
-const mostReplicas = 3
+const (
+	// mostReplicas is how many of a manifest's are replaced, unless the scenario says.
+	mostReplicas = 3
+	// A deploy that the scenario names gets up to so many trials, in so many shares of the budget.
+	askedTrials, askedShares = 20, 4
+)
 
 // WithoutDeploy returns a scenario with a plain stop, and without the rules that may rest on its reload or rollout.
 func WithoutDeploy(given *scenarios.Scenario) *scenarios.Scenario {
@@ -51,6 +55,7 @@ func (p *planner) deploy(ctx context.Context) error {
 	case len(p.hung) > 0 && check == store.CheckRollout:
 		return p.hindered(step.Step, waitsForCure)
 	case s.Reload != nil || s.Rollout != nil:
+		step.Trials, step.Time = askedTrials, askedShares*p.share
 	case len(p.load()) == 0:
 		return p.needless(check, "it is sent no requests")
 	case w.Strategy == topology.OnDelete || w.Kept >= w.Replicas:

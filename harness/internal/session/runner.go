@@ -42,6 +42,8 @@ type runner struct {
 	launches     launches
 	results      results
 	awaited      awaited
+	// reloadsInPlace is set once a long wait has shown that nothing comes late in a reload.
+	reloadsInPlace atomic.Bool
 }
 
 // Run runs one trial, and runs it again if racewindow itself spoilt it.
@@ -54,6 +56,9 @@ func (r *runner) Run(ctx context.Context, planned plan.Trial) (*probes.Trial, er
 }
 
 func (r *runner) result(ctx context.Context, planned plan.Trial) (*wire.Result, error) {
+	if r.reloadsInPlace.Load() {
+		planned = planned.ReloadingAtOnce()
+	}
 	for disturbances := 0; ; {
 		asked := r.interception.now()
 		asked.Untagged = disturbances >= mostInterruptions
@@ -64,6 +69,7 @@ func (r *runner) result(ctx context.Context, planned plan.Trial) (*wire.Result, 
 		}
 		r.launches.end(result.CPUShare)
 		r.awaited.add(result.Trial.Clients)
+		r.reloadsInPlace.CompareAndSwap(false, planned.WaitedInVain(&result.Trial))
 		if err := r.parseFiles(ctx, result); err != nil {
 			return nil, err
 		}

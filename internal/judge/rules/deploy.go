@@ -88,10 +88,9 @@ func endedInReload(l judge.Life, signal probes.Signal) judge.Ruling {
 // stillbornOf returns a new process that was to take over, and failed, if nothing else came of the reload.
 func stillbornOf(l judge.Life) (probes.Casualty, bool) {
 	r := l.Reloading
-	hasChanged := slices.ContainsFunc(r.Processes, func(g probes.Generation) bool { return (g.Began == 0) != (g.Ended == 0) })
 	for _, child := range l.Casualties {
 		wasThere := slices.ContainsFunc(r.Processes, func(g probes.Generation) bool { return g.PID == child.PID && g.Began == 0 })
-		if !hasChanged && !wasThere && child.Name == r.Asked.Name && !l.IsShell() {
+		if !r.Shows() && !wasThere && child.Name == r.Asked.Name && !l.IsShell() {
 			return child, true
 		}
 	}

@@ -84,8 +84,12 @@ func rulingOn(h *judge.History, clients []probes.Client, all []*failures, limit 
 		if f.first.Answer == probes.Cut {
 			noun = "stream"
 		}
-		ruling := brokenBy(f.subject, fmt.Sprintf("%s: %s failed (%s), from %s into the %s%s", f.what, words.Count(f.count, noun),
-			words.Some((&losses{how: f.how}).ways()), words.Duration(max(0, f.first.First-began)), h.Deploy, limitIfAny(limit)), f.cure)
+		since := ""
+		if f.first.First > began {
+			since = fmt.Sprintf(", from %s into the %s", words.Duration(f.first.First-began), h.Deploy)
+		}
+		ruling := brokenBy(f.subject, fmt.Sprintf("%s: %s failed (%s)%s%s", f.what, words.Count(f.count, noun),
+			words.Some((&losses{how: f.how}).ways()), since, limitIfAny(limit)), f.cure)
 		ruling.Remarks = append(ruling.Remarks, slices.Compact(f.notes)...)
 		ruling.Program, ruling.Fix = f.program, f.fix
 		broken = append(broken, ruling.Of(float64(f.count)))

@@ -118,6 +118,8 @@ func (t deployedTrial) replicaLane(m topology.Member, life *probes.Life) summary
 	ready, wasReady := t.FirstOf(m.Name, 0, probes.Ready)
 	switch {
 	case !m.IsNew():
+	case wasReady && !m.HasProbe && topology.WorkloadOf(t.history.Model.Outline.Workloads, m.Declared()).Strategy != topology.StopFirst:
+		lane.Start = t.stretch("no probe", life.Launched, ready.At)
 	case wasReady:
 		lane.Start = t.span("ready in", life.Launched, ready.At)
 	default:
@@ -185,18 +187,27 @@ func (t deployedTrial) clientsLane() summary.ProgramLane {
 	return lane
 }
 
+// failures has a span for each way in which requests failed at a replica.
 func (t deployedTrial) failures(replica string) (spans []summary.Span) {
+	var counts []int
 	for _, c := range t.controls {
 		losses := c.Losses()
 		for _, tally := range c.Tallies {
 			if tally.Replica != replica || !c.Lost(tally.Fate) && (!t.history.Model.RunsOn || !c.Failed(tally.Fate)) {
 				continue
 			}
-			isLoss := slices.ContainsFunc(losses, func(loss probes.Tally) bool { return loss.Fate == tally.Fate })
-			span := t.stretch(fmt.Sprint(tally.Count, " ", judge.DescribeInDeploy(tally.Fate)), tally.First, tally.Last)
-			span.Failed = isLoss
-			spans = append(spans, *span)
+			span := *t.stretch(judge.DescribeInDeploy(tally.Fate), tally.First, tally.Last)
+			span.Failed = slices.ContainsFunc(losses, func(loss probes.Tally) bool { return loss.Fate == tally.Fate })
+			i := slices.IndexFunc(spans, func(other summary.Span) bool { return other.Text == span.Text && other.Failed == span.Failed })
+			if i < 0 {
+				i, spans, counts = len(spans), append(spans, span), append(counts, 0)
+			}
+			spans[i].From, spans[i].To = min(spans[i].From, span.From), max(spans[i].To, span.To)
+			counts[i] += tally.Count
 		}
+	}
+	for i, n := range counts {
+		spans[i].Text = fmt.Sprint(n, " ", spans[i].Text)
 	}
 	return spans
 }

@@ -135,6 +135,8 @@ func medianAndMax(median, longest *float64) string {
 		return ""
 	case *longest == 0:
 		return "none"
+	case *median == *longest:
+		return Optional(longest)
 	case *median == 0:
 		return "in some trials, of up to " + Optional(longest)
 	}

@@ -5,6 +5,7 @@ x-record:
   report: https://github.com/cloudflare/tableflip/commit/cae714b289e199db5da5f08af861ea65be6232c0
   rule: reloads
   shows: had not left
+  missed: true # File.Fd no longer makes such a listener block
   trials: 10
   budget: 0s
 target: {command: ./driver, build: go build -o driver .}

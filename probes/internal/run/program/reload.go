@@ -89,7 +89,8 @@ func (l *Life) Follow(ctx context.Context, follow wire.Follow, atPoint func() bo
 		if len(lingering) == 0 && main == r.Asked.PID && r.rival() != 0 {
 			lingering = []int{main}
 		}
-		if follow.For == nil && now >= max(quietFrom+watch, r.departed+afterDeparture) && (len(lingering) == 0 || overdue) {
+		isOver := follow.For == nil && now >= max(quietFrom+watch, r.departed+afterDeparture) && (len(lingering) == 0 || overdue)
+		if isOver && (overdue || now >= r.at+follow.Begins || r.record(now).Shows()) {
 			for _, pid := range lingering[:min(len(lingering), maxOrphans)] {
 				r.Lingering = append(r.Lingering, *cmp.Or(l.processes.inner.Describe(pid), &probes.Process{PID: pid}))
 			}

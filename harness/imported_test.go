@@ -126,6 +126,31 @@ for name in web deaf wrapped db; do docker inspect -f '{{.State.ExitCode}}' $(do
 			Equal("web INT\nweb done\nwrapped TERM\nwrapped done\ndb USR1\ndb done\n")))
 	})
 
+	It("has some services replaced in the sequence of the real docker-compose up -d", Label("slow"), func() {
+		asuser.Need("docker-compose")
+		const tell = `#!/bin/sh
+trap "echo $1 TERM >>/log/steps; sleep 0.1; echo $1 done >>/log/steps; exit" TERM
+echo $1 up >>/log/steps; : >/up; sleep 600 & wait
+`
+		p, _ := withImage(asuser.Files{"tell": tell, "log/steps": "", "compose.yaml": `x-all: &all
+  {image: IMAGE, volumes: [./tell:/tell, ./log:/log], healthcheck: {test: test -e /up, interval: 100ms}}
+services:
+  web: {<<: *all, command: /tell web, environment: [V], depends_on: {worker: {condition: service_healthy}}}
+  worker: {<<: *all, command: /tell worker, environment: [V], depends_on: {db: {condition: service_healthy}}}
+  db: {<<: *all, command: /tell db}
+`})
+		trial := p.Run("run", "compose.yaml", "-n", "1", "--rollout", "web,worker", "--set", "expect.check={command: cat /log/steps >&2, in: db}").Trials()[0]
+		real := asuser.Sh(p.Dir, `export COMPOSE_PROJECT_NAME=$1
+trap 'docker-compose down >/dev/null 2>&1' EXIT
+for version in 1 2; do
+  V=$version docker-compose up -d >/dev/null 2>&1
+  until [ $(grep -c 'web up' log/steps) = $version ]; do sleep 0.05; done
+done
+cat log/steps`, "racewindow"+strings.ToLower(rand.Text()))
+		Expect(trial.Check.Stderr).To(And(Equal(strings.TrimSpace(real)),
+			Equal("db up\nworker up\nweb up\nworker TERM\nworker done\nworker up\nweb TERM\nweb done\nweb up")))
+	})
+
 	It("is refused with its line for an image that is not there", func() {
 		asuser.Need("docker")
 		p := asuser.New(asuser.Files{"compose.yaml": "services:\n  db:\n    image: 127.0.0.1:1/none\n"})

@@ -12,8 +12,8 @@ import (
 const (
 	// mostReplicas is how many of a manifest's are replaced, unless the scenario says.
 	mostReplicas = 3
-	// A deploy that the scenario names gets up to so many trials, in so many shares of the budget.
-	askedTrials, askedShares = 20, 4
+	// askedShares is the time of a deploy that the scenario names.
+	askedShares = 4
 )
 
 // WithoutDeploy returns a scenario with a plain stop, and without the rules that may rest on its reload or rollout.
@@ -55,7 +55,7 @@ func (p *planner) deploy(ctx context.Context) error {
 	case len(p.hung) > 0 && check == store.CheckRollout:
 		return p.hindered(step.Step, waitsForCure)
 	case s.Reload != nil || s.Rollout != nil:
-		step.Trials, step.Time = askedTrials, askedShares*p.share
+		step.Trials, step.Time = manyTrials, askedShares*p.share
 	case len(p.load()) == 0:
 		return p.needless(check, "it is sent no requests")
 	case w.Strategy == topology.OnDelete || w.Kept >= w.Replicas:

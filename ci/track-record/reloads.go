@@ -41,7 +41,7 @@ func printReloads(b *drive.Bench, wanted func(name string) bool) {
 			b.Run("run", append(args, "-n", "20", "--load", newEach)...),
 			b.Run("run", append(args, "-n", "20", "--load", keepAlive)...),
 			b.Run("run", append(args, "-n", "20", "--set", "reload.interrupted_by=TERM", "--grace", "3s")...),
-			b.Run("sweep", append(args, "--load", newEach, "--budget", "90s")...),
+			b.Run("sweep", append(args, "--load", newEach, "--budget", "60s")...),
 		} {
 			cells = append(cells, cellOf(run))
 			for _, f := range run.Faults {

@@ -61,8 +61,11 @@ type Share struct {
 	IsPercent bool
 }
 
-// Quarter is the default of both shares in a Deployment, and All is every replica.
-var Quarter, All = Share{25, true}, Share{100, true}
+// Quarter is the default of both shares in a Deployment.
+var Quarter = Share{25, true}
+
+// All is every replica.
+var All = Share{100, true}
 
 func (s Share) String() string {
 	if s.IsPercent {

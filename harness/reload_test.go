@@ -92,6 +92,15 @@ var _ = Describe("A reload", func() {
 		Expect(run(reloading(`time.sleep(600)`), "local", 1, interrupted...).Summary()).To(Hold())
 	})
 
+	It("comes only once a master has started all its workers", func() {
+		p := script("trap : HUP; mkfifo idle; sleep 600 & : >ready; read -rt 0.05 <>idle; sleep 600 & while true; do wait; done", "reload: {signal: HUP, watch: 200ms}\nstop: {delay: 0s, grace: 500ms}")
+		Expect(run(p, "local", 2).Summary()).To(Hold())
+	})
+
+	It("that ends the script in front of the program says so", func() {
+		Expect(run(script("trap : HUP; sleep 600 & : >ready; wait $!", "reload: HUP\nstop: {delay: 200ms}"), "local", 1).Summary()).To(haveFault("reloads", "wrapper"))
+	})
+
 	It("names an old worker that never leaves, and waits for one that does", func() {
 		const master = `worker() { sleep 600 & old=$new new=$!; }; worker; trap 'worker; eval "$LEAVE"' HUP; : >ready; while true; do wait; done`
 		p := script(master, "reload: {signal: HUP, watch: 200ms}\n")

@@ -76,6 +76,23 @@ var _ = Describe("A rollout", func() {
 		Entry(nil, Label("slow"), "echo no schema; sleep 600", "never ready"),
 	)
 
+	It("does not take what an old pod answers while it warms up for usual", func() {
+		const warming = `import http.server, os, signal, time
+signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+left = 0 if os.uname().nodename.endswith("old-1") else 20
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        global left
+        isCold = self.path == "/" and left > 0
+        left -= isCold
+        self.send_response(503 if isCold else 200); self.end_headers()
+    def log_message(*_): pass
+http.server.HTTPServer(("", 80), Handler).serve_forever()`
+		p := workloadOf("Deployment", "replicas: 2", `containers: [{name: web, image: a, command: [python3, app.py],
+        readinessProbe: {httpGet: {port: 80, path: /up}}, lifecycle: {preStop: {sleep: {seconds: 1}}}}]`, asuser.Files{"app.py": warming})
+		Expect(rollOut(p, "--load", "{http: 'http://localhost/', rate: 200/s}", "--lag", "10ms").Summary()).To(haveFault("keeps_serving", "traffic too soon"))
+	})
+
 	It("is not played by a plain run, which says so", func() {
 		Expect(run(workloadOf("Deployment", "replicas: 3", waiter, nil), "local", 1).Summary()).To(And(Hold(), haveGap("no-rollout")))
 	})

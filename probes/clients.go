@@ -153,6 +153,8 @@ type Fate struct {
 
 	// Replica is the one to which a rollout had led an operation that was not served.
 	Replica string `json:"replica,omitempty"`
+	// Afterwards is set for an error that came once a rollout was over, and so is no part of its downtime.
+	Afterwards bool `json:"afterwards,omitempty"`
 }
 
 // Tally counts the operations that met one fate.

@@ -2,12 +2,14 @@ package scenarios
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/scenarios/internal/document"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
 
@@ -89,6 +91,24 @@ func parseRollout(text string) (Rollout, error) {
 		return Rollout{off: choice.off}, nil
 	}
 	return Rollout{Of: strings.Split(strings.ReplaceAll(text, " ", ""), ",")}, nil
+}
+
+// spellOut writes a reload or a rollout that is given in short as keys, so that an override can add to them.
+func spellOut(doc *document.Document, override string) error {
+	key, _, _ := strings.Cut(override, ".")
+	text, isShort := doc.Short(key)
+	var keys []byte
+	switch {
+	case isShort && key == "reload":
+		reload, _ := ParseReload(text) // what is no signal is refused later
+		keys, _ = json.Marshal(reload)
+	case isShort && key == "rollout":
+		rollout, _ := parseRollout(text)
+		keys, _ = json.Marshal(rollout)
+	default:
+		return nil
+	}
+	return doc.Set(key + "=" + string(keys))
 }
 
 // RunsOn reports whether the scenario has a reload or a rollout that no stop interrupts, so that its

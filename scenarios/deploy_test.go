@@ -33,6 +33,13 @@ var _ = Describe("A deploy", func() {
 		Entry(nil, "nginx -s reload", scenarios.Reload{Command: "nginx -s reload"}),
 	)
 
+	It("keeps what is written in short when a key is added to it", func() {
+		Expect(parse("programs: {a: {command: a}, b: {command: b}}\nrollout: [a, b]", "rollout.replicas=2").Rollout).
+			To(Equal(&scenarios.Rollout{Of: []string{"a", "b"}, Replicas: 2}))
+		Expect(parse("target: {command: x}\nreload: a -s b", "reload.interrupted_by=TERM").Reload).
+			To(Equal(&scenarios.Reload{Command: "a -s b", InterruptedBy: "TERM"}))
+	})
+
 	roll := func(kind, spec, rollout string) (*topology.Topology, error) {
 		folder := GinkgoT().TempDir()
 		const pod = `template: {spec: {volumes: [{name: own, emptyDir: {}}, {name: data, persistentVolumeClaim: {claimName: d}}], containers: [` +

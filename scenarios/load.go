@@ -102,7 +102,7 @@ func readDocument(name string, data []byte, overrides []string) (*document.Docum
 		return nil, err
 	}
 	for _, override := range overrides {
-		if err := doc.Set(override); err != nil {
+		if err := cmp.Or(spellOut(doc, override), doc.Set(override)); err != nil {
 			return nil, err
 		}
 	}

@@ -22,6 +22,8 @@ const (
 	mostReplicas = 150 // programs in all, old and new, each of which has an address in one /24
 	// defaultLag is about what a small cluster takes to stop sending to a pod.
 	defaultLag = time.Second
+	// longestMinReady bounds a wait in which a replica only serves, as it would without.
+	longestMinReady = 10 * time.Second
 )
 
 // ChosenWorkload returns the one of its manifest that the scenario names, by that key or in its rollout.
@@ -341,9 +343,20 @@ func (r *roller) noteGaps() {
 	r.rolled.Gaps = slices.DeleteFunc(slices.Clone(r.declared.Gaps), func(g topology.Gap) bool {
 		return strings.HasSuffix(g.Message, topology.OneCopy) && !slices.ContainsFunc(r.declared.Workloads, staysSingle)
 	})
-	if w := r.rolled.Workloads[0]; r.isPod() && w.Kind != topology.Deployment && w.Kind != topology.StatefulSet {
-		r.rolled.Gaps = append(r.rolled.Gaps, topology.Gap{
-			Code: topology.NotHonoured, Message: w.Name + " is neither a Deployment nor a StatefulSet, and is replaced as a Deployment would be",
-		})
+	for i, w := range r.rolled.Workloads {
+		if w.MinReady > longestMinReady {
+			r.rolled.Workloads[i].MinReady = longestMinReady
+			r.note("%s waits %v after each new replica, and a trial only %v", w.Name, w.MinReady, longestMinReady)
+		}
+		if w.Paused {
+			r.note("%s is paused, and was replaced as if it were not", w.Name)
+		}
 	}
+	if w := r.rolled.Workloads[0]; r.isPod() && w.Kind != topology.Deployment && w.Kind != topology.StatefulSet {
+		r.note("%s is neither a Deployment nor a StatefulSet, and is replaced as a Deployment would be", w.Name)
+	}
+}
+
+func (r *roller) note(format string, values ...any) {
+	r.rolled.Gaps = append(r.rolled.Gaps, topology.Gap{Code: topology.NotHonoured, Message: fmt.Sprintf(format, values...)})
 }

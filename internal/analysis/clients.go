@@ -53,7 +53,7 @@ func (c *client) add(t *probes.Trial, seen judge.Control) {
 	c.Streams = c.Streams || seen.Streams
 	c.Opened += seen.Opened
 	for _, tally := range seen.Tallies {
-		tally.WarmUp, tally.Replica = false, "" // reports do not tell those apart
+		tally.WarmUp, tally.Replica, tally.Afterwards = false, "", false // reports do not tell those apart
 		i := slices.IndexFunc(c.Tallies, func(known probes.Tally) bool { return known.Fate == tally.Fate })
 		if i < 0 {
 			i = len(c.Tallies)

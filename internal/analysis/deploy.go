@@ -67,7 +67,7 @@ func (s *Side) addDeploy(t Judged) {
 	if t.Aim != nil { // its hold is in all that it took
 		return
 	}
-	if ended > began {
+	if _, isUnfinished := t.Violation("rolls_out"); ended > began && !isUnfinished {
 		d.took = append(d.took, words.Milliseconds(ended-began))
 	}
 	var down time.Duration
@@ -91,7 +91,7 @@ func (s *Side) concludeDeploy() {
 		s.Deploy.StandsLag = new(slices.Min(s.deploys.stood))
 	}
 	if kind == probes.Reload && !s.deploys.showed && s.Typical != nil && s.Violated == 0 {
-		s.note(gap.ReloadUnseen, "the reload changed no process and no listener, so it may have been ignored or have failed%s; "+
+		s.note(gap.ReloadUnseen, "the reload changed no process and no listener, so nothing shows that it was taken up%s; "+
 			"say under reload.until how it shows that it is done", s.deploys.said)
 	}
 	if len(s.Model.Clients) == 0 && s.Model.RunsOn {

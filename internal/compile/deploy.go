@@ -17,6 +17,8 @@ import (
 const (
 	// latestBeginning allows for a program that looks only every five seconds whether it is to reload.
 	latestBeginning = 6 * time.Second
+	// betweenWorkers is the longest that a master is taken to pause between the starts of two.
+	betweenWorkers = 300 * time.Millisecond
 	// recreating is about the least that Docker takes from one container's exit to the start of the next.
 	recreating = 50 * time.Millisecond
 	// swarmDrain is how long a swarm waits between taking a task out of its service and signalling it.
@@ -24,6 +26,7 @@ const (
 	// After a rollout the clients must be served again within servedAgain, and then go on for afterRollout.
 	servedAgain  = 10 * time.Second
 	afterRollout = 100 * time.Millisecond
+	afterChange  = time.Second // in its place, if the version is another
 	longestJob   = 2 * time.Minute
 	// idleServer is how long a container of a Job may listen with nothing to do, once another has finished.
 	idleServer = 10 * time.Second
@@ -38,6 +41,7 @@ func (p programs) withDeploy(t plan.Template) plan.Template {
 	lead := p.outline.Lead()
 	switch p.outline.Deploy {
 	case probes.Reload:
+		t.Base.Start = append(t.Base.Start, wire.Action{Program: lead.Name, Settle: &wire.Settle{Quiet: betweenWorkers}})
 		t.Stop, t.Then = p.reload(lead), t.Stop
 		if p.Reload.InterruptedBy == "" {
 			t.Then = nil
@@ -47,6 +51,9 @@ func (p programs) withDeploy(t plan.Template) plan.Template {
 	case probes.Rollout:
 		t.Stop = p.phaseOfAll(0, p.replace)
 		t.Then = wire.Phase{{Program: lead.Name, Serve: &wire.Serve{Within: servedAgain, Watch: afterRollout}}}
+		if p.Rollout.To != "" {
+			t.Then[0].Serve.Watch = afterChange
+		}
 	case probes.Job:
 		t.Stop, t.Then = p.phase(0, p.complete), t.Stop
 	}

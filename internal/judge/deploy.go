@@ -70,7 +70,7 @@ func (c Control) WasTakenOn(fate probes.Fate) bool {
 	case probes.Raced:
 		return false
 	default:
-		return fate.Stage == probes.Read || fate.Answer == probes.Errored && isOfOld
+		return fate.Stage == probes.Read || fate.Answer == probes.Errored && isOfOld || fate.Afterwards
 	}
 }
 
@@ -85,7 +85,7 @@ func (c Control) Losses() (losses []probes.Tally) {
 		if !c.Lost(t.Fate) {
 			continue
 		}
-		if t.Replica == "" {
+		if t.Replica == "" && !t.Afterwards {
 			t.Count, excused = max(0, t.Count-excused), max(0, excused-t.Count)
 		}
 		if t.Count > 0 {

@@ -81,6 +81,14 @@ var _ = Describe("A reload", func() {
 		Expect(outcomeOf(rulingOn("dropped_requests", survey.Judge(reloaded(resetAt(probes.Read, "")))))).To(Equal("dropped in hand"))
 	})
 
+	It("that only brings a complaint does not hold", func() {
+		t := reloaded()
+		t.Main().Output = []probes.OutputLine{{At: 11 * ms, Text: "[emerg] unknown directive"}}
+		Expect(rulingOn("reloads", surveyOf(reloader).Judge(t)).Outcome).To(Equal(judge.Unknown))
+		t.Main().Output = append([]probes.OutputLine{{At: ms, Text: "[error] as ever"}}, t.Main().Output...)
+		Expect(rulingOn("reloads", surveyOf(reloader).Judge(t)).Outcome).To(Equal(judge.Kept))
+	})
+
 	It("is not tested by a load that was never served in it", func() {
 		t := reloaded()
 		t.Clients[0].Tallies = t.Clients[0].Tallies[:1]
@@ -132,6 +140,7 @@ var _ = Describe("A rollout", func() {
 		Entry("a refusal", string(judge.Kept), at("app-old", unconnected), 0),
 		Entry("a proxy's 502 in the gap", string(judge.Kept), badGateway, 0),
 		Entry("a request that was read", "dropped in hand", resetAt(probes.Read, "app-old"), 0),
+		Entry("an error once all is over", "bad answer", probes.Fate{Answer: probes.Errored, Status: 500, Afterwards: true}, 2),
 		Entry("those that a proxy had passed on", "dropped in hand", passedOn, 1),
 		Entry("unless all of them were still waiting", string(judge.Kept), passedOn, 2),
 	)

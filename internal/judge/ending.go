@@ -105,8 +105,13 @@ func (l Life) isTakenBy(p probes.Process) bool {
 	return takes("TERM") || l.Stop.Signal != "INT" && takes(l.Stop.Signal)
 }
 
-// IsShell reports whether its first process was a shell when the signal came.
-func (l Life) IsShell() bool { return runsShell(l.AtSignal) }
+// IsShell reports whether its first process was a shell when the signal came or, with none, the reload.
+func (l Life) IsShell() bool {
+	if l.AtSignal == nil && l.Reloading != nil {
+		return runsShell(&l.Reloading.Asked)
+	}
+	return runsShell(l.AtSignal)
+}
 
 // runsShell is false of a process that was not seen.
 func runsShell(p *probes.Process) bool {

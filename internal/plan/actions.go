@@ -29,12 +29,12 @@ func clonePhase(phase wire.Phase) wire.Phase {
 	for i := range phase {
 		a := &phase[i]
 		a.Launch, a.Hook, a.Ask, a.Kill, a.Recover = copyOf(a.Launch), copyOf(a.Hook), copyOf(a.Ask), copyOf(a.Kill), copyOf(a.Recover)
-		a.Follow = copyOf(a.Follow)
+		a.Settle, a.Follow = copyOf(a.Settle), copyOf(a.Follow)
 	}
 	return phase
 }
 
-func copyOf[T wire.Launch | wire.Hook | wire.Ask | wire.Kill | wire.Recover | wire.Follow](part *T) *T {
+func copyOf[T wire.Launch | wire.Hook | wire.Ask | wire.Kill | wire.Recover | wire.Settle | wire.Follow](part *T) *T {
 	if part == nil {
 		return nil
 	}

@@ -59,20 +59,44 @@ func (t *Template) deploy(params probes.Params) {
 	}
 }
 
-// ReloadingAtOnce returns the trial with no wait for its reload to begin.
-func (t Trial) ReloadingAtOnce() Trial {
-	t.Plan.Loaded = clonePhases(t.Plan.Loaded)
-	for _, action := range slices.Concat(t.Plan.Loaded...) {
-		if action.Follow != nil {
+// Reloads is what the trials so far have shown of a program, which spares later ones some waits.
+type Reloads struct {
+	processes int  // the fewest that it has had at a reload, or 0
+	inPlace   bool // nothing comes late in one
+}
+
+// After returns them with what one more trial has shown.
+func (r Reloads) After(planned Trial, record *probes.Trial) Reloads {
+	for _, life := range record.Lives(0) {
+		if life.Reloading != nil {
+			old := slices.DeleteFunc(slices.Clone(life.Reloading.Processes), func(g probes.Generation) bool { return g.Began != 0 })
+			r.processes = min(len(old), cmp.Or(r.processes, len(old)))
+		}
+	}
+	r.inPlace = r.inPlace || planned.waitedInVain(record)
+	return r
+}
+
+// Knowing returns the trial without those waits.
+func (t Trial) Knowing(r Reloads) Trial {
+	if r == (Reloads{}) {
+		return t
+	}
+	t.Plan.Start, t.Plan.Loaded = clonePhase(t.Plan.Start), clonePhases(t.Plan.Loaded)
+	for _, action := range slices.Concat(t.Plan.Start, slices.Concat(t.Plan.Loaded...)) {
+		switch {
+		case action.Settle != nil:
+			action.Settle.Processes = r.processes
+		case action.Follow != nil && r.inPlace:
 			action.Follow.Begins = 0
 		}
 	}
 	return t
 }
 
-// WaitedInVain reports whether a trial has followed a reload for all the time in which that may begin, and
+// waitedInVain reports whether a trial has followed a reload for all the time in which that may begin, and
 // has seen nothing that it would not have seen without.
-func (t Trial) WaitedInVain(record *probes.Trial) bool {
+func (t Trial) waitedInVain(record *probes.Trial) bool {
 	actions := slices.Concat(t.Plan.Loaded...)
 	i := slices.IndexFunc(actions, func(a wire.Action) bool { return a.Follow != nil && a.Follow.For == nil })
 	if i < 0 || record.Ending != probes.Complete {

@@ -29,6 +29,7 @@ type Action struct {
 	Finish     *Finish     `json:",omitempty"`
 	Recover    *Recover    `json:",omitempty"`
 	WatchStart *WatchStart `json:",omitempty"`
+	Settle     *Settle     `json:",omitempty"`
 	Reload     *Reload     `json:",omitempty"`
 	Follow     *Follow     `json:",omitempty"`
 	Route      *Route      `json:",omitempty"`

@@ -12,6 +12,13 @@ import (
 // MainPIDVariable names, in the environment of a reload's command, the process to reload. Systemd's is so named.
 const MainPIDVariable = "MAINPID"
 
+// Settle waits until a program that is ready has started all its workers, which would else pass for new
+// ones: until it has so many Processes, if that is not 0, or has gained none for Quiet.
+type Settle struct {
+	Processes int `json:",omitempty"`
+	Quiet     time.Duration
+}
+
 // Reload asks the program to reload, by Signal or by Command. From then on a successor may take the
 // place of its first process.
 type Reload struct {

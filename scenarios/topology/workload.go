@@ -23,6 +23,7 @@ type Workload struct {
 	// Kept is how many a rollout leaves as they are, as the partition of a StatefulSet does.
 	Kept     int           `json:"kept,omitempty"`
 	MinReady time.Duration `json:"min_ready_ns,omitempty"` // for which a new one must have been, to count
+	Paused   bool          `json:"paused,omitempty"`
 
 	// The rest is set once it is rolled.
 	Lag   time.Duration `json:"lag_ns,omitempty"` // for which a replica has traffic once its stop has begun

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"slices"
 
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
@@ -50,6 +51,9 @@ func (p *planner) deploy(ctx context.Context) error {
 	}
 	s := *p.deployed
 	s.Programs, s.Stop.To, s.Load = p.given.Programs, p.given.Stop.To, traffic(p.load())
+	if len(p.ordered) > 0 {
+		s.Programs = p.inTheirOwnOrder()
+	}
 	step := Step{Step: store.Step{Check: check}, Scenario: &s, Trials: fewTrials}
 	switch w := p.Session().Workload(); {
 	case len(p.hung) > 0 && check == store.CheckRollout:
@@ -62,7 +66,7 @@ func (p *planner) deploy(ctx context.Context) error {
 		return p.needless(check, "its controller replaces no pod")
 	default:
 		step.Scenario = p.loaded()
-		step.Scenario.Rollout, step.Scenario.Stop.Lag = shortRollout(w), s.Stop.Lag
+		step.Scenario.Rollout, step.Scenario.Stop.Lag, step.Scenario.Programs = shortRollout(w), s.Stop.Lag, s.Programs
 		step.Scenario.Expect.StoppedInUse, step.Scenario.Expect.Leftovers, step.Scenario.Expect.Intact = nil, nil, nil
 		// Whoever writes Recreate, or runs one pod of a StatefulSet, has chosen a gap.
 		if _, unavailable := w.Fences(); w.Strategy == topology.Recreate || w.TakesOver() && unavailable == w.Replicas {
@@ -70,6 +74,20 @@ func (p *planner) deploy(ctx context.Context) error {
 		}
 	}
 	return p.run(ctx, step)
+}
+
+// inTheirOwnOrder returns the programs without the cures that order them, which would also mend a deploy.
+func (p *planner) inTheirOwnOrder() scenarios.Programs {
+	programs := slices.Clone(p.given.Programs)
+	for i, cured := range programs {
+		programs[i].Sidecar, programs[i].Needs = false, nil
+		for _, written := range p.written.Programs {
+			if written.Name == cured.Name {
+				programs[i].Sidecar, programs[i].Needs = written.Sidecar, written.Needs
+			}
+		}
+	}
+	return programs
 }
 
 // shortRollout has few replicas, of which all may be unavailable at once only if all of the workload's may.

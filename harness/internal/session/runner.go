@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -42,8 +43,7 @@ type runner struct {
 	launches     launches
 	results      results
 	awaited      awaited
-	// reloadsInPlace is set once a long wait has shown that nothing comes late in a reload.
-	reloadsInPlace atomic.Bool
+	reloads      atomic.Pointer[plan.Reloads] // nil before the first trial
 }
 
 // Run runs one trial, and runs it again if racewindow itself spoilt it.
@@ -56,9 +56,8 @@ func (r *runner) Run(ctx context.Context, planned plan.Trial) (*probes.Trial, er
 }
 
 func (r *runner) result(ctx context.Context, planned plan.Trial) (*wire.Result, error) {
-	if r.reloadsInPlace.Load() {
-		planned = planned.ReloadingAtOnce()
-	}
+	reloads := func() plan.Reloads { return *cmp.Or(r.reloads.Load(), &plan.Reloads{}) }
+	planned = planned.Knowing(reloads())
 	for disturbances := 0; ; {
 		asked := r.interception.now()
 		asked.Untagged = disturbances >= mostInterruptions
@@ -69,7 +68,7 @@ func (r *runner) result(ctx context.Context, planned plan.Trial) (*wire.Result, 
 		}
 		r.launches.end(result.CPUShare)
 		r.awaited.add(result.Trial.Clients)
-		r.reloadsInPlace.CompareAndSwap(false, planned.WaitedInVain(&result.Trial))
+		r.reloads.Store(new(reloads().After(planned, &result.Trial))) // what another trial adds meanwhile is only learnt again
 		if err := r.parseFiles(ctx, result); err != nil {
 			return nil, err
 		}

@@ -18,13 +18,13 @@ import (
 // cause is one way for that to happen.
 type cause struct {
 	subject, what, cure string
-	program             string
+	program, note       string
 	fix                 judge.Fix
 }
 
 func causeOf(h *judge.History, t probes.Tally) cause {
 	replica := h.LifeOf(t.Replica)
-	if h.Deploy == probes.Rollout && t.Replica == "" && t.Cause != probes.NoReplica && t.Stage != probes.Read {
+	if h.Deploy == probes.Rollout && t.Replica == "" && t.Cause != probes.NoReplica && t.Stage != probes.Read && !t.Afterwards {
 		replica = suspectOf(h, t)
 	}
 	isTurnedAway := t.Answer == probes.Refused || !t.Reused && t.Stage != probes.Read && t.Cause != probes.TimedOut && t.Answer != probes.Served
@@ -35,8 +35,15 @@ func causeOf(h *judge.History, t probes.Tally) cause {
 		return noReplica(h)
 	case h.Deploy == probes.Reload:
 		return inPlace(h, t)
+	case t.Answer == probes.Errored && h.Model.ChangesVersion && (replica.Stop.IsNew() || t.Afterwards):
+		return cause{
+			subject: "new version fails", program: replica.Stop.Name, what: "the new version answered with errors that the old did not",
+			cure: "go by what it wrote. If it only needs time to warm up, have its probe wait for that.",
+		}
 	case replica.Stop.IsNew() && (isTurnedAway || t.Answer == probes.Errored):
 		return tooSoon(replica)
+	case closedBeside(h, replica, t).Stop.Replica != nil:
+		return tooLate(h, closedBeside(h, replica, t))
 	case replica.Stop.Replica != nil && isTurnedAway && (t.Answer != probes.Errored || t.Replica == ""):
 		return tooLate(h, replica)
 	}
@@ -52,7 +59,7 @@ func inPlace(h *judge.History, t probes.Tally) (why cause) {
 	switch {
 	case t.Cause == probes.ByConnect:
 		why = cause{
-			subject: "listener gap", what: "for a while nothing listened",
+			subject: "listener gap", what: "nothing listened for a while",
 			cure: "keep the listener open through the reload: go on using it, or pass its descriptor to the successor, or take it from systemd's socket activation.",
 		}
 	case wasQueued && listenerClosed:
@@ -118,6 +125,17 @@ func suspectOf(h *judge.History, t probes.Tally) (suspect judge.Life) {
 	return suspect
 }
 
+// closedBeside returns another container of a replica's pod, if that had ceased to listen when the replica gave an error.
+func closedBeside(h *judge.History, replica judge.Life, t probes.Tally) judge.Life {
+	for _, l := range h.FirstLives() {
+		isBeside := replica.Stop.Replica != nil && l.Stop.Name != replica.Stop.Name && l.Stop.Replica.IsWith(replica.Stop.Replica)
+		if closed := l.Serving.Closed; isBeside && t.Status != 0 && closed != 0 && closed < min(l.Serving.Traffic.To, cmp.Or(replica.Serving.Closed, math.MaxInt64)) {
+			return l
+		}
+	}
+	return h.LifeOf("")
+}
+
 // lastStopped names the replica that listened, and whose stop had begun last when some requests failed.
 func lastStopped(h *judge.History, t probes.Tally) (name string) {
 	var latest time.Duration
@@ -138,7 +156,8 @@ func noReplica(h *judge.History) cause {
 	w := workloadOf(h, lead)
 	why := cause{
 		subject: "no replica", program: lead.Name, what: "every old replica had been taken out, and no new one was ready",
-		cure: "have a new replica get ready before the last old one goes. If a gap is meant, allow it with expect.downtime.",
+		cure: "have a new replica get ready before the last old one goes.",
+		note: "If a gap is meant, say how long it may be under expect.downtime.",
 	}
 	where := fmt.Sprintf("in the spec of %s (%v)", w.Name, w.Place)
 	switch w.Kind {

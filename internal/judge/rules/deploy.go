@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/racewindow/racewindow/internal/judge"
@@ -55,8 +56,24 @@ func reloaded(s *scenarios.Scenario, h *judge.History, l judge.Life) judge.Rulin
 		return lingered(l)
 	case s.Reload.Until != nil:
 		return cameInReload(s, h, l)
+	case !r.Shows() && complaintOf(l) != "":
+		return judge.Unknown.Because(fmt.Sprintf("the reload changed no process, and seems to have been rejected: `%s`; "+
+			"if it went well, say under reload.until how that shows", complaintOf(l)))
 	}
 	return kept
+}
+
+// complaint matches the levels at which logs tell of an error.
+var complaint = regexp.MustCompile(`\[(emerg|alert|crit|error|ALERT)\]|\b(ERROR|FATAL|CRITICAL|Traceback)\b|level"?[=:] ?"?(error|fatal)\b`)
+
+// complaintOf returns the first such line of a life, if that came after its reload.
+func complaintOf(l judge.Life) string {
+	const longest = 160
+	reload, _ := l.First(probes.Reload.Event())
+	if i := slices.IndexFunc(l.Output, func(line probes.OutputLine) bool { return complaint.MatchString(line.Text) }); i >= 0 && l.Output[i].At > reload.At {
+		return words.Clip(l.Output[i].Text, longest)
+	}
+	return ""
 }
 
 const (
@@ -76,6 +93,12 @@ func endedInReload(l judge.Life, signal probes.Signal) judge.Ruling {
 	case r.Successor != nil:
 		return brokenBy(successorDied, fmt.Sprintf("the successor of %s, %s, took over and then ended (%v)%s",
 			l.Title(), nameOf(*r.Successor), l.Exit, l.LastWordsOfStop()), mendSuccessor)
+	case signal != "" && l.IsShell() && r.Asked.Handled.Has(signal) && judge.PassedOn(*l.Exit) == signal && l.Exit.Signal == "":
+		return brokenBy("wrapper", fmt.Sprintf("%s is a script, which ended with %v: a signal that it traps ends its wait", l.Title(), l.Exit),
+			"have the script exec the program, or wait again for as long as that runs.")
+	case signal != "" && l.IsShell() && l.Exit.Signal == signal:
+		return brokenBy("wrapper", fmt.Sprintf("%s is a script, which died of %s and did not pass it on", l.Title(), signal),
+			"have the script exec the program, so that this takes its place.")
 	case signal != "" && (l.Exit.Signal == signal || judge.PassedOn(*l.Exit) == signal):
 		return brokenBy("no handler", fmt.Sprintf("the reload ended %s: it died of %s", l.Title(), signal),
 			fmt.Sprintf("handle %s at all times, from the start of each process on, or reload by the signal that the program's manual names.", signal))
@@ -171,7 +194,7 @@ var rollsOut = rule{
 		for _, client := range h.Clients {
 			if client.Stranded && ruling.Outcome != judge.Broken {
 				return brokenBy("never served", "the rollout was over, and "+client.Key+" was never served again",
-					"have whoever stands in front look the name up again and reconnect, and check that the new version answers that request.")
+					"check that the new replicas listen where the old did, and answer that request. A proxy in front must find them, and connect again.")
 			}
 		}
 		return ruling
@@ -179,7 +202,7 @@ var rollsOut = rule{
 }
 
 func rolledOut(l judge.Life) judge.Ruling {
-	const beside = "go by what it wrote. It must be able to start beside an old replica, and on what that has left, such as a lock."
+	const beside = "go by what it wrote, and check that it listens where its probe or its ports say. An old replica may hold a lock, or have left one."
 	switch {
 	case !l.Stop.IsNew():
 		return stayedUp(l, "rollout")

@@ -221,6 +221,9 @@ func crashed(s *scenarios.Scenario, l judge.Life, all []judge.Crash) judge.Rulin
 	first := all[0]
 	ruling := judge.Broken.Because(l.Title() + " " + first.How).About(first.Subject)
 	ruling.Trace = first.Trace
+	if l.Reason == probes.QuitInDeploy { // no stop had come
+		ruling.Remarks = []string{judge.CurePrefix + "go by its trace."}
+	}
 	for _, other := range all[1:] {
 		ruling.Aliases = append(ruling.Aliases, other.Subject)
 	}
@@ -228,7 +231,7 @@ func crashed(s *scenarios.Scenario, l judge.Life, all []judge.Crash) judge.Rulin
 		ruling.Reason += fmt.Sprintf(" (%d crashes in all)", len(all))
 	}
 	if !s.IsFormat1() {
-		ruling.Remarks = []string{fmt.Sprintf("If that is by design, set expect.crashes to %d.", len(all))}
+		ruling.Remarks = append(ruling.Remarks, fmt.Sprintf("If that is by design, set expect.crashes to %d.", len(all)))
 	}
 	return ruling
 }

@@ -91,6 +91,9 @@ func rulingOn(h *judge.History, clients []probes.Client, all []*failures, limit 
 		ruling := brokenBy(f.subject, fmt.Sprintf("%s: %s failed (%s)%s%s", f.what, words.Count(f.count, noun),
 			words.Some((&losses{how: f.how}).ways()), since, limitIfAny(limit)), f.cure)
 		ruling.Remarks = append(ruling.Remarks, slices.Compact(f.notes)...)
+		if f.note != "" {
+			ruling.Remarks = append(ruling.Remarks, f.note)
+		}
 		ruling.Program, ruling.Fix = f.program, f.fix
 		broken = append(broken, ruling.Of(float64(f.count)))
 	}

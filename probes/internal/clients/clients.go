@@ -194,11 +194,14 @@ func (all *All) Deploying() (begun func(probes.Span)) {
 	}
 }
 
-// NotePassedOn is [ledger.Ledger.NotePassedOn] of each client that calls no replica itself. Any thread may call it.
-func (all *All) NotePassedOn() {
+// StoppingReplica has the clients note which requests are in hand. Those that call no replica themselves
+// do so only if the deploy has a gap. Any thread may call it.
+func (all *All) StoppingReplica(hasGap bool) {
 	for _, group := range all.groups {
 		for _, client := range group.clients {
-			if group.backend.Replicas == nil {
+			if group.backend.Replicas != nil {
+				client.Ledger.NoteInHand()
+			} else if hasGap {
 				client.Ledger.NotePassedOn()
 			}
 		}

@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -198,8 +199,12 @@ func drained(s step) string {
 		return "An answer that is held back still arrives."
 	}
 	var claims []string
+	inFlight := map[string]int{}
 	for _, client := range cmp.Or(s.run.Requests, &analysis.Requests{}).Clients {
-		claims = append(claims, fmt.Sprintf("none of %s in flight is dropped", words.Count(client.InFlight, noun(client))))
+		inFlight[noun(client)] += client.InFlight
+	}
+	for _, what := range slices.Sorted(maps.Keys(inFlight)) {
+		claims = append(claims, fmt.Sprintf("none of %s in flight is dropped", words.Count(inFlight[what], what)))
 	}
 	if s.run.Starts.Total > 0 {
 		claims = append(claims, "its "+words.Count(s.run.Starts.Total, "job")+" kept the rules")

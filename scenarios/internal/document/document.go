@@ -134,6 +134,19 @@ func (d *Document) Has(path string) bool {
 	return yamlfile.Given(yamlfile.Child(d.root, strings.Split(path, ".")...))
 }
 
+// Short returns the text of a top-level key that is written as a value or as a list of them, with commas between those.
+func (d *Document) Short(key string) (text string, isShort bool) {
+	n := yamlfile.Child(d.root, key)
+	if !yamlfile.Given(n) || n.Kind == yaml.MappingNode {
+		return "", false
+	}
+	var items []string
+	for _, item := range n.Content {
+		items = append(items, item.Value)
+	}
+	return n.Value + strings.Join(items, ","), true
+}
+
 // Unfold lets section.key be written as a mapping. The value of inner in that becomes the key's
 // own, and what else it has goes to section.rest.
 func (d *Document) Unfold(section, key, inner, rest string) error {

@@ -25,6 +25,7 @@ func (p *pod) readController() {
 		w.Kind = ""
 	case w.Kind == topology.Deployment:
 		w.Strategy = topology.Strategy(cmp.Or(strategy.peek("type").choice("RollingUpdate", "Recreate"), "RollingUpdate"))
+		w.Paused = spec.peek("paused").flag()
 		w.Surge = share(strategy.peek("rollingUpdate", "maxSurge"), w.Surge)
 		w.Unavailable = share(strategy.peek("rollingUpdate", "maxUnavailable"), w.Unavailable)
 	case w.Kind == topology.StatefulSet:

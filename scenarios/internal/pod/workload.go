@@ -146,7 +146,7 @@ func (f *file) choose(objects []object, wanted string) (chosen object, others []
 	case len(candidates) == 0 && wanted == "":
 		all[0].refuse("the only workloads are Helm's hooks and tests: %s; %s", list(all), pick)
 	case len(candidates) == 0:
-		all[0].refuse("no workload is called %q; there is %s; %s", wanted, list(all), pick)
+		all[0].refuse("no workload is called %q; there is %s", wanted, list(all))
 	case wanted == "":
 		candidates[0].refuse("there are %d workloads: %s; %s", len(candidates), list(candidates), pick)
 	case candidates[0].kind == candidates[1].kind:

@@ -119,6 +119,8 @@ func (a *Attempt) NotOpened(l *link.Link, err error) Result {
 		return Result{Answer: probes.Unsure, Cause: probes.ByClient}
 	case errors.Is(err, syscall.EADDRNOTAVAIL), errors.Is(err, syscall.EMFILE):
 		return Result{Answer: probes.Unsure, Cause: probes.Overloaded}
+	case errors.Is(err, syscall.ECONNRESET) && a.ledger.options.Deploy != "": // it had got into a queue
+		return Result{Answer: probes.Refused, Cause: probes.ByReset}
 	default:
 		return Result{Answer: probes.Refused, Cause: probes.ByConnect}
 	}

@@ -13,6 +13,29 @@ import (
 // This file has what a deploy adds to an account. It lasts for long, and may stop many processes, so
 // each failure says where it came and how far the server had got.
 
+// awaitSteady waits until no replica turns requests away any more, as one may that has passed its probe too
+// soon. What they answer until then would otherwise pass for usual. It returns when that was.
+func (l *Ledger) awaitSteady(ctx context.Context) time.Duration {
+	const quiet = 100 * time.Millisecond
+	for ; ; time.Sleep(firstLook) {
+		l.mu.Lock()
+		now, first := l.now(), l.record.FirstServed
+		isSteady := now >= max(first, l.lastWarmUp)+quiet || now >= first+warmUp || ctx.Err() != nil
+		if isSteady {
+			l.steadyAt = now
+		}
+		l.mu.Unlock()
+		if isSteady {
+			return now
+		}
+	}
+}
+
+// isUnsteady is called under the lock. It reports whether a time is before the end of that wait.
+func (l *Ledger) isUnsteady(at time.Duration) bool {
+	return l.options.Deploy == probes.Rollout && (l.steadyAt == 0 || at < l.steadyAt)
+}
+
 // noteFailure is called under the lock, for an operation that was not served.
 func (l *Ledger) noteFailure(e *entry) {
 	a := e.attempt
@@ -34,6 +57,7 @@ func (l *Ledger) noteFailure(e *entry) {
 	default:
 		e.Stage = cmp.Or(a.latest, a.stage)
 	}
+	e.Afterwards = l.overAt != 0 && e.Began > l.overAt && e.Answer == probes.Errored
 	l.isDown = l.isDown || e.Answer != probes.Unsure && !e.Reused
 }
 
@@ -45,6 +69,9 @@ func (l *Ledger) noteService() {
 	}
 	l.lastServed, l.isDown = gap.To, false
 }
+
+// NoteInHand comes just before the signal of a replica that the client calls itself.
+func (l *Ledger) NoteInHand() { l.noteStages() }
 
 // NotePassedOn comes just before the signal of a replica that listens. It marks the requests that the
 // server in front of it has in hand.
@@ -63,7 +90,9 @@ func (l *Ledger) AwaitServedAgain(ctx context.Context, since time.Duration) {
 	for ; ; time.Sleep(WatchInterval) {
 		l.mu.Lock()
 		isServed := l.lastServed == 0 || l.lastServed > since
-		l.record.Stranded = !isServed
+		if l.record.Stranded = !isServed; isServed {
+			l.overAt = l.now()
+		}
 		l.mu.Unlock()
 		if isServed || ctx.Err() != nil {
 			return

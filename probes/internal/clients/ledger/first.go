@@ -46,6 +46,9 @@ func (l *Ledger) noteStart(a *Attempt, result Result) {
 	}
 	l.warming = result.Answer == probes.Refused || result.Answer == probes.Reset ||
 		result.Status >= http.StatusInternalServerError || result.Code == unavailable
+	if l.warming {
+		l.lastWarmUp = l.now()
+	}
 }
 
 // AwaitServed returns when the client was first served. It gives up, and returns the present time,
@@ -54,6 +57,9 @@ func (l *Ledger) AwaitServed(ctx context.Context, started time.Duration) time.Du
 	for ctx.Err() == nil && !l.trial.TargetGone() && !l.giveUpWaiting(started) {
 		select {
 		case <-l.admitted:
+			if l.options.Deploy == probes.Rollout {
+				return l.awaitSteady(ctx)
+			}
 			return l.record.FirstServed // it is written only once, before the channel is closed
 		case <-time.After(firstLook):
 		}

@@ -72,7 +72,10 @@ type Ledger struct {
 	warming     bool                    // its latest operation ended as those to a server that is not up do
 
 	lastServed time.Duration
-	isDown     bool // an operation has failed since, in a deploy
+	isDown     bool          // an operation has failed since, in a deploy
+	lastWarmUp time.Duration // when one last failed as it does at a server that is not up yet
+	steadyAt   time.Duration // when all the replicas of a rollout were found to serve, if they were
+	overAt     time.Duration // when the client was served again once that was over, if it was
 
 	keepsServed bool
 	served      []Served
@@ -218,7 +221,7 @@ func (l *Ledger) count(e *entry) {
 	if l.options.Deploy != "" && e.Timing != probes.Earlier && e.Answer != probes.Served {
 		l.noteFailure(e)
 	}
-	e.WarmUp = e.Timing == probes.Earlier && e.Answer != probes.Served && (l.record.FirstServed == 0 || e.Began < l.firstBegan)
+	e.WarmUp = e.Timing == probes.Earlier && e.Answer != probes.Served && (l.record.FirstServed == 0 || e.Began < l.firstBegan || l.isUnsteady(e.Began))
 	tally := l.tallyOf(e.Fate, e.at())
 	tally.Count++
 	tally.Spent += e.Ended - e.Began
@@ -268,6 +271,9 @@ func (l *Ledger) Close(opened int) probes.Client {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.countWaiting()
+	if l.isDown { // to the end
+		l.noteService()
+	}
 	l.record.Opened = opened
 	l.record.Operations, l.record.Connections = l.sample.list()
 	return l.record

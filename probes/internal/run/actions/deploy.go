@@ -82,8 +82,7 @@ func (s *sequence) stoppingReplica() {
 		return
 	}
 	s.load.stopping.Store(s.life)
-	if s.isRoutedUntilGone {
-		s.load.clients.NotePassedOn()
+	if s.load.clients.StoppingReplica(s.isRoutedUntilGone); s.isRoutedUntilGone {
 		s.life.Record().Serving.Waiting = s.life.Waiting()
 	}
 }

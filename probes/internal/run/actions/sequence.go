@@ -93,6 +93,8 @@ func (s *sequence) takeOne(ctx context.Context, action wire.Action) error {
 		return s.life.WatchStart(ctx, *action.WatchStart)
 	case action.Recover != nil:
 		return s.recover(ctx, *action.Recover)
+	case action.Settle != nil:
+		return s.life.Settle(ctx, *action.Settle)
 	case action.Reload != nil:
 		return s.reload(ctx, *action.Reload)
 	case action.Follow != nil:

@@ -115,7 +115,7 @@ func (r *reload) noteEnd(g *probes.Generation, now time.Duration) {
 func (r *reload) rival() int {
 	for _, pid := range slices.Sorted(maps.Keys(r.running)) {
 		g := r.running[pid]
-		if g.Began != 0 && g.Name == r.Asked.Name && !r.processes.inner.IsMereFork(pid) && r.processes.listens(pid) {
+		if g.Began != 0 && (g.Name == r.Asked.Name || g.Command == r.Asked.Command) && !r.processes.inner.IsMereFork(pid) && r.processes.listens(pid) {
 			return pid
 		}
 	}

@@ -21,6 +21,22 @@ const (
 	afterDeparture = 50 * time.Millisecond
 )
 
+// Settle takes that action. The life counts as ready from its end.
+func (l *Life) Settle(ctx context.Context, settle wire.Settle) error {
+	const longest = 10 // quiet times
+	began, grew, most := l.Now(), l.Now(), 0
+	for l.Now() < min(grew+settle.Quiet, began+longest*settle.Quiet) && ctx.Err() == nil && !l.Gone() {
+		if n := len(l.processes.pids()); settle.Processes > 0 && n >= settle.Processes {
+			break
+		} else if n > most {
+			grew, most = l.Now(), n
+		}
+		time.Sleep(reloadLook)
+	}
+	l.readyAt = l.Now()
+	return context.Cause(ctx)
+}
+
 // Reload asks the life to reload. It calls imminent when all is prepared.
 func (l *Life) Reload(request wire.Reload, imminent func()) (asked Asked, err error) {
 	l.findLeader()
@@ -86,7 +102,7 @@ func (l *Life) Follow(ctx context.Context, follow wire.Follow, atPoint func() bo
 		}
 		quietFrom := min(max(busy, r.Changed), r.at+follow.Within)
 		lingering := r.lingering()
-		if len(lingering) == 0 && main == r.Asked.PID && r.rival() != 0 {
+		if main == r.Asked.PID && r.rival() != 0 {
 			lingering = []int{main}
 		}
 		isOver := follow.For == nil && now >= max(quietFrom+watch, r.departed+afterDeparture) && (len(lingering) == 0 || overdue)
@@ -121,7 +137,7 @@ func (l *Life) checkReloadCommand() error {
 	case command == nil || command.Status().Code == 0 || l.Gone():
 		return nil
 	case command.CouldNotRun():
-		return command.Refusal(wire.ReloadKey, wire.ReloadKey+" could not be run")
+		return command.Refusal(wire.ReloadKey, "it is no signal, and could not be run as a command")
 	default:
 		return &Halt{Ending: probes.Failed, Problem: command.Refusal("", wire.ReloadKey+" failed with "+command.Status().String()).Message}
 	}

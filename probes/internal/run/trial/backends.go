@@ -124,6 +124,9 @@ func (t *trial) backendOf(ctx context.Context, client wire.Client) (clients.Back
 	}
 	d, known := t.destinationOf(address)
 	if !known {
+		if t.Plan.Pod {
+			return refuse("a trial has no Service called " + address.Hostname() + "; send the load to localhost, at the container's own port")
+		}
 		return refuse(address.Hostname() + " is neither localhost nor the name of a program")
 	}
 	for deadline := time.Now().Add(listenerWait); time.Now().Before(deadline); time.Sleep(listenerLook) {

@@ -22,15 +22,13 @@ func check(err error) {
 func main() {
 	upgrader, err := tableflip.New(tableflip.Options{PIDFile: "server.pid"})
 	check(err)
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, syscall.SIGHUP, syscall.SIGTERM)
+	stopped, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	context.AfterFunc(stopped, upgrader.Stop)
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
 	go func() {
-		for got := range signals {
-			if got == syscall.SIGTERM {
-				upgrader.Stop()
-			} else if err := upgrader.Upgrade(); err != nil {
-				log.Print(err)
-			}
+		for range hangups {
+			log.Print("upgrade: ", upgrader.Upgrade())
 		}
 	}()
 

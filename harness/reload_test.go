@@ -128,8 +128,9 @@ var _ = Describe("A reload", func() {
 	})
 
 	It("is swept step by step, and its case replays", func() {
-		p := reloading("listener.close()\n    listener = listen(); print('reloaded', flush=True)")
-		result := sweep(p, "--only", "bind", "--hold", "200ms", "--set", untilItSaysSo, "--set", "reload.watch=10ms")
+		// A request may fall into the gap by chance. Only the harmless steps after it show that its own are to blame.
+		p := reloading("listener.close()\n    listener = listen(); [os.mkdir(name) for name in 'abc']; print('reloaded', flush=True)")
+		result := sweep(p, "--only", "bind", "--only", "mkdir", "--hold", "200ms", "--set", "load.rate=20/s", "--set", untilItSaysSo, "--set", "reload.watch=10ms")
 		Expect(result.Summary().Findings).To(ContainElement(And(
 			HaveField("Rule", BeEquivalentTo("keeps_serving")), HaveField("Stack", ContainElement(HaveField("Line", 24))), HaveField("Reproduced", BeNumerically(">=", 10)))))
 		Expect(p.Run("replay", filepath.Join(result.Dir(), "cases", "1.json"), "--runtime", "local", "-n", "2").Summary()).To(Violate("keeps_serving"))

@@ -90,7 +90,9 @@ func (s *Side) addDelays(t *probes.Trial) {
 	if !known {
 		return
 	}
-	s.Delay = s.Delay.with(delay)
+	if s.Delay = s.Delay.with(delay); s.Model.RunsOn { // a deploy meets the same steady traffic, whenever it begins
+		return
+	}
 	past := pastSpan(delay, max(t.Delay, time.Duration(s.Scenario.Stop.Delay.Max)))
 	for _, m := range s.Model.Outline.Members {
 		if _, stopped := t.FirstOf(m.Name, 0, probes.Stopped); !stopped || t.Again == nil || m.Signal == "" {

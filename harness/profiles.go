@@ -71,6 +71,7 @@ func (w *sideSweep) profile(ctx context.Context) (sweep.Profiles, error) {
 func (w *sideSweep) profileOnce(ctx context.Context, p *profiling, phase probes.Phase) error {
 	listing := plan.Listing{
 		Phase: phase, Calls: w.sweeps(Calls), Lines: w.sweeps(Lines), Callers: len(w.Only) > 0, Limit: p.limitOf(phase),
+		EveryLine: w.options.All || len(w.Only) > 0,
 	}
 	trial, err := w.side.run(ctx, w.side.Template.Profile(listing))
 	if err != nil {

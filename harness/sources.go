@@ -56,6 +56,9 @@ func filesOf(trial *probes.Trial) (files []string) {
 	if hit := trial.Trace().Hit; hit != nil && hit.Partner != nil {
 		files = append(files, hit.Partner.Site.File)
 	}
+	if hit := trial.Trace().Hit; hit != nil && hit.Handler != nil {
+		files = append(files, hit.Handler.File)
+	}
 	for _, p := range trial.Programs {
 		for _, life := range p.Lives {
 			for _, blocked := range cmp.Or(life.Hang, &probes.Hang{}).Blocked {

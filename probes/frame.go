@@ -63,7 +63,7 @@ type Moved struct {
 	Lines  []Location `json:"lines,omitempty"` // in order; none if the function is gone
 }
 
-// Blocked is some threads or goroutines of one process that stood in the same place.
+// Blocked is some strands of one process that stood in the same place.
 type Blocked struct {
 	Process string  `json:"process"`
 	PID     int     `json:"pid"`
@@ -71,15 +71,23 @@ type Blocked struct {
 	Count   int     `json:"count"`
 	State   string  `json:"state,omitempty"` // what they were waiting in, if that is known
 	Stack   []Frame `json:"stack"`
+
+	Name     string   `json:"name,omitempty"`      // of the first of them
+	Holds    []string `json:"holds,omitempty"`     // locks
+	WaitsFor string   `json:"waits_for,omitempty"` // a lock, or tasks
+	HeldBy   string   `json:"held_by,omitempty"`   // the thread that holds that lock
 }
 
-// Strand is a kind of thing that has a stack.
+// Strand is a kind of thing that has a stack. What keeps Node's event loop alive is one too, with the
+// stack at which it was made: a timer, socket, server, child or other handle.
 type Strand string
 
 // The kinds of strand.
 const (
 	Thread    Strand = "thread"
 	Goroutine Strand = "goroutine"
+	Task      Strand = "task"  // of asyncio
+	Await     Strand = "await" // in Node
 )
 
 // Hang is where a program stood when its grace ran out.
@@ -89,4 +97,6 @@ type Hang struct {
 	Omitted int       `json:"omitted,omitempty"`     // further threads and goroutines
 	Dump    []string  `json:"thread_dump,omitempty"` // as a JVM printed it
 	Problem string    `json:"problem,omitempty"`     // why some or all could not be read
+	// WantsAgent is set if a runtime could have told more from within, had it been traced.
+	WantsAgent bool `json:"wants_agent,omitempty"`
 }

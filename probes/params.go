@@ -27,6 +27,8 @@ const (
 	// OnPipe and OnTerminal come in pairs, to find out whether the target buffers its lines.
 	OnPipe     Purpose = "on-pipe"
 	OnTerminal Purpose = "on-terminal"
+	// Inspect repeats the trial of its index, which has hung, to ask the program's runtime what it waits for.
+	Inspect Purpose = "inspect"
 	// Settled is stopped late, to find out whether the target ever handles the signal.
 	Settled Purpose = "settled"
 	// Watched is that in which programs with no ready were watched, to find out when they are up.

@@ -30,7 +30,7 @@ const (
 type Call struct {
 	Process string `json:"process"` // the programs from the target down, as in "bash>sleep"
 	Name    string `json:"call"`
-	Detail  string `json:"detail,omitempty"` // path, command or signal, with * for what varies
+	Detail  string `json:"detail,omitempty"` // path, command or signal, with * for what varies; of a line, where within it
 	N       int    `json:"n"`                // which occurrence: in the phase, or since Since
 	Since   string `json:"since,omitempty"`  // the process's last notable call, for a minor one
 
@@ -39,7 +39,7 @@ type Call struct {
 	Sent string   `json:"sent,omitempty"` // the first words of what it sends there
 	Site Location `json:"site,omitzero"`  // where a threaded program makes it
 	// Within is the function with which the work of that thread or goroutine begins. It tells
-	// apart those that share the code at Site.
+	// apart those that share the code at Site. A runtime may name the thread, or the caller, in its place.
 	Within string `json:"within,omitempty"`
 }
 
@@ -49,7 +49,7 @@ func (c Call) IsLine() bool { return c.Name == "" && c.Site.Line > 0 }
 // Words says what is done, whichever time it is.
 func (c Call) Words() string {
 	if c.IsLine() {
-		return c.Site.String()
+		return strings.TrimSuffix(c.Site.String()+", "+c.Detail, ", ")
 	}
 	text := strings.TrimSpace(c.Name + " " + cmp.Or(c.Peer, c.Detail))
 	if c.Sent != "" {
@@ -175,6 +175,8 @@ type Step struct {
 	From []Location `json:"from,omitempty"`
 	// Meets is set for a line at which threads may meet: it uses a channel, lock, atomic or wait group, or starts one.
 	Meets bool `json:"meets,omitempty"`
+	// TakesSignals is set for a line of the one thread on which its runtime runs signal handlers.
+	TakesSignals bool `json:"takes_signals,omitempty"`
 	// Origin and Anchor are those of a line.
 	Origin Origin `json:"origin,omitempty"`
 	Anchor Anchor `json:"anchor,omitzero"`
@@ -198,6 +200,15 @@ type Hit struct {
 	ExitHeld bool `json:"exit_held,omitempty"`
 	// Partner is set if the second thread of a pair came to its line in time.
 	Partner *PartnerHit `json:"partner,omitempty"`
+
+	// The rest is what the runtime of a language has told.
+
+	// Waits is set if the thread ran on, and the hold only made its I/O late.
+	Waits bool `json:"waits,omitempty"`
+	// Handler is that of the signal which then came to the process.
+	Handler *Frame `json:"handler,omitempty"`
+	// Others is where its other threads stood.
+	Others []Blocked `json:"others,omitempty"`
 }
 
 // PartnerHit is where that thread stood.

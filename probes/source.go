@@ -8,4 +8,5 @@ import "embed"
 //
 //go:embed *.go probe.mod probe.sum cmd/*/*.go wire/*.go wire/*/*.go
 //go:embed internal/*/*.go internal/*/*/*.go internal/*/*/*.s internal/*/*/*/*.go
+//go:embed internal/trace/runtimes/*/*.py internal/trace/runtimes/*/*.cjs
 var Source embed.FS

@@ -44,6 +44,8 @@ type Trace struct {
 	SpanTook time.Duration `json:"span_took_ns,omitempty"`
 	// NoLines says, for each process of a profile whose lines are no steps, why.
 	NoLines map[string]string `json:"no_lines,omitempty"`
+	// Unseen is those of them whose runtime has lines, and kept racewindow from seeing them.
+	Unseen []string `json:"unseen,omitempty"`
 	// Signalled is the processes of a profile that got a signal which could mean stop.
 	Signalled []string `json:"signalled,omitempty"`
 	// UsesRing is set if a profile saw it ask io_uring for more than to read and to wait.

@@ -22,11 +22,14 @@ type Whereabouts struct {
 	Source *Excerpt       `json:"source,omitempty"` // the lines around At, if its file was stored
 	// StackProblem says why Stack lacks frames, if that is known.
 	StackProblem string `json:"stack_problem,omitempty"`
-	// Caller is set if At is in a dependency. It is the nearest frame of the program's own, and
+	// Caller is set if At is in a library. It is the nearest frame of the program's own, and
 	// has only At and Source.
 	Caller *Whereabouts `json:"caller,omitempty"`
 	// Partner is where the second thread of a pair stood.
 	Partner *Whereabouts `json:"partner,omitempty"`
+	// Handler is where the signal's handler is, and Others where the other threads stood, if the runtime has told.
+	Handler *Whereabouts     `json:"handler,omitempty"`
+	Others  []probes.Blocked `json:"others,omitempty"`
 }
 
 // Place is the line of a point or, for a system call, that of the innermost frame which is the
@@ -89,9 +92,13 @@ func (s *Side) WhereaboutsOf(t *probes.Trial) Whereabouts {
 	}
 	w := s.locate(at)
 	w.Stack, w.StackProblem = stack, problem
-	if own := Innermost(stack, probes.Own); at.Origin == probes.Dependency && own >= 0 {
+	if own := Innermost(stack, probes.Own); at.Origin != probes.Own && own >= 0 {
 		w.Caller = new(s.locate(stack[own]))
 	}
+	if handler := t.Trace().Hit.Handler; handler != nil {
+		w.Handler = new(s.locate(*handler))
+	}
+	w.Others = t.Trace().Hit.Others
 	if partner := t.Trace().Hit.Partner; partner != nil {
 		at := probes.Frame{Location: partner.Site}
 		if len(partner.Stack) > 0 {

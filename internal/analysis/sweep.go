@@ -226,6 +226,7 @@ func (s *Side) readPoints() error {
 		w.lists.Abandoned += list.Abandoned
 		w.lists.LongHoldsLeft += list.LongHoldsLeft
 		maps.Copy(w.lists.NoLines, list.NoLines)
+		w.lists.Unseen = append(w.lists.Unseen, list.Unseen...)
 		if list.Problem != "" {
 			noteOnce("", gap.ProfileFailed, "the target could not be profiled")
 			s.Causes[list.Problem]++

@@ -11,7 +11,7 @@ import (
 	"github.com/racewindow/racewindow/probes/wire/words"
 )
 
-// This file lists what lay outside a sweep's scope. None of it keeps the sweep from holding.
+// This file lists what lay outside a sweep's scope. Only lines that went unseen keep the sweep from holding.
 
 // kinds reports which kinds of point the side had or, with no point, was to have.
 func (s *Side) kinds() (calls, lines bool) {
@@ -61,7 +61,11 @@ func (s *Side) listSweepScope() {
 		if !s.wasToSweep(store.Calls) {
 			how = "was not swept"
 		}
-		s.note(gap.NoLineTable, "%s %s: %s", process, how, w.lists.NoLines[process])
+		code := gap.NoLineTable
+		if slices.Contains(w.lists.Unseen, process) {
+			code = gap.LinesUnseen
+		}
+		s.note(code, "%s %s: %s", process, how, w.lists.NoLines[process])
 	}
 	if w.lists.LongHoldsLeft > 0 {
 		s.note(gap.LongHoldsLeft, "the long hold of %v was not tried at %s where it could matter",

@@ -75,6 +75,8 @@ type Listing struct {
 	Lines bool
 	// Callers has it say where in the source each call is made.
 	Callers bool
+	// EveryLine is as in a [wire.Trace].
+	EveryLine bool
 	// Limit, if not 0, is the longest that the phase is listed for.
 	Limit time.Duration
 }
@@ -89,6 +91,7 @@ func (t Template) Profile(l Listing) Trial {
 	t.leadLaunch().Trace.NoCalls = !l.Calls
 	t.leadLaunch().Trace.Lines = l.Lines
 	t.leadLaunch().Trace.Callers = l.Callers
+	t.leadLaunch().Trace.EveryLine = l.EveryLine
 	t.skipAftermath()
 	t.lookAtNoHang()
 	trial := t.Exactly(params, false)
@@ -106,6 +109,19 @@ func (t Template) Profile(l Listing) Trial {
 func (t Template) Control(delay time.Duration) Trial {
 	t, _ = t.inPhase(probes.Shutdown)
 	return t.Exactly(probes.Params{Purpose: probes.Control, Delay: delay}, false)
+}
+
+// Inspected returns a timed trial again, with an agent in each runtime that takes one.
+func (t Template) Inspected(params probes.Params) Trial {
+	t = t.clone()
+	for _, action := range t.Base.Start {
+		if action.Launch != nil {
+			action.Launch.Trace.Agents = true
+		}
+	}
+	t.skipAftermath()
+	params.Purpose = probes.Inspect
+	return t.Exactly(params, false)
 }
 
 // Diagnosis says how a trial is to differ so that it shows what the target does.

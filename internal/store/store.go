@@ -182,6 +182,7 @@ type PointList struct {
 	Cut map[probes.Phase]string `json:"cut,omitempty"`
 	// NoLines says, for each process that gets the signal and has no line points, why.
 	NoLines map[string]string `json:"no_lines,omitempty"`
+	Unseen  []string          `json:"unseen,omitempty"` // see [probes.Trace]
 	// Rare counts the lines that only some profiles ran. One that is then met again is a
 	// point of a later list.
 	Rare int `json:"rare,omitempty"`

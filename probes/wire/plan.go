@@ -170,6 +170,10 @@ type Trace struct {
 	NoCalls bool         `json:",omitempty"`
 	Lines   bool         `json:",omitempty"`
 	Callers bool         `json:",omitempty"` // and where in the source each call is made
+	// EveryLine has it list also the lines of dependencies that can seldom matter, where that costs much.
+	EveryLine bool `json:",omitempty"`
+	// Agents puts one into each runtime that takes one, as in any sweep, to tell where it hangs.
+	Agents bool `json:",omitempty"`
 	// Aim is the point at which to act.
 	Aim *probes.Aim `json:",omitempty"`
 	// Signal is that of the stop, if it is sent there with no hold.
@@ -179,7 +183,7 @@ type Trace struct {
 }
 
 // LongestWitnessWait is how much longer than its hold a thread can be kept at a line, for a Go
-// program to take the signal.
+// program to take the signal, or for a JVM to begin its shutdown.
 const LongestWitnessWait = 100 * time.Millisecond
 
 // LongestHold returns how long the hold of an aim can last, once it has begun to count.
@@ -197,7 +201,7 @@ func LongestPause(aim probes.Aim) time.Duration {
 	if aim.LateExit {
 		pause += LongestHold(aim)
 	}
-	if aim.IsLine() && aim.Hold > 0 {
+	if aim.Hold > 0 {
 		pause += LongestWitnessWait
 	}
 	return pause

@@ -109,7 +109,7 @@ func (p *planner) roundOf(try Try, changed map[string]map[int]bool) round {
 // placeInQueue puts the program's own lines before those of its dependencies, and of each the
 // first times before the second. A call is tried plainly before any with a hold.
 func (t Try) placeInQueue() (place int) {
-	if t.origin == probes.Dependency {
+	if t.origin == probes.Dependency || t.origin == probes.Standard {
 		place += 2
 	}
 	if t.IsLine() && t.N > 1 || !t.IsLine() && t.Hold > 0 {

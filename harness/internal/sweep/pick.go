@@ -25,6 +25,12 @@ type Replayer func(all []probes.Params) (reproduced []bool, err error)
 // Candidates returns what is worth trying as the case of a finding, the likeliest first: the params that
 // showed it, and then pairs and late exits that may pin its order. If it is a panic, those in its function lead.
 func (p Plan) Candidates(shown []probes.Params, panicked probes.Location) []probes.Params {
+	// The call that a runtime makes for a line says less than that line does.
+	isRuntimes := func(params probes.Params) bool { return params.Aim.Site.Function != "" && params.Aim.Site.Line == 0 }
+	if slices.ContainsFunc(shown, func(params probes.Params) bool { return params.Aim.IsLine() }) && slices.ContainsFunc(shown, isRuntimes) {
+		atLines, atCalls := slices.DeleteFunc(slices.Clone(shown), isRuntimes), slices.DeleteFunc(slices.Clone(shown), func(params probes.Params) bool { return !isRuntimes(params) })
+		return append(p.Candidates(atLines, panicked), p.Candidates(atCalls, panicked)...)
+	}
 	var candidates, byTime []probes.Params
 	var held []probes.Point
 	add := func(aim probes.Aim) {

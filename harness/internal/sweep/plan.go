@@ -132,10 +132,11 @@ func (p *planner) listNoLines() {
 	p.List.NoLines = map[string]string{}
 	for code, why := range p.noLines {
 		process, _, _ := strings.Cut(code, " (") // a library of it, or a part
-		if depthOf(process) == 0 || p.To == probes.ToProcess && p.signalled[process] {
+		if depthOf(process) == 0 || p.signalled[process] && (p.To == probes.ToProcess || slices.Contains(p.unseen, code)) {
 			p.List.NoLines[code] = why
 		}
 	}
+	p.List.Unseen = slices.Compact(slices.Sorted(slices.Values(p.unseen)))
 }
 
 // CanMatter reports whether a longer hold could show more than a trial did that broke no rule.

@@ -106,6 +106,7 @@ func (l listing) beyondSpan(at time.Duration) bool {
 // programs is what all profiles together say of the target's processes.
 type programs struct {
 	noLines map[string]string
+	unseen  []string // see [probes.Trace]
 	// signalled is those that the stop was passed on to. It is nil if no shutdown was profiled.
 	signalled map[string]bool
 	roots     []string
@@ -120,6 +121,7 @@ func (p Profiles) programs() programs {
 	for _, trials := range p.Trials {
 		for _, trial := range trials {
 			maps.Copy(all.noLines, trial.Trace().NoLines)
+			all.unseen = append(all.unseen, trial.Trace().Unseen...)
 			all.roots = append(all.roots, trial.Trace().BuildRoots...)
 			all.usesRing = all.usesRing || trial.Trace().UsesRing
 			for _, process := range trial.Trace().Signalled {

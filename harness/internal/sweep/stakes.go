@@ -49,12 +49,12 @@ func isMeeting(step probes.Step) bool {
 // state is what the code at a place is taken to share with other code.
 type state struct {
 	unit string // its Go package, or else its file
-	kind string // the type of which it is a method, if it is one of a pointer
+	kind string // the type of which it is a method; in Go, only if it is one of a pointer
 }
 
 func stateAt(at probes.Location) state {
 	if !strings.HasSuffix(at.File, ".go") {
-		return state{unit: at.File}
+		return state{at.File, at.Function[:max(0, strings.IndexByte(at.Function, '.'))]}
 	}
 	folders := strings.LastIndexByte(at.Function, '/') + 1
 	unit, rest, _ := strings.Cut(at.Function[folders:], ".")
@@ -82,7 +82,7 @@ func stakesOf(running, shutdown listing) stakes {
 	ran := map[probes.Call]bool{}
 	for _, steps := range running.steps {
 		for _, step := range steps {
-			ran[codeOf(step.Call)] = true
+			ran[codeOf(step.Call)], ran[kindOf(step.Call)] = true, true
 			s.hasLines[step.Process] = s.hasLines[step.Process] || step.IsLine()
 		}
 	}
@@ -96,7 +96,8 @@ func stakesOf(running, shutdown listing) stakes {
 			isNew := !ran[codeOf(step.Call)]
 			stops[step.Strand] = stops[step.Strand] || isNew && step.IsLine() && steady[kindOf(step.Call)]
 			s.stopping[step.Call] = s.stopping[step.Call] || isNew || stops[step.Strand]
-			if stops[step.Strand] && step.IsLine() {
+			// A thread that has run a handler goes back to its work, so only what is new to it is the shutdown's.
+			if stops[step.Strand] && step.IsLine() && !(step.TakesSignals && ran[kindOf(step.Call)]) {
 				s.hasLines[step.Process] = true
 				s.touched[stateAt(step.Site)] = true
 				s.touched[state{unit: stateAt(step.Site).unit}] = true
@@ -129,7 +130,7 @@ func (p *planner) canMatter(phase probes.Phase, c *call) bool {
 		return false
 	case isWork && !p.Again && (c.IsLine() || p.liesAmongLines(c)): // the running phase has it held there
 		return false
-	case c.Origin == probes.Dependency:
+	case c.Origin == probes.Dependency, c.Origin == probes.Standard:
 		return c.Meets && (p.stakes.touched == nil || p.stakes.touched[stateAt(c.Site)])
 	default:
 		return c.Class != probes.MinorCall || p.Again || !p.liesAmongLines(c)

@@ -101,6 +101,7 @@ var (
 	ProfileCut      = define("profile-cut", Always, "A profile ended before its phase did.")
 	ProfileFault    = define("profile-fault", UnlessViolated, "The target failed in a profile, and no point showed that.")
 	IOUring         = define("io-uring", UnlessViolated, "The target acts through io_uring, where a sweep has no point.")
+	LinesUnseen     = define("lines-unseen", UnlessViolated, "A JVM, Python or Node that gets the signal took no agent, and was swept by calls alone.")
 	NoPoints        = define("no-points", Always, "There was no point to try.")
 	PointsLeft      = define("points-left", PastThreshold, "Points were not tried; those that never came count with them.")
 	PointsUnreached = define("points-unreached", PastThreshold, "Points were tried, and never came.")

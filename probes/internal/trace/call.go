@@ -50,6 +50,9 @@ func (t *Tracer) enter(th *thread, info syscallInfo) {
 	}
 	c := newCall(th, name, info, t.observer.Now())
 	th.call = c
+	if g := th.process.guest; g != nil && !g.enter(c) || th.diversion != nil {
+		return
+	}
 	if t.keepsChildren() {
 		keepTraced(c)
 	}
@@ -99,7 +102,10 @@ func (t *Tracer) leave(c *call, result int64) {
 	th := c.thread
 	c.result = result
 	th.call = nil
-	if t.injection.rewindIfCancelled(th) {
+	if c.isOurs {
+		th.process.guest.leave(c)
+	}
+	if c.isOurs || th.diversion != nil || t.injection.rewindIfCancelled(th) {
 		return
 	}
 	if c.intent {

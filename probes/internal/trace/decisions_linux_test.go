@@ -187,14 +187,14 @@ var _ = Describe("A hold", func() {
 		})
 
 		It("is frozen if the program never does", func() {
-			in.noteSignal(paused.process)
+			in.noteSignal(paused.process, "TERM")
 			Expect(releasedAt(hold)).To(BeFalse())
 			Expect(releasedAt(hold + wire.LongestWitnessWait)).To(BeTrue())
 			Expect(in.hit.Frozen).To(BeTrue())
 		})
 
 		It("is not if the signal went to another process", func() {
-			in.noteSignal(threadOf("shell").process)
+			in.noteSignal(threadOf("shell", "TERM").process)
 			Expect(releasedAt(hold)).To(BeTrue())
 			Expect(in.hit.Frozen).To(BeFalse())
 		})

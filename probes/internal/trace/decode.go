@@ -33,6 +33,7 @@ type call struct {
 	peer    string // set once a call on a socket has been read
 	message []byte
 
+	isOurs      bool         // only an agent has caused it; see [runtimes.Ours]
 	intent      bool         // the observer was told of it, and must be told of its end
 	retried     bool         // an ignored signal has interrupted it
 	beforeReady bool         // a change made before the phases began
@@ -68,7 +69,9 @@ func (c *call) readSubject() {
 	case aSignal:
 		c.detail = string(probes.SignalOf(int(arg)))
 	case anAddress:
-		c.detail = peekPort(c.thread.id, arg)
+		if port := proc.PeekPort(c.thread.id, arg); port >= 0 {
+			c.detail = strconv.Itoa(port)
+		}
 	case nothing:
 	}
 	switch {
@@ -82,15 +85,6 @@ func (c *call) readSubject() {
 		c.class = probes.MinorCall
 		c.noise = true
 	}
-}
-
-// peekPort returns the port in a socket address, or "" if it has none.
-func peekPort(tid int, address uint64) string {
-	head := proc.Peek(tid, address, make([]byte, 4))
-	if len(head) < 4 || head[0] != unix.AF_INET && head[0] != unix.AF_INET6 {
-		return ""
-	}
-	return strconv.Itoa(int(binary.BigEndian.Uint16(head[2:])))
 }
 
 // isQuiet reports whether the call only looks at a file, or at the process itself.

@@ -23,6 +23,7 @@ type family struct {
 	observer Observer
 	phases   *phases
 	lines    *lines.Breakpoints // or nil
+	guests   *guests
 
 	threads map[int]*thread
 	early   map[int]bool // children that stopped before their parent announced them
@@ -87,6 +88,7 @@ func (f *family) adopt(tid int) *thread {
 		th.process.passes = map[*symbols.Line]int{}
 		f.lines.Forked(tid, th.process.Lineage)
 	}
+	f.guests.forked(th.process)
 	return th
 }
 
@@ -111,6 +113,7 @@ func (f *family) execed(th *thread) *thread {
 	}
 	if f.options.Level != probes.TraceFolders {
 		f.noteProgram(th.process)
+		f.guests.execed(th)
 	}
 	return th
 }
@@ -134,6 +137,9 @@ func (f *family) ended(tid int) *thread {
 	delete(f.threads, tid)
 	if f.lines != nil {
 		f.lines.Ended(tid)
+	}
+	if th != nil && tid == th.process.id {
+		f.guests.ended(th.process)
 	}
 	return th
 }

@@ -10,8 +10,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
 	"github.com/racewindow/racewindow/probes/internal/trace/lines"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
+	"github.com/racewindow/racewindow/probes/internal/trace/runtimes"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
@@ -39,6 +41,10 @@ type injection struct {
 	// awaitsHandling is set until a Go program whose thread is paused at a line has taken the signal.
 	awaitsHandling bool
 	signalled      bool // a signal has come to the paused thread's process
+
+	awaitsStack bool // it has not acted yet, as a runtime is reading stacks
+	handlers    map[probes.Signal]probes.Frame
+	isCold      bool // see [runtimes.Stand]
 
 	longest time.Duration // the time past which pausedUntil is not put off
 	looked  time.Duration // when a pinned hold last looked at the other threads
@@ -102,11 +108,32 @@ func (in *injection) atLine(th *thread, breakpoints *lines.Breakpoints, trap lin
 	in.act(th)
 }
 
+// longestStackWait is how long a runtime has to read the stack of a thread that is in a system call.
+const longestStackWait = 500 * time.Millisecond
+
+// act first has the thread's runtime read its stack, if that takes the tracer's going on meanwhile.
 func (in *injection) act(th *thread) {
-	in.reached = th
-	in.paused = th
-	in.pausedFrom = in.now()
+	in.reached, in.paused, in.pausedFrom = th, th, in.now()
+	take := func(stand runtimes.Stand) {
+		if in.awaitsStack {
+			th.stand = &stand
+			in.actNow(th)
+		}
+	}
+	if g := th.process.guest; g != nil && th.stand == nil && g.StackAt(th.id, take) {
+		in.awaitsStack, in.pausedUntil = true, in.now()+longestStackWait
+		return
+	}
+	in.actNow(th)
+}
+
+func (in *injection) actNow(th *thread) {
+	in.awaitsStack = false
 	in.hit = &probes.Hit{PID: th.process.PID, Next: in.next}
+	if stand := th.stand; stand != nil {
+		in.hit.Waits, in.handlers, in.isCold = stand.Waits, stand.Handlers, stand.IsCold
+		in.hit.Others, _ = stacks.Fold(stand.Others)
+	}
 	in.stack, in.lack = th.stack(in.aim.IsLine())
 	if th.last != nil {
 		in.hit.Last = in.outcome(th.last)
@@ -144,6 +171,9 @@ func (in *injection) atProcessExit(th *thread) {
 func (in *injection) beginHold() {
 	in.looked = in.now()
 	in.pausedUntil, in.longest = in.looked+in.aim.Hold, in.looked+wire.LongestHold(*in.aim)
+	if in.isCold && in.aim.Hold > 0 {
+		in.longest = max(in.longest, in.pausedUntil+wire.LongestWitnessWait)
+	}
 }
 
 // holds reports whether a thread is to stay stopped.
@@ -151,7 +181,10 @@ func (in *injection) holds(th *thread) bool { return th == in.paused || th == in
 
 func (in *injection) holdsAny() bool { return in.paused != nil || in.partner.waiting != nil }
 
-func (in *injection) noteSignal(to *process) {
+func (in *injection) noteSignal(to *process, signal probes.Signal) {
+	if handler, has := in.handlers[signal]; has && in.reached.process == to && in.hit.Handler == nil {
+		in.hit.Handler = &handler
+	}
 	if in.paused != nil && in.paused.process == to {
 		in.signalled = true
 	}
@@ -179,9 +212,15 @@ func (in *injection) pollInterval(lastStop time.Duration) time.Duration {
 // releaseIfDue returns a thread that is to be resumed, as its hold is over.
 func (in *injection) releaseIfDue(threads map[int]*thread) *thread {
 	th := in.paused
-	if in.partner.waiting != nil {
+	if in.awaitsStack && in.now() > in.pausedUntil {
+		in.actNow(th)
+	}
+	switch {
+	case in.awaitsStack:
+		return nil
+	case in.partner.waiting != nil:
 		return in.endWait(threads)
-	} else if th == nil {
+	case th == nil:
 		return nil
 	}
 	in.putOffWhileOthersRun(threads)
@@ -203,7 +242,7 @@ func (in *injection) releaseIfDue(threads map[int]*thread) *thread {
 func (in *injection) putOffWhileOthersRun(threads map[int]*thread) {
 	const every = 500 * time.Microsecond // a look takes time from them
 	now := in.now()
-	if !in.aim.Pinned || now-in.looked < every {
+	if in.longest <= in.pausedUntil || in.hit.Waits || now-in.looked < every {
 		return
 	}
 	if !othersAreBlocked(threads, in.paused) {
@@ -222,7 +261,9 @@ func (in *injection) drop(th *thread) {
 	if th == in.partner.waiting {
 		in.partner.waiting = nil
 	}
-	if th == in.paused {
+	if th == in.paused && in.awaitsStack {
+		in.awaitsStack, in.paused = false, nil
+	} else if th == in.paused {
 		in.hit.Settled = true // there is no thread left to pause for longer
 		in.release()
 	}

@@ -5,6 +5,7 @@ package trace
 import (
 	"cmp"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/seccomp"
+	"github.com/racewindow/racewindow/probes/internal/trace/runtimes"
+	"github.com/racewindow/racewindow/probes/internal/trace/runtimes/jvm"
+	"github.com/racewindow/racewindow/probes/internal/trace/runtimes/python"
 	"github.com/racewindow/racewindow/probes/wire/secrets"
 )
 
@@ -30,14 +34,18 @@ type Options struct {
 	NoCalls  bool            // leave its system calls out of that list
 	Lines    bool            // have its source lines in it
 	Callers  bool            // and where in the source each call is made
-	Aim      *probes.Aim
-	Signal   probes.Signal // as in a plan
-	Activity bool
-	Files    Files // nil if changes to files are not wanted
-	StopFile string
-	Dir      string            // left out of the paths in a point's name
-	Secrets  secrets.Redactor  // taken out of them first
-	Naming   map[string]string // as in a plan
+	// EveryLine and Agents are as in a plan, but that Agents is set in a sweep too.
+	EveryLine bool
+	Agents    bool
+	Listen    func() (net.Listener, error) // on the loopback of the program's network
+	Aim       *probes.Aim
+	Signal    probes.Signal // as in a plan
+	Activity  bool
+	Files     Files // nil if changes to files are not wanted
+	StopFile  string
+	Dir       string            // left out of the paths in a point's name
+	Secrets   secrets.Redactor  // taken out of them first
+	Naming    map[string]string // as in a plan
 }
 
 // Filter returns the seccomp program that stops the target at the few calls that
@@ -89,7 +97,7 @@ func (o Options) hasBreakpoints() bool {
 	return o.Aim != nil && (o.Aim.IsLine() || o.Aim.IsPair()) || o.Profile != "" && o.Lines
 }
 
-// guardPicks are the calls by which breakpoints could do harm, or be missing.
+// guardPicks are the calls by which breakpoints could do harm, or be missing, and those that agents need.
 func (o Options) guardPicks() (picks []seccomp.Pick) {
 	pick := func(call string, argument int, is bpf.JumpTest, value uint32) {
 		picks = append(picks, seccomp.Pick{Call: call, If: &seccomp.Test{Argument: argument, Is: is, Value: value}})
@@ -97,6 +105,9 @@ func (o Options) guardPicks() (picks []seccomp.Pick) {
 	if o.keepsChildren() {
 		pick("clone", 0, bpf.JumpBitsSet, unix.CLONE_UNTRACED)
 		picks = append(picks, seccomp.Pick{Call: "clone3"})
+	}
+	if o.Agents {
+		picks = append(picks, runtimes.AgentPick, python.SetUpPick, seccomp.Pick{Call: jvm.DialCall})
 	}
 	if o.hasBreakpoints() {
 		pick("rt_sigaction", 0, bpf.JumpEqual, uint32(unix.SIGTRAP))

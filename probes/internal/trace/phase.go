@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 )
@@ -40,6 +42,7 @@ func (t *Tracer) BeginShutdown() {
 func (t *Tracer) setBreakpoints(phase probes.Phase) {
 	if t.lines != nil && phase == t.phases.sought {
 		t.lines.Begin()
+		t.guests.begin(unix.Gettid() != t.thread)
 	}
 }
 

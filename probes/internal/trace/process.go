@@ -4,12 +4,14 @@ package trace
 
 import (
 	"strconv"
+	"sync/atomic"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
+	"github.com/racewindow/racewindow/probes/internal/trace/runtimes"
 	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 )
 
@@ -26,6 +28,8 @@ type process struct {
 	calls   map[string]int // by name, in a diagnostic trial
 	loaded  *code          // nil until it is needed
 	start   start          // in a profile
+	guest   *guest         // nil unless it runs a language that can be seen into
+	wakes   atomic.Bool    // a [wakeSignal] is on its way
 	// passes counts how often it has passed each breakpoint that it has no use for. It is nil
 	// once it has run an exec.
 	passes map[*symbols.Line]int
@@ -37,6 +41,7 @@ type code struct {
 	isGo bool
 }
 
+// A thread that only a runtime knows has no id.
 type thread struct {
 	id            int
 	process       *process
@@ -46,6 +51,10 @@ type thread struct {
 	recent        recentCalls
 	singleStep    *singleStep // set while it runs the instruction under a breakpoint
 	singleStepped bool        // it has ever done so
+
+	stand     *runtimes.Stand // set while it is at a point of which its runtime has told
+	diversion *diversion
+	isOurs    bool // it runs only for an agent
 }
 
 func (p *process) code() *code {
@@ -59,6 +68,9 @@ func (p *process) code() *code {
 
 // stack returns that of a stopped thread, and why it lacks frames.
 func (th *thread) stack(atLine bool) (stack []probes.Frame, lack error) {
+	if th.stand != nil && (len(th.stand.Stack) > 0 || th.id == 0) {
+		return th.stand.Stack, nil
+	}
 	registers, err := stacks.RegistersOf(th.id)
 	if err != nil {
 		return nil, err
@@ -77,7 +89,7 @@ func (th *thread) strand() uint64 {
 
 // file returns what the descriptor in a call's argument is open on, as /proc names it.
 func (th *thread) file(descriptor uint64) string {
-	return th.process.procs.Link(th.id, descriptorLink(descriptor))
+	return th.process.procs.Descriptor(th.id, descriptor)
 }
 
 func descriptorLink(argument uint64) string { return "fd/" + strconv.Itoa(int(int32(argument))) }

@@ -62,3 +62,16 @@ const (
 	breakpointCode = 0x80 // SI_KERNEL
 	pastBreakpoint = 1
 )
+
+// setResult sets that of the call which the thread is leaving.
+func setResult(tid int, result int64) error {
+	return changeRegisters(tid, func(regs *unix.PtraceRegs) { regs.Rax = uint64(result) })
+}
+
+func stackPointer(regs *unix.PtraceRegs) *uint64 { return &regs.Rsp }
+
+// prepareCall has a function called with an address and a 0. The stack is free below that address, but for a word of 0.
+func prepareCall(regs *unix.PtraceRegs, function, address uint64) {
+	regs.Rip, regs.Rdi, regs.Rsi, regs.Rsp = function, address, 0, address-wordSize
+	regs.Rax, regs.Orig_rax = 0, ^uint64(0)
+}

@@ -51,3 +51,14 @@ const (
 	breakpointCode = trapBreakpoint
 	pastBreakpoint = 0
 )
+
+// setResult sets that of the call which the thread is leaving.
+func setResult(tid int, result int64) error { return setArgument(tid, 0, uint64(result)) }
+
+func stackPointer(regs *unix.PtraceRegs) *uint64 { return &regs.Sp }
+
+// prepareCall has a function called with an address and a 0. The stack is free below that address.
+func prepareCall(regs *unix.PtraceRegs, function, address uint64) {
+	const link = 30
+	regs.Pc, regs.Regs[0], regs.Regs[1], regs.Regs[link], regs.Sp = function, address, 0, 0, address-stackAlignment
+}

@@ -35,6 +35,7 @@ func (t *Tracer) Report(life *probes.Life) {
 			return s.IsLine() && outcome.Withdrawn[s.Process]
 		})
 	}
+	t.guests.report(trace)
 	if t.phases.slowed != nil {
 		trace.Slowed = t.phases.slowed
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
-	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
+	"github.com/racewindow/racewindow/probes/internal/trace/runtimes"
 )
 
 // search gives calls and lines their names, and so finds the steps of a profile, or the aim's
@@ -140,7 +140,7 @@ func (th *thread) callers() (from []probes.Location) {
 
 // passLine counts the thread's coming to a line, if that matters. It reports whether the next
 // time will.
-func (s *search) passLine(th *thread, line *symbols.Line) (name probes.Call, again bool) {
+func (s *search) passLine(th *thread, line runtimes.Point) (name probes.Call, again bool) {
 	if !s.active || s.aim != nil && th.process.Lineage != s.aim.Process {
 		return probes.Call{}, false
 	}
@@ -148,17 +148,17 @@ func (s *search) passLine(th *thread, line *symbols.Line) (name probes.Call, aga
 	if start == nil { // it is about to begin
 		return probes.Call{}, true
 	}
-	name = s.phases.namer.NameLine(th.process.Process, line.Location)
+	name = s.phases.namer.NameLine(th.process.Process, probes.Call{Site: line.Location, Detail: line.Detail, Within: line.Within})
 	if s.aim != nil {
-		isAims := name.Site == s.aim.Site
-		if isAims && s.aim.IsLine() && s.aim.Within != "" && th.work() == s.aim.Within {
+		isAims := name.Site == s.aim.Site && (!s.aim.IsLine() || name.Detail == s.aim.Detail)
+		if isAims && s.aim.IsLine() && s.aim.Within != "" && line.Work != nil && line.Work() == s.aim.Within {
 			return s.aim.Call, true
 		}
 		return name, name.N < timesListed || isAims
 	}
 	list := func(name probes.Call) {
 		step := s.newStep(th, start, name, probes.SourceLine)
-		step.Strand, step.Meets, step.Origin, step.Anchor = th.strand(), line.Meets, line.Origin, line.Anchor
+		step.Strand, step.Meets, step.Origin, step.Anchor, step.TakesSignals = line.Strand, line.Meets, line.Origin, line.Anchor, line.TakesSignals
 		s.profile.addLine(step)
 	}
 	if th.process.start.isOpening {
@@ -169,11 +169,12 @@ func (s *search) passLine(th *thread, line *symbols.Line) (name probes.Call, aga
 	} else {
 		s.laterPasses++
 	}
-	if !line.Meets || !th.process.Threaded || s.laterPasses >= mostLaterPasses {
+	if !line.Meets || !th.process.Threaded || line.Work == nil || s.laterPasses >= mostLaterPasses {
 		return name, name.N < timesListed
 	}
 	// A ticker may use up a helper's first passes before any request comes to it.
-	firstOfKind := probes.Call{Process: name.Process, Site: name.Site, Within: th.work(), N: 1}
+	firstOfKind := name
+	firstOfKind.Within, firstOfKind.N = line.Work(), 1
 	if name.N > 1 && firstOfKind.Within != "" && !s.passedWithin[firstOfKind] {
 		list(firstOfKind)
 	}

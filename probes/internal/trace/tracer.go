@@ -76,6 +76,7 @@ type Tracer struct {
 	search    *search
 	injection *injection
 	traps     traps
+	guests    *guests
 	activity  *activity
 
 	casualties []probes.Casualty
@@ -105,6 +106,8 @@ func New(options Options, listener Listener, observer Observer, procs proc.FS) *
 		listener.AtPoint()
 	}
 	t.traps = traps{t.lines, t.search, t.injection}
+	t.guests = newGuests(&t.Options, t.search, t.injection)
+	t.family.guests = t.guests
 	t.activity = newActivity(t.phases, options.StopFile)
 	return t
 }
@@ -128,6 +131,7 @@ func (t *Tracer) Run() {
 	var lastStop time.Duration
 	for {
 		flags := unix.WALL | unix.WNOTHREAD // other threads have children and tracees of their own
+		t.guests.attend()
 		if th := t.injection.releaseIfDue(t.family.threads); th != nil {
 			t.resume(th, 0)
 		}
@@ -206,6 +210,7 @@ func (t *Tracer) atStop(tid int, status unix.WaitStatus) {
 		request(unix.PTRACE_LISTEN, tid, 0) // a group-stop: stay stopped until CONT
 		return
 	case event == 0 && signal == unix.SIGTRAP && (th.leavesLoader() || t.traps.take(th)):
+	case event == 0 && (signal == unix.SIGSEGV && th.diversion != nil && th.returns() || th.takesWake(signal)):
 	case event == 0:
 		deliver = signal
 		t.noteSignal(th.process, signal)
@@ -244,7 +249,7 @@ const longestStorm = 500
 func (t *Tracer) noteSignal(p *process, signal unix.Signal) {
 	if t.phases.shuttingDown() && !slices.Contains(routine, signal) {
 		p.outcome.Signalled = true
-		t.injection.noteSignal(p)
+		t.injection.noteSignal(p, probes.SignalOf(int(signal)))
 		if name := probes.SignalOf(int(signal)); p.id == t.root && name == t.storm.Signal {
 			t.storm.Count++
 		} else if p.id == t.root && t.storm.Count <= longestStorm {
@@ -283,11 +288,17 @@ func (t *Tracer) drop(th *thread) {
 
 // resume lets a thread run as far as it may before it is stopped again.
 func (t *Tracer) resume(th *thread, deliver unix.Signal) {
+	stand := th.stand
+	if th.stand = nil; th.id == 0 {
+		stand.Release()
+		return
+	}
+	stepsAll := th.process.waits != nil || t.search.stopsAtEveryCall(th.process) || th.process.guest != nil && th.process.guest.Steps(th.id)
 	how := unix.PTRACE_CONT
 	switch {
 	case th.singleStep != nil:
 		how = unix.PTRACE_SINGLESTEP
-	case th.process.waits != nil, t.search.stopsAtEveryCall(th.process), th.call != nil && t.awaitsExit(th.call):
+	case stepsAll && !th.isOurs, th.call != nil && t.awaitsExit(th.call):
 		how = unix.PTRACE_SYSCALL
 	default:
 		th.call = nil // its exit will not be seen
@@ -298,5 +309,5 @@ func (t *Tracer) resume(th *thread, deliver unix.Signal) {
 
 // awaitsExit reports whether the end of a call must be seen.
 func (t *Tracer) awaitsExit(c *call) bool {
-	return c.intent || len(c.changes) > 0 || c.timeout != nil || t.traps.mapsCode(c) || t.search.awaitsExit(c)
+	return c.isOurs || c.intent || len(c.changes) > 0 || c.timeout != nil || t.traps.mapsCode(c) || t.search.awaitsExit(c)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/trace/lines"
+	"github.com/racewindow/racewindow/probes/internal/trace/runtimes"
 )
 
 // traps says what becomes of a thread that has come to a breakpoint, and keeps breakpoints
@@ -64,7 +65,7 @@ func (t traps) atBreakpoint(th *thread) (ours bool) {
 		t.injection.signalTaken()
 		return true
 	}
-	name, again := t.search.passLine(th, trap.Line)
+	name, again := t.search.passLine(th, runtimes.Point{Line: *trap.Line, Strand: th.strand(), Work: th.work})
 	isPartners, isPartnersPass := t.injection.passLine(th, trap.Line, t.search.phases.shuttingDown())
 	aim := t.search.aim
 	switch {

@@ -114,10 +114,16 @@ func (x side) explainPoint(t *probes.Trial, w analysis.Whereabouts) (lines []str
 		lines = append(lines, fmt.Sprintf("That is at %v.", w.At))
 	}
 	if w.Caller != nil {
-		lines = append(lines, fmt.Sprintf("That is in a dependency, called from %v.", w.Caller.At))
+		whose := cmp.Or(layout.If(w.At.Origin == probes.Standard, "the standard library"), "a dependency")
+		lines = append(lines, fmt.Sprintf("That is in %s, called from %v.", whose, w.Caller.At))
+	}
+	if w.Handler != nil {
+		lines = append(lines, fmt.Sprintf("The handler is at %v.", w.Handler.At))
 	}
 	if w.Partner != nil {
 		lines = append(lines, fmt.Sprintf("That thread was held there until another had come to %v, which was then held while the first went on.", w.Partner.At))
+	} else if aim.Hold > 0 && t.Trace().Hit.Waits {
+		lines = append(lines, fmt.Sprintf("The event loop ran on, and its I/O was held back for %v.", aim.Hold))
 	} else if aim.Hold > 0 {
 		meanwhile := " while the others ran"
 		if t.Trace().Hit.Frozen {
@@ -135,6 +141,9 @@ func (x side) explainPoint(t *probes.Trial, w analysis.Whereabouts) (lines []str
 func (x side) between(t *probes.Trial) string {
 	if aim := t.Aim; aim.IsLine() {
 		pass := layout.If(aim.N > 1, fmt.Sprintf(", on pass %d", aim.N))
+		if aim.Detail != "" {
+			return "at " + aim.Words() + pass
+		}
 		return fmt.Sprintf("just before %v", aim.Site) + pass
 	}
 	var calls []string

@@ -15,7 +15,7 @@ import (
 
 // This file lists source, stacks and traces.
 
-func placeListings(w analysis.Whereabouts) (all []summary.Listing) {
+func (x side) placeListings(w analysis.Whereabouts) (all []summary.Listing) {
 	const framesShown = 10
 	if w.Source != nil {
 		all = append(all, sourceListing(w, "source"))
@@ -23,10 +23,16 @@ func placeListings(w analysis.Whereabouts) (all []summary.Listing) {
 	if w.Caller != nil && w.Caller.Source != nil {
 		all = append(all, sourceListing(*w.Caller, "the program's own call"))
 	}
+	if w.Handler != nil && w.Handler.Source != nil {
+		all = append(all, sourceListing(*w.Handler, "the handler"))
+	}
 	saysNoMore := len(w.Stack) == 1 && w.At != nil && w.Stack[0].Location == w.At.Location
 	if lacks := w.StackProblem != ""; lacks || len(w.Stack) > 0 && !saysNoMore {
 		lines := append(unseenLines(w.StackProblem), stackLines(w.Stack, probes.Frame.String)...)
 		all = append(all, summary.Listing{Title: "stack", Lines: lines, Brief: framesShown, Minor: !lacks})
+	}
+	if len(w.Others) > 0 {
+		all = append(all, summary.Listing{Title: "the other threads, just then", Lines: x.blockedLines(w.Others), Brief: framesShown, Minor: true})
 	}
 	return all
 }
@@ -108,7 +114,11 @@ func (x side) hangListings(p analysis.Postmortem) (all []summary.Listing) {
 		linesShown = 30
 		dumpShown  = 20
 	)
-	add("where it stood just before the KILL", x.blockedLines(p), linesShown, false)
+	stood := append(unseenLines(p.BlockedProblem), x.blockedLines(p.Blocked)...)
+	if p.BlockedOmitted > 0 {
+		stood = append(stood, fmt.Sprintf("%d more %s not recorded.", p.BlockedOmitted, words.Were(p.BlockedOmitted)))
+	}
+	add("where it stood just before the KILL", stood, linesShown, false)
 	// A JVM names a deadlock after all its threads, where a brief listing would lose it.
 	threads := p.ThreadDump
 	isDeadlock := func(line string) bool { return strings.HasPrefix(line, "Found one Java-level deadlock") }
@@ -120,18 +130,24 @@ func (x side) hangListings(p analysis.Postmortem) (all []summary.Listing) {
 	return all
 }
 
-func (x side) blockedLines(p analysis.Postmortem) (lines []string) {
-	lines = unseenLines(p.BlockedProblem)
-	for _, b := range p.Blocked {
-		strands := words.Count(b.Count, string(b.Kind))
-		heading := fmt.Sprintf("%s of pid %d (%s)", strands, b.PID, b.Process)
+func (x side) blockedLines(all []probes.Blocked) (lines []string) {
+	for _, b := range all {
+		heading := words.Count(b.Count, string(b.Kind))
+		heading += layout.If(b.Name != "", layout.If(b.Count > 1, " like")+fmt.Sprintf(" %q", b.Name))
+		heading += layout.If(b.PID != 0, fmt.Sprintf(" of pid %d (%s)", b.PID, b.Process))
 		lines = append(lines, heading+layout.If(b.State != "", ": "+b.State))
+		if b.WaitsFor != "" {
+			lines = append(lines, "  waits for "+b.WaitsFor+layout.If(b.HeldBy != "", fmt.Sprintf(", which %q holds", b.HeldBy)))
+		}
+		if len(b.Holds) > 0 {
+			lines = append(lines, "  holds "+strings.Join(b.Holds, ", "))
+		}
+		if len(b.Stack) == 0 && b.Kind != probes.Thread && b.Kind != probes.Goroutine { // no line of the program's has made it
+			continue
+		}
 		for _, frame := range x.blockedFrames(b.Stack) {
 			lines = append(lines, "  "+frame)
 		}
-	}
-	if p.BlockedOmitted > 0 {
-		lines = append(lines, fmt.Sprintf("%d more %s not recorded.", p.BlockedOmitted, words.Were(p.BlockedOmitted)))
 	}
 	return lines
 }

@@ -24,7 +24,7 @@ func (x side) findingSections(findings []finding) (all []summary.Section) {
 		part := summary.Section{
 			Title:    fmt.Sprintf("finding %d, %s: %s, %s", i+1, f.Rule, share, replays),
 			Lines:    f.Explanation,
-			Listings: slices.Concat(x.pairListings(f.example.Trial, f.Whereabouts), placeListings(f.Whereabouts), x.hangListings(f.Postmortem), panicListings(f.Postmortem)),
+			Listings: slices.Concat(x.pairListings(f.example.Trial, f.Whereabouts), x.placeListings(f.Whereabouts), x.hangListings(f.Postmortem), panicListings(f.Postmortem)),
 			Fixed:    timeline(withoutTrace(f.example)),
 			Replay:   f.Replay,
 			Urgent:   true,
@@ -54,7 +54,7 @@ func (x side) replaySections() (all []summary.Section) {
 		all = append(all, summary.Section{
 			Title:    "reproduced in " + words.Count(x.Replay.Reproduced, "replay"),
 			Lines:    append(x.explainPoint(example.Trial, x.Replay.Whereabouts), explainHarm(*example, m.Rule)...),
-			Listings: slices.Concat(historyListings(violation), x.pairListings(example.Trial, x.Replay.Whereabouts), placeListings(x.Replay.Whereabouts)),
+			Listings: slices.Concat(historyListings(violation), x.pairListings(example.Trial, x.Replay.Whereabouts), x.placeListings(x.Replay.Whereabouts)),
 			Urgent:   true,
 		})
 	}

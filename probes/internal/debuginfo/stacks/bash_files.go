@@ -70,7 +70,7 @@ func (b *bash) findScript(source string) *scriptFile {
 	}
 	switch {
 	case len(candidates) == 1:
-		return &scriptFile{name: p.scriptName(candidates[0]), path: candidates[0]}
+		return &scriptFile{name: ScriptName(candidates[0], p.dir), path: candidates[0]}
 	case len(candidates) == 0 && source != "" && !path.IsAbs(source):
 		return &scriptFile{name: path.Clean(source)}
 	default:

@@ -4,6 +4,7 @@ package stacks
 
 import (
 	"cmp"
+	"fmt"
 	"hash/maphash"
 	"slices"
 
@@ -12,8 +13,8 @@ import (
 
 const maxFolded = 12
 
-// Fold merges those that stand in the same place, puts first those in the program's own
-// code, and keeps the first few. It returns how many threads and goroutines it left out.
+// Fold merges those that stand in the same place, under the name of the first. It puts first
+// those in the program's own code, and keeps the first few. It returns how many threads and goroutines it left out.
 func Fold(all []probes.Blocked) (folded []probes.Blocked, omitted int) {
 	folded = merge(all)
 	// Otherwise they stay in the order in which they were started, with the main one first.
@@ -33,6 +34,7 @@ type standing struct {
 	pid     int
 	kind    probes.Strand
 	state   string
+	locks   string
 	stack   uint64 // a hash
 }
 
@@ -44,7 +46,7 @@ func merge(all []probes.Blocked) (merged []probes.Blocked) {
 		for _, frame := range blocked.Stack {
 			maphash.WriteComparable(&hash, frame)
 		}
-		key := standing{blocked.Process, blocked.PID, blocked.Kind, blocked.State, hash.Sum64()}
+		key := standing{blocked.Process, blocked.PID, blocked.Kind, blocked.State, fmt.Sprint(blocked.Holds, blocked.WaitsFor), hash.Sum64()}
 		if i, found := indexes[key]; found && slices.Equal(merged[i].Stack, blocked.Stack) {
 			merged[i].Count += blocked.Count
 			continue

@@ -179,7 +179,7 @@ func (r *goroutineReader) stackOf(route route) []probes.Frame {
 	if shown := slices.DeleteFunc(slices.Clone(stack), isHiddenByGo); len(shown) > 0 {
 		stack = shown
 	}
-	stack = shorten(stack)
+	stack = Shorten(stack)
 	r.stacks[string(route.key)] = stack
 	return stack
 }

@@ -144,7 +144,7 @@ func (py *python) frameAt(address uint64) (frame probes.Frame, ok bool) {
 	frame.Function = py.text(m.word(code + py.layout.name))
 	table := py.bytes(m.word(code + py.layout.lineTable))
 	frame.Line, _ = pylines.Line(table, m.int(code+py.layout.firstLine), index)
-	frame.File, frame.Origin = py.nameFile(file)
+	frame.File, frame.Origin = PythonFile(file, py.process.dir)
 	return frame, file != "" && frame.Function != "" && table != nil
 }
 
@@ -156,8 +156,21 @@ func isLauncher(frame, called probes.Frame) bool {
 	return isCommand && frame.Function == "<module>" && called.Origin == probes.Dependency
 }
 
-// nameFile names what is installed by the part of its path that is the same on every machine.
-func (py *python) nameFile(file string) (name string, origin probes.Origin) {
+// MarkPythonLauncher makes a dependency of such a frame in a stack.
+func MarkPythonLauncher(stack []probes.Frame) {
+	var called probes.Frame
+	for i, frame := range stack {
+		if isLauncher(frame, called) {
+			stack[i].Origin = probes.Dependency
+		}
+		if frame.Origin != probes.Standard {
+			called = stack[i]
+		}
+	}
+}
+
+// PythonFile names what is installed by the part of its path that is the same on every machine.
+func PythonFile(file, dir string) (name string, origin probes.Origin) {
 	if strings.HasPrefix(file, "<") { // such as <frozen os>, or the <string> of a dataclass
 		return file, probes.Standard
 	}
@@ -171,5 +184,5 @@ func (py *python) nameFile(file string) (name string, origin probes.Origin) {
 			return file[i+len(folder):], probes.Standard
 		}
 	}
-	return py.process.scriptName(file), probes.Own
+	return ScriptName(file, dir), probes.Own
 }

@@ -55,11 +55,11 @@ func (p *Process) findInterpreter() interpreter {
 	return nil
 }
 
-// scriptName names a file from the folder of the process, if it lies in it.
-func (p *Process) scriptName(file string) string {
+// ScriptName names a file from a folder, if it lies in it.
+func ScriptName(file, dir string) string {
 	file = path.Clean(file)
-	if p.dir == "" {
+	if dir == "" {
 		return file
 	}
-	return strings.TrimPrefix(file, strings.TrimSuffix(p.dir, "/")+"/")
+	return strings.TrimPrefix(file, strings.TrimSuffix(dir, "/")+"/")
 }

@@ -10,9 +10,9 @@ import (
 
 const maxFrames = 32
 
-// shorten leaves at most maxFrames. It keeps those that say most: the very innermost, and those
+// Shorten leaves at most maxFrames. It keeps those that say most: the very innermost, and those
 // around the innermost of a dependency and of the program itself.
-func shorten(stack []probes.Frame) []probes.Frame {
+func Shorten(stack []probes.Frame) []probes.Frame {
 	if len(stack) <= maxFrames {
 		return stack
 	}

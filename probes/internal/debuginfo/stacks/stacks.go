@@ -52,17 +52,17 @@ func (p *Process) Stack(r Registers, atLine bool) (stack []probes.Frame, lack er
 
 func (p *Process) stack(r Registers, exact bool) (stack []probes.Frame, lack error) {
 	if script := slices.Collect(p.scriptFrames(r, exact)); len(script) > 0 {
-		return shorten(script), nil
+		return Shorten(script), nil
 	}
 	w := p.walk(r, exact)
 	for w.next() {
 		// With no table, a frame of Go's runtime would pass for the program's own.
 		if module := w.region.Module; module != nil && module.GoError() != nil {
-			return shorten(stack), module.GoError()
+			return Shorten(stack), module.GoError()
 		}
 		stack = w.spot.appendFrames(stack)
 	}
-	return shorten(stack), w.lack
+	return Shorten(stack), w.lack
 }
 
 func (s *spot) appendFrames(stack []probes.Frame) []probes.Frame {

@@ -16,6 +16,7 @@ const (
 	Bash
 	Python
 	JVM
+	Node
 	Interpreter // any other
 )
 
@@ -48,8 +49,8 @@ var signatures = []signature{
 		needs: []string{"libjava"},
 	},
 	{kind: JVM, exports: []string{"JNI_CreateJavaVM"}},
-	{kind: Interpreter, stems: []string{"libnode"}, exports: []string{"napi_module_register", "uv_run"}},
-	{kind: Interpreter, entry: "_ZN4node5StartEiPPc"}, // node::Start
+	{kind: Node, stems: []string{"libnode"}, exports: []string{"napi_module_register", "uv_run"}},
+	{kind: Node, entry: "_ZN4node5StartEiPPc"}, // node::Start
 	{kind: Interpreter, exports: []string{"ruby_init", "rb_eval_string"}, entry: "ruby_run_node"},
 	{kind: Interpreter, exports: []string{"perl_run", "perl_parse"}, entry: "perl_run"},
 	{kind: Interpreter, exports: []string{"zend_execute", "php_module_startup"}},

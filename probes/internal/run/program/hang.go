@@ -14,12 +14,13 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/symbols"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
+	"github.com/racewindow/racewindow/probes/internal/trace/runtimes"
 	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 )
 
 // This file records where a program stands when its grace has run out. STOP takes the place of
 // KILL, so that it does nothing more while its stacks are read. Only a JVM runs on, until it has
-// printed its threads.
+// printed its threads, and so does an interpreter with an agent, until that has answered.
 
 const (
 	mostLookedAt  = 50 // processes
@@ -84,14 +85,69 @@ func (h *hangReader) blockedIn(s suspect, deadline time.Duration) []probes.Block
 		dump := h.threadDump(s)
 		h.hang.Dump = dump[:min(len(dump), mostDumpLines)]
 		if blocked := stacks.FromThreadDump(dump); len(blocked) > 0 {
+			h.hang.WantsAgent = h.hang.WantsAgent || slices.ContainsFunc(blocked, func(b probes.Blocked) bool {
+				return b.HeldBy == "" && strings.Contains(b.WaitsFor, ".locks.")
+			})
 			return blocked
 		}
 		h.note("the JVM printed no thread dump to its standard output")
+	}
+	if told := h.askAgent(s, native); len(told) > 0 {
+		return told
 	}
 	if unread > 0 {
 		h.note("some threads could not be read: they did not stop, ptrace is forbidden, or the program is a 32-bit one")
 	}
 	return native
+}
+
+// askAgent returns nothing if the process has none, or that does not answer.
+func (h *hangReader) askAgent(s suspect, native []probes.Blocked) []probes.Blocked {
+	var answer <-chan []probes.Blocked
+	if h.processes.tracer != nil {
+		answer = h.processes.tracer.AskHang(s.id)
+	}
+	if process := h.processes.outer.Describe(s.id); answer == nil || process == nil || !process.Handled.Has(runtimes.HangSignal) {
+		h.hang.WantsAgent = h.hang.WantsAgent || hidesWaits(s, native)
+		return nil
+	}
+	defer h.thaw(s, unix.Signal(runtimes.HangSignal.Number()))()
+	select {
+	case told := <-answer:
+		return told
+	case <-time.After(dumpBegins):
+		h.note("it could not be asked what it waits for, as its main thread is busy, or is blocked outside its event loop")
+		return nil
+	}
+}
+
+// hidesWaits reports whether a process is an interpreter whose threads do not show what its script waits for.
+func hidesWaits(s suspect, native []probes.Blocked) bool {
+	modules := s.view.Modules()
+	has := func(fits func(probes.Frame) bool) bool {
+		return slices.ContainsFunc(native, func(b probes.Blocked) bool { return slices.ContainsFunc(b.Stack, fits) })
+	}
+	switch {
+	case len(modules) == 0:
+		return false
+	case modules[0].Kind() == symbols.Python:
+		return has(func(f probes.Frame) bool { return strings.Contains(f.File, "/asyncio/") }) ||
+			!has(func(f probes.Frame) bool { return f.Line > 0 && f.Module == "" && f.Origin != probes.Standard })
+	default:
+		return modules[0].Kind() == symbols.Node
+	}
+}
+
+// thaw sends a stopped process a signal, and lets it run with its output unheard until freeze is called.
+func (h *hangReader) thaw(s suspect, signal unix.Signal) (freeze func()) {
+	unmute := h.events.Mute()
+	for _, signal := range []unix.Signal{signal, unix.SIGCONT} {
+		_ = unix.Kill(s.id, signal) // it is stopped, and so has not ended
+	}
+	return func() {
+		_ = unix.Kill(s.id, unix.SIGSTOP) // it may have ended
+		unmute()
+	}
 }
 
 // registersOf waits for the threads of a process to stop. It also returns how many it could not read.
@@ -150,11 +206,7 @@ func (h *hangReader) dumpsThreads(s suspect) bool {
 }
 
 func (h *hangReader) threadDump(s suspect) (lines []string) {
-	defer h.events.Mute()()
-	defer unix.Kill(s.id, unix.SIGSTOP) //nolint:errcheck // it may have ended
-	for _, signal := range []unix.Signal{unix.SIGQUIT, unix.SIGCONT} {
-		_ = unix.Kill(s.id, signal) // it is stopped, and so has not ended
-	}
+	defer h.thaw(s, unix.SIGQUIT)()
 	for began := h.events.Now(); h.events.Now()-began < dumpEnds && !h.hasEnded(s.id); sleepALittle(h.events) {
 		lines = h.events.Dump()
 		// Its account of the heap comes after the threads and any deadlock.

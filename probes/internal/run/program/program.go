@@ -10,6 +10,7 @@ package program
 import (
 	"context"
 	"errors"
+	"net"
 
 	"golang.org/x/sys/unix"
 
@@ -101,6 +102,8 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 		options.Files = p.setting.Files
 	}
 	sweeps := wanted.Aim != nil || wanted.Profile != ""
+	// The calls that a case of format 1 counts were made with no agent.
+	options.Agents, options.EveryLine, options.Listen = (sweeps || wanted.Agents) && options.Naming == nil, wanted.EveryLine, p.listen
 	for _, w := range p.setting.Plan.Watches {
 		if w.Program != p.Name && w.Program != "" {
 			continue
@@ -118,7 +121,7 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 	switch {
 	case sweeps, wanted.Activity:
 		options.Level = probes.TraceCalls
-	case wanted.Forks, options.Commands, options.Files != nil:
+	case wanted.Forks, wanted.Agents, options.Commands, options.Files != nil:
 		options.Level = probes.TraceForks
 	case p.setting.Plan.Interception.Children:
 		options.Level, options.Optional = probes.TraceForks, true
@@ -126,6 +129,15 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 		options.Level = probes.TraceFolders
 	}
 	return options
+}
+
+// listen is for a thread of the sandbox.
+func (p *Program) listen() (listener net.Listener, err error) {
+	err = p.setting.Sandbox.InNetwork(p.site.Network, func() error {
+		listener, err = net.Listen("tcp4", "127.0.0.1:0")
+		return err
+	})
+	return listener, err
 }
 
 // interceptOptions leaves folders to the tracer, if there is one.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes/internal/run/trial"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
+	"github.com/racewindow/racewindow/probes/internal/trace/runtimes/node"
 	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 	"github.com/racewindow/racewindow/probes/wire"
 )
@@ -82,6 +83,9 @@ func (s *server) open(spec wire.Workspace) (*wire.Host, error) {
 		return nil, err
 	}
 	workspace, err := isolate.Open(spec)
+	if err == nil {
+		err = workspace.Provide(node.AgentFile, node.Agent)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -176,6 +176,12 @@ func (w *Workspace) furnish(sources []*os.File) error {
 	return errors.Join(append(errs, w.Own(filesDir))...)
 }
 
+// Provide puts a file of the probe's into the /dev of every trial.
+func (w *Workspace) Provide(file, content string) error {
+	file = filepath.Join(Scratch, devDir, filepath.Base(file))
+	return errors.Join(os.WriteFile(file, []byte(content), 0o644), os.Chmod(file, 0o644)) // whatever the umask
+}
+
 func mountPoint(i int) string { return filepath.Join(mountsDir, strconv.Itoa(i)) }
 
 // Own gives path to the target's user.

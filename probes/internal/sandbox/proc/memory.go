@@ -4,6 +4,7 @@ package proc
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"golang.org/x/sys/unix"
 )
@@ -35,7 +36,16 @@ func PeekString(tid int, address uint64) string {
 	return string(text)
 }
 
-// Poke writes to a thread's memory, within one page or two that are mapped.
+// PeekPort returns the port in a socket address, or -1 if it has none.
+func PeekPort(tid int, address uint64) int {
+	head := Peek(tid, address, make([]byte, 4))
+	if len(head) < 4 || head[0] != unix.AF_INET && head[0] != unix.AF_INET6 {
+		return -1
+	}
+	return int(binary.BigEndian.Uint16(head[2:]))
+}
+
+// Poke writes to a thread's memory, all of which must be mapped.
 func Poke(tid int, address uint64, data []byte) error {
 	local := []unix.Iovec{{Base: &data[0], Len: uint64(len(data))}}
 	remote := []unix.RemoteIovec{{Base: uintptr(address), Len: len(data)}}

@@ -114,6 +114,30 @@ func (p FS) Command(pid int) string {
 	return strings.ReplaceAll(strings.TrimRight(p.read(pid, "cmdline"), "\x00"), "\x00", " ")
 }
 
+// Variable returns the value that one of a process's variables had at its exec.
+func (p FS) Variable(pid int, name string) string {
+	_, rest, _ := strings.Cut("\x00"+p.readAll(pid, "environ"), "\x00"+name+"=")
+	value, _, _ := strings.Cut(rest, "\x00")
+	return value
+}
+
+// Descriptor returns what the descriptor in a call's argument is open on, as /proc names it.
+func (p FS) Descriptor(pid int, argument uint64) string {
+	return p.Link(pid, "fd/"+strconv.Itoa(int(int32(argument))))
+}
+
+// Polled returns the descriptors that an epoll instance watches.
+func (p FS) Polled(pid int, epoll uint64) map[uint64]bool {
+	watched := map[uint64]bool{}
+	for line := range strings.Lines(p.readAll(pid, "fdinfo/"+strconv.Itoa(int(int32(epoll))))) {
+		var fd uint64
+		if _, err := fmt.Sscanf(line, "tfd: %d", &fd); err == nil {
+			watched[fd] = true
+		}
+	}
+	return watched
+}
+
 // PIDs lists all processes.
 func (p FS) PIDs() []int { return p.numbers(".") }
 

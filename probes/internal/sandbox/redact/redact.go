@@ -62,6 +62,7 @@ func (r redactor) life(l *probes.Life) {
 	if hit := l.Trace.Hit; hit != nil {
 		r.shortened(&hit.Last)
 		r.shortened(&hit.Next)
+		r.blocked(hit.Others)
 	}
 	if activity := l.Trace.Activity; activity != nil {
 		r.processes(activity.AtSignal)
@@ -73,9 +74,16 @@ func (r redactor) hang(hang *probes.Hang) {
 		return
 	}
 	r.texts(hang.Dump)
-	for i, blocked := range hang.Blocked {
-		hang.Blocked[i].Process = Name(r.Redactor, blocked.Process)
-		r.shortened(&hang.Blocked[i].State)
+	r.blocked(hang.Blocked)
+}
+
+func (r redactor) blocked(all []probes.Blocked) {
+	for i := range all {
+		b := &all[i]
+		b.Process = Name(r.Redactor, b.Process)
+		for _, text := range []*string{&b.State, &b.Name, &b.WaitsFor, &b.HeldBy} {
+			r.shortened(text)
+		}
 	}
 }
 

@@ -106,8 +106,9 @@ func (n *Namer) uncounted(p *Process, c Call) probes.Call {
 }
 
 // NameLine counts a thread's coming to a source line. A phase must have begun.
-func (n *Namer) NameLine(p *Process, line probes.Location) probes.Call {
-	return count(n.counts, probes.Call{Process: p.Lineage, Site: line})
+func (n *Namer) NameLine(p *Process, line probes.Call) probes.Call {
+	line.Process = p.Lineage
+	return count(n.counts, line)
 }
 
 // Uncount takes back a line's name, for a thread that was called away before it ran the line.

@@ -23,6 +23,11 @@ func (j *job) investigate(ctx context.Context, s *liveSide) error {
 			return err
 		}
 	}
+	if hung, wanted := s.analysis.OpaqueHang(); wanted {
+		if _, err := j.extra(ctx, s, s.Template.Inspected(hung)); err != nil {
+			return err
+		}
+	}
 	diagnosis, wanted := s.analysis.Diagnosis()
 	if !wanted {
 		return nil
@@ -93,5 +98,5 @@ func (j *job) extra(ctx context.Context, s *liveSide, planned plan.Trial) (refus
 		return nil, sideError{err, s}
 	}
 	s.analysis.AddExtra(trial)
-	return nil, j.recording.trial(trial)
+	return nil, errors.Join(j.recording.trial(trial), j.keepSources(ctx, s, filesOf(trial)))
 }

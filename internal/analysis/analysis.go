@@ -34,6 +34,7 @@ func Analyse(run *store.Run, visitors ...func(*Side, Judged)) ([]*Side, error) {
 		return nil, err
 	}
 	count := onItsSide(sides, func(s *Side, t *probes.Trial) {
+		takeHangs(t, s.inspected)
 		judged := s.Judge(t)
 		for _, visit := range visitors {
 			visit(s, judged)

@@ -31,6 +31,22 @@ func findLife(t *probes.Trial, fits func(Life) bool) (found *Life) {
 // hung returns a life that tells where it stood when it had to be killed, or nil.
 func hung(t *probes.Trial) *Life { return findLife(t, func(l Life) bool { return l.Hang != nil }) }
 
+func hangsOpaquely(t *probes.Trial) bool {
+	return findLife(t, func(l Life) bool { return l.Hang != nil && l.Hang.WantsAgent }) != nil
+}
+
+// takeHangs gives a trial those of its repeat, if it had one with an agent and that hung too.
+func takeHangs(t, inspected *probes.Trial) {
+	if inspected == nil || inspected.Index != t.Index || t.Aim != nil {
+		return
+	}
+	for _, p := range t.Programs {
+		if told := inspected.Life(p.Name, 0).Hang; len(p.Lives) > 0 && p.Lives[0].Hang != nil && told != nil {
+			p.Lives[0].Hang = told
+		}
+	}
+}
+
 // Panicked returns a life that has the trace of a panic, or of an exception that broke a rule, or nil.
 func Panicked(t Judged) *Life {
 	for _, violation := range t.Violations() {

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -21,6 +22,7 @@ type Live struct {
 	survey   *judge.Survey
 	findings Findings
 	endings  Endings
+	opaque   *probes.Params // see [Live.OpaqueHang]
 }
 
 // Endings counts the trials by their verdicts, and those that spent their time waiting in vain.
@@ -66,6 +68,9 @@ func (l *Live) Add(t *probes.Trial) (verdict scenarios.Verdict, first []Way) {
 		l.endings.Held++
 	case scenarios.Violated:
 		l.endings.Violated++
+		if l.opaque == nil && t.Aim == nil && hangsOpaquely(t) {
+			l.opaque = &t.Params
+		}
 		if began, _ := judge.StopBegan(t); t.Deploy != "" && t.Events[len(t.Events)-1].At-began >= time.Second {
 			l.endings.SlowAndBroken++
 		}
@@ -77,6 +82,13 @@ func (l *Live) Add(t *probes.Trial) (verdict scenarios.Verdict, first []Way) {
 		}
 	}
 	return judged.Verdict, first
+}
+
+// OpaqueHang returns the params of the first violated trial whose hang an agent could tell more of.
+func (l *Live) OpaqueHang() (params probes.Params, found bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return *cmp.Or(l.opaque, &params), l.opaque != nil
 }
 
 // Endings returns the counts so far.
@@ -97,7 +109,9 @@ func (l *Live) Judge(t *probes.Trial) judge.Judgement {
 func (l *Live) AddExtra(t *probes.Trial) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.survey.Add(t)
+	if t.Purpose != probes.Inspect {
+		l.survey.Add(t)
+	}
 }
 
 // NextPair is [judge.Survey.NextPair].

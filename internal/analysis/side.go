@@ -35,12 +35,13 @@ type Side struct {
 	Sources     map[string]Source // by the name that a location gives
 
 	// The trials that stand for the others. Each is nil if there is none.
-	Worst        *Judged // shows the worst verdict best, unless all held
-	WorstHang    *Judged // of the violated trials that tell where they hung
-	WorstPanic   *Judged // of those that have the trace of a panic
-	Typical      *Judged // the first that ran to its end
-	Reproduction *Judged // the first that broke the rule of a replay's case in the way that was saved
-	Otherwise    *Judged // the first of a replay that broke only another rule, or that one in another way
+	Worst        *Judged       // shows the worst verdict best, unless all held
+	inspected    *probes.Trial // see [probes.Inspect]
+	WorstHang    *Judged       // of the violated trials that tell where they hung
+	WorstPanic   *Judged       // of those that have the trace of a panic
+	Typical      *Judged       // the first that ran to its end
+	Reproduction *Judged       // the first that broke the rule of a replay's case in the way that was saved
+	Otherwise    *Judged       // the first of a replay that broke only another rule, or that one in another way
 
 	survey   *judge.Survey
 	open     int // the inconclusive trials that only a tie or a pause left so
@@ -106,7 +107,9 @@ func (s *Side) Judge(t *probes.Trial) Judged { return Judged{t, s.survey.Judge(t
 
 // addToSurvey leaves out the trials that only look further into a finding.
 func (s *Side) addToSurvey(t *probes.Trial) {
-	if !slices.Contains([]probes.Purpose{probes.Replay, probes.Stall, probes.Control}, t.Purpose) {
+	if t.Purpose == probes.Inspect {
+		s.inspected = t
+	} else if !slices.Contains([]probes.Purpose{probes.Replay, probes.Stall, probes.Control}, t.Purpose) {
 		s.survey.Add(t)
 	}
 }
@@ -157,12 +160,20 @@ func (s *Side) keepIfWorst(t *Judged) {
 	if t.Verdict != scenarios.Held && worseThan(s.Worst) {
 		s.Worst = t
 	}
-	if t.Verdict == scenarios.Violated && hung(t.Trial) != nil && worseThan(s.WorstHang) {
+	if t.Verdict == scenarios.Violated && hung(t.Trial) != nil && tellsHangBetter(t, s.WorstHang, worseThan(s.WorstHang)) {
 		s.WorstHang = t
 	}
 	if t.Verdict == scenarios.Violated && Panicked(*t) != nil && worseThan(s.WorstPanic) {
 		s.WorstPanic = t
 	}
+}
+
+// tellsHangBetter prefers a trial whose runtime has told what it waits for. Otherwise it says as it is told.
+func tellsHangBetter(t, known *Judged, otherwise bool) bool {
+	if known == nil || hung(t.Trial) == nil || hung(known.Trial) == nil || hangsOpaquely(t.Trial) == hangsOpaquely(known.Trial) {
+		return otherwise
+	}
+	return hangsOpaquely(known.Trial)
 }
 
 // badness ranks trials that did not hold: by how many rules they broke, and by how much.

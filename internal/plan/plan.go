@@ -22,6 +22,8 @@ const (
 	idleWait = 5 * time.Second
 	// lastChance is how much of its own time a program gets, once a point is overdue.
 	lastChance = 20 * time.Millisecond
+	// inspectedGrace is the most that a trial which is known to hang is waited for again.
+	inspectedGrace = 5 * time.Second
 )
 
 // Template is what all trials of one side share. It is a value: no exported method
@@ -120,6 +122,7 @@ func (t Template) Inspected(params probes.Params) Trial {
 		}
 	}
 	t.skipAftermath()
+	t.limitGrace(inspectedGrace)
 	params.Purpose = probes.Inspect
 	return t.Exactly(params, false)
 }

@@ -136,8 +136,20 @@ func (x side) addPoint(f *summary.Fault, t *probes.Trial, w analysis.Whereabouts
 	if f.Waits == "" && f.At != nil && f.At.Line > 0 && own.At != nil && f.At.Location != own.At.Location {
 		remarks = append(remarks, fmt.Sprintf("It then went wrong at %v.", f.At))
 	}
+	if f.Waits != "" && hangsInHandler(t, w) {
+		f.Cure = "The handler runs on the thread that it interrupts, which may hold the lock that it needs. " +
+			"Have it only set a plain variable, or write to a pipe, and do the rest outside it."
+	}
 	f.Remarks = append(remarks, f.Remarks...)
 	place(f, *own)
+}
+
+// hangsInHandler reports whether a thread ended up in the handler, on top of the line at which the signal came.
+func hangsInHandler(t *probes.Trial, w analysis.Whereabouts) bool {
+	return w.Handler != nil && slices.ContainsFunc(cmp.Or(t.Main().Hang, &probes.Hang{}).Blocked, func(b probes.Blocked) bool {
+		handler := slices.IndexFunc(b.Stack, func(f probes.Frame) bool { return f.Function == w.Handler.At.Function })
+		return handler >= 0 && slices.ContainsFunc(b.Stack[handler+1:], func(f probes.Frame) bool { return f.Location == w.At.Location })
+	})
 }
 
 func capitalised(text string) string {

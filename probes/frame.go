@@ -2,6 +2,7 @@ package probes
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -78,8 +79,8 @@ type Blocked struct {
 	HeldBy   string   `json:"held_by,omitempty"`   // the thread that holds that lock
 }
 
-// Strand is a kind of thing that has a stack. What keeps Node's event loop alive is one too, with the
-// stack at which it was made: a timer, socket, server, child or other handle.
+// Strand is a kind of thing that has a stack. Node's timers, sockets, servers, children and other
+// handles have that at which they were made.
 type Strand string
 
 // The kinds of strand.
@@ -89,6 +90,11 @@ const (
 	Task      Strand = "task"  // of asyncio
 	Await     Strand = "await" // in Node
 )
+
+// IsHandle reports whether it is something that keeps an event loop alive, and runs no code itself.
+func (s Strand) IsHandle() bool {
+	return !slices.Contains([]Strand{"", Thread, Goroutine, Task, Await}, s)
+}
 
 // Hang is where a program stood when its grace ran out.
 type Hang struct {

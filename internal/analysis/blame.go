@@ -29,8 +29,7 @@ func (s *Side) PlaceOf(f *Fault) Whereabouts {
 	case f.At.Line > 0:
 		at = f.At.Location
 	case life.AtKill != nil && s.Model.Rule(f.Rule).BrokenByWaiting:
-		frame, _ := WaitOf(life)
-		at = frame.Location
+		at = WaitOf(life).At.Location
 	case len(f.Trace) > 0:
 		at = placeInTrace(f.Trace)
 	case s.Model.Rule(f.Rule).Supplied:
@@ -51,9 +50,15 @@ func (s *Side) PlaceOf(f *Fault) Whereabouts {
 	return s.locate(probes.Frame{Location: at})
 }
 
-// WaitOf returns the frame in which a life that had to be killed was waiting: the innermost of its own code or,
-// failing that, of a dependency. Of goroutines, the one that would end the program counts. A JVM waits only for its hooks.
-func WaitOf(life *probes.Life) (at probes.Frame, callee string) {
+// Wait is where a life that had to be killed was waiting.
+type Wait struct {
+	probes.Blocked
+	At     probes.Frame // the innermost of its own code or, failing that, of a dependency
+	Callee string       // the function that this has called, if that is known
+}
+
+// WaitOf takes, of goroutines, the one that would end the program. A JVM waits only for its hooks.
+func WaitOf(life *probes.Life) Wait {
 	blocked := slices.Clone(cmp.Or(life.Hang, &probes.Hang{}).Blocked)
 	isMain := func(b probes.Blocked) bool {
 		return slices.ContainsFunc(b.Stack, func(f probes.Frame) bool { return f.Function == "main.main" })
@@ -67,13 +72,13 @@ func WaitOf(life *probes.Life) (at probes.Frame, callee string) {
 	for _, origin := range []probes.Origin{probes.Own, probes.Dependency} {
 		for _, b := range blocked {
 			if i := Innermost(b.Stack, origin); i > 0 {
-				return b.Stack[i], b.Stack[i-1].Function
+				return Wait{b, b.Stack[i], b.Stack[i-1].Function}
 			} else if i == 0 {
-				return b.Stack[0], ""
+				return Wait{Blocked: b, At: b.Stack[0]}
 			}
 		}
 	}
-	return probes.Frame{}, ""
+	return Wait{}
 }
 
 // lineThatStarts returns the last line of a script that has the most words of a command.

@@ -70,7 +70,7 @@ func (f *Fault) add(t Judged, violation judge.Ruling, follows bool) {
 	if !math.IsInf(violation.Size, 0) {
 		f.Total += int(violation.Size)
 	}
-	if f.Follows && !follows || f.Follows == follows && violation.Size > f.Size {
+	if f.Follows && !follows || f.Follows == follows && tellsHangBetter(&t, &f.Example, violation.Size > f.Size) {
 		f.Ruling, f.Example = violation, t
 	}
 	f.Follows = f.Follows && follows

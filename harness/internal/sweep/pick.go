@@ -25,11 +25,8 @@ type Replayer func(all []probes.Params) (reproduced []bool, err error)
 // Candidates returns what is worth trying as the case of a finding, the likeliest first: the params that
 // showed it, and then pairs and late exits that may pin its order. If it is a panic, those in its function lead.
 func (p Plan) Candidates(shown []probes.Params, panicked probes.Location) []probes.Params {
-	// The call that a runtime makes for a line says less than that line does.
-	isRuntimes := func(params probes.Params) bool { return params.Aim.Site.Function != "" && params.Aim.Site.Line == 0 }
-	if slices.ContainsFunc(shown, func(params probes.Params) bool { return params.Aim.IsLine() }) && slices.ContainsFunc(shown, isRuntimes) {
-		atLines, atCalls := slices.DeleteFunc(slices.Clone(shown), isRuntimes), slices.DeleteFunc(slices.Clone(shown), func(params probes.Params) bool { return !isRuntimes(params) })
-		return append(p.Candidates(atLines, panicked), p.Candidates(atCalls, panicked)...)
+	if telling, rest := byTelling(shown); len(telling) > 0 && len(rest) > 0 {
+		return append(p.Candidates(telling, panicked), p.Candidates(rest, panicked)...)
 	}
 	var candidates, byTime []probes.Params
 	var held []probes.Point
@@ -67,6 +64,20 @@ func (p Plan) Candidates(shown []probes.Params, panicked probes.Location) []prob
 		}
 	}
 	return append(candidates, byTime...) // a pinned hold can be too long for it
+}
+
+// byTelling sets apart the calls that a runtime makes on behalf of a line, if the finding also shows at lines.
+// An event loop's poll says less than the line that waits for it.
+func byTelling(shown []probes.Params) (telling, rest []probes.Params) {
+	atLine := slices.IndexFunc(shown, func(params probes.Params) bool { return params.Aim.IsLine() })
+	for _, params := range shown {
+		if site := params.Aim.Site; atLine >= 0 && site.Line == 0 && (site.Function != "" || shown[atLine].Aim.Detail != "") {
+			rest = append(rest, params)
+		} else {
+			telling = append(telling, params)
+		}
+	}
+	return telling, rest
 }
 
 func abs(n int) int { return max(n, -n) }

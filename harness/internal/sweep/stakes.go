@@ -128,6 +128,8 @@ func (p *planner) canMatter(phase probes.Phase, c *call) bool {
 		return true
 	case c.midway:
 		return false
+	case c.Name == "futex" && c.Site.Line == 0 && p.stakes.hasLines[c.Process]: // a runtime's threads wait for each other
+		return false
 	case isWork && !p.Again && (c.IsLine() || p.liesAmongLines(c)): // the running phase has it held there
 		return false
 	case c.Origin == probes.Dependency, c.Origin == probes.Standard:

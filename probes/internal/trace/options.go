@@ -107,7 +107,7 @@ func (o Options) guardPicks() (picks []seccomp.Pick) {
 		picks = append(picks, seccomp.Pick{Call: "clone3"})
 	}
 	if o.Agents {
-		picks = append(picks, runtimes.AgentPick, python.SetUpPick, seccomp.Pick{Call: jvm.DialCall})
+		picks = slices.Concat(picks, runtimes.AgentPicks, []seccomp.Pick{python.SetUpPick, {Call: jvm.DialCall}})
 	}
 	if o.hasBreakpoints() {
 		pick("rt_sigaction", 0, bpf.JumpEqual, uint32(unix.SIGTRAP))

@@ -3,6 +3,7 @@ package describe
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -53,7 +54,7 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 		Cold: f.Cold, InSecondStop: f.Life > 0 && f.Rule != "recovers",
 	}
 	if isHang && f.Diagnosis == nil && !told.Signs.LostSignal {
-		told.Waits = waitWords(f.Example.Life(f.Program, f.Life))
+		tellWait(&told, analysis.WaitOf(f.Example.Life(f.Program, f.Life)))
 	}
 	if signal, wasSent := life.First(probes.Stopped); told.Waits != "" && f.Life == 0 && wasSent {
 		for _, line := range life.Output {
@@ -97,10 +98,19 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 	return told
 }
 
-// waitWords names the frame of the program's own, and the function that this has called.
-func waitWords(life *probes.Life) string {
-	at, within := analysis.WaitOf(life)
-	return at.String() + layout.If(within != "", ", in its call of "+shortName(within))
+// tellWait names the frame of the program's own, the function that this has called, and what a runtime has told of it.
+func tellWait(f *summary.Fault, w analysis.Wait) {
+	f.Waits = w.At.String() + layout.If(w.Callee != "", ", in its call of "+shortName(w.Callee))
+	switch {
+	case w.Kind.IsHandle():
+		f.Waits = fmt.Sprintf("a %s (%s) keeps the event loop alive; it was made at %v", w.Kind, w.State, w.At)
+		f.Cure = "Clear or close it in the shutdown, or unref() it."
+	case w.Kind == probes.Task && w.State != "":
+		f.Waits += fmt.Sprintf("; its task %q %s", w.Name, w.State)
+		f.Cure = "If it catches CancelledError, have it raise that again. If it waits in its clean-up, give that wait a deadline."
+	case w.HeldBy != "":
+		f.Waits += fmt.Sprintf(", for a lock that the thread %q holds", w.HeldBy)
+	}
 }
 
 func place(f *summary.Fault, w analysis.Whereabouts) {
@@ -133,7 +143,7 @@ func (x side) addCase(f *summary.Fault, found finding) {
 func (x side) addPoint(f *summary.Fault, t *probes.Trial, w analysis.Whereabouts) {
 	remarks := []string{strings.Join(x.explainPoint(t, w), " ")}
 	own := cmp.Or(w.Caller, &w)
-	if f.Waits == "" && f.At != nil && f.At.Line > 0 && own.At != nil && f.At.Location != own.At.Location {
+	if f.Waits == "" && f.At != nil && f.At.Line > 0 && own.At != nil && (f.At.Line != own.At.Line || path.Base(f.At.File) != path.Base(own.At.File)) {
 		remarks = append(remarks, fmt.Sprintf("It then went wrong at %v.", f.At))
 	}
 	if f.Waits != "" && hangsInHandler(t, w) {

@@ -142,7 +142,7 @@ func (x side) blockedLines(all []probes.Blocked) (lines []string) {
 		if len(b.Holds) > 0 {
 			lines = append(lines, "  holds "+strings.Join(b.Holds, ", "))
 		}
-		if len(b.Stack) == 0 && b.Kind != probes.Thread && b.Kind != probes.Goroutine { // no line of the program's has made it
+		if len(b.Stack) == 0 && b.Kind.IsHandle() { // no line of the program's has made it
 			continue
 		}
 		for _, frame := range x.blockedFrames(b.Stack) {

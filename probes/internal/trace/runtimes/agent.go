@@ -31,11 +31,15 @@ const (
 	longestMessage = 1 << 20
 )
 
-// AgentPick is the call that carries a message.
-var AgentPick = seccomp.Pick{Call: "write", If: &seccomp.Test{Argument: 0, Is: bpf.JumpEqual, Value: AgentDescriptor}}
+var onAgentDescriptor = &seccomp.Test{Argument: 0, Is: bpf.JumpEqual, Value: AgentDescriptor}
+
+// AgentPicks are the calls that can carry a message in their buffer. Node repeats a write that seems cut short, so it reads.
+var AgentPicks = []seccomp.Pick{{Call: "write", If: onAgentDescriptor}, {Call: "read", If: onAgentDescriptor}}
 
 // IsMessage reports whether a call is an agent's.
-func IsMessage(c Call) bool { return c.Name() == "write" && uint32(c.Argument(0)) == AgentDescriptor }
+func IsMessage(c Call) bool {
+	return (c.Name() == "write" || c.Name() == "read") && uint32(c.Argument(0)) == AgentDescriptor
+}
 
 // Fields are those of one line.
 type Fields []string

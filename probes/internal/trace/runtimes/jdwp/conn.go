@@ -105,7 +105,7 @@ func (c *Conn) deliver(id uint32, p *packet) {
 type Reply[T any] func() (T, error)
 
 // ask sends a command. If that fails, the reader sees the connection end.
-func ask[T any](c *Conn, what command, arguments arguments, decode func(*packet) T) Reply[T] {
+func ask[T any](c *Conn, what command, given arguments, decode func(*packet) T) Reply[T] {
 	reply := make(chan *packet, 1)
 	c.mu.Lock()
 	c.lastID++
@@ -116,8 +116,8 @@ func ask[T any](c *Conn, what command, arguments arguments, decode func(*packet)
 		c.pending[id] = reply
 	}
 	c.mu.Unlock()
-	header := append(new(arguments).int(int32(headerSize+len(arguments))).int(int32(id)), 0, what[0], what[1])
-	_, _ = c.socket.Write(append(header, arguments...))
+	header := append(arguments{}.int(int32(headerSize+len(given))).int(int32(id)), 0, what[0], what[1])
+	_, _ = c.socket.Write(append(header, given...))
 	return func() (T, error) {
 		p := <-reply
 		value := decode(p)

@@ -20,10 +20,13 @@ delete require.cache[__filename];
 if (!require('worker_threads').isMainThread) return;
 
 const { createHook, executionAsyncResource } = require('async_hooks');
-const { writeSync } = require('fs');
+const { readSync } = require('fs');
 const { promiseHooks } = require('v8');
 const { nextTick } = process; // the program may replace them
 const { queueMicrotask } = globalThis;
+
+/** @type {(message: string) => number} gives the tracer's answer */
+const tell = (message) => readSync(DESCRIPTOR, Buffer.from(message));
 
 /** @type {Map<object, Stack>} what this turn has begun to wait for */
 const begun = new Map();
@@ -36,7 +39,7 @@ const madeAt = new WeakMap();
 /** @type {Map<string, Stack>} */
 const handlers = new Map();
 const signals = new WeakSet();
-let seeking = writeSync(DESCRIPTOR, 'hello') !== ENDED;
+let seeking = tell('hello') !== ENDED;
 let signalled = false;
 let callbacks = 0;
 let turnIsWatched = false;
@@ -95,10 +98,10 @@ function endTurn() {
   begun.clear();
   turnIsWatched = false;
   if (waits.length === 0) return;
-  const answer = writeSync(DESCRIPTOR, ['turn', ...waits.map(([, stack]) => written('await', '', '', stack))].join('\n'));
+  const answer = tell(['turn', ...waits.map(([, stack]) => written('await', '', '', stack))].join('\n'));
   seeking = answer !== ENDED;
   if (answer === STOP) {
-    writeSync(DESCRIPTOR, ['stand', ...[...handlers].map(([name, stack]) => written('handler', name, '', stack))].join('\n'));
+    tell(['stand', ...[...handlers].map(([name, stack]) => written('handler', name, '', stack))].join('\n'));
     // Our pause is not to make a timer due before the loop has looked for the signal.
     for (const [resource] of waits) if (timers.has(resource)) resource.refresh();
   }
@@ -166,7 +169,7 @@ function tellHang() {
   const alive = [...timers].filter((timer) => !timer._destroyed && timer.hasRef()).map((timer) =>
     written('timer', '', `${timer._repeat ? 'every' : 'once, after'} ${timer._idleTimeout} ms`, madeAt.get(timer)));
   const handles = process._getActiveHandles().map(describeHandle).filter(Boolean);
-  writeSync(DESCRIPTOR, ['hang', ...awaiting(true), ...alive, ...handles, ...awaiting(false)].join('\n'));
+  tell(['hang', ...awaiting(true), ...alive, ...handles, ...awaiting(false)].join('\n'));
 }
 
 process.on(HANG_SIGNAL, tellHang);

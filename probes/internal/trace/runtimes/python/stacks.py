@@ -10,8 +10,8 @@ SIGNALS = {1: "HUP", 2: "INT", 3: "QUIT", 10: "USR1", 12: "USR2", 15: "TERM"}
 MOST_FRAMES, MOST_TASKS = 200, 1000
 
 
-def written(kind: str, name: str, waits_for: str, places: "list[str]") -> str:
-    fields = [" ".join(str(field).split()) for field in (kind, name, "", waits_for)]
+def written(kind: str, name: str, places: "list[str]", state: str = "", waits_for: str = "") -> str:
+    fields = [" ".join(str(field).split()) for field in (kind, name, state, waits_for)]
     return "\n".join(["@" + "\t".join(fields), *places[:MOST_FRAMES]])
 
 
@@ -37,20 +37,47 @@ def handler_of(number: int) -> "list[str]":
 
 
 def stand(frame: "FrameType") -> str:
-    handlers = [written("handler", name, "", handler_of(number)) for number, name in SIGNALS.items()]
-    return "\n".join(["stand", written("thread", "", "", [*map(place_of, frames_from(frame))]), *handlers])
+    handlers = [written("handler", name, handler_of(number)) for number, name in SIGNALS.items()]
+    return "\n".join(["stand", written("thread", "", [*map(place_of, frames_from(frame))]), *handlers])
 
 
-def task_stack(task: "Task") -> str:
+def woken_by(task: "Task") -> "Iterator[object]":
+    """Yields what a task's end settles: itself, and the futures that gather, wait and wait_for keep in their callbacks."""
+    yield task
+    for callback, _context in task._callbacks or ():
+        yield from getattr(callback, "args", ())
+        yield from (getattr(callback, "__kwdefaults__", None) or {}).values()
+        for cell in getattr(callback, "__closure__", None) or ():
+            try:
+                yield cell.cell_contents
+            except ValueError:  # it is empty
+                pass
+
+
+def task_stacks(tasks: "list[Task]") -> "list[str]":
+    """Puts first the tasks that have outlived a cancellation, and then those that others wait for."""
+    waking: "dict[int, list[str]]" = {}
+    for task in tasks:
+        for future in woken_by(task):
+            waking.setdefault(id(future), []).append(task.get_name())
+    awaits = {task: waking.get(id(task._fut_waiter), []) if task._fut_waiter else [] for task in tasks}
+    awaited = {name for names in awaits.values() for name in names}
+    cancelled = {task for task in tasks if getattr(task, "cancelling", int)()}
+    tasks.sort(key=lambda task: (bool(awaits[task]), task not in cancelled, task.get_name() not in awaited, task.get_name()))
+    return [
+        written("task", task.get_name(), coroutine_places(task), "was cancelled, and went on" if task in cancelled else "",
+                ", ".join(f'task "{name}"' for name in sorted(set(awaits[task]))[:5]))
+        for task in tasks[:MOST_TASKS]
+    ]
+
+
+def coroutine_places(task: "Task") -> "list[str]":
     places = []
     awaited = task.get_coro()
     while frame := getattr(awaited, "cr_frame", None) or getattr(awaited, "gi_frame", None):
         places.insert(0, place_of(frame))
         awaited = getattr(awaited, "cr_await", None) or getattr(awaited, "gi_yieldfrom", None)
-    waiter = getattr(task, "_fut_waiter", None)
-    tasks = [t for t in getattr(waiter, "_children", [waiter]) if hasattr(t, "get_name") and not t.done()]
-    waits_for = ", ".join("task " + t.get_name() for t in tasks[:5])
-    return written("task", task.get_name(), waits_for, places)
+    return places
 
 
 def hang(interrupted: "FrameType") -> str:
@@ -61,7 +88,7 @@ def hang(interrupted: "FrameType") -> str:
     for ident in sorted(innermost, key=lambda ident: ident != get_ident()):
         frames = [*frames_from(innermost[ident])]
         loops |= {f.f_locals.get("self") for f in frames if f.f_code.co_name == "run_forever" and "asyncio" in f.f_code.co_filename}
-        threads.append(written("thread", names.get(ident, ""), "", [*map(place_of, frames)]))
-    tasks = [task for loop in loops - {None} for task in sys.modules["asyncio"].all_tasks(loop)]
-    tasks.sort(key=lambda task: (len(task.get_name()), task.get_name()))
-    return "\n".join(["hang", *map(task_stack, tasks[:MOST_TASKS]), *threads])
+        threads.append(written("thread", names.get(ident, ""), [*map(place_of, frames)]))
+    tasks = task_stacks([task for loop in loops - {None} for task in sys.modules["asyncio"].all_tasks(loop)])
+    is_polling = interrupted.f_code.co_name in ("select", "run")  # else a task has blocked its loop, or that has ended
+    return "\n".join(["hang", *(tasks + threads if is_polling else threads + tasks)])

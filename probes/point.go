@@ -175,7 +175,10 @@ type Step struct {
 	From []Location `json:"from,omitempty"`
 	// Meets is set for a line at which threads may meet: it uses a channel, lock, atomic or wait group, or starts one.
 	Meets bool `json:"meets,omitempty"`
-	// TakesSignals is set for a line of the one thread on which its runtime runs signal handlers.
+	// Managed is set for a line that the runtime of a language has told of. Sole is set if its process had
+	// no other thread, and TakesSignals if its thread is the one on which that runtime runs signal handlers.
+	Managed      bool `json:"managed,omitempty"`
+	Sole         bool `json:"sole,omitempty"`
 	TakesSignals bool `json:"takes_signals,omitempty"`
 	// Origin and Anchor are those of a line.
 	Origin Origin `json:"origin,omitempty"`

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/racewindow/racewindow/probes"
@@ -70,7 +71,7 @@ func (s state) mayBe(other state) bool {
 
 // stakes is what the profiles say of the shutdown.
 type stakes struct {
-	hasLines map[string]bool // by process
+	hasLines, isManaged map[string]bool // by process
 	// stopping has the steps of the shutdown itself: those of a strand that has come to a line
 	// which runs only then. The rest is work that the signal found under way.
 	stopping map[probes.Call]bool
@@ -78,7 +79,10 @@ type stakes struct {
 }
 
 func stakesOf(running, shutdown listing) stakes {
-	s := stakes{hasLines: map[string]bool{}, stopping: map[probes.Call]bool{}}
+	s := stakes{hasLines: map[string]bool{}, isManaged: map[string]bool{}, stopping: map[probes.Call]bool{}}
+	for _, step := range slices.Concat(slices.Concat(running.steps, shutdown.steps)...) {
+		s.isManaged[step.Process] = s.isManaged[step.Process] || step.Managed
+	}
 	ran := map[probes.Call]bool{}
 	for _, steps := range running.steps {
 		for _, step := range steps {
@@ -128,7 +132,9 @@ func (p *planner) canMatter(phase probes.Phase, c *call) bool {
 		return true
 	case c.midway:
 		return false
-	case c.Name == "futex" && c.Site.Line == 0 && p.stakes.hasLines[c.Process]: // a runtime's threads wait for each other
+	case p.stakes.isManaged[c.Process] && (c.Quiet || c.Name == "futex" && c.Site.Line == 0): // its runtime's own business
+		return false
+	case phase == probes.Shutdown && !p.Again && c.Sole && c.Origin != probes.Own: // other processes see only its calls
 		return false
 	case isWork && !p.Again && (c.IsLine() || p.liesAmongLines(c)): // the running phase has it held there
 		return false
@@ -139,8 +145,9 @@ func (p *planner) canMatter(phase probes.Phase, c *call) bool {
 	}
 }
 
-// liesAmongLines reports whether a step is a goroutine's call, which like a line needs only a hold
-// before it. A Go program takes a signal in its own time, so without one that comes at no point.
+// liesAmongLines reports whether a step is a call that, like a line, needs only a hold before it. Go and the
+// runtimes of other languages take a signal in their own time, and not where the kernel delivers it.
 func (p *planner) liesAmongLines(c *call) bool {
-	return c.Unordered && p.stakes.hasLines[c.Process] && len(p.Holds) > 0 && !p.Kills && !p.takesAll(c)
+	takesItLater := c.Unordered && p.stakes.hasLines[c.Process] || p.stakes.isManaged[c.Process] && !c.IsLine()
+	return takesItLater && len(p.Holds) > 0 && !p.Kills && !p.takesAll(c)
 }

@@ -159,6 +159,8 @@ func (s *search) passLine(th *thread, line runtimes.Point) (name probes.Call, ag
 	list := func(name probes.Call) {
 		step := s.newStep(th, start, name, probes.SourceLine)
 		step.Strand, step.Meets, step.Origin, step.Anchor, step.TakesSignals = line.Strand, line.Meets, line.Origin, line.Anchor, line.TakesSignals
+		step.Managed = th.process.guest != nil
+		step.Sole = step.Managed && !th.process.Threaded
 		s.profile.addLine(step)
 	}
 	if th.process.start.isOpening {

@@ -138,6 +138,8 @@ func (p *planner) canMatter(phase probes.Phase, c *call) bool {
 		return false
 	case isWork && !p.Again && (c.IsLine() || p.liesAmongLines(c)): // the running phase has it held there
 		return false
+	case c.Managed && !c.TakesSignals && c.Origin != probes.Own && c.N > 1: // its first pass has been one for each kind of work
+		return false
 	case c.Origin == probes.Dependency, c.Origin == probes.Standard:
 		return c.Meets && (p.stakes.touched == nil || p.stakes.touched[stateAt(c.Site)])
 	default:

@@ -30,7 +30,7 @@ func (e Error) Error() string { return fmt.Sprintf("the JVM answered with error 
 
 // Conn is a connection to a JVM. It is safe for concurrent use.
 type Conn struct {
-	socket net.Conn
+	socket *net.TCPConn
 
 	mu      sync.Mutex
 	lastID  uint32
@@ -39,7 +39,7 @@ type Conn struct {
 
 // Open shakes hands. Then it calls back with each set of events, which must not wait for a reply,
 // and with none when the connection has ended.
-func Open(socket net.Conn, onEvents func([]Event)) (*Conn, error) {
+func Open(socket *net.TCPConn, onEvents func([]Event)) (*Conn, error) {
 	answer := make([]byte, len(handshake))
 	_, err := io.WriteString(socket, handshake)
 	if err == nil {
@@ -53,8 +53,9 @@ func Open(socket net.Conn, onEvents func([]Event)) (*Conn, error) {
 	return c, nil
 }
 
-// Close has the JVM drop all requests, and resume all threads.
-func (c *Conn) Close() { _ = c.socket.Close() }
+// Leave has the JVM drop all requests, and resume all threads. What it still sends is read, as it
+// would tell the program's stderr of a broken pipe.
+func (c *Conn) Leave() { _ = c.socket.CloseWrite() }
 
 func (c *Conn) read(onEvents func([]Event)) {
 	input := bufio.NewReader(c.socket)
@@ -81,7 +82,7 @@ func (c *Conn) read(onEvents func([]Event)) {
 		}
 		c.deliver(binary.BigEndian.Uint32(header[4:]), p)
 	}
-	c.Close()
+	_ = c.socket.Close()
 	c.mu.Lock()
 	for _, reply := range c.pending {
 		reply <- &packet{err: net.ErrClosed}

@@ -95,7 +95,7 @@ func (s *session) accept() {
 		return
 	}
 	s.do(func() {
-		s.conn, err = jdwp.Open(socket, func(events []jdwp.Event) { s.do(func() { s.take(events) }) })
+		s.conn, err = jdwp.Open(socket.(*net.TCPConn), func(events []jdwp.Event) { s.do(func() { s.take(events) }) })
 		s.process.Post(func() { s.process.Fail(err) })
 	})
 }
@@ -116,7 +116,7 @@ func (s *session) take(events []jdwp.Event) {
 			s.conn.Resume(first.Thread)
 		}
 	case jdwp.Dying: // it would wait a while for the agent's threads
-		s.conn.Close()
+		s.conn.Leave()
 	}
 }
 
@@ -169,7 +169,7 @@ func (s *session) end() {
 // leaveIfDone lets the rest of the trial run with no debugger.
 func (s *session) leaveIfDone() {
 	if s.hasEnded && s.standing == 0 && s.isOpen.Load() {
-		s.conn.Close()
+		s.conn.Leave()
 	}
 }
 

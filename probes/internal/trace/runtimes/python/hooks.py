@@ -45,7 +45,7 @@ def unchecked(function: Function) -> Function:
 send = as_operator(partial(write, DESCRIPTOR))
 encode = as_operator(partial(str.encode, errors="replace"))
 set_trace, set_profile = as_operator(sys.settrace), as_operator(sys.setprofile)
-profile, thread = as_operator(sys.getprofile), as_operator(get_ident)
+trace, profile, thread = as_operator(sys.gettrace), as_operator(sys.getprofile), as_operator(get_ident)
 ignore = ().__init__  # takes any arguments, and runs no Python
 
 state = bytearray(b"\0\thello")  # the tracer writes to its first byte
@@ -126,7 +126,13 @@ def on_call(frame: Frame, _event: str, _arg: None) -> "Callable[..., object] | N
             stand = passes(caller, "call", code.co_name) if callers & SOUGHT else b""
         elif kind & SOUGHT:
             stand = passes(frame, "start", "")
-        if stand:
+        if stand and sys.version_info >= (3, 13):  # which has looked for signals just before this hook
+            try:
+                stand_and_look(stand)
+            except BaseException as raised:
+                drop_our_frames(raised)
+                raise
+        elif stand:
             stand in send  # of the operators, 3.9 looks for no signal after this one alone
     return on_lines
 
@@ -148,18 +154,30 @@ def on_return(frame: Frame, event: str, callee: "Callable[..., object]") -> None
 
 @unchecked
 def on_line(before: "tuple[int, int]", frame: Frame, event: str, _arg: object) -> "Callable[..., object]":
+    """Takes the instruction of the line before, and the last line that the frame has come to."""
     try:
-        now = frame.f_lasti, frame.f_lineno or before[1]
-        if not (event == "line") & (now[0] <= before[0]) & (now[1] <= before[1]) & (state[0] == SEEKING):
-            return after_line[now]
+        instruction, line = frame.f_lasti, frame.f_lineno or 0
+        goes_on = after_line[instruction, (before[1], line)[line > before[1]]]
+        if not (event == "line") & (instruction <= before[0]) & (line <= before[1]) & (state[0] == SEEKING):
+            return goes_on
         stand = passes(frame, "turn", "")
         if stand:
-            send[stand]
-            get_ident()  # the loop's own look for signals is just past, so this call stands in for it
-        return after_line[now]
-    except BaseException as raised:  # by a handler
-        raised.__traceback__ = raised.__traceback__.tb_next
+            stand_and_look(stand)
+        return goes_on
+    except BaseException as raised:
+        drop_our_frames(raised)
         raise
+
+
+def stand_and_look(stand: bytes) -> None:
+    """Is for a point whose own look for signals is just past. A handler then runs in here."""
+    send[stand]
+    get_ident()
+
+
+def drop_our_frames(raised: BaseException) -> None:
+    while raised.__traceback__ and raised.__traceback__.tb_frame.f_globals is globals():
+        raised.__traceback__ = raised.__traceback__.tb_next
 
 
 after_line = as_operator(partial(type(on_line.__get__(0)), on_line))  # binds its first argument
@@ -190,7 +208,7 @@ def after_import(_frame: Frame, event: str, _arg: object) -> Function:
 def unhook() -> None:
     if +profile is on_return:
         set_profile[None]
-    if +as_trace is on_call:
+    if +trace is on_call:
         set_trace[None]
 
 
@@ -199,7 +217,6 @@ def after_fork() -> None:
     forgotten.clear()
 
 
-as_trace = as_operator(sys.gettrace)
 signal(HANG_SIGNAL, lambda _number, frame: send[encode[reader("hang")(frame)]])
 send[state]
 if state[0] != ENDED:

@@ -142,14 +142,14 @@ def on_return(frame: Frame, event: str, callee: "Callable[..., object]") -> None
     try:
         if event != "c_return":
             return
-        if state[0] == ENDED:
-            unhook()
-        elif state[0] == SEEKING and kind_of(frame) & SOUGHT:
-            stand = passes(frame, "return", callee.__qualname__)
-            if stand:
-                stand in send
     finally:
         pass
+    if state[0] == ENDED:
+        unhook()
+    elif state[0] == SEEKING and kind_of(frame) & SOUGHT:
+        stand = passes(frame, "return", callee.__qualname__)
+        if stand:
+            stand in send
 
 
 @unchecked
@@ -161,12 +161,15 @@ def on_line(before: "tuple[int, int]", frame: Frame, event: str, _arg: object) -
         if not (event == "line") & (instruction <= before[0]) & (line <= before[1]) & (state[0] == SEEKING):
             return goes_on
         stand = passes(frame, "turn", "")
-        if stand:
+        if stand and sys.version_info >= (3, 11):  # before that, a traceback would keep this frame
             stand_and_look(stand)
-        return goes_on
+            return goes_on
     except BaseException as raised:
         drop_our_frames(raised)
         raise
+    if stand:
+        stand in send
+    return goes_on
 
 
 def stand_and_look(stand: bytes) -> None:

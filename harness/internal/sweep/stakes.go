@@ -91,7 +91,7 @@ func stakesOf(running, shutdown listing) stakes {
 		}
 	}
 	if len(shutdown.steps) > 0 {
-		s.touched = map[state]bool{}
+		s.touched = cutOffByExit(running)
 	}
 	steady := shutdown.steadyKinds()
 	for _, steps := range shutdown.steps {
@@ -109,6 +109,24 @@ func stakesOf(running, shutdown listing) stakes {
 		}
 	}
 	return s
+}
+
+// cutOffByExit returns the state of the threads that only a managed library runs, such as a log's writer. The
+// shutdown need not know of them to end them, and their runtime lets them finish a system call.
+func cutOffByExit(running listing) map[state]bool {
+	states := map[state]bool{}
+	for _, steps := range running.steps {
+		runsOwn := map[uint64]bool{}
+		for _, step := range steps {
+			runsOwn[step.Strand] = runsOwn[step.Strand] || step.Origin == probes.Own || step.TakesSignals
+		}
+		for _, step := range steps {
+			if step.Managed && step.Origin == probes.Dependency && !runsOwn[step.Strand] {
+				states[stateAt(step.Site)] = true
+			}
+		}
+	}
+	return states
 }
 
 // codeOf returns the kind of a step, and of a line whatever work came there.

@@ -107,6 +107,9 @@ func (c *Conn) ThreadName(thread ID) Reply[string] {
 	return ask(c, command{11, 1}, of(thread), (*packet).text)
 }
 
+// Suspend adds one to the times that a thread must be resumed.
+func (c *Conn) Suspend(thread ID) Done { return ask(c, command{11, 2}, of(thread), (*packet).nothing) }
+
 // Resume takes one from the times that a thread must be resumed.
 func (c *Conn) Resume(thread ID) Done { return ask(c, command{11, 3}, of(thread), (*packet).nothing) }
 

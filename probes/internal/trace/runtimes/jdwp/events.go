@@ -53,8 +53,11 @@ const (
 )
 
 func (c *Conn) request(kind Kind, modifiers ...arguments) Reply[Request] {
-	const suspendsItsThread = 1
-	all := arguments{byte(kind), suspendsItsThread}.int(int32(len(modifiers)))
+	const itsThread, allThreads = 1, 2
+	all := arguments{byte(kind), itsThread}.int(int32(len(modifiers)))
+	if kind == Dying {
+		all[1] = allThreads
+	}
 	for _, modifier := range modifiers {
 		all = append(all, modifier...)
 	}
@@ -88,3 +91,6 @@ func (c *Conn) WatchClasses(except []string, onlyFirst bool) Reply[Request] {
 	}
 	return c.request(ClassPrepared, modifiers...)
 }
+
+// WatchDeath has all threads suspended when the JVM tells that it is dying.
+func (c *Conn) WatchDeath() Reply[Request] { return c.request(Dying) }

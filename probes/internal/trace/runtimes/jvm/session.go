@@ -7,14 +7,19 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
 	"github.com/racewindow/racewindow/probes/internal/trace/runtimes"
 	"github.com/racewindow/racewindow/probes/internal/trace/runtimes/jdwp"
 )
 
-// earlyPasses is how often a line can run before the phase, and keep its breakpoint meanwhile.
-const earlyPasses = 3
+const (
+	// earlyPasses is how often a line can run before the phase, and keep its breakpoint meanwhile.
+	earlyPasses = 3
+	// deathTakes is how long a dying JVM needs until the end of the connection resumes no thread.
+	deathTakes = 20 * time.Millisecond
+)
 
 // session is the talk with one JVM. It has a goroutine that does one job after another, and
 // that owns all fields but the first group.
@@ -34,7 +39,7 @@ type session struct {
 	threadKinds map[jdwp.ID]string
 	hasBegun    bool
 	hasEnded    bool
-	standing    int // threads that wait for their release
+	standing    map[jdwp.ID]bool // the threads that wait for their release
 }
 
 // breakpoint is one instruction of a point.
@@ -47,7 +52,7 @@ type breakpoint struct {
 func newSession(p runtimes.Process, listener net.Listener) *session {
 	s := &session{
 		process: p, listener: listener, over: make(chan struct{}), hasJobs: make(chan struct{}, 1),
-		breakpoints: map[jdwp.Request]*breakpoint{}, threadKinds: map[jdwp.ID]string{},
+		breakpoints: map[jdwp.Request]*breakpoint{}, threadKinds: map[jdwp.ID]string{}, standing: map[jdwp.ID]bool{},
 	}
 	go s.work()
 	go s.accept()
@@ -115,9 +120,24 @@ func (s *session) take(events []jdwp.Event) {
 		if stands := slices.ContainsFunc(events, s.pass); !stands {
 			s.conn.Resume(first.Thread)
 		}
-	case jdwp.Dying: // it would wait a while for the agent's threads
-		s.conn.Leave()
+	case jdwp.Dying:
+		s.die()
 	}
+}
+
+// die is for when all hooks have ended. The agent has then resumed the threads that stand, and they
+// would catch up with their work before the exit. So they are suspended anew.
+func (s *session) die() {
+	if len(s.standing) == 0 {
+		s.conn.Leave() // which resumes all; or else the exit would wait for the agent's threads
+		return
+	}
+	for thread := range s.standing {
+		s.conn.Suspend(thread)
+	}
+	s.conn.ResumeAll()
+	s.isOpen.Store(false)
+	time.AfterFunc(deathTakes, s.conn.Leave)
 }
 
 func (s *session) start() {
@@ -168,7 +188,7 @@ func (s *session) end() {
 
 // leaveIfDone lets the rest of the trial run with no debugger.
 func (s *session) leaveIfDone() {
-	if s.hasEnded && s.standing == 0 && s.isOpen.Load() {
+	if s.hasEnded && len(s.standing) == 0 && s.isOpen.Load() {
 		s.conn.Leave()
 	}
 }
@@ -203,10 +223,11 @@ func (s *session) pass(e jdwp.Event) (stands bool) {
 
 func (s *session) stand(thread jdwp.ID) {
 	stand := s.standOf(thread)
-	s.standing++
+	s.standing[thread] = true
+	s.conn.WatchDeath()
 	stand.Release = func() {
 		s.do(func() {
-			s.standing--
+			delete(s.standing, thread)
 			s.conn.Resume(thread)
 			s.leaveIfDone()
 		})

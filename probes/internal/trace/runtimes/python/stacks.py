@@ -63,7 +63,7 @@ def task_stacks(tasks: "list[Task]") -> "list[str]":
     awaits = {task: waking.get(id(task._fut_waiter), []) if task._fut_waiter else [] for task in tasks}
     awaited = {name for names in awaits.values() for name in names}
     cancelled = {task for task in tasks if getattr(task, "cancelling", int)()}
-    tasks.sort(key=lambda task: (bool(awaits[task]), task not in cancelled, task.get_name() not in awaited, task.get_name()))
+    tasks.sort(key=lambda task: (task not in cancelled, bool(awaits[task]), task.get_name() not in awaited, task.get_name()))
     return [
         written("task", task.get_name(), coroutine_places(task), "was cancelled, and went on" if task in cancelled else "",
                 ", ".join(f'task "{name}"' for name in sorted(set(awaits[task]))[:5]))

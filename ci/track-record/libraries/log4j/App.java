@@ -1,0 +1,27 @@
+import org.apache.logging.log4j.LogManager;
+import org.apache.logging.log4j.Logger;
+
+/** Logs an entry every 20 ms. Its hook has it stop, and then stops Log4j, whose own hook is off. */
+public class App {
+    static volatile boolean running = true;
+
+    public static void main(String[] args) throws InterruptedException {
+        Logger log = LogManager.getLogger(App.class);
+        Thread main = Thread.currentThread();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            running = false;
+            try {
+                main.join();
+            } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+            }
+            LogManager.shutdown();
+        }));
+        System.out.println("up");
+        for (int entry = 1; running; entry++) {
+            log.info("entry {}", entry);
+            System.out.println("logged " + entry);
+            Thread.sleep(20);
+        }
+    }
+}

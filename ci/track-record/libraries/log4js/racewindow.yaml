@@ -1,0 +1,10 @@
+x-record:
+  program: log4js
+  debian: node-log4js
+target: {command: env NODE_PATH=/usr/share/nodejs node app.js}
+ready: {line: ^up}
+stop: {delay: 0ms..80ms, grace: 1s}
+work:
+  accepted: {line: '^logged (?P<id>\d+)'}
+  kept: {line: 'entry (?P<id>\d+)', in: app.log}
+expect: {lost: 0} # shutdown calls back once all is written

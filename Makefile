@@ -81,6 +81,7 @@ fuzz:
 	go test ./probes/internal/debuginfo/stacks -run '^$$' -fuzz FuzzThreadDump -fuzztime 30s -fuzzminimizetime 1s
 	go test ./probes/internal/debuginfo/stacks/cfi -run '^$$' -fuzz FuzzTable -fuzztime 30s -fuzzminimizetime 1s
 	go test ./probes/internal/debuginfo/stacks/pylines -run '^$$' -fuzz FuzzLine -fuzztime 30s -fuzzminimizetime 1s
+	go test ./probes/internal/trace/runtimes/jvm -run '^$$' -fuzz FuzzBytecode -fuzztime 30s -fuzzminimizetime 1s
 
 dist: ARCHES = amd64 arm64
 dist: probes

@@ -180,6 +180,8 @@ type Step struct {
 	Managed      bool `json:"managed,omitempty"`
 	Sole         bool `json:"sole,omitempty"`
 	TakesSignals bool `json:"takes_signals,omitempty"`
+	// Waits is set for a line that begins to wait. Its runtime tells of no others, so what code the shutdown runs is not known.
+	Waits bool `json:"waits,omitempty"`
 	// Origin and Anchor are those of a line.
 	Origin Origin `json:"origin,omitempty"`
 	Anchor Anchor `json:"anchor,omitzero"`

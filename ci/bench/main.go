@@ -28,6 +28,7 @@ func main() {
 		{"launch", launch}, {"job", mainJob}, {"sweeps", sweeps},
 		{"pond", pond}, {"service", service}, {"line-table", lineTable}, {"budget", budget}, {"scale", scale}, {"clients", clients},
 		{"lateness", lateness}, {"restarts", restarts}, {"programs", programs}, {"deploys", deploys},
+		{"languages", languages}, {"language-launch", languageLaunch}, {"frameworks", frameworks},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
 			fmt.Printf("\n## %s\n", part.name)

@@ -201,7 +201,7 @@ func LongestPause(aim probes.Aim) time.Duration {
 	if aim.LateExit {
 		pause += LongestHold(aim)
 	}
-	if aim.Hold > 0 {
+	if aim.IsLine() && aim.Hold > 0 {
 		pause += LongestWitnessWait
 	}
 	return pause

@@ -72,6 +72,8 @@ func (p *planner) addPoints(phase probes.Phase, seen listing) {
 			p.List.Spared++
 		case c.IsLine() && (byChance || passingWork):
 			p.addRare(probes.Point{Phase: phase, Call: c.Call, Edge: probes.Entry}, c)
+		case byChance && p.liesAmongLines(c) && p.stakes.isManaged[c.Process]: // its runtime makes it as it sees fit
+			p.List.Spared++
 		case byChance:
 			if len(p.aimsAt(probes.Point{Phase: phase, Edge: probes.Exit}, c)) > 0 && p.Only.match(c) {
 				p.List.Unstable++

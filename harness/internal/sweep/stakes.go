@@ -159,7 +159,7 @@ func (p *planner) canMatter(phase probes.Phase, c *call) bool {
 	case c.Managed && !c.TakesSignals && c.Origin != probes.Own && c.N > 1: // its first pass has been one for each kind of work
 		return false
 	case c.Origin == probes.Dependency, c.Origin == probes.Standard:
-		return c.Meets && (p.stakes.touched == nil || p.stakes.touched[stateAt(c.Site)])
+		return c.Waits || c.Meets && (p.stakes.touched == nil || p.stakes.touched[stateAt(c.Site)])
 	default:
 		return c.Class != probes.MinorCall || p.Again || !p.liesAmongLines(c)
 	}

@@ -194,7 +194,7 @@ var _ = Describe("A hold", func() {
 		})
 
 		It("is not if the signal went to another process", func() {
-			in.noteSignal(threadOf("shell", "TERM").process)
+			in.noteSignal(threadOf("shell").process, "TERM")
 			Expect(releasedAt(hold)).To(BeTrue())
 			Expect(in.hit.Frozen).To(BeFalse())
 		})

@@ -171,7 +171,7 @@ func (in *injection) atProcessExit(th *thread) {
 func (in *injection) beginHold() {
 	in.looked = in.now()
 	in.pausedUntil, in.longest = in.looked+in.aim.Hold, in.looked+wire.LongestHold(*in.aim)
-	if in.isCold && in.aim.Hold > 0 {
+	if in.isCold && in.aim.IsLine() && in.aim.Hold > 0 {
 		in.longest = max(in.longest, in.pausedUntil+wire.LongestWitnessWait)
 	}
 }

@@ -158,8 +158,8 @@ func (s *search) passLine(th *thread, line runtimes.Point) (name probes.Call, ag
 	}
 	list := func(name probes.Call) {
 		step := s.newStep(th, start, name, probes.SourceLine)
-		step.Strand, step.Meets, step.Origin, step.Anchor, step.TakesSignals = line.Strand, line.Meets, line.Origin, line.Anchor, line.TakesSignals
-		step.Managed = th.process.guest != nil
+		step.Strand, step.Meets, step.Origin, step.Anchor = line.Strand, line.Meets, line.Origin, line.Anchor
+		step.Managed, step.TakesSignals, step.Waits = th.process.guest != nil, line.TakesSignals, line.Waits
 		step.Sole = step.Managed && !th.process.Threaded
 		s.profile.addLine(step)
 	}

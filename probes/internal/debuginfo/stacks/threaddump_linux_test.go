@@ -2,6 +2,7 @@ package stacks_test
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,6 +30,20 @@ var _ = Describe("A JVM's thread dump", func() {
 			HavePrefix(waiting+"1"),
 			"2 thread [WAITING (parking)]",
 		))
+	})
+
+	It("says who holds each lock that a thread waits for", func() {
+		waiters := slices.DeleteFunc(stacks.FromThreadDump(strings.Split(deadlockDump, "\n")), func(b probes.Blocked) bool { return b.HeldBy == "" })
+		Expect(waiters).To(HaveLen(2))
+		for i, waiter := range waiters {
+			Expect(waiters[1-i]).To(And(HaveField("Name", waiter.HeldBy), HaveField("Holds", ConsistOf(waiter.WaitsFor))))
+		}
+	})
+
+	It("has no thread hold the monitor on which it waits", func() {
+		const monitor = "<0x00000000e0000010> (a java.lang.Object)"
+		lines := []string{heading, "\tat A.run(A.java:1)", "\t- waiting on " + monitor, "\t- locked " + monitor}
+		Expect(stacks.FromThreadDump(lines)).To(ConsistOf(HaveField("Holds", BeEmpty())))
 	})
 
 	DescribeTable("has frames", func(line, want string, origin probes.Origin) {

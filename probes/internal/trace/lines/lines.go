@@ -68,6 +68,9 @@ func New(procs proc.FS, aim *probes.Aim) *Breakpoints {
 func (b *Breakpoints) Execed(pid int, lineage string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if before := b.processes[pid]; before != nil && !b.begun { // as env, or a script that ends with exec
+		delete(b.noLines, before.lineage)
+	}
 	p := b.add(pid, lineage)
 	switch {
 	case b.begun:

@@ -75,8 +75,8 @@ type Point struct {
 	Within string
 	Work   func() string
 	Strand uint64
-	// TakesSignals is set if signal handlers run on this thread.
-	TakesSignals bool
+	// These are as in a [probes.Step].
+	TakesSignals, Waits bool
 }
 
 // Answer is what is to become of a thread at a point.

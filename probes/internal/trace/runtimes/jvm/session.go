@@ -38,7 +38,6 @@ type session struct {
 	parked      []*breakpoint // taken away until the phase begins
 	threadKinds map[jdwp.ID]string
 	hasBegun    bool
-	hasEnded    bool
 	standing    map[jdwp.ID]bool // the threads that wait for their release
 }
 
@@ -127,17 +126,16 @@ func (s *session) take(events []jdwp.Event) {
 
 // die is for when all hooks have ended. The agent has then resumed the threads that stand, and they
 // would catch up with their work before the exit. So they are suspended anew.
+//
+// Only now is the connection left, lest the exit wait for the agent's threads. To leave it sooner would
+// strand a thread that is just coming to a breakpoint.
 func (s *session) die() {
-	if len(s.standing) == 0 {
-		s.conn.Leave() // which resumes all; or else the exit would wait for the agent's threads
-		return
-	}
+	s.isOpen.Store(false)
 	for thread := range s.standing {
 		s.conn.Suspend(thread)
 	}
 	s.conn.ResumeAll()
-	s.isOpen.Store(false)
-	time.AfterFunc(deathTakes, s.conn.Leave)
+	time.AfterFunc(time.Duration(len(s.standing))*deathTakes, s.conn.Leave)
 }
 
 func (s *session) start() {
@@ -152,7 +150,6 @@ func (s *session) start() {
 	}
 	s.isOpen.Store(true)
 	s.conn.ResumeAll()
-	s.leaveIfDone()
 }
 
 func (s *session) set(all []*breakpoint) {
@@ -179,17 +176,8 @@ func (s *session) begin() {
 }
 
 func (s *session) end() {
-	s.hasEnded = true
 	for request := range s.breakpoints {
 		s.clear(request)
-	}
-	s.leaveIfDone()
-}
-
-// leaveIfDone lets the rest of the trial run with no debugger.
-func (s *session) leaveIfDone() {
-	if s.hasEnded && len(s.standing) == 0 && s.isOpen.Load() {
-		s.conn.Leave()
 	}
 }
 
@@ -229,7 +217,6 @@ func (s *session) stand(thread jdwp.ID) {
 		s.do(func() {
 			delete(s.standing, thread)
 			s.conn.Resume(thread)
-			s.leaveIfDone()
 		})
 	}
 	s.process.Post(func() { s.process.Stand(stand) })

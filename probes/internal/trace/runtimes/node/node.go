@@ -129,7 +129,7 @@ func (n *node) passTurn(waits []runtimes.Stack) (stops bool) {
 		for _, frame := range stack {
 			told[frame.Location] = true
 		}
-		point := runtimes.Point{Detail: "as it waits", Strand: uint64(n.process.ID), TakesSignals: true}
+		point := runtimes.Point{Detail: "as it waits", Strand: uint64(n.process.ID), TakesSignals: true, Waits: true}
 		point.Location, point.Origin, point.Meets = stack[i].Location, stack[i].Origin, true
 		point.Anchor.First = n.files.firstLine(wait.Frames[i])
 		if n.process.Pass(point) == runtimes.Stop {

@@ -2,9 +2,6 @@ x-record:
   program: generic-pool
   debian: node-generic-pool
   needs: [redis-server]
-  report: https://github.com/coopernurse/node-pool/issues/159
-  rule: exit_within
-  shows: connected to
 target: {command: env NODE_PATH=/usr/share/nodejs node app.js}
 services:
   - {command: "redis-server --bind 127.0.0.1 --save ''", ready: {line: Ready to accept}}

@@ -99,10 +99,13 @@ func aimsIn(function probes.Moved, saved probes.Aim) (aims []probes.Aim) {
 		aim.Anchor = function.Anchor
 		aims = append(aims, aim)
 	}
-	distance := func(aim probes.Aim) int { return max(aim.Site.Line-expected, expected-aim.Site.Line) }
-	slices.SortStableFunc(aims, func(a, b probes.Aim) int { return cmp.Compare(distance(a), distance(b)) })
+	slices.SortStableFunc(aims, func(a, b probes.Aim) int {
+		return cmp.Compare(linesApart(a.Site, expected), linesApart(b.Site, expected))
+	})
 	return aims[:min(len(aims), mostTried)]
 }
+
+func linesApart(site probes.Location, line int) int { return max(site.Line-line, line-site.Line) }
 
 // choose takes the trials at the case's call or in its function, and returns the worst, and of equals the
 // first. If none broke a rule, the race may yet have moved, or need a longer stall. So the points around
@@ -122,6 +125,7 @@ func (f follower) choose(ctx context.Context, atPlace []*probes.Trial) (*probes.
 		return nil, err
 	}
 	f.manifest.Case.Searched = len(atPlace)
+	var inFunction []*probes.Trial // a runtime tells the lines of a changed function only as they run
 	for some := range slices.Chunk(aims, mostSweepJobs) {
 		trials, err := f.tryAll(ctx, some)
 		f.manifest.Case.Searched += len(some)
@@ -130,8 +134,14 @@ func (f follower) choose(ctx context.Context, atPlace []*probes.Trial) (*probes.
 		} else if shown := f.first(trials, f.way.ReproducedBy); shown != nil {
 			return shown, nil
 		}
+		inFunction = append(inFunction, slices.DeleteFunc(trials, func(t *probes.Trial) bool {
+			return !t.Aim.IsLine() || t.Aim.Site.Function != f.params.Aim.Site.Function || t.Aim.Site.File != f.params.Aim.Site.File
+		})...)
 	}
-	return cmp.Or(f.first(atPlace, isHeld), atPlace[0]), nil
+	slices.SortStableFunc(inFunction, func(a, b *probes.Trial) int {
+		return cmp.Compare(linesApart(a.Aim.Site, f.params.Aim.Site.Line), linesApart(b.Aim.Site, f.params.Aim.Site.Line))
+	})
+	return cmp.Or(f.first(atPlace, isHeld), f.first(inFunction, isViolated), f.first(inFunction, isHeld), atPlace[0]), nil
 }
 
 // around returns what a sweep would try near the case's place: points, the long hold, and for a pair other partners.

@@ -93,12 +93,21 @@ var _ = Describe("The lines of a language", long, func() {
 			result := sweep(p, "--points", "lines")
 			Expect(sweptLines(result)).To(ContainElement("app.py:14 in <module>, as it calls move"))
 			Expect(result.Summary().Findings).To(HaveExactElements(And(
-				HaveField("Points", 1), HaveField("Reproduced", 20), HaveField("Aim.Detail", "after abs"),
+				HaveField("Reproduced", 20), HaveField("Aim.Detail", "after abs"),
 				HaveField("At.Location", probes.Location{File: "app.py", Line: 10, Function: "move"}),
 				HaveField("Handler.At.Location", probes.Location{File: "app.py", Line: 3, Function: "stop"}))))
 			moved := p.Run("replay", filepath.Join(result.Dir(), "cases/1.json"), "--runtime", "local", "-n", "1", "--dir", "moved")
 			Expect(moved.Summary()).To(Violate("exit"))
 			Expect(moved.Trials()[0].Aim.Site.Line).To(Equal(12))
+			p.Write(asuser.Files{"fixed/app.py": strings.Replace(tornInPython, "    taken += 1\n    abs(taken)\n", "    abs(taken)\n    taken += 1\n", 1)})
+			Expect(p.Run("replay", filepath.Join(result.Dir(), "cases/1.json"), "--runtime", "local", "-n", "1", "--dir", "fixed").Summary()).To(Hold())
+		})
+
+		It("let C code take the signal, and invent no place between two plain statements", func() {
+			formatting := strings.Replace(tornInPython, "abs(taken)", `"%d" % taken`, 1)
+			Expect(sweep(inLanguage("python3 app.py", asuser.Files{"app.py": formatting}, briefly), "--points", "lines").Summary()).To(Violate("exit"))
+			plain := strings.Replace(tornInPython, "abs(taken)", "taken * 2", 1)
+			Expect(sweep(inLanguage("python3 app.py", asuser.Files{"app.py": plain}, briefly), "--points", "lines").Summary()).To(Hold())
 		})
 
 		It("lie in the standard library, whose passes count for each caller", func() {

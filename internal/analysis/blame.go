@@ -59,7 +59,19 @@ type Wait struct {
 
 // WaitOf takes, of goroutines, the one that would end the program. A JVM waits only for its hooks.
 func WaitOf(life *probes.Life) Wait {
-	blocked := slices.Clone(cmp.Or(life.Hang, &probes.Hang{}).Blocked)
+	return waitAmong(slices.Clone(cmp.Or(life.Hang, &probes.Hang{}).Blocked))
+}
+
+// OtherWaitOf is likewise for the next of its processes that was in the program's own code. A parent may only be waiting for that.
+func OtherWaitOf(life *probes.Life) Wait {
+	first := WaitOf(life)
+	return waitAmong(slices.DeleteFunc(slices.Clone(cmp.Or(life.Hang, &probes.Hang{}).Blocked), func(b probes.Blocked) bool {
+		own := Innermost(b.Stack, probes.Own)
+		return b.PID == first.PID || own < 0 || b.Stack[own].Line == 0 || b.Stack[own] == first.At
+	}))
+}
+
+func waitAmong(blocked []probes.Blocked) Wait {
 	isMain := func(b probes.Blocked) bool {
 		return slices.ContainsFunc(b.Stack, func(f probes.Frame) bool { return f.Function == "main.main" })
 	}

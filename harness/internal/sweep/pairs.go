@@ -38,7 +38,7 @@ func (m meeting) isPartner() bool {
 // canJoin reports whether the other is a partner, and of another strand, as far as that is known.
 func (m meeting) canJoin(other meeting) bool {
 	isApart := m.aim.Phase == probes.Running || m.strand.profile == other.strand.profile && m.strand != other.strand
-	return other.isPartner() && other.Process == m.Process && isApart && !(m.TakesSignals && other.TakesSignals)
+	return other.isPartner() && other.Process == m.Process && isApart && (!m.TakesSignals || !other.TakesSignals)
 }
 
 func (m meeting) with(other meeting) probes.Aim {

@@ -66,12 +66,14 @@ func (p Plan) Candidates(shown []probes.Params, panicked probes.Location) []prob
 	return append(candidates, byTime...) // a pinned hold can be too long for it
 }
 
-// byTelling sets apart the calls that a runtime makes on behalf of a line, if the finding also shows at lines.
-// An event loop's poll says less than the line that waits for it.
+// byTelling sets apart the points that say less than others of the finding do. A place within a line says
+// more than the line, and a line more than a call that a runtime makes on its behalf, such as an event loop's poll.
 func byTelling(shown []probes.Params) (telling, rest []probes.Params) {
-	atLine := slices.IndexFunc(shown, func(params probes.Params) bool { return params.Aim.IsLine() })
+	isWithinLine := func(params probes.Params) bool { return params.Aim.IsLine() && params.Aim.Detail != "" }
+	hasWithin := slices.ContainsFunc(shown, isWithinLine)
+	hasLine := slices.ContainsFunc(shown, func(params probes.Params) bool { return params.Aim.IsLine() })
 	for _, params := range shown {
-		if site := params.Aim.Site; atLine >= 0 && site.Line == 0 && (site.Function != "" || shown[atLine].Aim.Detail != "") {
+		if site := params.Aim.Site; hasWithin && !isWithinLine(params) || hasLine && site.Line == 0 && site.Function != "" {
 			rest = append(rest, params)
 		} else {
 			telling = append(telling, params)

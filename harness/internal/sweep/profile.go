@@ -135,6 +135,9 @@ func (p Profiles) programs() programs {
 // Explain says how the target failed in a profile.
 func (p Profiles) Explain(failed *probes.Trial) string {
 	problem := p.Model.Unfitness(failed)
+	for _, uncaught := range failed.Main().Uncaught { // its trace may push that out of the last lines
+		problem += "\nuncaught: " + uncaught.Message
+	}
 	output, _ := failed.Output(0)
 	for _, line := range output[max(0, len(output)-outputShown):] {
 		problem += "\n" + line.Stream + ": " + line.Text

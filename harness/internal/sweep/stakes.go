@@ -101,7 +101,7 @@ func stakesOf(running, shutdown listing) stakes {
 			stops[step.Strand] = stops[step.Strand] || isNew && step.IsLine() && steady[kindOf(step.Call)]
 			s.stopping[step.Call] = s.stopping[step.Call] || isNew || stops[step.Strand]
 			// A thread that has run a handler goes back to its work, so only what is new to it is the shutdown's.
-			if stops[step.Strand] && step.IsLine() && !(step.TakesSignals && ran[kindOf(step.Call)]) {
+			if stops[step.Strand] && step.IsLine() && (!step.TakesSignals || !ran[kindOf(step.Call)]) {
 				s.hasLines[step.Process] = true
 				s.touched[stateAt(step.Site)] = true
 				s.touched[state{unit: stateAt(step.Site).unit}] = true

@@ -231,7 +231,7 @@ func crashed(s *scenarios.Scenario, l judge.Life, all []judge.Crash) judge.Rulin
 		ruling.Reason += fmt.Sprintf(" (%d crashes in all)", len(all))
 	}
 	if !s.IsFormat1() {
-		ruling.Remarks = append(ruling.Remarks, fmt.Sprintf("If that is by design, set expect.crashes to %d.", len(all)))
+		ruling.Remarks = append(ruling.Remarks, fmt.Sprintf("If such a crash is by design, set expect.crashes to %d.", len(all)))
 	}
 	return ruling
 }

@@ -70,6 +70,11 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 			told.Remarks = append(told.Remarks, remark)
 		}
 	}
+	if other := analysis.OtherWaitOf(f.Example.Life(f.Program, f.Life)); told.Waits != "" && other.PID != 0 {
+		var there summary.Fault
+		tellWait(&there, other)
+		told.Remarks = append(told.Remarks, fmt.Sprintf("Its process %d (%s) had not ended either: %s.", other.PID, other.Process, there.Waits))
+	}
 	if isHang {
 		told.Remarks = append(told.Remarks, explainStorm(f.Example)...)
 	} else if harm.Role == rules.Suffers { // a server may have recovered from it
@@ -110,6 +115,7 @@ func tellWait(f *summary.Fault, w analysis.Wait) {
 		f.Cure = "If it catches CancelledError, have it raise that again. If it waits in its clean-up, give that wait a deadline."
 	case w.HeldBy != "":
 		f.Waits += fmt.Sprintf(", for a lock that the thread %q holds", w.HeldBy)
+		f.Cure = "Have that thread let go of the lock in the shutdown. If it waits for a lock in turn, this is a deadlock: take the two in one order."
 	}
 }
 
@@ -143,7 +149,10 @@ func (x side) addCase(f *summary.Fault, found finding) {
 func (x side) addPoint(f *summary.Fault, t *probes.Trial, w analysis.Whereabouts) {
 	remarks := []string{strings.Join(x.explainPoint(t, w), " ")}
 	own := cmp.Or(w.Caller, &w)
-	if f.Waits == "" && f.At != nil && f.At.Line > 0 && own.At != nil && (f.At.Line != own.At.Line || path.Base(f.At.File) != path.Base(own.At.File)) {
+	// The call that has started an event loop says less than where the fault showed.
+	const deep = 3
+	isInMachinery := w.At != nil && w.At.Origin == probes.Standard && analysis.Innermost(w.Stack, probes.Own) > deep && f.At != nil && f.At.Line > 0
+	if !isInMachinery && f.Waits == "" && f.At != nil && f.At.Line > 0 && own.At != nil && (f.At.Line != own.At.Line || path.Base(f.At.File) != path.Base(own.At.File)) {
 		remarks = append(remarks, fmt.Sprintf("It then went wrong at %v.", f.At))
 	}
 	if f.Waits != "" && hangsInHandler(t, w) {
@@ -151,7 +160,9 @@ func (x side) addPoint(f *summary.Fault, t *probes.Trial, w analysis.Whereabouts
 			"Have it only set a plain variable, or write to a pipe, and do the rest outside it."
 	}
 	f.Remarks = append(remarks, f.Remarks...)
-	place(f, *own)
+	if !isInMachinery {
+		place(f, *own)
+	}
 }
 
 // hangsInHandler reports whether a thread ended up in the handler, on top of the line at which the signal came.

@@ -120,16 +120,16 @@ func (x side) explainPoint(t *probes.Trial, w analysis.Whereabouts) (lines []str
 	if w.Handler != nil {
 		lines = append(lines, fmt.Sprintf("The handler is at %v.", w.Handler.At))
 	}
-	if w.Partner != nil {
+	switch hit := t.Trace().Hit; {
+	case w.Partner != nil:
 		lines = append(lines, fmt.Sprintf("That thread was held there until another had come to %v, which was then held while the first went on.", w.Partner.At))
-	} else if aim.Hold > 0 && t.Trace().Hit.Waits {
+	case aim.Hold == 0:
+	case hit.Waits:
 		lines = append(lines, fmt.Sprintf("The event loop ran on, and its I/O was held back for %v.", aim.Hold))
-	} else if aim.Hold > 0 {
-		meanwhile := " while the others ran"
-		if t.Trace().Hit.Frozen {
-			meanwhile = ", and the program could not take the signal until then"
-		}
-		lines = append(lines, fmt.Sprintf("That thread was held there for %v%s.", aim.Hold, meanwhile))
+	case hit.Frozen:
+		lines = append(lines, fmt.Sprintf("That thread was held there for %v, and the program could not take the signal until then.", aim.Hold))
+	default:
+		lines = append(lines, fmt.Sprintf("That thread was held there for %v while the others ran.", aim.Hold))
 	}
 	if t.Trace().Hit.ExitHeld {
 		lines = append(lines, "Once it went on, another that was about to end the process was held likewise.")

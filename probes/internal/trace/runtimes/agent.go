@@ -3,6 +3,8 @@
 package runtimes
 
 import (
+	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,12 +35,15 @@ const (
 
 var onAgentDescriptor = &seccomp.Test{Argument: 0, Is: bpf.JumpEqual, Value: AgentDescriptor}
 
-// AgentPicks are the calls that can carry a message in their buffer. Node repeats a write that seems cut short, so it reads.
-var AgentPicks = []seccomp.Pick{{Call: "write", If: onAgentDescriptor}, {Call: "read", If: onAgentDescriptor}}
+// MailboxCall carries no message, and says that one is in a place that the runtime knows.
+const MailboxCall = "getpgid"
+
+// AgentPicks are that call, and those that carry a message in their buffer. Node repeats a write that seems cut short, so it reads.
+var AgentPicks = []seccomp.Pick{{Call: "write", If: onAgentDescriptor}, {Call: "read", If: onAgentDescriptor}, {Call: MailboxCall, If: onAgentDescriptor}}
 
 // IsMessage reports whether a call is an agent's.
 func IsMessage(c Call) bool {
-	return (c.Name() == "write" || c.Name() == "read") && uint32(c.Argument(0)) == AgentDescriptor
+	return uint32(c.Argument(0)) == AgentDescriptor && slices.ContainsFunc(AgentPicks, func(p seccomp.Pick) bool { return p.Call == c.Name() })
 }
 
 // Fields are those of one line.
@@ -77,6 +82,16 @@ const handler probes.Strand = "handler"
 // ReadMessage reads the one that a call carries.
 func ReadMessage(c Call) Message {
 	return parseMessage(string(proc.Peek(c.Thread(), c.Argument(1), make([]byte, min(c.Argument(2), longestMessage)))))
+}
+
+// ReadMailbox reads one that ends with a 0.
+func ReadMailbox(c Call, address uint64) Message {
+	const usual, longest = 1 << 10, 60_001
+	text, _, isWhole := bytes.Cut(proc.Peek(c.Thread(), address, make([]byte, usual)), []byte{0})
+	if !isWhole {
+		text, _, _ = bytes.Cut(proc.Peek(c.Thread(), address, make([]byte, longest)), []byte{0})
+	}
+	return parseMessage(string(text))
 }
 
 func parseMessage(text string) (m Message) {

@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/racewindow/racewindow/probes"
@@ -134,19 +135,19 @@ func (all *classes) prepared(id jdwp.ID, signature string) (found []*breakpoint)
 	})
 	constants, _ := pool()
 	declared, _ := fields()
-	finder, meetings := newMeetingFinder(constants, declared), map[jdwp.ID][]meeting{}
+	finder, layouts := newMeetingFinder(constants, declared), map[jdwp.ID]layout{}
 	together(methods, func(m jdwp.Member) func() {
 		reply := all.conn.Bytecode(id, m.ID)
 		return func() {
 			code, _ := reply()
-			meetings[m.ID] = finder.in(code, m.Modifiers&jdwp.Synchronized != 0)
+			layouts[m.ID] = finder.in(code, m.Modifiers&jdwp.Synchronized != 0)
 		}
 	})
 	takesAll := origin == probes.Own || sought.Every || !sought.Profile
-	methods = slices.DeleteFunc(methods, func(m jdwp.Member) bool { return !takesAll && len(meetings[m.ID]) == 0 })
+	methods = slices.DeleteFunc(methods, func(m jdwp.Member) bool { return !takesAll && len(layouts[m.ID].meetings) == 0 })
 	together(methods, func(m jdwp.Member) func() { return all.askLines(c, m.ID) })
 	for _, m := range methods {
-		for _, b := range c.points(m, meetings[m.ID]) {
+		for _, b := range c.points(m, layouts[m.ID]) {
 			b.point.Origin = origin
 			if sought.Profile && (takesAll || b.point.Meets) || slices.ContainsFunc(sought.Lines, b.isAt) {
 				found = append(found, b)
@@ -165,8 +166,8 @@ func (b *breakpoint) isAt(line runtimes.Line) bool {
 }
 
 // points returns one at the beginning of each line of a method. A line such as `if (open) queue.add(x);`
-// has another between its test and its meeting.
-func (c *class) points(m jdwp.Member, meetings []meeting) (all []*breakpoint) {
+// has another just past its test.
+func (c *class) points(m jdwp.Member, code layout) (all []*breakpoint) {
 	lines := c.lines[m.ID]
 	if len(lines) == 0 || c.file == "" {
 		return nil
@@ -180,17 +181,25 @@ func (c *class) points(m jdwp.Member, meetings []meeting) (all []*breakpoint) {
 	for _, line := range lines {
 		all = append(all, at(line.Index, line.Number))
 	}
-	for _, met := range meetings {
-		entry := entryAt(lines, met.instruction)
-		if entry < 0 {
+	for _, meeting := range code.meetings {
+		if entry := entryAt(lines, meeting); entry >= 0 {
+			all[entry].point.Meets = true
+		}
+	}
+	tests := map[int]int{} // by line
+	for _, past := range code.pastTests {
+		entry := entryAt(lines, past)
+		if entry < 0 || lines[entry].Index == past {
 			continue
 		}
-		all[entry].point.Meets = true
-		if met.lastBranch >= lines[entry].Index && met.name != "" {
-			within := at(met.instruction, lines[entry].Number)
-			within.point.Detail, within.point.Meets = "as it calls "+met.name, true
-			all = append(all, within)
+		line := lines[entry].Number
+		within := at(past, line)
+		within.point.Detail = "past its test"
+		if tests[line]++; tests[line] > 1 {
+			within.point.Detail += " " + strconv.Itoa(tests[line])
 		}
+		within.point.Meets = slices.ContainsFunc(code.meetings, func(meeting int64) bool { return meeting >= past && entryAt(lines, meeting) == entry })
+		all = append(all, within)
 	}
 	return all
 }

@@ -20,11 +20,10 @@ var (
 	privateCall = regexp.MustCompile(`\.<init>$|/(TimeUnit|ThreadLocalRandom|Executors|LongAdder|SelectionKey|\w+Exception)\.`)
 )
 
-// meeting is one such instruction.
-type meeting struct {
-	instruction int64
-	name        string // of the method that it calls, if it calls one
-	lastBranch  int64  // the conditional jump before it, or -1
+// layout is what matters of a method's instructions, by their indexes.
+type layout struct {
+	meetings  []int64
+	pastTests []int64 // those that follow a conditional jump
 }
 
 // constant is an entry of a constant pool: a text, or the entries that it refers to.
@@ -93,30 +92,26 @@ const (
 	ifNull, ifNonNull, increase = 0xc6, 0xc7, 0x84
 )
 
-func (f meetingFinder) in(code []byte, isSynchronized bool) (all []meeting) {
-	branch := int64(-1)
+func (f meetingFinder) in(code []byte, isSynchronized bool) (found layout) {
 	for at := 0; at < len(code); at += max(1, lengthAt(code, at)) {
-		here := meeting{instruction: int64(at), lastBranch: branch}
-		meets := isSynchronized && at == 0
+		meets := false
 		switch op := code[at]; {
 		case op >= firstBranch && op <= lastBranch, op == ifNull, op == ifNonNull:
-			branch = int64(at)
+			found.pastTests = append(found.pastTests, int64(at+lengthAt(code, at)))
 		case op >= getStatic && op <= putField:
 			_, name := f.member(short(code, at+1))
-			meets = meets || slices.ContainsFunc(f.fields, func(m jdwp.Member) bool { return m.Name == name && m.Modifiers&jdwp.Volatile != 0 })
+			meets = slices.ContainsFunc(f.fields, func(m jdwp.Member) bool { return m.Name == name && m.Modifiers&jdwp.Volatile != 0 })
 		case op >= invokeVirtual && op <= invokeLast:
 			class, name := f.member(short(code, at+1))
-			if call := class + "." + name; meetingCall.MatchString(call) && !privateCall.MatchString(call) {
-				meets, here.name = true, name
-			}
+			meets = meetingCall.MatchString(class+"."+name) && !privateCall.MatchString(class+"."+name)
 		case op == monitorEnter:
 			meets = true
 		}
-		if meets {
-			all = append(all, here)
+		if meets || isSynchronized && at == 0 {
+			found.meetings = append(found.meetings, int64(at))
 		}
 	}
-	return all
+	return found
 }
 
 // lengthAt returns that of an instruction.

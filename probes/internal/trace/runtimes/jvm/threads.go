@@ -44,7 +44,6 @@ type thread struct {
 // readThreads suspends them all meanwhile, so that none gets ahead of the one at the point.
 func (s *session) readThreads(first ...jdwp.ID) (all []thread) {
 	s.conn.SuspendAll()
-	defer s.conn.ResumeAll()
 	ids, _ := s.conn.Threads()() // what a JVM does not answer is left out
 	ids = slices.Concat(first, slices.DeleteFunc(ids, func(id jdwp.ID) bool { return slices.Contains(first, id) }))
 	var replies []func() thread
@@ -54,6 +53,7 @@ func (s *session) readThreads(first ...jdwp.ID) (all []thread) {
 	for _, reply := range replies {
 		all = append(all, reply())
 	}
+	s.conn.ResumeAll()
 	return all
 }
 

@@ -16,6 +16,7 @@ const ONE_SHOT = /REQ|QUERY|(WRITE|SHUTDOWN|CONNECT|PROCESS)WRAP|^Timeout$|^Imme
 
 // Children are forked with these options, and get an agent of their own.
 process.execArgv = process.execArgv.filter((option) => option !== `--require=${__filename}`);
+Reflect.defineProperty(process, '_preload_modules', { value: process._preload_modules.filter((file) => file !== __filename) });
 delete require.cache[__filename];
 if (!require('worker_threads').isMainThread) return;
 
@@ -157,7 +158,7 @@ function describeHandle(owner) {
   const as = (kind, state) => written(kind, '', state, madeAt.get(handle));
   if (owner.listening) return as('server', `listens on ${where(owner.address())}`);
   if (owner.spawnfile) return as('child', `runs ${owner.spawnfile}`);
-  if (!('remoteAddress' in owner)) return as('handle', owner.constructor.name);
+  if (!('remoteAddress' in owner)) return as('handle', owner.constructor.name === 'Pipe' ? 'a channel to a parent or a child' : owner.constructor.name);
   if (!handle.reading && !handle.writeQueueSize && !owner.connecting) return undefined;
   if (owner.server) return as('socket', `accepted on port ${owner.localPort}`);
   return as('socket', owner.remoteAddress ? `connected to ${owner.remoteAddress}:${owner.remotePort}` : 'a pipe, or not yet connected');

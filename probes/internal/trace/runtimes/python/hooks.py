@@ -4,12 +4,16 @@ Those are where a function begins, where a call of a C function has returned, an
 turns. A hook is Python code too, so a handler could run within it, at a place where it never does
 otherwise. Hence the hooks have none of those places: they make no plain call of a C function, have
 no loop, and begin unchecked. A signal that comes meanwhile is handled by the program's own frame.
+
+C code looks for signals too, as when it turns a number into text. So a signal is also sent just
+before each of the program's own lines, and CPython is left to take it where it will. The thread
+keeps the GIL there.
 """
 import sys
 from _functools import partial
 from _signal import signal
 from _thread import get_ident
-from posix import register_at_fork, write
+from posix import getpgid, register_at_fork, write
 
 DESCRIPTOR: int  # these three are set by the tracer
 HANG_SIGNAL: int
@@ -22,6 +26,7 @@ FORGET, STOP = 0, 2  # answers at a point
 STANDARD, OWN, ORIGIN, SOUGHT = 0, 2, 3, 4  # in the answer on a file
 WAITING, SEEKING, ENDED = 0, 1, 2
 MOST_CALLERS = 30
+HAS_LINES = sys.version_info >= (3, 11)  # before that, these hooks would look for signals between two lines
 
 
 def as_operator(function: "Callable[..., object]") -> "Operator":
@@ -42,13 +47,14 @@ def unchecked(function: Function) -> Function:
     return function
 
 
-send = as_operator(partial(write, DESCRIPTOR))
+send = as_operator(partial(write, DESCRIPTOR))  # which lets go of the GIL
+ring, size = as_operator(partial(getpgid, DESCRIPTOR)), as_operator(len)  # which do not
 encode = as_operator(partial(str.encode, errors="replace"))
 set_trace, set_profile = as_operator(sys.settrace), as_operator(sys.setprofile)
 trace, profile, thread = as_operator(sys.gettrace), as_operator(sys.getprofile), as_operator(get_ident)
 ignore = ().__init__  # takes any arguments, and runs no Python
 
-state = bytearray(b"\0\thello")  # the tracer writes to its first byte
+state = bytearray(b"\0\thello\n".ljust(1 << 16, b"\0"))  # the tracer writes to its first byte; the rest is a mailbox
 main_thread = [get_ident()]
 files: "dict[str, int]" = {}
 forgotten: "dict[tuple[object, ...], bool]" = {}
@@ -57,10 +63,18 @@ sees_returns = False
 
 
 @unchecked
+def post(message: bytes) -> "Operator":
+    """Leaves a message in the mailbox. With +, what it returns has the tracer read that, and gives the answer."""
+    message = message[:60_000] + b"\0"
+    state[1 : 1 + size[message]] = message
+    return ring
+
+
+@unchecked
 def kind_of(frame: Frame) -> int:
     file = frame.f_code.co_filename
     if file not in files:
-        files[file] = send[encode[f"file\t{file}"]]
+        files[file] = +post(encode[f"file\t{file}"])
     return files[file]
 
 
@@ -86,11 +100,11 @@ def passes(frame: Frame, how: str, callee: str) -> bytes:
     """Tells of a point. If the thread is to stop there, it returns the message that does that."""
     code = frame.f_code
     caller = closer_caller(frame.f_back, kind_of(frame) & ORIGIN, MOST_CALLERS)
-    key = (code.co_filename, code.co_firstlineno, frame.f_lasti, callee, caller and caller.f_code.co_filename, caller and caller.f_lineno)
+    key = (code.co_filename, code.co_firstlineno, frame.f_lasti, how, callee, caller and caller.f_code.co_filename, caller and caller.f_lineno)
     if key in forgotten:
         return b""
     is_main = +thread == main_thread[0]
-    answer = send[encode[f"pass\t{how}\t{callee}\t{is_main:d}\n@\n{place_of(frame)}\n{place_of(caller)}"]]
+    answer = +post(encode[f"pass\t{how}\t{callee}\t{is_main:d}\n@\n{place_of(frame)}\n{place_of(caller)}"])
     if answer == FORGET:
         forgotten[key] = True
     return encode[reader("stand")(frame)] if answer == STOP else b""
@@ -158,7 +172,14 @@ def on_line(before: "tuple[int, int]", frame: Frame, event: str, _arg: object) -
     try:
         instruction, line = frame.f_lasti, frame.f_lineno or 0
         goes_on = after_line[instruction, (before[1], line)[line > before[1]]]
-        if not (event == "line") & (instruction <= before[0]) & (line <= before[1]) & (state[0] == SEEKING):
+        counts = (event == "line") & (state[0] == SEEKING)
+        turns = counts & (instruction <= before[0]) & (line <= before[1])
+        if not turns | (counts & HAS_LINES):
+            return goes_on
+        if not turns:
+            stand = passes(frame, "line", "") if kind_of(frame) & ORIGIN == OWN and +thread == main_thread[0] else b""
+            if stand:
+                +post(stand)
             return goes_on
         stand = passes(frame, "turn", "")
         if stand and sys.version_info >= (3, 11):  # before that, a traceback would keep this frame

@@ -107,13 +107,16 @@ func (py *interpreter) Enter(c runtimes.Call) runtimes.Use {
 }
 
 func (py *interpreter) Leave(c runtimes.Call) {
-	if runtimes.IsMessage(c) {
+	switch {
+	case c.Name() == runtimes.MailboxCall:
+		c.SetResult(int64(py.answer(c, runtimes.ReadMailbox(c, py.address.Load()+1))))
+	case runtimes.IsMessage(c):
 		c.SetResult(int64(py.answer(c, runtimes.ReadMessage(c))))
-		return
-	}
-	py.isSetUp = true
-	if err := py.runAgent(c); err != nil {
-		py.process.Fail(err)
+	default:
+		py.isSetUp = true
+		if err := py.runAgent(c); err != nil {
+			py.process.Fail(err)
+		}
 	}
 }
 

@@ -65,7 +65,7 @@ def move():
 signal.signal(signal.SIGTERM, stop)
 print("ready", flush=True)
 move()
-time.sleep(60)
+while True: time.sleep(0.2)
 `
 
 var _ = Describe("The lines of a language", long, func() {
@@ -144,7 +144,7 @@ try:
     print("ready", sys.customized, [n for n in globals() if n[0] != "_"], __builtins__.__name__, sorted({*os.environ} - {"PATH", "HOME", "LC_ALL"}), flush=True)
     for _ in range(2):
         step()
-    time.sleep(60)
+    while True: time.sleep(0.2)
 except KeyboardInterrupt as e:
     print({os.path.basename(frame.filename) for frame in traceback.extract_tb(e.__traceback__)})
 `}, briefly)

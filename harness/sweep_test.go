@@ -37,7 +37,7 @@ var _ = Describe("A sweep", asuser.Raced, func() {
 		const work = "touch('app.lock'); os.unlink('app.lock'); signal.sigwait([signal.SIGTERM])"
 		p := pythonScript(unblock+work, "stop: {delay: 100ms}\nexpect: {leftovers: app.lock}")
 		p.Write(asuser.Files{"../fixed/app.py": python + "touch('ready')\n" + work, "../other/app.py": python + unblock + "time.sleep(600)"})
-		result := sweep(p, "--out", "my run")
+		result := sweep(p, "--out", "my run", "--points", "calls")
 		finding := result.Summary().Findings[0]
 		Expect(result.Status).To(Equal(1))
 		Expect(finding).To(And(HaveField("Case", "cases/1.json"), HaveField("Reproduced", 20), HaveField("Aim.Hold", BeZero())))

@@ -158,6 +158,9 @@ func (x side) addPoint(f *summary.Fault, t *probes.Trial, w analysis.Whereabouts
 	if f.Waits != "" && hangsInHandler(t, w) {
 		f.Cure = "The handler runs on the thread that it interrupts, which may hold the lock that it needs. " +
 			"Have it only set a plain variable, or write to a pipe, and do the rest outside it."
+	} else if w.Handler != nil && f.Waits != "" && !t.Trace().Hit.Waits && f.At != nil && f.At.Function == own.At.Function {
+		f.Cure = "The signal came just before that wait began, and so did not end it. Wait with a short timeout, in a loop, " +
+			"or wait for the signal itself, as sigwait and an event loop do."
 	}
 	f.Remarks = append(remarks, f.Remarks...)
 	if !isInMachinery {

@@ -96,7 +96,7 @@ func filesOf(points []analysis.Point) []*sweptFile {
 			files[at.File] = &sweptFile{name: at.File, lines: map[int]sweptLine{}}
 		}
 		file := files[at.File]
-		file.dependency = file.dependency || point.Origin == probes.Dependency
+		file.dependency = file.dependency || point.Origin == probes.Dependency || point.Origin == probes.Standard
 		line := file.lines[at.Line]
 		line.points = append(line.points, point)
 		line.mayHaveMore = line.mayHaveMore || !point.IsLine() && inDoubt[point.Process]

@@ -185,7 +185,7 @@ func ownPlace(w analysis.Whereabouts) *analysis.Place {
 	switch {
 	case w.Caller != nil:
 		return w.Caller.At
-	case w.At != nil && w.At.Origin != probes.Dependency:
+	case w.At != nil && w.At.Origin != probes.Dependency && w.At.Origin != probes.Standard:
 		return w.At
 	default:
 		return nil

@@ -26,7 +26,7 @@ FORGET, STOP = 0, 2  # answers at a point
 STANDARD, OWN, ORIGIN, SOUGHT = 0, 2, 3, 4  # in the answer on a file
 WAITING, SEEKING, ENDED = 0, 1, 2
 MOST_CALLERS = 30
-HAS_LINES = sys.version_info >= (3, 11)  # before that, these hooks would look for signals between two lines
+IS_SEAMLESS = sys.version_info >= (3, 11)  # before that, even these hooks look for signals at each call and jump
 
 
 def as_operator(function: "Callable[..., object]") -> "Operator":
@@ -40,7 +40,7 @@ def unchecked(function: Function) -> Function:
 
     Before 3.11 there is no such instruction. In 3.10, a function that begins with `try` is like that.
     """
-    if sys.version_info >= (3, 11):
+    if IS_SEAMLESS:
         resume, after_await = (lambda: None).__code__.co_code[0], 3
         code = function.__code__.co_code
         function.__code__ = function.__code__.replace(co_code=bytes([resume, after_await]) + code[2:])
@@ -63,18 +63,20 @@ sees_returns = False
 
 
 @unchecked
-def post(message: bytes) -> "Operator":
-    """Leaves a message in the mailbox. With +, what it returns has the tracer read that, and gives the answer."""
+def post(message: bytes) -> int:
+    """Sends a message by the mailbox, and so keeps the GIL. Before 3.11, another thread could get in between."""
+    if not IS_SEAMLESS:
+        return send[message]
     message = message[:60_000] + b"\0"
     state[1 : 1 + size[message]] = message
-    return ring
+    return +ring
 
 
 @unchecked
 def kind_of(frame: Frame) -> int:
     file = frame.f_code.co_filename
     if file not in files:
-        files[file] = +post(encode[f"file\t{file}"])
+        files[file] = post(encode[f"file\t{file}"])
     return files[file]
 
 
@@ -104,7 +106,7 @@ def passes(frame: Frame, how: str, callee: str) -> bytes:
     if key in forgotten:
         return b""
     is_main = +thread == main_thread[0]
-    answer = +post(encode[f"pass\t{how}\t{callee}\t{is_main:d}\n@\n{place_of(frame)}\n{place_of(caller)}"])
+    answer = post(encode[f"pass\t{how}\t{callee}\t{is_main:d}\n@\n{place_of(frame)}\n{place_of(caller)}"])
     if answer == FORGET:
         forgotten[key] = True
     return encode[reader("stand")(frame)] if answer == STOP else b""
@@ -174,15 +176,15 @@ def on_line(before: "tuple[int, int]", frame: Frame, event: str, _arg: object) -
         goes_on = after_line[instruction, (before[1], line)[line > before[1]]]
         counts = (event == "line") & (state[0] == SEEKING)
         turns = counts & (instruction <= before[0]) & (line <= before[1])
-        if not turns | (counts & HAS_LINES):
+        if not turns | (counts & IS_SEAMLESS):
             return goes_on
         if not turns:
             stand = passes(frame, "line", "") if kind_of(frame) & ORIGIN == OWN and +thread == main_thread[0] else b""
             if stand:
-                +post(stand)
+                post(stand)
             return goes_on
         stand = passes(frame, "turn", "")
-        if stand and sys.version_info >= (3, 11):  # before that, a traceback would keep this frame
+        if stand and IS_SEAMLESS:  # before that, a traceback would keep this frame
             stand_and_look(stand)
             return goes_on
     except BaseException as raised:

@@ -123,6 +123,9 @@ func (py *interpreter) Leave(c runtimes.Call) {
 func (py *interpreter) runAgent(c runtimes.Call) error {
 	for _, module := range stacks.Open(py.process.Procs, py.process.ID, "").Modules() {
 		run, isInterpreter := module.Symbol("PyRun_SimpleStringFlags")
+		if _, lacksGIL := module.Symbol("_Py_MergeZeroLocalRefcount"); lacksGIL {
+			return errors.New("it is a build of CPython without the GIL")
+		}
 		if _, isRecent := module.Symbol("PyFrame_GetBack"); isRecent && isInterpreter { // that came with 3.9
 			py.process.Fail(errors.New("the agent did not start in it")) // until it says hello
 			return c.Divert(module.Bias+run, agent)
@@ -136,7 +139,9 @@ func (py *interpreter) answer(c runtimes.Call, m runtimes.Message) int {
 	case "file":
 		return py.kindOf(m.Head.Text(1))
 	case "pass":
-		return int(py.process.Pass(py.pointOf(m, c.Thread())))
+		if point := py.pointOf(m, c.Thread()); point.Line.Line > 0 { // the compiler makes some code that has none
+			return int(py.process.Pass(point))
+		}
 	case "stand":
 		stand := m.Stand(py.frames)
 		stand.Strand = uint64(c.Thread())

@@ -30,6 +30,7 @@ var _ = Describe("Bytecode", func() {
 	},
 		Entry(nil, "java/util/concurrent/ExecutorService", "submit", 1),
 		Entry(nil, "java/lang/Object", "notifyAll", 1),
+		Entry(nil, "java/util/Queue", "offer", 1),
 		Entry(nil, "java/util/concurrent/TimeUnit", "toMillis", 0),
 		Entry(nil, "java/util/ArrayList", "add", 0),
 	)

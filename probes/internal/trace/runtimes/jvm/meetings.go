@@ -11,12 +11,13 @@ import (
 )
 
 // This file finds, in bytecode, the instructions at which threads meet: those that take a monitor,
-// use a volatile field, or call into java.util.concurrent, Thread, a socket or a file.
+// use a volatile field, or call into java.util.concurrent, Thread, a socket or a file. So do those
+// that use a Queue, as the class behind that interface is often a concurrent one.
 
 var (
 	meetingCall = regexp.MustCompile(`^java/(util/concurrent/|lang/Thread\.(start|join|interrupt|isInterrupted|isAlive|sleep)|` +
 		`lang/invoke/VarHandle|lang/Runtime\.\w+Hook|util/Timer\.|nio/channels/|nio/file/Files\.(write|move|delete|create)|` +
-		`net/\w*Socket\.(accept|close|connect)|io/\w*(Writer|OutputStream)\.(write|flush|close)$)|\.(wait|notify|notifyAll)$`)
+		`util/(Queue|Deque)\.(add|offer|poll|remove)|net/\w*Socket\.(accept|close|connect)|io/\w*(Writer|OutputStream)\.(write|flush|close)$)|\.(wait|notify|notifyAll)$`)
 	privateCall = regexp.MustCompile(`\.<init>$|/(TimeUnit|ThreadLocalRandom|Executors|LongAdder|SelectionKey|\w+Exception)\.`)
 )
 

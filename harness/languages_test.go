@@ -153,6 +153,20 @@ except KeyboardInterrupt as e:
 			Expect(allOutput(result)).To(ConsistOf("ready 1 ['os', 'sys', 'time', 'traceback', 'step'] builtins ['PYTHONPATH']", "{'app.py'}"))
 		})
 
+		It("are counted in memory that outlives the interpreter, as the tracer may write to it at any time", func() {
+			p := inLanguage("env MALLOC_PERTURB_=1 python3 app.py", asuser.Files{"app.py": `import ctypes, signal, sys
+libc = ctypes.CDLL(None)
+def print_at_exit(state):
+    state[-6:-1] = b"whole"
+    getattr(libc, "__cxa_atexit")(libc.puts, ctypes.byref(ctypes.c_char.from_buffer(state, len(state) - 6)), None)
+if sys.gettrace(): print_at_exit(sys.gettrace().__globals__["state"])
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+print("ready", flush=True)
+signal.sigwait([signal.SIGTERM])
+`}, briefly)
+			Expect(allOutput(sweep(p, "--points", "lines"))).To(ConsistOf("ready", "whole"))
+		})
+
 		It("show the tasks of a hang in a plain run", func() {
 			p := inLanguage("python3 app.py", asuser.Files{"app.py": `import asyncio, signal
 async def stubborn():

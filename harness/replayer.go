@@ -26,7 +26,6 @@ const (
 	triesOfAStall = 3
 	// A stop that takes this long may spend it waiting, so its replays can run side by side.
 	slowStop = 250 * time.Millisecond
-	slowJobs = 10
 )
 
 // shorterHolds are those that a case is tried with, in twentieths of its own.
@@ -44,7 +43,8 @@ type replayer struct {
 // findings have had are by their aims.
 func (r replayer) settle(ctx context.Context, replayed map[probes.Aim][]*probes.Trial) error {
 	params := r.finding.Draw[0]
-	needsNoPoint, err := r.showsAtNoPoint(ctx)
+	plainStops := r.plainStopsFirst()
+	needsNoPoint, err := r.showsInAll(ctx, plainStops)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (r replayer) settle(ctx context.Context, replayed map[probes.Aim][]*probes.
 	if err := errors.Join(err, r.sweep.saveCase(r.finding.Way, params, rate)); err != nil || needsNoPoint {
 		return err
 	}
-	if r.stored.MayComeAnywhere(r.finding, rate) {
+	if plainStops < manyControls && r.stored.MayComeAnywhere(r.finding, rate) {
 		_, err = r.stopPlainly(ctx, manyControls)
 	}
 	if err != nil || isShared || params.Aim.Hold == 0 || params.Aim.IsPair() {
@@ -101,13 +101,24 @@ func (r replayer) countShown(trials []*probes.Trial) int {
 	return rateOf(r.stored, r.finding.Way, trials).Reproduced
 }
 
-// showsAtNoPoint reports whether every plain stop shows a finding that may need no point.
-func (r replayer) showsAtNoPoint(ctx context.Context) (bool, error) {
-	if !r.stored.MayFailEverywhere(r.finding) {
+// plainStopsFirst returns how many to make before a point is picked, as the finding may need none.
+func (r replayer) plainStopsFirst() int {
+	switch {
+	case r.stored.MayFailEverywhere(r.finding):
+		return controls
+	case r.stored.MayComeAnywhere(r.finding, store.Rate{}):
+		return manyControls
+	default:
+		return 0
+	}
+}
+
+func (r replayer) showsInAll(ctx context.Context, plainStops int) (bool, error) {
+	if plainStops == 0 {
 		return false, nil
 	}
-	shown, err := r.stopPlainly(ctx, controls)
-	return shown == controls, err
+	shown, err := r.stopPlainly(ctx, plainStops)
+	return shown == plainStops, err
 }
 
 func (r replayer) stopPlainly(ctx context.Context, n int) (shown int, err error) {
@@ -229,7 +240,9 @@ func (r replayer) batch(n int) batch {
 	}}
 	idle := r.finding.StopTook > slowStop && r.stored.Model.Rule(r.finding.Rule).BrokenByWaiting
 	if idle && !r.sweep.scenario.Target.Network {
-		b.jobs = max(b.jobs, slowJobs)
+		// They overlap only as they wait. A rate that a crowded machine gave would not hold for a later replay.
+		working, _ := b.now()
+		b.crowding = crowding{spacing: func() time.Duration { return cmp.Or(r.sweep.side.pace.of(1), slowStop) / time.Duration(working) }}
 	}
 	return b
 }

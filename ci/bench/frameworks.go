@@ -66,6 +66,7 @@ func frameworks(b *drive.Bench) {
 	}
 	jetty := folderWith(b, map[string]string{"Prices.java": jettySource})
 	runIn(jetty, "javac", "-cp", classPath, "Prices.java")
+	defer func() { b.Cwd = "" }()
 	for _, server := range []struct {
 		name, dir, port, command string
 		target                   float64
@@ -73,9 +74,8 @@ func frameworks(b *drive.Bench) {
 		{"Flask on gunicorn", folderWith(b, map[string]string{"app.py": flaskSource}), "8000", "/usr/bin/gunicorn app:app", 120},
 		{"Jetty", jetty, "8080", "java -XX:TieredStopAtLevel=1 -cp " + classPath + " Prices", 300},
 	} {
-		there := *b
-		there.Cwd = server.dir
-		swept := there.Run("sweep", append([]string{"--load", "http://localhost:" + server.port + "/", "--"}, strings.Fields(server.command)...)...)
+		b.Cwd = server.dir
+		swept := b.Run("sweep", append([]string{"--load", "http://localhost:" + server.port + "/", "--"}, strings.Fields(server.command)...)...)
 		against(server.name+": a whole sweep", swept.Took.Seconds(), "s", "≤", server.target)
 		fmt.Printf("  %d of its %d points are lines, and %d were left. %s\n", swept.Points.Lines, swept.Points.Total, swept.Points.Left, swept.Headline)
 	}

@@ -3,7 +3,7 @@ x-record:
   debian: liblogback-java
   report: https://github.com/qos-ch/logback/pull/177
   rule: lost
-  shows: never kept|lost
+  shows: not kept
   budget: 2m
 target:
   command: java -XX:TieredStopAtLevel=1 -cp .:/usr/share/java/logback-classic.jar:/usr/share/java/logback-core.jar:/usr/share/java/slf4j-api.jar App

@@ -3,7 +3,7 @@ x-record:
   debian: node-winston
   report: https://github.com/winstonjs/winston/issues/228
   rule: lost
-  shows: never kept|lost
+  shows: not kept
 target: {command: env NODE_PATH=/usr/share/nodejs node app.js}
 ready: {line: ^up}
 stop: {delay: 0ms..80ms, grace: 1s}

@@ -55,6 +55,9 @@ trace, profile, thread = as_operator(sys.gettrace), as_operator(sys.getprofile),
 ignore = ().__init__  # takes any arguments, and runs no Python
 
 state = bytearray(b"\0\thello\n".ljust(1 << 16, b"\0"))  # the tracer writes to its first byte; the rest is a mailbox
+# The tracer may do so after the interpreter has freed all else. So this is a cycle that no collector sees, as none looks into code.
+for_ever: "list[object]" = [state]
+for_ever += [(lambda: None).__code__.replace(co_consts=(for_ever,))]
 main_thread = [get_ident()]
 files: "dict[str, int]" = {}
 forgotten: "dict[tuple[object, ...], bool]" = {}

@@ -28,6 +28,16 @@ func reports(at time.Duration, runtime probes.Runtime, message string, status in
 	}
 }
 
+// changesHooks has a thread of a JVM add or remove one, when that is too late.
+func changesHooks(thread, method string) func(*probes.Trial) {
+	const message = "java.lang.IllegalStateException: Shutdown in progress"
+	return func(t *probes.Trial) {
+		t.Main().Uncaught = []probes.Uncaught{{At: 20 * time.Millisecond, Runtime: probes.JVM, Message: message, Lines: []string{
+			`Exception in thread "` + thread + `" ` + message, "\tat java.base/java.lang.ApplicationShutdownHooks." + method + "(ApplicationShutdownHooks.java:66)",
+		}}}
+	}
+}
+
 func child(command string, status probes.Status) func(*probes.Trial) {
 	return func(t *probes.Trial) {
 		t.Main().Casualties = append(t.Main().Casualties, probes.Casualty{Process: probes.Process{PID: 3, Command: command}, Status: status})
@@ -83,6 +93,8 @@ var _ = Describe("With no rule asked for, a stop", func() {
 		Entry("only crashes, with an exception", "", scenarios.Rule("crashes"), ends(1), reports(late, probes.Python, "NameError", 1)),
 		Entry("crashes, even if that status is allowed", "expect: {exit: [1]}", scenarios.Rule("crashes"), ends(1), reports(late, probes.Node, "TypeError", 0)),
 		Entry("crashes, with an exception in a thread", "", scenarios.Rule("crashes"), ends(143), reports(late, probes.JVM, "NPE", 0)),
+		Entry("crashes, if a JVM's hook adds another", "", scenarios.Rule("crashes"), ends(143), changesHooks("stop", "add")),
+		Entry("crashes, if a JVM's clean-up removes its hook", "", scenarios.Rule("crashes"), ends(143), changesHooks("main", "remove")),
 		Entry("crashes, with a child's fault", "", scenarios.Rule("crashes"), child("worker", segv)),
 		Entry("crashes, with a child's exception", "", scenarios.Rule("crashes"),
 			child("python3 worker.py", probes.Status{Code: 1}), reports(late, probes.Python, "NameError", 1)),
@@ -107,6 +119,7 @@ var _ = Describe("With no rule asked for, a stop", func() {
 		Entry("if a server's own worker ends with 1", "", wrapped("postgres", probes.Status{Code: 1})),
 		Entry("with a KeyboardInterrupt", "stop: {as: ctrl-c}", ends(1), reports(late, probes.Python, "KeyboardInterrupt", 1),
 			func(t *probes.Trial) { t.Main().Output = []probes.OutputLine{{Text: "KeyboardInterrupt"}} }),
+		Entry("if a JVM is stopped before it adds its hook", "", ends(143), changesHooks("main", "add")),
 		Entry("with a traceback that was logged", "", reports(late, probes.Python, "OSError", 1)),
 		Entry("even if another child has failed", "", reports(late, probes.Python, "OSError", 1), child("grep", probes.Status{Code: 1})),
 		Entry("with an exception before the signal", "", reports(early, probes.JVM, "NPE", 0)),

@@ -1,9 +1,9 @@
 x-record:
-  program: Log4j's AsyncAppender
+  program: Log4j
   debian: liblog4j2-java
-  report: https://github.com/RestComm/media-core/issues/780
+  report: https://github.com/hazelcast/hazelcast/pull/26006
   rule: lost
-  shows: non-started appender|is not active
+  shows: not kept
   budget: 2m
 target:
   command: java -XX:TieredStopAtLevel=1 -cp .:/usr/share/java/log4j-core.jar:/usr/share/java/log4j-api.jar App

@@ -115,6 +115,11 @@ var _ = Describe("A reload", func() {
 		Expect(run(p, "local", 2, "--grace", "10s").Summary()).To(And(haveFault("reloads", "ended"), HaveField("Violated", 2)))
 	})
 
+	It("is followed until a successor that is slow to start has taken over", func() {
+		p := reloading(`successor("listener.close(); time.sleep(1.5); os.kill(os.getppid(), signal.SIGHUP); sys.exit()"); serve(); c = accepted(); c.recv(4096); c.close()`)
+		Expect(run(p, "local", 1, "--grace", "20s").Summary()).To(haveFault("keeps_serving", "dropped in hand"))
+	})
+
 	It("that ends its streams politely breaks only the rule that forbids it", func() {
 		asuser.Need("node")
 		summary := compareTwins(checkout(), "reload-streams", "local", "-n", "1").Summary()

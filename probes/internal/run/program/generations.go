@@ -32,6 +32,7 @@ type reload struct {
 	before    map[string]int // how many processes had each name
 	left      map[string]int // and how many of those have ended
 	arrivals  int            // how many more new processes count as a change
+	brought   []int          // and those that did
 	departed  time.Duration  // when an old one last ended
 	ports     []int
 	listeners map[string]int
@@ -82,7 +83,7 @@ func (r *reload) look(now time.Duration) {
 			g = &probes.Generation{PID: pid, Began: now}
 			r.running[pid] = g
 			if r.arrivals--; r.arrivals >= 0 {
-				r.Changed = now
+				r.Changed, r.brought = now, append(r.brought, pid)
 			}
 		}
 		if name := inner.Name(pid); g.Began != 0 && name != "" { // it may have had its exec since
@@ -150,6 +151,23 @@ func (r *reload) lingering() (pids []int) {
 	}
 	slices.Sort(pids)
 	return pids
+}
+
+// awaitsHandOver reports whether the reload has brought a process that has replaced none so far. That may be a
+// successor which is slow to start.
+func (r *reload) awaitsHandOver() bool {
+	if r.running[r.Asked.PID] == nil {
+		return false
+	}
+	come := map[string]int{}
+	for _, pid := range r.brought {
+		if g := r.running[pid]; g != nil {
+			if come[g.Name]++; come[g.Name] > r.left[g.Name] {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isPartial reports whether only some of the old workers of a name have gone, as between two steps of a phased restart.

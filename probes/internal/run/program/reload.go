@@ -128,7 +128,7 @@ func (l *Life) isReloading(wasBusy bool) bool {
 		return l.OwesReload()
 	}
 	commandRuns := r.command != nil && !r.command.Ended() && l.processes.successor.Load() == nil
-	return commandRuns || wasBusy && len(l.program.setting.Plan.Clients) == 0 && !l.Asleep()
+	return commandRuns || r.awaitsHandOver() || wasBusy && len(l.program.setting.Plan.Clients) == 0 && !l.Asleep()
 }
 
 // checkReloadCommand keeps a program from holding, or from being blamed, for a reload that was never asked of it.

@@ -101,3 +101,14 @@ int main(void) { mkdir("a", 0755); return memchr(unused, 0xcc, 5) != 0; }`, "")
 		Expect(result.Summary()).To(And(BeInconclusive(), lacks("profile-fault"), HaveField("Points.Reached", BeNumerically(">", 0))))
 	})
 })
+
+var _ = Describe("A hang of a server that never stopped serving", func() {
+	It("is not laid to the line at which it happened to stand", func() {
+		p := asuser.New(asuser.Files{"app.py": `import http.server, signal
+signal.signal(signal.SIGTERM, lambda *_: None)
+http.server.HTTPServer(("127.0.0.1", 8080), http.server.SimpleHTTPRequestHandler).serve_forever()
+`, "s.yaml": "target: {command: python3 app.py}\nload: {http: 'http://127.0.0.1:8080/', rate: 100/s}\nstop: {grace: 3s}"})
+		Expect(run(p, "local", 1).Summary().Faults).To(ContainElement(And(
+			HaveField("Waits", ""), HaveField("Remarks", ContainElement(HavePrefix("It never stopped serving"))))))
+	})
+})

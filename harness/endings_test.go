@@ -87,7 +87,7 @@ signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 
 	It("is stopped once a JVM has its hook", Label("slow"), func() {
 		asuser.Need("javac")
-		Expect(plainly(asuser.Files{"App.java": java}, "--set", "target.env.LC_ALL=C.UTF-8", "--", "java", "App.java").Summary()).To(Violate("crashes"))
+		Expect(plainly(asuser.Files{"App.java": java}, "--", "java", "App.java").Summary()).To(Violate("crashes"))
 	})
 
 	It("is tested even if it never sleeps", Label("slow"), func() {

@@ -181,14 +181,14 @@ func (f follower) around(ctx context.Context, atPlace []*probes.Trial) ([]probes
 	} else if saved.IsPair() {
 		near = append(planned.Pins(inPlace), near...)
 	}
-	if f.keepsHold || saved.Hold == 0 || saved.Hold >= max(longHold, outlasting) {
+	if f.keepsHold || saved.Hold == 0 || saved.Hold >= max(sweep.LongHold, outlasting) {
 		return near, nil
 	}
 	longer := slices.Concat(aims, near[:min(len(near), mostLongHolds)])
 	for i := range longer {
-		longer[i].Hold, longer[i].Pinned = longHold, false
+		longer[i].Hold, longer[i].Pinned = sweep.LongHold, false
 		if i < len(aims) {
-			longer[i].Hold = max(longHold, outlasting)
+			longer[i].Hold = max(sweep.LongHold, outlasting)
 		}
 	}
 	return slices.Concat(longer[:len(aims)], near, longer[len(aims):]), nil

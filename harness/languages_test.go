@@ -14,10 +14,9 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
-// inLanguage makes a project that runs a command, and is ready at its line "ready". With no locale,
-// Java cannot name the project's folder.
+// inLanguage makes a project that runs a command, and is ready at its line "ready".
 func inLanguage(command string, files asuser.Files, rest string) *asuser.Project {
-	files["s.yaml"] = "target: {command: " + command + ", env: {LC_ALL: C.UTF-8}}\nready: {line: ^ready}\n" + rest
+	files["s.yaml"] = "target: {command: " + command + "}\nready: {line: ^ready}\n" + rest
 	p := asuser.New(files)
 	if _, isJava := files["App.java"]; isJava {
 		asuser.Need("javac")
@@ -110,6 +109,20 @@ var _ = Describe("The lines of a language", long, func() {
 			Expect(sweep(inLanguage("python3 app.py", asuser.Files{"app.py": plain}, briefly), "--points", "lines").Summary()).To(Hold())
 		})
 
+		It("include a finaliser, which swallows the handler's exit", func() {
+			p := inLanguage("python3 app.py", asuser.Files{"app.py": `import signal, sys, time
+signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+class Job:
+    def __del__(self): pass
+print("ready", flush=True)
+while True:
+    time.sleep(0.02)
+    Job()
+`}, "stop: {delay: 30ms, grace: 500ms}")
+			Expect(sweep(p, "--points", "lines", "--only", "as it calls __del__").Summary().Faults).To(
+				HaveExactElements(HaveField("Cure", ContainSubstring("finaliser"))))
+		})
+
 		It("lie in the standard library, whose passes count for each caller", func() {
 			p := inLanguage("python3 -I app.py", asuser.Files{"app.py": `import signal, threading, time
 stop = threading.Event()
@@ -141,7 +154,7 @@ signal.signal(`, 1)
 			p := inLanguage("env PYTHONPATH=site python3 app.py", asuser.Files{"site/sitecustomize.py": "import sys; sys.customized = 1", "app.py": `import os, sys, time, traceback
 def step(): return len("")
 try:
-    print("ready", sys.customized, [n for n in globals() if n[0] != "_"], __builtins__.__name__, sorted({*os.environ} - {"PATH", "HOME", "LC_ALL"}), flush=True)
+    print("ready", sys.customized, [n for n in globals() if n[0] != "_"], __builtins__.__name__, sorted({*os.environ} - {"PATH", "HOME", "LC_CTYPE"}), flush=True)
     for _ in range(2):
         step()
     while True: time.sleep(0.2)
@@ -252,6 +265,20 @@ setInterval(() => {}, 10);
 				HaveField("At.Location", probes.Location{File: "App.java", Line: 4, Function: "App.write"}), HaveField("At.Origin", probes.Own),
 				HaveField("Reproduced", 20), HaveField("Others", ContainElement(HaveField("Name", "main"))))))
 			Expect(allOutput(result)).To(ConsistOf("ready null", "start 1"))
+		})
+
+		It("leave no agent to a child that copies the JVM's options", func() {
+			p := inLanguage("java App", asuser.Files{"App.java": `public class App {
+    public static void main(String[] args) throws Exception {
+        if (args.length > 0) return;
+        var command = new java.util.ArrayList<>(java.lang.management.ManagementFactory.getRuntimeMXBean().getInputArguments());
+        command.add(0, "java");
+        command.addAll(java.util.List.of("App", "child"));
+        System.out.println("ready " + new ProcessBuilder(command).inheritIO().start().waitFor());
+        Thread.sleep(60_000);
+    }
+}`}, briefly)
+			Expect(allOutput(sweep(p, "--only", "exit_group"))).To(ConsistOf("ready 0"))
 		})
 
 		It("are a shortfall if it has a debugger of its own", func() {

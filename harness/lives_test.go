@@ -200,7 +200,7 @@ var _ = Describe("A JVM that hangs beside another program", func() {
 }`
 		result := run(several(`programs:
   db: {<<: *part, command: ./part echo closing}
-  app: {command: java Hang.java, env: {LC_ALL: C.UTF-8}, ready: {line: up}, needs: [db], stop: {grace: 2s}}
+  app: {command: java Hang.java, ready: {line: up}, needs: [db], stop: {grace: 2s}}
 events: {closing: {line: closing}}`, asuser.Files{"Hang.java": source}), "local", 1)
 		Expect(result.Stdout).To(ContainSubstring("Hang.java:4"))
 		trial := result.Trials()[0]

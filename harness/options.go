@@ -40,9 +40,6 @@ const (
 // DefaultRunBudget is the time for an audit, and for each side of a timed run that is given no number of trials.
 const DefaultRunBudget = 2 * time.Minute
 
-// longHold is tried as well if no hold is given: last, and only where it can matter.
-const longHold = 200 * time.Millisecond
-
 // PointKind is a kind of place at which a sweep sends the signal.
 type PointKind string
 

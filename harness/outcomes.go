@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/racewindow/racewindow/harness/internal/sweep"
 	"github.com/racewindow/racewindow/probes"
 )
 
@@ -36,10 +37,10 @@ func outlastingHold(t *probes.Trial) time.Duration {
 	signal, _ := t.First(probes.Stopped)
 	end, _ := t.First(probes.Exited)
 	took := end.At - signal.At
-	if t.Trace().Hit == nil || t.Aim.Hold == 0 || took < max(longHold, 2*t.Aim.Hold) || took > longestStop {
+	if t.Trace().Hit == nil || t.Aim.Hold == 0 || took < max(sweep.LongHold, 2*t.Aim.Hold) || took > longestStop {
 		return 0
 	}
-	return (took + longHold).Round(longHold / 2)
+	return (took + sweep.LongHold).Round(sweep.LongHold / 2)
 }
 
 // outcomes is those of a side's tries so far. It is safe for concurrent use.

@@ -15,7 +15,7 @@ func (w *sideSweep) tryPairs(ctx context.Context) error {
 		if int(begun.Load()) >= w.planned.MostPairs() {
 			return "there are enough"
 		}
-		return w.enoughPoints(longHold)
+		return w.enoughPoints(sweep.LongHold)
 	}
 	var chains []sweep.Chain
 	for _, chain := range w.planned.Pairs {

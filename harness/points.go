@@ -35,9 +35,9 @@ func (w *sideSweep) tryPoints(ctx context.Context, ending *store.PointList) erro
 	if err == nil {
 		_, err = w.tryEach(ctx, rare, 0, w.tryRare)
 	}
-	if long := w.longHolds(); err == nil && w.enoughPoints(longHold) == "" {
+	if long := w.longHolds(); err == nil && w.enoughPoints(sweep.LongHold) == "" {
 		w.progress.extend(len(long))
-		_, err = w.tryEach(ctx, long, longHold, w.try)
+		_, err = w.tryEach(ctx, long, sweep.LongHold, w.try)
 	}
 	if err == nil {
 		err = w.tryPairs(ctx)

@@ -119,7 +119,7 @@ func (j *job) noteSweepSettings() {
 		j.manifest.Holds = holds
 	}
 	if j.Hold == nil && j.Holds == nil {
-		j.manifest.LongHold = longHold
+		j.manifest.LongHold = sweep.LongHold
 	}
 	for _, kind := range []PointKind{Calls, Lines} {
 		if j.sweeps(kind) {

@@ -93,6 +93,32 @@ func FirstRefusal(t *probes.Trial) (after time.Duration, refused bool) {
 	return after, refused
 }
 
+// ServedUntilKill returns how many requests that came after the signal were served, if that went on until late in the grace.
+func ServedUntilKill(t *probes.Trial) (served int) {
+	wentOn := false
+	for _, client := range t.Clients {
+		for _, tally := range client.Tallies {
+			if tally.Timing == probes.Later && tally.Answer == probes.Served {
+				served += tally.Count
+				wentOn = wentOn || tally.Last > lateInStop(t)
+			}
+		}
+	}
+	if !wentOn {
+		return 0
+	}
+	return served
+}
+
+// lateInStop returns a time by which a stop should be well under way. Of one that came to its end, the second half may be clean-up.
+func lateInStop(t *probes.Trial) time.Duration {
+	signal, _ := t.First(probes.Stopped)
+	if kill, killed := t.First(probes.Killed); killed {
+		return signal.At + (kill.At-signal.At)*4/5
+	}
+	return signal.At + StopTook(t)/2
+}
+
 // Lingerer is a way in which a connection can keep a server from ending.
 type Lingerer int
 
@@ -105,13 +131,9 @@ const (
 )
 
 // Lingering counts the connections that were still open late in the stop, but for those that
-// only waited for an answer. Of a stop that came to its end, the second half may be clean-up.
+// only waited for an answer.
 func Lingering(t *probes.Trial) map[Lingerer]int {
-	signal, _ := t.First(probes.Stopped)
-	late := signal.At + StopTook(t)/2
-	if kill, killed := t.First(probes.Killed); killed {
-		late = signal.At + (kill.At-signal.At)*4/5
-	}
+	late := lateInStop(t)
 	counts := map[Lingerer]int{}
 	for _, client := range t.Clients {
 		underWay := map[int]int{}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -22,7 +21,6 @@ import (
 	"github.com/racewindow/racewindow/internal/compile"
 	"github.com/racewindow/racewindow/internal/mask"
 	"github.com/racewindow/racewindow/internal/store"
-	"github.com/racewindow/racewindow/probes/wire/environ"
 	"github.com/racewindow/racewindow/scenarios"
 )
 
@@ -190,13 +188,4 @@ func (r *run) Warnings() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.warnings)
-}
-
-// environment is all that a command is told in an image or, for nil, among the host's programs:
-// PATH, the image's variables and target.env.
-func (r *run) environment(image *engine.Image) []string {
-	if image != nil {
-		return environ.Merge([]string{"PATH=" + defaultPath}, image.Env, r.inputs.Env)
-	}
-	return environ.Merge([]string{"PATH=" + cmp.Or(os.Getenv("PATH"), defaultPath)}, r.inputs.Env)
 }

@@ -2,6 +2,7 @@ package sweep_test
 
 import (
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -40,6 +41,16 @@ var _ = Describe("The default points of a language's runtime", func() {
 		calls[1].Quiet = true
 		planned := planFrom(holding, append(managedSteps("m main.loop:1"), calls...), managedSteps("m main.stop:2"))
 		Expect(tried(planned)).To(And(ContainElement("<write1 paused"), Not(ContainElement(BeElementOf("<write1", "write1>", "<stat1 paused")))))
+	})
+
+	It("pair an own line with the end of a shutdown that outlasts the holds, whatever state that has touched", func() {
+		working := managedSteps("w main.feed:1!")
+		stopping := managedSteps("m main.stop:2, m Pool.shutdown:10!, m Pool.shutdown:11, m Pool.join:20")
+		Expect(planFrom(holding, working, stopping).Pairs).To(BeEmpty())
+		for i := range stopping {
+			stopping[i].At = time.Second + time.Duration(i)
+		}
+		Expect(planFrom(holding, working, stopping).Pairs).To(HaveExactElements(WithTransform(pairsOf, Equal([]string{"1+20"}))))
 	})
 
 	It("pair no two lines of the thread that takes the signals", func() {

@@ -14,10 +14,11 @@ import (
 
 const (
 	// A sweep tries so many pairs, or one for so many single tries if that is more.
-	leastPairs     = 60
-	triesForAPair  = 3
-	mostPins       = 48
-	longestForPair = 500 * time.Millisecond // that one thread waits for the other
+	leastPairs    = 60
+	triesForAPair = 3
+	mostPins      = 48
+	// One thread waits so long for the other, which may look at a flag only once a second.
+	longestForPair = 1500 * time.Millisecond
 )
 
 // Chain is the pairs of one point with one other thread, in the order in which that comes to their
@@ -85,6 +86,9 @@ func (p *Plan) chains(o Options) []Chain {
 			chain.Chain = append(chain.Chain, first.with(second))
 			chain.rank = min(chain.rank, unlikeliness(first, touched))
 		}
+		if last, isSlow := p.lastOfSlowShutdown(first); isSlow {
+			all = append(all, ranked{Chain{first.with(last)}, unlikeliness(first, stateAt(first.Site))})
+		}
 	}
 	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Compare(a.rank, b.rank) })
 	var chains []Chain
@@ -99,6 +103,21 @@ func (p *Plan) chains(o Options) []Chain {
 		}
 	}
 	return chains
+}
+
+// lastOfSlowShutdown is for an own line of Java, Python or Node, which stands for the state of whatever library it calls.
+// A shutdown that outlasts the holds may get to that state at any of its steps, so the line is paired with the last.
+func (p *Plan) lastOfSlowShutdown(first meeting) (last meeting, isSlow bool) {
+	if !first.Managed || first.Origin != probes.Own || first.aim.Phase != probes.Running {
+		return last, false
+	}
+	latest := LongHold
+	for _, second := range p.meetings {
+		if first.canJoin(second) && second.N == 1 && second.At > latest {
+			last, latest, isSlow = second, second.At, true
+		}
+	}
+	return last, isSlow
 }
 
 // unlikeliness puts the methods of one type first, then an act that follows a check, and then a worker

@@ -15,6 +15,9 @@ import (
 	"github.com/racewindow/racewindow/probes"
 )
 
+// LongHold is tried as well if no hold is given: last, and only where it can matter.
+const LongHold = 200 * time.Millisecond
+
 // Options is what to try at each point.
 type Options struct {
 	Holds  []time.Duration // shortest first

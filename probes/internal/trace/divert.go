@@ -24,9 +24,10 @@ const (
 	redZone        = 128
 )
 
-// insertArguments is called at the end of an exec. It copies the vectors of arguments and variables
-// to a lower place, with more entries, and has the stack begin there. The strings that /proc shows stay as they are.
-func insertArguments(pid int, arguments []string) error {
+// editArguments is called at the end of an exec. It copies the vectors of arguments and variables to a lower
+// place, with some arguments added and without those that have a prefix, and has the stack begin there. The strings that
+// /proc shows stay as they are.
+func editArguments(pid int, added []string, unwanted string) error {
 	var regs unix.PtraceRegs
 	if err := unix.PtraceGetRegs(pid, &regs); err != nil {
 		return err
@@ -36,16 +37,23 @@ func insertArguments(pid int, arguments []string) error {
 	if len(vectors) < 2 {
 		return errors.New("its arguments could not be read")
 	}
+	for i := int(vectors[0]); unwanted != "" && i > 1; i-- {
+		if string(proc.Peek(pid, vectors[i], make([]byte, len(unwanted)))) == unwanted {
+			vectors = slices.Delete(vectors, i, i+1)
+			vectors[0]--
+		}
+	}
 	var texts []byte
-	for _, argument := range slices.Backward(arguments) {
+	for _, argument := range slices.Backward(added) {
 		texts = slices.Concat([]byte(argument), []byte{0}, texts)
 		vectors = slices.Insert(vectors, 2, top-uint64(len(texts))) // after their count, and the program's name
 		vectors[0]++
 	}
 	written, _ := binary.Append(nil, binary.NativeEndian, vectors)
 	bottom := (top - uint64(len(texts)+len(written))) &^ (stackAlignment - 1)
-	if err := errors.Join(proc.Poke(pid, top-uint64(len(texts)), texts), proc.Poke(pid, bottom, written)); err != nil {
-		return fmt.Errorf("no argument could be added to its own: %w", err)
+	padding := make([]byte, int(top-bottom)-len(written)-len(texts))
+	if err := proc.Poke(pid, bottom, slices.Concat(written, padding, texts)); err != nil {
+		return fmt.Errorf("its arguments could not be changed: %w", err)
 	}
 	*stackPointer(&regs) = bottom
 	return unix.PtraceSetRegs(pid, &regs)

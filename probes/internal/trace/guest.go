@@ -53,7 +53,9 @@ func (o Options) soughtIn(lineage string) runtimes.Sought {
 	return sought
 }
 
-func (g *guest) Insert(arguments ...string) error { return insertArguments(g.process.id, arguments) }
+func (g *guest) Insert(arguments ...string) error { return editArguments(g.process.id, arguments, "") }
+
+func (g *guest) Withdraw(prefix string) error { return editArguments(g.process.id, nil, prefix) }
 
 // Fail keeps no failure of a lineage in which a runtime has worked. That process has only ended too soon.
 func (g *guest) Fail(why error) {

@@ -53,7 +53,15 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 		Wraps: life.IsShell(), Threw: len(f.Trace) > 0, NeverCame: f.NeverCame, InStartUp: x.IsOfStartUp(f), Latest: f.Latest,
 		Cold: f.Cold, InSecondStop: f.Life > 0 && f.Rule != "recovers",
 	}
-	if isHang && f.Diagnosis == nil && !told.Signs.LostSignal {
+	servedOn := 0
+	if isHang && f.Life == 0 && x.Model.Outline.IsLone() {
+		servedOn = judge.ServedUntilKill(f.Example.Trial)
+	}
+	if servedOn > 0 { // so where it stood then is mere chance
+		told.Remarks = []string{"It never stopped serving: it answered " + words.Count(servedOn, "request") + " that came after the signal."}
+		told.Cure = "Have the signal stop every process that serves. A worker can miss one that comes before it has set its own handler: " +
+			"block the signal until then, or send it again."
+	} else if isHang && f.Diagnosis == nil && !told.Signs.LostSignal {
 		tellWait(&told, analysis.WaitOf(f.Example.Life(f.Program, f.Life)))
 	}
 	if signal, wasSent := life.First(probes.Stopped); told.Waits != "" && f.Life == 0 && wasSent {
@@ -84,7 +92,9 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 		torn, _ := rules.HarmOf("intact")
 		told.Cure = "The stop had torn a file. " + torn.Cure
 	}
-	place(&told, x.PlaceOf(f))
+	if servedOn == 0 || f.Diagnosis != nil {
+		place(&told, x.PlaceOf(f))
+	}
 	if d := f.Diagnosis; d != nil {
 		told.Diagnosis, told.Cure, told.Remarks = d.Code, d.Next, nil
 		if !f.Follows { // or the fault that it follows from has said that
@@ -158,6 +168,9 @@ func (x side) addPoint(f *summary.Fault, t *probes.Trial, w analysis.Whereabouts
 	if f.Waits != "" && hangsInHandler(t, w) {
 		f.Cure = "The handler runs on the thread that it interrupts, which may hold the lock that it needs. " +
 			"Have it only set a plain variable, or write to a pipe, and do the rest outside it."
+	} else if w.Handler != nil && strings.HasPrefix(f.Said, "SystemExit") { // which is printed only where it is ignored
+		f.Cure = "The handler's exit was raised in a finaliser, such as __del__, where Python ignores it. " +
+			"Have the handler only set a variable, and exit where the program tests that."
 	} else if w.Handler != nil && f.Waits != "" && !t.Trace().Hit.Waits && f.At != nil && f.At.Function == own.At.Function {
 		f.Cure = "The signal came just before that wait began, and so did not end it. Wait with a short timeout, in a loop, " +
 			"or wait for the signal itself, as sigwait and an event loop do."

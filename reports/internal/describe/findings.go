@@ -123,6 +123,8 @@ func (x side) explainPoint(t *probes.Trial, w analysis.Whereabouts) (lines []str
 	switch hit := t.Trace().Hit; {
 	case w.Partner != nil:
 		lines = append(lines, fmt.Sprintf("That thread was held there until another had come to %v, which was then held while the first went on.", w.Partner.At))
+	case aim.IsPair() && !hit.Waits:
+		lines = append(lines, fmt.Sprintf("That thread was held there for up to %v, for another that did not come to %v.", aim.Then.Wait, aim.Then.Site))
 	case aim.Hold == 0:
 	case hit.Waits:
 		lines = append(lines, fmt.Sprintf("The event loop ran on, and its I/O was held back for %v.", aim.Hold))

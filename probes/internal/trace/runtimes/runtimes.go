@@ -52,6 +52,8 @@ type Tracer interface {
 	// Insert puts arguments in front of those that the process was given. It is for [Open].
 	// They are in no /proc file and no variable, so no child inherits them.
 	Insert(arguments ...string) error
+	// Withdraw takes out those that begin so. It is for [Open] too.
+	Withdraw(prefix string) error
 	// Fail says why the process's points are not seen, or with nil that they are after all.
 	Fail(why error)
 	// Lacks says why a part of it has none.

@@ -29,6 +29,9 @@ const longestAnswer = 2 * time.Second
 // DialCall is that by which the agent connects.
 const DialCall = "connect"
 
+// agentOption lacks only its port. No user would write it so, with defaults spelled out.
+const agentOption = "-agentlib:jdwp=transport=dt_socket,server=n,suspend=y,onuncaught=n,address=127.0.0.1:"
+
 var ownDebugger = regexp.MustCompile(`-agentlib:jdwp|-Xrunjdwp`)
 
 // jvm is the part that belongs to the tracer's thread. A JVM can answer only while the tracer runs,
@@ -47,6 +50,10 @@ func Open(p runtimes.Process) (runtimes.Runtime, error) {
 	if path.Base(p.Executable) != "java" {
 		return nil, nil
 	}
+	// A JVM may pass its options on to a child, and its launcher may run itself anew, as it does on musl.
+	if err := p.Withdraw(agentOption); err != nil {
+		return nil, err
+	}
 	// With this, a thread dump names the owners of the locks of java.util.concurrent.
 	if err := p.Insert("-XX:+PrintConcurrentLocks"); err != nil || !p.Sought.Stacks {
 		return nil, err
@@ -60,7 +67,7 @@ func Open(p runtimes.Process) (runtimes.Runtime, error) {
 	}
 	j := &jvm{process: p, session: newSession(p, listener), port: listener.Addr().(*net.TCPAddr).Port}
 	p.Fail(errors.New("its debug agent did not connect")) // until it has
-	return j, p.Insert("-agentlib:jdwp=transport=dt_socket,server=n,suspend=y,address=127.0.0.1:" + strconv.Itoa(j.port))
+	return j, p.Insert(agentOption + strconv.Itoa(j.port))
 }
 
 func checkAgent(p runtimes.Process) error {
@@ -69,7 +76,7 @@ func checkAgent(p runtimes.Process) error {
 			return errors.New("its Java has no debug agent; use Java 11 or later, and with jlink add the module jdk.jdwp.agent")
 		}
 	}
-	options := []string{p.Procs.Command(p.ID)}
+	options := []string{strings.ReplaceAll(p.Procs.Command(p.ID), agentOption, "")}
 	for _, name := range []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"} {
 		options = append(options, p.Procs.Variable(p.ID, name))
 	}

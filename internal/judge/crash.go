@@ -110,8 +110,11 @@ const pythonInterrupt = "KeyboardInterrupt"
 // isWayOut reports whether an exception is how Python ends a program or a task that is asked to, or how
 // a JVM ends one that had no hook yet.
 func isWayOut(fault probes.Uncaught) bool {
-	if fault.Runtime == probes.JVM && len(fault.Lines) > 1 {
-		return strings.Contains(fault.Lines[0], `in thread "main"`) && strings.Contains(fault.Lines[1], "ApplicationShutdownHooks.add(")
+	if fault.Runtime == probes.JVM && len(fault.Lines) > 0 && strings.Contains(fault.Lines[0], `in thread "main"`) {
+		if len(fault.Lines) == 1 { // the JVM halted before it had printed a frame
+			return strings.HasSuffix(fault.Message, "IllegalStateException: Shutdown in progress")
+		}
+		return strings.Contains(fault.Lines[1], "ApplicationShutdownHooks.add(")
 	}
 	kind, _, _ := strings.Cut(fault.Message, ":")
 	return fault.Runtime == probes.Python && (kind == pythonInterrupt || kind == "SystemExit" || strings.HasSuffix(kind, ".CancelledError"))

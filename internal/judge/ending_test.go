@@ -120,6 +120,9 @@ var _ = Describe("With no rule asked for, a stop", func() {
 		Entry("with a KeyboardInterrupt", "stop: {as: ctrl-c}", ends(1), reports(late, probes.Python, "KeyboardInterrupt", 1),
 			func(t *probes.Trial) { t.Main().Output = []probes.OutputLine{{Text: "KeyboardInterrupt"}} }),
 		Entry("if a JVM is stopped before it adds its hook", "", ends(143), changesHooks("main", "add")),
+		Entry("even if it halts before it has printed where", "", ends(143), changesHooks("main", "add"), func(t *probes.Trial) {
+			t.Main().Uncaught[0].Lines = t.Main().Uncaught[0].Lines[:1]
+		}),
 		Entry("with a traceback that was logged", "", reports(late, probes.Python, "OSError", 1)),
 		Entry("even if another child has failed", "", reports(late, probes.Python, "OSError", 1), child("grep", probes.Status{Code: 1})),
 		Entry("with an exception before the signal", "", reports(early, probes.JVM, "NPE", 0)),

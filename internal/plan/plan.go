@@ -203,7 +203,7 @@ func (t Template) Exactly(params probes.Params, activity bool) Trial {
 	trace.Changes = params.Aim != nil && t.Base.Files != nil
 
 	if params.Aim != nil || params.Phase != "" {
-		t.Base.Drain.Listed = min(t.Base.Drain.Listed, listedAtPoints)
+		t.Base.Drain.Listed, t.Base.Drain.Swept = min(t.Base.Drain.Listed, listedAtPoints), true
 	}
 	if params.Order != nil {
 		t.putFirst(*params.Order)

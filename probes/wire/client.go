@@ -74,6 +74,8 @@ type Drain struct {
 	// Deploy, if set, is what they watch in its place. All operations are placed against its beginning,
 	// and the clients end before the programs do.
 	Deploy probes.Deploy `json:",omitempty"`
+	// Swept is set in a sweep's traced trials. Their server is slower to warm up, and may be stopped before it has.
+	Swept bool `json:",omitempty"`
 	// Listed is the most operations that a client lists.
 	Listed int
 	// Span, if not 0, is for how long after the stop the clients try new connections.

@@ -13,6 +13,7 @@ import (
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/clients/http1"
 	"github.com/racewindow/racewindow/probes/internal/clients/ledger"
+	"github.com/racewindow/racewindow/probes/internal/clients/pace"
 	"github.com/racewindow/racewindow/probes/internal/clients/turn"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/wire"
@@ -28,6 +29,13 @@ var _ = Describe("The fate of a request", func() {
 		s.caller = http1.New(s.Template, s.Links, http1.Once)
 	}
 	BeforeEach(func() { begin(wire.Calls{}) })
+	beginSwept := func() {
+		setting := w.setting()
+		setting.Drain.Swept = true
+		s = &speaker{Speaker: must(pace.NewSpeaker(w.spec(wire.Calls{Protocol: probes.ProtocolHTTP}), setting))}
+		DeferCleanup(s.Links.Shut)
+		s.caller = http1.New(s.Template, s.Links, http1.Once)
+	}
 
 	send := func() <-chan ledger.Result {
 		for len(w.reads) > 0 {
@@ -93,6 +101,23 @@ var _ = Describe("The fate of a request", func() {
 		Entry("is dropped after a long wait", 14*ms, asleep, probes.Reset),
 		Entry("is raced if the machine made it wait", 100*ms, starved, probes.Raced),
 		Entry("is raced if racewindow made it wait", 100*ms, held, probes.Raced),
+	)
+
+	DescribeTable("that waits long in the queue, in a sweep", func(answers int, want probes.Answer) {
+		beginSwept()
+		for range answers {
+			answer(200, "")
+		}
+		w.activity.Store(&asleep)
+		result := send()
+		watchFor(100 * ms)
+		signal()
+		w.stopListening()
+		await(result)
+		Expect(last().Answer).To(Equal(want))
+	},
+		Entry("is raced while the server has yet to give its first answer", 0, probes.Raced),
+		Entry("is dropped after that", 1, probes.Reset),
 	)
 
 	DescribeTable("that is read after the signal, and not answered", func(wait time.Duration, server proc.Activity, want probes.Answer) {
@@ -220,6 +245,15 @@ var _ = Describe("The fate of a request", func() {
 		client := s.Ledger.Close(0)
 		Expect(client).To(And(HaveField("FirstServed", at), HaveField("WaitedInVain", false)))
 		Expect(client.Operations).To(HaveExactElements(HaveField("WarmUp", true), HaveField("WarmUp", false), HaveField("WarmUp", false)))
+	})
+
+	It("is waited for longer in a sweep, which slows the first answer", func() {
+		beginSwept()
+		w.pass(5 * time.Second)
+		inTime, cancel := context.WithTimeout(context.Background(), 20*ms)
+		defer cancel()
+		s.Ledger.AwaitServed(inTime, 0)
+		Expect(s.Ledger.Close(0).WaitedInVain).To(BeFalse())
 	})
 
 	It("is not waited for long if it is a wrong one", func() {

@@ -13,7 +13,7 @@ import (
 const (
 	// firstAnswer is how long a client may take to be served for the first time.
 	firstAnswer = 3 * time.Second
-	// warmUp is that time for one whose server says, or shows, that it is not up yet.
+	// warmUp is that time for one whose server says, or shows, that it is not up yet, or is traced and has yet to say anything.
 	warmUp = 15 * time.Second
 	// firstLook is the time between two looks at whether the program is still there.
 	firstLook = 5 * time.Millisecond
@@ -71,7 +71,7 @@ func (l *Ledger) giveUpWaiting(started time.Duration) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	limit := firstAnswer
-	if l.warming {
+	if l.warming || l.options.Swept && len(l.tallies) == 0 {
 		limit = warmUp
 	}
 	l.record.WaitedInVain = l.record.FirstServed == 0 && l.now()-started > limit

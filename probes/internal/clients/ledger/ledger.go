@@ -44,6 +44,7 @@ type Options struct {
 	Varies  bool          // bodies are not compared
 	Proxied bool          // a service may stand between the client and the target
 	Deploy  probes.Deploy // that takes the place of the stop
+	Swept   bool          // the server is traced, and may be stopped before its first answer
 }
 
 // Ledger is safe for concurrent use.

@@ -86,7 +86,9 @@ func (l *Ledger) follow(a *Attempt, last, now *look) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	// A new connection races with the close of its listener, whenever the server gets round to it.
-	if hasListener || a.reused.Load() || a.stage == probes.Read {
+	// A queue that builds up while the server warms up is not the stop's doing.
+	isWarmingUp := l.options.Swept && l.record.FirstServed == 0 && a.readAt == 0
+	if !isWarmingUp && (hasListener || a.reused.Load() || a.stage == probes.Read) {
 		own := min(now.OwnTime(last.Activity, now.at-last.at), longestStep)
 		a.waited += max(0, own-max(0, a.since()-last.at))
 	}

@@ -69,7 +69,7 @@ func NewSpeaker(spec wire.Client, setting Setting) (*Speaker, error) {
 	record := probes.Client{Key: spec.Key, Program: setting.Program, Protocol: template.Protocol, Streams: s.streams}
 	s.Ledger = ledger.New(record, ledger.Options{
 		Listed: setting.Drain.Listed, Timeout: spec.Calls.Timeout, Varies: spec.Calls.AnswersVary, Proxied: setting.Proxied,
-		Deploy: setting.Drain.Deploy,
+		Deploy: setting.Drain.Deploy, Swept: setting.Drain.Swept,
 	}, setting.Trial)
 	return s, nil
 }

@@ -165,13 +165,15 @@ func (x side) addPoint(f *summary.Fault, t *probes.Trial, w analysis.Whereabouts
 	if !isInMachinery && f.Waits == "" && f.At != nil && f.At.Line > 0 && own.At != nil && (f.At.Line != own.At.Line || path.Base(f.At.File) != path.Base(own.At.File)) {
 		remarks = append(remarks, fmt.Sprintf("It then went wrong at %v.", f.At))
 	}
-	if f.Waits != "" && hangsInHandler(t, w) {
+	switch {
+	case f.Waits == "" || w.Handler == nil:
+	case hangsInHandler(t, w):
 		f.Cure = "The handler runs on the thread that it interrupts, which may hold the lock that it needs. " +
 			"Have it only set a plain variable, or write to a pipe, and do the rest outside it."
-	} else if w.Handler != nil && strings.HasPrefix(f.Said, "SystemExit") { // which is printed only where it is ignored
+	case strings.HasPrefix(f.Said, "SystemExit"): // which is printed only where it is ignored
 		f.Cure = "The handler's exit was raised in a finaliser, such as __del__, where Python ignores it. " +
 			"Have the handler only set a variable, and exit where the program tests that."
-	} else if w.Handler != nil && f.Waits != "" && !t.Trace().Hit.Waits && f.At != nil && f.At.Function == own.At.Function {
+	case !t.Trace().Hit.Waits && f.At != nil && f.At.Function == own.At.Function:
 		f.Cure = "The signal came just before that wait began, and so did not end it. Wait with a short timeout, in a loop, " +
 			"or wait for the signal itself, as sigwait and an event loop do."
 	}
@@ -183,7 +185,7 @@ func (x side) addPoint(f *summary.Fault, t *probes.Trial, w analysis.Whereabouts
 
 // hangsInHandler reports whether a thread ended up in the handler, on top of the line at which the signal came.
 func hangsInHandler(t *probes.Trial, w analysis.Whereabouts) bool {
-	return w.Handler != nil && slices.ContainsFunc(cmp.Or(t.Main().Hang, &probes.Hang{}).Blocked, func(b probes.Blocked) bool {
+	return slices.ContainsFunc(cmp.Or(t.Main().Hang, &probes.Hang{}).Blocked, func(b probes.Blocked) bool {
 		handler := slices.IndexFunc(b.Stack, func(f probes.Frame) bool { return f.Function == w.Handler.At.Function })
 		return handler >= 0 && slices.ContainsFunc(b.Stack[handler+1:], func(f probes.Frame) bool { return f.Location == w.At.Location })
 	})

@@ -55,7 +55,7 @@ mount -t tmpfs none /tmp 2>/dev/null && echo mounted`+idle, "")
 			lines := strings.Split(output, "\n")
 			Expect(lines).To(HaveLen(9), output)
 			Expect(lines).To(ContainElements("CapInh:0000000000000000", "CapAmb:0000000000000000", "SigBlk:0000000000000000", "SigIgn:0000000000000000",
-				fmt.Sprintf("uid %d session 2 slack 50000", p.UID()), "fds 0 1 2 3", "env GIVEN HOME PATH PWD SHLVL _"))
+				fmt.Sprintf("uid %d session 2 slack 50000", p.UID()), "fds 0 1 2 3", "env GIVEN HOME LC_CTYPE PATH PWD SHLVL _")) // its folder is not ASCII
 			for _, line := range lines {
 				if name, mask, _ := strings.Cut(line, ":"); strings.HasPrefix(name, "Cap") {
 					Expect(asuser.Must(strconv.ParseUint(strings.TrimSpace(mask), 16, 64))&^containerCaps).To(BeZero(), line)

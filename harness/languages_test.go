@@ -207,7 +207,7 @@ asyncio.run(main())
 			p := inLanguage("node app.js", asuser.Files{"app.js.map": `{"version":3,"sources":["src/app.ts"],"mappings":"AAAA;AACA;AACA;AACA;AACA;AAuDA;AACA;AACA;AACA;AACA"}`,
 				"app.js": `const net = require('net'), { once } = require('events');
 let asking = 0;
-process.on('SIGTERM', () => process.exit(asking));
+process.on('SIGTERM', () => setTimeout(() => process.exit(asking), 50));
 async function ask(socket) {
   asking = 1; socket.write('?');
   await once(socket, 'data');
@@ -216,7 +216,7 @@ async function ask(socket) {
 const echo = net.createServer((s) => s.pipe(s)).listen(0, () => { const s = net.connect(echo.address().port, () => { console.log('ready'); ask(s); }); });
 //# sourceMappingURL=app.js.map
 `}, briefly)
-			Expect(sweep(p, "--points", "lines", "--hold", "200ms", "--jobs", "8").Summary().Findings).To(HaveExactElements(And(
+			Expect(sweep(p, "--points", "lines", "--hold", "2s", "--jobs", "8").Summary().Findings).To(HaveExactElements(And(
 				HaveField("At.Location", probes.Location{File: "src/app.ts", Line: 60, Function: "ask"}), HaveField("Reproduced", 20))))
 		})
 

@@ -41,8 +41,9 @@ var _ = Describe("Installing", Label("install"), func() {
 		Expect(sh(`
 			make -s dist DIST="$T/dist" VERSION=v0.9.0 >&2; cd "$T/dist"; shasum -c checksums.txt
 			tar -xzf racewindow_v0.9.0_linux_$(go env GOARCH).tar.gz; mkdir path; ln -s /bin/false path/go # some systems have one in /usr/bin
+			./racewindow --version
 			PATH=$T/dist/path:/usr/bin:/bin XDG_CACHE_HOME=$T/cache ./racewindow demo -n 60 2>&1`)).
-			To(And(ContainSubstring("darwin_arm64.tar.gz: OK"), ContainSubstring("racewindow v0.9.0"), ContainSubstring("FIXED"), Not(ContainSubstring("compiling"))))
+			To(And(ContainSubstring("darwin_arm64.tar.gz: OK"), ContainSubstring("racewindow version v0.9.0"), ContainSubstring("FIXED"), Not(ContainSubstring("compiling"))))
 	})
 })
 

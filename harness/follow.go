@@ -153,7 +153,7 @@ func (f follower) around(ctx context.Context, atPlace []*probes.Trial) ([]probes
 	}
 	profiles := sweep.Profiles{Model: f.side.Model, Trials: map[probes.Phase][]*probes.Trial{}}
 	for _, phase := range w.options.Phases() {
-		if phase == saved.Phase || saved.IsPair() {
+		if phase == saved.Phase || saved.IsPair() || saved.Disk != "" {
 			listing := plan.Listing{Phase: phase, Calls: !saved.IsLine(), Lines: saved.IsLine() || saved.IsPair(), Limit: longestProfile}
 			profile, err := f.side.run(ctx, f.side.Template.Profile(listing))
 			if err != nil {

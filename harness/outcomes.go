@@ -16,10 +16,11 @@ type try struct {
 	partner  probes.Location
 	pass     int
 	lateExit bool
+	disk     probes.DiskState
 }
 
 func tryOf(aim probes.Aim) try {
-	return try{aim.Point, aim.Again, aim.Hold, aim.Then.Site, aim.Then.N, aim.LateExit}
+	return try{aim.Point, aim.Again, aim.Hold, aim.Then.Site, aim.Then.N, aim.LateExit, aim.Disk}
 }
 
 // outcome is what came of one.

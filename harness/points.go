@@ -83,6 +83,18 @@ func (w *sideSweep) try(ctx context.Context, index int, try sweep.Try) error {
 	if try.MayPrecede && w.dropIfMissed(trial) {
 		return w.recording.points(store.PointList{Side: w.side.Name, Points: []store.ListedPoint{}, Withdrawn: []probes.Point{try.Point}})
 	}
+	// The first is kept last, as it marks the try as made.
+	for _, state := range cmp.Or(trial.Disk, &probes.Disk{}).Others {
+		try.Disk = state
+		w.progress.extend(1)
+		other, err := w.aim(ctx, index, try.Aim)
+		if err == nil && !w.dropIfMissed(other) {
+			err = w.keepTry(ctx, other)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	return w.keepTry(ctx, trial)
 }
 

@@ -33,6 +33,9 @@ type sideSweep struct {
 
 func (j *job) sweep(ctx context.Context, sides []store.Side) error {
 	began := time.Now()
+	if j.scenario.DiskFault() != "" { // to which only calls matter, and no stall
+		j.Points, j.Hold, j.Holds = []PointKind{Calls}, new(time.Duration(0)), nil
+	}
 	if j.earlier == nil {
 		j.noteSweepSettings()
 	}
@@ -87,6 +90,8 @@ func (j *job) sweepOf(s *liveSide, only sweep.Patterns) (*sideSweep, error) {
 			Loaded:   len(s.Template.Base.Clients) > 0,
 			FromExec: s.Scenario.Ready == nil && !s.Model.Finishes && s.Template.Deploy == nil,
 			Signal:   signal,
+			Disk:     s.Model.Disk,
+			Counts:   s.Model.Work != nil || s.Scenario.Expect.Check != "",
 			All:      j.manifest.AllPoints,
 			Only:     only,
 			Shard:    j.manifest.Shard,

@@ -81,6 +81,9 @@ const (
 	Unlinked    ChangeKind = "unlinked"
 	RenamedAway ChangeKind = "renamed-away"
 	RenamedOver ChangeKind = "renamed-over"
+	// These two are only in a [Loss].
+	Written ChangeKind = "written"
+	Made    ChangeKind = "made"
 )
 
 // Change is the call with which the target began to replace a file.

@@ -13,6 +13,9 @@ type Params struct {
 	Phase   Phase          `json:"phase,omitempty"`    // the phase that a profile lists
 	Aim     *Aim           `json:"aim,omitempty"`
 	Order   *Order         `json:"order,omitempty"` // in a timed trial of several programs
+	// DiskState is as in an [Aim], for a timed trial. AtEnd has its power cut come at [OwnEnd].
+	DiskState DiskState `json:"disk_state,omitempty"`
+	AtEnd     bool      `json:"at_end,omitempty"`
 }
 
 // Purpose is the label under which a trial is stored. The probe never sees it.

@@ -80,6 +80,9 @@ type Point struct {
 }
 
 func (p Point) String() string {
+	if p == OwnEnd {
+		return "its own end"
+	}
 	if p.IsLine() {
 		return fmt.Sprintf("%s: %s", p.Process, p.Call)
 	}
@@ -107,6 +110,8 @@ type Aim struct {
 	LateExit bool `json:"late_exit,omitempty"`
 	// Then makes it a pair.
 	Then Partner `json:"then,omitzero"`
+	// Disk, if set, has a fault of the disk come at the point, in either phase, and says how that turns out.
+	Disk DiskState `json:"disk,omitempty"`
 }
 
 // IsPair reports whether it holds two threads.
@@ -168,6 +173,8 @@ type Step struct {
 	Unordered bool `json:"unordered,omitempty"`
 	// Quiet is set for a call that only looks at files or at the process itself.
 	Quiet bool `json:"quiet,omitempty"`
+	// OnDisk is set for a call that changes what a power cut leaves or, if the disk is to fill, for one that needs room.
+	OnDisk bool `json:"on_disk,omitempty"`
 	// Strand tells its goroutine, or else its thread, from the others of the profile.
 	Strand uint64 `json:"strand,omitempty"`
 	// From has, if they were asked for, the innermost frame of a call that is the program's own,

@@ -68,6 +68,7 @@ type Observation struct {
 
 // Aftermath is what the programs have left.
 type Aftermath struct {
+	Disk      *Disk               `json:"disk,omitempty"`
 	Files     *Files              `json:"files,omitempty"`
 	Leftovers map[string][]string `json:"leftovers,omitempty"` // by glob
 	// Only the first few leftovers are listed. Where there are more, this counts them.

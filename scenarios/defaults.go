@@ -48,7 +48,9 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 	if s.Stop.AgainSignal != "" {
 		filled.Stop.Again = cmp.Or(s.Stop.Again, &Range{Max: Duration(defaultAgain)})
 	}
-	if s.HasPrograms() { // each has the rest from its file, its image or the stopper
+	if s.DiskFault() != "" && s.HasPrograms() {
+		filled.Stop.Skew = new(Duration(0))
+	} else if s.HasPrograms() { // each has the rest from its file, its image or the stopper
 		filled.Stop.Skew = cmp.Or(s.Stop.Skew, new(Duration(defaultSkew)))
 	} else {
 		filled.Stop = filled.Stop.withDefaults(d)

@@ -69,6 +69,9 @@ func Parse(name string, data []byte, overrides ...string) (*Scenario, error) {
 	}
 	if s.Restart != nil && s.Restart.off {
 		s.Restart = nil
+		if s.hasDiskFault() { // which would bring one by default
+			s.Expect.Recovers = cmp.Or(s.Expect.Recovers, new(false))
+		}
 	}
 	if err := s.Validate(); err != nil {
 		return nil, err

@@ -48,13 +48,13 @@ func (s *Scenario) Outline(whole *topology.Topology) *topology.Outline {
 		if p.Grace != nil && *p.Grace == m.Grace {
 			m.WrittenGrace = p.WrittenGrace
 		}
-		if order := stop.Stopper().Order; order != nil {
+		if order := stop.Stopper().Order; order != nil && s.DiskFault() == "" { // which comes to all at once
 			m.After = order(whole, p)
 		}
 		o.Members = append(o.Members, m)
 	}
 	for _, p := range programs {
-		if unheeded := unheeded(o, p); unheeded != "" && !whole.Rolled {
+		if unheeded := unheeded(o, p); unheeded != "" && !whole.Rolled && s.DiskFault() == "" {
 			o.Gaps = append(o.Gaps, topology.Gap{Code: topology.OrderUnheeded, Message: unheeded})
 		}
 	}
@@ -72,7 +72,7 @@ func (s *Scenario) Outline(whole *topology.Topology) *topology.Outline {
 
 func (s *Scenario) stopperOf(whole *topology.Topology) string {
 	switch {
-	case len(s.Stop.As) > 0:
+	case len(s.Stop.As) > 0 && (s.DiskFault() == "" || len(whole.Programs) == 0):
 		return string(s.Stop.As[0])
 	case whole.Origin == topology.Kubernetes:
 		return string(topology.Kubernetes)

@@ -51,7 +51,8 @@ func (c *checker) several() {
 		c.program(p)
 	}
 	for _, stopper := range c.Stop.As {
-		c.refuse(stopper.validate() == nil && topology.Stoppers[string(stopper)].Order == nil, "stop.as",
+		known := topology.Stoppers[string(stopper)]
+		c.refuse(stopper.validate() == nil && known.Order == nil && known.Disk == "", "stop.as",
 			fmt.Sprintf("%s stops one program; several are stopped as compose, kubernetes, systemd or systemd-mixed", stopper))
 	}
 	const forOne = "is for a lone target"

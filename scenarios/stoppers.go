@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/scenarios/internal/document"
 	"github.com/racewindow/racewindow/scenarios/topology"
 )
@@ -27,6 +28,14 @@ func (s Stop) Stopper() topology.Stopper {
 		return topology.Stoppers[string(s.As[0])]
 	}
 	return topology.Stopper{}
+}
+
+// DiskFault returns that of the one stopper, if it is one.
+func (s *Scenario) DiskFault() probes.DiskFault { return s.Stop.Stopper().Disk }
+
+// hasDiskFault reports whether any of its stoppers is one.
+func (s *Scenario) hasDiskFault() bool {
+	return slices.ContainsFunc(s.Stop.As, func(name Stopper) bool { return topology.Stoppers[string(name)].Disk != "" })
 }
 
 // Variants returns the scenario once for each stopper under stop.as.

@@ -85,6 +85,9 @@ func (i Intact) String() string {
 
 // fillSurvival asks for what one means by naming a restart, or the work that is kept.
 func (s *Scenario) fillSurvival() {
+	if s.DiskFault() != "" && !s.Finishes() && s.Expect.Recovers == nil { // only the program can tell what its files are worth
+		s.Restart = cmp.Or(s.Restart, &Restart{})
+	}
 	if s.Restart != nil {
 		s.Restart = new(*s.Restart)
 		s.Restart.Within = cmp.Or(s.Restart.Within, new(Duration(defaultRestartWait)))

@@ -236,7 +236,7 @@ func (s *Scenario) fillLoad(d Defaults) {
 // scenario has racewindow itself kill or freeze a program, which no program can drain through.
 func (s *Scenario) OwesClients() bool {
 	isKilled := s.Stop.Signal == probes.Kill || s.Stop.AgainSignal == probes.Kill
-	return !s.IsFormat1() && !isKilled && s.Chaos.Kill == nil && s.Chaos.Freeze == nil
+	return !s.IsFormat1() && !isKilled && s.DiskFault() == "" && s.Chaos.Kill == nil && s.Chaos.Freeze == nil
 }
 
 // HasCalls reports whether racewindow plays some client itself.

@@ -188,6 +188,9 @@ func (c *checker) stop() {
 		"follows a first signal, and this scenario sends none")
 	c.refuse(sendsNoSignal && s.Again != nil && c.Reload == nil, "stop.again",
 		"repeats a signal, and this scenario sends none")
+	const ofDisk = "cannot go with a power cut or a full disk; leave one of them out"
+	c.refuse(c.hasDiskFault() && (s.Again != nil || s.AgainSignal != ""), "stop.again", "a second signal "+ofDisk)
+	c.refuse(c.hasDiskFault() && c.RunsOn(), "stop.as", "a reload or a rollout "+ofDisk)
 	c.refuse(s.Lag != nil && !c.Load.has((*Traffic).calls), "stop.lag", "needs load.http, load.grpc, load.sse or load.websocket")
 	c.refuse(s.Lag != nil && c.Expect.KeepsServing != nil, "expect.keeps_serving",
 		"with stop.lag, all that comes within the lag must be served; leave one of them out")

@@ -109,7 +109,7 @@ func (w *Sweep) keepCase(c *Case) {
 }
 
 func samePlace(a, b *probes.Aim) bool {
-	return a != nil && a.Point == b.Point && a.Again == b.Again && a.Then.Site == b.Then.Site && a.Then.N == b.Then.N
+	return a != nil && a.Point == b.Point && a.Again == b.Again && a.Disk == b.Disk && a.Then.Site == b.Then.Site && a.Then.N == b.Then.N
 }
 
 // add takes in a trial at the case's point, with any hold.

@@ -70,7 +70,11 @@ func (f *Fault) add(t Judged, violation judge.Ruling, follows bool) {
 	if !math.IsInf(violation.Size, 0) {
 		f.Total += int(violation.Size)
 	}
-	if f.Follows && !follows || f.Follows == follows && tellsHangBetter(&t, &f.Example, violation.Size > f.Size) {
+	isBetter := violation.Size > f.Size
+	if t.Disk != nil { // the plainest cause is the one to mend first
+		isBetter = slices.Compare(intricacy(t), intricacy(f.Example)) < 0
+	}
+	if f.Follows && !follows || f.Follows == follows && tellsHangBetter(&t, &f.Example, isBetter) {
 		f.Ruling, f.Example = violation, t
 	}
 	f.Follows = f.Follows && follows

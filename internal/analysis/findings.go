@@ -42,6 +42,9 @@ type Finding struct {
 	ByChance bool
 	// Unrepeated is set if none of many replays showed it. Its point is then only where a trial happened to be.
 	Unrepeated bool
+
+	// needsNoLoss is set once it has shown with nothing lost to a disk. Only such trials are then drawn from.
+	needsNoLoss bool
 }
 
 // add returns the findings that the trial is the first to show at its point.
@@ -62,7 +65,12 @@ func (all *Findings) add(t Judged) (first []*Finding) {
 			f.StopTook = judge.StopTook(t.Trial) + judge.RestartTook(t.Trial)
 			first = append(first, f)
 		}
-		f.Draw = append(f.Draw, t.Params)
+		if t.Disk != nil && !t.Disk.HasLosses() && !f.needsNoLoss {
+			f.Draw, f.needsNoLoss = nil, true
+		}
+		if !f.needsNoLoss || !t.Disk.HasLosses() {
+			f.Draw = append(f.Draw, t.Params)
+		}
 		if f.Panic.Line == 0 {
 			f.Panic, _ = PanicPlace(t)
 		}

@@ -47,6 +47,7 @@ type Side struct {
 	open     int // the inconclusive trials that only a tie or a pause left so
 	clients  []*client
 	survival survival
+	disk     diskTally
 	deploys  deploys
 	programs map[string]*program
 	led      map[string]bool // the programs that have gone first
@@ -140,6 +141,7 @@ func (s *Side) count(trial Judged) {
 	s.Rows = append(s.Rows, rowOf(trial))
 	s.measure(trial)
 	s.addSurvival(trial)
+	s.addDisk(trial)
 	s.addPrograms(trial)
 	s.addDeploy(trial)
 	if s.Sweep != nil && trial.Aim != nil {

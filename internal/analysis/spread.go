@@ -43,9 +43,10 @@ func (w *Sweep) spreadOf(f *Finding) (counts spread) {
 
 // MayFailEverywhere reports whether it takes plain stops to tell if a finding is a narrow race.
 // A point at which the target only died does not settle that, as it may lie in the start-up.
+// Nor is a missing sync a race.
 func (s *Side) MayFailEverywhere(f *Finding) bool {
 	counts := s.Sweep.spreadOf(f)
-	return counts.showed > 1 && counts.cleanly == 0
+	return s.Model.Disk == "" && counts.showed > 1 && counts.cleanly == 0
 }
 
 // MayComeAnywhere reports whether it takes many plain stops to tell if the signal at a case's point matters:
@@ -53,7 +54,7 @@ func (s *Side) MayFailEverywhere(f *Finding) bool {
 func (s *Side) MayComeAnywhere(f *Finding, replays store.Rate) bool {
 	counts := s.Sweep.spreadOf(f)
 	isWide := counts.showed > 1 && 2*counts.showed >= counts.cleanly
-	return !f.Again && (isWide || 4*replays.Reproduced < 3*replays.Trials)
+	return !f.Again && s.Model.Disk == "" && (isWide || 4*replays.Reproduced < 3*replays.Trials)
 }
 
 func (w *Sweep) replaysOf(f *Finding) Repeats {

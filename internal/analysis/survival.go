@@ -148,9 +148,9 @@ func (s *Side) listSurvivalScope() {
 			"counted as recovered, though it may have been waiting for a lock")
 	}
 	isTested := func(r RuleResult) bool { return r.Tested > 0 && s.Model.Rule(r.Rule).Aftermath }
-	if s.Violated == 0 && slices.ContainsFunc(s.Rules, isTested) {
+	if s.Violated == 0 && slices.ContainsFunc(s.Rules, isTested) && s.Model.Disk == "" {
 		s.note(gap.PowerLoss, "only the process died: what it had written stayed written, "+
-			"so a missing fsync cannot show")
+			"so a missing fsync cannot show%s", when(!s.Model.Format1, "; --as power-cut tests that"))
 	}
 }
 

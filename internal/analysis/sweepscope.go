@@ -114,7 +114,7 @@ func (s *Side) noteSpan() {
 func (s *Side) noteChoices() {
 	m := s.Run.Manifest
 	switch {
-	case len(m.Points) == 0: // an older sweep had no choice
+	case len(m.Points) == 0, s.Model.Disk != "": // an older sweep had no choice
 	case !s.wasToSweep(store.Lines):
 		s.note(gap.PointKinds, "source lines were not swept, as --points has only calls")
 	case !s.wasToSweep(store.Calls):

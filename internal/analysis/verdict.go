@@ -78,6 +78,7 @@ func (s *Side) conclude() error {
 	}
 	s.concludeDeploy()
 	s.concludeSurvival()
+	s.concludeDisk()
 	s.checkLoad()
 	s.checkRules()
 	s.checkTrials()

@@ -81,7 +81,8 @@ func Model(written *scenarios.Scenario, outline *topology.Outline) judge.Model {
 		ServesFor:      s.drain().Span,
 		TrafficStops:   s.Stop.Lag != nil,
 		MayBeKilled:    s.Expect.AllowsKill(),
-		StopsHarshly:   s.Stop.Again != nil && s.Reload == nil || slices.ContainsFunc(outline.Members, isKilled),
+		Disk:           s.DiskFault(),
+		StopsHarshly:   s.DiskFault() != "" || s.Stop.Again != nil && s.Reload == nil || slices.ContainsFunc(outline.Members, isKilled),
 		Finishes:       s.Finishes(),
 		OwnEndings:     s.ownEndings(),
 		Until:          s.until(),
@@ -116,7 +117,7 @@ func (s source) template(whole *topology.Topology, outline *topology.Outline) pl
 		CheckRootFS: rootfsOf(s.Expect.CheckOn),
 		CheckIn:     s.Expect.CheckOn.In,
 	}
-	base.MovableFolders = s.Finishes() || base.Files != nil || s.Restart != nil || base.Work != nil
+	base.MovableFolders = s.Finishes() || base.Files != nil || s.Restart != nil || base.Work != nil || s.DiskFault() != ""
 	for i, service := range s.Services {
 		planned := wire.Service{Key: wire.ServiceKey(i), Command: service.Command, Build: service.Build, User: service.User}
 		planned.RootFS = rootfsOf(service.Files())
@@ -132,6 +133,7 @@ func (s source) template(whole *topology.Topology, outline *topology.Outline) pl
 		PlainStop: p.plainStop(0),
 		Delay:     plannedRange(*s.Stop.Delay),
 		Finishes:  s.Finishes(),
+		Disk:      s.DiskFault(),
 	})
 }
 
@@ -141,7 +143,7 @@ func (s source) sampling(outline *topology.Outline) plan.Sampling {
 		sampling.Again = new(plannedRange(*s.Stop.Again))
 	}
 	sampling.AgainSoon = s.Reload != nil
-	if s.Stop.Skew != nil {
+	if sampling.Disk = s.DiskFault(); s.Stop.Skew != nil && sampling.Disk == "" {
 		sampling.Order = &plan.Ordering{Leaders: slices.DeleteFunc(outline.Leaders(), s.isHarmed), Skew: time.Duration(*s.Stop.Skew)}
 	}
 	return sampling

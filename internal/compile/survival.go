@@ -73,6 +73,9 @@ func (s source) work() *wire.Work {
 	}
 	if s.Work.Kept == nil && s.KnowsKept() {
 		work.Kept = wire.IDs{Key: "workers.done", Events: probes.Done, Merges: s.Workers.Done.Spec().Traits().Merges}
+		if spec := s.Workers.Done.Spec(); s.DiskFault() == probes.PowerCut && (spec.Kind == evidence.File || spec.InLog()) {
+			work.Kept.Files = &spec
+		}
 	}
 	if work.Kept.Files != nil { // what was written and then removed is not kept
 		work.Kept.Events = ""

@@ -25,7 +25,7 @@ const (
 
 func standingOf(t *probes.Trial) standing {
 	switch {
-	case t.Stale[probes.Stopped] != "", failedBeforeSignal(t) != nil, SlowedToDeath(t), shellSpun(t):
+	case t.Stale[probes.Stopped] != "", failedBeforeSignal(t) != nil, SlowedToDeath(t), shellSpun(t), t.Disk != nil && t.Disk.Unfollowed != "":
 		return nothingStands
 	case t.Ending == probes.ExitedEarly, t.Ending == probes.Unreached, t.CutShort:
 		return beginningStands
@@ -64,6 +64,8 @@ func (m Model) Unfitness(t *probes.Trial) string {
 		return "the stop file was there before the target started"
 	case t.Problem != "":
 		return t.Problem
+	case t.Disk != nil && t.Disk.Unfollowed != "":
+		return "its writes could not be followed: " + t.Disk.Unfollowed
 	case failed != nil:
 		return howItEnded(*failed)
 	case trace.Moved != nil && len(trace.Moved.Lines) == 0 && trace.Hit == nil:

@@ -173,8 +173,16 @@ func ruleOnFormat(file probes.FileState, undisturbed *reference, isCut bool) Rul
 	return Ruling{Outcome: Kept}
 }
 
+// These begin the remarks that name the call which did the harm.
+const (
+	tornBy     = "Torn by: "
+	lostBy     = "Lost by: "
+	replacedBy = "An undisturbed run replaces it by: "
+)
+
 func tornFile(file probes.FileState, undisturbed *reference, how string) Ruling {
 	ruling := Broken.Because(file.Path + " " + how).About(Gist(file.Path))
+	ruling.Files = []string{file.Path}
 	sizes := fmt.Sprintf("Size: %s; at the launch, %s", sizeOf(file.End), sizeOf(file.Launch))
 	if undisturbed.isExact() {
 		sizes += "; undisturbed, " + sizeOf(undisturbed.last)
@@ -189,9 +197,9 @@ func tornFile(file probes.FileState, undisturbed *reference, how string) Ruling 
 		if change.Kind == probes.Opened { // which changes nothing by itself
 			writes = "writes in place, after "
 		}
-		ruling.Remarks = append(ruling.Remarks, "Torn by: "+writes+callOf(*change)+".")
+		ruling.Remarks = append(ruling.Remarks, tornBy+writes+callOf(*change)+".")
 	} else if change = undisturbed.change; change != nil {
-		ruling.Remarks = append(ruling.Remarks, "An undisturbed run replaces it by: "+callOf(*change)+".")
+		ruling.Remarks = append(ruling.Remarks, replacedBy+callOf(*change)+".")
 	}
 	ruling.Remarks = append(ruling.Remarks, CurePrefix+cure(file, change))
 	ruling.At = cmp.Or(change, &probes.Change{}).At
@@ -222,6 +230,6 @@ func cure(file probes.FileState, change *probes.Change) string {
 	case kind == probes.RenamedOver:
 		return "rename the new file into place only once it is complete and closed, and not on the way out of an interrupted run."
 	default:
-		return "write a new file in the same folder, fsync it, and rename it over the old one."
+		return replaceWhole
 	}
 }

@@ -72,7 +72,7 @@ func (m Model) judge(t *probes.Trial, others known) Judgement {
 	for _, rule := range m.Rules {
 		switch {
 		case h.Unfit == "", rule.AtLaunch && t.Ending == probes.NeverReady && failedBeforeSignal(t) == nil:
-			j.addRuling(rule.Name, rule.Judge(h))
+			j.addRuling(rule.Name, h.blameDisk(rule.Judge(h)))
 		case h.standing == allStands, h.standing == beginningStands && rule.Cumulative:
 			if ruling := rule.Judge(h); ruling.Outcome == Broken {
 				j.addRuling(rule.Name, ruling)

@@ -44,7 +44,8 @@ type Model struct {
 	OnTerminal   bool
 	MayBeKilled  bool // a death by KILL is an ending that the scenario allows
 
-	// StopsHarshly is set if the stop is KILL, or has a second signal.
+	Disk probes.DiskFault // if the stopper is one
+	// StopsHarshly is set if the stop is that, or KILL, or has a second signal.
 	StopsHarshly bool
 
 	Finishes   bool            // the target ends by itself

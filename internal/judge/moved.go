@@ -78,8 +78,9 @@ func (h *History) ruleOnSource(source probes.FileState, undisturbed *reference) 
 	}
 	ruling := Broken.Because(fmt.Sprintf("%s was lost: %s, which an undisturbed run makes in its place, was %s",
 		source.Path, wanted.path, state)).About(Gist(source.Path))
+	ruling.Files = []string{wanted.path}
 	if source.Change != nil {
-		ruling.Remarks = []string{"Lost by: " + callOf(*source.Change) + "."}
+		ruling.Remarks = []string{lostBy + callOf(*source.Change) + "."}
 	}
 	ruling.Remarks = append(ruling.Remarks, CurePrefix+"remove the source only once what takes its place is complete and closed, and from then on let no handler remove that.")
 	return ruling

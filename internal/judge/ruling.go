@@ -52,6 +52,8 @@ type Ruling struct {
 	// Plainly is Reason for a reader who has not written the scenario, if that needs other words.
 	Plainly string
 	At      probes.Frame // the call that did the harm, if one did
+	// Files is those that it is about, if it is about some.
+	Files []string
 
 	parts []Ruling // see [Together]
 }

@@ -155,7 +155,7 @@ func (v *Survey) addMeasured(t *probes.Trial) {
 	if j.AfterSentinel > 0 {
 		v.StartedAfterSentinel = true
 	}
-	if t.Main().AtKill != nil && v.Killed == nil {
+	if t.Main().AtKill != nil && v.Killed == nil && v.Model.Disk == "" {
 		v.Killed = t
 	}
 	for _, violation := range j.Violations() {
@@ -168,13 +168,16 @@ func (v *Survey) addMeasured(t *probes.Trial) {
 		v.Crashed = v.Crashed || ownCrash(life) != ""
 	}
 	h := &History{Trial: t, Model: v.Model}
-	v.noteDeaths(h)
-	v.noteUses(t)
-	v.noteClients(t, j)
 	v.noteStale(t)
 	v.noteFiles(t)
 	v.noteQuit(h, j)
 	looksBuffered := v.noteSightings(t)
+	if v.Model.Disk != "" { // under which only what is left is judged, so that no stop needs explaining
+		return
+	}
+	v.noteDeaths(h)
+	v.noteUses(t)
+	v.noteClients(t, j)
 
 	failed := j.Verdict == scenarios.Violated || j.Verdict == scenarios.Inconclusive && !j.Open
 	isSlow := slices.ContainsFunc(h.FirstLives(), func(l Life) bool {

@@ -68,7 +68,7 @@ func (m Model) Finished(t *probes.Trial) bool {
 // way out: a signal that would have killed it did not.
 func (m Model) Escaped(t *probes.Trial) bool {
 	main, signal := t.Main(), m.Outline.Lead().Signal
-	if main.Exit == nil || !m.EndsWell(*main.Exit) {
+	if main.Exit == nil || !m.EndsWell(*main.Exit) || m.Disk == probes.FullDisk && t.Disk != nil && t.Disk.Used {
 		return false
 	}
 	if p := main.AtSignal; t.Ending == probes.Complete && p != nil {

@@ -42,6 +42,9 @@ type Template struct {
 	// Delay is the range of times from ready to the stop.
 	Delay Range
 
+	// Disk, if set, takes the place of Stop in the trials that are judged.
+	Disk probes.DiskFault
+
 	Finishes bool          // the target ends by itself
 	RunTime  time.Duration // after so long, if that was measured
 }
@@ -202,6 +205,9 @@ func (t Template) Exactly(params probes.Params, activity bool) Trial {
 	}
 	trace.Changes = params.Aim != nil && t.Base.Files != nil
 
+	atEnd := params.AtEnd || params.Aim != nil && params.Aim.Point == probes.OwnEnd
+	t.meetDisk(params, atEnd)
+
 	if params.Aim != nil || params.Phase != "" {
 		t.Base.Drain.Listed, t.Base.Drain.Swept = min(t.Base.Drain.Listed, listedAtPoints), true
 	}
@@ -217,6 +223,8 @@ func (t Template) Exactly(params probes.Params, activity bool) Trial {
 		t.allowFor(wire.LongestPause(*params.Aim))
 	}
 	switch {
+	case atEnd:
+		t.stopAfter(wire.Wait{Delay: t.delayOfEnd(params)})
 	case params.Aim != nil && params.Aim.Phase == probes.Running:
 		t.stopAtPoint(wire.Point{Within: params.Aim.Wait, Own: lastChance})
 	case params.Phase == probes.Running:

@@ -16,7 +16,12 @@ type Sampling struct {
 	// AgainSoon has more of those come early, as what they are to interrupt may be over in a moment.
 	AgainSoon bool
 	Order     *Ordering // for several programs
+	Disk      probes.DiskFault
 }
+
+// endEvery is how often a power cut comes at the target's own end. It has no factor in common with the number of
+// states, so that each has its turn there.
+const endEvery = 3
 
 // Draw returns the seeded part of each timed trial.
 func (s Sampling) Draw(seed uint64) []probes.Params {
@@ -36,6 +41,10 @@ func (s Sampling) Draw(seed uint64) []probes.Params {
 	for i := range draws {
 		draws[i].Index = i
 		draws[i].Seed = random.Uint32()
+		if states := s.Disk.States(); s.Disk != "" {
+			draws[i].DiskState = states[i%len(states)]
+			draws[i].AtEnd = s.Disk == probes.PowerCut && i%endEvery == 0
+		}
 	}
 	if s.Order != nil {
 		s.Order.deal(draws, random)

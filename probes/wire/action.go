@@ -138,12 +138,13 @@ type Hook struct {
 }
 
 // Ask is the first request to stop, and starts the grace. It is the event that
-// windows are measured from. One of Signal, File and Command is set.
+// windows are measured from. One of Signal, File and Command is set, unless it only fills the disk.
 type Ask struct {
-	Signal  probes.Signal `json:",omitempty"`
-	To      probes.Scope
-	File    string // to make
-	Command string // to run by sh, where it can signal the program
+	FillsDisk bool          `json:",omitempty"`
+	Signal    probes.Signal `json:",omitempty"`
+	To        probes.Scope
+	File      string // to make
+	Command   string // to run by sh, where it can signal the program
 
 	// AgainSignal is the second signal, in a trial that sends one.
 	AgainSignal probes.Signal `json:",omitempty"`

@@ -16,7 +16,7 @@ import (
 //  1. start the Services, and run Setup;
 //  2. take the actions of Start;
 //  3. start the Clients, and take those of Loaded;
-//  4. end whatever still runs, and then the Clients; look at the Files;
+//  4. end whatever still runs, and then the Clients; leave the Disk in its state, and look at the Files;
 //  5. take the actions of Aftermath;
 //  6. look for Leftovers, read the Work that was kept, and run the Check.
 //
@@ -53,6 +53,7 @@ type Plan struct {
 	Closing   Closing `json:",omitzero"`
 	Aftermath []Phase `json:",omitempty"`
 
+	Disk        *Disk      `json:",omitempty"`
 	Files       *Files     `json:",omitempty"`
 	Documents   []Document `json:",omitempty"` // are read if they are written, in a plan with no Files
 	Work        *Work      `json:",omitempty"`

@@ -67,6 +67,17 @@ type Files struct {
 	Search bool `json:",omitempty"`
 }
 
+// Disk has the first lives traced, to follow what they do to files.
+type Disk struct {
+	Fault probes.DiskFault
+	State probes.DiskState `json:",omitempty"` // none in a profile
+	// HoldsEnd has the exit of a program's first process taken for its point, if it has come to no other.
+	HoldsEnd bool `json:",omitempty"`
+}
+
+// DiskFilled is the text of the stop's event, if that did nothing else.
+const DiskFilled = "disk full"
+
 // Document is a file that is whole at the launch, in the format that its extension names.
 type Document struct {
 	Path   string // absolute

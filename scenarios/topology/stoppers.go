@@ -34,6 +34,10 @@ type Stopper struct {
 	Order func(*Topology, Program) []string
 	// SharesGrace is set if all hooks start at once, and to wait for others uses up the grace.
 	SharesGrace bool
+
+	// Disk is set for a fault of that. The rest then describes only a plain stop, and several programs
+	// keep the stopper of their file for it.
+	Disk probes.DiskFault
 }
 
 // Stoppers has each by the name that stop.as gives it.
@@ -73,7 +77,9 @@ var Stoppers = map[string]Stopper{
 		Signal:    "INT",
 		Then:      []wire.Signal{{Signal: "TERM", After: 7500 * time.Millisecond}},
 	},
-	"supervisord": {Signal: "TERM"},
+	"supervisord":           {Signal: "TERM"},
+	string(probes.PowerCut): {Disk: probes.PowerCut},
+	string(probes.FullDisk): {Disk: probes.FullDisk},
 }
 
 // dependentsFirst is the order of Compose and of systemd: a program stops after all that need it.

@@ -13,6 +13,8 @@ func (p Plan) Around(saved probes.Aim) []probes.Aim {
 	const tooFar = 4
 	distance := func(try Try) int {
 		switch {
+		case saved.Disk != "" && (try.Phase != saved.Phase || try.Words() != saved.Words()): // few, and a sync may be missing at any
+			return 1
 		case try.Phase != saved.Phase || try.Process != saved.Process || try.IsLine() != saved.IsLine():
 			return tooFar
 		case saved.IsLine() && try.Site.Function == saved.Site.Function, !saved.IsLine() && try.Words() == saved.Words():
@@ -36,6 +38,7 @@ func (p Plan) Around(saved probes.Aim) []probes.Aim {
 			taken[try.Point] = true
 			aim := try.Aim
 			aim.Hold, aim.Again, aim.Pinned, aim.LateExit = saved.Hold, saved.Again, saved.Pinned, saved.LateExit
+			aim.Disk = saved.Disk
 			aims = append(aims, aim)
 		}
 	}

@@ -138,5 +138,6 @@ func (c *call) add(step probes.Step) {
 	c.At = max(c.At, step.At)
 	c.From = slices.Concat(c.From, step.From)
 	c.Alone = c.Alone && step.Alone
+	c.OnDisk = c.OnDisk || step.OnDisk
 	c.ExitOnly = c.ExitOnly || step.ExitOnly
 }

@@ -25,6 +25,9 @@ type Replayer func(all []probes.Params) (reproduced []bool, err error)
 // Candidates returns what is worth trying as the case of a finding, the likeliest first: the params that
 // showed it, and then pairs and late exits that may pin its order. If it is a panic, those in its function lead.
 func (p Plan) Candidates(shown []probes.Params, panicked probes.Location) []probes.Params {
+	if shown[0].Aim.Disk != "" {
+		return plainestFirst(shown)
+	}
 	if telling, rest := byTelling(shown); len(telling) > 0 && len(rest) > 0 {
 		return append(p.Candidates(telling, panicked), p.Candidates(rest, panicked)...)
 	}

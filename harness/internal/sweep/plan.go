@@ -32,6 +32,9 @@ type Options struct {
 	// FromExec is set if the running phase begins there, and so has the start-up.
 	FromExec bool
 	Signal   probes.Signal // the first of the stop
+	// Disk is set if the stop is a fault of that. Counts is set if what the target tells others may be held against its files.
+	Disk   probes.DiskFault
+	Counts bool
 	// All takes the points that cannot show more than others do, too.
 	All bool
 	// Suspects, in a comparison, is the functions in which the other side has findings.
@@ -45,7 +48,7 @@ type Options struct {
 // Phases returns those that are to be profiled. It leaves out the shutdown if there is nothing
 // to do at its points.
 func (o Options) Phases() []probes.Phase {
-	if !o.Kills && (o.Again || len(o.Holds) > 0 && !o.Finishes) {
+	if o.Disk != "" && !o.Finishes || !o.Kills && (o.Again || len(o.Holds) > 0 && !o.Finishes) {
 		return []probes.Phase{probes.Running, probes.Shutdown}
 	}
 	return []probes.Phase{probes.Running}
@@ -96,9 +99,15 @@ func NewPlan(profiles Profiles, o Options) Plan {
 		if seen.cut != "" {
 			p.List.Cut[phase] = seen.cut
 		}
-		p.addPoints(phase, seen)
+		if o.Disk != "" {
+			p.addDiskPoints(phase, seen)
+		} else {
+			p.addPoints(phase, seen)
+		}
 	}
-	p.listNoLines()
+	if p.listNoLines(); o.Disk != "" {
+		p.List.NoLines, p.List.Unseen = nil, nil
+	}
 	p.Tries = slices.DeleteFunc(p.Tries, func(t Try) bool { return !o.Shard.HasPoint(t.Point) })
 	var changed map[string]map[int]bool
 	if o.Changed != nil {

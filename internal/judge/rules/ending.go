@@ -205,6 +205,11 @@ func crashesOf(s *scenarios.Scenario, l judge.Life) judge.Ruling {
 	// To allow a status is not to allow each exception that ends with it.
 	isAllowed := slices.Contains(s.Expect.Exit, scenarios.Ending(*l.Exit))
 	all := slices.DeleteFunc(l.Crashes(), func(c judge.Crash) bool { return c.EndedLife && c.Trace == nil && isAllowed })
+	if s.DiskFault() != "" { // a panic, an exception and an abort are ways to say that a write has failed
+		if all = slices.DeleteFunc(all, func(c judge.Crash) bool { return !strings.HasSuffix(c.How, "died of SEGV") }); len(all) <= *s.Expect.Crashes {
+			return kept
+		}
+	}
 	switch limit := *s.Expect.Crashes; {
 	case l.StoppedByKill():
 		return underKill

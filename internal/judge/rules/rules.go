@@ -104,7 +104,7 @@ func Bind(written *scenarios.Scenario, outline *topology.Outline) (bound []judge
 	filled := written.WithDefaults(scenarios.Defaults{})
 	for _, r := range rules {
 		implied := r.implied != nil && r.implied(filled) || r.deploy != "" && r.deploy == outline.Deploy
-		if !r.set(filled.Expect) && !implied {
+		if !r.set(filled.Expect) && !implied || !r.isJudgedUnder(filled) {
 			continue
 		}
 		traits := r.traits
@@ -122,6 +122,13 @@ func Bind(written *scenarios.Scenario, outline *topology.Outline) (bound []judge
 		})
 	}
 	return bound
+}
+
+// isJudgedUnder leaves a fault of the disk the rules on what is left. A program may fail on a full disk, and a service
+// may wait for room. But no program need crash, and one that finishes must end.
+func (r rule) isJudgedUnder(s *scenarios.Scenario) bool {
+	isOfFullDisk := r.name == Crashes || r.name == exitWithin.name && s.Finishes()
+	return s.DiskFault() == "" || r.traits.Aftermath || r.traits.RunsCheck || s.DiskFault() == probes.FullDisk && isOfFullDisk
 }
 
 // valueOf words a rule's value: as a limit if it is a number, a time or a list of endings,

@@ -112,6 +112,9 @@ var doubled = rule{
 			return judge.NotApplicable.Because("a file of work.kept can be there only once; " +
 				"to count how often each is made, watch them as workers.done")
 		}
+		if h.Disk != nil && (h.Disk.State == probes.DataCut || h.Disk.State == probes.WriteCut) {
+			return judge.NotApplicable.Because("an id that is cut short can read as another")
+		}
 		limit := *s.Expect.Doubled
 		switch doubt := idsDoubt(h, source, work.Kept); {
 		case work.Doubled > limit:
@@ -155,21 +158,32 @@ var intact = rule{
 	},
 	implied: func(s *scenarios.Scenario) bool { return s.ChecksReplaced() || s.ChecksDocuments() },
 	traits:  judge.Traits{Aftermath: true, ChecksFiles: true},
-	judge: func(_ *scenarios.Scenario, h *judge.History) judge.Ruling {
-		var patterns []string
-		if files := h.Model.Files; files != nil {
-			for _, pattern := range files.Patterns {
-				patterns = append(patterns, pattern.String())
-			}
+	judge: func(s *scenarios.Scenario, h *judge.History) judge.Ruling {
+		ruling := knownFilesIntact(h)
+		if h.Disk == nil || s.Expect.Intact != nil && !s.Expect.ChecksReplaced() || ruling.Outcome == judge.Broken {
+			return ruling
 		}
-		switch {
-		case h.Model.ChecksDocuments:
-			return h.DocumentsIntact()
-		case h.Files == nil && len(patterns) == 0:
-			return judge.NotApplicable.Because("no undisturbed run was seen to replace a file")
-		case h.Files == nil || strings.Join(h.Files.Patterns, "\n") != strings.Join(patterns, "\n"):
-			return notRecorded
+		if made := h.NewFilesIntact(); made.Outcome == judge.Broken || ruling.Outcome == judge.NotApplicable {
+			return made
 		}
-		return h.Intact()
+		return ruling
 	},
+}
+
+func knownFilesIntact(h *judge.History) judge.Ruling {
+	var patterns []string
+	if files := h.Model.Files; files != nil {
+		for _, pattern := range files.Patterns {
+			patterns = append(patterns, pattern.String())
+		}
+	}
+	switch {
+	case h.Model.ChecksDocuments:
+		return h.DocumentsIntact()
+	case h.Files == nil && len(patterns) == 0:
+		return judge.NotApplicable.Because("no undisturbed run was seen to replace a file")
+	case h.Files == nil || strings.Join(h.Files.Patterns, "\n") != strings.Join(patterns, "\n"):
+		return notRecorded
+	}
+	return h.Intact()
 }

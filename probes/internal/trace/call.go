@@ -67,6 +67,7 @@ func (t *Tracer) enter(th *thread, info syscallInfo) {
 		c.changes = changesOf(c, t.Files)
 	}
 	if !t.Activity && th.process.waits == nil && c.class != probes.ChangeCall && t.search.ignores(c) {
+		t.enterDisk(c)
 		return
 	}
 	c.readSubject()
@@ -76,6 +77,7 @@ func (t *Tracer) enter(th *thread, info syscallInfo) {
 			return
 		}
 	}
+	t.enterDisk(c)
 	t.tellIntent(c)
 }
 
@@ -102,6 +104,7 @@ func (t *Tracer) leave(c *call, result int64) {
 	th := c.thread
 	c.result = result
 	th.call = nil
+	c.leaveDisk()
 	if c.isOurs {
 		th.process.guest.leave(c)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
+	"github.com/racewindow/racewindow/probes/internal/trace/disk"
 )
 
 // call is one system call of one thread.
@@ -26,6 +27,7 @@ type call struct {
 	target  string // the absolute path, where that is needed
 	result  int64
 	changes []change
+	disk    disk.Effect
 
 	began   time.Duration
 	timeout *timeout // set if an ignored signal can interrupt it
@@ -40,6 +42,7 @@ type call struct {
 	counted     bool         // it was offered to the namer, within a phase
 	aimedAt     bool         // one of its edges is the aim's point
 	step        *probes.Step // set if it is in the profile
+	unlisted    *probes.Step // or if it is left out of that, as a later turn of a loop
 }
 
 // everyday are the signals whose set-up is a notable step.

@@ -55,8 +55,10 @@ func (in *injection) isAt(c *call, edge probes.Edge) bool {
 	return c.aimedAt && in.reached == nil && in.aim.Edge == edge
 }
 
-// signals reports whether a signal is sent at the point, or the thread only paused.
-func (in *injection) signals() bool { return in.aim.Phase == probes.Running || in.aim.Again }
+// signals reports whether something is done to the program at the point, or the thread only paused.
+func (in *injection) signals() bool {
+	return in.aim.Phase == probes.Running || in.aim.Again || in.aim.Disk != ""
+}
 
 // atEntry acts if the point is just before a call. A signal that is merely pending at the
 // entry would interrupt the call, and so hide a lost wake-up: the handler has to

@@ -14,6 +14,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/seccomp"
+	"github.com/racewindow/racewindow/probes/internal/trace/disk"
 	"github.com/racewindow/racewindow/probes/internal/trace/runtimes"
 	"github.com/racewindow/racewindow/probes/internal/trace/runtimes/jvm"
 	"github.com/racewindow/racewindow/probes/internal/trace/runtimes/python"
@@ -41,7 +42,8 @@ type Options struct {
 	Aim       *probes.Aim
 	Signal    probes.Signal // as in a plan
 	Activity  bool
-	Files     Files // nil if changes to files are not wanted
+	Files     Files      // nil if changes to files are not wanted
+	Disk      *disk.Disk // nil unless that is followed
 	StopFile  string
 	Dir       string            // left out of the paths in a point's name
 	Secrets   secrets.Redactor  // taken out of them first
@@ -68,7 +70,7 @@ func (o Options) Filter() (*unix.SockFprog, error) {
 	if o.Aim != nil && o.Aim.LateExit {
 		picks = append(picks, seccomp.Pick{Call: "exit_group"})
 	}
-	return seccomp.Filter(unix.SECCOMP_RET_TRACE, slices.Concat(picks, o.changePicks(), o.guardPicks()))
+	return seccomp.Filter(unix.SECCOMP_RET_TRACE, slices.Concat(picks, o.changePicks(), o.diskPicks(), o.guardPicks()))
 }
 
 // countedCall returns the call that is counted on the way to the aim's point: its own or,
@@ -118,7 +120,7 @@ func (o Options) guardPicks() (picks []seccomp.Pick) {
 
 // keepsChildren reports whether no child may go untraced. It would die of a breakpoint, and
 // the calls that the filter picks would fail in it.
-func (o Options) keepsChildren() bool { return o.Aim != nil || o.Profile != "" }
+func (o Options) keepsChildren() bool { return o.Aim != nil || o.Profile != "" || o.Disk != nil }
 
 // redactNames returns what takes the secrets out of the name of a call.
 func (o Options) redactNames() func(string) string {

@@ -22,14 +22,16 @@ type profile struct {
 	iterations map[iteration]int
 	lines      map[probes.Call]bool // those that are listed
 	signalled  map[string]bool      // by lineage
-	folded     int
-	cut        bool
-	usesRing   bool
-	lastNews   atomic.Int64 // the time of the last step that was the first of its kind
+	// lastTurns has, of each call on the disk, the latest if that is not listed. It often differs from the others.
+	lastTurns map[probes.Call]*probes.Step
+	folded    int
+	cut       bool
+	usesRing  bool
+	lastNews  atomic.Int64 // the time of the last step that was the first of its kind
 }
 
 func newProfile() *profile {
-	return &profile{iterations: map[iteration]int{}, lines: map[probes.Call]bool{}, signalled: map[string]bool{}}
+	return &profile{iterations: map[iteration]int{}, lines: map[probes.Call]bool{}, signalled: map[string]bool{}, lastTurns: map[probes.Call]*probes.Step{}}
 }
 
 // iteration is a call in its context: the same three calls in a row are a loop.
@@ -63,6 +65,18 @@ func (p *profile) add(th *thread, step probes.Step) *probes.Step {
 		p.iterations[here]++
 	}
 	return listed
+}
+
+// markOnDisk does nothing if there is no step.
+func (p *profile) markOnDisk(step *probes.Step, isUnlisted bool) {
+	if step == nil {
+		return
+	}
+	step.OnDisk = true
+	kind := probes.Call{Process: step.Process, Name: step.Name, Detail: step.Detail}
+	if delete(p.lastTurns, kind); isUnlisted {
+		step.Returned, p.lastTurns[kind] = true, step
+	}
 }
 
 // addLine lists a line once, though a signal may make a thread come to it again.

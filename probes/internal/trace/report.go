@@ -3,6 +3,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,7 +15,8 @@ import (
 func (t *Tracer) Report(life *probes.Life) {
 	trace := &life.Trace
 	trace.Level = t.Level
-	for _, step := range t.profile.steps {
+	lastTurns := slices.SortedFunc(maps.Values(t.profile.lastTurns), func(a, b *probes.Step) int { return cmp.Compare(a.At, b.At) })
+	for _, step := range slices.Concat(t.profile.steps, lastTurns) {
 		trace.Steps = append(trace.Steps, *step)
 	}
 	trace.FoldedSteps += t.profile.folded

@@ -119,6 +119,7 @@ func (s *search) nameCall(c *call) {
 	}
 	step.ExitOnly, step.Quiet = exitOnly, c.isQuiet()
 	if c.step = s.profile.add(th, step); c.step == nil {
+		c.unlisted = &step
 		return
 	}
 	c.step.Strand = th.strand()

@@ -226,6 +226,7 @@ func (t *Tracer) execed(th *thread) *thread {
 	if caller != th {
 		t.drop(th)
 	}
+	t.checkWidth(caller)
 	if !t.launched {
 		t.launched = true
 		t.search.active = t.Level == probes.TraceCalls
@@ -273,6 +274,9 @@ func (t *Tracer) ended(tid int, status unix.WaitStatus) {
 		}
 	}
 	if tid == t.root {
+		if t.Aim != nil && t.Aim.Point == probes.OwnEnd {
+			t.injection.hit = &probes.Hit{}
+		}
 		t.root = 0 // the id is free for another process now
 		t.listener.Exited(spawn.StatusOf(status))
 	}
@@ -282,6 +286,9 @@ func (t *Tracer) ended(tid int, status unix.WaitStatus) {
 func (t *Tracer) drop(th *thread) {
 	if th.call != nil && th.call.intent {
 		t.observer.Leave(th.id)
+	}
+	if th.call != nil {
+		th.call.leaveDisk()
 	}
 	t.injection.drop(th)
 }
@@ -309,5 +316,5 @@ func (t *Tracer) resume(th *thread, deliver unix.Signal) {
 
 // awaitsExit reports whether the end of a call must be seen.
 func (t *Tracer) awaitsExit(c *call) bool {
-	return c.isOurs || c.intent || len(c.changes) > 0 || c.timeout != nil || t.traps.mapsCode(c) || t.search.awaitsExit(c)
+	return c.isOurs || c.intent || len(c.changes) > 0 || c.awaitsDisk() || c.timeout != nil || t.traps.mapsCode(c) || t.search.awaitsExit(c)
 }

@@ -88,7 +88,7 @@ func (x side) fault(f *analysis.Fault) summary.Fault {
 	} else if harm.Role == rules.Suffers { // a server may have recovered from it
 		told.Remarks = append(told.Remarks, explainPanic(f.Example)...)
 	}
-	if _, isTorn := f.Example.Violation("intact"); isTorn && f.Rule == "recovers" {
+	if _, isTorn := f.Example.Violation("intact"); isTorn && f.Rule == "recovers" && !f.Example.Disk.HasLosses() {
 		torn, _ := rules.HarmOf("intact")
 		told.Cure = "The stop had torn a file. " + torn.Cure
 	}
@@ -158,6 +158,10 @@ func (x side) addCase(f *summary.Fault, found finding) {
 // addPoint has the fault lie where the signal came, as that is where the race is.
 func (x side) addPoint(f *summary.Fault, t *probes.Trial, w analysis.Whereabouts) {
 	remarks := []string{strings.Join(x.explainPoint(t, w), " ")}
+	if t.Disk.HasLosses() && f.At != nil && f.At.Line > 0 { // there it is the sync, or the write
+		f.Remarks = append(remarks, f.Remarks...)
+		return
+	}
 	own := cmp.Or(w.Caller, &w)
 	// The call that has started an event loop says less than where the fault showed.
 	const deep = 3

@@ -100,7 +100,11 @@ func (x side) explainPoint(t *probes.Trial, w analysis.Whereabouts) (lines []str
 	stop := x.request()
 	second := cmp.Or(x.Scenario.Stop.AgainSignal, x.Scenario.Reload.StopSignal())
 	where := fmt.Sprintf("%s, in pid %d (%s).", x.between(t), t.Trace().Hit.PID, aim.Process)
-	switch {
+	switch fault := map[probes.DiskFault]string{probes.PowerCut: "The power was cut ", probes.FullDisk: "The disk filled "}[x.Model.Disk]; {
+	case aim.Point == probes.OwnEnd:
+		return []string{fault + "just after the target had " + cmp.Or(layout.If(x.Model.Finishes, "finished."), "been stopped.")}
+	case fault != "":
+		lines = append(lines, fault+layout.If(aim.Phase == probes.Shutdown, "in the shutdown, ")+where)
 	case aim.Phase == probes.Running:
 		lines = append(lines, capitalised(stop)+" came "+where)
 	case aim.Again && second != "" && string(second) != stop:

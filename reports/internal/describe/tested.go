@@ -66,6 +66,12 @@ func (x side) stopper(seconds *analysis.Delays) string {
 			details = append(details, fmt.Sprintf(format, args...))
 		}
 	}
+	switch fault := x.Model.Disk; {
+	case fault == probes.PowerCut:
+		return "a power cut"
+	case fault != "":
+		return "a full disk" + layout.If(!x.Model.Finishes, " and a stop")
+	}
 	lone := outline.IsLone()
 	if lone {
 		whom := map[probes.Scope]string{
@@ -104,7 +110,7 @@ func unsignalled(m topology.Member) string {
 
 func (x side) stopperName() string {
 	m := x.Model.Outline.Members[0]
-	return cmp.Or(x.Model.Outline.Stopper, string(m.Signal), "a "+stopOf(m))
+	return cmp.Or(string(x.Model.Disk), x.Model.Outline.Stopper, string(m.Signal), "a "+stopOf(m))
 }
 
 // moment gives the delays that were measured or, with none, those of the plan.

@@ -179,6 +179,8 @@ func (s *sequence) runUntil(ctx context.Context, until time.Duration) (due bool,
 		switch wake, err := s.life.Waits.Until(ctx, min(until, s.deadline)); {
 		case err != nil || wake == program.Gone:
 			return false, err
+		case wake == program.AtPoint && s.life.Aim() == nil: // it came to its end just as it was asked to stop
+			s.life.Waits.Release()
 		case wake == program.AtPoint:
 			s.actInShutdown()
 		case until < s.deadline:
@@ -190,7 +192,12 @@ func (s *sequence) runUntil(ctx context.Context, until time.Duration) (due bool,
 }
 
 func (s *sequence) actInShutdown() {
-	if s.life.Aim().Again {
+	switch aim := s.life.Aim(); {
+	case aim.Disk != "" && s.Disk.Fault == probes.FullDisk:
+		s.Disk.Fill()
+	case aim.Disk != "":
+		s.life.Signal(probes.Kill, probes.ToAll)
+	case aim.Again:
 		s.life.Signal(s.request.AgainSignal, s.request.AgainTo)
 	}
 	s.life.Waits.Release()

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -97,6 +98,29 @@ func guessFormat(name string, head []byte) probes.FileFormat {
 		return probes.SQLite
 	}
 	return byExtension[strings.ToLower(path.Ext(name))]
+}
+
+// Classify says of a loss what kind of file is at its path.
+func Classify(name, base string, loss *probes.Loss) {
+	for _, suffix := range slices.Concat(journals, []string{"-shm", ""}) {
+		if main, isOf := strings.CutSuffix(name, suffix); isOf && loss.Format == "" {
+			loss.Format = guessFormat(main, headOf(main))
+		}
+	}
+	loss.Scratch = isScratch(name, base, loss.Meant)
+}
+
+func headOf(name string) []byte {
+	if !isRegular(name) {
+		return nil
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil // its name must tell
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, headSize))
+	return head
 }
 
 // journals are what SQLite adds to a database's name for the files without which that is not whole.

@@ -83,7 +83,7 @@ func (l *Life) skipOldPIDs() error {
 // exec mean something other than they say.
 func (l *Life) explain(err error) error {
 	if errors.As(err, new(trace.Forbidden)) {
-		const neededFor = ". A sweep, exec evidence and workers.dated_by: fork need it"
+		const neededFor = ". A sweep, a power cut, a full disk, exec evidence and workers.dated_by: fork need it"
 		return &wire.Refusal{Message: err.Error() + neededFor}
 	}
 	message := "cannot " + err.Error()

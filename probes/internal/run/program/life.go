@@ -83,7 +83,7 @@ func (p *Program) TryAgain() error {
 }
 
 func (p *Program) newLife(spec wire.Launch, events *observe.Life) error {
-	traced := p.traceOptions(spec.Trace)
+	traced := p.traceOptions(events.Number(), spec.Trace)
 	intercepted := p.interceptOptions(events.Number(), traced)
 	processes := newProcesses(p.setting.Sandbox.Proc, p.IsLone())
 	threads := &threads{sandbox: p.setting.Sandbox, over: latch.New()}

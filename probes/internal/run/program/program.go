@@ -19,6 +19,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/sandbox/isolate"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/locate"
 	"github.com/racewindow/racewindow/probes/internal/trace"
+	"github.com/racewindow/racewindow/probes/internal/trace/disk"
 	"github.com/racewindow/racewindow/probes/internal/watch/intercept"
 	"github.com/racewindow/racewindow/probes/internal/watch/observe"
 	"github.com/racewindow/racewindow/probes/wire"
@@ -36,6 +37,7 @@ type Setting struct {
 	CPUs     *unix.CPUSet            // the cores to run on; nil for all
 	Abort    context.CancelCauseFunc // ends the trial
 	Files    trace.Files             // nil unless the plan has some
+	Disk     *disk.Disk              // likewise
 
 	// NewFolders is set if evidence may appear in folders that do not exist yet.
 	NewFolders bool
@@ -82,7 +84,7 @@ func (p *Program) FirstLife() *Life { return p.lives[0] }
 func (p *Program) Life() *Life { return p.lives[len(p.lives)-1] }
 
 // traceOptions picks the lightest tracing that serves.
-func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
+func (p *Program) traceOptions(life int, wanted wire.Trace) trace.Options {
 	options := trace.Options{
 		Folders:  p.setting.Plan.Interception.Folders || p.setting.NewFolders,
 		Profile:  wanted.Profile,
@@ -100,6 +102,9 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 	}
 	if wanted.Changes {
 		options.Files = p.setting.Files
+	}
+	if life == 0 {
+		options.Disk = p.setting.Disk
 	}
 	sweeps := wanted.Aim != nil || wanted.Profile != ""
 	// The calls that a case of format 1 counts were made with no agent.
@@ -121,7 +126,7 @@ func (p *Program) traceOptions(wanted wire.Trace) trace.Options {
 	switch {
 	case sweeps, wanted.Activity:
 		options.Level = probes.TraceCalls
-	case wanted.Forks, wanted.Agents, options.Commands, options.Files != nil:
+	case wanted.Forks, wanted.Agents, options.Commands, options.Files != nil, options.Disk != nil:
 		options.Level = probes.TraceForks
 	case p.setting.Plan.Interception.Children:
 		options.Level, options.Optional = probes.TraceForks, true

@@ -63,6 +63,8 @@ func (l *Life) Ask(ask wire.Ask, imminent func()) (asked Asked, err error) {
 	case ask.Command != "":
 		text = ask.Command
 		act = func() { asked.Command, err = l.Hooks.startBeside(l.program.Script(wire.StopCommandKey, text)) }
+	case ask.Signal == "":
+		text, act = wire.DiskFilled, func() {}
 	default:
 		text = string(ask.Signal)
 		act = l.processes.signaller(ask.Signal, ask.To)
@@ -72,6 +74,9 @@ func (l *Life) Ask(ask wire.Ask, imminent func()) (asked Asked, err error) {
 	imminent()
 	if l.processes.tracer != nil {
 		l.processes.tracer.BeginShutdown()
+	}
+	if ask.FillsDisk {
+		l.program.setting.Disk.Fill()
 	}
 	asked.At = l.events.Fence(probes.Stopped, text, act)
 	return asked, err

@@ -53,6 +53,11 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 	}
 	witnesses.finishPoll(&result.Trial)
 	t.recordUses(&result.Trial)
+	if t.Disk != nil {
+		t.CatchUp() // on the lines of a log, which may be about to go
+		result.Trial.Disk = t.Disk.Finish()
+		t.Disk.Close()
+	}
 	if t.files != nil {
 		t.files.AtEnd(result)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/run/program"
 	"github.com/racewindow/racewindow/probes/internal/run/work"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/helper"
+	"github.com/racewindow/racewindow/probes/internal/trace/disk"
 	"github.com/racewindow/racewindow/probes/wire"
 	"github.com/racewindow/racewindow/probes/wire/paths"
 )
@@ -82,6 +83,9 @@ func (t *trial) takeStock(ctx context.Context) (err error) {
 	}
 	if err := t.noteLeftovers(); err != nil {
 		return err
+	}
+	if spec := t.Plan.Disk; spec != nil {
+		t.Disk = disk.New(*spec, t.Sandbox.Proc, t.Base, func(path string, loss *probes.Loss) { files.Classify(path, t.Base, loss) })
 	}
 	if t.Plan.Files == nil {
 		if len(t.Plan.Documents) > 0 {

@@ -28,6 +28,11 @@ func (p FS) Mapped(pid int, file string) []Mapping {
 	return p.mappings(pid, func(_, path string) bool { return path == file })
 }
 
+// Shared returns those whose changes go to their files.
+func (p FS) Shared(pid int) []Mapping {
+	return p.mappings(pid, func(rights, _ string) bool { return strings.HasSuffix(rights, "s") })
+}
+
 func (p FS) mappings(pid int, fits func(rights, path string) bool) []Mapping {
 	file := p.OpenFile(pid, "maps")
 	if file == nil {

@@ -126,6 +126,11 @@ func (p FS) Descriptor(pid int, argument uint64) string {
 	return p.Link(pid, "fd/"+strconv.Itoa(int(int32(argument))))
 }
 
+// OpenState returns the position, the flags and more of that descriptor, as /proc words them.
+func (p FS) OpenState(pid int, argument uint64) string {
+	return p.read(pid, "fdinfo/"+strconv.Itoa(int(int32(argument))))
+}
+
 // Polled returns the descriptors that an epoll instance watches.
 func (p FS) Polled(pid int, epoll uint64) map[uint64]bool {
 	watched := map[uint64]bool{}

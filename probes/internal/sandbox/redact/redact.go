@@ -95,6 +95,11 @@ func (r redactor) survival(t *probes.Trial) {
 			}
 		}
 	}
+	if t.Disk != nil {
+		for i := range t.Disk.Losses {
+			r.shortened(&t.Disk.Losses[i].By.Call)
+		}
+	}
 	if t.Files == nil {
 		return
 	}

@@ -1,0 +1,82 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/racewindow/racewindow/internal/analysis/gap"
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
+	"github.com/racewindow/racewindow/scenarios"
+)
+
+// This file adds up what a fault of the disk did, and lists what it left open.
+
+type diskTally struct {
+	used    bool
+	leftOut map[place]int   // states, by the point or the timed trial
+	lost    map[string]bool // the files that lost data, and that no name makes scratch
+}
+
+func (s *Side) addDisk(t Judged) {
+	if t.Disk == nil {
+		return
+	}
+	if s.disk.leftOut == nil {
+		s.disk = diskTally{leftOut: map[place]int{}, lost: map[string]bool{}}
+	}
+	s.disk.used = s.disk.used || t.Disk.Used
+	where := place{Point: cmp.Or(t.Aim, &probes.Aim{Point: probes.Point{Call: probes.Call{N: t.Index}}}).Point}
+	leftOut := t.Disk.LeftOut
+	if t.Aim == nil { // which tries one state at a moment
+		leftOut += len(t.Disk.Others)
+	}
+	s.disk.leftOut[where] = max(s.disk.leftOut[where], leftOut)
+	for _, loss := range t.Disk.Losses {
+		const mostNamed = 100
+		if loss.Folder == "" && !loss.Scratch && !loss.Removed && loss.Before == nil && len(s.disk.lost) < mostNamed {
+			s.disk.lost[loss.Path] = true
+		}
+	}
+}
+
+// intricacy ranks the trials of a disk that show one fault.
+func intricacy(t Judged) []int {
+	rank := map[bool]int{true: 1}
+	return []int{rank[t.Disk.HasLosses()], t.Disk.State.Rank()}
+}
+
+func (s *Side) concludeDisk() {
+	fault := s.Model.Disk
+	if fault == "" {
+		return
+	}
+	if judged := s.Trials - s.Inconclusive; judged > 0 && !s.disk.used {
+		what := "no file was changed before any power cut"
+		if fault == probes.FullDisk {
+			what = "no write needed room once the disk was full"
+		}
+		s.noteWith("if the target writes only under load, or later, give it --load or a longer stop.delay", gap.DiskUnused, "%s", what)
+	}
+	total := 0
+	for _, n := range s.disk.leftOut {
+		total += n
+	}
+	if count := words.Count(total, "further state"); total > 0 {
+		if total >= probes.MostStates {
+			count = fmt.Sprintf("over %d further states", probes.MostStates)
+		}
+		s.note(gap.StatesLeft, "%s that a cut could have left %s not tried", count, words.Were(total))
+	}
+	isRead := s.Model.Work != nil || s.Scenario.Expect.Check != ""
+	if lost := slices.Sorted(maps.Keys(s.disk.lost)); len(lost) > 0 && !isRead && s.Violated == 0 && fault == probes.PowerCut {
+		s.note(gap.LossUnjudged, "a cut took unsynced data from %s, and no rule says what should be there; "+
+			"if some of it had been acknowledged, work.kept or expect.check can tell", words.Some(lost))
+	}
+	unjudged := slices.DeleteFunc(slices.Clone(s.Run.Manifest.Asked), func(r scenarios.Rule) bool { return s.Model.Rule(r).Name != "" })
+	for _, rule := range unjudged {
+		s.note(gap.RuleNotApplicable, "%s does not apply under %s", rule, fault)
+	}
+}

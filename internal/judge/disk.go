@@ -1,0 +1,176 @@
+package judge
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/wire/words"
+)
+
+// This file says what a power cut or a full disk had to do with a violation.
+
+// NewFilesIntact rules on the files that the target has itself declared whole, and that no
+// undisturbed run need have shown: by renaming one into place or, on a full disk, by ending well.
+// Of a service only documents count, as it may know to do without any other.
+func (h *History) NewFilesIntact() Ruling {
+	exit := h.Main().Exit
+	claimsSuccess := h.Model.Disk == probes.FullDisk && h.Model.Finishes && exit != nil && h.Model.EndsWell(*exit)
+	for _, loss := range h.Disk.Losses {
+		var how string
+		switch {
+		case loss.Folder != "", loss.Scratch, loss.Removed, loss.Format == probes.SQLite:
+			continue
+		case loss.Published && (h.Model.Finishes || loss.Format != ""):
+			how = "it had been put in its place"
+		case claimsSuccess:
+			how = "the target ended with " + exit.String()
+		default:
+			continue
+		}
+		state := "unfinished"
+		if loss.Size == 0 {
+			state = "empty"
+		}
+		ruling := Broken.Because(fmt.Sprintf("%s was left %s, though %s", loss.Path, state, how)).About(Gist(loss.Path))
+		ruling.Files, ruling.Remarks = []string{loss.Path}, []string{unaskedFile}
+		return ruling
+	}
+	if !h.Disk.Used {
+		return NotApplicable.Because("no file was written")
+	}
+	return Ruling{Outcome: Kept}
+}
+
+// blameDisk adds to a violation the loss that is likeliest to have caused it.
+func (h *History) blameDisk(r Ruling) Ruling {
+	if r.Outcome != Broken || h.Disk == nil {
+		return r
+	}
+	losses := slices.DeleteFunc(slices.Clone(h.Disk.Losses), func(loss probes.Loss) bool {
+		isIt := func(file string) bool { return loss.Path == file || strings.HasPrefix(loss.Path, file+"-") } // or its journal
+		return r.Files != nil && !slices.ContainsFunc(r.Files, isIt)
+	})
+	if len(losses) == 0 {
+		if h.Model.Disk == probes.PowerCut && !h.Disk.HasLosses() {
+			return r.Remarking("No unsynced write was lost here, so no sync is missing.")
+		}
+		return r
+	}
+	loss := losses[0]
+	var remarks []string
+	var cure string
+	if h.Model.Disk == probes.PowerCut {
+		remarks, cure = []string{h.whatWasLeft(losses), whoLeavesIt(loss, h.Disk.State)}, missingSync(loss, r.Files != nil)
+	} else {
+		remarks, cure = h.failedWrite(loss, r.Files != nil)
+	}
+	blame := func(r Ruling) Ruling {
+		r.Remarks = slices.DeleteFunc(slices.Clone(r.Remarks), func(remark string) bool {
+			return slices.ContainsFunc([]string{CurePrefix, tornBy, lostBy, replacedBy}, func(prefix string) bool { return strings.HasPrefix(remark, prefix) })
+		})
+		r.Remarks = slices.Concat(remarks, r.Remarks, []string{CurePrefix + cure})
+		r.At = loss.By.At
+		if before := loss.Before; before != nil && before.At.Line > 0 && h.Model.Disk == probes.PowerCut {
+			r.At = before.At
+		}
+		return r
+	}
+	r = blame(r)
+	r.parts = slices.Clone(r.parts)
+	for i, part := range r.parts {
+		r.parts[i] = blame(part)
+	}
+	return r
+}
+
+func (h *History) whatWasLeft(losses []probes.Loss) string {
+	var left []string
+	for _, loss := range losses {
+		switch {
+		case loss.Folder != "":
+			left = append(left, "`"+loss.By.Call+"` undone")
+		case loss.Size < loss.Meant:
+			left = append(left, fmt.Sprintf("%s with %d of its %s", loss.Path, loss.Size, words.Count(int(loss.Meant), "byte")))
+		default:
+			left = append(left, loss.Path+" without some of what had been written to it")
+		}
+	}
+	text := "The cut left " + words.Some(left) + ". "
+	if loss := losses[0]; loss.Folder != "" {
+		return text + fmt.Sprintf("Nothing had synced %s since %s.", folderOf(loss), callOf(loss.By))
+	}
+	return text + fmt.Sprintf("Nothing had synced %s since %s.", losses[0].Path, callOf(losses[0].By))
+}
+
+func folderOf(loss probes.Loss) string {
+	if loss.Folder == "." {
+		return "the folder of " + path.Base(loss.Path)
+	}
+	return "the folder " + loss.Folder
+}
+
+// whoLeavesIt goes by how those two are mounted by default.
+func whoLeavesIt(loss probes.Loss, state probes.DiskState) string {
+	const pageSize = 4096
+	switch {
+	case loss.Overtaken:
+		return "ext4 and XFS would have kept that, but only because the later sync of another file commits their whole journal; nothing promises it."
+	case loss.Replaced:
+		return "XFS can leave this; ext4 does not, as it flushes a file that is renamed over another."
+	case state == probes.DataCut && loss.Size%pageSize != 0 && loss.Size < loss.Meant:
+		return "ext4 and XFS can both leave this, once a write crosses the end of a 4 KiB page."
+	default:
+		return "ext4 and XFS can both leave this."
+	}
+}
+
+const replaceWhole = "write a new file in the same folder, fsync it, and rename it over the old one."
+
+// missingSync is told whether the harm is to the file itself.
+func missingSync(loss probes.Loss, isTorn bool) string {
+	const acknowledged = "before the work is acknowledged or relied on"
+	switch {
+	case loss.Format == probes.SQLite && loss.Folder != "":
+		return "set PRAGMA synchronous to EXTRA, which syncs the folder once the journal is removed; or use journal_mode WAL with FULL."
+	case loss.Format == probes.SQLite:
+		return "set PRAGMA synchronous to FULL."
+	case loss.Folder != "":
+		return fmt.Sprintf("fsync %s after %s, %s.", folderOf(loss), callOf(loss.By), acknowledged)
+	case loss.InPlace && isTorn:
+		return "no sync can make a write in place safe: " + replaceWhole
+	case loss.Before != nil:
+		return fmt.Sprintf("fsync %s before %s.", firstName(loss), callOf(*loss.Before))
+	case isTorn:
+		return replaceWhole
+	}
+	return fmt.Sprintf("fsync %s after %s, %s. At the start, allow for a last write that is missing or cut short.", loss.Path, callOf(loss.By), acknowledged)
+}
+
+// firstName returns that under which the file was written.
+func firstName(loss probes.Loss) string {
+	_, name, _ := strings.Cut(loss.By.Call, " ")
+	return name
+}
+
+func (h *History) failedWrite(loss probes.Loss, isTorn bool) (remarks []string, cure string) {
+	failure := "There was no room for " + callOf(loss.By)
+	if h.Disk.State == probes.WriteCut {
+		failure = "There was room for only a part of " + callOf(loss.By)
+	}
+	const check = "check the result of that write, and of the flush and the close that may be making it; "
+	exit := h.Main().Exit
+	switch {
+	case loss.Published:
+		return []string{fmt.Sprintf("%s. That was ignored: the target went on to put the file in its place.", failure)}, check + "if one fails, remove the new file, and keep the old."
+	case h.Model.Finishes && exit != nil && h.Model.EndsWell(*exit):
+		return []string{fmt.Sprintf("%s. That was ignored: the target ended with %v.", failure, exit)}, check + "if one fails, keep what there was, and end with an error."
+	case isTorn && loss.Before != nil:
+		return []string{fmt.Sprintf("%s. That was ignored: the target went on to %s.", failure, callOf(*loss.Before))}, check + "if one fails, keep what there was."
+	case isTorn:
+		return []string{failure + ", and what the file had held was gone by then."}, replaceWhole + " If a write fails, keep the old."
+	}
+	return []string{failure + "."}, check + "if one fails, acknowledge nothing. At the start, allow for a last write that is missing or cut short."
+}

@@ -1,0 +1,223 @@
+//go:build linux
+
+// Package disk follows what traced programs do to files, so that it can leave those as a power cut
+// would, or refuse the calls that would find a disk full.
+//
+// The programs write to the trial's own files, as ever. Beside them the package keeps what it takes to go back: the
+// synced content of each page that has since been overwritten, and the changes to folders that are not yet synced.
+// To append costs it nothing.
+package disk
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/racewindow/racewindow/probes"
+	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
+	"github.com/racewindow/racewindow/probes/internal/trace/naming"
+	"github.com/racewindow/racewindow/probes/wire"
+	"github.com/racewindow/racewindow/probes/wire/paths"
+)
+
+const (
+	mostNodes  = 20_000 // each takes a descriptor
+	mostLosses = 10     // that are reported
+)
+
+// inMemory has the folders that lie on no disk.
+var inMemory = []string{"/dev", "/proc", "/sys", "/run"}
+
+// Disk is that of one trial, which all its programs share. It is safe for concurrent use.
+type Disk struct {
+	wire.Disk
+	procs    proc.FS
+	dir      string
+	classify func(path string, loss *probes.Loss)
+
+	mu           sync.Mutex
+	nodes        map[inode]*node
+	dirty        []*node // those with unsynced data or a failed write, in the order in which they got that
+	journal      journal
+	saved        int // pages, of all files
+	isFull       bool
+	roomOfMapped map[*node]int64 // in blocks, when the disk filled
+	// mayRemap is set once a shared mapping has been made read-only, of a file that is open for writing.
+	mayRemap bool
+	record   probes.Disk
+}
+
+type inode struct{ device, number uint64 }
+
+// node is a file, folder or link that has something unsynced, or that a call under way names.
+type node struct {
+	inode
+	handle int    // an O_PATH descriptor, or -1 if no state can show its content
+	path   string // as it was last named
+	uses   int
+	// changed is the number of the last change to a folder that it had a part in.
+	changed int
+	data    *unsynced
+}
+
+// New returns the disk that a plan asks for. Paths are given from dir. classify tells what kind of file is at a path.
+func New(spec wire.Disk, procs proc.FS, dir string, classify func(path string, loss *probes.Loss)) *Disk {
+	return &Disk{
+		Disk: spec, procs: procs, dir: dir, classify: classify,
+		nodes: map[inode]*node{}, roomOfMapped: map[*node]int64{}, record: probes.Disk{State: spec.State},
+	}
+}
+
+// GiveUp notes why the files cannot be followed.
+func (d *Disk) GiveUp(why string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.giveUp(why)
+}
+
+func (d *Disk) giveUp(why string) { d.record.Unfollowed = cmp.Or(d.record.Unfollowed, why) }
+
+func (d *Disk) check(err error) {
+	if err != nil {
+		d.giveUp(err.Error())
+	}
+}
+
+// Finish leaves the files in the plan's state, and says what that has cost. No traced process may be left.
+func (d *Disk) Finish() *probes.Disk {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch {
+	case d.State == "", d.record.Unfollowed != "":
+	case d.Fault == probes.PowerCut:
+		d.cutPower()
+	default:
+		d.listFailures()
+	}
+	// A file of the target's own is likelier to be its state than one in /tmp or HOME.
+	rank := func(l probes.Loss) int { return 2*count(strings.HasPrefix(l.Path, "/")) + count(l.Scratch) }
+	slices.SortStableFunc(d.record.Losses, func(a, b probes.Loss) int { return rank(a) - rank(b) })
+	d.record.Losses = d.record.Losses[:min(len(d.record.Losses), mostLosses)]
+	return new(d.record)
+}
+
+func count(isSo bool) int {
+	if isSo {
+		return 1
+	}
+	return 0
+}
+
+// Close lets go of all files.
+func (d *Disk) Close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, n := range d.nodes {
+		n.letGo()
+	}
+	for _, c := range d.journal.changes { // an inode's number may have been taken by another
+		for _, n := range c.nodes() {
+			n.letGo()
+		}
+	}
+}
+
+func (d *Disk) lose(path string, loss probes.Loss) {
+	loss.Path = d.relative(path)
+	d.classify(path, &loss)
+	d.record.Losses = append(d.record.Losses, loss)
+}
+
+func (d *Disk) relative(path string) string {
+	if path == d.dir {
+		return "."
+	}
+	return naming.Relative(path, d.dir)
+}
+
+func (d *Disk) holds(path string) bool {
+	isIn := func(folder string) bool { return paths.Within(path, folder) }
+	return d.dir != "" && isIn(d.dir) || strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "/memfd:") && !slices.ContainsFunc(inMemory, isIn)
+}
+
+func inodeOf(stat unix.Stat_t) inode { return inode{stat.Dev, stat.Ino} }
+
+// hold takes over an O_PATH descriptor, and returns its node until [Disk.release]. It returns nil for -1, and
+// for what has no content.
+func (d *Disk) hold(handle int, path string) *node {
+	var stat unix.Stat_t
+	if handle < 0 {
+		return nil
+	}
+	if unix.Fstat(handle, &stat) != nil || !slices.Contains([]uint32{unix.S_IFREG, unix.S_IFDIR, unix.S_IFLNK}, stat.Mode&unix.S_IFMT) {
+		_ = unix.Close(handle)
+		return nil
+	}
+	n := d.nodes[inodeOf(stat)]
+	if n == nil {
+		n = &node{inode: inodeOf(stat), handle: -1, path: path}
+		d.nodes[n.inode] = n
+	}
+	if n.handle < 0 && stat.Nlink > 0 { // a file with no name must not be kept from giving back its room
+		n.handle = handle
+	} else {
+		_ = unix.Close(handle)
+	}
+	if n.uses++; len(d.nodes) > mostNodes {
+		d.giveUp(fmt.Sprintf("over %d files had changes that were not synced", mostNodes))
+	}
+	return n
+}
+
+func (d *Disk) release(nodes ...*node) {
+	for _, n := range nodes {
+		if n == nil {
+			continue
+		}
+		if n.uses--; n.uses > 0 {
+			continue
+		}
+		if n.letGo(); d.nodes[n.inode] == n {
+			delete(d.nodes, n.inode)
+		}
+	}
+}
+
+// renumber follows a file that an overlay has just copied up, which may have given it another inode.
+func (d *Disk) renumber(n *node) {
+	if stat := n.stat(); stat.Ino != 0 && inodeOf(stat) != n.inode {
+		delete(d.nodes, n.inode)
+		n.inode = inodeOf(stat)
+		d.nodes[n.inode] = n
+	}
+}
+
+func (n *node) letGo() {
+	if n.handle >= 0 {
+		_ = unix.Close(n.handle)
+		n.handle = -1
+	}
+}
+
+// stat is all zero for a node that has been let go of.
+func (n *node) stat() (stat unix.Stat_t) {
+	_ = unix.Fstat(n.handle, &stat)
+	return stat
+}
+
+func linkOf(handle int) string { return "thread-self/fd/" + strconv.Itoa(handle) }
+
+// open is for a moment only: a program cannot run a file that is open for writing.
+func (d *Disk) open(n *node, flags int) (*os.File, error) {
+	fd, err := unix.Openat(int(d.procs), linkOf(n.handle), flags|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", n.path, err)
+	}
+	return os.NewFile(uintptr(fd), n.path), nil
+}

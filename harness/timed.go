@@ -9,6 +9,7 @@ import (
 
 	"github.com/racewindow/racewindow/internal/analysis"
 	"github.com/racewindow/racewindow/internal/judge"
+	"github.com/racewindow/racewindow/internal/plan"
 	"github.com/racewindow/racewindow/internal/store"
 	"github.com/racewindow/racewindow/probes"
 )
@@ -39,7 +40,11 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 		if err != nil {
 			return err
 		}
-		draws = append(draws, slices.DeleteFunc(s.Sampling.Draw(*j.Seed), func(params probes.Params) bool {
+		drawn, err := s.draw(ctx, *j.Seed)
+		if err != nil {
+			return err
+		}
+		draws = append(draws, slices.DeleteFunc(drawn, func(params probes.Params) bool {
 			return !j.manifest.Shard.HasTrial(params.Index)
 		}))
 	}
@@ -76,6 +81,22 @@ func (j *job) timed(ctx context.Context, sides []store.Side) error {
 		return err
 	}
 	return j.saveOrders(ctx)
+}
+
+// draw returns the params of a side's timed trials.
+func (s *liveSide) draw(ctx context.Context, seed uint64) ([]probes.Params, error) {
+	draws := s.Sampling.Draw(seed)
+	if s.Model.Disk != probes.FullDisk || !s.Template.SpansRun() {
+		return draws, nil
+	}
+	profile, err := s.Run(ctx, s.Template.Profile(plan.Listing{Phase: probes.Running, Limit: DefaultRunBudget}))
+	if err != nil {
+		return nil, sideError{err, s}
+	}
+	for i := range draws {
+		draws[i] = plan.FullAt(draws[i], cmp.Or(profile.Disk, &probes.Disk{}).LastNeeds)
+	}
+	return draws, nil
 }
 
 func (j *job) time(ctx context.Context, s *liveSide, params probes.Params) error {

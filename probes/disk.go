@@ -56,6 +56,8 @@ type Disk struct {
 	LeftOut int `json:"left_out,omitempty"`
 	// Used is set if a file was changed before a power cut, or if a call found the disk full.
 	Used bool `json:"used,omitempty"`
+	// LastNeeds is set in a profile. Of the calls that needed room, it has the number of each file's last.
+	LastNeeds []int `json:"last_needs,omitempty"`
 	// Losses is the first few, the most telling first.
 	Losses []Loss `json:"losses,omitempty"`
 	// Unfollowed says why it is not known what the programs wrote.

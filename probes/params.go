@@ -16,6 +16,8 @@ type Params struct {
 	// DiskState is as in an [Aim], for a timed trial. AtEnd has its power cut come at [OwnEnd].
 	DiskState DiskState `json:"disk_state,omitempty"`
 	AtEnd     bool      `json:"at_end,omitempty"`
+	// FullAt, if not 0, takes the place of the delay: the disk fills at that one of the calls which need room.
+	FullAt int `json:"full_at,omitempty"`
 }
 
 // Purpose is the label under which a trial is stored. The probe never sees it.

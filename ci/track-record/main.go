@@ -2,7 +2,7 @@
 // docs/track-record.md. It fails if a bug no longer shows, or shows in the release that fixed it.
 // Run it through `make track-record`; ONLY picks subjects or groups by name, and KEEP names a folder
 // to keep the runs in. With ALL=yes, each sweep is set against one with --points all. With BLIND=only, it makes
-// only the blind audits of the reported bugs.
+// only the blind audits of the reported bugs. SETTING picks the settings of a subject by a part of their titles.
 package main
 
 import (
@@ -35,7 +35,7 @@ func run(only []string) (surprises []string) {
 		printBlind(b, bugs.subjects(wanted))
 		return nil
 	}
-	for _, g := range []group{bugs, libraries, tools, services} {
+	for _, g := range []group{bugs, libraries, tools, services, disks} {
 		surprises = append(surprises, printTable(b, g.subjects(wanted))...)
 	}
 	printServers(b, wanted)

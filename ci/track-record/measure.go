@@ -32,13 +32,27 @@ type measurement struct {
 
 func (s subject) measure(b *drive.Bench) (all []measurement) {
 	for _, r := range s.releases() {
-		title := s.Program + " " + r.version
-		if len(s.Signals) == 0 {
-			all = append(all, s.measureOnce(b, r, title))
+		for _, way := range s.settings() {
+			title := strings.TrimSuffix(s.Program+" "+r.version+", "+way.Title, ", ")
+			all = append(all, s.measureOnce(b, release{r.version, r.fixed || way.Fixes, r.flags}, title, way.Flags...))
 		}
-		for _, signal := range s.Signals {
-			all = append(all, s.measureOnce(b, r, title+", by "+signal, "--signal", signal))
+	}
+	return all
+}
+
+// settings has each tool meet both faults of a disk too.
+func (s subject) settings() []setting {
+	all := slices.Clone(s.Settings)
+	if len(all) == 0 {
+		all = []setting{{}}
+	}
+	for _, fault := range []probes.DiskFault{probes.PowerCut, probes.FullDisk} {
+		if s.group == tools {
+			all = append(all, setting{Title: string(fault), Flags: []string{"--as", string(fault)}})
 		}
+	}
+	if only := os.Getenv("SETTING"); only != "" {
+		return slices.DeleteFunc(all, func(way setting) bool { return !strings.Contains(way.Title, only) })
 	}
 	return all
 }
@@ -54,7 +68,7 @@ func (s subject) measureOnce(b *drive.Bench, r release, title string, flags ...s
 	if s.Budget > 0 && os.Getenv("ALL") == "yes" && !r.fixed {
 		m.whole = new(b.Run("sweep", append(args, "--points", "all", "--budget", "10m")...))
 	}
-	if s.Report != "" && !r.fixed {
+	if s.group == bugs && !r.fixed {
 		m.blind = s.auditBlind(b)
 	}
 	return m

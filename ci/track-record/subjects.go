@@ -28,6 +28,7 @@ const (
 	libraries group = "libraries" // the newest releases of Go modules
 	tools     group = "tools"     // programs that rewrite files, and finish
 	services  group = "services"  // programs that run until they are stopped
+	disks     group = "disks"     // programs that keep data, under a power cut or a full disk; some have a report
 )
 
 // subject is one unmodified program.
@@ -53,12 +54,20 @@ type subject struct {
 	// ShowsBlind stands in for Shows if a blind audit, which has other rules, sees the bug in another way.
 	ShowsBlind string `yaml:"shows_blind"`
 
-	Trials  int           // of `run`
-	Budget  time.Duration // of `sweep`; with 0s there is none
-	Signals []string      // each is tried in place of the scenario's
+	Trials int           // of `run`
+	Budget time.Duration // of `sweep`; with 0s there is none
+	// Settings are tried in place of the scenario as it is.
+	Settings []setting
 
 	group group
 	dir   string
+}
+
+// setting is one way to run a subject.
+type setting struct {
+	Title string
+	Flags []string
+	Fixes bool // it keeps the reported bug from showing
 }
 
 func (s subject) name() string { return filepath.Base(s.dir) }

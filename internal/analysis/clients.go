@@ -187,7 +187,7 @@ func (c *client) answers() string {
 
 // listUnjudgedLosses keeps a run that holds from hiding harm which no rule was asked to judge.
 func (s *Side) listUnjudgedLosses() {
-	if s.Model.RunsOn { // keeps_serving has all that no other rule has
+	if s.Model.RunsOn || s.Model.Disk != "" { // keeps_serving has all that no other rule has, and a disk excuses all
 		return
 	}
 	var dropped, cut, later, unopened int

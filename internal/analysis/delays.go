@@ -58,7 +58,7 @@ type lateness struct {
 // DelayOf returns how long a timed trial really ran before its first hook or signal.
 func DelayOf(t *probes.Trial) (delay time.Duration, known bool) {
 	began, stopped := judge.StopBegan(t)
-	return began - t.DelayFrom, stopped && t.DelayFrom != 0 && t.Aim == nil && !t.AtEnd
+	return began - t.DelayFrom, stopped && t.DelayFrom != 0 && t.Aim == nil && !t.AtEnd && t.FullAt == 0
 }
 
 // AsItWas returns the params that bring a trial about again: with its own delay, if that is known.

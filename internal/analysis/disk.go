@@ -34,6 +34,9 @@ func (s *Side) addDisk(t Judged) {
 		leftOut += len(t.Disk.Others)
 	}
 	s.disk.leftOut[where] = max(s.disk.leftOut[where], leftOut)
+	if s.Model.Finishes && !t.AtEnd && where.Point != probes.OwnEnd { // it may be about to sync
+		return
+	}
 	for _, loss := range t.Disk.Losses {
 		const mostNamed = 100
 		if loss.Folder == "" && !loss.Scratch && !loss.Removed && loss.Before == nil && len(s.disk.lost) < mostNamed {
@@ -64,7 +67,7 @@ func (s *Side) concludeDisk() {
 	for _, n := range s.disk.leftOut {
 		total += n
 	}
-	if count := words.Count(total, "further state"); total > 0 {
+	if count := words.Count(total, "further state"); total > 0 && fault == probes.PowerCut {
 		if total >= probes.MostStates {
 			count = fmt.Sprintf("over %d further states", probes.MostStates)
 		}

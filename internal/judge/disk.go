@@ -138,15 +138,15 @@ func missingSync(loss probes.Loss, isTorn bool) string {
 	case loss.Format == probes.SQLite:
 		return "set PRAGMA synchronous to FULL."
 	case loss.Folder != "":
-		return fmt.Sprintf("fsync %s after %s, %s.", folderOf(loss), callOf(loss.By), acknowledged)
+		return fmt.Sprintf("call fsync on %s after %s, %s.", folderOf(loss), callOf(loss.By), acknowledged)
 	case loss.InPlace && isTorn:
 		return "no sync can make a write in place safe: " + replaceWhole
 	case loss.Before != nil:
-		return fmt.Sprintf("fsync %s before %s.", firstName(loss), callOf(*loss.Before))
+		return fmt.Sprintf("call fsync on %s before %s.", firstName(loss), callOf(*loss.Before))
 	case isTorn:
 		return replaceWhole
 	}
-	return fmt.Sprintf("fsync %s after %s, %s. At the start, allow for a last write that is missing or cut short.", loss.Path, callOf(loss.By), acknowledged)
+	return fmt.Sprintf("call fsync on %s after %s, %s. At the start, allow for a last write that is missing or cut short.", loss.Path, callOf(loss.By), acknowledged)
 }
 
 // firstName returns that under which the file was written.

@@ -25,7 +25,8 @@ func (t *Template) meetDisk(params probes.Params, atEnd bool) {
 	if t.Disk == "" || state == "" && params.Purpose != probes.Profile {
 		return
 	}
-	t.Base.Disk = &wire.Disk{Fault: t.Disk, State: state, HoldsEnd: t.Disk == probes.PowerCut && t.Finishes && (atEnd || params.Aim == nil && state != "")}
+	t.Base.Disk = &wire.Disk{Fault: t.Disk, State: state, HoldsNeed: params.FullAt}
+	t.Base.Disk.HoldsEnd = t.Disk == probes.PowerCut && t.Finishes && (atEnd || params.DiskState != "")
 	t.Stop = clonePhase(t.PlainStop)
 	switch inPlainStop := !t.Finishes && (atEnd || aim.Phase == probes.Shutdown); {
 	case state == "", inPlainStop:
@@ -65,8 +66,20 @@ func (t *Template) fillDisk() {
 	}
 }
 
-// delayOfEnd returns how long a target is waited for, or a service runs, before a power cut at its end.
-func (t Template) delayOfEnd(params probes.Params) time.Duration {
+// FullAt returns timed params whose disk fills at one of the calls that a profile has counted. Between those, the time
+// makes no difference. Every other trial takes the last of some file, whose failure is the easiest to miss.
+func FullAt(params probes.Params, lastNeeds []int) probes.Params {
+	if n := len(lastNeeds); n > 0 && params.Index/2%2 == 0 { // each state has every other index
+		params.FullAt = lastNeeds[n-1-params.Index/4%n]
+	} else if n > 0 {
+		params.FullAt = 1 + int(params.Seed)%lastNeeds[n-1]
+	}
+	return params
+}
+
+// delayOfHold returns how long a target that finishes is waited for, until its tracer holds it; or how long a
+// service runs before the stop at whose end the power is cut.
+func (t Template) delayOfHold(params probes.Params) time.Duration {
 	if t.Finishes {
 		return time.Minute + tracedRunTimes*t.RunTime
 	}

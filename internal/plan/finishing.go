@@ -165,6 +165,6 @@ func (t *Template) skipAftermath() {
 func Sooner(params probes.Params, took time.Duration, attempt int) probes.Params {
 	const goldenStep = 0x9E3779B9
 	share := float64(params.Seed+uint32(attempt)*goldenStep) / (1 << 32)
-	params.Delay = time.Duration(share * float64(took))
+	params.Delay, params.FullAt = time.Duration(share*float64(took)), 0
 	return params
 }

@@ -223,8 +223,8 @@ func (t Template) Exactly(params probes.Params, activity bool) Trial {
 		t.allowFor(wire.LongestPause(*params.Aim))
 	}
 	switch {
-	case atEnd:
-		t.stopAfter(wire.Wait{Delay: t.delayOfEnd(params)})
+	case atEnd, params.FullAt > 0:
+		t.stopAfter(wire.Wait{Delay: t.delayOfHold(params)})
 	case params.Aim != nil && params.Aim.Phase == probes.Running:
 		t.stopAtPoint(wire.Point{Within: params.Aim.Wait, Own: lastChance})
 	case params.Phase == probes.Running:

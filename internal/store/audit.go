@@ -39,6 +39,7 @@ const (
 	CheckHandler      Check = "handler"
 	CheckSecondSignal Check = "second-signal"
 	CheckDependency   Check = "dependency"
+	CheckDisk         Check = "disk"
 
 	// An audit has at most one of these, each named as its deploy is.
 	CheckReload  = Check(probes.Reload)

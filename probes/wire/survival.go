@@ -73,6 +73,8 @@ type Disk struct {
 	State probes.DiskState `json:",omitempty"` // none in a profile
 	// HoldsEnd has the exit of a program's first process taken for its point, if it has come to no other.
 	HoldsEnd bool `json:",omitempty"`
+	// HoldsNeed, if not 0, has that one of the calls which need room taken for it.
+	HoldsNeed int `json:",omitempty"`
 }
 
 // DiskFilled is the text of the stop's event, if that did nothing else.

@@ -94,7 +94,7 @@ func Run(ctx context.Context, a Auditor, record *store.Audit, given *scenarios.S
 		sooner, later = later, sooner
 	}
 	for _, check := range []func(context.Context) error{
-		p.stop, p.guess, p.order, sooner, later, p.idleClients, p.restart, p.startUp, p.secondSignal, p.dependency, p.files, p.races,
+		p.stop, p.guess, p.order, sooner, later, p.idleClients, p.restart, p.startUp, p.secondSignal, p.dependency, p.files, p.disk, p.races,
 	} {
 		if err := check(ctx); err != nil {
 			return err
@@ -136,6 +136,9 @@ func (p *planner) hindered(step store.Step, why string) error {
 // AsItIsStopped returns a scenario in which a lone image is stopped as Docker does, unless it says otherwise.
 func AsItIsStopped(given *scenarios.Scenario) *scenarios.Scenario {
 	s := *given
+	if s.DiskFault() != "" { // which has a check of its own
+		s.Stop.As = nil
+	}
 	if s.Target.Image+s.Target.Dockerfile != "" && len(s.Stop.As) == 0 {
 		s.Stop.As = scenarios.Stoppers{"docker"}
 	}

@@ -33,10 +33,14 @@ func (t *Tracer) enterDisk(c *call) {
 	case c.name == "exit_group" && th.process.id == t.root && t.Disk.HoldsEnd && !t.phases.shuttingDown():
 		t.listener.AtPoint()
 	}
-	c.disk = t.Disk.Enter(disk.Call{Thread: th.id, Name: c.name, Args: c.info.args, Where: func() probes.Frame {
+	told := disk.Call{Thread: th.id, Name: c.name, Args: c.info.args, Where: func() probes.Frame {
 		stack, _ := th.stack(false) // a call is told of without its place, too
 		return callerOf(stack)
-	}})
+	}}
+	if c.disk = t.Disk.Enter(told); c.disk.Hold {
+		t.listener.AtPoint()
+		c.disk = t.Disk.Enter(told)
+	}
 	if c.disk.OnDisk {
 		t.profile.markOnDisk(cmp.Or(c.step, c.unlisted), c.step == nil)
 	}

@@ -51,6 +51,7 @@ var questions = []question{
 	{store.CheckHandler, nil, nil},
 	{store.CheckSecondSignal, nil, inTrials("A second signal does no harm")},
 	{store.CheckDependency, nil, func(s step) string { return layout.Sentence(s.When + ", the others still exit in time") }},
+	{store.CheckDisk, nil, survivedDisk},
 }
 
 func (a audit) otherChecks(findings []summary.Check) (checks []summary.Check) {
@@ -76,7 +77,7 @@ func (a audit) otherChecks(findings []summary.Check) (checks []summary.Check) {
 
 func (a audit) unasked(check store.Check) summary.Check {
 	c := summary.Check{Name: check, Verdict: summary.CheckInconclusive, Headline: layout.Sentence("not checked: " + a.Unasked)}
-	c.IsExtra = slices.Contains([]store.Check{store.CheckRaces, store.CheckHandler, store.CheckSecondSignal, store.CheckDependency}, check)
+	c.IsExtra = slices.Contains([]store.Check{store.CheckRaces, store.CheckHandler, store.CheckSecondSignal, store.CheckDependency, store.CheckDisk}, check)
 	return c
 }
 
@@ -126,7 +127,7 @@ func (s step) setting() string {
 }
 
 // excused has the gaps that an audit brings about, by the few trials that it makes and by when it stops.
-var excused = []gap.Code{gap.TrialsLeft, gap.DiedTooSoon}
+var excused = []gap.Code{gap.TrialsLeft, gap.DiedTooSoon, gap.DiskUnused}
 
 // doubt says why a step does not answer its question, if it does not.
 func (s step) doubt(q question) string {
@@ -244,13 +245,17 @@ func swept(s step) string {
 	return fmt.Sprintf("No%s race%s at %s.", news, where, words.Count(p.Reached, "point"))
 }
 
+func survivedDisk(s step) string {
+	return layout.Sentence("no" + layout.If(s.run.Violated > 0, " further") + " harm shows " + s.When)
+}
+
 // files goes by every run, as each looks at the files that its stops leave.
 func (a audit) files() summary.Check {
 	c := summary.Check{Name: store.CheckFiles, Verdict: summary.CheckNotApplicable, Headline: "It was not seen to rewrite a file."}
 	tested := map[scenarios.Rule]int{}
 	for _, s := range a.steps {
 		for _, r := range cmp.Or(s.run, &summary.Summary{}).Rules {
-			if homes[r.Rule] == store.CheckFiles && r.Tested > 0 {
+			if homes[r.Rule] == store.CheckFiles && r.Tested > 0 && s.Check != store.CheckDisk {
 				tested[r.Rule] += r.Tested
 				c.Scenario, c.Command = s.repeat()
 			}

@@ -77,7 +77,7 @@ func (s step) finding(f summary.Fault) summary.Check {
 	c := summary.Check{Name: s.Check, Program: f.Program, Verdict: summary.CheckViolated, Fault: &f}
 	c.Scenario, c.Command = s.repeat()
 	c.Command = cmp.Or(layout.If(s.run.Kind == store.Sweep, f.Replay), c.Command)
-	if s.Check != store.CheckSecondSignal && s.Check != store.CheckDependency {
+	if s.Check != store.CheckSecondSignal && s.Check != store.CheckDependency && s.Check != store.CheckDisk {
 		c.Name = cmp.Or(homes[f.Rule], s.Check)
 	}
 	// A shell cannot block a signal around a fork, so the sleep by which it waits for its trap can always slip through.

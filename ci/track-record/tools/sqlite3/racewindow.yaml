@@ -1,7 +1,7 @@
 x-record:
   program: sqlite3
   debian: sqlite3
-  signals: [INT, KILL]
+  settings: [{title: by INT}, {title: by KILL, flags: [--signal, KILL]}]
 # One transaction moves money, and has more pages than its cache. The check is that all of it happened, or none.
 target:
   command:

@@ -30,6 +30,8 @@ type Call struct {
 // Effect is what the tracer is to do about a call.
 type Effect struct {
 	OnDisk bool // see [probes.Step]
+	// Hold is set if the call is the plan's point. It is then to be entered again.
+	Hold   bool
 	Refuse bool // have it fail with ENOSPC
 	// Count, if not 0, takes the place of the argument [CountArgument].
 	Count uint64

@@ -43,20 +43,13 @@ func (d *Disk) cutPower() {
 	case probes.AllUndone:
 		d.undoAll(damaged)
 	case probes.FirstLost:
-		d.loseData(damaged[max(0, slices.IndexFunc(damaged, d.isKept))], 0)
+		d.loseData(damaged[max(0, slices.IndexFunc(damaged, func(file damage) bool { return !d.isScratch(file.node) }))], 0)
 	case probes.DataLost, probes.DataCut:
 		for _, file := range damaged {
 			d.loseData(file, file.cut*int64(count(d.record.State == probes.DataCut)))
 		}
 	default:
 	}
-}
-
-// isKept reports whether a file's name is not that of one which can be done without.
-func (d *Disk) isKept(file damage) bool {
-	var kind probes.Loss
-	d.classify(file.path, &kind)
-	return !kind.Scratch
 }
 
 // pickState records the plan's state, and which others there are after so many changes to folders and sizes.

@@ -11,6 +11,7 @@ package disk
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -23,7 +24,6 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/sandbox/proc"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 	"github.com/racewindow/racewindow/probes/wire"
-	"github.com/racewindow/racewindow/probes/wire/paths"
 )
 
 const (
@@ -31,8 +31,8 @@ const (
 	mostLosses = 10     // that are reported
 )
 
-// inMemory has the folders that lie on no disk.
-var inMemory = []string{"/dev", "/proc", "/sys", "/run"}
+// offDisk has the beginnings of the paths that lie in memory, and of that at which every JVM shows its counters.
+var offDisk = []string{"/dev/", "/proc/", "/sys/", "/run/", "/memfd:", "/tmp/hsperfdata_"}
 
 // Disk is that of one trial, which all its programs share. It is safe for concurrent use.
 type Disk struct {
@@ -47,6 +47,8 @@ type Disk struct {
 	journal      journal
 	saved        int // pages, of all files
 	isFull       bool
+	needs        int // counts the calls that have needed room
+	lastNeeds    map[inode]int
 	roomOfMapped map[*node]int64 // in blocks, when the disk filled
 	// mayRemap is set once a shared mapping has been made read-only, of a file that is open for writing.
 	mayRemap bool
@@ -70,7 +72,7 @@ type node struct {
 func New(spec wire.Disk, procs proc.FS, dir string, classify func(path string, loss *probes.Loss)) *Disk {
 	return &Disk{
 		Disk: spec, procs: procs, dir: dir, classify: classify,
-		nodes: map[inode]*node{}, roomOfMapped: map[*node]int64{}, record: probes.Disk{State: spec.State},
+		nodes: map[inode]*node{}, lastNeeds: map[inode]int{}, roomOfMapped: map[*node]int64{}, record: probes.Disk{State: spec.State},
 	}
 }
 
@@ -94,7 +96,9 @@ func (d *Disk) Finish() *probes.Disk {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	switch {
-	case d.State == "", d.record.Unfollowed != "":
+	case d.record.Unfollowed != "":
+	case d.State == "":
+		d.record.LastNeeds = slices.Sorted(maps.Values(d.lastNeeds))
 	case d.Fault == probes.PowerCut:
 		d.cutPower()
 	default:
@@ -134,6 +138,12 @@ func (d *Disk) lose(path string, loss probes.Loss) {
 	d.record.Losses = append(d.record.Losses, loss)
 }
 
+func (d *Disk) isScratch(n *node) bool {
+	kind := probes.Loss{Meant: n.stat().Size}
+	d.classify(n.path, &kind)
+	return kind.Scratch
+}
+
 func (d *Disk) relative(path string) string {
 	if path == d.dir {
 		return "."
@@ -142,8 +152,8 @@ func (d *Disk) relative(path string) string {
 }
 
 func (d *Disk) holds(path string) bool {
-	isIn := func(folder string) bool { return paths.Within(path, folder) }
-	return d.dir != "" && isIn(d.dir) || strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "/memfd:") && !slices.ContainsFunc(inMemory, isIn)
+	begins := func(prefix string) bool { return strings.HasPrefix(path+"/", prefix) }
+	return begins(d.dir+"/") && len(d.dir) > 1 || !slices.ContainsFunc(offDisk, begins)
 }
 
 func inodeOf(stat unix.Stat_t) inode { return inode{stat.Dev, stat.Ino} }

@@ -82,7 +82,7 @@ func (e entered) create(base, argument int, flags uint64) Effect {
 }
 
 func (e entered) makeFolder(at entry) Effect {
-	if e.cutsPower() || at.folder == nil {
+	if e.cutsPower() || at.folder == nil || !e.holds(at.path()) {
 		return e.add(at)
 	}
 	existing := e.at(at)
@@ -107,7 +107,7 @@ func (e entered) rename(from, to entry, flags uint64) Effect {
 // result is seen, so the folder itself shows whether it was made.
 func (e entered) follow(c change, kind probes.ChangeKind) Effect {
 	isFutile := map[probes.ChangeKind]bool{probes.Made: c.taken != nil, probes.Unlinked: c.taken == nil, probes.RenamedOver: c.put == nil || c.put == c.taken}
-	if c.at.folder == nil || isFutile[kind] || !e.cutsPower() && !e.isFull {
+	if c.at.folder == nil || !e.holds(c.at.path()) || isFutile[kind] || !e.cutsPower() && !e.isFull {
 		e.release(c.nodes()...)
 		return Effect{}
 	}
@@ -150,7 +150,7 @@ func (d *Disk) log(c change) {
 	switch {
 	case c.swapped:
 		d.move(c.taken, c.from.path())
-	case c.taken != nil && c.taken.stat().Mode&unix.S_IFMT == unix.S_IFREG && c.taken.stat().Nlink == 0:
+	case c.taken != nil && c.taken.stat().Mode&unix.S_IFMT == unix.S_IFREG:
 		d.drop(c)
 	}
 	if d.Fault == probes.PowerCut {
@@ -160,11 +160,15 @@ func (d *Disk) log(c change) {
 	}
 }
 
-// drop takes in that a change has taken the last name of a file.
+// drop takes in that a change has taken a name of a file.
 func (d *Disk) drop(c change) {
-	if u := c.taken.data; u != nil && u.synced == 0 && d.Fault == probes.PowerCut { // if it comes back, it is empty
+	stat := c.taken.stat()
+	isNew := c.taken.data != nil && c.taken.data.synced == 0
+	if isNew && stat.Nlink == 0 && d.Fault == probes.PowerCut { // if it comes back, it is empty
 		d.forget(c.taken)
 		c.taken.letGo()
+	}
+	if isNew || stat.Size == 0 || d.isScratch(c.taken) {
 		return
 	}
 	for _, n := range slices.Backward(d.dirty) {

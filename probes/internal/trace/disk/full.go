@@ -17,8 +17,18 @@ const blockUnit = 512
 
 // refuse is for a call that needs room, and writes no data.
 func (e entered) refuse() Effect {
-	e.record.Used = e.record.Used || e.isFull
-	return Effect{OnDisk: true, Refuse: e.isFull}
+	if !e.isFull {
+		return e.allow(inode{})
+	}
+	e.record.Used = true
+	return Effect{OnDisk: true, Refuse: true}
+}
+
+// allow counts a call for which there is still room.
+func (d *Disk) allow(file inode) Effect {
+	d.needs++
+	d.lastNeeds[file] = d.needs
+	return Effect{OnDisk: true, Hold: d.needs == d.HoldsNeed}
 }
 
 func (e entered) needRoom(f *openFile, from, to int64, appends bool) Effect {
@@ -28,7 +38,7 @@ func (e entered) needRoom(f *openFile, from, to int64, appends bool) Effect {
 		return Effect{}
 	}
 	if !e.isFull {
-		return Effect{OnDisk: true}
+		return e.allow(n.inode)
 	}
 	effect := Effect{OnDisk: true, Refuse: true}
 	cut := cutWithin(max(from, f.Size), to, appends)

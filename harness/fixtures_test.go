@@ -111,6 +111,7 @@ var _ = Describe("The twins", long, func() {
 		Entry(nil, "lock-order", "local", "1", "exit leftovers order within", ""),
 		Entry(nil, "retry", "local", "2", "duplicates last_start starts", ""),
 		Entry(nil, "own-client", "local", "1", "load_exit", ""),
+		Entry(nil, "unsynced-ack", "local", "2", "lost", ""),
 		Entry(nil, "slow-start", "local", "1", "ready_within", ""),
 	)
 
@@ -158,6 +159,8 @@ var _ = Describe("The twins", long, func() {
 		Entry("Python: a signal before the handler", "early-signal", "local", "leftovers", always),
 		Entry("C: a lost wake-up", "lost-wakeup", "docker", "exit_within", always),
 		Entry("Python: a second signal in clean-up", "second-signal", "local", "leftovers", always),
+		Entry("Python: a rename with no sync", "unsynced-rename", "local", "intact", always),
+		Entry("C: a close that is not checked", "unchecked-close", "docker", "intact", always),
 		// Random timing finds this one often, but only a hold forces it.
 		Entry("Go: the watcher", Label("slow"), "watcher-go", "local", "order", reliably, "--points", "calls", "--hold", "100ms", "--set", "target.env.LONG_TASKS=1"),
 		// The points of these two depend on how their threads and children are scheduled, so

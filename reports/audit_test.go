@@ -31,7 +31,7 @@ func audited(record store.Audit, steps ...ran) *reports.Summary {
 		}
 		record.Steps = append(record.Steps, s.Step)
 	}
-	for name := range strings.FieldsSeq("start-up drain idle-clients order restart races second-signal dependency") {
+	for name := range strings.FieldsSeq("start-up drain idle-clients order restart races second-signal dependency disk") {
 		if record.Unasked == "" {
 			record.Steps = append(record.Steps, store.Step{Check: store.Check(name), Irrelevance: "it has none"})
 		}

@@ -27,7 +27,7 @@ func main() {
 		{"timing", timing}, {"cost", cost}, {"against", againstCommit}, {"traced", traced},
 		{"launch", launch}, {"job", mainJob}, {"sweeps", sweeps},
 		{"pond", pond}, {"service", service}, {"line-table", lineTable}, {"budget", budget}, {"scale", scale}, {"clients", clients},
-		{"lateness", lateness}, {"restarts", restarts}, {"programs", programs}, {"deploys", deploys},
+		{"lateness", lateness}, {"restarts", restarts}, {"programs", programs}, {"deploys", deploys}, {"disks", disks},
 		{"languages", languages}, {"language-launch", languageLaunch}, {"frameworks", frameworks},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {

@@ -2,7 +2,7 @@ package main
 
 import "slices"
 
-var mutants = slices.Concat(coreMutants, endingMutants, clientMutants, survivalMutants, deployMutants, languageMutants, draftMutants, safetyMutants)
+var mutants = slices.Concat(coreMutants, endingMutants, clientMutants, survivalMutants, deployMutants, languageMutants, draftMutants, safetyMutants, diskMutants)
 
 var coreMutants = []mutant{
 	// Order and time.

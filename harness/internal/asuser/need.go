@@ -27,6 +27,11 @@ func find(tool string) error {
 	switch tool {
 	case "local":
 		return nil
+	case "root":
+		if os.Getuid() == 0 {
+			return nil
+		}
+		return exec.Command("sudo", "-n", "true").Run()
 	case "docker":
 		return exec.Command("docker", "version").Run()
 	}

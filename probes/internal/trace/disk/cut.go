@@ -188,14 +188,14 @@ func (d *Disk) undo(c change) (err error) {
 	switch {
 	case c.from.folder != nil:
 		err = unix.Renameat2(c.at.folder.handle, c.at.name, c.from.folder.handle, c.from.name, uint(unix.RENAME_EXCHANGE*count(c.swapped)))
-		d.move(c.put, c.from.path())
+		for _, n := range d.move(c.put, c.from.path()) {
+			n.withdraw()
+		}
 	case c.put != nil:
+		c.put.withdraw()
 		if err = unix.Unlinkat(c.at.folder.handle, c.at.name, 0); errors.Is(err, unix.EISDIR) {
 			err = unix.Unlinkat(c.at.folder.handle, c.at.name, unix.AT_REMOVEDIR)
 		}
-	}
-	if c.put != nil && c.put.data != nil {
-		c.put.data.Published, c.put.data.Replaced = false, false
 	}
 	if err == nil && c.taken != nil && !c.swapped {
 		err = d.bringBack(c.taken, c.at)
@@ -204,6 +204,13 @@ func (d *Disk) undo(c change) (err error) {
 		return nil
 	}
 	return err
+}
+
+// withdraw takes in that a file is no longer in the place that it was put in.
+func (n *node) withdraw() {
+	if n.data != nil {
+		n.data.Published, n.data.Replaced = false, false
+	}
 }
 
 // bringBack makes a copy, as an inode that has lost its last name can get no other.

@@ -142,9 +142,10 @@ func (d *Disk) log(c change) {
 		n.changed = c.number
 	}
 	if c.put != nil {
-		d.move(c.put, c.at.path())
-		if u := c.put.data; u != nil {
-			u.Before, u.Published, u.Replaced = &c.Change, u.synced == 0, c.taken != nil && c.Kind == probes.RenamedOver && !c.swapped
+		for _, n := range d.move(c.put, c.at.path()) {
+			if u := n.data; u != nil {
+				u.Before, u.Published, u.Replaced = &c.Change, u.synced == 0, n == c.put && c.taken != nil && !c.swapped
+			}
 		}
 	}
 	switch {
@@ -179,17 +180,15 @@ func (d *Disk) drop(c change) {
 	}
 }
 
-// move gives a node its new path, and with it those that lie below.
-func (d *Disk) move(n *node, to string) {
+// move gives a node its new path, and with it those that lie below. It returns them all.
+func (d *Disk) move(n *node, to string) (moved []*node) {
 	if from := n.path + "/"; n.path != to && n.stat().Mode&unix.S_IFMT == unix.S_IFDIR {
 		for _, inner := range d.nodes {
 			if rest, isBelow := strings.CutPrefix(inner.path, from); isBelow {
-				inner.path = path.Join(to, rest)
-				if inner.data != nil {
-					inner.data.Published = inner.data.synced == 0
-				}
+				inner.path, moved = path.Join(to, rest), append(moved, inner)
 			}
 		}
 	}
 	n.path = to
+	return append(moved, n)
 }

@@ -102,9 +102,18 @@ var _ = Describe("A power cut", func() {
 		Expect(sweepDisk("power-cut", "local", "for id in 1 12; do echo $id >>state; sync state; echo stored $id; done", ledgerOfIDs).Summary()).To(Hold())
 	})
 
+	It("leaves whole a database of SQLite that is half way through its checkpoint", func() {
+		asuser.Need("sqlite3")
+		p := asuser.New(asuser.Files{"s.yaml": `target:
+  command: sqlite3 shop.db "insert into orders values (zeroblob(20000))"
+  setup: sqlite3 shop.db "pragma journal_mode = wal; create table orders (note)"
+expect: {intact: [shop.db]}`})
+		Expect(sweep(p, "--as", "power-cut", "--only", "pwrite64 shop.db").Summary()).To(Hold())
+	})
+
 	It("can keep a later file, and lose an earlier one", func() {
 		result := sweepDisk("power-cut", "local", "echo 1 >data; echo 1 >mark", "expect: {check: 'test ! -s mark || test -s data'}")
-		Expect(result.Summary().Findings).To(HaveExactElements(HaveField("Aim.Disk", probes.FirstLost)))
+		Expect(result.Summary().Findings).To(HaveExactElements(HaveField("Aim.Disk", probes.LastKept)))
 	})
 
 	It("tries at most five states at a point, and counts the others", func() {

@@ -19,7 +19,7 @@ const (
 	DataLost  DiskState = "data-lost"  // the changes to folders and sizes, and none of the data
 	AllUndone DiskState = "all-undone" // nothing
 	DataCut   DiskState = "data-cut"   // those changes, and the first part of the data of each file
-	FirstLost DiskState = "first-lost" // all but the data of the file that was written first
+	LastKept  DiskState = "last-kept"  // those changes, and the data of the file that was written last
 	AllKept   DiskState = "all-kept"   // all, as KILL does
 )
 
@@ -34,7 +34,7 @@ func (f DiskFault) States() []DiskState {
 	if f == FullDisk {
 		return []DiskState{WriteRefused, WriteCut}
 	}
-	return []DiskState{DataLost, AllUndone, DataCut, FirstLost, AllKept}
+	return []DiskState{DataLost, AllUndone, DataCut, LastKept, AllKept}
 }
 
 // Rank returns its place among those.

@@ -1,10 +1,12 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/wire/words"
@@ -59,11 +61,14 @@ func (h *History) blameDisk(r Ruling) Ruling {
 		}
 		return r
 	}
+	if i := slices.IndexFunc(losses, func(loss probes.Loss) bool { return h.isNamed(loss, r) }); i > 0 && r.Files == nil {
+		losses[0], losses[i] = losses[i], losses[0]
+	}
 	loss := losses[0]
 	var remarks []string
 	var cure string
 	if h.Model.Disk == probes.PowerCut {
-		remarks, cure = []string{h.whatWasLeft(losses), whoLeavesIt(loss, h.Disk.State)}, missingSync(loss, r.Files != nil)
+		remarks, cure = []string{h.whatWasLeft(losses), whoLeavesIt(loss, h.Disk.State)}, missingSync(loss, r)
 	} else {
 		remarks, cure = h.failedWrite(loss, r.Files != nil)
 	}
@@ -84,6 +89,13 @@ func (h *History) blameDisk(r Ruling) Ruling {
 		r.parts[i] = blame(part)
 	}
 	return r
+}
+
+// isNamed reports whether a file has a part in a violation's reason, or in what was read to find that.
+func (h *History) isNamed(loss probes.Loss, r Ruling) bool {
+	text := r.Reason + " " + cmp.Or(h.Check, &probes.Check{}).Command + " " + cmp.Or(h.Work, &probes.Work{}).Kept.From
+	isInName := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._-", r) }
+	return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return !isInName(r) }), path.Base(loss.Path))
 }
 
 func (h *History) whatWasLeft(losses []probes.Loss) string {
@@ -129,8 +141,8 @@ func whoLeavesIt(loss probes.Loss, state probes.DiskState) string {
 
 const replaceWhole = "write a new file in the same folder, fsync it, and rename it over the old one."
 
-// missingSync is told whether the harm is to the file itself.
-func missingSync(loss probes.Loss, isTorn bool) string {
+func missingSync(loss probes.Loss, r Ruling) string {
+	isTorn, isOfIDs := r.Files != nil, r.Histories != nil
 	const acknowledged = "before the work is acknowledged or relied on"
 	switch {
 	case loss.Format == probes.SQLite && loss.Folder != "":
@@ -146,7 +158,11 @@ func missingSync(loss probes.Loss, isTorn bool) string {
 	case isTorn:
 		return replaceWhole
 	}
-	return fmt.Sprintf("call fsync on %s after %s, %s. At the start, allow for a last write that is missing or cut short.", loss.Path, callOf(loss.By), acknowledged)
+	sync := fmt.Sprintf("call fsync on %s after %s, %s.", loss.Path, callOf(loss.By), acknowledged)
+	if isOfIDs {
+		return sync
+	}
+	return sync + " The cut can also come before that sync: so make a new file under another name and rename it, or have its reader allow for an end that is missing."
 }
 
 // firstName returns that under which the file was written.

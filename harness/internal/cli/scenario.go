@@ -28,7 +28,7 @@ var keyFlags = []keyFlag{
 	{"sentinel", "sentinel", "`EVIDENCE` that the target is stopping", evidenceYAML},
 	{"start", "workers.start", "`EVIDENCE` that a worker started", evidenceYAML},
 	{"signal", "stop.signal", "the stop signal (default TERM)", quote[string]},
-	{"as", "stop.as", "stop as docker, kubernetes, systemd, … would; several with commas", listYAML},
+	{"as", "stop.as", "stop as docker, kubernetes, systemd, … would, or by power-cut or full-disk; several with commas", listYAML},
 	{"delay", "stop.delay", "from ready to the signal, as 5ms or 0ms..20ms", quote[string]},
 	{"program", "stop.aim", "the one of several programs that a sweep aims at, that is reloaded, and that times are measured from", quote[string]},
 	{"lag", "stop.lag", "how long the load goes on once the stop has begun, as when a pod's endpoints are removed", quote[string]},

@@ -32,7 +32,7 @@ func (r *results) compare(file *probes.FileState, data []byte) {
 	r.mu.Lock()
 	result, known := r.byPath[file.Path]
 	r.mu.Unlock()
-	if !known || file.Grown {
+	if !known || file.Grown || file.Format == probes.SQLite { // whose rest may be in its journal
 		return
 	}
 	file.Cut = len(data) < len(result) && bytes.HasPrefix(result, data)

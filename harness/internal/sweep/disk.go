@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,6 +10,10 @@ import (
 )
 
 // This file has the points of a power cut and of a full disk. Between two of them, nothing happens that either could tell.
+
+// mostOfAKind bounds the points of one call on one file, by whether its phase has an end. Where threads take turns, the
+// calls before it do not show that it repeats.
+var mostOfAKind = map[bool]int{false: 4, true: 24}
 
 func (p *planner) addDiskPoints(phase probes.Phase, seen listing) {
 	if p.Disk == probes.PowerCut && phase == probes.Running && len(p.Only) == 0 {
@@ -24,16 +29,22 @@ func (p *planner) addDiskPoints(phase probes.Phase, seen listing) {
 		}
 	}
 	hasEnd := p.Finishes || phase == probes.Shutdown
+	isWork, taken := maps.Clone(p.recurs), map[probes.Call]int{}
 	for _, c := range calls {
+		p.recurs[kindOf(c.Call)] = true
+		isRepeat := c.repeat || taken[kindOf(c.Call)] >= mostOfAKind[hasEnd]
 		switch byChance := !seen.isMost(c.seenIn); {
+		case isWork[kindOf(c.Call)]: // which the signal found under way
+			p.List.Folded++
 		case byChance && (seen.beyondSpan(c.At) || !c.OnDisk):
 		case byChance && last[kind(c)] == nil:
 			p.List.Unstable++
-		case byChance, c.repeat && (!hasEnd || last[kind(c)] != c):
+		case byChance, isRepeat && (!hasEnd || last[kind(c)] != c):
 			p.List.Folded++
 		case !p.Only.match(c):
 			p.List.Excluded++
 		default:
+			taken[kindOf(c.Call)]++
 			c.far = seen.folded > longLoops && c.At > longWay
 			for _, edge := range p.edgesOf(c) {
 				p.addDiskPoint(probes.Point{Phase: phase, Call: c.Call, Edge: edge}, c)

@@ -187,7 +187,11 @@ func (r *faultReader) nodeFault() probes.Uncaught {
 		if next := slices.IndexFunc(lines[i+1:], func(l string) bool { return l != "" }); next >= 0 {
 			fault.Message = lines[i+1+next]
 		}
-		break
+		return fault
+	}
+	// Nothing points at a source that is empty, as that of JSON.parse can be.
+	if stack := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "    at ") }); stack > 0 {
+		fault.Message = lines[stack-1]
 	}
 	return fault
 }

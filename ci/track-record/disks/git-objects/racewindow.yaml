@@ -12,6 +12,8 @@ target:
   env:
     GIT_AUTHOR_NAME: test
     GIT_COMMITTER_NAME: test
+    GIT_AUTHOR_DATE: 2020-01-01T00:00:00Z # so that each trial makes the same objects
+    GIT_COMMITTER_DATE: 2020-01-01T00:00:00Z
     EMAIL: test@localhost
     GIT_CONFIG_COUNT: "1"
     GIT_CONFIG_KEY_0: core.fsync

@@ -11,10 +11,9 @@ target:
   command: sh -c 'exec postgres -D data -k /tmp -c fsync=$FSYNC -c shared_buffers=8MB'
   user: postgres
   env: {FSYNC: "on", PATH: "/usr/lib/postgresql/15/bin:/usr/bin:/bin"}
-  build: >
+  setup: >
     initdb -D data --no-sync --auth trust --wal-segsize 1 &&
     echo 'create table orders (id int)' | postgres --single -D data postgres
-  setup: chmod 700 data
   finishes: false
 ready: {line: ready to accept connections}
 load: {command: sh client.sh}

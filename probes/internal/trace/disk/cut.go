@@ -38,12 +38,19 @@ func (d *Disk) cutPower() {
 			}
 		}
 	}
+	slices.SortFunc(damaged, func(a, b damage) int { return b.data.written - a.data.written }) // the latest first
 	d.pickState(damaged, len(d.journal.changes)+count(isResized))
 	switch d.record.State {
 	case probes.AllUndone:
 		d.undoAll(damaged)
-	case probes.FirstLost:
-		d.loseData(damaged[max(0, slices.IndexFunc(damaged, func(file damage) bool { return !d.isScratch(file.node) }))], 0)
+	case probes.LastKept:
+		weighty := slices.DeleteFunc(slices.Clone(damaged), func(file damage) bool { return d.isScratch(file.node) })
+		if len(weighty) < 2 {
+			weighty = damaged
+		}
+		for _, file := range weighty[1:] {
+			d.loseData(file, 0)
+		}
 	case probes.DataLost, probes.DataCut:
 		for _, file := range damaged {
 			d.loseData(file, file.cut*int64(count(d.record.State == probes.DataCut)))
@@ -61,7 +68,7 @@ func (d *Disk) pickState(damaged []damage, changes int) {
 	}
 	plainest := func(state probes.DiskState) probes.DiskState {
 		switch {
-		case state == probes.AllKept, state == probes.AllUndone && changes > 0, state == probes.DataCut && cuts > 0, state == probes.FirstLost && len(damaged) > 1:
+		case state == probes.AllKept, state == probes.AllUndone && changes > 0, state == probes.DataCut && cuts > 0, state == probes.LastKept && len(damaged) > 1:
 			return state
 		case len(damaged) > 0:
 			return probes.DataLost

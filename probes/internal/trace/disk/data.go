@@ -37,6 +37,7 @@ type unsynced struct {
 	floor, sized int64
 	// All writes lie between from and to.
 	from, to int64
+	written  int // the number of the last, among those of all files
 	appends  bool
 	isMapped bool // so that any page may change, with no call
 }
@@ -104,7 +105,8 @@ func (e entered) overwrite(n *node, size, from, to int64) *unsynced {
 		u.By = e.change(probes.Written, n.path)
 	}
 	u.from, u.to, u.Replaced = min(u.from, from), max(u.to, to), false
-	u.InPlace = u.InPlace || from < u.floor
+	e.writes++
+	u.written, u.InPlace = e.writes, u.InPlace || from < u.floor
 	e.save(n, from, to)
 	return u
 }

@@ -45,6 +45,7 @@ type Disk struct {
 	nodes        map[inode]*node
 	dirty        []*node // those with unsynced data or a failed write, in the order in which they got that
 	journal      journal
+	writes       int
 	saved        int // pages, of all files
 	isFull       bool
 	needs        int // counts the calls that have needed room

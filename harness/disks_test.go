@@ -3,6 +3,7 @@ package harness_test
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -77,13 +78,18 @@ var _ = Describe("A power cut", func() {
 		Entry("that is renamed to a new name", "echo new >new; mv new fresh", "fsync on new before", "ext4 and XFS can both"),
 		Entry("that is synced only after its rename", "echo new >new; mv new state; sync state .", "fsync on new before"),
 		Entry("that lies in a folder which is renamed", "mkdir new; echo 1 >new/part; mv new out", "fsync on new/part before"),
-		Entry("that is written in place, which no sync mends", "echo new >state; sync state", "Write a new file", "no sync is missing"),
+		Entry("that is written in place, which no sync mends", "echo new >state; sync state", "Write a new file", "KILL alone"),
+		Entry("that is written again after its sync", "exec 3>new; sync new; echo new >&3; mv new state", "written again after its fsync"),
+		Entry("to which a link is swapped", "mkdir v2; echo 1 >v2/part; ln -s v2 next; mv -T next current", "fsync on v2/part before `rename"),
+		Entry("that a manifest lists", "echo 1 >part.2; echo part.2 >new; sync new; mv new state", "fsync on part.2 before `rename"),
+		Entry("whose copy is not synced when it is emptied", "cat state >state.1; : >state", "fsync on state.1 before `openat state`"),
 	)
 
 	DescribeTable("does no harm", func(body string) {
 		Expect(sweepDisk("power-cut", "local", body, "").Summary()).To(Hold())
 	},
 		Entry("to a file that is synced before its rename", "echo new >new; sync new; mv new state"),
+		Entry("to one that is synced before its manifest is renamed", "echo 1 >part.2; echo part.2 >new; sync part.2 new; mv new state"),
 		Entry("to a log or a cache", "echo 1 >>run.log; mv run.log old.log; echo 1 >new; mv new cache"),
 		Entry("to a program that was written, and is run", "cp /bin/true new; ./new; rm new"),
 	)
@@ -130,6 +136,13 @@ expect: {intact: [shop.db]}`})
 		Expect(sweep(keeper(savesSynced), "--as", "power-cut").Summary()).To(Hold())
 	})
 
+	It("tears any file of a service that is replaced with no sync", func() {
+		p := keeper(strings.ReplaceAll(savesUnsynced, "state.json", "counter"))
+		Expect(run(p, "local", 1, "--as", "power-cut").Summary()).To(And(Hold(), notes("loss-unjudged")))
+		p.Write(asuser.Files{"counter": "1"})
+		Expect(run(p, "local", 1, "--as", "power-cut").Summary()).To(Violate("intact"))
+	})
+
 	It("starts a service again, unless told not to", func() {
 		p := script("test -s state || test ! -e state || exit 1; test -e state || echo 1 >state"+idle, "stop: {as: power-cut}")
 		Expect(run(p, "local", 1).Summary()).To(And(Violate("recovers"), isCuredBy("fsync on state")))
@@ -166,6 +179,8 @@ var _ = Describe("A full disk", func() {
 	},
 		Entry("if a file is truncated first", "echo new >state", "", "intact", "gone by then"),
 		Entry("if a tool ends well without its output", "echo 1 >out; true", "", "intact", "ended with exit status 0"),
+		Entry("if it clears away what it could not replace", "echo 1 >new.tmp && mv new.tmp state; rm -f new.tmp", "", "intact", "ended with exit status 0"),
+		Entry("if it clears away what it could not make", "cat state >copy || rm copy", "", "intact", "ended with exit status 0"),
 		Entry("if work is acknowledged", "echo 7 >>state; echo stored 7", ledgerOfIDs, "lost", "no room for `write state`"),
 		Entry("if a short write is taken for a whole one", `exec python3 -c 'import os; os.write(os.open("new", os.O_CREAT | os.O_WRONLY), bytes(9000)); os.rename("new", "state")'`,
 			"", "intact", "only a part of `write new`"),
@@ -176,6 +191,7 @@ var _ = Describe("A full disk", func() {
 		Expect(sweepDisk("full-disk", "local", body, "").Summary()).To(Hold())
 	},
 		Entry("fail with an exception", `exec python3 -c 'import os, pathlib; pathlib.Path("new").write_text("new"); os.rename("new", "state")'`),
+		Entry("do without a file that it would have removed", "echo 1 >spill; rm spill"),
 		Entry("do without its log", "echo 1 >>run.log; true"),
 		Entry("overwrite what has room already", "printf new | dd of=state conv=notrunc status=none || : >state; echo 1 >out"),
 	)

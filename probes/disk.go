@@ -85,10 +85,14 @@ type Loss struct {
 	Meant int64 `json:"meant,omitempty"`
 	// Before is the first call that took the data to be safe: it renamed the file, or removed an older one.
 	Before *Change `json:"before,omitempty"`
-	// Published is set if the file was new, and was then renamed or linked into its place. Replaced is set if
-	// it took the place of another, and has not been written since.
+	// Published is set if the file was new, and was then put into its place: renamed or linked there, or named by a
+	// link or a file that was. Displaces is set if what that place had held before was safe. Replaced is set if
+	// it was renamed over another, and has not been written since.
 	Published bool `json:"published,omitempty"`
+	Displaces bool `json:"displaces,omitempty"`
 	Replaced  bool `json:"replaced,omitempty"`
+	// WasSynced is set if the program had synced the file before that write.
+	WasSynced bool `json:"was_synced,omitempty"`
 	// Removed is set if the program removed the file that it had failed to write.
 	Removed bool `json:"removed,omitempty"`
 	// InPlace is set if bytes that were safe have been overwritten or truncated away.

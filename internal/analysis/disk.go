@@ -34,12 +34,13 @@ func (s *Side) addDisk(t Judged) {
 		leftOut += len(t.Disk.Others)
 	}
 	s.disk.leftOut[where] = max(s.disk.leftOut[where], leftOut)
-	if s.Model.Finishes && !t.AtEnd && where.Point != probes.OwnEnd { // it may be about to sync
+	if s.Model.Disk == probes.PowerCut && s.Model.Finishes && !t.AtEnd && where.Point != probes.OwnEnd { // it may be about to sync
 		return
 	}
 	for _, loss := range t.Disk.Losses {
 		const mostNamed = 100
-		if loss.Folder == "" && !loss.Scratch && !loss.Removed && loss.Before == nil && len(s.disk.lost) < mostNamed {
+		isInDoubt := s.Model.Disk == probes.PowerCut || !s.Model.Finishes // of a tool on a full disk, its ending tells
+		if isInDoubt && loss.Folder == "" && !loss.Scratch && !loss.Removed && len(s.disk.lost) < mostNamed {
 			s.disk.lost[loss.Path] = true
 		}
 	}
@@ -56,12 +57,12 @@ func (s *Side) concludeDisk() {
 	if fault == "" {
 		return
 	}
-	if judged := s.Trials - s.Inconclusive; judged > 0 && !s.disk.used {
+	if judged := s.Trials - s.Inconclusive; (judged > 0 || s.Points != nil && s.Points.Total == 0) && !s.disk.used {
 		what := "no file was changed before any power cut"
 		if fault == probes.FullDisk {
 			what = "no write needed room once the disk was full"
 		}
-		s.noteWith("if the target writes only under load, or later, give it --load or a longer stop.delay", gap.DiskUnused, "%s", what)
+		s.noteWith("if the target writes only under load, give it --load; if later, a longer stop.delay; if as it starts, ready: {exec: .}", gap.DiskUnused, "%s", what)
 	}
 	total := 0
 	for _, n := range s.disk.leftOut {
@@ -74,9 +75,8 @@ func (s *Side) concludeDisk() {
 		s.note(gap.StatesLeft, "%s that a cut could have left %s not tried", count, words.Were(total))
 	}
 	isRead := s.Model.Work != nil || s.Scenario.Expect.Check != ""
-	if lost := slices.Sorted(maps.Keys(s.disk.lost)); len(lost) > 0 && !isRead && s.Violated == 0 && fault == probes.PowerCut {
-		s.note(gap.LossUnjudged, "a cut took unsynced data from %s, and no rule says what should be there; "+
-			"if some of it had been acknowledged, work.kept or expect.check can tell", words.Some(lost))
+	if lost := slices.Sorted(maps.Keys(s.disk.lost)); len(lost) > 0 && !isRead && s.Violated == 0 {
+		s.note(gap.LossUnjudged, "%s lost data, and no rule says what should be there; expect.intact, work.kept or expect.check can", words.Some(lost))
 	}
 	unjudged := slices.DeleteFunc(slices.Clone(s.Run.Manifest.Asked), func(r scenarios.Rule) bool { return s.Model.Rule(r).Name != "" })
 	for _, rule := range unjudged {

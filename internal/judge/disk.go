@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 
 // NewFilesIntact rules on the files that the target has itself declared whole, and that no
 // undisturbed run need have shown: by renaming one into place or, on a full disk, by ending well.
-// Of a service only documents count, as it may know to do without any other.
+// Of a service, only documents and what takes the place of older data count, as it may know to do without any other.
 func (h *History) NewFilesIntact() Ruling {
 	exit := h.Main().Exit
 	claimsSuccess := h.Model.Disk == probes.FullDisk && h.Model.Finishes && exit != nil && h.Model.EndsWell(*exit)
@@ -25,10 +26,12 @@ func (h *History) NewFilesIntact() Ruling {
 		switch {
 		case loss.Folder != "", loss.Scratch, loss.Removed, loss.Format == probes.SQLite:
 			continue
-		case loss.Published && (h.Model.Finishes || loss.Format != ""):
-			how = "it had been put in its place"
+		case loss.Published && (h.Model.Finishes || loss.Format != "" || loss.Displaces):
+			how = "though it had been put in its place"
 		case claimsSuccess:
-			how = "the target ended with " + exit.String()
+			how = "though the target ended with " + exit.String()
+		case loss.InPlace && h.Disk.State == probes.DataCut && loss.Size < loss.Meant && h.Model.checks(h.known.file(loss.Path)):
+			how = "as it was being written in place"
 		default:
 			continue
 		}
@@ -36,9 +39,17 @@ func (h *History) NewFilesIntact() Ruling {
 		if loss.Size == 0 {
 			state = "empty"
 		}
-		ruling := Broken.Because(fmt.Sprintf("%s was left %s, though %s", loss.Path, state, how)).About(Gist(loss.Path))
+		ruling := Broken.Because(fmt.Sprintf("%s was left %s, %s", loss.Path, state, how)).About(Gist(loss.Path))
 		ruling.Files, ruling.Remarks = []string{loss.Path}, []string{unaskedFile}
 		return ruling
+	}
+	for _, name := range slices.Sorted(maps.Keys(h.known.files)) {
+		result := h.known.files[name]
+		isDue := claimsSuccess && h.Disk.Used && result.finished > 1 && result.changes && !result.scratch && result.format != probes.SQLite
+		if isDue && !slices.ContainsFunc(cmp.Or(h.Files, &probes.Files{}).Changed, func(f probes.FileState) bool { return f.Path == name && f.End.Exists() }) {
+			ruling := Broken.Because(fmt.Sprintf("%s was not written, though the target ended with %v", name, exit)).About(Gist(name))
+			return ruling.Remarking(unaskedFile)
+		}
 	}
 	if !h.Disk.Used {
 		return NotApplicable.Because("no file was written")
@@ -57,12 +68,13 @@ func (h *History) blameDisk(r Ruling) Ruling {
 	})
 	if len(losses) == 0 {
 		if h.Model.Disk == probes.PowerCut && !h.Disk.HasLosses() {
-			return r.Remarking("No unsynced write was lost here, so no sync is missing.")
+			return r.Remarking("This takes no lost write: KILL alone can do it.")
 		}
 		return r
 	}
-	if i := slices.IndexFunc(losses, func(loss probes.Loss) bool { return h.isNamed(loss, r) }); i > 0 && r.Files == nil {
-		losses[0], losses[i] = losses[i], losses[0]
+	named := slices.IndexFunc(losses, func(loss probes.Loss) bool { return h.isNamed(loss, r) })
+	if named > 0 && r.Files == nil {
+		losses[0], losses[named] = losses[named], losses[0]
 	}
 	loss := losses[0]
 	var remarks []string
@@ -72,9 +84,15 @@ func (h *History) blameDisk(r Ruling) Ruling {
 	} else {
 		remarks, cure = h.failedWrite(loss, r.Files != nil)
 	}
+	isOther := func(other probes.Loss) bool {
+		return other.Path != loss.Path && !other.Scratch && other.By.Kind != probes.Made
+	}
+	if r.Files == nil && named < 0 && slices.ContainsFunc(losses, isOther) {
+		remarks = append(remarks, "Another of those files may be the one that matters.")
+	}
 	blame := func(r Ruling) Ruling {
 		r.Remarks = slices.DeleteFunc(slices.Clone(r.Remarks), func(remark string) bool {
-			return slices.ContainsFunc([]string{CurePrefix, tornBy, lostBy, replacedBy}, func(prefix string) bool { return strings.HasPrefix(remark, prefix) })
+			return slices.ContainsFunc([]string{CurePrefix, sizeIs, startIs, tornBy, lostBy, replacedBy}, func(prefix string) bool { return strings.HasPrefix(remark, prefix) })
 		})
 		r.Remarks = slices.Concat(remarks, r.Remarks, []string{CurePrefix + cure})
 		r.At = loss.By.At
@@ -91,9 +109,16 @@ func (h *History) blameDisk(r Ruling) Ruling {
 	return r
 }
 
-// isNamed reports whether a file has a part in a violation's reason, or in what was read to find that.
+// isNamed reports whether a file has a part in a violation's reason, in what was read to find that, or in the
+// last words of a second life.
 func (h *History) isNamed(loss probes.Loss, r Ruling) bool {
+	const lastLines = 5
 	text := r.Reason + " " + cmp.Or(h.Check, &probes.Check{}).Command + " " + cmp.Or(h.Work, &probes.Work{}).Kept.From
+	for _, life := range h.Lives(secondLife) {
+		for _, line := range life.Output[max(0, len(life.Output)-lastLines):] {
+			text += " " + line.Text
+		}
+	}
 	isInName := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._-", r) }
 	return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return !isInName(r) }), path.Base(loss.Path))
 }
@@ -139,7 +164,10 @@ func whoLeavesIt(loss probes.Loss, state probes.DiskState) string {
 	}
 }
 
-const replaceWhole = "write a new file in the same folder, fsync it, and rename it over the old one."
+const (
+	replaceWhole = "write a new file in the same folder, fsync it, and rename it over the old one."
+	keepJournal  = "keep SQLite's journal on disk (journal_mode DELETE or WAL), and never copy over or remove its files."
+)
 
 func missingSync(loss probes.Loss, r Ruling) string {
 	isTorn, isOfIDs := r.Files != nil, r.Histories != nil
@@ -153,6 +181,8 @@ func missingSync(loss probes.Loss, r Ruling) string {
 		return fmt.Sprintf("call fsync on %s after %s, %s.", folderOf(loss), callOf(loss.By), acknowledged)
 	case loss.InPlace && isTorn:
 		return "no sync can make a write in place safe: " + replaceWhole
+	case loss.Published && loss.WasSynced:
+		return fmt.Sprintf("%s was written again after its fsync: flush its buffer first, and sync it last, before %s.", firstName(loss), callOf(*loss.Before))
 	case loss.Before != nil:
 		return fmt.Sprintf("call fsync on %s before %s.", firstName(loss), callOf(*loss.Before))
 	case isTorn:
@@ -162,12 +192,16 @@ func missingSync(loss probes.Loss, r Ruling) string {
 	if isOfIDs {
 		return sync
 	}
-	return sync + " The cut can also come before that sync: so make a new file under another name and rename it, or have its reader allow for an end that is missing."
+	return fmt.Sprintf("have whatever reads %s allow for an end that is missing, or make the file under another name, sync it and rename it. "+
+		"Where it has no sync yet, %s", loss.Path, sync)
 }
 
 // firstName returns that under which the file was written.
 func firstName(loss probes.Loss) string {
 	_, name, _ := strings.Cut(loss.By.Call, " ")
+	if strings.HasSuffix(name, " (deleted)") { // it had none
+		return "the new file"
+	}
 	return name
 }
 
@@ -179,6 +213,8 @@ func (h *History) failedWrite(loss probes.Loss, isTorn bool) (remarks []string, 
 	const check = "check the result of that write, and of the flush and the close that may be making it; "
 	exit := h.Main().Exit
 	switch {
+	case isTorn && loss.Format == probes.SQLite:
+		return []string{failure + "."}, keepJournal
 	case loss.Published:
 		return []string{fmt.Sprintf("%s. That was ignored: the target went on to put the file in its place.", failure)}, check + "if one fails, remove the new file, and keep the old."
 	case h.Model.Finishes && exit != nil && h.Model.EndsWell(*exit):

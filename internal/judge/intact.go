@@ -173,8 +173,10 @@ func ruleOnFormat(file probes.FileState, undisturbed *reference, isCut bool) Rul
 	return Ruling{Outcome: Kept}
 }
 
-// These begin the remarks that name the call which did the harm.
+// These begin the remarks on a torn file.
 const (
+	sizeIs     = "Size: "
+	startIs    = "Start: "
 	tornBy     = "Torn by: "
 	lostBy     = "Lost by: "
 	replacedBy = "An undisturbed run replaces it by: "
@@ -183,13 +185,13 @@ const (
 func tornFile(file probes.FileState, undisturbed *reference, how string) Ruling {
 	ruling := Broken.Because(file.Path + " " + how).About(Gist(file.Path))
 	ruling.Files = []string{file.Path}
-	sizes := fmt.Sprintf("Size: %s; at the launch, %s", sizeOf(file.End), sizeOf(file.Launch))
+	sizes := fmt.Sprintf(sizeIs+"%s; at the launch, %s", sizeOf(file.End), sizeOf(file.Launch))
 	if undisturbed.isExact() {
 		sizes += "; undisturbed, " + sizeOf(undisturbed.last)
 	}
 	ruling.Remarks = []string{sizes + "."}
 	if file.Start != "" {
-		ruling.Remarks = append(ruling.Remarks, "Start: "+file.Start)
+		ruling.Remarks = append(ruling.Remarks, startIs+file.Start)
 	}
 	change := file.Change
 	if change != nil {
@@ -224,7 +226,7 @@ func cure(file probes.FileState, change *probes.Change) string {
 	kind := cmp.Or(change, &probes.Change{}).Kind
 	switch {
 	case file.Format == probes.SQLite && file.End.Size > 0:
-		return "keep SQLite's journal on disk (journal_mode DELETE or WAL), and never copy over or remove its files."
+		return keepJournal
 	case kind == probes.Unlinked, kind == probes.RenamedAway, kind == probes.RenamedOver && !file.End.Exists():
 		return "rename the new file straight over the old one, which replaces it in one step; keep a backup by link or copy."
 	case kind == probes.RenamedOver:

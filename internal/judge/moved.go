@@ -73,6 +73,9 @@ func (h *History) ruleOnSource(source probes.FileState, undisturbed *reference) 
 		return Ruling{Outcome: Kept}
 	}
 	state := "not there"
+	if h.known.file(wanted.path).wasThere {
+		state = "still as at the launch"
+	}
 	if i := slices.IndexFunc(h.Files.Changed, func(f probes.FileState) bool { return f.Path == wanted.path }); i >= 0 {
 		state = "unfinished, at " + sizeOf(h.Files.Changed[i].End)
 	}
@@ -81,6 +84,9 @@ func (h *History) ruleOnSource(source probes.FileState, undisturbed *reference) 
 	ruling.Files = []string{wanted.path}
 	if source.Change != nil {
 		ruling.Remarks = []string{lostBy + callOf(*source.Change) + "."}
+	}
+	if wanted.kinship == anyResult {
+		ruling.Remarks = append(ruling.Remarks, "That it takes that place is a guess, as no result has the name or the bytes of "+source.Path+".")
 	}
 	ruling.Remarks = append(ruling.Remarks, CurePrefix+"remove the source only once what takes its place is complete and closed, and from then on let no handler remove that.")
 	return ruling

@@ -20,6 +20,7 @@ type reference struct {
 	scratch  bool
 	heir     heir   // if it is a source
 	problem  string // why it could not be read, or parsed
+	changes  bool   // it is left with something new in it
 	wasThere bool   // at the launch
 	unparsed bool   // it was left in a form that its guessed format does not fit
 	format   probes.FileFormat
@@ -61,6 +62,7 @@ func (r *reference) add(file probes.FileState, finished, isMeasure bool) {
 	// A database's bytes are never compared, so its runs need not agree on them.
 	r.differs = r.differs || !isFirst && file.End != r.last && file.Format != probes.SQLite
 	r.last = file.End
+	r.changes = isResult(file) && (isFirst || r.changes)
 	r.found = file.Found
 	r.scratch = file.Scratch
 	r.wasThere = file.Launch.Exists()

@@ -90,6 +90,9 @@ func (t Template) WithFound(changes wire.Changes) Template {
 		files.Found = slices.Concat(changes.Replaced, changes.Scratch, changes.Removed)
 		files.Folders = changes.Folders
 	}
+	if t.Finishes && t.Disk == probes.FullDisk { // one that ends well must have made them
+		files.Found = slices.Concat(files.Found, changes.Made)
+	}
 	if len(files.Found) > 0 {
 		t.Base.Files = &files
 	}

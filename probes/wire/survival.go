@@ -92,6 +92,7 @@ type Changes struct {
 	Scratch  []string // likewise, but their names say that they can be done without
 	Removed  []string // held something before, and are now gone or empty
 	Folders  []string // have a new file
+	Made     []string // the first few of those, but for scratch
 }
 
 // FilePattern is a glob, with the format of its files if the scenario gives one.

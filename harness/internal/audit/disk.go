@@ -22,7 +22,8 @@ func (p *planner) disk(ctx context.Context) error {
 	if run == nil || err != nil {
 		return err
 	}
-	if last := &p.record.Steps[len(p.record.Steps)-1]; slices.ContainsFunc(run.NotCovered, func(g gap.Gap) bool { return g.Code == gap.DiskUnused }) {
+	last := &p.record.Steps[len(p.record.Steps)-1]
+	if last.Irrelevance = "the steps after it say more"; slices.ContainsFunc(run.NotCovered, func(g gap.Gap) bool { return g.Code == gap.DiskUnused }) {
 		last.Irrelevance = "it was not seen to write a file"
 		return nil
 	}

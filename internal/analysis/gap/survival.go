@@ -11,5 +11,5 @@ var (
 	PowerLoss       = define("power-loss", Never, "Only the process died, so a missing fsync cannot show.")
 	DiskUnused      = define("disk-unused", UnlessViolated, "No file was changed before a power cut, or no write found the disk full.")
 	StatesLeft      = define("states-left", Never, "A power cut could have left further states, which mix those that were tried.")
-	LossUnjudged    = define("loss-unjudged", Never, "A power cut took data from a file, and no rule says what should be in it.")
+	LossUnjudged    = define("loss-unjudged", Never, "A fault of the disk cost a file some data, and no rule says what should be in it.")
 )

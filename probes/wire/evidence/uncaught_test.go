@@ -48,6 +48,7 @@ var _ = Describe("A fault in the output", func() {
 		Entry("in a finaliser of the program's own", finaliser+traceback("OSError: full", "__del__"), "OSError: full", 0),
 		Entry("in a JVM, within a line", `Flushing... Exception in thread "hook" java.lang.Error`, "java.lang.Error", 0),
 		Entry("in Node", "/app.js:2\ndb.close();\n   ^\n\nTypeError: no close\n    at stop (/app.js:2:4)\n\nNode.js v20.1.0", "TypeError: no close", 0),
+		Entry("in Node, with no source to point at", "<anonymous_script>:1\n\n\nSyntaxError: no input\n    at JSON.parse (<anonymous>)\n\nNode.js v20.1.0", "SyntaxError: no input", 0),
 		Entry("in a JVM", "Exception in thread \"hook\" java.lang.IllegalStateException: closed\n\tat App.stop(App.java:4)", "java.lang.IllegalStateException: closed", 0),
 		Entry("in a thread of Rust", "thread 'worker' panicked at src/main.rs:2:5:\nclosed", "panicked at src/main.rs:2:5: closed", 0),
 		Entry("in a command of bash", "stop.sh: line 3:    12 Segmentation fault      ./flush", "Segmentation fault ./flush", 0),

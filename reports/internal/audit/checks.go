@@ -246,7 +246,11 @@ func swept(s step) string {
 }
 
 func survivedDisk(s step) string {
-	return layout.Sentence("no" + layout.If(s.run.Violated > 0, " further") + " harm shows " + s.When)
+	var unjudged string
+	for _, g := range s.run.NotCovered {
+		unjudged += layout.If(g.Code == gap.LossUnjudged, "; but "+g.Message)
+	}
+	return layout.Sentence("no" + layout.If(s.run.Violated > 0, " further") + " harm shows " + s.When + unjudged)
 }
 
 // files goes by every run, as each looks at the files that its stops leave.

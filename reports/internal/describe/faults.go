@@ -22,11 +22,15 @@ import (
 
 func (x side) faults(findings []finding) (all []summary.Fault) {
 	for _, f := range x.Faults {
-		told := x.fault(f)
-		isItsCase := func(found finding) bool {
+		i := slices.IndexFunc(findings, func(found finding) bool {
 			return found.Rule == f.Rule && judge.SameWay(found.violation.Subject, f.Subject)
+		})
+		if i >= 0 && x.Model.Disk != "" && findings[i].violation.Program == f.Program { // what was left must fit the point
+			f = new(*f)
+			f.Ruling, f.Example = findings[i].violation, findings[i].example
 		}
-		if i := slices.IndexFunc(findings, isItsCase); i >= 0 {
+		told := x.fault(f)
+		if i >= 0 {
 			x.addCase(&told, findings[i])
 		} else if x.Reproduction != nil && x.Reproduction.Trace().Hit != nil && f.Rule == x.Run.Manifest.Rule {
 			x.addPoint(&told, x.Reproduction.Trial, x.Replay.Whereabouts)

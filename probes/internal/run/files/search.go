@@ -78,13 +78,14 @@ func (s *search) changes() (changes wire.Changes) {
 			changes.Removed = append(changes.Removed, name)
 		}
 	}
-	if len(changes.Removed) == 0 { // a new file matters only in the place of another
-		return changes
-	}
+	const mostMade = 100
 	folders := map[string]bool{}
 	s.eachFile(func(name string) {
 		if s.before[name] == (stamp{}) && isRegular(name) { // a device may be mounted on it
 			folders[filepath.Dir(name)] = true
+			if len(changes.Made) < mostMade && !isScratch(name, s.base, 0) {
+				changes.Made = append(changes.Made, name)
+			}
 		}
 	})
 	changes.Folders = slices.Sorted(maps.Keys(folders))

@@ -180,6 +180,9 @@ func (d *Disk) undoAll(damaged []damage) {
 		d.reportChange(c)
 	}
 	for _, file := range damaged {
+		if u := file.data; u.publishedBy > d.journal.last-len(d.journal.changes) {
+			u.Published, u.Displaces, u.Replaced = false, false, false
+		}
 		if !unmade[file.node] {
 			d.reportData(file, file.data.synced)
 		}
@@ -195,11 +198,8 @@ func (d *Disk) undo(c change) (err error) {
 	switch {
 	case c.from.folder != nil:
 		err = unix.Renameat2(c.at.folder.handle, c.at.name, c.from.folder.handle, c.from.name, uint(unix.RENAME_EXCHANGE*count(c.swapped)))
-		for _, n := range d.move(c.put, c.from.path()) {
-			n.withdraw()
-		}
+		d.move(c.put, c.from.path())
 	case c.put != nil:
-		c.put.withdraw()
 		if err = unix.Unlinkat(c.at.folder.handle, c.at.name, 0); errors.Is(err, unix.EISDIR) {
 			err = unix.Unlinkat(c.at.folder.handle, c.at.name, unix.AT_REMOVEDIR)
 		}
@@ -211,13 +211,6 @@ func (d *Disk) undo(c change) (err error) {
 		return nil
 	}
 	return err
-}
-
-// withdraw takes in that a file is no longer in the place that it was put in.
-func (n *node) withdraw() {
-	if n.data != nil {
-		n.data.Published, n.data.Replaced = false, false
-	}
 }
 
 // bringBack makes a copy, as an inode that has lost its last name can get no other.

@@ -36,10 +36,11 @@ type unsynced struct {
 	// It has been truncated down to floor, and last to sized. Both begin as synced.
 	floor, sized int64
 	// All writes lie between from and to.
-	from, to int64
-	written  int // the number of the last, among those of all files
-	appends  bool
-	isMapped bool // so that any page may change, with no call
+	from, to    int64
+	publishedBy int // the number of that change
+	written     int // the number of the last, among those of all files
+	appends     bool
+	isMapped    bool // so that any page may change, with no call
 }
 
 // pending returns a node's record, which it makes if there is none.
@@ -47,6 +48,7 @@ func (e entered) pending(n *node, size int64) *unsynced {
 	if n.data == nil {
 		n.data = &unsynced{synced: size, floor: size, sized: size, from: math.MaxInt64, pages: map[int64][]byte{}}
 		n.data.By = e.change(probes.Truncated, n.path)
+		n.data.WasSynced = e.synced[n.inode]
 		n.uses++
 		e.dirty = append(e.dirty, n)
 	}
@@ -168,8 +170,10 @@ func (e entered) truncate(n *node, size int64) Effect {
 		e.release(n)
 		return Effect{}
 	}
-	u := e.pending(n, before.Size)
-	e.save(n, size, u.synced)
+	if size == 0 && (n.data == nil || n.data.synced > 0) && !e.isScratch(n) && len(e.dirty) > 0 {
+		e.noteReliance(e.change(probes.Truncated, n.path), n)
+	}
+	e.save(n, size, e.pending(n, before.Size).synced)
 	return Effect{OnDisk: true, Done: func(bool) {
 		if e.renumber(n); n.data != nil && n.stat().Size != before.Size {
 			n.data.InPlace = n.data.InPlace || size < n.data.floor
@@ -244,6 +248,7 @@ func (e entered) eachMapped(visit func(n *node, from, to int64)) {
 
 func (e entered) syncOpen() Effect {
 	stat, _ := e.procs.Stat(e.Thread, "fd/"+descriptor(e.Args[0]))
+	e.synced[inodeOf(stat)] = true
 	if n := e.nodes[inodeOf(stat)]; n != nil && e.cutsPower() {
 		e.sync(n, 0, math.MaxInt64)
 	}

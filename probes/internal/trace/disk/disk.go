@@ -43,7 +43,8 @@ type Disk struct {
 
 	mu           sync.Mutex
 	nodes        map[inode]*node
-	dirty        []*node // those with unsynced data or a failed write, in the order in which they got that
+	dirty        []*node        // those with unsynced data or a failed write, in the order in which they got that
+	synced       map[inode]bool // at any time
 	journal      journal
 	writes       int
 	saved        int // pages, of all files
@@ -73,7 +74,7 @@ type node struct {
 func New(spec wire.Disk, procs proc.FS, dir string, classify func(path string, loss *probes.Loss)) *Disk {
 	return &Disk{
 		Disk: spec, procs: procs, dir: dir, classify: classify,
-		nodes: map[inode]*node{}, lastNeeds: map[inode]int{}, roomOfMapped: map[*node]int64{}, record: probes.Disk{State: spec.State},
+		nodes: map[inode]*node{}, synced: map[inode]bool{}, lastNeeds: map[inode]int{}, roomOfMapped: map[*node]int64{}, record: probes.Disk{State: spec.State},
 	}
 }
 

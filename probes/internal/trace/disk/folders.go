@@ -142,11 +142,7 @@ func (d *Disk) log(c change) {
 		n.changed = c.number
 	}
 	if c.put != nil {
-		for _, n := range d.move(c.put, c.at.path()) {
-			if u := n.data; u != nil {
-				u.Before, u.Published, u.Replaced = &c.Change, u.synced == 0, n == c.put && c.taken != nil && !c.swapped
-			}
-		}
+		d.publish(c)
 	}
 	switch {
 	case c.swapped:
@@ -169,14 +165,8 @@ func (d *Disk) drop(c change) {
 		d.forget(c.taken)
 		c.taken.letGo()
 	}
-	if isNew || stat.Size == 0 || d.isScratch(c.taken) {
-		return
-	}
-	for _, n := range slices.Backward(d.dirty) {
-		if n.data.Before != nil {
-			break
-		}
-		n.data.Before = &c.Change
+	if !isNew && stat.Size > 0 && !d.isScratch(c.taken) {
+		d.noteReliance(c.Change, c.taken)
 	}
 }
 

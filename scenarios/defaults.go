@@ -48,12 +48,13 @@ func (s *Scenario) WithDefaults(d Defaults) *Scenario {
 	if s.Stop.AgainSignal != "" {
 		filled.Stop.Again = cmp.Or(s.Stop.Again, &Range{Max: Duration(defaultAgain)})
 	}
-	if s.DiskFault() != "" && s.HasPrograms() {
-		filled.Stop.Skew = new(Duration(0))
-	} else if s.HasPrograms() { // each has the rest from its file, its image or the stopper
-		filled.Stop.Skew = cmp.Or(s.Stop.Skew, new(Duration(defaultSkew)))
-	} else {
+	switch {
+	case !s.HasPrograms(): // of several, each has the rest from its file, its image or the stopper
 		filled.Stop = filled.Stop.withDefaults(d)
+	case s.DiskFault() != "":
+		filled.Stop.Skew = new(Duration(0))
+	default:
+		filled.Stop.Skew = cmp.Or(s.Stop.Skew, new(Duration(defaultSkew)))
 	}
 	if d.RunTime > 0 {
 		filled.Target.Finishes = cmp.Or(s.Target.Finishes, new(true))

@@ -4,6 +4,7 @@ package disk
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"path"
 	"strconv"
@@ -204,9 +205,7 @@ func (e entered) file(argument uint64) *openFile {
 func (f *openFile) isWritable() bool { return f != nil && f.flags&unix.O_ACCMODE != unix.O_RDONLY }
 
 func (e entered) holdFile(f *openFile) *node {
-	return e.holdPath(func() (int, error) {
-		return unix.Openat(int(e.procs), strconv.Itoa(e.Thread)+"/"+f.link, unix.O_PATH|unix.O_CLOEXEC, 0)
-	}, f.path)
+	return e.holdAt(int(e.procs), strconv.Itoa(e.Thread)+"/"+f.link, 0, f.path)
 }
 
 // holdOpen returns nil unless the descriptor is that of a file which can be written.
@@ -217,10 +216,14 @@ func (e entered) holdOpen(argument uint64) *node {
 	return nil
 }
 
-// holdPath returns nil if there is nothing to open, as the program's own call will then fail too.
-func (d *Disk) holdPath(open func() (int, error), path string) *node {
-	handle, err := open()
-	if err == unix.EMFILE || err == unix.ENFILE { //nolint:errorlint // it is a bare errno
+func (d *Disk) holdAt(folder int, name string, flags int, path string) *node {
+	handle, err := unix.Openat(folder, name, unix.O_PATH|unix.O_CLOEXEC|flags, 0)
+	return d.holdOpened(handle, err, path)
+}
+
+// holdOpened returns nil if there was nothing to open, as the program's own call will then fail too.
+func (d *Disk) holdOpened(handle int, err error, path string) *node {
+	if errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE) {
 		d.giveUp("racewindow has no descriptors left; raise the limit on open files")
 	}
 	return d.hold(handle, path)
@@ -238,7 +241,7 @@ func (e entered) look(base int, name string, flags uint64) *node {
 	from := e.procs.OpenPath(e.Thread, start)
 	defer unix.Close(from)
 	handle, err := unix.Openat2(from, name, &how)
-	for err == unix.EAGAIN { //nolint:errorlint // a rename has come between
+	for errors.Is(err, unix.EAGAIN) { // a rename has come between
 		handle, err = unix.Openat2(from, name, &how)
 	}
 	whole := e.procs.Link(unix.Gettid(), "fd/"+strconv.Itoa(handle))
@@ -246,7 +249,7 @@ func (e entered) look(base int, name string, flags uint64) *node {
 		_ = unix.Close(handle)
 		return nil
 	}
-	return e.holdPath(func() (int, error) { return handle, err }, whole)
+	return e.holdOpened(handle, err, whole)
 }
 
 // holdNamed follows a link.

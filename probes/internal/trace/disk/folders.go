@@ -60,9 +60,7 @@ func (d *Disk) at(where entry) *node {
 	if where.folder == nil {
 		return nil
 	}
-	return d.holdPath(func() (int, error) {
-		return unix.Openat(where.folder.handle, where.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-	}, where.path())
+	return d.holdAt(where.folder.handle, where.name, unix.O_NOFOLLOW, where.path())
 }
 
 // create is for a call that opens a file.

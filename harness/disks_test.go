@@ -154,7 +154,9 @@ expect: {intact: [shop.db]}`})
 			"app.sh": patient + `test -s $1 || test ! -e $1 || exit 1; test -e $1 || echo 1 >$1; $2 $1; echo up; while true; do sleep 0.01; done`,
 			"s.yaml": "programs:\n  safe: {command: bash app.sh a sync, ready: {line: up}}\n  rash: {command: bash app.sh b true, ready: {line: up}, needs: [safe]}\nrestart: {watch: 0s}",
 		})
-		Expect(run(p, "local", 2, "--as", "power-cut").Summary().Faults).To(ContainElement(And(HaveField("Program", "rash"), HaveField("Cure", ContainSubstring("fsync on b")))))
+		result := run(p, "local", 2, "--as", "power-cut")
+		Expect(result.Summary().Faults).To(ContainElement(And(HaveField("Program", "rash"), HaveField("Cure", ContainSubstring("fsync on b")))))
+		Expect(p.Run("replay", filepath.Join(result.Dir(), "cases/1.json"), "--runtime", "local", "-n", "1").Summary()).To(Violate("recovers"))
 	})
 
 	DescribeTable("is inconclusive", func(body, code string) {

@@ -114,7 +114,9 @@ func (j *job) replayOrder(
 // replayTimed runs such a case again. It does so on whatever order the version now declares.
 func (j *job) replayTimed(ctx context.Context, s *liveSide, saved probes.Params) error {
 	return j.repeat(ctx, s, 0, func(ctx context.Context, index int) (*probes.Trial, error) {
-		return s.timed(ctx, probes.Params{Index: index, Seed: saved.Seed, Delay: saved.Delay, Again: saved.Again, Order: saved.Order})
+		params := saved
+		params.Index, params.Side, params.Purpose = index, "", probes.Measure
+		return s.timed(ctx, params)
 	})
 }
 

@@ -40,6 +40,10 @@ func (s *Side) addOrders(t Judged) {
 // promise ranks trials. An order that was brought about comes again, and one by chance may not.
 func (f *OrderFinding) promise(t Judged) []float64 {
 	violation, _ := t.Violation(f.Rule)
+	if t.Disk != nil {
+		rank := intricacy(t)
+		return []float64{-float64(rank[0]), -float64(rank[1])}
+	}
 	var arranged float64
 	if t.Order != nil && t.Order.First != "" {
 		arranged = 1

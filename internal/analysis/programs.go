@@ -161,7 +161,7 @@ func (s *Side) concludePrograms() {
 		s.Programs = append(s.Programs, p)
 		s.checkProgram(m, seen)
 	}
-	if s.Typical == nil || outline.Deploy != "" {
+	if s.Typical == nil || outline.Deploy != "" || s.Model.Disk != "" {
 		return
 	}
 	s.checkUses()

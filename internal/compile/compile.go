@@ -138,12 +138,12 @@ func (s source) template(whole *topology.Topology, outline *topology.Outline) pl
 }
 
 func (s source) sampling(outline *topology.Outline) plan.Sampling {
-	sampling := plan.Sampling{Trials: s.Trials, Delay: plannedRange(*s.Stop.Delay)}
+	sampling := plan.Sampling{Trials: s.Trials, Delay: plannedRange(*s.Stop.Delay), Disk: s.DiskFault()}
 	if s.Stop.Again != nil {
 		sampling.Again = new(plannedRange(*s.Stop.Again))
 	}
 	sampling.AgainSoon = s.Reload != nil
-	if sampling.Disk = s.DiskFault(); s.Stop.Skew != nil && sampling.Disk == "" {
+	if s.Stop.Skew != nil {
 		sampling.Order = &plan.Ordering{Leaders: slices.DeleteFunc(outline.Leaders(), s.isHarmed), Skew: time.Duration(*s.Stop.Skew)}
 	}
 	return sampling

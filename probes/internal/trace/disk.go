@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
-	"github.com/racewindow/racewindow/probes/internal/debuginfo/stacks"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/seccomp"
 	"github.com/racewindow/racewindow/probes/internal/trace/disk"
 )
@@ -70,7 +69,10 @@ func (c *call) leaveDisk() {
 
 // checkWidth gives up on a program whose calls have other numbers, and so pass the filter.
 func (t *Tracer) checkWidth(th *thread) {
-	if _, err := stacks.RegistersOf(th.id); t.Disk != nil && err != nil && t.family.procs.Alive(th.id) {
+	if t.Disk == nil {
+		return
+	}
+	if info, isAlive := callAt(th.id); isAlive && info.arch != uint32(seccomp.Native.ID) {
 		t.Disk.GiveUp("the target runs a program of 32 bits")
 	}
 }

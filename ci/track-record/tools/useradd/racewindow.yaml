@@ -1,6 +1,7 @@
 x-record:
   program: useradd --prefix
   debian: passwd
+  trials: 20
   budget: 45s
 # Each file must be the old or the new, and no lock may keep another user from being added.
 target:

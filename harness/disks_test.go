@@ -198,6 +198,11 @@ var _ = Describe("A full disk", func() {
 		Entry("overwrite what has room already", "printf new | dd of=state conv=notrunc status=none || : >state; echo 1 >out"),
 	)
 
+	It("is inconclusive if a tool waits for room", func() {
+		result := run(tool("until echo 1 >new; do sleep 0.01; done", "stop: {grace: 100ms}"), "local", 1, "--as", "full-disk")
+		Expect(result.Summary()).To(And(BeInconclusive(), HaveField("Causes", HaveKey(ContainSubstring("waited for room")))))
+	})
+
 	It("fills at the last write of a tool, in a run", func() {
 		Expect(run(tool("set -e; for n in $(seq 200); do echo $n; done >new; echo end >>new || true; mv new state", ""), "local", 1, "--as", "full-disk").Summary()).To(Violate("intact"))
 	})

@@ -223,6 +223,8 @@ func (h *History) failedWrite(loss probes.Loss, isTorn bool) (remarks []string, 
 		return []string{fmt.Sprintf("%s. That was ignored: the target went on to %s.", failure, callOf(*loss.Before))}, check + "if one fails, keep what there was."
 	case isTorn:
 		return []string{failure + ", and what the file had held was gone by then."}, replaceWhole + " If a write fails, keep the old."
+	case h.Model.Finishes && h.Work == nil:
+		return []string{failure + "."}, "when a write fails, remove what is unfinished and put back what was moved; or have the next run allow for both."
 	}
 	return []string{failure + "."}, check + "if one fails, acknowledge nothing. At the start, allow for a last write that is missing or cut short."
 }

@@ -80,6 +80,8 @@ func (m Model) Unfitness(t *probes.Trial) string {
 		return m.whyNeverReady(t)
 	case t.Ending == probes.Unreached, t.Ending == probes.Complete && t.Aim != nil && trace.Hit == nil:
 		return pointNotReached
+	case m.Disk == probes.FullDisk && m.Finishes && t.Main().AtKill != nil:
+		return "the target was still running on the full disk when its grace ended, as if it waited for room; raise stop.grace"
 	case SlowedToDeath(t):
 		return "tracing slowed the shutdown so much that its grace ran out; raise stop.grace"
 	case shellSpun(t):

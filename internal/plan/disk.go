@@ -51,8 +51,6 @@ func (t *Template) fillDisk() {
 	t.Stop = slices.DeleteFunc(t.Stop, func(a wire.Action) bool { return a.Hook != nil || t.Finishes && a.Signal != nil })
 	for _, action := range slices.Clone(t.Stop) {
 		switch ask := action.Ask; {
-		case action.Kill != nil:
-			action.Kill.Look = t.Finishes
 		case ask == nil:
 		case t.Finishes:
 			*ask = wire.Ask{FillsDisk: true, Grace: ask.Grace + tracedRunTimes*t.RunTime}

@@ -124,11 +124,10 @@ func Bind(written *scenarios.Scenario, outline *topology.Outline) (bound []judge
 	return bound
 }
 
-// isJudgedUnder leaves a fault of the disk the rules on what is left. A program may fail on a full disk, and a service
-// may wait for room. But no program need crash, and one that finishes must end.
+// isJudgedUnder leaves a fault of the disk the rules on what is left. A program may fail on a full disk, or wait
+// for room, but none need crash.
 func (r rule) isJudgedUnder(s *scenarios.Scenario) bool {
-	isOfFullDisk := r.name == Crashes || r.name == exitWithin.name && s.Finishes()
-	return s.DiskFault() == "" || r.traits.Aftermath || r.traits.RunsCheck || s.DiskFault() == probes.FullDisk && isOfFullDisk
+	return s.DiskFault() == "" || r.traits.Aftermath || r.traits.RunsCheck || s.DiskFault() == probes.FullDisk && r.name == Crashes
 }
 
 // valueOf words a rule's value: as a limit if it is a number, a time or a list of endings,

@@ -192,8 +192,11 @@ func missingSync(loss probes.Loss, r Ruling) string {
 	if isOfIDs {
 		return sync
 	}
-	return fmt.Sprintf("have whatever reads %s allow for an end that is missing, or make the file under another name, sync it and rename it. "+
-		"Where it has no sync yet, %s", loss.Path, sync)
+	allow := fmt.Sprintf("have whatever reads %s allow for an end that is missing, or make the file under another name, sync it and rename it.", loss.Path)
+	if loss.WasSynced {
+		return allow
+	}
+	return strings.TrimSuffix(sync, ".") + ", if it has none. A cut can also come before that sync, so " + allow
 }
 
 // firstName returns that under which the file was written.

@@ -54,6 +54,9 @@ func (x side) callRows() (rows []summary.MapRow) {
 			continue
 		}
 		label := words.OneLine(point.Process) + layout.If(point.Phase == probes.Shutdown, " ("+x.phaseName()+")")
+		if point.Point == probes.OwnEnd {
+			label = point.String()
+		}
 		i := slices.IndexFunc(rows, func(row summary.MapRow) bool { return row.Label == label })
 		if i < 0 {
 			i, rows = len(rows), append(rows, summary.MapRow{Label: label})

@@ -80,6 +80,7 @@ var _ = Describe("A power cut", func() {
 		Entry("that lies in a folder which is renamed", "mkdir new; echo 1 >new/part; mv new out", "fsync on new/part before"),
 		Entry("that is written in place, which no sync mends", "echo new >state; sync state", "Write a new file", "KILL alone"),
 		Entry("that is written again after its sync", "exec 3>new; sync new; echo new >&3; mv new state", "written again after its fsync"),
+		Entry("that is synced only in part, and gets a new name", "exec 3>new; echo 1 >&3; sync new; echo 2 >&3; mv new fresh", "written again after its fsync"),
 		Entry("to which a link is swapped", "mkdir v2; echo 1 >v2/part; ln -s v2 next; mv -T next current", "fsync on v2/part before `rename"),
 		Entry("that a manifest lists", "echo 1 >part.2; echo part.2 >new; sync new; mv new state", "fsync on part.2 before `rename"),
 		Entry("whose copy is not synced when it is emptied", "cat state >state.1; : >state", "fsync on state.1 before `openat state`"),
@@ -142,6 +143,27 @@ expect: {intact: [shop.db]}`})
 		p.Write(asuser.Files{"counter": "1"})
 		Expect(run(p, "local", 1, "--as", "power-cut").Summary()).To(Violate("intact"))
 	})
+
+	DescribeTable("and a file of a service that has no format", func(body string, want OmegaMatcher) {
+		p := keeper("")
+		p.Write(asuser.Files{"counter": "1", "app.py": python + "def put(mode): f = open('counter', mode); f.write('2'); f.flush(); return f\n" +
+			strings.Replace(body, "wait", "touch('ready'); signal.sigwait([signal.SIGTERM])", 1)})
+		Expect(run(p, "local", 1, "--as", "power-cut").Summary()).To(want)
+	},
+		Entry("tear it if it is written anew, and read at the start", "open('counter').read(); wait; put('w')", breaks("intact", "the next start reads it")),
+		Entry("leave it if it is never read", "wait; put('w')", Hold()),
+		Entry("leave it if it is written first", "put('w').close(); open('counter').read(); wait; put('w')", Hold()),
+		Entry("leave it if it is a log that is begun anew", "open('counter').read(); log = put('a'); os.fsync(log); wait; put('w')", Hold()),
+	)
+
+	DescribeTable("and a tool that overwrites slots of four pages", func(slots string, want OmegaMatcher) {
+		p := tool(`for slot in `+slots+`; do dd if=/dev/urandom of=state bs=16k count=1 seek=$slot conv=notrunc,fsync status=none; done`, "")
+		p.Write(asuser.Files{"state": strings.Repeat("x", len(slices.Compact(strings.Fields(slots)))<<14)})
+		Expect(sweep(p, "--as", "power-cut").Summary()).To(want)
+	},
+		Entry("tear the only one", "0 0", breaks("intact", "written in place")),
+		Entry("leave one of two whole", "0 1", Hold()),
+	)
 
 	It("starts a service again, unless told not to", func() {
 		p := script("test -s state || test ! -e state || exit 1; test -e state || echo 1 >state"+idle, "stop: {as: power-cut}")
@@ -224,6 +246,10 @@ var _ = Describe("The audit's check of the disk", func() {
 	It("advises on a missing sync", func() {
 		Expect(diskOf("echo new >new && exec mv new state")).To(HaveExactElements(And(
 			HaveField("Verdict", reports.CheckAdvice), HaveField("Headline", "After a power cut, state was left empty."))))
+	})
+
+	It("advises on a new file that a full disk has cost", func() {
+		Expect(diskOf("cat state >copy || rm copy")).To(HaveExactElements(HaveField("Headline", HavePrefix("On a full disk, copy was not written"))))
 	})
 
 	It("does not apply if nothing is written", func() {

@@ -119,6 +119,8 @@ var _ = Describe("A sweep with no scenario", func() {
 		Entry("written in place with what it held", "echo old >state", Violate("intact")),
 		Entry("overwritten in two steps", asuser.Raced, "exec 3<>state; printf ne >&3; printf w >&3",
 			breaks("intact", "was neither"), `Start: "ned\\n"`, "Torn by: writes in place, after `openat state`"),
+		Entry("overwritten in two slots, with a sync after each", "exec 3<>state; printf ne >&3; sync state; printf w >&3; sync state", Hold()),
+		Entry("written anew in two parts, with a sync after each", "exec 3>state; printf ne >&3; sync state; printf w >&3; sync state", Violate("intact")),
 		Entry("moved aside first", "mv state state.old; echo new >state.new; mv state.new state",
 			breaks("intact", "state was gone"), "Torn by: `renameat2? state state.old`", "straight over the old one"),
 		Entry("renamed into place, twice", replace+"put half; put new", And(Hold(), HaveField("Tested", ContainSubstring("intact (`state`")))),
@@ -140,6 +142,17 @@ var _ = Describe("A sweep with no scenario", func() {
 		Entry("which comes too late", `read x <state; rm state; pause; echo "<$x>" >out`, breaks("intact", "state was lost: out")),
 		Entry("whatever it is named", `read x <state; echo "<$x>" >out-$EPOCHREALTIME; rm state; pause`, Hold()),
 		Entry("unless it was never opened", "rm state; pause; echo new >out", Hold()),
+	)
+
+	DescribeTable("tells a file that is pruned from one whose data is moved", func(body string, want OmegaMatcher) {
+		p := tool("read x <in/a; "+body, "ready: {line: ^up}\nstop: {to: group, delay: 0s}")
+		p.Write(asuser.Files{"in/a": "stale since May\n", "in/b": "fresh\n"})
+		Expect(run(p, "local", 1, "--set", "target.finishes=true").Summary()).To(want)
+	},
+		Entry("if it is chosen, and only its name is kept", "read y <in/b; rm in/a; echo up; sleep 0.1; echo removed in/a >out", Hold()),
+		Entry("if its words are kept", `read y <in/b; rm in/a; echo up; sleep 0.1; echo "${x^^}!" >out`, breaks("intact", "in/a was lost: out")),
+		Entry("if it is packed", `read y <in/b; rm in/a; echo up; sleep 0.1; gzip -n <<<$x >out`, breaks("intact", "in/a was lost: out")),
+		Entry("or says that it cannot", "rm in/a; echo up; sleep 0.1; echo ${#x} >out", isUnsure("nothing shows whether")),
 	)
 
 	It("has each thing that its check says told, though they are one finding", func() {

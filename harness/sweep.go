@@ -91,7 +91,7 @@ func (j *job) sweepOf(s *liveSide, only sweep.Patterns) (*sideSweep, error) {
 			FromExec: s.Scenario.Ready == nil && !s.Model.Finishes && s.Template.Deploy == nil,
 			Signal:   signal,
 			Disk:     s.Model.Disk,
-			Counts:   s.Model.Work != nil || s.Scenario.Expect.Check != "",
+			Counts:   s.Model.ReadsBack,
 			All:      j.manifest.AllPoints,
 			Only:     only,
 			Shard:    j.manifest.Shard,

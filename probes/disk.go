@@ -11,6 +11,9 @@ const (
 	FullDisk DiskFault = "full-disk"
 )
 
+// PageSize is the unit in which data reaches a disk.
+const PageSize = 4096
+
 // DiskState is one of the ways in which such a fault can turn out.
 type DiskState string
 
@@ -97,6 +100,12 @@ type Loss struct {
 	Removed bool `json:"removed,omitempty"`
 	// InPlace is set if bytes that were safe have been overwritten or truncated away.
 	InPlace bool `json:"in_place,omitempty"`
+	// Overwritten is set if all of them were being overwritten, and a part of that has reached the disk.
+	Overwritten bool `json:"overwritten,omitempty"`
+	// Emptied is set if the program had truncated the file to write it anew, and does not append to it.
+	// Reread is set if the first that its second life did with such a file was to read it.
+	Emptied bool `json:"emptied,omitempty"`
+	Reread  bool `json:"reread,omitempty"`
 	// Scratch and Format are as in a [FileState].
 	Scratch bool       `json:"scratch,omitempty"`
 	Format  FileFormat `json:"format,omitempty"`

@@ -37,6 +37,10 @@ type FileState struct {
 	Scratch bool `json:"scratch,omitempty"`
 	// Opened is set if the life opened it. That is known only in a trial of the purpose [Undisturbed].
 	Opened bool `json:"opened,omitempty"`
+	// Traceless is set there if it was then removed or emptied, and all that the life wrote is text with few of its
+	// words. Chosen is set if the life also opened others of its kind, and left those as they were.
+	Traceless bool `json:"traceless,omitempty"`
+	Chosen    bool `json:"chosen,omitempty"`
 
 	Launch Content `json:"launch,omitzero"`
 	End    Content `json:"end,omitzero"`
@@ -58,8 +62,10 @@ type FileState struct {
 	Problem  string     `json:"problem,omitempty"` // why it could not be read, or parsed
 
 	// The rest is known only in a traced trial.
-	Versions []string `json:"versions,omitempty"` // the sum of each that was renamed into its place
-	Change   *Change  `json:"change,omitempty"`
+	Versions []string `json:"versions,omitempty"` // the sum of each that was renamed into its place, or committed
+	// Commits counts the syncs of a file that has no format, and that was only ever overwritten or made longer.
+	Commits int     `json:"commits,omitempty"`
+	Change  *Change `json:"change,omitempty"`
 }
 
 // Content stands for the bytes of a file. The zero Content is a file that is not there.
@@ -81,6 +87,8 @@ const (
 	Unlinked    ChangeKind = "unlinked"
 	RenamedAway ChangeKind = "renamed-away"
 	RenamedOver ChangeKind = "renamed-over"
+	// Synced changes nothing, and is in no record.
+	Synced ChangeKind = "synced"
 	// These two are only in a [Loss].
 	Written ChangeKind = "written"
 	Made    ChangeKind = "made"

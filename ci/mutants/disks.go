@@ -13,5 +13,7 @@ var diskMutants = []mutant{
 	{"unfollowed", diskDir + "calls.go", `e.giveUp("the target uses the kernel's asynchronous I/O (io_submit)")`, "", "harness", "cannot be followed"},
 	{"last-write-of-run", "internal/plan/disk.go", "lastNeeds[n-1-params.Index/4%n]", "1", "harness", "fills at the last write"},
 	{"last-turn", "probes/internal/trace/profile.go", "delete(p.lastTurns, kind); isUnlisted", "delete(p.lastTurns, kind); false", "harness", "close that is not checked"},
+	{"logs-are-emptied", diskDir + "past.go", " && !d.pasts[n.inode].isLog()", "", "harness", "log that is begun anew"},
+	{"written-first", "probes/internal/run/files/opens.go", "watchOpens(names, reads|writes)", "watchOpens(names, reads|writes&0)", "harness", "if it is written first"},
 	{"short-write", diskDir + "full.go", "isFirst && cut > 0 &&", "isFirst && cut < 0 &&", "harness", "short write"},
 }

@@ -48,8 +48,7 @@ func (s *Side) addDisk(t Judged) {
 
 // intricacy ranks the trials of a disk that show one fault.
 func intricacy(t Judged) []int {
-	rank := map[bool]int{true: 1}
-	return []int{rank[t.Disk.HasLosses()], t.Disk.State.Rank()}
+	return []int{min(1, len(t.Disk.Losses)), t.Disk.State.Rank()}
 }
 
 func (s *Side) concludeDisk() {
@@ -74,8 +73,7 @@ func (s *Side) concludeDisk() {
 		}
 		s.note(gap.StatesLeft, "%s that a cut could have left %s not tried", count, words.Were(total))
 	}
-	isRead := s.Model.Work != nil || s.Scenario.Expect.Check != ""
-	if lost := slices.Sorted(maps.Keys(s.disk.lost)); len(lost) > 0 && !isRead && s.Violated == 0 {
+	if lost := slices.Sorted(maps.Keys(s.disk.lost)); len(lost) > 0 && !s.Model.ReadsBack && s.Violated == 0 {
 		s.note(gap.LossUnjudged, "%s lost data, and no rule says what should be there; expect.intact, work.kept or expect.check can", words.Some(lost))
 	}
 	unjudged := slices.DeleteFunc(slices.Clone(s.Run.Manifest.Asked), func(r scenarios.Rule) bool { return s.Model.Rule(r).Name != "" })

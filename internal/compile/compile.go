@@ -88,6 +88,7 @@ func Model(written *scenarios.Scenario, outline *topology.Outline) judge.Model {
 		Until:          s.until(),
 		Work:           s.work(),
 		Files:          s.files(),
+		ReadsBack:      s.work() != nil || s.Expect.Check != "",
 		LongWatch:      s.longWatch(),
 
 		ChecksReplaced:  s.ChecksReplaced(),

@@ -19,8 +19,7 @@ import (
 // undisturbed run need have shown: by renaming one into place or, on a full disk, by ending well.
 // Of a service, only documents and what takes the place of older data count, as it may know to do without any other.
 func (h *History) NewFilesIntact() Ruling {
-	exit := h.Main().Exit
-	claimsSuccess := h.Model.Disk == probes.FullDisk && h.Model.Finishes && exit != nil && h.Model.EndsWell(*exit)
+	exit, claimsSuccess := h.Main().Exit, h.claimsSuccess()
 	for _, loss := range h.Disk.Losses {
 		var how string
 		switch {
@@ -30,8 +29,10 @@ func (h *History) NewFilesIntact() Ruling {
 			how = "though it had been put in its place"
 		case claimsSuccess:
 			how = "though the target ended with " + exit.String()
-		case loss.InPlace && h.Disk.State == probes.DataCut && loss.Size < loss.Meant && h.Model.checks(h.known.file(loss.Path)):
+		case h.isTornInPlace(loss):
 			how = "as it was being written in place"
+		case loss.Reread && !h.Model.Finishes:
+			how = "as it was being written in place, and the next start reads it"
 		default:
 			continue
 		}
@@ -55,6 +56,20 @@ func (h *History) NewFilesIntact() Ruling {
 		return NotApplicable.Because("no file was written")
 	}
 	return Ruling{Outcome: Kept}
+}
+
+// claimsSuccess reports whether a tool has ended well on a full disk.
+func (h *History) claimsSuccess() bool {
+	exit := h.Main().Exit
+	return h.Model.Disk == probes.FullDisk && h.Model.Finishes && exit != nil && h.Model.EndsWell(*exit)
+}
+
+// isTornInPlace reports whether a file of a tool has lost some of its old data, and lacks some of the new. One that is
+// committed in place has a copy of what it overwrites, unless that is all of it.
+func (h *History) isTornInPlace(loss probes.Loss) bool {
+	undisturbed := h.known.file(loss.Path)
+	isShort := loss.InPlace && h.Disk.State == probes.DataCut && loss.Size < loss.Meant
+	return h.Model.checks(undisturbed) && (loss.Overwritten && h.Model.Finishes || isShort && !undisturbed.commitsInPlace)
 }
 
 // blameDisk adds to a violation the loss that is likeliest to have caused it.
@@ -135,11 +150,11 @@ func (h *History) whatWasLeft(losses []probes.Loss) string {
 			left = append(left, loss.Path+" without some of what had been written to it")
 		}
 	}
-	text := "The cut left " + words.Some(left) + ". "
-	if loss := losses[0]; loss.Folder != "" {
-		return text + fmt.Sprintf("Nothing had synced %s since %s.", folderOf(loss), callOf(loss.By))
+	unsynced := losses[0].Path
+	if losses[0].Folder != "" {
+		unsynced = folderOf(losses[0])
 	}
-	return text + fmt.Sprintf("Nothing had synced %s since %s.", losses[0].Path, callOf(losses[0].By))
+	return fmt.Sprintf("The cut left %s. Nothing had synced %s since %s.", words.Some(left), unsynced, callOf(losses[0].By))
 }
 
 func folderOf(loss probes.Loss) string {
@@ -151,13 +166,12 @@ func folderOf(loss probes.Loss) string {
 
 // whoLeavesIt goes by how those two are mounted by default.
 func whoLeavesIt(loss probes.Loss, state probes.DiskState) string {
-	const pageSize = 4096
 	switch {
 	case loss.Overtaken:
 		return "ext4 and XFS would have kept that, but only because the later sync of another file commits their whole journal; nothing promises it."
 	case loss.Replaced:
 		return "XFS can leave this; ext4 does not, as it flushes a file that is renamed over another."
-	case state == probes.DataCut && loss.Size%pageSize != 0 && loss.Size < loss.Meant:
+	case state == probes.DataCut && loss.Size%probes.PageSize != 0 && loss.Size < loss.Meant:
 		return "ext4 and XFS can both leave this, once a write crosses the end of a 4 KiB page."
 	default:
 		return "ext4 and XFS can both leave this."
@@ -179,10 +193,10 @@ func missingSync(loss probes.Loss, r Ruling) string {
 		return "set PRAGMA synchronous to FULL."
 	case loss.Folder != "":
 		return fmt.Sprintf("call fsync on %s after %s, %s.", folderOf(loss), callOf(loss.By), acknowledged)
-	case loss.InPlace && isTorn:
+	case (loss.InPlace || loss.Emptied) && isTorn:
 		return "no sync can make a write in place safe: " + replaceWhole
 	case loss.Published && loss.WasSynced:
-		return fmt.Sprintf("%s was written again after its fsync: flush its buffer first, and sync it last, before %s.", firstName(loss), callOf(*loss.Before))
+		return fmt.Sprintf("flush the buffer of %s first, and sync it last, before %s: it was written again after its fsync.", firstName(loss), callOf(*loss.Before))
 	case loss.Before != nil:
 		return fmt.Sprintf("call fsync on %s before %s.", firstName(loss), callOf(*loss.Before))
 	case isTorn:
@@ -214,14 +228,13 @@ func (h *History) failedWrite(loss probes.Loss, isTorn bool) (remarks []string, 
 		failure = "There was room for only a part of " + callOf(loss.By)
 	}
 	const check = "check the result of that write, and of the flush and the close that may be making it; "
-	exit := h.Main().Exit
 	switch {
 	case isTorn && loss.Format == probes.SQLite:
 		return []string{failure + "."}, keepJournal
 	case loss.Published:
 		return []string{fmt.Sprintf("%s. That was ignored: the target went on to put the file in its place.", failure)}, check + "if one fails, remove the new file, and keep the old."
-	case h.Model.Finishes && exit != nil && h.Model.EndsWell(*exit):
-		return []string{fmt.Sprintf("%s. That was ignored: the target ended with %v.", failure, exit)}, check + "if one fails, keep what there was, and end with an error."
+	case h.claimsSuccess():
+		return []string{fmt.Sprintf("%s. That was ignored: the target ended with %v.", failure, h.Main().Exit)}, check + "if one fails, keep what there was, and end with an error."
 	case isTorn && loss.Before != nil:
 		return []string{fmt.Sprintf("%s. That was ignored: the target went on to %s.", failure, callOf(*loss.Before))}, check + "if one fails, keep what there was."
 	case isTorn:

@@ -49,7 +49,7 @@ func (h *History) ruleOnFile(file probes.FileState) (ruling Ruling) {
 	case !file.Found || !h.Model.goesByFinish():
 		return h.ruleOnNamed(file, undisturbed)
 	case undisturbed.isReplaced():
-		ruling = ruleOnReplaced(file, undisturbed)
+		ruling = h.ruleOnReplaced(file, undisturbed)
 	default:
 		ruling = h.ruleOnSource(file, undisturbed)
 	}
@@ -95,7 +95,7 @@ func lastChange(file probes.FileState, undisturbed *reference) probes.ChangeKind
 
 // ruleOnReplaced rules on a file that nobody has named. It may hold the target's progress so far, so
 // to differ from the result is not enough to be torn.
-func ruleOnReplaced(file probes.FileState, undisturbed *reference) Ruling {
+func (h *History) ruleOnReplaced(file probes.FileState, undisturbed *reference) Ruling {
 	whole := Ruling{Outcome: Kept}
 	parses := file.Format != "" && !undisturbed.unparsed
 	switch {
@@ -109,6 +109,8 @@ func ruleOnReplaced(file probes.FileState, undisturbed *reference) Ruling {
 		return whole
 	case file.Format == probes.SQLite, parses && file.Fault != "":
 		return ruleOnFormat(file, undisturbed, false)
+	case undisturbed.commitsInPlace && undisturbed.isExact():
+		return h.cannotTell(file.Path + " was left between two of the commits that the target makes in it, and only the target can tell whether it is whole")
 	case wasRenamed(file, undisturbed) && (parses || !undisturbed.isExact()):
 		return whole
 	case parses, undisturbed.showsCut(file):
@@ -117,6 +119,14 @@ func ruleOnReplaced(file probes.FileState, undisturbed *reference) Ruling {
 		return whole
 	}
 	return tornFile(file, undisturbed, likeNeither)
+}
+
+// cannotTell is for what looks like harm, and may be the target's design. A scenario that reads the state back decides that.
+func (h *History) cannotTell(why string) Ruling {
+	if h.Model.ReadsBack {
+		return Ruling{Outcome: Kept}
+	}
+	return Suspect.Because(why + "; judge it by expect.check, or set expect.intact to []")
 }
 
 const likeNeither = "was neither as at the launch nor as an undisturbed run leaves it"

@@ -53,6 +53,8 @@ type Model struct {
 	Until      *evidence.Spec  // what a second life must show, if anything
 	Work       *wire.Work      // where the ids are read, if any are
 	Files      *wire.Files     // that must stay intact
+	// ReadsBack is set if Work or a check reads what a stop has left.
+	ReadsBack bool
 	// LongWatch is how long some second lives are watched; 0 if the scenario says when each has recovered.
 	LongWatch time.Duration
 	// ChecksReplaced is set if all files that an undisturbed run replaces must stay intact.

@@ -27,6 +27,8 @@ const (
 type heir struct {
 	kinship kinship
 	path    string
+	// isDoubtful is set if nothing shows that it has the data of the source. It may only tell what was cleared away.
+	isDoubtful bool
 }
 
 func isResult(file probes.FileState) bool { return file.End.Size > 0 && file.End != file.Launch }
@@ -55,8 +57,11 @@ func heirOf(source probes.FileState, all []probes.FileState) (closest heir) {
 	}
 	for _, result := range all {
 		if kinship := kinshipOf(source, result); kinship > closest.kinship {
-			closest = heir{kinship, result.Path}
+			closest = heir{kinship, result.Path, kinship == anyResult && source.Traceless}
 		}
+	}
+	if closest.isDoubtful && source.Chosen { // it was read only to see whether it is still wanted
+		return heir{}
 	}
 	return closest
 }
@@ -79,14 +84,14 @@ func (h *History) ruleOnSource(source probes.FileState, undisturbed *reference) 
 	if i := slices.IndexFunc(h.Files.Changed, func(f probes.FileState) bool { return f.Path == wanted.path }); i >= 0 {
 		state = "unfinished, at " + sizeOf(h.Files.Changed[i].End)
 	}
+	if wanted.isDoubtful {
+		return h.cannotTell(fmt.Sprintf("%s was gone while %s was %s, and nothing shows whether that is made of its data", source.Path, wanted.path, state))
+	}
 	ruling := Broken.Because(fmt.Sprintf("%s was lost: %s, which an undisturbed run makes in its place, was %s",
 		source.Path, wanted.path, state)).About(Gist(source.Path))
 	ruling.Files = []string{wanted.path}
 	if source.Change != nil {
 		ruling.Remarks = []string{lostBy + callOf(*source.Change) + "."}
-	}
-	if wanted.kinship == anyResult {
-		ruling.Remarks = append(ruling.Remarks, "That it takes that place is a guess, as no result has the name or the bytes of "+source.Path+".")
 	}
 	ruling.Remarks = append(ruling.Remarks, CurePrefix+"remove the source only once what takes its place is complete and closed, and from then on let no handler remove that.")
 	return ruling

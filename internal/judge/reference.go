@@ -25,6 +25,8 @@ type reference struct {
 	unparsed bool   // it was left in a form that its guessed format does not fit
 	format   probes.FileFormat
 	change   *probes.Change
+	// commitsInPlace is set if the target overwrites parts of it, and puts those in order by syncs.
+	commitsInPlace bool
 }
 
 // isExact reports whether it is known what the target makes of the file when left alone.
@@ -72,6 +74,7 @@ func (r *reference) add(file probes.FileState, finished, isMeasure bool) {
 	r.removes = r.removes || finished && !file.End.Exists()
 	r.unparsed = r.unparsed || file.Fault != "" && file.End.Size > 0 && (finished || file.End == file.Launch)
 	r.change = cmp.Or(file.Change, r.change)
+	r.commitsInPlace = r.commitsInPlace || file.Commits > 1 && !file.Grown
 	r.format = cmp.Or(file.Format, r.format)
 	if !isMeasure {
 		return

@@ -58,6 +58,19 @@ var _ = Describe("A file that a tool replaces", func() {
 	)
 })
 
+var _ = DescribeTable("A file that a tool overwrites and syncs is", func(commits int, left string, want judge.Outcome) {
+	file := func(text string) probes.FileState {
+		return probes.FileState{Path: "f", Launch: holding("00"), End: holding(text), Change: &probes.Change{Kind: probes.Opened}}
+	}
+	result := file("12")
+	result.Commits, result.Versions = commits, []string{holding("12").Sum, holding("10").Sum}[:commits]
+	Expect(intactAfter([][]probes.FileState{{result}, {result}}, file(left))).To(Equal(want))
+},
+	Entry("whole as it was at a commit", 2, "10", judge.Kept),
+	Entry("in doubt between two", 2, "1?", judge.Suspect),
+	Entry("torn before its only one", 1, "10", judge.Broken),
+)
+
 var _ = Describe("A file that a tool reads and removes", func() {
 	gone := func(path string) probes.FileState {
 		return probes.FileState{Path: path, Launch: holding(path), Opened: true}
@@ -78,5 +91,16 @@ var _ = Describe("A file that a tool reads and removes", func() {
 		Entry("lost if only a log is written", merges, judge.Broken, gone("a"), probes.FileState{Path: "x.log", End: holding("1"), Scratch: true}),
 		Entry("not judged if it was never opened", []probes.FileState{{Path: "a", Launch: holding("a")}, made("all", "1")}, judge.NotApplicable, gone("a")),
 		Entry("not judged if nothing is made of it", merges[:2], judge.NotApplicable, gone("a")),
+	)
+
+	DescribeTable("and of which the results have no trace, is", func(result string, isChosen bool, want judge.Outcome) {
+		source := gone("a")
+		source.Traceless, source.Chosen = true, isChosen
+		undisturbed := []probes.FileState{source, made(result, "1")}
+		Expect(intactAfter([][]probes.FileState{undisturbed, undisturbed}, gone("a"))).To(Equal(want))
+	},
+		Entry("not judged if it was chosen among others", "summary", true, judge.NotApplicable),
+		Entry("in doubt if all were taken", "summary", false, judge.Suspect),
+		Entry("lost all the same if one has its name", "a.sum", true, judge.Broken),
 	)
 })

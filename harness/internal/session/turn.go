@@ -26,7 +26,8 @@ func (g *Group) Turn(ctx context.Context, scenario *scenarios.Scenario, sweep bo
 	if err != nil {
 		return err
 	}
-	namesOtherFiles := len(scenario.Expect.Intact) != len(g.Scenario.Expect.Intact)
+	namesOtherFiles := len(scenario.Expect.Intact) != len(g.Scenario.Expect.Intact) ||
+		(scenario.DiskFault() == probes.FullDisk) != (g.Scenario.DiskFault() == probes.FullDisk) // which has the new ones checked too
 	g.Scenario, g.Sweep, g.inputs, g.written = scenario, sweep, inputs, compile.Of(scenario)
 	s := g.Sessions[0]
 	s.schemas, s.awaited.hopeful = inputs.Schemas, nil

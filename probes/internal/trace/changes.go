@@ -16,7 +16,7 @@ import (
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
 )
 
-// This file sees the calls by which a file that must stay intact loses its content. They are
+// This file sees the calls by which a file that must stay intact loses its content, or is synced. They are
 // few, as no write is among them.
 
 // Files is told of those calls, on the tracer's thread and before their thread goes on.
@@ -46,6 +46,8 @@ var (
 		"creat":     {{kind: probes.Truncated, subject: aPath}},
 		"truncate":  {{kind: probes.Truncated, subject: aPath}},
 		"ftruncate": {{kind: probes.Truncated, subject: aFile}},
+		"fsync":     {{kind: probes.Synced, subject: aFile}},
+		"fdatasync": {{kind: probes.Synced, subject: aFile}},
 		"unlink":    {{kind: probes.Unlinked, subject: aPath}},
 		"unlinkat":  {{kind: probes.Unlinked, subject: aPathAt, arg: 1}},
 		"rename":    {{kind: probes.RenamedAway, subject: aPath}, {kind: probes.RenamedOver, subject: aPath, arg: 1}},
@@ -92,8 +94,10 @@ func changesOf(c *call, wanted Files) (changes []change) {
 			made.Kind = probes.Truncated
 			made.Call += ", O_TRUNC"
 		}
-		stack, _ := c.thread.stack(false) // a change is told of without its place, too
-		made.At = callerOf(stack)
+		if op.kind != probes.Synced {
+			stack, _ := c.thread.stack(false) // a change is told of without its place, too
+			made.At = callerOf(stack)
+		}
 		changes = append(changes, change{file: files[i], Change: made})
 	}
 	return changes

@@ -108,7 +108,7 @@ func Scope(s *summary.Summary) []Fact {
 }
 
 // commonWord matches the words with which our sentences begin. Any other may be a name, which keeps its case.
-var commonWord = regexp.MustCompile(`^(the|an?|it|its|no|none|not|nothing|this|there|before|after|while|with|if|requests|left|every|each|some|all|only|port|use|when) `)
+var commonWord = regexp.MustCompile(`^(the|an?|it|its|no|none|not|nothing|this|there|before|after|while|with|on|if|requests|left|every|each|some|all|only|port|use|when) `)
 
 // Sentence makes one of a clause.
 func Sentence(clause string) string {

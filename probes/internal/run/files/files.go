@@ -5,12 +5,15 @@
 package files
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/trace/naming"
@@ -44,7 +47,8 @@ type Set struct {
 	omitted  map[string]bool
 	old      map[string]bool // what the spec's folders held at the launch
 	search   *search
-	opens    *opens // nil unless all are reported
+	sources  *sources        // nil unless all are reported
+	renewed  map[string]bool // those that have been cut short or replaced, as far as a tracer has told
 }
 
 type pattern struct {
@@ -65,6 +69,7 @@ func New(spec wire.Files, base string, redactor secrets.Redactor) (*Set, error) 
 		versions: versions{},
 		omitted:  map[string]bool{},
 		old:      map[string]bool{},
+		renewed:  map[string]bool{},
 	}
 	for _, asked := range spec.Patterns {
 		paths, err := glob.Parse(base, asked.Glob)
@@ -87,11 +92,11 @@ func (s *Set) AtLaunch(readOnly []string) {
 			s.byLink[real] = name
 		}
 	}
-	for _, name := range s.inFolders() {
+	for _, name := range inFolders(s.spec.Folders) {
 		s.old[name] = true
 	}
 	if s.spec.All && len(s.spec.Found) > 0 {
-		s.opens = watchOpens(s.files)
+		s.watchSources()
 	}
 	if s.spec.Search {
 		s.search = &search{base: s.base, readOnly: readOnly, before: map[string]stamp{}}
@@ -127,9 +132,9 @@ func (s *Set) find() []string {
 	return slices.Compact(found)
 }
 
-// inFolders lists the regular files in the spec's folders.
-func (s *Set) inFolders() (names []string) {
-	for _, folder := range s.spec.Folders {
+// inFolders lists the regular files in some.
+func inFolders(folders []string) (names []string) {
+	for _, folder := range folders {
 		entries, _ := os.ReadDir(folder) // it may not have been made
 		for _, entry := range entries {
 			if entry.Type().IsRegular() {
@@ -185,36 +190,39 @@ func (s *Set) Changed(name string, change probes.Change) {
 	if file == nil {
 		return
 	}
+	if s.spec.All {
+		s.followVersions(name, file, change.Kind)
+	}
 	// To open a file that has already lost its content is not what tore it.
 	alreadyLost := file.Change != nil && file.Change.Kind != probes.RenamedOver
-	if change.Kind != probes.Opened || !alreadyLost {
+	if change.Kind != probes.Synced && (change.Kind != probes.Opened || !alreadyLost) {
 		file.Change = &change
-	}
-	if s.spec.All {
-		s.versions.follow(name, file, change.Kind)
 	}
 }
 
 // AtEnd reads the files again, and reports them. No process of the program may be left.
 func (s *Set) AtEnd(result *wire.Result) {
-	if s.opens != nil {
-		s.opens.record()
-	}
+	opened := cmp.Or(s.sources, &sources{}).opens.end(unix.IN_OPEN)
 	if s.takeWrittenDocuments(); s.documents != nil && len(s.files) == 0 {
 		return
 	}
-	made := slices.DeleteFunc(s.inFolders(), func(name string) bool { return s.old[name] })
+	made := slices.DeleteFunc(inFolders(s.spec.Folders), func(name string) bool { return s.old[name] })
 	for _, name := range slices.Concat(s.find(), made) {
 		s.file(name)
 	}
 	record := &probes.Files{Problem: s.problem, Omitted: len(s.omitted)}
 	result.Trial.Files = record
 	result.Bodies = map[int]wire.Body{}
+	for name, file := range s.files {
+		s.versions.settle(file, true)
+		s.readEnd(name, file)
+	}
+	if s.sources != nil {
+		s.markSources(opened)
+	}
 	budget := int64(mostParsed)
 	for _, name := range slices.Sorted(maps.Keys(s.files)) {
 		file := s.files[name]
-		s.versions.settle(file, true)
-		s.readEnd(name, file)
 		if !file.Launch.Exists() && !file.End.Exists() && file.Problem == "" {
 			continue // it came and went
 		}

@@ -100,15 +100,21 @@ func guessFormat(name string, head []byte) probes.FileFormat {
 	return byExtension[strings.ToLower(path.Ext(name))]
 }
 
-// Classify says of a loss what kind of file is at its path.
-func Classify(name, base string, loss *probes.Loss) {
+// Kinds tells what kind of file is at a path. It is the target's folder.
+type Kinds string
+
+// Format takes the files that go with a database for a part of it.
+func (Kinds) Format(name string) (format probes.FileFormat) {
 	for _, suffix := range slices.Concat(journals, []string{"-shm", ""}) {
-		if main, isOf := strings.CutSuffix(name, suffix); isOf && loss.Format == "" {
-			loss.Format = guessFormat(main, headOf(main))
+		if main, isOf := strings.CutSuffix(name, suffix); isOf && format == "" {
+			format = guessFormat(main, headOf(main))
 		}
 	}
-	loss.Scratch = isScratch(name, base, loss.Meant)
+	return format
 }
+
+// IsScratch is as in a [probes.FileState].
+func (base Kinds) IsScratch(name string, size int64) bool { return isScratch(name, string(base), size) }
 
 func headOf(name string) []byte {
 	if !isRegular(name) {

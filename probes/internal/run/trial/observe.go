@@ -15,6 +15,7 @@ import (
 
 	"github.com/racewindow/racewindow/probes"
 	"github.com/racewindow/racewindow/probes/internal/run/actions"
+	"github.com/racewindow/racewindow/probes/internal/run/files"
 	"github.com/racewindow/racewindow/probes/internal/run/program"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/guard"
 	"github.com/racewindow/racewindow/probes/internal/sandbox/latch"
@@ -61,7 +62,9 @@ func (t *trial) observe(ctx context.Context, result *wire.Result) error {
 	if t.files != nil {
 		t.files.AtEnd(result)
 	}
+	markRereads := files.WatchRereads(cmp.Or(result.Trial.Disk, &probes.Disk{}).Losses, t.Base)
 	err = t.restart(ctx, &result.Trial, err)
+	markRereads()
 	witnesses.finish(&result.Trial)
 	for _, p := range t.programs {
 		p.Report(result)

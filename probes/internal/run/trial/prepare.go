@@ -85,7 +85,7 @@ func (t *trial) takeStock(ctx context.Context) (err error) {
 		return err
 	}
 	if spec := t.Plan.Disk; spec != nil {
-		t.Disk = disk.New(*spec, t.Sandbox.Proc, t.Base, func(path string, loss *probes.Loss) { files.Classify(path, t.Base, loss) })
+		t.Disk = disk.New(*spec, t.Sandbox.Proc, t.Base, files.Kinds(t.Base))
 	}
 	if t.Plan.Files == nil {
 		if len(t.Plan.Documents) > 0 {

@@ -133,6 +133,8 @@ func cutWithin(from, to int64, appends bool) int64 {
 func (d *Disk) loseData(file damage, from int64) {
 	u := file.data
 	size := max(u.sized, from)
+	u.Emptied = u.floor == 0 && size < file.size && d.isEmptied(file.node)
+	u.Overwritten = u.InPlace && from > 0 && u.from == 0 && u.to >= u.synced && int64(len(u.pages))*pageSize >= u.synced && !u.isMapped
 	d.check(d.restore(file.node, from, u.floor, size))
 	d.reportData(file, size)
 }
@@ -222,9 +224,8 @@ func (d *Disk) bringBack(n *node, at entry) (err error) {
 	}
 	switch was.Mode & unix.S_IFMT {
 	case unix.S_IFLNK:
-		target := make([]byte, unix.PathMax)
-		length, err := unix.Readlinkat(n.handle, "", target)
-		return cmp.Or(err, unix.Symlinkat(string(target[:max(0, length)]), folder, at.name))
+		target, err := n.target()
+		return cmp.Or(err, unix.Symlinkat(target, folder, at.name))
 	case unix.S_IFDIR:
 		err = unix.Mkdirat(folder, at.name, 0o700)
 		n.letGo()

@@ -18,8 +18,7 @@ import (
 // This file follows the content of files: what is written, and what is synced.
 
 const (
-	// pageSize is the unit in which data reaches a disk.
-	pageSize  = 4096
+	pageSize  = probes.PageSize
 	mostSaved = 512 << 20 / pageSize
 	// atPosition is the offset of a write that gives none.
 	atPosition = -1
@@ -48,7 +47,7 @@ func (e entered) pending(n *node, size int64) *unsynced {
 	if n.data == nil {
 		n.data = &unsynced{synced: size, floor: size, sized: size, from: math.MaxInt64, pages: map[int64][]byte{}}
 		n.data.By = e.change(probes.Truncated, n.path)
-		n.data.WasSynced = e.synced[n.inode]
+		n.data.WasSynced = e.pasts[n.inode].synced
 		n.uses++
 		e.dirty = append(e.dirty, n)
 	}
@@ -126,7 +125,7 @@ func (e entered) write(fd uint64, offset, length int64, flags uint64) Effect {
 		offset = f.position
 	}
 	appends = appends || offset == f.Size && offset > 0
-	if !e.cutsPower() {
+	if e.noteWrite(f, offset); !e.cutsPower() {
 		return e.needRoom(f, offset, offset+length, appends)
 	}
 	n := e.holdFile(f)
@@ -166,6 +165,9 @@ func (e entered) truncate(n *node, size int64) Effect {
 		return Effect{}
 	}
 	before := n.stat()
+	if size == 0 && before.Size > 0 {
+		e.noteEmptying(n)
+	}
 	if !e.cutsPower() || before.Mode&unix.S_IFMT != unix.S_IFREG || size == before.Size || size < 0 {
 		e.release(n)
 		return Effect{}
@@ -248,7 +250,7 @@ func (e entered) eachMapped(visit func(n *node, from, to int64)) {
 
 func (e entered) syncOpen() Effect {
 	stat, _ := e.procs.Stat(e.Thread, "fd/"+descriptor(e.Args[0]))
-	e.synced[inodeOf(stat)] = true
+	e.noteSync(inodeOf(stat))
 	if n := e.nodes[inodeOf(stat)]; n != nil && e.cutsPower() {
 		e.sync(n, 0, math.MaxInt64)
 	}

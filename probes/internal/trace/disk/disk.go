@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,14 +38,16 @@ var offDisk = []string{"/dev/", "/proc/", "/sys/", "/run/", "/memfd:", "/tmp/hsp
 // Disk is that of one trial, which all its programs share. It is safe for concurrent use.
 type Disk struct {
 	wire.Disk
-	procs    proc.FS
-	dir      string
-	classify func(path string, loss *probes.Loss)
+	procs proc.FS
+	dir   string
+	kinds Kinds
 
 	mu           sync.Mutex
 	nodes        map[inode]*node
-	dirty        []*node        // those with unsynced data or a failed write, in the order in which they got that
-	synced       map[inode]bool // at any time
+	dirty        []*node // those with unsynced data or a failed write, in the order in which they got that
+	pasts        map[inode]past
+	emptied      map[string]bool // the paths of the files that have been truncated to be written anew
+	hasRenamed   bool
 	journal      journal
 	writes       int
 	saved        int // pages, of all files
@@ -55,6 +58,12 @@ type Disk struct {
 	// mayRemap is set once a shared mapping has been made read-only, of a file that is open for writing.
 	mayRemap bool
 	record   probes.Disk
+}
+
+// Kinds tells what kind of file is at a path.
+type Kinds interface {
+	Format(path string) probes.FileFormat
+	IsScratch(path string, size int64) bool
 }
 
 type inode struct{ device, number uint64 }
@@ -70,11 +79,11 @@ type node struct {
 	data    *unsynced
 }
 
-// New returns the disk that a plan asks for. Paths are given from dir. classify tells what kind of file is at a path.
-func New(spec wire.Disk, procs proc.FS, dir string, classify func(path string, loss *probes.Loss)) *Disk {
+// New returns the disk that a plan asks for. Paths are given from dir.
+func New(spec wire.Disk, procs proc.FS, dir string, kinds Kinds) *Disk {
 	return &Disk{
-		Disk: spec, procs: procs, dir: dir, classify: classify,
-		nodes: map[inode]*node{}, synced: map[inode]bool{}, lastNeeds: map[inode]int{}, roomOfMapped: map[*node]int64{}, record: probes.Disk{State: spec.State},
+		Disk: spec, procs: procs, dir: dir, kinds: kinds, record: probes.Disk{State: spec.State},
+		nodes: map[inode]*node{}, pasts: map[inode]past{}, emptied: map[string]bool{}, lastNeeds: map[inode]int{}, roomOfMapped: map[*node]int64{},
 	}
 }
 
@@ -107,9 +116,13 @@ func (d *Disk) Finish() *probes.Disk {
 		d.listFailures()
 	}
 	// A file of the target's own is likelier to be its state than one in /tmp or HOME.
-	rank := func(l probes.Loss) int { return 2*count(strings.HasPrefix(l.Path, "/")) + count(l.Scratch) }
+	rank := func(l probes.Loss) int { return 2*count(filepath.IsAbs(d.relative(l.Path))) + count(l.Scratch) }
 	slices.SortStableFunc(d.record.Losses, func(a, b probes.Loss) int { return rank(a) - rank(b) })
 	d.record.Losses = d.record.Losses[:min(len(d.record.Losses), mostLosses)]
+	for i := range d.record.Losses {
+		loss := &d.record.Losses[i]
+		loss.Path, loss.Format = d.relative(loss.Path), d.kinds.Format(loss.Path)
+	}
 	return new(d.record)
 }
 
@@ -135,16 +148,11 @@ func (d *Disk) Close() {
 }
 
 func (d *Disk) lose(path string, loss probes.Loss) {
-	loss.Path = d.relative(path)
-	d.classify(path, &loss)
+	loss.Path, loss.Scratch = path, d.kinds.IsScratch(path, loss.Meant)
 	d.record.Losses = append(d.record.Losses, loss)
 }
 
-func (d *Disk) isScratch(n *node) bool {
-	kind := probes.Loss{Meant: n.stat().Size}
-	d.classify(n.path, &kind)
-	return kind.Scratch
-}
+func (d *Disk) isScratch(n *node) bool { return d.kinds.IsScratch(n.path, n.stat().Size) }
 
 func (d *Disk) relative(path string) string {
 	if path == d.dir {
@@ -221,6 +229,13 @@ func (n *node) letGo() {
 func (n *node) stat() (stat unix.Stat_t) {
 	_ = unix.Fstat(n.handle, &stat)
 	return stat
+}
+
+// target returns where a symbolic link leads.
+func (n *node) target() (string, error) {
+	target := make([]byte, unix.PathMax)
+	length, err := unix.Readlinkat(n.handle, "", target)
+	return string(target[:max(0, length)]), err
 }
 
 func linkOf(handle int) string { return "thread-self/fd/" + strconv.Itoa(handle) }

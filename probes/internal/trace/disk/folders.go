@@ -65,11 +65,12 @@ func (d *Disk) at(where entry) *node {
 
 // create is for a call that opens a file.
 func (e entered) create(base, argument int, flags uint64) Effect {
-	if flags&makesOrCuts == 0 || !e.cutsPower() {
+	makes := flags&unix.O_CREAT != 0 && e.cutsPower()
+	if !makes && flags&unix.O_TRUNC == 0 {
 		return Effect{}
 	}
 	switch existing := e.holdNamed(base, argument); {
-	case existing == nil && flags&unix.O_CREAT != 0:
+	case existing == nil && makes:
 		return e.add(e.entry(base, argument))
 	case flags&unix.O_TRUNC != 0:
 		return e.truncate(existing, 0)
@@ -104,8 +105,9 @@ func (e entered) rename(from, to entry, flags uint64) Effect {
 // follow takes over the nodes of a change that is about to be tried. A thread may be killed before its
 // result is seen, so the folder itself shows whether it was made.
 func (e entered) follow(c change, kind probes.ChangeKind) Effect {
-	isFutile := map[probes.ChangeKind]bool{probes.Made: c.taken != nil, probes.Unlinked: c.taken == nil, probes.RenamedOver: c.put == nil || c.put == c.taken}
-	if c.at.folder == nil || !e.holds(c.at.path()) || isFutile[kind] || !e.cutsPower() && !e.isFull {
+	isFutile := kind == probes.Made && c.taken != nil || kind == probes.Unlinked && c.taken == nil || kind == probes.RenamedOver && (c.put == nil || c.put == c.taken)
+	e.hasRenamed = e.hasRenamed || kind == probes.RenamedOver
+	if c.at.folder == nil || !e.holds(c.at.path()) || isFutile || !e.cutsPower() && !e.isFull {
 		e.release(c.nodes()...)
 		return Effect{}
 	}

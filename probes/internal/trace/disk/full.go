@@ -100,6 +100,7 @@ func (d *Disk) listFailures() {
 		loss := n.data.Loss
 		stat := n.stat()
 		loss.Size, loss.Removed = stat.Size, stat.Nlink == 0
+		loss.Emptied = d.isEmptied(n)
 		d.lose(n.path, loss)
 	}
 }

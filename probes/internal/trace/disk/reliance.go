@@ -31,7 +31,7 @@ func (d *Disk) noteReliance(by probes.Change, destroyed *node) {
 func (d *Disk) publish(c change) {
 	for _, n := range slices.Concat(d.namedBy(c), d.move(c.put, c.at.path())) {
 		if u := n.data; u != nil {
-			u.Before, u.Published, u.publishedBy = &c.Change, u.synced == 0, c.number
+			u.Before, u.Published, u.publishedBy = &c.Change, d.isNew(n), c.number
 		}
 	}
 	if u, old := c.put.data, c.taken; u != nil && old != nil && !c.swapped {
@@ -44,13 +44,14 @@ func (d *Disk) publish(c change) {
 // lists, as a manifest does.
 func (d *Disk) namedBy(c change) []*node {
 	const longestList, shortestName = 1 << 20, 4
-	unnamed := slices.DeleteFunc(slices.Clone(d.dirty), func(n *node) bool { return n == c.put || n.data.synced > 0 || n.data.Published || n.data.appends })
-	if c.Kind != probes.RenamedOver || len(unnamed) == 0 {
+	if c.Kind != probes.RenamedOver {
 		return nil
 	}
-	target := make([]byte, unix.PathMax)
-	if length, err := unix.Readlinkat(c.put.handle, "", target); err == nil {
-		to := string(target[:length])
+	unnamed := slices.DeleteFunc(slices.Clone(d.dirty), func(n *node) bool { return n == c.put || n.data.synced > 0 || n.data.Published || n.data.appends })
+	if len(unnamed) == 0 {
+		return nil
+	}
+	if to, err := c.put.target(); err == nil {
 		if !path.IsAbs(to) {
 			to = path.Join(c.at.folder.path, to)
 		}

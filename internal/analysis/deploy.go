@@ -35,39 +35,22 @@ type deploys struct {
 }
 
 func (s *Side) addDeploy(t Judged) {
-	const longestLine = 120
-	began, _ := judge.StopBegan(t.Trial)
 	if t.Deploy == "" || t.Deploy == probes.Job || t.Ending != probes.Complete {
 		return
 	}
-	d, h, ended := &s.deploys, s.Model.Read(t.Trial), began
-	for _, l := range h.FirstLives() {
-		if r := l.Reloading; r != nil {
-			until, _ := t.First(probes.Reloaded)
-			ended = max(ended, r.Changed, until.At)
-			for _, g := range r.Processes {
-				if g.Began == 0 {
-					ended = max(ended, g.Ended)
-				}
-			}
-			d.showed = d.showed || r.Shows() || until.At > began || !s.Model.RunsOn
-			if i := slices.IndexFunc(l.Output, func(line probes.OutputLine) bool { return line.At > began }); i >= 0 {
-				d.said = cmp.Or(d.said, "; its next line was `"+words.Clip(l.Output[i].Text, longestLine)+"`")
-			}
-		}
-		if last, _ := l.First(probes.Ready); l.Stop.IsNew() {
-			ended = max(ended, last.At)
-		} else if last, _ = l.First(probes.Exited); l.Serving.Withdrawn != 0 {
-			ended = max(ended, last.At)
-		}
-		if stood, known := h.StoodLag(l); known && t.Aim == nil && topology.WorkloadOf(s.Model.Outline.Workloads, l.Stop.Declared()).Strategy != topology.StopFirst {
-			d.stood = append(d.stood, words.Milliseconds(stood))
-		}
-	}
+	d, h := &s.deploys, s.Model.Read(t.Trial)
+	began, _ := judge.StopBegan(t.Trial)
+	d.addSigns(h, began)
 	if t.Aim != nil { // its hold is in all that it took
 		return
 	}
-	if _, isUnfinished := t.Violation("rolls_out"); ended > began && !isUnfinished {
+	for _, l := range h.FirstLives() {
+		if stood, known := h.StoodLag(l); known && s.Model.Outline.WorkloadOf(l.Stop).Strategy != topology.StopFirst {
+			d.stood = append(d.stood, words.Milliseconds(stood))
+		}
+	}
+	_, isUnfinished := t.Violation("rolls_out")
+	if ended := lastChange(h); ended > began && !isUnfinished {
 		d.took = append(d.took, words.Milliseconds(ended-began))
 	}
 	var down time.Duration
@@ -77,6 +60,42 @@ func (s *Side) addDeploy(t Judged) {
 	if len(t.Clients) > 0 && s.Model.RunsOn {
 		d.downtime = append(d.downtime, words.Milliseconds(down))
 	}
+}
+
+// addSigns takes in what shows that a reload was taken up.
+func (d *deploys) addSigns(h *judge.History, began time.Duration) {
+	const longestLine = 120
+	until, _ := h.First(probes.Reloaded)
+	for _, l := range h.FirstLives() {
+		if l.Reloading == nil {
+			continue
+		}
+		d.showed = d.showed || l.Reloading.Shows() || until.At > began || !h.Model.RunsOn
+		if i := slices.IndexFunc(l.Output, func(line probes.OutputLine) bool { return line.At > began }); i >= 0 {
+			d.said = cmp.Or(d.said, "; its next line was `"+words.Clip(l.Output[i].Text, longestLine)+"`")
+		}
+	}
+}
+
+// lastChange returns when a deploy last changed a program.
+func lastChange(h *judge.History) (at time.Duration) {
+	until, _ := h.First(probes.Reloaded)
+	for _, l := range h.FirstLives() {
+		if r := l.Reloading; r != nil {
+			at = max(at, r.Changed, until.At)
+			for _, g := range r.Processes {
+				if g.Began == 0 {
+					at = max(at, g.Ended)
+				}
+			}
+		}
+		if last, _ := l.First(probes.Ready); l.Stop.IsNew() {
+			at = max(at, last.At)
+		} else if last, _ = l.First(probes.Exited); l.Serving.Withdrawn != 0 {
+			at = max(at, last.At)
+		}
+	}
+	return at
 }
 
 func (s *Side) concludeDeploy() {

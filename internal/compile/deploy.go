@@ -100,7 +100,7 @@ func (p programs) replace(m topology.Member) []wire.Action {
 	if m.Replica == nil {
 		return nil
 	}
-	w := *topology.WorkloadOf(p.outline.Workloads, m.Declared())
+	w := *p.outline.WorkloadOf(m)
 	earlier := wire.Await{Until: wire.Done}
 	for _, other := range p.outline.Workloads {
 		if slices.Contains(w.After, other.Name) {
@@ -142,7 +142,7 @@ func (p programs) bringIn(m topology.Member, w topology.Workload) []wire.Action 
 
 // isReadyAtLaunch reports whether the controller of a new replica has no way to tell that it is not.
 func (p programs) isReadyAtLaunch(m topology.Member) bool {
-	w := topology.WorkloadOf(p.outline.Workloads, m.Declared())
+	w := p.outline.WorkloadOf(m)
 	return m.IsNew() && !m.HasProbe && !m.Finishes && w.Strategy != topology.StopFirst
 }
 
@@ -202,7 +202,7 @@ func (p programs) ownWatches() (all []wire.Watch) {
 		for i, m := range copies {
 			w.Program = m.Name
 			// A controller goes by the file alone.
-			isUnheeded := m.IsNew() && m.Place.File != "" && topology.WorkloadOf(p.outline.Workloads, m.Declared()).Strategy != topology.StopFirst
+			isUnheeded := m.IsNew() && m.Place.File != "" && p.outline.WorkloadOf(m).Strategy != topology.StopFirst
 			if w.Name == probes.Ready && !isUnheeded || w.Name != probes.Ready && (i == 0 || w.Evidence.Path == "") {
 				all = append(all, w)
 			}

@@ -95,16 +95,15 @@ func FirstRefusal(t *probes.Trial) (after time.Duration, refused bool) {
 
 // ServedUntilKill returns how many requests that came after the signal were served, if that went on until late in the grace.
 func ServedUntilKill(t *probes.Trial) (served int) {
-	wentOn := false
+	var last time.Duration
 	for _, client := range t.Clients {
 		for _, tally := range client.Tallies {
 			if tally.Timing == probes.Later && tally.Answer == probes.Served {
-				served += tally.Count
-				wentOn = wentOn || tally.Last > lateInStop(t)
+				served, last = served+tally.Count, max(last, tally.Last)
 			}
 		}
 	}
-	if !wentOn {
+	if served == 0 || last <= lateInStop(t) {
 		return 0
 	}
 	return served

@@ -65,6 +65,9 @@ func (m Member) IsNew() bool { return m.Replica != nil && m.Replica.New }
 // Declared returns that of the program of a name.
 func (o *Outline) Declared(name string) string { return cmp.Or(o.Member(name).Declared(), name) }
 
+// WorkloadOf returns nil for a program that no deploy replaces.
+func (o *Outline) WorkloadOf(m Member) *Workload { return WorkloadOf(o.Workloads, m.Declared()) }
+
 // Copies lists the programs that were declared under a name.
 func (o *Outline) Copies(declared string) []Member {
 	return slices.DeleteFunc(slices.Clone(o.Members), func(m Member) bool { return m.Declared() != declared })

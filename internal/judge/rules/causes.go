@@ -42,9 +42,11 @@ func causeOf(h *judge.History, t probes.Tally) cause {
 		}
 	case replica.Stop.IsNew() && (isTurnedAway || t.Answer == probes.Errored):
 		return tooSoon(replica)
-	case closedBeside(h, replica, t).Stop.Replica != nil:
-		return tooLate(h, closedBeside(h, replica, t))
-	case replica.Stop.Replica != nil && isTurnedAway && (t.Answer != probes.Errored || t.Replica == ""):
+	}
+	if closed := closedBeside(h, replica, t); closed.Stop.Replica != nil {
+		return tooLate(h, closed)
+	}
+	if replica.Stop.Replica != nil && isTurnedAway && (t.Answer != probes.Errored || t.Replica == "") {
 		return tooLate(h, replica)
 	}
 	why := ofConnection(t, cmp.Or(t.Replica, "a replica"))
@@ -147,8 +149,9 @@ func lastStopped(h *judge.History, t probes.Tally) (name string) {
 	return name
 }
 
+// workloadOf takes the first for a program that is in none.
 func workloadOf(h *judge.History, m topology.Member) topology.Workload {
-	return *cmp.Or(topology.WorkloadOf(h.Model.Outline.Workloads, m.Declared()), &h.Model.Outline.Workloads[0])
+	return *cmp.Or(h.Model.Outline.WorkloadOf(m), &h.Model.Outline.Workloads[0])
 }
 
 func noReplica(h *judge.History) cause {

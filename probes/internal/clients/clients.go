@@ -200,7 +200,7 @@ func (all *All) StoppingReplica(hasGap bool) {
 	for _, group := range all.groups {
 		for _, client := range group.clients {
 			if group.backend.Replicas != nil {
-				client.Ledger.NoteInHand()
+				client.Ledger.NoteStages()
 			} else if hasGap {
 				client.Ledger.NotePassedOn()
 			}

@@ -37,11 +37,15 @@ func editArguments(pid int, added []string, unwanted string) error {
 	if len(vectors) < 2 {
 		return errors.New("its arguments could not be read")
 	}
-	for i := int(vectors[0]); unwanted != "" && i > 1; i-- {
+	count := vectors[0]
+	for i := int(count); unwanted != "" && i > 1; i-- {
 		if string(proc.Peek(pid, vectors[i], make([]byte, len(unwanted)))) == unwanted {
 			vectors = slices.Delete(vectors, i, i+1)
 			vectors[0]--
 		}
+	}
+	if vectors[0] == count && len(added) == 0 {
+		return nil
 	}
 	var texts []byte
 	for _, argument := range slices.Backward(added) {

@@ -118,7 +118,7 @@ func (t deployedTrial) replicaLane(m topology.Member, life *probes.Life) summary
 	ready, wasReady := t.FirstOf(m.Name, 0, probes.Ready)
 	switch {
 	case !m.IsNew():
-	case wasReady && !m.HasProbe && topology.WorkloadOf(t.history.Model.Outline.Workloads, m.Declared()).Strategy != topology.StopFirst:
+	case wasReady && !m.HasProbe && t.history.Model.Outline.WorkloadOf(m).Strategy != topology.StopFirst:
 		lane.Start = t.stretch("no probe", life.Launched, ready.At)
 	case wasReady:
 		lane.Start = t.span("ready in", life.Launched, ready.At)

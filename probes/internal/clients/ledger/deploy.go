@@ -70,13 +70,10 @@ func (l *Ledger) noteService() {
 	l.lastServed, l.isDown = gap.To, false
 }
 
-// NoteInHand comes just before the signal of a replica that the client calls itself.
-func (l *Ledger) NoteInHand() { l.noteStages() }
-
 // NotePassedOn comes just before the signal of a replica that listens. It marks the requests that the
 // server in front of it has in hand.
 func (l *Ledger) NotePassedOn() {
-	l.noteStages()
+	l.NoteStages()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for a := range l.open {

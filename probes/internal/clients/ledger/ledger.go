@@ -179,7 +179,7 @@ func (l *Ledger) Stopping() {
 	l.mu.Lock()
 	l.stopping.Store(true)
 	l.mu.Unlock()
-	l.noteStages()
+	l.NoteStages()
 }
 
 // Stopped gives the span within which the stop went out.

@@ -139,8 +139,8 @@ func (l *Ledger) isTimed(a *Attempt) bool {
 	return inStop || known.readAt == 0 || l.now()-known.readAt >= crossing
 }
 
-// noteStages finds out, just before the signal, how far the server has come with each request.
-func (l *Ledger) noteStages() {
+// NoteStages finds out, just before the signal, how far the server has come with each request.
+func (l *Ledger) NoteStages() {
 	sent := slices.DeleteFunc(l.underWay(), func(a *Attempt) bool { return a.sent.Load() == 0 })
 	known := make([]progress, len(sent))
 	l.mu.Lock()

@@ -1,7 +1,7 @@
 x-record:
   program: Log4j
   debian: liblog4j2-java
-  budget: 2m
+  budget: 4m
 target:
   command: java -XX:TieredStopAtLevel=1 -cp .:/usr/share/java/log4j-core.jar:/usr/share/java/log4j-api.jar App
   build: javac -proc:none -cp /usr/share/java/log4j-core.jar:/usr/share/java/log4j-api.jar App.java

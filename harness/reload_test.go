@@ -9,6 +9,7 @@ import (
 
 	"github.com/racewindow/racewindow/harness/internal/asuser"
 	. "github.com/racewindow/racewindow/harness/matchers"
+	"github.com/racewindow/racewindow/reports"
 )
 
 // reloading makes a project whose server answers one request at a time, and runs some lines between two, on HUP.
@@ -136,9 +137,10 @@ var _ = Describe("A reload", func() {
 		// A request may fall into the gap by chance. Only the harmless steps after it show that its own are to blame.
 		p := reloading("listener.close()\n    listener = listen(); [os.mkdir(name) for name in 'abc']; print('reloaded', flush=True)")
 		result := sweep(p, "--only", "bind", "--only", "mkdir", "--hold", "200ms", "--set", "load.rate=20/s", "--set", untilItSaysSo, "--set", "reload.watch=10ms")
-		Expect(result.Summary().Findings).To(ContainElement(And(
-			HaveField("Rule", BeEquivalentTo("keeps_serving")), HaveField("Stack", ContainElement(HaveField("Line", 24))), HaveField("Reproduced", BeNumerically(">=", 10)))))
-		Expect(p.Run("replay", filepath.Join(result.Dir(), "cases", "1.json"), "--runtime", "local", "-n", "2").Summary()).To(Violate("keeps_serving"))
+		var gap []reports.Finding
+		Expect(result.Summary().Findings).To(ContainElement(And(HaveField("Rule", BeEquivalentTo("keeps_serving")),
+			HaveField("Stack", ContainElement(HaveField("Line", 3))), HaveField("Reproduced", BeNumerically(">=", 10))), &gap))
+		Expect(p.Run("replay", filepath.Join(result.Dir(), gap[0].Case), "--runtime", "local", "-n", "2").Summary()).To(Violate("keeps_serving"))
 	})
 
 	It("is a check of the audit", func() {

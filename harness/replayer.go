@@ -145,13 +145,13 @@ func (r replayer) pick(ctx context.Context, replayed map[probes.Aim][]*probes.Tr
 	}
 	if err == nil && r.countShown(replays) < len(replays) {
 		r.budget, replays = r.budget.share(min(r.budget.left()*2/5, longestPicking)), nil
-		best, err = sweep.PickCase(candidates, func(all []probes.Params) ([]bool, error) { return r.compete(ctx, all) })
+		best, err = sweep.PickCase(candidates, func(all []probes.Params) ([]sweep.Showing, error) { return r.compete(ctx, all) })
 	}
 	best.Purpose = probes.Measure
 	return best, replays, unlessOverBudget(err)
 }
 
-func (r replayer) compete(ctx context.Context, all []probes.Params) (reproduced []bool, err error) {
+func (r replayer) compete(ctx context.Context, all []probes.Params) (showings []sweep.Showing, err error) {
 	trials, err := r.stage(ctx, "picking a case", r.batch(len(all)), func(ctx context.Context, i int) (*probes.Trial, error) {
 		return r.sweep.side.aim(ctx, all[i])
 	})
@@ -159,9 +159,11 @@ func (r replayer) compete(ctx context.Context, all []probes.Params) (reproduced 
 		return nil, cmp.Or(err, errOverBudget)
 	}
 	for _, trial := range trials {
-		reproduced = append(reproduced, r.shows(trial) && trial.Trace().Hit != nil)
+		judged := r.stored.Judge(trial)
+		violation, _ := judged.Violation(r.finding.Rule)
+		showings = append(showings, sweep.Showing{Shown: r.finding.ReproducedBy(judged) && trial.Trace().Hit != nil, Size: violation.Size})
 	}
-	return reproduced, nil
+	return showings, nil
 }
 
 func (r replayer) replay(ctx context.Context, params probes.Params, untilMiss bool) ([]*probes.Trial, error) {

@@ -19,8 +19,14 @@ const (
 // and one that misses one time in ten seldom wins.
 var rounds = []int{1, 2, 5, 32}
 
-// Replayer runs a trial of each of some params, and returns which of them showed the finding.
-type Replayer func(all []probes.Params) (reproduced []bool, err error)
+// Showing is what one trial showed of the finding.
+type Showing struct {
+	Shown bool
+	Size  float64 // how badly it broke the rule
+}
+
+// Replayer runs a trial of each of some params.
+type Replayer func(all []probes.Params) ([]Showing, error)
 
 // Candidates returns what is worth trying as the case of a finding, the likeliest first: the params that
 // showed it, and then pairs and late exits that may pin its order. If it is a panic, those in its function lead.
@@ -91,10 +97,17 @@ func abs(n int) int { return max(n, -n) }
 type score struct {
 	params     probes.Params
 	shown, all int
+	size       float64 // in all of those together
 }
 
 // rate is what to expect of its next trial.
 func (s score) rate() float64 { return float64(s.shown+1) / float64(s.all+2) }
+
+// beats decides a tie by the harm done. After few trials, that is all that tells a point
+// which forces the fault from one at which it came by chance.
+func (s score) beats(other score) bool {
+	return cmp.Or(cmp.Compare(s.rate(), other.rate()), cmp.Compare(s.size, other.size)) > 0
+}
 
 // PickCase returns the first candidate that shows its finding every time, or else that which did best. If
 // a replay fails, it returns the best so far with the error.
@@ -103,7 +116,7 @@ func PickCase(candidates []probes.Params, replay Replayer) (probes.Params, error
 	for heat := range slices.Chunk(candidates, heatSize) {
 		scores, err := runHeat(heat, replay)
 		for _, s := range scores {
-			if s.shown > 0 && (best.shown == 0 || s.rate() > best.rate()) {
+			if s.shown > 0 && (best.shown == 0 || s.beats(best)) {
 				best = s
 			}
 		}
@@ -121,11 +134,12 @@ func runHeat(heat []probes.Params, replay Replayer) ([]score, error) {
 		for _, i := range players {
 			trials = append(trials, slices.Repeat(heat[i:i+1], tries)...)
 		}
-		reproduced, err := replay(trials)
-		for n, shown := range reproduced {
+		showings, err := replay(trials)
+		for n, showing := range showings {
 			s := &scores[players[n/tries]]
-			if s.all++; shown {
+			if s.all++; showing.Shown {
 				s.shown++
+				s.size += showing.Size
 			}
 		}
 		return err

@@ -22,9 +22,9 @@ var _ = Describe("Picking a case", func() {
 	// picked, and how often each was tried.
 	pick := func(inTen map[int]int, draws ...probes.Params) (picked int, tries map[int]int) {
 		tries = map[int]int{}
-		best, err := sweep.PickCase(sweep.Plan{}.Candidates(draws, probes.Location{}), func(all []probes.Params) (shown []bool, _ error) {
+		best, err := sweep.PickCase(sweep.Plan{}.Candidates(draws, probes.Location{}), func(all []probes.Params) (shown []sweep.Showing, _ error) {
 			for _, params := range all {
-				shown = append(shown, 9-tries[params.Index]%10 < inTen[params.Index])
+				shown = append(shown, sweep.Showing{Shown: 9-tries[params.Index]%10 < inTen[params.Index]})
 				tries[params.Index]++
 			}
 			return shown, nil
@@ -86,9 +86,21 @@ var _ = Describe("Picking a case", func() {
 		Expect(picked).To(Equal(8))
 	})
 
+	It("takes the point that did most harm, if time runs out before a chance one has missed", func() {
+		isOver := false
+		best, _ := sweep.PickCase([]probes.Params{params(0, "a", 0), params(1, "b", 0), params(2, "c", 0)}, func([]probes.Params) ([]sweep.Showing, error) {
+			if isOver {
+				return nil, errors.New("over budget")
+			}
+			isOver = true
+			return []sweep.Showing{{Shown: true, Size: 1}, {Shown: true, Size: 60}, {Size: 90}}, nil
+		})
+		Expect(best.Index).To(Equal(1))
+	})
+
 	It("gives up on an error", func() {
 		lost := errors.New("lost")
-		_, err := sweep.PickCase([]probes.Params{params(0, "a", 0), params(1, "b", 0)}, func([]probes.Params) ([]bool, error) {
+		_, err := sweep.PickCase([]probes.Params{params(0, "a", 0), params(1, "b", 0)}, func([]probes.Params) ([]sweep.Showing, error) {
 			return nil, lost
 		})
 		Expect(err).To(MatchError(lost))

@@ -84,6 +84,14 @@ echo to stdout >/dev/stdout`+idle, "")
 			"127.0.0.1 127.0.0.1 " + p.Dir + "\nup: ['lo']\nhost reached: False\nto stdout"))
 	})
 
+	It("gives a trial a small table of connections, which is quick to read, with the usual limits", func() {
+		if _, err := os.Stat("/proc/sys/net/ipv4/tcp_child_ehash_entries"); err != nil {
+			Skip("it takes Linux 6.1")
+		}
+		p := script("cd /proc/sys/net/ipv4; cat tcp_ehash_entries tcp_max_tw_buckets tcp_max_syn_backlog"+idle, "")
+		Expect(run(p, runtime, 1).Outputs()).To(ConsistOf("8192\n131072\n2048"))
+	})
+
 	It("mounts what is asked, and the command's installation, read-only", func() {
 		p := script("", "")
 		p.Write(asuser.Files{

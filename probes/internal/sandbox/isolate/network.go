@@ -132,13 +132,40 @@ func (s *Sandbox) ForgetConnections(network *Network) error {
 }
 
 func (s *Sandbox) newNetwork(address netip.Addr) (*Network, error) {
-	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
+	if err := s.unshareNetwork(); err != nil {
 		return nil, fmt.Errorf("make a program's network: %w", err)
 	}
 	namespace, err := s.openNamespace("net")
 	network := &Network{Address: address, namespace: namespace}
 	s.networks = append(s.networks, network)
 	return network, errors.Join(err, s.tuneNetwork(), raise("lo", netip.Addr{}), s.returnToOwnNetwork())
+}
+
+// unshareNetwork gives the calling thread a new network. A signal may wait while a program's listeners are read, and that
+// walks the network's table of connections. By default all networks share the machine's, which takes milliseconds.
+func (w *Workspace) unshareNetwork() error {
+	parent, err := w.parentNetwork()
+	if err != nil { // it only saves time
+		return unix.Unshare(unix.CLONE_NEWNET)
+	}
+	if err := errors.Join(unix.Setns(parent, unix.CLONE_NEWNET), unix.Unshare(unix.CLONE_NEWNET)); err != nil {
+		return err
+	}
+	// The kernel takes these limits from the table's size. A program must meet those of a usual machine.
+	return w.set(map[string]string{"sys/net/ipv4/tcp_max_tw_buckets": "131072", "sys/net/ipv4/tcp_max_syn_backlog": "2048"})
+}
+
+// openParentNetwork makes an empty one. Since Linux 6.1, each that is made from it has a small table of its own.
+func (w *Workspace) openParentNetwork() (fd int, err error) {
+	onThreadOfItsOwn(func() {
+		if err = unix.Unshare(unix.CLONE_NEWNET); err == nil {
+			err = w.set(map[string]string{"sys/net/ipv4/tcp_child_ehash_entries": "8192"})
+		}
+		if err == nil {
+			fd, err = w.openNamespace("net")
+		}
+	})
+	return fd, err
 }
 
 // tuneNetwork makes the calling thread's like a container's: anyone may listen on a low port,
@@ -150,14 +177,14 @@ func (s *Sandbox) tuneNetwork() error {
 	})
 }
 
-func (s *Sandbox) set(values map[string]string) error {
-	settings, err := s.settings()
+func (w *Workspace) set(values map[string]string) error {
+	settings, err := w.settings()
 	if err != nil {
 		return err
 	}
 	for name, value := range values {
 		fd, err := unix.Openat(settings, name, unix.O_WRONLY|unix.O_CLOEXEC, 0)
-		if errors.Is(err, unix.ENOENT) { // a kernel with no IPv6
+		if errors.Is(err, unix.ENOENT) { // an older kernel, or one with no IPv6
 			continue
 		}
 		if err == nil {

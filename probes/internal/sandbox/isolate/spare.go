@@ -26,33 +26,33 @@ func (w *Workspace) takeThread(sharesNetwork bool) firstThread {
 		default:
 		}
 	}
-	return startThread(sharesNetwork, make(chan func(error), 1))
+	return w.startThread(sharesNetwork, make(chan func(error), 1))
 }
 
 func (w *Workspace) keepSpare() {
 	job := make(chan func(error), 1)
 	select {
 	case w.spare <- job:
-		startThread(false, job)
+		w.startThread(false, job)
 	default:
 	}
 }
 
-func startThread(sharesNetwork bool, job chan func(error)) firstThread {
+func (w *Workspace) startThread(sharesNetwork bool, job chan func(error)) firstThread {
 	go func() {
 		runtime.LockOSThread() // never unlocked: the thread must end with the goroutine
-		err := leaveProbe(sharesNetwork)
+		err := w.leaveProbe(sharesNetwork)
 		(<-job)(err)
 	}()
 	return job
 }
 
-func leaveProbe(sharesNetwork bool) error {
-	flags := unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
-	if !sharesNetwork {
-		flags |= unix.CLONE_NEWNET
+func (w *Workspace) leaveProbe(sharesNetwork bool) error {
+	err := unix.Unshare(unix.CLONE_NEWIPC | unix.CLONE_NEWUTS)
+	if err == nil && !sharesNetwork {
+		err = w.unshareNetwork()
 	}
-	if err := unix.Unshare(flags); err != nil {
+	if err != nil {
 		return fmt.Errorf("make the trial's namespaces (needs SYS_ADMIN): %w", err)
 	}
 	if !sharesNetwork {

@@ -53,6 +53,7 @@ type Workspace struct {
 	hosts, resolv []byte
 	spare         chan firstThread    // has at most one, with a network of its own
 	settings      func() (int, error) // opens procDir, once
+	parentNetwork func() (int, error) // likewise
 }
 
 // Open prepares the probe's mount namespace. It must be called once.
@@ -60,7 +61,7 @@ func Open(spec wire.Workspace) (*Workspace, error) {
 	w := &Workspace{Workspace: spec, spare: make(chan firstThread, 1), userNamespace: inUserNamespace(), limits: limitsFor(spec.Limits)}
 	w.Redactor = spec.Secrets.Redactor()
 	w.listed = sync.OnceValue(listFiles)
-	w.settings = sync.OnceValues(openSettings)
+	w.settings, w.parentNetwork = sync.OnceValues(openSettings), sync.OnceValues(w.openParentNetwork)
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, err
 	}

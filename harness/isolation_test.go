@@ -88,7 +88,7 @@ echo to stdout >/dev/stdout`+idle, "")
 		if _, err := os.Stat("/proc/sys/net/ipv4/tcp_child_ehash_entries"); err != nil {
 			Skip("it takes Linux 6.1")
 		}
-		p := script("cd /proc/sys/net/ipv4; cat tcp_ehash_entries tcp_max_tw_buckets tcp_max_syn_backlog"+idle, "")
+		p := script("cat /proc/sys/net/ipv4/tcp_{ehash_entries,max_tw_buckets,max_syn_backlog}"+idle, "")
 		Expect(run(p, runtime, 1).Outputs()).To(ConsistOf("8192\n131072\n2048"))
 	})
 

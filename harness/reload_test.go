@@ -139,7 +139,7 @@ var _ = Describe("A reload", func() {
 		result := sweep(p, "--only", "bind", "--only", "mkdir", "--hold", "200ms", "--set", "load.rate=20/s", "--set", untilItSaysSo, "--set", "reload.watch=10ms")
 		var gap []reports.Finding
 		Expect(result.Summary().Findings).To(ContainElement(And(HaveField("Rule", BeEquivalentTo("keeps_serving")),
-			HaveField("Stack", ContainElement(HaveField("Line", 3))), HaveField("Reproduced", BeNumerically(">=", 10))), &gap))
+			HaveField("Stack", ContainElements(HaveField("Line", 3), HaveField("Line", 24))), HaveField("Reproduced", BeNumerically(">=", 10))), &gap))
 		Expect(p.Run("replay", filepath.Join(result.Dir(), gap[0].Case), "--runtime", "local", "-n", "2").Summary()).To(Violate("keeps_serving"))
 	})
 

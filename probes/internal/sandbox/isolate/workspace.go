@@ -53,7 +53,7 @@ type Workspace struct {
 	hosts, resolv []byte
 	spare         chan firstThread    // has at most one, with a network of its own
 	settings      func() (int, error) // opens procDir, once
-	parentNetwork func() (int, error) // likewise
+	parentNetwork func() (int, error) // makes the one that all others are made from, once
 }
 
 // Open prepares the probe's mount namespace. It must be called once.

@@ -90,10 +90,20 @@ signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 		Expect(plainly(asuser.Files{"App.java": java}, "--", "java", "App.java").Summary()).To(Violate("crashes"))
 	})
 
-	It("is tested even if it never sleeps", Label("slow"), func() {
-		Expect(plainly(asuser.Files{"app.py": handlesLate + "while True: pass"}, "--", "python3", "app.py").Summary()).
+	DescribeTable("is tested even if it is never idle", Label("slow"), func(work string) {
+		Expect(plainly(asuser.Files{"app.py": handlesLate + work}, "--", "python3", "app.py").Summary()).
 			To(And(Hold(), HaveField("Endings", HaveKeyWithValue("exit status 0", 2))))
-	})
+	},
+		Entry("as it never sleeps", "while True: pass"),
+		// On whichever core racewindow looks, a thread is due between two looks.
+		Entry("as it sleeps for only a moment at a time", `import os, threading
+def poll(core):
+    os.sched_setaffinity(0, {core})
+    while True: time.sleep(0.0001)
+for core in os.sched_getaffinity(0): threading.Thread(target=poll, args=[core], daemon=True).start()
+time.sleep(600)
+`),
+	)
 })
 
 var _ = Describe("A comparison with a program that hung", func() {

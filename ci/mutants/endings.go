@@ -27,6 +27,7 @@ var endingMutants = []mutant{
 	{"unix-use", "probes/internal/watch/intercept/intercept.go", "in.noteUnix(int(call.thread), call.args)", "", "harness", "over a Unix socket"},
 
 	// Being up.
+	{"never-idle", programDir + "up.go", " || clock.asleep-lastIdle > enough", " || lastIdle < 0", "harness", "only a moment at a time"},
 	{"wait-until-up", "harness/internal/session/up.go", "\ts.ups, s.Template = ups, s.Template.WithUps(ups)\n", "", "harness", "once it has its threads"},
 	{"second-life-up", programDir + "up.go", `overdue && lack == ""`, "overdue", "harness", "short of the handler"},
 	{"built-in-handler", "harness/internal/session/up.go", "isUp := s.demand(early, name) >=", "isUp := early != nil || s.demand(early, name) >=", "harness", "once Node has a handler"},

@@ -137,6 +137,7 @@ func (l *Life) WatchStart(ctx context.Context, watch wire.WatchStart) error {
 	}
 	born, most := map[trait]moment{}, map[string]int{}
 	var traits []trait
+	var lastIdle time.Duration // by the sleep clock
 	started := l.events.Seen(probes.Start)
 	changed := moment{wall: l.Now()}
 	for !hasLasted(changed) && l.Now() < l.readyAt+watch.Within {
@@ -152,6 +153,9 @@ func (l *Life) WatchStart(ctx context.Context, watch wire.WatchStart) error {
 		if idle := clock.look(l.Now(), l.processes); !idle {
 			silent.end(clock.asleep)
 		}
+		if l.isIdle() {
+			lastIdle = clock.asleep
+		}
 		traits = l.processes.traits()
 		for _, t := range traits {
 			if _, known := born[t]; !known {
@@ -166,7 +170,8 @@ func (l *Life) WatchStart(ctx context.Context, watch wire.WatchStart) error {
 	}
 
 	up := wire.Up{Traits: map[string]int{}, Firm: map[string]string{}, Asleep: silent.waitEnded(clock.asleep)}
-	up.Busy = clock.asleep-changed.asleep < watch.Quiet/busyShare
+	enough := watch.Quiet / busyShare
+	up.Busy = clock.asleep-changed.asleep < enough || clock.asleep-lastIdle > enough
 	maps.DeleteFunc(born, func(_ trait, at moment) bool { return !hasLasted(at) })
 	for _, t := range traits {
 		// The threads with which a runtime begins differ from launch to launch.
@@ -182,8 +187,17 @@ func (l *Life) WatchStart(ctx context.Context, watch wire.WatchStart) error {
 	return nil
 }
 
-// busyShare is the least part of the quiet time that a life must sleep to be waited for until it does.
+// A life is waited for until it is idle only if it has slept for one part in busyShare of the quiet time, and was idle
+// within the last such part.
 const busyShare = 10
+
+// isIdle looks as [startup.waitUntilUp] does. A life can sleep much and never be idle, if its sleeps are short, or its threads many.
+func (l *Life) isIdle() bool {
+	var clock sleepClock
+	clock.look(l.Now(), l.processes)
+	sleepALittle(l.events)
+	return clock.look(l.Now(), l.processes)
+}
 
 // waitUntilUp waits for a life to be as the launch that was watched came to be, and idle. A second life
 // that never gets a firm trait is stuck in its start, as behind a stale lock.

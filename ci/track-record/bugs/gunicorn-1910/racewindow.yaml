@@ -3,7 +3,7 @@ x-record:
   debian: gunicorn
   report: https://github.com/benoitc/gunicorn/issues/1910
   rule: exit_within
-  shows: Arbiter\.stop.*SyncWorker\.wait # the arbiter waits for a worker that serves on
+  shows: Arbiter\.stop.*SyncWorker\.run_for_one # the arbiter waits for a worker that serves on
   trials: 40
   budget: 5m
 target: {command: "gunicorn --bind 127.0.0.1:8080 app:app"}

@@ -99,7 +99,7 @@ signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 		Entry("as it sleeps for only a moment at a time", `import os, threading
 def poll(core):
     os.sched_setaffinity(0, {core})
-    while True: time.sleep(0.0001)
+    while True: time.sleep(0.0003)
 for core in os.sched_getaffinity(0): threading.Thread(target=poll, args=[core], daemon=True).start()
 time.sleep(600)
 `),
